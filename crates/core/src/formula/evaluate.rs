@@ -1,0 +1,187 @@
+//! Runs a formula's program on whole columns.
+
+use std::borrow::Cow;
+
+use super::functions;
+use super::program::{Formula, FormulaError, Step};
+use crate::{Column, Frame, suggest};
+
+/// A numeric argument: a value for each row, or one value for all rows.
+#[derive(Clone, Debug)]
+pub struct Operand<'a>(Cow<'a, [f64]>);
+
+impl Operand<'_> {
+    /// The value on `row`.
+    #[inline]
+    pub fn at(&self, row: usize) -> f64 {
+        match *self.0 {
+            [value] => value,
+            ref values => values[row],
+        }
+    }
+
+    pub(super) fn common_length(operands: &[Self]) -> usize {
+        let mut lengths = operands.iter().map(|operand| operand.0.len());
+        lengths.find(|&length| length != 1).unwrap_or(1)
+    }
+
+    pub(super) fn map(&self, function: impl Fn(f64) -> f64) -> Vec<f64> {
+        self.0.iter().map(|&x| function(x)).collect()
+    }
+
+    pub(super) fn zip(&self, other: &Self, function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+        match (&*self.0, &*other.0) {
+            (&[a], _) => other.map(|b| function(a, b)),
+            (_, &[b]) => self.map(|a| function(a, b)),
+            (a, b) => a.iter().zip(b).map(|(&a, &b)| function(a, b)).collect(),
+        }
+    }
+}
+
+/// Functions beyond the built-in ones, such as the random draws of a design.
+pub trait Extension {
+    /// The functions offered.
+    fn names(&self) -> Vec<&'static str>;
+
+    /// Applies `name`, one of [`names`](Self::names), giving `rows` values.
+    ///
+    /// # Errors
+    /// With the message for the user, when the arguments do not suit the function.
+    fn call(
+        &mut self,
+        name: &str,
+        arguments: &[Operand<'_>],
+        rows: usize,
+    ) -> Result<Vec<f64>, String>;
+}
+
+enum Value<'a> {
+    Numbers(Operand<'a>),
+    Literal(&'a str),
+    TextColumn(&'a str, &'a [Option<String>]),
+}
+
+impl<'a> Value<'a> {
+    fn text_at(&self, row: usize) -> Option<&'a str> {
+        match self {
+            Self::Numbers(_) => None,
+            Self::Literal(text) => Some(text),
+            Self::TextColumn(_, cells) => cells[row].as_deref(),
+        }
+    }
+
+    fn into_numbers(self) -> Result<Operand<'a>, String> {
+        match self {
+            Self::Numbers(operand) => Ok(operand),
+            Self::Literal(text) => Err(format!(
+                "\"{text}\" is text where a number is needed; a name is quoted with backticks"
+            )),
+            Self::TextColumn(name, _) => Err(format!(
+                "`{name}` holds text where a number is needed; compare it with quoted text"
+            )),
+        }
+    }
+}
+
+impl Formula {
+    /// The formula's value on every row of `frame`.
+    ///
+    /// # Errors
+    /// On an unknown name or function, the wrong number of arguments, or arithmetic on text.
+    pub fn evaluate(&self, frame: &Frame) -> Result<Vec<f64>, FormulaError> {
+        self.evaluate_with(frame, None)
+    }
+
+    /// [`evaluate`](Self::evaluate), with more functions.
+    ///
+    /// # Errors
+    /// As for `evaluate`, and those of the extension.
+    pub fn evaluate_with(
+        &self,
+        frame: &Frame,
+        mut extension: Option<&mut (dyn Extension + '_)>,
+    ) -> Result<Vec<f64>, FormulaError> {
+        let mut stack = Vec::new();
+        for (step, span) in &self.steps {
+            let value = match step {
+                Step::Number(value) => {
+                    Ok(Value::Numbers(Operand(std::slice::from_ref(value).into())))
+                }
+                Step::Text(text) => Ok(Value::Literal(text)),
+                Step::Name(name) => look_up(name, frame),
+                Step::Apply(name, count) => {
+                    let operands = stack.split_off(stack.len() - count);
+                    apply(name, operands, frame.rows(), extension.as_deref_mut())
+                        .map(|values| Value::Numbers(Operand(values.into())))
+                }
+            };
+            stack.push(value.map_err(|message| FormulaError::new(message, span.clone()))?);
+        }
+        let result = stack.pop().expect("a parsed formula leaves one value");
+        match result.into_numbers() {
+            Ok(Operand(values)) if values.len() == 1 => Ok(vec![values[0]; frame.rows()]),
+            Ok(Operand(values)) => Ok(values.into_owned()),
+            Err(message) => Err(FormulaError::new(message, 0..self.text.len())),
+        }
+    }
+}
+
+fn look_up<'a>(name: &'a str, frame: &'a Frame) -> Result<Value<'a>, String> {
+    match frame.column(name) {
+        Some(Column::Numbers(values)) => Ok(Value::Numbers(Operand(values.into()))),
+        Some(Column::Text(cells)) => Ok(Value::TextColumn(name, cells)),
+        None => Err(format!(
+            "unknown name `{name}`; {}",
+            suggest(name, frame.names())
+        )),
+    }
+}
+
+fn apply(
+    name: &str,
+    values: Vec<Value<'_>>,
+    rows: usize,
+    extension: Option<&mut (dyn Extension + '_)>,
+) -> Result<Vec<f64>, String> {
+    if let Some(result) = apply_to_text(name, &values, rows) {
+        return Ok(result);
+    }
+    let operands = values.into_iter().map(Value::into_numbers);
+    let operands = operands.collect::<Result<Vec<_>, _>>()?;
+    if let Some(result) = functions::apply(name, &operands) {
+        return result;
+    }
+    let extra = extension.as_ref().map_or(Vec::new(), |more| more.names());
+    match extension {
+        Some(extension) if extra.contains(&name) => extension.call(name, &operands, rows),
+        _ => {
+            let hint = suggest(name, extra.into_iter().chain(functions::names()));
+            Err(format!("unknown function `{name}`; {hint}"))
+        }
+    }
+}
+
+/// The few operations that text allows, when every operand is text.
+fn apply_to_text(name: &str, values: &[Value<'_>], rows: usize) -> Option<Vec<f64>> {
+    if values
+        .iter()
+        .any(|value| matches!(value, Value::Numbers(_)))
+    {
+        return None;
+    }
+    let (first, rest) = values.split_first()?;
+    let rows = (0..rows).map(|row| (row, first.text_at(row)));
+    Some(match (name, rest) {
+        ("is.na", []) => rows.map(|(_, text)| f64::from(text.is_none())).collect(),
+        ("%in%", set) => rows
+            .map(|(row, text)| f64::from(set.iter().any(|member| member.text_at(row) == text)))
+            .collect(),
+        ("==" | "!=", [other]) => rows
+            .map(|(row, text)| match text.zip(other.text_at(row)) {
+                Some((a, b)) => f64::from((a == b) == (name == "==")),
+                None => f64::NAN,
+            })
+            .collect(),
+        _ => return None,
+    })
+}

@@ -1,0 +1,18 @@
+//! The vocabulary of survlab: samples, estimates, summaries, formulas and random streams.
+
+mod covariates;
+mod fit;
+pub mod formula;
+mod frame;
+pub mod normal;
+pub mod sample;
+pub mod stats;
+mod stream;
+mod suggest;
+pub mod summary;
+
+pub use covariates::Covariates;
+pub use fit::{Estimate, Failure, Fit};
+pub use frame::{Column, Frame};
+pub use stream::{Stream, StreamKey, open_uniform, standard_exponential, standard_normal};
+pub use suggest::suggest;

@@ -1,0 +1,89 @@
+//! Random streams, derived by a stable hash so that no stream depends on another's use.
+
+use rand::{Rng, SeedableRng};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::normal;
+
+/// The generator behind every random number.
+pub type Stream = rand_pcg::Pcg64Dxsm;
+
+/// The name of a random stream: a path of labels and indices below a seed.
+///
+/// ```
+/// use survlab_core::{StreamKey, open_uniform};
+/// let key = StreamKey::new(2026).child("resample").index(7);
+/// assert_eq!(open_uniform(&mut key.stream()), open_uniform(&mut key.stream()));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StreamKey(u128);
+
+impl StreamKey {
+    /// The root of all streams for a seed.
+    pub fn new(seed: u64) -> Self {
+        Self(0).index(seed)
+    }
+
+    /// The stream called `label` below this one.
+    #[must_use]
+    pub fn child(self, label: &str) -> Self {
+        self.mix(b'c', xxh3_128(label.as_bytes()))
+    }
+
+    /// Stream number `index` below this one.
+    #[must_use]
+    pub fn index(self, index: u64) -> Self {
+        self.mix(b'i', index.into())
+    }
+
+    /// The generator at the start of this stream.
+    pub fn stream(self) -> Stream {
+        let mut seed = [0; 32];
+        seed[..16].copy_from_slice(&self.mix(b's', 0).0.to_le_bytes());
+        seed[16..].copy_from_slice(&self.mix(b's', 1).0.to_le_bytes());
+        Stream::from_seed(seed)
+    }
+
+    fn mix(self, tag: u8, value: u128) -> Self {
+        let mut bytes = [tag; 33];
+        bytes[..16].copy_from_slice(&self.0.to_le_bytes());
+        bytes[17..].copy_from_slice(&value.to_le_bytes());
+        Self(xxh3_128(&bytes))
+    }
+}
+
+/// A uniform draw that is never 0 or 1, so every quantile function is finite at it.
+#[inline]
+pub fn open_uniform(stream: &mut Stream) -> f64 {
+    ((stream.next_u64() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
+}
+
+/// An Exp(1) draw, with the same bits on every CPU.
+#[inline]
+pub fn standard_exponential(stream: &mut Stream) -> f64 {
+    -libm::log(open_uniform(stream))
+}
+
+/// A N(0, 1) draw, with the same bits on every CPU.
+pub fn standard_normal(stream: &mut Stream) -> f64 {
+    normal::quantile(open_uniform(stream))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashSet;
+
+    #[test]
+    fn neighbouring_seeds_labels_and_indices_share_no_stream() {
+        let mut first_draws = HashSet::new();
+        for seed in 0..30 {
+            for index in 0..30 {
+                for label in ["a", "b", ""] {
+                    let key = StreamKey::new(seed).child(label).index(index);
+                    assert!(first_draws.insert(key.stream().next_u64()));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The performance of methods over replications: what the runner computes and reports show.
+
+mod measure;
+mod record;
+mod study;
+
+pub use measure::{Figure, Measure};
+pub use record::{Record, Status};
+pub use study::{Fact, Level, MethodInfo, Performance, ScenarioSummary, StudySummary};

@@ -1,0 +1,171 @@
+//! The summary of a whole study, by scenario, method and estimand.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Figure, Measure};
+
+/// The value of a factor in one scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Level {
+    /// A count.
+    Integer(i64),
+    /// Any other number.
+    Number(f64),
+    /// A formula, a choice or a list, as written.
+    Text(String),
+    /// The factor is not set in this scenario.
+    Unset,
+}
+
+impl Level {
+    /// The level as a number, if it is one.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Integer(count) => Some(count as f64),
+            Self::Number(value) => Some(value),
+            Self::Text(_) | Self::Unset => None,
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(count) => count.fmt(out),
+            Self::Number(value) => value.fmt(out),
+            Self::Text(text) => text.fmt(out),
+            Self::Unset => Ok(()),
+        }
+    }
+}
+
+/// A named number about a scenario, such as its calibrated censoring rate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fact {
+    /// Its heading in tables.
+    pub name: String,
+    /// Its value.
+    pub value: f64,
+    /// Its Monte Carlo standard error, if it is a mean over the samples drawn.
+    pub mcse: Option<f64>,
+}
+
+impl Fact {
+    /// A fact that the design fixes.
+    pub fn new(name: impl Into<String>, value: f64) -> Self {
+        Self {
+            name: name.into(),
+            value,
+            mcse: None,
+        }
+    }
+}
+
+/// A method as a study ran it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MethodInfo {
+    /// Its label in the config.
+    pub label: String,
+    /// Its name in the catalogue.
+    pub method: String,
+    /// One sentence on what it is.
+    pub about: String,
+    /// The options that the config sets, as written.
+    pub options: Vec<(String, String)>,
+    /// The label of the method that EFF and relative precision compare it with.
+    pub reference: Option<String>,
+    /// Whether it was given a true value.
+    pub oracle: bool,
+    /// Factors that its figures do not depend on, so that tables show it once for all levels.
+    pub ignores: Vec<String>,
+}
+
+impl MethodInfo {
+    /// The name to show wherever the method appears; it marks an oracle.
+    pub fn marked_label(&self) -> String {
+        match self.oracle {
+            true => format!("{} (oracle)", self.label),
+            false => self.label.clone(),
+        }
+    }
+}
+
+/// How one method did on one estimand in one scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Performance {
+    /// The method's position in [`StudySummary::methods`].
+    pub method: usize,
+    /// The estimand.
+    pub estimand: String,
+    /// The true value, if it is the same in every replication.
+    pub truth: Option<f64>,
+    /// The replications that count.
+    pub n_ok: u64,
+    /// The replications that the method flagged.
+    pub n_flagged: u64,
+    /// The replications with no estimate.
+    pub n_failed: u64,
+    /// The commonest reasons for flags and failures, with their counts.
+    pub reasons: Vec<(String, u64)>,
+    /// The measures that apply, in the order of [`Measure`].
+    pub figures: Vec<Figure>,
+}
+
+impl Performance {
+    /// The figure for `measure`, if that applies.
+    pub fn figure(&self, measure: Measure) -> Option<&Figure> {
+        self.figures.iter().find(|figure| figure.measure == measure)
+    }
+}
+
+/// The results of one scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ScenarioSummary {
+    /// The `scenario` of the results files: its name in the config, or a hash of its design.
+    pub id: String,
+    /// Its name in the config, if it has one.
+    pub name: Option<String>,
+    /// Its level of each of [`StudySummary::factors`].
+    pub levels: Vec<Level>,
+    /// Calibrated constants, and what the samples achieved.
+    pub facts: Vec<Fact>,
+    /// The replications summarised.
+    pub replications: u64,
+    /// The replications asked for: more than were summarised if the run is unfinished.
+    pub planned: u64,
+    /// By method, then estimand.
+    pub performance: Vec<Performance>,
+}
+
+/// Everything that a report shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StudySummary {
+    /// The study's title.
+    pub title: String,
+    /// The seed, if survlab drew the samples.
+    pub seed: Option<u64>,
+    /// The level of the tests behind `power`.
+    pub alpha: f64,
+    /// The design settings that all scenarios share, as written.
+    pub design: Vec<(String, String)>,
+    /// The names of the factors. One may have the same level in every scenario.
+    pub factors: Vec<String>,
+    /// The methods, in the config's order.
+    pub methods: Vec<MethodInfo>,
+    /// The scenarios, in the grid's order.
+    pub scenarios: Vec<ScenarioSummary>,
+}
+
+impl StudySummary {
+    /// The positions of the factors that differ between scenarios.
+    pub fn varying_factors(&self) -> Vec<usize> {
+        let varies = |&factor: &usize| {
+            let mut pairs = self.scenarios.windows(2);
+            pairs.any(|pair| pair[0].levels[factor] != pair[1].levels[factor])
+        };
+        (0..self.factors.len()).filter(varies).collect()
+    }
+}

@@ -1,0 +1,1 @@
+//! Estimators for censored survival data.

@@ -1,0 +1,1 @@
+//! Simulated survival data and their truth, with calibrated censoring.

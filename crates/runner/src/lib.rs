@@ -1,0 +1,1 @@
+//! Monte Carlo studies: from a config to stored replications and performance measures.
