@@ -1,1 +1,6 @@
 //! Estimators for censored survival data.
+
+pub mod itr;
+pub mod linalg;
+pub mod survival;
+pub mod vector;

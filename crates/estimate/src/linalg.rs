@@ -1,0 +1,158 @@
+//! Small symmetric systems, with the same bits on every CPU.
+//!
+//! nalgebra only stores the matrices here: its product of large ones picks its code by CPU.
+
+use nalgebra::DMatrix;
+
+use crate::vector;
+
+/// The index of the first column that is a combination of those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DependentColumn(pub usize);
+
+/// The factor L of a positive definite matrix L L'.
+#[derive(Clone, Debug)]
+pub struct Cholesky(DMatrix<f64>);
+
+impl Cholesky {
+    /// A column is dependent when the others leave less than this share of its sum of squares.
+    /// A solution would keep under five digits.
+    const TOLERANCE: f64 = 1e-11;
+
+    /// Factors a symmetric matrix, of which only the lower triangle is read.
+    ///
+    /// # Errors
+    /// If the matrix is singular to working precision, indefinite or not finite. The test does
+    /// not depend on the scale of the columns.
+    pub fn new(mut matrix: DMatrix<f64>) -> Result<Self, DependentColumn> {
+        for column in 0..matrix.ncols() {
+            let diagonal = matrix[(column, column)];
+            for earlier in 0..column {
+                let factor = matrix[(column, earlier)];
+                for row in column..matrix.nrows() {
+                    matrix[(row, column)] -= factor * matrix[(row, earlier)];
+                }
+            }
+            let pivot = matrix[(column, column)];
+            if !(pivot.is_finite() && pivot > Self::TOLERANCE * diagonal.abs()) {
+                return Err(DependentColumn(column));
+            }
+            let root = pivot.sqrt();
+            for row in column..matrix.nrows() {
+                matrix[(row, column)] /= root;
+            }
+        }
+        Ok(Self(matrix))
+    }
+
+    /// Replaces the right-hand side `values` with the solution.
+    pub fn solve(&self, values: &mut [f64]) {
+        let (factor, size) = (&self.0, self.0.nrows());
+        for row in 0..size {
+            let known: f64 = (0..row).map(|k| factor[(row, k)] * values[k]).sum();
+            values[row] = (values[row] - known) / factor[(row, row)];
+        }
+        for row in (0..size).rev() {
+            let known: f64 = (row + 1..size).map(|k| factor[(k, row)] * values[k]).sum();
+            values[row] = (values[row] - known) / factor[(row, row)];
+        }
+    }
+
+    /// The inverse of the factored matrix.
+    pub fn inverse(&self) -> DMatrix<f64> {
+        let size = self.0.nrows();
+        let mut inverse = DMatrix::identity(size, size);
+        for column in inverse.as_mut_slice().chunks_mut(size.max(1)) {
+            self.solve(column);
+        }
+        inverse
+    }
+}
+
+/// X' diag(`weights`) X, over as many leading rows of the columns as there are weights.
+pub fn weighted_gram(columns: &[impl AsRef<[f64]>], weights: &[f64]) -> DMatrix<f64> {
+    let mut gram = DMatrix::zeros(columns.len(), columns.len());
+    let mut weighted = vec![0.0; weights.len()];
+    for (j, column) in columns.iter().enumerate() {
+        for ((product, weight), value) in weighted.iter_mut().zip(weights).zip(column.as_ref()) {
+            *product = weight * value;
+        }
+        for (k, other) in columns.iter().enumerate().skip(j) {
+            gram[(j, k)] = vector::dot(&weighted, other.as_ref());
+            gram[(k, j)] = gram[(j, k)];
+        }
+    }
+    gram
+}
+
+/// J V J': the covariance of a function with Jacobian J of estimates with covariance V.
+pub fn sandwich(jacobian: &DMatrix<f64>, covariance: &DMatrix<f64>) -> DMatrix<f64> {
+    let (rows, inner) = jacobian.shape();
+    let half = DMatrix::<f64>::from_fn(rows, inner, |i, j| {
+        let terms = (0..inner).map(|k| jacobian[(i, k)] * covariance[(k, j)]);
+        terms.sum()
+    });
+    DMatrix::from_fn(rows, rows, |i, j| {
+        (0..inner).map(|k| half[(i, k)] * jacobian[(j, k)]).sum()
+    })
+}
+
+/// The Euclidean length.
+pub fn norm(values: &[f64]) -> f64 {
+    values.iter().map(|value| value * value).sum::<f64>().sqrt()
+}
+
+/// The change of units that gives a column mean 0 and mean square 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scaling {
+    /// The mean.
+    pub centre: f64,
+    /// The root mean square about the mean; 1 for a constant column, which becomes all zero.
+    pub spread: f64,
+}
+
+impl Scaling {
+    /// The scaling of `values`.
+    pub fn of(values: &[f64]) -> Self {
+        let first = values.first().copied().unwrap_or(0.0);
+        if values.iter().all(|&value| value == first) {
+            return Self {
+                centre: first,
+                spread: 1.0,
+            };
+        }
+        let rows = values.len() as f64;
+        let centre = vector::sum(values) / rows;
+        let spread = (vector::squares_about(centre, values) / rows).sqrt();
+        Self { centre, spread }
+    }
+
+    /// `values` in the new units.
+    pub fn apply(self, values: &[f64]) -> Vec<f64> {
+        let scaled = values.iter().map(|x| (x - self.centre) / self.spread);
+        scaled.collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_two_by_two_inverse_matches_hand_algebra() {
+        let matrix = DMatrix::from_row_slice(2, 2, &[4.0, 2.0, 2.0, 3.0]);
+        let expected = DMatrix::from_row_slice(2, 2, &[0.375, -0.25, -0.25, 0.5]);
+        assert!((Cholesky::new(matrix).unwrap().inverse() - expected).amax() < 1e-15);
+    }
+
+    #[test]
+    fn the_dependent_column_is_found_at_any_scale() {
+        for scale in [1e-9, 1.0, 1e9] {
+            let x = [0.1, 0.7, 0.2, 0.9];
+            let columns = [[1.0; 4], x, x.map(|x| scale * (3.0 - x))];
+            assert!(Cholesky::new(weighted_gram(&columns[1..], &[1.0; 4])).is_ok());
+            let error = Cholesky::new(weighted_gram(&columns, &[1.0; 4])).unwrap_err();
+            assert_eq!(error, DependentColumn(2));
+        }
+    }
+}

@@ -1,0 +1,354 @@
+//! Accelerated failure time models: log T = β'(1, x) + σ ε, by maximum likelihood.
+//!
+//! # Numerics
+//! Newton's method runs on (β/σ, 1/σ), in which the log-likelihood is concave, with log time and
+//! the covariates standardised. So neither the path nor the stopping rule depends on units.
+
+use nalgebra::DMatrix;
+use survlab_core::{Covariates, Failure, normal, sample::Outcomes};
+
+use crate::linalg::{self, Cholesky, DependentColumn, Scaling};
+use crate::vector;
+
+const MAX_ITERATIONS: usize = 100;
+
+/// The last Newton step, relative to 1/σ. The error left after it is about its square.
+const TOLERANCE: f64 = 1e-7;
+
+/// The distribution of T given x.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AftDistribution {
+    /// ε is standard normal.
+    #[default]
+    Lognormal,
+    /// P(ε > r) = exp(−eʳ); the Weibull shape is 1/σ.
+    Weibull,
+}
+
+impl AftDistribution {
+    /// A row's log-likelihood at the residual `r`, its derivative, and minus its second.
+    #[inline]
+    fn contribution(self, r: f64, event: bool) -> [f64; 3] {
+        const LOG_DENSITY_AT_ZERO: f64 = -0.918_938_533_204_672_8;
+        match (self, event) {
+            (Self::Lognormal, true) => [LOG_DENSITY_AT_ZERO - 0.5 * r * r, -r, 1.0],
+            // Before 1 − Φ underflows, the hazard's continued fraction takes over.
+            (Self::Lognormal, false) if r > 25.0 => {
+                let excess = 1.0 / (2..8).rev().fold(r, |tail, k| r + f64::from(k) / tail);
+                let hazard = r + excess;
+                let log_survival = LOG_DENSITY_AT_ZERO - 0.5 * r * r - libm::log(hazard);
+                [log_survival, -hazard, hazard * excess]
+            }
+            (Self::Lognormal, false) => {
+                let survival = normal::cdf(-r);
+                let hazard = normal::pdf(r) / survival;
+                [libm::log(survival), -hazard, hazard * (hazard - r)]
+            }
+            (Self::Weibull, _) => {
+                let (hazard, event) = (libm::exp(r), f64::from(event));
+                [event * r - hazard, event - hazard, hazard]
+            }
+        }
+    }
+}
+
+/// Why an AFT model has no estimate.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AftError {
+    /// No row of positive weight has an event.
+    #[error("there are no events")]
+    NoEvents,
+    /// The named variable has a value that is out of range.
+    #[error("`{0}` has a value that is missing, infinite or out of range")]
+    Invalid(String),
+    /// The named covariate is constant, or a combination of those before it.
+    #[error("`{0}` is constant or collinear with other terms of the AFT model")]
+    Collinear(String),
+    /// The likelihood keeps rising as the named coefficient grows.
+    #[error("the AFT coefficient of `{0}` heads to infinity, as when a group has no events")]
+    Diverged(String),
+    /// The likelihood keeps rising as σ shrinks.
+    #[error("the AFT scale heads to 0: too few distinct event times for this many terms")]
+    ExactFit,
+    /// The named parameter was still moving at the last iteration.
+    #[error("the AFT fit did not converge: `{0}` was still moving")]
+    NotConverged(String),
+}
+
+impl From<AftError> for Failure {
+    fn from(error: AftError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// A fitted AFT model, in the units of the data.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AftFit {
+    /// β: the intercept, then one coefficient for each covariate.
+    pub coefficients: Vec<f64>,
+    /// σ.
+    pub scale: f64,
+    /// The inverse information for (β, log σ). Weights count as frequencies.
+    pub covariance: DMatrix<f64>,
+    /// The log-likelihood of the times (not of their logarithms).
+    pub log_likelihood: f64,
+}
+
+/// Data made ready for any number of AFT fits.
+///
+/// A time of 0 has no logarithm. An event at 0 is placed at half the smallest positive time in
+/// the data. A row censored at 0 says nothing about T and has no effect.
+///
+/// ```
+/// use survlab_core::{Covariates, sample::Outcomes};
+/// use survlab_estimate::survival::{Aft, AftDistribution};
+///
+/// let outcomes = Outcomes { time: vec![1.0, 4.0, 8.0, 32.0], event: vec![true; 4] };
+/// let covariates = Covariates::new(4).with("treated", vec![0.0, 0.0, 1.0, 1.0]);
+/// let fit = Aft::new(&outcomes, &covariates, AftDistribution::Lognormal)?.fit()?;
+/// assert!((fit.coefficients[1] - 8.0_f64.ln()).abs() < 1e-9);
+/// # Ok::<(), survlab_estimate::survival::AftError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Aft {
+    distribution: AftDistribution,
+    /// One for each of `columns`.
+    names: Vec<String>,
+    /// The intercept, the covariates and log time. The parameters θ are their coefficients in
+    /// the residual: −β/σ and 1/σ.
+    columns: Vec<Vec<f64>>,
+    /// The units of the covariates and of log time.
+    scalings: Vec<Scaling>,
+    /// The data's row for each row of `columns`, events first.
+    order: Vec<usize>,
+    events: usize,
+}
+
+/// The log-likelihood at one θ, with each row's weighted derivatives in its residual.
+struct Evaluation {
+    log_likelihood: f64,
+    slopes: Vec<f64>,
+    curvatures: Vec<f64>,
+}
+
+impl Aft {
+    /// Prepares a model with an intercept and all `covariates`. Their rows beyond those of
+    /// `outcomes` are ignored.
+    ///
+    /// # Errors
+    /// If there are no events, no positive times, or values that are not finite.
+    pub fn new(
+        outcomes: &Outcomes,
+        covariates: &Covariates,
+        distribution: AftDistribution,
+    ) -> Result<Self, AftError> {
+        let Outcomes { time, event } = outcomes;
+        if !time.iter().all(|time| (0.0..f64::INFINITY).contains(time)) {
+            return Err(AftError::Invalid("time".into()));
+        }
+        let mut order: Vec<usize> = (0..time.len()).filter(|&row| event[row]).collect();
+        let events = order.len();
+        if events == 0 {
+            return Err(AftError::NoEvents);
+        }
+        order.extend((0..time.len()).filter(|&row| !event[row] && time[row] > 0.0));
+        let positive = time.iter().copied().filter(|&time| time > 0.0);
+        let earliest = positive.reduce(f64::min).ok_or(AftError::ExactFit)? / 2.0;
+        let log_time = order.iter().map(|&row| libm::log(time[row].max(earliest)));
+
+        let mut columns = vec![vec![1.0; order.len()]];
+        let mut names = vec!["intercept".to_owned()];
+        let mut scalings = Vec::new();
+        let selected = covariates.select(&order);
+        for (name, column) in selected
+            .iter()
+            .chain([("scale", &*Vec::from_iter(log_time))])
+        {
+            let scaling = Scaling::of(column);
+            if !(scaling.centre.is_finite() && scaling.spread.is_normal()) {
+                return Err(AftError::Invalid(name.into()));
+            }
+            columns.push(scaling.apply(column));
+            names.push(name.to_owned());
+            scalings.push(scaling);
+        }
+        Ok(Self {
+            distribution,
+            names,
+            columns,
+            scalings,
+            order,
+            events,
+        })
+    }
+
+    /// The maximum likelihood fit.
+    ///
+    /// # Errors
+    /// If the maximum does not exist, is not unique or is not reached.
+    pub fn fit(&self) -> Result<AftFit, AftError> {
+        self.maximise(&vec![1.0; self.order.len()], None)
+    }
+
+    /// The fit with a case weight for each row of the outcomes, from `start` if one is given.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit), or if a weight is negative or not finite.
+    pub fn fit_weighted(
+        &self,
+        weights: &[f64],
+        start: Option<&AftFit>,
+    ) -> Result<AftFit, AftError> {
+        let weights: Vec<f64> = self.order.iter().map(|&row| weights[row]).collect();
+        if !weights.iter().all(|w| (0.0..f64::INFINITY).contains(w)) {
+            return Err(AftError::Invalid("weights".into()));
+        }
+        // Only the cold start can tell collinearity from divergence, so it has the last word.
+        match start.map(|start| self.maximise(&weights, Some(start))) {
+            Some(Ok(fit)) => Ok(fit),
+            _ => self.maximise(&weights, None),
+        }
+    }
+
+    fn maximise(&self, weights: &[f64], start: Option<&AftFit>) -> Result<AftFit, AftError> {
+        let events = vector::sum(&weights[..self.events]);
+        if events == 0.0 {
+            return Err(AftError::NoEvents);
+        }
+        let mut theta = match start {
+            Some(start) => self.standardised(start),
+            None => self.least_squares(weights)?,
+        };
+        let last = theta.len() - 1;
+        let mut at = Evaluation {
+            log_likelihood: 0.0,
+            slopes: vec![0.0; weights.len()],
+            curvatures: vec![0.0; weights.len()],
+        };
+        self.evaluate(&theta, weights, events, &mut at);
+        let (mut step, mut trial) = (vec![0.0; last + 1], theta.clone());
+        for _ in 0..MAX_ITERATIONS {
+            let mut information = linalg::weighted_gram(&self.columns, &at.curvatures);
+            information[(last, last)] += events / (theta[last] * theta[last]);
+            // Along a ray of ever higher likelihood, the curvature fades away.
+            let information = Cholesky::new(information).map_err(|_| match theta[last] > 1e3 {
+                true => AftError::ExactFit,
+                false => AftError::Diverged(self.fastest(&step[..last])),
+            })?;
+            for (gradient, column) in step.iter_mut().zip(&self.columns) {
+                *gradient = vector::dot(&at.slopes, column);
+            }
+            step[last] += events / theta[last];
+            information.solve(&mut step);
+            if linalg::norm(&step) < TOLERANCE * theta[last] {
+                theta.iter_mut().zip(&step).for_each(|(t, s)| *t += s);
+                return Ok(self.in_data_units(&theta, &information, at.log_likelihood, weights));
+            }
+            // The slack lets steps through whose gain is lost in rounding.
+            let floor = at.log_likelihood - 1e-11 * (at.log_likelihood.abs() + events);
+            let improved = (0..50).any(|halvings| {
+                for ((trial, theta), step) in trial.iter_mut().zip(&theta).zip(&step) {
+                    *trial = theta + libm::ldexp(*step, -halvings);
+                }
+                self.evaluate(&trial, weights, events, &mut at);
+                at.log_likelihood >= floor
+            });
+            if !improved {
+                break;
+            }
+            theta.copy_from_slice(&trial);
+        }
+        Err(AftError::NotConverged(self.fastest(&step)))
+    }
+
+    fn evaluate(&self, theta: &[f64], weights: &[f64], events: f64, at: &mut Evaluation) {
+        vector::combine(theta[0], &theta[1..], &self.columns[1..], &mut at.slopes);
+        let mut total = events * libm::log(theta[theta.len() - 1]);
+        let rows = at.slopes.iter_mut().zip(&mut at.curvatures).zip(weights);
+        for (row, ((slope, curvature), &weight)) in rows.enumerate() {
+            let [value, first, second] = match weight > 0.0 {
+                true => self.distribution.contribution(*slope, row < self.events),
+                false => [0.0; 3],
+            };
+            total += weight * value;
+            (*slope, *curvature) = (weight * first, weight * second);
+        }
+        at.log_likelihood = total;
+    }
+
+    /// θ for the least squares of log time, censored or not, on the covariates.
+    fn least_squares(&self, weights: &[f64]) -> Result<Vec<f64>, AftError> {
+        let last = self.columns.len() - 1;
+        let gram = linalg::weighted_gram(&self.columns, weights);
+        let mut theta: Vec<f64> = (0..last).map(|row| -gram[(row, last)]).collect();
+        Cholesky::new(gram.view((0, 0), (last, last)).into())
+            .map_err(|DependentColumn(column)| AftError::Collinear(self.names[column].clone()))?
+            .solve(&mut theta);
+        theta.push(1.0);
+        let mut residuals = vec![0.0; weights.len()];
+        vector::combine(theta[0], &theta[1..], &self.columns[1..], &mut residuals);
+        let squares = residuals.iter().zip(weights).map(|(r, w)| w * r * r);
+        let mut scale = (squares.sum::<f64>() / gram[(0, 0)]).sqrt();
+        if scale < 1e-8 {
+            return Err(AftError::ExactFit);
+        }
+        if self.distribution == AftDistribution::Weibull {
+            // Newton's method brings a large residual in eʳ down by only 1 a step.
+            scale = residuals.iter().fold(scale, |scale, r| scale.max(r / 5.0));
+        }
+        Ok(theta.iter().map(|value| value / scale).collect())
+    }
+
+    /// The name of the parameter that moves most, the intercept aside.
+    fn fastest(&self, step: &[f64]) -> String {
+        let by_size = |&a: &usize, &b: &usize| step[a].abs().total_cmp(&step[b].abs());
+        self.names[(1..step.len()).max_by(by_size).unwrap_or(0)].clone()
+    }
+
+    fn standardised(&self, fit: &AftFit) -> Vec<f64> {
+        let time = self.scalings[self.scalings.len() - 1];
+        let mut theta = vec![time.centre - fit.coefficients[0]];
+        for (coefficient, scaling) in fit.coefficients[1..].iter().zip(&self.scalings) {
+            theta[0] -= coefficient * scaling.centre;
+            theta.push(-coefficient * scaling.spread);
+        }
+        theta.push(time.spread);
+        theta.iter().map(|value| value / fit.scale).collect()
+    }
+
+    fn in_data_units(
+        &self,
+        theta: &[f64],
+        information: &Cholesky,
+        log_likelihood: f64,
+        weights: &[f64],
+    ) -> AftFit {
+        let last = theta.len() - 1;
+        let time = self.scalings[last - 1];
+        let scale = time.spread / theta[last];
+        // β less the centre of log time is linear in θ at a fixed σ, and proportional to σ.
+        let mut jacobian = DMatrix::zeros(last + 1, last + 1);
+        jacobian[(0, 0)] = -scale;
+        for (column, scaling) in (1..last).zip(&self.scalings) {
+            jacobian[(column, column)] = -scale / scaling.spread;
+            jacobian[(0, column)] = scale * scaling.centre / scaling.spread;
+        }
+        let mut coefficients = vec![0.0; last];
+        for (row, coefficient) in coefficients.iter_mut().enumerate() {
+            *coefficient = (0..last).map(|k| jacobian[(row, k)] * theta[k]).sum();
+            jacobian[(row, last)] = -*coefficient / theta[last];
+        }
+        coefficients[0] += time.centre;
+        jacobian[(last, last)] = -1.0 / theta[last];
+
+        let events = &weights[..self.events];
+        let change_of_variable = time.spread * vector::dot(events, &self.columns[last])
+            + vector::sum(events) * (time.centre + libm::log(time.spread));
+        AftFit {
+            coefficients,
+            scale,
+            covariance: linalg::sandwich(&jacobian, &information.inverse()),
+            log_likelihood: log_likelihood - change_of_variable,
+        }
+    }
+}

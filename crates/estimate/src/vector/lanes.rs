@@ -1,0 +1,231 @@
+//! Eight numbers at a time, in vector registers or in a plain array.
+
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
+use std::sync::LazyLock;
+
+use fearless_simd::{Level, f64x8, prelude::*, u64x8};
+
+/// The same on every CPU, so that sums are taken in the same order.
+pub(crate) const WIDTH: usize = 8;
+
+/// A way to compute on [`Lanes`].
+pub(crate) trait Unit: Copy {
+    type Lanes: Lanes;
+
+    fn load_array(self, values: &[f64; WIDTH]) -> Self::Lanes;
+
+    #[inline(always)]
+    fn splat(self, value: f64) -> Self::Lanes {
+        self.load_array(&[value; WIDTH])
+    }
+
+    /// The values from `at` on, with `padding` past their end.
+    #[inline(always)]
+    fn load(self, values: &[f64], at: usize, padding: f64) -> Self::Lanes {
+        match values[at..].first_chunk() {
+            Some(block) => self.load_array(block),
+            None => self.load_array(&std::array::from_fn(|lane| {
+                values.get(at + lane).copied().unwrap_or(padding)
+            })),
+        }
+    }
+}
+
+/// [`WIDTH`] numbers. Every operation is rounded once, as IEEE 754 prescribes, and none is
+/// fused, so all implementations give the same bits.
+pub(crate) trait Lanes:
+    Copy
+    + Add<Output = Self>
+    + AddAssign
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Add<f64, Output = Self>
+    + Sub<f64, Output = Self>
+    + Mul<f64, Output = Self>
+{
+    fn array(self) -> [f64; WIDTH];
+
+    fn magnitude(self) -> Self;
+
+    /// `then` in the lanes where `self < limit`, `otherwise` in the rest.
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+
+    /// The low 12 bits, moved to the sign and exponent of a number with an empty fraction.
+    fn low_bits_as_exponent(self) -> Self;
+
+    /// Writes from `at` on, as many lanes as there is room for.
+    #[inline(always)]
+    fn store(self, values: &mut [f64], at: usize) {
+        let rest = &mut values[at..];
+        match rest.first_chunk_mut() {
+            Some(block) => *block = self.array(),
+            None => {
+                for (lane, result) in self.array().into_iter().enumerate() {
+                    if let Some(value) = rest.get_mut(lane) {
+                        *value = result;
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn total(self) -> f64 {
+        let [a, b, c, d, e, f, g, h] = self.array();
+        ((a + e) + (c + g)) + ((b + f) + (d + h))
+    }
+}
+
+/// Vector instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors<S>(pub S);
+
+impl<S: Simd> Unit for Vectors<S> {
+    type Lanes = f64x8<S>;
+
+    #[inline(always)]
+    fn load_array(self, values: &[f64; WIDTH]) -> f64x8<S> {
+        f64x8::load_array_ref(self.0, values)
+    }
+}
+
+impl<S: Simd> Lanes for f64x8<S> {
+    #[inline(always)]
+    fn array(self) -> [f64; WIDTH] {
+        self.to_array()
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        self.simd_lt(limit).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn low_bits_as_exponent(self) -> Self {
+        (self.bitcast::<u64x8<S>>() << 52).bitcast()
+    }
+}
+
+/// Ordinary arithmetic, a lane at a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Scalars;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Array([f64; WIDTH]);
+
+impl Unit for Scalars {
+    type Lanes = Array;
+
+    #[inline(always)]
+    fn load_array(self, values: &[f64; WIDTH]) -> Array {
+        Array(*values)
+    }
+}
+
+macro_rules! lane_by_lane {
+    ($($operator:ident $method:ident),*) => {$(
+        impl $operator for Array {
+            type Output = Self;
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|lane| self.0[lane].$method(other.0[lane])))
+            }
+        }
+
+        impl $operator<f64> for Array {
+            type Output = Self;
+            #[inline]
+            fn $method(self, other: f64) -> Self {
+                self.$method(Self([other; WIDTH]))
+            }
+        }
+    )*};
+}
+lane_by_lane!(Add add, Sub sub, Mul mul, Div div);
+
+impl AddAssign for Array {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Lanes for Array {
+    fn array(self) -> [f64; WIDTH] {
+        self.0
+    }
+
+    fn magnitude(self) -> Self {
+        Self(self.0.map(f64::abs))
+    }
+
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        Self(std::array::from_fn(|lane| {
+            let below = self.0[lane] < limit.0[lane];
+            if below { then } else { otherwise }.0[lane]
+        }))
+    }
+
+    fn low_bits_as_exponent(self) -> Self {
+        Self(self.0.map(|value| f64::from_bits(value.to_bits() << 52)))
+    }
+}
+
+/// The best vector instructions of this CPU, or none under `SURVLAB_VECTORS=off`.
+pub(crate) fn level() -> Option<Level> {
+    static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| {
+        let off = std::env::var("SURVLAB_VECTORS").is_ok_and(|v| v.eq_ignore_ascii_case("off"));
+        (!off).then(Level::new)
+    });
+    #[cfg(test)]
+    if let Some(forced) = FORCED.get() {
+        return forced;
+    }
+    *LEVEL
+}
+
+/// Evaluates an expression with `$unit` bound to the [`Unit`] that [`level`] names. Whatever it
+/// calls on lanes must be `#[inline(always)]`, to be compiled for those instructions.
+macro_rules! on_lanes {
+    ($unit:ident => $body:expr) => {
+        match $crate::vector::lanes::level() {
+            Some(level) => fearless_simd::dispatch!(level, simd => {
+                let $unit = $crate::vector::lanes::Vectors(simd);
+                $body
+            }),
+            None => {
+                let $unit = $crate::vector::lanes::Scalars;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use on_lanes;
+
+#[cfg(test)]
+thread_local!(static FORCED: std::cell::Cell<Option<Option<Level>>> = const { std::cell::Cell::new(None) });
+
+/// The results of `compute` without vectors and at each level that this CPU has.
+#[cfg(test)]
+pub(crate) fn at_every_level<T>(compute: impl Fn() -> T) -> Vec<T> {
+    let best = Level::new();
+    let mut levels = vec![None, Some(Level::baseline()), Some(best)];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend([
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_avx2().map(Level::Avx2),
+    ]);
+    let results = levels.into_iter().map(|level| {
+        FORCED.set(Some(level));
+        let result = compute();
+        FORCED.set(None);
+        result
+    });
+    results.collect()
+}

@@ -1,0 +1,202 @@
+//! Kaplan–Meier curves and AFT fits against R's survival package and against each other.
+
+use std::{env, fs, path::Path};
+
+use survlab_core::{Covariates, StreamKey, sample::Outcomes, standard_normal};
+use survlab_estimate::survival::AftDistribution::{self, Lognormal, Weibull};
+use survlab_estimate::survival::{Aft, AftError, AftFit, KaplanMeier};
+
+fn read(folder: &str, file: &str) -> String {
+    fs::read_to_string(Path::new(&env::var(folder).expect(folder)).join(file)).unwrap()
+}
+
+fn column(table: &str, name: &str) -> Vec<f64> {
+    let mut reader = csv::Reader::from_reader(table.as_bytes());
+    let index = reader
+        .headers()
+        .unwrap()
+        .iter()
+        .position(|h| h == name)
+        .unwrap();
+    reader
+        .records()
+        .map(|row| row.unwrap()[index].parse().unwrap())
+        .collect()
+}
+
+fn gbsg() -> (Outcomes, Covariates, serde_json::Value) {
+    let table = read("SURVLAB_DATA", "gbsg.csv");
+    let outcomes = Outcomes {
+        time: column(&table, "rfstime"),
+        event: column(&table, "status").iter().map(|&s| s == 1.0).collect(),
+    };
+    let mut covariates = Covariates::new(outcomes.rows());
+    for name in ["hormon", "age", "size", "nodes", "pgr"] {
+        covariates.push(name, column(&table, name));
+    }
+    let expected = serde_json::from_str(&read("SURVLAB_EXPECTED", "gbsg_fits.json")).unwrap();
+    (outcomes, covariates, expected)
+}
+
+#[track_caller]
+fn assert_close(actual: f64, expected: f64) {
+    assert!(
+        (actual - expected).abs() <= 1e-6 * expected.abs(),
+        "{actual} against {expected}"
+    );
+}
+
+#[test]
+#[ignore = "needs the GBSG data"]
+fn aft_fits_match_survreg() {
+    let (outcomes, covariates, expected) = gbsg();
+    for (name, distribution) in [("lognormal", Lognormal), ("weibull", Weibull)] {
+        let (fit, expected) = (
+            fit(&outcomes, &covariates, distribution).unwrap(),
+            &expected[name],
+        );
+        for (term, value) in expected["coef"].as_object().unwrap().values().enumerate() {
+            assert_close(fit.coefficients[term], value.as_f64().unwrap());
+        }
+        for (term, value) in expected["se"].as_object().unwrap().values().enumerate() {
+            assert_close(fit.covariance[(term, term)].sqrt(), value.as_f64().unwrap());
+        }
+        assert_close(fit.scale, expected["scale"].as_f64().unwrap());
+        assert_close(fit.log_likelihood, expected["loglik"][1].as_f64().unwrap());
+    }
+}
+
+#[test]
+#[ignore = "needs the GBSG data"]
+fn curves_and_the_restricted_mean_match_survfit() {
+    let (outcomes, _, expected) = gbsg();
+    let (survival, censoring) = (
+        KaplanMeier::survival(&outcomes),
+        KaplanMeier::censoring(&outcomes),
+    );
+    let restricted = survival.restricted_mean(1825.0);
+    assert_close(
+        restricted.mean,
+        expected["rmst_all"]["rmean"].as_f64().unwrap(),
+    );
+    assert_close(restricted.se, expected["rmst_all"]["se"].as_f64().unwrap());
+
+    let table = read("SURVLAB_EXPECTED", "gbsg_censoring_km.csv");
+    let pooled = table
+        .lines()
+        .filter(|line| line.starts_with("a"))
+        .collect::<Vec<_>>()
+        .join("\n");
+    let [time, after, before, event] =
+        ["time", "sc_events_first", "sc_events_first_left", "s_event"]
+            .map(|name| column(&pooled, name));
+    assert!(time.len() > 500);
+    for (row, &time) in time.iter().enumerate() {
+        assert_close(censoring.at(time), after[row]);
+        assert_close(censoring.before(time), before[row]);
+        assert_close(survival.at(time), event[row]);
+    }
+}
+
+fn simulated() -> (Outcomes, Covariates) {
+    let mut stream = StreamKey::new(2026).stream();
+    let mut draw = || Vec::from_iter((0..80).map(|_| standard_normal(&mut stream)));
+    let (x, error, censoring) = (draw(), draw(), draw());
+    let outcomes = Outcomes {
+        time: (0..80)
+            .map(|i| libm::exp((x[i] + error[i]).min(censoring[i])))
+            .collect(),
+        event: (0..80).map(|i| x[i] + error[i] <= censoring[i]).collect(),
+    };
+    (outcomes, Covariates::new(80).with("x", x))
+}
+
+fn fit(
+    outcomes: &Outcomes,
+    x: &Covariates,
+    distribution: AftDistribution,
+) -> Result<AftFit, AftError> {
+    Aft::new(outcomes, x, distribution)?.fit()
+}
+
+#[test]
+fn weight_two_equals_a_duplicated_row_from_any_start() {
+    let (outcomes, covariates) = simulated();
+    let weights: Vec<f64> = (0..80).map(|row| f64::from(row % 3)).collect();
+    let rows: Vec<usize> = (0..80).flat_map(|row| vec![row; row % 3]).collect();
+    for distribution in [Lognormal, Weibull] {
+        let model = Aft::new(&outcomes, &covariates, distribution).unwrap();
+        let copied = fit(
+            &outcomes.select(&rows),
+            &covariates.select(&rows),
+            distribution,
+        )
+        .unwrap();
+        for start in [None, Some(&model.fit().unwrap())] {
+            let weighted = model.fit_weighted(&weights, start).unwrap();
+            assert_close(weighted.coefficients[1], copied.coefficients[1]);
+            assert_close(weighted.covariance[(0, 1)], copied.covariance[(0, 1)]);
+            assert_close(weighted.log_likelihood, copied.log_likelihood);
+        }
+    }
+}
+
+#[test]
+fn units_change_nothing_even_with_times_of_zero() {
+    let (mut outcomes, covariates) = simulated();
+    outcomes.time[..2].fill(0.0);
+    outcomes.event[..2].copy_from_slice(&[true, false]);
+    let mut seconds = outcomes.clone();
+    seconds.time.iter_mut().for_each(|time| *time *= 3e7);
+    let shifted = covariates.columns()[0].iter().map(|x| 1e9 + 1e6 * x);
+    let shifted = Covariates::new(80).with("x", shifted.collect());
+    for distribution in [Lognormal, Weibull] {
+        let plain = fit(&outcomes, &covariates, distribution).unwrap();
+        let rescaled = fit(&seconds, &shifted, distribution).unwrap();
+        assert_close(rescaled.coefficients[1] * 1e6, plain.coefficients[1]);
+        assert_close(rescaled.scale, plain.scale);
+    }
+}
+
+#[test]
+fn each_kind_of_failure_is_told_apart_and_names_its_variable() {
+    let (outcomes, covariates) = simulated();
+    let double = covariates.columns()[0]
+        .iter()
+        .map(|x| 2.0 * x + 1.0)
+        .collect();
+    let spared = (0..80)
+        .map(|row| f64::from(row < 20 && !outcomes.event[row]))
+        .collect();
+    let collinear = covariates.clone().with("double", double);
+    let separated = covariates.clone().with("spared", spared);
+    let constant = covariates.clone().with("same", vec![0.1; 80]);
+    let censored = Outcomes {
+        event: vec![false; 80],
+        ..outcomes.clone()
+    };
+    let one_late_event = Outcomes {
+        time: vec![1.0, 2.0, 3.0],
+        event: vec![false, false, true],
+    };
+    for distribution in [Lognormal, Weibull] {
+        let error = |outcomes, covariates| fit(outcomes, covariates, distribution).unwrap_err();
+        assert_eq!(
+            error(&outcomes, &collinear),
+            AftError::Collinear("double".into())
+        );
+        assert_eq!(
+            error(&outcomes, &constant),
+            AftError::Collinear("same".into())
+        );
+        assert_eq!(
+            error(&outcomes, &separated),
+            AftError::Diverged("spared".into())
+        );
+        assert_eq!(error(&censored, &covariates), AftError::NoEvents);
+        assert_eq!(
+            fit(&one_late_event, &Covariates::new(3), distribution),
+            Err(AftError::ExactFit)
+        );
+    }
+}
