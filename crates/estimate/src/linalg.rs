@@ -58,6 +58,11 @@ impl Cholesky {
         }
     }
 
+    /// Gives the matrix back for reuse, so that a loop need not allocate. Its values are spent.
+    pub fn into_storage(self) -> DMatrix<f64> {
+        self.0
+    }
+
     /// The inverse of the factored matrix.
     pub fn inverse(&self) -> DMatrix<f64> {
         let size = self.0.nrows();

@@ -1,7 +1,16 @@
 //! Standard models for censored times.
 
 mod aft;
+mod concordance;
+mod cox;
 mod kaplan_meier;
+mod order;
+mod pair_counter;
+mod partial_likelihood;
 
 pub use aft::{Aft, AftDistribution, AftError, AftFit};
+pub use concordance::{Concordance, Pairs};
+pub use cox::{Cox, CoxError, CoxOptions};
 pub use kaplan_meier::{CurveStep, KaplanMeier, RestrictedMean};
+pub(crate) use order::{event_runs, latest_first};
+pub use partial_likelihood::Ties;

@@ -1,0 +1,292 @@
+//! Cox's proportional hazards model for right-censored times.
+
+use nalgebra::DMatrix;
+use survlab_core::sample::Outcomes;
+use survlab_core::{Covariates, Failure};
+
+use super::partial_likelihood::{PartialLikelihood, Ties};
+use crate::linalg::{Cholesky, DependentColumn, Scaling};
+use crate::vector::{combine, dot};
+
+/// A coefficient that heads to infinity gains a factor e in the likelihood's gap at each step,
+/// and so meets the tolerance in about 30.
+const MAX_STEPS: usize = 80;
+const MAX_HALVINGS: u32 = 30;
+/// Newton stops when its next step would gain less than this for each event.
+const TOLERANCE: f64 = 1e-13;
+/// A standardised column with less information than this for each event does not vary.
+const CONSTANT: f64 = 1e-11;
+/// The likelihood has levelled off when it keeps less than this share of its curvature at zero.
+const LEVELLED: f64 = 1e-7;
+
+/// A fitted model: the hazard at x is the baseline hazard times exp(β'(x − x̄)).
+///
+/// ```
+/// use survlab_core::{Covariates, sample::Outcomes};
+/// use survlab_estimate::survival::{Cox, CoxOptions};
+///
+/// let outcomes = Outcomes {
+///     time: vec![1.0, 2.0, 3.0, 4.0],
+///     event: vec![true, true, true, false],
+/// };
+/// let covariates = Covariates::new(4).with("dose", vec![1.0, 0.0, 1.0, 0.0]);
+/// let fit = Cox::fit(&outcomes, &covariates, CoxOptions::default())?;
+/// assert!(fit.coefficients[0] > 0.0);
+/// # Ok::<(), survlab_estimate::survival::CoxError>(())
+/// ```
+///
+/// # Numerics
+/// Columns are centred and scaled before fitting, so no tolerance depends on their units.
+/// Times tie only when they are exactly equal.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cox {
+    /// β, the log hazard ratios, in the order of the covariates.
+    pub coefficients: Vec<f64>,
+    /// The inverse of the information. It treats weights as numbers of subjects.
+    pub covariance: DMatrix<f64>,
+    /// The log partial likelihood at β = 0.
+    pub null_log_likelihood: f64,
+    /// The log partial likelihood at the estimate.
+    pub log_likelihood: f64,
+    /// x̄, the covariates at which the baseline holds.
+    pub means: Vec<f64>,
+    /// The distinct event times, ascending.
+    pub times: Vec<f64>,
+    /// The cumulative hazard at x̄ at each of those times, by the fit's rule for ties.
+    pub baseline: Vec<f64>,
+}
+
+/// Options of [`Cox::fit`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct CoxOptions<'a> {
+    /// The rule for tied events.
+    pub ties: Ties,
+    /// A finite case weight of at least 0 for each row.
+    pub weights: Option<&'a [f64]>,
+}
+
+/// Why a Cox model has no fit. A `String` is the name of the covariate at fault.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CoxError {
+    /// No event has a positive weight.
+    #[error("there are no events for the Cox model")]
+    NoEvents,
+    /// A weight is negative or not finite, or there is not one for each row.
+    #[error("the Cox model needs one finite weight of at least 0 for each row")]
+    Weights,
+    /// A covariate is missing or infinite somewhere.
+    #[error("`{0}` has a missing or infinite value")]
+    NotFinite(String),
+    /// A covariate does not vary among the subjects at risk.
+    #[error("`{0}` is constant among the subjects at risk")]
+    Constant(String),
+    /// A covariate is a linear function of the ones before it.
+    #[error("`{0}` is collinear with the covariates before it")]
+    Collinear(String),
+    /// The likelihood rises without end along a coefficient.
+    #[error("the Cox coefficient of `{0}` heads to infinity, as when one group has no events")]
+    Infinite(String),
+    /// The iterations ran out while a coefficient was still moving.
+    #[error("the Cox model did not converge: the coefficient of `{0}` was still moving")]
+    NotConverged(String),
+}
+
+impl From<CoxError> for Failure {
+    fn from(error: CoxError) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl Cox {
+    /// Maximises the partial likelihood by Newton's method with step halving. With no
+    /// covariates the baseline is the Nelson–Aalen estimate (under Breslow's rule).
+    ///
+    /// # Errors
+    /// See [`CoxError`].
+    pub fn fit(
+        outcomes: &Outcomes,
+        covariates: &Covariates,
+        options: CoxOptions,
+    ) -> Result<Self, CoxError> {
+        Self::fit_within(outcomes, covariates, options, MAX_STEPS)
+    }
+
+    fn fit_within(
+        outcomes: &Outcomes,
+        covariates: &Covariates,
+        options: CoxOptions,
+        max_steps: usize,
+    ) -> Result<Self, CoxError> {
+        let usable = |weights: &[f64]| {
+            weights.len() == outcomes.rows() && weights.iter().all(|w| w.is_finite() && *w >= 0.0)
+        };
+        if !options.weights.is_none_or(usable) {
+            return Err(CoxError::Weights);
+        }
+        let names = covariates.names();
+        let mut likelihood =
+            PartialLikelihood::new(outcomes, options.weights, options.ties, names.len());
+        if likelihood.event_weight() == 0.0 {
+            return Err(CoxError::NoEvents);
+        }
+        let (design, units) = standardise(covariates, likelihood.rows())?;
+        let maximum = maximise(&mut likelihood, &design, names, max_steps)?;
+
+        let (mut times, mut baseline) = (Vec::new(), Vec::new());
+        let largest = maximum.eta.iter().copied().fold(f64::MIN, f64::max);
+        let (to_means, mut hazard) = (libm::exp(-largest), 0.0);
+        for (row, jump) in likelihood.hazard_jumps() {
+            hazard += jump * to_means;
+            if times.last() == Some(&outcomes.time[row]) {
+                baseline.pop();
+            } else {
+                times.push(outcomes.time[row]);
+            }
+            baseline.push(hazard);
+        }
+        let coefficients = maximum.beta.iter().zip(&units);
+        Ok(Self {
+            coefficients: coefficients
+                .map(|(beta, unit)| beta / unit.spread)
+                .collect(),
+            covariance: (maximum.covariance)
+                .map_with_location(|j, k, value| value / (units[j].spread * units[k].spread)),
+            null_log_likelihood: maximum.null_value,
+            log_likelihood: maximum.value,
+            means: units.iter().map(|unit| unit.centre).collect(),
+            times,
+            baseline,
+        })
+    }
+
+    /// The standard error of coefficient number `index`.
+    pub fn se(&self, index: usize) -> f64 {
+        self.covariance[(index, index)].sqrt()
+    }
+
+    /// β'(x − x̄) for each row of `covariates`, which has the fit's columns.
+    pub fn linear_predictor(&self, covariates: &Covariates) -> Vec<f64> {
+        let at_means = dot(&self.coefficients, &self.means);
+        let mut predictor = covariates.linear_predictor(&self.coefficients);
+        predictor.iter_mut().for_each(|value| *value -= at_means);
+        predictor
+    }
+
+    /// The cumulative hazard up to and including `time`, at a value of the
+    /// [`linear_predictor`](Self::linear_predictor).
+    pub fn cumulative_hazard(&self, time: f64, predictor: f64) -> f64 {
+        let passed = self.times.partition_point(|&event| event <= time);
+        let baseline = self.baseline[..passed].last();
+        baseline.map_or(0.0, |hazard| hazard * libm::exp(predictor))
+    }
+}
+
+/// The given rows of each column in standard units, and those units.
+fn standardise(
+    covariates: &Covariates,
+    rows: &[usize],
+) -> Result<(Vec<Vec<f64>>, Vec<Scaling>), CoxError> {
+    let standardised = covariates.iter().map(|(name, column)| {
+        let column: Vec<f64> = rows.iter().map(|&row| column[row]).collect();
+        if !column.iter().all(|value| value.is_finite()) {
+            return Err(CoxError::NotFinite(name.to_owned()));
+        }
+        let scaling = Scaling::of(&column);
+        Ok((scaling.apply(&column), scaling))
+    });
+    standardised.collect()
+}
+
+/// The top of the likelihood, in standard units.
+struct Maximum {
+    beta: Vec<f64>,
+    covariance: DMatrix<f64>,
+    null_value: f64,
+    value: f64,
+    eta: Vec<f64>,
+}
+
+/// Newton's method from zero. On success `likelihood` was last evaluated at the maximum.
+fn maximise(
+    likelihood: &mut PartialLikelihood,
+    design: &[Vec<f64>],
+    names: &[String],
+    max_steps: usize,
+) -> Result<Maximum, CoxError> {
+    let (size, events) = (names.len(), likelihood.event_weight());
+    let [mut beta, mut trial, mut score, mut step] = [(); 4].map(|()| vec![0.0; size]);
+    let mut eta = vec![0.0; likelihood.rows().len()];
+    let mut information = DMatrix::zeros(size, size);
+    let null_value = likelihood.value(&eta);
+    likelihood.derivatives(design, &mut score, &mut information);
+    let null_information = information.clone();
+    if let Some(j) = (0..size).find(|&j| information[(j, j)] < CONSTANT * events) {
+        return Err(CoxError::Constant(names[j].clone()));
+    }
+    let fastest = |step: &[f64]| {
+        let by_size = (0..size).max_by(|&j, &k| step[j].abs().total_cmp(&step[k].abs()));
+        by_size.map(|j| names[j].clone()).unwrap_or_default()
+    };
+
+    let (mut value, mut converged) = (null_value, size == 0);
+    for steps in 0..=max_steps {
+        let factor = Cholesky::new(information).map_err(|DependentColumn(j)| match steps {
+            0 => CoxError::Collinear(names[j].clone()),
+            _ => CoxError::Infinite(fastest(&step)),
+        })?;
+        if converged {
+            return Ok(Maximum {
+                beta,
+                covariance: factor.inverse(),
+                null_value,
+                value,
+                eta,
+            });
+        }
+        step.copy_from_slice(&score);
+        factor.solve(&mut step);
+        information = factor.into_storage();
+        let gain = dot(&step, &score);
+        let null_curvature = (null_information.as_slice().chunks(size).zip(&step))
+            .map(|(column, length)| length * dot(column, &step));
+        let levelled = gain < LEVELLED * null_curvature.sum::<f64>();
+        converged = gain < TOLERANCE * events;
+
+        let climbed = (0..MAX_HALVINGS).find_map(|halvings| {
+            for j in 0..size {
+                trial[j] = beta[j] + step[j] / f64::from(1 << halvings);
+            }
+            combine(0.0, &trial, design, &mut eta);
+            // Rounding can hide a last, tiny gain.
+            Some(likelihood.value(&eta)).filter(|&new| new > value - 1e-10 * events)
+        });
+        // Only separated risk sets drive Newton to where the exponential gives out.
+        let separated = || eta.iter().any(|eta| eta.abs() > 250.0);
+        match climbed {
+            _ if converged && levelled => return Err(CoxError::Infinite(fastest(&step))),
+            Some(new) if steps < max_steps => value = new,
+            _ if levelled || separated() => return Err(CoxError::Infinite(fastest(&step))),
+            _ => break,
+        }
+        beta.copy_from_slice(&trial);
+        likelihood.derivatives(design, &mut score, &mut information);
+    }
+    Err(CoxError::NotConverged(fastest(&step)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_out_of_steps_is_not_mistaken_for_an_infinite_coefficient() {
+        let outcomes = Outcomes {
+            time: vec![1.0, 2.0, 3.0, 4.0],
+            event: vec![true; 4],
+        };
+        let covariates = Covariates::new(4).with("dose", vec![1.0, 0.0, 1.0, 0.0]);
+        let fit = |steps| Cox::fit_within(&outcomes, &covariates, CoxOptions::default(), steps);
+        assert_eq!(fit(1), Err(CoxError::NotConverged("dose".into())));
+        assert!(fit(MAX_STEPS).is_ok());
+    }
+}

@@ -1,0 +1,208 @@
+//! Cox's partial likelihood, with its score and information.
+
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+use survlab_core::sample::Outcomes;
+
+use super::latest_first;
+use crate::vector::{dot, exp_in_place};
+
+/// How events at one time enter the partial likelihood.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ties {
+    /// Tied subjects leave the risk set by equal fractions. R's default.
+    #[default]
+    Efron,
+    /// Every tied event faces the whole risk set.
+    Breslow,
+}
+
+/// The log partial likelihood of one set of outcomes, with work space to evaluate it.
+///
+/// Subjects are held latest first, so that every risk set is a prefix. Linear predictors and
+/// design columns must be in the order of [`rows`](Self::rows). Evaluation does not allocate.
+pub(crate) struct PartialLikelihood {
+    rows: Vec<usize>,
+    weight: Vec<f64>,
+    /// The weight of an event, and 0 for a censored subject.
+    event_weight: Vec<f64>,
+    /// One factor of the likelihood for each event, latest first.
+    factors: Vec<Factor>,
+    /// Each factor's power: the mean weight of the events at its time.
+    power: Vec<f64>,
+    risk: Vec<f64>,
+    /// 1 / the factor's denominator.
+    reciprocal: Vec<f64>,
+    /// Each subject's expected number of events.
+    expected: Vec<f64>,
+    /// The risk-weighted mean of each column, for each factor.
+    means: Vec<Vec<f64>>,
+    running: Vec<f64>,
+    scratch: Vec<f64>,
+}
+
+/// One event's risk set: the subjects before `tied`, and the share `kept` of those in it.
+struct Factor {
+    tied: Range<usize>,
+    kept: f64,
+}
+
+impl Factor {
+    /// A sum over the risk set, from the running sums over the subjects.
+    #[inline]
+    fn sum(&self, running: &[f64]) -> f64 {
+        (1.0 - self.kept) * running[self.tied.start] + self.kept * running[self.tied.end]
+    }
+}
+
+impl PartialLikelihood {
+    /// For designs of `columns` columns. Subjects of weight 0 are left out.
+    pub fn new(outcomes: &Outcomes, weights: Option<&[f64]>, ties: Ties, columns: usize) -> Self {
+        let weight_of = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+        let mut rows = latest_first(outcomes);
+        rows.retain(|&row| weight_of(row) > 0.0);
+        let weight: Vec<f64> = rows.iter().map(|&row| weight_of(row)).collect();
+        let event_weight = rows.iter().zip(&weight);
+        let event_weight = event_weight.map(|(&row, w)| w * f64::from(outcomes.event[row]));
+        let (mut factors, mut power) = (Vec::new(), Vec::new());
+        for tied in super::event_runs(outcomes, &rows) {
+            let count = tied.len() as f64;
+            let mean_weight = weight[tied.clone()].iter().sum::<f64>() / count;
+            for gone in 0..tied.len() {
+                let kept = match ties {
+                    Ties::Efron => 1.0 - gone as f64 / count,
+                    Ties::Breslow => 1.0,
+                };
+                let tied = tied.clone();
+                factors.push(Factor { tied, kept });
+                power.push(mean_weight);
+            }
+        }
+        Self {
+            event_weight: event_weight.collect(),
+            risk: vec![0.0; rows.len()],
+            reciprocal: vec![0.0; factors.len()],
+            expected: vec![0.0; rows.len()],
+            means: vec![vec![0.0; factors.len()]; columns],
+            running: vec![0.0; rows.len() + 1],
+            scratch: vec![0.0; rows.len()],
+            rows,
+            weight,
+            factors,
+            power,
+        }
+    }
+
+    /// The subjects' rows in the outcomes, latest first.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// The total weight of the events.
+    pub fn event_weight(&self) -> f64 {
+        self.power.iter().sum()
+    }
+
+    /// The log partial likelihood at the linear predictor `eta`; −∞ where a risk set underflows.
+    pub fn value(&mut self, eta: &[f64]) -> f64 {
+        let top = eta.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        for (risk, eta) in self.risk.iter_mut().zip(eta) {
+            *risk = eta - top;
+        }
+        exp_in_place(&mut self.risk);
+        let (mut total, mut value) = (0.0, 0.0);
+        for (subject, eta) in eta.iter().enumerate() {
+            self.risk[subject] *= self.weight[subject];
+            total += self.risk[subject];
+            self.running[subject + 1] = total;
+            value += self.event_weight[subject] * (eta - top);
+        }
+        // Denominators of one power share a logarithm while their product is safely in range.
+        let (mut product, mut shared_power) = (1.0_f64, 0.0);
+        for (event, factor) in self.factors.iter().enumerate() {
+            if self.power[event] != shared_power || !(1e-20..1e20).contains(&product) {
+                value -= shared_power * libm::log(product);
+                (product, shared_power) = (1.0, self.power[event]);
+            }
+            let denominator = factor.sum(&self.running);
+            self.reciprocal[event] = 1.0 / denominator;
+            product *= denominator;
+        }
+        value -= shared_power * libm::log(product);
+        if value.is_finite() {
+            value
+        } else {
+            f64::NEG_INFINITY
+        }
+    }
+
+    /// The score and the information at the last [`value`](Self::value), for that predictor's
+    /// `design`.
+    ///
+    /// The information is Σ expected·xx' over subjects minus Σ power·x̄x̄' over events: two
+    /// matrices of dot products, with no matrix carried along the risk sets.
+    pub fn derivatives(
+        &mut self,
+        design: &[Vec<f64>],
+        score: &mut [f64],
+        information: &mut DMatrix<f64>,
+    ) {
+        self.expect_events();
+        for (j, column) in design.iter().enumerate() {
+            let mut total = 0.0;
+            let terms = self.risk.iter().zip(column);
+            for (running, (risk, x)) in self.running[1..].iter_mut().zip(terms) {
+                total += risk * x;
+                *running = total;
+            }
+            let means = &mut self.means[j];
+            for ((mean, factor), scale) in means.iter_mut().zip(&self.factors).zip(&self.reciprocal)
+            {
+                *mean = factor.sum(&self.running) * scale;
+            }
+            score[j] = dot(&self.event_weight, column) - dot(&self.expected, column);
+
+            multiply(&mut self.scratch, &self.expected, column);
+            for k in 0..=j {
+                information[(j, k)] = dot(&self.scratch, &design[k]);
+            }
+            multiply(&mut self.scratch, &self.power, &self.means[j]);
+            for k in 0..=j {
+                information[(j, k)] -= dot(&self.means[k], &self.scratch);
+                information[(k, j)] = information[(j, k)];
+            }
+        }
+    }
+
+    fn expect_events(&mut self) {
+        // First the jumps of the cumulative hazard, each at the last subject who feels it.
+        self.expected.fill(0.0);
+        for (event, factor) in self.factors.iter().enumerate() {
+            let jump = self.power[event] * self.reciprocal[event];
+            self.expected[factor.tied.end - 1] += factor.kept * jump;
+            if factor.kept < 1.0 && factor.tied.start > 0 {
+                self.expected[factor.tied.start - 1] += (1.0 - factor.kept) * jump;
+            }
+        }
+        let mut hazard = 0.0;
+        for (expected, risk) in self.expected.iter_mut().zip(&self.risk).rev() {
+            hazard += *expected;
+            *expected = hazard * risk;
+        }
+    }
+
+    /// For each event, earliest first: its row, and its share of the hazard's jump for a
+    /// subject with the largest linear predictor of the last [`value`](Self::value).
+    pub fn hazard_jumps(&self) -> impl Iterator<Item = (usize, f64)> {
+        let jumps = self.power.iter().zip(&self.reciprocal).map(|(a, b)| a * b);
+        let rows = self.factors.iter().map(|f| self.rows[f.tied.start]);
+        rows.zip(jumps).rev()
+    }
+}
+
+fn multiply(product: &mut [f64], first: &[f64], second: &[f64]) {
+    for ((product, a), b) in product.iter_mut().zip(first).zip(second) {
+        *product = a * b;
+    }
+}
