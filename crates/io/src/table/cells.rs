@@ -1,0 +1,56 @@
+//! How a column is held in memory.
+
+use super::number::{self, Mark, Reading};
+
+/// One column's cells.
+#[derive(Debug)]
+pub(super) enum Cells {
+    Text(TextCells),
+    /// Parquet's numbers; NaN is missing.
+    Numbers(Vec<f64>),
+    /// A Parquet column of this type, which is not read.
+    Unread(String),
+}
+
+impl Cells {
+    /// The decimal mark that a column of nothing but numbers shows beyond doubt.
+    pub(super) fn proven_mark(&self) -> Option<Mark> {
+        let Self::Text(cells) = self else { return None };
+        let mut proven = None;
+        for cell in cells.iter().filter(|cell| !number::is_missing(cell)) {
+            if let Reading::Only(mark, _) = number::read(cell)?
+                && proven.replace(mark).is_some_and(|other| other != mark)
+            {
+                return None;
+            }
+        }
+        proven
+    }
+}
+
+/// Cells end to end in one buffer, which takes a fraction of the memory of a string each.
+#[derive(Debug, Default)]
+pub(super) struct TextCells {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl TextCells {
+    pub(super) fn push(&mut self, cell: &str) {
+        self.text.push_str(cell.trim());
+        self.ends.push(self.text.len());
+    }
+
+    pub(super) fn get(&self, row: usize) -> &str {
+        let start = row.checked_sub(1).map_or(0, |above| self.ends[above]);
+        &self.text[start..self.ends[row]]
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.ends.len()).map(|row| self.get(row))
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.text.len()
+    }
+}

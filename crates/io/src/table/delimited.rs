@@ -1,0 +1,189 @@
+//! Delimited text: from bytes to rows, each with its line.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::cells::{Cells, TextCells};
+use super::header::{Header, Record};
+use super::{Fault, MOST_COLUMNS, Table, check_size};
+
+/// The separator and the header are found from this many lines at the top.
+const SAMPLED_LINES: usize = 200;
+/// The separator is found from at most this much of them.
+const SAMPLED_BYTES: usize = 1 << 22;
+
+pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
+    let (text, separator) = {
+        let text = decode(&bytes)?;
+        let separator = separator(&text);
+        (without_padding(&text, separator)?, separator)
+    };
+    drop(bytes);
+    let mut records = records(&text, separator);
+    let top: Vec<Record> = records.by_ref().take(SAMPLED_LINES).collect();
+    let header = Header::find(&top)?;
+    let mut table = Table {
+        separator,
+        notes: header.notes.clone(),
+        ..Table::default()
+    };
+    let mut columns: Vec<TextCells> = header.names.iter().map(|_| TextCells::default()).collect();
+    let mut hash_noted = false;
+    for record in top.into_iter().skip(header.index + 1).chain(records) {
+        let line = record.line;
+        match (header.check(&record), record.is_comment()) {
+            (Err(_), true) => continue,
+            (Err(fault), false) => return Err(fault),
+            (Ok(()), true) if !hash_noted => {
+                hash_noted = true;
+                table.notes.push(format!(
+                    "line {line} starts with # but has a cell for every column, so it is read as \
+                     data, and so are others like it"
+                ));
+            }
+            (Ok(()), _) => {}
+        }
+        table.rows += 1;
+        check_size(table.rows, columns.len())?;
+        table.lines.push(line);
+        for (index, column) in columns.iter_mut().enumerate() {
+            column.push(record.cells.get(index).unwrap_or_default());
+        }
+    }
+    for (index, (name, cells)) in header.names.into_iter().zip(columns).enumerate() {
+        let name = match (name.is_empty(), index) {
+            (false, _) => name,
+            (true, _) if cells.bytes() == 0 => continue,
+            (true, 0) => "row.names".into(),
+            (true, _) => format!("column {}", index + 1),
+        };
+        table.columns.push((name, Cells::Text(cells)));
+    }
+    Ok(table)
+}
+
+/// The file's text, with `\n` for every line end.
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+    let label = csv_nose::detect_encoding(bytes).name;
+    let encoding = Encoding::for_label(label.as_bytes()).unwrap_or(UTF_8);
+    let (text, _, _) = encoding.decode(bytes);
+    if text.contains('\0') {
+        return Err(Fault::new(
+            "this is not a text file; save the table as CSV (UTF-8) or Parquet",
+        ));
+    }
+    Ok(match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n").into(),
+        false => text,
+    })
+}
+
+/// The separator that splits the header as it splits the rows. A space is any run of blanks.
+///
+/// Judging by the rows alone, as sniffers do, takes decimal commas for separators.
+fn separator(text: &str) -> u8 {
+    let lines = text.split_inclusive('\n').take(SAMPLED_LINES);
+    let length = lines.map(str::len).sum::<usize>().min(SAMPLED_BYTES);
+    let sample = &text[..text.floor_char_boundary(length)];
+    let merit = |&separator: &u8| {
+        let tidy = without_padding(sample, separator).unwrap_or_else(|_| sample.into());
+        let top: Vec<Record> = records(&tidy, separator).collect();
+        let splits = |record: &Record| record.cells.len() > 1;
+        let agrees = Header::find(&top).is_ok_and(|header| {
+            let body = &top[header.index + 1..];
+            splits(&top[header.index]) && most(body, &|record| header.check(record).is_ok())
+        });
+        (agrees, most(&top, &splits))
+    };
+    // Among equals the last wins: the less common a character is inside cells, the later.
+    b" |,;\t".iter().copied().max_by_key(merit).unwrap_or(b',')
+}
+
+fn most(records: &[Record], holds: &dyn Fn(&Record) -> bool) -> bool {
+    let rows = records.iter().filter(|record| !record.is_comment());
+    2 * rows.clone().filter(|record| holds(record)).count() >= rows.count()
+}
+
+/// Removes the blanks before each cell, so that `a, "b"` and aligned columns split properly.
+///
+/// Also refuses a quote that never closes, which would swallow the rows below it.
+fn without_padding(text: &str, separator: u8) -> Result<Vec<u8>, Fault> {
+    let mut tidy = Vec::with_capacity(text.len());
+    let (mut line, mut separators) = (1, 0);
+    let mut at_cell_start = true;
+    let mut rest = text.as_bytes();
+    while let [byte, after @ ..] = rest {
+        let byte = match (byte, separator) {
+            (b'\t', b' ') => b' ',
+            _ => *byte,
+        };
+        rest = after;
+        match byte {
+            b' ' if at_cell_start => continue,
+            b'"' if at_cell_start => {
+                let length = quoted_length(rest, separator).ok_or_else(|| {
+                    Fault::at(line, "a quote (\") opens here and is not closed; remove it")
+                })?;
+                let (cell, after) = rest.split_at(length);
+                line += cell.iter().filter(|&&byte| byte == b'\n').count() as u32;
+                tidy.push(byte);
+                tidy.extend_from_slice(cell);
+                (rest, at_cell_start) = (after, false);
+                continue;
+            }
+            b'\n' => {
+                if separator == b' ' && tidy.last() == Some(&b' ') {
+                    tidy.pop();
+                }
+                (line, separators) = (line + 1, 0);
+            }
+            _ => separators += usize::from(byte == separator),
+        }
+        if separators > MOST_COLUMNS {
+            check_size(1, separators)?;
+        }
+        tidy.push(byte);
+        at_cell_start = byte == separator || byte == b'\n';
+    }
+    Ok(tidy)
+}
+
+/// The length of a quoted cell after its opening quote.
+fn quoted_length(text: &[u8], separator: u8) -> Option<usize> {
+    let mut length = 0;
+    loop {
+        length += match text[length..] {
+            [] => return None,
+            [b'"', b'"', ..] => 2,
+            // R's write.table escapes a quote with a backslash.
+            [b'\\', _, ..] if separator == b' ' => 2,
+            [b'"', next, ..] if next != separator && !next.is_ascii_whitespace() => {
+                // Lines away, this is the opening quote of some other cell.
+                return (!text[..length].contains(&b'\n')).then_some(length + 1);
+            }
+            [b'"', ..] => return Some(length + 1),
+            _ => 1,
+        };
+    }
+}
+
+/// The rows that are not blank.
+fn records(text: &[u8], separator: u8) -> impl Iterator<Item = Record> {
+    let reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .escape((separator == b' ').then_some(b'\\'))
+        .from_reader(text);
+    let records = reader.into_records().map(move |record| {
+        let cells = record.expect("the text is UTF-8, in memory, and rows may differ in length");
+        let position = cells.position().expect("a record read has a position");
+        // The position is that of the empty lines before the record.
+        let after = text[position.byte() as usize..].iter();
+        let empty_lines = after.take_while(|&&byte| byte == b'\n').count();
+        let line = position.line() as u32 + empty_lines as u32;
+        Record { line, cells }
+    });
+    records.filter(|record| record.filled().next().is_some())
+}

@@ -1,0 +1,258 @@
+//! The one reader of users' tables: delimited text as people save it, and Parquet.
+//!
+//! Cells are kept as written and become numbers only when asked for, so a stray word in a
+//! column that an analysis does not use stops nothing, and an id such as `007` survives.
+
+mod cells;
+mod column;
+mod delimited;
+mod header;
+mod number;
+mod parquet;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use survlab_core::{Frame, suggest};
+
+use cells::Cells;
+pub use column::TableColumn;
+use number::Mark;
+
+/// The largest file that is read: 1 GiB.
+pub const MOST_BYTES: u64 = 1 << 30;
+/// The most columns in a table.
+pub const MOST_COLUMNS: usize = 50_000;
+/// The most cells in a table.
+pub const MOST_CELLS: usize = 200_000_000;
+
+/// Formats that users may bring by mistake, by their first bytes.
+const OTHER_FORMATS: [(&[u8], &str); 6] = [
+    (b"PK\x03\x04", "an Excel workbook or a zip archive"),
+    (b"\xD0\xCF\x11\xE0", "an Excel workbook"),
+    (b"\x1F\x8B", "a compressed file or an R data file"),
+    (b"$FL2", "an SPSS file"),
+    (b"<stata_dta>", "a Stata file"),
+    (b"ARROW1", "a Feather file"),
+];
+
+/// A fault in a user's table, with its place and, where there is one, the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TableError(String);
+
+/// Why a file holds no table, before the file's name is put to it.
+struct Fault {
+    line: Option<u32>,
+    message: String,
+}
+
+impl Fault {
+    fn new(message: impl Into<String>) -> Self {
+        Self {
+            line: None,
+            message: message.into(),
+        }
+    }
+
+    fn at(line: u32, message: impl Into<String>) -> Self {
+        Self {
+            line: Some(line),
+            message: message.into(),
+        }
+    }
+}
+
+fn check_size(rows: usize, columns: usize) -> Result<(), Fault> {
+    let limit = if columns > MOST_COLUMNS {
+        format!("{MOST_COLUMNS} columns")
+    } else if rows.saturating_mul(columns) > MOST_CELLS {
+        format!("{} million cells", MOST_CELLS / 1_000_000)
+    } else {
+        return Ok(());
+    };
+    Err(Fault::new(format!(
+        "the table has more than {limit}; save only the columns that the analysis needs"
+    )))
+}
+
+/// A user's table, with at least one row.
+#[derive(Debug, Default)]
+pub struct Table {
+    path: PathBuf,
+    rows: usize,
+    columns: Vec<(String, Cells)>,
+    /// The line on which each row starts. Empty for Parquet, which has no lines.
+    lines: Vec<u32>,
+    separator: u8,
+    notes: Vec<String>,
+    /// The decimal mark of the columns that show theirs, if they agree.
+    mark: OnceLock<Option<Mark>>,
+}
+
+impl Table {
+    /// Reads the file at `path`, telling its format from its content.
+    ///
+    /// # Errors
+    /// If it cannot be read, is over a size limit, has no header or no rows, or has a row of
+    /// the wrong length.
+    pub fn read(path: &Path) -> Result<Self, TableError> {
+        match read_bytes(path) {
+            Ok(bytes) => Self::from_bytes(path, bytes),
+            Err(error) => Err(TableError(format!(
+                "cannot read {}: {error}",
+                path.display()
+            ))),
+        }
+    }
+
+    /// [`read`](Self::read), for a file's content; `path` is the name that messages use.
+    ///
+    /// # Errors
+    /// As for `read`.
+    pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, TableError> {
+        let other_format = OTHER_FORMATS
+            .iter()
+            .find(|(start, _)| bytes.starts_with(start));
+        let table = match other_format {
+            Some((_, format)) => Err(Fault::new(format!(
+                "this is {format}; save the table as CSV or Parquet"
+            ))),
+            None if parquet::recognises(&bytes) => parquet::read(bytes),
+            None => delimited::read(bytes),
+        };
+        let (name, path) = (path.display(), path.to_owned());
+        match table {
+            Ok(table) if table.rows > 0 => Ok(Self { path, ..table }),
+            Ok(_) => Err(format!("{name}: the table has column names but no rows")),
+            Err(Fault { line, message }) => Err(match line {
+                Some(line) => format!("{name}, line {line}: {message}"),
+                None => format!("{name}: {message}"),
+            }),
+        }
+        .map_err(TableError)
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The number of rows, not counting the header, comments or blank rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The column names, as written.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// What the reader decided that the user should know, such as lines skipped.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The line of the file on which `row` starts; `None` for Parquet.
+    pub fn line(&self, row: usize) -> Option<u32> {
+        self.lines.get(row).copied()
+    }
+
+    /// Where to find `row`: `line 7` in a text file, `row 6` in Parquet.
+    pub fn place(&self, row: usize) -> String {
+        match self.line(row) {
+            Some(line) => format!("line {line}"),
+            None => format!("row {}", row + 1),
+        }
+    }
+
+    /// An error about the table as a whole.
+    pub fn error(&self, message: impl std::fmt::Display) -> TableError {
+        TableError(format!("{}: {message}", self.path.display()))
+    }
+
+    /// Whether some column is called `name`, in any letter case.
+    pub fn has(&self, name: &str) -> bool {
+        !self.matches(name).is_empty()
+    }
+
+    /// The column called `name`, in that letter case or else in any.
+    ///
+    /// # Errors
+    /// If no column has the name, or several do, or Parquet gives it a type that is not read.
+    pub fn column(&self, name: &str) -> Result<TableColumn<'_>, TableError> {
+        match self.matches(name)[..] {
+            [] => Err(self.error(format!(
+                "there is no column `{name}`; {}",
+                suggest(name, self.names())
+            ))),
+            [index] => TableColumn::new(self, index),
+            [first, second, ..] => Err(self.error(format!(
+                "`{name}` could be column {} or column {}; rename one of them",
+                first + 1,
+                second + 1
+            ))),
+        }
+    }
+
+    /// The named columns, each under the spelling given here, typed by
+    /// [`TableColumn::to_column`].
+    ///
+    /// # Errors
+    /// As for [`column`](Self::column) and `to_column`.
+    pub fn frame<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Frame, TableError> {
+        let mut frame = Frame::new(self.rows);
+        for name in names {
+            if frame.column(name).is_none() {
+                frame.set(name, self.column(name)?.to_column()?);
+            }
+        }
+        Ok(frame)
+    }
+
+    fn matches(&self, name: &str) -> Vec<usize> {
+        let indices = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            let names = self.names().enumerate();
+            let found = names.filter(|(_, known)| same(known));
+            found.map(|(index, _)| index).collect()
+        };
+        let exact = indices(&|known| known == name);
+        if !exact.is_empty() {
+            return exact;
+        }
+        let folded = single_spaced(name).to_lowercase();
+        indices(&|known| known.to_lowercase() == folded)
+    }
+
+    fn decimal_mark(&self) -> Option<Mark> {
+        *self.mark.get_or_init(|| {
+            let columns = self.columns.iter();
+            let mut marks = columns.filter_map(|(_, cells)| cells.proven_mark());
+            let first = marks.next()?;
+            marks.all(|mark| mark == first).then_some(first)
+        })
+    }
+}
+
+fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    let mut bytes = Vec::new();
+    if size <= MOST_BYTES {
+        bytes.reserve(size as usize);
+        // A pipe has no size to check beforehand.
+        file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    }
+    if size.max(bytes.len() as u64) > MOST_BYTES {
+        return Err(std::io::Error::other(
+            "it is over the limit of 1 GiB; save only the columns that the analysis needs",
+        ));
+    }
+    Ok(bytes)
+}
+
+fn single_spaced(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,116 @@
+//! Numbers as they are written in different countries, and the spellings of a missing value.
+
+const MISSING: [&str; 8] = ["", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL"];
+
+/// What may stand between thousands whatever the decimal mark is.
+const GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+/// A decimal mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mark {
+    Point,
+    Comma,
+}
+
+/// The number or numbers that a cell can mean.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reading {
+    /// The same under both marks, as `12` is.
+    Plain(f64),
+    /// A number under one mark alone, as `1,5` is.
+    Only(Mark, f64),
+    /// Different numbers under the two marks, as `1,234` is.
+    Either { point: f64, comma: f64 },
+}
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+/// Reads a cell as a number, with `TRUE` as 1 and `FALSE` as 0.
+pub(super) fn read(cell: &str) -> Option<Reading> {
+    if !cell.contains(['.', ',']) {
+        let logical = ["false", "true"]
+            .iter()
+            .position(|word| cell.eq_ignore_ascii_case(word));
+        let value = logical.map(|value| value as f64);
+        return value
+            .or_else(|| under(Mark::Point, cell))
+            .map(Reading::Plain);
+    }
+    match (under(Mark::Point, cell), under(Mark::Comma, cell)) {
+        (Some(point), Some(comma)) => Some(Reading::Either { point, comma }),
+        (Some(value), None) => Some(Reading::Only(Mark::Point, value)),
+        (None, Some(value)) => Some(Reading::Only(Mark::Comma, value)),
+        (None, None) => None,
+    }
+}
+
+fn under(mark: Mark, cell: &str) -> Option<f64> {
+    let (decimal, thousands) = match mark {
+        Mark::Point => ('.', ','),
+        Mark::Comma => (',', '.'),
+    };
+    if mark == Mark::Point
+        && let Ok(value) = cell.parse::<f64>()
+    {
+        return (!value.is_nan()).then_some(value);
+    }
+    let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
+        Some(rest) => ("-", rest),
+        None => ("", cell.strip_prefix('+').unwrap_or(cell)),
+    };
+    let (whole, fraction) = unsigned.split_once(decimal).unwrap_or((unsigned, ""));
+    let groups = whole.split(|c| c == thousands || GAPS.contains(&c));
+    let mut rest = groups.clone();
+    let first = rest.next()?;
+    let may_lead = (1..=3).contains(&first.len()) && !first.starts_with('0');
+    let digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    if !digits(first) || !rest.all(|group| may_lead && group.len() == 3 && digits(group)) {
+        return None;
+    }
+    let whole: String = groups.collect();
+    format!("{sign}{whole}.{fraction}").parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_is_read_under_the_marks_that_fit_it() {
+        let either = |point, comma| Reading::Either { point, comma };
+        for (cell, reading) in [
+            ("007", Reading::Plain(7.0)),
+            ("−3", Reading::Plain(-3.0)),
+            ("1\u{a0}234", Reading::Plain(1234.0)),
+            ("TRUE", Reading::Plain(1.0)),
+            ("Inf", Reading::Plain(f64::INFINITY)),
+            ("0.234", Reading::Only(Mark::Point, 0.234)),
+            ("1,234.5", Reading::Only(Mark::Point, 1234.5)),
+            ("1.234.567", Reading::Only(Mark::Comma, 1_234_567.0)),
+            ("-1,5E-3", Reading::Only(Mark::Comma, -0.0015)),
+            ("1,234", either(1234.0, 1.234)),
+            ("1.234", either(1.234, 1234.0)),
+        ] {
+            assert_eq!(read(cell), Some(reading), "{cell}");
+        }
+    }
+
+    #[test]
+    fn dates_lists_and_words_are_not_numbers() {
+        for cell in [
+            "01.02.2020",
+            "1,2,3",
+            "12 34",
+            "5%",
+            "<5",
+            "-",
+            ",",
+            "e5",
+            "-nan",
+        ] {
+            assert_eq!(read(cell), None, "{cell}");
+        }
+    }
+}
