@@ -1,5 +1,6 @@
 //! Estimators for censored survival data.
 
+pub mod cure;
 pub mod itr;
 pub mod linalg;
 pub mod survival;

@@ -1,7 +1,9 @@
 //! Observed data, as an estimator sees it. No sample holds anything of the truth.
 
+mod cure;
 mod itr;
 mod outcomes;
 
+pub use cure::{CureSample, Interval};
 pub use itr::ItrSample;
 pub use outcomes::Outcomes;

@@ -7,6 +7,7 @@ mod kaplan_meier;
 mod order;
 mod pair_counter;
 mod partial_likelihood;
+mod turnbull;
 
 pub use aft::{Aft, AftDistribution, AftError, AftFit};
 pub use concordance::{Concordance, Pairs};
@@ -14,3 +15,4 @@ pub use cox::{Cox, CoxError, CoxOptions};
 pub use kaplan_meier::{CurveStep, KaplanMeier, RestrictedMean};
 pub(crate) use order::{event_runs, latest_first};
 pub use partial_likelihood::Ties;
+pub use turnbull::Turnbull;

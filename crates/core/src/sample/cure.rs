@@ -1,0 +1,89 @@
+//! Doubly censored data: both the origin and the event are known only to intervals.
+
+use crate::{Covariates, Frame};
+
+/// A time known to lie in (`left`, `right`]. Equal ends are a time known exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval {
+    /// The last time at which it had not happened.
+    pub left: f64,
+    /// The first time at which it had; infinite if it was never seen.
+    pub right: f64,
+}
+
+impl Interval {
+    /// The interval (`left`, `right`].
+    pub fn new(left: f64, right: f64) -> Self {
+        Self { left, right }
+    }
+
+    /// Whether it has no right end.
+    pub fn is_censored(self) -> bool {
+        self.right == f64::INFINITY
+    }
+
+    /// The time halfway between its ends.
+    pub fn midpoint(self) -> f64 {
+        self.left.midpoint(self.right)
+    }
+}
+
+/// For each subject an origin X and an event at X + T, on one clock.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CureSample {
+    /// (L, R], which holds X.
+    pub origin: Vec<Interval>,
+    /// (A, B], which holds X + T. B is infinite for a censored subject, who may be cured.
+    pub event: Vec<Interval>,
+    /// z, without an intercept.
+    pub covariates: Covariates,
+}
+
+impl CureSample {
+    /// The names of the columns that [`to_frame`](Self::to_frame) puts before the covariates.
+    pub const TIME_COLUMNS: [&str; 4] =
+        ["origin_left", "origin_right", "event_left", "event_right"];
+
+    /// The number of subjects.
+    pub fn rows(&self) -> usize {
+        self.event.len()
+    }
+
+    /// The number of subjects whose event was seen.
+    pub fn events(&self) -> usize {
+        let seen = self.event.iter().filter(|event| !event.is_censored());
+        seen.count()
+    }
+
+    /// The given rows, in the given order; a row may repeat.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            origin: rows.iter().map(|&row| self.origin[row]).collect(),
+            event: rows.iter().map(|&row| self.event[row]).collect(),
+            covariates: self.covariates.select(rows),
+        }
+    }
+
+    /// The four ends and the covariates. `event_right` is missing for a censored subject.
+    pub fn to_frame(&self) -> Frame {
+        let left = |times: &[Interval]| times.iter().map(|time| time.left).collect();
+        let right = |times: &[Interval]| {
+            let end = |time: &Interval| match time.is_censored() {
+                true => f64::NAN,
+                false => time.right,
+            };
+            times.iter().map(end).collect()
+        };
+        let (origin, event) = (&self.origin, &self.event);
+        let ends: [Vec<f64>; 4] = [left(origin), right(origin), left(event), right(event)];
+        let mut frame = Frame::new(self.rows());
+        for (name, column) in Self::TIME_COLUMNS.into_iter().zip(ends) {
+            frame.set(name, column);
+        }
+        for (name, column) in self.covariates.iter() {
+            frame.set(name, column.to_vec());
+        }
+        frame
+    }
+}

@@ -1,0 +1,201 @@
+//! A fitted cure model: its coefficients, cure fractions and survival curves.
+
+use survlab_core::sample::CureSample;
+use survlab_core::{Covariates, Estimate, Fit, StreamKey, normal};
+
+use super::bootstrap::Bootstrap;
+use super::check::check_times;
+use super::design::Design;
+use super::identification::degeneracies;
+use super::solution::Solution;
+use super::{CureError, CureOptions, Doubt, FollowUp};
+
+/// The sieve maximum likelihood fit of the mixture cure Cox model.
+///
+/// A subject is susceptible with probability p = 1/(1 + exp(−α − β'z)), and then survives
+/// for t after the origin with probability exp(−Λ0(t)·exp(θ'z)).
+///
+/// ```
+/// use survlab_core::sample::{CureSample, Interval};
+/// use survlab_core::{Covariates, StreamKey};
+/// use survlab_estimate::cure::{CureFit, CureOptions};
+///
+/// // Six subjects have the event early, and four are free of it long after.
+/// let mut event: Vec<_> = [1.0, 1.0, 2.0, 2.0, 2.0, 3.0].map(|a| Interval::new(a, a + 1.0)).into();
+/// event.resize(10, Interval::new(20.0, f64::INFINITY));
+/// let origin = vec![Interval::new(0.0, 1.0); 10];
+/// let sample = CureSample { origin, event, covariates: Covariates::new(10) };
+///
+/// let fit = CureFit::new(&sample, &CureOptions::default(), StreamKey::new(2026))?;
+/// let cured = fit.cure_fractions(&Covariates::new(1))?.expect("follow-up is long enough");
+/// assert!((cured[0].estimate - 0.4).abs() < 1e-6);
+/// # Ok::<(), survlab_estimate::cure::CureError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct CureFit {
+    design: Design,
+    solution: Solution,
+    doubts: Vec<Doubt>,
+    resamples_used: usize,
+}
+
+impl CureFit {
+    /// Fits `sample`. Only a bootstrap draws from `key`.
+    ///
+    /// # Errors
+    /// On impossible times, no events, unusable covariates or options, or no convergence.
+    /// A fit that the data do not identify is no error: see [`doubts`](Self::doubts).
+    pub fn new(
+        sample: &CureSample,
+        options: &CureOptions,
+        key: StreamKey,
+    ) -> Result<Self, CureError> {
+        if let Some((_, message)) = options.problem() {
+            return Err(CureError::Model(message));
+        }
+        check_times(sample)?;
+        let design = Design::new(&sample.covariates, options)?;
+        let columns = design.columns(&sample.covariates)?;
+        let mut solution = Solution::find(sample, &columns, options)?;
+
+        let mut doubts = degeneracies(&solution, &columns, sample.rows());
+        let mut resamples_used = 0;
+        if options.resamples > 0 && doubts.is_empty() {
+            let bootstrap = Bootstrap::run(sample, &design, options, key);
+            (solution.covariance, resamples_used) = (bootstrap.covariance, bootstrap.kept);
+            if 10 * bootstrap.kept < 9 * options.resamples {
+                doubts.push(Doubt::UnstableBootstrap);
+            }
+        }
+        if options.cure && solution.follow_up.share() < options.plateau {
+            doubts.insert(0, Doubt::ShortFollowUp);
+        }
+        Ok(Self {
+            design,
+            solution,
+            doubts,
+            resamples_used,
+        })
+    }
+
+    /// Why the numbers cannot be taken at face value, the most basic reason first.
+    pub fn doubts(&self) -> &[Doubt] {
+        &self.doubts
+    }
+
+    /// Whether the model has a cure part that the data identify.
+    pub fn identifies_cure(&self) -> bool {
+        let denies = |doubt: &Doubt| {
+            matches!(
+                doubt,
+                Doubt::ShortFollowUp | Doubt::IncidenceDiverges | Doubt::Singular
+            )
+        };
+        self.design.incidence.is_some() && !self.doubts.iter().any(denies)
+    }
+
+    /// `incidence:intercept` (α), `incidence:<name>` (β) and `latency:<name>` (θ), in the
+    /// covariates' own units, with Wald intervals and p-values.
+    pub fn coefficients(&self) -> Vec<Estimate> {
+        let estimate = |(name, weights): (String, Vec<f64>)| {
+            let estimate = self.solution.combine(&name, &weights);
+            Estimate {
+                p_value: estimate
+                    .se
+                    .map(|se| normal::two_sided_p(estimate.estimate / se)),
+                flag: self.doubts.first().map(Doubt::to_string),
+                ..estimate
+            }
+        };
+        self.design.contrasts().into_iter().map(estimate).collect()
+    }
+
+    /// 1 − p for each of `rows`, with an interval from the logit scale. `None` unless the fit
+    /// [identifies a cure](Self::identifies_cure).
+    ///
+    /// # Errors
+    /// If `rows` lacks a covariate of the model.
+    pub fn cure_fractions(&self, rows: &Covariates) -> Result<Option<Vec<Estimate>>, CureError> {
+        let columns = self.design.columns(rows)?;
+        let fraction = |row| {
+            let log_odds = self
+                .solution
+                .combine("cure_fraction", &columns.log_odds(row));
+            let estimate = cured(log_odds.estimate);
+            Estimate {
+                estimate,
+                se: log_odds.se.map(|se| se * estimate * (1.0 - estimate)),
+                lower: log_odds.upper.map(cured),
+                upper: log_odds.lower.map(cured),
+                ..log_odds
+            }
+        };
+        Ok(self
+            .identifies_cure()
+            .then(|| (0..rows.rows()).map(fraction).collect()))
+    }
+
+    /// For each of `rows`, the probability 1 − p + p·Su(t) of no event by each of `times`
+    /// after the origin.
+    ///
+    /// # Errors
+    /// If `rows` lacks a covariate of the model.
+    pub fn survival(&self, rows: &Covariates, times: &[f64]) -> Result<Vec<Vec<f64>>, CureError> {
+        let columns = self.design.columns(rows)?;
+        let Solution { sieve, gamma, .. } = &self.solution;
+        let curve = |row| {
+            let predictor = |weights: Vec<f64>| self.solution.combine("", &weights).estimate;
+            let risk = libm::exp(predictor(columns.log_risk(row)));
+            let cured = match self.design.incidence {
+                Some(_) => cured(predictor(columns.log_odds(row))),
+                None => 0.0,
+            };
+            let susceptible = |time| libm::exp(-risk * sieve.cumulative_hazard(gamma, time));
+            times
+                .iter()
+                .map(|&time| cured + (1.0 - cured) * susceptible(time))
+                .collect()
+        };
+        Ok((0..rows.rows()).map(curve).collect())
+    }
+
+    /// The sieve's knots, from 0 to τ, the longest time to event that the data allow.
+    pub fn knots(&self) -> &[f64] {
+        &self.solution.sieve.knots
+    }
+
+    /// The maximised log-likelihood, given the origin intervals.
+    pub fn log_likelihood(&self) -> f64 {
+        self.solution.log_likelihood
+    }
+
+    /// The Newton steps taken.
+    pub fn iterations(&self) -> usize {
+        self.solution.iterations
+    }
+
+    /// The evidence for a plateau.
+    pub fn follow_up(&self) -> FollowUp {
+        self.solution.follow_up
+    }
+
+    /// The resamples behind the standard errors; 0 if those are not from a bootstrap. A fit
+    /// that diverges or is singular is not resampled.
+    pub fn resamples_used(&self) -> usize {
+        self.resamples_used
+    }
+}
+
+impl From<CureFit> for Fit {
+    fn from(fit: CureFit) -> Self {
+        Self {
+            estimates: fit.coefficients(),
+            flag: fit.doubts.first().map(Doubt::to_string),
+            ..Self::default()
+        }
+    }
+}
+
+fn cured(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(log_odds))
+}

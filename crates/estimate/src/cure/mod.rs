@@ -1,0 +1,20 @@
+//! The mixture cure Cox model for doubly interval-censored data, after Wang, Tong and Sun (2018).
+
+mod bootstrap;
+mod check;
+mod design;
+mod fit;
+mod identification;
+mod likelihood;
+mod maximise;
+mod options;
+mod origins;
+mod sieve;
+mod solution;
+
+pub use check::{CureError, TimeProblem};
+pub use fit::CureFit;
+pub use identification::{Doubt, FollowUp};
+pub use options::{CureOptions, MOST_KNOTS};
+pub use origins::OriginMethod;
+pub use sieve::Tail;

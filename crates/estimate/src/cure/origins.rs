@@ -1,0 +1,81 @@
+//! Where each subject's origin may lie, and with what probability.
+
+use std::ops::Range;
+
+use survlab_core::Failure;
+use survlab_core::sample::{CureSample, Interval};
+
+use crate::survival::Turnbull;
+
+/// How a fit treats an origin that is known only to an interval.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OriginMethod {
+    /// It sums the likelihood over Turnbull's estimate of the origins' distribution.
+    #[default]
+    Turnbull,
+    /// It takes the interval's midpoint as known, which shrinks θ when intervals are wide.
+    Midpoint,
+}
+
+/// Subject i's origin is `points[j]` with probability proportional to `masses[j]`, for j in
+/// `covered[i]`. Within such a range the points ascend.
+pub(super) struct Origins {
+    pub points: Vec<f64>,
+    pub masses: Vec<f64>,
+    pub covered: Vec<Range<usize>>,
+}
+
+impl Origins {
+    pub fn estimate(sample: &CureSample, method: OriginMethod) -> Result<Self, Failure> {
+        // An origin is strictly before its event. With B itself allowed, another subject's
+        // known origin could draw all the mass there and leave this one no time to event.
+        let tighten = |(origin, event): (&Interval, &Interval)| {
+            Interval::new(origin.left, origin.right.min(event.right.next_down()))
+        };
+        let intervals: Vec<_> = sample
+            .origin
+            .iter()
+            .zip(&sample.event)
+            .map(tighten)
+            .collect();
+        let Turnbull {
+            support,
+            masses,
+            covered,
+        } = match method {
+            OriginMethod::Turnbull => Turnbull::fit(&intervals)?,
+            OriginMethod::Midpoint => Turnbull {
+                masses: vec![1.0; intervals.len()],
+                covered: (0..intervals.len()).map(|row| row..row + 1).collect(),
+                support: intervals,
+            },
+        };
+        Ok(Self {
+            points: support.into_iter().map(Interval::midpoint).collect(),
+            masses,
+            covered,
+        })
+    }
+
+    pub fn earliest(&self, subject: usize) -> f64 {
+        self.points[self.covered[subject].start]
+    }
+
+    pub fn latest(&self, subject: usize) -> f64 {
+        self.points[self.covered[subject].end - 1]
+    }
+
+    /// The sum of the subject's masses.
+    pub fn total(&self, subject: usize) -> f64 {
+        self.masses[self.covered[subject].clone()].iter().sum()
+    }
+
+    pub fn mean(&self, subject: usize) -> f64 {
+        let earliest = self.earliest(subject);
+        let range = self.covered[subject].clone();
+        let moment: f64 = range
+            .map(|j| self.masses[j] * (self.points[j] - earliest))
+            .sum();
+        earliest + moment / self.total(subject)
+    }
+}

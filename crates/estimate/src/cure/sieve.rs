@@ -1,0 +1,141 @@
+//! The sieve: Λ0(t) = Σ γ_k M_k(t) with γ_k ≥ 0, over quadratic I-splines M_k.
+
+use serde::{Deserialize, Serialize};
+use survlab_core::stats;
+
+/// The survival of susceptible subjects after τ, the longest time to event that the data allow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tail {
+    /// It is zero: whoever is free of the event after τ is cured.
+    #[default]
+    Zero,
+    /// Λ0 continues with its mean slope between the last interior knot and τ.
+    Linear,
+}
+
+/// The stretch between two knots. With u the share of it that has passed, the I-spline of
+/// its first knot gains `finishing`·(2u − u²) and that of its second `starting`·u².
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Span {
+    pub start: f64,
+    pub inverse_width: f64,
+    pub finishing: f64,
+    pub starting: f64,
+    /// Whether both go on rising after it at their mean slopes, as the linear tail has them.
+    pub continues: bool,
+}
+
+/// One I-spline for each knot, 0 and τ included. M_k is the integral of the hat function
+/// that peaks at knot k, scaled to rise from 0 at the knot before to 1 at the knot after.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Sieve {
+    pub knots: Vec<f64>,
+    pub spans: Vec<Span>,
+    pub tail: Tail,
+}
+
+impl Sieve {
+    /// Up to `interior` knots at equally spaced quantiles of `times`, which lie in (0, `tau`).
+    pub fn at_quantiles(times: &mut [f64], interior: usize, tau: f64, tail: Tail) -> Self {
+        // Tied times differ by rounding, so knots this close are one.
+        let least_gap = 1e-9 * tau;
+        let mut knots = vec![0.0];
+        for k in 1..=interior {
+            let knot = stats::quantile(times, k as f64 / (interior + 1) as f64);
+            if knot > knots[knots.len() - 1] + least_gap && knot < tau - least_gap {
+                knots.push(knot);
+            }
+        }
+        knots.push(tau);
+        let spans = knots.windows(2).enumerate().map(|(k, ends)| Span {
+            start: ends[0],
+            inverse_width: 1.0 / (ends[1] - ends[0]),
+            finishing: (ends[1] - ends[0]) / hat_base(&knots, k),
+            starting: (ends[1] - ends[0]) / hat_base(&knots, k + 1),
+            continues: tail == Tail::Linear && ends[1] == tau,
+        });
+        Self {
+            spans: spans.collect(),
+            knots,
+            tail,
+        }
+    }
+
+    /// ⌊n^(1/5)⌋, the default number of interior knots for n subjects.
+    pub fn default_knots(subjects: usize) -> usize {
+        (1..).take_while(|m: &usize| m.pow(5) <= subjects).count()
+    }
+
+    /// K, the number of I-splines.
+    pub fn size(&self) -> usize {
+        self.knots.len()
+    }
+
+    pub fn tau(&self) -> f64 {
+        self.knots[self.size() - 1]
+    }
+
+    /// The γ for which Λ0(t) = `hazard`·t.
+    pub fn constant_hazard(&self, hazard: f64) -> impl Iterator<Item = f64> {
+        (0..self.size()).map(move |k| hazard * hat_base(&self.knots, k) / 2.0)
+    }
+
+    /// Λ0(`time`); infinite beyond τ under the zero tail.
+    pub fn cumulative_hazard(&self, gamma: &[f64], time: f64) -> f64 {
+        let (mut total, mut last_gain, mut passed) = (0.0, 0.0, 0.0);
+        for (span, pair) in self.spans.iter().zip(gamma.windows(2)) {
+            passed = (time - span.start) * span.inverse_width;
+            let u = passed.clamp(0.0, 1.0);
+            last_gain = pair[0] * span.finishing * u * (2.0 - u) + pair[1] * span.starting * u * u;
+            total += last_gain;
+        }
+        match self.tail {
+            _ if time <= self.tau() => total,
+            Tail::Zero => f64::INFINITY,
+            Tail::Linear => total + last_gain * (passed - 1.0),
+        }
+    }
+}
+
+/// The width of the hat function that peaks at knot `k`.
+fn hat_base(knots: &[f64], k: usize) -> f64 {
+    knots[(k + 1).min(knots.len() - 1)] - knots[k.saturating_sub(1)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tied_quantiles_give_one_knot() {
+        let sieve = Sieve::at_quantiles(&mut [1.0, 1.0, 1.0, 1.0 + 1e-15, 4.0], 3, 5.0, Tail::Zero);
+        assert_eq!(sieve.knots, [0.0, 1.0, 5.0]);
+    }
+
+    #[test]
+    fn a_constant_hazard_continues_under_the_linear_tail_only() {
+        for (tail, beyond) in [(Tail::Linear, 3.5), (Tail::Zero, f64::INFINITY)] {
+            let sieve = Sieve::at_quantiles(&mut [0.5, 1.0, 3.0, 4.5], 2, 5.0, tail);
+            let gamma: Vec<f64> = sieve.constant_hazard(0.5).collect();
+            for (time, expected) in [
+                (-1.0, 0.0),
+                (0.4, 0.2),
+                (2.0, 1.0),
+                (5.0, 2.5),
+                (7.0, beyond),
+            ] {
+                let found = sieve.cumulative_hazard(&gamma, time);
+                assert!(found == expected || (found - expected).abs() < 1e-14);
+            }
+        }
+    }
+
+    #[test]
+    fn the_number_of_knots_steps_up_at_fifth_powers() {
+        assert_eq!(
+            [1, 31, 32, 242, 243].map(Sieve::default_knots),
+            [1, 1, 2, 2, 3]
+        );
+    }
+}

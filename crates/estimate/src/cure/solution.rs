@@ -1,0 +1,92 @@
+//! The two steps of one fit: the origins' distribution, then the sieve likelihood's maximum.
+
+use nalgebra::DMatrix;
+use survlab_core::sample::{CureSample, Interval};
+use survlab_core::{Estimate, Failure, stats};
+
+use super::design::Columns;
+use super::identification::FollowUp;
+use super::likelihood::Likelihood;
+use super::maximise::maximise;
+use super::origins::Origins;
+use super::sieve::Sieve;
+use super::{CureOptions, Tail};
+
+/// The maximum, in standardised covariates.
+#[derive(Clone, Debug)]
+pub(super) struct Solution {
+    pub psi: Vec<f64>,
+    pub gamma: Vec<f64>,
+    /// The covariance of `psi`.
+    pub covariance: Option<DMatrix<f64>>,
+    pub sieve: Sieve,
+    pub log_likelihood: f64,
+    pub iterations: usize,
+    pub follow_up: FollowUp,
+}
+
+impl Solution {
+    /// Fits a sample whose times have been checked.
+    pub fn find(
+        sample: &CureSample,
+        columns: &Columns,
+        options: &CureOptions,
+    ) -> Result<Self, Failure> {
+        let origins = Origins::estimate(sample, options.origin)?;
+        let (mut typical, mut longest) = (Vec::new(), Vec::new());
+        for (row, &Interval { left, right }) in sample.event.iter().enumerate() {
+            if right.is_finite() {
+                let origin = origins.mean(row);
+                typical.push((left - origin).max(0.0).midpoint(right - origin));
+                longest.push(right - origins.earliest(row));
+            }
+        }
+        let hazard = 1.0 / stats::mean(&typical);
+        let sieve = Sieve::at_quantiles(
+            &mut typical,
+            options.knots.unwrap_or(Sieve::default_knots(sample.rows())),
+            longest.iter().copied().fold(0.0, f64::max),
+            if options.cure {
+                options.tail
+            } else {
+                Tail::Linear
+            },
+        );
+        // Where all are susceptible and few have events, so high a start could leave
+        // long-censored subjects no probability.
+        let event_share = typical.len() as f64 / sample.rows() as f64;
+        let hazard = if options.cure {
+            hazard
+        } else {
+            hazard * event_share
+        };
+
+        let mut start = vec![0.0; columns.coefficients()];
+        start.extend(sieve.constant_hazard(hazard));
+        let likelihood = Likelihood::new(&sample.event, &origins, &sieve, columns);
+        let point = maximise(|at| likelihood.evaluate(at), start, columns.coefficients())?;
+        let (psi, gamma) = point.parameters.split_at(columns.coefficients());
+        Ok(Self {
+            psi: psi.to_vec(),
+            gamma: gamma.to_vec(),
+            covariance: point.covariance(),
+            sieve,
+            log_likelihood: point.evaluation.value,
+            iterations: point.iterations,
+            follow_up: FollowUp::measure(&sample.event, &origins, &mut longest),
+        })
+    }
+
+    /// The estimate of `weights`·ψ, with its Wald interval if there is a covariance.
+    pub fn combine(&self, name: &str, weights: &[f64]) -> Estimate {
+        let value = weights.iter().zip(&self.psi).map(|(w, b)| w * b).sum();
+        let variance = self.covariance.as_ref().map_or(f64::NAN, |covariance| {
+            let row = |(k, weight): (usize, &f64)| {
+                let terms = weights.iter().zip(covariance.column(k)).map(|(w, v)| w * v);
+                weight * terms.sum::<f64>()
+            };
+            weights.iter().enumerate().map(row).sum()
+        });
+        Estimate::new(name, value).with_se(variance.sqrt())
+    }
+}

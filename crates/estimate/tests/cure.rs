@@ -1,0 +1,288 @@
+//! The cure model against reference fits, and the equivalences that it should respect.
+
+use std::path::Path;
+
+use survlab_core::sample::{CureSample, Interval};
+use survlab_core::{Covariates, StreamKey};
+use survlab_estimate::cure::{
+    CureError, CureFit, CureOptions, Doubt, OriginMethod, Tail, TimeProblem,
+};
+use survlab_estimate::survival::Turnbull;
+
+fn read(path: &Path, names: &[&str]) -> CureSample {
+    let mut reader = csv::Reader::from_path(path).unwrap();
+    let header = reader.headers().unwrap().clone();
+    let records: Vec<_> = reader.records().map(Result::unwrap).collect();
+    let column = |name: &str| -> Vec<f64> {
+        let at = header.iter().position(|known| known == name).unwrap();
+        records
+            .iter()
+            .map(|row| row[at].parse().unwrap_or(f64::INFINITY))
+            .collect()
+    };
+    let intervals = |what: &str| {
+        let ends = column(&format!("{what}_left"))
+            .into_iter()
+            .zip(column(&format!("{what}_right")));
+        ends.map(|(left, right)| Interval::new(left, right))
+            .collect()
+    };
+    let empty = Covariates::new(records.len());
+    CureSample {
+        origin: intervals("origin"),
+        event: intervals("event"),
+        covariates: names
+            .iter()
+            .fold(empty, |all, name| all.with(name, column(name))),
+    }
+}
+
+fn synthetic() -> CureSample {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata");
+    read(&folder.join("cure_sample.csv"), &["z1", "z2"])
+}
+
+fn real(file: &str, names: &[&str]) -> CureSample {
+    read(
+        &Path::new(&std::env::var("SURVLAB_DATA").unwrap()).join(file),
+        names,
+    )
+}
+
+fn try_fit(
+    sample: &CureSample,
+    change: impl FnOnce(&mut CureOptions),
+) -> Result<CureFit, CureError> {
+    let mut options = CureOptions::default();
+    change(&mut options);
+    CureFit::new(sample, &options, StreamKey::new(2026))
+}
+
+fn fit(sample: &CureSample) -> CureFit {
+    try_fit(sample, |_| ()).unwrap()
+}
+
+fn estimates(fit: &CureFit) -> Vec<f64> {
+    fit.coefficients().iter().map(|e| e.estimate).collect()
+}
+
+fn errors(fit: &CureFit) -> Vec<f64> {
+    fit.coefficients().iter().map(|e| e.se.unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
+    let close = found
+        .iter()
+        .zip(expected)
+        .all(|(a, b)| (a - b).abs() <= tolerance);
+    assert!(
+        close && found.len() == expected.len(),
+        "{found:?} against {expected:?}"
+    );
+}
+
+#[test]
+fn the_synthetic_sample_gives_its_reference_fit() {
+    let fit = fit(&synthetic());
+    assert_close(
+        &estimates(&fit),
+        &[0.5809, 0.4458, -0.5217, 0.5240, -0.6536],
+        1e-4,
+    );
+    assert_close(
+        &errors(&fit),
+        &[0.1681, 0.2482, 0.2362, 0.1558, 0.1599],
+        1e-4,
+    );
+    assert_close(fit.knots(), &[0.0, 0.7428, 1.1905, 1.9551, 6.0122], 1e-4);
+    assert_close(&[fit.log_likelihood()], &[-555.358], 1e-3);
+    assert!(fit.identifies_cure() && fit.doubts().is_empty());
+}
+
+#[test]
+#[ignore = "needs SURVLAB_DATA"]
+fn the_haemophilia_cohort_gives_its_reference_fits_and_no_cure_fraction() {
+    let sample = real("haemophilia.csv", &["heavy"]);
+    let masses = [
+        0.0216, 0.0161, 0.0813, 0.1943, 0.0876, 0.1837, 0.1721, 0.0860, 0.1573,
+    ];
+    assert_close(
+        &Turnbull::fit(&sample.origin).unwrap().masses,
+        &masses,
+        1e-4,
+    );
+
+    let zero = fit(&sample);
+    assert_close(&estimates(&zero), &[-1.322, 0.592, 0.549], 1e-3);
+    assert_close(&errors(&zero), &[0.471, 0.514, 0.644], 1e-3);
+    assert_close(zero.knots(), &[0.0, 5.4997, 8.3433, 18.5], 1e-4);
+    assert_close(&[zero.log_likelihood()], &[-173.442], 1e-3);
+    assert_eq!(zero.doubts(), [Doubt::ShortFollowUp]);
+    assert_eq!(zero.cure_fractions(&sample.covariates), Ok(None));
+
+    let cox = try_fit(&sample, |options| options.cure = false).unwrap();
+    let found = [estimates(&cox)[0], errors(&cox)[0], cox.log_likelihood()];
+    assert_close(&found, &[0.716, 0.330, -173.583], 1e-3);
+
+    let linear = try_fit(&sample, |options| options.tail = Tail::Linear).unwrap();
+    assert!(linear.doubts().contains(&Doubt::IncidenceDiverges));
+    assert_close(&[linear.log_likelihood()], &[-173.204], 1e-3);
+}
+
+#[test]
+#[ignore = "needs SURVLAB_DATA"]
+fn the_tooth_data_give_their_reference_fit_and_no_cure_fraction() {
+    let fit = fit(&real("tandmobiel_tooth46.csv", &["girl", "dmf85"]));
+    assert_close(
+        &estimates(&fit),
+        &[-1.011, 0.176, 0.991, 0.170, 0.864],
+        1e-3,
+    );
+    assert_close(&[fit.log_likelihood()], &[-485.786], 1e-3);
+    assert_eq!(fit.doubts(), [Doubt::ShortFollowUp]);
+}
+
+#[test]
+fn order_clock_and_units_do_not_change_the_fit() {
+    let sample = synthetic();
+    let mut moved = sample.select(&(0..sample.rows()).rev().collect::<Vec<_>>());
+    for time in moved.origin.iter_mut().chain(&mut moved.event) {
+        *time = Interval::new(365.25 * time.left - 2e4, 365.25 * time.right - 2e4);
+    }
+    let [z1, z2] = moved.covariates.columns() else {
+        unreachable!()
+    };
+    moved.covariates = Covariates::new(sample.rows())
+        .with("z1", z1.iter().map(|z| z + 2000.0).collect())
+        .with("z2", z2.iter().map(|z| z * 1e-6).collect());
+    let b = estimates(&fit(&moved));
+    let restored = [b[0] + 2000.0 * b[1], b[1], b[2] * 1e-6, b[3], b[4] * 1e-6];
+    assert_close(&restored, &estimates(&fit(&sample)), 1e-6);
+}
+
+#[test]
+fn with_known_origins_the_two_methods_agree() {
+    let mut sample = synthetic();
+    let imputed = try_fit(&sample, |options| options.origin = OriginMethod::Midpoint).unwrap();
+    assert!((estimates(&imputed)[4] - estimates(&fit(&sample))[4]).abs() > 0.005);
+    for origin in &mut sample.origin {
+        *origin = Interval::new(origin.midpoint(), origin.midpoint());
+    }
+    assert_close(&estimates(&fit(&sample)), &estimates(&imputed), 1e-8);
+}
+
+#[test]
+fn a_known_origin_at_the_end_of_anothers_event_interval_leaves_it_a_likelihood() {
+    let mut sample = synthetic();
+    sample.origin[..2].copy_from_slice(&[Interval::new(21.0, 21.0), Interval::new(20.0, 21.0)]);
+    sample.event[..2].copy_from_slice(&[Interval::new(22.0, 23.0), Interval::new(20.0, 21.0)]);
+    assert!(fit(&sample).doubts().is_empty());
+}
+
+#[test]
+fn each_part_takes_its_own_covariates() {
+    let names = |fit: CureFit| {
+        fit.coefficients()
+            .into_iter()
+            .map(|e| e.name)
+            .collect::<Vec<_>>()
+    };
+    let apart = try_fit(&synthetic(), |options| {
+        options.incidence = Some(vec!["z2".into()]);
+        options.latency = Some(vec!["z1".into()]);
+    });
+    assert_eq!(
+        names(apart.unwrap()),
+        ["incidence:intercept", "incidence:z2", "latency:z1"]
+    );
+    let cox = try_fit(&synthetic(), |options| options.cure = false);
+    assert_eq!(names(cox.unwrap()), ["latency:z1", "latency:z2"]);
+}
+
+#[test]
+fn survival_falls_from_one_to_the_cure_fraction() {
+    let fit = fit(&synthetic());
+    let rows = Covariates::new(1)
+        .with("z2", vec![0.5])
+        .with("z1", vec![1.0]);
+    let cured = &fit.cure_fractions(&rows).unwrap().unwrap()[0];
+    let by_hand = 1.0 / (1.0 + libm::exp(0.5809 + 0.4458 - 0.5217 * 0.5));
+    assert_close(&[cured.estimate], &[by_hand], 1e-4);
+    assert!(cured.lower.unwrap() < by_hand && by_hand < cured.upper.unwrap());
+    let curve = &fit.survival(&rows, &[0.0, 1.0, 2.0, 7.0]).unwrap()[0];
+    assert!(curve.is_sorted_by(|a, b| a > b));
+    assert_close(&[curve[0], curve[3]], &[1.0, cured.estimate], 1e-12);
+}
+
+#[test]
+fn the_bootstrap_is_near_the_information_and_ignores_the_thread_count() {
+    let sample = synthetic();
+    let [one, three] = [1, 3].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
+        pool.install(|| try_fit(&sample, |options| options.resamples = 200).unwrap())
+    });
+    assert_eq!(one.coefficients(), three.coefficients());
+    assert_ne!(errors(&one), errors(&fit(&sample)));
+    // With 200 resamples a standard error is good to 5%, or about 0.01.
+    assert_close(&errors(&one), &errors(&fit(&sample)), 0.04);
+}
+
+#[test]
+fn a_group_in_which_all_have_the_event_is_flagged_and_an_outlying_covariate_is_not() {
+    let mut sample = synthetic();
+    let [z1, mut z2] = [0, 1].map(|j| sample.covariates.columns()[j].clone());
+    let in_group = |row: usize| f64::from(row < 40 && !sample.event[row].is_censored());
+    sample
+        .covariates
+        .push("group", (0..400).map(in_group).collect());
+    assert!(fit(&sample).doubts().contains(&Doubt::IncidenceDiverges));
+    assert!(!fit(&sample).identifies_cure());
+
+    z2[0] = 30.0;
+    sample.covariates = Covariates::new(400).with("z1", z1).with("z2", z2);
+    assert_eq!(fit(&sample).doubts(), []);
+}
+
+#[test]
+fn impossible_times_are_refused_with_their_row() {
+    let never = f64::INFINITY;
+    for (origin, event, problem) in [
+        ((2.0, 1.0), (3.0, 4.0), TimeProblem::OriginReversed),
+        ((1.0, 2.0), (4.0, 3.0), TimeProblem::EventReversed),
+        ((3.0, 4.0), (2.0, 3.0), TimeProblem::EventBeforeOrigin),
+        ((1.0, never), (3.0, never), TimeProblem::OriginNeverSeen),
+        ((f64::NAN, 2.0), (3.0, 4.0), TimeProblem::OriginUnbounded),
+        ((1.0, 2.0), (3.0, 3.0), TimeProblem::EventExact),
+        ((1.0, 2.0), (f64::NAN, 3.0), TimeProblem::EventMissing),
+    ] {
+        let mut sample = synthetic();
+        sample.origin[6] = Interval::new(origin.0, origin.1);
+        sample.event[6] = Interval::new(event.0, event.1);
+        assert_eq!(
+            try_fit(&sample, |_| ()).unwrap_err(),
+            CureError::Times { row: 6, problem }
+        );
+    }
+}
+
+#[test]
+fn no_events_and_collinear_covariates_are_refused() {
+    let mut sample = synthetic();
+    let twin = sample.covariates.linear_predictor(&[2.0, -1.0]);
+    sample.covariates.push("twin", twin);
+    assert!(
+        try_fit(&sample, |_| ())
+            .unwrap_err()
+            .to_string()
+            .contains("`twin`")
+    );
+    sample
+        .event
+        .iter_mut()
+        .for_each(|event| event.right = f64::INFINITY);
+    assert_eq!(try_fit(&sample, |_| ()).unwrap_err(), CureError::NoEvents);
+}
