@@ -6,4 +6,4 @@ mod study;
 
 pub use measure::{Figure, Measure};
 pub use record::{Record, Status};
-pub use study::{Fact, Level, MethodInfo, Performance, ScenarioSummary, StudySummary};
+pub use study::{Fact, Layout, Level, MethodInfo, Performance, ScenarioSummary, StudySummary};

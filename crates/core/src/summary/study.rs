@@ -140,6 +140,30 @@ pub struct ScenarioSummary {
     pub performance: Vec<Performance>,
 }
 
+/// How tables are arranged: a config's `[report]` table. What is left empty is chosen to suit
+/// the study.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Layout {
+    /// What runs down a table, outermost first: factors' names and [`Layout::WORDS`].
+    pub rows: Vec<String>,
+    /// What runs across it. Whatever varies and is in neither list gets a table for each level.
+    pub columns: Vec<String>,
+    /// The measures to show, in order.
+    pub measures: Vec<Measure>,
+    /// The estimands to show, in order.
+    pub estimands: Vec<String>,
+    /// Decimal places. MSE gets one more, and percentages two fewer.
+    pub digits: Option<usize>,
+}
+
+impl Layout {
+    /// What `rows` and `columns` may name besides factors.
+    pub const WORDS: [&str; 4] = ["scenario", "method", "estimand", "measure"];
+
+    /// The largest value of `digits`.
+    pub const MOST_DIGITS: usize = 12;
+}
+
 /// Everything that a report shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StudySummary {
@@ -157,6 +181,8 @@ pub struct StudySummary {
     pub methods: Vec<MethodInfo>,
     /// The scenarios, in the grid's order.
     pub scenarios: Vec<ScenarioSummary>,
+    /// How its tables are arranged.
+    pub layout: Layout,
 }
 
 impl StudySummary {

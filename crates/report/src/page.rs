@@ -1,0 +1,88 @@
+//! A page of headings, paragraphs, tables and plots, as Markdown or as one HTML file.
+
+use crate::escape::{markdown, xml};
+use crate::{Plot, Table};
+
+#[derive(Clone, Debug)]
+enum Block {
+    Heading(String),
+    Paragraph(String),
+    Table(Table),
+    Plot { file: String, plot: Box<Plot> },
+}
+
+/// A page. All of its text is plain, and is escaped as it is written.
+#[derive(Clone, Debug)]
+pub struct Page {
+    title: String,
+    blocks: Vec<Block>,
+}
+
+impl Page {
+    /// An empty page.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            blocks: Vec::new(),
+        }
+    }
+
+    /// Starts a section.
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Heading(text.into()));
+    }
+
+    /// Adds a paragraph.
+    pub fn paragraph(&mut self, text: impl Into<String>) {
+        self.blocks.push(Block::Paragraph(text.into()));
+    }
+
+    /// Adds a table.
+    pub fn table(&mut self, table: Table) {
+        self.blocks.push(Block::Table(table));
+    }
+
+    /// Adds a plot. HTML holds the plot itself; Markdown links to `file`, which the caller writes.
+    pub fn plot(&mut self, file: impl Into<String>, plot: Plot) {
+        let (file, plot) = (file.into(), Box::new(plot));
+        self.blocks.push(Block::Plot { file, plot });
+    }
+
+    /// The page as Markdown.
+    pub fn markdown(&self) -> String {
+        let mut out = format!("# {}\n", markdown(&self.title));
+        for block in &self.blocks {
+            out += "\n";
+            out += &match block {
+                Block::Heading(text) => format!("## {}\n", markdown(text)),
+                Block::Paragraph(text) => markdown(text) + "\n",
+                Block::Table(table) => table.markdown(),
+                Block::Plot { file, plot } => format!("![{}]({file})\n", markdown(plot.title())),
+            };
+        }
+        out
+    }
+
+    /// The page as HTML that has no scripts and needs no other file.
+    pub fn html(&self) -> String {
+        let (mut contents, mut body) = (String::new(), String::new());
+        for (position, block) in self.blocks.iter().enumerate() {
+            body += &match block {
+                Block::Heading(text) => {
+                    contents += &format!("<a href=\"#s{position}\">{}</a> ", xml(text));
+                    format!("<h2 id=\"s{position}\">{}</h2>\n", xml(text))
+                }
+                Block::Paragraph(text) => format!("<p>{}</p>\n", xml(text)),
+                Block::Table(table) => table.html(),
+                Block::Plot { plot, .. } => format!("<figure>\n{}</figure>\n", plot.svg()),
+            };
+        }
+        format!(
+            include_str!("page.html"),
+            title = xml(&self.title),
+            style = include_str!("page.css"),
+            contents = contents,
+            body = body,
+        )
+    }
+}

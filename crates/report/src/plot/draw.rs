@@ -1,0 +1,282 @@
+//! Lays a plot out from the top down: title, legend, panels, axis label, caption.
+
+use super::Plot;
+use super::axis::Scale;
+use super::canvas::{Canvas, LINE, Text, lines, width_of};
+use super::panel::{Mark, Panel, Point, Shape, stepped};
+use crate::escape::xml;
+
+const EDGE: f64 = 12.0;
+/// Between panels.
+const GUTTER: f64 = 16.0;
+const WIDEST_CATEGORY: f64 = 300.0;
+const TRACK_HEIGHT: f64 = 38.0;
+
+/// The axes and the size that all panels share.
+struct Frame {
+    x: Scale,
+    y: Scale,
+    x_ticks: Vec<(f64, String)>,
+    /// Each label is in lines.
+    y_ticks: Vec<(f64, Vec<String>)>,
+    left: f64,
+    width: f64,
+    height: f64,
+}
+
+impl Frame {
+    /// Pixels from a panel's top left corner. An infinite value lies on the edge.
+    fn place(&self, (x, y): Point) -> Point {
+        let bounded = |share: f64| match share.is_infinite() {
+            true => share.clamp(0.0, 1.0),
+            false => share.clamp(-100.0, 100.0),
+        };
+        let (x, y) = (bounded(self.x.share(x)), bounded(self.y.share(y)));
+        (x * self.width, (1.0 - y) * self.height)
+    }
+}
+
+impl Plot {
+    /// The plot as SVG, to be a file or a part of an HTML page.
+    pub fn svg(&self) -> String {
+        let across = self.across.min(self.panels.len()).max(1);
+        let is_wide = across > 1 || !self.tracks.is_empty();
+        let width = if is_wide { 1000.0 } else { 720.0 };
+        let frame = self.frame(width, across);
+        let series = self.all_series();
+
+        let mut canvas = Canvas::default();
+        let mut y = EDGE;
+        // The title's letters are larger, and bold.
+        for line in lines(&self.title, (width - 2.0 * EDGE) / 1.4, 3) {
+            y += 19.0;
+            canvas.text((EDGE, y - 4.0), Text::Title, &line);
+        }
+        y = self.legend(&mut canvas, &series, y + 4.0, width);
+
+        let top = y;
+        for (row, panels) in self.panels.chunks(across).enumerate() {
+            let titles: Vec<_> = panels
+                .iter()
+                .map(|p| lines(&p.title, frame.width, 4))
+                .collect();
+            y += 8.0 + LINE * titles.iter().map(Vec::len).max().unwrap_or(0) as f64;
+            for (column, (panel, title)) in panels.iter().zip(titles).enumerate() {
+                let x = frame.left + column as f64 * (frame.width + GUTTER);
+                for (up, line) in title.iter().rev().enumerate() {
+                    let at = (x + frame.width / 2.0, y - 5.0 - LINE * up as f64);
+                    canvas.text(at, Text::Middle, line);
+                }
+                draw_panel(&mut canvas, panel, &frame, &series, (x, y));
+                if column == 0 {
+                    y_labels(&mut canvas, &frame, y);
+                }
+                if (row + 1) * across + column >= self.panels.len() {
+                    x_labels(&mut canvas, &frame, (x, y + frame.height));
+                }
+            }
+            y += frame.height;
+            if (row + 2) * across > self.panels.len() && !frame.x_ticks.is_empty() {
+                y += LINE + 3.0;
+            }
+        }
+        for (across, line) in lines(&self.y.label, y - top, 2).iter().enumerate() {
+            let at = (EDGE + 6.0 + 14.0 * across as f64, (top + y) / 2.0);
+            canvas.text(at, Text::Upright, line);
+        }
+        y = self.draw_tracks(&mut canvas, &frame, y);
+
+        let room = width - frame.left - EDGE;
+        for line in lines(&self.x.label, room, 2) {
+            y += LINE + 2.0;
+            canvas.text((frame.left + room / 2.0, y), Text::Middle, &line);
+        }
+        y += 6.0;
+        for line in lines(&self.caption, width - 2.0 * EDGE, 12) {
+            y += LINE;
+            canvas.text((EDGE, y), Text::Start, &line);
+        }
+        let height = (y + EDGE).ceil();
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
+             viewBox=\"0 0 {width} {height}\" role=\"img\" font-size=\"12\" fill=\"#222\" \
+             font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\">\n\
+             <title>{}</title>\n<rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n\
+             {}</svg>\n",
+            xml(&self.title),
+            canvas.svg
+        )
+    }
+
+    fn marks(&self) -> impl Iterator<Item = &Mark> {
+        self.panels.iter().flat_map(|panel| &panel.marks)
+    }
+
+    /// The named series, in the order of their colours.
+    fn all_series(&self) -> Vec<&str> {
+        let mut series: Vec<&str> = self.series.iter().map(String::as_str).collect();
+        for mark in self.marks() {
+            if !mark.series.is_empty() && !series.contains(&mark.series.as_str()) {
+                series.push(&mark.series);
+            }
+        }
+        series
+    }
+
+    fn frame(&self, plot_width: f64, across: usize) -> Frame {
+        let points = || {
+            let points = self.marks().flat_map(|mark| &mark.points);
+            points.filter(|(x, y)| !x.is_nan() && !y.is_nan())
+        };
+        let x = self.x.scale(points().map(|point| point.0));
+        let y = self.y.scale(points().map(|point| point.1));
+
+        let height: f64 = [360.0, 280.0, 220.0, 180.0, 150.0][across.min(5) - 1];
+        let y_ticks = self.y.ticks(y, (height / 32.0) as usize).into_iter();
+        let y_ticks: Vec<_> = y_ticks
+            .map(|(at, label)| (at, lines(&label, WIDEST_CATEGORY, 3)))
+            .collect();
+        let height = match self.y.categories.len() {
+            0 => height,
+            rows => {
+                let tallest = y_ticks.iter().map(|(_, label)| label.len()).max();
+                (rows as f64 * (LINE * tallest.unwrap_or(1) as f64 + 5.0)).max(60.0)
+            }
+        };
+
+        let labels = y_ticks.iter().flat_map(|(_, label)| label);
+        let label_lines = lines(&self.y.label, height, 2).len() as f64;
+        let widest = labels.map(|line| width_of(line)).fold(0.0, f64::max);
+        let left = EDGE + LINE * label_lines + widest + 10.0;
+        let width = (plot_width - left - EDGE + GUTTER) / across as f64 - GUTTER;
+
+        let has_room = |ticks: &Vec<(f64, String)>| {
+            ticks.windows(2).all(|pair| {
+                let apart = (x.share(pair[1].0) - x.share(pair[0].0)) * width;
+                apart >= (width_of(&pair[0].1) + width_of(&pair[1].1)) / 2.0 + 12.0
+            })
+        };
+        let x_ticks = (2..=9)
+            .rev()
+            .map(|most| self.x.ticks(x, most))
+            .find(has_room);
+        Frame {
+            x,
+            y,
+            x_ticks: x_ticks
+                .filter(|_| self.tracks.is_empty())
+                .unwrap_or_default(),
+            y_ticks,
+            left,
+            width,
+            height,
+        }
+    }
+
+    /// Draws the legend from `top`, and returns where it ends.
+    fn legend(&self, canvas: &mut Canvas, series: &[&str], top: f64, width: f64) -> f64 {
+        let (mut x, mut y) = (width, top);
+        for (position, name) in series.iter().enumerate() {
+            let has = |shape: &Shape| self.marks().any(|m| m.series == *name && m.shape == *shape);
+            use Shape::{Area, Line, Markers, Reference, Rug, Segments};
+            let shapes = [Area, Line, Segments, Reference, Rug, Markers];
+            let shapes: Vec<Shape> = shapes.into_iter().filter(has).collect();
+            if shapes.is_empty() {
+                continue;
+            }
+            let label = lines(name, width - 2.0 * EDGE - 30.0, 1).concat();
+            let length = 28.0 + width_of(&label);
+            if x + length > width - EDGE {
+                (x, y) = (EDGE, y + LINE + 3.0);
+            }
+            let (end, middle) = (x + 22.0, y - 8.0);
+            for shape in shapes {
+                let points = match shape {
+                    Area => vec![(x, y - 13.0), (end, y - 13.0), (end, y - 3.0), (x, y - 3.0)],
+                    Markers => vec![(x + 11.0, middle)],
+                    Rug => vec![(x + 11.0, y - 4.0)],
+                    _ => vec![(x, middle), (end, middle)],
+                };
+                canvas.mark(shape, Some(position), &points);
+            }
+            canvas.text((x + 28.0, y - 4.0), Text::Start, &label);
+            x += length + 14.0;
+        }
+        y
+    }
+
+    /// Draws the tracks from `top`, and returns where they end.
+    fn draw_tracks(&self, canvas: &mut Canvas, frame: &Frame, top: f64) -> f64 {
+        let mut y = top;
+        for track in &self.tracks {
+            let label = lines(&track.label, frame.width, 1).concat();
+            canvas.text((frame.left, y + LINE + 2.0), Text::Start, &label);
+            y += TRACK_HEIGHT;
+            let highest = track.levels.iter().copied().max().unwrap_or(0).max(1) as f64;
+            let levels = track.levels.iter().chain(track.levels.last()).enumerate();
+            let corners = levels.map(|(at, &level)| {
+                let x = frame.left + frame.x.share(at as f64 - 0.5) * frame.width;
+                (x, y - 15.0 * level as f64 / highest)
+            });
+            canvas.mark(Shape::Line, None, &stepped(corners));
+        }
+        y
+    }
+}
+
+fn draw_panel(canvas: &mut Canvas, panel: &Panel, frame: &Frame, series: &[&str], (x, y): Point) {
+    let Frame { width, height, .. } = *frame;
+    // A nested `svg` clips its content, and needs no id that could clash within a page.
+    canvas.svg +=
+        &format!("<svg x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\">\n");
+    let upright = frame
+        .x_ticks
+        .iter()
+        .map(|(at, _)| frame.place((*at, 0.0)).0);
+    let level = frame
+        .y_ticks
+        .iter()
+        .map(|(at, _)| frame.place((0.0, *at)).1);
+    let grid: String = upright
+        .map(|x| format!("M{x:.1} 0v{height:.1}"))
+        .chain(level.map(|y| format!("M0 {y:.1}h{width:.1}")))
+        .collect();
+    canvas.rules(&grid, "#ececec");
+    let (areas, others): (Vec<_>, Vec<_>) =
+        panel.marks.iter().partition(|m| m.shape == Shape::Area);
+    for mark in areas.into_iter().chain(others) {
+        let points: Vec<Point> = mark.points.iter().map(|&at| frame.place(at)).collect();
+        let position = series.iter().position(|name| *name == mark.series);
+        canvas.mark(mark.shape, position, &points);
+    }
+    canvas.svg += "</svg>\n";
+    let outline = format!("M{x:.1} {y:.1}h{width:.1}v{height:.1}h-{width:.1}z");
+    canvas.rules(&outline, "#999");
+}
+
+fn y_labels(canvas: &mut Canvas, frame: &Frame, top: f64) {
+    for (at, label) in &frame.y_ticks {
+        let centre = (frame.place((0.0, *at)).1).clamp(3.0, frame.height - 3.0);
+        let first = top + centre + 4.0 - LINE * (label.len() as f64 - 1.0) / 2.0;
+        for (down, line) in label.iter().enumerate() {
+            canvas.text(
+                (frame.left - 6.0, first + LINE * down as f64),
+                Text::End,
+                line,
+            );
+        }
+    }
+}
+
+/// A label that would reach into the next panel is moved in.
+fn x_labels(canvas: &mut Canvas, frame: &Frame, (left, bottom): Point) {
+    for (at, label) in &frame.x_ticks {
+        let inset = (width_of(label) / 2.0 - GUTTER / 2.0 + 2.0).min(frame.width / 2.0);
+        let x = frame
+            .place((*at, 0.0))
+            .0
+            .max(inset)
+            .min(frame.width - inset);
+        canvas.text((left + x, bottom + LINE + 1.0), Text::Middle, label);
+    }
+}

@@ -1,0 +1,70 @@
+//! How many decimal places each figure gets.
+
+use std::collections::HashMap;
+
+use survlab_core::stats::quantile;
+use survlab_core::summary::{Layout, Measure};
+
+use super::index::Index;
+use crate::Format;
+use crate::table::places_for;
+
+const USUAL_DIGITS: usize = 3;
+
+/// The formats of a study's figures, which suit the scale of each estimand.
+pub(super) struct Digits {
+    chosen: Option<usize>,
+    /// The median size of a measure of an estimand.
+    typical: HashMap<(usize, Measure), f64>,
+}
+
+impl Digits {
+    pub(super) fn new(index: &Index) -> Self {
+        let mut sizes: HashMap<_, Vec<f64>> = HashMap::new();
+        for entry in index.shown() {
+            for figure in &entry.performance.figures {
+                let size = figure.value.map(f64::abs).filter(|size| size.is_normal());
+                if let (Some(size), true) = (size, scale_of(figure.measure) == figure.measure) {
+                    let key = (entry.estimand, figure.measure);
+                    sizes.entry(key).or_default().push(size);
+                }
+            }
+        }
+        let median = |(key, mut sizes): (_, Vec<f64>)| (key, quantile(&mut sizes, 0.5));
+        Self {
+            chosen: index.study.layout.digits,
+            typical: sizes.into_iter().map(median).collect(),
+        }
+    }
+
+    pub(super) fn format(&self, estimand: usize, measure: Measure) -> Format {
+        let digits = self.chosen.unwrap_or(USUAL_DIGITS).min(Layout::MOST_DIGITS);
+        if measure.is_percentage() {
+            // PCD is a mean of shares, and known far better than a share of replications.
+            let fewer = if measure == Measure::Pcd { 1 } else { 2 };
+            return Format::Percent(digits.saturating_sub(fewer));
+        }
+        let places = digits + usize::from(measure == Measure::Mse);
+        let readable = if measure == Measure::Mse {
+            0.001..10.0
+        } else {
+            0.02..10.0
+        };
+        match self.typical.get(&(estimand, scale_of(measure))) {
+            Some(size) if self.chosen.is_some() || readable.contains(size) => {
+                Format::Decimals(places)
+            }
+            Some(&size) if size < 1e-6 => Format::Significant(USUAL_DIGITS),
+            Some(&size) => Format::Decimals(places_for(size, USUAL_DIGITS)),
+            None => Format::Decimals(places),
+        }
+    }
+}
+
+/// The measure whose size decides the decimal places of this one.
+fn scale_of(measure: Measure) -> Measure {
+    match measure {
+        Measure::Mean | Measure::Bias | Measure::Se | Measure::ModelSe => Measure::Sd,
+        other => other,
+    }
+}

@@ -1,0 +1,197 @@
+//! The tables that describe a study: its design, scenarios, true values, methods and failures.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::index::{Entry, Index};
+use super::notes::shortened;
+use crate::{Cell, Format, Table};
+
+const FACT: Format = Format::Significant(4);
+
+/// The settings that all scenarios share.
+pub(super) fn design(index: &Index) -> Table {
+    let study = index.study;
+    let mut table = Table::new("Settings of every scenario", ["setting", "value"]);
+    for (name, value) in &study.design {
+        table.push([Cell::text(name), Cell::text(value)]);
+    }
+    for factor in &index.factors[..index.names()] {
+        let is_listed = study.design.iter().any(|(name, _)| *name == factor.name);
+        if let ([level], false) = (factor.labels.as_slice(), is_listed) {
+            table.push([Cell::text(&factor.name), Cell::text(level)]);
+        }
+    }
+    table
+}
+
+/// Each scenario's levels, its calibrated constants and what its samples achieved.
+pub(super) fn scenarios(index: &Index) -> Table {
+    let scenarios = &index.study.scenarios;
+    let mut factors = index.labelling.clone();
+    let varying = index.study.varying_factors().into_iter();
+    let others: Vec<usize> = varying.filter(|factor| !factors.contains(factor)).collect();
+    // Listed scenarios can differ in many long settings, which read better as one column of text.
+    let as_text = others.len() > 2;
+    if !as_text {
+        factors.extend(&others);
+    }
+    let mut facts: Vec<&str> = Vec::new();
+    for fact in scenarios.iter().flat_map(|scenario| &scenario.facts) {
+        if !facts.contains(&fact.name.as_str()) {
+            facts.push(&fact.name);
+        }
+    }
+
+    let headings = names(index, &factors).chain(as_text.then_some("settings"));
+    let headings = headings
+        .chain(["replications"])
+        .chain(facts.iter().copied());
+    let mut table = Table::new("Scenarios", headings);
+    table.labels = index.labelling.len();
+    for (position, scenario) in scenarios.iter().enumerate() {
+        let mut row: Vec<Cell> = labels(index, &factors, position).collect();
+        if as_text {
+            row.push(super::index::settings(&index.factors, &others, position).into());
+        }
+        row.push(Cell::count(scenario.replications));
+        row.extend(facts.iter().map(|name| {
+            let fact = scenario.facts.iter().find(|fact| fact.name == *name);
+            fact.map_or(Cell::Empty, |fact| {
+                Cell::figure(fact.value, fact.mcse, FACT)
+            })
+        }));
+        table.push(row);
+    }
+    table
+}
+
+/// The true value of each estimand, by the factors that it changes with.
+pub(super) fn truths(index: &Index) -> Table {
+    let mut truths = vec![BTreeMap::new(); index.study.scenarios.len()];
+    for entry in &index.entries {
+        if let Some(truth) = entry.performance.truth {
+            truths[entry.scenario]
+                .entry(entry.estimand)
+                .or_insert(truth);
+        }
+    }
+    let has_truth = |estimand: &usize| truths.iter().any(|row| row.contains_key(estimand));
+    let estimands: Vec<usize> = (0..index.estimands.len()).filter(has_truth).collect();
+    let known = || (0..truths.len()).filter(|&scenario| !truths[scenario].is_empty());
+
+    let mut factors = index.labelling.clone();
+    for spare in &index.labelling {
+        let fewer: Vec<usize> = factors.iter().copied().filter(|f| f != spare).collect();
+        let mut first = BTreeMap::new();
+        if known()
+            .all(|at| *first.entry(index.levels(&fewer, at)).or_insert(&truths[at]) == &truths[at])
+        {
+            factors = fewer;
+        }
+    }
+
+    let headings = estimands.iter().map(|&estimand| index.estimands[estimand]);
+    let mut table = Table::new("True values", names(index, &factors).chain(headings));
+    table.labels = factors.len();
+    let mut seen = HashSet::new();
+    for scenario in known().filter(|&scenario| seen.insert(index.levels(&factors, scenario))) {
+        let values = estimands
+            .iter()
+            .map(|estimand| match truths[scenario].get(estimand) {
+                Some(&truth) => Cell::number(truth, FACT),
+                None => Cell::Empty,
+            });
+        table.push(labels(index, &factors, scenario).chain(values));
+    }
+    table
+}
+
+/// What each method is, and its options.
+pub(super) fn methods(index: &Index) -> Table {
+    let mut table = Table::new("Methods", ["method", "description", "options"]);
+    for method in &index.study.methods {
+        let about = match method.method.is_empty() || method.method == method.label {
+            true => method.about.clone(),
+            false => format!("{}: {}", method.method, method.about),
+        };
+        let reference = method
+            .reference
+            .iter()
+            .map(|label| format!("reference = {label}"));
+        let options = method
+            .options
+            .iter()
+            .filter(|(name, _)| name != "reference");
+        let options = options.map(|(name, value)| format!("{name} = {value}"));
+        let options: Vec<String> = options.chain(reference).collect();
+        table.push([method.marked_label(), about, options.join(", ")].map(Cell::Text));
+    }
+    table
+}
+
+/// Every failed or flagged fit, with the reasons. Estimands that fared alike share a row.
+pub(super) fn failures(index: &Index) -> Table {
+    let headings = [
+        "method",
+        "estimands",
+        "failed",
+        "flagged",
+        "out of",
+        "reasons",
+    ];
+    let headings = names(index, &index.labelling).chain(headings);
+    let mut table = Table::new("Failed and flagged fits", headings);
+    table.labels = index.labelling.len() + 2;
+    let fit = |entry: &Entry| (entry.scenario, entry.performance.method);
+    let mut seen = HashSet::new();
+    for entries in index.entries.chunk_by(|a, b| fit(a) == fit(b)) {
+        let (scenario, method) = fit(&entries[0]);
+        let mut outcomes: BTreeMap<_, Vec<&str>> = BTreeMap::new();
+        for result in entries.iter().map(|entry| entry.performance) {
+            if result.n_failed + result.n_flagged > 0 {
+                let outcome = (
+                    result.n_failed,
+                    result.n_flagged,
+                    result.n_ok,
+                    &result.reasons,
+                );
+                outcomes.entry(outcome).or_default().push(&result.estimand);
+            }
+        }
+        let level = |&factor: &usize| match index.ignores(method, factor) {
+            true => "any",
+            false => index.factors[factor].label(scenario),
+        };
+        let levels: Vec<&str> = index.labelling.iter().map(level).collect();
+        if outcomes.is_empty() || !seen.insert((levels.clone(), method)) {
+            continue;
+        }
+        for ((failed, flagged, ok, reasons), estimands) in outcomes {
+            let estimands = match estimands.len() == entries.len() && entries.len() > 1 {
+                true => "all".into(),
+                false => estimands.join(", "),
+            };
+            let reasons = reasons
+                .iter()
+                .map(|(why, count)| format!("{} ({count})", shortened(why)));
+            let mut row: Vec<Cell> = levels.iter().map(|&level| level.into()).collect();
+            row.extend([index.study.methods[method].marked_label(), estimands].map(Cell::Text));
+            row.extend([failed, flagged, failed + flagged + ok].map(Cell::count));
+            row.push(reasons.collect::<Vec<_>>().join("; ").into());
+            table.push(row);
+        }
+    }
+    table
+}
+
+fn names<'a>(index: &'a Index, factors: &'a [usize]) -> impl Iterator<Item = &'a str> {
+    factors
+        .iter()
+        .map(|&factor| index.factors[factor].name.as_str())
+}
+
+fn labels(index: &Index, factors: &[usize], scenario: usize) -> impl Iterator<Item = Cell> {
+    factors
+        .iter()
+        .map(move |&factor| index.factors[factor].label(scenario).into())
+}

@@ -1,0 +1,160 @@
+//! The sentences that say what a study's figures rest on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use survlab_core::summary::{Measure, StudySummary};
+
+use super::index::{Entry, Index};
+
+/// The reasons named under a table. The table of failures has the rest.
+const MOST_REASONS: usize = 4;
+/// Longer reasons are cut short; `replications.parquet` has them whole.
+const LONGEST_REASON: usize = 240;
+
+/// As in `1 scenario` or `12 scenarios`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// As in `1000` or `200 to 1000`.
+fn range(counts: impl Iterator<Item = u64> + Clone) -> String {
+    match (counts.clone().min().unwrap_or(0), counts.max().unwrap_or(0)) {
+        (least, most) if least == most => most.to_string(),
+        (least, most) => format!("{least} to {most}"),
+    }
+}
+
+pub(super) fn shortened(reason: &str) -> String {
+    match reason.char_indices().nth(LONGEST_REASON) {
+        Some((end, _)) => format!("{}…", &reason[..end]),
+        None => reason.to_owned(),
+    }
+}
+
+/// The size of the study, and how much of it an unfinished run holds.
+pub(super) fn size(study: &StudySummary) -> String {
+    let scenarios = study.scenarios.iter();
+    let mut text = format!(
+        "{}, {}, replications per scenario: {}",
+        counted(study.scenarios.len(), "scenario"),
+        counted(study.methods.len(), "method"),
+        range(scenarios.clone().map(|scenario| scenario.replications)),
+    );
+    text += &study
+        .seed
+        .map_or(".".into(), |seed| format!(", seed {seed}."));
+    let done: u64 = scenarios
+        .clone()
+        .map(|scenario| scenario.replications)
+        .sum();
+    let planned: u64 = scenarios.map(|scenario| scenario.planned).sum();
+    if done < planned {
+        text += &format!(" This run is unfinished: it holds {done} of {planned} replications.");
+    }
+    text
+}
+
+/// The notes for a table of these results.
+pub(super) fn under_table(index: &Index, entries: &[Entry]) -> Vec<String> {
+    let study = index.study;
+    let scenarios = entries.iter().map(|entry| &study.scenarios[entry.scenario]);
+    let mut size = range(scenarios.clone().map(|scenario| scenario.replications));
+    if scenarios.clone().any(|s| s.replications < s.planned) {
+        size += &format!(" of the {} planned", range(scenarios.map(|s| s.planned)));
+    }
+    let mut notes = vec![format!(
+        "Replications: {size}. {}",
+        failures(index, entries)
+    )];
+
+    let methods: BTreeSet<usize> = entries.iter().map(|e| e.performance.method).collect();
+    let methods = || methods.iter().map(|&method| &study.methods[method]);
+    let is_shown = |measure: Measure| {
+        index.measures().contains(&measure)
+            && entries
+                .iter()
+                .any(|e| e.performance.figure(measure).is_some())
+    };
+    let mut remarks = Vec::new();
+    if is_shown(Measure::Eff) || is_shown(Measure::RelativePrecision) {
+        let mut compared: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for method in methods() {
+            if let Some(label) = &method.reference {
+                let reference = study.methods.iter().find(|other| other.label == *label);
+                let reference = reference.map_or(label.clone(), |other| other.marked_label());
+                compared
+                    .entry(reference)
+                    .or_default()
+                    .push(method.marked_label());
+            }
+        }
+        for (reference, methods) in compared {
+            remarks.push(format!(
+                "The reference for {} is {reference}.",
+                methods.join(", ")
+            ));
+        }
+    }
+    for &measure in index.measures() {
+        let fewer = entries.iter().filter_map(|entry| {
+            let figure = entry.performance.figure(measure)?;
+            (figure.n_used < entry.performance.n_ok).then_some(figure.n_used)
+        });
+        if let Some(fewest) = fewer.min() {
+            let label = measure.label();
+            remarks.push(format!(
+                "{label} could use as few as {fewest} of the replications."
+            ));
+        }
+    }
+    if is_shown(Measure::Power) {
+        remarks.push(format!(
+            "Power is the share of p-values below {}.",
+            study.alpha
+        ));
+    }
+    if methods().any(|method| method.oracle) {
+        remarks.push("An oracle is given a true value, which no analysis of data has.".into());
+    }
+    notes.extend((!remarks.is_empty()).then(|| remarks.join(" ")));
+    notes
+}
+
+/// Whether any fit failed or was flagged, and the commonest reasons.
+fn failures(index: &Index, entries: &[Entry]) -> String {
+    if entries
+        .iter()
+        .all(|e| e.performance.n_failed + e.performance.n_flagged == 0)
+    {
+        return "No fit failed or was flagged.".into();
+    }
+    // A fit that fails does so for each of its estimands, and is counted once.
+    let mut in_scenario: BTreeMap<(usize, &str, usize), u64> = BTreeMap::new();
+    for entry in entries {
+        for (reason, count) in &entry.performance.reasons {
+            let key = (entry.performance.method, reason.as_str(), entry.scenario);
+            let most = in_scenario.entry(key).or_default();
+            *most = (*most).max(*count);
+        }
+    }
+    let mut totals: BTreeMap<(usize, &str), u64> = BTreeMap::new();
+    for ((method, reason, _), count) in in_scenario {
+        *totals.entry((method, reason)).or_default() += count;
+    }
+    let mut totals: Vec<_> = totals.into_iter().collect();
+    totals.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    let reason = |&((method, reason), count): &((usize, &str), u64)| {
+        let method = index.study.methods[method].marked_label();
+        format!("{method}: {} ({count})", shortened(reason))
+    };
+    let mut reasons: Vec<String> = totals.iter().take(MOST_REASONS).map(reason).collect();
+    if totals.len() > MOST_REASONS {
+        reasons.push(format!("and {} more", totals.len() - MOST_REASONS));
+    }
+    let mut text =
+        String::from("Failed and flagged fits are counted, and left out of the figures.");
+    if !reasons.is_empty() {
+        text += &format!(" Reasons: {}.", reasons.join("; "));
+    }
+    text
+}
