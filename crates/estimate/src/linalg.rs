@@ -107,6 +107,12 @@ pub fn norm(values: &[f64]) -> f64 {
     values.iter().map(|value| value * value).sum::<f64>().sqrt()
 }
 
+/// Scales `values` to unit length.
+pub fn normalise(values: &mut [f64]) {
+    let length = norm(values);
+    values.iter_mut().for_each(|value| *value /= length);
+}
+
 /// The change of units that gives a column mean 0 and mean square 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scaling {

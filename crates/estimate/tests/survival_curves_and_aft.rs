@@ -1,50 +1,11 @@
 //! Kaplan–Meier curves and AFT fits against R's survival package and against each other.
 
-use std::{env, fs, path::Path};
+mod reference;
 
+use reference::{assert_close, column, gbsg, read};
 use survlab_core::{Covariates, StreamKey, sample::Outcomes, standard_normal};
 use survlab_estimate::survival::AftDistribution::{self, Lognormal, Weibull};
 use survlab_estimate::survival::{Aft, AftError, AftFit, KaplanMeier};
-
-fn read(folder: &str, file: &str) -> String {
-    fs::read_to_string(Path::new(&env::var(folder).expect(folder)).join(file)).unwrap()
-}
-
-fn column(table: &str, name: &str) -> Vec<f64> {
-    let mut reader = csv::Reader::from_reader(table.as_bytes());
-    let index = reader
-        .headers()
-        .unwrap()
-        .iter()
-        .position(|h| h == name)
-        .unwrap();
-    reader
-        .records()
-        .map(|row| row.unwrap()[index].parse().unwrap())
-        .collect()
-}
-
-fn gbsg() -> (Outcomes, Covariates, serde_json::Value) {
-    let table = read("SURVLAB_DATA", "gbsg.csv");
-    let outcomes = Outcomes {
-        time: column(&table, "rfstime"),
-        event: column(&table, "status").iter().map(|&s| s == 1.0).collect(),
-    };
-    let mut covariates = Covariates::new(outcomes.rows());
-    for name in ["hormon", "age", "size", "nodes", "pgr"] {
-        covariates.push(name, column(&table, name));
-    }
-    let expected = serde_json::from_str(&read("SURVLAB_EXPECTED", "gbsg_fits.json")).unwrap();
-    (outcomes, covariates, expected)
-}
-
-#[track_caller]
-fn assert_close(actual: f64, expected: f64) {
-    assert!(
-        (actual - expected).abs() <= 1e-6 * expected.abs(),
-        "{actual} against {expected}"
-    );
-}
 
 #[test]
 #[ignore = "needs the GBSG data"]

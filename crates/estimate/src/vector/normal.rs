@@ -38,8 +38,8 @@ const Q: [f64; 5] = [
 /// Φ(u) and exp(−u²/2).
 #[inline(always)]
 fn cdf_and_bell<U: Unit>(unit: U, u: U::Lanes) -> (U::Lanes, U::Lanes) {
-    // Past 20 both are saturated; the cap keeps products clear of slow subnormal numbers.
-    let cap = unit.splat(20.0);
+    // Past 30 both are saturated; the cap keeps products clear of slow subnormal numbers.
+    let cap = unit.splat(30.0);
     let a = u.magnitude().if_below(cap, u.magnitude(), cap);
     let square = a * a;
     let exponent = square * (-0.5 * LOG2_E);

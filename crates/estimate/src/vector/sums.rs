@@ -76,6 +76,32 @@ pub fn squares_about(centre: f64, values: &[f64]) -> f64 {
     blocks + rest.sum::<f64>()
 }
 
+/// The least and the greatest of the values that are not NaN.
+pub fn extremes(values: &[f64]) -> (f64, f64) {
+    let (blocks, rest) = values.as_chunks();
+    let (lowest, highest) = on_lanes!(unit => {
+        let (mut lowest, mut highest) = (unit.splat(f64::INFINITY), unit.splat(f64::NEG_INFINITY));
+        for block in blocks {
+            let block = unit.load_array(block);
+            lowest = block.if_below(lowest, block, lowest);
+            highest = highest.if_below(block, block, highest);
+        }
+        (lowest.array(), highest.array())
+    });
+    (
+        lowest
+            .iter()
+            .chain(rest)
+            .copied()
+            .fold(f64::INFINITY, f64::min),
+        highest
+            .iter()
+            .chain(rest)
+            .copied()
+            .fold(f64::NEG_INFINITY, f64::max),
+    )
+}
+
 /// How many values are below `lower`, and how many above `upper`.
 pub fn count_outside(lower: f64, upper: f64, values: &[f64]) -> (usize, usize) {
     on_lanes!(_unit => {
@@ -84,6 +110,33 @@ pub fn count_outside(lower: f64, upper: f64, values: &[f64]) -> (usize, usize) {
         };
         values.iter().fold((0, 0), count)
     })
+}
+
+/// Filters two interleaved series by an even filter, whose `taps` run from its centre outwards.
+/// Pair j of `result` is centred on pair j + `taps.len()` − 1 of `pairs`.
+///
+/// # Panics
+/// If `result` does not hold a multiple of 16 pairs, or `pairs` is too short.
+pub fn filter_pairs(taps: &[f64], pairs: &[[f64; 2]], result: &mut [[f64; 2]]) {
+    const STRIDE: usize = 4 * WIDTH;
+    let (values, reach) = (pairs.as_flattened(), 2 * (taps.len() - 1));
+    let (strides, rest) = result.as_flattened_mut().as_chunks_mut::<STRIDE>();
+    assert!(rest.is_empty(), "length of the filtered series");
+    on_lanes!(unit => for (stride, result) in strides.iter_mut().enumerate() {
+        let centre = stride * STRIDE + reach;
+        let mut sums = [unit.splat(0.0); 4];
+        for (lag, &tap) in taps.iter().enumerate() {
+            let left = values[centre - 2 * lag..][..STRIDE].as_chunks().0;
+            let right = values[centre + 2 * lag..][..STRIDE].as_chunks().0;
+            let tap = if lag == 0 { tap / 2.0 } else { tap };
+            for ((sum, left), right) in sums.iter_mut().zip(left).zip(right) {
+                *sum += (unit.load_array(left) + unit.load_array(right)) * tap;
+            }
+        }
+        for (sum, block) in sums.iter().zip(result.as_chunks_mut().0) {
+            *block = sum.array();
+        }
+    });
 }
 
 #[cfg(test)]

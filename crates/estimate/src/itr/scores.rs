@@ -1,0 +1,135 @@
+//! Scores, whose mean among the treated of a rule is that rule's gain, and their weights.
+
+use survlab_core::{Failure, sample::ItrSample};
+
+use crate::survival::KaplanMeier;
+
+/// A score O for each labelled row, with the share of the population that the row stands for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scores {
+    values: Vec<f64>,
+    shares: Vec<f64>,
+}
+
+impl Scores {
+    /// Scores from any model of treatment and censoring. Each row's share is 1/n.
+    pub fn new(values: Vec<f64>) -> Self {
+        let shares = vec![1.0 / values.len() as f64; values.len()];
+        Self { values, shares }
+    }
+
+    /// O = (2A − 1) Δ Y / Ĝ(Y−), for a propensity of 0.5 and the pooled Kaplan–Meier Ĝ.
+    pub fn inverse_weighted(sample: &ItrSample) -> Self {
+        let outcomes = &sample.outcomes;
+        let censoring = KaplanMeier::censoring(outcomes);
+        let rows = outcomes
+            .time
+            .iter()
+            .zip(&outcomes.event)
+            .zip(&sample.treatment);
+        let values = rows.map(|((&time, &event), &treated)| match (event, treated) {
+            (false, _) => 0.0,
+            (true, true) => time / censoring.before(time),
+            (true, false) => -time / censoring.before(time),
+        });
+        Self::new(values.collect())
+    }
+
+    /// For labels missing at random: a labelled row's share becomes 1/(π_S · `rows`), where
+    /// `probabilities` holds its chance π_S of being labelled and `rows` is n + N.
+    #[must_use]
+    pub fn with_labelling(mut self, probabilities: &[f64], rows: usize) -> Self {
+        for (share, probability) in self.shares.iter_mut().zip(probabilities) {
+            *share = 1.0 / (probability * rows as f64);
+        }
+        self
+    }
+
+    /// O, for the labelled rows.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    /// The supervised w: ξ · share · O on the labelled rows, with `multipliers` ξ.
+    pub fn supervised_weights(&self, multipliers: &[f64]) -> Vec<f64> {
+        let rows = self.values.iter().zip(&self.shares).zip(multipliers);
+        rows.map(|((score, share), xi)| xi * share * score)
+            .collect()
+    }
+
+    /// Turns `imputed` scores μ̂ on all n + N rows into the semi-supervised w: ξ μ̂/(n + N), plus
+    /// ξ · share · (O − μ̂) on the labelled rows.
+    pub fn semi_supervised_weights(&self, multipliers: &[f64], imputed: &mut [f64]) {
+        let each = 1.0 / imputed.len() as f64;
+        let (labelled, unlabelled) = imputed.split_at_mut(self.values.len());
+        for (mu, xi) in unlabelled.iter_mut().zip(&multipliers[labelled.len()..]) {
+            *mu *= xi * each;
+        }
+        let rows = self.values.iter().zip(&self.shares).zip(multipliers);
+        for (mu, ((score, share), xi)) in labelled.iter_mut().zip(rows) {
+            *mu = xi * (*mu * each + share * (score - *mu));
+        }
+    }
+
+    /// Refuses scores that do not belong to `sample` or that favour no rule.
+    pub(super) fn check(&self, sample: &ItrSample) -> Result<(), Failure> {
+        let mut numbers = self.values.iter().chain(&self.shares);
+        if self.values.len() != sample.labelled() || !numbers.all(|x| x.is_finite()) {
+            return Err(Failure::new("every labelled row needs a finite score"));
+        }
+        if self.values.iter().all(|&score| score == 0.0) {
+            return Err(Failure::new(
+                "all scores are 0, so all rules have the same value",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a sample whose labelled rows cannot support a rule, or whose first `rows` rows have
+/// a covariate that is not finite.
+pub(super) fn check_sample(sample: &ItrSample, rows: usize) -> Result<(), Failure> {
+    let refuse = |reason: &str| Err(Failure::new(reason));
+    for (name, column) in sample.covariates.iter() {
+        if !column[..rows].iter().all(|value| value.is_finite()) {
+            return refuse(&format!("`{name}` has a missing or infinite value"));
+        }
+    }
+    let treatment = &sample.treatment[..sample.labelled()];
+    let events = sample.outcomes.events();
+    let with_event = |arm| {
+        treatment
+            .iter()
+            .zip(&sample.outcomes.event)
+            .any(|row| row == (&arm, &true))
+    };
+    if events == 0 {
+        refuse("there are no events")
+    } else if !(treatment.contains(&true) && treatment.contains(&false)) {
+        refuse("all labelled rows had the same treatment")
+    } else if !(with_event(true) && with_event(false)) {
+        refuse("one treatment arm has no events")
+    } else if events < 10 {
+        refuse("there are fewer than 10 events")
+    } else if events <= sample.covariates.columns().len() + 1 {
+        refuse("the rule has as many coefficients as there are events, or more")
+    } else if events < 100 && sample.outcomes.censored_share() > 0.9 {
+        refuse("over 90% of the labelled rows are censored, leaving fewer than 100 events")
+    } else {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labelling_probabilities_enter_the_weights_as_hand_algebra_gives() {
+        let scores = Scores::new(vec![4.0, -2.0]).with_labelling(&[0.25, 1.0], 4);
+        assert_eq!(scores.supervised_weights(&[1.0, 2.0]), [4.0, -1.0]);
+        let mut imputed = [2.0, 2.0, 8.0, -4.0];
+        scores.semi_supervised_weights(&[1.0, 2.0, 1.0, 3.0], &mut imputed);
+        assert_eq!(imputed, [2.5, -1.0, 2.0, -3.0]);
+    }
+}

@@ -1,0 +1,29 @@
+//! A synthetic sample of case 4: 500 labelled rows and 2000 unlabelled.
+
+use survlab_core::Covariates;
+use survlab_core::sample::{ItrSample, Outcomes};
+
+pub const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/itr_sample.csv");
+
+pub fn read() -> ItrSample {
+    let mut reader = csv::Reader::from_path(PATH).unwrap();
+    let rows: Vec<_> = reader.records().map(Result::unwrap).collect();
+    let column = |column: usize| -> Vec<f64> {
+        rows.iter()
+            .map_while(|row| row[column].parse().ok())
+            .collect()
+    };
+    let indicator = |index| column(index).iter().map(|&value| value == 1.0).collect();
+    let mut covariates = Covariates::new(rows.len());
+    for (index, name) in reader.headers().unwrap().iter().enumerate().skip(3) {
+        covariates.push(name, column(index));
+    }
+    ItrSample {
+        outcomes: Outcomes {
+            time: column(0),
+            event: indicator(1),
+        },
+        treatment: indicator(2),
+        covariates,
+    }
+}
