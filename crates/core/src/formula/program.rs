@@ -60,6 +60,14 @@ impl Formula {
         })
     }
 
+    /// The quoted texts used, with repeats.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter_map(|(step, _)| match step {
+            Step::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
     /// Puts `value` wherever the formula says `name`.
     pub fn substitute(&mut self, name: &str, value: f64) {
         for (step, _) in &mut self.steps {

@@ -1,0 +1,94 @@
+//! Where a design's uniform numbers come from.
+
+use survlab_core::formula::{Extension, Operand};
+use survlab_core::{Frame, StreamKey, open_uniform};
+
+use crate::distribution;
+use crate::term::{DesignError, Term};
+
+/// Lattice rows that stand for the population. They calibrate censoring rates to about 0.1%.
+pub const POPULATION_ROWS: usize = 1 << 16;
+
+/// Uniform columns for the draws of a design.
+///
+/// Each column has its own stream, so the first rows do not depend on how many are drawn.
+#[derive(Clone, Debug)]
+pub struct Source(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Random(StreamKey),
+    Lattice { last_prime: u32 },
+}
+
+impl Source {
+    /// Random numbers from the streams below `key`.
+    pub fn random(key: StreamKey) -> Self {
+        Self(Kind::Random(key))
+    }
+
+    /// The points frac(i·√p), with a new prime p for each column. They fill the unit cube
+    /// evenly, so means over them are far closer to expectations than random means are.
+    pub fn lattice() -> Self {
+        Self(Kind::Lattice { last_prime: 1 })
+    }
+
+    /// A column strictly between 0 and 1. Give each use its own `label`.
+    pub fn uniforms(&mut self, label: &str, rows: usize) -> Vec<f64> {
+        match &mut self.0 {
+            Kind::Random(key) => {
+                let mut stream = key.child(label).stream();
+                (0..rows).map(|_| open_uniform(&mut stream)).collect()
+            }
+            Kind::Lattice { last_prime } => {
+                *last_prime += 1;
+                while (2..=last_prime.isqrt()).any(|factor| *last_prime % factor == 0) {
+                    *last_prime += 1;
+                }
+                // The fraction in 64-bit fixed point, where wrapping takes the fractional part.
+                let step = (f64::from(*last_prime).sqrt().fract() * (1u128 << 64) as f64) as u64;
+                let point = |row| (step.wrapping_mul(row) >> 12) as f64 + 0.5;
+                let scale = (1u64 << 52) as f64;
+                (1..=rows as u64).map(|row| point(row) / scale).collect()
+            }
+        }
+    }
+
+    /// The values of `term` on the rows of `frame`, with a fresh draw for each distribution in it.
+    ///
+    /// # Errors
+    /// On a mistake in the formula, an impossible parameter, or a value that is not finite.
+    pub fn draw(&mut self, term: &Term, frame: &Frame) -> Result<Vec<f64>, DesignError> {
+        let mut draws = Draws {
+            source: self,
+            key: &term.key,
+            columns: 0,
+        };
+        term.checked(term.formula.evaluate_with(frame, Some(&mut draws)))
+    }
+}
+
+struct Draws<'a> {
+    source: &'a mut Source,
+    key: &'a str,
+    columns: usize,
+}
+
+impl Extension for Draws<'_> {
+    fn names(&self) -> Vec<&'static str> {
+        distribution::names().collect()
+    }
+
+    fn call(
+        &mut self,
+        name: &str,
+        arguments: &[Operand<'_>],
+        rows: usize,
+    ) -> Result<Vec<f64>, String> {
+        distribution::draw(name, arguments, || {
+            self.columns += 1;
+            let label = format!("{}#{}", self.key, self.columns);
+            self.source.uniforms(&label, rows)
+        })
+    }
+}

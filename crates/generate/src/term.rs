@@ -1,0 +1,85 @@
+//! A formula of a design, and the errors that point back at it.
+
+use std::ops::Range;
+
+use survlab_core::formula::{Formula, FormulaError};
+use survlab_core::{Failure, Frame};
+
+/// Why a design cannot give data.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{key}`: {message}")]
+pub struct DesignError {
+    /// The setting at fault, as a config spells it: `contrast` or `covariates.x1`.
+    pub key: String,
+    /// What is wrong.
+    pub message: String,
+    /// The offending bytes, if the setting is a formula.
+    pub span: Option<Range<usize>>,
+}
+
+impl DesignError {
+    /// An error in the setting `key` as a whole.
+    pub fn new(key: &str, message: impl Into<String>) -> Self {
+        Self {
+            key: key.to_owned(),
+            message: message.into(),
+            span: None,
+        }
+    }
+}
+
+impl From<DesignError> for Failure {
+    fn from(error: DesignError) -> Self {
+        Self(format!("no sample could be drawn: {error}"))
+    }
+}
+
+/// A formula under the key that a config gives it. The key also names its random streams.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    /// The setting, as in [`DesignError::key`].
+    pub key: String,
+    /// Its formula.
+    pub formula: Formula,
+}
+
+impl Term {
+    /// Parses `text` as the setting `key`.
+    ///
+    /// # Errors
+    /// If `text` is no formula.
+    pub fn parse(key: &str, text: &str) -> Result<Self, DesignError> {
+        Ok(Self {
+            key: key.to_owned(),
+            formula: Formula::parse(text).map_err(|error| located(key, error))?,
+        })
+    }
+
+    /// The values of a term that may not be random; [`Source`](crate::Source) draws the others.
+    ///
+    /// # Errors
+    /// On a mistake in the formula, or a value that is not finite.
+    pub fn evaluate(&self, frame: &Frame) -> Result<Vec<f64>, DesignError> {
+        self.checked(self.formula.evaluate(frame))
+    }
+
+    pub(crate) fn checked(
+        &self,
+        values: Result<Vec<f64>, FormulaError>,
+    ) -> Result<Vec<f64>, DesignError> {
+        let values = values.map_err(|error| located(&self.key, error))?;
+        if values.iter().all(|value| value.is_finite()) {
+            return Ok(values);
+        }
+        let message = "the formula is undefined or infinite for some subjects; \
+                       look for a division by 0, or the log or root of a negative number";
+        Err(DesignError::new(&self.key, message))
+    }
+}
+
+fn located(key: &str, error: FormulaError) -> DesignError {
+    DesignError {
+        span: Some(error.span),
+        ..DesignError::new(key, error.message)
+    }
+}
