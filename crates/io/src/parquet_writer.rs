@@ -1,0 +1,83 @@
+//! Writes a Parquet file in batches, so that a study of any size needs little memory.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use polars::io::parquet::write::BatchedWriter;
+use polars::prelude::{self as pl, NamedFrom};
+use tempfile::NamedTempFile;
+
+use crate::atomic::unfinished;
+
+/// The cells of one column in a batch; `None` is null.
+#[derive(Clone, Debug)]
+pub enum Cells<'a> {
+    /// 64-bit integers.
+    Integers(Vec<Option<i64>>),
+    /// Doubles.
+    Numbers(Vec<Option<f64>>),
+    /// Booleans.
+    Flags(Vec<bool>),
+    /// Strings.
+    Text(Vec<Option<&'a str>>),
+}
+
+/// A Parquet file that appears under its name only when it is finished.
+pub struct ParquetWriter {
+    path: PathBuf,
+    file: NamedTempFile,
+    writer: BatchedWriter<File>,
+}
+
+impl ParquetWriter {
+    /// Starts a file with the names and types of `columns`, whose cells are not written.
+    ///
+    /// # Errors
+    /// Those of the file system, or if a name repeats.
+    pub fn create(path: &Path, columns: &[(&str, Cells<'_>)]) -> io::Result<Self> {
+        let file = unfinished(path)?;
+        let writer = pl::ParquetWriter::new(file.as_file().try_clone()?)
+            .set_parallel(false)
+            .batched(data_frame(columns)?.schema())
+            .map_err(io::Error::other)?;
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            writer,
+        })
+    }
+
+    /// Appends a row group with the same columns.
+    ///
+    /// # Errors
+    /// Those of the file system.
+    pub fn append(&mut self, columns: &[(&str, Cells<'_>)]) -> io::Result<()> {
+        let batch = data_frame(columns)?;
+        self.writer.write_batch(&batch).map_err(io::Error::other)
+    }
+
+    /// Completes the file and gives it its name.
+    ///
+    /// # Errors
+    /// Those of the file system; whatever the name held is then untouched.
+    pub fn finish(self) -> io::Result<()> {
+        self.writer.finish().map_err(io::Error::other)?;
+        self.file.as_file().sync_all()?;
+        self.file.persist(self.path)?;
+        Ok(())
+    }
+}
+
+fn data_frame(columns: &[(&str, Cells<'_>)]) -> io::Result<pl::DataFrame> {
+    let columns = columns.iter().map(|(name, cells)| {
+        let name = (*name).into();
+        pl::Column::from(match cells {
+            Cells::Integers(cells) => pl::Series::new(name, cells),
+            Cells::Numbers(cells) => pl::Series::new(name, cells),
+            Cells::Flags(cells) => pl::Series::new(name, cells),
+            Cells::Text(cells) => pl::Series::new(name, cells),
+        })
+    });
+    pl::DataFrame::new_infer_height(columns.collect()).map_err(io::Error::other)
+}
