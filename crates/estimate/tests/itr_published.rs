@@ -302,3 +302,29 @@ fn small_and_odd_samples_give_finite_rules_or_failures() {
     }
     assert!(fitted > 100, "{fitted}");
 }
+
+#[test]
+#[ignore = "needs R with the survival package"]
+fn the_r_script_gives_the_same_rules_and_standard_errors() {
+    let rows = itr_sample::r_protocol::run(3, StreamKey::new(2026), 0.0);
+    assert_eq!(rows.len(), 8);
+    for row in rows {
+        let (protocol, bound) = match row.method.as_str() {
+            "published-sup" => (Protocol::Supervised, 1e-6),
+            "bandwidth-control" => (Protocol::BandwidthControl, 1e-6),
+            "published-ss" => (Protocol::SemiSupervised, 1e-5),
+            _ => (Protocol::SemiSupervised, 1e-3),
+        };
+        let options = ProtocolOptions {
+            resamples: 3,
+            ..ProtocolOptions::default()
+        };
+        let fit = run(protocol, &itr_sample::read(), &options).unwrap();
+        let ours = if row.refit {
+            &fit.se.unwrap()
+        } else {
+            fit.rule.coefficients()
+        };
+        assert_within(bound, ours, &row.values);
+    }
+}
