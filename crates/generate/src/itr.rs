@@ -41,25 +41,9 @@ impl ItrModel {
 
     /// β/‖β‖ if the contrast is β'(1, X) throughout `population`, and β is not 0.
     fn linear_rule(&self, population: &Frame) -> Option<Vec<f64>> {
-        // Row 0 of the probe is the origin, and row j the unit vector of covariate j.
-        let mut probe = Frame::new(population.names().count() + 1);
-        for (index, name) in population.names().enumerate() {
-            let mut unit = vec![0.0; probe.rows()];
-            unit[index + 1] = 1.0;
-            probe.set(name, unit);
-        }
-        let mut beta = self.contrast.evaluate(&probe).ok()?;
-        let intercept = beta[0];
-        beta[1..].iter_mut().for_each(|slope| *slope -= intercept);
-
+        let beta = self.contrast.linear_coefficients(population)?;
         let norm = beta.iter().map(|b| b * b).sum::<f64>().sqrt();
-        let linear = Covariates::from(population).linear_predictor(&beta[1..]);
-        let actual = self.contrast.evaluate(population).ok()?;
-        let agree = |(linear, actual): (&f64, &f64)| {
-            (intercept + linear - actual).abs() <= 1e-9 * (norm + actual.abs())
-        };
-        (norm > 0.0 && linear.iter().zip(&actual).all(agree))
-            .then(|| beta.iter().map(|b| b / norm).collect())
+        (norm > 0.0).then(|| beta.iter().map(|b| b / norm).collect())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use survlab_core::formula::{Formula, FormulaError};
-use survlab_core::{Failure, Frame};
+use survlab_core::{Covariates, Failure, Frame};
 
 /// Why a design cannot give data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -61,6 +61,28 @@ impl Term {
     /// On a mistake in the formula, or a value that is not finite.
     pub fn evaluate(&self, frame: &Frame) -> Result<Vec<f64>, DesignError> {
         self.checked(self.formula.evaluate(frame))
+    }
+
+    /// β, intercept first, if the term is β'(1, X) on every row of `population`.
+    pub fn linear_coefficients(&self, population: &Frame) -> Option<Vec<f64>> {
+        // Row 0 of the probe is the origin, and row j the unit vector of covariate j.
+        let mut probe = Frame::new(population.names().count() + 1);
+        for (index, name) in population.names().enumerate() {
+            let mut unit = vec![0.0; probe.rows()];
+            unit[index + 1] = 1.0;
+            probe.set(name, unit);
+        }
+        let mut beta = self.evaluate(&probe).ok()?;
+        let intercept = beta[0];
+        beta[1..].iter_mut().for_each(|slope| *slope -= intercept);
+
+        let size: f64 = beta.iter().map(|b| b.abs()).sum();
+        let linear = Covariates::from(population).linear_predictor(&beta[1..]);
+        let actual = self.evaluate(population).ok()?;
+        let agree = |(linear, actual): (&f64, &f64)| {
+            (intercept + linear - actual).abs() <= 1e-9 * (size + actual.abs())
+        };
+        linear.iter().zip(&actual).all(agree).then_some(beta)
     }
 
     pub(crate) fn checked(

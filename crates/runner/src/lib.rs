@@ -1,1 +1,26 @@
 //! Monte Carlo studies: from a config to stored replications and performance measures.
+//!
+//! A [`Study`] is read from a config and gives a [`Plan`]. [`run`] computes what a [`Folder`]
+//! lacks of that plan, and [`write_results`] turns the folder's chunks into tables.
+
+pub mod catalogue;
+pub mod config;
+mod error;
+mod execute;
+mod families;
+mod family;
+pub mod performance;
+mod plan;
+mod results;
+mod simulator;
+mod store;
+
+pub use config::{Overrides, Study};
+pub use error::Error;
+pub use execute::{
+    Observer, Replay, RunCounts, ScenarioStatus, Shard, replay, run, seconds_per_replication,
+    status,
+};
+pub use plan::{Plan, Target};
+pub use results::{write_results, write_summary};
+pub use store::{FORMAT_VERSION, Folder, Ranges};

@@ -1,0 +1,207 @@
+//! Expands `[design]` and `[[scenarios]]` into the scenarios of a study.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use survlab_core::formula::Formula;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::read::{Axis, Node, Reader, Table, complete};
+use super::settings::{Setting, Value};
+use super::{ConfigError, Key, Kind, Settings};
+use crate::results::FIXED_COLUMNS;
+
+/// The most scenarios in one study.
+pub const MOST_SCENARIOS: usize = 10_000;
+
+/// The key that every family's design has.
+pub const PARAMETERS: Key = Key::new(
+    "parameters",
+    Kind::Table(&Kind::REAL),
+    "Named numbers that the design's formulas use and the grid may vary.",
+)
+.optional();
+
+/// One point of the grid.
+#[derive(Clone, Debug)]
+pub(crate) struct Scenario {
+    /// Its name, a hash of its design, or both if several points have the name. It does not
+    /// depend on the scenario's place in the grid.
+    pub id: String,
+    pub name: Option<String>,
+    pub design: Settings,
+}
+
+/// Every combination of the axes' values; the last axis changes fastest.
+///
+/// Refuses before expanding if there would be more than `room`.
+pub(super) fn combinations(
+    axes: &[Axis],
+    room: usize,
+    limit: &str,
+    heading: &Range<usize>,
+) -> Result<Vec<Vec<Arc<Setting>>>, ConfigError> {
+    if room == 0 {
+        return Err(ConfigError::new(limit, heading.clone()));
+    }
+    let mut size = 1;
+    for axis in axes {
+        size *= axis.values.len();
+        if size > room {
+            let message = format!("{limit}, and `{}` takes the grid past that", axis.key);
+            return Err(ConfigError::new(message, axis.span.clone()));
+        }
+    }
+    let combination = |index: usize| {
+        let mut entries: Vec<Arc<Setting>> = Vec::new();
+        let mut stride = size;
+        for axis in axes {
+            stride /= axis.values.len();
+            for setting in &axis.values[index / stride % axis.values.len()] {
+                match entries.iter_mut().find(|old| old.key == setting.key) {
+                    Some(old) => *old = setting.clone(),
+                    None => entries.push(setting.clone()),
+                }
+            }
+        }
+        entries
+    };
+    Ok((0..size).map(combination).collect())
+}
+
+pub(super) fn scenarios(
+    reader: Reader<'_>,
+    design: &Table<'_, '_>,
+    listed: Option<&Node<'_>>,
+    keys: &[Key],
+) -> Result<Vec<Scenario>, ConfigError> {
+    let shared = reader.axes(design, keys)?;
+    let mut scenarios = Vec::new();
+    let mut expand = |axes: &[Axis], name: Option<&str>, heading: &Range<usize>| {
+        let limit = format!("a study may have at most {MOST_SCENARIOS} scenarios");
+        for entries in combinations(axes, MOST_SCENARIOS - scenarios.len(), &limit, heading)? {
+            scenarios.push(Scenario {
+                id: String::new(),
+                name: name.map(str::to_owned),
+                design: complete(entries, keys, heading.clone())?,
+            });
+        }
+        Ok::<_, ConfigError>(())
+    };
+    match listed {
+        None => expand(&shared, None, &design.span)?,
+        Some(listed) => {
+            let message = "list each scenario under a `[[scenarios]]` heading";
+            let nodes = listed
+                .get_ref()
+                .as_array()
+                .filter(|nodes| !nodes.is_empty());
+            for node in nodes.ok_or_else(|| ConfigError::new(message, listed.span()))? {
+                let mut table = Table::of("scenarios", node)?;
+                let name = table.take_text("name")?.map(toml::Spanned::into_inner);
+                let axes = overridden(&shared, reader.axes(&table, keys)?);
+                expand(&axes, name.filter(|name| !name.is_empty()), &table.span)?;
+            }
+        }
+    }
+    check_parameters(&scenarios, keys)?;
+    identify(&mut scenarios)?;
+    Ok(scenarios)
+}
+
+fn overridden(shared: &[Axis], own: Vec<Axis>) -> Vec<Axis> {
+    let mut axes = shared.to_vec();
+    for axis in own {
+        match axes.iter_mut().find(|old| old.key == axis.key) {
+            Some(old) => *old = axis,
+            None => axes.push(axis),
+        }
+    }
+    axes
+}
+
+/// A parameter becomes a column of the results and a name in formulas, so its name must be
+/// free in both. One that no formula uses is a slip.
+fn check_parameters(scenarios: &[Scenario], keys: &[Key]) -> Result<(), ConfigError> {
+    let settings = || scenarios.iter().flat_map(|scenario| scenario.design.iter());
+    let (mut used, mut taken) = (HashSet::new(), HashSet::from(FIXED_COLUMNS));
+    taken.extend(keys.iter().map(|key| key.name));
+    for setting in settings().filter(|setting| setting.root() != PARAMETERS.name) {
+        taken.insert(setting.leaf());
+        if let Value::Formula(formula) = &setting.value {
+            used.extend(formula.names());
+        }
+    }
+    for parameter in settings().filter(|setting| setting.root() == PARAMETERS.name) {
+        let name = parameter.leaf();
+        let message = if taken.contains(name) || Formula::is_reserved(name) {
+            format!("`{name}` already has a meaning here; rename the parameter")
+        } else if !used.contains(name) {
+            format!("no formula uses the parameter `{name}`")
+        } else {
+            continue;
+        };
+        return Err(ConfigError::new(message, parameter.span.clone()));
+    }
+    Ok(())
+}
+
+fn identify(scenarios: &mut [Scenario]) -> Result<(), ConfigError> {
+    let mut bearers: HashMap<Option<String>, usize> = HashMap::new();
+    for scenario in &*scenarios {
+        *bearers.entry(scenario.name.clone()).or_default() += 1;
+    }
+    let mut seen: HashMap<String, Settings> = HashMap::new();
+    for scenario in scenarios {
+        // Parameters count by name too: `0*a` at two values of `a` is two points of the grid.
+        let parameters = scenario.design.table(PARAMETERS.name);
+        let levels: String = parameters
+            .map(|it| format!("{}={}\n", it.key, it.level))
+            .collect();
+        let hash = xxh3_64((scenario.design.canonical(&[]) + &levels).as_bytes()) >> 16;
+        scenario.id = match &scenario.name {
+            Some(name) if bearers[&scenario.name] == 1 => name.clone(),
+            Some(name) => format!("{name}-{hash:012x}"),
+            None => format!("s{hash:012x}"),
+        };
+        if let Some(first) = seen.insert(scenario.id.clone(), scenario.design.clone()) {
+            let repeated =
+                |own: &&Setting| first.get(&own.key).is_none_or(|it| it.span != own.span);
+            let place = scenario.design.iter().find(repeated);
+            let span = place.map_or(&scenario.design.span, |setting| &setting.span);
+            let message = "this repeats an earlier scenario; remove one of the two";
+            return Err(ConfigError::new(message, span.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// The keys that get a column in the results, in the file's order: the grid's axes, whatever
+/// differs between listed scenarios, and the family's main keys.
+pub(crate) fn factor_keys<'a>(scenarios: &'a [Scenario], keys: &[Key]) -> Vec<&'a str> {
+    let designs = || scenarios.iter().map(|scenario| &scenario.design);
+    let mut seen = HashSet::new();
+    let firsts = designs()
+        .flat_map(Settings::iter)
+        .filter(|it| seen.insert(&it.key));
+    let factors = firsts.filter(|first| {
+        let differs = |design: &Settings| {
+            design
+                .get(&first.key)
+                .is_none_or(|it| it.on_axis || it.level != first.level)
+        };
+        keys.iter()
+            .any(|key| key.is_factor && key.name == first.key)
+            || designs().any(differs)
+    });
+    factors.map(|setting| setting.key.as_str()).collect()
+}
+
+/// A parameter's column has its bare name.
+pub(crate) fn factor_name(key: &str) -> &str {
+    match key.split_once('.') {
+        Some((root, name)) if root == PARAMETERS.name => name,
+        _ => key,
+    }
+}

@@ -1,0 +1,322 @@
+//! Checks a TOML table against its keys, and turns it into axes of settings.
+
+use std::ops::{Range, RangeBounds};
+use std::path::Path;
+use std::sync::Arc;
+
+use survlab_core::formula::Formula;
+use survlab_core::suggest;
+use survlab_core::summary::Level;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::settings::{Setting, Value};
+use super::{ConfigError, Key, Kind, Presence, Settings};
+
+/// The largest file that a [`Kind::File`] may name.
+const MOST_FILE_BYTES: u64 = 64 << 20;
+/// The most entries in a table of the user's own names.
+const MOST_ENTRIES: usize = 1000;
+
+pub(super) type Node<'i> = Spanned<DeValue<'i>>;
+
+/// The values that one key takes over the grid; most keys have one.
+#[derive(Clone, Debug)]
+pub(super) struct Axis {
+    pub key: String,
+    /// Each is one setting, or the entries of one table.
+    pub values: Vec<Vec<Arc<Setting>>>,
+    pub span: Range<usize>,
+}
+
+/// A table of the file, whose structural keys are taken out before the rest is read.
+pub(super) struct Table<'a, 'i> {
+    /// Name, the name's span, and value, in the file's order.
+    pub entries: Vec<(&'a str, Range<usize>, &'a Node<'i>)>,
+    pub span: Range<usize>,
+    taken: Vec<&'static str>,
+}
+
+impl<'a, 'i> Table<'a, 'i> {
+    pub fn new(table: &'a DeTable<'i>, span: Range<usize>) -> Self {
+        let entries = table
+            .iter()
+            .map(|(name, node)| (&**name.get_ref(), name.span(), node));
+        let mut entries: Vec<_> = entries.collect();
+        entries.sort_by_key(|(_, span, _)| span.start);
+        Self {
+            entries,
+            span,
+            taken: Vec::new(),
+        }
+    }
+
+    pub fn of(name: &str, node: &'a Node<'i>) -> Result<Self, ConfigError> {
+        let table = node.get_ref().as_table().ok_or_else(|| {
+            let message = format!("`{name}` must be a table, as in `[{name}]`");
+            ConfigError::new(message, node.span())
+        })?;
+        Ok(Self::new(table, node.span()))
+    }
+
+    pub fn take(&mut self, name: &'static str) -> Option<&'a Node<'i>> {
+        self.taken.push(name);
+        let index = self.entries.iter().position(|entry| entry.0 == name)?;
+        Some(self.entries.remove(index).2)
+    }
+
+    /// Takes a key whose value is text, with the value's span.
+    pub fn take_text(
+        &mut self,
+        name: &'static str,
+    ) -> Result<Option<Spanned<&'a str>>, ConfigError> {
+        let text = |node: &'a Node<'i>| match node.get_ref().as_str() {
+            Some(text) => Ok(Spanned::new(node.span(), text)),
+            None => Err(ConfigError::new(
+                format!("`{name}` must be {}", Kind::Text),
+                node.span(),
+            )),
+        };
+        self.take(name).map(text).transpose()
+    }
+}
+
+/// Reads values from the text of one study file.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    pub text: &'a str,
+    /// Where relative paths start.
+    pub folder: &'a Path,
+}
+
+impl Reader<'_> {
+    /// An axis for each key that the table sets, and for each entry of its tables.
+    pub fn axes(self, table: &Table<'_, '_>, keys: &[Key]) -> Result<Vec<Axis>, ConfigError> {
+        let mut axes = Vec::new();
+        for (name, span, node) in &table.entries {
+            let Some(key) = keys.iter().find(|key| key.name == *name) else {
+                let known = keys.iter().map(|key| key.name);
+                let hint = suggest(name, known.chain(table.taken.iter().copied()));
+                let message = format!("unknown key `{name}`; {hint}");
+                return Err(ConfigError::new(message, span.clone()));
+            };
+            match key.kind {
+                Kind::Table(kind) if node.get_ref().is_table() => {
+                    for (entry, node) in entries(name, node)? {
+                        axes.push(self.axis(&entry, *kind, None, node)?);
+                    }
+                }
+                kind => axes.push(self.axis(name, kind, default_of(key, span), node)?),
+            }
+        }
+        Ok(axes)
+    }
+
+    /// The settings of a table that is no part of the grid.
+    pub fn settings(self, table: &Table<'_, '_>, keys: &[Key]) -> Result<Settings, ConfigError> {
+        let mut entries = Vec::new();
+        for mut axis in self.axes(table, keys)? {
+            if axis.values.len() > 1 {
+                let message = format!("`{}` takes one value, and cannot vary", axis.key);
+                return Err(ConfigError::new(message, axis.span));
+            }
+            entries.append(&mut axis.values[0]);
+        }
+        complete(entries, keys, table.span.clone())
+    }
+
+    fn axis(
+        self,
+        key: &str,
+        kind: Kind,
+        default: Option<Setting>,
+        node: &Node<'_>,
+    ) -> Result<Axis, ConfigError> {
+        let is_list = |node: &Node<'_>| node.get_ref().is_array();
+        let listed = match (node.get_ref().as_array(), kind) {
+            (Some(items), Kind::List(_)) if !items.iter().any(is_list) => None,
+            (items, _) => items,
+        };
+        let nodes = listed.map_or(std::slice::from_ref(node), |items| &items[..]);
+        if nodes.is_empty() {
+            let message = format!("`{key}` is an empty list; give it at least one value");
+            return Err(ConfigError::new(message, node.span()));
+        }
+        let read = |key: &str, kind, node: &Node<'_>| {
+            let mut setting = self.setting(key, kind, node)?;
+            setting.on_axis = listed.is_some();
+            setting.is_default = default.iter().any(|it| it.value.same(&setting.value));
+            Ok(Arc::new(setting))
+        };
+        let values = nodes.iter().map(|node| match kind {
+            Kind::Table(kind) if node.get_ref().is_table() => entries(key, node)?
+                .iter()
+                .map(|(entry, node)| read(entry, *kind, node))
+                .collect(),
+            _ => Ok(vec![read(key, kind, node)?]),
+        });
+        Ok(Axis {
+            key: key.to_owned(),
+            values: values.collect::<Result<_, ConfigError>>()?,
+            span: node.span(),
+        })
+    }
+
+    fn setting(self, key: &str, kind: Kind, node: &Node<'_>) -> Result<Setting, ConfigError> {
+        let value = self.value(key, kind, node)?;
+        let level = match (&value, number(node), node.get_ref().as_str()) {
+            (Value::Count(count), ..) => Level::Integer(*count as i64),
+            (Value::Text(text), ..) => Level::Text(text.clone()),
+            (_, Some(number), _) => Level::Number(number),
+            (_, _, text) => Level::Text(text.unwrap_or(&self.text[node.span()]).to_owned()),
+        };
+        Ok(Setting {
+            key: key.to_owned(),
+            value,
+            level,
+            span: node.span(),
+            text_start: self.text_start(node),
+            is_default: false,
+            on_axis: false,
+        })
+    }
+
+    fn text_start(self, node: &Node<'_>) -> Option<usize> {
+        let offset = self.text[node.span()].find(node.get_ref().as_str()?)?;
+        Some(node.span().start + offset)
+    }
+
+    fn value(self, key: &str, kind: Kind, node: &Node<'_>) -> Result<Value, ConfigError> {
+        let wrong =
+            |hint: &str| ConfigError::new(format!("`{key}` must be {kind}{hint}"), node.span());
+        match (kind, node.get_ref(), number(node)) {
+            (Kind::Count(least, most), ..) => whole_number(node)
+                .filter(|count| (least..=most).contains(count))
+                .map(Value::Count)
+                .ok_or_else(|| wrong("")),
+            (Kind::Number(low, high), _, Some(number)) if (low, high).contains(&number) => {
+                Ok(Value::Number(number))
+            }
+            (Kind::Scalar, _, Some(number)) => Ok(Value::Number(number)),
+            (Kind::Formula, _, Some(number)) => Ok(Value::Formula(Formula::constant(number))),
+            (Kind::Flag | Kind::Scalar, DeValue::Boolean(flag), _) => Ok(Value::Flag(*flag)),
+            (Kind::Text | Kind::Scalar, DeValue::String(text), _) => {
+                Ok(Value::Text(text.to_string()))
+            }
+            (Kind::Choice(words), DeValue::String(text), _) => words
+                .iter()
+                .find(|word| word.eq_ignore_ascii_case(text))
+                .map(|word| Value::Text((*word).to_owned()))
+                .ok_or_else(|| wrong("")),
+            (Kind::Formula, DeValue::String(text), _) => {
+                Formula::parse(text).map(Value::Formula).map_err(|error| {
+                    let inner = |start| start + error.span.start..start + error.span.end;
+                    let span = self.text_start(node).map_or(node.span(), inner);
+                    ConfigError::new(format!("`{key}`: {error}"), span)
+                })
+            }
+            (Kind::File, DeValue::String(text), _) => {
+                let path = self.folder.join(&**text);
+                match survlab_io::read_at_most(&path, MOST_FILE_BYTES) {
+                    Ok(content) => Ok(Value::File {
+                        path,
+                        digest: xxh3_128(&content),
+                    }),
+                    Err(error) => Err(wrong(&format!("; cannot read {}: {error}", path.display()))),
+                }
+            }
+            (Kind::List(item), DeValue::Array(items), _) => {
+                let values = items.iter().map(|node| self.value(key, *item, node));
+                values.collect::<Result<_, _>>().map(Value::List)
+            }
+            (Kind::List(item), ..) => Ok(Value::List(vec![self.value(key, *item, node)?])),
+            (Kind::Number(..), DeValue::String(_), _) => Err(wrong(", without quotes")),
+            _ => Err(wrong("")),
+        }
+    }
+}
+
+/// Adds the defaults of the keys that `entries` leave out, and insists on the required ones.
+pub(super) fn complete(
+    entries: Vec<Arc<Setting>>,
+    keys: &[Key],
+    span: Range<usize>,
+) -> Result<Settings, ConfigError> {
+    let mut settings = Settings { entries, span };
+    for key in keys {
+        if settings.has(key.name) {
+            continue;
+        }
+        if key.presence == Presence::Required {
+            let message = format!("`{}` is missing. {}", key.name, key.help);
+            return Err(ConfigError::new(message, settings.span));
+        }
+        let default = default_of(key, &settings.span);
+        settings.entries.extend(default.map(Arc::new));
+    }
+    Ok(settings)
+}
+
+/// The setting that `key` would have if `toml` were written for it at `span`.
+pub(super) fn literal(key: &Key, toml: &str, span: &Range<usize>) -> Result<Setting, ConfigError> {
+    let reader = Reader {
+        text: toml,
+        folder: Path::new(""),
+    };
+    let misplaced = |message: &str| ConfigError::new(message, span.clone());
+    let node = DeValue::parse(toml).map_err(|error| misplaced(error.message()))?;
+    let setting = reader.setting(key.name, key.kind, &node);
+    Ok(Setting {
+        span: span.clone(),
+        text_start: None,
+        is_default: matches!(key.presence, Presence::Default(default) if default == toml),
+        ..setting.map_err(|error| misplaced(&error.message))?
+    })
+}
+
+fn default_of(key: &Key, span: &Range<usize>) -> Option<Setting> {
+    let Presence::Default(toml) = key.presence else {
+        return None;
+    };
+    Some(literal(key, toml, span).expect("a key's default is of its kind"))
+}
+
+/// The entries of a table of the user's own names, under keys such as `covariates.x1`.
+fn entries<'a, 'i>(
+    root: &str,
+    node: &'a Node<'i>,
+) -> Result<Vec<(String, &'a Node<'i>)>, ConfigError> {
+    let entries = Table::of(root, node)?.entries;
+    if let Some((_, span, _)) = entries.get(MOST_ENTRIES) {
+        let message = format!("`{root}` may have at most {MOST_ENTRIES} entries");
+        return Err(ConfigError::new(message, span.clone()));
+    }
+    let named = entries
+        .into_iter()
+        .map(|(name, span, node)| match name.trim() {
+            "" => Err(ConfigError::new("a name cannot be empty", span)),
+            _ => Ok((format!("{root}.{name}"), node)),
+        });
+    named.collect()
+}
+
+fn integer(node: &Node<'_>) -> Option<i64> {
+    let integer = node.get_ref().as_integer()?;
+    i64::from_str_radix(integer.as_str(), integer.radix()).ok()
+}
+
+fn number(node: &Node<'_>) -> Option<f64> {
+    let number = match node.get_ref().as_float() {
+        Some(float) => float.as_str().parse().ok()?,
+        None => integer(node)? as f64,
+    };
+    f64::is_finite(number).then_some(number)
+}
+
+/// R users write `1e4` for a count.
+fn whole_number(node: &Node<'_>) -> Option<u64> {
+    let exact = |number: &f64| number.fract() == 0.0 && number.abs() < 9e15;
+    let whole = integer(node).or_else(|| number(node).filter(exact).map(|number| number as i64));
+    whole?.try_into().ok()
+}

@@ -1,0 +1,33 @@
+//! What stops a study. A fit that fails does not: that is a result.
+
+use std::io;
+use std::path::Path;
+
+/// Why a command on a study could not finish.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A mistake in a config or an argument; the text gives its place and a remedy.
+    #[error("{0}")]
+    Input(String),
+    /// The file system refused.
+    #[error("cannot {action}: {source}")]
+    Io {
+        /// What was being done, and to which path.
+        action: String,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The caller asked the run to stop. Finished fits are stored.
+    #[error("stopped")]
+    Stopped,
+}
+
+impl Error {
+    /// For `map_err`: says that `verb` could not be done to `path`.
+    pub fn io<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Self + 'a {
+        move |source| Self::Io {
+            action: format!("{verb} {}", path.display()),
+            source,
+        }
+    }
+}

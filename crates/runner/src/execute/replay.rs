@@ -1,0 +1,49 @@
+//! One replication of one method, computed again.
+
+use std::path::Path;
+
+use survlab_core::summary::Record;
+use survlab_core::{Failure, Frame};
+
+use crate::store::Chunks;
+use crate::{Error, Ranges, Study};
+
+/// A fit, its data, and how it compares with what is stored.
+#[derive(Debug)]
+pub struct Replay {
+    /// A record for each estimand, or the reason that the fit failed.
+    pub records: Result<Vec<(String, Record)>, String>,
+    /// The sample, in the form that `survlab fit` reads.
+    pub data: Result<Frame, Failure>,
+    /// Whether the stored fit is the same to the last bit; `None` if none is stored.
+    pub matches_stored: Option<bool>,
+}
+
+/// Fits method number `method` to replication `rep` of scenario number `scenario`, all counted
+/// from 0, and compares the result with the one in `folder`.
+///
+/// # Errors
+/// A mistake in the scenario, and those of the file system.
+pub fn replay(
+    study: &Study,
+    folder: &Path,
+    scenario: usize,
+    method: usize,
+    rep: u32,
+) -> Result<Replay, Error> {
+    let simulator = study.simulator(scenario)?;
+    let records = simulator.replicate(rep, &[method]).remove(0).records;
+    let (chunks, cell) = (Chunks::of(folder), study.cells(scenario)[method]);
+    let held = chunks.survey(cell, &Ranges::from(rep..rep + 1))?.held;
+    let mut matches_stored = None;
+    chunks.visit(cell, &held, |names, stored| {
+        let named = |(name, record): (usize, Record)| (names[name].clone(), record);
+        let stored = stored.records.map(|it| it.into_iter().map(named).collect());
+        matches_stored = Some(stored == records);
+    })?;
+    Ok(Replay {
+        records,
+        data: simulator.frame(rep),
+        matches_stored,
+    })
+}

@@ -1,0 +1,106 @@
+//! Runs a study to its end, computing only what is not stored.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::pool::{self, Work};
+use super::{Shard, planned_replications};
+use crate::store::CellKey;
+use crate::{Error, Folder, Ranges, Study};
+
+/// Hears how a run is going, and may stop it.
+pub trait Observer {
+    /// This many more fits are to be computed.
+    fn plan(&self, fits: u64);
+    /// This many more have been.
+    fn advance(&self, fits: u64);
+    /// Something that the user should know.
+    fn notice(&self, message: &str);
+    /// Whether to store what is finished and return [`Error::Stopped`].
+    fn should_stop(&self) -> bool;
+}
+
+/// The fits that a run needed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RunCounts {
+    /// Those that it computed.
+    pub computed: u64,
+    /// Those that were stored already.
+    pub reused: u64,
+}
+
+/// Computes and stores what `folder` lacks of `shard`'s part of `study`, on rayon's global pool.
+///
+/// # Errors
+/// [`Error::Stopped`] at the observer's request, and those of the file system. Whatever was
+/// stored by then stays valid.
+pub fn run(
+    study: &Arc<Study>,
+    folder: &Folder,
+    shard: Shard,
+    observer: &dyn Observer,
+) -> Result<RunCounts, Error> {
+    let (plan, chunks) = (folder.plan(), folder.chunks());
+    let mut counts = RunCounts::default();
+    // What each cell was found or made to hold, so that a shared cell is computed once.
+    let mut settled: HashMap<CellKey, Ranges> = HashMap::new();
+    let mut open: Vec<(usize, u32)> = (0..plan.cells.len())
+        .filter(|&scenario| {
+            !shard
+                .part(plan, scenario, plan.target.replications)
+                .is_empty()
+        })
+        .map(|scenario| (scenario, 0))
+        .collect();
+    // A fixed count takes one round. A precision takes one for each stop that falls short.
+    while !open.is_empty() {
+        let next = |&(scenario, reached): &(usize, u32)| {
+            let needed = planned_replications(plan, &chunks, scenario, reached)?;
+            Ok((needed > reached).then_some((scenario, needed)))
+        };
+        let next: Result<Vec<_>, Error> = open.par_iter().map(next).collect();
+        open = next?.into_iter().flatten().collect();
+
+        let mut work = Vec::new();
+        for &(scenario, needed) in &open {
+            if observer.should_stop() {
+                return Err(Error::Stopped);
+            }
+            let part = Ranges::from(shard.part(plan, scenario, needed));
+            let mut missing = Vec::new();
+            for &cell in &plan.cells[scenario] {
+                let known = settled.entry(cell).or_default();
+                let wanted = part.without(known);
+                *known = known.ranges().chain(part.ranges()).collect();
+                let held = held_after_repair(folder, cell, &wanted, observer)?;
+                counts.reused += held.count();
+                counts.computed += wanted.count() - held.count();
+                missing.push(wanted.without(&held));
+            }
+            work.push(Work { scenario, missing });
+        }
+        pool::compute(study, folder, work, observer)?;
+    }
+    Ok(counts)
+}
+
+/// Those of `wanted` that are soundly stored. Damaged chunks are removed.
+fn held_after_repair(
+    folder: &Folder,
+    cell: CellKey,
+    wanted: &Ranges,
+    observer: &dyn Observer,
+) -> Result<Ranges, Error> {
+    let holdings = folder.chunks().survey(cell, wanted)?;
+    for path in holdings.damaged {
+        observer.notice(&format!(
+            "{} is damaged; its fits are computed again",
+            path.display()
+        ));
+        // Another shard may have removed it first, and one that stays is never used.
+        std::fs::remove_file(path).ok();
+    }
+    Ok(holdings.held)
+}

@@ -1,0 +1,140 @@
+//! The recipe for a family and a method, kept true by its test: estimating a mean.
+
+use survlab_core::summary::Fact;
+use survlab_core::{Covariates, Estimate, Failure, Fit, Frame, StreamKey, stats};
+use survlab_generate::{POPULATION_ROWS, Source, Term};
+
+use super::keys;
+use crate::catalogue::MethodEntry;
+use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::family::{Draw, Estimand, Family, Fitter, Method, Setup};
+
+pub(crate) struct Example {
+    outcome: Term,
+    rows: usize,
+    true_mean: f64,
+}
+
+impl Family for Example {
+    type Sample = Vec<f64>;
+    type Hidden = ();
+
+    const NAME: &str = "example";
+    const ABOUT: &str = "Independent draws of one outcome.";
+    const VERSION: u32 = 1;
+    const KEYS: &[Key] = &[
+        keys::N,
+        Key::new("outcome", Kind::Formula, "Its distribution."),
+    ];
+
+    fn methods() -> Vec<Method<Self>> {
+        let take = Key::new("take", Kind::Count(2, 1000), "How many values to use.").default("10");
+        vec![
+            Method {
+                entry: MethodEntry::new("mean", "The mean of the first values.", &[take]),
+                build: mean,
+            },
+            Method {
+                entry: MethodEntry::new("cheat", "The true mean.", &[]),
+                build: |setup| {
+                    let truth = setup.truth().true_mean;
+                    Ok(Box::new(move |_, _, _| {
+                        Ok(fit(Estimate::new("mean", truth)))
+                    }))
+                },
+            },
+        ]
+    }
+
+    fn new(design: &Settings) -> Result<Self, ConfigError> {
+        let outcome = design.term("outcome");
+        let population = Source::lattice().draw(&outcome, &Frame::new(POPULATION_ROWS));
+        Ok(Self {
+            true_mean: stats::mean(&population.map_err(design.locate())?),
+            rows: design.count("n"),
+            outcome,
+        })
+    }
+
+    fn facts(&self) -> Vec<Fact> {
+        Vec::new()
+    }
+
+    fn estimands(&self) -> Vec<Estimand> {
+        vec![Estimand::new("mean", Some(self.true_mean))]
+    }
+
+    fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
+        Ok(Draw {
+            sample: Source::random(key).draw(&self.outcome, &Frame::new(self.rows))?,
+            targets: Covariates::new(0),
+            hidden: (),
+            observed: Vec::new(),
+        })
+    }
+
+    fn frame(sample: &Vec<f64>) -> Frame {
+        let mut frame = Frame::new(sample.len());
+        frame.set("outcome", sample.clone());
+        frame
+    }
+}
+
+/// It panics on a sample shorter than `take`, so that the test can see a panic contained.
+fn mean(setup: &Setup<'_, Example>) -> Result<Fitter<Example>, ConfigError> {
+    let take = setup.options.count("take");
+    Ok(Box::new(move |sample, _, _| {
+        let values = &sample[..take];
+        let se = stats::sd(values) / (take as f64).sqrt();
+        Ok(fit(Estimate::new("mean", stats::mean(values)).with_se(se)))
+    }))
+}
+
+fn fit(estimate: Estimate) -> Fit {
+    Fit {
+        estimates: vec![estimate],
+        ..Fit::default()
+    }
+}
+
+mod tests {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use survlab_core::summary::Measure;
+
+    use crate::{Folder, Observer, Overrides, Shard, Study};
+
+    struct Silent;
+
+    impl Observer for Silent {
+        fn plan(&self, _: u64) {}
+        fn advance(&self, _: u64) {}
+        fn notice(&self, _: &str) {}
+        fn should_stop(&self) -> bool {
+            false
+        }
+    }
+
+    #[test]
+    fn a_new_family_runs_with_its_oracle_marked_and_a_panic_ends_only_its_fit() {
+        let config = r#"
+            replications = 20
+            design = { family = "example", n = [100, 5], outcome = "normal(3, 1)" }
+            methods = { mean = {}, cheat = {} }
+        "#;
+        let study = Study::parse(config, Path::new("example.toml"), &Overrides::default()).unwrap();
+        let (study, out) = (Arc::new(study), tempfile::tempdir().unwrap());
+        let folder = Folder::claim(out.path(), &study, study.plan().unwrap(), &Silent).unwrap();
+        crate::run(&study, &folder, Shard::WHOLE, &Silent).unwrap();
+        let summary = crate::write_results(&folder, &Silent).unwrap();
+
+        assert!(!summary.methods[0].oracle && summary.methods[1].oracle);
+        let [large, small] = [0, 1].map(|index| &summary.scenarios[index].performance);
+        let bias = large[0].figure(Measure::Bias).unwrap().value.unwrap();
+        // Four standard errors of a mean of 200 values.
+        assert!(bias.abs() < 0.29 && large[0].n_ok == 20);
+        assert_eq!((small[0].n_failed, small[1].n_ok), (20, 20));
+        assert!(small[0].reasons[0].0.starts_with("panic: "));
+    }
+}

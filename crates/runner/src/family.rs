@@ -1,0 +1,158 @@
+//! What a family of designs and its methods give the runner. `docs/architecture.md` has the recipe.
+
+use std::cell::Cell;
+
+use serde::{Deserialize, Serialize};
+use survlab_core::summary::{Fact, Measure};
+use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey};
+
+use crate::catalogue::MethodEntry;
+use crate::config::{ConfigError, Key, Kind, Settings};
+
+/// The option that `--resamples` sets.
+pub(crate) const RESAMPLES: Key = Key::new(
+    "resamples",
+    Kind::Count(0, 100_000),
+    "Refits on resampled data, for standard errors and intervals; 0 for none.",
+)
+.default("0");
+
+/// A kind of simulation design. A value of the type is one scenario, ready to draw from.
+pub(crate) trait Family: Sized + Send + Sync + 'static {
+    /// What methods see.
+    type Sample;
+    /// What scoring needs of one replication, and methods must not see.
+    type Hidden;
+
+    /// The value of `family` in a config.
+    const NAME: &'static str;
+    /// The model, in one sentence.
+    const ABOUT: &'static str;
+    /// Raise this when the same design and seed give another sample, truth or score.
+    const VERSION: u32;
+    /// The keys of `[design]`.
+    const KEYS: &'static [Key];
+
+    /// The catalogue of its methods.
+    fn methods() -> Vec<Method<Self>>;
+
+    /// Validates and calibrates a scenario. This runs more than once, so keep it to milliseconds.
+    fn new(design: &Settings) -> Result<Self, ConfigError>;
+
+    /// Calibrated constants, for reports.
+    fn facts(&self) -> Vec<Fact>;
+
+    /// What methods may estimate, and the scores, in the order of the tables.
+    fn estimands(&self) -> Vec<Estimand>;
+
+    /// One replication, from streams below `key` alone.
+    fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure>;
+
+    /// The sample as named columns, in the form that `survlab fit` reads.
+    fn frame(sample: &Self::Sample) -> Frame;
+
+    /// Judges a method's `predictions`: one finite number for each row of `draw.targets`.
+    fn score(&self, _draw: &Draw<Self>, _predictions: &[f64]) -> Vec<Score> {
+        Vec::new()
+    }
+}
+
+/// One replication of a scenario.
+pub(crate) struct Draw<F: Family> {
+    pub sample: F::Sample,
+    /// The rows on which methods are asked to predict; there may be none.
+    pub targets: Covariates,
+    pub hidden: F::Hidden,
+    /// Statistics of the sample whose means reports show, such as the share censored. They
+    /// must not depend on a key that some method ignores.
+    pub observed: Vec<(&'static str, f64)>,
+}
+
+/// What a family makes of a method's predictions.
+pub(crate) enum Score {
+    /// The value of the estimand that has this measure.
+    Measured(Measure, f64),
+    /// The truth of an estimand that depends on the fit, such as the value of its rule.
+    Truth(&'static str, f64),
+}
+
+/// Something that methods estimate, or a score that their predictions get.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Estimand {
+    pub name: String,
+    /// Its true value, if the scenario fixes one.
+    pub truth: Option<f64>,
+    pub score: Option<Measure>,
+}
+
+impl Estimand {
+    pub fn new(name: impl Into<String>, truth: Option<f64>) -> Self {
+        Self {
+            name: name.into(),
+            truth: truth.filter(|truth| truth.is_finite()),
+            score: None,
+        }
+    }
+
+    /// A score: `measure` of `name` in summaries, and the rows `name:measure` in replications.
+    pub fn scored(name: &str, measure: Measure) -> Self {
+        Self {
+            score: Some(measure),
+            ..Self::new(name, None)
+        }
+    }
+
+    /// Its `estimand` in chunks and in `replications.parquet`.
+    pub fn row_name(&self) -> String {
+        match self.score {
+            Some(measure) => format!("{}:{}", self.name, measure.name()),
+            None => self.name.clone(),
+        }
+    }
+}
+
+/// A method ready to run: from a sample, the rows to predict on, and its own streams.
+pub(crate) type Fitter<F> = Box<
+    dyn Fn(&<F as Family>::Sample, &Covariates, StreamKey) -> Result<Fit, Failure> + Send + Sync,
+>;
+
+/// A line of a family's catalogue.
+pub(crate) struct Method<F: Family> {
+    pub entry: MethodEntry,
+    /// Turns options into a fitter, or refuses them. It runs for each scenario, more than once.
+    pub build: fn(&Setup<'_, F>) -> Result<Fitter<F>, ConfigError>,
+}
+
+/// What a method is built from.
+pub(crate) struct Setup<'a, F> {
+    pub options: &'a Settings,
+    design: &'a Settings,
+    scenario: &'a F,
+    is_oracle: Cell<bool>,
+}
+
+impl<'a, F> Setup<'a, F> {
+    pub fn new(options: &'a Settings, design: &'a Settings, scenario: &'a F) -> Self {
+        Self {
+            options,
+            design,
+            scenario,
+            is_oracle: Cell::new(false),
+        }
+    }
+
+    /// The design's settings, for what an analyst would know, such as the time of interest.
+    pub fn design(&self) -> &'a Settings {
+        self.design
+    }
+
+    /// The scenario with its truth. Asking for it marks the method as an oracle in every table.
+    pub fn truth(&self) -> &'a F {
+        self.is_oracle.set(true);
+        self.scenario
+    }
+
+    pub fn is_oracle(&self) -> bool {
+        self.is_oracle.get()
+    }
+}

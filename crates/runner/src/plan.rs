@@ -1,0 +1,213 @@
+//! What a study asks for, in a form that is stored with its results and needs no config to read.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use survlab_core::summary::{Level, Measure, MethodInfo, ScenarioSummary, StudySummary};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::config::{Settings, factor_keys, factor_name};
+use crate::family::Estimand;
+use crate::simulator::Simulator;
+use crate::store::CellKey;
+use crate::{Error, Study};
+
+/// How many replications each scenario gets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    /// The count or, with a precision, the most.
+    pub replications: u32,
+    /// For each measure, the Monte Carlo SE at which a scenario stops.
+    pub precision: Vec<(Measure, f64)>,
+}
+
+impl Target {
+    /// The replications before a precision is first checked.
+    pub const FIRST_CHECK: u32 = 200;
+
+    /// The counts at which a scenario may stop. They are fixed in advance, so that threads and
+    /// shards cannot change where it does: steps of 100, and of about a tenth beyond 2000.
+    pub(crate) fn stops(&self) -> impl Iterator<Item = u32> {
+        let most = self.replications;
+        let first = if self.precision.is_empty() {
+            most
+        } else {
+            Self::FIRST_CHECK
+        };
+        std::iter::successors(Some(first), move |&count| {
+            (count < most).then(|| most.min(count + 100 * (count / 1000).max(1)))
+        })
+    }
+}
+
+/// A study's scenarios and methods, and the keys under which their results are stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// The study's summary, with no results in it yet.
+    pub outline: StudySummary,
+    /// How many replications each scenario gets.
+    pub target: Target,
+    /// For each scenario, a cell for each method.
+    pub(crate) cells: Vec<Vec<CellKey>>,
+    /// For each scenario, its estimands.
+    pub(crate) estimands: Vec<Vec<Estimand>>,
+}
+
+impl Plan {
+    /// For each scenario, the methods whose cell no earlier scenario or method shares.
+    pub fn distinct_fits(&self) -> Vec<Vec<usize>> {
+        let mut seen = HashSet::new();
+        let fresh = |cells: &Vec<CellKey>| {
+            (0..cells.len())
+                .filter(|&method| seen.insert(cells[method]))
+                .collect()
+        };
+        self.cells.iter().map(fresh).collect()
+    }
+
+    /// A hash of the plan and the program's version.
+    pub fn fingerprint(&self) -> String {
+        let json = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), self));
+        format!(
+            "{:032x}",
+            xxh3_128(&json.expect("plain data can be encoded"))
+        )
+    }
+
+    /// Whether this plan's tables hold everything that those of `older` did.
+    pub(crate) fn extends(&self, older: &Self) -> bool {
+        let own: HashSet<_> = self.cells.iter().flatten().collect();
+        older.cells.iter().flatten().all(|cell| own.contains(cell))
+            && self.target.precision == older.target.precision
+            && self.target.replications >= older.target.replications
+    }
+
+    pub(crate) fn shares_a_cell_with(&self, other: &Self) -> bool {
+        let own: HashSet<_> = self.cells.iter().flatten().collect();
+        other.cells.iter().flatten().any(|cell| own.contains(cell))
+    }
+}
+
+impl Study {
+    /// Calibrates every scenario and tries every method's options on it.
+    ///
+    /// # Errors
+    /// [`Error::Input`] for the first scenario with a mistake, with its line and column.
+    pub fn plan(&self) -> Result<Plan, Error> {
+        let mut plan = self.uncalibrated_plan();
+        let indices: Vec<usize> = (0..self.scenarios.len()).collect();
+        // Batches make a mistake in a large grid show at once, and always the same one.
+        for batch in indices.chunks(64) {
+            let overview = |&index: &usize| Ok(self.simulator(index)?.overview());
+            let overviews: Vec<Result<_, Error>> = batch.par_iter().map(overview).collect();
+            for (&index, overview) in batch.iter().zip(overviews) {
+                let overview = overview?;
+                plan.outline.scenarios[index].facts = overview.facts;
+                plan.estimands[index] = overview.estimands;
+                for (method, oracle) in plan.outline.methods.iter_mut().zip(overview.oracles) {
+                    method.oracle |= oracle;
+                }
+            }
+        }
+        Ok(plan)
+    }
+
+    /// The plan without facts, truths and oracle marks: enough to see what is stored.
+    pub fn uncalibrated_plan(&self) -> Plan {
+        let cells = (0..self.scenarios.len()).map(|scenario| self.cells(scenario));
+        Plan {
+            outline: self.outline(),
+            target: self.target.clone(),
+            cells: cells.collect(),
+            estimands: vec![Vec::new(); self.scenarios.len()],
+        }
+    }
+
+    pub(crate) fn simulator(&self, scenario: usize) -> Result<Box<dyn Simulator>, Error> {
+        let design = &self.scenarios[scenario].design;
+        (self.family.prepare)(self, design).map_err(|error| self.show(&error))
+    }
+
+    pub(crate) fn cells(&self, scenario: usize) -> Vec<CellKey> {
+        let design = &self.scenarios[scenario].design;
+        let cells = self.methods.iter().map(|method| {
+            CellKey::of(&[
+                &self.seed.to_string(),
+                self.family.name,
+                &self.family.version.to_string(),
+                &design.canonical(method.entry.ignores),
+                method.entry.name,
+                &method.entry.version.to_string(),
+                &method.options.canonical(&[]),
+            ])
+        });
+        cells.collect()
+    }
+
+    fn outline(&self) -> StudySummary {
+        let factors = factor_keys(&self.scenarios, &self.family.keys);
+        let scenarios = self.scenarios.iter().map(|scenario| ScenarioSummary {
+            id: scenario.id.clone(),
+            name: scenario.name.clone(),
+            levels: factors
+                .iter()
+                .map(|key| level(&scenario.design, key))
+                .collect(),
+            ..ScenarioSummary::default()
+        });
+        let shared = self.scenarios[0].design.iter();
+        let shared = shared.filter(|setting| !factors.contains(&setting.key.as_str()));
+        let shared = shared.map(|setting| (setting.key.clone(), setting.level.to_string()));
+        let family = ("family".to_owned(), self.family.name.to_owned());
+        StudySummary {
+            title: self.title.clone(),
+            seed: Some(self.seed),
+            alpha: self.alpha,
+            design: [family].into_iter().chain(shared).collect(),
+            factors: factors
+                .iter()
+                .map(|key| factor_name(key).to_owned())
+                .collect(),
+            methods: (0..self.methods.len())
+                .map(|index| self.method_info(index))
+                .collect(),
+            scenarios: scenarios.collect(),
+            layout: self.layout.clone(),
+        }
+    }
+
+    fn method_info(&self, index: usize) -> MethodInfo {
+        let method = &self.methods[index];
+        let options = method.options.iter().filter(|option| !option.is_default);
+        let compares = |label: &String| {
+            *label != method.label && self.methods.iter().any(|other| other.label == *label)
+        };
+        MethodInfo {
+            label: method.label.clone(),
+            method: method.entry.name.to_owned(),
+            about: method.entry.about.to_owned(),
+            options: options
+                .map(|it| (it.key.clone(), it.level.to_string()))
+                .collect(),
+            reference: method
+                .reference
+                .clone()
+                .map(|it| it.into_inner())
+                .filter(compares),
+            oracle: false,
+            ignores: method
+                .entry
+                .ignores
+                .iter()
+                .map(|&key| key.to_owned())
+                .collect(),
+        }
+    }
+}
+
+fn level(design: &Settings, key: &str) -> Level {
+    design
+        .get(key)
+        .map_or(Level::Unset, |setting| setting.level.clone())
+}

@@ -1,0 +1,11 @@
+//! From a folder's chunks to its Parquet files and its summary, one scenario at a time.
+
+mod parquet;
+mod scenario;
+mod write;
+
+pub(crate) use parquet::FIXED_COLUMNS;
+pub use parquet::write_summary;
+pub(crate) use scenario::ScenarioResults;
+pub(crate) use write::FILES;
+pub use write::write_results;

@@ -1,0 +1,204 @@
+//! A scenario with its methods, behind an interface that is the same for every family.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+use survlab_core::summary::{Fact, Record, Status};
+use survlab_core::{Estimate, Failure, Fit, Frame, StreamKey};
+
+use crate::Study;
+use crate::catalogue::methods_of;
+use crate::config::{ConfigError, Settings};
+use crate::family::{Draw, Estimand, Family, Fitter, Score, Setup};
+
+/// What one method gave in one replication. Chunks number the names, to save space.
+///
+/// Chunks store these fields in this order: changing them changes the results format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Outcome<Name = String> {
+    /// A record for each estimand, or the reason that the fit failed.
+    pub records: Result<Vec<(Name, Record)>, String>,
+    /// The sample's statistics.
+    pub observed: Vec<(Name, f64)>,
+    /// How long the fit took.
+    pub seconds: f32,
+}
+
+/// What a plan needs to know of a prepared scenario.
+pub(crate) struct Overview {
+    pub facts: Vec<Fact>,
+    pub estimands: Vec<Estimand>,
+    /// For each method, whether it was given the truth.
+    pub oracles: Vec<bool>,
+}
+
+pub(crate) trait Simulator: Send + Sync {
+    fn overview(&self) -> Overview;
+
+    /// Draws replication `rep`, counted from 0, and fits the methods at these positions to it.
+    fn replicate(&self, rep: u32, methods: &[usize]) -> Vec<Outcome>;
+
+    /// The sample of replication `rep`.
+    fn frame(&self, rep: u32) -> Result<Frame, Failure>;
+}
+
+pub(crate) type Prepare = fn(&Study, &Settings) -> Result<Box<dyn Simulator>, ConfigError>;
+
+struct Prepared<F: Family> {
+    scenario: F,
+    estimands: Vec<Estimand>,
+    samples: StreamKey,
+    methods: Vec<(Fitter<F>, StreamKey)>,
+    oracles: Vec<bool>,
+}
+
+pub(crate) fn prepare<F: Family>(
+    study: &Study,
+    design: &Settings,
+) -> Result<Box<dyn Simulator>, ConfigError> {
+    let scenario = F::new(design)?;
+    let unseeded = F::KEYS.iter().filter(|key| !key.seeds_streams);
+    let unseeded: Vec<&str> = unseeded.map(|key| key.name).collect();
+    let root = StreamKey::new(study.seed)
+        .child(F::NAME)
+        .child(&design.canonical(&unseeded));
+
+    let catalogue = methods_of::<F>();
+    let (mut methods, mut oracles) = (Vec::new(), Vec::new());
+    for choice in &study.methods {
+        let method = catalogue
+            .iter()
+            .find(|it| it.entry.name == choice.entry.name);
+        let build = method.expect("a choice comes from the catalogue").build;
+        let setup = Setup::new(&choice.options, design, &scenario);
+        let streams = root.child("method").child(choice.entry.name);
+        methods.push((
+            build(&setup)?,
+            streams.child(&choice.options.canonical(&[])),
+        ));
+        oracles.push(setup.is_oracle());
+    }
+    Ok(Box::new(Prepared {
+        estimands: scenario.estimands(),
+        scenario,
+        samples: root.child("sample"),
+        methods,
+        oracles,
+    }))
+}
+
+impl<F: Family> Simulator for Prepared<F> {
+    fn overview(&self) -> Overview {
+        Overview {
+            facts: self.scenario.facts(),
+            estimands: self.estimands.clone(),
+            oracles: self.oracles.clone(),
+        }
+    }
+
+    fn replicate(&self, rep: u32, methods: &[usize]) -> Vec<Outcome> {
+        let draw = self.draw(rep);
+        let outcome = |&method: &usize| {
+            let (fitter, streams) = &self.methods[method];
+            let started = Instant::now();
+            let records = contain_panic(|| {
+                let draw = draw.as_ref().map_err(Failure::clone)?;
+                let fit = fitter(&draw.sample, &draw.targets, streams.index(rep.into()))?;
+                self.records(draw, fit)
+            });
+            let observed = draw.iter().flat_map(|draw| &draw.observed);
+            Outcome {
+                records: records.map_err(|failure| failure.0),
+                observed: observed
+                    .map(|&(name, value)| (name.to_owned(), value))
+                    .collect(),
+                seconds: started.elapsed().as_secs_f32(),
+            }
+        };
+        methods.iter().map(outcome).collect()
+    }
+
+    fn frame(&self, rep: u32) -> Result<Frame, Failure> {
+        Ok(F::frame(&self.draw(rep)?.sample))
+    }
+}
+
+impl<F: Family> Prepared<F> {
+    fn draw(&self, rep: u32) -> Result<Draw<F>, Failure> {
+        contain_panic(|| self.scenario.draw(self.samples.index(rep.into())))
+    }
+
+    /// Sets a fit beside the truth.
+    fn records(&self, draw: &Draw<F>, mut fit: Fit) -> Result<Vec<(String, Record)>, Failure> {
+        let mut truths = Vec::new();
+        for score in self.scores(draw, fit.predictions.as_deref())? {
+            match score {
+                Score::Truth(name, truth) => truths.push((name, truth)),
+                Score::Measured(measure, value) => {
+                    let scored = self.estimands.iter().filter(|it| it.score == Some(measure));
+                    fit.estimates
+                        .extend(scored.map(|it| Estimate::new(it.row_name(), value)));
+                }
+            }
+        }
+        if fit.estimates.is_empty() {
+            return Err(Failure::new("the method gave no estimate"));
+        }
+        let records = fit.estimates.iter().map(|estimate| {
+            let fitted = truths.iter().find(|(name, _)| *name == estimate.name);
+            let fixed = || {
+                self.estimands
+                    .iter()
+                    .find(|it| it.name == estimate.name)?
+                    .truth
+            };
+            let truth = fitted.map(|(_, truth)| *truth).or_else(fixed);
+            (estimate.name.clone(), record(estimate, truth, &fit))
+        });
+        Ok(records.collect())
+    }
+
+    fn scores(&self, draw: &Draw<F>, predictions: Option<&[f64]>) -> Result<Vec<Score>, Failure> {
+        let Some(predictions) = predictions else {
+            return Ok(Vec::new());
+        };
+        let rows = draw.targets.rows();
+        if predictions.len() != rows || !predictions.iter().all(|value| value.is_finite()) {
+            return Err(Failure(format!(
+                "the predictions must be {rows} finite numbers, one for each row asked about"
+            )));
+        }
+        Ok(self.scenario.score(draw, predictions))
+    }
+}
+
+fn record(estimate: &Estimate, truth: Option<f64>, fit: &Fit) -> Record {
+    let truth = truth.filter(|truth| truth.is_finite());
+    let flag = estimate.flag.as_ref().or(fit.flag.as_ref());
+    if !estimate.estimate.is_finite() {
+        return Record::failed(
+            truth,
+            flag.map_or("the estimate is not finite", |flag| flag),
+        );
+    }
+    let known = |value: Option<f64>| value.filter(|value| !value.is_nan());
+    Record {
+        truth,
+        estimate: Some(estimate.estimate),
+        se: estimate.se.filter(|se| se.is_finite()),
+        lower: known(estimate.lower),
+        upper: known(estimate.upper),
+        p_value: known(estimate.p_value),
+        status: flag.map_or(Status::Ok, |_| Status::Flagged),
+        message: flag.or(fit.note.as_ref()).cloned(),
+    }
+}
+
+fn contain_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let owned = payload.downcast_ref::<String>().map(String::as_str);
+        let text = owned.or(payload.downcast_ref::<&str>().copied());
+        Err(Failure(format!("panic: {}", text.unwrap_or("no message"))))
+    })
+}

@@ -1,0 +1,111 @@
+//! The bytes of one chunk: consecutive replications of one method in one scenario.
+//!
+//! A chunk is three values in the postcard encoding (the failed replications, the names, and
+//! the outcomes) and a checksum. The checksum also covers the cell and the range, so a file
+//! under the wrong name counts as damaged.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
+
+use crate::simulator::Outcome;
+
+/// A hash of everything that a method's results in a scenario depend on, but the replication.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(crate) struct CellKey(u128);
+
+impl CellKey {
+    pub fn of(parts: &[&str]) -> Self {
+        let mut hash = Xxh3::new();
+        for part in parts {
+            hash.update(&(part.len() as u64).to_le_bytes());
+            hash.update(part.as_bytes());
+        }
+        Self(hash.digest128())
+    }
+}
+
+impl fmt::Display for CellKey {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:032x}", self.0)
+    }
+}
+
+impl From<CellKey> for String {
+    fn from(key: CellKey) -> Self {
+        key.to_string()
+    }
+}
+
+impl TryFrom<String> for CellKey {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        u128::from_str_radix(&hex, 16).map(Self)
+    }
+}
+
+/// A chunk's outcomes, whose names are positions in `names`.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Chunk {
+    /// The failed fits, by replication. They come first so that they can be read alone.
+    failed: Vec<u32>,
+    pub names: Vec<String>,
+    pub outcomes: Vec<Outcome<usize>>,
+}
+
+impl Chunk {
+    /// The bytes of `outcomes`, which are those of the replications `reps`.
+    pub(super) fn encode(cell: CellKey, reps: &Range<u32>, outcomes: Vec<Outcome>) -> Vec<u8> {
+        let mut chunk = Self::default();
+        let mut positions = HashMap::new();
+        let mut number = |name: String| {
+            *positions.entry(name).or_insert_with_key(|name| {
+                chunk.names.push(name.clone());
+                chunk.names.len() - 1
+            })
+        };
+        for (rep, outcome) in reps.clone().zip(outcomes) {
+            chunk.failed.extend(outcome.records.is_err().then_some(rep));
+            chunk.outcomes.push(Outcome {
+                records: outcome.records.map(|records| renamed(records, &mut number)),
+                observed: renamed(outcome.observed, &mut number),
+                seconds: outcome.seconds,
+            });
+        }
+        let mut bytes = postcard::to_stdvec(&chunk).expect("plain data can be encoded");
+        bytes.extend(checksum(cell, reps, &bytes));
+        bytes
+    }
+
+    /// The chunk in `bytes`, unless they are damaged.
+    pub(super) fn decode(cell: CellKey, reps: &Range<u32>, bytes: &[u8]) -> Option<Self> {
+        postcard::from_bytes(verified(cell, reps, bytes)?).ok()
+    }
+
+    /// The replications whose fit failed, unless `bytes` are damaged.
+    pub(super) fn failures(cell: CellKey, reps: &Range<u32>, bytes: &[u8]) -> Option<Vec<u32>> {
+        postcard::from_bytes(verified(cell, reps, bytes)?).ok()
+    }
+}
+
+fn renamed<T>(named: Vec<(String, T)>, mut number: impl FnMut(String) -> usize) -> Vec<(usize, T)> {
+    named
+        .into_iter()
+        .map(|(name, value)| (number(name), value))
+        .collect()
+}
+
+fn checksum(cell: CellKey, reps: &Range<u32>, content: &[u8]) -> [u8; 8] {
+    let place = xxh3_64(format!("{cell}/{}-{}", reps.start + 1, reps.end).as_bytes());
+    xxh3_64_with_seed(content, place).to_le_bytes()
+}
+
+fn verified<'a>(cell: CellKey, reps: &Range<u32>, bytes: &'a [u8]) -> Option<&'a [u8]> {
+    let (content, stored) = bytes.split_last_chunk()?;
+    (checksum(cell, reps, content) == *stored).then_some(content)
+}
