@@ -1,2 +1,86 @@
-//! The command line.
-fn main() {}
+//! The `survlab` command line: arguments, progress and exit codes.
+
+mod error;
+mod output;
+mod study;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Error;
+
+/// Monte Carlo studies of survival methods, and the same estimators on your own data.
+#[derive(Parser)]
+#[command(name = "survlab", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: SLURM_CPUS_PER_TASK, or one for each CPU]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a commented starter study, or one of the studies that ship with survlab
+    New(study::New),
+    /// Validate a study, and list its scenarios, calibrated rates and cost
+    Check(study::Check),
+    /// Run a study, or go on with it, and print its tables
+    Run(study::Run),
+    /// List the families of designs and their methods, with every key and option
+    Methods(study::Methods),
+    /// Show which fits of a study are done, missing and failed
+    Status(study::Status),
+    /// Write and print the tables of whatever a results folder holds, computing nothing
+    Tables(study::Tables),
+    /// Fit one method to one replication again, and export its data
+    Replay(study::Replay),
+    /// Send what a study lacks to SLURM, with a job that then writes its tables
+    Submit(study::Submit),
+    /// Print a script that completes survlab's commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    match start_threads(cli.threads).and_then(|()| execute(cli.command)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::message(&format!("error: {error}"));
+            error.exit_code()
+        }
+    }
+}
+
+fn execute(command: Command) -> Result<(), Error> {
+    match command {
+        Command::New(command) => command.execute(),
+        Command::Check(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Methods(command) => command.execute(),
+        Command::Status(command) => command.execute(),
+        Command::Tables(command) => command.execute(),
+        Command::Replay(command) => command.execute(),
+        Command::Submit(command) => command.execute(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "survlab", &mut script);
+            output::print(&String::from_utf8_lossy(&script))
+        }
+    }
+}
+
+/// A SLURM task may see every CPU of its node, though it was given only some.
+fn start_threads(asked: Option<u16>) -> Result<(), Error> {
+    let allotted = || std::env::var("SLURM_CPUS_PER_TASK").ok()?.parse().ok();
+    let threads = asked.or_else(allotted).map_or(0, usize::from);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    pool.build_global()
+        .map_err(|error| Error::Failure(format!("cannot start threads: {error}")))
+}

@@ -1,0 +1,46 @@
+//! Results go to standard output and messages to standard error. Neither panics on a closed pipe.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use crate::error::Error;
+
+/// Writes `text` as it is. A reader that has had enough, such as `head`, is no failure.
+pub fn print(text: &str) -> Result<(), Error> {
+    let mut out = io::stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Failure(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line for the user, if anyone is listening.
+pub fn message(line: &str) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+/// Writes a file that the user named, unless that would replace other content.
+pub fn write_new(path: &Path, text: &str) -> Result<(), Error> {
+    if path.exists() && std::fs::read(path).ok().as_deref() != Some(text.as_bytes()) {
+        let message = format!(
+            "{} exists; remove it, or choose another name",
+            path.display()
+        );
+        return Err(Error::Input(message));
+    }
+    survlab_io::write_atomically(path, text.as_bytes())
+        .map_err(survlab_runner::Error::io("write", path))?;
+    Ok(())
+}
+
+/// A length of time, to the precision that a person wants.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..10.0 => format!("{seconds:.1} s"),
+        ..120.0 => format!("{seconds:.0} s"),
+        ..7200.0 => format!("{:.0} min", seconds / 60.0),
+        _ => format!("{:.1} h", seconds / 3600.0),
+    }
+}

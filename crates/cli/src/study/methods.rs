@@ -1,0 +1,73 @@
+//! `survlab methods`.
+
+use survlab_core::suggest;
+use survlab_runner::catalogue::{self, FamilyEntry};
+use survlab_runner::config::{Key, Presence};
+
+use crate::error::Error;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Methods {
+    /// Show only this family or method
+    name: Option<String>,
+}
+
+impl Methods {
+    pub fn execute(self) -> Result<(), Error> {
+        let wanted = |name: &str| {
+            self.name
+                .as_ref()
+                .is_none_or(|it| it.eq_ignore_ascii_case(name))
+        };
+        let mut text = String::new();
+        for family in catalogue::families() {
+            if wanted(family.name) {
+                text += &entry(
+                    &format!("family = \"{}\"", family.name),
+                    family.about,
+                    &family.keys,
+                );
+            }
+            for method in family
+                .methods
+                .iter()
+                .filter(|it| wanted(family.name) || wanted(it.name))
+            {
+                let heading = format!("[methods.{}]  ({})", method.name, family.name);
+                text += &entry(&heading, method.about, &method.options);
+            }
+        }
+        match self.name {
+            Some(name) if text.is_empty() => {
+                let hint = suggest(&name, catalogue::families().iter().flat_map(names));
+                Err(Error::Input(format!(
+                    "no family or method is called `{name}`; {hint}"
+                )))
+            }
+            _ => output::print(&text),
+        }
+    }
+}
+
+fn names(family: &FamilyEntry) -> impl Iterator<Item = &str> {
+    [family.name]
+        .into_iter()
+        .chain(family.methods.iter().map(|method| method.name))
+}
+
+fn entry(heading: &str, about: &str, keys: &[Key]) -> String {
+    let mut text = format!("{heading}\n  {about}\n");
+    for key in keys {
+        let presence = match key.presence {
+            Presence::Required => "required".to_owned(),
+            Presence::Optional => "optional".to_owned(),
+            Presence::Default(value) => format!("default {value}"),
+        };
+        text += &format!(
+            "    {}: {} ({presence})\n        {}\n",
+            key.name, key.kind, key.help
+        );
+    }
+    text + "\n"
+}

@@ -1,0 +1,90 @@
+//! `survlab replay`.
+
+use std::path::PathBuf;
+
+use survlab_core::suggest;
+use survlab_core::summary::{MethodInfo, Record};
+use survlab_report::{Cell, Format, Table};
+use survlab_runner::config::MOST_REPLICATIONS;
+
+use super::arguments::{StudyArguments, find_scenario};
+use crate::error::Error;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Replay {
+    #[command(flatten)]
+    study: StudyArguments,
+    /// The scenario, if there are several: its id, its number in `check`, or `n=500,censoring=0.1`
+    #[arg(long)]
+    scenario: Option<String>,
+    /// The replication, as `rep` in the results
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_REPLICATIONS)))]
+    rep: u32,
+    /// The method's label, if there are several
+    #[arg(long)]
+    method: Option<String>,
+    /// Write the sample to this CSV file, which `survlab fit` reads
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+}
+
+impl Replay {
+    pub fn execute(self) -> Result<(), Error> {
+        let study = self.study.load()?;
+        let outline = study.plan()?.outline;
+        let scenario = find_scenario(&outline, self.scenario.as_deref())?;
+        let method = find_method(&outline.methods, self.method.as_deref())?;
+        let folder = self.study.folder();
+        let replay = survlab_runner::replay(&study, &folder, scenario, method, self.rep - 1)?;
+
+        let (label, id) = (
+            outline.methods[method].marked_label(),
+            &outline.scenarios[scenario].id,
+        );
+        let title = format!("{label} in scenario {id}, replication {}", self.rep);
+        output::print(&match &replay.records {
+            Ok(records) => table(&title, records).text(),
+            Err(reason) => format!("{title}\nfailed: {reason}\n"),
+        })?;
+        output::message(match replay.matches_stored {
+            Some(true) => "this is the stored result, to the last bit",
+            Some(false) => "warning: this differs from the stored result",
+            None => "no result is stored for this fit",
+        });
+        if let Some(path) = self.data {
+            let data = replay.data.map_err(|failure| Error::Failure(failure.0))?;
+            output::write_new(&path, &survlab_io::to_csv(&data))?;
+            output::message(&format!("wrote {}", path.display()));
+        }
+        Ok(())
+    }
+}
+
+fn find_method(methods: &[MethodInfo], wanted: Option<&str>) -> Result<usize, Error> {
+    let labels = methods.iter().map(|method| method.label.as_str());
+    let only = (wanted.is_none() && methods.len() == 1).then_some(0);
+    only.or(labels.clone().position(|label| Some(label) == wanted))
+        .ok_or_else(|| {
+            let hint = suggest(wanted.unwrap_or_default(), labels);
+            Error::Input(format!(
+                "--method must name one of the study's methods; {hint}"
+            ))
+        })
+}
+
+fn table(title: &str, records: &[(String, Record)]) -> Table {
+    let numbers = ["truth", "estimate", "se", "ci_lower", "ci_upper", "p_value"];
+    let headings = ["estimand"]
+        .into_iter()
+        .chain(numbers)
+        .chain(["status", "message"]);
+    let mut table = Table::new(title, headings);
+    for (name, it) in records {
+        let numbers = [it.truth, it.estimate, it.se, it.lower, it.upper, it.p_value]
+            .map(|value| value.map_or(Cell::Empty, |it| Cell::number(it, Format::Significant(6))));
+        let words = [it.status.name(), it.message.as_deref().unwrap_or_default()].map(Cell::text);
+        table.push([Cell::text(name)].into_iter().chain(numbers).chain(words));
+    }
+    table
+}

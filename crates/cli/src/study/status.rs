@@ -1,0 +1,101 @@
+//! `survlab status`.
+
+use survlab_report::{Cell, Table};
+use survlab_runner::{Folder, Overrides, Plan, Ranges, ScenarioStatus};
+
+use super::arguments::{StudyArguments, scenario_cells, scenario_table};
+use crate::error::Error;
+use crate::output;
+
+/// A larger study is listed only where something is missing or has failed.
+const MOST_LISTED_WHOLE: usize = 100;
+
+#[derive(clap::Args)]
+#[command(mut_arg("config", |arg| arg.help("The study's TOML file, or a results folder")))]
+pub struct Status {
+    #[command(flatten)]
+    study: StudyArguments,
+}
+
+impl Status {
+    pub fn execute(self) -> Result<(), Error> {
+        let (plan, folder) = if !self.study.config.is_dir() {
+            (self.study.load()?.uncalibrated_plan(), self.study.folder())
+        } else if self.study.overrides() == Overrides::default() {
+            (Folder::stored_plan(&self.study.config)?, self.study.config)
+        } else {
+            return Err(Error::Input(
+                "options that change a study need its TOML file".into(),
+            ));
+        };
+        let scenarios = survlab_runner::status(&plan, &folder)?;
+        let table = listing(&plan, &scenarios);
+        let listing = if table.rows.is_empty() {
+            String::new()
+        } else {
+            table.text() + "\n"
+        };
+        output::print(&(listing + &totals(&plan, &scenarios)))
+    }
+}
+
+fn listing(plan: &Plan, scenarios: &[ScenarioStatus]) -> Table {
+    let outline = &plan.outline;
+    let varying = outline.varying_factors();
+    let headings = [
+        "method",
+        "done",
+        "missing",
+        "failed",
+        "missing reps",
+        "failed reps",
+    ];
+    let mut table = scenario_table(&outline.title, outline, &varying, &headings);
+    let whole = scenarios.len() * outline.methods.len() <= MOST_LISTED_WHOLE;
+    for (index, status) in scenarios.iter().enumerate() {
+        for (position, method) in outline.methods.iter().enumerate() {
+            let (missing, failed) = (&status.missing[position], &status.failed[position]);
+            if !whole && missing.is_empty() && failed.is_empty() {
+                continue;
+            }
+            let counts = [
+                u64::from(status.planned) - missing.count(),
+                missing.count(),
+                failed.count(),
+            ];
+            let mut row = scenario_cells(outline, &varying, index);
+            row.push(Cell::text(method.marked_label()));
+            row.extend(counts.map(Cell::count));
+            row.extend([missing, failed].map(|reps| Cell::text(reps.to_string())));
+            table.push(row);
+        }
+    }
+    table
+}
+
+/// Fits that scenarios share count once, as they do in a run.
+fn totals(plan: &Plan, scenarios: &[ScenarioStatus]) -> String {
+    let (mut planned, mut missing, mut failed) = (0, 0, 0);
+    for (status, methods) in scenarios.iter().zip(plan.distinct_fits()) {
+        let count = |reps: &[Ranges]| methods.iter().map(|&it| reps[it].count()).sum::<u64>();
+        planned += u64::from(status.planned) * methods.len() as u64;
+        missing += count(&status.missing);
+        failed += count(&status.failed);
+    }
+    let complete = scenarios
+        .iter()
+        .flat_map(|it| &it.missing)
+        .all(Ranges::is_empty);
+    let mut text = format!(
+        "{}: {} fits done, of which {failed} failed; {missing} missing\n",
+        if complete { "complete" } else { "incomplete" },
+        planned - missing
+    );
+    if scenarios.iter().any(|status| status.damaged > 0) {
+        text += "Some chunks are damaged. Their fits count as missing, and a run computes them again.\n";
+    }
+    if !complete && !plan.target.precision.is_empty() {
+        text += "The precision may ask for more once these are done.\n";
+    }
+    text
+}

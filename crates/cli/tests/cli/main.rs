@@ -1,0 +1,3 @@
+//! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
+
+mod harness;
