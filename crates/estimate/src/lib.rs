@@ -3,5 +3,7 @@
 pub mod cure;
 pub mod itr;
 pub mod linalg;
+pub mod logistic;
+mod standardised;
 pub mod survival;
 pub mod vector;
