@@ -1,0 +1,227 @@
+//! One entry point for every method: the rule, its uncertainty, the tests and the value.
+
+use survlab_core::sample::ItrSample;
+use survlab_core::{Estimate, Failure, StreamKey, normal, stats};
+
+use super::chain::Chain;
+use super::effect_tests::effect_tests;
+use super::learn::{Learned, learn};
+use super::options::{ItrOptions, Method, Propensity, Search};
+use super::rule::Rule;
+use super::value::{Valuer, Values};
+use super::{diagnostics, refit};
+
+/// The default horizon is this quantile of the labelled times, censored or not.
+const HORIZON_QUANTILE: f64 = 0.9;
+
+/// A fitted rule, with all that is known of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Analysis {
+    /// The rule, for covariates in their own units.
+    pub rule: Rule,
+    /// Its unit-norm coefficients: `intercept`, then the covariates.
+    pub direction: Vec<Estimate>,
+    /// The coefficients before scaling, with p-values. A method whose coefficients have no
+    /// scale repeats its direction here, without p-values.
+    pub coefficients: Vec<Estimate>,
+    /// The χ² test that treatment changes no patient's restricted mean.
+    pub no_effect: Estimate,
+    /// The χ² test that it changes every patient's by the same amount.
+    pub no_heterogeneity: Estimate,
+    /// τ.
+    pub horizon: f64,
+    /// P(A = 1 | x) for each labelled row.
+    pub propensity: Vec<f64>,
+    /// The cross-fitted value, unless `folds` is 0 or the outcome model has no fit.
+    pub values: Option<Values>,
+    /// Why the method does not stand by the rule. It is among the warnings too.
+    pub flag: Option<String>,
+    /// What a reader of these figures should know.
+    pub warnings: Vec<String>,
+}
+
+/// Fits a treatment rule by any method.
+///
+/// ```
+/// use survlab_core::sample::{ItrSample, Outcomes};
+/// use survlab_core::{Covariates, StreamKey};
+/// use survlab_estimate::itr::{ItrOptions, analyse};
+///
+/// // Treatment helps the young and harms the old.
+/// let age: Vec<f64> = (0..200).map(|row| 30.0 + f64::from(row) / 4.0).collect();
+/// let treatment: Vec<bool> = (0..200).map(|row| row % 2 == 0).collect();
+/// let time = |row: usize| 5.0 + (row % 7) as f64 + f64::from(treatment[row]) * (55.0 - age[row]) / 6.0;
+/// let outcomes = Outcomes { time: (0..200).map(time).collect(), event: vec![true; 200] };
+/// let sample = ItrSample { outcomes, treatment, covariates: Covariates::new(200).with("age", age) };
+///
+/// let analysis = analyse(&sample, &ItrOptions::default(), StreamKey::new(2026))?;
+/// assert!(analysis.no_heterogeneity.p_value.unwrap() < 0.001);
+/// assert_eq!(analysis.rule.decide(&Covariates::new(2).with("age", vec![40.0, 70.0])), [true, false]);
+/// # Ok::<(), survlab_core::Failure>(())
+/// ```
+///
+/// # Errors
+/// On options that [`ItrOptions::check`] refuses; labelled rows with one arm, no events or
+/// collinear covariates; a horizon that no one reaches; or a search that finds no rule.
+pub fn analyse(
+    sample: &ItrSample,
+    options: &ItrOptions,
+    key: StreamKey,
+) -> Result<Analysis, Failure> {
+    options.check()?;
+    let chain = Chain::new(sample, options, horizon(sample, options)?)?;
+    let learned = learn(&chain, perturbations(options), key)?;
+    let rule = Rule::new(learned.coefficients.clone())?;
+    let mut warnings: Vec<String> = learned.flag.iter().cloned().collect();
+    let (direction, coefficients) = estimates(&chain, &learned, &rule, key, &mut warnings);
+    let [no_effect, no_heterogeneity] = effect_tests(&chain);
+    warnings.extend(diagnostics::of_chain(&chain));
+
+    let values = match (options.folds > 0).then(|| Valuer::new(&chain)) {
+        Some(Ok(valuer)) => {
+            warnings.extend(diagnostics::of_population(&valuer.population));
+            let treated = refit::cross_fitted_decisions(&chain, key.child("folds"));
+            if let Err(failure) = &treated {
+                warnings.push(format!("the rule has no value, since {failure}"));
+            }
+            Some(valuer.values(treated.as_deref()))
+        }
+        Some(Err(failure)) => {
+            warnings.push(format!("there are no values: {failure}"));
+            None
+        }
+        None => None,
+    };
+    Ok(Analysis {
+        rule,
+        direction,
+        coefficients,
+        no_effect,
+        no_heterogeneity,
+        horizon: chain.horizon,
+        propensity: chain.propensity,
+        values,
+        flag: learned.flag,
+        warnings,
+    })
+}
+
+/// The value of a rule that was fixed before the outcomes were seen, from its decision for
+/// each row. Of the options, only the horizon, the working models and `labelling` matter.
+///
+/// # Errors
+/// As [`analyse`], or if the outcome model has no fit.
+///
+/// # Panics
+/// If there is not one decision for each row.
+pub fn value_of(
+    sample: &ItrSample,
+    decisions: &[bool],
+    options: &ItrOptions,
+) -> Result<Values, Failure> {
+    assert_eq!(decisions.len(), sample.rows(), "number of decisions");
+    options.check()?;
+    let chain = Chain::new(sample, options, horizon(sample, options)?)?;
+    let treated: Vec<f64> = decisions.iter().map(|&treat| f64::from(treat)).collect();
+    Ok(Valuer::new(&chain)?.values(Ok(&treated)))
+}
+
+fn horizon(sample: &ItrSample, options: &ItrOptions) -> Result<f64, Failure> {
+    let times = &sample.outcomes.time;
+    let usual = || stats::quantile(&mut times.clone(), HORIZON_QUANTILE);
+    let horizon = options.horizon.unwrap_or_else(usual);
+    let problem = if times.is_empty() {
+        "no row is labelled"
+    } else if horizon <= 0.0 {
+        "nine in ten times are 0; set a horizon"
+    } else if times.iter().all(|&time| time < horizon) {
+        "no one is under follow-up at the horizon; choose an earlier one"
+    } else {
+        return Ok(horizon);
+    };
+    Err(Failure::new(problem))
+}
+
+/// The smoothed estimators of Li et al. resample as their authors do. The others bootstrap.
+fn perturbations(options: &ItrOptions) -> usize {
+    match (options.method, options.parts()) {
+        (Method::PublishedSup | Method::PublishedSs | Method::BandwidthControl, _)
+        | (Method::Sup | Method::Ss, Some((_, Search::Smoothed))) => options.resamples,
+        _ => 0,
+    }
+}
+
+/// The direction and the coefficients, with standard errors from resamples or the sandwich.
+fn estimates(
+    chain: &Chain,
+    learned: &Learned,
+    rule: &Rule,
+    key: StreamKey,
+    warnings: &mut Vec<String>,
+) -> (Vec<Estimate>, Vec<Estimate>) {
+    let (options, names) = (chain.options, chain.covariates.names());
+    let search = options.parts().map(|(_, search)| search);
+    let unsmooth = search == Some(Search::Global) || options.method == Method::Quantile;
+    let (mut unit_se, mut unscaled_se) = (None, None);
+    if options.resamples > 0 && unsmooth {
+        warnings.push("a global search has no intervals: the bootstrap is not valid for it".into());
+    } else if perturbations(options) > 0 {
+        unit_se.clone_from(&learned.perturbation_se);
+    } else if options.resamples > 0 {
+        let refits = refit::bootstrap(chain, key.child("bootstrap"));
+        let failed = options.resamples - refits.len();
+        if 10 * failed > options.resamples {
+            warnings.push(format!(
+                "{failed} of {} bootstrap samples had no fit; merge rare categories",
+                options.resamples
+            ));
+        }
+        if failed < refits.len() {
+            let rules = refits
+                .iter()
+                .filter_map(|refit| Rule::new(refit.clone()).ok());
+            unit_se = Some(spreads(&Vec::from_iter(
+                rules.map(|rule| rule.coefficients().to_vec()),
+            )));
+            unscaled_se = Some(spreads(&refits));
+        }
+    } else if let Some(sandwich) = &learned.sandwich {
+        unit_se = Some(Rule::unit_norm_se(&learned.coefficients, sandwich));
+        unscaled_se = Some(sandwich.diagonal().iter().map(|v| v.sqrt()).collect());
+        if options.propensity == Propensity::Logistic {
+            warnings.push("with an estimated propensity and no resamples, the coefficients' intervals may be too narrow".into());
+        }
+    }
+
+    let direction = rule.estimates(
+        names,
+        unit_se.as_deref().filter(|_| learned.unsound.is_empty()),
+    );
+    if search != Some(Search::Logistic) && options.method != Method::QLearning {
+        return (direction.clone(), direction);
+    }
+    let mut coefficient = |(place, unit): (usize, &Estimate)| {
+        let estimate = Estimate::new(&unit.name, learned.coefficients[place]);
+        if let Some((_, reason)) = learned.unsound.iter().find(|unsound| unsound.0 == place) {
+            warnings.push(format!("the coefficient of `{}` {reason}", unit.name));
+            let flag = Some((*reason).to_owned());
+            return Estimate { flag, ..estimate };
+        }
+        match unscaled_se.as_ref().map(|se: &Vec<f64>| se[place]) {
+            Some(se) if se > 0.0 => {
+                let p_value = normal::two_sided_p(estimate.estimate / se);
+                estimate.with_se(se).with_p_value(p_value)
+            }
+            _ => estimate,
+        }
+    };
+    let coefficients = direction.iter().enumerate().map(&mut coefficient).collect();
+    (direction, coefficients)
+}
+
+/// The standard deviation of each coefficient over `refits`.
+fn spreads(refits: &[Vec<f64>]) -> Vec<f64> {
+    let width = refits.first().map_or(0, Vec::len);
+    let spread = |j: usize| stats::sd(&Vec::from_iter(refits.iter().map(|refit| refit[j])));
+    (0..width).map(spread).collect()
+}

@@ -1,0 +1,106 @@
+//! The working model of the censoring time: G(t) = P(C > t | x, a) for each labelled row.
+
+use survlab_core::{Failure, sample::Outcomes};
+
+use super::options::CensoringModel;
+use super::terms::Terms;
+use crate::survival::KaplanMeier;
+
+/// Rows that share a baseline: G(t) = exp{−hazard(t) · e^predictor}.
+pub(super) struct Stratum {
+    pub rows: Vec<usize>,
+    /// One for each of `rows`.
+    pub predictors: Vec<f64>,
+    /// The distinct censoring times, ascending.
+    pub times: Vec<f64>,
+    /// The cumulative baseline hazard at each of `times`.
+    pub hazards: Vec<f64>,
+}
+
+impl Stratum {
+    fn kaplan_meier(outcomes: &Outcomes, rows: Vec<usize>) -> Self {
+        let curve = KaplanMeier::censoring(&outcomes.select(&rows));
+        let steps = curve.steps().iter();
+        Self {
+            predictors: vec![0.0; rows.len()],
+            rows,
+            times: steps.clone().map(|step| step.time).collect(),
+            hazards: steps.map(|step| -libm::log(step.survival)).collect(),
+        }
+    }
+
+    fn cox(terms: Terms, outcomes: &Outcomes) -> Result<Self, Failure> {
+        // An event leaves the risk set just before a censoring at its time. Ranks can say so.
+        let mut distinct = outcomes.time.clone();
+        distinct.sort_by(f64::total_cmp);
+        distinct.dedup();
+        let rank = |(time, event): (&f64, &bool)| {
+            (2 * distinct.partition_point(|other| other < time) + usize::from(!event)) as f64
+        };
+        let (predictor, cox) = terms.cox(&Outcomes {
+            time: outcomes
+                .time
+                .iter()
+                .zip(&outcomes.event)
+                .map(rank)
+                .collect(),
+            event: outcomes.event.iter().map(|event| !event).collect(),
+        })?;
+        Ok(Self {
+            rows: (0..outcomes.rows()).collect(),
+            predictors: predictor.observed(terms.covariates, terms.treatment),
+            times: cox
+                .times
+                .iter()
+                .map(|&rank| distinct[rank as usize / 2])
+                .collect(),
+            hazards: cox.baseline,
+        })
+    }
+
+    /// How many of the censoring times are strictly before `time`.
+    pub fn jumps_before(&self, time: f64) -> usize {
+        self.times.partition_point(|&jump| jump < time)
+    }
+
+    /// 1/G after the first `jumps` jumps.
+    pub fn weight(&self, jumps: usize, predictor: f64) -> f64 {
+        let hazard = self.hazards[..jumps].last();
+        hazard.map_or(1.0, |hazard| libm::exp(hazard * libm::exp(predictor)))
+    }
+}
+
+/// A fitted censoring model. At a tie the event comes first.
+pub(super) struct CensoringFit(pub Vec<Stratum>);
+
+impl CensoringFit {
+    pub fn new(model: CensoringModel, terms: Terms, outcomes: &Outcomes) -> Result<Self, Failure> {
+        let rows = 0..outcomes.rows();
+        let arm = |treated| {
+            let rows = rows.clone().filter(|&row| terms.treatment[row] == treated);
+            Stratum::kaplan_meier(outcomes, rows.collect())
+        };
+        Ok(Self(match model {
+            CensoringModel::ByArm => vec![arm(false), arm(true)],
+            CensoringModel::Cox if outcomes.events() < outcomes.rows() => {
+                vec![Stratum::cox(terms, outcomes)?]
+            }
+            _ => vec![Stratum::kaplan_meier(outcomes, rows.collect())],
+        }))
+    }
+
+    /// Δ/G(Y−) for each row, with Y cut at `horizon` and Δ = 1 for those who reach it.
+    pub fn weights(&self, outcomes: &Outcomes, horizon: f64) -> Vec<f64> {
+        let mut weights = vec![0.0; outcomes.rows()];
+        for stratum in &self.0 {
+            for (&row, &predictor) in stratum.rows.iter().zip(&stratum.predictors) {
+                let time = outcomes.time[row];
+                if outcomes.event[row] || time >= horizon {
+                    weights[row] =
+                        stratum.weight(stratum.jumps_before(time.min(horizon)), predictor);
+                }
+            }
+        }
+        weights
+    }
+}

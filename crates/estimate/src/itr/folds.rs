@@ -1,0 +1,40 @@
+//! A random split of the labelled rows, for cross-validation and cross-fitting.
+
+use rand::seq::SliceRandom;
+use survlab_core::{StreamKey, sample::ItrSample};
+
+/// The fold of each labelled row.
+pub(super) struct Folds {
+    count: usize,
+    of_row: Vec<usize>,
+}
+
+impl Folds {
+    /// Deals the rows into `count` folds with equal shares of each arm's events and censorings.
+    pub fn new(sample: &ItrSample, count: usize, key: StreamKey) -> Self {
+        let mut order: Vec<usize> = (0..sample.labelled()).collect();
+        order.shuffle(&mut key.stream());
+        order.sort_by_key(|&row| (sample.treatment[row], sample.outcomes.event[row]));
+        let count = count.min(order.len());
+        let mut of_row = vec![0; order.len()];
+        for (position, row) in order.into_iter().enumerate() {
+            of_row[row] = position % count;
+        }
+        Self { count, of_row }
+    }
+
+    /// The number of folds.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// The rows in `fold`.
+    pub fn held_out(&self, fold: usize) -> impl Iterator<Item = usize> {
+        (0..self.of_row.len()).filter(move |&row| self.of_row[row] == fold)
+    }
+
+    /// The rows outside `fold`.
+    pub fn training(&self, fold: usize) -> impl Iterator<Item = usize> {
+        (0..self.of_row.len()).filter(move |&row| self.of_row[row] != fold)
+    }
+}

@@ -1,0 +1,178 @@
+//! The working model of the event time, and the restricted means that it predicts.
+
+use survlab_core::{Covariates, Failure, normal, sample::Outcomes};
+
+use super::options::OutcomeModel;
+use super::panels;
+use super::terms::{Predictor, Terms};
+
+/// The distribution of T given the linear predictor.
+pub(super) enum Law {
+    /// log T is normal about the predictor, with this σ.
+    Lognormal(f64),
+    /// The hazard is e^predictor times these jumps, as (time, size) in order of time.
+    Hazards(Vec<(f64, f64)>),
+}
+
+/// A fitted outcome model.
+pub(super) struct OutcomeFit {
+    pub predictor: Predictor,
+    pub law: Law,
+}
+
+impl OutcomeFit {
+    /// Fits the model to times that are not cut at any horizon.
+    pub fn new(model: OutcomeModel, terms: Terms, outcomes: &Outcomes) -> Result<Self, Failure> {
+        let (predictor, law) = match model {
+            OutcomeModel::Aft => {
+                let (predictor, scale) = terms.lognormal(outcomes)?;
+                (predictor, Law::Lognormal(scale))
+            }
+            OutcomeModel::Cox => {
+                let (predictor, cox) = terms.cox(outcomes)?;
+                let before = [0.0].iter().chain(&cox.baseline);
+                let sizes = cox
+                    .baseline
+                    .iter()
+                    .zip(before)
+                    .map(|(now, then)| now - then);
+                let jumps = cox.times.iter().copied().zip(sizes).collect();
+                (predictor, Law::Hazards(jumps))
+            }
+        };
+        Ok(Self { predictor, law })
+    }
+
+    /// m_a(x) = E[min(T, τ) | x, a] for each row, without treatment and with it.
+    pub fn restricted_means(&self, covariates: &Covariates, horizon: f64) -> [Vec<f64>; 2] {
+        let mean = self.law.conditional_means(&[f64::NEG_INFINITY], horizon);
+        [false, true].map(|treated| {
+            let predictors = self.predictor.under(covariates, treated);
+            panels::interpolate(&predictors, self.law.panel_width(), |at| mean(at)[0])
+        })
+    }
+
+    /// Coefficients of (1, x) whose combination is positive where treatment prolongs survival.
+    pub fn benefit(&self) -> Vec<f64> {
+        let [control, treated] = &self.predictor.arms;
+        let difference = |(treated, control): (&f64, &f64)| match self.law {
+            Law::Lognormal(_) => treated - control,
+            Law::Hazards(_) => control - treated,
+        };
+        treated.iter().zip(control).map(difference).collect()
+    }
+}
+
+impl Law {
+    /// A width over which the means are smooth enough in the predictor for [`panels`].
+    /// Φ has no zero within 2.8 of the real line, and exp(−eᶻ) is bounded within π/2 of it.
+    pub fn panel_width(&self) -> f64 {
+        match self {
+            Self::Lognormal(scale) => 2.0 * scale,
+            Self::Hazards(_) => 1.0,
+        }
+    }
+
+    /// The function from a predictor to Q(t) = E[min(T, τ) | T > t] at each of `times`, which
+    /// ascend and are below the horizon τ.
+    pub fn conditional_means(&self, times: &[f64], horizon: f64) -> impl Fn(f64) -> Vec<f64> {
+        let logs: Vec<f64> = match self {
+            Self::Lognormal(_) => times
+                .iter()
+                .map(|t| libm::log(t.max(0.0) / horizon))
+                .collect(),
+            Self::Hazards(_) => Vec::new(),
+        };
+        move |predictor| match self {
+            Self::Lognormal(scale) => lognormal_means(predictor, *scale, &logs, horizon),
+            Self::Hazards(jumps) => step_means(libm::exp(predictor), jumps, times, horizon),
+        }
+    }
+}
+
+/// `logs` are log(t/τ).
+///
+/// # Numerics
+/// Φ underflows 38 σ into its tail. From 30 σ on, where Q(t) − t is near tσ/30 and shrinking,
+/// the model is moved up to keep t at 30 σ.
+fn lognormal_means(location: f64, scale: f64, logs: &[f64], horizon: f64) -> Vec<f64> {
+    const FURTHEST: f64 = 30.0;
+    let centre = location - libm::log(horizon);
+    if centre > FURTHEST * scale {
+        return vec![horizon; logs.len()];
+    }
+    let curve = |centre: f64| {
+        let end = -centre / scale;
+        // E[T; t < T < τ] is a difference of two normal tails: take those on the smaller side.
+        let side = if end > scale { -1.0 } else { 1.0 };
+        let (mean, beyond) = (libm::exp(centre + scale * scale / 2.0), normal::cdf(-end));
+        let end_tail = normal::cdf(side * (end - scale));
+        move |log: f64| {
+            let start = (log - centre) / scale;
+            let between = side * (end_tail - normal::cdf(side * (start - scale)));
+            horizon * ((mean * between + beyond) / normal::cdf(-start)).min(1.0)
+        }
+    };
+    let usual = curve(centre);
+    let mean = |&log: &f64| match log - FURTHEST * scale {
+        least if least > centre => curve(least)(log),
+        _ => usual(log),
+    };
+    logs.iter().map(mean).collect()
+}
+
+/// Works back from the horizon, so that no survival probability is ever a divisor.
+fn step_means(ratio: f64, jumps: &[(f64, f64)], times: &[f64], horizon: f64) -> Vec<f64> {
+    let mut later = jumps
+        .iter()
+        .rev()
+        .skip_while(|jump| jump.0 >= horizon)
+        .peekable();
+    let mut means = vec![0.0; times.len()];
+    let mut mean = horizon;
+    for (slot, &time) in means.iter_mut().zip(times).rev() {
+        while let Some(&(at, size)) = later.next_if(|jump| jump.0 > time) {
+            mean = at + (mean - at) * libm::exp(-size * ratio);
+        }
+        *slot = mean;
+    }
+    means
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lognormal_means_match_the_integral_of_the_survival_curve() {
+        for (location, scale) in [(0.3, 1.0), (-4.0, 0.5), (5.0, 2.0), (0.0, 6.0)] {
+            let survival = |t: f64| normal::cdf((location - libm::log(t)) / scale);
+            let means = Law::Lognormal(scale).conditional_means(&[0.5, 2.0], 3.0)(location);
+            for (start, mean) in [0.5, 2.0].into_iter().zip(means) {
+                let step = (3.0 - start) / 20_000.0;
+                let heights = (0..20_000).map(|k| survival(start + (f64::from(k) + 0.5) * step));
+                let expected = start + step * heights.sum::<f64>() / survival(start);
+                assert!((mean - expected).abs() < 1e-7, "{location}, {scale}");
+            }
+        }
+    }
+
+    #[test]
+    fn far_tails_stay_between_the_time_and_the_horizon() {
+        for location in [-1e4, -60.0, 60.0, 1e4] {
+            let means = Law::Lognormal(0.7).conditional_means(&[0.0, 1.0], 3.0)(location);
+            assert!((0.0..=3.0).contains(&means[0]) && (1.0..=3.0).contains(&means[1]));
+            assert_eq!(means[1] < 1.1, location < 0.0);
+        }
+    }
+
+    #[test]
+    fn step_means_match_hand_algebra_with_an_event_at_time_zero() {
+        let half = libm::log(2.0);
+        let law = Law::Hazards(vec![(0.0, half), (2.0, half), (9.0, half)]);
+        let means = law.conditional_means(&[f64::NEG_INFINITY, 0.0, 2.0], 4.0)(0.0);
+        for (mean, expected) in means.into_iter().zip([1.5, 3.0, 4.0]) {
+            assert!((mean - expected).abs() < 1e-15);
+        }
+    }
+}

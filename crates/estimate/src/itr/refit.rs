@@ -1,0 +1,89 @@
+//! The whole chain fitted again to other rows: for the bootstrap, and for cross-fitting.
+//! The horizon stays that of the full sample.
+
+use rand::RngExt;
+use rayon::prelude::*;
+use survlab_core::sample::ItrSample;
+use survlab_core::{Failure, StreamKey};
+
+use super::chain::Chain;
+use super::folds::Folds;
+use super::learn::{columns, learn, widen};
+use super::options::{ItrOptions, Method};
+use super::rule::Rule;
+use crate::standardised::Standardised;
+
+/// The coefficients of each bootstrap sample that has a fit. Labelled and unlabelled rows are
+/// drawn separately.
+pub(super) fn bootstrap(chain: &Chain, key: StreamKey) -> Vec<Vec<f64>> {
+    let (sample, options, horizon) = (chain.sample, chain.options, chain.horizon);
+    let (labelled, used) = (sample.labelled(), rows_used(sample, options));
+    let refit = |resample: usize| {
+        let key = key.index(resample as u64);
+        let mut stream = key.stream();
+        let draw = |row: usize| match row < labelled {
+            true => stream.random_range(0..labelled as u64) as usize,
+            false => stream.random_range(labelled as u64..used as u64) as usize,
+        };
+        let sample = select(sample, &Vec::from_iter((0..used).map(draw)));
+        let learned = learn(&Chain::new(&sample, options, horizon).ok()?, 0, key).ok()?;
+        Some(learned.coefficients)
+    };
+    (0..options.resamples)
+        .into_par_iter()
+        .filter_map(refit)
+        .collect()
+}
+
+/// The probability that a rule fitted without a row treats it. A labelled row has the
+/// decision of the one rule that left it out; an unlabelled row, the mean of all the rules'.
+pub(super) fn cross_fitted_decisions(chain: &Chain, key: StreamKey) -> Result<Vec<f64>, Failure> {
+    let (sample, options) = (chain.sample, chain.options);
+    let labelled = sample.labelled();
+    let folds = Folds::new(sample, options.folds, key);
+    let mut treated = vec![0.0; sample.rows()];
+    for fold in 0..folds.count() {
+        let rows = folds
+            .training(fold)
+            .chain(labelled..rows_used(sample, options));
+        let mut training = select(sample, &Vec::from_iter(rows));
+        // A rare category may lie wholly in the fold that is left out.
+        let design = Standardised::new(&training.covariates.head(training.labelled()));
+        let kept = design.independent(&design.columns()[0]);
+        training.covariates = columns(&training.covariates, &kept);
+        let learned = Chain::new(&training, options, chain.horizon)
+            .and_then(|chain| learn(&chain, 0, key.index(fold as u64)))
+            .map_err(|failure| Failure::new(format!("a fold has no rule: {failure}")))?;
+        let rule = Rule::new(widen(&learned.coefficients, &kept, chain.design.width()))?;
+        let decisions = rule.decide(&sample.covariates);
+        for row in folds.held_out(fold) {
+            treated[row] = f64::from(decisions[row]);
+        }
+        for row in labelled..sample.rows() {
+            treated[row] += f64::from(decisions[row]);
+        }
+    }
+    let count = folds.count() as f64;
+    treated[labelled..]
+        .iter_mut()
+        .for_each(|votes| *votes /= count);
+    Ok(treated)
+}
+
+/// How many leading rows the method's rule depends on.
+fn rows_used(sample: &ItrSample, options: &ItrOptions) -> usize {
+    match options.method {
+        Method::Ss | Method::PublishedSs | Method::BandwidthControl => sample.rows(),
+        _ => sample.labelled(),
+    }
+}
+
+/// The given rows, of which the labelled ones come first.
+fn select(sample: &ItrSample, rows: &[usize]) -> ItrSample {
+    let labelled = rows.partition_point(|&row| row < sample.labelled());
+    ItrSample {
+        outcomes: sample.outcomes.select(&rows[..labelled]),
+        treatment: rows.iter().map(|&row| sample.treatment[row]).collect(),
+        covariates: sample.covariates.select(rows),
+    }
+}

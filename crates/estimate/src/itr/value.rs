@@ -1,0 +1,121 @@
+//! The value of a rule: the mean of min(T, τ), had everyone been treated as it says.
+//!
+//! V̂(d) = mean over all rows of m_d(x) + weighted mean over labelled rows of
+//! 1{A = d(x)} (R − m_A(x))/π. The unlabelled rows take the noise of X out of the first term.
+
+use survlab_core::{Estimate, Failure, normal, stats};
+
+use super::chain::Chain;
+use super::labelling::Population;
+use super::options::Labelling;
+use crate::vector;
+
+/// Restricted mean survival times, in the unit of the times.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Values {
+    /// Under the rule.
+    pub rule: Estimate,
+    /// With everyone treated.
+    pub treat_all: Estimate,
+    /// With no one treated.
+    pub treat_none: Estimate,
+    /// The rule less treat-all, with the standard error of the paired difference.
+    pub gain_over_all: Estimate,
+    /// The rule less treat-none, likewise.
+    pub gain_over_none: Estimate,
+}
+
+impl Values {
+    /// The estimates' names, in the order of the fields.
+    pub const NAMES: [&str; 5] = [
+        "value",
+        "value_treat_all",
+        "value_treat_none",
+        "gain_over_all",
+        "gain_over_none",
+    ];
+
+    /// The estimates, in the order of the fields.
+    pub fn into_array(self) -> [Estimate; 5] {
+        [
+            self.rule,
+            self.treat_all,
+            self.treat_none,
+            self.gain_over_all,
+            self.gain_over_none,
+        ]
+    }
+}
+
+/// What the value of any rule needs of one sample.
+pub(super) struct Valuer<'a> {
+    treatment: &'a [bool],
+    pub population: Population,
+    /// m₀ and m₁ on all rows.
+    means: [Vec<f64>; 2],
+    /// (R − m_A)/π on the labelled rows.
+    corrections: Vec<f64>,
+}
+
+impl<'a> Valuer<'a> {
+    pub fn new(chain: &Chain<'a>) -> Result<Self, Failure> {
+        let (sample, options) = (chain.sample, chain.options);
+        let labelling = options.labelling.unwrap_or(Labelling::Logistic);
+        let residuals = chain.residuals()?.into_iter().enumerate();
+        let outcome = &chain.augmented()?.outcome;
+        Ok(Self {
+            treatment: chain.treatment(),
+            population: Population::new(sample, labelling, options.propensity)?,
+            means: outcome.restricted_means(&sample.covariates, chain.horizon),
+            corrections: residuals.map(|(row, r)| r / chain.received(row)).collect(),
+        })
+    }
+
+    /// The values, given the probability that the rule treats each row. Without one, only
+    /// treat-all and treat-none have a value.
+    pub fn values(&self, treated: Result<&[f64], &Failure>) -> Values {
+        let [rule, all, none, over_all, over_none] = Values::NAMES;
+        // Each estimand is a combination of the two arms' outcomes, less a common comparator's.
+        let against = |name: &str, comparator: [f64; 2]| match treated {
+            Ok(d) => self.estimate(name, |row| {
+                [1.0 - d[row] - comparator[0], d[row] - comparator[1]]
+            }),
+            Err(failure) => Estimate::unavailable(name, failure.0.clone()),
+        };
+        let tested = |gain: Estimate| match gain.se {
+            Some(se) if se > 0.0 => {
+                let p_value = normal::two_sided_p(gain.estimate / se);
+                gain.with_p_value(p_value)
+            }
+            _ => gain,
+        };
+        Values {
+            rule: against(rule, [0.0, 0.0]),
+            treat_all: self.estimate(all, |_| [0.0, 1.0]),
+            treat_none: self.estimate(none, |_| [1.0, 0.0]),
+            gain_over_all: tested(against(over_all, [0.0, 1.0])),
+            gain_over_none: tested(against(over_none, [1.0, 0.0])),
+        }
+    }
+
+    /// The mean of Σ_a share_a · min(T(a), τ), with the standard error of its influence function.
+    fn estimate(&self, name: &str, shares: impl Fn(usize) -> [f64; 2]) -> Estimate {
+        let Population { rows, weights, .. } = &self.population;
+        let predicted = |row: usize| {
+            let [control, treated] = shares(row);
+            control * self.means[0][row] + treated * self.means[1][row]
+        };
+        let mut influence: Vec<f64> = (0..*rows).map(predicted).collect();
+        let correction =
+            |row: usize| shares(row)[usize::from(self.treatment[row])] * self.corrections[row];
+        let corrections: Vec<f64> = (0..weights.len()).map(correction).collect();
+        let (mean, shift) = (stats::mean(&influence), vector::dot(weights, &corrections));
+        influence
+            .iter_mut()
+            .for_each(|value| *value = (*value - mean) / *rows as f64);
+        for ((value, weight), correction) in influence.iter_mut().zip(weights).zip(corrections) {
+            *value += weight * (correction - shift);
+        }
+        Estimate::new(name, mean + shift).with_se(vector::dot(&influence, &influence).sqrt())
+    }
+}
