@@ -6,4 +6,5 @@ pub mod linalg;
 pub mod logistic;
 mod standardised;
 pub mod survival;
+pub mod ushape;
 pub mod vector;

@@ -3,7 +3,9 @@
 mod cure;
 mod itr;
 mod outcomes;
+mod ushape;
 
 pub use cure::{CureSample, Interval};
 pub use itr::ItrSample;
 pub use outcomes::Outcomes;
+pub use ushape::{Subgroups, Subjects, UShapeSample};

@@ -14,5 +14,6 @@ pub use concordance::{Concordance, Pairs};
 pub use cox::{Cox, CoxError, CoxOptions};
 pub use kaplan_meier::{CurveStep, KaplanMeier, RestrictedMean};
 pub(crate) use order::{event_runs, latest_first};
+pub(crate) use partial_likelihood::PartialLikelihood;
 pub use partial_likelihood::Ties;
 pub use turnbull::Turnbull;

@@ -1,0 +1,116 @@
+//! The samples that no U-shaped index can be fitted to.
+
+use survlab_core::sample::{Subjects, UShapeSample};
+use survlab_core::{Covariates, Failure};
+
+use crate::linalg::{Cholesky, DependentColumn, Scaling, weighted_gram};
+
+/// The most subgroups in one fit.
+pub const MOST_SUBGROUPS: usize = 20;
+/// The most parameters in one fit. A search without derivatives is lost well before this.
+pub const MOST_PARAMETERS: usize = 100;
+
+/// Refuses a sample whose index the data cannot determine, and names the cause.
+pub(super) fn check(sample: &UShapeSample) -> Result<(), Failure> {
+    let subjects = &sample.subjects;
+    let parts = [&subjects.left, &subjects.right, &subjects.shared];
+    let groups = subjects.groups();
+    if groups > MOST_SUBGROUPS {
+        return Err(Failure(format!(
+            "there are more than {MOST_SUBGROUPS} subgroups: merge some, or use the variable as a covariate"
+        )));
+    }
+    if 3 * groups - 1 + parts.iter().map(|part| part.names().len()).sum::<usize>() > MOST_PARAMETERS
+    {
+        return Err(Failure(format!(
+            "the model has more than {MOST_PARAMETERS} parameters: use fewer covariates"
+        )));
+    }
+    let biomarker = (
+        subjects.biomarker_name.as_str(),
+        subjects.biomarker.as_slice(),
+    );
+    for (name, column) in parts
+        .into_iter()
+        .flat_map(Covariates::iter)
+        .chain([biomarker])
+    {
+        if !column.iter().all(|value| (value * value).is_finite()) {
+            return Err(Failure(format!(
+                "`{name}` has a missing, infinite or enormous value"
+            )));
+        }
+    }
+    (0..groups).try_for_each(|group| check_group(sample, group))?;
+    check_arm(subjects, &subjects.left)?;
+    check_arm(subjects, &subjects.right)
+}
+
+fn check_group(sample: &UShapeSample, group: usize) -> Result<(), Failure> {
+    let subjects = &sample.subjects;
+    let members = subjects.members(group);
+    if let Some(all) = &subjects.subgroups {
+        let place = format!("subgroup `{}` of `{}`", all.levels[group], all.name);
+        if members.is_empty() {
+            return Err(Failure(format!("{place} is empty")));
+        }
+        if !members.iter().any(|&row| sample.outcomes.event[row]) {
+            return Err(Failure(format!(
+                "{place} has no events, so its critical point cannot be estimated"
+            )));
+        }
+    }
+    let mut distinct = Vec::new();
+    for value in members.iter().map(|&row| subjects.biomarker[row]) {
+        if distinct.len() < 3 && !distinct.contains(&value) {
+            distinct.push(value);
+        }
+    }
+    let fault = match distinct.len() {
+        3 => return Ok(()),
+        2 => "has only two values",
+        _ => "is constant",
+    };
+    let within = subjects.subgroups.as_ref();
+    let within = within.map(|all| format!(" in subgroup `{}`", all.levels[group]));
+    Err(Failure(format!(
+        "the biomarker `{}` {fault}{}: a U shape needs at least three different values",
+        subjects.biomarker_name,
+        within.unwrap_or_default()
+    )))
+}
+
+/// An arm's columns are the subgroups, the biomarker, the shared covariates and its own.
+fn check_arm(subjects: &Subjects, own: &Covariates) -> Result<(), Failure> {
+    let mut design = indicators(subjects);
+    design.push(&subjects.biomarker_name, subjects.biomarker.clone());
+    for (name, column) in subjects.shared.iter().chain(own.iter()) {
+        if column.iter().all(|&value| value == column[0]) {
+            return Err(Failure(format!("the covariate `{name}` is constant")));
+        }
+        design.push(name, column.to_vec());
+    }
+    let columns = design.columns().iter();
+    let columns: Vec<_> = columns
+        .map(|column| Scaling::of(column).apply(column))
+        .collect();
+    match Cholesky::new(weighted_gram(&columns, &vec![1.0; subjects.rows()])) {
+        Ok(_) => Ok(()),
+        Err(DependentColumn(column)) => Err(Failure(format!(
+            "`{}` is collinear with the biomarker, the subgroups or other covariates of its arm",
+            design.names()[column]
+        ))),
+    }
+}
+
+/// A 0/1 column for each subgroup but the first.
+pub(super) fn indicators(subjects: &Subjects) -> Covariates {
+    let mut columns = Covariates::new(subjects.rows());
+    if let Some(all) = &subjects.subgroups {
+        for (group, level) in all.levels.iter().enumerate().skip(1) {
+            let column = all.member.iter().map(|&member| f64::from(member == group));
+            columns.push(&format!("{}={level}", all.name), column.collect());
+        }
+    }
+    columns
+}

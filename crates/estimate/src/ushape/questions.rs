@@ -1,0 +1,98 @@
+//! What is asked of a fit, and the names under which every method answers.
+
+use survlab_core::sample::Subjects;
+use survlab_core::{Estimate, Failure};
+
+use super::scan::range;
+
+/// Why the ends of a critical region have no estimate, when no biomarker value is safe enough.
+pub const EMPTY_REGION: &str =
+    "the region is empty: the risk exceeds the limit at every biomarker value";
+
+/// The estimands beyond the parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Questions {
+    /// The subject in question: one row for each group, in the groups' order. Its covariates
+    /// set the critical point and the region; its biomarker matters only for survival.
+    pub at: Subjects,
+    /// Asks for that subject's `survival` to this time.
+    pub survival_time: Option<f64>,
+    /// Asks for `region_lower` and `region_upper`, the ends of the critical region.
+    pub region: Option<RiskLimit>,
+}
+
+/// The critical region holds the biomarker values whose risk by `time` is at most `risk`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RiskLimit {
+    /// The time.
+    pub time: f64,
+    /// The highest acceptable probability of an event by then.
+    pub risk: f64,
+}
+
+impl Questions {
+    /// `critical_point` for each group, then `difference:b-a` for each pair of groups.
+    pub fn critical_points(&self, points: &[f64]) -> Vec<Estimate> {
+        let named =
+            |(group, &point)| Estimate::new(self.at.estimand("critical_point", group), point);
+        let mut estimates: Vec<Estimate> = points.iter().enumerate().map(named).collect();
+        if let Some(all) = &self.at.subgroups {
+            estimates.extend(self.pairs().map(|(a, b)| {
+                let name = format!("difference:{}-{}", all.levels[b], all.levels[a]);
+                Estimate::new(name, points[b] - points[a])
+            }));
+        }
+        estimates
+    }
+
+    /// The pairs of groups, in the order of their differences.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let groups = self.at.groups();
+        (0..groups).flat_map(move |a| (a + 1..groups).map(move |b| (a, b)))
+    }
+
+    pub(super) fn survival(&self, group: usize, value: Result<f64, Failure>) -> Estimate {
+        let name = self.at.estimand("survival", group);
+        match value {
+            Ok(value) => Estimate::new(name, value),
+            Err(Failure(reason)) => Estimate::unavailable(name, reason),
+        }
+    }
+
+    /// The ends of a group's region. One that lies beyond the group's data is open: it is
+    /// flagged, and stands at the edge of the data.
+    pub(super) fn region(
+        &self,
+        group: usize,
+        ends: Result<Option<(f64, f64)>, Failure>,
+        (low, high): (f64, f64),
+    ) -> [Estimate; 2] {
+        let names = ["region_lower", "region_upper"].map(|stem| self.at.estimand(stem, group));
+        let ends = ends.and_then(|ends| {
+            let observed = ends.filter(|&(lower, upper)| lower <= high && upper >= low);
+            observed.ok_or_else(|| Failure::new(EMPTY_REGION))
+        });
+        let end = |name, value: f64| Estimate {
+            flag: (value <= low || value >= high)
+                .then(|| "the region is open at this end: it reaches the edge of the data".into()),
+            ..Estimate::new(name, value.clamp(low, high))
+        };
+        match (ends, names) {
+            (Ok((lower, upper)), [first, second]) => [end(first, lower), end(second, upper)],
+            (Err(reason), names) => names.map(|name| Estimate::unavailable(name, &reason.0)),
+        }
+    }
+}
+
+/// The range of the biomarker in each group of `subjects`.
+pub fn supports(subjects: &Subjects) -> Vec<(f64, f64)> {
+    let of_group = |group| {
+        let members = subjects.members(group).into_iter();
+        range(
+            &members
+                .map(|row| subjects.biomarker[row])
+                .collect::<Vec<_>>(),
+        )
+    };
+    (0..subjects.groups()).map(of_group).collect()
+}

@@ -1,0 +1,196 @@
+//! Risk by a given time as a function of the index, by a kernel-weighted Kaplan–Meier estimate.
+
+use serde::{Deserialize, Serialize};
+use survlab_core::sample::Outcomes;
+use survlab_core::{Failure, stats};
+
+use super::scan::{grid, range};
+use crate::survival::latest_first;
+use crate::vector::exp_in_place;
+
+/// The standard deviation of the Gaussian kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Bandwidth {
+    /// Half the authors' rule, which takes away most of its smoothing bias.
+    #[default]
+    Half,
+    /// 1.06 sd(H) n^(−1/5), as in the authors' simulations.
+    Authors,
+}
+
+impl Bandwidth {
+    /// The bandwidth for these values of the index.
+    pub fn of(self, index: &[f64]) -> f64 {
+        let rule = 1.06 * stats::sd(index) * libm::pow(index.len() as f64, -0.2);
+        match self {
+            Self::Half => rule / 2.0,
+            Self::Authors => rule,
+        }
+    }
+}
+
+/// Beran's estimate of S(t | H = h): Kaplan–Meier with weights exp(−(Hⱼ − h)² / 2 bandwidth²).
+pub struct KernelKaplanMeier {
+    /// The index in units of √2 bandwidths, latest subject first.
+    scaled: Vec<f64>,
+    unit: f64,
+    /// Whether each subject has an event by the time in question.
+    fails: Vec<bool>,
+    weights: Vec<f64>,
+}
+
+impl KernelKaplanMeier {
+    /// Prepares the estimate at `time`, from each subject's `index`.
+    ///
+    /// # Errors
+    /// If `time` is beyond the longest follow-up, or the bandwidth is not positive.
+    pub fn new(
+        outcomes: &Outcomes,
+        index: &[f64],
+        bandwidth: f64,
+        time: f64,
+    ) -> Result<Self, Failure> {
+        within_follow_up(outcomes, time)?;
+        if bandwidth.is_nan() || bandwidth <= 0.0 {
+            return Err(Failure::new(
+                "the risk index does not vary, so there is no risk curve",
+            ));
+        }
+        let (rows, unit) = (latest_first(outcomes), std::f64::consts::SQRT_2 * bandwidth);
+        let fails = |&row: &usize| outcomes.event[row] && outcomes.time[row] <= time;
+        Ok(Self {
+            scaled: rows.iter().map(|&row| index[row] / unit).collect(),
+            unit,
+            fails: rows.iter().map(fails).collect(),
+            weights: vec![0.0; rows.len()],
+        })
+    }
+
+    /// S(t | `level`), and the total weight behind it.
+    pub fn at(&mut self, level: f64) -> (f64, f64) {
+        let level = level / self.unit;
+        for (weight, scaled) in self.weights.iter_mut().zip(&self.scaled) {
+            *weight = -(scaled - level) * (scaled - level);
+        }
+        exp_in_place(&mut self.weights);
+        // Tied events need no care: their factors telescope into the one for their time.
+        let (mut at_risk, mut survival) = (f64::MIN_POSITIVE, 1.0);
+        for (weight, &fails) in self.weights.iter().zip(&self.fails) {
+            at_risk += weight;
+            survival *= 1.0 - weight * f64::from(fails) / at_risk;
+        }
+        (survival, at_risk)
+    }
+}
+
+/// Refuses a time at which the data say nothing about survival.
+pub(super) fn within_follow_up(outcomes: &Outcomes, time: f64) -> Result<(), Failure> {
+    if outcomes.time.iter().any(|&followed| followed >= time) {
+        return Ok(());
+    }
+    Err(Failure(format!(
+        "time {time} is beyond the longest follow-up"
+    )))
+}
+
+/// 1 − S(t | h) on 101 values of h, made non-decreasing, and linear between them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RiskCurve {
+    levels: Vec<f64>,
+    risks: Vec<f64>,
+}
+
+impl RiskCurve {
+    /// The risk by `time`, over the range of the subjects' `index`.
+    ///
+    /// # Errors
+    /// As [`KernelKaplanMeier::new`].
+    pub fn new(
+        outcomes: &Outcomes,
+        index: &[f64],
+        bandwidth: Bandwidth,
+        time: f64,
+    ) -> Result<Self, Failure> {
+        let mut kernel = KernelKaplanMeier::new(outcomes, index, bandwidth.of(index), time)?;
+        let levels = grid(range(index));
+        let raw = levels.iter().map(|&level| kernel.at(level));
+        let risks = pool_violators(raw.map(|(survival, weight)| (1.0 - survival, weight)));
+        Ok(Self { levels, risks })
+    }
+
+    /// The risk at a value of the index. It is constant beyond the subjects' values.
+    pub fn risk(&self, level: f64) -> f64 {
+        interpolate(&self.levels, &self.risks, level)
+    }
+
+    /// The largest index whose risk is at most `risk`: none if even the lowest risk is higher,
+    /// and infinite if even the highest is not.
+    pub fn highest_level(&self, risk: f64) -> Option<f64> {
+        match self.risks.partition_point(|&known| known <= risk) {
+            0 => None,
+            all if all == self.risks.len() => Some(f64::INFINITY),
+            _ => Some(interpolate(&self.risks, &self.levels, risk)),
+        }
+    }
+}
+
+/// The line through the points, whose `xs` never fall, at `x`; on a run of equal `xs`, its end.
+fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> f64 {
+    match xs.partition_point(|&known| known <= x) {
+        0 => ys[0],
+        all if all == xs.len() => ys[all - 1],
+        next => {
+            let share = (x - xs[next - 1]) / (xs[next] - xs[next - 1]);
+            ys[next - 1] + share * (ys[next] - ys[next - 1])
+        }
+    }
+}
+
+/// The non-decreasing sequence nearest to the (value, weight) pairs. The weights keep a lone
+/// subject in a tail from outvoting the crowded middle.
+fn pool_violators(points: impl Iterator<Item = (f64, f64)>) -> Vec<f64> {
+    let mut pools: Vec<(f64, f64, usize)> = Vec::new();
+    for (mut value, mut weight) in points {
+        let mut count = 1;
+        while let Some((before, its_weight, its_count)) = pools.pop_if(|pool| pool.0 > value) {
+            weight += its_weight;
+            value += (before - value) * (its_weight / weight);
+            count += its_count;
+        }
+        pools.push((value, weight, count));
+    }
+    let values = pools.iter().map(|&(value, _, count)| vec![value; count]);
+    values.flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn violators_are_pooled_by_weight_as_far_back_as_needed() {
+        let points = [(0.0, 1.0), (4.0, 1.0), (6.0, 1.0), (1.0, 2.0), (9.0, 1.0)];
+        let pooled = pool_violators(points.into_iter());
+        let expected = [0.0, 3.0, 3.0, 3.0, 9.0];
+        assert!(
+            pooled
+                .iter()
+                .zip(expected)
+                .all(|(a, b)| (a - b).abs() < 1e-14)
+        );
+    }
+
+    #[test]
+    fn the_highest_level_is_the_far_end_of_a_flat_stretch() {
+        let curve = RiskCurve {
+            levels: vec![0.0, 1.0, 2.0, 3.0],
+            risks: vec![0.125, 0.25, 0.25, 0.75],
+        };
+        assert_eq!(curve.highest_level(0.1), None);
+        assert_eq!(curve.highest_level(0.25), Some(2.0));
+        assert_eq!(curve.highest_level(0.5), Some(2.5));
+        assert_eq!(curve.highest_level(0.75), Some(f64::INFINITY));
+        assert_eq!([-1.0, 2.5, 9.0].map(|h| curve.risk(h)), [0.125, 0.5, 0.75]);
+    }
+}

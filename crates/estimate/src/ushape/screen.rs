@@ -1,0 +1,109 @@
+//! Whether the data support a U shape at all.
+//!
+//! The index has a minimum by construction, and on monotone data the fit often puts one inside
+//! the data. So each fitted arm must show its own slope in a Cox model. The arms are chosen from
+//! the same data, which makes this a screen and not an exact test.
+
+use survlab_core::Covariates;
+use survlab_core::normal::Z_95;
+use survlab_core::sample::UShapeSample;
+
+use super::Index;
+use crate::survival::{Cox, CoxError, CoxOptions};
+
+const FEWEST_EVENTS: usize = 10;
+
+/// The evidence for both arms in one group.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Screen {
+    /// The subjects below their critical point.
+    pub left: Arm,
+    /// The others.
+    pub right: Arm,
+}
+
+/// The subjects on one fitted arm.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Arm {
+    /// How many there are.
+    pub subjects: usize,
+    /// How many of them have an event.
+    pub events: usize,
+    /// The biomarker's Wald statistic among them, given the arm's and the shared covariates.
+    pub z: Result<f64, CoxError>,
+}
+
+impl Screen {
+    /// One screen for each group.
+    pub fn of(sample: &UShapeSample, index: &Index) -> Vec<Self> {
+        let subjects = &sample.subjects;
+        let critical = index.critical_points(subjects);
+        let screen = |group| {
+            let members = subjects.members(group).into_iter();
+            let (left, right): (Vec<_>, Vec<_>) =
+                members.partition(|&row| subjects.biomarker[row] < critical[row]);
+            Self {
+                left: Arm::of(sample, &subjects.left, &left),
+                right: Arm::of(sample, &subjects.right, &right),
+            }
+        };
+        (0..subjects.groups()).map(screen).collect()
+    }
+
+    /// Whether each arm has 10 events, with z below −1.96 on the left and above 1.96 on the right.
+    pub fn supported(&self) -> bool {
+        self.objection().is_none()
+    }
+
+    /// Why a U shape is not supported, if it is not.
+    pub fn objection(&self) -> Option<String> {
+        let objection = |arm: &Arm, side: &str, sign: f64, verb: &str| match &arm.z {
+            _ if arm.events < FEWEST_EVENTS => Some(format!(
+                "the {side} arm has fewer than {FEWEST_EVENTS} events"
+            )),
+            Err(error) => Some(format!("on the {side} arm, {error}")),
+            Ok(z) if sign * z > Z_95 => None,
+            Ok(_) => Some(format!("risk does not clearly {verb} along the {side} arm")),
+        };
+        objection(&self.left, "left", -1.0, "fall")
+            .or_else(|| objection(&self.right, "right", 1.0, "rise"))
+    }
+}
+
+impl Arm {
+    fn of(sample: &UShapeSample, own: &Covariates, rows: &[usize]) -> Self {
+        let (subjects, outcomes) = (&sample.subjects, sample.outcomes.select(rows));
+        let mut columns = vec![(subjects.biomarker_name.as_str(), &subjects.biomarker[..])];
+        columns.extend(own.iter());
+        let required = columns.len();
+        columns.extend(subjects.shared.iter());
+        let z = loop {
+            let mut design = Covariates::new(rows.len());
+            for (name, column) in &columns {
+                design.push(name, rows.iter().map(|&row| column[row]).collect());
+            }
+            let error = match Cox::fit(&outcomes, &design, CoxOptions::default()) {
+                Ok(fit) => break Ok(fit.coefficients[0] / fit.se(0)),
+                Err(error) => error,
+            };
+            // A shared covariate, such as a rare category, need not be estimable on each arm.
+            let (CoxError::Constant(name) | CoxError::Collinear(name) | CoxError::Infinite(name)) =
+                &error
+            else {
+                break Err(error);
+            };
+            match columns[required..]
+                .iter()
+                .position(|column| column.0 == name)
+            {
+                Some(shared) => drop(columns.remove(required + shared)),
+                None => break Err(error),
+            }
+        };
+        Self {
+            subjects: rows.len(),
+            events: outcomes.events(),
+            z,
+        }
+    }
+}
