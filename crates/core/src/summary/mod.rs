@@ -1,9 +1,11 @@
 //! The performance of methods over replications: what the runner computes and reports show.
 
+mod digest;
 mod measure;
 mod record;
 mod study;
 
+pub use digest::Digest;
 pub use measure::{Figure, Measure};
 pub use record::{Record, Status};
 pub use study::{Fact, Layout, Level, MethodInfo, Performance, ScenarioSummary, StudySummary};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Figure, Measure};
+use super::{Digest, Figure, Measure};
 
 /// The value of a factor in one scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -112,6 +112,8 @@ pub struct Performance {
     pub reasons: Vec<(String, u64)>,
     /// The measures that apply, in the order of [`Measure`].
     pub figures: Vec<Figure>,
+    /// The shape of the estimates and intervals; for scores, of the first one.
+    pub digest: Digest,
 }
 
 impl Performance {
@@ -154,6 +156,8 @@ pub struct Layout {
     pub estimands: Vec<String>,
     /// Decimal places. MSE gets one more, and percentages two fewer.
     pub digits: Option<usize>,
+    /// What the study is for, in the author's words, to open the report.
+    pub aim: Option<String>,
 }
 
 impl Layout {

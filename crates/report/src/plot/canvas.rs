@@ -103,8 +103,12 @@ fn polyline(points: &[Point]) -> String {
             _ if x.is_nan() || y.is_nan() => last = None,
             Some(last) if (x - last.0).abs().max((y - last.1).abs()) < 0.2 => {}
             _ => {
-                let command = if last.is_some() { 'L' } else { 'M' };
-                path += &format!("{command}{x:.1} {y:.1}");
+                path += &match last {
+                    None => format!("M{x:.1} {y:.1}"),
+                    Some(last) if last.1 == y => format!("H{x:.1}"),
+                    Some(last) if last.0 == x => format!("V{y:.1}"),
+                    Some(_) => format!("L{x:.1} {y:.1}"),
+                };
                 last = Some((x, y));
             }
         }

@@ -56,10 +56,11 @@ impl Plot {
 
         let top = y;
         for (row, panels) in self.panels.chunks(across).enumerate() {
-            let titles: Vec<_> = panels
-                .iter()
-                .map(|p| lines(&p.title, frame.width, 4))
-                .collect();
+            let title = |panel: &Panel| {
+                let given = panel.title.lines().take(2);
+                given.flat_map(|line| lines(line, frame.width, 3)).collect()
+            };
+            let titles: Vec<Vec<String>> = panels.iter().map(title).collect();
             y += 8.0 + LINE * titles.iter().map(Vec::len).max().unwrap_or(0) as f64;
             for (column, (panel, title)) in panels.iter().zip(titles).enumerate() {
                 let x = frame.left + column as f64 * (frame.width + GUTTER);
@@ -140,7 +141,8 @@ impl Plot {
             0 => height,
             rows => {
                 let tallest = y_ticks.iter().map(|(_, label)| label.len()).max();
-                (rows as f64 * (LINE * tallest.unwrap_or(1) as f64 + 5.0)).max(60.0)
+                let text_height = LINE * tallest.unwrap_or(1) as f64 + 5.0;
+                (rows as f64 * text_height.max(self.row_height)).max(60.0)
             }
         };
 
@@ -173,7 +175,8 @@ impl Plot {
         }
     }
 
-    /// Draws the legend from `top`, and returns where it ends.
+    /// Draws the legend from `top`, and returns where it ends. A series that names a row of the
+    /// plot needs no entry.
     fn legend(&self, canvas: &mut Canvas, series: &[&str], top: f64, width: f64) -> f64 {
         let (mut x, mut y) = (width, top);
         for (position, name) in series.iter().enumerate() {
@@ -181,7 +184,7 @@ impl Plot {
             use Shape::{Area, Line, Markers, Reference, Rug, Segments};
             let shapes = [Area, Line, Segments, Reference, Rug, Markers];
             let shapes: Vec<Shape> = shapes.into_iter().filter(has).collect();
-            if shapes.is_empty() {
+            if shapes.is_empty() || self.y.categories.iter().any(|row| row == name) {
                 continue;
             }
             let label = lines(name, width - 2.0 * EDGE - 30.0, 1).concat();

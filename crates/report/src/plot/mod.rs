@@ -28,6 +28,7 @@ pub struct Plot {
     panels: Vec<Panel>,
     across: usize,
     series: Vec<String>,
+    row_height: f64,
     tracks: Vec<Track>,
 }
 
@@ -53,6 +54,7 @@ impl Plot {
             panels: Vec::new(),
             across: 3,
             series: Vec::new(),
+            row_height: 20.0,
             tracks: Vec::new(),
         }
     }
@@ -122,6 +124,18 @@ impl Plot {
     #[must_use]
     pub fn series(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.series = names.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Makes each category tall enough for this many markers, one above another.
+    pub(crate) fn marks_per_row(mut self, marks: usize) -> Self {
+        self.row_height = self.row_height.max(8.0 * (marks + 1) as f64);
+        self
+    }
+
+    /// Puts tracks in the place of the numbers on the x axis.
+    pub(crate) fn tracks(mut self, tracks: Vec<Track>) -> Self {
+        self.tracks = tracks;
         self
     }
 }

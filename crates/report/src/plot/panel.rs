@@ -51,7 +51,7 @@ pub struct Panel {
 }
 
 impl Panel {
-    /// An empty panel with a title; `Panel::default()` has none.
+    /// An empty panel with a title of one or two lines; `Panel::default()` has none.
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),

@@ -197,6 +197,11 @@ impl<'a> Index<'a> {
         factors.iter().map(level).collect()
     }
 
+    /// A scenario's levels of some factors, as in `n = 500, censoring = 0.1`.
+    pub(super) fn settings(&self, factors: &[usize], scenario: usize) -> String {
+        settings(&self.factors, factors, scenario)
+    }
+
     /// Whether the method's figures are the same at every level of the factor.
     pub(super) fn ignores(&self, method: usize, factor: usize) -> bool {
         factor < self.names()
@@ -237,8 +242,7 @@ impl<'a> Index<'a> {
     }
 }
 
-/// A scenario's levels of some factors, as in `n = 500, censoring = 0.1`.
-pub(super) fn settings(factors: &[Factor], chosen: &[usize], scenario: usize) -> String {
+fn settings(factors: &[Factor], chosen: &[usize], scenario: usize) -> String {
     let chosen = chosen.iter().map(|&factor| &factors[factor]);
     let set = chosen.filter(|factor| !factor.label(scenario).is_empty());
     let settings: Vec<String> = set.map(|f| f.setting(f.levels[scenario])).collect();

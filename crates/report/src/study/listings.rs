@@ -51,7 +51,7 @@ pub(super) fn scenarios(index: &Index) -> Table {
     for (position, scenario) in scenarios.iter().enumerate() {
         let mut row: Vec<Cell> = labels(index, &factors, position).collect();
         if as_text {
-            row.push(super::index::settings(&index.factors, &others, position).into());
+            row.push(index.settings(&others, position).into());
         }
         row.push(Cell::count(scenario.replications));
         row.extend(facts.iter().map(|name| {

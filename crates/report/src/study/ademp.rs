@@ -1,0 +1,101 @@
+//! The design of a study under the five headings of Morris, White and Crowther (2019): aims,
+//! data-generating mechanisms, estimands, methods and performance measures.
+
+use survlab_core::summary::Measure;
+
+use super::index::Index;
+use super::notes::counted;
+use crate::{Cell, Table};
+
+/// A sentence names no more things than this.
+const MOST_NAMED: usize = 12;
+
+/// The author's aim, or else what the study compares.
+pub(super) fn aims(index: &Index) -> String {
+    let study = index.study;
+    if let Some(aim) = &study.layout.aim {
+        return format!("Aim: {aim}");
+    }
+    let methods = listed(study.methods.iter().map(|method| method.marked_label()));
+    let verb = if study.methods.len() == 1 {
+        "assess"
+    } else {
+        "compare"
+    };
+    format!(
+        "To {verb} {methods} in {}.",
+        counted(study.scenarios.len(), "scenario")
+    )
+}
+
+pub(super) fn mechanisms(index: &Index) -> String {
+    let varying = index.study.varying_factors().into_iter();
+    let varying = listed(varying.map(|factor| index.factors[factor].name.clone()));
+    let source = match index.study.seed {
+        Some(_) => "In each replication every method is given the same sample.",
+        None => "The replications were read from a file, which does not say how they were drawn.",
+    };
+    match varying.is_empty() {
+        true => source.into(),
+        false => format!("The scenarios differ in {varying}. {source}"),
+    }
+}
+
+pub(super) fn estimands(index: &Index) -> String {
+    let names = |estimands: &[&str]| listed(estimands.iter().map(|&name| name.to_owned()));
+    match index.estimands.split_at(index.shown_estimands) {
+        ([], _) => "There are no results yet.".into(),
+        (shown, []) => format!("This report shows {}.", names(shown)),
+        (shown, rest) => format!(
+            "This report shows {}; summary.parquet also has {}.",
+            names(shown),
+            names(rest)
+        ),
+    }
+}
+
+/// What each measure in the report means.
+pub(super) fn measures(index: &Index) -> Table {
+    let mut table = Table::new("Measures", ["measure", "definition"]);
+    for &measure in index.measures() {
+        if index
+            .shown()
+            .any(|entry| index.shows(entry.performance, measure))
+        {
+            table.push([measure.label(), definition(measure)].map(Cell::text));
+        }
+    }
+    table
+}
+
+fn definition(measure: Measure) -> &'static str {
+    match measure {
+        Measure::Mean => "The mean estimate.",
+        Measure::Bias => "The mean of estimate − truth.",
+        Measure::RelativeBias => "The mean of (estimate − truth) / truth.",
+        Measure::Sd => "The standard deviation of the estimates: the empirical standard error.",
+        Measure::Se => "The mean of the method's own standard errors.",
+        Measure::ModelSe => "The root mean square of the method's own standard errors.",
+        Measure::RelativeSeError => "Model SE / SD − 1.",
+        Measure::Mse => "The mean of (estimate − truth)².",
+        Measure::Coverage => "Coverage: the share of 95% intervals that hold the truth.",
+        Measure::BiasEliminatedCoverage => "The share of 95% intervals that hold truth + bias.",
+        Measure::Power => "The share of tests that reject: the type I error, where the null holds.",
+        Measure::Eff => "1 − MSE / the reference's MSE, in replications where both have estimates.",
+        Measure::RelativePrecision => "The reference's variance / this method's − 1.",
+        Measure::Pcd => "The mean share of patients given the treatment that is best for them.",
+        Measure::Regret => "The mean loss of value against the best rule.",
+        Measure::Concordance => "The mean concordance of predicted risks in a test set.",
+    }
+}
+
+/// As in `a, b and c`.
+fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
+    let more = names.len().saturating_sub(MOST_NAMED);
+    let mut names: Vec<String> = names.take(MOST_NAMED).collect();
+    names.extend((more > 0).then(|| format!("{more} more")));
+    match names.as_slice() {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => names.concat(),
+    }
+}

@@ -1,0 +1,285 @@
+//! A performance measure across the scenarios, with Monte Carlo error bars.
+
+use std::collections::BTreeMap;
+
+use survlab_core::normal::Z_95;
+use survlab_core::summary::Measure;
+
+use super::Results;
+use crate::plot::Track;
+use crate::{Format, Interval, Panel, Plot};
+
+const MOST_PANELS: usize = 12;
+/// The most scenarios that get a row each.
+const MOST_ROWS: usize = 40;
+/// With more scenarios than this, error bars and bands would hide one another.
+const MOST_WITH_ERRORS: usize = 200;
+
+const BARS: &str = "Bars are 95% Monte Carlo intervals.";
+
+/// One measure of one estimand.
+struct Measured<'a> {
+    results: &'a Results<'a>,
+    measure: Measure,
+    /// The methods that have a value of it.
+    methods: Vec<usize>,
+}
+
+/// A plot of each measure, and a nested-loop plot of the main one.
+pub(super) fn plots(results: &Results) -> Vec<(String, Plot)> {
+    let index = results.index;
+    let measured = index.measures().iter().map(|&measure| {
+        let has_value = |&method: &usize| {
+            let mut all = results
+                .scenarios
+                .iter()
+                .filter_map(|&at| results.get(at, method));
+            all.any(|p| {
+                index.shows(p, measure) && p.figure(measure).is_some_and(|f| f.value.is_some())
+            })
+        };
+        Measured {
+            results,
+            measure,
+            methods: results.methods.iter().copied().filter(has_value).collect(),
+        }
+    });
+    let measured: Vec<Measured> = measured.filter(|it| !it.methods.is_empty()).collect();
+    let has = |measure: &Measure| measured.iter().any(|it| it.measure == *measure);
+    let first = measured.first().map(|it| it.measure);
+    let main = [Measure::Mse, Measure::Power]
+        .into_iter()
+        .find(has)
+        .or(first);
+
+    let mut plots = Vec::new();
+    for it in &measured {
+        let plot = it.along_a_factor().or_else(|| it.by_scenario());
+        let wants_loop = plot.is_none() || (main == Some(it.measure) && index.labelling.len() > 1);
+        let name = it.measure.name();
+        plots.extend(plot.map(|plot| (name.to_owned(), plot)));
+        plots.extend(wants_loop.then(|| (format!("{name}-nested-loop"), it.nested_loop())));
+    }
+    plots
+}
+
+impl Measured<'_> {
+    fn title(&self) -> String {
+        format!("{} of {}", self.measure.label(), self.results.name())
+    }
+
+    /// The figure and its Monte Carlo interval; NaN where there is none.
+    fn interval(&self, scenario: usize, method: usize, at: f64) -> Interval {
+        let figure = self
+            .results
+            .get(scenario, method)
+            .and_then(|p| p.figure(self.measure));
+        let estimate = figure.and_then(|figure| figure.value).unwrap_or(f64::NAN);
+        let half = Z_95 * figure.and_then(|figure| figure.mcse).unwrap_or(f64::NAN);
+        Interval {
+            at,
+            estimate,
+            lower: estimate - half,
+            upper: estimate + half,
+        }
+    }
+
+    /// The value that a good method has, or that shows no difference from the reference.
+    fn target(&self) -> f64 {
+        use Measure::*;
+        match self.measure {
+            Bias | RelativeBias | RelativeSeError | Eff | RelativePrecision | Regret => 0.0,
+            Coverage | BiasEliminatedCoverage => 0.95,
+            Power => self.results.index.study.alpha,
+            Mean | Sd | Se | ModelSe | Mse | Pcd | Concordance => f64::NAN,
+        }
+    }
+
+    /// Each method with its name and its offset, within ±0.5, from the others' markers.
+    fn dodged(&self) -> impl Iterator<Item = (usize, String, f64)> {
+        let count = self.methods.len() as f64;
+        self.methods
+            .iter()
+            .enumerate()
+            .map(move |(position, &method)| {
+                let offset = (position as f64 + 1.0) / (count + 1.0) - 0.5;
+                (method, self.results.method_label(method), offset)
+            })
+    }
+
+    /// A plot with the measure on its y axis.
+    fn upright(&self, title: String, x_label: &str, caption: &str) -> Plot {
+        let plot = Plot::new(title, x_label, self.measure.label())
+            .series(self.results.series())
+            .caption(self.results.caption(caption));
+        if self.measure.is_percentage() {
+            plot.y_percent()
+        } else {
+            plot
+        }
+    }
+
+    /// Lines along the numeric factor that has most levels, in a panel for each level of the rest.
+    fn along_a_factor(&self) -> Option<Plot> {
+        let Results {
+            index, scenarios, ..
+        } = self.results;
+        let numeric = index
+            .labelling
+            .iter()
+            .filter(|&&factor| factor < index.names());
+        let numeric = numeric.filter_map(|&factor| {
+            let number = |label: &String| label.parse().ok().filter(|x: &f64| x.is_finite());
+            let levels = index.factors[factor].labels.iter().map(number);
+            Some((factor, levels.collect::<Option<Vec<f64>>>()?))
+        });
+        let (along, xs) = numeric.max_by_key(|(_, levels)| levels.len())?;
+        let x = |scenario: usize| xs[index.factors[along].levels[scenario]];
+
+        let mut others = index.labelling.clone();
+        others.retain(|&factor| factor != along);
+        let mut panels: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
+        for &scenario in scenarios {
+            panels
+                .entry(index.levels(&others, scenario))
+                .or_default()
+                .push(scenario);
+        }
+        let is_sparse = 2 * panels.len() > scenarios.len();
+        if is_sparse || panels.len() > MOST_PANELS || scenarios.len() > MOST_WITH_ERRORS {
+            return None;
+        }
+
+        let mut sorted = xs.clone();
+        sorted.sort_by(f64::total_cmp);
+        let gaps = sorted.windows(2).map(|pair| pair[1] - pair[0]);
+        let spread = gaps.fold(0.25 * (sorted[sorted.len() - 1] - sorted[0]), f64::min) * 0.4;
+        let across = if matches!(panels.len(), 4 | 7 | 8 | 10..) {
+            4
+        } else {
+            3
+        };
+        let mut plot = self
+            .upright(self.title(), &index.factors[along].name, BARS)
+            .across(across);
+        for mut scenarios in panels.into_values() {
+            scenarios.sort_by(|&a, &b| x(a).total_cmp(&x(b)));
+            let mut panel =
+                Panel::new(index.settings(&others, scenarios[0])).horizontal("", self.target());
+            for (method, name, offset) in self.dodged() {
+                let interval = |&at: &usize| self.interval(at, method, x(at) + offset * spread);
+                let intervals = scenarios.iter().map(interval);
+                panel = panel
+                    .line(&name, intervals.clone().map(|it| (it.at, it.estimate)))
+                    .intervals(&name, intervals);
+            }
+            plot = plot.panel(panel);
+        }
+        Some(plot)
+    }
+
+    /// A forest plot with a row for each scenario, or for each method if there is one scenario.
+    fn by_scenario(&self) -> Option<Plot> {
+        let Results { scenarios, .. } = self.results;
+        if scenarios.len() > MOST_ROWS {
+            return None;
+        }
+        let mut panel = match scenarios[..] {
+            [only] => Panel::new(self.results.scenario_label(only)),
+            _ => Panel::default(),
+        }
+        .vertical("", self.target());
+        for (position, (method, name, offset)) in self.dodged().enumerate() {
+            let y = |row: usize| match scenarios.len() {
+                1 => position as f64,
+                _ => row as f64 + offset,
+            };
+            let rows = scenarios.iter().enumerate();
+            let intervals = rows.map(|(row, &scenario)| self.interval(scenario, method, y(row)));
+            panel = panel.horizontal_intervals(&name, intervals);
+        }
+        let plot = Plot::new(self.title(), self.measure.label(), "")
+            .series(self.results.series())
+            .caption(self.results.caption(BARS))
+            .panel(panel);
+        let plot = match scenarios.len() {
+            1 => plot.y_categories(self.dodged().map(|(_, name, _)| name)),
+            _ => plot
+                .y_categories(scenarios.iter().map(|&at| self.results.scenario_label(at)))
+                .marks_per_row(self.methods.len()),
+        };
+        Some(if self.measure.is_percentage() {
+            plot.x_percent()
+        } else {
+            plot
+        })
+    }
+
+    /// Every scenario in a row, as nested loops over the factors would visit them (Rücker and
+    /// Schwarzer, 2014).
+    fn nested_loop(&self) -> Plot {
+        let Results {
+            index, scenarios, ..
+        } = self.results;
+        let has_bands = scenarios.len() <= MOST_WITH_ERRORS;
+        let mut panel = Panel::default().horizontal("", self.target());
+        let mut widest: f64 = 0.0;
+        for (method, name, _) in self.dodged() {
+            let positions = scenarios.iter().enumerate();
+            let intervals: Vec<Interval> = positions
+                .map(|(at, &scenario)| self.interval(scenario, method, at as f64))
+                .collect();
+            widest = intervals
+                .iter()
+                .map(|it| it.upper - it.estimate)
+                .fold(widest, f64::max);
+            let sides = |it: &Interval| {
+                [-0.5, 0.5].map(|side| Interval {
+                    at: it.at + side,
+                    ..*it
+                })
+            };
+            for run in intervals
+                .split(|it| it.upper.is_nan())
+                .filter(|_| has_bands)
+            {
+                let corners = run.iter().flat_map(sides);
+                panel = panel.band(&name, corners.map(|it| (it.at, it.lower, it.upper)));
+            }
+            let corners = intervals.iter().flat_map(sides);
+            panel = panel.line(&name, corners.map(|it| (it.at, it.estimate)));
+        }
+
+        let track = |&factor: &usize| {
+            let factor = &index.factors[factor];
+            Track {
+                label: format!("{}: {}", factor.name, factor.labels.join(", ")),
+                levels: scenarios.iter().map(|&at| factor.levels[at]).collect(),
+            }
+        };
+        let errors = match (has_bands, self.measure.is_percentage()) {
+            (true, _) => "Bands are 95% Monte Carlo intervals.".into(),
+            (false, is_percentage) => {
+                let format = if is_percentage {
+                    Format::Percent(1)
+                } else {
+                    Format::Significant(2)
+                };
+                format!(
+                    "95% Monte Carlo intervals are at most ±{}.",
+                    format.show(widest)
+                )
+            }
+        };
+        let caption =
+            format!("The grey steps rise through each factor's levels, as listed. {errors}");
+        let x_label = format!("{} scenarios", scenarios.len());
+        self.upright(
+            format!("{}: nested-loop plot", self.title()),
+            &x_label,
+            &caption,
+        )
+        .tracks(index.labelling.iter().map(track).collect())
+        .panel(panel)
+    }
+}

@@ -1,0 +1,158 @@
+//! Plots of the replications themselves, from their digests.
+
+use survlab_core::normal::Z_95;
+use survlab_core::stats::quantile;
+use survlab_core::summary::{Measure, Performance};
+
+use super::Results;
+use crate::{Format, Interval, Panel, Plot};
+
+const MOST_BOX_PANELS: usize = 12;
+const MOST_ZIP_PANELS: usize = 16;
+
+const COVERS: &str = "holds the truth";
+const MISSES: &str = "misses it";
+const COVERAGE: &str = "95% Monte Carlo interval of the coverage";
+
+/// Box plots of the estimates, in a panel for each scenario.
+pub(super) fn distributions(results: &Results) -> Option<Plot> {
+    let example = results.all().find(|p| p.digest.quantiles.is_some())?;
+    let has_truth = example.figure(Measure::Bias).is_some();
+    let quantity = match example.figures.first().map(|figure| figure.measure) {
+        Some(score) if score.is_score() => score.label(),
+        _ if has_truth => "Estimate − truth",
+        _ => "Estimate",
+    };
+    let (scenarios, which) = spaced(&results.scenarios, MOST_BOX_PANELS);
+    let caption = format!(
+        "Boxes hold the middle half of the replications and whiskers the middle 95%; the marker \
+         is the median.{which}"
+    );
+    let mut plot = Plot::new(format!("Distribution for {}", results.name()), quantity, "")
+        .series(results.series())
+        .y_categories(results.methods.iter().map(|&m| results.method_label(m)))
+        .across(if scenarios.len() % 4 == 0 { 4 } else { 3 })
+        .caption(results.caption(&caption));
+    if example.figure(Measure::Pcd).is_some() {
+        plot = plot.x_percent();
+    }
+    for scenario in scenarios {
+        let mut panel = Panel::new(results.scenario_label(scenario));
+        if has_truth {
+            panel = panel.vertical("", 0.0);
+        }
+        for (row, &method) in results.methods.iter().enumerate() {
+            if let Some(quantiles) = results
+                .get(scenario, method)
+                .and_then(|p| p.digest.quantiles)
+            {
+                panel = panel.box_plot(&results.method_label(method), row as f64, quantiles);
+            }
+        }
+        plot = plot.panel(panel);
+    }
+    Some(plot)
+}
+
+/// The zip plot of Morris, White and Crowther: intervals ranked by how far they are from holding
+/// the truth, in a panel for each scenario and method.
+pub(super) fn zip(results: &Results) -> Option<Plot> {
+    let with_intervals = |scenario: usize, method: usize| {
+        results
+            .get(scenario, method)
+            .filter(|p| !p.digest.intervals.is_empty())
+    };
+    let mut methods = results.methods.clone();
+    methods.retain(|&m| {
+        results
+            .scenarios
+            .iter()
+            .any(|&s| with_intervals(s, m).is_some())
+    });
+    let mut scenarios = results.scenarios.clone();
+    scenarios.retain(|&s| methods.iter().any(|&m| with_intervals(s, m).is_some()));
+    let (scenarios, which) = spaced(
+        &scenarios,
+        MOST_ZIP_PANELS.checked_div(methods.len())?.max(1),
+    );
+
+    let caption = format!(
+        "Up to 100 intervals at evenly spaced ranks, with the best centred at the bottom. The \
+         colour changes at the coverage, which should be the dashed line.{which}"
+    );
+    let title = format!("Zip plot of the 95% intervals for {}", results.name());
+    let mut plot = Plot::new(title, "Interval − truth", "Centile")
+        .series([COVERS, MISSES, COVERAGE])
+        .y_range(0.0, 1.0)
+        .y_percent()
+        .across(match methods.len() {
+            count @ (3 | 5) => count,
+            6 => 3,
+            _ => 4,
+        })
+        .caption(results.caption(&caption));
+    let mut ends = Vec::new();
+    for &scenario in &scenarios {
+        for &method in &methods {
+            let mut title = results.method_label(method);
+            let performance = with_intervals(scenario, method);
+            let coverage = performance.and_then(|p| p.figure(Measure::Coverage)?.value);
+            title += &format!(
+                ": {}",
+                Format::Percent(1).show(coverage.unwrap_or(f64::NAN))
+            );
+            if results.scenarios.len() > 1 {
+                title += &format!("\n{}", results.scenario_label(scenario));
+            }
+            let mut panel = Panel::new(title);
+            if let Some(performance) = performance {
+                panel = zip_panel(panel, performance);
+                let all = performance.digest.intervals.iter().flatten();
+                ends.extend(all.map(|&end| f64::from(end)).filter(|end| end.is_finite()));
+            }
+            plot = plot.panel(panel);
+        }
+    }
+    // A few wild intervals run off the edge, instead of squeezing the rest.
+    let (from, to) = (quantile(&mut ends, 0.005), quantile(&mut ends, 0.995));
+    Some(plot.x_range(from.min(0.0), to.max(0.0)))
+}
+
+fn zip_panel(mut panel: Panel, performance: &Performance) -> Panel {
+    let ends = &performance.digest.intervals;
+    let intervals = ends
+        .iter()
+        .enumerate()
+        .map(|(rank, &[lower, upper])| Interval {
+            at: (rank as f64 + 0.5) / ends.len() as f64,
+            estimate: f64::NAN,
+            lower: lower.into(),
+            upper: upper.into(),
+        });
+    let (covering, missing): (Vec<_>, Vec<_>) =
+        intervals.partition(|it| it.lower <= 0.0 && 0.0 <= it.upper);
+    if let Some((value, mcse)) = performance
+        .figure(Measure::Coverage)
+        .and_then(|f| f.value.zip(f.mcse))
+    {
+        let edge = |x| (x, value - Z_95 * mcse, value + Z_95 * mcse);
+        panel = panel.band(COVERAGE, [f64::NEG_INFINITY, f64::INFINITY].map(edge));
+    }
+    panel
+        .horizontal_intervals(COVERS, covering)
+        .horizontal_intervals(MISSES, missing)
+        .vertical("", 0.0)
+        .horizontal("", 0.95)
+}
+
+/// At most `most` scenarios from the first to the last, and a sentence if any is left out.
+fn spaced(scenarios: &[usize], most: usize) -> (Vec<usize>, String) {
+    let count = scenarios.len();
+    if count <= most {
+        return (scenarios.to_vec(), String::new());
+    }
+    let chosen = (0..most).map(|at| scenarios[at * (count - 1) / (most - 1).max(1)]);
+    let which =
+        format!(" Shown: {most} of the {count} scenarios, evenly spaced through the study.");
+    (chosen.collect(), which)
+}

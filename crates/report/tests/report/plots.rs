@@ -1,0 +1,80 @@
+use survlab_report::{Interval, Panel, Plot, files};
+
+use crate::study;
+
+/// The paths drawn in the first series' colour, inside the panel.
+fn drawn(panel: Panel) -> Vec<String> {
+    let svg = Plot::new("", "", "")
+        .x_range(0.0, 1.0)
+        .y_range(0.0, 1.0)
+        .panel(panel)
+        .svg();
+    let inside = svg.split("<svg x=").nth(1).unwrap().lines();
+    let paths = inside.filter(|line| line.contains("#0072b2"));
+    paths
+        .map(|line| line.split('"').nth(1).unwrap().to_owned())
+        .collect()
+}
+
+fn commands(path: &str) -> String {
+    path.chars().filter(char::is_ascii_alphabetic).collect()
+}
+
+#[test]
+fn a_step_function_holds_its_value_and_then_drops() {
+    let paths = drawn(Panel::default().steps("a", [(0.0, 1.0), (0.5, 0.5), (1.0, 0.0)]));
+    assert_eq!(commands(&paths[0]), "MHVHV");
+    // The range has 4% to spare at each end of a panel 360 high.
+    assert!(
+        paths[0].contains(" 13.3H") && paths[0].contains("V180.0H") && paths[0].ends_with("V346.7")
+    );
+}
+
+#[test]
+fn a_missing_point_breaks_a_line_and_an_infinite_end_reaches_the_edge() {
+    let line = [
+        (0.0, 0.0),
+        (0.2, 0.1),
+        (0.4, f64::NAN),
+        (0.6, 0.5),
+        (0.8, 0.6),
+    ];
+    assert_eq!(
+        commands(&drawn(Panel::default().line("a", line))[0]),
+        "MLML"
+    );
+    let interval = Interval {
+        at: 0.5,
+        estimate: 0.5,
+        lower: 0.0,
+        upper: f64::INFINITY,
+    };
+    assert!(drawn(Panel::default().intervals("a", [interval]))[0].ends_with("346.7V0.0"));
+}
+
+#[test]
+fn a_million_points_make_a_small_file() {
+    let xs = || (0..1_000_000).map(|at| f64::from(at) / 1e6);
+    let panel = Panel::default()
+        .steps("a", xs().map(|x| (x, 1.0 - x)))
+        .rug("a", xs());
+    assert!(Plot::new("", "", "").panel(panel).svg().len() < 100_000);
+}
+
+#[test]
+fn a_grid_gets_every_kind_of_plot_and_a_large_one_gets_nested_loops() {
+    let plots = |censorings, sizes| {
+        let files = files(&study(censorings, sizes)).into_iter();
+        let names =
+            files.filter_map(|(path, _)| Some(path.strip_prefix("plots/x1-")?.replace(".svg", "")));
+        names.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(
+        plots(4, 3),
+        "bias bias-nested-loop sd coverage eff distribution zip"
+    );
+    assert_eq!(
+        plots(20, 20),
+        "bias-nested-loop sd-nested-loop coverage-nested-loop eff-nested-loop distribution zip"
+    );
+}
