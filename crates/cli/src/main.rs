@@ -3,6 +3,7 @@
 mod error;
 mod output;
 mod study;
+mod summarise;
 
 use std::process::ExitCode;
 
@@ -40,6 +41,8 @@ enum Command {
     Replay(study::Replay),
     /// Send what a study lacks to SLURM, with a job that then writes its tables
     Submit(study::Submit),
+    /// Make the same tables and plots from anyone's per-replication results
+    Summarise(Box<summarise::Summarise>),
     /// Print a script that completes survlab's commands in a shell
     Completions {
         /// The shell
@@ -68,6 +71,7 @@ fn execute(command: Command) -> Result<(), Error> {
         Command::Tables(command) => command.execute(),
         Command::Replay(command) => command.execute(),
         Command::Submit(command) => command.execute(),
+        Command::Summarise(command) => command.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "survlab", &mut script);

@@ -1,3 +1,5 @@
 //! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
 
 mod harness;
+mod report;
+mod summarise;

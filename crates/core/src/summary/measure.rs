@@ -71,9 +71,20 @@ impl Measure {
         self.words().1
     }
 
-    /// The measure whose [`name`](Self::name) this is.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|measure| measure.name() == name)
+    /// The measure whose [`name`](Self::name) or [`label`](Self::label) this is, in any letter case.
+    ///
+    /// # Errors
+    /// A message with the closest name.
+    pub fn parse(word: &str) -> Result<Self, String> {
+        let is_it = |it: &Self| {
+            [it.name(), it.label()]
+                .iter()
+                .any(|w| w.eq_ignore_ascii_case(word.trim()))
+        };
+        Self::ALL.into_iter().find(is_it).ok_or_else(|| {
+            let hint = crate::suggest(word, Self::ALL.map(Self::name));
+            format!("unknown measure `{word}`; {hint}")
+        })
     }
 
     /// Whether tables for people show it as a percentage. Files hold fractions.

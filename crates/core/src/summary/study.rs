@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Figure, Measure};
+use crate::suggest;
 
 /// The value of a factor in one scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -166,6 +167,35 @@ impl Layout {
 
     /// The largest value of `digits`.
     pub const MOST_DIGITS: usize = 12;
+
+    /// Checks the layout against the names of a study's factors.
+    ///
+    /// # Errors
+    /// The name of the list at fault, and what is wrong with it.
+    pub fn check(&self, factors: &[&str]) -> Result<(), (&'static str, String)> {
+        let known = || factors.iter().copied().chain(Self::WORDS);
+        let mut placed = Vec::new();
+        for (list, names) in [("rows", &self.rows), ("columns", &self.columns)] {
+            for name in names {
+                if !known().any(|known| known == name) {
+                    let hint = suggest(name, known());
+                    return Err((list, format!("`{name}` is not a factor; {hint}")));
+                }
+                if placed.contains(&name) {
+                    return Err((list, format!("`{name}` is placed twice")));
+                }
+                placed.push(name);
+            }
+        }
+        match (0..self.measures.len()).find(|&at| self.measures[..at].contains(&self.measures[at]))
+        {
+            Some(at) => Err((
+                "measures",
+                format!("`{}` is listed twice", self.measures[at].name()),
+            )),
+            None => Ok(()),
+        }
+    }
 }
 
 /// Everything that a report shows.

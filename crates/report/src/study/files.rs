@@ -111,14 +111,18 @@ impl Files {
     }
 }
 
-fn opening(study: &StudySummary) -> Page {
+fn opening(index: &Index) -> Page {
+    let study = index.study;
     let mut page = Page::new(&study.title);
     page.paragraph(format!("{} {BRACKETS}", notes::size(study)));
+    for wish in notes::unmet_wishes(index) {
+        page.paragraph(wish);
+    }
     page
 }
 
 fn markdown(index: &Index, tables: &Tables) -> String {
-    let mut page = opening(index.study);
+    let mut page = opening(index);
     if index.study.layout.aim.is_some() {
         page.paragraph(ademp::aims(index));
     }
@@ -131,7 +135,7 @@ fn markdown(index: &Index, tables: &Tables) -> String {
 
 /// The page, whose plots are also added to `files`.
 fn html(index: &Index, tables: &Tables, files: &mut Files) -> String {
-    let mut page = opening(index.study);
+    let mut page = opening(index);
     page.heading("Aims");
     page.paragraph(ademp::aims(index));
     page.heading("Data-generating mechanisms");

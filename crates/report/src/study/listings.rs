@@ -126,6 +126,11 @@ pub(super) fn methods(index: &Index) -> Table {
         let options: Vec<String> = options.chain(reference).collect();
         table.push([method.marked_label(), about, options.join(", ")].map(Cell::Text));
     }
+    for (column, heading) in [(2, "options"), (1, "description")] {
+        if table.rows.iter().all(|row| row[column] == Cell::text("")) {
+            table.remove_column(heading);
+        }
+    }
     table
 }
 

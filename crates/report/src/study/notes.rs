@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use survlab_core::suggest;
 use survlab_core::summary::{Measure, StudySummary};
 
 use super::index::{Entry, Index};
@@ -52,6 +53,28 @@ pub(super) fn size(study: &StudySummary) -> String {
         text += &format!(" This run is unfinished: it holds {done} of {planned} replications.");
     }
     text
+}
+
+/// What the layout asks for and the results lack. Only the results can show this, since a method
+/// in R or Python may give any estimand.
+pub(super) fn unmet_wishes(index: &Index) -> Vec<String> {
+    let layout = &index.study.layout;
+    if index.entries.is_empty() {
+        return Vec::new();
+    }
+    let unknown = layout
+        .estimands
+        .iter()
+        .filter(|name| !index.estimands.contains(&name.as_str()));
+    let unknown = unknown.map(|name| {
+        let hint = suggest(name, index.estimands.iter().copied());
+        format!("The layout asks for the estimand `{name}`, which no method gave; {hint}")
+    });
+    let is_had = |&measure: &Measure| (0..index.shown_estimands).any(|at| index.has(at, measure));
+    let is_empty = !index.measures().iter().any(is_had);
+    let empty =
+        is_empty.then(|| "No method has any of the measures that the layout asks for.".into());
+    unknown.chain(empty).collect()
 }
 
 /// The notes for a table of these results.

@@ -35,6 +35,11 @@ pub fn terminal(study: &StudySummary) -> String {
         room -= table.rows.len();
         blocks.push(without_errors(table).text());
     }
+    blocks.extend(
+        notes::unmet_wishes(&index)
+            .iter()
+            .map(|wish| plain(wish) + "\n"),
+    );
     let more = match left_out {
         0 => String::new(),
         rows => format!("{}, ", notes::counted(rows, "more row")),

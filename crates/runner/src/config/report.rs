@@ -1,6 +1,5 @@
 //! Reads `[report]`: how the tables are arranged.
 
-use survlab_core::suggest;
 use survlab_core::summary::{Layout, Measure};
 
 use super::read::{Node, Reader, Table};
@@ -9,7 +8,13 @@ use super::{ConfigError, Key, Kind, factor_name};
 const NAMES: Kind = Kind::List(&Kind::Text);
 
 /// The keys of `[report]`.
-pub const REPORT_KEYS: [Key; 5] = [
+pub const REPORT_KEYS: [Key; 6] = [
+    Key::new(
+        "aim",
+        Kind::Text,
+        "What the study is for, to open the report.",
+    )
+    .optional(),
     Key::new(
         "rows",
         NAMES,
@@ -50,27 +55,8 @@ pub(super) fn layout(
     };
     let owned = |key| names(key).into_iter().map(str::to_owned).collect();
 
-    let known = || {
-        factor_keys
-            .iter()
-            .map(|key| factor_name(key))
-            .chain(Layout::WORDS)
-    };
-    let mut placed = Vec::new();
-    for key in ["rows", "columns"] {
-        for name in names(key) {
-            if !known().any(|known| known == name) {
-                let message = format!("`{name}` is not a factor; {}", suggest(name, known()));
-                return Err(report.error(key, message));
-            }
-            if placed.contains(&name) {
-                return Err(report.error(key, format!("`{name}` is placed twice")));
-            }
-            placed.push(name);
-        }
-    }
-    let measures = names("measures").into_iter().map(measure);
-    Ok(Layout {
+    let measures = names("measures").into_iter().map(Measure::parse);
+    let layout = Layout {
         rows: owned("rows"),
         columns: owned("columns"),
         measures: measures
@@ -78,12 +64,11 @@ pub(super) fn layout(
             .map_err(|message| report.error("measures", message))?,
         estimands: owned("estimands"),
         digits: report.has("digits").then(|| report.count("digits")),
-    })
-}
-
-pub(super) fn measure(name: &str) -> Result<Measure, String> {
-    Measure::from_name(&name.to_lowercase()).ok_or_else(|| {
-        let hint = suggest(name, Measure::ALL.map(Measure::name));
-        format!("unknown measure `{name}`; {hint}")
-    })
+        aim: report.has("aim").then(|| report.text("aim").to_owned()),
+    };
+    let factors: Vec<&str> = factor_keys.iter().map(|key| factor_name(key)).collect();
+    layout
+        .check(&factors)
+        .map_err(|(key, message)| report.error(key, message))?;
+    Ok(layout)
 }

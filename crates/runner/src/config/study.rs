@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::suggest;
-use survlab_core::summary::Layout;
+use survlab_core::summary::{Layout, Measure};
 use toml::de::DeTable;
 
 use super::grid::{self, Scenario};
@@ -191,7 +191,7 @@ fn family(design: &mut Table<'_, '_>) -> Result<&'static FamilyEntry, ConfigErro
 
 fn target(settings: &Settings, overrides: &Overrides) -> Result<Target, ConfigError> {
     let precision = settings.table("precision").map(|entry| {
-        let measure = report::measure(entry.leaf()).map_err(|it| settings.error(&entry.key, it))?;
+        let measure = Measure::parse(entry.leaf()).map_err(|it| settings.error(&entry.key, it))?;
         Ok((measure, settings.number(&entry.key)))
     });
     let mut precision = precision.collect::<Result<Vec<_>, ConfigError>>()?;

@@ -52,8 +52,7 @@ pub(super) fn figures(records: &[Record], reference: Option<&[Record]>, alpha: f
         let error = |record: &Record| Some(usable(record)? - record.truth?);
         let (own, other) = pairs(records, reference, error);
         figures.push(efficiency(&squares(&own), &squares(&other)));
-        let (own, other) = pairs(records, reference, usable);
-        figures.push(relative_precision(&own, &other));
+        figures.push(relative_precision(records, reference));
     }
     // A method whose every fit failed keeps its main rows, empty, so that they show the counts.
     let has_truth = records.iter().any(|record| record.truth.is_some());
@@ -156,11 +155,15 @@ fn efficiency(own: &[f64], reference: &[f64]) -> Figure {
     )
 }
 
-fn relative_precision(own: &[f64], reference: &[f64]) -> Figure {
-    let (n, own_variance, base) = (own.len(), variance(own), variance(reference));
-    let (ratio, shared) = (base / own_variance, covariance(own, reference));
-    let unexplained = (1.0 - shared * shared / (own_variance * base)).max(0.0);
-    let mcse = 2.0 * ratio * (unexplained / (n as f64 - 1.0)).sqrt();
+/// As in rsimsum, each variance is over all of a method's estimates, so that the figure agrees with
+/// the two SDs, and only the correlation is over pairs.
+fn relative_precision(records: &[Record], reference: &[Record]) -> Figure {
+    let [own, other] = [records, reference].map(|it| column(it, |_, estimate| Some(estimate)));
+    let (n, ratio) = (own.len(), variance(&other) / variance(&own));
+    let (own, other) = pairs(records, reference, usable);
+    let shared = covariance(&own, &other);
+    let explained = shared * shared / (variance(&own) * variance(&other));
+    let mcse = 2.0 * ratio * ((1.0 - explained).clamp(0.0, 1.0) / (n as f64 - 1.0)).sqrt();
     figure(Measure::RelativePrecision, ratio - 1.0, mcse, n)
 }
 
@@ -214,7 +217,7 @@ mod tests {
             (Measure::BiasEliminatedCoverage, 1.0, 0.0, 2),
             (Measure::Power, 0.5, 0.125f64.sqrt(), 2),
             (Measure::Eff, 0.5, 0.1, 2),
-            (Measure::RelativePrecision, 1.25, 0.0, 2),
+            (Measure::RelativePrecision, 7.0 / 12.0, 0.0, 3),
         ] {
             let figure = figures.iter().find(|it| it.measure == measure).unwrap();
             assert!((figure.value.unwrap() - value).abs() < 1e-12, "{figure:?}");

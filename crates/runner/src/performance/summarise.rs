@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use survlab_core::summary::{Measure, Performance, Record, Status};
 
+use super::digest::digest;
 use super::measures;
 
 /// How many different reasons for flags and failures are kept.
@@ -39,6 +40,7 @@ pub fn summarise(series: Series<'_>, alpha: f64) -> Performance {
         n_flagged: count(Status::Flagged),
         n_failed: count(Status::Failed),
         reasons: reasons(records),
+        digest: digest(records),
         figures: match series.score {
             Some(measure) => vec![measures::score(measure, records)],
             None => measures::figures(records, series.reference, alpha),

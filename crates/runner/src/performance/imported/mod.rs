@@ -1,0 +1,321 @@
+//! Summarises per-replication results that some other program wrote.
+
+mod key;
+mod records;
+
+use serde::Serialize;
+use survlab_core::suggest;
+use survlab_core::summary::{
+    Measure, MethodInfo, Performance, Record, ScenarioSummary, StudySummary,
+};
+use survlab_io::{Table, TableError};
+
+use super::{Series, summarise};
+use crate::results::FIXED_COLUMNS;
+use key::Key;
+use records::Records;
+
+const MOST_METHODS: usize = 100;
+const MOST_ESTIMANDS: usize = 1000;
+const MOST_SCENARIOS: usize = 10_000;
+/// A method that lacks a replication has failed in it, but not in all but 1 in this many: then
+/// the columns have been mistaken.
+const SPARSEST: usize = 20;
+
+/// The part that each column of a table plays.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Columns {
+    /// The estimates.
+    pub estimate: String,
+    /// Their standard errors.
+    pub se: Option<String>,
+    /// The lower ends of 95% intervals. Without them, intervals are Wald's.
+    pub lower: Option<String>,
+    /// The upper ends.
+    pub upper: Option<String>,
+    /// The p-values. Without them, tests are Wald's, of 0.
+    pub p_value: Option<String>,
+    /// The true values, or one number for all rows.
+    pub truth: Option<String>,
+    /// The methods' names.
+    pub method: Option<String>,
+    /// The estimands' names.
+    pub estimand: Option<String>,
+    /// The replications' numbers or names, which pair the methods.
+    pub rep: String,
+    /// The factors.
+    pub by: Vec<String>,
+    /// No column, but the method that the others are compared with.
+    pub reference: Option<String>,
+}
+
+/// A summary, and what its reader should be told of the table.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// The summary, with no title and the usual layout.
+    pub summary: StudySummary,
+    /// Doubts about the table, each a sentence.
+    pub warnings: Vec<String>,
+}
+
+/// Which scenario, method, estimand and replication each row belongs to.
+struct Keys {
+    factors: Vec<Key>,
+    method: Key,
+    estimand: Key,
+    rep: Key,
+}
+
+impl Keys {
+    fn scenario(&self, row: usize) -> impl Iterator<Item = usize> {
+        self.factors.iter().map(move |factor| factor.rows[row])
+    }
+
+    fn series(&self, row: usize) -> (usize, usize) {
+        (self.method.rows[row], self.estimand.rows[row])
+    }
+
+    fn of(&self, row: usize) -> impl Iterator<Item = usize> {
+        let (method, estimand) = self.series(row);
+        self.scenario(row)
+            .chain([method, estimand, self.rep.rows[row]])
+    }
+}
+
+/// Summarises `table`, whatever the order of its rows; tests reject below `alpha`.
+///
+/// # Errors
+/// If a column is missing or holds a wrong value, or two rows are for the same fit.
+pub fn summarise_table(
+    table: &Table,
+    columns: &Columns,
+    alpha: f64,
+) -> Result<Imported, TableError> {
+    let records = Records::read(table, columns)?;
+    let by = columns.by.iter().map(|name| table.column(name));
+    let by = by.collect::<Result<Vec<_>, _>>()?;
+    let estimate = table.column(&columns.estimate)?.name();
+    let keys = Keys {
+        factors: by
+            .iter()
+            .map(|&column| Key::read(column))
+            .collect::<Result<_, _>>()?,
+        method: Key::required(table, columns.method.as_deref(), "method")?,
+        estimand: Key::required(table, columns.estimand.as_deref(), estimate)?,
+        rep: Key::required(table, Some(&columns.rep), "")?,
+    };
+    let mut order: Vec<usize> = (0..table.rows()).collect();
+    order.sort_by(|&a, &b| keys.of(a).cmp(keys.of(b)));
+    let scenarios: Vec<&[usize]> = order
+        .chunk_by(|&a, &b| keys.scenario(a).eq(keys.scenario(b)))
+        .collect();
+    for (count, most, what, flag) in [
+        (
+            keys.method.levels.len(),
+            MOST_METHODS,
+            "methods",
+            "--method",
+        ),
+        (
+            keys.estimand.levels.len(),
+            MOST_ESTIMANDS,
+            "estimands",
+            "--estimand",
+        ),
+        (scenarios.len(), MOST_SCENARIOS, "scenarios", "--by"),
+    ] {
+        if count > most {
+            return Err(table.error(format!(
+                "{flag} gives {count} {what}, and the limit is {most}"
+            )));
+        }
+    }
+    if let Some(pair) = order
+        .windows(2)
+        .find(|pair| keys.of(pair[0]).eq(keys.of(pair[1])))
+    {
+        return Err(repeated(table, columns, pair[0], pair[1]));
+    }
+
+    let (methods, estimands) = (keys.method.labels(), keys.estimand.labels());
+    let reference = columns
+        .reference
+        .as_ref()
+        .map(|name| position(table, &methods, name));
+    let reference = reference.transpose()?;
+    // A column called `scenario` names the scenarios, and is no factor.
+    let names = by.iter().position(|column| column.name() == "scenario");
+    let factors: Vec<usize> = (0..by.len()).filter(|&at| Some(at) != names).collect();
+    let mut summary = StudySummary {
+        alpha,
+        methods: method_infos(&methods, reference),
+        ..StudySummary::default()
+    };
+    for &factor in &factors {
+        let mut name = by[factor].name().to_owned();
+        while FIXED_COLUMNS.contains(&name.as_str()) || summary.factors.contains(&name) {
+            name.push('_');
+        }
+        summary.factors.push(name);
+    }
+
+    for rows in scenarios {
+        let level =
+            |factor: usize| keys.factors[factor].levels[keys.factors[factor].rows[rows[0]]].clone();
+        let setting = |factor: usize| match Some(factor) == names {
+            true => level(factor).to_string(),
+            false => format!("{}={}", by[factor].name(), level(factor)),
+        };
+        let id = (0..by.len()).map(setting).collect::<Vec<_>>().join(",");
+        let series = aligned(table, &keys, &records, rows)?;
+        let replications = series[0].1.len() as u64;
+        let performance = |((method, estimand), records): &((usize, usize), Vec<Record>)| {
+            let rival = reference.filter(|reference| reference != method);
+            let rival =
+                rival.and_then(|it| series.binary_search_by_key(&(it, *estimand), |s| s.0).ok());
+            let series = Series {
+                method: *method,
+                estimand: &estimands[*estimand],
+                score: None,
+                records,
+                reference: rival.map(|at| series[at].1.as_slice()),
+            };
+            summarise(series, alpha)
+        };
+        summary.scenarios.push(ScenarioSummary {
+            id: if id.is_empty() { "all".into() } else { id },
+            name: names.map(|names| level(names).to_string()),
+            levels: factors.iter().map(|&factor| level(factor)).collect(),
+            facts: Vec::new(),
+            replications,
+            planned: replications,
+            performance: series.iter().map(performance).collect(),
+        });
+    }
+    let mut warnings = warnings(&keys, &summary);
+    if records.has_unread_status(table) {
+        warnings.push(
+            "the column `status` is not used: it has words besides ok, flagged and failed".into(),
+        );
+    }
+    Ok(Imported { summary, warnings })
+}
+
+type Aligned = Vec<((usize, usize), Vec<Record>)>;
+
+/// For each method and estimand in one scenario's sorted `rows`, a record in every replication.
+fn aligned(
+    table: &Table,
+    keys: &Keys,
+    records: &Records,
+    rows: &[usize],
+) -> Result<Aligned, TableError> {
+    let mut reps: Vec<usize> = rows.iter().map(|&row| keys.rep.rows[row]).collect();
+    reps.sort_unstable();
+    reps.dedup();
+    let series: Vec<&[usize]> = rows
+        .chunk_by(|&a, &b| keys.series(a) == keys.series(b))
+        .collect();
+    let shares_none = series.len() > 1 && reps.len() == rows.len();
+    if shares_none || series.len() * reps.len() > SPARSEST * rows.len() {
+        return Err(table.error(format!(
+            "in the scenario of {}, the methods or estimands have few replications in common or \
+             none; --rep should name the column that is the same for all fits to one data set",
+            table.place(rows[0])
+        )));
+    }
+    let filled = |rows: &[usize]| {
+        let mut left = rows.iter().peekable();
+        let record = |&rep: &usize| match left.next_if(|&&row| keys.rep.rows[row] == rep) {
+            Some(&row) => records.get(row),
+            None => records.absent(),
+        };
+        (keys.series(rows[0]), reps.iter().map(record).collect())
+    };
+    Ok(series.into_iter().map(filled).collect())
+}
+
+fn method_infos(labels: &[String], reference: Option<usize>) -> Vec<MethodInfo> {
+    let info = |(method, label): (usize, &String)| MethodInfo {
+        label: label.clone(),
+        reference: reference
+            .filter(|&it| it != method)
+            .map(|it| labels[it].clone()),
+        ..MethodInfo::default()
+    };
+    labels.iter().enumerate().map(info).collect()
+}
+
+fn position(table: &Table, methods: &[String], name: &str) -> Result<usize, TableError> {
+    let exact = methods.iter().position(|method| method == name);
+    let alike = || {
+        methods
+            .iter()
+            .position(|method| method.to_lowercase() == name.to_lowercase())
+    };
+    exact.or_else(alike).ok_or_else(|| {
+        let hint = suggest(name, methods.iter().map(String::as_str));
+        table.error(format!(
+            "there is no method `{name}` to be the reference; {hint}"
+        ))
+    })
+}
+
+/// The error for two rows with one key, naming the columns that would tell them apart.
+fn repeated(table: &Table, columns: &Columns, first: usize, second: usize) -> TableError {
+    let Columns {
+        se,
+        lower,
+        upper,
+        p_value,
+        ..
+    } = columns;
+    let results = [se, lower, upper, p_value]
+        .into_iter()
+        .flatten()
+        .chain([&columns.estimate]);
+    let is_result = |name: &str| results.clone().any(|it| it.eq_ignore_ascii_case(name));
+    let differs = |name: &&str| {
+        let column = table.column(name).ok().filter(|_| !is_result(name));
+        column.is_some_and(|column| column.written(first) != column.written(second))
+    };
+    let names: Vec<String> = table
+        .names()
+        .filter(differs)
+        .take(8)
+        .map(|it| format!("`{it}`"))
+        .collect();
+    let remedy = match names.is_empty() {
+        true => "remove one of them".to_owned(),
+        false => format!(
+            "they differ in {}: name what tells them apart with --by, --method or --estimand",
+            names.join(", ")
+        ),
+    };
+    let (first, second) = (table.place(first), table.place(second));
+    table.error(format!(
+        "{first} and {second} have the same scenario, method, estimand and replication; {remedy}"
+    ))
+}
+
+fn warnings(keys: &Keys, summary: &StudySummary) -> Vec<String> {
+    let labelled = keys.factors.iter().chain([&keys.method, &keys.estimand]);
+    let twins = labelled.filter_map(Key::near_twins).map(|[first, second]| {
+        format!("`{first}` and `{second}` differ only in letter case, and are kept apart")
+    });
+    let mut warnings: Vec<String> = twins.collect();
+    let truth_varies = |it: &Performance| it.truth.is_none() && it.figure(Measure::Bias).is_some();
+    if summary
+        .scenarios
+        .iter()
+        .flat_map(|it| &it.performance)
+        .any(truth_varies)
+    {
+        warnings.push(
+            "the truth changes within a scenario, so SD includes its spread; if it is a factor, \
+             add it to --by"
+                .into(),
+        );
+    }
+    warnings
+}
