@@ -137,7 +137,6 @@ fn the_distribution_matches_survfit() {
             let parts = fit.support.iter().zip(&fit.masses);
             let passed = parts.filter(|(part, _)| part.midpoint() <= pair[0] + 1e-6);
             let ours: f64 = passed.map(|(_, mass)| mass).sum();
-            println!("{seed} {pair:?} {ours}");
             assert!((ours - pair[1]).abs() < 0.005, "{ours} against {pair:?}");
         }
     }

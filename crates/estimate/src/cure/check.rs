@@ -67,7 +67,7 @@ pub enum CureError {
     /// An option or a covariate cannot be used.
     #[error("{0}")]
     Model(String),
-    /// The input is valid, but the maximum was not found.
+    /// The input is valid, but the likelihood cannot be computed.
     #[error(transparent)]
     Numerical(#[from] survlab_core::Failure),
 }

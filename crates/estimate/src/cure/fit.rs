@@ -43,7 +43,7 @@ impl CureFit {
     /// Fits `sample`. Only a bootstrap draws from `key`.
     ///
     /// # Errors
-    /// On impossible times, no events, unusable covariates or options, or no convergence.
+    /// On impossible times, no events, unusable covariates or options, or an outlying time.
     /// A fit that the data do not identify is no error: see [`doubts`](Self::doubts).
     pub fn new(
         sample: &CureSample,
@@ -85,12 +85,7 @@ impl CureFit {
 
     /// Whether the model has a cure part that the data identify.
     pub fn identifies_cure(&self) -> bool {
-        let denies = |doubt: &Doubt| {
-            matches!(
-                doubt,
-                Doubt::ShortFollowUp | Doubt::IncidenceDiverges | Doubt::Singular
-            )
-        };
+        let denies = |doubt: &Doubt| *doubt != Doubt::LatencyDiverges;
         self.design.incidence.is_some() && !self.doubts.iter().any(denies)
     }
 

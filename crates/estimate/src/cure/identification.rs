@@ -24,6 +24,9 @@ pub enum Doubt {
     /// The fitted hazard is 0 or infinite for some subjects.
     #[error("a latency coefficient heads to infinity")]
     LatencyDiverges,
+    /// The likelihood was still rising when the iteration ended.
+    #[error("the fit did not converge: the data are too few for the model")]
+    NotConverged,
     /// The information matrix is not positive definite.
     #[error("no standard errors: the data do not determine every coefficient")]
     Singular,
@@ -92,6 +95,7 @@ pub(super) fn degeneracies(solution: &Solution, columns: &Columns, rows: usize) 
             diverges(&columns.latency, theta, Columns::log_risk),
             Doubt::LatencyDiverges,
         ),
+        (!solution.converged, Doubt::NotConverged),
         (solution.covariance.is_none(), Doubt::Singular),
     ];
     checks

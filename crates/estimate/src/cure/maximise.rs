@@ -1,13 +1,9 @@
 //! Projected Newton ascent over (ψ, γ) with γ ≥ 0, and the variance of ψ at the maximum.
 
 use nalgebra::{DMatrix, DVector};
-use survlab_core::Failure;
 
 use crate::linalg::Cholesky;
 
-/// The ascent stops when gradient·step, twice the gain left, is below this. The estimates
-/// are then within its square root, in standard errors, of the maximum.
-const TOLERANCE: f64 = 1e-10;
 const MOST_ITERATIONS: usize = 200;
 const MOST_HALVINGS: usize = 50;
 /// The longest step in a coefficient of a standardised covariate.
@@ -40,36 +36,36 @@ pub(super) struct Point {
     pub unbounded: usize,
     pub evaluation: Evaluation,
     pub iterations: usize,
+    pub converged: bool,
 }
 
-/// Climbs from `start`. A parameter that heads to infinity stops where the gain is spent.
+/// Climbs from `start` until gradient·step, twice the gain left, is below `tolerance`. The
+/// estimates are then within its square root, in standard errors, of the maximum. A parameter
+/// that heads to infinity stops where the gain is spent. `None` if `start` has no likelihood.
 pub(super) fn maximise(
     evaluate: impl Fn(&[f64]) -> Evaluation,
     start: Vec<f64>,
     unbounded: usize,
-) -> Result<Point, Failure> {
+    tolerance: f64,
+) -> Option<Point> {
     let mut point = Point {
-        evaluation: evaluate(&start),
+        evaluation: Some(evaluate(&start)).filter(Evaluation::is_finite)?,
         parameters: start,
         unbounded,
         iterations: 0,
+        converged: false,
     };
-    if !point.evaluation.is_finite() {
-        return Err(Failure::new(
-            "a subject's times have no probability at the start; look for an outlying time",
-        ));
-    }
-    while point.iterations < MOST_ITERATIONS {
+    loop {
         let step = point.newton_step();
-        if step.dot(&point.evaluation.gradient) < TOLERANCE {
-            return Ok(point);
+        point.converged = step.dot(&point.evaluation.gradient) < tolerance;
+        if point.converged || point.iterations == MOST_ITERATIONS {
+            return Some(point);
         }
-        let Some(better) = point.search(&evaluate, &step) else {
-            break;
-        };
-        point = better;
+        match point.search(&evaluate, &step) {
+            Some(better) => point = better,
+            None => return Some(point),
+        }
     }
-    Err(Failure::new("the cure model did not converge"))
 }
 
 impl Point {
@@ -83,11 +79,17 @@ impl Point {
         let mut free: Vec<usize> = (0..gradient.len()).collect();
         free.retain(|&index| !self.is_at_bound(index) || gradient[index] > 0.0);
         loop {
+            // A large parameter moves in units of itself, or the floor on curvature would hold
+            // it to a crawl.
+            let unit = |k: usize| self.parameters[free[k]].abs().max(1.0);
             let information = self.evaluation.information_among(&free);
-            let solution = solve_uphill(information, &gradient.select_rows(&free));
+            let solution = solve_uphill(
+                information.map_with_location(|k, l, entry| entry * unit(k) * unit(l)),
+                &DVector::from_fn(free.len(), |k, _| gradient[free[k]] * unit(k)),
+            );
             let mut step = DVector::zeros(gradient.len());
-            for (&index, &change) in free.iter().zip(&solution) {
-                step[index] = change;
+            for (k, &index) in free.iter().enumerate() {
+                step[index] = solution[k] * unit(k);
             }
             let before = free.len();
             free.retain(|&index| !(self.is_at_bound(index) && step[index] < 0.0));

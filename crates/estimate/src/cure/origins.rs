@@ -38,23 +38,25 @@ impl Origins {
             .zip(&sample.event)
             .map(tighten)
             .collect();
-        let Turnbull {
-            support,
-            masses,
-            covered,
-        } = match method {
-            OriginMethod::Turnbull => Turnbull::fit(&intervals)?,
-            OriginMethod::Midpoint => Turnbull {
-                masses: vec![1.0; intervals.len()],
-                covered: (0..intervals.len()).map(|row| row..row + 1).collect(),
-                support: intervals,
-            },
-        };
+        let midpoints = |of: Vec<Interval>| of.into_iter().map(Interval::midpoint).collect();
+        if method == OriginMethod::Midpoint {
+            return Ok(Self::known(midpoints(intervals)));
+        }
+        let turnbull = Turnbull::fit(&intervals)?;
         Ok(Self {
-            points: support.into_iter().map(Interval::midpoint).collect(),
-            masses,
-            covered,
+            points: midpoints(turnbull.support),
+            masses: turnbull.masses,
+            covered: turnbull.covered,
         })
+    }
+
+    /// Origins known to be at `points`.
+    pub fn known(points: Vec<f64>) -> Self {
+        Self {
+            masses: vec![1.0; points.len()],
+            covered: (0..points.len()).map(|row| row..row + 1).collect(),
+            points,
+        }
     }
 
     pub fn earliest(&self, subject: usize) -> f64 {

@@ -1,5 +1,7 @@
 //! The sieve: Λ0(t) = Σ γ_k M_k(t) with γ_k ≥ 0, over quadratic I-splines M_k.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use survlab_core::stats;
 
@@ -74,6 +76,19 @@ impl Sieve {
 
     pub fn tau(&self) -> f64 {
         self.knots[self.size() - 1]
+    }
+
+    /// The spans that the times from the least of `shortest` to the greatest of `longest` fall
+    /// in; `None` if survival is zero at all of them.
+    #[inline(always)]
+    pub fn spans_between(&self, shortest: &[f64], longest: &[f64]) -> Option<Range<usize>> {
+        let lesser = |a: f64, &b: &f64| if b < a { b } else { a };
+        let greater = |a: f64, &b: &f64| if b > a { b } else { a };
+        let shortest = shortest.iter().fold(f64::INFINITY, lesser);
+        let longest = longest.iter().fold(0.0, greater);
+        let begun = |time: f64| self.spans.iter().filter(|span| span.start < time).count();
+        (self.tail == Tail::Linear || shortest <= self.tau())
+            .then(|| begun(shortest).saturating_sub(1)..begun(longest))
     }
 
     /// The γ for which Λ0(t) = `hazard`·t.

@@ -7,10 +7,15 @@ use survlab_core::{Estimate, Failure, stats};
 use super::design::Columns;
 use super::identification::FollowUp;
 use super::likelihood::Likelihood;
-use super::maximise::maximise;
+use super::maximise::{Point, maximise};
 use super::origins::Origins;
 use super::sieve::Sieve;
 use super::{CureOptions, Tail};
+
+/// The ascent ends within 1e-5 standard errors of the maximum.
+const TOLERANCE: f64 = 1e-10;
+/// With more possible origins than this for each subject, a rough fit first saves time.
+const MANY_ORIGINS: usize = 12;
 
 /// The maximum, in standardised covariates.
 #[derive(Clone, Debug)]
@@ -22,6 +27,7 @@ pub(super) struct Solution {
     pub sieve: Sieve,
     pub log_likelihood: f64,
     pub iterations: usize,
+    pub converged: bool,
     pub follow_up: FollowUp,
 }
 
@@ -63,8 +69,9 @@ impl Solution {
 
         let mut start = vec![0.0; columns.coefficients()];
         start.extend(sieve.constant_hazard(hazard));
-        let likelihood = Likelihood::new(&sample.event, &origins, &sieve, columns);
-        let point = maximise(|at| likelihood.evaluate(at), start, columns.coefficients())?;
+        let point = climb(&sample.event, &origins, &sieve, columns, start).ok_or_else(|| {
+            Failure::new("a subject's times have no probability; look for an outlying time")
+        })?;
         let (psi, gamma) = point.parameters.split_at(columns.coefficients());
         Ok(Self {
             psi: psi.to_vec(),
@@ -73,6 +80,7 @@ impl Solution {
             sieve,
             log_likelihood: point.evaluation.value,
             iterations: point.iterations,
+            converged: point.converged,
             follow_up: FollowUp::measure(&sample.event, &origins, &mut longest),
         })
     }
@@ -89,4 +97,33 @@ impl Solution {
         });
         Estimate::new(name, value).with_se(variance.sqrt())
     }
+}
+
+fn climb(
+    events: &[Interval],
+    origins: &Origins,
+    sieve: &Sieve,
+    columns: &Columns,
+    start: Vec<f64>,
+) -> Option<Point> {
+    let ascend = |origins: &Origins, start: Vec<f64>, tolerance: f64| {
+        let likelihood = Likelihood::new(events, origins, sieve, columns);
+        maximise(
+            |at| likelihood.evaluate(at),
+            start,
+            columns.coefficients(),
+            tolerance,
+        )
+    };
+    let terms: usize = origins.covered.iter().map(|range| range.len()).sum();
+    if terms > MANY_ORIGINS * events.len() {
+        // The rough fit has each origin at its mean, and stops before anything can diverge.
+        let means = Origins::known((0..events.len()).map(|row| origins.mean(row)).collect());
+        let rough = ascend(&means, start.clone(), 1.0);
+        let point = rough.and_then(|rough| ascend(origins, rough.parameters, TOLERANCE));
+        if point.as_ref().is_some_and(|point| point.converged) {
+            return point;
+        }
+    }
+    ascend(origins, start, TOLERANCE)
 }

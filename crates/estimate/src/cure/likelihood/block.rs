@@ -5,7 +5,6 @@ use std::array;
 use survlab_core::sample::Interval;
 
 use crate::cure::origins::Origins;
-use crate::cure::sieve::Sieve;
 use crate::vector::lanes::WIDTH;
 
 /// One end of a block's event intervals.
@@ -13,8 +12,6 @@ pub(super) struct End {
     pub times: [f64; WIDTH],
     /// ±1 over the total mass of the subject's origins.
     pub weights: [f64; WIDTH],
-    /// How many of the sieve's spans begin before some lane's time from origin to end.
-    pub spans: usize,
 }
 
 /// Subjects who are all censored or all not, in ascending number of possible origins.
@@ -30,7 +27,7 @@ pub(super) struct Block {
 }
 
 impl Block {
-    pub fn group(events: &[Interval], origins: &Origins, sieve: &Sieve) -> Vec<Self> {
+    pub fn group(events: &[Interval], origins: &Origins) -> Vec<Self> {
         let keyed = |(row, event): (usize, &Interval)| {
             // The bits of positive numbers sort as the numbers do.
             let elapsed = (event.left - origins.earliest(row)).max(0.0).abs() as f32;
@@ -46,27 +43,16 @@ impl Block {
             .chain(order[seen..].chunks(WIDTH));
         let block = |chunk: &[(u64, usize)]| {
             let rows = array::from_fn(|lane| chunk[lane.min(chunk.len() - 1)].1);
-            Self::new(rows, chunk.len(), events, origins, sieve)
+            Self::new(rows, chunk.len(), events, origins)
         };
         chunks.map(block).collect()
     }
 
-    fn new(
-        rows: [usize; WIDTH],
-        subjects: usize,
-        events: &[Interval],
-        origins: &Origins,
-        sieve: &Sieve,
-    ) -> Self {
+    fn new(rows: [usize; WIDTH], subjects: usize, events: &[Interval], origins: &Origins) -> Self {
         let totals = rows.map(|row| origins.total(row));
-        let end = |times: [f64; WIDTH], sign: f64| {
-            let elapsed = |lane: usize| times[lane] - origins.earliest(rows[lane]);
-            let longest = (0..WIDTH).map(elapsed).fold(0.0, f64::max);
-            End {
-                times,
-                weights: totals.map(|total| sign / total),
-                spans: sieve.spans.partition_point(|span| span.start < longest),
-            }
+        let end = |times: [f64; WIDTH], sign: f64| End {
+            times,
+            weights: totals.map(|total| sign / total),
         };
         Self {
             rows,

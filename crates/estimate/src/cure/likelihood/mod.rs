@@ -40,7 +40,7 @@ impl<'a> Likelihood<'a> {
         sieve: &'a Sieve,
         design: &Columns,
     ) -> Self {
-        let blocks = Block::group(events, origins, sieve);
+        let blocks = Block::group(events, origins);
         let mut columns = Vec::with_capacity(blocks.len() * design.coefficients());
         for block in &blocks {
             let all = design.incidence.iter().chain(&design.latency);
@@ -64,7 +64,7 @@ impl<'a> Likelihood<'a> {
     fn evaluate_on<U: Unit>(&self, unit: U, parameters: &[f64]) -> Evaluation {
         let (psi, gamma) = parameters.split_at(self.coefficients);
         let (zero, one) = (unit.splat(0.0), unit.splat(1.0));
-        let mut sums = TermSums::new(unit, gamma.len());
+        let mut sums = TermSums::new(unit, self.origins, self.sieve, gamma);
         let mut totals = Totals::new(unit, parameters.len(), gamma.len());
         let mut columns = vec![zero; psi.len()];
         for (index, block) in self.blocks.iter().enumerate() {
@@ -90,7 +90,7 @@ impl<'a> Likelihood<'a> {
                 incidence,
                 latency,
             };
-            sums.collect(block, self.origins, self.sieve, subjects.risk, gamma);
+            sums.collect(block, subjects.risk);
             totals.add(block, &subjects, &sums, gamma);
         }
         totals.finish()

@@ -141,7 +141,7 @@ impl Case {
 fn cases() -> impl Strategy<Value = (u64, usize, usize, bool, bool, [usize; 2])> {
     (
         any::<u64>(),
-        1..40usize,
+        1..150usize,
         0..6usize,
         any::<bool>(),
         any::<bool>(),

@@ -51,7 +51,7 @@ impl<U: Unit> Totals<U> {
         &mut self,
         block: &Block,
         subjects: &Subjects<'_, U::Lanes>,
-        sums: &TermSums<U>,
+        sums: &TermSums<'_, U>,
         gamma: &[f64],
     ) {
         let &Subjects {

@@ -1,0 +1,159 @@
+//! Time per fit of the cure model in its main design, beside the floor: the exponentials that
+//! its likelihood cannot do without. Turnbull's step is also timed against R's `survfit`.
+
+use std::hint::black_box;
+use std::process::Command;
+
+use cpu_time::ThreadTime;
+use survlab_core::sample::{CureSample, Interval};
+use survlab_core::{Covariates, StreamKey, open_uniform};
+use survlab_estimate::cure::{CureFit, CureOptions};
+use survlab_estimate::survival::Turnbull;
+use survlab_estimate::vector::exp_in_place;
+
+/// A sample of the main design of `configs/cure.toml`.
+fn draw(rows: usize, rep: u64) -> CureSample {
+    let mut stream = StreamKey::new(2026).index(rep).stream();
+    let mut uniform = |low: f64, high: f64| low + (high - low) * open_uniform(&mut stream);
+    let (mut origin, mut event, mut z1, mut z2) = (vec![], vec![], vec![], vec![]);
+    for row in 0..rows {
+        z1.push(uniform(0.0, 1.0).round());
+        z2.push(uniform(-1.0, 1.0));
+        let risk = libm::exp(0.5 * (z1[row] - z2[row]));
+        let (start, end) = (uniform(0.0, 3.0), uniform(3.0, 12.0));
+        let mut time = start + 2.0 * libm::pow(-libm::log(uniform(0.0, 1.0)) / risk, 2.0 / 3.0);
+        if uniform(0.0, 1.0 + libm::exp(0.5) * risk) < 1.0 {
+            time = f64::INFINITY;
+        }
+        let mut gap = Interval::new(0.0, 0.0);
+        while gap.right < start {
+            gap = Interval::new(gap.right, gap.right + uniform(0.5, 1.5));
+        }
+        origin.push(gap);
+        while gap.right < time {
+            let next = gap.right + uniform(0.5, 1.5);
+            gap = Interval::new(gap.right, if next > end { f64::INFINITY } else { next });
+        }
+        event.push(gap);
+    }
+    let covariates = Covariates::new(rows).with("z1", z1).with("z2", z2);
+    CureSample {
+        origin,
+        event,
+        covariates,
+    }
+}
+
+/// The result of `work`, and its processor time in milliseconds.
+fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let started = ThreadTime::now();
+    (black_box(work()), started.elapsed().as_secs_f64() * 1e3)
+}
+
+fn milliseconds_per_exponential() -> f64 {
+    let mut values = [0.0; 1024];
+    let ((), time) = timed(|| {
+        for _ in 0..10_000 {
+            values.fill(-1.0);
+            exp_in_place(black_box(&mut values));
+        }
+    });
+    time / 1024e4
+}
+
+/// The process's peak memory so far, where the system tells.
+fn peak_memory() -> Option<String> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let kilobytes: f64 = line.split_whitespace().next()?.parse().ok()?;
+    Some(format!("{:.0} MB", kilobytes / 1024.0))
+}
+
+/// Prints the mean costs over `samples`.
+fn report(label: &str, samples: impl Iterator<Item = CureSample>, exponential: f64) {
+    let (mut count, mut sums) = (0.0, [0.0; 4]);
+    for sample in samples {
+        let (origins, turnbull) = timed(|| Turnbull::fit(&sample.origin).unwrap());
+        let options = CureOptions::default();
+        let (fit, whole) = timed(|| CureFit::new(&sample, &options, StreamKey::new(0)).unwrap());
+        // One for each possible origin at each finite end, and one for each linear predictor.
+        let ends = sample
+            .event
+            .iter()
+            .map(|event| 2 - usize::from(event.is_censored()));
+        let terms: usize = ends
+            .zip(&origins.covered)
+            .map(|(ends, x)| ends * x.len() + 2)
+            .sum();
+        let floor = (terms * (fit.iterations() + 1)) as f64 * exponential;
+        for (sum, value) in sums
+            .iter_mut()
+            .zip([whole, turnbull, fit.iterations() as f64, floor])
+        {
+            *sum += value;
+        }
+        count += 1.0;
+    }
+    let [whole, turnbull, steps, floor] = sums.map(|sum| sum / count);
+    println!(
+        "| {label} | {whole:.2} | {turnbull:.2} | {steps:.1} | {:.1} | {} |",
+        whole / floor,
+        peak_memory().unwrap_or_default()
+    );
+}
+
+/// The milliseconds that `survfit` takes, if R and its survival package are installed.
+fn survfit(times: &[Interval]) -> Option<f64> {
+    let ends = times
+        .iter()
+        .map(|time| format!("{:.4},{:.4}", time.left, time.right));
+    let script = format!(
+        "library(survival); x <- matrix(c({}), 2) + 1; \
+         t <- system.time(survfit(Surv(x[1, ], x[2, ], type = 'interval2') ~ 1)); \
+         cat(1000 * sum(t[1:2]))",
+        ends.collect::<Vec<_>>().join(",\n")
+    );
+    let mut file = tempfile::NamedTempFile::new().ok()?;
+    std::io::Write::write_all(&mut file, script.as_bytes()).ok()?;
+    let output = Command::new("Rscript").arg(file.path()).output().ok()?;
+    String::from_utf8(output.stdout).ok()?.parse().ok()
+}
+
+fn main() {
+    let exponential = milliseconds_per_exponential();
+    println!("Cure model, one thread, processor time");
+    println!(
+        "| n | ms per fit | of which Turnbull | Newton steps | times the floor | peak memory |"
+    );
+    println!("|---|---|---|---|---|---|");
+    for (rows, reps) in [(400, 1000), (4000, 100), (40_000, 10)] {
+        report(
+            &rows.to_string(),
+            (0..reps).map(|rep| draw(rows, rep)),
+            exponential,
+        );
+    }
+    // The worst case: each known origin is a possible origin of every interval that holds it.
+    let mut mixed = draw(10_000, 0);
+    for origin in mixed.origin.iter_mut().step_by(2) {
+        *origin = Interval::new(origin.midpoint(), origin.midpoint());
+    }
+    report(
+        "10000, half the origins known",
+        [mixed].into_iter(),
+        exponential,
+    );
+
+    let origins = draw(400, 0).origin;
+    let ((), ours) = timed(|| (0..100).for_each(|_| drop(black_box(Turnbull::fit(&origins)))));
+    match survfit(&origins) {
+        Some(theirs) => println!(
+            "Turnbull at n = 400: {:.2} ms, and {theirs:.0} ms in survfit: {:.0} times as fast",
+            ours / 100.0,
+            theirs / ours * 100.0
+        ),
+        None => println!("Turnbull against survfit: skipped, since it needs R with survival"),
+    }
+}
