@@ -6,6 +6,7 @@
 
 mod censoring;
 mod covariates;
+pub mod cure;
 mod distribution;
 pub mod itr;
 mod source;

@@ -12,6 +12,7 @@ pub fn families() -> &'static [FamilyEntry] {
     static FAMILIES: LazyLock<Vec<FamilyEntry>> = LazyLock::new(|| {
         vec![
             FamilyEntry::of::<families::itr::Itr>(),
+            FamilyEntry::of::<families::cure::Cure>(),
             #[cfg(test)]
             FamilyEntry::of::<families::example::Example>(),
         ]

@@ -1,5 +1,6 @@
 //! The families of designs: each joins a generator to its estimators and scores them.
 
+pub(crate) mod cure;
 #[cfg(test)]
 pub(crate) mod example;
 pub(crate) mod itr;

@@ -1,0 +1,107 @@
+//! A scenario for the cure model.
+
+use survlab_core::sample::CureSample;
+use survlab_core::summary::Fact;
+use survlab_core::{Covariates, Failure, Frame, StreamKey};
+use survlab_generate::cure::{CureDesign, CureModel};
+
+use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::families::keys;
+use crate::family::{Draw, Estimand, Family, Method};
+
+pub(crate) struct Cure {
+    design: CureDesign,
+    subjects: usize,
+}
+
+impl Family for Cure {
+    type Sample = CureSample;
+    type Hidden = ();
+
+    const NAME: &str = "cure";
+    const ABOUT: &str = "A mixture cure Cox model whose origin and event are seen only at visits.";
+    const VERSION: u32 = 1;
+    const KEYS: &[Key] = &[
+        keys::COVARIATES,
+        Key::new(
+            "incidence",
+            Kind::Formula,
+            "The log odds of being susceptible, not cured.",
+        ),
+        Key::new(
+            "latency",
+            Kind::Formula,
+            "The log hazard ratio of a susceptible subject.",
+        ),
+        Key::new(
+            "inverse_hazard",
+            Kind::Formula,
+            "The time from the origin at which the cumulative baseline hazard reaches `h`.",
+        )
+        .default("\"h\""),
+        Key::new(
+            "origin",
+            Kind::Formula,
+            "The time of the origin; the first visit is at 0.",
+        ),
+        Key::new(
+            "gap",
+            Kind::Formula,
+            "The time between two visits, drawn anew for each.",
+        ),
+        Key::new(
+            "follow_up",
+            Kind::Formula,
+            "The time after which a subject whose origin has been seen has no more visits.",
+        ),
+        keys::N,
+    ];
+
+    fn methods() -> Vec<Method<Self>> {
+        super::methods::all()
+    }
+
+    fn new(design: &Settings) -> Result<Self, ConfigError> {
+        let subjects = design.count("n");
+        let reserved = [&CureSample::TIME_COLUMNS[..], &["intercept"]].concat();
+        let model = CureModel {
+            covariates: keys::covariates(design, subjects, &reserved)?,
+            incidence: design.term("incidence"),
+            latency: design.term("latency"),
+            inverse_hazard: design.term("inverse_hazard"),
+            origin: design.term("origin"),
+            gap: design.term("gap"),
+            follow_up: design.term("follow_up"),
+        };
+        Ok(Self {
+            design: CureDesign::new(model).map_err(design.locate())?,
+            subjects,
+        })
+    }
+
+    fn facts(&self) -> Vec<Fact> {
+        vec![Fact::new("cure fraction", self.design.cure_fraction())]
+    }
+
+    fn estimands(&self) -> Vec<Estimand> {
+        let coefficients = self.design.coefficients().iter();
+        coefficients
+            .map(|(name, truth)| Estimand::new(name, *truth))
+            .collect()
+    }
+
+    fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
+        let sample = self.design.draw(key, self.subjects)?;
+        let censored = (self.subjects - sample.events()) as f64 / self.subjects as f64;
+        Ok(Draw {
+            sample,
+            targets: Covariates::default(),
+            hidden: (),
+            observed: vec![(keys::CENSORED, censored)],
+        })
+    }
+
+    fn frame(sample: &CureSample) -> Frame {
+        sample.to_frame()
+    }
+}

@@ -1,0 +1,6 @@
+//! The mixture cure model for doubly censored data.
+
+mod design;
+mod methods;
+
+pub(crate) use design::Cure;
