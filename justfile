@@ -9,4 +9,20 @@ sim config *arguments:
 
 # Run the tests that need only Rust
 test:
-    cargo test --release --workspace
+    cargo test --release
+
+# Regenerate cases 1 to 5, and the page that sets them beside the paper's tables
+tables: (reference "case1" "case2" "case3" "case4" "case5")
+    page=$(cargo run --release --quiet --example paper_comparison) && printf '%s\n' "$page" > results/reference/paper.md
+
+# Run configs/NAME.toml afresh, and put its summary in results/reference/NAME
+reference +names:
+    #!/bin/sh
+    set -eu
+    work=$(mktemp -d)
+    trap 'rm -rf "$work"' EXIT
+    for name in "$@"; do
+        {{survlab}} run "configs/$name.toml" --out "$work/$name"
+        mkdir -p "results/reference/$name"
+        cp "$work/$name/summary.md" "$work/$name/summary.parquet" "results/reference/$name/"
+    done
