@@ -4,6 +4,7 @@ pub mod cure;
 pub mod itr;
 pub mod linalg;
 pub mod logistic;
+pub mod missingness;
 mod standardised;
 pub mod survival;
 pub mod ushape;
