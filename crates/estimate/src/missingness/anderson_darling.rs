@@ -1,6 +1,7 @@
 //! The two-sample Anderson–Darling test of Scholz and Stephens.
 
 /// Critical values of the standardised statistic, each with its level.
+#[allow(clippy::approx_constant, reason = "2.718 is a tabulated value, not e")]
 const CRITICAL: [(f64, f64); 5] = [
     (0.325, 0.25),
     (1.226, 0.10),
