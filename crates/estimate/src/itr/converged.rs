@@ -191,7 +191,7 @@ impl<'a> Search<'a> {
     /// Seeks a β that is the summit under the μ̂ imputed at that β.
     ///
     /// μ̂ is rough in β, so full moves often cycle. Each move that turns back on the last one
-    /// halves the share of later moves that is taken.
+    /// halves the share of it that is taken, and each that keeps on raises the share by a fifth.
     fn alternate(
         &self,
         mut imputation: impl Imputation,
@@ -220,9 +220,10 @@ impl<'a> Search<'a> {
                 agreement += *last * (target - theta);
                 *last = target - theta;
             }
-            if agreement < 0.0 {
-                share /= 2.0;
-            }
+            share = match agreement < 0.0 {
+                true => share / 2.0,
+                false => f64::min(1.2 * share, 1.0),
+            };
             if share * linalg::norm(&last_move) < self.options.ascent.tolerance {
                 return Ok(Summit { steps, ..summit });
             }

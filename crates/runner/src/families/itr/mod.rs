@@ -1,11 +1,12 @@
 //! Individualised treatment rules.
 
 mod design;
+mod published;
 
 pub(crate) use design::Itr;
 
 use crate::family::Method;
 
 fn methods() -> Vec<Method<Itr>> {
-    Vec::new()
+    published::methods()
 }
