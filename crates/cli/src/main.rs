@@ -1,6 +1,7 @@
 //! The `survlab` command line: arguments, progress and exit codes.
 
 mod error;
+mod fit;
 mod output;
 mod study;
 mod summarise;
@@ -43,6 +44,13 @@ enum Command {
     Submit(study::Submit),
     /// Make the same tables and plots from anyone's per-replication results
     Summarise(Box<summarise::Summarise>),
+    /// Apply an estimator to your own data
+    #[command(subcommand)]
+    Fit(Box<fit::Fit>),
+    /// Apply a saved treatment rule to new patients
+    Predict(fit::Predict),
+    /// Repeat the METABRIC analysis of Li, Chen, Li and Zhou, beside the default analysis
+    Metabric(fit::Metabric),
     /// Print a script that completes survlab's commands in a shell
     Completions {
         /// The shell
@@ -72,6 +80,9 @@ fn execute(command: Command) -> Result<(), Error> {
         Command::Replay(command) => command.execute(),
         Command::Submit(command) => command.execute(),
         Command::Summarise(command) => command.execute(),
+        Command::Fit(command) => command.execute(),
+        Command::Predict(command) => command.execute(),
+        Command::Metabric(command) => command.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "survlab", &mut script);

@@ -1,0 +1,228 @@
+//! Covariates: from the user's columns to numbers, in a way that can be saved and repeated.
+
+use serde::{Deserialize, Serialize};
+use survlab_core::Covariates;
+use survlab_io::{Table, TableColumn, TableError};
+
+use super::columns::{self, in_shell};
+use super::levels::{Levels, typed_key};
+use super::rank::check_rank;
+
+/// The most levels of one categorical covariate.
+const MOST_LEVELS: usize = 50;
+/// The most numeric columns that the covariates may become.
+const MOST_TERMS: usize = 200;
+
+/// The help of a flag that lists covariates.
+pub const COVARIATES_HELP: &str = "Covariates, separated by commas. Text is categorical; so is \
+    factor(COL), and COL=VALUE is an indicator";
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind {
+    AsItLooks,
+    Factor,
+    Indicator(String),
+}
+
+/// One item of a list of covariates: `COL`, `factor(COL)` or `COL=VALUE`.
+#[derive(Clone, Debug)]
+pub struct Term<'a> {
+    pub column: TableColumn<'a>,
+    kind: Kind,
+}
+
+impl<'a> Term<'a> {
+    /// The terms in the arguments of a flag such as `--covariates`.
+    pub fn list(table: &'a Table, lists: &[String]) -> Result<Vec<Self>, TableError> {
+        let known = |item: &str| match split(table, item) {
+            (name, Kind::Indicator(value)) => !value.contains(',') && columns::exists(table, name),
+            (name, _) => columns::exists(table, name),
+        };
+        let items = columns::split_list(lists, known);
+        let terms = items.iter().map(|item| {
+            let (name, kind) = split(table, item);
+            columns::column(table, name).map(|column| Self { column, kind })
+        });
+        terms.collect()
+    }
+
+    fn code(&self, rows: &[usize]) -> Result<Coded, TableError> {
+        let (column, table) = (self.column, self.column.table());
+        let name = column.name().to_owned();
+        let numbers = rows.iter().filter(|&&row| column.is_number(row)).count();
+        if self.kind == Kind::AsItLooks && 2 * numbers >= rows.len() {
+            if let Some(&row) = rows.iter().find(|&&row| !column.is_number(row)) {
+                let message = format!(
+                    "{} is not a number, though most of the column is; correct it, write NA if \
+                     the value is unknown, or ask for categories with {}",
+                    column.quoted(row),
+                    in_shell(&format!("factor({name})"))
+                );
+                return Err(column.error(row, message));
+            }
+            let values = columns::finite_numbers(column, rows)?.into_iter();
+            return Ok(Coded::Number {
+                column: name,
+                min: values.clone().fold(f64::INFINITY, f64::min),
+                max: values.fold(f64::NEG_INFINITY, f64::max),
+            });
+        }
+        let levels = Levels::of(column, rows)?;
+        let labels = levels.levels.iter().map(|level| level.label.clone());
+        let labels: Vec<String> = labels.collect();
+        let indicators = match &self.kind {
+            Kind::Indicator(value) => match levels.find(value) {
+                Some(index) => vec![labels[index].clone()],
+                None => return Err(table.error(levels.lacks(column, value))),
+            },
+            _ if labels.len() > MOST_LEVELS => {
+                let message = format!(
+                    "the column has {} different values, such as {}, and a categorical covariate \
+                     may have {MOST_LEVELS}; if they are measurements, write them as plain numbers",
+                    labels.len(),
+                    column.quoted(rows[0])
+                );
+                return Err(column.error(rows[0], message));
+            }
+            // A lone level becomes a constant, which is refused with the others.
+            _ => labels[usize::from(labels.len() > 1)..].to_vec(),
+        };
+        Ok(Coded::Category {
+            column: name,
+            levels: labels,
+            indicators,
+        })
+    }
+}
+
+fn split<'a>(table: &Table, item: &'a str) -> (&'a str, Kind) {
+    let inner = item.strip_prefix("factor(");
+    match inner.and_then(|inner| inner.strip_suffix(')')) {
+        Some(name) if !table.has(item) => (name, Kind::Factor),
+        _ => match columns::name_and_value(table, item) {
+            (name, Some(value)) => (name, Kind::Indicator(value.to_owned())),
+            (name, None) => (name, Kind::AsItLooks),
+        },
+    }
+}
+
+/// How one column becomes numbers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Coded {
+    /// As it is. The range is that of the fitted rows.
+    Number { column: String, min: f64, max: f64 },
+    /// A 0/1 column, called `column=level`, for each of `indicators`.
+    Category {
+        column: String,
+        levels: Vec<String>,
+        indicators: Vec<String>,
+    },
+}
+
+impl Coded {
+    pub fn column(&self) -> &str {
+        match self {
+            Self::Number { column, .. } | Self::Category { column, .. } => column,
+        }
+    }
+
+    fn names(&self) -> Vec<String> {
+        match self {
+            Self::Number { column, .. } => vec![column.clone()],
+            Self::Category { indicators, .. } => (indicators.iter())
+                .map(|level| format!("{}={level}", self.column()))
+                .collect(),
+        }
+    }
+
+    fn apply(&self, table: &Table, rows: &[usize]) -> Result<Vec<Vec<f64>>, TableError> {
+        let column = table.column(self.column())?;
+        let Self::Category {
+            levels, indicators, ..
+        } = self
+        else {
+            return Ok(vec![columns::finite_numbers(column, rows)?]);
+        };
+        let found = Levels::of(column, rows)?;
+        let keys: Vec<String> = levels.iter().map(|label| typed_key(label)).collect();
+        if let Some(new) = found.levels.iter().find(|level| !keys.contains(&level.key)) {
+            let message = format!(
+                "{} did not occur in the fitted data; {}",
+                column.quoted(new.first_row),
+                survlab_core::suggest(&new.label, levels.iter().map(String::as_str))
+            );
+            return Err(column.error(new.first_row, message));
+        }
+        let indicator = |label: &String| {
+            let wanted = found.find(label);
+            let codes = found.codes.iter();
+            codes.map(|&code| f64::from(Some(code) == wanted)).collect()
+        };
+        Ok(indicators.iter().map(indicator).collect())
+    }
+}
+
+/// How all the covariates become numbers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Coding(pub Vec<Coded>);
+
+impl Coding {
+    /// Codes `terms` on `rows`, where none is missing. Categories are compared with their first
+    /// level. A covariate that is constant, or a combination of others, is an error.
+    pub fn learn(
+        table: &Table,
+        terms: &[Term<'_>],
+        rows: &[usize],
+    ) -> Result<(Self, Covariates), TableError> {
+        let coded = terms.iter().map(|term| term.code(rows));
+        let coding = Self(coded.collect::<Result<_, _>>()?);
+        let names = coding.names();
+        if names.len() > MOST_TERMS {
+            return Err(table.error(format!(
+                "the covariates make {} terms, and the limit is {MOST_TERMS}; choose fewer",
+                names.len()
+            )));
+        }
+        if let Some(index) = (1..names.len()).find(|&j| names[..j].contains(&names[j])) {
+            let name = &names[index];
+            return Err(table.error(format!("the covariate `{name}` is listed twice")));
+        }
+        let covariates = coding.apply(table, rows)?;
+        check_rank(&covariates, "rows in use").map_err(|problem| table.error(problem))?;
+        Ok((coding, covariates))
+    }
+
+    /// The names of the numeric columns.
+    pub fn names(&self) -> Vec<String> {
+        self.0.iter().flat_map(Coded::names).collect()
+    }
+
+    /// The covariates of `rows`, where none is missing, from this table or another.
+    pub fn apply(&self, table: &Table, rows: &[usize]) -> Result<Covariates, TableError> {
+        let mut covariates = Covariates::new(rows.len());
+        for coded in &self.0 {
+            for (name, values) in coded.names().iter().zip(coded.apply(table, rows)?) {
+                covariates.push(name, values);
+            }
+        }
+        Ok(covariates)
+    }
+
+    /// A sentence that names the reference levels, if there are categories.
+    pub fn references(&self) -> Option<String> {
+        let reference = |coded: &Coded| match coded {
+            Coded::Category {
+                column,
+                levels,
+                indicators,
+            } if indicators.len() + 1 == levels.len() => {
+                let level = levels.iter().find(|level| !indicators.contains(level))?;
+                Some(format!("{column}={level}"))
+            }
+            _ => None,
+        };
+        let references: Vec<String> = self.0.iter().filter_map(reference).collect();
+        (!references.is_empty()).then(|| format!("Reference levels: {}.", references.join("; ")))
+    }
+}

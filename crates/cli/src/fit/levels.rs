@@ -1,0 +1,137 @@
+//! The distinct values of a column. `Male` and `male` are one level, as are `1` and `1.0`.
+
+use std::collections::HashMap;
+
+use survlab_core::suggest;
+use survlab_io::{TableColumn, TableError};
+
+/// A column with more spellings than this holds no categories.
+const MOST_SPELLINGS: usize = 1000;
+/// A message lists this many levels.
+const MOST_LISTED: usize = 8;
+
+#[derive(Debug)]
+pub struct Level {
+    /// What all its spellings have in common.
+    pub key: String,
+    /// Its spelling in output.
+    pub label: String,
+    pub count: usize,
+    /// The table's first row that has it.
+    pub first_row: usize,
+}
+
+/// A column's levels on some rows: numbers in rising order, then words alphabetically.
+#[derive(Debug)]
+pub struct Levels {
+    pub levels: Vec<Level>,
+    /// The level of each of the rows.
+    pub codes: Vec<usize>,
+}
+
+impl Levels {
+    /// The levels on `rows`, none of which is missing.
+    pub fn of(column: TableColumn<'_>, rows: &[usize]) -> Result<Self, TableError> {
+        let mut levels: Vec<Level> = Vec::new();
+        let mut spellings = HashMap::new();
+        let mut codes = Vec::with_capacity(rows.len());
+        for &row in rows {
+            let written = column.written(row);
+            let code = match spellings.get(&written) {
+                Some(&code) => code,
+                None if spellings.len() == MOST_SPELLINGS => {
+                    let message = format!(
+                        "the column has over {MOST_SPELLINGS} different values, so it does not \
+                         hold categories; is it the right one?"
+                    );
+                    return Err(column.error(row, message));
+                }
+                None => {
+                    let level = Level::at(column, row)?;
+                    let known = levels.iter().position(|known| known.key == level.key);
+                    let code = known.unwrap_or(levels.len());
+                    levels.extend(known.is_none().then_some(level));
+                    spellings.insert(written, code);
+                    code
+                }
+            };
+            levels[code].count += 1;
+            levels[code].first_row = levels[code].first_row.min(row);
+            codes.push(code);
+        }
+        let mut sorted: Vec<(usize, Level)> = levels.into_iter().enumerate().collect();
+        sorted.sort_by(|(_, a), (_, b)| {
+            let number = |level: &Level| level.key.parse().unwrap_or(f64::INFINITY);
+            number(a).total_cmp(&number(b)).then(a.key.cmp(&b.key))
+        });
+        let mut rank = vec![0; sorted.len()];
+        for (position, (code, _)) in sorted.iter().enumerate() {
+            rank[*code] = position;
+        }
+        Ok(Self {
+            levels: sorted.into_iter().map(|(_, level)| level).collect(),
+            codes: codes.into_iter().map(|code| rank[code]).collect(),
+        })
+    }
+
+    /// The level that the user means by `value`.
+    pub fn find(&self, value: &str) -> Option<usize> {
+        let key = typed_key(value);
+        self.levels.iter().position(|level| level.key == key)
+    }
+
+    /// The message for a `value` that is no level.
+    pub fn lacks(&self, column: TableColumn<'_>, value: &str) -> String {
+        let labels = self.levels.iter().map(|level| level.label.as_str());
+        let (name, hint) = (column.name(), suggest(value, labels));
+        format!("no row in use has `{value}` in column `{name}`; {hint}")
+    }
+}
+
+impl Level {
+    fn at(column: TableColumn<'_>, row: usize) -> Result<Self, TableError> {
+        let written = column.written(row);
+        let (key, label) = if column.is_number(row) {
+            let key = (column.numbers_at(&[row])?[0] + 0.0).to_string();
+            let is_plain = typed_key(&written) == key && !written.contains('.');
+            let label = if is_plain { &written } else { key.as_str() }.to_owned();
+            (key, label)
+        } else {
+            (fold(&written), written.into_owned())
+        };
+        Ok(Self {
+            key,
+            label,
+            count: 0,
+            first_row: row,
+        })
+    }
+}
+
+/// Levels with their counts, for a message.
+pub fn listed<'a>(levels: impl IntoIterator<Item = &'a Level>) -> String {
+    let mut words: Vec<String> = (levels.into_iter().take(MOST_LISTED + 1))
+        .map(|level| format!("`{}` ({})", level.label, level.count))
+        .collect();
+    if let Some(extra) = words.get_mut(MOST_LISTED) {
+        *extra = "…".into();
+    }
+    words.join(", ")
+}
+
+/// Text without its letter case and extra spaces.
+pub fn fold(text: &str) -> String {
+    let words: Vec<&str> = text.split_whitespace().collect();
+    words.join(" ").to_lowercase()
+}
+
+/// The [`Level::key`] of a value typed on the command line, or of a label.
+pub fn typed_key(value: &str) -> String {
+    let folded = fold(value);
+    match (folded.as_str(), folded.parse::<f64>()) {
+        ("true", _) => "1".into(),
+        ("false", _) => "0".into(),
+        (_, Ok(number)) => (number + 0.0).to_string(),
+        _ => folded,
+    }
+}

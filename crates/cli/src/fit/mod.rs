@@ -1,0 +1,36 @@
+//! Estimators on a user's own table. The files here are what every fit shares, and each folder
+//! is one command.
+
+mod coding;
+mod columns;
+mod common;
+mod folder;
+mod indicator;
+mod itr;
+mod levels;
+mod metabric;
+mod output;
+mod rank;
+mod selection;
+mod text;
+
+pub use itr::Predict;
+pub use metabric::Metabric;
+
+use crate::error::Error;
+
+// Parsed once, so the variants' sizes do not matter.
+#[allow(clippy::large_enum_variant)]
+#[derive(clap::Subcommand)]
+pub enum Fit {
+    /// Learn whom to treat, from censored and partly labelled data
+    Itr(itr::FitItr),
+}
+
+impl Fit {
+    pub fn execute(self) -> Result<(), Error> {
+        match self {
+            Self::Itr(command) => command.execute(),
+        }
+    }
+}
