@@ -7,9 +7,11 @@
 //! for each level. The few scores that share a bucket are compared directly, so the count is
 //! exact. Where scores crowd into a few buckets, their ranks serve as buckets instead.
 
+use std::hint::black_box;
+use std::mem::replace;
 use std::ops::{AddAssign, BitAnd};
 
-use crate::vector::lanes::on_lanes;
+use crate::vector::lanes::{Lanes, Unit, WIDTH, on_lanes};
 
 const FAN: usize = 16;
 /// More buckets mean fewer direct comparisons, but more memory to clear and to keep in cache.
@@ -51,10 +53,10 @@ impl PairCounter {
             return every_pair(scores, weight, asking);
         }
         let buckets = &mut self.buckets[..scores.len()];
-        on_lanes!(_unit => match &mut self.trees {
-            Trees::Small(tree) => tree.count(scores, weight, asking, buckets),
-            Trees::Medium(tree) => tree.count(scores, weight, asking, buckets),
-            Trees::Large(tree) => tree.count(scores, weight, asking, buckets),
+        on_lanes!(unit => match &mut self.trees {
+            Trees::Small(tree) => tree.count(unit, scores, weight, asking, buckets),
+            Trees::Medium(tree) => tree.count(unit, scores, weight, asking, buckets),
+            Trees::Large(tree) => tree.count(unit, scores, weight, asking, buckets),
         })
     }
 }
@@ -115,6 +117,8 @@ struct Tree<C, const DEPTH: usize> {
     heads: Vec<C>,
     /// For a listed score: the next in its list, and the weight of all scores equal to it.
     links: Vec<(C, C)>,
+    /// The positions of the scores that were not the first in their bucket.
+    late: Vec<u32>,
 }
 
 impl<C: Count, const DEPTH: usize> Tree<C, DEPTH> {
@@ -126,6 +130,7 @@ impl<C: Count, const DEPTH: usize> Tree<C, DEPTH> {
             }),
             heads: vec![C::default(); last + 1],
             links: vec![Default::default(); scores],
+            late: vec![0; scores],
         }
     }
 
@@ -139,25 +144,63 @@ impl<C: Count, const DEPTH: usize> Tree<C, DEPTH> {
     #[inline(always)]
     fn count(
         &mut self,
+        unit: impl Unit,
         scores: &[f64],
         weight: &[u32],
         asking: &[u32],
         buckets: &mut [u32],
     ) -> (u64, u64) {
         let last = Self::last_bucket(scores.len());
-        spread_linearly(scores, last, buckets);
+        spread_linearly(unit, scores, last, buckets);
         loop {
-            // Ranks give each bucket one distinct score, so a second sweep cannot give up.
-            match self.sweep(scores, weight, asking, buckets, last as usize) {
-                Some(counts) => return counts,
+            // Ranks give each bucket one distinct score, so a second attempt cannot give up.
+            match self.within_buckets(scores, weight, asking, buckets, last as usize) {
+                Some((higher, equal)) => {
+                    let between = self.between_buckets(weight, asking, buckets, last as usize);
+                    return (between + higher, equal);
+                }
                 None => rank(scores, buckets),
             }
         }
     }
 
-    /// `None` once the direct comparisons have cost about as much as a sort would.
+    /// The pairs in different buckets in which the later score is the higher.
     #[inline(always)]
-    fn sweep(
+    fn between_buckets(
+        &mut self,
+        weight: &[u32],
+        asking: &[u32],
+        buckets: &[u32],
+        last: usize,
+    ) -> u64 {
+        let mut levels = self.levels.each_mut().map(Vec::as_mut_slice);
+        for (level, nodes) in levels.iter_mut().enumerate() {
+            nodes[..=(last >> (4 * level)) / FAN].fill(Node::default());
+        }
+        // Seeing that lane 0 of every mask is 0, the compiler would split each addition in four.
+        let masks = black_box(C::ABOVE);
+        let mut higher = 0;
+        for ((&bucket, &own), &asking) in buckets.iter().zip(weight).zip(asking) {
+            let (own, mut lower) = (C::narrow(own), 0);
+            for (level, nodes) in levels.iter_mut().enumerate() {
+                let child = bucket as usize >> (4 * level);
+                let node = &mut nodes[if level + 1 == DEPTH { 0 } else { child / FAN }];
+                lower += node.0[child % FAN].into();
+                let (mut lanes, above) = (node.0, masks[child % FAN].0);
+                for lane in 0..FAN {
+                    lanes[lane] += above[lane] & own;
+                }
+                node.0 = lanes;
+            }
+            higher += u64::from(asking) * u64::from(lower);
+        }
+        higher
+    }
+
+    /// The higher and the equal pairs that share a bucket; `None` once finding them has cost
+    /// about as much as a sort would.
+    #[inline(always)]
+    fn within_buckets(
         &mut self,
         scores: &[f64],
         weight: &[u32],
@@ -165,46 +208,33 @@ impl<C: Count, const DEPTH: usize> Tree<C, DEPTH> {
         buckets: &[u32],
         last: usize,
     ) -> Option<(u64, u64)> {
-        let size = scores.len();
-        let (weight, asking, buckets) = (&weight[..size], &asking[..size], &buckets[..size]);
-        let mut levels = self.levels.each_mut().map(Vec::as_mut_slice);
-        for (level, nodes) in levels.iter_mut().enumerate() {
-            nodes[..=(last >> (4 * level)) / FAN].fill(Node::default());
-        }
-        let mut higher = 0;
-        for i in 0..size {
-            let (own, mut lower) = (C::narrow(weight[i]), 0);
-            for (level, nodes) in levels.iter_mut().enumerate() {
-                let child = buckets[i] as usize >> (4 * level);
-                let node = &mut nodes[child / FAN];
-                lower += node.0[child % FAN].into();
-                let (mut lanes, above) = (node.0, C::ABOVE[child % FAN].0);
-                for lane in 0..FAN {
-                    lanes[lane] += above[lane] & own;
-                }
-                node.0 = lanes;
-            }
-            higher += u64::from(asking[i]) * u64::from(lower);
-        }
-
-        let (heads, links) = (&mut self.heads[..=last], &mut self.links[..size]);
+        let (heads, links) = (&mut self.heads[..=last], &mut self.links[..scores.len()]);
         heads.fill(C::default());
-        let (mut equal, mut budget) = (0, 8 * size);
-        for i in 0..size {
-            let head = &mut heads[buckets[i] as usize];
-            let (first, own) = (*head, C::narrow(weight[i]));
-            (*head, links[i]) = (C::narrow(i as u32 + 1), (first, own));
-            let mut next = first;
-            while let Some(j) = (next.into() as usize).checked_sub(1) {
+        // Noting the scores that find their bucket taken needs no branch, unlike visiting them.
+        let (late, mut count) = (&mut self.late[..], 0);
+        for (i, ((&bucket, &own), link)) in buckets.iter().zip(weight).zip(&mut *links).enumerate()
+        {
+            let before = replace(&mut heads[bucket as usize], C::narrow(i as u32 + 1));
+            *link = (before, C::narrow(own));
+            late[count] = i as u32;
+            count += usize::from(before.into() != 0);
+        }
+        let (mut higher, mut equal, mut budget) = (0, 0, 8 * scores.len());
+        for i in late[..count].iter().map(|&i| i as usize) {
+            let mut kept = i;
+            while let Some(j) = (links[kept].0.into() as usize).checked_sub(1) {
                 budget = budget.checked_sub(1)?;
-                let pairs = u64::from(asking[i]) * u64::from(links[j].1.into());
+                let (next, held) = links[j];
+                let pairs = u64::from(asking[i]) * u64::from(held.into());
                 higher += pairs * u64::from(scores[i] > scores[j]);
                 if scores[i] == scores[j] {
+                    // The newcomer stands for both from now on, so ties make no list longer.
                     equal += pairs;
-                    links[j].1 += own;
-                    *head = first;
+                    links[i].1 += held;
+                    links[kept].0 = next;
+                } else {
+                    kept = j;
                 }
-                next = links[j].0;
             }
         }
         Some((higher, equal))
@@ -213,22 +243,17 @@ impl<C: Count, const DEPTH: usize> Tree<C, DEPTH> {
 
 /// Buckets from 0 to `last` that never fall as the score rises.
 #[inline(always)]
-fn spread_linearly(scores: &[f64], last: u32, buckets: &mut [u32]) {
-    const LANES: usize = 8;
+fn spread_linearly(unit: impl Unit, scores: &[f64], last: u32, buckets: &mut [u32]) {
     /// Adding 2⁵² leaves the nearest integer in the low bits; a cast would not vectorise.
     const ROUNDER: f64 = (1u64 << 52) as f64;
-    let smaller = |a: f64, b: f64| if a < b { a } else { b };
-    let larger = |a: f64, b: f64| if a > b { a } else { b };
-    let (mut low, mut high) = ([scores[0]; LANES], [scores[0]; LANES]);
-    let (chunks, rest) = scores.as_chunks::<LANES>();
-    for chunk in chunks {
-        for lane in 0..LANES {
-            low[lane] = smaller(low[lane], chunk[lane]);
-            high[lane] = larger(high[lane], chunk[lane]);
-        }
+    let (mut low, mut high) = (unit.splat(scores[0]), unit.splat(scores[0]));
+    for at in (0..scores.len()).step_by(WIDTH) {
+        let block = unit.load(scores, at, scores[0]);
+        low = block.if_below(low, block, low);
+        high = high.if_below(block, block, high);
     }
-    let low = low.iter().chain(rest).copied().fold(scores[0], smaller);
-    let high = high.iter().chain(rest).copied().fold(scores[0], larger);
+    let low = low.array().into_iter().fold(scores[0], f64::min);
+    let high = high.array().into_iter().fold(scores[0], f64::max);
     let scale = f64::from(last) / (high - low);
     if !scale.is_normal() {
         return buckets.fill(0);
