@@ -11,6 +11,7 @@ mod distribution;
 pub mod itr;
 mod source;
 mod term;
+pub mod ushape;
 
 pub use censoring::{Censoring, CensoringModel};
 pub use covariates::{CovariateModel, MOST_COVARIATES};

@@ -13,6 +13,7 @@ pub fn families() -> &'static [FamilyEntry] {
         vec![
             FamilyEntry::of::<families::itr::Itr>(),
             FamilyEntry::of::<families::cure::Cure>(),
+            FamilyEntry::of::<families::ushape::UShape>(),
             #[cfg(test)]
             FamilyEntry::of::<families::example::Example>(),
         ]

@@ -5,3 +5,4 @@ pub(crate) mod cure;
 pub(crate) mod example;
 pub(crate) mod itr;
 mod keys;
+pub(crate) mod ushape;

@@ -1,0 +1,289 @@
+//! Designs for a U-shaped risk: T = link(−index + error).
+
+use survlab_core::sample::{Outcomes, Subgroups, Subjects};
+use survlab_core::{Covariates, Frame, StreamKey, stats};
+
+use crate::{
+    Censoring, CensoringModel, CovariateModel, DesignError, POPULATION_ROWS, Source, Term,
+};
+
+/// The variable of the link's formula.
+pub const LINK_ARGUMENT: &str = "s";
+
+/// The part that the analyst gives each covariate. One with no part is not recorded.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    /// The biomarker.
+    pub biomarker: String,
+    /// The covariates of the left arm.
+    pub left: Vec<String>,
+    /// The covariates of the right arm.
+    pub right: Vec<String>,
+    /// The covariates that move both arms alike.
+    pub shared: Vec<String>,
+    /// The covariate that names each subject's subgroup, and all its values.
+    pub subgroups: Option<(String, Vec<f64>)>,
+}
+
+impl Roles {
+    /// Whether the covariate `name` has a part.
+    pub fn records(&self, name: &str) -> bool {
+        let lists = self.left.iter().chain(&self.right).chain(&self.shared);
+        let grouping = self.subgroups.iter().map(|(name, _)| name);
+        name == self.biomarker || lists.chain(grouping).any(|known| known == name)
+    }
+
+    /// Sorts the columns of `covariates` by their parts.
+    ///
+    /// # Errors
+    /// If a subject is in none of the subgroups.
+    ///
+    /// # Panics
+    /// If a covariate that has a part is missing.
+    pub fn subjects(&self, covariates: &Covariates) -> Result<Subjects, DesignError> {
+        let column = |name: &str| {
+            let found = covariates.iter().find(|(known, _)| *known == name);
+            found.expect("every role names a covariate").1
+        };
+        let part = |names: &[String]| {
+            let with = |part: Covariates, name: &String| part.with(name, column(name).to_vec());
+            names.iter().fold(Covariates::new(covariates.rows()), with)
+        };
+        let subgroups = self.subgroups.as_ref().map(|(name, values)| {
+            let member = column(name)
+                .iter()
+                .map(|value| values.iter().position(|known| known == value));
+            let too_rare =
+                || DesignError::new("subgroups", "a subgroup is too rare to be simulated");
+            Ok(Subgroups {
+                name: name.clone(),
+                levels: values.iter().map(f64::to_string).collect(),
+                member: member.collect::<Option<_>>().ok_or_else(too_rare)?,
+            })
+        });
+        Ok(Subjects {
+            left: part(&self.left),
+            right: part(&self.right),
+            shared: part(&self.shared),
+            subgroups: subgroups.transpose()?,
+            ..Subjects::new(&self.biomarker, column(&self.biomarker).to_vec())
+        })
+    }
+}
+
+/// How the covariates set the event time, and what is recorded of them.
+#[derive(Clone, Debug)]
+pub struct UShapeModel {
+    /// The biomarker and the other covariates.
+    pub covariates: CovariateModel,
+    /// Their parts in the analysis.
+    pub roles: Roles,
+    /// H, a formula in the covariates. It need not have the shape that the estimator assumes.
+    pub index: Term,
+    /// G, an increasing formula in [`LINK_ARGUMENT`].
+    pub link: Term,
+    /// ε, which may use no covariate.
+    pub error: Term,
+    /// The biomarker is recorded as the nearest multiple of this, or exactly if it is 0.
+    pub step: f64,
+}
+
+/// Where censoring times come from.
+#[derive(Clone, Debug)]
+pub enum CensoringTimes {
+    /// A formula, which may use the covariates.
+    Formula(Term),
+    /// A distribution with its scale calibrated.
+    Calibrated(Censoring),
+}
+
+impl UShapeModel {
+    /// G at each of `arguments`.
+    ///
+    /// # Errors
+    /// If it is negative or undefined at one.
+    pub fn link(&self, arguments: Vec<f64>) -> Result<Vec<f64>, DesignError> {
+        let mut frame = Frame::new(arguments.len());
+        frame.set(LINK_ARGUMENT, arguments);
+        not_negative(&self.link, self.link.evaluate(&frame)?)
+    }
+
+    /// The covariates of `rows` subjects, and their values of −H + ε.
+    fn latent(&self, source: &mut Source, rows: usize) -> Result<(Frame, Vec<f64>), DesignError> {
+        let covariates = self.covariates.draw(source, rows)?;
+        let errors = source.draw(&self.error, &Frame::new(rows))?;
+        let index = self.index.evaluate(&covariates)?;
+        Ok((
+            covariates,
+            errors.iter().zip(index).map(|(e, h)| e - h).collect(),
+        ))
+    }
+
+    /// Tries every formula on part of the population.
+    ///
+    /// # Errors
+    /// On a mistake in a formula, or a link that does not increase.
+    pub fn check(&self, censoring: &CensoringTimes) -> Result<(), DesignError> {
+        let (_, mut arguments) = self.latent(&mut Source::lattice(), 1024)?;
+        arguments.sort_by(f64::total_cmp);
+        let times = self.link(arguments)?;
+        if !times.is_sorted() || times.first() == times.last() {
+            let message =
+                format!("the link must increase with `{LINK_ARGUMENT}`, as `exp(s)` does");
+            return Err(DesignError::new(&self.link.key, message));
+        }
+        self.observe(censoring, &mut Source::lattice(), 1024)
+            .map(drop)
+    }
+
+    /// Censoring of the given shape that censors the share `censored` of the population.
+    ///
+    /// # Errors
+    /// On a mistake in a formula, or a share that cannot be reached.
+    pub fn calibrate(
+        &self,
+        shape: CensoringModel,
+        censored: f64,
+    ) -> Result<Censoring, DesignError> {
+        let (_, arguments) = self.latent(&mut Source::lattice(), POPULATION_ROWS)?;
+        Censoring::calibrate(shape, censored, &self.link(arguments)?)
+    }
+
+    /// Draws the outcomes and the recorded covariates of `rows` subjects.
+    ///
+    /// # Errors
+    /// If a formula is undefined for a subject drawn.
+    pub fn draw(
+        &self,
+        censoring: &CensoringTimes,
+        key: StreamKey,
+        rows: usize,
+    ) -> Result<(Outcomes, Covariates), DesignError> {
+        self.observe(censoring, &mut Source::random(key), rows)
+    }
+
+    fn observe(
+        &self,
+        censoring: &CensoringTimes,
+        source: &mut Source,
+        rows: usize,
+    ) -> Result<(Outcomes, Covariates), DesignError> {
+        let (covariates, arguments) = self.latent(source, rows)?;
+        let limits = match censoring {
+            CensoringTimes::Formula(term) => not_negative(term, source.draw(term, &covariates)?)?,
+            CensoringTimes::Calibrated(censoring) => censoring.draw(source, rows),
+        };
+        let mut recorded = Covariates::new(rows);
+        for (name, column) in Covariates::from(&covariates).iter() {
+            if name == self.roles.biomarker && self.step > 0.0 {
+                let rounded = column
+                    .iter()
+                    .map(|x| (x / self.step).round() * self.step + 0.0);
+                recorded.push(name, rounded.collect());
+            } else if self.roles.records(name) {
+                recorded.push(name, column.to_vec());
+            }
+        }
+        Ok((
+            Censoring::observe(&self.link(arguments)?, &limits)?,
+            recorded,
+        ))
+    }
+
+    /// The population's errors, on the lattice.
+    fn errors(&self) -> Result<Vec<f64>, DesignError> {
+        Source::lattice().draw(&self.error, &Frame::new(POPULATION_ROWS))
+    }
+
+    /// P(T > `time`) for subjects with each of these values of the index, to about 1e-4.
+    ///
+    /// # Errors
+    /// On a mistake in a formula.
+    pub fn survival(&self, index: &[f64], time: f64) -> Result<Vec<f64>, DesignError> {
+        let errors = self.errors()?;
+        let share = |h: &f64| {
+            let times = self.link(errors.iter().map(|error| error - h).collect())?;
+            Ok(times.iter().filter(|&&t| t > time).count() as f64 / times.len() as f64)
+        };
+        index.iter().map(share).collect()
+    }
+
+    /// The quantile of ε. That of T is the link of this minus the index.
+    ///
+    /// # Errors
+    /// On a mistake in the error's formula.
+    pub fn error_quantile(&self, probability: f64) -> Result<f64, DesignError> {
+        Ok(stats::quantile(&mut self.errors()?, probability))
+    }
+}
+
+fn not_negative(term: &Term, times: Vec<f64>) -> Result<Vec<f64>, DesignError> {
+    match times.iter().any(|&time| time < 0.0) {
+        true => Err(DesignError::new(
+            &term.key,
+            "the formula gives some subjects a negative time",
+        )),
+        false => Ok(times),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn model(link: &str, step: f64) -> UShapeModel {
+        let term = |key, text| Term::parse(key, text).unwrap();
+        let covariates = vec![
+            term("x", "uniform(-5, 10)"),
+            term("frailty", "normal(0, 1)"),
+        ];
+        UShapeModel {
+            covariates: CovariateModel::new(covariates, &[]).unwrap(),
+            roles: Roles {
+                biomarker: "x".into(),
+                ..Roles::default()
+            },
+            index: term("index", "abs(x) + frailty"),
+            link: term("link", link),
+            error: term("error", "extreme_value(0, 1)"),
+            step,
+        }
+    }
+
+    fn censored(share: f64) -> CensoringTimes {
+        CensoringTimes::Calibrated(
+            model("exp(s)", 0.0)
+                .calibrate(CensoringModel::Uniform, share)
+                .unwrap(),
+        )
+    }
+
+    #[test]
+    fn an_exponential_link_with_extreme_value_errors_has_hazard_exp_index() {
+        let survival = model("exp(s)", 0.0).survival(&[0.0, 1.0], 0.5).unwrap();
+        assert!((survival[0] - libm::exp(-0.5)).abs() < 1e-4);
+        assert!((survival[1] - libm::exp(-0.5 * libm::exp(1.0))).abs() < 1e-4);
+    }
+
+    #[test]
+    fn rounding_changes_the_record_and_not_the_outcomes() {
+        let draw = |step| {
+            model("exp(s)", step)
+                .draw(&censored(0.3), StreamKey::new(1), 5000)
+                .unwrap()
+        };
+        let (exact, rounded) = (draw(0.0), draw(3.0));
+        assert_eq!(exact.0, rounded.0);
+        assert!((exact.0.censored_share() - 0.3).abs() < 0.03);
+        assert_eq!(rounded.1.names(), ["x"]);
+        let mut pairs = exact.1.columns()[0].iter().zip(&rounded.1.columns()[0]);
+        assert!(pairs.all(|(x, kept)| kept % 3.0 == 0.0 && (x - kept).abs() <= 1.5));
+    }
+
+    #[test]
+    fn a_link_that_falls_or_goes_negative_is_refused() {
+        let fault = |link| model(link, 0.0).check(&censored(0.0)).unwrap_err().message;
+        assert!(fault("exp(-s)").contains("must increase"));
+        assert!(fault("s").contains("negative time"));
+    }
+}

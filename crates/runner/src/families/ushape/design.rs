@@ -1,0 +1,161 @@
+//! A scenario for a U-shaped risk, and the scoring of risk predictions in a test set.
+
+use std::cell::RefCell;
+use std::ops::Bound::{Included, Unbounded};
+
+use survlab_core::sample::UShapeSample;
+use survlab_core::summary::{Fact, Measure};
+use survlab_core::{Failure, Frame, StreamKey};
+use survlab_estimate::survival::Concordance;
+use survlab_estimate::ushape::Index;
+use survlab_generate::ushape::{CensoringTimes, UShapeModel};
+
+use super::analysis::Analysis;
+use super::truth;
+use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::families::keys;
+use crate::family::{Draw, Estimand, Family, Method, Score};
+
+/// The estimand that is 1 when the screen supports a U shape, so that its mean is a share.
+pub(super) const SUPPORTED: &str = "u_shape_supported";
+
+const NAMES: Kind = Kind::List(&Kind::Text);
+
+pub(crate) struct UShape {
+    model: UShapeModel,
+    censoring: CensoringTimes,
+    rows: usize,
+    test_rows: usize,
+    /// The true parameters, if the fitted model holds.
+    pub(super) index: Option<Index>,
+    estimands: Vec<Estimand>,
+}
+
+impl Family for UShape {
+    type Sample = UShapeSample;
+    /// The test set's comparable pairs, if it has any.
+    type Hidden = Option<RefCell<Concordance>>;
+
+    const NAME: &str = "ushape";
+    const ABOUT: &str = "U-shaped risk: T = link(error − index), where the index is lowest at a critical value of a biomarker.";
+    const VERSION: u32 = 1;
+    const KEYS: &[Key] = &[
+        keys::COVARIATES,
+        Key::new("index", Kind::Formula, "The true risk index, such as \"max(-x, 2*x)\"; a higher one means earlier events."),
+        Key::new("link", Kind::Formula, "The event time as an increasing formula in `s`, which is error − index.").default("\"exp(s)\""),
+        Key::new("error", Kind::Formula, "The error, which may use no covariate.").default("\"normal(0, 1)\""),
+        keys::N,
+        Key { is_factor: false, ..keys::CENSORING.optional() },
+        keys::CENSORING_MODEL,
+        Key::new("censoring_time", Kind::Formula, "The censoring time, such as \"uniform(1, 8)\", in place of `censoring`.").optional(),
+        Key::new("biomarker", Kind::Text, "The covariate that is the biomarker.").default("\"x\""),
+        Key::new("step", Kind::Number(Included(0.0), Unbounded), "The biomarker is recorded to the nearest multiple of this; 0 for exactly.")
+            .default("0")
+            .sharing_streams(),
+        Key::new("left", NAMES, "The covariates that methods fit on the falling arm.").optional(),
+        Key::new("right", NAMES, "The covariates that methods fit on the rising arm.").optional(),
+        Key::new("shared", NAMES, "The covariates that methods fit with one coefficient on both arms.").optional(),
+        Key::new("subgroups", Kind::Text, "A covariate each of whose values gets its own critical point.").optional(),
+        Key::new("at", Kind::Table(&Kind::REAL), "The subject whose critical point, survival and region are estimated; a covariate left out is at its median.")
+            .optional()
+            .sharing_streams(),
+        Key::new("survival_time", Kind::POSITIVE, "Estimate that subject's survival to this time.").optional().sharing_streams(),
+        Key::new("region_time", Kind::POSITIVE, "Estimate the biomarker values whose risk by this time is at most `region_risk`.").optional().sharing_streams(),
+        Key::new("region_risk", Kind::PROBABILITY, "The highest risk within the critical region.").optional().sharing_streams(),
+        Key::new("test_size", Kind::Count(0, 10_000_000), "Fresh subjects on whom each fit's C-index is measured; 0 for none.")
+            .default("5000")
+            .sharing_streams(),
+    ];
+
+    fn methods() -> Vec<Method<Self>> {
+        super::methods::all()
+    }
+
+    fn new(design: &Settings) -> Result<Self, ConfigError> {
+        let analysis = Analysis::new(design)?;
+        let model = UShapeModel {
+            covariates: analysis.covariates.clone(),
+            roles: analysis.roles.clone(),
+            index: design.term("index"),
+            link: design.term("link"),
+            error: design.term("error"),
+            step: design.number("step"),
+        };
+        let censoring = censoring(design, &model)?;
+        model.check(&censoring).map_err(design.locate())?;
+        let index = truth::index(&model, &analysis);
+        let mut estimands =
+            truth::estimands(&model, &analysis, index.as_ref()).map_err(design.locate())?;
+        let at = &analysis.questions.at;
+        estimands.extend(
+            (0..at.groups()).map(|group| Estimand::new(at.estimand(SUPPORTED, group), None)),
+        );
+        let test_rows = design.count("test_size");
+        estimands
+            .extend((test_rows > 0).then(|| Estimand::scored("test_set", Measure::Concordance)));
+        Ok(Self {
+            model,
+            censoring,
+            rows: design.count("n"),
+            test_rows,
+            index,
+            estimands,
+        })
+    }
+
+    fn facts(&self) -> Vec<Fact> {
+        match self.censoring {
+            CensoringTimes::Calibrated(censoring) => censoring.fact().into_iter().collect(),
+            CensoringTimes::Formula(_) => Vec::new(),
+        }
+    }
+
+    fn estimands(&self) -> Vec<Estimand> {
+        self.estimands.clone()
+    }
+
+    fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
+        let draw = |label, rows| self.model.draw(&self.censoring, key.child(label), rows);
+        let (outcomes, covariates) = draw("training", self.rows)?;
+        let (test_outcomes, targets) = draw("test", self.test_rows)?;
+        Ok(Draw {
+            observed: vec![(keys::CENSORED, outcomes.censored_share())],
+            sample: UShapeSample {
+                outcomes,
+                subjects: self.model.roles.subjects(&covariates)?,
+            },
+            targets,
+            hidden: Concordance::new(&test_outcomes).ok().map(RefCell::new),
+        })
+    }
+
+    fn frame(sample: &UShapeSample) -> Frame {
+        sample.to_frame()
+    }
+
+    /// A higher prediction is a higher risk.
+    fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
+        let c_index = draw
+            .hidden
+            .iter()
+            .map(|pairs| pairs.borrow_mut().count(predictions).c_index());
+        c_index
+            .map(|c| Score::Measured(Measure::Concordance, c))
+            .collect()
+    }
+}
+
+fn censoring(design: &Settings, model: &UShapeModel) -> Result<CensoringTimes, ConfigError> {
+    let share = design.has("censoring").then(|| design.number("censoring"));
+    match (design.has("censoring_time"), share) {
+        (true, Some(_)) => Err(design.error(
+            "censoring_time",
+            "set `censoring` or `censoring_time`, not both",
+        )),
+        (true, None) => Ok(CensoringTimes::Formula(design.term("censoring_time"))),
+        (false, _) => model
+            .calibrate(keys::censoring_model(design), share.unwrap_or(0.0))
+            .map(CensoringTimes::Calibrated)
+            .map_err(design.locate()),
+    }
+}
