@@ -235,7 +235,9 @@ mod tests {
         let sample = design.draw(StreamKey::new(2026), 50_000).unwrap();
         let pairs = sample.origin.iter().zip(&sample.event);
         let one_gap = pairs.filter(|(origin, event)| origin == event).count();
-        assert!((design.cure_fraction() - 0.325).abs() < 0.001);
+        // The logistic function integrates to log(1 + eˣ).
+        let [a, b, c, d] = [0.0, -1.0, -0.5, -1.5].map(|x| libm::log1p(libm::exp(x)));
+        assert!((design.cure_fraction() - (a - b + c - d) / 2.0).abs() < 1e-4);
         assert!((sample.events() as f64 / 50_000.0 - 0.61).abs() < 0.01);
         assert!((one_gap as f64 / 50_000.0 - 0.135).abs() < 0.006);
     }

@@ -48,8 +48,15 @@ pub struct FollowUp {
 }
 
 impl FollowUp {
-    /// `longest` holds the longest possible time to each event, and is reordered.
-    pub(super) fn measure(events: &[Interval], origins: &Origins, longest: &mut [f64]) -> Self {
+    /// There must be an event.
+    pub(super) fn measure(events: &[Interval], origins: &Origins) -> Self {
+        let seen = events
+            .iter()
+            .enumerate()
+            .filter(|(_, event)| !event.is_censored());
+        let mut longest: Vec<f64> = seen
+            .map(|(row, event)| event.right - origins.earliest(row))
+            .collect();
         let stragglers = longest.len() / EVENTS_PER_STRAGGLER;
         let plateau_start = *longest
             .select_nth_unstable_by(stragglers, |a, b| b.total_cmp(a))

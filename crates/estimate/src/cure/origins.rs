@@ -26,28 +26,18 @@ pub(super) struct Origins {
 }
 
 impl Origins {
-    pub fn estimate(sample: &CureSample, method: OriginMethod) -> Result<Self, Failure> {
-        // An origin is strictly before its event. With B itself allowed, another subject's
-        // known origin could draw all the mass there and leave this one no time to event.
-        let tighten = |(origin, event): (&Interval, &Interval)| {
-            Interval::new(origin.left, origin.right.min(event.right.next_down()))
-        };
-        let intervals: Vec<_> = sample
-            .origin
-            .iter()
-            .zip(&sample.event)
-            .map(tighten)
-            .collect();
-        let midpoints = |of: Vec<Interval>| of.into_iter().map(Interval::midpoint).collect();
-        if method == OriginMethod::Midpoint {
-            return Ok(Self::known(midpoints(intervals)));
-        }
-        let turnbull = Turnbull::fit(&intervals)?;
+    /// Turnbull's estimate, with each mass at the midpoint of its interval.
+    pub fn turnbull(sample: &CureSample) -> Result<Self, Failure> {
+        let fit = Turnbull::fit(&tightened(sample).collect::<Vec<_>>())?;
         Ok(Self {
-            points: midpoints(turnbull.support),
-            masses: turnbull.masses,
-            covered: turnbull.covered,
+            points: fit.support.into_iter().map(Interval::midpoint).collect(),
+            masses: fit.masses,
+            covered: fit.covered,
         })
+    }
+
+    pub fn midpoints(sample: &CureSample) -> Self {
+        Self::known(tightened(sample).map(Interval::midpoint).collect())
     }
 
     /// Origins known to be at `points`.
@@ -80,4 +70,13 @@ impl Origins {
             .sum();
         earliest + moment / self.total(subject)
     }
+}
+
+/// The origin intervals, cut to end strictly before the event's does. With B itself allowed,
+/// another subject's known origin could draw all the mass there and leave no time to event.
+fn tightened(sample: &CureSample) -> impl Iterator<Item = Interval> {
+    let pairs = sample.origin.iter().zip(&sample.event);
+    pairs.map(|(origin, event)| {
+        Interval::new(origin.left, origin.right.min(event.right.next_down()))
+    })
 }

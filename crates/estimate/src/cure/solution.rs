@@ -10,7 +10,7 @@ use super::likelihood::Likelihood;
 use super::maximise::{Point, maximise};
 use super::origins::Origins;
 use super::sieve::Sieve;
-use super::{CureOptions, Tail};
+use super::{CureOptions, OriginMethod, Tail};
 
 /// The ascent ends within 1e-5 standard errors of the maximum.
 const TOLERANCE: f64 = 1e-10;
@@ -38,20 +38,26 @@ impl Solution {
         columns: &Columns,
         options: &CureOptions,
     ) -> Result<Self, Failure> {
-        let origins = Origins::estimate(sample, options.origin)?;
-        let (mut typical, mut longest) = (Vec::new(), Vec::new());
+        // Follow-up is a property of the data, so both methods judge it from these origins.
+        let estimated = Origins::turnbull(sample)?;
+        let follow_up = FollowUp::measure(&sample.event, &estimated);
+        let origins = match options.origin {
+            OriginMethod::Turnbull => estimated,
+            OriginMethod::Midpoint => Origins::midpoints(sample),
+        };
+        let (mut typical, mut tau) = (Vec::new(), 0.0_f64);
         for (row, &Interval { left, right }) in sample.event.iter().enumerate() {
             if right.is_finite() {
                 let origin = origins.mean(row);
                 typical.push((left - origin).max(0.0).midpoint(right - origin));
-                longest.push(right - origins.earliest(row));
+                tau = tau.max(right - origins.earliest(row));
             }
         }
         let hazard = 1.0 / stats::mean(&typical);
         let sieve = Sieve::at_quantiles(
             &mut typical,
             options.knots.unwrap_or(Sieve::default_knots(sample.rows())),
-            longest.iter().copied().fold(0.0, f64::max),
+            tau,
             if options.cure {
                 options.tail
             } else {
@@ -81,7 +87,7 @@ impl Solution {
             log_likelihood: point.evaluation.value,
             iterations: point.iterations,
             converged: point.converged,
-            follow_up: FollowUp::measure(&sample.event, &origins, &mut longest),
+            follow_up,
         })
     }
 

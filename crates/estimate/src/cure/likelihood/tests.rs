@@ -6,7 +6,7 @@ use survlab_core::sample::CureSample;
 use survlab_core::{Covariates, StreamKey, open_uniform};
 
 use super::*;
-use crate::cure::{OriginMethod, Tail};
+use crate::cure::Tail;
 use crate::vector::at_every_level;
 
 /// A small problem with known, overlapping and wide origins, at a random point.
@@ -69,7 +69,7 @@ impl Case {
                 .map(|gamma| gamma * draw(0.2, 1.0)),
         );
         Self {
-            origins: Origins::estimate(&sample, OriginMethod::Turnbull).unwrap(),
+            origins: Origins::turnbull(&sample).unwrap(),
             events: sample.event,
             sieve,
             design,
