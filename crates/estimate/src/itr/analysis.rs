@@ -1,15 +1,15 @@
 //! One entry point for every method: the rule, its uncertainty, the tests and the value.
 
 use survlab_core::sample::ItrSample;
-use survlab_core::{Estimate, Failure, StreamKey, normal, stats};
+use survlab_core::{Estimate, Failure, StreamKey, stats};
 
 use super::chain::Chain;
 use super::effect_tests::effect_tests;
-use super::learn::{Learned, learn};
-use super::options::{ItrOptions, Method, Propensity, Search};
-use super::rule::Rule;
+use super::learn::learn;
+use super::options::{ItrOptions, Method};
+use super::uncertainty::{StandardErrors, perturbations};
 use super::value::{Valuer, Values};
-use super::{diagnostics, refit};
+use super::{Rule, RuleFit, diagnostics, refit};
 
 /// The default horizon is this quantile of the labelled times, censored or not.
 const HORIZON_QUANTILE: f64 = 0.9;
@@ -72,9 +72,22 @@ pub fn analyse(
     let chain = Chain::new(sample, options, horizon(sample, options)?)?;
     let learned = learn(&chain, perturbations(options), key)?;
     let rule = Rule::new(learned.coefficients.clone())?;
-    let mut warnings: Vec<String> = learned.flag.iter().cloned().collect();
-    let (direction, coefficients) = estimates(&chain, &learned, &rule, key, &mut warnings);
+    let errors = StandardErrors::new(&chain, &learned, key);
+    let direction = rule.estimates(chain.covariates.names(), errors.direction.as_deref());
+    let has_scale = learned.sandwich.is_some() || options.method == Method::QLearning;
+    let coefficients = match has_scale {
+        true => errors.coefficients(&learned, &direction),
+        false => direction.clone(),
+    };
     let [no_effect, no_heterogeneity] = effect_tests(&chain);
+
+    let mut warnings: Vec<String> = learned.flag.iter().cloned().chain(errors.warning).collect();
+    for (place, reason) in &learned.unsound {
+        warnings.push(format!(
+            "the coefficient of `{}` {reason}",
+            direction[*place].name
+        ));
+    }
     warnings.extend(diagnostics::of_chain(&chain));
 
     let values = match (options.folds > 0).then(|| Valuer::new(&chain)) {
@@ -103,6 +116,26 @@ pub fn analyse(
         values,
         flag: learned.flag,
         warnings,
+    })
+}
+
+/// The rule of [`analyse`] and the standard errors of its direction, without the rest.
+///
+/// # Errors
+/// As [`analyse`].
+pub fn fit_rule(
+    sample: &ItrSample,
+    options: &ItrOptions,
+    key: StreamKey,
+) -> Result<RuleFit, Failure> {
+    options.check()?;
+    let chain = Chain::new(sample, options, horizon(sample, options)?)?;
+    let learned = learn(&chain, perturbations(options), key)?;
+    Ok(RuleFit {
+        se: StandardErrors::new(&chain, &learned, key).direction,
+        rule: Rule::new(learned.coefficients)?,
+        steps: learned.steps,
+        flag: learned.flag,
     })
 }
 
@@ -140,88 +173,4 @@ fn horizon(sample: &ItrSample, options: &ItrOptions) -> Result<f64, Failure> {
         return Ok(horizon);
     };
     Err(Failure::new(problem))
-}
-
-/// The smoothed estimators of Li et al. resample as their authors do. The others bootstrap.
-fn perturbations(options: &ItrOptions) -> usize {
-    match (options.method, options.parts()) {
-        (Method::PublishedSup | Method::PublishedSs | Method::BandwidthControl, _)
-        | (Method::Sup | Method::Ss, Some((_, Search::Smoothed))) => options.resamples,
-        _ => 0,
-    }
-}
-
-/// The direction and the coefficients, with standard errors from resamples or the sandwich.
-fn estimates(
-    chain: &Chain,
-    learned: &Learned,
-    rule: &Rule,
-    key: StreamKey,
-    warnings: &mut Vec<String>,
-) -> (Vec<Estimate>, Vec<Estimate>) {
-    let (options, names) = (chain.options, chain.covariates.names());
-    let search = options.parts().map(|(_, search)| search);
-    let unsmooth = search == Some(Search::Global) || options.method == Method::Quantile;
-    let (mut unit_se, mut unscaled_se) = (None, None);
-    if options.resamples > 0 && unsmooth {
-        warnings.push("a global search has no intervals: the bootstrap is not valid for it".into());
-    } else if perturbations(options) > 0 {
-        unit_se.clone_from(&learned.perturbation_se);
-    } else if options.resamples > 0 {
-        let refits = refit::bootstrap(chain, key.child("bootstrap"));
-        let failed = options.resamples - refits.len();
-        if 10 * failed > options.resamples {
-            warnings.push(format!(
-                "{failed} of {} bootstrap samples had no fit; merge rare categories",
-                options.resamples
-            ));
-        }
-        if failed < refits.len() {
-            let rules = refits
-                .iter()
-                .filter_map(|refit| Rule::new(refit.clone()).ok());
-            unit_se = Some(spreads(&Vec::from_iter(
-                rules.map(|rule| rule.coefficients().to_vec()),
-            )));
-            unscaled_se = Some(spreads(&refits));
-        }
-    } else if let Some(sandwich) = &learned.sandwich {
-        unit_se = Some(Rule::unit_norm_se(&learned.coefficients, sandwich));
-        unscaled_se = Some(sandwich.diagonal().iter().map(|v| v.sqrt()).collect());
-        if options.propensity == Propensity::Logistic {
-            warnings.push("with an estimated propensity and no resamples, the coefficients' intervals may be too narrow".into());
-        }
-    }
-
-    let direction = rule.estimates(
-        names,
-        unit_se.as_deref().filter(|_| learned.unsound.is_empty()),
-    );
-    if search != Some(Search::Logistic) && options.method != Method::QLearning {
-        return (direction.clone(), direction);
-    }
-    let mut coefficient = |(place, unit): (usize, &Estimate)| {
-        let estimate = Estimate::new(&unit.name, learned.coefficients[place]);
-        if let Some((_, reason)) = learned.unsound.iter().find(|unsound| unsound.0 == place) {
-            warnings.push(format!("the coefficient of `{}` {reason}", unit.name));
-            let flag = Some((*reason).to_owned());
-            return Estimate { flag, ..estimate };
-        }
-        match unscaled_se.as_ref().map(|se: &Vec<f64>| se[place]) {
-            Some(se) if se > 0.0 => {
-                let p_value = normal::two_sided_p(estimate.estimate / se);
-                estimate.with_se(se).with_p_value(p_value)
-            }
-            _ => estimate,
-        }
-    };
-    let coefficients = direction.iter().enumerate().map(&mut coefficient).collect();
-    (direction, coefficients)
-}
-
-/// The standard deviation of each coefficient over `refits`.
-fn spreads(refits: &[Vec<f64>]) -> Vec<f64> {
-    let width = refits.first().map_or(0, Vec::len);
-    let spread = |j: usize| stats::sd(&Vec::from_iter(refits.iter().map(|refit| refit[j])));
-    (0..width).map(spread).collect()
 }

@@ -110,7 +110,7 @@ fn best_angle(along: &[f64], across: &[f64], weights: &[f64]) -> f64 {
             crossings.push((-z / v, weight * v.signum()));
         }
     }
-    crossings.sort_by(|a, b| a.0.total_cmp(&b.0));
+    crossings.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     crossings.push((f64::INFINITY, 0.0));
     let (mut most, mut arc, mut from) = (f64::NEG_INFINITY, (0.0, 0.0, 0.0), f64::NEG_INFINITY);
     for (tangent, change) in crossings {

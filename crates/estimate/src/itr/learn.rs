@@ -25,6 +25,8 @@ pub(super) struct Learned {
     pub perturbation_se: Option<Vec<f64>>,
     /// The positions of coefficients that mean nothing, each with the reason.
     pub unsound: Vec<(usize, &'static str)>,
+    /// The steps of a smoothed search.
+    pub steps: usize,
     /// Why the whole rule is in doubt.
     pub flag: Option<String>,
 }
@@ -42,6 +44,7 @@ impl From<RuleFit> for Learned {
     fn from(fit: RuleFit) -> Self {
         Self {
             perturbation_se: fit.se,
+            steps: fit.steps,
             flag: fit.flag,
             ..fit.rule.coefficients().to_vec().into()
         }
@@ -84,7 +87,7 @@ fn by_search(
     let (design, options) = (&chain.design, chain.options);
     let converged = ConvergedOptions {
         resamples: perturbations,
-        ..ConvergedOptions::default()
+        ..options.smoothing.clone()
     };
     if options.method == Method::Ss && options.labelling != Some(Labelling::LabelledOnly) {
         return Ok(imputed::fit(chain, scores, search, &converged, key)?.into());

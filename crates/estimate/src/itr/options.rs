@@ -2,10 +2,15 @@
 
 use survlab_core::Failure;
 
+use super::ConvergedOptions;
+
 /// An option that takes one of a few words.
 pub trait Choice: Copy + PartialEq + 'static {
     /// Every value.
     const ALL: &'static [Self];
+
+    /// The [`name`](Self::name) of each.
+    const NAMES: &'static [&'static str];
 
     /// The word in configs and on the command line.
     fn name(self) -> &'static str;
@@ -24,6 +29,7 @@ macro_rules! choice {
 
         impl Choice for $name {
             const ALL: &'static [Self] = &[$(Self::$variant),+];
+            const NAMES: &'static [&'static str] = &[$($word),+];
 
             fn name(self) -> &'static str {
                 match self { $(Self::$variant => $word,)+ }
@@ -160,6 +166,8 @@ pub struct ItrOptions {
     /// By default the value takes labels to be missing at random, and the rule of `ss`
     /// takes them to be missing completely at random, as its authors do.
     pub labelling: Option<Labelling>,
+    /// The starts and bandwidths of a smoothed search. Its own `resamples` is not used.
+    pub smoothing: ConvergedOptions,
     /// The quantile that `quantile` maximises.
     pub level: f64,
     /// Folds for cross-fitting the value; 0 for no value.
@@ -180,6 +188,7 @@ impl Default for ItrOptions {
             search: None,
             imputation: ImputationModel::Kernel,
             labelling: None,
+            smoothing: ConvergedOptions::default(),
             level: 0.5,
             folds: 5,
             resamples: 0,

@@ -1,31 +1,55 @@
 //! A scenario for treatment rules, and the scoring of a rule's decisions.
 
+use std::sync::OnceLock;
+
 use survlab_core::sample::ItrSample;
 use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Failure, Frame, StreamKey};
-use survlab_generate::itr::{ItrDesign, ItrModel};
+use survlab_estimate::itr::Values;
+use survlab_generate::DesignError;
+use survlab_generate::itr::{ItrDesign, ItrModel, TrueValues};
 
 use crate::config::{ConfigError, Key, Kind, Settings};
 use crate::families::keys;
 use crate::family::{Draw, Estimand, Family, Method, Score};
 
-/// The sample's other columns and the other estimands.
-const RESERVED: [&str; 6] = ["time", "event", "treatment", "intercept", "rule", "value"];
+/// The sample's other columns, and estimands other than tests and values.
+const RESERVED: [&str; 5] = ["time", "event", "treatment", "intercept", "rule"];
+
+/// The estimands whose `power` is the rejection rate of a test.
+const TESTS: [&str; 2] = ["no_effect", "no_heterogeneity"];
+
+/// The most subjects that `labelling` may be expected to draw for one sample.
+const MOST_ARRIVALS: usize = 10_000_000;
 
 pub(crate) struct Itr {
     pub(super) design: ItrDesign,
     labelled: usize,
     unlabelled: usize,
+    /// τ of values and regret.
+    horizon: f64,
+    /// Worked out at the first draw, so that checking a large grid stays quick.
+    values: OnceLock<Result<TrueValues, DesignError>>,
+}
+
+impl Itr {
+    fn values(&self) -> Result<&TrueValues, DesignError> {
+        let values = || TrueValues::new(self.design.model(), self.horizon);
+        self.values
+            .get_or_init(values)
+            .as_ref()
+            .map_err(Clone::clone)
+    }
 }
 
 impl Family for Itr {
     type Sample = ItrSample;
-    /// The contrast on each target row.
+    /// The contrast on each labelled row.
     type Hidden = Vec<f64>;
 
     const NAME: &str = "itr";
     const ABOUT: &str = "Treatment rules: log T = baseline + A·contrast + error.";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const KEYS: &[Key] = &[
         keys::COVARIATES,
         Key::new(
@@ -40,6 +64,12 @@ impl Family for Itr {
             "What treatment adds to the log time; the optimal rule treats where it is positive.",
         ),
         Key::new("error", Kind::Formula, "The error of the log time.").default("\"normal(0, 1)\""),
+        Key::new(
+            "propensity",
+            Kind::Formula,
+            "The probability of treatment; a formula in the covariates confounds it.",
+        )
+        .default("0.5"),
         keys::N,
         Key::new(
             "unlabelled",
@@ -49,8 +79,30 @@ impl Family for Itr {
         .default("0")
         .factor()
         .sharing_streams(),
+        Key::new(
+            "labelling",
+            Kind::Formula,
+            "In place of `unlabelled`: the probability of having an outcome, given the covariates \
+             and `treatment`. Subjects are drawn until n have one; the others are unlabelled.",
+        )
+        .optional(),
         keys::CENSORING,
         keys::CENSORING_MODEL,
+        Key::new(
+            "censoring_effect",
+            Kind::Formula,
+            "What the covariates and `treatment` take off the log censoring time; for \
+             exponential censoring, the log hazard ratio.",
+        )
+        .default("0"),
+        Key::new(
+            "horizon",
+            Kind::POSITIVE,
+            "τ: values and regret are means of min(T, τ), and methods that need a horizon use \
+             it. If unset, regret uses the 90th percentile of T, and methods choose their own.",
+        )
+        .optional()
+        .sharing_streams(),
     ];
 
     fn methods() -> Vec<Method<Self>> {
@@ -59,22 +111,50 @@ impl Family for Itr {
 
     fn new(design: &Settings) -> Result<Self, ConfigError> {
         let (labelled, unlabelled) = (design.count("n"), design.count("unlabelled"));
+        if design.has("labelling") && unlabelled > 0 {
+            let message = "`labelling` decides how many rows are unlabelled; remove `unlabelled`";
+            return Err(design.error("unlabelled", message));
+        }
+        let reserved = [&RESERVED[..], &TESTS, &Values::NAMES].concat();
         let model = ItrModel {
-            covariates: keys::covariates(design, labelled + unlabelled, &RESERVED)?,
+            covariates: keys::covariates(design, labelled + unlabelled, &reserved)?,
+            propensity: design.term("propensity"),
             baseline: design.term("baseline"),
             contrast: design.term("contrast"),
             error: design.term("error"),
+            censoring_effect: design.term("censoring_effect"),
+            labelling: design.has("labelling").then(|| design.term("labelling")),
         };
         let (shape, censored) = (keys::censoring_model(design), design.number("censoring"));
+        let calibrated = ItrDesign::new(model, shape, censored).map_err(design.locate())?;
+        if design.has("labelling") {
+            let arrivals = (labelled as f64 / calibrated.labelled_share()) as usize;
+            if arrivals > MOST_ARRIVALS {
+                let message =
+                    format!("finding n labelled subjects may take at most {MOST_ARRIVALS}");
+                return Err(design.error("labelling", message));
+            }
+            keys::covariates(design, arrivals, &reserved)?;
+        }
         Ok(Self {
-            design: ItrDesign::new(model, shape, censored).map_err(design.locate())?,
+            horizon: match design.has("horizon") {
+                true => design.number("horizon"),
+                false => calibrated.late_time(),
+            },
+            design: calibrated,
             labelled,
             unlabelled,
+            values: OnceLock::new(),
         })
     }
 
     fn facts(&self) -> Vec<Fact> {
-        self.design.censoring().fact().into_iter().collect()
+        let mut facts: Vec<Fact> = self.design.censoring().fact().into_iter().collect();
+        facts.push(Fact::new("horizon of regret", self.horizon));
+        if self.design.model().labelling.is_some() {
+            facts.push(Fact::new("share labelled", self.design.labelled_share()));
+        }
+        facts
     }
 
     fn estimands(&self) -> Vec<Estimand> {
@@ -85,18 +165,24 @@ impl Family for Itr {
         let coefficients = names
             .enumerate()
             .map(|(index, name)| Estimand::new(name, truth(index)));
-        coefficients
-            .chain([Estimand::scored("rule", Measure::Pcd)])
-            .collect()
+        let scores = [Measure::Pcd, Measure::Regret].map(|it| Estimand::scored("rule", it));
+        let others = TESTS.into_iter().chain(Values::NAMES);
+        let others = others.map(|name| Estimand::new(name, None));
+        coefficients.chain(scores).chain(others).collect()
     }
 
+    /// The targets are the labelled rows, for PCD, and then the population's, for regret.
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
         let sample = self.design.draw(key, self.labelled, self.unlabelled)?;
-        let targets = sample.covariates.head(self.labelled);
+        let labelled = sample.covariates.head(self.labelled);
         Ok(Draw {
-            hidden: self.design.model().contrast.evaluate(&targets.to_frame())?,
+            hidden: self
+                .design
+                .model()
+                .contrast
+                .evaluate(&labelled.to_frame())?,
             observed: vec![(keys::CENSORED, sample.outcomes.censored_share())],
-            targets,
+            targets: labelled.stack(&self.values()?.judged),
             sample,
         })
     }
@@ -109,9 +195,18 @@ impl Family for Itr {
     fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
         let pairs = predictions.iter().zip(&draw.hidden);
         let correct = pairs.filter(|&(&fitted, &contrast)| (fitted > 0.0) == (contrast > 0.0));
-        vec![Score::Measured(
-            Measure::Pcd,
-            correct.count() as f64 / self.labelled as f64,
-        )]
+        let pcd = correct.count() as f64 / self.labelled as f64;
+        let values = self.values().expect("a draw has worked them out");
+        let regret = values.regret(predictions[self.labelled..].iter().map(|&z| z > 0.0));
+        let (value, all, none) = (values.optimal - regret, values.treat_all, values.treat_none);
+        let truths = Values::NAMES
+            .into_iter()
+            .zip([value, all, none, value - all, value - none]);
+        let measured = [
+            Score::Measured(Measure::Pcd, pcd),
+            Score::Measured(Measure::Regret, regret),
+        ];
+        let truths = truths.map(|(name, truth)| Score::Truth(name, truth));
+        measured.into_iter().chain(truths).collect()
     }
 }
