@@ -6,7 +6,7 @@ use survlab_core::{Failure, StreamKey};
 use super::chain::Chain;
 use super::labelling::Population;
 use super::options::{ImputationModel, Labelling, Search};
-use super::{ConvergedOptions, Imputation, KernelImputation, Numerics, Rule, RuleFit, Scores};
+use super::{ConvergedOptions, Imputation, KernelImputation, Rule, RuleFit, Scores};
 use super::{global, semi_supervised_with};
 use crate::standardised::Standardised;
 
@@ -45,7 +45,7 @@ pub(super) fn fit(
     }
     let design = Standardised::new(&sample.covariates);
     let linear = LinearImputation(&design);
-    let kernel = KernelImputation::new(options.kernel_bandwidth, Numerics::Fast);
+    let kernel = KernelImputation::new(options.kernel_bandwidth, options.ascent.numerics);
     match (search, chain.options.imputation) {
         (Search::Global, ImputationModel::Kernel) => {
             unsmoothed(kernel, MOST_ROUNDS, &design, &scores, key)

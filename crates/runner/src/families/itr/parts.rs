@@ -75,6 +75,19 @@ pub(super) const LEVEL: Key = Key::new(
 )
 .default("0.5");
 
+/// The parts of `sup` and `ss`, whose own score has no use for a default horizon.
+pub(super) const OF_SUP: &[Key] = &[
+    SEARCH,
+    SCORE,
+    PROPENSITY,
+    CENSORING_MODEL,
+    OUTCOME_MODEL,
+    Key {
+        help: "τ: the outcome is min(T, τ). If unset, the design's; without either, times are not cut.",
+        ..HORIZON
+    },
+];
+
 pub(super) fn chosen<C: Choice>(settings: &Settings, key: Key) -> Option<C> {
     C::from_name(settings.has(key.name).then(|| settings.text(key.name))?)
 }

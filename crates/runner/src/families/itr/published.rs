@@ -1,14 +1,14 @@
 //! The estimators of Li et al., as published and run to convergence, and Q-learning.
 
 use survlab_core::sample::ItrSample;
-use survlab_core::{Failure, Fit, StreamKey};
+use survlab_core::{Failure, StreamKey};
 use survlab_estimate::itr::{
-    self, AscentOptions, ConvergedOptions, Numerics, Protocol, ProtocolOptions, QLearningOptions,
-    RuleFit, Scores, Start,
+    self, AscentOptions, ConvergedOptions, ItrOptions, Numerics, Protocol, ProtocolOptions,
+    QLearningOptions, RuleFit, Scores, Start,
 };
 use survlab_estimate::survival::AftDistribution;
 
-use super::Itr;
+use super::{Itr, parts};
 use crate::catalogue::MethodEntry;
 use crate::config::{ConfigError, Key, Kind};
 use crate::family::{Fitter, Method, RESAMPLES, Setup};
@@ -77,7 +77,7 @@ const DISTRIBUTION: Key = Key::new(
 .default("\"lognormal\"");
 
 pub(super) fn methods() -> Vec<Method<Itr>> {
-    let labelled_only = |name, about, options| MethodEntry {
+    let labelled_only = |name, about, options: &[Key]| MethodEntry {
         ignores: &["unlabelled"],
         ..MethodEntry::new(name, about, options)
     };
@@ -113,17 +113,22 @@ pub(super) fn methods() -> Vec<Method<Itr>> {
             entry: labelled_only(
                 "sup",
                 "The supervised smoothed value search, run to convergence.",
-                CONVERGED,
+                &[CONVERGED, parts::OF_SUP].concat(),
             ),
-            build: |setup| converged(itr::supervised, setup),
+            build: |setup| converged(itr::Method::Sup, setup),
         },
         Method {
             entry: imputing(
                 "ss",
                 "The semi-supervised smoothed value search, run to convergence.",
-                CONVERGED,
+                &[
+                    CONVERGED,
+                    parts::OF_SUP,
+                    &[parts::IMPUTATION, parts::LABELLING],
+                ]
+                .concat(),
             ),
-            build: |setup| converged(itr::semi_supervised, setup),
+            build: |setup| converged(itr::Method::Ss, setup),
         },
         Method {
             entry: labelled_only(
@@ -143,13 +148,10 @@ fn protocol(protocol: Protocol, setup: &Setup<'_, Itr>) -> Result<Fitter<Itr>, C
     }))
 }
 
-fn converged(
-    search: fn(&ItrSample, &Scores, &ConvergedOptions, StreamKey) -> Result<RuleFit, Failure>,
-    setup: &Setup<'_, Itr>,
-) -> Result<Fitter<Itr>, ConfigError> {
-    let options = converged_options(setup)?;
-    Ok(fitter(move |sample, key| {
-        search(sample, &Scores::inverse_weighted(sample), &options, key)
+fn converged(method: itr::Method, setup: &Setup<'_, Itr>) -> Result<Fitter<Itr>, ConfigError> {
+    Ok(parts::fitter(ItrOptions {
+        smoothing: converged_options(setup)?,
+        ..parts::options(setup, method)?
     }))
 }
 
@@ -168,10 +170,11 @@ fn fitter(
 ) -> Fitter<Itr> {
     Box::new(move |sample, targets, key| {
         let fit = fit(sample, key)?;
-        Ok(Fit {
-            predictions: Some(fit.rule.index(targets)),
-            ..fit.to_fit(sample.covariates.names())
-        })
+        Ok(parts::predicted(
+            fit.to_fit(sample.covariates.names()),
+            &fit.rule,
+            targets,
+        ))
     })
 }
 
