@@ -115,6 +115,7 @@ impl FitItr {
             resamples: self
                 .common
                 .resamples_or(if has_intervals { RESAMPLES } else { 0 }),
+            ..ItrOptions::default()
         };
         options.check().map_err(|failure| Error::Input(failure.0))?;
         Ok(options)
