@@ -4,6 +4,7 @@
 mod coding;
 mod columns;
 mod common;
+mod cure;
 mod folder;
 mod indicator;
 mod itr;
@@ -25,12 +26,15 @@ use crate::error::Error;
 pub enum Fit {
     /// Learn whom to treat, from censored and partly labelled data
     Itr(itr::FitItr),
+    /// Fit a mixture cure Cox model, when origin and event are known only to intervals
+    Cure(cure::FitCure),
 }
 
 impl Fit {
     pub fn execute(self) -> Result<(), Error> {
         match self {
             Self::Itr(command) => command.execute(),
+            Self::Cure(command) => command.execute(),
         }
     }
 }
