@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
+use super::arguments::text;
 use crate::error::Error;
 
 /// What each job asks the cluster for.
@@ -64,19 +65,28 @@ pub fn script(
     }
     let here =
         std::env::current_dir().map_err(survlab_runner::Error::io("find", Path::new(".")))?;
-    let here = quoted(&[super::arguments::text(&here)?])?;
+    let here = quoted(&[text(&here)?])?;
     Ok(format!("{script}set -e\ncd {here}\nexec {command}\n"))
 }
 
-/// Submits `script` from `folder`, where its logs go and where it is kept as `<job id>.sh`.
-pub fn submit(folder: &Path, script: &str) -> Result<u64, Error> {
+/// Submits `script`, and keeps it in `folder` as `<job id>.sh`, beside its logs.
+pub fn submit(folder: &Path, script: &str, log_pattern: &str) -> Result<u64, Error> {
     let draft = format!("submitting-{}.sh", std::process::id());
     let path = folder.join(&draft);
     let unwritable = survlab_runner::Error::io("write", &path);
     survlab_io::write_atomically(&path, script.as_bytes()).map_err(&unwritable)?;
-    let answer = ask(Command::new("sbatch")
-        .args(["--parsable", &draft])
-        .current_dir(folder));
+    let logs = text(&std::path::absolute(folder).map_err(&unwritable)?)?;
+    // SLURM reads % in the whole path of a log as a pattern, unless there is a backslash in it.
+    let logs = match logs.contains('\\') {
+        true => logs.replace('\\', "\\\\"),
+        false => logs.replace('%', "%%"),
+    };
+    let arguments = [
+        "--parsable",
+        &format!("--output={logs}/{log_pattern}"),
+        &draft,
+    ];
+    let answer = ask(Command::new("sbatch").args(arguments).current_dir(folder));
     let id = answer.and_then(|answer| {
         // The last line is `id` or `id;cluster`; a site may print notices above it.
         let id = answer

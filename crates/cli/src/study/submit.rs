@@ -60,14 +60,14 @@ impl Submit {
             output::print(&format!("{} tasks are still in the queue\n", queued.len()))?;
         }
         if !shards.is_empty() {
-            let job = slurm::submit(&jobs, &self.array_script(plan, &shards)?)?;
+            let job = slurm::submit(&jobs, &self.array_script(plan, &shards)?, "%A_%a.log")?;
             awaited.insert(job);
             let (indices, count) = (indices(&shards), self.shards);
             output::print(&format!("job {job} computes shards {indices} of {count}\n"))?;
         } else if !queued.is_empty() {
             return Ok(());
         }
-        let job = slurm::submit(&jobs, &self.tables_script(plan, &awaited)?)?;
+        let job = slurm::submit(&jobs, &self.tables_script(plan, &awaited)?, "%j.log")?;
         output::print(&format!(
             "job {job} then writes the tables in {}\n",
             path.display()
@@ -109,7 +109,6 @@ impl Submit {
         let directives = [
             format!("--array={}", indices(shards)),
             format!("--cpus-per-task={}", self.cpus),
-            "--output=%A_%a.log".to_owned(),
             "--open-mode=append".to_owned(),
         ];
         let command = format!(
@@ -124,7 +123,7 @@ impl Submit {
 
     /// It waits with `afterany`: under `afterok` one failed task would leave it pending for ever.
     fn tables_script(&self, plan: &Plan, awaited: &BTreeSet<u64>) -> Result<String, Error> {
-        let mut directives = vec!["--output=%j.log".to_owned()];
+        let mut directives = Vec::new();
         if !awaited.is_empty() {
             let jobs: String = awaited.iter().map(|job| format!(":{job}")).collect();
             directives.push(format!("--dependency=afterany{jobs}"));
