@@ -39,7 +39,7 @@ impl Run {
             ))
         });
         let (counts, folder) = progress.finish(run)?;
-        if self.shard.is_none() && !tables::print_stored(&folder)? {
+        if self.shard.is_none() && (counts.computed > 0 || !tables::print_stored(&folder)?) {
             tables::write_and_print(&folder, &progress)?;
         }
         output::message(&format!(
