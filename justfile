@@ -26,3 +26,7 @@ reference +names:
         mkdir -p "results/reference/$name"
         cp "$work/$name/summary.md" "$work/$name/summary.parquet" "results/reference/$name/"
     done
+
+# Repeat the paper's METABRIC analysis on cBioPortal's clinical export, into results/metabric
+metabric path *arguments:
+    @{{survlab}} metabric "$@" --out results/metabric

@@ -77,6 +77,7 @@ fn a_faulty_file_is_refused_with_its_line() {
     assert_says(with("1,2,3,4"), "line 7: the row has 4 cells");
     assert_says(with("1,2,\"3"), "line 7: a quote");
     assert_says(with("1,2,\"3\n1,2,\"x\""), "line 7: a quote");
+    assert_says(with("1,2,\"\n1,2,\""), "line 7: a quote");
     assert_says(read(&rows), "line 1: the data start with no header");
     assert_says(read("a,b,c\n"), "no rows");
     assert_says(read(""), "empty");

@@ -55,6 +55,7 @@ impl<'a> Indicator<'a> {
         }
         let censored = others(&levels, &yes);
         if censored.len() > 1 {
+            self.check_spelling(&levels, &yes)?;
             let values = listed(censored);
             warnings.push(format!(
                 "these values of `{name}` all count as censored: {values}"
@@ -105,12 +106,32 @@ impl<'a> Indicator<'a> {
         let mut yes = vec![false; levels.levels.len()];
         for value in values {
             let index = levels.find(value).ok_or_else(|| {
-                let message = levels.lacks(self.column, value.trim());
+                let problem = levels.lacks(self.column, value.trim());
+                let message = format!("{}: {problem}", self.flag);
                 self.column.table().error(message)
             })?;
             yes[index] = true;
         }
         Ok(yes)
+    }
+
+    /// Refuses a stray spelling of an event, which would otherwise count as censored.
+    fn check_spelling(&self, levels: &Levels, yes: &[bool]) -> Result<(), TableError> {
+        let mut censored = others(levels, yes);
+        censored.sort_by_key(|level| std::cmp::Reverse(level.count));
+        for (event, _) in levels.levels.iter().zip(yes).filter(|(_, yes)| **yes) {
+            // The commonest is no slip, however much `unrelapsed` looks like `relapsed`.
+            if let Some(stray) = censored[1..].iter().find(|level| level.resembles(event)) {
+                let message = format!(
+                    "{} looks like `{}`, but would count as censored; correct it or, if it does \
+                     mean censored, give it a clearer name",
+                    self.column.quoted(stray.first_row),
+                    event.label
+                );
+                return Err(self.column.error(stray.first_row, message));
+            }
+        }
+        Ok(())
     }
 
     fn not_binary(&self, levels: &Levels, odd: &Level, meaning: &str) -> TableError {
@@ -131,6 +152,7 @@ impl<'a> Indicator<'a> {
         by_size.sort_by_key(|level| std::cmp::Reverse(level.count));
         let third = by_size[2].first_row;
         let named = self.value.as_ref().and_then(|value| levels.find(value));
+        by_size[..2].sort_by(|a, b| a.key.cmp(&b.key));
         let treated = named.map_or(by_size[1], |index| &levels.levels[index]);
         let control = by_size[usize::from(treated.key == by_size[0].key)];
         let is_number = |level: &&Level| self.column.is_number(level.first_row);

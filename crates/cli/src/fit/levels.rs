@@ -89,6 +89,23 @@ impl Levels {
 }
 
 impl Level {
+    /// Whether this is `other` with a slip of one letter, or with marks in or around it.
+    /// Codes such as `cause1` and `cause2`, and longer phrases, are different on purpose.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|level| level.key.replace(|c: char| !c.is_alphanumeric(), ""));
+        let is_word = others.chars().count() > 2 && others.contains(char::is_alphabetic);
+        let has_digits = |text: &str| text.contains(|c: char| c.is_ascii_digit());
+        let is_slip = others.chars().count() > 3
+            && !(has_digits(&own) && has_digits(&others))
+            && self.key.split(' ').all(|word| word.chars().count() > 1)
+            && own.len().abs_diff(others.len()) <= 4
+            && strsim::osa_distance(&own, &others) == 1;
+        let is_wrapped =
+            self.key.starts_with(|c: char| !c.is_alphanumeric()) && own.contains(&others);
+        is_word && (own == others || is_slip || is_wrapped)
+    }
+
     fn at(column: TableColumn<'_>, row: usize) -> Result<Self, TableError> {
         let written = column.written(row);
         let (key, label) = if column.is_number(row) {

@@ -4,6 +4,7 @@
 mod coding;
 mod columns;
 mod common;
+mod condition;
 mod cure;
 mod folder;
 mod indicator;

@@ -2,10 +2,14 @@
 
 mod config;
 mod cure;
+mod fit_input;
+mod fit_itr;
+mod fit_public_data;
 mod fuzz;
 mod harness;
 mod itr_designs;
 mod paper;
+mod predict;
 mod report;
 mod resume;
 mod run;

@@ -44,6 +44,12 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
             }
             (Ok(()), _) => {}
         }
+        if swallows_rows(&record, separator) {
+            return Err(Fault::at(
+                line,
+                "a quote (\") opens here and closes in a later row, which it would hide; remove both",
+            ));
+        }
         table.rows += 1;
         check_size(table.rows, columns.len())?;
         table.lines.push(line);
@@ -61,6 +67,16 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
         table.columns.push((name, Cells::Text(cells)));
     }
     Ok(table)
+}
+
+/// Whether a cell holds whole rows, as when a ditto mark is typed in two rows of one column.
+fn swallows_rows(record: &Record, separator: u8) -> bool {
+    let per_row = record.cells.len() - 1;
+    let holds_rows = |cell: &str| {
+        let count = |wanted: u8| cell.bytes().filter(|&byte| byte == wanted).count();
+        cell.contains('\n') && count(separator) == per_row * count(b'\n')
+    };
+    per_row > 1 && record.cells.as_slice().contains('\n') && record.cells.iter().any(holds_rows)
 }
 
 /// The file's text, with `\n` for every line end.

@@ -1,7 +1,7 @@
 //! Checks of two assumptions: that labels fall at random, and that a stated propensity is true.
 
 use serde_json::json;
-use survlab_core::{StreamKey, normal};
+use survlab_core::{Covariates, StreamKey, normal};
 use survlab_estimate::missingness::{Hotelling, JamshidianJalal, MeanComparison};
 use survlab_report::{Cell, Format, Table};
 
@@ -12,6 +12,21 @@ use crate::fit::text::{FIGURE, p_equals};
 /// A stated propensity is questioned below this p-value, which a real trial rarely reaches.
 const STRONG_EVIDENCE: f64 = 0.001;
 
+/// What is known of every row: the covariates and the arm.
+pub fn observed(patients: &Patients<'_>) -> Covariates {
+    let treatment = patients
+        .sample
+        .treatment
+        .iter()
+        .map(|&treated| f64::from(treated));
+    let name = format!("{}={}", patients.treatment.name(), patients.arms[1]);
+    patients
+        .sample
+        .covariates
+        .clone()
+        .with(&name, treatment.collect())
+}
+
 /// Adds the comparison of labelled with unlabelled rows, if there are both.
 /// Gives whether the two differ at the 5% level.
 pub fn compare_labelled(output: &mut Output, patients: &Patients<'_>, key: StreamKey) -> bool {
@@ -19,9 +34,7 @@ pub fn compare_labelled(output: &mut Output, patients: &Patients<'_>, key: Strea
     if sample.rows() == labelled {
         return false;
     }
-    let treatment = sample.treatment.iter().map(|&treated| f64::from(treated));
-    let name = format!("{}={}", patients.treatment.name(), patients.arms[1]);
-    let observed = sample.covariates.clone().with(&name, treatment.collect());
+    let observed = observed(patients);
     let means = MeanComparison::of(&observed, labelled);
     let hotelling = Hotelling::test(&observed, labelled);
     let spread = JamshidianJalal::test(&observed, &sample.outcomes, key.child("missingness"));
@@ -49,7 +62,7 @@ pub fn compare_labelled(output: &mut Output, patients: &Patients<'_>, key: Strea
             hotelling.clone().map(|test| test.p_value),
         ),
         (
-            "Spread, blind to a shift in means (Jamshidian–Jalal)",
+            "Spread alone (Jamshidian–Jalal, from one random imputation)",
             spread.clone().map(|test| test.p_value),
         ),
     ];

@@ -35,8 +35,8 @@ pub fn verdict(analysis: &Analysis) -> String {
         ),
         (_, false, false) => format!(
             "There is no evidence that the effect of treatment differs between patients (test of \
-             no heterogeneity: {p_heterogeneity}), nor from the joint test of no effect \
-             ({p_effect}). The differences between the rule's recommendations may be noise."
+             no heterogeneity: {p_heterogeneity}; of no effect: {p_effect}). The differences \
+             between the rule's recommendations may be noise."
         ),
     }
 }

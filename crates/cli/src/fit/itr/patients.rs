@@ -7,9 +7,10 @@ use survlab_io::{Table, TableColumn, TableError};
 
 use crate::fit::coding::{Coding, Term};
 use crate::fit::columns;
+use crate::fit::condition::condition;
 use crate::fit::indicator::Indicator;
 use crate::fit::rank::check_rank;
-use crate::fit::selection::{Selection, condition};
+use crate::fit::selection::Selection;
 
 /// What each column and formula is for, as typed.
 pub struct Roles<'a> {

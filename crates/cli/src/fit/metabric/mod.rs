@@ -6,12 +6,15 @@ mod tables;
 
 use serde::Serialize;
 use serde_json::json;
+use survlab_core::{StreamKey, stats};
 use survlab_estimate::itr::{ItrOptions, Labelling, Method, Propensity, analyse};
+use survlab_estimate::missingness::JamshidianJalal;
 use survlab_io::Table;
 use survlab_report::Format;
 
 use super::common::CommonArgs;
-use super::itr::comparison::compare_labelled;
+use super::itr::comparison::{compare_labelled, observed};
+use super::itr::patients::Patients;
 use super::itr::{RESAMPLES, findings, plots};
 use super::output::Output;
 use crate::error::Error;
@@ -84,7 +87,7 @@ impl Metabric {
             output.set("shuffles", shuffles);
         }
         compare_labelled(&mut output, &patients, key);
-        output.say("The paper reports p = 0.13 for the Jamshidian–Jalal test on its own rows.");
+        output.say(range_of_imputations(&patients, key));
 
         output.set("p_no_effect", ours.no_effect.p_value);
         output.set("p_no_heterogeneity", ours.no_heterogeneity.p_value);
@@ -103,4 +106,18 @@ impl Metabric {
         output.estimates = ours.direction;
         output.finish()
     }
+}
+
+/// How far the Jamshidian–Jalal p-value moves with its random imputation.
+fn range_of_imputations(patients: &Patients<'_>, key: StreamKey) -> String {
+    let (observed, outcomes) = (observed(patients), &patients.sample.outcomes);
+    let test = |index| JamshidianJalal::test(&observed, outcomes, key.child("range").index(index));
+    let mut p_values: Vec<f64> = (0..100).flat_map(test).map(|test| test.p_value).collect();
+    let [least, median, most] =
+        [0.0, 0.5, 1.0].map(|level| Format::PValue.show(stats::quantile(&mut p_values, level)));
+    format!(
+        "Over {} imputations the Jamshidian–Jalal p-value runs from {least} to {most}, with a \
+         median of {median}. The paper reports 0.13.",
+        p_values.len()
+    )
 }

@@ -1,0 +1,138 @@
+//! `survlab predict`.
+
+use crate::fit_itr::{example, with_patients};
+use crate::harness::Scratch;
+
+fn fitted(more: &[&str]) -> Scratch {
+    let scratch = with_patients();
+    let flags = [&["--resamples", "0", "--out", "fit"], more].concat();
+    scratch.run(&example("patients.csv", &flags));
+    scratch
+}
+
+#[test]
+fn a_saved_rule_repeats_the_fits_own_recommendations() {
+    let scratch = fitted(&[]);
+    scratch.run(&[
+        "predict",
+        "fit/rule.json",
+        "patients.csv",
+        "--out",
+        "new.csv",
+    ]);
+    let (mut again, first) = (
+        scratch.rows("new.csv"),
+        scratch.rows("fit/recommendations.csv"),
+    );
+    assert_eq!(again.len(), 1000);
+    again.retain(|row| !row["note"].starts_with("no advice"));
+    assert_eq!(again.len(), first.len());
+    for (again, first) in again.iter().zip(&first) {
+        assert!(
+            ["id", "recommended", "index"]
+                .iter()
+                .all(|name| again[*name] == first[*name])
+        );
+    }
+}
+
+#[test]
+fn one_patient_is_coded_as_the_fit_was_whatever_the_order_of_columns() {
+    let scratch = fitted(&[]);
+    scratch.write("one.csv", "Stage;MARKER;age\niii;2,5;40\n");
+    scratch.write(
+        "new.csv",
+        scratch.run(&["predict", "fit", "one.csv"]).stdout,
+    );
+    let rule: serde_json::Value = serde_json::from_str(&scratch.read("fit/rule.json")).unwrap();
+    let slope = |term: usize| rule["coefficients"][term]["value"].as_f64().unwrap();
+    let by_hand = rule["intercept"].as_f64().unwrap() + 40.0 * slope(0) + 2.5 * slope(1) + slope(3);
+    let index: f64 = scratch.rows("new.csv")[0]["index"].parse().unwrap();
+    assert!((index - by_hand).abs() < 1e-12);
+}
+
+#[test]
+fn patients_unlike_the_fitted_ones_are_marked_or_refused() {
+    let scratch = fitted(&[]);
+    scratch.write("new.csv", "age,marker,stage\n600,2,I\n50,,I\n50,2,I\n");
+    let ended = scratch.run(&["predict", "fit", "new.csv", "--out", "advice.csv"]);
+    assert!(
+        ended
+            .stderr
+            .contains("`age` is outside its fitted range of 35 to 80")
+    );
+    let rows = scratch.rows("advice.csv");
+    assert_eq!(
+        [0, 1, 2].map(|row| rows[row]["note"].is_empty()),
+        [false, false, true]
+    );
+    assert_eq!(rows[1]["recommended"], "");
+
+    scratch.write("new.csv", "age,marker,stage\n50,2,I\n50,2,IV\n");
+    let message = scratch.refusal(&["predict", "fit", "new.csv"]);
+    assert!(
+        message.contains("line 3, column `stage`: `IV` did not occur"),
+        "{message}"
+    );
+    scratch.write("new.csv", "age,stage\n50,I\n");
+    assert!(
+        scratch
+            .refusal(&["predict", "fit", "new.csv"])
+            .contains("no column `marker`")
+    );
+}
+
+#[test]
+fn doubts_about_a_rule_travel_with_it() {
+    let scratch = fitted(&["--method", "published-sup"]);
+    let ended = scratch.run(&["predict", "fit", "patients.csv"]);
+    assert!(
+        ended
+            .stderr
+            .contains("published-sup stops before it converges")
+    );
+}
+
+#[test]
+fn only_a_whole_rule_of_this_format_is_applied() {
+    let scratch = fitted(&[]);
+    let rule = scratch.read("fit/rule.json");
+    for (content, words) in [
+        (
+            rule.replace("\"format\": 1", "\"format\": 2"),
+            "has format 2",
+        ),
+        (rule.replace("stage=II\"", "stage=V\""), "damaged"),
+        (
+            rule.replace("\"intercept\"", "\"constant\""),
+            "missing field `intercept`",
+        ),
+        (rule[..rule.len() / 2].to_owned(), "not a saved rule"),
+        (scratch.read("fit/fit.json"), "not a saved rule"),
+    ] {
+        scratch.write("rule.json", content);
+        let message = scratch.refusal(&["predict", "rule.json", "patients.csv"]);
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn its_output_replaces_no_input() {
+    let scratch = fitted(&[]);
+    let to = |out| ["predict", "fit", "patients.csv", "--out", out, "--replace"];
+    assert!(
+        scratch
+            .refusal(&to("./patients.csv"))
+            .contains("is an input")
+    );
+    assert!(
+        scratch
+            .refusal(&to("fit/rule.json"))
+            .contains("is an input")
+    );
+    assert!(
+        scratch
+            .refusal(&to("fit/estimates.csv")[..5])
+            .contains("--replace")
+    );
+}
