@@ -176,9 +176,7 @@ impl UShapeModel {
         let mut recorded = Covariates::new(rows);
         for (name, column) in Covariates::from(&covariates).iter() {
             if name == self.roles.biomarker && self.step > 0.0 {
-                let rounded = column
-                    .iter()
-                    .map(|x| (x / self.step).round() * self.step + 0.0);
+                let rounded = column.iter().map(|x| nearest_multiple(*x, self.step));
                 recorded.push(name, rounded.collect());
             } else if self.roles.records(name) {
                 recorded.push(name, column.to_vec());
@@ -214,6 +212,16 @@ impl UShapeModel {
     /// On a mistake in the error's formula.
     pub fn error_quantile(&self, probability: f64) -> Result<f64, DesignError> {
         Ok(stats::quantile(&mut self.errors()?, probability))
+    }
+}
+
+fn nearest_multiple(x: f64, step: f64) -> f64 {
+    // Adding 0 turns −0 into 0. Dividing by 10 gives 25.3 where multiplying by 0.1 would not.
+    let count = (x / step).round() + 0.0;
+    if step < 1.0 {
+        count / step.recip()
+    } else {
+        count * step
     }
 }
 

@@ -15,6 +15,7 @@ mod output;
 mod rank;
 mod selection;
 mod text;
+mod ushape;
 
 pub use itr::Predict;
 pub use metabric::Metabric;
@@ -29,6 +30,8 @@ pub enum Fit {
     Itr(itr::FitItr),
     /// Fit a mixture cure Cox model, when origin and event are known only to intervals
     Cure(cure::FitCure),
+    /// Find the biomarker value of lowest risk, if the data support a U shape
+    Ushape(ushape::FitUShape),
 }
 
 impl Fit {
@@ -36,6 +39,7 @@ impl Fit {
         match self {
             Self::Itr(command) => command.execute(),
             Self::Cure(command) => command.execute(),
+            Self::Ushape(command) => command.execute(),
         }
     }
 }

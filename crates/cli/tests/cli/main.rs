@@ -15,3 +15,4 @@ mod resume;
 mod run;
 mod slurm;
 mod summarise;
+mod ushape;

@@ -2,7 +2,6 @@
 
 use rand::RngExt;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use survlab_core::sample::UShapeSample;
 use survlab_core::{Estimate, StreamKey, stats};
 
@@ -19,8 +18,7 @@ const FEWEST_MEMBERS: usize = 20;
 const GENERATIONS: usize = 30;
 
 /// The 95% interval of a critical point, or of a difference between two.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Interval {
     /// The 2.5% and 97.5% points of the resamples. All other estimands get this one.
     #[default]

@@ -1,7 +1,6 @@
 //! Differential evolution on the C-index, which is a step function of the parameters.
 
 use rand::RngExt;
-use serde::{Deserialize, Serialize};
 use survlab_core::sample::Subjects;
 use survlab_core::{Stream, open_uniform};
 
@@ -12,8 +11,7 @@ use crate::survival::Concordance;
 const CROSSOVER: f64 = 0.9;
 
 /// How hard to look for the largest C. Neither search is sure to find it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Search {
     /// 60 generations, in which each member is drawn towards one of the best fifth.
     #[default]

@@ -1,6 +1,5 @@
 //! Risk by a given time as a function of the index, by a kernel-weighted Kaplan–Meier estimate.
 
-use serde::{Deserialize, Serialize};
 use survlab_core::sample::Outcomes;
 use survlab_core::{Failure, stats};
 
@@ -9,8 +8,7 @@ use crate::survival::latest_first;
 use crate::vector::exp_in_place;
 
 /// The standard deviation of the Gaussian kernel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Bandwidth {
     /// Half the authors' rule, which takes away most of its smoothing bias.
     #[default]

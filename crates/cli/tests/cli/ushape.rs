@@ -1,0 +1,340 @@
+//! U-shape studies, and `survlab fit ushape`.
+
+use serde_json::Value;
+
+use crate::harness::{Row, Scratch, repository, rows, select};
+
+const COLUMNS: &str = "--time time --event event";
+
+fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
+}
+
+/// A folder with the shipped example as `data.csv`.
+fn example() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(
+        "data.csv",
+        std::fs::read(repository("examples/ushape.csv")).unwrap(),
+    );
+    scratch
+}
+
+fn fit_json(scratch: &Scratch, arguments: &str) -> Value {
+    let line = format!("fit ushape data.csv {COLUMNS} --json {arguments}");
+    serde_json::from_str(&scratch.run(&words(&line)).stdout).unwrap()
+}
+
+fn estimate<'a>(fit: &'a Value, name: &str) -> &'a Value {
+    let mut estimates = fit["estimates"].as_array().unwrap().iter();
+    estimates.find(|it| it["name"] == name).expect(name)
+}
+
+/// The first number on the printed table row that starts with `name`.
+fn printed(text: &str, name: &str) -> f64 {
+    let mut lines = text.lines().map(words);
+    let number = |line: Vec<&str>| line.get(1).filter(|_| line[0] == name)?.parse().ok();
+    lines.find_map(number).expect(name)
+}
+
+fn number(row: &Row, column: &str) -> f64 {
+    row[column].parse().unwrap()
+}
+
+/// A study with `design` added to that of scenario S05.
+fn study(design: &str) -> String {
+    format!(
+        "replications = 2\n[methods.mce]\n[design]\nfamily = 'ushape'\ntest_size = 0\n\
+         covariates = {{ x = 'uniform(-5, 10)', z1 = 'normal(0, 1)', z2 = 'bernoulli(0.5)' }}\n\
+         link = '10/(1 + exp(-s/5))'\nerror = 'normal(0, 3)'\ncensoring = 0.3\n{design}"
+    )
+}
+
+/// A folder whose `data.csv` is the first sample of that study.
+fn replayed(design: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("study.toml", study(design));
+    scratch.run(&words("replay study.toml --rep 1 --data data.csv"));
+    scratch
+}
+
+#[test]
+fn the_example_is_a_sample_of_its_design() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "study.toml",
+        std::fs::read(repository("examples/ushape.toml")).unwrap(),
+    );
+    scratch.run(&words("replay study.toml --rep 1 --data data.csv"));
+    assert!(scratch.rows("data.csv") == rows(&repository("examples/ushape.csv")));
+}
+
+#[test]
+fn a_fit_of_the_example_covers_the_truth_and_draws_its_curve() {
+    let scratch = example();
+    let options = "--biomarker bmi --covariates age,male --resamples 40 --out out";
+    let fit = fit_json(
+        &scratch,
+        &format!("{options} --horizon 10 --risk-limit 0.3 --at bmi=30,age=60,male=0"),
+    );
+    assert_eq!(fit["u_shape_supported"], true);
+    // The hazard's closed form: S(t) = exp(−(t/40)^(5/3) · exp(H/3)).
+    let hazard = libm::pow(0.25, 5.0 / 3.0);
+    let level = 3.0 * libm::log(-libm::log(0.7) / hazard);
+    let truths = [
+        ("critical_point", 24.0),
+        ("survival", libm::exp(-hazard * libm::exp(1.0))),
+        ("region_lower", 24.0 - level),
+        ("region_upper", 24.0 + 2.0 * level),
+    ];
+    for (name, truth) in truths {
+        let [value, se] = ["estimate", "se"].map(|key| estimate(&fit, name)[key].as_f64().unwrap());
+        assert!(
+            (value - truth).abs() < 3.0 * se && se < 0.15 * truth,
+            "{name}: {value} ({se})"
+        );
+    }
+    let plot = scratch.read("out/risk_curve.svg");
+    assert!(
+        ["Fitted U", "Cox spline", "Critical point"]
+            .iter()
+            .all(|part| plot.contains(part))
+    );
+}
+
+#[test]
+fn printed_parameters_give_the_printed_critical_points_of_each_model() {
+    let scratch =
+        replayed("index = 'max(-x + 3*z1, 2*x - 3*z2)'\nleft = ['z1']\nright = ['z2']\nn = 500");
+    let run = |options| {
+        let line = format!("fit ushape data.csv {COLUMNS} --biomarker x --resamples 0 {options}");
+        scratch.run(&words(&line)).stdout
+    };
+    let text = run("--left z1 --right z2 --at z1=0.5,z2=1");
+    let p = |name| printed(&text, name);
+    assert!(text.contains("The common-slope model") && text.contains("U shape supported"));
+    let recomputed = (0.5 * p("left:z1") - p("right:z2") - p("b0")) / (1.0 + p("b1"));
+    assert!((recomputed - p("critical_point")).abs() < 2e-3, "{text}");
+
+    let text = run("--left z1 --subgroups z2 --at z1=0");
+    let p = |name| printed(&text, name);
+    assert!(text.contains("The subgroup model"));
+    let points = [
+        -p("b0:0") / (1.0 + p("b1:0")),
+        (p("a:1") - p("b0:1")) / (1.0 + p("b1:1")),
+    ];
+    assert!((points[1] - p("critical_point:1")).abs() < 2e-3, "{text}");
+    assert!(
+        (points[1] - points[0] - p("difference:1-0")).abs() < 2e-3,
+        "{text}"
+    );
+}
+
+#[test]
+#[ignore = "needs the NAFLD data"]
+fn the_critical_bmi_in_nafld_follows_from_the_printed_parameters() {
+    let data = format!("{}/nafld_bmi.csv", std::env::var("SURVLAB_DATA").unwrap());
+    let options = format!("{COLUMNS} --biomarker bmi --covariates age,male --resamples 0");
+    let text = Scratch::new()
+        .run(&[&["fit", "ushape", &data], &words(&options)[..]].concat())
+        .stdout;
+    let point = printed(&text, "critical_point");
+    assert!((24.5..=26.0).contains(&point), "{text}");
+    assert!((-printed(&text, "b0") / (1.0 + printed(&text, "b1")) - point).abs() < 0.02);
+}
+
+#[test]
+fn monotone_data_get_no_critical_point_in_any_output() {
+    let scratch = replayed("index = '2*x - 3*z2'\nshared = ['z2']\nn = 500");
+    let options = "--biomarker x --covariates z2 --resamples 10 --risk-limit 0.2 --out out";
+    let fit = fit_json(&scratch, options);
+    assert_eq!(fit["u_shape_supported"], false);
+    for name in ["critical_point", "region_upper"] {
+        assert!(
+            ["estimate", "lower", "se"]
+                .iter()
+                .all(|key| estimate(&fit, name)[key].is_null())
+        );
+    }
+    let (page, plot) = (
+        scratch.read("out/fit.md"),
+        scratch.read("out/risk_curve.svg"),
+    );
+    assert!(page.contains("do not support a U shape") && !page.contains("lowest"));
+    assert!(
+        plot.contains("Cox spline") && !plot.contains("Fitted U") && !plot.contains("Critical")
+    );
+}
+
+#[test]
+fn a_subgroup_without_a_u_has_no_critical_point_and_no_difference() {
+    let scratch =
+        replayed("index = 'ifelse(z2 == 1, x, max(-x, 2*x))'\nsubgroups = 'z2'\nn = 1000");
+    let fit = fit_json(&scratch, "--biomarker x --subgroups z2 --resamples 0");
+    assert_eq!(fit["u_shape_supported"], false);
+    assert!(
+        estimate(&fit, "critical_point:0")["estimate"]
+            .as_f64()
+            .unwrap()
+            .abs()
+            < 1.0
+    );
+    assert!(estimate(&fit, "critical_point:1")["estimate"].is_null());
+    assert!(estimate(&fit, "difference:1-0")["estimate"].is_null());
+}
+
+#[test]
+fn a_coarse_biomarker_is_reported_with_its_step_and_may_be_jittered() {
+    let scratch = replayed("index = 'max(-x, 2*x)'\nstep = 2\nn = 1500");
+    let fit = fit_json(&scratch, "--biomarker x --resamples 20");
+    assert_eq!(
+        fit["biomarker"],
+        serde_json::json!({ "distinct": 8, "steps": [2.0] })
+    );
+    assert!(fit["warnings"].to_string().contains("refit with --jitter"));
+    let width = |fit: &Value| {
+        let ends = &fit["groups"][0]["flat_top"];
+        ends[1].as_f64().unwrap() - ends[0].as_f64().unwrap()
+    };
+    let jittered = fit_json(&scratch, "--biomarker x --resamples 0 --jitter");
+    assert!(width(&fit) > 5.0 * width(&jittered));
+}
+
+#[test]
+fn data_that_cannot_answer_get_a_message_with_the_cause() {
+    let scratch = example();
+    scratch.write("late.csv", "time,event,bmi\n1,0,20\n2,0,25\n3,1,30\n");
+    for (options, cause) in [
+        (
+            "data.csv --biomarker bmi --where bmi==25",
+            "the biomarker `bmi` is constant",
+        ),
+        ("data.csv --biomarker male --jitter", "only two values"),
+        (
+            "late.csv --biomarker bmi",
+            "no pair of subjects is comparable",
+        ),
+        (
+            "data.csv --biomarker bmi --subgroups male --where male==1",
+            "other subgroup is empty",
+        ),
+        (
+            "data.csv --biomarker bmi --subgroups male --where male|!event",
+            "subgroup `0` of `male` has no events",
+        ),
+        (
+            "data.csv --biomarker bmi --subgroups age",
+            "more than 20 subgroups",
+        ),
+        (
+            "data.csv --biomarker bmi --horizon 365",
+            "--horizon 365 is beyond follow-up",
+        ),
+        (
+            "data.csv --biomarker bmi --risk-limit 10",
+            "write 10% as 0.1",
+        ),
+        (
+            "data.csv --biomarker bmi --covariates age,bmi",
+            "both --biomarker and --covariates",
+        ),
+        (
+            "data.csv --biomarker bmi --at age=50",
+            "neither the biomarker nor a covariate",
+        ),
+        (
+            "data.csv --biomarker bmi --left age --at age=500",
+            "a number within the data",
+        ),
+    ] {
+        let message = scratch.refusal(&words(&format!("fit ushape {COLUMNS} {options}")));
+        assert!(
+            words(&message).join(" ").contains(cause),
+            "{options}: {message}"
+        );
+    }
+}
+
+/// The figures are by numerical integration over the normal and extreme-value errors.
+#[test]
+fn the_shipped_scenarios_have_the_known_truths() {
+    let (scratch, config) = (Scratch::new(), repository("configs/ushape.toml"));
+    let options = words("--reps 1 --methods cox-two-line,cox-known-point --out out");
+    scratch.run(&[&["run", config.to_str().unwrap()], &options[..]].concat());
+    let replications = scratch.rows("out/replications.parquet");
+    for (scenario, truths) in [
+        ("S05", [1.5, 2.0, 0.4338, -2.907, 3.703]),
+        ("S09", [1.5, 2.0, 0.4989, -3.273, 3.887]),
+        ("S15", [1.5, 2.0, 0.5662, -2.995, 3.748]),
+        ("S19", [1.5, 2.0, 0.6355, -3.362, 3.931]),
+        ("S22", [2.25, 1.0, 0.4989, -3.273, 7.773]),
+    ] {
+        let names = [
+            "critical_point",
+            "b1",
+            "survival",
+            "region_lower",
+            "region_upper",
+        ];
+        for (name, truth) in names.into_iter().zip(truths) {
+            let row = &select(&replications, &[("scenario", scenario), ("estimand", name)])[0];
+            assert!((number(row, "truth") - truth).abs() < 1e-3, "{row:?}");
+        }
+    }
+    let late = &select(
+        &replications,
+        &[("scenario", "S03"), ("estimand", "survival")],
+    )[0];
+    assert_eq!(late["message"], "time 5 is beyond the longest follow-up");
+    let summary = scratch.read("out/summary.md");
+    assert!(summary.contains("cox-known-point (oracle)") && !summary.contains("two-line (oracle)"));
+}
+
+#[test]
+fn parameters_have_true_values_only_where_the_fitted_model_holds() {
+    let truths = |index: &str| {
+        let scratch = Scratch::new();
+        scratch.write(
+            "study.toml",
+            study(&format!("index = '{index}'\nshared = ['z1']\nn = 100")),
+        );
+        scratch.run(&words("run study.toml --out out"));
+        let replications = scratch.rows("out/replications.parquet");
+        ["critical_point", "b0", "b1", "shared:z1"].map(|name| {
+            let truth = select(&replications, &[("estimand", name)])[0]["truth"].parse();
+            truth.ok().map(|truth: f64| (truth * 1e6).round() / 1e6)
+        })
+    };
+    assert_eq!(
+        truths("max(6 - 2*x, x) + z1"),
+        [2.0, -3.0, 0.5, 0.5].map(Some)
+    );
+    assert_eq!(truths("(x - 2)^2/4 + z1"), [Some(2.0), None, None, None]);
+    assert_eq!(truths("x + z1"), [None; 4]);
+}
+
+#[test]
+fn mistakes_in_a_design_are_refused_before_any_work() {
+    let scratch = Scratch::new();
+    for (design, cause) in [
+        ("left = ['z3']", "there is no covariate `z3`"),
+        (
+            "left = ['z1']\nshared = ['z1']",
+            "`z1` is in `left` already",
+        ),
+        ("subgroups = 'z1'", "from 2 to 20 values"),
+        ("region_time = 2", "set both"),
+        ("censoring_time = 'uniform(1, 2)'", "not both"),
+        (
+            "[methods.cox-known-point]",
+            "needs an index that is the larger",
+        ),
+    ] {
+        scratch.write(
+            "study.toml",
+            study(&format!("index = 'x^2'\nn = 100\n{design}")),
+        );
+        let message = scratch.refusal(&["check", "study.toml"]);
+        assert!(message.contains(cause), "{message}");
+    }
+}
