@@ -181,6 +181,15 @@ fn a_known_origin_at_the_end_of_anothers_event_interval_leaves_it_a_likelihood()
 }
 
 #[test]
+fn a_large_sample_with_long_follow_up_keeps_its_plateau_despite_one_late_event() {
+    let mut sample = synthetic().select(&(0..2000).map(|row| row % 400).collect::<Vec<_>>());
+    sample.event[0] = Interval::new(14.0, 15.0);
+    assert_eq!(fit(&sample).doubts(), []);
+    let small = sample.select(&(0..400).collect::<Vec<_>>());
+    assert_eq!(fit(&small).doubts().first(), Some(&Doubt::ShortFollowUp));
+}
+
+#[test]
 fn each_part_takes_its_own_covariates() {
     let names = |fit: CureFit| {
         fit.coefficients()

@@ -16,6 +16,8 @@ use super::{CureOptions, OriginMethod, Tail};
 const TOLERANCE: f64 = 1e-10;
 /// With more possible origins than this for each subject, a rough fit first saves time.
 const MANY_ORIGINS: usize = 12;
+/// The log odds at which 5% are cured.
+const FEW_CURED: f64 = 3.0;
 
 /// The maximum, in standardised covariates.
 #[derive(Clone, Debug)]
@@ -64,18 +66,22 @@ impl Solution {
                 Tail::Linear
             },
         );
-        // Where all are susceptible and few have events, so high a start could leave
-        // long-censored subjects no probability.
-        let event_share = typical.len() as f64 / sample.rows() as f64;
-        let hazard = if options.cure {
-            hazard
-        } else {
-            hazard * event_share
+        // Where all are susceptible, the hazard must be low enough to explain the censored too.
+        let low_hazard = hazard * typical.len() as f64 / sample.rows() as f64;
+        let from = |log_odds: f64, hazard: f64| {
+            let mut start = vec![0.0; columns.coefficients()];
+            if options.cure {
+                start[0] = log_odds;
+            }
+            start.extend(sieve.constant_hazard(hazard));
+            climb(&sample.event, &origins, &sieve, columns, start)
         };
-
-        let mut start = vec![0.0; columns.coefficients()];
-        start.extend(sieve.constant_hazard(hazard));
-        let point = climb(&sample.event, &origins, &sieve, columns, start).ok_or_else(|| {
+        // Under the linear tail, late events can stand in for cure and make a second maximum.
+        let some_cured = options.cure.then(|| from(0.0, hazard));
+        let few_cured = (sieve.tail == Tail::Linear).then(|| from(FEW_CURED, low_hazard));
+        let point = [some_cured, few_cured].into_iter().flatten().flatten();
+        let point = point.max_by(|a, b| a.evaluation.value.total_cmp(&b.evaluation.value));
+        let point = point.ok_or_else(|| {
             Failure::new("a subject's times have no probability; look for an outlying time")
         })?;
         let (psi, gamma) = point.parameters.split_at(columns.coefficients());
