@@ -36,6 +36,7 @@ impl FitCure {
         output.say(findings::headline(&fit, &options));
         output.rows(&subjects.selection, &subjects.counts());
         output.estimates = fit.coefficients();
+        let mut without_cure = None;
         if let Some(fractions) = fit.cure_fractions(&of_cure.covariates).map_err(refuse)? {
             output.table(findings::cure_fractions(&of_cure, &fractions));
             let named = |(label, fraction): (&String, Estimate)| Estimate {
@@ -45,7 +46,7 @@ impl FitCure {
             let fractions: Vec<_> = of_cure.labels.iter().zip(fractions).map(named).collect();
             output.set("cure_fractions", fractions);
         } else if options.cure {
-            fit_without_cure(&mut output, &subjects, &options, self.common.key());
+            without_cure = fit_without_cure(&mut output, &subjects, &options, self.common.key());
         }
         let latency = match options.cure {
             true => "Latency: the hazard of susceptible subjects",
@@ -66,7 +67,11 @@ impl FitCure {
         record(&mut output, &fit);
 
         let curves = Curves::new(&fit, &of_curves).map_err(refuse)?;
-        output.plot("survival.svg", || curves.plot(options.cure));
+        let without_cure = without_cure.map(|fit| Curves::new(&fit, &of_curves));
+        let without_cure = without_cure.transpose().map_err(refuse)?;
+        output.plot("survival.svg", || {
+            curves.plot(options.cure, without_cure.as_ref())
+        });
         output.file("survival.csv", || to_csv(&curves.frame()));
         output.finish()
     }
@@ -78,21 +83,20 @@ fn fit_without_cure(
     subjects: &Subjects<'_>,
     options: &CureOptions,
     key: StreamKey,
-) {
+) -> Option<CureFit> {
     let options = CureOptions {
         cure: false,
         incidence: None,
         ..options.clone()
     };
     let fit = CureFit::new(&subjects.sample, &options, key).ok();
-    let Some(fit) = fit.filter(|fit| fit.doubts().is_empty()) else {
-        return;
-    };
+    let fit = fit.filter(|fit| fit.doubts().is_empty())?;
     let title = "Instead, a Cox model with no cure part (--no-cure)";
     if let Some(ratios) = findings::ratios(title, "latency", &fit.coefficients()) {
         output.table(ratios);
         output.set("without_cure", fit.coefficients());
     }
+    Some(fit)
 }
 
 fn record(output: &mut Output, fit: &CureFit) {

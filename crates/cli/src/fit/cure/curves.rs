@@ -39,43 +39,50 @@ impl<'a> Curves<'a> {
         })
     }
 
-    /// `has_cure_part` says whether the model has one, identified or not.
-    pub fn plot(&self, has_cure_part: bool) -> Plot {
-        let mut panel = Panel::default();
-        for (label, curve) in self
-            .patterns
-            .labels
-            .iter()
-            .zip(&self.survival)
+    fn panel(&self, title: &str) -> Panel {
+        let curves = self.patterns.labels.iter().zip(&self.survival);
+        curves
             .take(MOST_IN_PLOT)
-        {
-            panel = panel.line(label, self.times.iter().copied().zip(curve.iter().copied()));
-        }
-        let mut caption = vec![match (self.plateau, has_cure_part) {
-            (Some(_), _) => {
-                "The curves level off at the cure fractions. The dashed line is the last possible event."
-            }
-            (None, true) => {
-                "These data do not identify a cure fraction: the curves end at the last possible event, and may go on falling."
-            }
-            (None, false) => "The curves end at the last possible event.",
-        }];
-        if let Some(tau) = self.plateau {
-            panel = panel.vertical("", tau);
-        }
+            .fold(Panel::new(title), |panel, (label, curve)| {
+                panel.line(label, self.times.iter().copied().zip(curve.iter().copied()))
+            })
+    }
+
+    /// `has_cure_part` says whether the model has one. One that is not identified still draws a
+    /// plateau, so the curves `without_cure` stand beside it.
+    pub fn plot(&self, has_cure_part: bool, without_cure: Option<&Self>) -> Plot {
+        let (title, panels, caption) = match (self.plateau, has_cure_part) {
+            (Some(tau), _) => (
+                "Fitted survival",
+                vec![self.panel("").vertical("", tau)],
+                "The curves level off at the cure fractions. The dashed line is the last possible event.",
+            ),
+            (None, true) => (
+                "Fitted survival: no cure fraction is identified",
+                [self.panel("With a cure part")]
+                    .into_iter()
+                    .chain(without_cure.map(|curves| curves.panel("With no cure part")))
+                    .collect(),
+                "A level stretch is no evidence of cure. The curves end at the last possible event.",
+            ),
+            (None, false) => (
+                "Fitted survival",
+                vec![self.panel("")],
+                "The curves end at the last possible event.",
+            ),
+        };
+        let mut caption = vec![caption];
         caption.extend(&self.patterns.notes);
         if self.survival.len() > MOST_IN_PLOT {
             caption.push("survival.csv has further patterns.");
         }
-        Plot::new(
-            "Fitted survival",
-            "Time since the origin",
-            "Free of the event",
-        )
-        .panel(panel)
-        .y_range(0.0, 1.0)
-        .y_percent()
-        .caption(caption.join(" "))
+        let plot = Plot::new(title, "Time since the origin", "Free of the event");
+        panels
+            .into_iter()
+            .fold(plot, Plot::panel)
+            .y_range(0.0, 1.0)
+            .y_percent()
+            .caption(caption.join(" "))
     }
 
     /// Columns `pattern`, `time` and `survival`.

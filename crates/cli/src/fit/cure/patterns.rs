@@ -89,9 +89,7 @@ impl Patterns {
                         .map(|&at| variable.label(subjects, at)),
                 );
             }
-            notes.push(
-                "Covariates that a row does not name are at their median or commonest value.",
-            );
+            notes.push("Covariates that are not named are at their median or commonest value.");
         }
         if varied.iter().any(|&index| variables[index].is_continuous) {
             notes
