@@ -68,17 +68,20 @@ impl Solution {
         );
         // Where all are susceptible, the hazard must be low enough to explain the censored too.
         let low_hazard = hazard * typical.len() as f64 / sample.rows() as f64;
-        let from = |log_odds: f64, hazard: f64| {
-            let mut start = vec![0.0; columns.coefficients()];
-            if options.cure {
-                start[0] = log_odds;
-            }
-            start.extend(sieve.constant_hazard(hazard));
-            climb(&sample.event, &origins, &sieve, columns, start)
+        let start = |hazard: f64| -> Vec<f64> {
+            let psi = std::iter::repeat_n(0.0, columns.coefficients());
+            psi.chain(sieve.constant_hazard(hazard)).collect()
         };
+        let from = |start| climb(&sample.event, &origins, &sieve, columns, start);
         // Under the linear tail, late events can stand in for cure and make a second maximum.
-        let some_cured = options.cure.then(|| from(0.0, hazard));
-        let few_cured = (sieve.tail == Tail::Linear).then(|| from(FEW_CURED, low_hazard));
+        let some_cured = options.cure.then(|| from(start(hazard)));
+        let few_cured = (sieve.tail == Tail::Linear).then(|| match options.cure {
+            true => {
+                let likelihood = Likelihood::new(&sample.event, &origins, &sieve, columns);
+                from(with_few_cured(&likelihood, start(low_hazard), columns)?)
+            }
+            false => from(start(low_hazard)),
+        });
         let point = [some_cured, few_cured].into_iter().flatten().flatten();
         let point = point.max_by(|a, b| a.evaluation.value.total_cmp(&b.evaluation.value));
         let point = point.ok_or_else(|| {
@@ -138,4 +141,23 @@ fn climb(
         }
     }
     ascend(origins, start, TOLERANCE)
+}
+
+/// The best parameters with α held at [`FEW_CURED`]. Left free from so rough a start, α can
+/// overshoot to where the likelihood is flat in β.
+fn with_few_cured(
+    likelihood: &Likelihood<'_>,
+    mut start: Vec<f64>,
+    columns: &Columns,
+) -> Option<Vec<f64>> {
+    start[0] = FEW_CURED;
+    let held = |at: &[f64]| {
+        let mut evaluation = likelihood.evaluate(at);
+        evaluation.gradient[0] = 0.0;
+        evaluation.information.fill_row(0, 0.0);
+        evaluation.information.fill_column(0, 0.0);
+        evaluation.information[(0, 0)] = 1.0;
+        evaluation
+    };
+    Some(maximise(held, start, columns.coefficients(), 1e-4)?.parameters)
 }
