@@ -46,25 +46,39 @@ impl<'a> Term<'a> {
         terms.collect()
     }
 
+    /// The column's numbers, or `None` if it is mostly words. A few words are an error.
+    fn measurements(&self, rows: &[usize]) -> Result<Option<Vec<f64>>, TableError> {
+        let column = self.column;
+        let error = match columns::finite_numbers(column, rows) {
+            Ok(values) => return Ok(Some(values)),
+            Err(error) => error,
+        };
+        let mut words = rows.iter().filter(|&&row| !column.is_number(row));
+        let Some(&row) = words.next() else {
+            return Err(error);
+        };
+        if 2 * (1 + words.count()) > rows.len() {
+            return Ok(None);
+        }
+        let message = format!(
+            "{} is not a number, though most of the column is; correct it, write NA if the value \
+             is unknown, or ask for categories with {}",
+            column.quoted(row),
+            in_shell(&format!("factor({})", column.name()))
+        );
+        Err(column.error(row, message))
+    }
+
     fn code(&self, rows: &[usize]) -> Result<Coded, TableError> {
         let (column, table) = (self.column, self.column.table());
         let name = column.name().to_owned();
-        let numbers = rows.iter().filter(|&&row| column.is_number(row)).count();
-        if self.kind == Kind::AsItLooks && 2 * numbers >= rows.len() {
-            if let Some(&row) = rows.iter().find(|&&row| !column.is_number(row)) {
-                let message = format!(
-                    "{} is not a number, though most of the column is; correct it, write NA if \
-                     the value is unknown, or ask for categories with {}",
-                    column.quoted(row),
-                    in_shell(&format!("factor({name})"))
-                );
-                return Err(column.error(row, message));
-            }
-            let values = columns::finite_numbers(column, rows)?.into_iter();
+        if self.kind == Kind::AsItLooks
+            && let Some(values) = self.measurements(rows)?
+        {
             return Ok(Coded::Number {
                 column: name,
-                min: values.clone().fold(f64::INFINITY, f64::min),
-                max: values.fold(f64::NEG_INFINITY, f64::max),
+                min: values.iter().copied().fold(f64::INFINITY, f64::min),
+                max: values.iter().copied().fold(f64::NEG_INFINITY, f64::max),
             });
         }
         let levels = Levels::of(column, rows)?;

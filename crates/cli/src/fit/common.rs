@@ -15,7 +15,7 @@ pub struct CommonArgs {
     #[arg(long = "where", value_name = "FORMULA", allow_hyphen_values = true)]
     #[serde(rename = "where")]
     pub filter: Option<String>,
-    /// Resamples for intervals and tests; 0 for none
+    /// Resamples for intervals; 0 for none
     #[arg(long, value_name = "B", value_parser = clap::value_parser!(u32).range(..=100_000))]
     resamples: Option<u32>,
     /// The seed of everything random

@@ -1,5 +1,6 @@
 //! Numbers as they are written in different countries, and the spellings of a missing value.
 
+/// None is longer than four bytes.
 const MISSING: [&str; 8] = ["", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL"];
 
 /// What may stand between thousands whatever the decimal mark is.
@@ -24,11 +25,20 @@ pub(super) enum Reading {
 }
 
 pub(super) fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
+    cell.len() <= 4 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// Reads a cell as a number, with `TRUE` as 1 and `FALSE` as 0.
 pub(super) fn read(cell: &str) -> Option<Reading> {
+    // Most cells are like 12 or 0.25, and need none of what follows.
+    if let Ok(value) = cell.parse::<f64>() {
+        match cell.as_bytes() {
+            _ if value.is_nan() => return None,
+            [.., b'.', _, _, _] => {}
+            bytes if bytes.contains(&b'.') => return Some(Reading::Only(Mark::Point, value)),
+            _ => return Some(Reading::Plain(value)),
+        }
+    }
     if !cell.contains(['.', ',']) {
         let logical = ["false", "true"]
             .iter()
@@ -51,11 +61,6 @@ fn under(mark: Mark, cell: &str) -> Option<f64> {
         Mark::Point => ('.', ','),
         Mark::Comma => (',', '.'),
     };
-    if mark == Mark::Point
-        && let Ok(value) = cell.parse::<f64>()
-    {
-        return (!value.is_nan()).then_some(value);
-    }
     let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
         Some(rest) => ("-", rest),
         None => ("", cell.strip_prefix('+').unwrap_or(cell)),
