@@ -11,6 +11,7 @@ mod distribution;
 pub mod itr;
 mod source;
 mod term;
+pub mod trial;
 pub mod ushape;
 
 pub use censoring::{Censoring, CensoringModel};

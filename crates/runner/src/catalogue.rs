@@ -14,6 +14,7 @@ pub fn families() -> &'static [FamilyEntry] {
             FamilyEntry::of::<families::itr::Itr>(),
             FamilyEntry::of::<families::cure::Cure>(),
             FamilyEntry::of::<families::ushape::UShape>(),
+            FamilyEntry::of::<families::trial::Trial>(),
             #[cfg(test)]
             FamilyEntry::of::<families::example::Example>(),
         ]
@@ -23,7 +24,8 @@ pub fn families() -> &'static [FamilyEntry] {
 
 /// Every method that the family `F` can run.
 pub(crate) fn methods_of<F: Family>() -> Vec<Method<F>> {
-    F::methods()
+    let outside = crate::outside::methods();
+    F::methods().into_iter().chain(outside).collect()
 }
 
 /// A method's description.

@@ -9,6 +9,7 @@ mod error;
 mod execute;
 mod families;
 mod family;
+mod outside;
 pub mod performance;
 mod plan;
 mod results;

@@ -10,7 +10,7 @@ use survlab_core::{Estimate, Failure, Fit, Frame, StreamKey};
 use crate::Study;
 use crate::catalogue::methods_of;
 use crate::config::{ConfigError, Settings};
-use crate::family::{Draw, Estimand, Family, Fitter, Score, Setup};
+use crate::family::{Draw, Estimand, Family, Fitter, Halt, Score, Setup};
 
 /// What one method gave in one replication. Chunks number the names, to save space.
 ///
@@ -37,7 +37,8 @@ pub(crate) trait Simulator: Send + Sync {
     fn overview(&self) -> Overview;
 
     /// Draws replication `rep`, counted from 0, and fits the methods at these positions to it.
-    fn replicate(&self, rep: u32, methods: &[usize]) -> Vec<Outcome>;
+    /// An error is a method's [`Halt`].
+    fn replicate(&self, rep: u32, methods: &[usize]) -> Result<Vec<Outcome>, String>;
 
     /// The sample of replication `rep`.
     fn frame(&self, rep: u32) -> Result<Frame, Failure>;
@@ -51,6 +52,7 @@ struct Prepared<F: Family> {
     samples: StreamKey,
     methods: Vec<(Fitter<F>, StreamKey)>,
     oracles: Vec<bool>,
+    halts: Vec<Halt>,
 }
 
 pub(crate) fn prepare<F: Family>(
@@ -65,7 +67,7 @@ pub(crate) fn prepare<F: Family>(
         .child(&design.canonical(&unseeded));
 
     let catalogue = methods_of::<F>();
-    let (mut methods, mut oracles) = (Vec::new(), Vec::new());
+    let (mut methods, mut oracles, mut halts) = (Vec::new(), Vec::new(), Vec::new());
     for choice in &study.methods {
         let method = catalogue
             .iter()
@@ -78,6 +80,7 @@ pub(crate) fn prepare<F: Family>(
             streams.child(&choice.options.canonical(&[])),
         ));
         oracles.push(setup.is_oracle());
+        halts.push(setup.halt());
     }
     Ok(Box::new(Prepared {
         estimands: scenario.estimands(),
@@ -85,6 +88,7 @@ pub(crate) fn prepare<F: Family>(
         samples: root.child("sample"),
         methods,
         oracles,
+        halts,
     }))
 }
 
@@ -97,7 +101,7 @@ impl<F: Family> Simulator for Prepared<F> {
         }
     }
 
-    fn replicate(&self, rep: u32, methods: &[usize]) -> Vec<Outcome> {
+    fn replicate(&self, rep: u32, methods: &[usize]) -> Result<Vec<Outcome>, String> {
         let draw = self.draw(rep);
         let outcome = |&method: &usize| {
             let (fitter, streams) = &self.methods[method];
@@ -116,7 +120,9 @@ impl<F: Family> Simulator for Prepared<F> {
                 seconds: started.elapsed().as_secs_f32(),
             }
         };
-        methods.iter().map(outcome).collect()
+        let outcomes = methods.iter().map(outcome).collect();
+        self.halts.iter().try_for_each(Halt::check)?;
+        Ok(outcomes)
     }
 
     fn frame(&self, rep: u32) -> Result<Frame, Failure> {

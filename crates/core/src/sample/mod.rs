@@ -3,9 +3,11 @@
 mod cure;
 mod itr;
 mod outcomes;
+mod trial;
 mod ushape;
 
 pub use cure::{CureSample, Interval};
 pub use itr::ItrSample;
 pub use outcomes::Outcomes;
+pub use trial::TrialSample;
 pub use ushape::{Subgroups, Subjects, UShapeSample};

@@ -14,5 +14,5 @@ pub use grid::{MOST_SCENARIOS, PARAMETERS};
 pub(crate) use grid::{factor_keys, factor_name};
 pub use key::{Key, Kind, Presence};
 pub use report::REPORT_KEYS;
-pub(crate) use settings::Settings;
+pub(crate) use settings::{Settings, Value};
 pub use study::{MOST_REPLICATIONS, Overrides, STUDY_KEYS, Study};

@@ -118,14 +118,13 @@ fn work_through(
                 .map_err(|error| error.to_string())
         };
         let simulator = task.simulator.get_or_init(prepare).as_ref();
-        let outcomes = simulator.map(|it| it.replicate(task.rep, &task.methods));
+        let outcomes = simulator
+            .map_err(String::clone)
+            .and_then(|it| it.replicate(task.rep, &task.methods));
         let finished = Finished {
             scenario: task.scenario,
             rep: task.rep,
-            outcomes: match outcomes {
-                Ok(outcomes) => Ok(task.methods.into_iter().zip(outcomes).collect()),
-                Err(message) => Err(message.clone()),
-            },
+            outcomes: outcomes.map(|it| task.methods.into_iter().zip(it).collect()),
         };
         if results.send((position, finished)).is_err() {
             return;
@@ -160,7 +159,7 @@ impl<'a> Writer<'a> {
     }
 
     fn push(&mut self, finished: Finished) -> Result<(), Error> {
-        if finished.scenario != self.scenario {
+        if finished.scenario != self.scenario || finished.outcomes.is_err() {
             self.flush()?;
             self.scenario = finished.scenario;
         }

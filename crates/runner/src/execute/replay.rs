@@ -23,7 +23,7 @@ pub struct Replay {
 /// from 0, and compares the result with the one in `folder`.
 ///
 /// # Errors
-/// A mistake in the scenario, and those of the file system.
+/// A mistake in the scenario, a method that cannot run at all, and those of the file system.
 pub fn replay(
     study: &Study,
     folder: &Path,
@@ -32,7 +32,8 @@ pub fn replay(
     rep: u32,
 ) -> Result<Replay, Error> {
     let simulator = study.simulator(scenario)?;
-    let records = simulator.replicate(rep, &[method]).remove(0).records;
+    let outcomes = simulator.replicate(rep, &[method]);
+    let records = outcomes.map_err(Error::Input)?.remove(0).records;
     let (chunks, cell) = (Chunks::of(folder), study.cells(scenario)[method]);
     let held = chunks.survey(cell, &Ranges::from(rep..rep + 1))?.held;
     let mut matches_stored = None;

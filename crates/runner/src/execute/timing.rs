@@ -32,7 +32,8 @@ pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error>
         let mut replications = Vec::new();
         while replications.is_empty() || (started.elapsed() < BUDGET && replications.len() < 100) {
             let rep = replications.len() as u32;
-            replications.push(pool.install(|| simulator.replicate(rep, &methods)));
+            let outcomes = pool.install(|| simulator.replicate(rep, &methods));
+            replications.push(outcomes.map_err(Error::Input)?);
         }
         let weight = 1.0 / (tried * replications.len()) as f64;
         drawing += weight * started.elapsed().as_secs_f64();

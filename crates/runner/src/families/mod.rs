@@ -5,4 +5,5 @@ pub(crate) mod cure;
 pub(crate) mod example;
 pub(crate) mod itr;
 mod keys;
+pub(crate) mod trial;
 pub(crate) mod ushape;

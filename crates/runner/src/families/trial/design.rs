@@ -1,0 +1,253 @@
+//! A scenario of a trial, and its estimands.
+
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use survlab_core::sample::TrialSample;
+use survlab_core::summary::Fact;
+use survlab_core::{Covariates, Failure, Frame, StreamKey};
+use survlab_generate::DesignError;
+use survlab_generate::trial::{
+    Baseline, EffectScale, LateEffect, Schedule, TrialDesign, TrialModel,
+};
+
+use super::NO_EFFECT;
+use super::contrasts::{ONE_GROUP, TWO_ARMS};
+use super::regression::coefficient_name;
+use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::families::keys;
+use crate::family::{Draw, Estimand, Family, Method};
+
+/// The sample's other columns.
+const RESERVED: [&str; 3] = ["time", "event", "treatment"];
+
+pub(super) const NOT_NEGATIVE: Kind = Kind::Number(Included(0.0), Unbounded);
+
+pub(crate) struct Trial {
+    design: TrialDesign,
+    rows: usize,
+    estimands: Vec<Estimand>,
+}
+
+impl Family for Trial {
+    type Sample = TrialSample;
+    type Hidden = ();
+
+    const NAME: &str = "trial";
+    const ABOUT: &str = "Two arms or a regression: a baseline hazard, and effects on it.";
+    const VERSION: u32 = 1;
+    const KEYS: &[Key] = &[
+        keys::N,
+        Key::new(
+            "allocation",
+            Kind::Number(Included(0.0), Excluded(1.0)),
+            "The share of subjects in the treated arm; 0 for a regression without arms.",
+        )
+        .default("0.5"),
+        keys::COVARIATES.optional(),
+        Key::new(
+            "baseline",
+            Kind::Formula,
+            "The event time where the effect is 0: exponential(rate), weibull(shape, scale), \
+             gompertz(shape, rate), lognormal(meanlog, sdlog) or piecewise(rate, time, rate, ...).",
+        ),
+        Key::new(
+            "effect",
+            Kind::Formula,
+            "The log hazard ratio against the baseline, in `treatment` and the covariates.",
+        )
+        .default("0"),
+        Key::new(
+            "effect_on",
+            Kind::Choice(&["hazard", "time"]),
+            "With \"time\", the effects are log time ratios, as in an AFT model.",
+        )
+        .default("\"hazard\""),
+        Key::new(
+            "late_effect",
+            Kind::Formula,
+            "What replaces `effect` from `change_time` on, for delayed and crossing effects.",
+        )
+        .optional(),
+        Key::new(
+            "change_time",
+            NOT_NEGATIVE,
+            "The time since entry at which `late_effect` takes over.",
+        )
+        .optional(),
+        Key::new(
+            "study_end",
+            Kind::POSITIVE,
+            "When follow-up ends, counted from the start of accrual. Drop-out then makes up the \
+             rest of `censoring`; with `censoring` at 0 there is none.",
+        )
+        .optional(),
+        Key::new(
+            "accrual",
+            NOT_NEGATIVE,
+            "Subjects enter evenly over this long.",
+        )
+        .default("0"),
+        keys::CENSORING,
+        keys::CENSORING_MODEL,
+        Key::new(
+            "horizon",
+            Kind::POSITIVE,
+            "τ: the time at which survival is read, and up to which the restricted mean runs.",
+        )
+        .optional()
+        .sharing_streams(),
+    ];
+
+    fn methods() -> Vec<Method<Self>> {
+        super::methods()
+    }
+
+    fn new(settings: &Settings) -> Result<Self, ConfigError> {
+        let rows = settings.count("n");
+        let (model, schedule) = (model(settings)?, schedule(settings)?);
+        let (shape, censored) = (
+            keys::censoring_model(settings),
+            settings.number("censoring"),
+        );
+        let design = TrialDesign::new(model, schedule, shape, censored);
+        let design = design.map_err(settings.locate())?;
+        let horizon = settings.has("horizon").then(|| settings.number("horizon"));
+        if horizon.is_some_and(|horizon| horizon > schedule.study_end) {
+            return Err(settings.error("horizon", "`horizon` cannot be after `study_end`"));
+        }
+        Ok(Self {
+            estimands: estimands(&design, horizon).map_err(settings.locate())?,
+            design,
+            rows,
+        })
+    }
+
+    fn facts(&self) -> Vec<Fact> {
+        let outlasting = Some(self.design.outlasting()).filter(|&share| share > 0.0);
+        let outlasting = outlasting.map(|share| Fact::new("censored without drop-out", share));
+        let drop_out = self.design.censoring().fact();
+        drop_out.into_iter().chain(outlasting).collect()
+    }
+
+    fn estimands(&self) -> Vec<Estimand> {
+        self.estimands.clone()
+    }
+
+    fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
+        let sample = self.design.draw(key, self.rows)?;
+        Ok(Draw {
+            targets: Covariates::new(0),
+            hidden: (),
+            observed: vec![
+                (keys::CENSORED, sample.outcomes.censored_share()),
+                ("events", sample.outcomes.events() as f64),
+            ],
+            sample,
+        })
+    }
+
+    fn frame(sample: &TrialSample) -> Frame {
+        sample.to_frame()
+    }
+}
+
+/// Whether the design has a treated and a control arm.
+pub(super) fn has_arms(settings: &Settings) -> bool {
+    settings.number("allocation") > 0.0
+}
+
+fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
+    let late = match (settings.has("late_effect"), settings.has("change_time")) {
+        (false, false) => None,
+        (true, true) => Some(LateEffect {
+            from: settings.number("change_time"),
+            effect: settings.term("late_effect"),
+        }),
+        (has_effect, _) => {
+            let given = if has_effect {
+                "late_effect"
+            } else {
+                "change_time"
+            };
+            return Err(settings.error(
+                given,
+                "set both `late_effect` and `change_time`, or neither",
+            ));
+        }
+    };
+    for key in ["effect", "late_effect"]
+        .into_iter()
+        .filter(|key| settings.has(key))
+    {
+        if settings
+            .term(key)
+            .formula
+            .names()
+            .any(|name| name == "time")
+        {
+            let message = "an effect changes with time through `late_effect` and `change_time`";
+            return Err(settings.error(key, message));
+        }
+    }
+    Ok(TrialModel {
+        covariates: keys::covariates(settings, settings.count("n"), &RESERVED)?,
+        baseline: Baseline::new(&settings.term("baseline")).map_err(settings.locate())?,
+        scale: match settings.text("effect_on") {
+            "time" => EffectScale::Time,
+            _ => EffectScale::Hazard,
+        },
+        effect: settings.term("effect"),
+        late,
+    })
+}
+
+fn schedule(settings: &Settings) -> Result<Schedule, ConfigError> {
+    let schedule = Schedule {
+        allocation: settings.number("allocation"),
+        accrual: settings.number("accrual"),
+        study_end: match settings.has("study_end") {
+            true => settings.number("study_end"),
+            false => f64::INFINITY,
+        },
+    };
+    let ends_after_accrual = (schedule.accrual..f64::INFINITY).contains(&schedule.study_end);
+    if schedule.accrual > 0.0 && !ends_after_accrual {
+        let message = "`accrual` needs a `study_end` that is at least as late";
+        return Err(settings.error("accrual", message));
+    }
+    let rows = settings.count("n");
+    if has_arms(settings) && !(1..rows).contains(&schedule.treated(rows)) {
+        let message = format!("with n = {rows}, this leaves an arm empty");
+        return Err(settings.error("allocation", message));
+    }
+    Ok(schedule)
+}
+
+fn estimands(design: &TrialDesign, horizon: Option<f64>) -> Result<Vec<Estimand>, DesignError> {
+    let mut estimands = Vec::new();
+    for scale in [EffectScale::Hazard, EffectScale::Time] {
+        let truths = design.coefficients(scale);
+        estimands.extend(design.regressors().enumerate().map(|(index, name)| {
+            Estimand::new(coefficient_name(scale, name), truths.map(|it| it[index]))
+        }));
+    }
+    if let Some(horizon) = horizon {
+        let control = design.truth(false, horizon)?;
+        let known = |(name, truth): (&str, f64)| Estimand::new(name, Some(truth));
+        if design.has_arms() {
+            let treated = design.truth(true, horizon)?;
+            let truths = [
+                treated.restricted_mean - control.restricted_mean,
+                treated.survival - control.survival,
+                control.survival,
+                treated.survival,
+            ];
+            estimands.extend(TWO_ARMS.into_iter().zip(truths).map(known));
+        } else {
+            let truths = [control.restricted_mean, control.survival];
+            estimands.extend(ONE_GROUP.into_iter().zip(truths).map(known));
+        }
+    }
+    estimands.extend(design.has_arms().then(|| Estimand::new(NO_EFFECT, None)));
+    Ok(estimands)
+}
