@@ -51,6 +51,8 @@ enum Command {
     Predict(fit::Predict),
     /// Repeat the METABRIC analysis of Li, Chen, Li and Zhou, beside the default analysis
     Metabric(fit::Metabric),
+    /// Print the JSON Schema of study files, for completion in editors
+    Schema,
     /// Print a script that completes survlab's commands in a shell
     Completions {
         /// The shell
@@ -83,6 +85,7 @@ fn execute(command: Command) -> Result<(), Error> {
         Command::Fit(command) => command.execute(),
         Command::Predict(command) => command.execute(),
         Command::Metabric(command) => command.execute(),
+        Command::Schema => output::print(&format!("{:#}\n", survlab_runner::schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "survlab", &mut script);

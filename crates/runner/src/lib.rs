@@ -13,6 +13,7 @@ mod outside;
 pub mod performance;
 mod plan;
 mod results;
+mod schema;
 mod simulator;
 mod store;
 
@@ -24,4 +25,5 @@ pub use execute::{
 };
 pub use plan::{Plan, Target};
 pub use results::{write_results, write_summary};
+pub use schema::schema;
 pub use store::{FORMAT_VERSION, Folder, Ranges};

@@ -15,6 +15,7 @@ mod predict;
 mod report;
 mod resume;
 mod run;
+mod schema;
 mod slurm;
 mod summarise;
 mod trial;

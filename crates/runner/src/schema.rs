@@ -1,0 +1,206 @@
+//! The JSON Schema of study files, made from the keys that the reader checks.
+
+use std::ops::Bound::{self, Excluded, Included, Unbounded};
+
+use serde_json::{Map, Value, json};
+
+use crate::catalogue::{FamilyEntry, MethodEntry, families};
+use crate::config::{Key, Kind, Presence, REPORT_KEYS, STUDY_KEYS};
+
+/// Whether a list of values makes a grid axis.
+#[derive(Clone, Copy, PartialEq)]
+enum Lists {
+    Vary,
+    Refused,
+}
+
+/// A draft 7 schema, for completion and hints in editors. It knows each key's kind and range,
+/// but not formulas, files or what keys need of each other.
+pub fn schema() -> Value {
+    let mut properties = properties(&STUDY_KEYS, Lists::Refused);
+    let names: Vec<&str> = families().iter().map(|family| family.name).collect();
+    let structure = json!({
+        "design": {
+            "description": "How data are drawn. A list of values makes an axis of the grid.",
+            "type": "object",
+            "properties": { "family": { "description": "The kind of design.", "enum": names } },
+            "required": ["family"],
+        },
+        "scenarios": {
+            "description": "Scenarios that are no full grid; each changes the keys that it names.",
+            "type": "array",
+            "minItems": 1,
+        },
+        "methods": { "description": "The methods, each under its label.", "type": "object" },
+        "report": closed(self::properties(&REPORT_KEYS, Lists::Refused), json!({})),
+    });
+    properties.extend(entries(structure));
+    let mut definitions = Map::new();
+    for family in families() {
+        definitions.insert(family.name.to_owned(), labelled(family));
+        for method in &family.methods {
+            definitions.insert(definition(family, method), options(method));
+        }
+    }
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A survlab study",
+        "type": "object",
+        "properties": properties,
+        "required": ["design"],
+        "additionalProperties": false,
+        "allOf": families().iter().map(family).collect::<Vec<_>>(),
+        "definitions": definitions,
+    })
+}
+
+/// What holds when `design.family` names `family`.
+fn family(family: &FamilyEntry) -> Value {
+    let table = |more| closed(properties(&family.keys, Lists::Vary), more);
+    let name = json!({ "description": "The scenario's name in tables.", "type": "string" });
+    json!({
+        "if": {
+            "properties": { "design": names("family", family.name) },
+            "required": ["design"],
+        },
+        "then": {
+            "properties": {
+                "design": table(json!({ "family": { "description": family.about } })),
+                "scenarios": { "items": table(json!({ "name": name })) },
+                "methods": methods(family),
+            },
+            // Listed scenarios may each give what the design leaves out.
+            "if": { "required": ["scenarios"] },
+            "else": { "properties": { "design": { "required": required(&family.keys) } } },
+        },
+    })
+}
+
+/// A table's method is its `method` key or, without one, its label.
+fn methods(family: &FamilyEntry) -> Value {
+    let by_label = family.methods.iter().map(|method| {
+        let schema = json!({
+            "description": method.about,
+            "if": { "required": ["method"] },
+            "then": link(family.name),
+            "else": link(&definition(family, method)),
+        });
+        (method.name.to_owned(), schema)
+    });
+    json!({
+        "properties": by_label.collect::<Map<_, _>>(),
+        "additionalProperties": link(family.name),
+    })
+}
+
+/// A method under a label of the user's own.
+fn labelled(family: &FamilyEntry) -> Value {
+    let choices = family.methods.iter().map(|method| {
+        json!({ "if": names("method", method.name), "then": link(&definition(family, method)) })
+    });
+    json!({
+        "type": "object",
+        "properties": { "method": { "enum": family.method_names().collect::<Vec<_>>() } },
+        "required": ["method"],
+        "allOf": choices.collect::<Vec<_>>(),
+    })
+}
+
+fn options(method: &MethodEntry) -> Value {
+    let shared = json!({
+        "method": { "description": method.about },
+        "reference": {
+            "description": "The label of the method that EFF compares this one with.",
+            "type": "string",
+        },
+    });
+    let mut schema = closed(properties(&method.options, Lists::Vary), shared);
+    schema["required"] = json!(required(&method.options));
+    schema
+}
+
+fn definition(family: &FamilyEntry, method: &MethodEntry) -> String {
+    format!("{}.{}", family.name, method.name)
+}
+
+fn link(definition: &str) -> Value {
+    json!({ "$ref": format!("#/definitions/{definition}") })
+}
+
+/// A table whose `key` is `value`.
+fn names(key: &str, value: &str) -> Value {
+    json!({ "properties": { key: { "const": value } }, "required": [key] })
+}
+
+/// A table with no keys but `properties` and those of `more`.
+fn closed(mut properties: Map<String, Value>, more: Value) -> Value {
+    properties.extend(entries(more));
+    json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn entries(object: Value) -> Map<String, Value> {
+    serde_json::from_value(object).expect("it is written as an object")
+}
+
+fn required(keys: &[Key]) -> Vec<&'static str> {
+    let keys = keys.iter().filter(|key| key.presence == Presence::Required);
+    keys.map(|key| key.name).collect()
+}
+
+fn properties(keys: &[Key], lists: Lists) -> Map<String, Value> {
+    let property = |key: &Key| {
+        let mut schema = setting(key.kind, lists);
+        schema["description"] = json!(key.help);
+        if let Presence::Default(text) = key.presence {
+            schema["default"] = json!(text.parse::<toml::Value>().expect("a default is TOML"));
+        }
+        (key.name.to_owned(), schema)
+    };
+    keys.iter().map(property).collect()
+}
+
+fn setting(kind: Kind, lists: Lists) -> Value {
+    match (lists, kind) {
+        (Lists::Refused, _) => value(kind),
+        // Each entry of a single table is an axis of its own.
+        (Lists::Vary, Kind::Table(item)) => {
+            json!({ "anyOf": [table(setting(*item, lists)), list(value(kind), 1)] })
+        }
+        (Lists::Vary, _) => json!({ "anyOf": [value(kind), list(value(kind), 1)] }),
+    }
+}
+
+fn value(kind: Kind) -> Value {
+    match kind {
+        Kind::Count(least, most) => json!({ "type": "integer", "minimum": least, "maximum": most }),
+        Kind::Number(low, high) => {
+            let mut schema = json!({ "type": "number" });
+            limit(&mut schema, low, "minimum", "exclusiveMinimum");
+            limit(&mut schema, high, "maximum", "exclusiveMaximum");
+            schema
+        }
+        Kind::Flag => json!({ "type": "boolean" }),
+        Kind::Choice(words) => json!({ "enum": words }),
+        Kind::Text | Kind::File => json!({ "type": "string" }),
+        Kind::Formula => json!({ "type": ["string", "number"] }),
+        Kind::Scalar => json!({ "type": ["string", "number", "boolean"] }),
+        Kind::List(item) => json!({ "anyOf": [list(value(*item), 0), value(*item)] }),
+        Kind::Table(item) => table(value(*item)),
+    }
+}
+
+fn limit(schema: &mut Value, bound: Bound<f64>, closed: &str, open: &str) {
+    match bound {
+        Included(limit) => schema[closed] = json!(limit),
+        Excluded(limit) => schema[open] = json!(limit),
+        Unbounded => {}
+    }
+}
+
+fn list(item: Value, least: usize) -> Value {
+    json!({ "type": "array", "items": item, "minItems": least })
+}
+
+fn table(entry: Value) -> Value {
+    json!({ "type": "object", "additionalProperties": entry })
+}
