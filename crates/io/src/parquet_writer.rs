@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use polars::io::parquet::write::BatchedWriter;
-use polars::prelude::{self as pl, NamedFrom};
+use polars::prelude::{self as pl, NamedFrom, SchemaExt};
+use polars_parquet::write::schema_to_metadata_key;
 use tempfile::NamedTempFile;
 
 use crate::atomic::unfinished;
@@ -37,9 +38,13 @@ impl ParquetWriter {
     /// Those of the file system, or if a name repeats.
     pub fn create(path: &Path, columns: &[(&str, Cells<'_>)]) -> io::Result<Self> {
         let file = unfinished(path)?;
+        let schema = data_frame(columns)?.schema().clone();
+        // Left to itself, polars declares text as Arrow's string views, which R's arrow refuses.
+        let declared = schema_to_metadata_key(&schema.to_arrow(pl::CompatLevel::oldest()));
         let writer = pl::ParquetWriter::new(file.as_file().try_clone()?)
             .set_parallel(false)
-            .batched(data_frame(columns)?.schema())
+            .with_key_value_metadata(Some(pl::KeyValueMetadata::Static(vec![declared])))
+            .batched(&schema)
             .map_err(io::Error::other)?;
         Ok(Self {
             path: path.to_owned(),
