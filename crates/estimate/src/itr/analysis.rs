@@ -8,7 +8,7 @@ use super::effect_tests::effect_tests;
 use super::learn::learn;
 use super::options::{ItrOptions, Method};
 use super::uncertainty::{StandardErrors, perturbations};
-use super::value::{Valuer, Values};
+use super::value::{Decisions, Valuer, Values};
 use super::{Rule, RuleFit, diagnostics, refit};
 
 /// The default horizon is this quantile of the labelled times, censored or not.
@@ -97,7 +97,7 @@ pub fn analyse(
             if let Err(failure) = &treated {
                 warnings.push(format!("the rule has no value, since {failure}"));
             }
-            Some(valuer.values(treated.as_deref()))
+            Some(valuer.values(treated.as_ref()))
         }
         Some(Err(failure)) => {
             warnings.push(format!("there are no values: {failure}"));
@@ -155,7 +155,10 @@ pub fn value_of(
     assert_eq!(decisions.len(), sample.rows(), "number of decisions");
     options.check()?;
     let chain = Chain::new(sample, options, horizon(sample, options)?)?;
-    let treated: Vec<f64> = decisions.iter().map(|&treat| f64::from(treat)).collect();
+    let treated = Decisions {
+        treated: decisions.iter().map(|&treat| f64::from(treat)).collect(),
+        variances: Vec::new(),
+    };
     Ok(Valuer::new(&chain)?.values(Ok(&treated)))
 }
 

@@ -11,6 +11,7 @@ use super::folds::Folds;
 use super::learn::{columns, learn, widen};
 use super::options::{ItrOptions, Method};
 use super::rule::Rule;
+use super::value::Decisions;
 use crate::standardised::Standardised;
 
 /// The coefficients of each bootstrap sample that has a fit. Labelled and unlabelled rows are
@@ -35,13 +36,13 @@ pub(super) fn bootstrap(chain: &Chain, key: StreamKey) -> Vec<Vec<f64>> {
         .collect()
 }
 
-/// The probability that a rule fitted without a row treats it. A labelled row has the
-/// decision of the one rule that left it out; an unlabelled row, the mean of all the rules'.
-pub(super) fn cross_fitted_decisions(chain: &Chain, key: StreamKey) -> Result<Vec<f64>, Failure> {
+/// The decisions of rules fitted without each row. A labelled row has that of the one rule
+/// that left it out; an unlabelled row, the mean of all the rules'.
+pub(super) fn cross_fitted_decisions(chain: &Chain, key: StreamKey) -> Result<Decisions, Failure> {
     let (sample, options) = (chain.sample, chain.options);
     let labelled = sample.labelled();
     let folds = Folds::new(sample, options.folds, key);
-    let mut treated = vec![0.0; sample.rows()];
+    let (mut shares, mut own) = (vec![0.0; sample.rows()], vec![0.0; labelled]);
     for fold in 0..folds.count() {
         let rows = folds
             .training(fold)
@@ -57,17 +58,23 @@ pub(super) fn cross_fitted_decisions(chain: &Chain, key: StreamKey) -> Result<Ve
         let rule = Rule::new(widen(&learned.coefficients, &kept, chain.design.width()))?;
         let decisions = rule.decide(&sample.covariates);
         for row in folds.held_out(fold) {
-            treated[row] = f64::from(decisions[row]);
+            own[row] = f64::from(decisions[row]);
         }
-        for row in labelled..sample.rows() {
-            treated[row] += f64::from(decisions[row]);
+        for (votes, treats) in shares.iter_mut().zip(decisions) {
+            *votes += f64::from(treats);
         }
     }
     let count = folds.count() as f64;
-    treated[labelled..]
-        .iter_mut()
-        .for_each(|votes| *votes /= count);
-    Ok(treated)
+    shares.iter_mut().for_each(|votes| *votes /= count);
+    // With K folds and a normal index, the variance of a decision is √(K − 1)/2 times the
+    // chance that two folds' rules disagree on it, on average over rows near the boundary.
+    let variance = |share: &f64| share * (1.0 - share) * count / (count - 1.0).sqrt();
+    let variances = shares[..labelled].iter().map(variance).collect();
+    shares[..labelled].copy_from_slice(&own);
+    Ok(Decisions {
+        treated: shares,
+        variances,
+    })
 }
 
 /// How many leading rows the method's rule depends on.

@@ -47,6 +47,14 @@ impl Values {
     }
 }
 
+/// What a rule decides.
+pub(super) struct Decisions {
+    /// The probability that it treats each row.
+    pub treated: Vec<f64>,
+    /// For a fitted rule, the sampling variance of its decision on each labelled row.
+    pub variances: Vec<f64>,
+}
+
 /// What the value of any rule needs of one sample.
 pub(super) struct Valuer<'a> {
     treatment: &'a [bool],
@@ -71,15 +79,20 @@ impl<'a> Valuer<'a> {
         })
     }
 
-    /// The values, given the probability that the rule treats each row. Without one, only
-    /// treat-all and treat-none have a value.
-    pub fn values(&self, treated: Result<&[f64], &Failure>) -> Values {
+    /// The values. Without decisions, only treat-all and treat-none have one.
+    pub fn values(&self, decisions: Result<&Decisions, &Failure>) -> Values {
         let [rule, all, none, over_all, over_none] = Values::NAMES;
         // Each estimand is a combination of the two arms' outcomes, less a common comparator's.
-        let against = |name: &str, comparator: [f64; 2]| match treated {
-            Ok(d) => self.estimate(name, |row| {
-                [1.0 - d[row] - comparator[0], d[row] - comparator[1]]
-            }),
+        let against = |name: &str, comparator: [f64; 2]| match decisions {
+            Ok(Decisions { treated, variances }) => {
+                let shares = |row: usize| {
+                    [
+                        1.0 - treated[row] - comparator[0],
+                        treated[row] - comparator[1],
+                    ]
+                };
+                self.estimate(name, shares, self.covariance_of_folds(variances))
+            }
             Err(failure) => Estimate::unavailable(name, failure.0.clone()),
         };
         let tested = |gain: Estimate| match gain.se {
@@ -91,15 +104,28 @@ impl<'a> Valuer<'a> {
         };
         Values {
             rule: against(rule, [0.0, 0.0]),
-            treat_all: self.estimate(all, |_| [0.0, 1.0]),
-            treat_none: self.estimate(none, |_| [1.0, 0.0]),
+            treat_all: self.estimate(all, |_| [0.0, 1.0], 0.0),
+            treat_none: self.estimate(none, |_| [1.0, 0.0], 0.0),
             gain_over_all: tested(against(over_all, [0.0, 1.0])),
             gain_over_none: tested(against(over_none, [1.0, 0.0])),
         }
     }
 
-    /// The mean of Σ_a share_a · min(T(a), τ), with the standard error of its influence function.
-    fn estimate(&self, name: &str, shares: impl Fn(usize) -> [f64; 2]) -> Estimate {
+    /// Each fold's outcomes steer the other folds' decisions, so the folds are correlated. Their
+    /// covariance is at most the variance that random decisions give the mean score, which is
+    /// this. It fades as the rule settles, and matters most when treatment has no effect.
+    fn covariance_of_folds(&self, variances: &[f64]) -> f64 {
+        let term = |(row, variance): (usize, &f64)| {
+            let sign = if self.treatment[row] { 1.0 } else { -1.0 };
+            let score = self.means[1][row] - self.means[0][row] + sign * self.corrections[row];
+            variance * (self.population.weights[row] * score).powi(2)
+        };
+        variances.iter().enumerate().map(term).sum()
+    }
+
+    /// The mean of Σ_a share_a · min(T(a), τ). Its variance is that of its influence function,
+    /// plus `extra`.
+    fn estimate(&self, name: &str, shares: impl Fn(usize) -> [f64; 2], extra: f64) -> Estimate {
         let Population { rows, weights, .. } = &self.population;
         let predicted = |row: usize| {
             let [control, treated] = shares(row);
@@ -116,6 +142,7 @@ impl<'a> Valuer<'a> {
         for ((value, weight), correction) in influence.iter_mut().zip(weights).zip(corrections) {
             *value += weight * (correction - shift);
         }
-        Estimate::new(name, mean + shift).with_se(vector::dot(&influence, &influence).sqrt())
+        Estimate::new(name, mean + shift)
+            .with_se((vector::dot(&influence, &influence) + extra).sqrt())
     }
 }
