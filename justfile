@@ -30,3 +30,7 @@ reference +names:
 # Repeat the paper's METABRIC analysis on cBioPortal's clinical export, into results/metabric
 metabric path *arguments:
     @{{survlab}} metabric "$@" --out results/metabric
+
+# Time the estimators against their peers in R, on one thread
+bench:
+    cargo bench -p survlab-estimate --bench '*'

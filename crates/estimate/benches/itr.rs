@@ -1,29 +1,70 @@
-//! The published protocol on a case 4 sample, against `scripts/protocol.R` and against the floor.
+//! The published protocol on samples of case 4, against `scripts/protocol.R` and against the floor.
 //!
-//! All times are CPU times on one thread, and include the AFT start. Both programs refit with the
-//! same multipliers, so they take the same steps. The floor is the time of the Φ and φ
+//! Times are mean CPU times on one thread, and include the AFT start. Both programs refit with
+//! the same multipliers, so they take the same steps. The floor is the time of the Φ and φ
 //! evaluations of those steps, with nothing else.
 
-#[path = "../tests/itr_sample/mod.rs"]
-mod itr_sample;
+#[path = "../tests/r_protocol/mod.rs"]
+mod r_protocol;
 
 use std::hint::black_box;
 
 use cpu_time::ProcessTime;
-use survlab_core::{StreamKey, sample::ItrSample};
+use survlab_core::sample::{ItrSample, Outcomes};
+use survlab_core::{Covariates, StreamKey, open_uniform, standard_exponential, standard_normal};
 use survlab_estimate::itr::{Protocol, ProtocolOptions, Scores};
 use survlab_estimate::vector;
 
-const RESAMPLES: usize = 20;
+/// The number of steps varies widely between samples, so one would not do.
+const SAMPLES: u64 = 8;
+const RESAMPLES: usize = 4;
 
 /// How long to repeat each piece of work.
-const SECONDS: f64 = 1.0;
+const SECONDS: f64 = 0.1;
+
+const METHODS: [(&str, Protocol, usize); 2] = [
+    ("published-sup", Protocol::Supervised, 500),
+    ("published-ss", Protocol::SemiSupervised, 2500),
+];
+
+fn case_4(key: StreamKey) -> ItrSample {
+    let stream = &mut key.stream();
+    let mut covariates = Covariates::new(2500);
+    for name in ["x1", "x2", "x3", "x4"] {
+        let draws = (0..2500).map(|_| open_uniform(stream));
+        let column = draws.map(|u| {
+            if name == "x1" {
+                u.round()
+            } else {
+                2.0 * u - 1.0
+            }
+        });
+        covariates.push(name, column.collect());
+    }
+    let treatment = Vec::from_iter((0..2500).map(|_| open_uniform(stream) < 0.5));
+    let baseline = covariates.linear_predictor(&[0.25, -0.25, 0.25, 0.25]);
+    let contrast = covariates.linear_predictor(&[1.0, 0.0, 1.0, -1.0]);
+    let mut outcomes = Outcomes::default();
+    for row in 0..500 {
+        let mean = baseline[row] + f64::from(treatment[row]) * contrast[row];
+        let time = libm::exp(mean + standard_normal(stream));
+        // This rate censors 10%.
+        let censoring = standard_exponential(stream) / 0.036_51;
+        outcomes.time.push(time.min(censoring));
+        outcomes.event.push(time <= censoring);
+    }
+    ItrSample {
+        outcomes,
+        treatment,
+        covariates,
+    }
+}
 
 fn seconds<T>(mut work: impl FnMut() -> T) -> f64 {
     let (start, mut calls) = (ProcessTime::now(), 0.0);
     while start.elapsed().as_secs_f64() < SECONDS {
-        (0..20).for_each(|_| drop(black_box(work())));
-        calls += 20.0;
+        (0..50).for_each(|_| drop(black_box(work())));
+        calls += 50.0;
     }
     start.elapsed().as_secs_f64() / calls
 }
@@ -38,60 +79,77 @@ fn floor_of_a_pass(sample: &ItrSample, rows: usize) -> f64 {
     })
 }
 
-fn compare() {
-    let (sample, key) = (itr_sample::read(), StreamKey::new(2026));
-    let r = itr_sample::r_protocol::run(RESAMPLES, key, SECONDS);
-    println!("Published protocol, case 4 (n = 500, N = 2000), one thread");
-    println!(
-        "| method | per | passes | survlab | R | R / survlab | binned R | binned R / survlab | floor | survlab / floor |"
-    );
-    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for (method, protocol, rows) in [
-        ("published-sup", Protocol::Supervised, sample.labelled()),
-        ("published-ss", Protocol::SemiSupervised, sample.rows()),
-    ] {
-        let [fit, with_refits] = [0, RESAMPLES].map(|resamples| {
-            let options = ProtocolOptions {
-                resamples,
-                ..ProtocolOptions::default()
-            };
-            seconds(|| {
-                protocol
-                    .fit(&sample, &Scores::inverse_weighted(&sample), &options, key)
-                    .unwrap()
-            })
-        });
-        let pass = floor_of_a_pass(&sample, rows);
-        for (per, refit, ours) in [
-            ("fit", false, fit),
-            (
-                "resampled fit",
-                true,
-                (with_refits - fit) / RESAMPLES as f64,
-            ),
-        ] {
-            let find = |method: &str| {
-                r.iter()
-                    .find(|row| row.method == method && row.refit == refit)
-            };
-            let against = |seconds: f64| format!("{:.1} ms | {:.0}", 1e3 * seconds, seconds / ours);
-            let exact = find(method).unwrap();
-            let binned =
-                find(&format!("{method}-binned")).map_or("|".into(), |row| against(row.seconds));
-            let floor = pass * exact.passes;
-            println!(
-                "| {method} | {per} | {:.1} | {:.0} µs | {} | {binned} | {:.0} µs | {:.1} |",
-                exact.passes,
-                1e6 * ours,
-                against(exact.seconds),
-                1e6 * floor,
-                ours / floor,
-            );
+/// Sums over the samples.
+#[derive(Default)]
+struct Totals {
+    passes: f64,
+    ours: f64,
+    exact: f64,
+    binned: f64,
+    floor: f64,
+}
+
+/// For each method, the totals of its fits and of its resampled fits.
+fn measure() -> [[Totals; 2]; 2] {
+    let mut totals: [[Totals; 2]; 2] = Default::default();
+    for sample in 0..SAMPLES {
+        let key = StreamKey::new(2026).index(sample);
+        let sample = case_4(key);
+        let r = r_protocol::run(&sample, RESAMPLES, key, SECONDS);
+        for ((method, protocol, rows), totals) in METHODS.into_iter().zip(&mut totals) {
+            let [fit, with_refits] = [0, RESAMPLES].map(|resamples| {
+                let options = ProtocolOptions {
+                    resamples,
+                    ..ProtocolOptions::default()
+                };
+                seconds(|| {
+                    protocol
+                        .fit(&sample, &Scores::inverse_weighted(&sample), &options, key)
+                        .unwrap()
+                })
+            });
+            totals[0].ours += fit;
+            totals[1].ours += (with_refits - fit) / RESAMPLES as f64;
+            let pass = floor_of_a_pass(&sample, rows);
+            for row in r.iter().filter(|row| row.method.starts_with(method)) {
+                let totals = &mut totals[usize::from(row.refit)];
+                if row.method == method {
+                    totals.passes += row.passes;
+                    totals.exact += row.seconds;
+                    totals.floor += pass * row.passes;
+                } else {
+                    totals.binned += row.seconds;
+                }
+            }
         }
     }
+    totals
 }
 
 fn main() {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
-    pool.unwrap().install(compare);
+    let totals = pool.unwrap().install(measure);
+    println!("Published protocol, {SAMPLES} samples of case 4 (n = 500, N = 2000), one thread\n");
+    println!(
+        "| method | per | passes | survlab | R | R / survlab | binned R | binned R / survlab | floor | survlab / floor |"
+    );
+    println!("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    let mean = |total: f64| total / SAMPLES as f64;
+    for ((method, ..), totals) in METHODS.iter().zip(totals) {
+        for (per, totals) in ["fit", "resampled fit"].iter().zip(totals) {
+            let against = |peer: f64| match peer > 0.0 {
+                true => format!("{:.1} ms | {:.0}", 1e3 * mean(peer), peer / totals.ours),
+                false => "|".into(),
+            };
+            println!(
+                "| {method} | {per} | {:.1} | {:.0} µs | {} | {} | {:.0} µs | {:.1} |",
+                mean(totals.passes),
+                1e6 * mean(totals.ours),
+                against(totals.exact),
+                against(totals.binned),
+                1e6 * mean(totals.floor),
+                totals.ours / totals.floor,
+            );
+        }
+    }
 }

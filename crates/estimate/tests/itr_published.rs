@@ -1,6 +1,7 @@
 //! The estimators of Li et al. against answers computed in R, and their invariances.
 
 mod itr_sample;
+mod r_protocol;
 
 use serde_json::Value;
 use survlab_core::sample::ItrSample;
@@ -306,7 +307,7 @@ fn small_and_odd_samples_give_finite_rules_or_failures() {
 #[test]
 #[ignore = "needs R with the survival package"]
 fn the_r_script_gives_the_same_rules_and_standard_errors() {
-    let rows = itr_sample::r_protocol::run(3, StreamKey::new(2026), 0.0);
+    let rows = r_protocol::run(&itr_sample::read(), 3, StreamKey::new(2026), 0.0);
     assert_eq!(rows.len(), 8);
     for row in rows {
         let (protocol, bound) = match row.method.as_str() {

@@ -3,7 +3,7 @@
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 use std::sync::LazyLock;
 
-use fearless_simd::{Level, f64x8, prelude::*, u64x8};
+use fearless_simd::{Level, f64x4, f64x8, prelude::*, u64x8};
 
 /// The same on every CPU, so that sums are taken in the same order.
 pub(crate) const WIDTH: usize = 8;
@@ -13,6 +13,8 @@ pub(crate) trait Unit: Copy {
     type Lanes: Lanes;
 
     fn load_array(self, values: &[f64; WIDTH]) -> Self::Lanes;
+
+    fn join(self, low: &[f64; WIDTH / 2], high: &[f64; WIDTH / 2]) -> Self::Lanes;
 
     #[inline(always)]
     fn splat(self, value: f64) -> Self::Lanes {
@@ -24,9 +26,13 @@ pub(crate) trait Unit: Copy {
     fn load(self, values: &[f64], at: usize, padding: f64) -> Self::Lanes {
         match values[at..].first_chunk() {
             Some(block) => self.load_array(block),
-            None => self.load_array(&std::array::from_fn(|lane| {
-                values.get(at + lane).copied().unwrap_or(padding)
-            })),
+            None => {
+                let mut block = [padding; WIDTH];
+                for (lane, slot) in block.iter_mut().enumerate() {
+                    *slot = values.get(at + lane).copied().unwrap_or(padding);
+                }
+                self.load_array(&block)
+            }
         }
     }
 }
@@ -88,6 +94,14 @@ impl<S: Simd> Unit for Vectors<S> {
     fn load_array(self, values: &[f64; WIDTH]) -> f64x8<S> {
         f64x8::load_array_ref(self.0, values)
     }
+
+    #[inline(always)]
+    fn join(self, low: &[f64; WIDTH / 2], high: &[f64; WIDTH / 2]) -> f64x8<S> {
+        self.0.combine_f64x4(
+            f64x4::load_array_ref(self.0, low),
+            f64x4::load_array_ref(self.0, high),
+        )
+    }
 }
 
 impl<S: Simd> Lanes for f64x8<S> {
@@ -125,6 +139,11 @@ impl Unit for Scalars {
     #[inline(always)]
     fn load_array(self, values: &[f64; WIDTH]) -> Array {
         Array(*values)
+    }
+
+    #[inline(always)]
+    fn join(self, &[a, b, c, d]: &[f64; WIDTH / 2], &[e, f, g, h]: &[f64; WIDTH / 2]) -> Array {
+        Array([a, b, c, d, e, f, g, h])
     }
 }
 

@@ -1,11 +1,5 @@
 //! A synthetic sample of case 4: 500 labelled rows and 2000 unlabelled.
 
-#[allow(
-    dead_code,
-    reason = "the test reads the values, and the benchmark the times"
-)]
-pub mod r_protocol;
-
 use survlab_core::Covariates;
 use survlab_core::sample::{ItrSample, Outcomes};
 

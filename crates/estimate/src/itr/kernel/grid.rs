@@ -10,6 +10,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use super::Labelled;
 use crate::vector;
+use crate::vector::lanes::{Lanes, Unit, WIDTH, on_lanes};
 
 const NODES_PER_BANDWIDTH: f64 = 4.0;
 
@@ -29,6 +30,17 @@ static TAPS: LazyLock<[f64; REACH + 1]> = LazyLock::new(|| {
     std::array::from_fn(|lag| libm::exp(-0.5 * (lag as f64 / NODES_PER_BANDWIDTH).powi(2)))
 });
 
+/// Everett's form of the quintic: a node at distance 1 − s from a point adds a s + b s³ + c s⁵ to
+/// it. These filters give a, b and c from the values at that node and its four neighbours.
+const EVERETT: [[f64; 3]; 3] = [
+    [23.0 / 15.0, -0.3, 1.0 / 30.0],
+    [-7.0 / 12.0, 1.0 / 3.0, -1.0 / 24.0],
+    [0.05, -1.0 / 30.0, 1.0 / 120.0],
+];
+
+/// Adding this to a number under 2³² rounds it to an integer, which is left in the low bits.
+const ROUND: f64 = (3_u64 << 51) as f64;
+
 /// A denominator and a numerator.
 type Pair = [f64; 2];
 
@@ -38,26 +50,14 @@ pub(super) struct Grid {
     origin: f64,
     /// Nodes for each unit of the index.
     density: f64,
-    /// The labelled rows spread on the nodes, with `REACH` empty ones at each end.
+    /// The labelled rows spread on the nodes, from node −`REACH` − 2 on.
     spread: Vec<Pair>,
+    /// The kernel sums, from node −2 on.
     filtered: Vec<Pair>,
-    /// Everett's form of the quintic: a node at distance 1 − s from a point adds a s + b s³ + c s⁵
-    /// to it. NaN at a node that is not trusted.
-    everett: Vec<[Pair; 3]>,
+    /// a, b and c, from node 0 on. At a node that is not trusted, a is NaN.
+    everett: [Vec<Pair>; 3],
     /// The stretches of the index whose nodes are all trusted, in order.
     trusted: Vec<Range<f64>>,
-}
-
-/// The node at or below `position`, which is under 2³², and the distance from it.
-#[inline]
-fn locate(position: f64) -> (usize, f64) {
-    // Adding this rounds to an integer and leaves it in the low bits.
-    const SHIFT: f64 = (3_u64 << 51) as f64;
-    let shifted = position - 0.5 + SHIFT;
-    (
-        shifted.to_bits() as u32 as usize,
-        position - (shifted - SHIFT),
-    )
 }
 
 impl Grid {
@@ -73,19 +73,29 @@ impl Grid {
             return false;
         }
         let nodes = (span as usize + 2 * MARGIN + 2).next_multiple_of(16);
-        self.spread_rows(labelled, nodes);
-        self.filtered.resize(nodes, [0.0; 2]);
+        self.filtered.resize(nodes + 16, [0.0; 2]);
+        self.spread_rows(labelled);
         vector::filter_pairs(&*TAPS, &self.spread, &mut self.filtered);
-        self.tabulate(vector::sum(labelled.weights));
+        for (taps, table) in EVERETT.iter().zip(&mut self.everett) {
+            table.resize(nodes, [0.0; 2]);
+            vector::filter_pairs(taps, &self.filtered, table);
+        }
+        self.mark_untrusted(vector::sum(labelled.weights));
         true
     }
 
-    fn spread_rows(&mut self, labelled: Labelled, nodes: usize) {
+    fn spread_rows(&mut self, labelled: Labelled) {
         self.spread.clear();
-        self.spread.resize(nodes + 2 * REACH, [0.0; 2]);
-        let (origin, density, spread) = (self.origin, self.density, &mut self.spread[REACH - 2..]);
+        self.spread
+            .resize(self.filtered.len() + 2 * REACH, [0.0; 2]);
+        let (origin, density, spread) = (self.origin, self.density, &mut self.spread[REACH..]);
         for (z, pair) in labelled.rows() {
-            let (node, s) = locate((z - origin) * density);
+            let position = (z - origin) * density;
+            let rounded = position - 0.5 + ROUND;
+            let (node, s) = (
+                rounded.to_bits() as u32 as usize,
+                position - (rounded - ROUND),
+            );
             let (inner, middle, outer) =
                 (s * (s - 1.0), (s + 1.0) * (s - 2.0), (s + 2.0) * (s - 3.0));
             let far = inner * middle * (1.0 / 120.0);
@@ -105,38 +115,22 @@ impl Grid {
         }
     }
 
-    fn tabulate(&mut self, total_weight: f64) {
-        const UNTRUSTED: [Pair; 3] = [[f64::NAN; 2]; 3];
-        let nodes = self.filtered.len();
-        self.everett.resize(nodes, UNTRUSTED);
-        self.everett[nodes - 2..].fill(UNTRUSTED);
+    fn mark_untrusted(&mut self, total_weight: f64) {
         let mut within_reach: f64 = self.spread[1..2 * REACH + 2]
             .iter()
             .map(|pair| pair[0])
             .sum();
         let moves = self.spread[2 * REACH + 2..].iter().zip(&self.spread[1..]);
-        let windows = self
-            .filtered
-            .windows(5)
+        let nodes = self.filtered[2..]
+            .iter()
             .zip(moves)
-            .zip(&mut self.everett[2..]);
-        let mut first_trusted = 2;
+            .zip(&mut self.everett[0]);
+        let mut first_trusted = 0;
         // The last nodes of the margin are never trusted, so they close the last stretch.
-        for (node, ((f, (enters, leaves)), entry)) in (2..).zip(windows) {
+        for (node, ((sums, (enters, leaves)), a)) in nodes.enumerate() {
             within_reach += enters[0] - leaves[0];
-            if f[2][0] >= LOCAL_SHARE * within_reach + GLOBAL_SHARE * total_weight {
-                let combine = |[centre, near, far]: [f64; 3]| {
-                    [0, 1].map(|k| {
-                        centre * f[2][k] + near * (f[1][k] + f[3][k]) + far * (f[0][k] + f[4][k])
-                    })
-                };
-                *entry = [
-                    combine([23.0 / 15.0, -0.3, 1.0 / 30.0]),
-                    combine([-7.0 / 12.0, 1.0 / 3.0, -1.0 / 24.0]),
-                    combine([0.05, -1.0 / 30.0, 1.0 / 120.0]),
-                ];
-            } else {
-                *entry = UNTRUSTED;
+            if sums[0] < LOCAL_SHARE * within_reach + GLOBAL_SHARE * total_weight {
+                *a = [f64::NAN; 2];
                 if first_trusted < node {
                     let index_at = |node| self.origin + node as f64 / self.density;
                     self.trusted
@@ -149,23 +143,52 @@ impl Grid {
 
     /// Writes μ̂ at each value of `index`, or NaN where the grid is not trusted.
     pub(super) fn read(&self, index: &[f64], imputed: &mut [f64]) {
-        let last = (self.everett.len() - 2) as f64;
-        let part = |[a, b, c]: &[Pair; 3], s: f64| {
-            let square = s * s;
-            [0, 1].map(|k| (a[k] + square * (b[k] + square * c[k])) * s)
-        };
-        for (mu, z) in imputed.iter_mut().zip(index) {
-            let position = (z - self.origin) * self.density;
-            let position = if position > 1.0 { position } else { 1.0 };
-            let (node, s) = locate(if position < last { position } else { last });
-            let ends = &self.everett[node..node + 2];
-            let (left, right) = (part(&ends[0], 1.0 - s), part(&ends[1], s));
-            *mu = (left[1] + right[1]) / (left[0] + right[0]);
-        }
+        // Short passes over a batch overlap better in the CPU than one long pass over a row.
+        const BATCH: usize = 16 * WIDTH;
+        let nodes = self.everett[0].len();
+        let [a, b, c] = self.everett.each_ref().map(|table| &table[..nodes]);
+        let (mut rounded, mut fractions) = ([0.0; BATCH], [0.0; BATCH]);
+        let mut parts = [[0.0; 4]; BATCH];
+        on_lanes!(unit => for (index, imputed) in index.chunks(BATCH).zip(imputed.chunks_mut(BATCH)) {
+            let (first, last) = (unit.splat(1.0), unit.splat((nodes - 2) as f64));
+            for at in (0..index.len()).step_by(WIDTH) {
+                let position = (unit.load(index, at, 0.0) - self.origin) * self.density;
+                let position = first.if_below(position, position, first);
+                let position = position.if_below(last, position, last);
+                let node = position - 0.5 + ROUND;
+                node.store(&mut rounded, at);
+                (position - (node - ROUND)).store(&mut fractions, at);
+            }
+            // The lanes hold two rows; of each, the pairs of its left node and of its right one.
+            let sign = unit.load_array(&[-1.0, -1.0, 1.0, 1.0, -1.0, -1.0, 1.0, 1.0]);
+            let left = unit.load_array(&[1.0, 1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0]);
+            let couples = rounded.as_chunks().0.iter().zip(fractions.as_chunks().0);
+            let results = parts.as_flattened_mut().as_chunks_mut().0.iter_mut();
+            for ((&[i, j], &[s, t]), result) in couples.zip(results).take(index.len().div_ceil(2)) {
+                let nodes = [i.to_bits() as u32 as usize, j.to_bits() as u32 as usize];
+                let s = unit.join(&[s; 4], &[t; 4]) * sign + left;
+                let square = s * s;
+                let inner = cells(unit, c, nodes) * square + cells(unit, b, nodes);
+                *result = ((inner * square + cells(unit, a, nodes)) * s).array();
+            }
+            for (mu, part) in imputed.iter_mut().zip(&parts) {
+                *mu = (part[1] + part[3]) / (part[0] + part[2]);
+            }
+        });
     }
 
     /// The stretches of the index on which [`read`](Self::read) gives a number, in order.
     pub(super) fn trusted(&self) -> &[Range<f64>] {
         &self.trusted
     }
+}
+
+/// The pairs of two `nodes`, each followed by the next node's.
+#[inline(always)]
+fn cells<U: Unit>(unit: U, table: &[Pair], [i, j]: [usize; 2]) -> U::Lanes {
+    let (first, second) = (
+        table[i..i + 2].as_flattened(),
+        table[j..j + 2].as_flattened(),
+    );
+    unit.join(&first.as_chunks().0[0], &second.as_chunks().0[0])
 }

@@ -1,8 +1,13 @@
-//! Runs `scripts/protocol.R` on the sample, with the multipliers that our own refits get.
+//! Runs `scripts/protocol.R` on a sample, with the multipliers that our own refits get.
+
+#![allow(
+    dead_code,
+    reason = "the test reads the values, and the benchmark the times"
+)]
 
 use std::{fs, process::Command, sync::Mutex};
 
-use survlab_core::StreamKey;
+use survlab_core::{Covariates, StreamKey, sample::ItrSample};
 use survlab_estimate::itr::{Rule, RuleFit};
 
 /// A row of the script's output.
@@ -15,7 +20,11 @@ pub struct Row {
     pub values: Vec<f64>,
 }
 
-pub fn run(resamples: usize, key: StreamKey, seconds: f64) -> Vec<Row> {
+fn line(numbers: impl Iterator<Item = f64>) -> String {
+    Vec::from_iter(numbers.map(|number| number.to_string())).join(",") + "\n"
+}
+
+pub fn run(sample: &ItrSample, resamples: usize, key: StreamKey, seconds: f64) -> Vec<Row> {
     let (rule, lines) = (Rule::new(vec![1.0]).unwrap(), Mutex::new(String::new()));
     let fit = RuleFit {
         rule: rule.clone(),
@@ -23,19 +32,27 @@ pub fn run(resamples: usize, key: StreamKey, seconds: f64) -> Vec<Row> {
         steps: 0,
         flag: None,
     };
-    let _ = fit.with_perturbation(resamples, super::read().rows(), key, |multipliers| {
-        let cells: Vec<String> = multipliers.iter().map(f64::to_string).collect();
-        *lines.lock().unwrap() += &(cells.join(",") + "\n");
+    let _ = fit.with_perturbation(resamples, sample.rows(), key, |multipliers| {
+        *lines.lock().unwrap() += &line(multipliers.iter().copied());
         Ok(rule.clone())
     });
     let multipliers = tempfile::NamedTempFile::new().unwrap();
     fs::write(&multipliers, lines.into_inner().unwrap()).unwrap();
+    let columns = Covariates::from(&sample.to_frame());
+    let rows =
+        (0..sample.rows()).map(|row| line(columns.columns().iter().map(|column| column[row])));
+    let table = tempfile::NamedTempFile::new().unwrap();
+    fs::write(
+        &table,
+        columns.names().join(",") + "\n" + &rows.collect::<String>(),
+    )
+    .unwrap();
     let output = Command::new("Rscript")
         .arg(concat!(
             env!("CARGO_MANIFEST_DIR"),
             "/../../scripts/protocol.R"
         ))
-        .arg(super::PATH)
+        .arg(table.path())
         .arg(multipliers.path())
         .arg(seconds.to_string())
         .envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")])
