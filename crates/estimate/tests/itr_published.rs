@@ -11,6 +11,7 @@ use survlab_estimate::itr::{
     QLearningOptions, RuleFit, Scores, SmoothedValue, Start, q_learning, semi_supervised,
     supervised,
 };
+use survlab_estimate::linalg::{Scaling, norm};
 
 const PROTOCOLS: [(&str, Protocol); 3] = [
     ("supervised", Protocol::Supervised),
@@ -196,6 +197,45 @@ fn converged_rules_do_not_depend_on_the_units_of_time_or_covariates() {
         assert_eq!(
             fit.rule.decide(&sample.covariates),
             other.rule.decide(&rescaled.covariates)
+        );
+    }
+}
+
+#[test]
+fn a_converged_rule_is_a_stationary_point_of_its_own_objective() {
+    let sample = itr_sample::read();
+    let (scores, ones) = (Scores::inverse_weighted(&sample), [1.0; 2500]);
+    let columns = sample.covariates.columns().iter();
+    let scalings = Vec::from_iter(columns.clone().map(|x| Scaling::of(&x[..500])));
+    let columns = Vec::from_iter(columns.zip(&scalings).map(|(x, scaling)| scaling.apply(x)));
+    let slope_on_sphere = |fit: &Result<RuleFit, Failure>, imputes: bool| {
+        let theta = fit.as_ref().unwrap().rule.standardised(&scalings);
+        let mut objective = SmoothedValue::new(&columns, 2500, Numerics::Plain);
+        objective.move_to(&theta, 0.9, 500);
+        let (mut weights, mut gradient) = (scores.supervised_weights(&ones), [0.0; 5]);
+        if imputes {
+            weights.resize(2500, 0.0);
+            KernelImputation::new(0.2, Numerics::Plain).impute(
+                objective.index(),
+                scores.values(),
+                &ones,
+                &mut weights,
+            );
+            scores.semi_supervised_weights(&ones, &mut weights);
+        }
+        objective.value_and_gradient(&weights, &mut gradient);
+        let radial: f64 = gradient.iter().zip(&theta).map(|(g, t)| g * t).sum();
+        (norm(&gradient).powi(2) - radial * radial).sqrt()
+    };
+    let fits = all_methods(&sample, 0);
+    for (fit, imputes) in [(&fits[3], false), (&fits[4], true)] {
+        let (at_end, at_aft_start) = (
+            slope_on_sphere(fit, imputes),
+            slope_on_sphere(&fits[5], imputes),
+        );
+        assert!(
+            at_end < 1e-3 * at_aft_start,
+            "{at_end} against {at_aft_start}"
         );
     }
 }

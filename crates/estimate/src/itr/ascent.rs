@@ -9,7 +9,7 @@ use survlab_core::{Covariates, Failure};
 use super::{Numerics, Rule, SmoothedValue};
 use crate::linalg::{self, Scaling};
 
-const FIRST_STEP: f64 = 0.1;
+pub(super) const FIRST_STEP: f64 = 0.1;
 const LONGEST_STEP: f64 = 0.25;
 
 /// The share of the gain promised by the gradient that a step must make.
@@ -102,12 +102,23 @@ impl Ascent {
     /// # Errors
     /// If the value or its gradient is not finite.
     pub fn climb(&self, weights: &[f64], start: &Rule) -> Result<Summit, Failure> {
+        self.climb_to(self.options.tolerance, FIRST_STEP, weights, start)
+    }
+
+    /// [`climb`](Self::climb) with its own `tolerance` and length of the first trial step.
+    pub(super) fn climb_to(
+        &self,
+        tolerance: f64,
+        first_step: f64,
+        weights: &[f64],
+        start: &Rule,
+    ) -> Result<Summit, Failure> {
         let options = self.options;
         let mut objective = SmoothedValue::new(&self.columns, weights.len(), options.numerics);
         let mut theta = start.standardised(&self.scalings);
         let zeros = vec![0.0; theta.len()];
         let (mut gradient, mut last_gradient, mut trial) = (zeros.clone(), zeros.clone(), zeros);
-        let (mut length, mut steps) = (FIRST_STEP, 0);
+        let (mut length, mut steps) = (first_step, 0);
         // The refreshed b can undo a step's gain for ever. A shrinking cap ends such a cycle.
         let (mut longest, mut best_value, mut least_slope) = (LONGEST_STEP, f64::MIN, f64::MAX);
         loop {
@@ -136,15 +147,15 @@ impl Ascent {
                         *trial = theta + length * (g / slope);
                     }
                     linalg::normalise(&mut trial);
-                    if length < options.tolerance {
+                    if length < tolerance {
                         break false;
                     }
-                    if objective.value_at(&trial, weights) - value
-                        > SUFFICIENT_GAIN * length * slope
-                    {
+                    let realised = (objective.value_at(&trial, weights) - value) / (length * slope);
+                    if realised > SUFFICIENT_GAIN {
                         break true;
                     }
-                    length /= 2.0;
+                    // To the top of the parabola through the trial, but to no less than a tenth.
+                    length *= f64::max(0.5 / (1.0 - realised), 0.1);
                 };
             if !gains || steps == options.max_steps {
                 return Ok(Summit {

@@ -2,6 +2,7 @@
 
 use survlab_core::{Failure, StreamKey, sample::ItrSample, standard_normal};
 
+use super::ascent::FIRST_STEP;
 use super::protocol::check_positive;
 use super::scores::check_sample;
 use super::start::FittedStart;
@@ -190,8 +191,8 @@ impl<'a> Search<'a> {
 
     /// Seeks a β that is the summit under the μ̂ imputed at that β.
     ///
-    /// μ̂ is rough in β, so full moves often cycle. Each move that turns back on the last one
-    /// halves the share of it that is taken, and each that keeps on raises the share by a fifth.
+    /// μ̂ is rough in β, so full moves often cycle. Only a share of each is taken, which Aitken's
+    /// secant rule sets from the last two moves.
     fn alternate(
         &self,
         mut imputation: impl Imputation,
@@ -202,29 +203,40 @@ impl<'a> Search<'a> {
         let mut theta = summit.rule.standardised(scalings);
         let (mut index, mut weights) = (vec![0.0; self.rows], vec![0.0; self.rows]);
         let (mut last_move, mut share, mut steps) = (vec![0.0; theta.len()], 1.0, summit.steps);
-        for _ in 0..MAX_ROUNDS {
+        let (tolerance, mut expected) = (self.options.ascent.tolerance, FIRST_STEP);
+        for round in 0..MAX_ROUNDS {
             self.ascent.index(&theta, &mut index);
             imputation.impute(&index, self.scores.values(), multipliers, &mut weights);
             self.scores
                 .semi_supervised_weights(multipliers, &mut weights);
+            // Until β settles, a summit is needed only to a tenth of the move that it leads to.
+            let precision = tolerance.max(0.1 * share * expected);
+            let first_step = expected.max(4.0 * precision).min(FIRST_STEP);
+            let start = Rule::from_standardised(&theta, scalings)?;
             summit = self
                 .ascent
-                .climb(&weights, &Rule::from_standardised(&theta, scalings)?)?;
+                .climb_to(precision, first_step, &weights, &start)?;
             steps += summit.steps;
-            let mut agreement = 0.0;
-            for ((last, target), theta) in last_move
-                .iter_mut()
-                .zip(summit.rule.standardised(scalings))
-                .zip(&theta)
-            {
+
+            let (before, mut agreement) = (linalg::norm(&last_move), 0.0);
+            let target = summit.rule.standardised(scalings);
+            for ((last, target), theta) in last_move.iter_mut().zip(target).zip(&theta) {
                 agreement += *last * (target - theta);
                 *last = target - theta;
             }
-            share = match agreement < 0.0 {
-                true => share / 2.0,
-                false => f64::min(1.2 * share, 1.0),
-            };
-            if share * linalg::norm(&last_move) < self.options.ascent.tolerance {
+            let distance = linalg::norm(&last_move);
+            expected = distance.max(precision);
+            if round > 0 && summit.steps > 0 {
+                let change = before * before - 2.0 * agreement + distance * distance;
+                let secant = (before * before - agreement) / change;
+                let factor = if secant > 0.0 {
+                    secant.clamp(0.25, 2.0)
+                } else {
+                    2.0
+                };
+                share = f64::min(share * factor, 1.0);
+            }
+            if share * distance < tolerance && precision == tolerance {
                 return Ok(Summit { steps, ..summit });
             }
             theta

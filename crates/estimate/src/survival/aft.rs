@@ -227,8 +227,16 @@ impl Aft {
         };
         self.evaluate(&theta, weights, events, &mut at);
         let (mut step, mut trial) = (vec![0.0; last + 1], theta.clone());
+        // A lognormal event has the same curvature at every θ, so its part is summed only once.
+        let fixed = match self.distribution {
+            AftDistribution::Lognormal => self.events,
+            AftDistribution::Weibull => 0,
+        };
+        let fixed_information = linalg::weighted_gram(&self.columns, &weights[..fixed]);
+        let varying = Vec::from_iter(self.columns.iter().map(|column| &column[fixed..]));
         for _ in 0..MAX_ITERATIONS {
-            let mut information = linalg::weighted_gram(&self.columns, &at.curvatures);
+            let mut information = linalg::weighted_gram(&varying, &at.curvatures[fixed..]);
+            information += &fixed_information;
             information[(last, last)] += events / (theta[last] * theta[last]);
             // Along a ray of ever higher likelihood, the curvature fades away.
             let information = Cholesky::new(information).map_err(|_| match theta[last] > 1e3 {

@@ -162,7 +162,8 @@ mod tests {
                 combine(0.5, &[2.0, -3.0], &[x.clone(), y.clone()], &mut results);
                 let (below, above) = count_outside(-0.2, 0.4, &x);
                 results.extend([sum(&x), dot(&x, &y), squares_about(0.3, &x)]);
-                results.extend([below as f64, above as f64]);
+                let (lowest, highest) = extremes(&[&x[..], &[0.0]].concat());
+                results.extend([below as f64, above as f64, lowest, highest]);
                 results
             });
             let mut plain: Vec<f64> = rows.iter().map(|(x, y)| 0.5 + 2.0 * x - 3.0 * y).collect();
@@ -171,8 +172,27 @@ mod tests {
             plain.push(x.iter().map(|x| (x - 0.3) * (x - 0.3)).sum());
             plain.push(x.iter().filter(|&&x| x < -0.2).count() as f64);
             plain.push(x.iter().filter(|&&x| x > 0.4).count() as f64);
+            plain.extend([f64::min, f64::max].map(|pick| x.iter().copied().fold(0.0, pick)));
             prop_assert!(results.iter().all(|result| result == &results[0]));
             prop_assert!(results[0].iter().zip(plain).all(|(a, b)| (a - b).abs() < 1e-12));
+        }
+    }
+
+    #[test]
+    fn the_filter_agrees_with_a_plain_convolution_at_every_level() {
+        let pairs = Vec::from_iter((0..36).map(|i| [libm::sin(i.into()), f64::from(i * i)]));
+        for result in at_every_level(|| {
+            let mut result = [[0.0; 2]; 32];
+            filter_pairs(&[3.0, -2.0, 0.5], &pairs, &mut result);
+            result
+        }) {
+            for (result, window) in result.iter().zip(pairs.windows(5)) {
+                for series in 0..2 {
+                    let terms = window.iter().zip([0.5, -2.0, 3.0, -2.0, 0.5]);
+                    let plain: f64 = terms.map(|(pair, tap)| pair[series] * tap).sum();
+                    assert!((result[series] - plain).abs() < 1e-12);
+                }
+            }
         }
     }
 }

@@ -41,6 +41,9 @@ const EVERETT: [[f64; 3]; 3] = [
 /// Adding this to a number under 2³² rounds it to an integer, which is left in the low bits.
 const ROUND: f64 = (3_u64 << 51) as f64;
 
+/// Rows at a time. Short passes over a batch overlap better in the CPU than a long one on a row.
+const BATCH: usize = 16 * WIDTH;
+
 /// A denominator and a numerator.
 type Pair = [f64; 2];
 
@@ -89,30 +92,24 @@ impl Grid {
         self.spread
             .resize(self.filtered.len() + 2 * REACH, [0.0; 2]);
         let (origin, density, spread) = (self.origin, self.density, &mut self.spread[REACH..]);
-        for (z, pair) in labelled.rows() {
-            let position = (z - origin) * density;
-            let rounded = position - 0.5 + ROUND;
-            let (node, s) = (
-                rounded.to_bits() as u32 as usize,
-                position - (rounded - ROUND),
-            );
-            let (inner, middle, outer) =
-                (s * (s - 1.0), (s + 1.0) * (s - 2.0), (s + 2.0) * (s - 3.0));
-            let far = inner * middle * (1.0 / 120.0);
-            let between = inner * outer * (1.0 / 24.0);
-            let near = middle * outer * (1.0 / 12.0);
-            let lagrange = [
-                far * (3.0 - s),
-                between * (s - 2.0),
-                near * (1.0 - s),
-                near * s,
-                between * (-1.0 - s),
-                far * (s + 2.0),
-            ];
-            for (sums, share) in spread[node..node + 6].iter_mut().zip(lagrange) {
-                *sums = [sums[0] + share * pair[0], sums[1] + share * pair[1]];
+        let (mut rounded, mut shares) = ([0.0; BATCH], [[0.0; BATCH]; 6]);
+        let mut rows = labelled.rows();
+        on_lanes!(unit => for index in labelled.index.chunks(BATCH) {
+            for at in (0..index.len()).step_by(WIDTH) {
+                let position = (unit.load(index, at, origin) - origin) * density;
+                let node = position - 0.5 + ROUND;
+                node.store(&mut rounded, at);
+                for (share, shares) in lagrange(position - (node - ROUND)).iter().zip(&mut shares) {
+                    share.store(shares, at);
+                }
             }
-        }
+            for (row, (_, pair)) in (0..BATCH).zip(&mut rows) {
+                let node = rounded[row].to_bits() as u32 as usize;
+                for (sums, shares) in spread[node..node + 6].iter_mut().zip(&shares) {
+                    *sums = [sums[0] + shares[row] * pair[0], sums[1] + shares[row] * pair[1]];
+                }
+            }
+        });
     }
 
     fn mark_untrusted(&mut self, total_weight: f64) {
@@ -143,8 +140,6 @@ impl Grid {
 
     /// Writes μ̂ at each value of `index`, or NaN where the grid is not trusted.
     pub(super) fn read(&self, index: &[f64], imputed: &mut [f64]) {
-        // Short passes over a batch overlap better in the CPU than one long pass over a row.
-        const BATCH: usize = 16 * WIDTH;
         let nodes = self.everett[0].len();
         let [a, b, c] = self.everett.each_ref().map(|table| &table[..nodes]);
         let (mut rounded, mut fractions) = ([0.0; BATCH], [0.0; BATCH]);
@@ -181,6 +176,23 @@ impl Grid {
     pub(super) fn trusted(&self) -> &[Range<f64>] {
         &self.trusted
     }
+}
+
+/// The weight of each node from −2 to 3 in the quintic's value at `s`.
+#[inline(always)]
+fn lagrange<L: Lanes>(s: L) -> [L; 6] {
+    let (inner, middle, outer) = (s * (s - 1.0), (s + 1.0) * (s - 2.0), (s + 2.0) * (s - 3.0));
+    let far = inner * middle * (1.0 / 120.0);
+    let between = inner * outer * (1.0 / 24.0);
+    let near = middle * outer * (1.0 / 12.0);
+    [
+        far * (s - 3.0) * -1.0,
+        between * (s - 2.0),
+        near * (s - 1.0) * -1.0,
+        near * s,
+        between * (s + 1.0) * -1.0,
+        far * (s + 2.0),
+    ]
 }
 
 /// The pairs of two `nodes`, each followed by the next node's.
