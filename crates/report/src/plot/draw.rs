@@ -158,9 +158,16 @@ impl Plot {
                 apart >= (width_of(&pair[0].1) + width_of(&pair[1].1)) / 2.0 + 12.0
             })
         };
-        let x_ticks = (2..=9)
-            .rev()
-            .map(|most| self.x.ticks(x, most))
+        let chosen: Vec<_> = self
+            .x_ticks
+            .iter()
+            .map(|&at| (at, at.to_string()))
+            .collect();
+        let round = (2..=9).rev().map(|most| self.x.ticks(x, most));
+        let x_ticks = (!chosen.is_empty())
+            .then_some(chosen)
+            .into_iter()
+            .chain(round)
             .find(has_room);
         Frame {
             x,

@@ -29,6 +29,7 @@ pub struct Plot {
     across: usize,
     series: Vec<String>,
     row_height: f64,
+    x_ticks: Vec<f64>,
     tracks: Vec<Track>,
 }
 
@@ -55,6 +56,7 @@ impl Plot {
             across: 3,
             series: Vec::new(),
             row_height: 20.0,
+            x_ticks: Vec::new(),
             tracks: Vec::new(),
         }
     }
@@ -130,6 +132,12 @@ impl Plot {
     /// Makes each category tall enough for this many markers, one above another.
     pub(crate) fn marks_per_row(mut self, marks: usize) -> Self {
         self.row_height = self.row_height.max(8.0 * (marks + 1) as f64);
+        self
+    }
+
+    /// Numbers the x axis at these ascending values, if their labels have room.
+    pub(crate) fn x_ticks(mut self, values: Vec<f64>) -> Self {
+        self.x_ticks = values;
         self
     }
 

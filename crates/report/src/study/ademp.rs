@@ -4,11 +4,8 @@
 use survlab_core::summary::Measure;
 
 use super::index::Index;
-use super::notes::counted;
+use super::notes::{counted, listed};
 use crate::{Cell, Table};
-
-/// A sentence names no more things than this.
-const MOST_NAMED: usize = 12;
 
 /// The author's aim, or else what the study compares.
 pub(super) fn aims(index: &Index) -> String {
@@ -86,16 +83,5 @@ fn definition(measure: Measure) -> &'static str {
         Measure::Pcd => "The mean share of patients given the treatment that is best for them.",
         Measure::Regret => "The mean loss of value against the best rule.",
         Measure::Concordance => "The mean concordance of predicted risks in a test set.",
-    }
-}
-
-/// As in `a, b and c`.
-fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = names.len().saturating_sub(MOST_NAMED);
-    let mut names: Vec<String> = names.take(MOST_NAMED).collect();
-    names.extend((more > 0).then(|| format!("{more} more")));
-    match names.as_slice() {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        _ => names.concat(),
     }
 }

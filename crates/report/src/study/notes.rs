@@ -9,12 +9,25 @@ use super::index::{Entry, Index};
 
 /// The reasons named under a table. The table of failures has the rest.
 const MOST_REASONS: usize = 4;
+/// A sentence names no more things than this.
+const MOST_NAMED: usize = 12;
 /// Longer reasons are cut short; `replications.parquet` has them whole.
 const LONGEST_REASON: usize = 240;
 
 /// As in `1 scenario` or `12 scenarios`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// As in `a, b and c`.
+pub(super) fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
+    let more = names.len().saturating_sub(MOST_NAMED);
+    let mut names: Vec<String> = names.take(MOST_NAMED).collect();
+    names.extend((more > 0).then(|| format!("{more} more")));
+    match names.as_slice() {
+        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        _ => names.concat(),
+    }
 }
 
 /// As in `1000` or `200 to 1000`.
@@ -114,7 +127,7 @@ pub(super) fn under_table(index: &Index, entries: &[Entry]) -> Vec<String> {
         for (reference, methods) in compared {
             remarks.push(format!(
                 "The reference for {} is {reference}.",
-                methods.join(", ")
+                listed(methods.into_iter())
             ));
         }
     }

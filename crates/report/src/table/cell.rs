@@ -46,15 +46,18 @@ impl Format {
         }
     }
 
-    /// Writes the Monte Carlo SE of `value` to the same decimal place, without a percent sign.
+    /// Writes the Monte Carlo SE of `value` without a percent sign: to the same decimal place, or
+    /// to up to two more if it would otherwise read as 0.
     fn show_error(self, value: f64, error: f64) -> String {
-        match self {
-            Self::Percent(places) => Self::Decimals(places).show(100.0 * error),
-            Self::Significant(digits) if value.abs() >= 1e-5 => {
-                Self::Decimals(places_for(value, digits)).show(error)
-            }
-            _ => self.show(error),
-        }
+        let (places, error) = match self {
+            Self::Decimals(places) => (places, error),
+            Self::Percent(places) => (places, 100.0 * error),
+            Self::Significant(digits) if value.abs() >= 1e-5 => (places_for(value, digits), error),
+            _ => return self.show(error),
+        };
+        let needed = places_for(2.0 * error, 1);
+        let more = if needed <= places + 2 { needed } else { 0 };
+        Self::Decimals(places.max(more)).show(error)
     }
 }
 

@@ -76,11 +76,16 @@ impl Measured<'_> {
             .and_then(|p| p.figure(self.measure));
         let estimate = figure.and_then(|figure| figure.value).unwrap_or(f64::NAN);
         let half = Z_95 * figure.and_then(|figure| figure.mcse).unwrap_or(f64::NAN);
+        use Measure::{BiasEliminatedCoverage, Coverage, Pcd, Power};
+        let bounded = |end: f64| match self.measure {
+            Coverage | BiasEliminatedCoverage | Power | Pcd => end.clamp(0.0, 1.0),
+            _ => end,
+        };
         Interval {
             at,
             estimate,
-            lower: estimate - half,
-            upper: estimate + half,
+            lower: bounded(estimate - half),
+            upper: bounded(estimate + half),
         }
     }
 
@@ -161,7 +166,8 @@ impl Measured<'_> {
         };
         let mut plot = self
             .upright(self.title(), &index.factors[along].name, BARS)
-            .across(across);
+            .across(across)
+            .x_ticks(sorted);
         for mut scenarios in panels.into_values() {
             scenarios.sort_by(|&a, &b| x(a).total_cmp(&x(b)));
             let mut panel =
