@@ -50,7 +50,7 @@ fn case_1_is_laid_out_as_in_the_paper() {
         table.starts_with("method,unlabelled,measure,\"censoring = 0.1, x1\""),
         "{table}"
     );
-    assert!(table.contains("\"censoring = 0.4, PCD MCSE\"\n"), "{table}");
+    assert!(table.contains("\"censoring = 0.4, PCD MCSE\""), "{table}");
     let labels = |line: &str| line.split(',').take(3).collect::<Vec<_>>().join(" ");
     let labels: Vec<String> = table.lines().skip(1).map(labels).collect();
     assert_eq!(labels.len(), 3 + 3 * 4, "{table}");

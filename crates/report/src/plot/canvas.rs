@@ -13,12 +13,14 @@ const COLOURS: [&str; 9] = [
     "#8c6d31",
 ];
 /// Outlines about a centre, so that series differ in black and white too.
-const MARKERS: [&str; 5] = [
+const MARKERS: [&str; 7] = [
     "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
     "m0-4l3.6 6.4h-7.2z",
     "m-2.7-2.7h5.4v5.4h-5.4z",
     "m0-4l4 4l-4 4l-4-4z",
     "m0 4l3.6-6.4h-7.2z",
+    "m-1-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
+    "m4 0l-6.4 3.6v-7.2z",
 ];
 
 /// The size of ordinary text.

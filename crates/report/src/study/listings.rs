@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::index::{Entry, Index};
 use super::notes::shortened;
+use crate::table::places_for;
 use crate::{Cell, Format, Table};
 
-const FACT: Format = Format::Significant(4);
+const FACT_DIGITS: usize = 4;
+const FACT: Format = Format::Significant(FACT_DIGITS);
 
 /// The settings that all scenarios share.
 pub(super) fn design(index: &Index) -> Table {
@@ -62,7 +64,7 @@ pub(super) fn scenarios(index: &Index) -> Table {
         }));
         table.push(row);
     }
-    table
+    with_aligned_decimals(table)
 }
 
 /// The true value of each estimand, by the factors that it changes with.
@@ -103,7 +105,7 @@ pub(super) fn truths(index: &Index) -> Table {
             });
         table.push(labels(index, &factors, scenario).chain(values));
     }
-    table
+    with_aligned_decimals(table)
 }
 
 /// What each method is, and its options.
@@ -184,6 +186,33 @@ pub(super) fn failures(index: &Index) -> Table {
             row.extend([failed, flagged, failed + flagged + ok].map(Cell::count));
             row.push(reasons.collect::<Vec<_>>().join("; ").into());
             table.push(row);
+        }
+    }
+    table
+}
+
+/// Gives the facts in each column the decimal places of the largest, unless that would leave one
+/// with under two significant digits.
+fn with_aligned_decimals(mut table: Table) -> Table {
+    for column in 0..table.columns.len() {
+        let facts = table
+            .rows
+            .iter_mut()
+            .filter_map(|row| match &mut row[column] {
+                Cell::Number { value, format, .. } if *format == FACT => {
+                    Some((value.abs(), format))
+                }
+                _ => None,
+            });
+        let facts: Vec<(f64, &mut Format)> = facts.collect();
+        let largest = facts.iter().map(|fact| fact.0).fold(0.0, f64::max);
+        if largest > 1e-5
+            && facts
+                .iter()
+                .all(|fact| fact.0 == 0.0 || fact.0 > largest / 100.0)
+        {
+            let aligned = Format::Decimals(places_for(largest, FACT_DIGITS));
+            facts.into_iter().for_each(|(_, format)| *format = aligned);
         }
     }
     table

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use survlab_core::suggest;
-use survlab_core::summary::{Measure, StudySummary};
+use survlab_core::summary::{Measure, MethodInfo, StudySummary};
 
 use super::index::{Entry, Index};
 
@@ -48,11 +48,12 @@ pub(super) fn shortened(reason: &str) -> String {
 /// The size of the study, and how much of it an unfinished run holds.
 pub(super) fn size(study: &StudySummary) -> String {
     let scenarios = study.scenarios.iter();
+    let replications = range(scenarios.clone().map(|scenario| scenario.replications));
+    let plural = if replications == "1" { "" } else { "s" };
     let mut text = format!(
-        "{}, {}, replications per scenario: {}",
+        "{}, {}, {replications} replication{plural} per scenario",
         counted(study.scenarios.len(), "scenario"),
         counted(study.methods.len(), "method"),
-        range(scenarios.clone().map(|scenario| scenario.replications)),
     );
     text += &study
         .seed
@@ -113,23 +114,7 @@ pub(super) fn under_table(index: &Index, entries: &[Entry]) -> Vec<String> {
     };
     let mut remarks = Vec::new();
     if is_shown(Measure::Eff) || is_shown(Measure::RelativePrecision) {
-        let mut compared: BTreeMap<String, Vec<String>> = BTreeMap::new();
-        for method in methods() {
-            if let Some(label) = &method.reference {
-                let reference = study.methods.iter().find(|other| other.label == *label);
-                let reference = reference.map_or(label.clone(), |other| other.marked_label());
-                compared
-                    .entry(reference)
-                    .or_default()
-                    .push(method.marked_label());
-            }
-        }
-        for (reference, methods) in compared {
-            remarks.push(format!(
-                "The reference for {} is {reference}.",
-                listed(methods.into_iter())
-            ));
-        }
+        remarks.extend(references(study, methods()));
     }
     for &measure in index.measures() {
         let fewer = entries.iter().filter_map(|entry| {
@@ -154,6 +139,31 @@ pub(super) fn under_table(index: &Index, entries: &[Entry]) -> Vec<String> {
     }
     notes.extend((!remarks.is_empty()).then(|| remarks.join(" ")));
     notes
+}
+
+/// Which method each of `methods` is compared with.
+pub(super) fn references<'a>(
+    study: &StudySummary,
+    methods: impl Iterator<Item = &'a MethodInfo>,
+) -> Vec<String> {
+    let mut compared: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for method in methods {
+        if let Some(label) = &method.reference {
+            let reference = study.methods.iter().find(|other| other.label == *label);
+            let reference = reference.map_or(label.clone(), MethodInfo::marked_label);
+            compared
+                .entry(reference)
+                .or_default()
+                .push(method.marked_label());
+        }
+    }
+    let sentence = |(reference, methods): (String, Vec<String>)| {
+        format!(
+            "The reference for {} is {reference}.",
+            listed(methods.into_iter())
+        )
+    };
+    compared.into_iter().map(sentence).collect()
 }
 
 /// Whether any fit failed or was flagged, and the commonest reasons.

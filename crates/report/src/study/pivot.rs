@@ -162,10 +162,8 @@ impl<'a> Pivot<'a> {
         let measures_across = columns.contains(&Dimension::Measure);
         let has_truth = measures_across && self.index.study.layout.measures.is_empty();
         // Counts of failures fill a whole column, or the whole row of one group.
-        let group = |entry: Entry| match measures_across {
-            true => Key::new(),
-            false => self.key(rows, entry, Item::Blank, None),
-        };
+        let axis = if measures_across { columns } else { rows };
+        let group = |entry: Entry| self.key(axis, entry, Item::Blank, None);
         let counts = |entry: Entry| {
             let performance = entry.performance;
             [

@@ -8,7 +8,9 @@ use crate::escape::plain;
 use crate::{Cell, Table};
 
 /// The rows of results that are printed; `summary.md` has them all.
-const MOST_ROWS: usize = 160;
+const MOST_ROWS: usize = 240;
+/// A table that is cut short keeps at least this many rows.
+const FEWEST_ROWS: usize = 24;
 /// The most scenarios whose facts are printed.
 const MOST_SCENARIOS: usize = 30;
 
@@ -23,16 +25,24 @@ pub fn terminal(study: &StudySummary) -> String {
         blocks.push(without_errors(scenarios).text());
     }
 
-    let (mut room, mut left_out) = (MOST_ROWS, 0);
-    for mut table in pivot::tables(&index) {
-        let rows = table.rows.len();
-        if room < MOST_ROWS && (rows > room || left_out > 0) {
-            left_out += rows;
-            continue;
+    let mut tables = pivot::tables(&index);
+    let rows = |tables: &[Table]| tables.iter().map(|table| table.rows.len()).sum::<usize>();
+    let all = rows(&tables);
+    if all > MOST_ROWS {
+        tables.truncate(MOST_ROWS / FEWEST_ROWS);
+        let each = MOST_ROWS / tables.len();
+        for table in tables.iter_mut().filter(|table| table.rows.len() > each) {
+            table.title += &format!(" (the first {each} of {} rows)", table.rows.len());
+            table.rows.truncate(each);
         }
-        left_out += rows.saturating_sub(room);
-        table.rows.truncate(room);
-        room -= table.rows.len();
+    }
+    let left_out = all - rows(&tables);
+    let mut tables = tables.into_iter().peekable();
+    while let Some(mut table) = tables.next() {
+        // Notes that several tables share are printed once, under the last of them.
+        if tables.peek().is_some_and(|next| next.notes == table.notes) {
+            table.notes.clear();
+        }
         blocks.push(without_errors(table).text());
     }
     blocks.extend(

@@ -3,6 +3,9 @@
 use super::Table;
 use crate::escape::xml;
 
+/// In a table wider than this many characters, Monte Carlo SEs go below their figures.
+const LONGEST_LINE: usize = 160;
+
 impl Table {
     /// An HTML fragment. Its title is a third-level heading.
     pub fn html(&self) -> String {
@@ -20,7 +23,12 @@ impl Table {
     fn html_grid(&self) -> String {
         let numeric = self.numeric_columns();
         let class = |column: usize| if numeric[column] { "" } else { " class=\"t\"" };
-        let mut out = String::from("<div class=\"table\"><table>\n<thead>\n");
+        let stacked = if self.length_of_a_line() > LONGEST_LINE {
+            " stacked"
+        } else {
+            ""
+        };
+        let mut out = format!("<div class=\"table{stacked}\"><table>\n<thead>\n");
         let headings = self.heading_rows();
         for (level, row) in headings.iter().enumerate() {
             out += "<tr>";

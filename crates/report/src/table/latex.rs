@@ -5,10 +5,12 @@ use std::ops::Range;
 use super::{Cell, Table};
 use crate::escape::latex;
 
-/// The rows that fit a page, with headings and notes.
-const ROWS_PER_PAGE: usize = 36;
-/// A column with longer text is set as a paragraph.
-const LONGEST_LINE: usize = 50;
+/// The lines of a table that fit a page, with its headings and notes.
+const LINES_PER_PAGE: usize = 36;
+/// A column with longer text is set as a paragraph, with about this much on a line.
+const LONGEST_TEXT: usize = 45;
+/// In a table wider than this many characters, Monte Carlo SEs go below their figures.
+const LONGEST_LINE: usize = 130;
 
 impl Table {
     /// `table` floats, one for each page that the table needs. They use the packages `booktabs`
@@ -16,17 +18,9 @@ impl Table {
     pub fn latex(&self) -> String {
         let mut grids = Vec::new();
         for part in self.page_wide_parts() {
-            let starts = part.group_starts();
-            let mut start = 0;
-            while start < part.rows.len() {
-                let most = start + ROWS_PER_PAGE;
-                let end = match most < part.rows.len() {
-                    true => (start + 1..=most).rfind(|&row| starts[row]).unwrap_or(most),
-                    false => part.rows.len(),
-                };
-                grids.push(part.page(start..end).tabular());
-                start = end;
-            }
+            let is_stacked = part.length_of_a_line() > LONGEST_LINE;
+            let pages = part.pages(is_stacked).into_iter();
+            grids.extend(pages.map(|rows| part.page(rows).tabular(is_stacked)));
         }
 
         let mut out = String::new();
@@ -37,8 +31,12 @@ impl Table {
             }
             out += "\\begin{table}[htbp]\n\\centering\\small\n";
             if !self.title.is_empty() {
-                let continued = if page > 0 { " (continued)" } else { "" };
-                out += &format!("\\caption{{{}{continued}}}\n", latex(&self.title));
+                let (same_number, continued) = match page {
+                    0 => ("", ""),
+                    _ => (r"\addtocounter{table}{-1}", " (continued)"),
+                };
+                let title = latex(&self.title);
+                out += &format!("{same_number}\\caption{{{title}{continued}}}\\smallskip\n");
             }
             out += "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n";
             out += &format!("{grid}}}\n");
@@ -51,6 +49,30 @@ impl Table {
         out
     }
 
+    /// The rows of each page. A page ends between groups of rows where it can.
+    fn pages(&self, is_stacked: bool) -> Vec<Range<usize>> {
+        let height = |cell: &Cell| match cell {
+            Cell::Text(text) => text.len().div_ceil(LONGEST_TEXT),
+            Cell::Number { mcse: Some(_), .. } if is_stacked => 2,
+            _ => 1,
+        };
+        let height = |row: usize| self.rows[row].iter().map(height).fold(1, usize::max);
+        let (starts, rows) = (self.group_starts(), self.rows.len());
+        let (mut pages, mut start) = (Vec::new(), 0);
+        while start < rows {
+            let mut lines = height(start);
+            let overflow = (start + 1..rows).find(|&row| {
+                lines += height(row);
+                lines > LINES_PER_PAGE
+            });
+            let last_break = |most| (start + 1..=most).rfind(|&row| starts[row]).unwrap_or(most);
+            let end = overflow.map_or(rows, last_break);
+            pages.push(start..end);
+            start = end;
+        }
+        pages
+    }
+
     fn page(&self, rows: Range<usize>) -> Self {
         Self {
             columns: self.columns.clone(),
@@ -60,10 +82,10 @@ impl Table {
         }
     }
 
-    fn tabular(&self) -> String {
+    fn tabular(&self, is_stacked: bool) -> String {
         let is_long = |column: usize| {
             (0..self.rows.len()).any(
-                |row| matches!(self.cell(row, column), Cell::Text(text) if text.len() > LONGEST_LINE),
+                |row| matches!(self.cell(row, column), Cell::Text(text) if text.len() > LONGEST_TEXT),
             )
         };
         let alignment = |(column, numeric): (usize, bool)| match numeric {
@@ -96,20 +118,31 @@ impl Table {
             if starts_group {
                 out += "\\addlinespace\n";
             }
-            let cells: Vec<String> = self.visible(row).map(latex_cell).collect();
+            let (mut cells, errors): (Vec<_>, Vec<_>) = self.visible(row).map(latex_cell).unzip();
+            if is_stacked && errors.iter().any(|error| !error.is_empty()) {
+                out += &format!("{} \\\\[-2pt]\n", cells.join(" & "));
+                cells = errors;
+            } else {
+                let beside = cells
+                    .iter_mut()
+                    .zip(errors)
+                    .filter(|(_, error)| !error.is_empty());
+                beside.for_each(|(cell, error)| cell.extend([" ", &error]));
+            }
             out += &format!("{} \\\\\n", cells.join(" & "));
         }
         out + "\\bottomrule\n\\end{tabular}"
     }
 }
 
-fn latex_cell(cell: &Cell) -> String {
+/// A cell, and its Monte Carlo SE or nothing.
+fn latex_cell(cell: &Cell) -> (String, String) {
     let shown = match cell {
         Cell::Number { .. } => latex(&cell.shown()).replace('-', "$-$"),
         Cell::Text(_) | Cell::Empty => latex(&cell.shown()),
     };
-    match cell.shown_error() {
-        Some(error) => format!("{shown} {{\\scriptsize {}}}", latex(&error)),
-        None => shown,
-    }
+    let error = cell
+        .shown_error()
+        .map(|error| format!("{{\\scriptsize {}}}", latex(&error)));
+    (shown, error.unwrap_or_default())
 }

@@ -84,6 +84,17 @@ impl Table {
         (0..self.columns.len()).map(is_numeric).collect()
     }
 
+    /// The characters in a row at its widest, with each Monte Carlo SE beside its figure.
+    fn length_of_a_line(&self) -> usize {
+        let widest = |column| {
+            let lengths = (0..self.rows.len()).map(|row| self.cell(row, column).shown_with_error());
+            lengths.map(|text| text.chars().count()).max().unwrap_or(0)
+        };
+        (0..self.columns.len())
+            .map(|column| widest(column) + 2)
+            .sum()
+    }
+
     /// How many of a row's labels repeat the row above. The last label is always shown.
     fn repeated_labels(&self, row: usize) -> usize {
         (0..self.labels.saturating_sub(1))

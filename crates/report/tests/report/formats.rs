@@ -114,3 +114,13 @@ fn users_text_stays_text_in_every_file() {
         .unwrap();
     assert!(plot.1.contains("=method&lt;script&gt;|_% [2J$a$"));
 }
+
+#[test]
+fn a_latex_page_holds_fewer_rows_when_their_text_wraps() {
+    let floats = |text: &str| {
+        let mut table = Table::new("Reasons", ["reason"]);
+        (0..30).for_each(|_| table.push([text.into()]));
+        table.latex().matches(r"\begin{table}").count()
+    };
+    assert_eq!((floats("short"), floats(&"long ".repeat(25))), (1, 3));
+}

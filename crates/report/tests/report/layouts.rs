@@ -157,3 +157,14 @@ fn a_study_with_no_results_still_has_a_report() {
     assert!(file(&study, "report.html").contains("it holds 0 of 400 replications"));
     assert!(printed(&StudySummary::default()).contains("0 scenarios"));
 }
+
+#[test]
+fn the_terminal_gets_the_start_of_every_table_of_a_large_study() {
+    let text = terminal(&study(50, 2));
+    assert_eq!(
+        text.matches("(the first 80 of 150 rows)").count(),
+        3,
+        "{text}"
+    );
+    assert!(text.contains("summary.md has 210 more rows"), "{text}");
+}

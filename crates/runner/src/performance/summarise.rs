@@ -51,14 +51,33 @@ pub fn summarise(series: Series<'_>, alpha: f64) -> Performance {
 fn reasons(records: &[Record]) -> Vec<(String, u64)> {
     let mut counts: BTreeMap<&str, u64> = BTreeMap::new();
     for record in records.iter().filter(|record| record.status != Status::Ok) {
+        // Below its first line a message has what the fit printed, which varies between samples.
+        let reason = record.message.as_deref().and_then(|it| it.lines().next());
         *counts
-            .entry(record.message.as_deref().unwrap_or("no reason given"))
+            .entry(reason.unwrap_or("no reason given"))
             .or_default() += 1;
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    let commonest = counts.into_iter().take(MOST_REASONS);
-    commonest
+    let rarer: u64 = counts.iter().skip(MOST_REASONS).map(|it| it.1).sum();
+    counts.truncate(MOST_REASONS);
+    counts.extend((rarer > 0).then_some(("other reasons", rarer)));
+    counts
+        .into_iter()
         .map(|(reason, count)| (reason.to_owned(), count))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reasons_are_grouped_by_their_first_line_and_add_up_to_the_failures() {
+        let messages = ["a\nprinted 1", "a\nprinted 2", "b", "c", "d", "e", "f", "g"];
+        let reasons = reasons(&messages.map(|message| Record::failed(None, message)));
+        assert_eq!(reasons.len(), 6);
+        assert_eq!(reasons[0], ("a".into(), 2));
+        assert_eq!(reasons[5], ("other reasons".into(), 2));
+    }
 }

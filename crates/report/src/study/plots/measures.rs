@@ -7,6 +7,7 @@ use survlab_core::summary::Measure;
 
 use super::Results;
 use crate::plot::Track;
+use crate::study::notes::references;
 use crate::{Format, Interval, Panel, Plot};
 
 const MOST_PANELS: usize = 12;
@@ -68,6 +69,18 @@ impl Measured<'_> {
         format!("{} of {}", self.measure.label(), self.results.name())
     }
 
+    fn caption(&self, text: &str) -> String {
+        let mut sentences = vec![text.to_owned()];
+        if matches!(self.measure, Measure::Eff | Measure::RelativePrecision) {
+            let study = self.results.index.study;
+            sentences.extend(references(
+                study,
+                self.methods.iter().map(|&at| &study.methods[at]),
+            ));
+        }
+        self.results.caption(&sentences.join(" "))
+    }
+
     /// The figure and its Monte Carlo interval; NaN where there is none.
     fn interval(&self, scenario: usize, method: usize, at: f64) -> Interval {
         let figure = self
@@ -79,6 +92,7 @@ impl Measured<'_> {
         use Measure::{BiasEliminatedCoverage, Coverage, Pcd, Power};
         let bounded = |end: f64| match self.measure {
             Coverage | BiasEliminatedCoverage | Power | Pcd => end.clamp(0.0, 1.0),
+            Measure::Sd | Measure::Mse if end < 0.0 => 0.0,
             _ => end,
         };
         Interval {
@@ -116,7 +130,7 @@ impl Measured<'_> {
     fn upright(&self, title: String, x_label: &str, caption: &str) -> Plot {
         let plot = Plot::new(title, x_label, self.measure.label())
             .series(self.results.series())
-            .caption(self.results.caption(caption));
+            .caption(self.caption(caption));
         if self.measure.is_percentage() {
             plot.y_percent()
         } else {
@@ -206,7 +220,7 @@ impl Measured<'_> {
         }
         let plot = Plot::new(self.title(), self.measure.label(), "")
             .series(self.results.series())
-            .caption(self.results.caption(BARS))
+            .caption(self.caption(BARS))
             .panel(panel);
         let plot = match scenarios.len() {
             1 => plot.y_categories(self.dodged().map(|(_, name, _)| name)),
@@ -258,8 +272,10 @@ impl Measured<'_> {
 
         let track = |&factor: &usize| {
             let factor = &index.factors[factor];
+            let has_commas = factor.labels.iter().any(|label| label.contains(','));
+            let levels = factor.labels.join(if has_commas { "; " } else { ", " });
             Track {
-                label: format!("{}: {}", factor.name, factor.labels.join(", ")),
+                label: format!("{}: {levels}", factor.name),
                 levels: scenarios.iter().map(|&at| factor.levels[at]).collect(),
             }
         };

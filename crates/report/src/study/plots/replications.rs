@@ -1,5 +1,7 @@
 //! Plots of the replications themselves, from their digests.
 
+use std::collections::HashSet;
+
 use survlab_core::normal::Z_95;
 use survlab_core::stats::quantile;
 use survlab_core::summary::{Measure, Performance};
@@ -71,6 +73,12 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
     });
     let mut scenarios = results.scenarios.clone();
     scenarios.retain(|&s| methods.iter().any(|&m| with_intervals(s, m).is_some()));
+    // Scenarios that differ only in what all these methods ignore would repeat one another.
+    let index = results.index;
+    let mut factors = index.labelling.clone();
+    factors.retain(|&factor| !methods.iter().all(|&method| index.ignores(method, factor)));
+    let mut seen = HashSet::new();
+    scenarios.retain(|&scenario| seen.insert(index.levels(&factors, scenario)));
     let (scenarios, which) = spaced(
         &scenarios,
         MOST_ZIP_PANELS.checked_div(methods.len())?.max(1),
@@ -101,9 +109,7 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
                 ": {}",
                 Format::Percent(1).show(coverage.unwrap_or(f64::NAN))
             );
-            if results.scenarios.len() > 1 {
-                title += &format!("\n{}", results.scenario_label(scenario));
-            }
+            title += &format!("\n{}", index.settings(&factors, scenario));
             let mut panel = Panel::new(title);
             if let Some(performance) = performance {
                 panel = zip_panel(panel, performance);
@@ -135,7 +141,7 @@ fn zip_panel(mut panel: Panel, performance: &Performance) -> Panel {
         .figure(Measure::Coverage)
         .and_then(|f| f.value.zip(f.mcse))
     {
-        let edge = |x| (x, value - Z_95 * mcse, value + Z_95 * mcse);
+        let edge = |x| (x, value - Z_95 * mcse, (value + Z_95 * mcse).min(1.0));
         panel = panel.band(COVERAGE, [f64::NEG_INFINITY, f64::INFINITY].map(edge));
     }
     panel
