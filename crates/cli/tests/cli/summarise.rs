@@ -37,8 +37,8 @@ fn number(rows: &[Row], cells: &[(&str, &str)], column: &str) -> f64 {
 fn a_missing_se_keeps_its_estimate_and_a_missing_row_is_a_failure() {
     let scratch = Scratch::new();
     scratch.write("results.csv", RESULTS);
-    let printed = scratch.run(&arguments("results.csv", FLAGS, "out")).stdout;
-    assert!(printed.contains("no row for this"), "{printed}");
+    let warnings = scratch.run(&arguments("results.csv", FLAGS, "out")).stderr;
+    assert!(warnings.contains("`b` lacks 1 of its rows"), "{warnings}");
     let summary = scratch.rows("out/summary.parquet");
     let cell = |method, measure, column| {
         number(

@@ -13,7 +13,7 @@ use survlab_io::{Table, TableError};
 use super::{Series, summarise};
 use crate::results::FIXED_COLUMNS;
 use key::Key;
-use records::Records;
+use records::{ABSENT, Records};
 
 const MOST_METHODS: usize = 100;
 const MOST_ESTIMANDS: usize = 1000;
@@ -304,6 +304,18 @@ fn warnings(keys: &Keys, summary: &StudySummary) -> Vec<String> {
         format!("`{first}` and `{second}` differ only in letter case, and are kept apart")
     });
     let mut warnings: Vec<String> = twins.collect();
+    let mut absent = vec![0; summary.methods.len()];
+    for line in summary.scenarios.iter().flat_map(|it| &it.performance) {
+        let reason = line.reasons.iter().find(|(reason, _)| reason == ABSENT);
+        absent[line.method] += reason.map_or(0, |(_, count)| *count);
+    }
+    for (method, count) in summary.methods.iter().zip(absent).filter(|it| it.1 > 0) {
+        warnings.push(format!(
+            "`{}` lacks {count} of its rows, which count as failed fits; if none failed, check \
+             the spelling of the methods' names",
+            method.label
+        ));
+    }
     let truth_varies = |it: &Performance| it.truth.is_none() && it.figure(Measure::Bias).is_some();
     if summary
         .scenarios

@@ -6,6 +6,9 @@ use survlab_io::{Table, TableColumn, TableError};
 
 use super::Columns;
 
+/// The reason for a failure that is a missing row.
+pub(super) const ABSENT: &str = "the file has no row for this replication";
+
 const STATUSES: [Status; 3] = [Status::Ok, Status::Flagged, Status::Failed];
 
 enum Truth {
@@ -83,7 +86,7 @@ impl<'a> Records<'a> {
             Truth::Everywhere(truth) => truth,
             Truth::ByRow(_) => None,
         };
-        Record::failed(truth, "the file has no row for this replication")
+        Record::failed(truth, ABSENT)
     }
 
     pub(super) fn get(&self, row: usize) -> Record {
