@@ -264,6 +264,27 @@ fn monotone_and_unrelated_biomarkers_are_fitted_but_seldom_pass_the_screen() {
 }
 
 #[test]
+fn one_wild_biomarker_value_changes_neither_the_verdict_nor_the_estimates() {
+    let mut sample = sample(8, 1000, 3.0);
+    let options = MceOptions {
+        resamples: 5,
+        ..Default::default()
+    };
+    let clean = fit(&sample, &questions(), options).unwrap().estimates;
+    for wild in [-9999.0, 1e9] {
+        sample.subjects.biomarker[3] = wild;
+        let fit = fit(&sample, &questions(), options).unwrap();
+        assert!(fit.screens[0].supported());
+        for (estimate, clean) in fit.estimates.iter().zip(&clean) {
+            assert!(
+                (estimate.estimate - clean.estimate).abs() < 0.3,
+                "{estimate:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_coarse_biomarker_leaves_a_wide_set_of_maximisers() {
     let width = |step: f64| {
         let x = subjects(5, 500).biomarker;

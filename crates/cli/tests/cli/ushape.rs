@@ -201,6 +201,15 @@ fn a_coarse_biomarker_is_reported_with_its_step_and_may_be_jittered() {
 }
 
 #[test]
+fn a_wild_biomarker_value_is_named_and_does_not_hide_the_u() {
+    let scratch = example();
+    scratch.write("data.csv", scratch.read("data.csv") + "12,0,9999,60,1\n");
+    let fit = fit_json(&scratch, "--biomarker bmi --covariates age --resamples 0");
+    assert_eq!(fit["u_shape_supported"], true);
+    assert!(fit["warnings"].to_string().contains("(9999)"), "{fit}");
+}
+
+#[test]
 fn data_that_cannot_answer_get_a_message_with_the_cause() {
     let scratch = example();
     scratch.write("late.csv", "time,event,bmi\n1,0,20\n2,0,25\n3,1,30\n");

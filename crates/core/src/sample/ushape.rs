@@ -131,6 +131,15 @@ impl Subjects {
 }
 
 impl UShapeSample {
+    /// The given rows, in the given order; a row may repeat.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            outcomes: self.outcomes.select(rows),
+            subjects: self.subjects.select(rows),
+        }
+    }
+
     /// Columns `time` and `event`, then those of [`Subjects::to_frame`].
     pub fn to_frame(&self) -> Frame {
         let mut frame = Frame::new(self.subjects.rows());

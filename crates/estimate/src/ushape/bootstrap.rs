@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use rayon::prelude::*;
-use survlab_core::sample::UShapeSample;
+use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Estimate, StreamKey, stats};
 
 use super::evolution::{Objective, Search};
@@ -40,6 +40,9 @@ pub struct Resampling {
 /// All that a resample needs.
 pub(super) struct Refit<'a> {
     pub sample: &'a UShapeSample,
+    pub bulk_rows: &'a [usize],
+    /// The subjects on those rows.
+    pub typical: &'a Subjects,
     pub questions: &'a Questions,
     pub options: &'a MceOptions,
     pub start: &'a TwoLine,
@@ -104,7 +107,7 @@ impl Refit<'_> {
     fn refit(&self, key: StreamKey) -> Option<(Index, Vec<Estimate>)> {
         let UShapeSample { outcomes, subjects } = self.sample;
         let (mut stream, size) = (key.stream(), subjects.rows());
-        let drawn: Vec<usize> = (0..size).map(|_| stream.random_range(0..size)).collect();
+        let mut drawn: Vec<usize> = (0..size).map(|_| stream.random_range(0..size)).collect();
         let (mut copies, mut has_event) = (vec![0; size], vec![false; subjects.groups()]);
         for &row in &drawn {
             copies[row] += 1;
@@ -113,14 +116,24 @@ impl Refit<'_> {
         if has_event.contains(&false) {
             return None;
         }
-        let mut objective =
-            Objective::new(subjects, Concordance::weighted(outcomes, &copies).ok()?);
+        let mut objective = Objective::new(
+            subjects,
+            Concordance::weighted(outcomes, &copies).ok()?,
+            self.typical,
+        );
         let members = FEWEST_MEMBERS.max(MEMBERS_PER_PARAMETER * self.estimate.len());
         let population = self.start.population(self.estimate, members, &mut stream);
         let best = objective.maximise(population, Search::Quick, GENERATIONS, &mut stream);
         let index = objective.terms.index(&best.point);
-        let (outcomes, subjects) = (outcomes.select(&drawn), subjects.select(&drawn));
-        let answers = answer(&index, &outcomes, &subjects, self.questions, self.options);
+        if self.bulk_rows.len() < size {
+            drawn.retain(|row| self.bulk_rows.binary_search(row).is_ok());
+        }
+        let answers = answer(
+            &index,
+            &self.sample.select(&drawn),
+            self.questions,
+            self.options,
+        );
         Some((index, answers))
     }
 
@@ -128,7 +141,7 @@ impl Refit<'_> {
     /// order. Its variance over resamples is g'Σg, for gradient g and bootstrap covariance Σ.
     fn linear_shift(&self, index: &Index, refit: &Index) -> Vec<Estimate> {
         let at = &self.questions.at;
-        let centre = stats::mean(&self.sample.subjects.biomarker);
+        let centre = stats::mean(&self.typical.biomarker);
         let shifts = index.vees(at).zip(refit.vees(at)).map(|(old, new)| {
             // The gap between the two lines is linear in the parameters. It is taken at the
             // biomarker's mean, or the interval would depend on where the scale has its zero.

@@ -45,8 +45,9 @@ pub(super) struct Member {
 }
 
 impl Objective {
-    pub fn new(subjects: &Subjects, concordance: Concordance) -> Self {
-        let terms = Terms::new(subjects, concordance.rows());
+    /// Columns are centred on `typical`, the subjects of the two-line fit.
+    pub fn new(subjects: &Subjects, concordance: Concordance, typical: &Subjects) -> Self {
+        let terms = Terms::new(subjects, concordance.rows(), typical);
         Self {
             coefficients: vec![0.0; terms.columns.len()],
             index: vec![0.0; concordance.rows().len()],

@@ -1,6 +1,6 @@
 //! The maximum C-index estimator.
 
-use survlab_core::sample::{Outcomes, Subjects, UShapeSample};
+use survlab_core::sample::UShapeSample;
 use survlab_core::{Estimate, Failure, StreamKey};
 
 use super::bootstrap::{self, Interval, Resampling};
@@ -8,7 +8,7 @@ use super::evolution::{Member, Objective, Search};
 use super::scan::range;
 use super::terms::{STEEPEST, Terms};
 use super::two_line::TwoLine;
-use super::{Bandwidth, Index, Questions, RiskCurve, Screen, identifiable, supports};
+use super::{Bandwidth, Index, Questions, RiskCurve, Screen, bulk_rows, identifiable, supports};
 use crate::survival::Concordance;
 
 const MEMBERS_PER_PARAMETER: usize = 10;
@@ -71,6 +71,8 @@ pub struct Mce {
 impl Mce {
     /// Fits the index and answers `questions`. The result depends on `key`, not on threads.
     ///
+    /// C counts every subject. The start, the screens and the risk curve use the [`bulk_rows`].
+    ///
     /// # Errors
     /// If the biomarker has fewer than three values, no pair of subjects is comparable, a
     /// subgroup has no subjects or no events, or a covariate is constant or collinear. A time
@@ -83,8 +85,10 @@ impl Mce {
     ) -> Result<Self, Failure> {
         let concordance = Concordance::new(&sample.outcomes)?;
         identifiable::check(sample)?;
-        let start = TwoLine::fit(sample)?;
-        let mut objective = Objective::new(&sample.subjects, concordance);
+        let bulk_rows = bulk_rows(sample);
+        let bulk = sample.select(&bulk_rows);
+        let start = TwoLine::fit(&bulk)?;
+        let mut objective = Objective::new(&sample.subjects, concordance, &bulk.subjects);
         let search = |number: usize| {
             let mut stream = key.child("search").index(number as u64).stream();
             let centre = start.point();
@@ -124,14 +128,8 @@ impl Mce {
 
         let index = objective.terms.index(&best.point);
         let mut fit = Self {
-            estimates: answer(
-                &index,
-                &sample.outcomes,
-                &sample.subjects,
-                questions,
-                options,
-            ),
-            screens: Screen::of(sample, &index),
+            estimates: answer(&index, &bulk, questions, options),
+            screens: Screen::of(&bulk, &index),
             index,
             c_index: best.c_index,
             two_line: start.index(),
@@ -141,6 +139,8 @@ impl Mce {
         };
         let refit = bootstrap::Refit {
             sample,
+            bulk_rows: &bulk_rows,
+            typical: &bulk.subjects,
             questions,
             options,
             start: &start,
@@ -166,8 +166,7 @@ impl Mce {
 /// Every estimate that follows from `index` on these data, always in the same order.
 pub(super) fn answer(
     index: &Index,
-    outcomes: &Outcomes,
-    subjects: &Subjects,
+    UShapeSample { outcomes, subjects }: &UShapeSample,
     questions: &Questions,
     options: &MceOptions,
 ) -> Vec<Estimate> {

@@ -4,6 +4,7 @@
 //! [`Mce::fit`] estimates it, and [`Comparator`] holds the Cox models that it is compared with.
 
 mod bootstrap;
+mod bulk;
 mod comparators;
 mod evolution;
 mod identifiable;
@@ -18,6 +19,7 @@ mod terms;
 mod two_line;
 
 pub use bootstrap::{Interval, Resampling};
+pub use bulk::{FENCE, bulk_rows};
 pub use comparators::{Comparator, Curve};
 pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};

@@ -27,10 +27,10 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    /// The given `rows` of `subjects`. The centres are those of all rows, so a point means the
-    /// same index in every resample.
-    pub fn new(subjects: &Subjects, rows: &[usize]) -> Self {
-        let centre = stats::mean(&subjects.biomarker);
+    /// The given `rows` of `subjects`. The centres are the means of `typical`, so that a
+    /// point means the same index in every resample.
+    pub fn new(subjects: &Subjects, rows: &[usize], typical: &Subjects) -> Self {
+        let centre = stats::mean(&typical.biomarker);
         let x = |row: usize| subjects.biomarker[row] - centre;
         let member = |row: usize, group: usize| f64::from(subjects.group(row) == group);
         let groups = subjects.groups();
@@ -43,13 +43,13 @@ impl Terms {
         };
         terms.push(rows, centre, |row| -x(row));
         (1..groups).for_each(|group| terms.push(rows, 0.0, |row| member(row, group)));
-        terms.push_centred(rows, &subjects.left);
+        terms.push_centred(rows, &subjects.left, &typical.left);
         terms.right.start = terms.columns.len();
         (0..groups).for_each(|group| terms.push(rows, 0.0, |row| member(row, group)));
         (0..groups).for_each(|group| terms.push(rows, centre, |row| x(row) * member(row, group)));
-        terms.push_centred(rows, &subjects.right);
+        terms.push_centred(rows, &subjects.right, &typical.right);
         terms.right.end = terms.columns.len();
-        terms.push_centred(rows, &subjects.shared);
+        terms.push_centred(rows, &subjects.shared, &typical.shared);
         terms
     }
 
@@ -59,9 +59,9 @@ impl Terms {
         self.centres.push(centre);
     }
 
-    fn push_centred(&mut self, rows: &[usize], covariates: &Covariates) {
-        for column in covariates.columns() {
-            let centre = stats::mean(column);
+    fn push_centred(&mut self, rows: &[usize], covariates: &Covariates, typical: &Covariates) {
+        for (column, typical) in covariates.columns().iter().zip(typical.columns()) {
+            let centre = stats::mean(typical);
             self.push(rows, centre, |row| column[row] - centre);
         }
     }

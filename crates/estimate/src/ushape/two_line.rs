@@ -119,9 +119,10 @@ struct Climb {
 
 impl Climb {
     fn new(sample: &UShapeSample) -> Self {
-        let size = Terms::new(&sample.subjects, &[]).columns.len();
+        let subjects = &sample.subjects;
+        let size = Terms::new(subjects, &[], subjects).columns.len();
         let likelihood = PartialLikelihood::new(&sample.outcomes, None, Ties::Efron, size);
-        let terms = Terms::new(&sample.subjects, likelihood.rows());
+        let terms = Terms::new(subjects, likelihood.rows(), subjects);
         let rows = likelihood.rows().len();
         Self {
             on_left: vec![false; rows],

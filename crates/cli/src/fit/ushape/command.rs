@@ -2,7 +2,7 @@
 
 use survlab_core::stats;
 use survlab_estimate::ushape::scan::range;
-use survlab_estimate::ushape::{Mce, Questions, Resolution, RiskLimit};
+use survlab_estimate::ushape::{Mce, Questions, Resolution, RiskLimit, bulk_rows};
 use survlab_io::{Table, TableError};
 
 use super::findings::Findings;
@@ -45,7 +45,9 @@ impl FitUShape {
         }
         let fit = Mce::fit(sample, &questions, &options, key)
             .map_err(|failure| table.error(format!("no U shape can be fitted: {failure}")))?;
-        let findings = Findings::new(sample, &questions, &options, &fit, horizon);
+        let bulk_rows = bulk_rows(sample);
+        let bulk = sample.select(&bulk_rows);
+        let findings = Findings::new(&bulk, &questions, &options, &fit, horizon);
 
         findings
             .verdicts()
@@ -53,6 +55,7 @@ impl FitUShape {
             .for_each(|verdict| output.say(verdict));
         output.rows(&patients.selection, &[("events", sample.outcomes.events())]);
         output.warnings.extend_from_slice(&patients.warnings);
+        output.warnings.extend(patients.far_out(&bulk_rows));
         findings.report(&mut output, patients.coding.references());
         recording::report(&mut output, &findings, &resolution, self.jitter);
         output.plot("risk_curve.svg", || {

@@ -15,6 +15,7 @@ const OUTSIDE: &str = "for this patient the fitted minimum lies outside the data
 
 /// A fit, with all that it was asked.
 pub struct Findings<'a> {
+    /// The patients whose biomarker is not far out.
     pub sample: &'a UShapeSample,
     pub questions: &'a Questions,
     pub options: &'a MceOptions,
@@ -244,6 +245,9 @@ impl<'a> Findings<'a> {
             ));
         }
         for (group, &share) in self.fit.resampling.empty_regions.iter().enumerate() {
+            if !self.fit.screens[group].supported() {
+                continue;
+            }
             let (within, share) = (self.within(group), Format::Percent(1).show(share));
             table.note(format!(
                 "The region{within} was empty in {share} of the resamples."

@@ -2,6 +2,7 @@
 
 use survlab_core::sample::{Subgroups, Subjects, UShapeSample};
 use survlab_core::{Covariates, suggest};
+use survlab_estimate::ushape::FENCE;
 use survlab_estimate::ushape::scan::range;
 use survlab_io::{Table, TableColumn, TableError};
 
@@ -82,6 +83,21 @@ impl<'a> Patients<'a> {
             coding,
             warnings,
         })
+    }
+
+    /// A warning about the sample's rows that are not among the `bulk`, if there are any.
+    pub fn far_out(&self, bulk: &[usize]) -> Option<String> {
+        let (subjects, rows) = (&self.sample.subjects, self.selection.kept());
+        let first = (0..rows.len()).find(|&row| bulk.get(row) != Some(&row))?;
+        Some(format!(
+            "`{}` is over {FENCE} interquartile ranges beyond its quartiles on {} of the rows, first \
+             at {} ({}); they count in C, but not in the Cox fits or the risk curve. If such a \
+             value is a code for unknown, write NA",
+            subjects.biomarker_name,
+            rows.len() - bulk.len(),
+            self.selection.table().place(rows[first]),
+            subjects.biomarker[first]
+        ))
     }
 
     /// The patient that the `--at` lists describe. What they leave out is at its median.
