@@ -122,7 +122,9 @@ impl Refit<'_> {
             self.typical,
         );
         let members = FEWEST_MEMBERS.max(MEMBERS_PER_PARAMETER * self.estimate.len());
-        let population = self.start.population(self.estimate, members, &mut stream);
+        // Draws around the estimate would hold the refits near it, and narrow the intervals.
+        let mut population = (self.start).population(&self.start.point(), members, &mut stream);
+        population[0] = self.estimate.to_vec();
         let best = objective.maximise(population, Search::Quick, GENERATIONS, &mut stream);
         let index = objective.terms.index(&best.point);
         if self.bulk_rows.len() < size {
