@@ -36,7 +36,7 @@ fn main() -> Fallible<()> {
                 .iter()
                 .find(same)
                 .ok_or_else(|| format!("no result for {row:?}"))?;
-            let measure = Measure::from_name(&row["measure"]).ok_or("unknown measure")?;
+            let measure = Measure::parse(&row["measure"])?;
             cells.push((row, measure, own));
         }
         cells.sort_by_key(|(row, measure, _)| {
