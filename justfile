@@ -31,6 +31,6 @@ reference +names:
 metabric path *arguments:
     @{{survlab}} metabric "$@" --out results/metabric
 
-# Time the estimators against their peers in R, on one thread
-bench:
-    cargo bench -p survlab-estimate --bench '*'
+# Time the estimators and a whole study against their peers in R; or only NAME, such as itr
+bench name='*':
+    cargo bench --bench "$1"
