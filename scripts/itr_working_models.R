@@ -1,5 +1,6 @@
-# Writes testdata/itr_working_models.json: the default treatment rule, its tests and the value
-# of a fixed rule under every mix of working models, by plain loops over R's own fits.
+# Writes testdata/itr_working_models.json: the default treatment rule, its tests
+# and the value of a fixed rule under every mix of working models, by plain
+# loops over R's own fits.
 # Run from the project's root: Rscript scripts/itr_working_models.R
 library(survival)
 
@@ -11,7 +12,7 @@ x <- model.matrix(~ x1 + x2 + x3 + x4, d)
 tau <- unname(quantile(d$time, 0.9))
 terms <- ~ treatment * (x1 + x2 + x3 + x4)
 exact <- glm.control(epsilon = 1e-14, maxit = 100)
-# Times are whole numbers, so every curve is held at 0, 1, ..., with one column for each row.
+# Times are whole numbers, so curves are held at 0, 1, ..., a column a patient.
 grid <- 0:ceiling(tau)
 
 on_grid <- function(curve) {
@@ -46,7 +47,9 @@ conditional_mean <- function(model) {
   function(rows) {
     alive <- on_grid(survfit(fit, rows))
     widths <- pmax(0, pmin(1, tau - grid))
-    function(row, t) t + sum((widths * alive[, row])[grid >= t]) / alive[t + 1, row]
+    function(row, t) {
+      t + sum((widths * alive[, row])[grid >= t]) / alive[t + 1, row]
+    }
   }
 }
 
@@ -79,12 +82,15 @@ fixed_value <- function(m, correction, estimated) {
 
 analysis <- function(m, r, estimated) {
   a <- d$treatment
-  e <- if (estimated) glm.fit(x, a, family = binomial(), control = exact)$fitted.values else 0.5
+  logistic <- function(...) {
+    glm.fit(x, ..., family = quasibinomial(), control = exact)
+  }
+  e <- if (estimated) logistic(a)$fitted.values else 0.5
   m0 <- m[seen, 1]
   m1 <- m[seen, 2]
   correction <- (r - ifelse(a == 1, m1, m0)) / ifelse(a == 1, e, 1 - e)
   gamma <- (m1 - m0 + (2 * a - 1) * correction) * e * (1 - e)
-  rule <- glm.fit(x, gamma > 0, abs(gamma), family = quasibinomial(), control = exact)
+  rule <- logistic(gamma > 0, abs(gamma))
   residual <- r - e * m1 - (1 - e) * m0
   beyond_common <- lm.fit(cbind(a - e), residual)$residuals
   centred <- lm.wfit(x[, 1, drop = FALSE], x[, -1], (a - e)^2)$residuals
@@ -105,13 +111,16 @@ cases <- list()
 for (outcome_model in c("aft", "cox")) {
   q_for <- conditional_mean(outcome_model)
   m <- sapply(0:1, function(arm) {
-    vapply(seq_along(seen), q_for(transform(everyone, treatment = arm)), 0, t = 0)
+    q <- q_for(transform(everyone, treatment = arm))
+    vapply(seq_along(seen), q, 0, t = 0)
   })
   q <- q_for(d)
   for (censoring_model in c("km", "km-by-arm", "cox")) {
     g <- censoring_curves(censoring_model)
-    r <- vapply(seq_len(nrow(d)), function(row) pseudo_outcome(row, g[, row], q), 0)
-    models <- list(outcome_model = outcome_model, censoring_model = censoring_model)
+    r <- vapply(seq_len(nrow(d)), function(i) pseudo_outcome(i, g[, i], q), 0)
+    models <- list(
+      outcome_model = outcome_model, censoring_model = censoring_model
+    )
     for (estimated in c(FALSE, TRUE)) {
       cases <- c(cases, list(c(models, analysis(m, r, estimated))))
     }
