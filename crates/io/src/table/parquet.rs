@@ -4,7 +4,8 @@
 //! dates or small integers unless the build carried every type.
 
 use std::io::Cursor;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic;
+use std::sync::Mutex;
 
 use polars::polars_compute::cast::cast_default;
 use polars::prelude::{PolarsError, PolarsResult};
@@ -26,9 +27,14 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
 }
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
-    // The decoder panics on some damaged pages.
-    catch_unwind(AssertUnwindSafe(|| read_table(&bytes)))
-        .unwrap_or_else(|_| Err(damaged(PolarsError::ComputeError("bad page".into()))))
+    // The decoder panics on some damaged pages. The user needs our message, not its backtrace.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _guard = ONE_AT_A_TIME.lock();
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let table = panic::catch_unwind(|| read_table(&bytes));
+    panic::set_hook(hook);
+    table.unwrap_or_else(|_| Err(damaged(PolarsError::ComputeError("bad page".into()))))
 }
 
 fn damaged(error: PolarsError) -> Fault {
