@@ -22,6 +22,8 @@ struct Frame {
     left: f64,
     width: f64,
     height: f64,
+    /// Grid lines run between categories, and through numbers.
+    grid_offset: f64,
 }
 
 impl Frame {
@@ -179,6 +181,11 @@ impl Plot {
             left,
             width,
             height,
+            grid_offset: if self.y.categories.is_empty() {
+                0.0
+            } else {
+                0.5
+            },
         }
     }
 
@@ -246,7 +253,7 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, frame: &Frame, series: &[&str]
     let level = frame
         .y_ticks
         .iter()
-        .map(|(at, _)| frame.place((0.0, *at)).1);
+        .map(|(at, _)| frame.place((0.0, at + frame.grid_offset)).1);
     let grid: String = upright
         .map(|x| format!("M{x:.1} 0v{height:.1}"))
         .chain(level.map(|y| format!("M0 {y:.1}h{width:.1}")))

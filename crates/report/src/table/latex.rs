@@ -49,7 +49,8 @@ impl Table {
         out
     }
 
-    /// The rows of each page. A page ends between groups of rows where it can.
+    /// The rows of each page. A page ends between groups of rows where it can. Stacked lines are
+    /// small, so half as many again fit.
     fn pages(&self, is_stacked: bool) -> Vec<Range<usize>> {
         let height = |cell: &Cell| match cell {
             Cell::Text(text) => text.len().div_ceil(LONGEST_TEXT),
@@ -63,7 +64,7 @@ impl Table {
             let mut lines = height(start);
             let overflow = (start + 1..rows).find(|&row| {
                 lines += height(row);
-                lines > LINES_PER_PAGE
+                lines > LINES_PER_PAGE + usize::from(is_stacked) * LINES_PER_PAGE / 2
             });
             let last_break = |most| (start + 1..=most).rfind(|&row| starts[row]).unwrap_or(most);
             let end = overflow.map_or(rows, last_break);

@@ -140,14 +140,28 @@ impl Table {
         (0..depth).map(row).collect()
     }
 
-    /// Cuts the table into parts whose columns `fit`, where possible between outer headings.
+    /// Cuts the table into parts whose columns `fit`, if possible evenly and between outer headings.
     /// Each part repeats the labels; none has the title or the notes.
     fn parts(&self, fit: impl Fn(Range<usize>) -> bool) -> Vec<Cow<'_, Self>> {
-        let (mut start, width) = (self.labels, self.columns.len());
-        if start >= width || fit(start..width) {
+        let all = self.labels..self.columns.len();
+        if all.is_empty() || fit(all.clone()) {
             return vec![Cow::Borrowed(self)];
         }
-        let mut parts = Vec::new();
+        let fullest = self.cuts(&fit);
+        let share = all.len().div_ceil(fullest.len());
+        let even = self.cuts(&|columns| columns.len() <= share && fit(columns));
+        let cuts = if even.len() == fullest.len() {
+            even
+        } else {
+            fullest
+        };
+        cuts.into_iter()
+            .map(|cut| Cow::Owned(self.part(cut)))
+            .collect()
+    }
+
+    fn cuts(&self, fit: &dyn Fn(Range<usize>) -> bool) -> Vec<Range<usize>> {
+        let (mut cuts, mut start, width) = (Vec::new(), self.labels, self.columns.len());
         while start < width {
             let fitting = (start + 2..=width).take_while(|&end| fit(start..end));
             let most = fitting.last().unwrap_or(start + 1);
@@ -155,10 +169,10 @@ impl Table {
                 end == width || self.columns[end].first() != self.columns[end - 1].first()
             };
             let end = (start + 1..=most).rfind(is_break).unwrap_or(most);
-            parts.push(Cow::Owned(self.part(start..end)));
+            cuts.push(start..end);
             start = end;
         }
-        parts
+        cuts
     }
 
     fn part(&self, columns: Range<usize>) -> Self {

@@ -73,6 +73,20 @@ fn a_wide_table_is_continued_between_its_outer_headings() {
 }
 
 #[test]
+fn the_parts_of_a_wide_table_are_even() {
+    let mut table = Table::new("", ["method"]);
+    table
+        .columns
+        .extend((0..16).map(|at| vec![format!("group {}", at / 4), format!("c{at}")]));
+    table.push(["cox".into()].into_iter().chain((0..16).map(Cell::count)));
+    let markdown = table.markdown();
+    let groups = markdown
+        .split("\n\n")
+        .map(|part| part.matches("group").count());
+    assert_eq!(groups.collect::<Vec<_>>(), [2, 2]);
+}
+
+#[test]
 fn users_text_stays_text_in_every_file() {
     let hostile = |word: &str| format!("={word}<script>|_%\u{1b}[2J$a$ ../\\x");
     let mut study = study(2, 2);
