@@ -207,7 +207,8 @@ fn the_bootstrap_agrees_with_the_sandwich_in_a_trial() {
             ..trial(Method::DrLogistic)
         },
     );
-    for (first, second) in sandwich.coefficients.iter().zip(&resampled.coefficients) {
+    let all = |fit: Analysis| fit.coefficients.into_iter().chain(fit.direction);
+    for (first, second) in all(sandwich).zip(all(resampled)) {
         // The SD of 300 resamples has a relative error of 4%.
         assert!((second.se.unwrap() / first.se.unwrap() - 1.0).abs() < 0.2);
     }

@@ -6,7 +6,7 @@ use survlab_core::{Estimate, Failure, StreamKey, stats};
 use super::chain::Chain;
 use super::effect_tests::effect_tests;
 use super::learn::learn;
-use super::options::{ItrOptions, Method};
+use super::options::ItrOptions;
 use super::uncertainty::{StandardErrors, perturbations};
 use super::value::{Decisions, Valuer, Values};
 use super::{Rule, RuleFit, diagnostics, refit};
@@ -74,8 +74,7 @@ pub fn analyse(
     let rule = Rule::new(learned.coefficients.clone())?;
     let errors = StandardErrors::new(&chain, &learned, key);
     let direction = rule.estimates(chain.covariates.names(), errors.direction.as_deref());
-    let has_scale = learned.sandwich.is_some() || options.method == Method::QLearning;
-    let coefficients = match has_scale {
+    let coefficients = match learned.has_scale(options) {
         true => errors.coefficients(&learned, &direction),
         false => direction.clone(),
     };

@@ -5,7 +5,7 @@ use survlab_core::{Covariates, Failure, StreamKey};
 
 use super::chain::Chain;
 use super::folds::Folds;
-use super::options::{Labelling, Method, Score, Search};
+use super::options::{ItrOptions, Labelling, Method, Score, Search};
 use super::quantile::QuantileCriterion;
 use super::{ConvergedOptions, Protocol, ProtocolOptions, RuleFit, Scores};
 use super::{global, hinge, imputed, supervised};
@@ -29,6 +29,13 @@ pub(super) struct Learned {
     pub steps: usize,
     /// Why the whole rule is in doubt.
     pub flag: Option<String>,
+}
+
+impl Learned {
+    /// Whether the length of the coefficients means something, so that they can be tested.
+    pub fn has_scale(&self, options: &ItrOptions) -> bool {
+        self.sandwich.is_some() || options.method == Method::QLearning
+    }
 }
 
 impl From<Vec<f64>> for Learned {

@@ -1,5 +1,6 @@
 //! Standard errors of a rule's coefficients: by bootstrap, by perturbation or by the sandwich.
 
+use nalgebra::DMatrix;
 use survlab_core::{Estimate, StreamKey, normal, stats};
 
 use super::chain::Chain;
@@ -37,13 +38,10 @@ impl StandardErrors {
             let warning = "a global search has no intervals: the bootstrap is not valid for it";
             errors.warning = Some(warning.to_owned());
         } else if options.resamples > 0 {
-            errors = Self::from_refits(
-                &refit::bootstrap(chain, key.child("bootstrap")),
-                options.resamples,
-            );
+            let refits = refit::bootstrap(chain, key.child("bootstrap"));
+            errors = Self::from_refits(&refits, learned, options);
         } else if let Some(sandwich) = &learned.sandwich {
-            errors.direction = Some(Rule::unit_norm_se(&learned.coefficients, sandwich));
-            errors.unscaled = Some(sandwich.diagonal().iter().map(|v| v.sqrt()).collect());
+            errors = Self::from_covariance(learned, sandwich);
             let warning = "with an estimated propensity and no resamples, \
                            the coefficients' intervals may be too narrow";
             errors.warning = (options.propensity == Propensity::Logistic).then(|| warning.into());
@@ -53,26 +51,34 @@ impl StandardErrors {
         errors
     }
 
-    fn from_refits(refits: &[Vec<f64>], resamples: usize) -> Self {
-        let failed = resamples - refits.len();
-        let spreads = |refits: &[Vec<f64>]| {
-            let spread = |j: usize| stats::sd(&Vec::from_iter(refits.iter().map(|it| it[j])));
-            (2 * refits.len() > resamples).then(|| (0..refits[0].len()).map(spread).collect())
-        };
-        let rules = refits
-            .iter()
-            .filter_map(|refit| Rule::new(refit.clone()).ok());
+    fn from_covariance(learned: &Learned, covariance: &DMatrix<f64>) -> Self {
         Self {
-            direction: spreads(&Vec::from_iter(
-                rules.map(|rule| rule.coefficients().to_vec()),
-            )),
-            unscaled: spreads(refits),
-            warning: (10 * failed > resamples).then(|| {
-                format!(
-                    "{failed} of {resamples} bootstrap samples had no fit; merge rare categories"
-                )
-            }),
+            direction: Some(Rule::unit_norm_se(&learned.coefficients, covariance)),
+            unscaled: Some(covariance.diagonal().iter().map(|v| v.sqrt()).collect()),
+            warning: None,
         }
+    }
+
+    fn from_refits(refits: &[Vec<f64>], learned: &Learned, options: &ItrOptions) -> Self {
+        let (resamples, width) = (options.resamples, learned.coefficients.len());
+        let failed = resamples - refits.len();
+        let column = |j: usize| Vec::from_iter(refits.iter().map(|refit| refit[j]));
+        let mut errors = Self::default();
+        if failed < refits.len() && learned.has_scale(options) {
+            // Resampled vectors are longer on average, so scaling each would understate the spread.
+            let columns: Vec<Vec<f64>> = (0..width).map(column).collect();
+            let entry = |j: usize, k: usize| stats::covariance(&columns[j], &columns[k]);
+            errors = Self::from_covariance(learned, &DMatrix::from_fn(width, width, entry));
+        } else if failed < refits.len() {
+            let rules = refits.iter().filter_map(|it| Rule::new(it.clone()).ok());
+            let rules: Vec<Rule> = rules.collect();
+            let column = |j: usize| Vec::from_iter(rules.iter().map(|it| it.coefficients()[j]));
+            errors.direction = Some((0..width).map(|j| stats::sd(&column(j))).collect());
+        }
+        errors.warning = (10 * failed > resamples).then(|| {
+            format!("{failed} of {resamples} bootstrap samples had no fit; merge rare categories")
+        });
+        errors
     }
 
     /// The unscaled coefficients under the names of `direction`, with Wald intervals and tests.
