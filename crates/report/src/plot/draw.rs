@@ -131,7 +131,8 @@ impl Plot {
             let points = self.marks().flat_map(|mark| &mark.points);
             points.filter(|(x, y)| !x.is_nan() && !y.is_nan())
         };
-        let x = self.x.scale(points().map(|point| point.0));
+        let xs = points().map(|point| point.0);
+        let x = self.x.scale(xs.chain(self.x_ticks.iter().copied()));
         let y = self.y.scale(points().map(|point| point.1));
 
         let height: f64 = [360.0, 280.0, 220.0, 180.0, 150.0][across.min(5) - 1];

@@ -135,7 +135,7 @@ impl Plot {
         self
     }
 
-    /// Numbers the x axis at these ascending values, if their labels have room.
+    /// Makes the x axis span these ascending values, and numbers it there if the labels have room.
     pub(crate) fn x_ticks(mut self, values: Vec<f64>) -> Self {
         self.x_ticks = values;
         self

@@ -88,7 +88,22 @@ pub(super) fn unmet_wishes(index: &Index) -> Vec<String> {
     let is_empty = !index.measures().iter().any(is_had);
     let empty =
         is_empty.then(|| "No method has any of the measures that the layout asks for.".into());
-    unknown.chain(empty).collect()
+    let shown: BTreeSet<usize> = index.shown().map(|e| e.performance.method).collect();
+    let mut hidden: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+    for entry in &index.entries {
+        let method = entry.performance.method;
+        if !shown.contains(&method) {
+            hidden.entry(method).or_default().insert(entry.estimand);
+        }
+    }
+    let hidden = hidden.into_iter().map(|(method, given)| {
+        format!(
+            "{} has none of the layout's estimands, and is left out; it gave {}.",
+            index.study.methods[method].marked_label(),
+            listed(given.iter().map(|&at| format!("`{}`", index.estimands[at])))
+        )
+    });
+    unknown.chain(empty).chain(hidden).collect()
 }
 
 /// The notes for a table of these results.

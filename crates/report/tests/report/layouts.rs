@@ -168,3 +168,14 @@ fn the_terminal_gets_the_start_of_every_table_of_a_large_study() {
     );
     assert!(text.contains("summary.md has 210 more rows"), "{text}");
 }
+
+#[test]
+fn a_method_with_none_of_the_layouts_estimands_is_not_left_out_in_silence() {
+    let mut study = study(1, 1);
+    study.layout.estimands = vec!["x1".into()];
+    assert!(!file(&study, "summary.md").contains("is left out"));
+    let results = &mut study.scenarios[0].performance;
+    results.retain(|it| it.method == 0 || it.estimand == "x2");
+    let note = "ss has none of the layout's estimands, and is left out; it gave `x2`.";
+    assert!(survlab_report::terminal(&study).contains(note));
+}

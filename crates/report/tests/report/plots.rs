@@ -1,6 +1,7 @@
+use survlab_core::summary::{Measure, StudySummary};
 use survlab_report::{Interval, Panel, Plot, files};
 
-use crate::study;
+use crate::{file, study};
 
 /// The paths drawn in the first series' colour, inside the panel.
 fn drawn(panel: Panel) -> Vec<String> {
@@ -77,4 +78,44 @@ fn a_grid_gets_every_kind_of_plot_and_a_large_one_gets_nested_loops() {
         plots(20, 20),
         "bias-nested-loop sd-nested-loop coverage-nested-loop eff-nested-loop distribution zip"
     );
+}
+
+/// Three scenarios, of which only the first has a truth, as when an effect is delayed.
+fn partly_true() -> StudySummary {
+    let mut study = study(3, 1);
+    for result in study.scenarios[1..]
+        .iter_mut()
+        .flat_map(|it| &mut it.performance)
+    {
+        result.truth = None;
+        result.figures.retain(|it| it.measure != Measure::Bias);
+        result.digest.quantiles = Some([0.7, 0.9, 1.0, 1.1, 1.3]);
+    }
+    study
+}
+
+#[test]
+fn estimates_with_and_without_a_truth_share_one_scale() {
+    let svg = file(&partly_true(), "plots/x1-distribution.svg");
+    assert!(svg.contains(">Estimate<"));
+    // The truth is 1, so all three scenarios have the same estimates.
+    let boxes = |panel: &str| -> Vec<String> {
+        let inside = panel.split("</svg>").next().unwrap().lines();
+        let own = inside.filter(|line| line.contains("#0072b2"));
+        own.map(String::from).collect()
+    };
+    let panels: Vec<_> = svg.split("<svg x=").skip(1).map(boxes).collect();
+    assert!(!panels[0].is_empty() && panels[0] == panels[2]);
+}
+
+#[test]
+fn a_factors_axis_spans_the_levels_that_have_no_figure() {
+    let svg = file(&partly_true(), "plots/x1-bias.svg");
+    let place = |level: &str| -> f64 {
+        let label = svg.lines().rfind(|it| it.contains(&format!(">{level}<")));
+        let (_, rest) = label.unwrap().split_once(" x=\"").unwrap();
+        rest.split('"').next().unwrap().parse().unwrap()
+    };
+    let [first, second, third] = ["0.1", "0.2", "0.3"].map(place);
+    assert!(((third - second) - (second - first)).abs() < 1.0 && third > second + 100.0);
 }

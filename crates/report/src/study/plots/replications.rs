@@ -19,16 +19,30 @@ const COVERAGE: &str = "95% Monte Carlo interval of the coverage";
 /// Box plots of the estimates, in a panel for each scenario.
 pub(super) fn distributions(results: &Results) -> Option<Plot> {
     let example = results.all().find(|p| p.digest.quantiles.is_some())?;
-    let has_truth = example.figure(Measure::Bias).is_some();
+    // A digest is centred on its truth. Unless all have one, the axis is of the estimates.
+    let is_centred = |p: &Performance| p.figure(Measure::Bias).is_some();
+    let mut drawn = results.all().filter(|p| p.digest.quantiles.is_some());
+    let has_truth = drawn.all(is_centred);
+    let quantiles = |p: &Performance| {
+        let shift = match is_centred(p) && !has_truth {
+            true => p.truth?,
+            false => 0.0,
+        };
+        Some(p.digest.quantiles?.map(|quantile| quantile + shift))
+    };
     let quantity = match example.figures.first().map(|figure| figure.measure) {
         Some(score) if score.is_score() => score.label(),
         _ if has_truth => "Estimate − truth",
         _ => "Estimate",
     };
     let (scenarios, which) = spaced(&results.scenarios, MOST_BOX_PANELS);
+    let line = match results.all().any(is_centred) {
+        true => " The dashed line is the truth.",
+        false => "",
+    };
     let caption = format!(
         "Boxes hold the middle half of the replications and whiskers the middle 95%; the marker \
-         is the median.{which}"
+         is the median.{line}{which}"
     );
     let mut plot = Plot::new(format!("Distribution for {}", results.name()), quantity, "")
         .series(results.series())
@@ -40,14 +54,13 @@ pub(super) fn distributions(results: &Results) -> Option<Plot> {
     }
     for scenario in scenarios {
         let mut panel = Panel::new(results.scenario_label(scenario));
-        if has_truth {
-            panel = panel.vertical("", 0.0);
+        let mut methods = results.methods.iter();
+        let truth = methods.find_map(|&method| results.get(scenario, method)?.truth);
+        if let Some(truth) = has_truth.then_some(0.0).or(truth) {
+            panel = panel.vertical("", truth);
         }
         for (row, &method) in results.methods.iter().enumerate() {
-            if let Some(quantiles) = results
-                .get(scenario, method)
-                .and_then(|p| p.digest.quantiles)
-            {
+            if let Some(quantiles) = results.get(scenario, method).and_then(quantiles) {
                 panel = panel.box_plot(&results.method_label(method), row as f64, quantiles);
             }
         }
