@@ -1,9 +1,10 @@
 """The hazard ratio of an exponential model, for the family "trial"."""
 
 import math
+from collections.abc import Iterable, Mapping
 
 
-def fit(data: dict[str, list[float]]) -> dict[str, object]:
+def fit(data: Mapping[str, Iterable[float]]) -> dict[str, object]:
     events, exposure = [0.0, 0.0], [0.0, 0.0]
     for time, event, arm in zip(data["time"], data["event"], data["treatment"]):
         events[int(arm)] += event

@@ -172,6 +172,16 @@ impl<'a, F> Setup<'a, F> {
         self.scenario
     }
 
+    /// The names of what methods may estimate, which say nothing of the truth.
+    pub fn estimand_names(&self) -> Vec<String>
+    where
+        F: Family,
+    {
+        let estimands = self.scenario.estimands().into_iter();
+        let estimated = estimands.filter(|it| it.score.is_none());
+        estimated.map(|it| it.name).collect()
+    }
+
     /// The means for this method's fitter to end the run.
     pub fn halt(&self) -> Halt {
         self.halt.clone()

@@ -176,3 +176,50 @@ fn workers_are_kept_and_editing_a_file_makes_only_its_fits_stale() {
     scratch.write("mine.py", code.replace("helper.K", "3 * helper.K"));
     assert_eq!(estimates(&results(&scratch, "1"), "k"), [6.0; 6]);
 }
+
+/// Each row of the first replication, as `estimand estimate se p_value message`.
+fn returned(file: &str, code: &str) -> Vec<String> {
+    let rows = select(&results(&study(file, code, ""), "1"), &[("rep", "1")]);
+    let line = |row: &Row| {
+        let cells = ["estimand", "estimate", "se", "p_value", "message"];
+        cells.map(|name| &*row[name]).join(" ").trim().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+#[test]
+#[ignore = "needs R"]
+fn the_forms_that_r_code_usually_returns_are_read_or_explained() {
+    for (result, expected) in [
+        (
+            "data.frame(term = 'a', estimate = 1, std.error = 2, statistic = 9, p.value = 0.5)",
+            "a 1 2 0.5",
+        ),
+        (
+            "list(p_value = c(no_effect = 0.25))",
+            "no_effect 0.25  0.25",
+        ),
+        ("rbind(estimate = c(a = 1, b = 3), se = 2)", "b 3 2"),
+        ("rbind(a = 1, b = 2) %*% 3", "b 6"),
+        ("cbind(a = 1, b = 2)", "b 2"),
+        ("try(stop('singular'), silent = TRUE)", "  singular"),
+        ("NA", "the method gave no estimate"),
+        ("c('log_hr:treatment' = c(x = 1))", "a name with no dot"),
+    ] {
+        let rows = returned("mine.R", &format!("fit <- function(data) {result}"));
+        assert!(
+            rows.last().unwrap().ends_with(expected),
+            "{result}: {rows:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Python with pandas"]
+fn python_gets_a_data_frame_and_may_return_a_column_vector() {
+    let code = "def fit(data):\n \
+        treated = data['treatment'][data['treatment'] == 1]\n \
+        return dict(name='treated', estimate=data[['treatment']].to_numpy().sum(0, keepdims=True), \
+        se=treated.mean())";
+    assert_eq!(returned("mine.py", code), ["treated 10 1"]);
+}

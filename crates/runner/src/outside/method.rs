@@ -117,6 +117,7 @@ fn build<F: Family>(
         options.number("timeout"),
         options.text("warnings") == "flag",
     );
+    let estimands = setup.estimand_names();
     let (halt, description) = (setup.halt(), describe(options));
 
     Ok(Box::new(move |sample, targets, key| {
@@ -135,7 +136,7 @@ fn build<F: Family>(
         };
         let reply = pool::call(&launch, request, seconds)
             .map_err(|reason| halt.raise(format!("cannot run {description}: {reason}")))?;
-        result::fit(reply, warnings_flag)
+        result::fit(reply, warnings_flag, &estimands)
     }))
 }
 

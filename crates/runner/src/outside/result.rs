@@ -16,19 +16,28 @@ const PARTS: [&str; 7] = [
     "p_value",
     "predictions",
 ];
+/// What R's `broom::tidy` calls the parts.
+const TIDY: [(&str, &str); 5] = [
+    ("term", "name"),
+    ("std.error", "se"),
+    ("conf.low", "lower"),
+    ("conf.high", "upper"),
+    ("p.value", "p_value"),
+];
 const MOST_ESTIMATES: usize = 1000;
 /// Limits on what is stored of a fit's errors and warnings.
 const MOST_WARNINGS: usize = 5;
 const MOST_CHARACTERS: usize = 500;
 
 /// The fit in `reply`. Its message has a line for the error, each warning and the printing.
-pub(super) fn fit(reply: Reply, warnings_flag: bool) -> Result<Fit, Failure> {
+pub(super) fn fit(reply: Reply, warnings_flag: bool, estimands: &[String]) -> Result<Fit, Failure> {
     let warnings = reply.warnings.iter().take(MOST_WARNINGS);
     let mut lines: Vec<_> = warnings
         .map(|it| one_line(&format!("warning: {it}")))
         .collect();
     lines.extend(reply.printed.map(|text| format!("printed: {text}")));
-    let mut fit = reply.result.and_then(|it| read(&it)).map_err(|reason| {
+    let fit = reply.result.and_then(|fields| read(fields, estimands));
+    let mut fit = fit.map_err(|reason| {
         lines.insert(0, one_line(&reason));
         Failure(lines.join("\n"))
     })?;
@@ -45,18 +54,21 @@ fn one_line(text: &str) -> String {
     words.join(" ").chars().take(MOST_CHARACTERS).collect()
 }
 
-fn read(fields: &[Field]) -> Result<Fit, String> {
-    let has_parts = |field: &Field| ["estimate", "p_value", "predictions"].contains(&&*field.name);
-    let fit = match fields.iter().any(has_parts) {
-        true => from_parts(fields)?,
+fn read(mut fields: Vec<Field>, estimands: &[String]) -> Result<Fit, String> {
+    // A lone `NA` is how R code says that it has no answer.
+    fields.retain(|it| !(it.name.is_empty() && matches!(it.numbers[..], [x] if x.is_nan())));
+    let mut parts = fields.iter().filter(|field| field.name != "predictions");
+    if fields.len() > MOST_ESTIMATES || parts.any(|it| it.texts.len() > MOST_ESTIMATES) {
+        return Err(format!("a fit may have at most {MOST_ESTIMATES} estimates"));
+    }
+    let marks = ["estimate", "se", "p_value", "p.value", "predictions"];
+    let fit = match fields.iter().any(|field| marks.contains(&&*field.name)) {
+        true => from_parts(&untidied(fields))?,
         false => Fit {
             estimates: fields.iter().map(bare).collect::<Result<_, _>>()?,
             ..Fit::default()
         },
     };
-    if fit.estimates.len() > MOST_ESTIMATES {
-        return Err(format!("a fit may have at most {MOST_ESTIMATES} estimates"));
-    }
     let mut seen = HashSet::new();
     for Estimate { name, .. } in &fit.estimates {
         if name.trim().is_empty() {
@@ -66,10 +78,53 @@ fn read(fields: &[Field]) -> Result<Fit, String> {
             return Err(format!("two estimates are named `{name}`"));
         }
     }
+    refuse_altered_names(&fit.estimates, estimands)?;
     Ok(fit)
 }
 
-const UNNAMED: &str = "each estimate needs the name of its estimand";
+/// R makes `a.x` of `c(a = b["x"])`, and `a.b` of a data frame's column `a:b`. Such an estimate
+/// would lose its truth unnoticed, and to guess what was meant could give it a wrong one.
+fn refuse_altered_names(estimates: &[Estimate], estimands: &[String]) -> Result<(), String> {
+    let names = || estimates.iter().map(|it| it.name.as_str());
+    let known = || estimands.iter().map(String::as_str);
+    for name in names().filter(|name| name.contains('.') && !known().any(|it| it == *name)) {
+        let is_meant = |meant: &&str| {
+            let is_joined = name
+                .strip_prefix(meant)
+                .is_some_and(|it| it.starts_with('.'));
+            (is_joined || meant.replace(':', ".") == name) && !names().any(|it| it == *meant)
+        };
+        if let Some(meant) = known().chain(["estimate"]).find(is_meant) {
+            return Err(format!(
+                "`{name}` looks like `{meant}` as R alters it; use `unname()` in `c()` and \
+                 `check.names = FALSE` in `data.frame()`, or choose a name with no dot"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The fields under the names in [`PARTS`]. A test with no `estimate` has its `statistic` for
+/// one, or else its p-value.
+fn untidied(mut fields: Vec<Field>) -> Vec<Field> {
+    for field in &mut fields {
+        if let Some((_, part)) = TIDY.iter().find(|(tidy, _)| *tidy == field.name) {
+            field.name = (*part).to_owned();
+        }
+    }
+    let find = |name: &str| fields.iter().find(|field| field.name == name);
+    let stand_in = find("statistic").or(find("p_value"));
+    let stand_in = stand_in.filter(|_| find("estimate").is_none()).cloned();
+    fields.retain(|field| field.name != "statistic");
+    fields.extend(stand_in.map(|field| Field {
+        name: "estimate".into(),
+        ..field
+    }));
+    fields
+}
+
+const UNNAMED: &str =
+    "each estimate needs the name of its estimand: name the numbers, or give `name` beside them";
 
 fn bare(field: &Field) -> Result<Estimate, String> {
     match field.numbers[..] {
@@ -106,6 +161,12 @@ fn from_parts(fields: &[Field]) -> Result<Fit, String> {
         return Err(UNNAMED.into());
     }
     let column = |name| aligned(part(name).unwrap_or(&none), [names, &values.texts]);
+    // Estimates that bear the names in another order go by them, as the other parts do.
+    let is_reordered = names.iter().all(|name| values.texts.contains(name));
+    let numbers = match is_reordered {
+        true => column("estimate")?,
+        false => values.numbers.clone(),
+    };
     let (se, p_value) = (column("se")?, column("p_value")?);
     let (lower, upper) = (column("lower")?, column("upper")?);
     let estimate = |row: usize| {
@@ -115,7 +176,7 @@ fn from_parts(fields: &[Field]) -> Result<Fit, String> {
                 "`{name}` has an impossible SE, interval or p-value"
             ));
         }
-        let mut estimate = Estimate::new(name, values.numbers[row]).with_se(se[row]);
+        let mut estimate = Estimate::new(name, numbers[row]).with_se(se[row]);
         if !(lower[row].is_nan() && upper[row].is_nan()) {
             estimate = estimate.with_interval(lower[row], upper[row]);
         }
@@ -156,6 +217,10 @@ fn aligned(field: &Field, known: [&[String]; 2]) -> Result<Vec<f64>, String> {
 mod tests {
     use super::*;
 
+    fn read(fields: &[Field]) -> Result<Fit, String> {
+        super::read(fields.to_vec(), &["log_hr:x".into()])
+    }
+
     fn estimates() -> Field {
         Field::new("estimate", &["a", "b"], &[1.0, 2.0])
     }
@@ -178,6 +243,17 @@ mod tests {
     }
 
     #[test]
+    fn an_estimate_stays_with_its_se_when_name_has_another_order() {
+        let fit = read(&[
+            Field::new("name", &["b", "a"], &[]),
+            estimates(),
+            Field::new("se", &["a", "b"], &[0.1, 0.2]),
+        ]);
+        let expected = Estimate::new("b", 2.0).with_se(0.2);
+        assert_eq!(fit.unwrap().estimates[0], expected);
+    }
+
+    #[test]
     fn a_result_of_another_form_is_answered_with_what_is_wrong() {
         let number = |name| Field::new(name, &[], &[1.0]);
         for (fields, message) in [
@@ -187,13 +263,18 @@ mod tests {
                 vec![number("a"), number("a")],
                 "two estimates are named `a`",
             ),
-            (vec![number("p_value")], "`p_value` needs a number for each"),
+            (vec![number("p_value")], UNNAMED),
+            (vec![number("est"), number("se")], "cannot have `est`"),
+            (vec![number("log_hr:x.x")], "looks like `log_hr:x`"),
+            (vec![number("log_hr.x")], "looks like `log_hr:x`"),
+            (vec![number("estimate.x")], "looks like `estimate`"),
+            (vec![number("a"); 1001], "at most 1000"),
             (
                 vec![estimates(), number("se")],
                 "`se` needs a number for each",
             ),
             (
-                vec![estimates(), number("p.value")],
+                vec![estimates(), number("pvalue")],
                 "did you mean `p_value`?",
             ),
             (

@@ -69,15 +69,37 @@ as_field <- function(name, value) {
     return(field(name, as.character(value)))
   }
   if (!is.numeric(value) && !is.logical(value)) {
-    stop("`", name, "` in the result is not numbers")
+    stop(
+      "`", name, "` in the result is not numbers; ",
+      "return named numbers, or a list with `estimate`"
+    )
   }
   labels <- if (name != "predictions") names(value)
   field(name, as.character(labels), as.double(value))
 }
 
+# Parts may be rows or columns. A lone column, as from solve(), is estimates.
+from_matrix <- function(result) {
+  if ("estimate" %in% rownames(result)) {
+    result <- t(result)
+  }
+  parts <- c("estimate", "p_value", "predictions")
+  is_column <- ncol(result) == 1 && !is.null(rownames(result))
+  if (is_column && !any(colnames(result) %in% parts)) {
+    colnames(result) <- "estimate"
+  }
+  as.data.frame(result)
+}
+
 as_fields <- function(result) {
+  if (inherits(result, "try-error")) {
+    result <- attr(result, "condition")
+  }
+  if (inherits(result, "error")) {
+    stop(result)
+  }
   if (is.matrix(result)) {
-    result <- as.data.frame(result)
+    result <- from_matrix(result)
   }
   rows <- attr(result, "row.names")
   result <- as.list(result)

@@ -72,6 +72,8 @@ def as_argument(it: Field) -> str | bool | float:
 
 def as_field(name: str, value: Any) -> Field:
     labels: Sequence[Any] = ()
+    if getattr(value, "ndim", 1) > 1:
+        value = value.squeeze()
     if hasattr(value, "items"):
         labels, values = list(value.keys()), [item for _, item in value.items()]
     elif (
@@ -114,12 +116,14 @@ class Method:
     """The user's function."""
 
     function: Callable[..., Any]
+    pandas: types.ModuleType | None = None
 
     def load(self) -> list[Field]:
         path, name = Path(os.environ["SURVLAB_FILE"]), os.environ["SURVLAB_FUNCTION"]
         # Imported now, numpy is seeded even for a function that imports it as it runs.
         with contextlib.suppress(ImportError):
             importlib.import_module("numpy.random")
+            self.pandas = importlib.import_module("pandas")
         use_seed(0)
         os.chdir(path.parent)
         sys.path.insert(0, str(path.parent))
@@ -137,14 +141,18 @@ class Method:
         self.function = getattr(module, name)
         return [Field("parameters", list(inspect.signature(self.function).parameters))]
 
+    def table(self, field: Field) -> Any:
+        columns = as_columns(field)
+        return self.pandas.DataFrame(columns) if self.pandas else columns
+
     def call(self, request: list[Field]) -> list[Field]:
         data, seed, *named = request
         arguments = {
-            it.name: as_columns(it) if it.name == "newdata" else as_argument(it)
+            it.name: self.table(it) if it.name == "newdata" else as_argument(it)
             for it in named
         }
         use_seed(int(seed.numbers[0]))
-        return as_fields(self.function(as_columns(data), **arguments))
+        return as_fields(self.function(self.table(data), **arguments))
 
 
 def answer(work: Callable[..., list[Field]], *arguments: Any) -> bytes:
