@@ -279,6 +279,15 @@ fn impossible_times_are_refused_with_their_row() {
 }
 
 #[test]
+fn a_covariate_cannot_share_the_intercepts_name() {
+    let mut sample = synthetic();
+    let values = (0..400).map(f64::from).collect();
+    sample.covariates.push("intercept", values);
+    let message = try_fit(&sample, |_| ()).unwrap_err().to_string();
+    assert!(message.contains("rename"), "{message}");
+}
+
+#[test]
 fn no_events_and_collinear_covariates_are_refused() {
     let mut sample = synthetic();
     let twin = sample.covariates.linear_predictor(&[2.0, -1.0]);

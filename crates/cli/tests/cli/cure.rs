@@ -146,6 +146,25 @@ fn short_follow_up_is_the_headline_and_no_cure_fraction_is_given() {
 }
 
 #[test]
+fn a_brief_lull_in_rare_events_is_not_reported_as_cure() {
+    let mut data = "origin_left,origin_right,event_left,event_right,z\n".to_owned();
+    for row in 0..500 {
+        data += &match row {
+            0..28 => format!("0,1,{},{},{}\n", 2 * row + 1, 2 * row + 2, row % 2),
+            _ => format!("0,1,58,,{}\n", row % 2),
+        };
+    }
+    let fit = assert_unidentified(&scratch_with(&data), &["--covariates", "z"]);
+    assert_eq!(fit["follow_up"]["on_plateau"], 472);
+}
+
+#[test]
+fn one_subject_who_missed_visits_does_not_hide_the_plateau() {
+    let scratch = scratch_with(&format!("{}0,1,1,14,0,0\n", sample()));
+    assert_eq!(json(&scratch, &BOTH)["cure_identified"], true);
+}
+
+#[test]
 #[ignore = "needs SURVLAB_DATA"]
 fn both_cohorts_give_their_reference_fits_and_no_cure_fraction() {
     let folder = std::path::PathBuf::from(std::env::var("SURVLAB_DATA").unwrap());

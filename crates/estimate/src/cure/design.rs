@@ -57,9 +57,12 @@ pub(super) struct Design {
 
 impl Design {
     pub fn new(sample: &Covariates, options: &CureOptions) -> Result<Self, CureError> {
-        let incidence = options
-            .cure
-            .then(|| Part::new(sample, options.incidence.as_deref()));
+        let names = options.incidence.as_deref().unwrap_or(sample.names());
+        if options.cure && names.iter().any(|name| name == "intercept") {
+            let message = "`intercept` is the name of the model's own term; rename that covariate";
+            return Err(CureError::Model(message.into()));
+        }
+        let incidence = options.cure.then(|| Part::new(sample, Some(names)));
         Ok(Self {
             incidence: incidence.transpose()?,
             latency: Part::new(sample, options.latency.as_deref())?,

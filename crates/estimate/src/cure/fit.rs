@@ -67,7 +67,7 @@ impl CureFit {
                 doubts.push(Doubt::UnstableBootstrap);
             }
         }
-        if options.cure && solution.follow_up.share() < options.plateau {
+        if options.cure && !solution.follow_up.suffices(options.plateau) {
             doubts.insert(0, Doubt::ShortFollowUp);
         }
         Ok(Self {

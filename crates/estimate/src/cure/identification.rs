@@ -1,21 +1,15 @@
 //! Whether the data determine what a fit reports.
 
-use survlab_core::sample::Interval;
-
 use super::design::Columns;
-use super::origins::Origins;
 use super::solution::Solution;
 
-/// One event in this many may fall on the plateau. The very last event comes later as a
-/// sample grows, and would in the end deny any follow-up a plateau.
-const EVENTS_PER_STRAGGLER: usize = 1000;
 /// A linear predictor beyond this, whose interval also holds 0, is on its way to infinity.
 const EXTREME_PREDICTOR: f64 = 10.0;
 
 /// Why a fit's numbers cannot be taken at face value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Doubt {
-    /// Too few censored subjects were followed past the last events.
+    /// Too few censored subjects were followed past the last events, or too briefly.
     #[error("cure fraction not identified: follow-up is too short")]
     ShortFollowUp,
     /// The fitted probability of cure is 0 or 1 for some subjects.
@@ -33,48 +27,6 @@ pub enum Doubt {
     /// Over a tenth of the resamples failed or diverged, and the rest understate the spread.
     #[error("over a tenth of the bootstrap's resamples gave no finite estimate")]
     UnstableBootstrap,
-}
-
-/// The evidence for a cure: subjects who were still free of the event when events had stopped.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct FollowUp {
-    /// The longest time from origin to event that the data allow, after setting aside the
-    /// longest one in every thousand.
-    pub plateau_start: f64,
-    /// The censored subjects.
-    pub censored: usize,
-    /// Those of them who were followed past `plateau_start` from any origin they may have.
-    pub on_plateau: usize,
-}
-
-impl FollowUp {
-    /// There must be an event.
-    pub(super) fn measure(events: &[Interval], origins: &Origins) -> Self {
-        let seen = events
-            .iter()
-            .enumerate()
-            .filter(|(_, event)| !event.is_censored());
-        let mut longest: Vec<f64> = seen
-            .map(|(row, event)| event.right - origins.earliest(row))
-            .collect();
-        let stragglers = longest.len() / EVENTS_PER_STRAGGLER;
-        let plateau_start = *longest
-            .select_nth_unstable_by(stragglers, |a, b| b.total_cmp(a))
-            .1;
-        let outlasts = |(row, event): &(usize, &Interval)| {
-            event.is_censored() && event.left - origins.latest(*row) > plateau_start
-        };
-        Self {
-            plateau_start,
-            censored: events.len() - longest.len(),
-            on_plateau: events.iter().enumerate().filter(outlasts).count(),
-        }
-    }
-
-    /// The share of censored subjects on the plateau; 0 if none is censored.
-    pub fn share(&self) -> f64 {
-        self.on_plateau as f64 / self.censored.max(1) as f64
-    }
 }
 
 /// What is wrong with the maximum itself, given the information matrix's covariance.

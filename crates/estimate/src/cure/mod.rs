@@ -4,6 +4,7 @@ mod bootstrap;
 mod check;
 mod design;
 mod fit;
+mod follow_up;
 mod identification;
 mod likelihood;
 mod maximise;
@@ -14,7 +15,8 @@ mod solution;
 
 pub use check::{CureError, TimeProblem};
 pub use fit::CureFit;
-pub use identification::{Doubt, FollowUp};
+pub use follow_up::FollowUp;
+pub use identification::Doubt;
 pub use options::{CureOptions, MOST_KNOTS};
 pub use origins::OriginMethod;
 pub use sieve::Tail;

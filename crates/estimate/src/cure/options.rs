@@ -21,7 +21,7 @@ pub struct CureOptions {
     /// The number of interior knots; `None` for ⌊n^(1/5)⌋.
     pub knots: Option<usize>,
     /// The least share of censored subjects who must be followed past the last events for
-    /// the cure fraction to count as identified.
+    /// the cure fraction to count as identified. With 0, follow-up is not checked at all.
     pub plateau: f64,
     /// Bootstrap resamples of subjects, each with its own origin distribution and knots.
     /// With 0, standard errors come from the information matrix.

@@ -70,6 +70,16 @@ impl Origins {
             .sum();
         earliest + moment / self.total(subject)
     }
+
+    /// The time from the subject's mean origin to the middle of `event`, or to censoring.
+    pub fn imputed_time(&self, subject: usize, event: Interval) -> f64 {
+        let origin = self.mean(subject);
+        let left = (event.left - origin).max(0.0);
+        match event.is_censored() {
+            true => left,
+            false => left.midpoint(event.right - origin),
+        }
+    }
 }
 
 /// The origin intervals, cut to end strictly before the event's does. With B itself allowed,

@@ -5,7 +5,7 @@ use survlab_core::sample::{CureSample, Interval};
 use survlab_core::{Estimate, Failure, stats};
 
 use super::design::Columns;
-use super::identification::FollowUp;
+use super::follow_up::FollowUp;
 use super::likelihood::Likelihood;
 use super::maximise::{Point, maximise};
 use super::origins::Origins;
@@ -48,11 +48,10 @@ impl Solution {
             OriginMethod::Midpoint => Origins::midpoints(sample),
         };
         let (mut typical, mut tau) = (Vec::new(), 0.0_f64);
-        for (row, &Interval { left, right }) in sample.event.iter().enumerate() {
-            if right.is_finite() {
-                let origin = origins.mean(row);
-                typical.push((left - origin).max(0.0).midpoint(right - origin));
-                tau = tau.max(right - origins.earliest(row));
+        for (row, &event) in sample.event.iter().enumerate() {
+            if !event.is_censored() {
+                typical.push(origins.imputed_time(row, event));
+                tau = tau.max(event.right - origins.earliest(row));
             }
         }
         let hazard = 1.0 / stats::mean(&typical);

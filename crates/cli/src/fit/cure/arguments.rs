@@ -57,7 +57,7 @@ pub struct FitCure {
     /// The spline's interior knots [default: the fifth root of the number of rows]
     #[arg(long, value_name = "M", help_heading = MODEL)]
     knots: Option<usize>,
-    /// The share of censored subjects who must outlast the last events, to identify a cure
+    /// The share of censored subjects who must outlast the last events, to identify a cure; 0 for no check
     #[arg(long, value_name = "SHARE", default_value_t = CureOptions::default().plateau, help_heading = MODEL)]
     plateau: f64,
     /// A table of covariate values at which to give cure fractions and curves

@@ -108,13 +108,12 @@ fn record(output: &mut Output, fit: &CureFit) {
     output.set("knots", fit.knots());
     output.set("resamples_used", fit.resamples_used());
     let follow_up = fit.follow_up();
-    let (start, censored, on) = (
-        follow_up.plateau_start,
-        follow_up.censored,
-        follow_up.on_plateau,
-    );
-    output.set(
-        "follow_up",
-        json!({ "plateau_start": start, "censored": censored, "on_plateau": on }),
-    );
+    let follow_up = json!({
+        "plateau_start": follow_up.plateau_start,
+        "late_events": follow_up.late_events,
+        "censored": follow_up.censored,
+        "on_plateau": follow_up.on_plateau,
+        "events_due": follow_up.events_due,
+    });
+    output.set("follow_up", follow_up);
 }

@@ -22,23 +22,13 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
         );
     }
     let follow_up = fit.follow_up();
-    let FollowUp {
-        plateau_start,
-        censored,
-        on_plateau,
-    } = follow_up;
-    let evidence = format!(
-        "Events may be as late as {} after the origin, and {on_plateau} of the {censored} censored \
-         subjects ({}) were followed for longer than that",
-        FIGURE.show(plateau_start),
-        SHARE.show(follow_up.share())
-    );
+    let evidence = evidence(&follow_up);
     let reason = match fit
         .doubts()
         .iter()
         .find(|&&doubt| doubt != Doubt::LatencyDiverges)
     {
-        None if follow_up.share() < CureOptions::default().plateau => {
+        None if !follow_up.suffices(CureOptions::default().plateau) => {
             return format!(
                 "The cure fractions rest on little evidence, and are given only because --plateau was lowered. {evidence}."
             );
@@ -48,7 +38,13 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
                 "Follow-up reaches a plateau, so a cure fraction can be estimated. {evidence}."
             );
         }
-        Some(_) if censored == 0 => "Every subject had the event.".to_owned(),
+        Some(_) if follow_up.censored == 0 => "Every subject had the event.".to_owned(),
+        Some(Doubt::ShortFollowUp) if follow_up.share() >= options.plateau => format!(
+            "Follow-up is too short to tell cure from a chance lull. {evidence}. At the earlier \
+             rate, only {:.1} events were due in the time after the last ones; at least {} should be.",
+            (follow_up.events_due * 10.0).floor() / 10.0,
+            follow_up.least_due
+        ),
         Some(Doubt::ShortFollowUp) => format!(
             "Follow-up is too short to tell cure from a late event. {evidence}; at least {} should be.",
             SHARE.show(options.plateau)
@@ -60,6 +56,20 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
         Some(doubt) => format!("The fit cannot be relied on: {doubt}."),
     };
     format!("These data do not identify a cure fraction, and none is reported. {reason}")
+}
+
+fn evidence(follow_up: &FollowUp) -> String {
+    let start = FIGURE.show(follow_up.plateau_start);
+    let events = match follow_up.late_events {
+        0 => format!("Events may be as late as {start} after the origin"),
+        late => format!("All events but at most {late} came within {start} of the origin"),
+    };
+    format!(
+        "{events}, and {} of the {} censored subjects ({}) were followed for longer than that",
+        follow_up.on_plateau,
+        follow_up.censored,
+        SHARE.show(follow_up.share())
+    )
 }
 
 /// How the model was fitted.

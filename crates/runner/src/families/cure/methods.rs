@@ -41,7 +41,7 @@ const OPTIONS: &[Key] = &[
     Key::new(
         "plateau",
         Kind::Number(Included(0.0), Included(1.0)),
-        "A fit is flagged if a smaller share of censored subjects outlasts the last events.",
+        "A fit is flagged if a smaller share of censored subjects outlasts the last events; 0 for no check.",
     )
     .default("0.05"),
     RESAMPLES,
@@ -50,22 +50,27 @@ const OPTIONS: &[Key] = &[
 pub(super) fn all() -> Vec<Method<Cure>> {
     vec![
         Method {
-            entry: MethodEntry::new(
+            entry: entry(
                 "sieve",
                 "Sieve maximum likelihood, summed over Turnbull's estimate of the origin.",
-                OPTIONS,
             ),
             build: |setup| fitter(setup, OriginMethod::Turnbull),
         },
         Method {
-            entry: MethodEntry::new(
+            entry: entry(
                 "midpoint",
                 "The same sieve, with each origin imputed at its interval's midpoint.",
-                OPTIONS,
             ),
             build: |setup| fitter(setup, OriginMethod::Midpoint),
         },
     ]
+}
+
+fn entry(name: &'static str, about: &'static str) -> MethodEntry {
+    MethodEntry {
+        version: 2,
+        ..MethodEntry::new(name, about, OPTIONS)
+    }
 }
 
 fn fitter(setup: &Setup<'_, Cure>, origin: OriginMethod) -> Result<Fitter<Cure>, ConfigError> {
