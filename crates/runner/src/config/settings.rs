@@ -89,10 +89,6 @@ impl Settings {
         self.typed(key, Value::number)
     }
 
-    pub fn numbers(&self, key: &str) -> Vec<f64> {
-        self.list(key, Value::number)
-    }
-
     pub fn flag(&self, key: &str) -> bool {
         self.typed(key, |value| match value {
             Value::Flag(flag) => Some(*flag),
@@ -106,7 +102,10 @@ impl Settings {
     }
 
     pub fn texts(&self, key: &str) -> Vec<&str> {
-        self.list(key, Value::text)
+        self.typed(key, |value| match value {
+            Value::List(items) => items.iter().map(Value::text).collect(),
+            _ => None,
+        })
     }
 
     pub fn path(&self, key: &str) -> &Path {
@@ -202,13 +201,6 @@ impl Settings {
     fn typed<'a, T>(&'a self, key: &str, read: impl Fn(&'a Value) -> Option<T>) -> T {
         let value = self.get(key).and_then(|setting| read(&setting.value));
         value.unwrap_or_else(|| panic!("`{key}` is unset, or declared with another kind"))
-    }
-
-    fn list<'a, T>(&'a self, key: &str, read: fn(&'a Value) -> Option<T>) -> Vec<T> {
-        self.typed(key, |value| match value {
-            Value::List(items) => items.iter().map(read).collect(),
-            _ => None,
-        })
     }
 }
 
