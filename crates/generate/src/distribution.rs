@@ -30,6 +30,15 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     USAGE.iter().map(|(name, _)| *name)
 }
 
+/// How to write the draw that R makes with `function`.
+pub(crate) fn instead_of(function: &str) -> Option<&'static str> {
+    const IN_R: [&str; USAGE.len()] = [
+        "rnorm", "runif", "rbinom", "sample", "rexp", "rlogis", "rgumbel", "rt", "rlnorm",
+        "rweibull",
+    ];
+    Some(USAGE[IN_R.iter().position(|name| *name == function)?].1)
+}
+
 /// One draw for each row. Parameters may differ between rows.
 pub(crate) fn draw(
     name: &str,

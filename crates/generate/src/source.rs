@@ -64,7 +64,14 @@ impl Source {
             key: &term.key,
             columns: 0,
         };
-        term.checked(term.formula.evaluate_with(frame, Some(&mut draws)))
+        let values = term.formula.evaluate_with(frame, Some(&mut draws));
+        term.checked(values.map_err(|mut error| {
+            let name = &term.formula.text()[error.span.clone()];
+            if let Some(usage) = distribution::instead_of(name) {
+                error.message = format!("`{name}` is not known here; write {usage}");
+            }
+            error
+        }))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use polars::io::parquet::write::BatchedWriter;
 use polars::prelude::{self as pl, NamedFrom, SchemaExt};
-use polars_parquet::write::schema_to_metadata_key;
+use polars_parquet::write::{RowGroupIterColumns, schema_to_metadata_key};
 use tempfile::NamedTempFile;
 
 use crate::atomic::unfinished;
@@ -23,6 +23,9 @@ pub enum Cells<'a> {
     /// Strings.
     Text(Vec<Option<&'a str>>),
 }
+
+/// A batch of rows, encoded and ready to append.
+pub struct RowGroup(Vec<RowGroupIterColumns<'static, pl::PolarsError>>);
 
 /// A Parquet file that appears under its name only when it is finished.
 pub struct ParquetWriter {
@@ -42,7 +45,6 @@ impl ParquetWriter {
         // Left to itself, polars declares text as Arrow's string views, which R's arrow refuses.
         let declared = schema_to_metadata_key(&schema.to_arrow(pl::CompatLevel::oldest()));
         let writer = pl::ParquetWriter::new(file.as_file().try_clone()?)
-            .set_parallel(false)
             .with_key_value_metadata(Some(pl::KeyValueMetadata::Static(vec![declared])))
             .batched(&schema)
             .map_err(io::Error::other)?;
@@ -53,13 +55,24 @@ impl ParquetWriter {
         })
     }
 
-    /// Appends a row group with the same columns.
+    /// Encodes a batch with the file's columns. Several threads may do so at once.
+    ///
+    /// # Errors
+    /// If the columns differ in length.
+    pub fn encode(&self, columns: &[(&str, Cells<'_>)]) -> io::Result<RowGroup> {
+        let batch = data_frame(columns)?;
+        let pages: Result<_, _> = self.writer.encode_and_compress(&batch).collect();
+        pages.map(RowGroup).map_err(io::Error::other)
+    }
+
+    /// Appends an encoded batch.
     ///
     /// # Errors
     /// Those of the file system.
-    pub fn append(&mut self, columns: &[(&str, Cells<'_>)]) -> io::Result<()> {
-        let batch = data_frame(columns)?;
-        self.writer.write_batch(&batch).map_err(io::Error::other)
+    pub fn append(&mut self, batch: RowGroup) -> io::Result<()> {
+        self.writer
+            .write_row_groups(batch.0)
+            .map_err(io::Error::other)
     }
 
     /// Completes the file and gives it its name.

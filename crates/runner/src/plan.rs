@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use survlab_core::summary::{Level, Measure, MethodInfo, ScenarioSummary, StudySummary};
+use survlab_core::summary::{Figure, Level, Measure, MethodInfo, ScenarioSummary, StudySummary};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::config::{Settings, factor_keys, factor_name};
@@ -25,6 +25,17 @@ pub struct Target {
 impl Target {
     /// The replications before a precision is first checked.
     pub const FIRST_CHECK: u32 = 200;
+
+    /// Whether `figure` needs no more replications. A standard error from few usable fits is
+    /// not believed, and a figure with none is given up.
+    pub fn is_met_by(&self, figure: &Figure) -> bool {
+        let enough = figure.n_used >= Self::FIRST_CHECK.into();
+        let mut bounds = self
+            .precision
+            .iter()
+            .filter(|(measure, _)| *measure == figure.measure);
+        figure.n_used == 0 || bounds.all(|&(_, most)| enough && figure.mcse <= Some(most))
+    }
 
     /// The counts at which a scenario may stop. They are fixed in advance, so that threads and
     /// shards cannot change where it does: steps of 100, and of about a tenth beyond 2000.
@@ -78,9 +89,20 @@ impl Plan {
     /// Whether this plan's tables hold everything that those of `older` did.
     pub(crate) fn extends(&self, older: &Self) -> bool {
         let own: HashSet<_> = self.cells.iter().flatten().collect();
+        let still_compared = |old: &MethodInfo| {
+            let same = |it: &MethodInfo| it.label == old.label && it.reference == old.reference;
+            old.reference.is_none() || self.outline.methods.iter().any(same)
+        };
         older.cells.iter().flatten().all(|cell| own.contains(cell))
+            && older.outline.methods.iter().all(still_compared)
+            && self.outline.alpha == older.outline.alpha
             && self.target.precision == older.target.precision
             && self.target.replications >= older.target.replications
+    }
+
+    /// Whether this is `other`, perhaps with more replications.
+    pub(crate) fn is_at_least(&self, other: &Self) -> bool {
+        self.outline == other.outline && self.cells == other.cells && self.extends(other)
     }
 
     pub(crate) fn shares_a_cell_with(&self, other: &Self) -> bool {

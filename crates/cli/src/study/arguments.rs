@@ -132,7 +132,7 @@ pub fn find_scenario(study: &StudySummary, wanted: Option<&str>) -> Result<usize
     match (0..scenarios.len()).filter(matches).collect::<Vec<_>>()[..] {
         [index] => Ok(index),
         ref found => Err(Error::Input(format!(
-            "--scenario `{wanted}` matches {} scenarios; give one's id or number from \
+            "{} scenarios match; give --scenario the id or number of one from \
              `survlab check`, or its levels, as in `n=500,censoring=0.1`",
             found.len()
         ))),

@@ -24,7 +24,7 @@ pub struct Replay {
     /// The method's label, if there are several
     #[arg(long)]
     method: Option<String>,
-    /// Write the sample to this CSV file, which `survlab fit` reads
+    /// Write the sample to this CSV file, in the form that the family's `survlab fit` reads
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
 }
@@ -32,12 +32,13 @@ pub struct Replay {
 impl Replay {
     pub fn execute(self) -> Result<(), Error> {
         let study = self.study.load()?;
-        let outline = study.plan()?.outline;
+        let mut outline = study.uncalibrated_plan().outline;
         let scenario = find_scenario(&outline, self.scenario.as_deref())?;
         let method = find_method(&outline.methods, self.method.as_deref())?;
         let folder = self.study.folder();
         let replay = survlab_runner::replay(&study, &folder, scenario, method, self.rep - 1)?;
 
+        outline.methods[method].oracle = replay.oracle;
         let (label, id) = (
             outline.methods[method].marked_label(),
             &outline.scenarios[scenario].id,

@@ -20,7 +20,13 @@ pub struct Status {
 impl Status {
     pub fn execute(self) -> Result<(), Error> {
         let (plan, folder) = if !self.study.config.is_dir() {
-            (self.study.load()?.uncalibrated_plan(), self.study.folder())
+            let study = self.study.load()?;
+            let mut plan = study.uncalibrated_plan();
+            // A precision is judged on the measures, which need the truths.
+            if !plan.target.precision.is_empty() {
+                plan = study.plan()?;
+            }
+            (plan, self.study.folder())
         } else if self.study.overrides() == Overrides::default() {
             (Folder::stored_plan(&self.study.config)?, self.study.config)
         } else {

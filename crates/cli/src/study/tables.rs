@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use survlab_core::summary::StudySummary;
+use survlab_core::summary::{Figure, Measure, ScenarioSummary, StudySummary};
 use survlab_runner::{Folder, Observer, Target};
 
 use super::progress::Progress;
@@ -46,7 +46,7 @@ pub fn write_and_print(folder: &Folder, progress: &Progress) -> Result<(), Error
         .iter()
         .filter(|it| it.replications < it.planned)
         .count();
-    folder.write_reports(&files, short == 0)?;
+    folder.write_reports(&summary, &files)?;
     output::print(&printed)?;
     if short > 0 {
         progress.notice(&format!(
@@ -61,25 +61,33 @@ pub fn write_and_print(folder: &Folder, progress: &Progress) -> Result<(), Error
 
 fn note_unmet_precision(summary: &StudySummary, target: &Target, progress: &Progress) {
     for &(measure, most) in &target.precision {
-        let worst = summary.scenarios.iter().filter_map(|scenario| {
-            let errors = scenario
-                .performance
-                .iter()
-                .filter_map(|it| it.figure(measure)?.mcse);
-            errors.reduce(f64::max)
-        });
-        let (worst, name): (Vec<f64>, _) = (worst.collect(), measure.name());
-        let unmet = worst.iter().filter(|&&mcse| mcse > most).count();
-        if worst.is_empty() {
+        let name = measure.name();
+        let figures = |scenario| figures(scenario, measure);
+        let unmet = |&scenario: &_| figures(scenario).any(|figure| !target.is_met_by(figure));
+        let unmet = summary.scenarios.iter().filter(unmet).count();
+        if summary
+            .scenarios
+            .iter()
+            .flat_map(figures)
+            .all(|figure| figure.n_used == 0)
+        {
             progress.notice(&format!(
-                "no method gives `{name}`, so its precision had no effect"
+                "no fit gives `{name}`, so its precision had no effect"
             ));
         } else if unmet > 0 {
             progress.notice(&format!(
-                "the Monte Carlo SE of `{name}` is still above {most} in {unmet} scenarios \
-                 after {} replications; raise `replications`",
-                target.replications
+                "after {} replications, {unmet} scenarios have not reached a Monte Carlo SE of \
+                 {most} for `{name}` on {} usable fits; raise `replications`",
+                target.replications,
+                Target::FIRST_CHECK
             ));
         }
     }
+}
+
+fn figures(scenario: &ScenarioSummary, measure: Measure) -> impl Iterator<Item = &Figure> {
+    scenario
+        .performance
+        .iter()
+        .filter_map(move |line| line.figure(measure))
 }

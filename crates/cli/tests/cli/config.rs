@@ -51,6 +51,7 @@ fn a_mistake_gets_its_line_and_column_and_nothing_is_written() {
         ("x1 + x2", "x1 +", 6, 17, "expected a number"),
         ("x1 + x2", "log(x1)", 6, 12, "undefined or infinite"),
         ("normal(0, 1)", "norml(0, 1)", 5, 22, "did you mean `normal`?"),
+        ("normal(0, 1)", "rnorm(80)", 5, 22, "write normal(mean, sd)"),
         ("x2 = ", "time = ", 5, 44, "rename the covariate"),
         ("= 3", "= 0", 1, 16, "a whole number from 1 to 1000000"),
         ("= 3", "= [3, 4]", 1, 16, "cannot vary"),
@@ -164,4 +165,19 @@ fn check_lists_the_scenarios_with_their_calibrated_rates() {
         text.contains("Scenarios: 12") && text.contains("Time: about"),
         "{text}"
     );
+}
+
+#[test]
+fn a_label_in_another_letter_case_keeps_the_files_options() {
+    let scratch = edited("q-learning]", "q-learning]\ndistribution = \"weibull\"");
+    let expected = replications(&scratch);
+    scratch.run(&[
+        "run",
+        "study.toml",
+        "--methods",
+        "Q-Learning",
+        "--out",
+        "other",
+    ]);
+    assert_eq!(scratch.rows("other/replications.parquet"), expected);
 }

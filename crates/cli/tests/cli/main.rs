@@ -17,6 +17,7 @@ mod resume;
 mod run;
 mod schema;
 mod slurm;
+mod stored;
 mod summarise;
 mod trial;
 mod tutorial;

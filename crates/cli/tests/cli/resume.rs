@@ -281,3 +281,43 @@ fn a_precision_stops_each_scenario_at_the_same_count_however_it_is_run() {
     .1;
     assert!(worst(&summary, "100").0 > 0.007);
 }
+
+#[test]
+fn a_precision_is_not_met_by_a_few_usable_fits_or_an_unjudged_score() {
+    let study = STUDY.replace(
+        "replications = 12",
+        "replications = 400\nprecision.pcd = 0.5",
+    );
+    let scratch = scratch_with(&study.replace("n = 100", "n = 10"));
+    run(
+        &scratch,
+        "results/study",
+        &["--methods=q-learning", "--reps=200"],
+    );
+    let status = scratch
+        .run(&["status", "study.toml", "--methods=q-learning"])
+        .stdout;
+    assert!(status.contains("incomplete: "), "{status}");
+    let (messages, _) = run(&scratch, "results/study", &["--methods=q-learning"]);
+    assert!(messages.contains("on 200 usable fits"), "{messages}");
+}
+
+#[test]
+fn fuller_tables_are_never_lost_to_emptier_ones() {
+    let scratch = scratch_with(STUDY);
+    let whole = run(&scratch, "out", &[]).1;
+    let edited = STUDY.replace("\"Small\"", "\"Wider\"") + "[methods.sup]";
+    scratch.write("study.toml", edited);
+    scratch.run(&["run", "study.toml", "--out", "out", "--shard", "1/6"]);
+    assert!(scratch.run(&["tables", "out"]).stdout.starts_with("Wider"));
+    scratch.refusal(&["tables", "out/previous/1"]);
+    assert_eq!(results(&scratch, "out/previous/1"), whole);
+
+    // A shard of a study with less in it is that study's, though all its fits are stored.
+    scratch.write("study.toml", STUDY);
+    scratch.run(&["run", "study.toml", "--out", "out", "--shard", "1/1"]);
+    scratch.run(&["tables", "out"]);
+    std::fs::remove_dir_all(scratch.path("out/chunks")).unwrap();
+    scratch.refusal(&["tables", "out"]);
+    assert_eq!(results(&scratch, "out"), whole);
+}

@@ -55,9 +55,9 @@ fn threads_shards_and_the_cpu_change_no_value() {
 }
 
 #[test]
-fn masking_the_vector_paths_changes_no_value_in_any_shipped_study() {
+fn masking_the_vector_paths_changes_no_value_in_any_family() {
     let scratch = Scratch::new();
-    for name in ["case1", "case5"] {
+    for name in ["case1", "case5", "compare", "ushape", "cure", "cox-aft"] {
         let config = crate::harness::repository(&format!("configs/{name}.toml"));
         let outs = [format!("{name}-new"), format!("{name}-old")];
         let words = |out| ["run", config.to_str().unwrap(), "--reps", "2", "--out", out];
@@ -172,5 +172,5 @@ fn a_replay_repeats_the_stored_fit_and_exports_its_sample() {
     );
 
     let message = scratch.refusal(&["replay", "study.toml", "--rep", "1", "--scenario", "n=100"]);
-    assert!(message.contains("matches 4 scenarios"), "{message}");
+    assert!(message.contains("4 scenarios match"), "{message}");
 }

@@ -108,7 +108,10 @@ fn expand(
 fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
     let labels = || choices.iter().map(|choice| choice.label.as_str());
     for (index, choice) in choices.iter().enumerate() {
-        if labels().take(index).any(|label| label == choice.label) {
+        if labels()
+            .take(index)
+            .any(|label| label.eq_ignore_ascii_case(&choice.label))
+        {
             let message = format!("two methods have the label `{}`", choice.label);
             return Err(ConfigError::new(message, choice.options.span.clone()));
         }
@@ -127,14 +130,41 @@ fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
     Ok(())
 }
 
+impl MethodChoice {
+    /// Lowers its resamples to `most`, and gives about how many times as long it took before.
+    pub fn shorten(&mut self, most: usize) -> f64 {
+        let key = self
+            .entry
+            .options
+            .iter()
+            .find(|key| key.name == RESAMPLES.name);
+        let Some(key) = key.filter(|key| self.options.has(key.name)) else {
+            return 1.0;
+        };
+        let resamples = self.options.count(key.name);
+        let fewer = literal(key, &most.to_string(), &self.options.span);
+        let Some(fewer) = fewer.ok().filter(|_| resamples > most) else {
+            return 1.0;
+        };
+        self.options
+            .entries
+            .retain(|setting| setting.key != key.name);
+        self.options.entries.push(Arc::new(fewer));
+        (resamples + 1) as f64 / (most + 1) as f64
+    }
+}
+
 /// Keeps the methods that `--methods` names, and adds those that only the catalogue has.
 pub(super) fn select(
     mut choices: Vec<MethodChoice>,
     family: &'static FamilyEntry,
     overrides: &Overrides,
 ) -> Result<Vec<MethodChoice>, String> {
-    let is =
-        |choice: &MethodChoice, name: &String| [&choice.label, &choice.heading].contains(&name);
+    let is = |choice: &MethodChoice, name: &String| {
+        [&choice.label, &choice.heading]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(name))
+    };
     for name in &overrides.methods {
         if choices.iter().any(|choice| is(choice, name)) {
             continue;

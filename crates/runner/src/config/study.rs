@@ -70,7 +70,7 @@ pub struct Overrides {
 }
 
 /// A study whose keys and values are valid. [`Study::plan`] checks its designs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Study {
     pub(crate) path: PathBuf,
     pub(crate) text: String,

@@ -13,10 +13,12 @@ use crate::{Error, Ranges, Study};
 pub struct Replay {
     /// A record for each estimand, or the reason that the fit failed.
     pub records: Result<Vec<(String, Record)>, String>,
-    /// The sample, in the form that `survlab fit` reads.
+    /// The sample, as named columns.
     pub data: Result<Frame, Failure>,
     /// Whether the stored fit is the same to the last bit; `None` if none is stored.
     pub matches_stored: Option<bool>,
+    /// Whether the method was given a true value.
+    pub oracle: bool,
 }
 
 /// Fits method number `method` to replication `rep` of scenario number `scenario`, all counted
@@ -45,6 +47,7 @@ pub fn replay(
     Ok(Replay {
         records,
         data: simulator.frame(rep),
+        oracle: simulator.overview().oracles[method],
         matches_stored,
     })
 }

@@ -89,10 +89,7 @@ pub(crate) fn planned_replications(
     let precise_at = |count: u32| {
         let performance = results.performance(plan, count as usize);
         let mut figures = performance.iter().flat_map(|it| &it.figures);
-        figures.all(|figure| {
-            let mut bounds = target.precision.iter();
-            bounds.all(|&(measure, most)| measure != figure.measure || figure.mcse <= Some(most))
-        })
+        figures.all(|figure| target.is_met_by(figure))
     };
     let mut stops = target.stops().filter(|&count| count >= least);
     let stop = stops.find(|&count| count > stored || precise_at(count));

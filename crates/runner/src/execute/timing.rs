@@ -9,12 +9,21 @@ const TRIED: usize = 6;
 /// Each gets this long, and one replication at least.
 const BUDGET: Duration = Duration::from_millis(150);
 
+/// A method with more resamples is timed with this many, and its time scaled up.
+const RESAMPLES: usize = 20;
+
 /// The seconds that one replication of every scenario takes on one thread. Methods that start
 /// another program are not run, and not counted.
 ///
 /// # Errors
 /// A mistake in a scenario, or if no thread can be started.
 pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error> {
+    let mut study = study.clone();
+    let scales: Vec<f64> = study
+        .methods
+        .iter_mut()
+        .map(|it| it.shorten(RESAMPLES))
+        .collect();
     let built_in = |&method: &usize| study.methods[method].entry.command.is_none();
     let methods: Vec<usize> = (0..study.methods.len()).filter(built_in).collect();
     let scenarios = plan.cells.len();
@@ -46,7 +55,7 @@ pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error>
         .distinct_fits()
         .iter()
         .flatten()
-        .map(|&method| fitting[method])
+        .map(|&method| fitting[method] * scales[method])
         .sum();
     Ok(fits + drawing * scenarios as f64)
 }

@@ -1,4 +1,4 @@
-//! From a folder's chunks to its Parquet files and its summary, one scenario at a time.
+//! From a folder's chunks to its Parquet files and its summary, a few scenarios at a time.
 
 mod parquet;
 mod scenario;

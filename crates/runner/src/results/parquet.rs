@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use survlab_core::summary::{Figure, Level, Performance, Record, StudySummary};
-use survlab_io::{Cells, ParquetWriter};
+use survlab_io::{Cells, ParquetWriter, RowGroup};
 
 use crate::Error;
 
@@ -32,7 +32,7 @@ pub(crate) const FIXED_COLUMNS: [&str; 20] = [
     "oracle",
 ];
 
-/// Rows in a row group, and so in memory at once.
+/// The most rows in a row group.
 const BATCH: usize = 100_000;
 
 type Columns<'a> = Vec<(&'a str, Cells<'a>)>;
@@ -110,19 +110,23 @@ impl<'a> ReplicationsFile<'a> {
         Ok(Self { scenarios, writer })
     }
 
-    pub fn append<'r>(
-        &mut self,
+    pub fn encode<'r>(
+        &self,
         scenario: usize,
         mut rows: impl Iterator<Item = ReplicationRow<'r>>,
-    ) -> io::Result<()> {
-        loop {
+    ) -> io::Result<Vec<RowGroup>> {
+        let batches = std::iter::from_fn(|| {
             let batch: Vec<_> = rows.by_ref().take(BATCH).collect();
-            if batch.is_empty() {
-                return Ok(());
-            }
-            self.writer
-                .append(&replication_columns(&self.scenarios, scenario, &batch))?;
-        }
+            let columns = replication_columns(&self.scenarios, scenario, &batch);
+            (!batch.is_empty()).then(|| self.writer.encode(&columns))
+        });
+        batches.collect()
+    }
+
+    pub fn append(&mut self, batches: Vec<RowGroup>) -> io::Result<()> {
+        batches
+            .into_iter()
+            .try_for_each(|batch| self.writer.append(batch))
     }
 
     pub fn finish(self) -> io::Result<()> {
@@ -175,7 +179,7 @@ pub fn write_summary(path: &Path, summary: &StudySummary) -> Result<(), Error> {
     let write = || {
         let mut writer = ParquetWriter::create(path, &summary_columns(&scenarios, &[]))?;
         for batch in rows.chunks(BATCH) {
-            writer.append(&summary_columns(&scenarios, batch))?;
+            writer.append(writer.encode(&summary_columns(&scenarios, batch))?)?;
         }
         writer.finish()
     };

@@ -1,4 +1,4 @@
-//! A results folder: whose study it holds, who may write to it, and which tables are current.
+//! A results folder: whose study it holds, and who may write to it.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -7,25 +7,13 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Chunks;
+use super::tables::{TABLES, set_tables_aside};
 use crate::{Error, Observer, Overrides, Plan, Study};
 
 /// The version of the folder's format. Every release opens all earlier ones.
 pub const FORMAT_VERSION: u32 = 1;
 
-const MANIFEST: &str = "study.json";
-const RECEIPT: &str = "tables.json";
-/// What is made from the chunks, and is replaced when they change.
-const TABLES: [&str; 9] = [
-    "replications.parquet",
-    "summary.parquet",
-    "summary.md",
-    "summary.txt",
-    "timings.json",
-    "report.html",
-    "tables",
-    "plots",
-    RECEIPT,
-];
+pub(super) const MANIFEST: &str = "study.json";
 
 /// The contents of `study.json`.
 #[derive(Serialize, Deserialize)]
@@ -36,13 +24,6 @@ struct Manifest {
     config: String,
     overrides: Overrides,
     plan: Plan,
-}
-
-/// The contents of `tables.json`: which plan the tables are complete for, and their sizes.
-#[derive(Serialize, Deserialize)]
-struct Receipt {
-    complete_for: Option<String>,
-    files: Vec<(String, u64)>,
 }
 
 /// A results folder, locked against other runs for as long as this value lives.
@@ -107,7 +88,7 @@ impl Folder {
     }
 
     /// As [`Folder::claim`], for a shard: it writes chunks only, so it keeps no lock. A shard
-    /// that is run again after the study has grown leaves the record of the larger study alone.
+    /// that is run again after `--reps` was raised leaves the record of the larger study alone.
     ///
     /// # Errors
     /// As [`Folder::claim`].
@@ -117,7 +98,7 @@ impl Folder {
         plan: Plan,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        if !Self::stored_plan(path).is_ok_and(|stored| stored.extends(&plan)) {
+        if !Self::stored_plan(path).is_ok_and(|stored| stored.is_at_least(&plan)) {
             Self::claim(path, study, plan.clone(), observer)?;
         }
         Ok(Self {
@@ -170,59 +151,14 @@ impl Folder {
         Chunks::of(&self.path)
     }
 
-    /// Whether complete tables for this plan, made by this release, are all still there.
-    pub fn has_current_tables(&self) -> bool {
-        let intact = |(name, size): &(String, u64)| self.size_of(name) == Some(*size);
-        self.receipt().is_some_and(|receipt| {
-            receipt.complete_for == Some(self.plan.fingerprint())
-                && receipt.files.iter().all(intact)
-        })
-    }
-
-    /// Writes the reports `files`, each a relative path with its text, and removes those of
-    /// an earlier run that are not among them. Call it after [`write_results`](crate::write_results).
-    ///
-    /// # Errors
-    /// Those of the file system.
-    pub fn write_reports(&self, files: &[(String, String)], complete: bool) -> Result<(), Error> {
-        for (name, text) in files {
-            self.write(name, text.as_bytes())?;
-        }
-        let mut names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
-        names.extend(crate::results::FILES);
-        for (name, _) in self.receipt().map_or(Vec::new(), |old| old.files) {
-            let ours = TABLES
-                .iter()
-                .any(|table| Path::new(&name).starts_with(table));
-            if ours && !name.contains("..") && !names.contains(&name.as_str()) {
-                // A leftover that cannot be removed does the new tables no harm.
-                fs::remove_file(self.path.join(name)).ok();
-            }
-        }
-        let sized = |name: &&str| Some(((*name).to_owned(), self.size_of(name)?));
-        let receipt = Receipt {
-            complete_for: complete.then(|| self.plan.fingerprint()),
-            files: names.iter().filter_map(sized).collect(),
-        };
-        self.write_json(RECEIPT, &receipt)
-    }
-
     pub(crate) fn write_json(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
         let json = serde_json::to_string_pretty(value).expect("plain data can be encoded");
         self.write(name, (json + "\n").as_bytes())
     }
 
-    fn write(&self, name: &str, content: &[u8]) -> Result<(), Error> {
+    pub(super) fn write(&self, name: &str, content: &[u8]) -> Result<(), Error> {
         let path = self.path.join(name);
         survlab_io::write_atomically(&path, content).map_err(Error::io("write", &path))
-    }
-
-    fn receipt(&self) -> Option<Receipt> {
-        serde_json::from_slice(&fs::read(self.path.join(RECEIPT)).ok()?).ok()
-    }
-
-    fn size_of(&self, name: &str) -> Option<u64> {
-        Some(fs::metadata(self.path.join(name)).ok()?.len())
     }
 }
 
@@ -287,30 +223,4 @@ fn lock(folder: &Path, observer: &dyn Observer) -> Result<File, Error> {
         }
     }
     Ok(file)
-}
-
-/// Moves the tables to `previous/<number>/`, beside a copy of the study that they describe.
-fn set_tables_aside(folder: &Path, observer: &dyn Observer) -> Result<(), Error> {
-    let tables: Vec<_> = TABLES
-        .iter()
-        .filter(|name| folder.join(name).exists())
-        .collect();
-    if tables.is_empty() {
-        return Ok(());
-    }
-    let mut places = (1..).map(|number| folder.join(format!("previous/{number}")));
-    let place = places
-        .find(|place| !place.exists())
-        .expect("some number is free");
-    fs::create_dir_all(&place).map_err(Error::io("create", &place))?;
-    fs::copy(folder.join(MANIFEST), place.join(MANIFEST)).map_err(Error::io("write", &place))?;
-    for name in tables {
-        fs::rename(folder.join(name), place.join(name)).map_err(Error::io("write", &place))?;
-    }
-    observer.notice(&format!(
-        "the study has changed since the tables in {} were written; they are now in {}",
-        folder.display(),
-        place.display()
-    ));
-    Ok(())
 }

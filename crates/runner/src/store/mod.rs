@@ -4,6 +4,7 @@ mod chunk;
 mod chunks;
 mod folder;
 mod ranges;
+mod tables;
 
 pub(crate) use chunk::CellKey;
 pub(crate) use chunks::Chunks;

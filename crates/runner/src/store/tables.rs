@@ -1,0 +1,135 @@
+//! A folder's tables: whether they are current, and keeping those that new ones would not contain.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use survlab_core::summary::StudySummary;
+
+use super::Folder;
+use super::folder::MANIFEST;
+use crate::{Error, Observer};
+
+const RECEIPT: &str = "tables.json";
+/// What is made from the chunks, and is replaced when they change.
+pub(super) const TABLES: [&str; 9] = [
+    "replications.parquet",
+    "summary.parquet",
+    "summary.md",
+    "summary.txt",
+    "timings.json",
+    "report.html",
+    "tables",
+    "plots",
+    RECEIPT,
+];
+
+/// The contents of `tables.json`.
+#[derive(Default, Serialize, Deserialize)]
+struct Receipt {
+    /// The fingerprint of the plan, if the tables hold all of it.
+    complete_for: Option<String>,
+    /// What they hold of each scenario.
+    replications: BTreeMap<String, u64>,
+    /// Each file with its size.
+    files: Vec<(String, u64)>,
+}
+
+impl Folder {
+    /// Whether complete tables for this plan, made by this release, are all still there.
+    pub fn has_current_tables(&self) -> bool {
+        let receipt = self.receipt();
+        let intact = |(name, size): &(String, u64)| self.size_of(name) == Some(*size);
+        receipt.complete_for == Some(self.plan().fingerprint()) && receipt.files.iter().all(intact)
+    }
+
+    /// Writes the reports of `summary`, each a relative path with its text, and removes those of
+    /// an earlier run that are not among them. Call it after [`write_results`](crate::write_results).
+    ///
+    /// # Errors
+    /// Those of the file system.
+    pub fn write_reports(
+        &self,
+        summary: &StudySummary,
+        files: &[(String, String)],
+    ) -> Result<(), Error> {
+        for (name, text) in files {
+            self.write(name, text.as_bytes())?;
+        }
+        let mut names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
+        names.extend(crate::results::FILES);
+        for (name, _) in self.receipt().files {
+            let ours = TABLES
+                .iter()
+                .any(|table| Path::new(&name).starts_with(table));
+            if ours && !name.contains("..") && !names.contains(&name.as_str()) {
+                // A leftover that cannot be removed does the new tables no harm.
+                fs::remove_file(self.path().join(name)).ok();
+            }
+        }
+        let sized = |name: &&str| Some(((*name).to_owned(), self.size_of(name)?));
+        let scenarios = || summary.scenarios.iter();
+        let complete = scenarios().all(|it| it.replications == it.planned);
+        let receipt = Receipt {
+            complete_for: complete.then(|| self.plan().fingerprint()),
+            replications: scenarios()
+                .map(|it| (it.id.clone(), it.replications))
+                .collect(),
+            files: names.iter().filter_map(sized).collect(),
+        };
+        self.write_json(RECEIPT, &receipt)
+    }
+
+    /// Sets the tables aside if they hold more of some scenario than `next` does.
+    pub(crate) fn keep_fuller_tables(
+        &self,
+        next: &StudySummary,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        let held = self.receipt().replications;
+        if next
+            .scenarios
+            .iter()
+            .any(|it| held.get(&it.id) > Some(&it.replications))
+        {
+            set_tables_aside(self.path(), observer)?;
+        }
+        Ok(())
+    }
+
+    fn receipt(&self) -> Receipt {
+        let bytes = fs::read(self.path().join(RECEIPT)).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    fn size_of(&self, name: &str) -> Option<u64> {
+        Some(fs::metadata(self.path().join(name)).ok()?.len())
+    }
+}
+
+/// Moves the tables to `previous/<number>/`, with a copy of `study.json`.
+pub(super) fn set_tables_aside(folder: &Path, observer: &dyn Observer) -> Result<(), Error> {
+    let tables: Vec<_> = TABLES
+        .iter()
+        .filter(|name| folder.join(name).exists())
+        .collect();
+    if tables.is_empty() {
+        return Ok(());
+    }
+    let mut places = (1..).map(|number| folder.join(format!("previous/{number}")));
+    let place = places
+        .find(|place| !place.exists())
+        .expect("some number is free");
+    fs::create_dir_all(&place).map_err(Error::io("create", &place))?;
+    fs::copy(folder.join(MANIFEST), place.join(MANIFEST)).map_err(Error::io("write", &place))?;
+    for name in tables {
+        fs::rename(folder.join(name), place.join(name)).map_err(Error::io("write", &place))?;
+    }
+    observer.notice(&format!(
+        "the tables in {} have results that new ones would lack; they are now in {}",
+        folder.display(),
+        place.display()
+    ));
+    Ok(())
+}
