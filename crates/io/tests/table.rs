@@ -132,7 +132,7 @@ fn ids_that_start_with_a_hash_are_data() {
 #[test]
 fn a_table_may_have_one_column_or_no_numbers() {
     assert_eq!(numbers("age\n50.5\n61\n", "age"), Ok(vec![50.5, 61.0]));
-    assert_says(read("age\n50,5\n61,5\n"), "line 2");
+    assert_eq!(numbers("age\n50,5\n61\n", "age"), Ok(vec![50.5, 61.0]));
     assert_eq!(
         numbers("Tumor Size\n5\n6\n7\n", "tumor size").unwrap()[2],
         7.0

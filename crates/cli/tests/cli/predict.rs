@@ -52,6 +52,19 @@ fn one_patient_is_coded_as_the_fit_was_whatever_the_order_of_columns() {
 }
 
 #[test]
+fn a_lone_column_may_have_decimal_commas() {
+    let scratch = with_patients();
+    let fit = "fit itr patients.csv --time months --event status=relapsed --treatment arm=drug \
+               --covariates marker --resamples 0 --out fit";
+    scratch.run(&Vec::from_iter(fit.split(' ')));
+    let [points, commas] = ["marker\n2.5\n3\n", "marker\r\n2,5\r\n3\r\n"].map(|csv| {
+        scratch.write("new.csv", csv);
+        scratch.run(&["predict", "fit", "new.csv"]).stdout
+    });
+    assert_eq!(points, commas);
+}
+
+#[test]
 fn patients_unlike_the_fitted_ones_are_marked_or_refused() {
     let scratch = fitted(&[]);
     scratch.write("new.csv", "age,marker,stage\n600,2,I\n50,,I\n50,2,I\n");

@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::cells::{Cells, TextCells};
 use super::header::{Header, Record};
-use super::{Fault, MOST_COLUMNS, Table, check_size};
+use super::{Fault, MOST_COLUMNS, Table, check_size, number};
 
 /// The separator and the header are found from this many lines at the top.
 const SAMPLED_LINES: usize = 200;
@@ -102,6 +102,9 @@ fn separator(text: &str) -> u8 {
     let lines = text.split_inclusive('\n').take(SAMPLED_LINES);
     let length = lines.map(str::len).sum::<usize>().min(SAMPLED_BYTES);
     let sample = &text[..text.floor_char_boundary(length)];
+    if is_one_column_with_commas(sample) {
+        return b';';
+    }
     let merit = |&separator: &u8| {
         let tidy = without_padding(sample, separator).unwrap_or_else(|_| sample.into());
         let top: Vec<Record> = records(&tidy, separator).collect();
@@ -114,6 +117,17 @@ fn separator(text: &str) -> u8 {
     };
     // Among equals the last wins: the less common a character is inside cells, the later.
     b" |,;\t".iter().copied().max_by_key(merit).unwrap_or(b',')
+}
+
+/// Whether one name stands above numbers such as `2,5`, with no separator to go by.
+fn is_one_column_with_commas(sample: &str) -> bool {
+    let (name, cells) = sample.split_once('\n').unwrap_or_default();
+    let is_cell = |cell: &str| number::is_missing(cell) || number::read(cell).is_some();
+    !name.contains([',', ';', '\t', '|'])
+        && cells.contains(',')
+        && cells
+            .lines()
+            .all(|cell| !cell.contains(' ') && is_cell(cell))
 }
 
 fn most(records: &[Record], holds: &dyn Fn(&Record) -> bool) -> bool {
