@@ -5,6 +5,7 @@ mod cure;
 mod fit_input;
 mod fit_itr;
 mod fit_public_data;
+mod fit_support;
 mod fuzz;
 mod harness;
 mod itr_designs;

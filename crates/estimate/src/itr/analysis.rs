@@ -1,6 +1,6 @@
 //! One entry point for every method: the rule, its uncertainty, the tests and the value.
 
-use survlab_core::sample::ItrSample;
+use survlab_core::sample::{ItrSample, Outcomes};
 use survlab_core::{Estimate, Failure, StreamKey, stats};
 
 use super::chain::Chain;
@@ -10,9 +10,6 @@ use super::options::ItrOptions;
 use super::uncertainty::{StandardErrors, perturbations};
 use super::value::{Decisions, Valuer, Values};
 use super::{Rule, RuleFit, diagnostics, refit};
-
-/// The default horizon is this quantile of the labelled times, censored or not.
-const HORIZON_QUANTILE: f64 = 0.9;
 
 /// A fitted rule, with all that is known of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -161,9 +158,14 @@ pub fn value_of(
     Ok(Valuer::new(&chain)?.values(Ok(&treated)))
 }
 
+/// τ when none is set: the 90th percentile of the times, censored or not.
+pub fn default_horizon(outcomes: &Outcomes) -> f64 {
+    stats::quantile(&mut outcomes.time.clone(), 0.9)
+}
+
 fn horizon(sample: &ItrSample, options: &ItrOptions) -> Result<f64, Failure> {
     let times = &sample.outcomes.time;
-    let usual = || stats::quantile(&mut times.clone(), HORIZON_QUANTILE);
+    let usual = || default_horizon(&sample.outcomes);
     let horizon = options.horizon.unwrap_or_else(usual);
     let problem = if times.is_empty() {
         "no row is labelled"

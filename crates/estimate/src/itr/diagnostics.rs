@@ -9,10 +9,14 @@ const FEWEST_EVENTS: usize = 10;
 /// Warnings about overlap, follow-up and the outcome model.
 pub(super) fn of_chain(chain: &Chain) -> Vec<String> {
     let mut warnings = Vec::new();
-    let (events, coefficients) = (chain.sample.outcomes.events(), chain.design.width());
+    let outcomes = &chain.sample.outcomes;
+    let counts = |&row: &usize| outcomes.event[row] && outcomes.time[row] < chain.horizon;
+    let events = (0..outcomes.rows()).filter(counts).count();
+    let coefficients = chain.design.width();
     if events < FEWEST_EVENTS * coefficients {
         warnings.push(format!(
-            "{events} events are few for {coefficients} coefficients; intervals and tests are rough"
+            "{events} events before the horizon are few for {coefficients} coefficients; \
+             intervals and tests are rough"
         ));
     }
     let extreme = |e: &&f64| e.min(1.0 - **e) < LEAST_PROPENSITY;
@@ -23,7 +27,7 @@ pub(super) fn of_chain(chain: &Chain) -> Vec<String> {
         ));
     }
     for (treated, arm) in [(false, "control"), (true, "treated")] {
-        let mut rows = chain.sample.outcomes.time.iter().zip(chain.treatment());
+        let mut rows = outcomes.time.iter().zip(chain.treatment());
         if !rows.any(|(&time, &received)| received == treated && time >= chain.horizon) {
             warnings.push(format!(
                 "no one in the {arm} arm is under follow-up at the horizon; consider an earlier one"

@@ -135,8 +135,12 @@ fn by_logistic(chain: &Chain, scores: &[f64]) -> Result<Learned, Failure> {
         }
     }
     let left_out = (0..width).filter(|place| !places.contains(place));
-    let left_out =
-        left_out.map(|place| (place, "is set to 0: it marks a group that all got one arm"));
+    let left_out = left_out.map(|place| {
+        (
+            place,
+            "is set to 0: its group, or the reference group, all got one arm",
+        )
+    });
     let infinite = "heads to infinity: every score in a group has one sign";
     let diverging = fit.diverging.iter().map(|&j| (places[j], infinite));
     Ok(Learned {

@@ -32,7 +32,7 @@ mod terms;
 mod uncertainty;
 mod value;
 
-pub use analysis::{Analysis, analyse, fit_rule, value_of};
+pub use analysis::{Analysis, analyse, default_horizon, fit_rule, value_of};
 pub use ascent::{Ascent, AscentOptions, Summit};
 pub use converged::{ConvergedOptions, semi_supervised, semi_supervised_with, supervised};
 pub use kernel::{Imputation, KernelImputation};

@@ -97,6 +97,10 @@ pub struct FitItr {
 impl FitItr {
     pub fn options(&self) -> Result<ItrOptions, Error> {
         let (method, search) = (self.method.0, self.search.map(|word| word.0));
+        if method != Method::Quantile && self.level != ItrOptions::default().level {
+            let message = "--level is the quantile of --method quantile; intervals are always 95%";
+            return Err(Error::Input(message.into()));
+        }
         let has_intervals = method != Method::Quantile && search != Some(Search::Global);
         let options = ItrOptions {
             method,

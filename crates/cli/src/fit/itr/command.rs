@@ -1,7 +1,9 @@
 //! `survlab fit itr`: reads the patients, fits the rule and reports it.
 
 use survlab_core::{Column, Frame};
-use survlab_estimate::itr::{Analysis, Choice, ItrOptions, Labelling, Method, Propensity, analyse};
+use survlab_estimate::itr::{
+    Analysis, CensoringModel, Choice, ItrOptions, Labelling, Method, Propensity, analyse,
+};
 use survlab_estimate::logistic::Logistic;
 use survlab_io::{Table, to_csv};
 
@@ -9,7 +11,7 @@ use super::arguments::FitItr;
 use super::comparison::{compare_labelled, doubt_propensity};
 use super::patients::{Patients, Roles};
 use super::saved::{Coefficient, RULE_FILE, SavedRule};
-use super::{findings, plots};
+use super::{findings, plots, support};
 use crate::error::Error;
 use crate::fit::output::Output;
 use crate::output::message;
@@ -19,12 +21,20 @@ const NOTICEABLE_WORK: usize = 2_000_000;
 
 impl FitItr {
     pub fn execute(self) -> Result<(), Error> {
-        let options = self.options()?;
+        let mut options = self.options()?;
         let mut output = Output::start("itr", "Treatment rule", &self.common, &self)?;
         let table = Table::read(&self.common.data)?;
-        let patients = Patients::read(&table, &self.roles())?;
-        if let Some(horizon) = options.horizon {
-            patients.check_horizon(horizon)?;
+        let mut patients = Patients::read(&table, &self.roles())?;
+        if options.horizon.is_none()
+            && let Some((horizon, warning)) = support::earlier_horizon(&patients)
+        {
+            options.horizon = Some(horizon);
+            patients.warnings.push(warning);
+        }
+        support::check_horizon(&patients, options.horizon)?;
+        let propensity = estimated_propensity(&patients);
+        if let (Some(propensity), Propensity::Logistic) = (&propensity, options.propensity) {
+            support::check_overlap(&patients, propensity)?;
         }
         if patients.sample.labelled() * options.resamples > NOTICEABLE_WORK {
             let count = options.resamples;
@@ -39,6 +49,11 @@ impl FitItr {
         let mut doubts = Vec::from_iter(findings::protocol_warning(options.method));
         if let Propensity::Known(probability) = options.propensity {
             doubts.extend(doubt_propensity(&patients, probability));
+        }
+        doubts.extend(support::levels_in_one_arm(&patients)?);
+        if options.censoring_model == CensoringModel::KaplanMeier {
+            let warning = support::doubt_pooled_censoring(&patients, analysis.horizon);
+            patients.warnings.extend(warning);
         }
         let cautions = [findings::cautions(&analysis), doubts.clone()].concat();
         let rule = saved(&patients, &options, &analysis, cautions);
@@ -66,7 +81,7 @@ impl FitItr {
         output.plot("kaplan_meier_by_rule.svg", || {
             plots::survival_by_advice(&patients, &index)
         });
-        if let Some(propensity) = estimated_propensity(&patients) {
+        if let Some(propensity) = propensity {
             output.plot("overlap.svg", || plots::overlap(&patients, &propensity));
         }
         output.file(RULE_FILE, || rule.to_json());

@@ -9,8 +9,8 @@ use super::patients::Patients;
 use crate::fit::output::Output;
 use crate::fit::text::{FIGURE, p_equals};
 
-/// A stated propensity is questioned below this p-value, which a real trial rarely reaches.
-const STRONG_EVIDENCE: f64 = 0.001;
+/// An assumption is questioned below this p-value, which a true one rarely reaches.
+pub const STRONG_EVIDENCE: f64 = 0.001;
 
 /// What is known of every row: the covariates and the arm.
 pub fn observed(patients: &Patients<'_>) -> Covariates {

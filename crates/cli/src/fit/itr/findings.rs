@@ -78,8 +78,14 @@ pub fn settings(patients: &Patients<'_>, options: &ItrOptions, analysis: &Analys
         }
     };
     let chosen = options.horizon.map_or(", its 90th percentile", |_| "");
+    let score = options.score.map(|score| ("score", score.name()));
+    let search = options.search.map(|search| ("search", search.name()));
+    let swapped = score.into_iter().chain(search);
+    let swapped: String = swapped
+        .map(|(part, name)| format!(", with the {part} {name}"))
+        .collect();
     format!(
-        "The method is {}. The probability of {} is {propensity}. The horizon is {} = {}{chosen}.",
+        "The method is {}{swapped}. The probability of {} is {propensity}. The horizon is {} = {}{chosen}.",
         options.method.name(),
         patients.arm(true),
         patients.time.name(),

@@ -8,6 +8,7 @@ pub(super) mod patients;
 pub(super) mod plots;
 mod predict;
 mod saved;
+mod support;
 
 pub use arguments::{FitItr, RESAMPLES};
 pub use predict::Predict;

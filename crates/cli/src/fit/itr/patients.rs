@@ -10,7 +10,7 @@ use crate::fit::columns;
 use crate::fit::condition::condition;
 use crate::fit::indicator::Indicator;
 use crate::fit::rank::check_rank;
-use crate::fit::selection::Selection;
+use crate::fit::selection::{Dropped, Selection};
 
 /// What each column and formula is for, as typed.
 pub struct Roles<'a> {
@@ -58,6 +58,7 @@ impl<'a> Patients<'a> {
             .map(|text| condition(table, "--labelled", text));
         let chosen = chosen.transpose()?;
         let is_chosen = |row: usize| chosen.as_ref().is_none_or(|holds| holds[row] == Some(true));
+        let earlier_reasons = selection.dropped().len();
         for (lacking, present) in [(time, event.column), (event.column, time)] {
             let reason = format!(
                 "`{}` is missing but `{}` is not",
@@ -80,6 +81,16 @@ impl<'a> Patients<'a> {
 
         let mut warnings = Vec::new();
         let outcomes = event.outcomes(time, &labelled, &mut warnings)?;
+        if !outcomes.event.contains(&false) {
+            if let Some(dropped) = selection.dropped().get(earlier_reasons) {
+                return Err(blank_for_censored(dropped, [time, event.column]));
+            }
+            warnings.extend((!unlabelled.is_empty()).then(|| {
+                "no labelled row is censored; if the rows without an outcome are patients who \
+                 have had no event, give their follow-up times, or the results are biased"
+                    .into()
+            }));
+        }
         let rows = [&labelled[..], &unlabelled].concat();
         let arms = treatment.arms(&rows)?;
         let (coding, covariates) = Coding::learn(table, &terms, &rows)?;
@@ -125,21 +136,21 @@ impl<'a> Patients<'a> {
             ("events", sample.outcomes.events()),
         ]
     }
+}
 
-    /// Refuses a horizon that no one reaches.
-    pub fn check_horizon(&self, horizon: f64) -> Result<(), TableError> {
-        let times = self.sample.outcomes.time.iter().zip(&self.rows);
-        match times.max_by(|a, b| a.0.total_cmp(b.0)) {
-            Some((&longest, &row)) if longest < horizon => {
-                let message = format!(
-                    "no one is under follow-up at the horizon of {horizon}: this time, {longest}, \
-                     is the longest; give an earlier --horizon, in the unit of this column"
-                );
-                Err(self.time.error(row, message))
-            }
-            _ => Ok(()),
-        }
-    }
+/// Tables often leave the time or the event blank for those without an event. Dropping them
+/// would keep only the patients who did badly.
+fn blank_for_censored(dropped: &Dropped, columns: [TableColumn<'_>; 2]) -> TableError {
+    let row = dropped.rows[0];
+    let [time, event] = columns.map(|column| columns::in_formula(column.name()));
+    let message = format!(
+        "{} (rows: {}), and every complete row is an event; if these patients are censored, give \
+         each a follow-up time and a status, and if their outcome is unknown, add --labelled {}",
+        dropped.reason,
+        dropped.rows.len(),
+        columns::in_shell(&format!("!is.na({time}) & !is.na({event})"))
+    );
+    columns[usize::from(columns[1].is_missing(row))].error(row, message)
 }
 
 /// Refuses one column in two roles, and no covariates.
