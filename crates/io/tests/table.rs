@@ -214,3 +214,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_unquoted_decimal_comma_is_not_taken_for_row_names() {
+    assert_says(read("id,age,time\n1,50,12,5\n2,61,3,25\n"), "line 2");
+    let from_r = "\"age\",\"time\"\n\"1\",50,12\n\"2\",61,3\n";
+    assert_eq!(numbers(from_r, "time").unwrap(), [12.0, 3.0]);
+}

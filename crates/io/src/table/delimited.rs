@@ -23,6 +23,18 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
     let mut records = records(&text, separator);
     let top: Vec<Record> = records.by_ref().take(SAMPLED_LINES).collect();
     let header = Header::find(&top)?;
+    if header.is_short && separator == b',' {
+        // A decimal comma adds a cell to each row too. R's quoted row names tell the two apart.
+        let first = &top[header.index + 1];
+        let start = first.cells.position().map_or(0, |it| it.byte() as usize);
+        if !text[start..].trim_ascii_start().starts_with(b"\"") {
+            return Err(Fault::at(
+                first.line,
+                "the rows have one more cell than the header has names: name every column, and \
+                 put quotes around numbers with a decimal comma",
+            ));
+        }
+    }
     let mut table = Table {
         separator,
         notes: header.notes.clone(),

@@ -38,6 +38,8 @@ pub(super) struct Header {
     pub(super) index: usize,
     /// A name for each cell of a row; some may be empty.
     pub(super) names: Vec<String>,
+    /// Whether it is one name short, and the first cells are taken as row names.
+    pub(super) is_short: bool,
     pub(super) notes: Vec<String>,
 }
 
@@ -107,7 +109,8 @@ impl Header {
         let body: Vec<&Record> = (top[index + 1..].iter())
             .filter(|record| !record.is_comment())
             .collect();
-        if has_row_names(&body, names.len()) {
+        let is_short = has_row_names(&body, names.len());
+        if is_short {
             names.insert(0, String::new());
             notes.push(
                 "the header is one name short, so the first column is taken as R's row names"
@@ -117,6 +120,7 @@ impl Header {
         Self {
             index,
             names,
+            is_short,
             notes,
         }
     }
