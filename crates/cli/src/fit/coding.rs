@@ -141,7 +141,7 @@ impl Coded {
         }
     }
 
-    fn names(&self) -> Vec<String> {
+    pub fn names(&self) -> Vec<String> {
         match self {
             Self::Number { column, .. } => vec![column.clone()],
             Self::Category { indicators, .. } => (indicators.iter())

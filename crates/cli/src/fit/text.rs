@@ -15,12 +15,22 @@ pub fn p_equals(p: f64) -> String {
 
 /// Estimates with whatever inference they have, and their flags below.
 pub fn estimates_table(title: &str, heading: &str, estimates: &[Estimate]) -> Table {
+    estimates_table_in(FIGURE, title, heading, estimates)
+}
+
+/// [`estimates_table`], with the estimates and their intervals in this `format`.
+pub fn estimates_table_in(
+    format: Format,
+    title: &str,
+    heading: &str,
+    estimates: &[Estimate],
+) -> Table {
     type Figure = fn(&Estimate) -> Option<f64>;
     let columns: [(&str, Figure, Format); 5] = [
-        ("Estimate", |row| Some(row.estimate), FIGURE),
+        ("Estimate", |row| Some(row.estimate), format),
         ("SE", |row| row.se, Format::Significant(3)),
-        ("Lower 95%", |row| row.lower, FIGURE),
-        ("Upper 95%", |row| row.upper, FIGURE),
+        ("Lower 95%", |row| row.lower, format),
+        ("Upper 95%", |row| row.upper, format),
         ("p", |row| row.p_value, Format::PValue),
     ];
     let columns =

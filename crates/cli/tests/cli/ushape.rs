@@ -209,6 +209,80 @@ fn a_wild_biomarker_value_is_named_and_does_not_hide_the_u() {
     assert!(fit["warnings"].to_string().contains("(9999)"), "{fit}");
 }
 
+/// The example, with a `bmi` and a `site` made from each row's number and BMI.
+fn rewritten(change: impl Fn(usize, f64) -> String) -> Scratch {
+    let scratch = example();
+    let mut text = String::from("time,event,bmi,site\n");
+    for (position, row) in scratch.rows("data.csv").iter().enumerate() {
+        let rest = change(position, number(row, "bmi"));
+        text += &format!("{},{},{rest}\n", row["time"], row["event"]);
+    }
+    scratch.write("data.csv", text);
+    scratch
+}
+
+#[test]
+fn an_arm_that_lies_in_a_long_tail_is_found() {
+    let scratch = Scratch::new();
+    let design = study("index = 'max(-3*x, x/2 - 14)'\nn = 1000");
+    scratch.write(
+        "study.toml",
+        design.replace(
+            "uniform(-5, 10)",
+            "uniform(0, 4) + 16*bernoulli(0.12)*uniform(1, 2)",
+        ),
+    );
+    scratch.run(&words("replay study.toml --rep 1 --data data.csv"));
+    let fit = fit_json(&scratch, "--biomarker x --resamples 0");
+    assert_eq!(fit["u_shape_supported"], true, "{fit}");
+    assert!(fit["warnings"].to_string().contains("has a long tail"));
+}
+
+#[test]
+fn a_biomarker_with_a_narrow_range_is_printed_with_the_digits_that_vary() {
+    let scratch = rewritten(|_, bmi| format!("{},a", 1.0 + bmi / 1e4));
+    let line = format!("fit ushape data.csv {COLUMNS} --biomarker bmi --resamples 0");
+    let text = scratch.run(&words(&line)).stdout;
+    let fit = fit_json(&scratch, "--biomarker bmi --resamples 0");
+    let exact = estimate(&fit, "critical_point")["estimate"]
+        .as_f64()
+        .unwrap();
+    let recomputed = -printed(&text, "b0") / (1.0 + printed(&text, "b1"));
+    assert!(
+        (printed(&text, "critical_point") - exact).abs() < 1e-5,
+        "{text}"
+    );
+    assert!((recomputed - exact).abs() < 2e-5, "{text}");
+}
+
+#[test]
+fn the_default_patient_is_in_the_commonest_category() {
+    let site = |row: usize| ["a", "b", "b", "b", "c", "c", "c", "c", "d", "d"][row % 10];
+    let scratch = rewritten(|row, bmi| format!("{bmi},{}", site(row)));
+    let indicators = |at: &str| {
+        let fit = fit_json(
+            &scratch,
+            &format!("--biomarker bmi --covariates site --resamples 0 {at}"),
+        );
+        ["site=b", "site=c", "site=d"].map(|name| fit["at"][name].as_f64().unwrap())
+    };
+    assert_eq!(indicators(""), [0.0, 1.0, 0.0]);
+    assert_eq!(indicators("--at site=a"), [0.0; 3]);
+}
+
+#[test]
+fn survival_is_withheld_for_a_patient_unlike_all_behind_the_curve() {
+    let scratch = example();
+    scratch.write("data.csv", scratch.read("data.csv") + "12,0,150,60,1\n");
+    let fit = fit_json(&scratch, "--biomarker bmi --resamples 0 --at bmi=100");
+    let survival = estimate(&fit, "survival");
+    assert!(survival["estimate"].is_null());
+    assert!(
+        survival["flag"].to_string().contains("has an index near"),
+        "{fit}"
+    );
+}
+
 #[test]
 fn data_that_cannot_answer_get_a_message_with_the_cause() {
     let scratch = example();

@@ -19,7 +19,7 @@ mod terms;
 mod two_line;
 
 pub use bootstrap::{Interval, Resampling};
-pub use bulk::{FENCE, bulk_rows};
+pub use bulk::{FENCE, bulk_rows, in_long_tails};
 pub use comparators::{Comparator, Curve};
 pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};

@@ -35,7 +35,7 @@ pub struct FitUShape {
     /// Give each value of this column its own critical point and right slope
     #[arg(long, value_name = "COL")]
     pub subgroups: Option<String>,
-    /// The patient to report on; naming the biomarker asks for survival there [default: medians]
+    /// The patient to report on; naming the biomarker asks for survival there [default: medians, and the commonest categories]
     #[arg(long, value_name = "COL=VALUE,...")]
     pub at: Vec<String>,
     /// Risk means an event by this time [default: the median of the times]

@@ -56,6 +56,7 @@ impl FitUShape {
         output.rows(&patients.selection, &[("events", sample.outcomes.events())]);
         output.warnings.extend_from_slice(&patients.warnings);
         output.warnings.extend(patients.far_out(&bulk_rows));
+        output.warnings.extend(patients.long_tail());
         findings.report(&mut output, patients.coding.references());
         recording::report(&mut output, &findings, &resolution, self.jitter);
         output.plot("risk_curve.svg", || {

@@ -3,15 +3,17 @@
 use serde_json::json;
 use survlab_core::Estimate;
 use survlab_core::sample::UShapeSample;
+use survlab_estimate::ushape::scan::range;
 use survlab_estimate::ushape::{Comparator, Curve, Interval, Mce, MceOptions, Questions, supports};
 use survlab_report::{Cell, Format, Table};
 
 use super::model;
 use crate::fit::output::Output;
-use crate::fit::text::{FIGURE, estimates_table};
+use crate::fit::text::{FIGURE, estimates_table_in};
 
 const UNSUPPORTED: &str = "the data do not support a U shape";
 const OUTSIDE: &str = "for this patient the fitted minimum lies outside the data";
+const UNLIKE: &str = "no patient behind the risk curve has an index near this patient's";
 
 /// A fit, with all that it was asked.
 pub struct Findings<'a> {
@@ -23,6 +25,8 @@ pub struct Findings<'a> {
     pub horizon: f64,
     /// For each group, why it has no critical point, if it has none.
     withheld: Vec<Option<&'static str>>,
+    /// The significant digits of an estimate.
+    digits: usize,
 }
 
 impl<'a> Findings<'a> {
@@ -50,7 +54,12 @@ impl<'a> Findings<'a> {
             fit,
             horizon,
             withheld,
+            digits: model::digits(&sample.subjects.biomarker),
         }
+    }
+
+    fn figure(&self) -> Format {
+        Format::Significant(self.digits)
     }
 
     /// The groups that have a critical point, each with its estimate.
@@ -100,11 +109,11 @@ impl<'a> Findings<'a> {
                 .map_or(String::new(), |(lower, upper)| {
                     format!(
                         " (95% interval {} to {})",
-                        FIGURE.show(lower),
-                        FIGURE.show(upper)
+                        self.figure().show(lower),
+                        self.figure().show(upper)
                     )
                 });
-            let (name, value) = (&at.biomarker_name, FIGURE.show(point.estimate));
+            let (name, value) = (&at.biomarker_name, self.figure().show(point.estimate));
             format!(
                 "U shape supported{within}. {patient}{risk} is lowest at {name} = {value}{interval}."
             )
@@ -125,11 +134,15 @@ impl<'a> Findings<'a> {
         output.table(self.arms());
         if supported.contains(&true) {
             output.table(self.answers(&answers));
-            for paragraph in model::paragraphs(&self.fit.index, at) {
+            for paragraph in model::paragraphs(&self.fit.index, at, self.digits) {
                 output.say(paragraph);
             }
-            let mut table =
-                estimates_table("Parameters, in the data's units", "Parameter", &parameters);
+            let mut table = estimates_table_in(
+                self.figure(),
+                "Parameters, in the data's units",
+                "Parameter",
+                &parameters,
+            );
             table.note(
                 "Only the order of H is identified: b1 is a ratio of slopes, not a hazard ratio.",
             );
@@ -185,6 +198,15 @@ impl<'a> Findings<'a> {
         let mut parameters: Vec<Estimate> = estimates
             .drain(reasons.len()..reasons.len() + count)
             .collect();
+        // Beyond the patients' indices the curve only repeats its last value.
+        let index = self.fit.index.values(&self.sample.subjects);
+        let ((low, high), reach) = (range(&index), self.options.bandwidth.of(&index));
+        for (group, level) in self.fit.index.values(at).into_iter().enumerate() {
+            let (name, near) = (at.estimand("survival", group), low - reach..=high + reach);
+            if let Some(survival) = estimates.iter_mut().find(|it| it.name == name) {
+                withhold(survival, (!near.contains(&level)).then_some(UNLIKE));
+            }
+        }
         for group in (0..at.groups()).filter(|&group| !self.fit.screens[group].supported()) {
             let among = |stems: &[&str], it: &Estimate| {
                 stems.iter().any(|stem| it.name == at.estimand(stem, group))
@@ -225,7 +247,7 @@ impl<'a> Findings<'a> {
 
     fn answers(&self, answers: &[Estimate]) -> Table {
         let (at, horizon) = (&self.questions.at, FIGURE.show(self.horizon));
-        let mut table = estimates_table("Estimates", "Estimand", answers);
+        let mut table = estimates_table_in(self.figure(), "Estimates", "Estimand", answers);
         let asks_risk = self.questions.survival_time.is_some() || self.questions.region.is_some();
         if let Some(values) =
             model::values(&[&at.left, &at.right, &at.shared]).filter(|_| asks_risk)
@@ -283,8 +305,9 @@ impl<'a> Findings<'a> {
                     .chain(groups.iter().map(|&group| cell(group))),
             );
         };
+        let figure = self.figure();
         let between =
-            |(low, high)| Cell::text(format!("{} to {}", FIGURE.show(low), FIGURE.show(high)));
+            |(low, high)| Cell::text(format!("{} to {}", figure.show(low), figure.show(high)));
         let c_index = Format::Decimals(5).show(self.fit.c_index);
         if self.options.searches > 1 {
             row(
@@ -298,7 +321,7 @@ impl<'a> Findings<'a> {
         );
         let two_line = self.fit.two_line.critical_points(&self.questions.at);
         row("Cox, two lines".into(), &|group| {
-            Cell::number(two_line[group], FIGURE)
+            Cell::number(two_line[group], figure)
         });
         for (name, curve) in [
             ("Cox, quadratic", Curve::Quadratic),
@@ -312,7 +335,7 @@ impl<'a> Findings<'a> {
             row(
                 name.into(),
                 &|group| match fit.as_ref().map(|fit| &fit.estimates[group]) {
-                    Ok(point) if point.flag.is_none() => Cell::number(point.estimate, FIGURE),
+                    Ok(point) if point.flag.is_none() => Cell::number(point.estimate, figure),
                     Ok(_) => Cell::text("at the edge of the data"),
                     Err(_) => Cell::text("no fit"),
                 },
@@ -358,7 +381,7 @@ impl<'a> Findings<'a> {
             "slope_at_bound": self.fit.at_bound(group),
             "search_spread": found.then(|| self.fit.search_spread[group]),
             "flat_top": found.then(|| self.fit.flat_top[group]),
-            "share_of_empty_regions": self.fit.resampling.empty_regions.get(group),
+            "share_of_empty_regions": self.fit.resampling.empty_regions.get(group).filter(|_| screen.supported()),
         })
     }
 }

@@ -3,13 +3,18 @@
 use survlab_core::Covariates;
 use survlab_core::sample::Subjects;
 use survlab_estimate::ushape::Index;
+use survlab_estimate::ushape::scan::range;
 use survlab_report::Format;
 
 use crate::fit::columns::in_formula;
 use crate::fit::text::FIGURE;
 
-/// Two digits more than the critical point has, since its terms may nearly cancel.
-const COEFFICIENT: Format = Format::Significant(6);
+/// The significant digits of a critical point: four, and one more for each that all values of
+/// the biomarker have in common, as those of blood pH do.
+pub fn digits(biomarker: &[f64]) -> usize {
+    let (low, high) = range(biomarker);
+    4 + libm::log10(low.abs().max(high.abs()) / (high - low)) as usize
+}
 
 pub fn name(subjects: &Subjects) -> &'static str {
     subjects
@@ -31,8 +36,11 @@ pub fn values(parts: &[&Covariates]) -> Option<String> {
     (!listed.is_empty()).then(|| listed.join(", "))
 }
 
-/// The model's name and formula, then each group's fitted index and critical point.
-pub fn paragraphs(index: &Index, subjects: &Subjects) -> Vec<String> {
+/// The model's name and formula, then each group's fitted index and critical point, which
+/// is shown with this many `digits`.
+pub fn paragraphs(index: &Index, subjects: &Subjects, digits: usize) -> Vec<String> {
+    // The critical point's terms may nearly cancel.
+    let format = Format::Significant(digits + 2);
     let x = in_formula(&subjects.biomarker_name);
     let optional = |part: &Covariates, text| if part.names().is_empty() { "" } else { text };
     let (left, right) = (
@@ -61,7 +69,7 @@ pub fn paragraphs(index: &Index, subjects: &Subjects) -> Vec<String> {
         let a = if group == 0 {
             String::new()
         } else {
-            signed(lines.left_intercept)
+            signed(lines.left_intercept, format)
         };
         let label = subjects
             .subgroups
@@ -70,24 +78,24 @@ pub fn paragraphs(index: &Index, subjects: &Subjects) -> Vec<String> {
         paragraphs.push(format!(
             "{}H = max(-{x}{a}{}, {}{}*{x}{}){}",
             label.unwrap_or_default(),
-            terms(&index.left, &subjects.left),
-            COEFFICIENT.show(lines.right_intercept),
-            signed(lines.right_slope),
-            terms(&index.right, &subjects.right),
-            terms(&index.shared, &subjects.shared),
+            terms(&index.left, &subjects.left, format),
+            format.show(lines.right_intercept),
+            signed(lines.right_slope, format),
+            terms(&index.right, &subjects.right, format),
+            terms(&index.shared, &subjects.shared, format),
         ));
     }
     paragraphs
 }
 
-fn signed(value: f64) -> String {
+fn signed(value: f64, format: Format) -> String {
     let sign = if value < 0.0 { '-' } else { '+' };
-    format!(" {sign} {}", COEFFICIENT.show(value.abs()))
+    format!(" {sign} {}", format.show(value.abs()))
 }
 
-fn terms(coefficients: &[f64], covariates: &Covariates) -> String {
+fn terms(coefficients: &[f64], covariates: &Covariates, format: Format) -> String {
     let named = coefficients.iter().zip(covariates.names());
     named
-        .map(|(&value, name)| format!("{}*{}", signed(value), in_formula(name)))
+        .map(|(&value, name)| format!("{}*{}", signed(value, format), in_formula(name)))
         .collect()
 }

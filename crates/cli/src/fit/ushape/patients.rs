@@ -2,8 +2,8 @@
 
 use survlab_core::sample::{Subgroups, Subjects, UShapeSample};
 use survlab_core::{Covariates, suggest};
-use survlab_estimate::ushape::FENCE;
 use survlab_estimate::ushape::scan::range;
+use survlab_estimate::ushape::{FENCE, in_long_tails};
 use survlab_io::{Table, TableColumn, TableError};
 
 use super::FitUShape;
@@ -100,14 +100,56 @@ impl<'a> Patients<'a> {
         ))
     }
 
-    /// The patient that the `--at` lists describe. What they leave out is at its median.
+    /// A warning if the biomarker has a long tail, over which a straight arm is doubtful.
+    pub fn long_tail(&self) -> Option<String> {
+        let subjects = &self.sample.subjects;
+        let count = in_long_tails(subjects);
+        (count > 0).then(|| {
+            format!(
+                "`{}` has a long tail: {count} of the rows are over {FENCE} interquartile ranges \
+                 beyond its quartiles, and are fitted like the rest. Check their units; if they are \
+                 right, its logarithm may suit two straight arms better",
+                subjects.biomarker_name
+            )
+        })
+    }
+
+    /// The indicators of each categorical covariate, set to its commonest level.
+    fn commonest_levels(&self) -> Vec<(String, f64)> {
+        let all = &self.sample.subjects;
+        let count = |name: &String| -> f64 {
+            let parts = [&all.left, &all.right, &all.shared].into_iter();
+            let mut columns = parts.flat_map(Covariates::iter);
+            let found = columns.find(|(known, _)| *known == name.as_str());
+            found.map_or(0.0, |(_, values)| values.iter().sum())
+        };
+        let mut values = Vec::new();
+        let categories = self.coding.0.iter();
+        for coded in categories.filter(|coded| matches!(coded, Coded::Category { .. })) {
+            let names = coded.names();
+            let counts: Vec<f64> = names.iter().map(count).collect();
+            let (reference, most) = (
+                all.rows() as f64 - counts.iter().sum::<f64>(),
+                range(&counts).1,
+            );
+            let chosen = counts
+                .iter()
+                .position(|&count| count == most && count > reference);
+            let named = names.into_iter().enumerate();
+            values.extend(named.map(|(level, name)| (name, f64::from(chosen == Some(level)))));
+        }
+        values
+    }
+
+    /// The patient that the `--at` lists describe. What they leave out is at its median, or at
+    /// its commonest level.
     pub fn profile(&self, lists: &[String]) -> Result<Profile, TableError> {
         let (table, all) = (self.selection.table(), &self.sample.subjects);
         let known = |item: &str| {
             let (name, value) = columns::name_and_value(table, item);
             columns::exists(table, name) && value.is_some_and(|value| !value.contains('='))
         };
-        let mut given = Vec::new();
+        let mut given = self.commonest_levels();
         for item in columns::split_list(lists, known) {
             let (name, value) = columns::name_and_value(table, &item);
             let name = columns::column(table, name)?.name();
@@ -185,7 +227,7 @@ impl<'a> Patients<'a> {
     }
 }
 
-/// A median that some patient has, so that a category's indicators stay 0 or 1.
+/// A median that some patient has, so that a covariate coded 0 or 1 stays so.
 fn lower_median(values: &[f64]) -> f64 {
     *values
         .to_vec()
