@@ -4,6 +4,7 @@ use serde::Serialize;
 use survlab_core::{Column, Frame};
 use survlab_io::{Table, TableColumn, TableError};
 
+use super::columns;
 use super::condition::condition;
 
 /// Rows left out for one reason. A row counts under the first reason that applies.
@@ -12,6 +13,24 @@ pub struct Dropped {
     pub reason: String,
     #[serde(rename = "rows", serialize_with = "count")]
     pub rows: Vec<usize>,
+}
+
+impl Dropped {
+    /// The refusal for when these rows lack a time or an event and all the others are events.
+    /// Tables often leave those blank for the censored, and dropping them would keep only the
+    /// patients who did badly. `flag` is the option that leaves rows out on purpose.
+    pub fn blank_for_censored(&self, columns: [TableColumn<'_>; 2], flag: &str) -> TableError {
+        let row = self.rows[0];
+        let [time, event] = columns.map(|column| columns::in_formula(column.name()));
+        let message = format!(
+            "{} (rows: {}), and every complete row is an event; if these patients are censored, \
+             give each a follow-up time and a status, and if their outcome is unknown, add {flag} {}",
+            self.reason,
+            self.rows.len(),
+            columns::in_shell(&format!("!is.na({time}) & !is.na({event})"))
+        );
+        columns[usize::from(columns[1].is_missing(row))].error(row, message)
+    }
 }
 
 fn count<S: serde::Serializer>(rows: &[usize], serializer: S) -> Result<S::Ok, S::Error> {

@@ -287,7 +287,12 @@ fn survival_is_withheld_for_a_patient_unlike_all_behind_the_curve() {
 fn data_that_cannot_answer_get_a_message_with_the_cause() {
     let scratch = example();
     scratch.write("late.csv", "time,event,bmi\n1,0,20\n2,0,25\n3,1,30\n");
+    scratch.write("blank.csv", "time,event,bmi\n1,1,20\n,0,25\n3,1,30\n");
     for (options, cause) in [
+        (
+            "blank.csv --biomarker bmi",
+            "every complete row is an event",
+        ),
         (
             "data.csv --biomarker bmi --where bmi==25",
             "the biomarker `bmi` is constant",

@@ -10,7 +10,7 @@ use crate::fit::columns;
 use crate::fit::condition::condition;
 use crate::fit::indicator::Indicator;
 use crate::fit::rank::check_rank;
-use crate::fit::selection::{Dropped, Selection};
+use crate::fit::selection::Selection;
 
 /// What each column and formula is for, as typed.
 pub struct Roles<'a> {
@@ -83,7 +83,7 @@ impl<'a> Patients<'a> {
         let outcomes = event.outcomes(time, &labelled, &mut warnings)?;
         if !outcomes.event.contains(&false) {
             if let Some(dropped) = selection.dropped().get(earlier_reasons) {
-                return Err(blank_for_censored(dropped, [time, event.column]));
+                return Err(dropped.blank_for_censored([time, event.column], "--labelled"));
             }
             warnings.extend((!unlabelled.is_empty()).then(|| {
                 "no labelled row is censored; if the rows without an outcome are patients who \
@@ -136,21 +136,6 @@ impl<'a> Patients<'a> {
             ("events", sample.outcomes.events()),
         ]
     }
-}
-
-/// Tables often leave the time or the event blank for those without an event. Dropping them
-/// would keep only the patients who did badly.
-fn blank_for_censored(dropped: &Dropped, columns: [TableColumn<'_>; 2]) -> TableError {
-    let row = dropped.rows[0];
-    let [time, event] = columns.map(|column| columns::in_formula(column.name()));
-    let message = format!(
-        "{} (rows: {}), and every complete row is an event; if these patients are censored, give \
-         each a follow-up time and a status, and if their outcome is unknown, add --labelled {}",
-        dropped.reason,
-        dropped.rows.len(),
-        columns::in_shell(&format!("!is.na({time}) & !is.na({event})"))
-    );
-    columns[usize::from(columns[1].is_missing(row))].error(row, message)
 }
 
 /// Refuses one column in two roles, and no covariates.

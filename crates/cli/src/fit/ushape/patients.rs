@@ -57,9 +57,16 @@ impl<'a> Patients<'a> {
         check_roles(table, &roles)?;
 
         let mut selection = Selection::new(table, args.common.filter.as_deref())?;
+        let earlier_reasons = selection.dropped().len();
+        selection.require([time, event.column])?;
+        let incomplete = earlier_reasons..selection.dropped().len();
         selection.require(roles.iter().map(|(_, column)| *column))?;
         let (rows, mut warnings, mut coding) = (selection.kept(), Vec::new(), Coding(Vec::new()));
         let outcomes = event.outcomes(time, rows, &mut warnings)?;
+        let blank = selection.dropped()[incomplete].first();
+        if let Some(blank) = blank.filter(|_| !outcomes.event.contains(&false)) {
+            return Err(blank.blank_for_censored([time, event.column], "--where"));
+        }
         let mut code = |terms: &[Term<'_>]| {
             let (Coding(mut coded), covariates) = Coding::learn(table, terms, rows)?;
             coded.retain(|coded| !coding.0.contains(coded));
