@@ -1,5 +1,6 @@
 //! The vocabulary of survlab: samples, estimates, summaries, formulas and random streams.
 
+mod choice;
 mod covariates;
 mod fit;
 pub mod formula;
@@ -12,6 +13,7 @@ mod stream;
 mod suggest;
 pub mod summary;
 
+pub use choice::Choice;
 pub use covariates::Covariates;
 pub use fit::{Estimate, Failure, Fit};
 pub use frame::{Column, Frame};

@@ -1,4 +1,4 @@
-//! Means, spreads and quantiles, with R's conventions.
+//! Means, spreads, quantiles and the logistic function, with R's conventions.
 
 /// The arithmetic mean; NaN for no values.
 pub fn mean(values: &[f64]) -> f64 {
@@ -37,6 +37,12 @@ pub fn quantile(values: &mut [f64], probability: f64) -> f64 {
     }
     let above = rest.iter().copied().fold(f64::INFINITY, f64::min);
     below + position.fract() * (above - below)
+}
+
+/// The probability 1/(1 + exp(−x)) whose log odds are x.
+#[inline]
+pub fn expit(x: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-x))
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Time per fit of the cure model in its main design, beside the floor: the exponentials that
 //! its likelihood cannot do without. Turnbull's step is also timed against R's `survfit`.
 
+mod memory;
+
 use std::hint::black_box;
 use std::process::Command;
 
@@ -61,16 +63,6 @@ fn milliseconds_per_exponential() -> f64 {
     time / 1024e4
 }
 
-/// The process's peak memory so far, where the system tells.
-fn peak_memory() -> Option<String> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))?;
-    let kilobytes: f64 = line.split_whitespace().next()?.parse().ok()?;
-    Some(format!("{:.0} MB", kilobytes / 1024.0))
-}
-
 /// Prints the mean costs over `samples`.
 fn report(label: &str, samples: impl Iterator<Item = CureSample>, exponential: f64) {
     let (mut count, mut sums) = (0.0, [0.0; 4]);
@@ -100,7 +92,7 @@ fn report(label: &str, samples: impl Iterator<Item = CureSample>, exponential: f
     println!(
         "| {label} | {whole:.2} | {turnbull:.2} | {steps:.1} | {:.1} | {} |",
         whole / floor,
-        peak_memory().unwrap_or_default()
+        memory::peak().unwrap_or_default()
     );
 }
 

@@ -3,6 +3,8 @@
 //! Each line fits the rule, the tests and the cross-fitted value, without resampling. A
 //! quadratic method would take 100 times as long for 10 times the rows.
 
+mod memory;
+
 use cpu_time::ProcessTime;
 use survlab_core::sample::{ItrSample, Outcomes};
 use survlab_core::{Covariates, StreamKey, open_uniform, standard_exponential, standard_normal};
@@ -58,8 +60,7 @@ fn main() {
             println!("| {models} | {unlabelled} | {small:.2} s | {large:.2} s | {ratio:.1} |");
         }
     }
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    if let Some(peak) = status.lines().find_map(|line| line.strip_prefix("VmHWM:")) {
-        println!("\nPeak memory: {}", peak.trim());
+    if let Some(peak) = memory::peak() {
+        println!("\nPeak memory: {peak}");
     }
 }

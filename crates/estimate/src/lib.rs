@@ -5,6 +5,7 @@ pub mod itr;
 pub mod linalg;
 pub mod logistic;
 pub mod missingness;
+mod resample;
 mod standardised;
 pub mod survival;
 pub mod ushape;

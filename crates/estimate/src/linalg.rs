@@ -59,12 +59,12 @@ impl Cholesky {
     }
 
     /// Gives the matrix back for reuse, so that a loop need not allocate. Its values are spent.
-    pub fn into_storage(self) -> DMatrix<f64> {
+    pub(crate) fn into_storage(self) -> DMatrix<f64> {
         self.0
     }
 
     /// The inverse of the factored matrix.
-    pub fn inverse(&self) -> DMatrix<f64> {
+    pub(crate) fn inverse(&self) -> DMatrix<f64> {
         let size = self.0.nrows();
         let mut inverse = DMatrix::identity(size, size);
         for column in inverse.as_mut_slice().chunks_mut(size.max(1)) {
@@ -108,7 +108,7 @@ pub fn norm(values: &[f64]) -> f64 {
 }
 
 /// Scales `values` to unit length.
-pub fn normalise(values: &mut [f64]) {
+pub(crate) fn normalise(values: &mut [f64]) {
     let length = norm(values);
     values.iter_mut().for_each(|value| *value /= length);
 }

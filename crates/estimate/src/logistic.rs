@@ -1,6 +1,7 @@
 //! Weighted logistic regression by Newton's method.
 
 use nalgebra::DMatrix;
+use survlab_core::stats::expit;
 use survlab_core::{Covariates, Failure};
 
 use crate::linalg;
@@ -12,12 +13,6 @@ const MOST_STEPS: usize = 30;
 
 /// A step this small, in standardised coefficients, leaves an error of about its square.
 const TOLERANCE: f64 = 1e-7;
-
-/// 1/(1 + e^−x).
-#[inline]
-fn expit(x: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(-x))
-}
 
 /// A fit of logit P(y | x) = θ₀ + Σ θ_j x_j.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,5 +1,7 @@
 //! The cure model against reference fits, and the equivalences that it should respect.
 
+mod within;
+
 use std::path::Path;
 
 use survlab_core::sample::{CureSample, Interval};
@@ -8,6 +10,7 @@ use survlab_estimate::cure::{
     CureError, CureFit, CureOptions, Doubt, OriginMethod, Tail, TimeProblem,
 };
 use survlab_estimate::survival::Turnbull;
+use within::assert_within;
 
 fn read(path: &Path, names: &[&str]) -> CureSample {
     let mut reader = csv::Reader::from_path(path).unwrap();
@@ -70,33 +73,21 @@ fn errors(fit: &CureFit) -> Vec<f64> {
     fit.coefficients().iter().map(|e| e.se.unwrap()).collect()
 }
 
-#[track_caller]
-fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
-    let close = found
-        .iter()
-        .zip(expected)
-        .all(|(a, b)| (a - b).abs() <= tolerance);
-    assert!(
-        close && found.len() == expected.len(),
-        "{found:?} against {expected:?}"
-    );
-}
-
 #[test]
 fn the_synthetic_sample_gives_its_reference_fit() {
     let fit = fit(&synthetic());
-    assert_close(
+    assert_within(
+        1e-4,
         &estimates(&fit),
         &[0.5809, 0.4458, -0.5217, 0.5240, -0.6536],
-        1e-4,
     );
-    assert_close(
+    assert_within(
+        1e-4,
         &errors(&fit),
         &[0.1681, 0.2482, 0.2362, 0.1558, 0.1599],
-        1e-4,
     );
-    assert_close(fit.knots(), &[0.0, 0.7428, 1.1905, 1.9551, 6.0122], 1e-4);
-    assert_close(&[fit.log_likelihood()], &[-555.358], 1e-3);
+    assert_within(1e-4, fit.knots(), &[0.0, 0.7428, 1.1905, 1.9551, 6.0122]);
+    assert_within(1e-3, &[fit.log_likelihood()], &[-555.358]);
     assert!(fit.identifies_cure() && fit.doubts().is_empty());
 }
 
@@ -107,39 +98,39 @@ fn the_haemophilia_cohort_gives_its_reference_fits_and_no_cure_fraction() {
     let masses = [
         0.0216, 0.0161, 0.0813, 0.1943, 0.0876, 0.1837, 0.1721, 0.0860, 0.1573,
     ];
-    assert_close(
+    assert_within(
+        1e-4,
         &Turnbull::fit(&sample.origin).unwrap().masses,
         &masses,
-        1e-4,
     );
 
     let zero = fit(&sample);
-    assert_close(&estimates(&zero), &[-1.322, 0.592, 0.549], 1e-3);
-    assert_close(&errors(&zero), &[0.471, 0.514, 0.644], 1e-3);
-    assert_close(zero.knots(), &[0.0, 5.4997, 8.3433, 18.5], 1e-4);
-    assert_close(&[zero.log_likelihood()], &[-173.442], 1e-3);
+    assert_within(1e-3, &estimates(&zero), &[-1.322, 0.592, 0.549]);
+    assert_within(1e-3, &errors(&zero), &[0.471, 0.514, 0.644]);
+    assert_within(1e-4, zero.knots(), &[0.0, 5.4997, 8.3433, 18.5]);
+    assert_within(1e-3, &[zero.log_likelihood()], &[-173.442]);
     assert_eq!(zero.doubts(), [Doubt::ShortFollowUp]);
     assert_eq!(zero.cure_fractions(&sample.covariates), Ok(None));
 
     let cox = try_fit(&sample, |options| options.cure = false).unwrap();
     let found = [estimates(&cox)[0], errors(&cox)[0], cox.log_likelihood()];
-    assert_close(&found, &[0.716, 0.330, -173.583], 1e-3);
+    assert_within(1e-3, &found, &[0.716, 0.330, -173.583]);
 
     let linear = try_fit(&sample, |options| options.tail = Tail::Linear).unwrap();
     assert!(linear.doubts().contains(&Doubt::IncidenceDiverges));
-    assert_close(&[linear.log_likelihood()], &[-173.204], 1e-3);
+    assert_within(1e-3, &[linear.log_likelihood()], &[-173.204]);
 }
 
 #[test]
 #[ignore = "needs SURVLAB_DATA"]
 fn the_tooth_data_give_their_reference_fit_and_no_cure_fraction() {
     let fit = fit(&real("tandmobiel_tooth46.csv", &["girl", "dmf85"]));
-    assert_close(
+    assert_within(
+        1e-3,
         &estimates(&fit),
         &[-1.011, 0.176, 0.991, 0.170, 0.864],
-        1e-3,
     );
-    assert_close(&[fit.log_likelihood()], &[-485.786], 1e-3);
+    assert_within(1e-3, &[fit.log_likelihood()], &[-485.786]);
     assert_eq!(fit.doubts(), [Doubt::ShortFollowUp]);
 }
 
@@ -158,7 +149,7 @@ fn order_clock_and_units_do_not_change_the_fit() {
         .with("z2", z2.iter().map(|z| z * 1e-6).collect());
     let b = estimates(&fit(&moved));
     let restored = [b[0] + 2000.0 * b[1], b[1], b[2] * 1e-6, b[3], b[4] * 1e-6];
-    assert_close(&restored, &estimates(&fit(&sample)), 1e-6);
+    assert_within(1e-6, &restored, &estimates(&fit(&sample)));
 }
 
 #[test]
@@ -169,7 +160,7 @@ fn with_known_origins_the_two_methods_agree() {
     for origin in &mut sample.origin {
         *origin = Interval::new(origin.midpoint(), origin.midpoint());
     }
-    assert_close(&estimates(&fit(&sample)), &estimates(&imputed), 1e-8);
+    assert_within(1e-8, &estimates(&fit(&sample)), &estimates(&imputed));
 }
 
 #[test]
@@ -217,11 +208,11 @@ fn survival_falls_from_one_to_the_cure_fraction() {
         .with("z1", vec![1.0]);
     let cured = &fit.cure_fractions(&rows).unwrap().unwrap()[0];
     let by_hand = 1.0 / (1.0 + libm::exp(0.5809 + 0.4458 - 0.5217 * 0.5));
-    assert_close(&[cured.estimate], &[by_hand], 1e-4);
+    assert_within(1e-4, &[cured.estimate], &[by_hand]);
     assert!(cured.lower.unwrap() < by_hand && by_hand < cured.upper.unwrap());
     let curve = &fit.survival(&rows, &[0.0, 1.0, 2.0, 7.0]).unwrap()[0];
     assert!(curve.is_sorted_by(|a, b| a > b));
-    assert_close(&[curve[0], curve[3]], &[1.0, cured.estimate], 1e-12);
+    assert_within(1e-12, &[curve[0], curve[3]], &[1.0, cured.estimate]);
 }
 
 #[test]
@@ -237,7 +228,7 @@ fn the_bootstrap_is_near_the_information_and_ignores_the_thread_count() {
     assert_eq!(one.coefficients(), three.coefficients());
     assert_ne!(errors(&one), errors(&fit(&sample)));
     // With 200 resamples a standard error is good to 5%, or about 0.01.
-    assert_close(&errors(&one), &errors(&fit(&sample)), 0.04);
+    assert_within(0.04, &errors(&one), &errors(&fit(&sample)));
 }
 
 #[test]

@@ -1,15 +1,17 @@
 //! `itr::analyse` against answers worked out in R, and the invariances that it promises.
 
 mod itr_sample;
+mod within;
 
 use itr_sample::read as sample;
 use serde_json::Value;
 use survlab_core::sample::ItrSample;
-use survlab_core::{Covariates, Estimate, StreamKey};
+use survlab_core::{Choice, Covariates, Estimate, StreamKey};
 use survlab_estimate::itr::{
-    Analysis, CensoringModel, Choice, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel,
+    Analysis, CensoringModel, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel,
     Propensity, Search, analyse, value_of,
 };
+use within::assert_within;
 
 const TESTDATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata");
 
@@ -34,12 +36,7 @@ fn trial(method: Method) -> ItrOptions {
 fn assert_close(ours: impl IntoIterator<Item = f64>, expected: &Value) {
     let ours: Vec<f64> = ours.into_iter().collect();
     let expected: Vec<f64> = serde_json::from_value(expected.clone()).unwrap();
-    assert_eq!(ours.len(), expected.len());
-    let close = ours
-        .iter()
-        .zip(&expected)
-        .all(|(a, b)| (a - b).abs() < 1e-6);
-    assert!(close, "{ours:?} against {expected:?}");
+    assert_within(1e-6, &ours, &expected);
 }
 
 fn points(estimates: &[Estimate]) -> Vec<f64> {

@@ -2,6 +2,7 @@
 
 mod itr_sample;
 mod r_protocol;
+mod within;
 
 use serde_json::Value;
 use survlab_core::sample::ItrSample;
@@ -12,6 +13,7 @@ use survlab_estimate::itr::{
     supervised,
 };
 use survlab_estimate::linalg::{Scaling, norm};
+use within::assert_within;
 
 const PROTOCOLS: [(&str, Protocol); 3] = [
     ("supervised", Protocol::Supervised),
@@ -29,18 +31,6 @@ fn numbers(value: &Value) -> Vec<f64> {
         Some(number) => vec![number],
         None => serde_json::from_value(value.clone()).unwrap(),
     }
-}
-
-#[track_caller]
-fn assert_within(bound: f64, actual: &[f64], expected: &[f64]) {
-    let close = actual
-        .iter()
-        .zip(expected)
-        .all(|(a, b)| (a - b).abs() <= bound);
-    assert!(
-        close && actual.len() == expected.len(),
-        "{actual:?} against {expected:?}"
-    );
 }
 
 fn run(

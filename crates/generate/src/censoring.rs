@@ -1,21 +1,22 @@
 //! Censoring times that give a target share of censored subjects in the population.
 
 use survlab_core::sample::Outcomes;
-use survlab_core::stats;
 use survlab_core::summary::Fact;
+use survlab_core::{choice, stats};
 
 use crate::source::Source;
 use crate::term::DesignError;
 
-/// The shape of the censoring distribution. Calibration sets its scale.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CensoringModel {
-    /// C ~ Exp(λ).
-    Exponential,
-    /// C ~ U(0, 1/λ).
-    Uniform,
-    /// C = 1/λ for everyone.
-    Administrative,
+choice! {
+    /// The shape of the censoring distribution. Calibration sets its scale.
+    CensoringModel {
+        /// C ~ Exp(λ).
+        Exponential = "exponential",
+        /// C ~ U(0, 1/λ).
+        Uniform = "uniform",
+        /// C = 1/λ for everyone.
+        Administrative = "administrative",
+    }
 }
 
 /// A censoring distribution, calibrated once for a scenario and never for a sample.

@@ -7,7 +7,7 @@ use crate::source::Source;
 use crate::term::{DesignError, Term};
 
 /// The most covariates that a design may have.
-pub const MOST_COVARIATES: usize = 200;
+pub(crate) const MOST_COVARIATES: usize = 200;
 
 /// Covariates drawn in order. Each may depend on those before it: `x2 = "normal(0.5*x1, 1)"`.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! Designs for the cure model: an origin and then, unless cured, an event, both seen at visits.
 
 use survlab_core::sample::{CureSample, Interval};
-use survlab_core::{Covariates, Frame, StreamKey};
+use survlab_core::{Covariates, Frame, StreamKey, stats};
 
 use crate::{CovariateModel, DesignError, POPULATION_ROWS, Source, Term};
 
@@ -159,9 +159,7 @@ impl CureDesign {
         model.observe(&trial, StreamKey::new(0))?;
 
         let log_odds = model.incidence.evaluate(&population)?;
-        let cured = log_odds
-            .iter()
-            .map(|&log_odds| 1.0 / (1.0 + libm::exp(log_odds)));
+        let cured = log_odds.iter().map(|&log_odds| stats::expit(-log_odds));
         let mut coefficients = Vec::new();
         // The latency's intercept is part of the baseline hazard.
         for (part, term, skipped) in [

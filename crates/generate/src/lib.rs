@@ -15,6 +15,6 @@ pub mod trial;
 pub mod ushape;
 
 pub use censoring::{Censoring, CensoringModel};
-pub use covariates::{CovariateModel, MOST_COVARIATES};
+pub use covariates::CovariateModel;
 pub use source::{POPULATION_ROWS, Source};
 pub use term::{DesignError, Term};

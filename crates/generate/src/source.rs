@@ -34,7 +34,7 @@ impl Source {
     }
 
     /// A column strictly between 0 and 1. Give each use its own `label`.
-    pub fn uniforms(&mut self, label: &str, rows: usize) -> Vec<f64> {
+    pub(crate) fn uniforms(&mut self, label: &str, rows: usize) -> Vec<f64> {
         match &mut self.0 {
             Kind::Random(key) => {
                 let mut stream = key.child(label).stream();

@@ -64,7 +64,7 @@ impl Term {
     }
 
     /// β, intercept first, if the term is β'(1, X) on every row of `population`.
-    pub fn linear_coefficients(&self, population: &Frame) -> Option<Vec<f64>> {
+    pub(crate) fn linear_coefficients(&self, population: &Frame) -> Option<Vec<f64>> {
         // Row 0 of the probe is the origin, and row j the unit vector of covariate j.
         let mut probe = Frame::new(population.names().count() + 1);
         for (index, name) in population.names().enumerate() {

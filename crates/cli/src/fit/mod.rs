@@ -16,6 +16,7 @@ mod rank;
 mod selection;
 mod text;
 mod ushape;
+mod word;
 
 pub use itr::Predict;
 pub use metabric::Metabric;

@@ -17,9 +17,7 @@ fn sample() -> String {
 }
 
 fn scratch_with(data: &str) -> Scratch {
-    let scratch = Scratch::new();
-    scratch.write("data.csv", data);
-    scratch
+    Scratch::with("data.csv", data)
 }
 
 fn command<'a>(further: &[&'a str]) -> Vec<&'a str> {
@@ -27,12 +25,7 @@ fn command<'a>(further: &[&'a str]) -> Vec<&'a str> {
 }
 
 fn json(scratch: &Scratch, further: &[&str]) -> Value {
-    serde_json::from_str(
-        &scratch
-            .run(&command(&[further, &["--json"]].concat()))
-            .stdout,
-    )
-    .unwrap()
+    scratch.json(&command(further))
 }
 
 fn names(estimates: &Value) -> Vec<&str> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fit_itr::{example, json, with_column, with_patients};
+use crate::fit_itr::{example, with_column, with_patients};
 
 /// Twelve patients, on lines 2 to 13.
 const SMALL: &str = "t,d,a,x,twice,one,site\n\
@@ -132,7 +132,7 @@ fn fit(edit: impl Fn(String) -> String, renamed: &[(&str, &str)], more: &[&str])
             .find(|argument| argument == &old)
             .unwrap() = new;
     }
-    json(&scratch, &arguments)
+    scratch.json(&arguments)
 }
 
 fn estimates(fit: &Value) -> Vec<&Value> {

@@ -14,15 +14,8 @@ pub fn example<'a>(data: &'a str, more: &[&'a str]) -> Vec<&'a str> {
 
 /// A folder with the example's patients in `patients.csv`.
 pub fn with_patients() -> Scratch {
-    let scratch = Scratch::new();
     let patients = std::fs::read(repository("examples/patients.csv")).unwrap();
-    scratch.write("patients.csv", patients);
-    scratch
-}
-
-#[track_caller]
-pub fn json(scratch: &Scratch, arguments: &[&str]) -> Value {
-    serde_json::from_str(&scratch.run(&[arguments, &["--json"]].concat()).stdout).unwrap()
+    Scratch::with("patients.csv", patients)
 }
 
 /// `csv`, which has no quotes, with each cell of one column changed.
@@ -78,7 +71,7 @@ fn the_default_and_the_protocol_give_the_rules_that_r_computed() {
         let mut arguments = vec!["fit", "itr", data.to_str().unwrap(), "--method", method];
         arguments.extend(REPLAYED.split(' '));
         arguments.extend(["--covariates", "x1,x2,x3,x4", "--propensity", "0.5"]);
-        let fit = json(&Scratch::new(), &arguments);
+        let fit = Scratch::new().json(&arguments);
         assert_eq!(fit["rows"]["unlabelled"], 2000);
         let ours = figures(&fit["estimates"], field);
         for (term, theirs) in reference.as_array().unwrap().iter().enumerate() {
@@ -109,7 +102,7 @@ fn a_replayed_sample_fits_to_the_estimates_of_its_study() {
     let mut arguments = vec!["fit", "itr", "sample.csv", "--method", "published-ss"];
     arguments.extend(REPLAYED.split(' '));
     arguments.extend(["--covariates", "x1,x2,x3,x4", "--propensity", "0.5"]);
-    let ours = figures(&json(&scratch, &arguments)["estimates"], "estimate")[1];
+    let ours = figures(&scratch.json(&arguments)["estimates"], "estimate")[1];
     let stored = scratch.rows("study/replications.parquet");
     let stored = &select(&stored, &[("rep", "1"), ("estimand", "x1")])[0]["estimate"];
     assert!((ours - stored.parse::<f64>().unwrap()).abs() < 1e-9);
@@ -118,7 +111,7 @@ fn a_replayed_sample_fits_to_the_estimates_of_its_study() {
 #[test]
 fn the_example_recovers_the_rule_that_generated_it() {
     let scratch = with_patients();
-    let fit = json(&scratch, &example("patients.csv", &["--out", "out"]));
+    let fit = scratch.json(&example("patients.csv", &["--out", "out"]));
     assert!(fit["p_no_heterogeneity"].as_f64().unwrap() < 0.001);
     assert!(
         fit["labelled_against_unlabelled"]["hotelling"]["p_value"]
@@ -186,10 +179,10 @@ fn the_seed_moves_the_intervals_and_the_threads_move_nothing() {
     let scratch = with_patients();
     let [one, two, reseeded] =
         [["--threads", "1"], ["--threads", "2"], ["--seed", "7"]].map(|[flag, value]| {
-            json(
-                &scratch,
-                &example("patients.csv", &["--resamples", "20", flag, value]),
-            )
+            scratch.json(&example(
+                "patients.csv",
+                &["--resamples", "20", flag, value],
+            ))
         });
     assert_eq!(one, two);
     let both = |field| [&one, &reseeded].map(|fit| figures(&fit["coefficients"], field));

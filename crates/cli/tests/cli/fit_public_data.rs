@@ -1,13 +1,10 @@
 //! `fit itr` and `metabric` on published trials and cohorts, as their owners distribute them.
 
-use std::path::PathBuf;
-
-use crate::fit_itr::{advice, json, with_column};
-use crate::harness::Scratch;
+use crate::fit_itr::{advice, with_column};
+use crate::harness::{Scratch, external};
 
 fn data(name: &str) -> String {
-    let folder = PathBuf::from(std::env::var("SURVLAB_DATA").expect("SURVLAB_DATA is set"));
-    folder.join(name).display().to_string()
+    external("SURVLAB_DATA", name)
 }
 
 #[test]
@@ -28,7 +25,7 @@ fn two_trials_fit_unedited_and_alike_in_days_or_years() {
         scratch.write("years.csv", with_column(&years, covariate, over(1000.0)));
         for (table, out) in [(path.as_str(), "days"), ("years.csv", "years")] {
             let start = ["fit", "itr", table, "--resamples", "0", "--out", out].into_iter();
-            let fit = json(&scratch, &Vec::from_iter(start.chain(flags.split(' '))));
+            let fit = scratch.json(&Vec::from_iter(start.chain(flags.split(' '))));
             assert_eq!(fit["rows"]["used"], used);
         }
         let days = advice(&scratch, "days/recommendations.csv");
@@ -41,10 +38,7 @@ fn two_trials_fit_unedited_and_alike_in_days_or_years() {
 #[ignore = "needs SURVLAB_DATA"]
 fn metabric_gives_the_papers_rule_and_shows_that_it_ignores_the_outcomes() {
     let (scratch, path) = (Scratch::new(), data("metabric.tsv"));
-    let fit = json(
-        &scratch,
-        &["metabric", &path, "--resamples", "0", "--out", "out"],
-    );
+    let fit = scratch.json(&["metabric", &path, "--resamples", "0", "--out", "out"]);
     assert_eq!(
         [&fit["rows"]["used"], &fit["rows"]["labelled"]],
         [1859, 487]

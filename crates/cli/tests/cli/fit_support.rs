@@ -1,6 +1,6 @@
 //! `survlab fit itr` on tables that support no rule, or support it badly.
 
-use crate::fit_itr::{example, json, with_patients};
+use crate::fit_itr::{example, with_patients};
 use crate::harness::Scratch;
 
 const AGE: usize = 1;
@@ -29,15 +29,12 @@ fn arguments<'a>(more: &[&'a str]) -> Vec<&'a str> {
 }
 
 fn warnings(scratch: &Scratch, more: &[&str]) -> String {
-    json(scratch, &arguments(more))["warnings"].to_string()
+    scratch.json(&arguments(more))["warnings"].to_string()
 }
 
 #[test]
 fn the_example_raises_no_doubt() {
-    let fit = json(
-        &with_patients(),
-        &example("patients.csv", &["--resamples", "20"]),
-    );
+    let fit = with_patients().json(&example("patients.csv", &["--resamples", "20"]));
     assert_eq!(fit["warnings"].to_string(), "[]");
 }
 
@@ -77,7 +74,7 @@ fn the_default_horizon_stays_within_each_arms_follow_up() {
                 (cells[MONTHS], cells[STATUS]) = ("20", status);
             }
         });
-        json(&scratch, &arguments(&[]))["horizon"].as_f64().unwrap()
+        scratch.json(&arguments(&[]))["horizon"].as_f64().unwrap()
     };
     assert_eq!(ending_in("censored"), 20.0);
     assert!(ending_in("relapsed") > 30.0);

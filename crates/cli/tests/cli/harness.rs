@@ -16,6 +16,18 @@ pub fn repository(path: &str) -> PathBuf {
         .join(path)
 }
 
+/// A file in the folder that the environment's `variable` names.
+pub fn external(variable: &str, name: &str) -> String {
+    format!("{}/{name}", std::env::var(variable).expect(variable))
+}
+
+/// Sends the signal `name`, such as `INT`, to a process.
+pub fn signal(name: &str, pid: &str) {
+    let script = format!("kill -s {name} {pid}");
+    let status = Command::new("sh").args(["-c", &script]).status();
+    assert!(status.unwrap().success());
+}
+
 /// How a command ended.
 #[derive(Debug)]
 pub struct Ended {
@@ -42,6 +54,13 @@ impl Scratch {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// A folder with one file in it.
+    pub fn with(name: &str, content: impl AsRef<[u8]>) -> Self {
+        let scratch = Self::new();
+        scratch.write(name, content);
+        scratch
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -66,6 +85,12 @@ impl Scratch {
         let ended = Ended::from(self.command(arguments).output().unwrap());
         assert_eq!(ended.code, Some(0), "{arguments:?}: {}", ended.stderr);
         ended
+    }
+
+    /// Runs `survlab` with `--json`, and gives what it prints.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> serde_json::Value {
+        serde_json::from_str(&self.run(&[arguments, &["--json"]].concat()).stdout).unwrap()
     }
 
     /// Runs `survlab`, which must refuse its input, and gives the message.

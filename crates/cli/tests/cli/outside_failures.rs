@@ -3,7 +3,7 @@
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::harness::Scratch;
+use crate::harness::{Scratch, signal};
 use crate::outside::{results, study};
 
 /// Runs a function that does `act` in the second of three fits, which must not touch the others.
@@ -111,17 +111,6 @@ fn wait_until(condition: impl Fn() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(60));
         std::thread::sleep(Duration::from_millis(20));
     }
-}
-
-fn signal(name: &str, pid: &str) {
-    let script = format!("kill -s {name} {pid}");
-    assert!(
-        Command::new("sh")
-            .args(["-c", &script])
-            .status()
-            .unwrap()
-            .success()
-    );
 }
 
 fn has_ended(pid: &str) -> bool {

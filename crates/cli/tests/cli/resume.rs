@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use survlab_core::{StreamKey, open_uniform};
 
-use crate::harness::{Ended, Scratch, select};
+use crate::harness::{Ended, Scratch, select, signal};
 use crate::run::{STUDY, results, run, scratch_with};
 
 /// Fits in one replication of `STUDY`: the two supervised methods serve both values of N.
@@ -66,21 +66,14 @@ fn twenty_kills_at_random_moments_change_no_value() {
 
 #[test]
 fn a_signal_ends_the_run_with_its_work_saved() {
-    for (signal, code) in [("-INT", 130), ("-TERM", 143)] {
+    for (name, code) in [("INT", 130), ("TERM", 143)] {
         let scratch = scratch_with(STUDY);
         let mut child = start(&scratch, "out", 1_000_000);
         while chunks(&scratch, "out").is_empty() {
             assert!(child.try_wait().unwrap().is_none());
             std::thread::sleep(Duration::from_millis(10));
         }
-        let kill = format!("kill {signal} {}", child.id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &kill])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(name, &child.id().to_string());
         assert_eq!(child.wait_with_output().unwrap().status.code(), Some(code));
         let status = scratch.run(&["status", "out"]).stdout;
         assert!(

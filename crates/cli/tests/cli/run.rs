@@ -24,9 +24,7 @@ reference = "published-sup"
 "#;
 
 pub fn scratch_with(study: &str) -> Scratch {
-    let scratch = Scratch::new();
-    scratch.write("study.toml", study);
-    scratch
+    Scratch::with("study.toml", study)
 }
 
 /// Runs `study.toml` into `out`, and gives the last message and both Parquet files.

@@ -1,8 +1,6 @@
 //! `survlab summarise`.
 
-use std::path::PathBuf;
-
-use crate::harness::{Row, Scratch, rows, select};
+use crate::harness::{Row, Scratch, external, rows, select};
 
 /// Method `b` lacks replication 3, and `a` has no SE in replication 2.
 const RESULTS: &str = "\
@@ -207,10 +205,6 @@ fn a_study_s_own_replications_give_its_own_figures() {
     }
 }
 
-fn shared(variable: &str, name: &str) -> PathBuf {
-    PathBuf::from(std::env::var_os(variable).unwrap()).join(name)
-}
-
 /// Compares with rsimsum's summary of `name`, and gives the number of figures compared.
 fn compare_with_rsimsum(
     name: &str,
@@ -225,10 +219,8 @@ fn compare_with_rsimsum(
     scratch.run(&arguments("results.csv", &flags, "out"));
     let ours = scratch.rows("out/summary.parquet");
     let mut compared = 0;
-    for row in rows(&shared(
-        "SURVLAB_EXPECTED",
-        &format!("{name}_rsimsum_summary.csv"),
-    )) {
+    let expected = external("SURVLAB_EXPECTED", &format!("{name}_rsimsum_summary.csv"));
+    for row in rows(expected.as_ref()) {
         let (measure, column, scale) = match row["stat"].as_str() {
             "nsim" => ("bias", "n_ok", 1.0),
             "thetamean" => ("mean", "value", 1.0),
@@ -267,7 +259,7 @@ fn compare_with_rsimsum(
 #[test]
 #[ignore = "needs SURVLAB_DATA and SURVLAB_EXPECTED"]
 fn figures_and_their_monte_carlo_errors_match_rsimsum() {
-    let read = |name| std::fs::read_to_string(shared("SURVLAB_DATA", name)).unwrap();
+    let read = |name| std::fs::read_to_string(external("SURVLAB_DATA", name)).unwrap();
     let flags = "--estimate b --truth 0.5";
     assert_eq!(
         compare_with_rsimsum("MIsim", &read("MIsim.csv"), flags, "method", "CC"),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Row, Scratch, repository, rows, select};
+use crate::harness::{Row, Scratch, external, repository, rows, select};
 
 const COLUMNS: &str = "--time time --event event";
 
@@ -12,17 +12,13 @@ fn words(line: &str) -> Vec<&str> {
 
 /// A folder with the shipped example as `data.csv`.
 fn example() -> Scratch {
-    let scratch = Scratch::new();
-    scratch.write(
-        "data.csv",
-        std::fs::read(repository("examples/ushape.csv")).unwrap(),
-    );
-    scratch
+    let data = std::fs::read(repository("examples/ushape.csv")).unwrap();
+    Scratch::with("data.csv", data)
 }
 
 fn fit_json(scratch: &Scratch, arguments: &str) -> Value {
-    let line = format!("fit ushape data.csv {COLUMNS} --json {arguments}");
-    serde_json::from_str(&scratch.run(&words(&line)).stdout).unwrap()
+    let line = format!("fit ushape data.csv {COLUMNS} {arguments}");
+    scratch.json(&words(&line))
 }
 
 fn estimate<'a>(fit: &'a Value, name: &str) -> &'a Value {
@@ -133,7 +129,7 @@ fn printed_parameters_give_the_printed_critical_points_of_each_model() {
 #[test]
 #[ignore = "needs the NAFLD data"]
 fn the_critical_bmi_in_nafld_follows_from_the_printed_parameters() {
-    let data = format!("{}/nafld_bmi.csv", std::env::var("SURVLAB_DATA").unwrap());
+    let data = external("SURVLAB_DATA", "nafld_bmi.csv");
     let options = format!("{COLUMNS} --biomarker bmi --covariates age,male --resamples 0");
     let text = Scratch::new()
         .run(&[&["fit", "ushape", &data], &words(&options)[..]].concat())

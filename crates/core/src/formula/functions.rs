@@ -21,7 +21,7 @@ const UNARY: [(&str, Unary); 20] = [
     ("ceiling", f64::ceil),
     ("round", f64::round_ties_even),
     ("sign", |x| if x == 0.0 { 0.0 } else { x.signum() }),
-    ("plogis", |x| 1.0 / (1.0 + libm::exp(-x))),
+    ("plogis", crate::stats::expit),
     ("qlogis", |p| libm::log(p / (1.0 - p))),
     ("pnorm", normal::cdf),
     ("qnorm", normal::quantile),

@@ -2,7 +2,6 @@
 
 use nalgebra::DMatrix;
 use rand::RngExt;
-use rayon::prelude::*;
 use survlab_core::sample::CureSample;
 use survlab_core::{StreamKey, stats};
 
@@ -10,6 +9,7 @@ use super::CureOptions;
 use super::design::Design;
 use super::identification::degeneracies;
 use super::solution::Solution;
+use crate::resample;
 
 /// The spread of the standardised ψ over the resamples that gave a finite estimate.
 pub(super) struct Bootstrap {
@@ -25,8 +25,8 @@ impl Bootstrap {
         options: &CureOptions,
         key: StreamKey,
     ) -> Self {
-        let refit = |resample: usize| {
-            let mut stream = key.index(resample as u64).stream();
+        let refit = |key: StreamKey| {
+            let mut stream = key.stream();
             let draw = |_| stream.random_range(0..sample.rows() as u64) as usize;
             let rows: Vec<usize> = (0..sample.rows()).map(draw).collect();
             let drawn = Some(sample.select(&rows)).filter(|drawn| drawn.events() > 0)?;
@@ -36,10 +36,7 @@ impl Bootstrap {
                 .is_empty()
                 .then_some(solution.psi)
         };
-        let draws: Vec<Vec<f64>> = (0..options.resamples)
-            .into_par_iter()
-            .filter_map(refit)
-            .collect();
+        let draws: Vec<Vec<f64>> = resample::refits(options.resamples, key, refit);
         let covariance = (draws.len() >= 2).then(|| {
             let column = |k: usize| draws.iter().map(|psi| psi[k]).collect();
             let columns: Vec<Vec<f64>> = (0..draws[0].len()).map(column).collect();

@@ -1,7 +1,7 @@
 //! A fitted cure model: its coefficients, cure fractions and survival curves.
 
 use survlab_core::sample::CureSample;
-use survlab_core::{Covariates, Estimate, Fit, StreamKey, normal};
+use survlab_core::{Covariates, Estimate, Fit, StreamKey, normal, stats};
 
 use super::bootstrap::Bootstrap;
 use super::check::check_times;
@@ -192,5 +192,5 @@ impl From<CureFit> for Fit {
 }
 
 fn cured(log_odds: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(log_odds))
+    stats::expit(-log_odds)
 }

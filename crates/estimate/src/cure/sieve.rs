@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-use survlab_core::stats;
+use survlab_core::{choice, stats};
 
-/// The survival of susceptible subjects after τ, the longest time to event that the data allow.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Tail {
-    /// It is zero: whoever is free of the event after τ is cured.
-    #[default]
-    Zero,
-    /// Λ0 continues with its mean slope between the last interior knot and τ.
-    Linear,
+choice! {
+    /// The survival of susceptible subjects after τ, the longest time to event that the data allow.
+    #[derive(Default)]
+    Tail {
+        /// It is zero: whoever is free of the event after τ is cured.
+        #[default]
+        Zero = "zero",
+        /// Λ0 continues with its mean slope between the last interior knot and τ.
+        Linear = "linear",
+    }
 }
 
 /// The stretch between two knots. With u the share of it that has passed, the I-spline of

@@ -33,16 +33,17 @@ mod uncertainty;
 mod value;
 
 pub use analysis::{Analysis, analyse, default_horizon, fit_rule, value_of};
-pub use ascent::{Ascent, AscentOptions, Summit};
+pub use ascent::AscentOptions;
+use ascent::{Ascent, Summit};
 pub use converged::{ConvergedOptions, semi_supervised, semi_supervised_with, supervised};
 pub use kernel::{Imputation, KernelImputation};
 pub use options::{
-    CensoringModel, Choice, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel,
-    Propensity, Score, Search,
+    CensoringModel, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel, Propensity,
+    Score, Search,
 };
 pub use perturbation::RuleFit;
 pub use protocol::{Protocol, ProtocolOptions};
-pub use q_learning::{QLearningOptions, interaction_model, q_learning};
+pub use q_learning::{QLearningOptions, q_learning};
 pub use rule::Rule;
 pub use scores::Scores;
 pub use smoothed_value::{Numerics, SmoothedValue};

@@ -1,9 +1,9 @@
 //! A fitted rule, and its standard errors by perturbation resampling.
 
-use rayon::prelude::*;
 use survlab_core::{Failure, Fit, StreamKey, standard_exponential, stats};
 
 use super::Rule;
+use crate::resample;
 
 /// A rule with what its estimator knows of its precision.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,17 +45,14 @@ impl RuleFit {
             return self;
         }
         let key = key.child("perturbation");
-        let resample = |resample: usize| {
-            let stream = &mut key.index(resample as u64).stream();
+        let perturbed = |key: StreamKey| {
+            let stream = &mut key.stream();
             refit(&Vec::from_iter(
                 (0..rows).map(|_| standard_exponential(stream)),
             ))
             .ok()
         };
-        let refits: Vec<Rule> = (0..resamples)
-            .into_par_iter()
-            .filter_map(resample)
-            .collect();
+        let refits: Vec<Rule> = resample::refits(resamples, key, perturbed);
         if 10 * refits.len() < 9 * resamples {
             self.flag
                 .get_or_insert_with(|| "over a tenth of the perturbed refits failed".into());

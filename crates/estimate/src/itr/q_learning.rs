@@ -34,7 +34,7 @@ pub fn q_learning(sample: &ItrSample, options: &QLearningOptions) -> Result<Rule
 ///
 /// # Errors
 /// As for [`Aft::new`].
-pub fn interaction_model(
+pub(super) fn interaction_model(
     sample: &ItrSample,
     distribution: AftDistribution,
 ) -> Result<Aft, Failure> {

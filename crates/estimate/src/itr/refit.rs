@@ -2,7 +2,6 @@
 //! The horizon stays that of the full sample.
 
 use rand::RngExt;
-use rayon::prelude::*;
 use survlab_core::sample::ItrSample;
 use survlab_core::{Failure, StreamKey};
 
@@ -12,6 +11,7 @@ use super::learn::{columns, learn, widen};
 use super::options::{ItrOptions, Method};
 use super::rule::Rule;
 use super::value::Decisions;
+use crate::resample;
 use crate::standardised::Standardised;
 
 /// The coefficients of each bootstrap sample that has a fit. Labelled and unlabelled rows are
@@ -19,8 +19,7 @@ use crate::standardised::Standardised;
 pub(super) fn bootstrap(chain: &Chain, key: StreamKey) -> Vec<Vec<f64>> {
     let (sample, options, horizon) = (chain.sample, chain.options, chain.horizon);
     let (labelled, used) = (sample.labelled(), rows_used(sample, options));
-    let refit = |resample: usize| {
-        let key = key.index(resample as u64);
+    let refit = |key: StreamKey| {
         let mut stream = key.stream();
         let draw = |row: usize| match row < labelled {
             true => stream.random_range(0..labelled as u64) as usize,
@@ -30,10 +29,7 @@ pub(super) fn bootstrap(chain: &Chain, key: StreamKey) -> Vec<Vec<f64>> {
         let learned = learn(&Chain::new(&sample, options, horizon).ok()?, 0, key).ok()?;
         Some(learned.coefficients)
     };
-    (0..options.resamples)
-        .into_par_iter()
-        .filter_map(refit)
-        .collect()
+    resample::refits(options.resamples, key, refit)
 }
 
 /// The decisions of rules fitted without each row. A labelled row has that of the one rule

@@ -39,7 +39,7 @@ impl Rule {
     ///
     /// # Errors
     /// As for [`new`](Self::new).
-    pub fn from_standardised(theta: &[f64], scalings: &[Scaling]) -> Result<Self, Failure> {
+    pub(crate) fn from_standardised(theta: &[f64], scalings: &[Scaling]) -> Result<Self, Failure> {
         let mut beta = vec![theta[0]];
         for (theta, scaling) in theta[1..].iter().zip(scalings) {
             beta[0] -= theta / scaling.spread * scaling.centre;
@@ -100,7 +100,7 @@ impl Rule {
     }
 
     /// Delta-method standard errors of θ/‖θ‖, from `unscaled` coefficients θ and their covariance.
-    pub fn unit_norm_se(unscaled: &[f64], covariance: &DMatrix<f64>) -> Vec<f64> {
+    pub(crate) fn unit_norm_se(unscaled: &[f64], covariance: &DMatrix<f64>) -> Vec<f64> {
         let (length, size) = (linalg::norm(unscaled), unscaled.len());
         let jacobian = DMatrix::from_fn(size, size, |i, j| {
             (f64::from(i == j) - unscaled[i] / length * unscaled[j] / length) / length

@@ -38,7 +38,7 @@ impl Scores {
     /// For labels missing at random: a labelled row's share becomes 1/(π_S · `rows`), where
     /// `probabilities` holds its chance π_S of being labelled and `rows` is n + N.
     #[must_use]
-    pub fn with_labelling(mut self, probabilities: &[f64], rows: usize) -> Self {
+    pub(crate) fn with_labelling(mut self, probabilities: &[f64], rows: usize) -> Self {
         for (share, probability) in self.shares.iter_mut().zip(probabilities) {
             *share = 1.0 / (probability * rows as f64);
         }

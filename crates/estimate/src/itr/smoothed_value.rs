@@ -1,19 +1,20 @@
 //! The smoothed value V(β) = Σ_i w_i Φ(β'x_i / b) and its gradient.
 
-use survlab_core::normal;
+use survlab_core::{choice, normal};
 
 use super::bandwidth::decision_bandwidth;
 use crate::vector;
 
-/// Which of two implementations does the arithmetic.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Numerics {
-    /// Vector kernels and a gridded kernel regression, each within a stated error bound.
-    #[default]
-    Fast,
-    /// The formulas as written, for checking. Its kernel regression costs n · (n + N).
-    Plain,
+choice! {
+    /// Which of two implementations does the arithmetic.
+    #[derive(Default)]
+    Numerics {
+        /// Vector kernels and a gridded kernel regression, each within a stated error bound.
+        #[default]
+        Fast = "fast",
+        /// The formulas as written, for checking. Its kernel regression costs n · (n + N).
+        Plain = "plain",
+    }
 }
 
 /// V around a current β, with the buffers to evaluate it without allocating.
@@ -84,7 +85,7 @@ impl<'a> SmoothedValue<'a> {
     }
 
     /// V at another `beta`, with the current b.
-    pub fn value_at(&mut self, beta: &[f64], weights: &[f64]) -> f64 {
+    pub(crate) fn value_at(&mut self, beta: &[f64], weights: &[f64]) -> f64 {
         let scale = 1.0 / self.bandwidth;
         self.scratch.resize(weights.len(), 0.0);
         vector::combine(beta[0], &beta[1..], self.columns, &mut self.scratch);

@@ -5,7 +5,7 @@
 //! the covariates standardised. So neither the path nor the stopping rule depends on units.
 
 use nalgebra::DMatrix;
-use survlab_core::{Covariates, Failure, normal, sample::Outcomes};
+use survlab_core::{Covariates, Failure, choice, normal, sample::Outcomes};
 
 use crate::linalg::{self, Cholesky, DependentColumn, Scaling};
 use crate::vector;
@@ -15,14 +15,16 @@ const MAX_ITERATIONS: usize = 100;
 /// The last Newton step, relative to 1/σ. The error left after it is about its square.
 const TOLERANCE: f64 = 1e-7;
 
-/// The distribution of T given x.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum AftDistribution {
-    /// ε is standard normal.
-    #[default]
-    Lognormal,
-    /// P(ε > r) = exp(−eʳ); the Weibull shape is 1/σ.
-    Weibull,
+choice! {
+    /// The distribution of T given x.
+    #[derive(Default)]
+    AftDistribution {
+        /// ε is standard normal.
+        #[default]
+        Lognormal = "lognormal",
+        /// P(ε > r) = exp(−eʳ); the Weibull shape is 1/σ.
+        Weibull = "weibull",
+    }
 }
 
 impl AftDistribution {

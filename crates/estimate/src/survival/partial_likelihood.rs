@@ -3,19 +3,22 @@
 use std::ops::Range;
 
 use nalgebra::DMatrix;
+use survlab_core::choice;
 use survlab_core::sample::Outcomes;
 
 use super::latest_first;
 use crate::vector::{dot, exp_in_place};
 
-/// How events at one time enter the partial likelihood.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ties {
-    /// Tied subjects leave the risk set by equal fractions. R's default.
-    #[default]
-    Efron,
-    /// Every tied event faces the whole risk set.
-    Breslow,
+choice! {
+    /// How events at one time enter the partial likelihood.
+    #[derive(Default)]
+    Ties {
+        /// Tied subjects leave the risk set by equal fractions. R's default.
+        #[default]
+        Efron = "efron",
+        /// Every tied event faces the whole risk set.
+        Breslow = "breslow",
+    }
 }
 
 /// The log partial likelihood of one set of outcomes, with work space to evaluate it.

@@ -1,15 +1,15 @@
 //! Intervals from resampling subjects and repeating the search, the risk curve and the region.
 
 use rand::RngExt;
-use rayon::prelude::*;
 use survlab_core::sample::{Subjects, UShapeSample};
-use survlab_core::{Estimate, StreamKey, stats};
+use survlab_core::{Estimate, StreamKey, choice, stats};
 
 use super::evolution::{Objective, Search};
 use super::index::Vee;
 use super::mce::answer;
 use super::two_line::TwoLine;
 use super::{EMPTY_REGION, Index, MceOptions, Questions};
+use crate::resample;
 use crate::survival::Concordance;
 
 /// A refit begins at the estimate, so it needs half the members and half the generations.
@@ -17,15 +17,17 @@ const MEMBERS_PER_PARAMETER: usize = 5;
 const FEWEST_MEMBERS: usize = 20;
 const GENERATIONS: usize = 30;
 
-/// The 95% interval of a critical point, or of a difference between two.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Interval {
-    /// The 2.5% and 97.5% points of the resamples. All other estimands get this one.
-    #[default]
-    Percentile,
-    /// ±1.96 standard errors, by the delta method on the bootstrap covariance of the
-    /// parameters, with log b₁ for b₁.
-    Delta,
+choice! {
+    /// The 95% interval of a critical point, or of a difference between two.
+    #[derive(Default)]
+    Interval {
+        /// The 2.5% and 97.5% points of the resamples. All other estimands get this one.
+        #[default]
+        Percentile = "percentile",
+        /// ±1.96 standard errors, by the delta method on the bootstrap covariance of the
+        /// parameters, with log b₁ for b₁.
+        Delta = "delta",
+    }
 }
 
 /// What happened in the resamples.
@@ -61,10 +63,8 @@ impl Refit<'_> {
         if resamples == 0 {
             return Resampling::default();
         }
-        let refits: Vec<(Index, Vec<Estimate>)> = (0..resamples)
-            .into_par_iter()
-            .filter_map(|number| self.refit(key.index(number as u64)))
-            .collect();
+        let refits: Vec<(Index, Vec<Estimate>)> =
+            resample::refits(resamples, key, |key| self.refit(key));
         for (position, estimate) in estimates.iter_mut().enumerate() {
             let values = refits.iter().map(|(_, answers)| answers[position].estimate);
             let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();

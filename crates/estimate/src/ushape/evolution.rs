@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 use survlab_core::sample::Subjects;
-use survlab_core::{Stream, open_uniform};
+use survlab_core::{Stream, choice, open_uniform};
 
 use super::terms::Terms;
 use crate::survival::Concordance;
@@ -10,14 +10,16 @@ use crate::survival::Concordance;
 /// The chance that a trial takes a coordinate from the mutant.
 const CROSSOVER: f64 = 0.9;
 
-/// How hard to look for the largest C. Neither search is sure to find it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Search {
-    /// 60 generations, in which each member is drawn towards one of the best fifth.
-    #[default]
-    Quick,
-    /// 150 generations, in which each trial starts from a random member.
-    Thorough,
+choice! {
+    /// How hard to look for the largest C. Neither search is sure to find it.
+    #[derive(Default)]
+    Search {
+        /// 60 generations, in which each member is drawn towards one of the best fifth.
+        #[default]
+        Quick = "quick",
+        /// 150 generations, in which each trial starts from a random member.
+        Thorough = "thorough",
+    }
 }
 
 impl Search {

@@ -1,20 +1,22 @@
 //! Risk by a given time as a function of the index, by a kernel-weighted Kaplan–Meier estimate.
 
 use survlab_core::sample::Outcomes;
-use survlab_core::{Failure, stats};
+use survlab_core::{Failure, choice, stats};
 
 use super::scan::{grid, range};
 use crate::survival::latest_first;
 use crate::vector::exp_in_place;
 
-/// The standard deviation of the Gaussian kernel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Bandwidth {
-    /// Half the authors' rule, which takes away most of its smoothing bias.
-    #[default]
-    Half,
-    /// 1.06 sd(H) n^(−1/5), as in the authors' simulations.
-    Authors,
+choice! {
+    /// The standard deviation of the Gaussian kernel.
+    #[derive(Default)]
+    Bandwidth {
+        /// Half the authors' rule, which takes away most of its smoothing bias.
+        #[default]
+        Half = "half",
+        /// 1.06 sd(H) n^(−1/5), as in the authors' simulations.
+        Authors = "authors",
+    }
 }
 
 impl Bandwidth {

@@ -12,4 +12,5 @@ pub use exponential::exp_in_place;
 #[cfg(test)]
 pub(crate) use lanes::at_every_level;
 pub use normal::{weighted_cdf, weighted_cdf_and_pdf};
-pub use sums::{combine, count_outside, dot, extremes, filter_pairs, squares_about, sum};
+pub(crate) use sums::{combine, count_outside, extremes, filter_pairs, squares_about};
+pub use sums::{dot, sum};

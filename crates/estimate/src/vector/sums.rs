@@ -36,7 +36,12 @@ pub fn dot(first: &[f64], second: &[f64]) -> f64 {
 ///
 /// # Panics
 /// If a column is shorter than `result`.
-pub fn combine(constant: f64, coefficients: &[f64], columns: &[Vec<f64>], result: &mut [f64]) {
+pub(crate) fn combine(
+    constant: f64,
+    coefficients: &[f64],
+    columns: &[Vec<f64>],
+    result: &mut [f64],
+) {
     // Four blocks at a time share the look-up of each column.
     const STRIDE: usize = 4 * WIDTH;
     let whole = result.len() / STRIDE * STRIDE;
@@ -62,7 +67,7 @@ pub fn combine(constant: f64, coefficients: &[f64], columns: &[Vec<f64>], result
 }
 
 /// Σ (value − `centre`)².
-pub fn squares_about(centre: f64, values: &[f64]) -> f64 {
+pub(crate) fn squares_about(centre: f64, values: &[f64]) -> f64 {
     let (blocks, rest) = values.as_chunks();
     let rest = rest.iter().map(|value| (value - centre) * (value - centre));
     let blocks = on_lanes!(unit => {
@@ -77,7 +82,7 @@ pub fn squares_about(centre: f64, values: &[f64]) -> f64 {
 }
 
 /// The least and the greatest of the values that are not NaN.
-pub fn extremes(values: &[f64]) -> (f64, f64) {
+pub(crate) fn extremes(values: &[f64]) -> (f64, f64) {
     let (blocks, rest) = values.as_chunks();
     let (lowest, highest) = on_lanes!(unit => {
         let (mut lowest, mut highest) = (unit.splat(f64::INFINITY), unit.splat(f64::NEG_INFINITY));
@@ -103,7 +108,7 @@ pub fn extremes(values: &[f64]) -> (f64, f64) {
 }
 
 /// How many values are below `lower`, and how many above `upper`.
-pub fn count_outside(lower: f64, upper: f64, values: &[f64]) -> (usize, usize) {
+pub(crate) fn count_outside(lower: f64, upper: f64, values: &[f64]) -> (usize, usize) {
     on_lanes!(_unit => {
         let count = |(below, above), &value: &f64| {
             (below + usize::from(value < lower), above + usize::from(value > upper))
@@ -117,7 +122,7 @@ pub fn count_outside(lower: f64, upper: f64, values: &[f64]) -> (usize, usize) {
 ///
 /// # Panics
 /// If `result` does not hold a multiple of 16 pairs, or `pairs` is too short.
-pub fn filter_pairs(taps: &[f64], pairs: &[[f64; 2]], result: &mut [[f64; 2]]) {
+pub(crate) fn filter_pairs(taps: &[f64], pairs: &[[f64; 2]], result: &mut [[f64; 2]]) {
     const STRIDE: usize = 4 * WIDTH;
     let (values, reach) = (pairs.as_flattened(), 2 * (taps.len() - 1));
     let (strides, rest) = result.as_flattened_mut().as_chunks_mut::<STRIDE>();

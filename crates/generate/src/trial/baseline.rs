@@ -82,7 +82,7 @@ impl Baseline {
     }
 
     /// The time at which H₀ reaches `hazard`, which is positive; infinite if it never does.
-    pub fn time_at(&self, hazard: f64) -> f64 {
+    pub(crate) fn time_at(&self, hazard: f64) -> f64 {
         match self.0 {
             Shape::Exponential { rate } => hazard / rate,
             Shape::Weibull { shape, scale } => scale * pow(hazard, 1.0 / shape),
@@ -100,7 +100,7 @@ impl Baseline {
 
     /// The shape, if this is a Weibull distribution: the only kind under which proportional
     /// hazards and proportional times are the same thing.
-    pub fn weibull_shape(&self) -> Option<f64> {
+    pub(crate) fn weibull_shape(&self) -> Option<f64> {
         match self.0 {
             Shape::Exponential { .. } => Some(1.0),
             Shape::Weibull { shape, .. } => Some(shape),

@@ -1,18 +1,19 @@
 //! How the arm and the covariates act on the event time.
 
 use libm::exp;
-use survlab_core::Frame;
+use survlab_core::{Frame, choice};
 
 use super::Baseline;
 use crate::{CovariateModel, DesignError, Term};
 
-/// What an effect η is the logarithm of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EffectScale {
-    /// A hazard ratio: H(t) = H₀(t)·exp(η).
-    Hazard,
-    /// A time ratio: H(t) = H₀(t·exp(−η)).
-    Time,
+choice! {
+    /// What an effect η is the logarithm of.
+    EffectScale {
+        /// A hazard ratio: H(t) = H₀(t)·exp(η).
+        Hazard = "hazard",
+        /// A time ratio: H(t) = H₀(t·exp(−η)).
+        Time = "time",
+    }
 }
 
 /// An effect that takes over from the first, for those still without an event.

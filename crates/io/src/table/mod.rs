@@ -26,7 +26,7 @@ pub const MOST_BYTES: u64 = 1 << 30;
 /// The most columns in a table.
 pub const MOST_COLUMNS: usize = 50_000;
 /// The most cells in a table.
-pub const MOST_CELLS: usize = 200_000_000;
+const MOST_CELLS: usize = 200_000_000;
 
 /// Formats that users may bring by mistake, by their first bytes.
 const OTHER_FORMATS: [(&[u8], &str); 6] = [

@@ -78,7 +78,6 @@ impl Canvas {
             Shape::Line | Shape::Reference => polyline(points),
             Shape::Area => polyline(points) + "z",
             Shape::Markers => stamps(points, marker),
-            Shape::Rug => stamps(points, "v-7"),
             Shape::Segments | Shape::Boxes => points.chunks(2).map(polyline).collect(),
         };
         let stroke = |more: &str| format!(r#"fill="none" stroke="{colour}" {more}"#);
@@ -87,7 +86,6 @@ impl Canvas {
             Shape::Reference => stroke(r#"stroke-dasharray="5 4""#),
             Shape::Segments => stroke(r#"stroke-width="1.3""#),
             Shape::Boxes => stroke(r#"stroke-width="11" stroke-opacity=".35""#),
-            Shape::Rug => stroke(r#"stroke-opacity=".5""#),
             Shape::Area => format!(r#"fill="{colour}" fill-opacity=".2""#),
             Shape::Markers => format!(r#"fill="{colour}""#),
         };

@@ -196,8 +196,8 @@ impl Plot {
         let (mut x, mut y) = (width, top);
         for (position, name) in series.iter().enumerate() {
             let has = |shape: &Shape| self.marks().any(|m| m.series == *name && m.shape == *shape);
-            use Shape::{Area, Line, Markers, Reference, Rug, Segments};
-            let shapes = [Area, Line, Segments, Reference, Rug, Markers];
+            use Shape::{Area, Line, Markers, Reference, Segments};
+            let shapes = [Area, Line, Segments, Reference, Markers];
             let shapes: Vec<Shape> = shapes.into_iter().filter(has).collect();
             if shapes.is_empty() || self.y.categories.iter().any(|row| row == name) {
                 continue;
@@ -212,7 +212,6 @@ impl Plot {
                 let points = match shape {
                     Area => vec![(x, y - 13.0), (end, y - 13.0), (end, y - 3.0), (x, y - 3.0)],
                     Markers => vec![(x + 11.0, middle)],
-                    Rug => vec![(x + 11.0, y - 4.0)],
                     _ => vec![(x, middle), (end, middle)],
                 };
                 canvas.mark(shape, Some(position), &points);

@@ -103,7 +103,7 @@ impl Plot {
 
     /// Labels x, a fraction, as a percentage.
     #[must_use]
-    pub fn x_percent(mut self) -> Self {
+    pub(crate) fn x_percent(mut self) -> Self {
         self.x.percent = true;
         self
     }
@@ -117,7 +117,10 @@ impl Plot {
 
     /// Names the rows y = 0, 1, 2, … from the top down, as in a forest plot.
     #[must_use]
-    pub fn y_categories(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub(crate) fn y_categories(
+        mut self,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
         self.y.categories = names.into_iter().map(Into::into).collect();
         self
     }

@@ -27,8 +27,6 @@ pub(super) enum Shape {
     Segments,
     /// A thick segment for each pair of points.
     Boxes,
-    /// A tick on the bottom edge at each x.
-    Rug,
     /// A dashed line between two points at infinity.
     Reference,
 }
@@ -71,12 +69,6 @@ impl Panel {
         self.mark(series, Shape::Line, stepped(points))
     }
 
-    /// A marker at each `(x, y)`.
-    #[must_use]
-    pub fn points(self, series: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        self.mark(series, Shape::Markers, points)
-    }
-
     /// A shaded band through `(x, lower, upper)`.
     #[must_use]
     pub fn band(self, series: &str, band: impl IntoIterator<Item = (f64, f64, f64)>) -> Self {
@@ -117,19 +109,12 @@ impl Panel {
 
     /// Markers with level bars: each interval is in x, and stands at a y.
     #[must_use]
-    pub fn horizontal_intervals(
+    pub(crate) fn horizontal_intervals(
         self,
         series: &str,
         intervals: impl IntoIterator<Item = Interval>,
     ) -> Self {
         self.bars(series, intervals, |at, value| (value, at))
-    }
-
-    /// A tick on the bottom edge at each x.
-    #[must_use]
-    pub fn rug(self, series: &str, xs: impl IntoIterator<Item = f64>) -> Self {
-        let points = xs.into_iter().map(|x| (x, f64::NEG_INFINITY));
-        self.mark(series, Shape::Rug, points)
     }
 
     /// A dashed reference line at `y`.
@@ -157,7 +142,7 @@ impl Panel {
 
     /// A level box plot at `y`, from its whiskers' ends, its quartiles and its median, ascending.
     #[must_use]
-    pub fn box_plot(self, series: &str, y: f64, quantiles: [f64; 5]) -> Self {
+    pub(crate) fn box_plot(self, series: &str, y: f64, quantiles: [f64; 5]) -> Self {
         let [least, lower, median, upper, most] = quantiles.map(|x| (x, y));
         self.mark(series, Shape::Segments, [least, most])
             .mark(series, Shape::Boxes, [lower, upper])

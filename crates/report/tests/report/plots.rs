@@ -56,9 +56,15 @@ fn a_missing_point_breaks_a_line_and_an_infinite_end_reaches_the_edge() {
 #[test]
 fn a_million_points_make_a_small_file() {
     let xs = || (0..1_000_000).map(|at| f64::from(at) / 1e6);
+    let marker = |x: f64| Interval {
+        at: x / 4.0,
+        estimate: 0.0,
+        lower: f64::NAN,
+        upper: f64::NAN,
+    };
     let panel = Panel::default()
         .steps("a", xs().map(|x| (x, 1.0 - x)))
-        .rug("a", xs());
+        .intervals("a", xs().map(marker));
     assert!(Plot::new("", "", "").panel(panel).svg().len() < 100_000);
 }
 

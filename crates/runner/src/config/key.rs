@@ -30,11 +30,11 @@ pub enum Kind {
 
 impl Kind {
     /// Any finite number.
-    pub const REAL: Self = Self::Number(Unbounded, Unbounded);
+    pub(crate) const REAL: Self = Self::Number(Unbounded, Unbounded);
     /// A number above 0.
-    pub const POSITIVE: Self = Self::Number(Excluded(0.0), Unbounded);
+    pub(crate) const POSITIVE: Self = Self::Number(Excluded(0.0), Unbounded);
     /// A number strictly between 0 and 1.
-    pub const PROBABILITY: Self = Self::Number(Excluded(0.0), Excluded(1.0));
+    pub(crate) const PROBABILITY: Self = Self::Number(Excluded(0.0), Excluded(1.0));
 }
 
 impl fmt::Display for Kind {
@@ -133,7 +133,7 @@ impl Key {
 
     /// Clears [`seeds_streams`](Self::seeds_streams).
     #[must_use]
-    pub const fn sharing_streams(mut self) -> Self {
+    pub(crate) const fn sharing_streams(mut self) -> Self {
         self.seeds_streams = false;
         self
     }

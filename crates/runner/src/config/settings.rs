@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use survlab_core::Choice;
 use survlab_core::formula::Formula;
 use survlab_core::summary::Level;
 use survlab_generate::{DesignError, Term};
@@ -99,6 +100,11 @@ impl Settings {
     /// Text, or a choice in the spelling of its key.
     pub fn text(&self, key: &str) -> &str {
         self.typed(key, Value::text)
+    }
+
+    /// The value of a key whose kind is `Kind::Choice(C::NAMES)`.
+    pub fn choice<C: Choice>(&self, key: &str) -> C {
+        self.typed(key, |value| value.text().and_then(C::from_name))
     }
 
     pub fn texts(&self, key: &str) -> Vec<&str> {

@@ -2,6 +2,7 @@
 
 use std::ops::Bound::{Excluded, Included};
 
+use survlab_core::Choice;
 use survlab_generate::{CensoringModel, CovariateModel};
 
 use crate::config::{ConfigError, Key, Kind, Settings};
@@ -35,17 +36,13 @@ pub(super) const CENSORING: Key = Key::new(
 
 pub(super) const CENSORING_MODEL: Key = Key::new(
     "censoring_model",
-    Kind::Choice(&["exponential", "uniform", "administrative"]),
+    Kind::Choice(CensoringModel::NAMES),
     "The distribution of censoring times, whose scale is calibrated to `censoring`.",
 )
 .default("\"exponential\"");
 
 pub(super) fn censoring_model(design: &Settings) -> CensoringModel {
-    match design.text(CENSORING_MODEL.name) {
-        "uniform" => CensoringModel::Uniform,
-        "administrative" => CensoringModel::Administrative,
-        _ => CensoringModel::Exponential,
-    }
+    design.choice(CENSORING_MODEL.name)
 }
 
 /// The covariates of samples with `rows` rows, none of which may have a `reserved` name.

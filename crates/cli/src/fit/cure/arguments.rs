@@ -8,6 +8,7 @@ use survlab_estimate::cure::{CureOptions, OriginMethod, Tail};
 use crate::error::Error;
 use crate::fit::coding::COVARIATES_HELP;
 use crate::fit::common::{CommonArgs, file_name};
+use crate::fit::word::{Word, words};
 
 const MODEL: &str = "The model";
 
@@ -18,15 +19,6 @@ enum MethodWord {
     Sieve,
     /// Impute each origin at its interval's midpoint, which shrinks hazard ratios
     Midpoint,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-enum TailWord {
-    /// Whoever is free of the event by then is cured
-    Zero,
-    /// The cumulative hazard continues in a straight line
-    Linear,
 }
 
 #[derive(Debug, clap::Args, Serialize)]
@@ -51,9 +43,10 @@ pub struct FitCure {
     /// How an origin known only to an interval is treated
     #[arg(long, value_name = "NAME", default_value = "sieve", ignore_case = true, help_heading = MODEL)]
     method: MethodWord,
-    /// Susceptible subjects' survival after the last possible event
-    #[arg(long, default_value = "zero", ignore_case = true, conflicts_with = "no_cure", help_heading = MODEL)]
-    tail: TailWord,
+    /// Susceptible subjects' survival after the last possible event: zero, so that whoever is
+    /// still free of it is cured, or from a cumulative hazard that continues in a straight line
+    #[arg(long, value_parser = words::<Tail>(), default_value = "zero", ignore_case = true, conflicts_with = "no_cure", help_heading = MODEL)]
+    tail: Word<Tail>,
     /// The spline's interior knots [default: the fifth root of the number of rows]
     #[arg(long, value_name = "M", help_heading = MODEL)]
     knots: Option<usize>,
@@ -99,10 +92,7 @@ impl FitCure {
                 MethodWord::Sieve => OriginMethod::Turnbull,
                 MethodWord::Midpoint => OriginMethod::Midpoint,
             },
-            tail: match self.tail {
-                TailWord::Zero => Tail::Zero,
-                TailWord::Linear => Tail::Linear,
-            },
+            tail: self.tail.0,
             cure: !self.no_cure,
             knots: self.knots,
             plateau: self.plateau,

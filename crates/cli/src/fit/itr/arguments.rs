@@ -1,35 +1,21 @@
 //! The arguments of `fit itr`.
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
+use survlab_core::Choice;
 use survlab_estimate::itr::{
-    CensoringModel, Choice, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel,
-    Propensity, Score, Search,
+    CensoringModel, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel, Propensity,
+    Score, Search,
 };
 
 use crate::error::Error;
 use crate::fit::coding::COVARIATES_HELP;
 use crate::fit::common::CommonArgs;
+use crate::fit::word::{Word, words};
 
 /// The default number of resamples, for the methods that can use them.
 pub const RESAMPLES: usize = 200;
 
 const PARTS: &str = "Parts of the method";
-
-/// One of an option's words, which is also how the JSON records it.
-#[derive(Clone, Copy, Debug)]
-struct Word<T>(T);
-
-impl<T: Choice> Serialize for Word<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.0.name())
-    }
-}
-
-fn words<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = Word<T>> {
-    PossibleValuesParser::new(T::ALL.iter().map(|value| value.name()))
-        .map(|name| Word(T::from_name(&name).expect("clap accepts only the listed words")))
-}
 
 #[derive(Debug, clap::Args, Serialize)]
 pub struct FitItr {

@@ -1,8 +1,8 @@
 //! `survlab fit itr`: reads the patients, fits the rule and reports it.
 
-use survlab_core::{Column, Frame};
+use survlab_core::{Choice, Column, Frame};
 use survlab_estimate::itr::{
-    Analysis, CensoringModel, Choice, ItrOptions, Labelling, Method, Propensity, analyse,
+    Analysis, CensoringModel, ItrOptions, Labelling, Method, Propensity, analyse,
 };
 use survlab_estimate::logistic::Logistic;
 use survlab_io::{Table, to_csv};

@@ -1,7 +1,7 @@
 //! An analysis in words and tables.
 
-use survlab_core::Estimate;
-use survlab_estimate::itr::{Analysis, Choice, ItrOptions, Method, Propensity, Values};
+use survlab_core::{Choice, Estimate};
+use survlab_estimate::itr::{Analysis, ItrOptions, Method, Propensity, Values};
 use survlab_report::{Cell, Format, Table};
 
 use super::patients::Patients;

@@ -6,6 +6,7 @@ use survlab_estimate::ushape::{Bandwidth, Interval, MceOptions, Search};
 use crate::error::Error;
 use crate::fit::coding::COVARIATES_HELP;
 use crate::fit::common::CommonArgs;
+use crate::fit::word::{Word, words};
 
 /// The authors' number of resamples.
 const RESAMPLES: usize = 500;
@@ -52,17 +53,17 @@ pub struct FitUShape {
     pub common: CommonArgs,
 
     /// 60 greedy generations of differential evolution, or 150 exploring ones
-    #[arg(long, value_name = "NAME", value_parser = ["quick", "thorough"], default_value = "quick", help_heading = PARTS)]
-    search: String,
+    #[arg(long, value_name = "NAME", value_parser = words::<Search>(), default_value = "quick", help_heading = PARTS)]
+    search: Word<Search>,
     /// Independent searches, of which the best is kept
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u8).range(1..=100), default_value_t = 3, help_heading = PARTS)]
     searches: u8,
     /// The bootstrap interval of a critical point
-    #[arg(long, value_name = "NAME", value_parser = ["percentile", "delta"], default_value = "percentile", help_heading = PARTS)]
-    interval: String,
+    #[arg(long, value_name = "NAME", value_parser = words::<Interval>(), default_value = "percentile", help_heading = PARTS)]
+    interval: Word<Interval>,
     /// The risk curve's bandwidth: the authors' 1.06 sd(H) n^(-1/5), or half of it
-    #[arg(long, value_name = "NAME", value_parser = ["half", "authors"], default_value = "half", help_heading = PARTS)]
-    bandwidth: String,
+    #[arg(long, value_name = "NAME", value_parser = words::<Bandwidth>(), default_value = "half", help_heading = PARTS)]
+    bandwidth: Word<Bandwidth>,
 }
 
 impl FitUShape {
@@ -82,24 +83,12 @@ impl FitUShape {
             ));
         }
         Ok(MceOptions {
-            search: if self.search == "thorough" {
-                Search::Thorough
-            } else {
-                Search::Quick
-            },
+            search: self.search.0,
             searches: self.searches.into(),
             flat_top: true,
-            bandwidth: if self.bandwidth == "authors" {
-                Bandwidth::Authors
-            } else {
-                Bandwidth::Half
-            },
+            bandwidth: self.bandwidth.0,
             resamples: self.common.resamples_or(RESAMPLES),
-            interval: if self.interval == "delta" {
-                Interval::Delta
-            } else {
-                Interval::Percentile
-            },
+            interval: self.interval.0,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Bound::Included;
 
-use survlab_core::suggest;
+use survlab_core::{Choice, suggest};
 use survlab_estimate::cure::{CureFit, CureOptions, MOST_KNOTS, OriginMethod, Tail};
 
 use super::Cure;
@@ -28,7 +28,7 @@ const OPTIONS: &[Key] = &[
     Key::new("cure", Kind::Flag, "Whether the model has a cure part.").default("true"),
     Key::new(
         "tail",
-        Kind::Choice(&["zero", "linear"]),
+        Kind::Choice(Tail::NAMES),
         "Susceptible survival after the last event: zero, or from a linear cumulative hazard.",
     )
     .default("\"zero\""),
@@ -80,11 +80,7 @@ fn fitter(setup: &Setup<'_, Cure>, origin: OriginMethod) -> Result<Fitter<Cure>,
         cure: set.flag("cure"),
         incidence: chosen_covariates(setup, "incidence")?,
         latency: chosen_covariates(setup, "latency")?,
-        tail: if set.text("tail") == "linear" {
-            Tail::Linear
-        } else {
-            Tail::Zero
-        },
+        tail: set.choice("tail"),
         knots: set.has("knots").then(|| set.count("knots")),
         plateau: set.number("plateau"),
         resamples: set.count(RESAMPLES.name),

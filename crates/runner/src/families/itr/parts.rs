@@ -1,9 +1,9 @@
 //! The options that choose a method's parts: propensity, working models, score and search.
 
-use survlab_core::{Covariates, Fit, Frame};
+use survlab_core::{Choice, Covariates, Fit, Frame};
 use survlab_estimate::itr::{
-    self, CensoringModel, Choice, ImputationModel, ItrOptions, Labelling, OutcomeModel, Propensity,
-    Rule, Score, Search,
+    self, CensoringModel, ImputationModel, ItrOptions, Labelling, OutcomeModel, Propensity, Rule,
+    Score, Search,
 };
 
 use super::Itr;
@@ -89,7 +89,7 @@ pub(super) const OF_SUP: &[Key] = &[
 ];
 
 pub(super) fn chosen<C: Choice>(settings: &Settings, key: Key) -> Option<C> {
-    C::from_name(settings.has(key.name).then(|| settings.text(key.name))?)
+    settings.has(key.name).then(|| settings.choice(key.name))
 }
 
 /// The options of `method`, from those of the keys above that its entry declares.

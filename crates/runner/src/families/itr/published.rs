@@ -1,7 +1,7 @@
 //! The estimators of Li et al., as published and run to convergence, and Q-learning.
 
 use survlab_core::sample::ItrSample;
-use survlab_core::{Failure, StreamKey};
+use survlab_core::{Choice, Failure, StreamKey};
 use survlab_estimate::itr::{
     self, AscentOptions, ConvergedOptions, ItrOptions, Numerics, Protocol, ProtocolOptions,
     QLearningOptions, RuleFit, Scores, Start,
@@ -29,7 +29,7 @@ const KERNEL_BANDWIDTH: Key = Key::new(
 
 const NUMERICS: Key = Key::new(
     "numerics",
-    Kind::Choice(&["fast", "plain"]),
+    Kind::Choice(Numerics::NAMES),
     "The tuned kernels, or the slow formulas as written, for checking them.",
 )
 .default("\"fast\"");
@@ -71,7 +71,7 @@ const CONVERGED: &[Key] = &[
 
 const DISTRIBUTION: Key = Key::new(
     "distribution",
-    Kind::Choice(&["lognormal", "weibull"]),
+    Kind::Choice(AftDistribution::NAMES),
     "The distribution of the survival time in the AFT model.",
 )
 .default("\"lognormal\"");
@@ -156,10 +156,7 @@ fn converged(method: itr::Method, setup: &Setup<'_, Itr>) -> Result<Fitter<Itr>,
 }
 
 fn q_learning(setup: &Setup<'_, Itr>) -> Result<Fitter<Itr>, ConfigError> {
-    let distribution = match setup.options.text("distribution") {
-        "weibull" => AftDistribution::Weibull,
-        _ => AftDistribution::Lognormal,
-    };
+    let distribution = setup.options.choice("distribution");
     Ok(fitter(move |sample, _| {
         itr::q_learning(sample, &QLearningOptions { distribution })
     }))
@@ -237,8 +234,5 @@ fn kernel_bandwidth(setup: &Setup<'_, Itr>) -> f64 {
 }
 
 fn numerics(setup: &Setup<'_, Itr>) -> Numerics {
-    match setup.options.text("numerics") {
-        "plain" => Numerics::Plain,
-        _ => Numerics::Fast,
-    }
+    setup.options.choice("numerics")
 }

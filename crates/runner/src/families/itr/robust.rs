@@ -1,7 +1,7 @@
 //! The doubly robust rules, the quantile criterion, and the value of a rule.
 
-use survlab_core::{Failure, Fit, Frame};
-use survlab_estimate::itr::{self, Choice, ItrOptions};
+use survlab_core::{Choice, Failure, Fit, Frame};
+use survlab_estimate::itr::{self, ItrOptions};
 
 use super::Itr;
 use super::parts::{

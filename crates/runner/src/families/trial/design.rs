@@ -4,7 +4,7 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use survlab_core::sample::TrialSample;
 use survlab_core::summary::Fact;
-use survlab_core::{Covariates, Failure, Frame, StreamKey};
+use survlab_core::{Choice, Covariates, Failure, Frame, StreamKey};
 use survlab_generate::DesignError;
 use survlab_generate::trial::{
     Baseline, EffectScale, LateEffect, Schedule, TrialDesign, TrialModel,
@@ -58,7 +58,7 @@ impl Family for Trial {
         .default("0"),
         Key::new(
             "effect_on",
-            Kind::Choice(&["hazard", "time"]),
+            Kind::Choice(EffectScale::NAMES),
             "With \"time\", the effects are log time ratios, as in an AFT model.",
         )
         .default("\"hazard\""),
@@ -192,10 +192,7 @@ fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
     Ok(TrialModel {
         covariates: keys::covariates(settings, settings.count("n"), &RESERVED)?,
         baseline: Baseline::new(&settings.term("baseline")).map_err(settings.locate())?,
-        scale: match settings.text("effect_on") {
-            "time" => EffectScale::Time,
-            _ => EffectScale::Hazard,
-        },
+        scale: settings.choice("effect_on"),
         effect: settings.term("effect"),
         late,
     })

@@ -1,6 +1,6 @@
 //! Cox and AFT models of a trial's sample.
 
-use survlab_core::{Covariates, Estimate, suggest};
+use survlab_core::{Choice, Covariates, Estimate, suggest};
 use survlab_estimate::survival::{Aft, AftDistribution, AftFit, Cox, CoxOptions, Ties};
 use survlab_generate::trial::EffectScale;
 
@@ -26,7 +26,7 @@ pub(super) fn coefficient_name(scale: EffectScale, column: &str) -> String {
 }
 
 pub(super) fn cox() -> Method<Trial> {
-    let ties = Kind::Choice(&["efron", "breslow"]);
+    let ties = Kind::Choice(Ties::NAMES);
     let ties = Key::new("ties", ties, "The rule for tied events.").default("\"efron\"");
     let about = "Cox's proportional hazards model, with Wald intervals and tests.";
     Method {
@@ -41,7 +41,7 @@ pub(super) fn cox() -> Method<Trial> {
 pub(super) fn aft() -> Method<Trial> {
     let distribution = Key::new(
         "distribution",
-        Kind::Choice(&["weibull", "lognormal"]),
+        Kind::Choice(AftDistribution::NAMES),
         "The distribution of the time; a Weibull fit gives hazard ratios as well.",
     )
     .default("\"weibull\"");
@@ -57,10 +57,7 @@ pub(super) fn aft() -> Method<Trial> {
 
 fn build_cox(setup: &Setup<'_, Trial>) -> Result<Fitter<Trial>, ConfigError> {
     let terms = Terms::new(setup)?;
-    let ties = match setup.options.text("ties") {
-        "breslow" => Ties::Breslow,
-        _ => Ties::Efron,
-    };
+    let ties = setup.options.choice("ties");
     Ok(Box::new(move |sample, _, _| {
         let options = CoxOptions {
             ties,
@@ -83,10 +80,7 @@ fn build_cox(setup: &Setup<'_, Trial>) -> Result<Fitter<Trial>, ConfigError> {
 
 fn build_aft(setup: &Setup<'_, Trial>) -> Result<Fitter<Trial>, ConfigError> {
     let terms = Terms::new(setup)?;
-    let distribution = match setup.options.text("distribution") {
-        "lognormal" => AftDistribution::Lognormal,
-        _ => AftDistribution::Weibull,
-    };
+    let distribution = setup.options.choice("distribution");
     Ok(Box::new(move |sample, _, _| {
         let columns = terms.columns(&sample.regressors);
         let aft = Aft::new(&sample.outcomes, &columns, distribution)?.fit()?;

@@ -1,7 +1,7 @@
 //! The catalogue of methods for a U-shaped risk.
 
 use survlab_core::sample::Subjects;
-use survlab_core::{Estimate, Fit};
+use survlab_core::{Choice, Estimate, Fit};
 use survlab_estimate::ushape::{Bandwidth, Comparator, Curve, Interval, Mce, MceOptions, Search};
 
 use super::UShape;
@@ -14,7 +14,7 @@ use crate::family::{Fitter, Method, RESAMPLES, Setup};
 const MCE_OPTIONS: [Key; 5] = [
     Key::new(
         "search",
-        Kind::Choice(&["quick", "thorough"]),
+        Kind::Choice(Search::NAMES),
         "60 greedy generations of differential evolution, or 150 exploring ones.",
     )
     .default("\"quick\""),
@@ -26,14 +26,14 @@ const MCE_OPTIONS: [Key; 5] = [
     .default("1"),
     Key::new(
         "bandwidth",
-        Kind::Choice(&["half", "authors"]),
+        Kind::Choice(Bandwidth::NAMES),
         "The risk curve's bandwidth: the authors' 1.06 sd(H) n^(−1/5), or half of it.",
     )
     .default("\"half\""),
     RESAMPLES,
     Key::new(
         "interval",
-        Kind::Choice(&["percentile", "delta"]),
+        Kind::Choice(Interval::NAMES),
         "The bootstrap interval of a critical point.",
     )
     .default("\"percentile\""),
@@ -89,26 +89,13 @@ fn mce(setup: &Setup<'_, UShape>) -> Result<Fitter<UShape>, ConfigError> {
     let Analysis {
         roles, questions, ..
     } = Analysis::new(setup.design())?;
-    let chosen = |key, word| setup.options.text(key) == word;
     let options = MceOptions {
-        search: if chosen("search", "thorough") {
-            Search::Thorough
-        } else {
-            Search::Quick
-        },
+        search: setup.options.choice("search"),
         searches: setup.options.count("searches"),
         flat_top: false,
-        bandwidth: if chosen("bandwidth", "authors") {
-            Bandwidth::Authors
-        } else {
-            Bandwidth::Half
-        },
+        bandwidth: setup.options.choice("bandwidth"),
         resamples: setup.options.count(RESAMPLES.name),
-        interval: if chosen("interval", "delta") {
-            Interval::Delta
-        } else {
-            Interval::Percentile
-        },
+        interval: setup.options.choice("interval"),
     };
     Ok(Box::new(move |sample, targets, key| {
         let mut fit = Mce::fit(sample, &questions, &options, key)?;
