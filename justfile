@@ -25,6 +25,8 @@ reference +names:
         {{survlab}} run "configs/$name.toml" --out "$work/$name"
         mkdir -p "results/reference/$name"
         cp "$work/$name/summary.md" "$work/$name/summary.parquet" "results/reference/$name/"
+        # The README shows this plot.
+        [ "$name" != case1 ] || cp "$work/$name/plots/rule-pcd.svg" results/reference/case1/
     done
 
 # Repeat the paper's METABRIC analysis on cBioPortal's clinical export, into results/metabric
