@@ -12,8 +12,10 @@ use std::process::Command;
 use std::time::Instant;
 
 use harness::{Ended, Row, Scratch, repository, select};
+use survlab_core::stats::quantile;
 
 const CORES: &str = "2";
+const ROUNDS: usize = 9;
 
 fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
     let started = Instant::now();
@@ -30,19 +32,44 @@ fn r_runs(code: &str) -> bool {
     output.is_ok_and(|output| output.status.success())
 }
 
-/// The median time of three runs in empty folders, and the summary.
+/// The time of a run in an empty folder, and its summary.
 fn survlab(reps: &str, threads: &str) -> (f64, Vec<Row>) {
-    let config = repository("configs/cox-aft.toml");
-    let mut runs = [(); 3].map(|()| {
-        let scratch = Scratch::new();
-        let config = config.to_str().unwrap();
-        let (seconds, _) =
-            timed(|| scratch.run(&["run", config, "--reps", reps, "--threads", threads]));
-        (seconds, scratch.rows("results/cox-aft/summary.parquet"))
-    });
-    runs.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let [_, median, _] = runs;
-    median
+    let (config, scratch) = (repository("configs/cox-aft.toml"), Scratch::new());
+    let config = config.to_str().unwrap();
+    let (seconds, _) =
+        timed(|| scratch.run(&["run", config, "--reps", reps, "--threads", threads]));
+    (seconds, scratch.rows("results/cox-aft/summary.parquet"))
+}
+
+/// The mean time of two one-thread runs that share nothing but the machine.
+fn side_by_side(reps: &str) -> f64 {
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| survlab(reps, "1").0);
+        (survlab(reps, "1").0 + other.join().unwrap()) / 2.0
+    })
+}
+
+/// The median time on two threads, printed with the gain over one and with what the machine's two
+/// cores give to separate programs. The runs alternate, so that a drift in speed falls on all.
+fn two_threads(reps: &str) -> f64 {
+    let round = |()| {
+        [
+            survlab(reps, "1").0,
+            survlab(reps, CORES).0,
+            side_by_side(reps),
+        ]
+    };
+    let rounds = [(); ROUNDS].map(round);
+    let [one, two, apart] = [0, 1, 2].map(|at| quantile(&mut rounds.map(|round| round[at]), 0.5));
+    let mut ratios = rounds.map(|[one, two, _]| one / two);
+    let [least, most] = [0.0, 1.0].map(|end| quantile(&mut ratios, end));
+    println!(
+        "one thread {one:.2} s, two threads {two:.2} s: {:.2} times as fast \
+         ({least:.2} to {most:.2} in {ROUNDS} rounds); two separate runs at once: {:.2} times",
+        one / two,
+        2.0 * one / apart
+    );
+    two
 }
 
 /// SimDesign's time. Its biases must be ours within Monte Carlo error, or it ran another study.
@@ -103,13 +130,9 @@ fn empty_r_function() -> f64 {
 fn main() {
     let reps = std::env::var("SURVLAB_REPS").unwrap_or("5000".into());
     println!("Cox against AFT, 4 scenarios of {reps} replications");
-    let ((one, _), (two, summary)) = (survlab(&reps, "1"), survlab(&reps, CORES));
-    println!(
-        "one thread {one:.2} s, two threads {two:.2} s: {:.2} times as fast",
-        one / two
-    );
+    let two = two_threads(&reps);
     if r_runs("library(SimDesign); library(survival)") {
-        let theirs = simdesign(&reps, &summary);
+        let theirs = simdesign(&reps, &survlab(&reps, CORES).1);
         println!(
             "SimDesign on two cores {theirs:.1} s: survlab is {:.0} times as fast",
             theirs / two

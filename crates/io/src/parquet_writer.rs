@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 
 use polars::io::parquet::write::BatchedWriter;
 use polars::prelude::{self as pl, NamedFrom, SchemaExt};
-use polars_parquet::write::{RowGroupIterColumns, schema_to_metadata_key};
+use polars_parquet::write::{
+    CompressedPage, CompressionOptions, Compressor, Encoding, ParquetType, StatisticsOptions,
+    Version, WriteOptions, array_to_columns, schema_to_metadata_key,
+};
 use tempfile::NamedTempFile;
 
 use crate::atomic::unfinished;
@@ -25,13 +28,18 @@ pub enum Cells<'a> {
 }
 
 /// A batch of rows, encoded and ready to append.
-pub struct RowGroup(Vec<RowGroupIterColumns<'static, pl::PolarsError>>);
+pub struct RowGroup {
+    rows: usize,
+    /// Each column's pages.
+    pages: Vec<Vec<CompressedPage>>,
+}
 
 /// A Parquet file that appears under its name only when it is finished.
 pub struct ParquetWriter {
     path: PathBuf,
     file: NamedTempFile,
     writer: BatchedWriter<File>,
+    types: Vec<ParquetType>,
 }
 
 impl ParquetWriter {
@@ -44,13 +52,14 @@ impl ParquetWriter {
         let schema = data_frame(columns)?.schema().clone();
         // Left to itself, polars declares text as Arrow's string views, which R's arrow refuses.
         let declared = schema_to_metadata_key(&schema.to_arrow(pl::CompatLevel::oldest()));
-        let writer = pl::ParquetWriter::new(file.as_file().try_clone()?)
+        let mut writer = pl::ParquetWriter::new(file.as_file().try_clone()?)
             .with_key_value_metadata(Some(pl::KeyValueMetadata::Static(vec![declared])))
             .batched(&schema)
             .map_err(io::Error::other)?;
         Ok(Self {
             path: path.to_owned(),
             file,
+            types: writer.parquet_schema().fields().to_vec(),
             writer,
         })
     }
@@ -61,8 +70,15 @@ impl ParquetWriter {
     /// If the columns differ in length.
     pub fn encode(&self, columns: &[(&str, Cells<'_>)]) -> io::Result<RowGroup> {
         let batch = data_frame(columns)?;
-        let pages: Result<_, _> = self.writer.encode_and_compress(&batch).collect();
-        pages.map(RowGroup).map_err(io::Error::other)
+        let pages = batch
+            .columns()
+            .iter()
+            .zip(&self.types)
+            .map(|(column, kind)| pages(column, kind));
+        Ok(RowGroup {
+            rows: batch.height(),
+            pages: pages.collect::<Result<_, _>>().map_err(io::Error::other)?,
+        })
     }
 
     /// Appends an encoded batch.
@@ -71,7 +87,7 @@ impl ParquetWriter {
     /// Those of the file system.
     pub fn append(&mut self, batch: RowGroup) -> io::Result<()> {
         self.writer
-            .write_row_groups(batch.0)
+            .write_row_group(batch.rows as u64, &batch.pages)
             .map_err(io::Error::other)
     }
 
@@ -85,6 +101,29 @@ impl ParquetWriter {
         self.file.persist(self.path)?;
         Ok(())
     }
+}
+
+/// Polars' own batches are lazy, and would leave this work to the one thread that appends.
+fn pages(column: &pl::Column, kind: &ParquetType) -> pl::PolarsResult<Vec<CompressedPage>> {
+    let options = WriteOptions {
+        statistics: StatisticsOptions::default(),
+        version: Version::V1,
+        compression: CompressionOptions::Zstd(None),
+        data_page_size: None,
+    };
+    // Estimates seldom repeat, so looking for a dictionary of them only costs time.
+    let encoding = match column.dtype() {
+        pl::DataType::Float64 | pl::DataType::Boolean => Encoding::Plain,
+        _ => Encoding::RleDictionary,
+    };
+    let array = column
+        .as_materialized_series()
+        .to_arrow(0, pl::CompatLevel::newest());
+    let pages = array_to_columns(array, kind.clone(), options, &[encoding])?;
+    let pages: Vec<_> = pages.into_iter().flatten().collect::<Result<_, _>>()?;
+    let compressor =
+        Compressor::new_from_vec(pages.into_iter().map(Ok), options.compression, Vec::new());
+    Ok(compressor.collect::<Result<_, _>>()?)
 }
 
 fn data_frame(columns: &[(&str, Cells<'_>)]) -> io::Result<pl::DataFrame> {
