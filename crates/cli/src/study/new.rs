@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use include_dir::{Dir, include_dir};
 use survlab_core::suggest;
 
 use crate::error::Error;
 use crate::output;
 
-/// The repository's `configs/`, through a link that keeps them inside the published package.
-static STUDIES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/studies");
+/// The name and the text of each shipped study, from `build.rs`.
+const STUDIES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/studies.rs"));
 
 #[derive(clap::Args)]
 pub struct New {
@@ -22,12 +21,11 @@ pub struct New {
 
 impl New {
     pub fn execute(self) -> Result<(), Error> {
-        let study = STUDIES.get_file(format!("{}.toml", self.from.to_lowercase()));
-        let Some(text) = study.and_then(|file| file.contents_utf8()) else {
-            let names = STUDIES
-                .files()
-                .filter_map(|it| it.path().to_str()?.strip_suffix(".toml"));
-            let hint = suggest(&self.from, names);
+        let study = STUDIES
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&self.from));
+        let Some((_, text)) = study else {
+            let hint = suggest(&self.from, STUDIES.iter().map(|(name, _)| *name));
             return Err(Error::Input(format!(
                 "--from: no study is called `{}`; {hint}",
                 self.from

@@ -137,9 +137,10 @@ fn every_shipped_study_can_be_written_out_and_is_valid() {
         let name = path.file_stem().unwrap().to_str().unwrap();
         scratch.run(&["new", name, "--from", name]);
         let written = scratch.path(&format!("{name}.toml"));
-        assert_eq!(
-            std::fs::read(&written).unwrap(),
-            std::fs::read(&path).unwrap()
+        let same = std::fs::read(&written).unwrap() == std::fs::read(&path).unwrap();
+        assert!(
+            same,
+            "{name} has changed since the build; touch crates/cli/build.rs"
         );
         let study = survlab_runner::Study::load(&written, &Default::default());
         study.and_then(|study| study.plan()).unwrap();
