@@ -11,6 +11,10 @@ sim config *arguments:
 test:
     cargo test --release
 
+# Record the digests of seeded output, after raising a numerics version
+pin:
+    SURVLAB_PIN=1 cargo test --release --test pinned
+
 # Regenerate cases 1 to 5, and the page that sets them beside the paper's tables
 tables: (reference "case1" "case2" "case3" "case4" "case5")
     page=$(cargo run --release --quiet --example paper_comparison) && printf '%s\n' "$page" > results/reference/paper.md

@@ -73,7 +73,8 @@ pub struct FamilyEntry {
     pub keys: Vec<Key>,
     /// Its methods.
     pub methods: Vec<MethodEntry>,
-    pub(crate) version: u32,
+    /// The numerics version of its samples, truths and scores.
+    pub version: u32,
     pub(crate) prepare: Prepare,
 }
 
