@@ -80,7 +80,7 @@ fn line(printed: &Row, measure: Measure, ours: &Row) -> Fallible<Vec<Cell>> {
 }
 
 fn read(path: &str) -> Fallible<Vec<Row>> {
-    let table = survlab_io::Table::read(Path::new(path))?;
+    let table = survlab_io::DataTable::read(Path::new(path))?;
     let mut rows = vec![Row::new(); table.rows()];
     for name in table.names() {
         let column = table.column(name)?;

@@ -41,3 +41,13 @@ impl From<survlab_io::TableError> for Error {
         Self::Input(error.to_string())
     }
 }
+
+impl From<survlab_core::options::OptionError> for Error {
+    fn from(error: survlab_core::options::OptionError) -> Self {
+        Self::Input(format!(
+            "--{} {}",
+            error.key.replace('_', "-"),
+            error.problem
+        ))
+    }
+}

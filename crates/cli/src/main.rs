@@ -2,6 +2,7 @@
 
 mod error;
 mod fit;
+mod flags;
 mod output;
 mod study;
 mod summarise;
@@ -50,7 +51,7 @@ enum Command {
     /// Apply a saved treatment rule to new patients
     Predict(fit::Predict),
     /// Repeat the METABRIC analysis of Li, Chen, Li and Zhou, beside the default analysis
-    Metabric(fit::Metabric),
+    Metabric(fit::Arguments<survlab_analyse::metabric::MetabricOptions>),
     /// Print the JSON Schema of study files, for completion in editors
     Schema,
     /// Print a script that completes survlab's commands in a shell
@@ -61,6 +62,13 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        // A damaged Parquet page gets our message, not the decoder's.
+        if std::thread::current().name() != Some(survlab_io::DECODER_THREAD) {
+            report(panic);
+        }
+    }));
     let cli = Cli::parse();
     match start_threads(cli.threads).and_then(|()| execute(cli.command)) {
         Ok(()) => ExitCode::SUCCESS,

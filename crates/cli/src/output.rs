@@ -21,6 +21,13 @@ pub fn message(line: &str) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
+/// Writes each warning to standard error.
+pub fn warn(warnings: &[String]) {
+    for warning in warnings {
+        message(&survlab_report::wrapped(&format!("warning: {warning}")));
+    }
+}
+
 /// Writes a file that the user named, unless that would replace other content.
 pub fn write_new(path: &Path, text: &str) -> Result<(), Error> {
     if path.exists() && std::fs::read(path).ok().as_deref() != Some(text.as_bytes()) {
@@ -30,9 +37,12 @@ pub fn write_new(path: &Path, text: &str) -> Result<(), Error> {
         );
         return Err(Error::Input(message));
     }
-    survlab_io::write_atomically(path, text.as_bytes())
-        .map_err(survlab_runner::Error::io("write", path))?;
-    Ok(())
+    write_file(path, text)
+}
+
+pub fn write_file(path: &Path, content: &str) -> Result<(), Error> {
+    survlab_io::write_atomically(path, content.as_bytes())
+        .map_err(|error| Error::Failure(format!("cannot write {}: {error}", path.display())))
 }
 
 /// A length of time, to the precision that a person wants.

@@ -65,6 +65,19 @@ impl Covariates {
         })
     }
 
+    /// The columns at these positions.
+    #[must_use]
+    pub fn keep(&self, columns: impl IntoIterator<Item = usize>) -> Self {
+        let with = |kept: Self, j: usize| kept.with(&self.names[j], self.columns[j].clone());
+        columns.into_iter().fold(Self::new(self.rows), with)
+    }
+
+    /// The column called `name`.
+    pub fn column(&self, name: &str) -> Option<&[f64]> {
+        self.iter()
+            .find_map(|(known, column)| (known == name).then_some(column))
+    }
+
     /// The first `rows` rows.
     #[must_use]
     pub fn head(&self, rows: usize) -> Self {
@@ -92,7 +105,11 @@ impl Covariates {
 
     /// The same columns as a frame.
     pub fn to_frame(&self) -> Frame {
-        let mut frame = Frame::new(self.rows);
+        self.appended_to(Frame::new(self.rows))
+    }
+
+    /// `frame`, and then these columns.
+    pub fn appended_to(&self, mut frame: Frame) -> Frame {
         for (name, column) in self.iter() {
             frame.set(name, column.to_vec());
         }

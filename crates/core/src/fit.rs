@@ -18,6 +18,17 @@ impl Failure {
     }
 }
 
+/// For `serialize_with`: a result as its value, or as null.
+///
+/// # Errors
+/// Those of the serialiser.
+pub fn or_null<S: serde::Serializer, E>(
+    result: &Result<impl Serialize, E>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    result.as_ref().ok().serialize(out)
+}
+
 /// One named estimate, with whatever inference the method offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
@@ -73,6 +84,14 @@ impl Estimate {
         self
     }
 
+    /// Adds the p-value of the Wald test that the estimand is 0, if it has a standard error.
+    #[must_use]
+    pub fn with_wald_test(mut self) -> Self {
+        let se = self.se.filter(|&se| se > 0.0);
+        self.p_value = se.map(|se| normal::two_sided_p(self.estimate / se));
+        self
+    }
+
     /// Sets the p-value.
     #[must_use]
     pub fn with_p_value(mut self, p_value: f64) -> Self {
@@ -92,4 +111,13 @@ pub struct Fit {
     pub flag: Option<String>,
     /// Text to keep with the fit that does not put it in doubt.
     pub note: Option<String>,
+}
+
+impl From<Vec<Estimate>> for Fit {
+    fn from(estimates: Vec<Estimate>) -> Self {
+        Self {
+            estimates,
+            ..Self::default()
+        }
+    }
 }

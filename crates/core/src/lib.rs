@@ -1,22 +1,25 @@
 //! The vocabulary of survlab: samples, estimates, summaries, formulas and random streams.
 
-mod choice;
 mod covariates;
 mod fit;
 pub mod formula;
 mod frame;
 pub mod normal;
+pub mod options;
 pub mod sample;
 mod spreadsheet;
 pub mod stats;
 mod stream;
 mod suggest;
 pub mod summary;
+pub mod tails;
 
-pub use choice::Choice;
 pub use covariates::Covariates;
-pub use fit::{Estimate, Failure, Fit};
+pub use fit::{Estimate, Failure, Fit, or_null};
 pub use frame::{Column, Frame};
+pub use options::Choice;
 pub use spreadsheet::spreadsheet_text;
-pub use stream::{Stream, StreamKey, open_uniform, standard_exponential, standard_normal};
+pub use stream::{
+    DEFAULT_SEED, Stream, StreamKey, open_uniform, standard_exponential, standard_normal,
+};
 pub use suggest::suggest;

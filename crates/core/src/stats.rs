@@ -25,6 +25,14 @@ pub fn sd(values: &[f64]) -> f64 {
     variance(values).sqrt()
 }
 
+/// The smallest and the largest of `values`.
+pub fn range(values: &[f64]) -> (f64, f64) {
+    let widen = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
+    values
+        .iter()
+        .fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+}
+
 /// R's default (type 7) quantile, by selection, which reorders `values`; NaN for no values.
 pub fn quantile(values: &mut [f64], probability: f64) -> f64 {
     if values.is_empty() {

@@ -1,9 +1,15 @@
 //! Random streams, derived by a stable hash so that no stream depends on another's use.
 
-use rand::{Rng, SeedableRng};
+use std::fmt;
+use std::str::FromStr;
+
+use rand::{Rng, RngExt, SeedableRng};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::normal;
+
+/// The seed where none is given.
+pub const DEFAULT_SEED: u64 = 2026;
 
 /// The generator behind every random number.
 pub type Stream = rand_pcg::Pcg64Dxsm;
@@ -52,16 +58,36 @@ impl StreamKey {
     }
 }
 
+/// 32 hexadecimal digits.
+impl fmt::Display for StreamKey {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:032x}", self.0)
+    }
+}
+
+/// A seed, or a key as it is displayed.
+impl FromStr for StreamKey {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.len() {
+            32 => u128::from_str_radix(text, 16).map(Self),
+            _ => text.parse().map(Self::new),
+        }
+    }
+}
+
 /// A uniform draw that is never 0 or 1, so every quantile function is finite at it.
 #[inline]
 pub fn open_uniform(stream: &mut Stream) -> f64 {
     ((stream.next_u64() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
 }
 
-/// An Exp(1) draw, with the same bits on every CPU.
+/// An Exp(1) draw. The sampler may call the platform's `exp` and `ln`, whose last bit varies by
+/// CPU; rounding to `f32` hides that.
 #[inline]
 pub fn standard_exponential(stream: &mut Stream) -> f64 {
-    -libm::log(open_uniform(stream))
+    stream.sample::<f32, _>(rand_distr::Exp1).into()
 }
 
 /// A N(0, 1) draw, with the same bits on every CPU.

@@ -39,11 +39,7 @@ fn draw(rows: usize, rep: u64) -> CureSample {
         event.push(gap);
     }
     let covariates = Covariates::new(rows).with("z1", z1).with("z2", z2);
-    CureSample {
-        origin,
-        event,
-        covariates,
-    }
+    CureSample::new(origin, event, covariates).unwrap()
 }
 
 /// The result of `work`, and its processor time in milliseconds.
@@ -67,12 +63,12 @@ fn milliseconds_per_exponential() -> f64 {
 fn report(label: &str, samples: impl Iterator<Item = CureSample>, exponential: f64) {
     let (mut count, mut sums) = (0.0, [0.0; 4]);
     for sample in samples {
-        let (origins, turnbull) = timed(|| Turnbull::fit(&sample.origin).unwrap());
+        let (origins, turnbull) = timed(|| Turnbull::fit(sample.origin()).unwrap());
         let options = CureOptions::default();
         let (fit, whole) = timed(|| CureFit::new(&sample, &options, StreamKey::new(0)).unwrap());
         // One for each possible origin at each finite end, and one for each linear predictor.
         let ends = sample
-            .event
+            .event()
             .iter()
             .map(|event| 2 - usize::from(event.is_censored()));
         let terms: usize = ends
@@ -128,17 +124,20 @@ fn main() {
         );
     }
     // The worst case: each known origin is a possible origin of every interval that holds it.
-    let mut mixed = draw(10_000, 0);
-    for origin in mixed.origin.iter_mut().step_by(2) {
+    let drawn = draw(10_000, 0);
+    let mut origins = drawn.origin().to_vec();
+    for origin in origins.iter_mut().step_by(2) {
         *origin = Interval::new(origin.midpoint(), origin.midpoint());
     }
+    let mixed =
+        CureSample::new(origins, drawn.event().to_vec(), drawn.covariates().clone()).unwrap();
     report(
         "10000, half the origins known",
         [mixed].into_iter(),
         exponential,
     );
 
-    let origins = draw(400, 0).origin;
+    let origins = draw(400, 0).origin().to_vec();
     let ((), ours) = timed(|| (0..100).for_each(|_| drop(black_box(Turnbull::fit(&origins)))));
     match survfit(&origins) {
         Some(theirs) => println!(

@@ -12,7 +12,7 @@ use std::hint::black_box;
 use cpu_time::ProcessTime;
 use survlab_core::sample::{ItrSample, Outcomes};
 use survlab_core::{Covariates, StreamKey, open_uniform, standard_exponential, standard_normal};
-use survlab_estimate::itr::{Protocol, ProtocolOptions, Scores};
+use survlab_estimate::itr::{ItrOptions, Method, Propensity, fit_rule};
 use survlab_estimate::vector;
 
 /// The number of steps varies widely between samples, so one would not do.
@@ -22,10 +22,7 @@ const RESAMPLES: usize = 4;
 /// How long to repeat each piece of work.
 const SECONDS: f64 = 0.1;
 
-const METHODS: [(&str, Protocol, usize); 2] = [
-    ("published-sup", Protocol::Supervised, 500),
-    ("published-ss", Protocol::SemiSupervised, 2500),
-];
+const METHODS: [(&str, usize); 2] = [("published-sup", 500), ("published-ss", 2500)];
 
 fn case_4(key: StreamKey) -> ItrSample {
     let stream = &mut key.stream();
@@ -44,20 +41,16 @@ fn case_4(key: StreamKey) -> ItrSample {
     let treatment = Vec::from_iter((0..2500).map(|_| open_uniform(stream) < 0.5));
     let baseline = covariates.linear_predictor(&[0.25, -0.25, 0.25, 0.25]);
     let contrast = covariates.linear_predictor(&[1.0, 0.0, 1.0, -1.0]);
-    let mut outcomes = Outcomes::default();
+    let (mut times, mut events) = (Vec::new(), Vec::new());
     for row in 0..500 {
         let mean = baseline[row] + f64::from(treatment[row]) * contrast[row];
         let time = libm::exp(mean + standard_normal(stream));
         // This rate censors 10%.
         let censoring = standard_exponential(stream) / 0.036_51;
-        outcomes.time.push(time.min(censoring));
-        outcomes.event.push(time <= censoring);
+        times.push(time.min(censoring));
+        events.push(time <= censoring);
     }
-    ItrSample {
-        outcomes,
-        treatment,
-        covariates,
-    }
+    ItrSample::new(Outcomes::new(times, events).unwrap(), treatment, covariates).unwrap()
 }
 
 fn seconds<T>(mut work: impl FnMut() -> T) -> f64 {
@@ -71,7 +64,7 @@ fn seconds<T>(mut work: impl FnMut() -> T) -> f64 {
 
 /// One pass of the protocol's loop needs Φ and φ at β, and Φ at the trial point.
 fn floor_of_a_pass(sample: &ItrSample, rows: usize) -> f64 {
-    let index = &sample.covariates.columns()[1];
+    let index = &sample.covariates().columns()[1];
     let (weights, mut densities) = (vec![1.0; rows], vec![0.0; rows]);
     seconds(|| {
         vector::weighted_cdf_and_pdf(black_box(&weights), index, 5.0, &mut densities)
@@ -96,17 +89,15 @@ fn measure() -> [[Totals; 2]; 2] {
         let key = StreamKey::new(2026).index(sample);
         let sample = case_4(key);
         let r = r_protocol::run(&sample, RESAMPLES, key, SECONDS);
-        for ((method, protocol, rows), totals) in METHODS.into_iter().zip(&mut totals) {
+        for ((method, rows), totals) in METHODS.into_iter().zip(&mut totals) {
             let [fit, with_refits] = [0, RESAMPLES].map(|resamples| {
-                let options = ProtocolOptions {
+                let options = ItrOptions {
+                    method: Method::named(method),
+                    propensity: Propensity::Known(0.5),
                     resamples,
-                    ..ProtocolOptions::default()
+                    ..ItrOptions::default()
                 };
-                seconds(|| {
-                    protocol
-                        .fit(&sample, &Scores::inverse_weighted(&sample), &options, key)
-                        .unwrap()
-                })
+                seconds(|| fit_rule(&sample, &options, key).unwrap())
             });
             totals[0].ours += fit;
             totals[1].ours += (with_refits - fit) / RESAMPLES as f64;

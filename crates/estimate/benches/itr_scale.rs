@@ -32,11 +32,7 @@ fn sample(labelled: usize, unlabelled: usize) -> ItrSample {
         (time.min(limit), time <= limit)
     };
     let (time, event) = (0..labelled).map(outcome).unzip();
-    ItrSample {
-        outcomes: Outcomes { time, event },
-        treatment,
-        covariates,
-    }
+    ItrSample::new(Outcomes::new(time, event).unwrap(), treatment, covariates).unwrap()
 }
 
 fn main() {

@@ -17,7 +17,7 @@ const PEER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/bench_ush
 /// The design of scenario S05, and its true index.
 fn simulate(rows: usize) -> (UShapeSample, Vec<f64>) {
     let mut stream = StreamKey::new(2026).stream();
-    let (mut outcomes, mut columns) = (Outcomes::default(), [const { Vec::new() }; 4]);
+    let (mut times, mut events, mut columns) = (Vec::new(), Vec::new(), [const { Vec::new() }; 4]);
     for _ in 0..rows {
         let x = 15.0 * open_uniform(&mut stream) - 5.0;
         let (z1, z2) = (
@@ -27,8 +27,8 @@ fn simulate(rows: usize) -> (UShapeSample, Vec<f64>) {
         let index = (3.0 * z1 - x).max(2.0 * x - 3.0 * z2);
         let time = 10.0 / (1.0 + libm::exp((index - 3.0 * standard_normal(&mut stream)) / 5.0));
         let limit = 0.3 + 8.0 * open_uniform(&mut stream);
-        outcomes.time.push(time.min(limit));
-        outcomes.event.push(time <= limit);
+        times.push(time.min(limit));
+        events.push(time <= limit);
         for (column, value) in columns.iter_mut().zip([x, z1, z2, index]) {
             column.push(value);
         }
@@ -37,7 +37,8 @@ fn simulate(rows: usize) -> (UShapeSample, Vec<f64>) {
     let mut subjects = Subjects::new("x", x);
     subjects.left.push("z1", z1);
     subjects.right.push("z2", z2);
-    (UShapeSample { outcomes, subjects }, index)
+    let outcomes = Outcomes::new(times, events).unwrap();
+    (UShapeSample::new(outcomes, subjects).unwrap(), index)
 }
 
 /// Microseconds for one call, over half a second of calls. Each is told its number.
@@ -64,13 +65,13 @@ fn peer(task: &str, sample: &UShapeSample, index: &[f64]) -> Result<Vec<f64>, Bo
         .map_err(|error| format!("cannot start Rscript: {error}"))?;
     let mut table = csv::Writer::from_writer(child.stdin.take().ok_or("no pipe to R")?);
     table.write_record(["time", "event", "x", "z1", "z2", "index"])?;
-    let UShapeSample { outcomes, subjects } = sample;
+    let (outcomes, subjects) = (sample.outcomes(), sample.subjects());
     for (row, index) in index.iter().enumerate() {
         let (z1, z2) = (
             subjects.left.columns()[0][row],
             subjects.right.columns()[0][row],
         );
-        let (time, event) = (outcomes.time[row], u8::from(outcomes.event[row]));
+        let (time, event) = (outcomes.time()[row], u8::from(outcomes.event()[row]));
         table.serialize((time, event, subjects.biomarker[row], z1, z2, index))?;
     }
     drop(table);
@@ -86,7 +87,7 @@ fn concordance(rows: usize) -> Result<(), Box<dyn Error>> {
     let [theirs, concordant] = peer("concordance", &sample, &index)?[..] else {
         return Err("R gave no time for the concordance".into());
     };
-    let mut prepared = Concordance::new(&sample.outcomes)?;
+    let mut prepared = Concordance::new(sample.outcomes())?;
     assert_eq!(prepared.count(&index).concordant as f64, concordant);
     // With one input the CPU would learn the branches by heart, which a search never allows.
     let mut stream = StreamKey::new(1).stream();
@@ -95,7 +96,7 @@ fn concordance(rows: usize) -> Result<(), Box<dyn Error>> {
             let mut order: Vec<usize> = (0..rows).collect();
             rand::seq::SliceRandom::shuffle(&mut order[..], &mut stream);
             let nearby = index.iter().map(|h| h + 0.1 * standard_normal(&mut stream));
-            (sample.outcomes.select(&order), nearby.collect())
+            (sample.outcomes().select(&order), nearby.collect())
         })
         .collect();
     let sorting = micros(|call| Concordance::new(&inputs[call % inputs.len()].0));
@@ -114,8 +115,8 @@ fn cox(rows: usize) -> Result<(), Box<dyn Error>> {
     let [formula, engine, log_likelihood] = peer("cox", &sample, &index)?[..] else {
         return Err("R gave no time for the Cox model".into());
     };
-    let covariates = (&sample.subjects.to_frame()).into();
-    let fit = |_| Cox::fit(&sample.outcomes, &covariates, CoxOptions::default());
+    let covariates = survlab_core::Covariates::from(&sample.to_frame()).keep(2..5);
+    let fit = |_| Cox::fit(sample.outcomes(), &covariates, CoxOptions::default());
     assert!((fit(0)?.log_likelihood - log_likelihood).abs() < 1e-6);
     let ours = micros(fit);
     println!(
@@ -129,7 +130,7 @@ fn cox(rows: usize) -> Result<(), Box<dyn Error>> {
 fn fits(rows: usize) {
     let (sample, _) = simulate(rows);
     let questions = Questions {
-        at: sample.subjects.select(&[0]),
+        at: sample.subjects().select(&[0]),
         survival_time: None,
         region: None,
     };

@@ -11,10 +11,8 @@
 //! use survlab_core::{Covariates, sample::Outcomes};
 //! use survlab_estimate::survival::{Cox, CoxOptions, KaplanMeier, LogRank, LogRankWeights};
 //!
-//! let outcomes = Outcomes {
-//!     time: vec![1.0, 2.0, 4.0, 6.0, 3.0, 5.0, 7.0, 8.0],
-//!     event: vec![true, true, true, true, true, true, false, false],
-//! };
+//! let time = vec![1.0, 2.0, 4.0, 6.0, 3.0, 5.0, 7.0, 8.0];
+//! let outcomes = Outcomes::new(time, vec![true, true, true, true, true, true, false, false])?;
 //! let treated = [false, false, false, false, true, true, true, true];
 //!
 //! let controls = KaplanMeier::survival(&outcomes.select(&[0, 1, 2, 3]));
@@ -41,17 +39,15 @@
 //! let marker: Vec<f64> = (0..300).map(|row| f64::from(row % 21 - 10) / 10.0).collect();
 //! let treatment: Vec<bool> = (0..300).map(|row| row % 2 == 0).collect();
 //! let gain = |row: usize| 4.0 * marker[row] * f64::from(treatment[row]);
-//! let outcomes = Outcomes {
-//!     time: (0..200).map(|row| 6.0 + (row % 5) as f64 + gain(row)).collect(),
-//!     event: (0..200).map(|row| row % 11 != 0).collect(),
-//! };
+//! let time = (0..200).map(|row| 6.0 + (row % 5) as f64 + gain(row)).collect();
+//! let outcomes = Outcomes::new(time, (0..200).map(|row| row % 11 != 0).collect())?;
 //! let covariates = Covariates::new(300).with("marker", marker);
-//! let sample = ItrSample { outcomes, treatment, covariates };
+//! let sample = ItrSample::new(outcomes, treatment, covariates)?;
 //!
 //! let options = ItrOptions { propensity: Propensity::Known(0.5), ..ItrOptions::default() };
 //! let analysis = analyse(&sample, &options, StreamKey::new(2026))?;
 //! let patients = Covariates::new(2).with("marker", vec![-0.8, 0.8]);
-//! assert_eq!(analysis.rule.decide(&patients), [false, true]);
+//! assert_eq!(analysis.fit.rule.decide(&patients), [false, true]);
 //! # Ok::<(), survlab_core::Failure>(())
 //! ```
 //!
@@ -65,8 +61,8 @@
 //! // Survival is longest at a BMI of 25.
 //! let bmi: Vec<f64> = (0..200).map(|row| 15.0 + f64::from(row) / 10.0).collect();
 //! let time = |row: usize| 12.0 - (bmi[row] - 25.0).abs() + (row % 7) as f64 / 2.0;
-//! let outcomes = Outcomes { time: (0..200).map(time).collect(), event: vec![true; 200] };
-//! let sample = UShapeSample { outcomes, subjects: Subjects::new("bmi", bmi) };
+//! let outcomes = Outcomes::new((0..200).map(time).collect(), vec![true; 200])?;
+//! let sample = UShapeSample::new(outcomes, Subjects::new("bmi", bmi))?;
 //!
 //! let at = Subjects::new("bmi", vec![30.0]);
 //! let questions = Questions { at, survival_time: None, region: None };
@@ -88,18 +84,18 @@
 //! let mut event: Vec<_> = (0..30).map(|row| Interval::new(year(row), year(row) + 1.0)).collect();
 //! event.resize(40, Interval::new(20.0, f64::INFINITY));
 //! let origin = vec![Interval::new(0.0, 1.0); 40];
-//! let sample = CureSample { origin, event, covariates: Covariates::new(40) };
+//! let sample = CureSample::new(origin, event, Covariates::new(40))?;
 //!
 //! let fit = CureFit::new(&sample, &CureOptions::default(), StreamKey::new(2026))?;
 //! assert!(fit.doubts().is_empty());
 //! let cured = fit.cure_fractions(&Covariates::new(1))?.expect("follow-up is long enough");
 //! assert!((cured[0].estimate - 0.25).abs() < 1e-6);
-//! # Ok::<(), survlab_estimate::cure::CureError>(())
+//! # Ok::<(), survlab_core::Failure>(())
 //! ```
 
 pub mod cure;
 pub mod itr;
-pub mod linalg;
+mod linalg;
 pub mod logistic;
 pub mod missingness;
 mod resample;
@@ -107,3 +103,6 @@ mod standardised;
 pub mod survival;
 pub mod ushape;
 pub mod vector;
+
+pub use resample::Resampled;
+pub use standardised::{Dependence, check_rank};

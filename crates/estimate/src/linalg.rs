@@ -113,38 +113,6 @@ pub(crate) fn normalise(values: &mut [f64]) {
     values.iter_mut().for_each(|value| *value /= length);
 }
 
-/// The change of units that gives a column mean 0 and mean square 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scaling {
-    /// The mean.
-    pub centre: f64,
-    /// The root mean square about the mean; 1 for a constant column, which becomes all zero.
-    pub spread: f64,
-}
-
-impl Scaling {
-    /// The scaling of `values`.
-    pub fn of(values: &[f64]) -> Self {
-        let first = values.first().copied().unwrap_or(0.0);
-        if values.iter().all(|&value| value == first) {
-            return Self {
-                centre: first,
-                spread: 1.0,
-            };
-        }
-        let rows = values.len() as f64;
-        let centre = vector::sum(values) / rows;
-        let spread = (vector::squares_about(centre, values) / rows).sqrt();
-        Self { centre, spread }
-    }
-
-    /// `values` in the new units.
-    pub fn apply(self, values: &[f64]) -> Vec<f64> {
-        let scaled = values.iter().map(|x| (x - self.centre) / self.spread);
-        scaled.collect()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,10 +4,67 @@
 use nalgebra::DMatrix;
 use survlab_core::{Covariates, Failure};
 
-use crate::linalg::{self, Cholesky, DependentColumn, Scaling};
+use crate::linalg::{self, Cholesky, DependentColumn};
 use crate::vector;
 
+/// A standardised coefficient below this plays no part in a dependence.
+const NEGLIGIBLE: f64 = 1e-4;
+
+/// The change of units that gives a column mean 0 and mean square 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Scaling {
+    /// The mean.
+    pub centre: f64,
+    /// The root mean square about the mean; 1 for a constant column, which becomes all zero.
+    pub spread: f64,
+}
+
+impl Scaling {
+    /// The scaling of `values`.
+    fn of(values: &[f64]) -> Self {
+        let first = values.first().copied().unwrap_or(0.0);
+        if values.iter().all(|&value| value == first) {
+            return Self {
+                centre: first,
+                spread: 1.0,
+            };
+        }
+        let rows = values.len() as f64;
+        let centre = vector::sum(values) / rows;
+        let spread = (vector::squares_about(centre, values) / rows).sqrt();
+        Self { centre, spread }
+    }
+}
+
+/// A covariate that carries no information of its own.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the covariate `{name}` is {}", match &on[..] {
+    [] => "constant; leave it out".to_owned(),
+    _ => format!("collinear with `{}`; leave one of them out", on.join("` and `")),
+})]
+pub struct Dependence {
+    /// The covariate.
+    pub name: String,
+    /// Those of which it is a combination; none if it is constant.
+    pub on: Vec<String>,
+}
+
+impl From<Dependence> for Failure {
+    fn from(error: Dependence) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// Checks that no covariate is constant, or a combination of the others and a constant.
+///
+/// # Errors
+/// The first that is.
+pub fn check_rank(covariates: &Covariates) -> Result<(), Dependence> {
+    Standardised::new(covariates).check()
+}
+
 /// The columns 1, (x₁ − mean)/spread, …. Coefficients θ on them have the intercept first.
+#[derive(Clone, Debug)]
 pub(crate) struct Standardised {
     names: Vec<String>,
     columns: Vec<Vec<f64>>,
@@ -16,19 +73,51 @@ pub(crate) struct Standardised {
 
 impl Standardised {
     pub fn new(covariates: &Covariates) -> Self {
-        let scalings: Vec<Scaling> = covariates.iter().map(|(_, x)| Scaling::of(x)).collect();
-        let mut columns = vec![vec![1.0; covariates.rows()]];
-        columns.extend(
-            covariates
-                .iter()
-                .zip(&scalings)
-                .map(|((_, x), s)| s.apply(x)),
-        );
-        Self {
+        Self::by_first(covariates, covariates.rows())
+    }
+
+    /// All rows, in the units that standardise the first `rows`.
+    pub fn by_first(covariates: &Covariates, rows: usize) -> Self {
+        let scalings: Vec<Scaling> = covariates
+            .iter()
+            .map(|(_, x)| Scaling::of(&x[..rows]))
+            .collect();
+        let mut design = Self {
             names: covariates.names().to_vec(),
-            columns,
+            columns: Vec::new(),
             scalings,
-        }
+        };
+        design.columns = design.apply(covariates);
+        design
+    }
+
+    /// The columns of any rows with the same covariates, in these units.
+    pub fn apply(&self, covariates: &Covariates) -> Vec<Vec<f64>> {
+        let scaled = |(x, it): (&Vec<f64>, &Scaling)| {
+            x.iter().map(|x| (x - it.centre) / it.spread).collect()
+        };
+        let columns = covariates.columns().iter().zip(&self.scalings).map(scaled);
+        [vec![1.0; covariates.rows()]]
+            .into_iter()
+            .chain(columns)
+            .collect()
+    }
+
+    /// A column's name.
+    pub fn name(&self, column: usize) -> &str {
+        column
+            .checked_sub(1)
+            .map_or("intercept", |j| &self.names[j])
+    }
+
+    /// The covariates' names.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The covariates' changes of unit.
+    pub fn scalings(&self) -> &[Scaling] {
+        &self.scalings
     }
 
     /// The number of coefficients.
@@ -59,14 +148,24 @@ impl Standardised {
         linalg::weighted_gram(&self.columns, weights)
     }
 
-    /// The factor of [`gram`](Self::gram), or the name of a covariate that makes it singular.
-    pub fn factor(&self, weights: &[f64]) -> Result<Cholesky, Failure> {
-        Cholesky::new(self.gram(weights)).map_err(|DependentColumn(column)| match column {
-            0 => Failure::new("no row has any weight"),
-            _ => Failure::new(format!(
-                "`{}` is constant, or collinear with the covariates before it; leave it out",
-                self.names[column - 1]
-            )),
+    /// As [`check_rank`].
+    pub fn check(&self) -> Result<(), Dependence> {
+        self.factor(&self.columns[0]).map(drop)
+    }
+
+    /// The factor of [`gram`](Self::gram), or the covariate that makes it singular.
+    pub fn factor(&self, weights: &[f64]) -> Result<Cholesky, Dependence> {
+        Cholesky::new(self.gram(weights)).map_err(|DependentColumn(column)| {
+            let gram = self.gram(weights);
+            let mut slopes: Vec<f64> = (0..column).map(|j| gram[(column, j)]).collect();
+            if let Ok(earlier) = Cholesky::new(gram.view((0, 0), (column, column)).into()) {
+                earlier.solve(&mut slopes);
+            }
+            let involved = (1..column).filter(|&j| slopes[j].abs() > NEGLIGIBLE);
+            Dependence {
+                name: self.name(column).to_owned(),
+                on: involved.map(|j| self.names[j - 1].clone()).collect(),
+            }
         })
     }
 
@@ -88,6 +187,16 @@ impl Standardised {
         own
     }
 
+    /// The inverse of [`in_own_units`](Self::in_own_units).
+    pub fn in_standard_units(&self, own: &[f64]) -> Vec<f64> {
+        let mut theta = own.to_vec();
+        for (j, scaling) in self.scalings.iter().enumerate() {
+            theta[0] += own[j + 1] * scaling.centre;
+            theta[j + 1] *= scaling.spread;
+        }
+        theta
+    }
+
     /// The positions of the coefficients, in the covariates' own units, that a `step` of θ moves
     /// by a visible amount.
     pub fn moved_by(&self, step: &[f64]) -> Vec<usize> {
@@ -102,25 +211,40 @@ impl Standardised {
             .collect()
     }
 
-    /// The positions of the covariates that remain once those that are constant or collinear
-    /// under `weights` are left out.
+    /// The positions of the columns, the intercept's too, that remain once those that are
+    /// constant or collinear under `weights` are left out.
     pub fn independent(&self, weights: &[f64]) -> Vec<usize> {
         let mut gram = self.gram(weights);
-        let mut kept: Vec<usize> = (0..self.names.len()).collect();
+        let mut kept: Vec<usize> = (0..self.width()).collect();
         while let Err(DependentColumn(column @ 1..)) = Cholesky::new(gram.clone()) {
             gram = gram.remove_row(column).remove_column(column);
-            kept.remove(column - 1);
+            kept.remove(column);
         }
         kept
     }
 
+    /// A coefficient for every column, from those of the columns `kept`; the others are 0.
+    pub fn widen(&self, coefficients: &[f64], kept: &[usize]) -> Vec<f64> {
+        let of = |column| {
+            kept.iter()
+                .position(|&it| it == column)
+                .map_or(0.0, |at| coefficients[at])
+        };
+        (0..self.width()).map(of).collect()
+    }
+
     /// The covariance of [`in_own_units`](Self::in_own_units), from that of θ.
     pub fn covariance_in_own_units(&self, covariance: &DMatrix<f64>) -> DMatrix<f64> {
+        linalg::sandwich(&self.jacobian(), covariance)
+    }
+
+    /// The matrix of [`in_own_units`](Self::in_own_units).
+    pub fn jacobian(&self) -> DMatrix<f64> {
         let mut jacobian = DMatrix::identity(self.width(), self.width());
         for (j, scaling) in self.scalings.iter().enumerate() {
             jacobian[(0, j + 1)] = -scaling.centre / scaling.spread;
             jacobian[(j + 1, j + 1)] = 1.0 / scaling.spread;
         }
-        linalg::sandwich(&jacobian, covariance)
+        jacobian
     }
 }

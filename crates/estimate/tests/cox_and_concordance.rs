@@ -8,9 +8,11 @@ use serde_json::Value;
 use survlab_core::{
     Covariates, StreamKey, sample::Outcomes, standard_exponential, standard_normal,
 };
-use survlab_estimate::survival::{Concordance, Cox, CoxError, CoxOptions, Pairs, Ties};
+use survlab_estimate::survival::{
+    Concordance, Cox, CoxOptions, Fault, Pairs, RegressionError, Ties,
+};
 
-fn fit(outcomes: &Outcomes, covariates: &Covariates, ties: Ties) -> Result<Cox, CoxError> {
+fn fit(outcomes: &Outcomes, covariates: &Covariates, ties: Ties) -> Result<Cox, RegressionError> {
     Cox::fit(
         outcomes,
         covariates,
@@ -22,10 +24,11 @@ fn fit(outcomes: &Outcomes, covariates: &Covariates, ties: Ties) -> Result<Cox, 
 }
 
 fn outcomes(time: &[f64], event: &[u8]) -> Outcomes {
-    Outcomes {
-        time: time.to_vec(),
-        event: event.iter().map(|&event| event == 1).collect(),
-    }
+    Outcomes::new(
+        time.to_vec(),
+        event.iter().map(|&event| event == 1).collect(),
+    )
+    .unwrap()
 }
 
 /// Two covariates, and times rounded so that many tie.
@@ -38,7 +41,7 @@ fn simulated(seed: u64, rows: usize) -> (Outcomes, Covariates) {
         .collect();
     let event = (0..rows).map(|_| stream.random_bool(0.7)).collect();
     (
-        Outcomes { time, event },
+        Outcomes::new(time, event).unwrap(),
         Covariates::new(rows).with("a", a).with("b", b),
     )
 }
@@ -138,30 +141,27 @@ fn a_fit_does_not_depend_on_units() {
 fn each_way_to_fail_is_told_apart_and_names_its_variable() {
     let (outcomes, x) = simulated(3, 200);
     let error = |column: Vec<f64>| fit(&outcomes, &x.clone().with("c", column), Ties::Efron).err();
-    let c = || "c".to_owned();
-    assert_eq!(error(vec![0.1; 200]), Some(CoxError::Constant(c())));
-    assert_eq!(error(vec![f64::NAN; 200]), Some(CoxError::NotFinite(c())));
+    let c = |fault| RegressionError::Covariate(2, "c".into(), fault);
+    assert_eq!(error(vec![0.1; 200]), Some(c(Fault::Constant)));
+    assert_eq!(error(vec![f64::NAN; 200]), Some(c(Fault::NotFinite)));
     assert_eq!(
         error(x.linear_predictor(&[0.3, 7.0])),
-        Some(CoxError::Collinear(c()))
+        Some(c(Fault::Collinear))
     );
-    let never_dies = (0..200).map(|row| f64::from(row < 60 && !outcomes.event[row]));
-    assert_eq!(error(never_dies.collect()), Some(CoxError::Infinite(c())));
+    let never_dies = (0..200).map(|row| f64::from(row < 60 && !outcomes.event()[row]));
+    assert_eq!(error(never_dies.collect()), Some(c(Fault::Infinite)));
 
-    let in_order = Outcomes {
-        time: (0..200).map(f64::from).collect(),
-        event: vec![true; 200],
-    };
-    let separating = x.clone().with("c", in_order.time.clone());
+    let in_order = Outcomes::new((0..200).map(f64::from).collect(), vec![true; 200]).unwrap();
+    let separating = x.clone().with("c", in_order.time().to_vec());
     assert_eq!(
         fit(&in_order, &separating, Ties::Efron),
-        Err(CoxError::Infinite(c()))
+        Err(c(Fault::Infinite))
     );
-    let censored = Outcomes {
-        event: vec![false; 200],
-        ..in_order
-    };
-    assert_eq!(fit(&censored, &x, Ties::Efron), Err(CoxError::NoEvents));
+    let censored = Outcomes::new(in_order.time().to_vec(), vec![false; 200]).unwrap();
+    assert_eq!(
+        fit(&censored, &x, Ties::Efron),
+        Err(RegressionError::NoEvents)
+    );
 }
 
 fn numbers(value: &Value) -> Vec<f64> {
@@ -186,10 +186,11 @@ fn assert_all_close(actual: &[f64], expected: &Value) {
 #[ignore = "needs the GBSG data"]
 fn cox_fits_of_gbsg_match_coxph() {
     let (outcomes, x, expected) = gbsg();
-    let censorings = Outcomes {
-        time: outcomes.time.clone(),
-        event: outcomes.event.iter().map(|event| !event).collect(),
-    };
+    let censorings = Outcomes::new(
+        outcomes.time().to_vec(),
+        outcomes.event().iter().map(|event| !event).collect(),
+    )
+    .unwrap();
     for (name, outcomes, ties) in [
         ("cox_efron", &outcomes, Ties::Efron),
         ("cox_breslow", &outcomes, Ties::Breslow),
@@ -251,7 +252,8 @@ fn concordance_counts_of_nafld_equal_those_of_r() {
 fn weighted_counts_follow_the_definition_pair_by_pair() {
     for seed in 0..20 {
         let rows = 10 + 30 * seed as usize;
-        let (Outcomes { time, event }, x) = simulated(seed, rows);
+        let (given, x) = simulated(seed, rows);
+        let (time, event) = (given.time(), given.event());
         let grain = [1.0, 1e9][seed as usize % 2];
         let scores: Vec<f64> = x.columns()[0].iter().map(|a| (a * grain).round()).collect();
         let copies: Vec<u32> = (0..rows as u32).map(|row| row % 4).collect();
@@ -269,7 +271,7 @@ fn weighted_counts_follow_the_definition_pair_by_pair() {
             };
             *tally += u64::from(copies[i] * copies[j]);
         }
-        let mut concordance = Concordance::weighted(&Outcomes { time, event }, &copies).unwrap();
+        let mut concordance = Concordance::weighted(&given, &copies).unwrap();
         assert_eq!(concordance.count(&scores), pairs, "seed {seed}");
     }
 }

@@ -4,11 +4,9 @@ mod within;
 
 use std::path::Path;
 
-use survlab_core::sample::{CureSample, Interval};
+use survlab_core::sample::{CureSample, Interval, SampleError, TimeProblem};
 use survlab_core::{Covariates, StreamKey};
-use survlab_estimate::cure::{
-    CureError, CureFit, CureOptions, Doubt, OriginMethod, Tail, TimeProblem,
-};
+use survlab_estimate::cure::{CureFit, CureOptions, Doubt, OriginMethod, Tail};
 use survlab_estimate::survival::Turnbull;
 use within::assert_within;
 
@@ -31,13 +29,14 @@ fn read(path: &Path, names: &[&str]) -> CureSample {
             .collect()
     };
     let empty = Covariates::new(records.len());
-    CureSample {
-        origin: intervals("origin"),
-        event: intervals("event"),
-        covariates: names
+    CureSample::new(
+        intervals("origin"),
+        intervals("event"),
+        names
             .iter()
             .fold(empty, |all, name| all.with(name, column(name))),
-    }
+    )
+    .unwrap()
 }
 
 fn synthetic() -> CureSample {
@@ -55,7 +54,7 @@ fn real(file: &str, names: &[&str]) -> CureSample {
 fn try_fit(
     sample: &CureSample,
     change: impl FnOnce(&mut CureOptions),
-) -> Result<CureFit, CureError> {
+) -> Result<CureFit, survlab_core::Failure> {
     let mut options = CureOptions::default();
     change(&mut options);
     CureFit::new(sample, &options, StreamKey::new(2026))
@@ -100,7 +99,7 @@ fn the_haemophilia_cohort_gives_its_reference_fits_and_no_cure_fraction() {
     ];
     assert_within(
         1e-4,
-        &Turnbull::fit(&sample.origin).unwrap().masses,
+        &Turnbull::fit(sample.origin()).unwrap().masses,
         &masses,
     );
 
@@ -110,7 +109,7 @@ fn the_haemophilia_cohort_gives_its_reference_fits_and_no_cure_fraction() {
     assert_within(1e-4, zero.knots(), &[0.0, 5.4997, 8.3433, 18.5]);
     assert_within(1e-3, &[zero.log_likelihood()], &[-173.442]);
     assert_eq!(zero.doubts(), [Doubt::ShortFollowUp]);
-    assert_eq!(zero.cure_fractions(&sample.covariates), Ok(None));
+    assert_eq!(zero.cure_fractions(sample.covariates()), Ok(None));
 
     let cox = try_fit(&sample, |options| options.cure = false).unwrap();
     let found = [estimates(&cox)[0], errors(&cox)[0], cox.log_likelihood()];
@@ -134,19 +133,40 @@ fn the_tooth_data_give_their_reference_fit_and_no_cure_fraction() {
     assert_eq!(fit.doubts(), [Doubt::ShortFollowUp]);
 }
 
+/// The sample after a change to its origins, events and covariates.
+fn changed(
+    sample: &CureSample,
+    change: impl FnOnce(&mut Vec<Interval>, &mut Vec<Interval>, &mut Covariates),
+) -> Result<CureSample, SampleError> {
+    let (mut origin, mut event) = (sample.origin().to_vec(), sample.event().to_vec());
+    let mut covariates = sample.covariates().clone();
+    change(&mut origin, &mut event, &mut covariates);
+    CureSample::new(origin, event, covariates)
+}
+
+fn with_covariate(name: &str, values: Vec<f64>) -> CureSample {
+    changed(&synthetic(), |_, _, covariates| {
+        covariates.push(name, values)
+    })
+    .unwrap()
+}
+
 #[test]
 fn order_clock_and_units_do_not_change_the_fit() {
     let sample = synthetic();
-    let mut moved = sample.select(&(0..sample.rows()).rev().collect::<Vec<_>>());
-    for time in moved.origin.iter_mut().chain(&mut moved.event) {
-        *time = Interval::new(365.25 * time.left - 2e4, 365.25 * time.right - 2e4);
-    }
-    let [z1, z2] = moved.covariates.columns() else {
-        unreachable!()
-    };
-    moved.covariates = Covariates::new(sample.rows())
-        .with("z1", z1.iter().map(|z| z + 2000.0).collect())
-        .with("z2", z2.iter().map(|z| z * 1e-6).collect());
+    let reversed = sample.select(&(0..sample.rows()).rev().collect::<Vec<_>>());
+    let moved = changed(&reversed, |origin, event, covariates| {
+        for time in origin.iter_mut().chain(event) {
+            *time = Interval::new(365.25 * time.left - 2e4, 365.25 * time.right - 2e4);
+        }
+        let [z1, z2] = reversed.covariates().columns() else {
+            unreachable!()
+        };
+        *covariates = Covariates::new(sample.rows())
+            .with("z1", z1.iter().map(|z| z + 2000.0).collect())
+            .with("z2", z2.iter().map(|z| z * 1e-6).collect());
+    })
+    .unwrap();
     let b = estimates(&fit(&moved));
     let restored = [b[0] + 2000.0 * b[1], b[1], b[2] * 1e-6, b[3], b[4] * 1e-6];
     assert_within(1e-6, &restored, &estimates(&fit(&sample)));
@@ -154,27 +174,29 @@ fn order_clock_and_units_do_not_change_the_fit() {
 
 #[test]
 fn with_known_origins_the_two_methods_agree() {
-    let mut sample = synthetic();
-    let imputed = try_fit(&sample, |options| options.origin = OriginMethod::Midpoint).unwrap();
+    let sample = synthetic();
+    let imputed = try_fit(&sample, |options| options.method = OriginMethod::Midpoint).unwrap();
     assert!((estimates(&imputed)[4] - estimates(&fit(&sample))[4]).abs() > 0.005);
-    for origin in &mut sample.origin {
-        *origin = Interval::new(origin.midpoint(), origin.midpoint());
-    }
+    let known = |it: &mut Interval| *it = Interval::new(it.midpoint(), it.midpoint());
+    let sample = changed(&sample, |origin, _, _| origin.iter_mut().for_each(known)).unwrap();
     assert_within(1e-8, &estimates(&fit(&sample)), &estimates(&imputed));
 }
 
 #[test]
 fn a_known_origin_at_the_end_of_anothers_event_interval_leaves_it_a_likelihood() {
-    let mut sample = synthetic();
-    sample.origin[..2].copy_from_slice(&[Interval::new(21.0, 21.0), Interval::new(20.0, 21.0)]);
-    sample.event[..2].copy_from_slice(&[Interval::new(22.0, 23.0), Interval::new(20.0, 21.0)]);
+    let sample = synthetic();
+    let sample = changed(&sample, |origin, event, _| {
+        origin[..2].copy_from_slice(&[Interval::new(21.0, 21.0), Interval::new(20.0, 21.0)]);
+        event[..2].copy_from_slice(&[Interval::new(22.0, 23.0), Interval::new(20.0, 21.0)]);
+    })
+    .unwrap();
     assert!(fit(&sample).doubts().is_empty());
 }
 
 #[test]
 fn a_large_sample_with_long_follow_up_keeps_its_plateau_despite_one_late_event() {
-    let mut sample = synthetic().select(&(0..2000).map(|row| row % 400).collect::<Vec<_>>());
-    sample.event[0] = Interval::new(14.0, 15.0);
+    let sample = synthetic().select(&(0..2000).map(|row| row % 400).collect::<Vec<_>>());
+    let sample = changed(&sample, |_, event, _| event[0] = Interval::new(14.0, 15.0)).unwrap();
     assert_eq!(fit(&sample).doubts(), []);
     let small = sample.select(&(0..400).collect::<Vec<_>>());
     assert_eq!(fit(&small).doubts().first(), Some(&Doubt::ShortFollowUp));
@@ -233,17 +255,18 @@ fn the_bootstrap_is_near_the_information_and_ignores_the_thread_count() {
 
 #[test]
 fn a_group_in_which_all_have_the_event_is_flagged_and_an_outlying_covariate_is_not() {
-    let mut sample = synthetic();
-    let [z1, mut z2] = [0, 1].map(|j| sample.covariates.columns()[j].clone());
-    let in_group = |row: usize| f64::from(row < 40 && !sample.event[row].is_censored());
-    sample
-        .covariates
-        .push("group", (0..400).map(in_group).collect());
+    let sample = synthetic();
+    let [z1, mut z2] = [0, 1].map(|j| sample.covariates().columns()[j].clone());
+    let in_group = |row: usize| f64::from(row < 40 && !sample.event()[row].is_censored());
+    let sample = with_covariate("group", (0..400).map(in_group).collect());
     assert!(fit(&sample).doubts().contains(&Doubt::IncidenceDiverges));
     assert!(!fit(&sample).identifies_cure());
 
     z2[0] = 30.0;
-    sample.covariates = Covariates::new(400).with("z1", z1).with("z2", z2);
+    let sample = changed(&sample, |_, _, it| {
+        *it = Covariates::new(400).with("z1", z1).with("z2", z2)
+    })
+    .unwrap();
     assert_eq!(fit(&sample).doubts(), []);
 }
 
@@ -259,39 +282,37 @@ fn impossible_times_are_refused_with_their_row() {
         ((1.0, 2.0), (3.0, 3.0), TimeProblem::EventExact),
         ((1.0, 2.0), (f64::NAN, 3.0), TimeProblem::EventMissing),
     ] {
-        let mut sample = synthetic();
-        sample.origin[6] = Interval::new(origin.0, origin.1);
-        sample.event[6] = Interval::new(event.0, event.1);
-        assert_eq!(
-            try_fit(&sample, |_| ()).unwrap_err(),
-            CureError::Times { row: 6, problem }
-        );
+        let sample = changed(&synthetic(), |origins, events, _| {
+            origins[6] = Interval::new(origin.0, origin.1);
+            events[6] = Interval::new(event.0, event.1);
+        });
+        assert_eq!(sample, Err(SampleError::Intervals(6, problem)));
     }
 }
 
 #[test]
 fn a_covariate_cannot_share_the_intercepts_name() {
-    let mut sample = synthetic();
-    let values = (0..400).map(f64::from).collect();
-    sample.covariates.push("intercept", values);
+    let sample = with_covariate("intercept", (0..400).map(f64::from).collect());
     let message = try_fit(&sample, |_| ()).unwrap_err().to_string();
     assert!(message.contains("rename"), "{message}");
 }
 
 #[test]
 fn no_events_and_collinear_covariates_are_refused() {
-    let mut sample = synthetic();
-    let twin = sample.covariates.linear_predictor(&[2.0, -1.0]);
-    sample.covariates.push("twin", twin);
+    let sample = with_covariate(
+        "twin",
+        synthetic().covariates().linear_predictor(&[2.0, -1.0]),
+    );
     assert!(
         try_fit(&sample, |_| ())
             .unwrap_err()
-            .to_string()
-            .contains("`twin`")
+            .0
+            .contains("`twin` is collinear with `z1` and `z2`")
     );
-    sample
-        .event
-        .iter_mut()
-        .for_each(|event| event.right = f64::INFINITY);
-    assert_eq!(try_fit(&sample, |_| ()).unwrap_err(), CureError::NoEvents);
+    let censor = |it: &mut Interval| it.right = f64::INFINITY;
+    let sample = changed(&sample, |_, event, _| event.iter_mut().for_each(censor)).unwrap();
+    assert_eq!(
+        try_fit(&sample, |_| ()).unwrap_err().0,
+        "no subject has an event"
+    );
 }

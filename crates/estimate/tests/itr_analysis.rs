@@ -3,13 +3,13 @@
 mod itr_sample;
 mod within;
 
-use itr_sample::read as sample;
+use itr_sample::{Parts, changed, read as sample};
 use serde_json::Value;
 use survlab_core::sample::ItrSample;
 use survlab_core::{Choice, Covariates, Estimate, StreamKey};
 use survlab_estimate::itr::{
-    Analysis, CensoringModel, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel,
-    Propensity, Search, analyse, value_of,
+    Analysis, CensoringModel, Doubt, Horizon, ItrError, ItrOptions, Labelling, Method,
+    OutcomeModel, Propensity, analyse, learners, value_of,
 };
 use within::assert_within;
 
@@ -23,9 +23,9 @@ fn run(sample: &ItrSample, options: &ItrOptions) -> Analysis {
     analyse(sample, options, StreamKey::new(2026)).unwrap()
 }
 
-fn trial(method: Method) -> ItrOptions {
+fn trial(name: &str) -> ItrOptions {
     ItrOptions {
-        method,
+        method: Method::named(name),
         propensity: Propensity::Known(0.5),
         folds: 0,
         ..ItrOptions::default()
@@ -46,29 +46,28 @@ fn points(estimates: &[Estimate]) -> Vec<f64> {
 #[test]
 fn the_default_method_matches_r_with_a_known_propensity() {
     let expected = &json("itr_sample.json")["section3"];
-    let fit = run(&sample(), &trial(Method::DrLogistic));
-    assert_eq!(fit.horizon, expected["tau"]);
+    let fit = run(&sample(), &trial("dr-logistic"));
+    assert_eq!(fit.horizon.time(), expected["tau"]);
     assert_close(
-        points(&fit.coefficients),
+        points(&fit.fit.coefficients),
         &expected["logistic_coefficients"],
     );
-    assert_close(points(&fit.direction), &expected["beta"]);
+    assert_close(points(&fit.fit.direction), &expected["beta"]);
     assert_close(
-        fit.direction.iter().map(|e| e.se.unwrap()),
+        fit.fit.direction.iter().map(|e| e.se.unwrap()),
         &expected["sandwich_se"],
     );
-    assert!(fit.warnings.is_empty(), "{:?}", fit.warnings);
+    assert_eq!(fit.fit.doubts, []);
 }
 
 #[test]
 fn every_mix_of_working_models_matches_r_on_tied_times() {
-    let mut sample = sample();
-    sample
-        .outcomes
-        .time
-        .iter_mut()
-        .for_each(|time| *time = (*time * 10.0).ceil());
-    let fixed: Vec<bool> = sample.covariates.columns()[2]
+    let sample = changed(&sample(), |it| {
+        it.time
+            .iter_mut()
+            .for_each(|time| *time = (*time * 10.0).ceil())
+    });
+    let fixed: Vec<bool> = sample.covariates().columns()[2]
         .iter()
         .map(|&x| x > 0.0)
         .collect();
@@ -83,10 +82,10 @@ fn every_mix_of_working_models_matches_r_on_tied_times() {
                 "known" => Propensity::Known(0.5),
                 _ => Propensity::Logistic,
             },
-            ..trial(Method::DrLogistic)
+            ..trial("dr-logistic")
         };
         let fit = run(&sample, &options);
-        assert_close(points(&fit.coefficients), &case["coefficients"]);
+        assert_close(points(&fit.fit.coefficients), &case["coefficients"]);
         let tests = [fit.no_effect, fit.no_heterogeneity];
         assert_close(points(&tests), &case["statistics"]);
         assert_close(
@@ -100,12 +99,15 @@ fn every_mix_of_working_models_matches_r_on_tied_times() {
 
 #[test]
 fn every_method_finds_a_clear_effect() {
-    let mut sample = sample();
-    let truth = sample.covariates.linear_predictor(&[0.0, 1.0, 1.0, -1.0]);
-    for (row, time) in sample.outcomes.time.iter_mut().enumerate() {
-        let right_arm = sample.treatment[row] == (truth[row] > 0.0);
-        *time = (1.0 + time.fract()) * if right_arm { 4.0 } else { 1.0 };
-    }
+    let truth = sample()
+        .covariates()
+        .linear_predictor(&[0.0, 1.0, 1.0, -1.0]);
+    let sample = changed(&sample(), |it| {
+        for (row, time) in it.time.iter_mut().enumerate() {
+            let right_arm = it.treatment[row] == (truth[row] > 0.0);
+            *time = (1.0 + time.fract()) * if right_arm { 4.0 } else { 1.0 };
+        }
+    });
     let agreement = |decisions: Vec<bool>| {
         decisions
             .iter()
@@ -114,76 +116,66 @@ fn every_method_finds_a_clear_effect() {
             .count()
     };
     let global = |method| ItrOptions {
-        search: Some(Search::Global),
+        method: Method::named(method).with("search", "global"),
         ..trial(method)
     };
-    let linear = |options| ItrOptions {
-        imputation: ImputationModel::Linear,
+    let linear = |options: ItrOptions| ItrOptions {
+        method: options.method.with("imputation", "linear"),
         ..options
     };
     let variants = [
-        global(Method::Sup),
-        global(Method::Ss),
-        linear(global(Method::Ss)),
+        global("sup"),
+        global("ss"),
+        linear(global("ss")),
         linear(ItrOptions {
             labelling: Some(Labelling::Logistic),
-            ..trial(Method::Ss)
+            ..trial("ss")
         }),
         ItrOptions {
             outcome_model: OutcomeModel::Cox,
-            ..trial(Method::QLearning)
+            ..trial("q-learning")
         },
     ];
     // Half of the rows should be treated, so a rule that has learnt nothing scores 50%.
-    for options in Method::ALL
-        .iter()
-        .map(|&method| trial(method))
-        .chain(variants)
-    {
-        let correct = agreement(run(&sample, &options).rule.decide(&sample.covariates));
+    for options in learners().iter().map(|it| trial(it.name)).chain(variants) {
+        let correct = agreement(run(&sample, &options).fit.rule.decide(sample.covariates()));
         assert!(correct > 2500 * 4 / 5, "{correct} for {options:?}");
     }
 }
 
 #[test]
 fn units_change_no_decision_test_or_value_even_with_times_of_zero() {
-    let mut sample = sample();
-    sample.outcomes.time[..12].fill(0.0);
-    sample.outcomes.event[..3].fill(false);
-    let mut other = sample.clone();
-    other
-        .outcomes
-        .time
-        .iter_mut()
-        .for_each(|time| *time *= 365.25);
-    other.covariates = Covariates::new(2500);
-    for ((name, column), (shift, factor)) in
-        sample
-            .covariates
-            .iter()
-            .zip([(1.0, 1.0), (5e4, 1e3), (0.0, 1e-6), (32.0, 1.8)])
-    {
-        other
-            .covariates
-            .push(name, column.iter().map(|x| shift + factor * x).collect());
-    }
+    let sample = changed(&sample(), |it| {
+        it.time[..12].fill(0.0);
+        it.event[..3].fill(false);
+    });
+    let other = changed(&sample, |it| {
+        it.time.iter_mut().for_each(|time| *time *= 365.25);
+        it.covariates = Covariates::new(2500);
+        let units = [(1.0, 1.0), (5e4, 1e3), (0.0, 1e-6), (32.0, 1.8)];
+        for ((name, column), (shift, factor)) in sample.covariates().iter().zip(units) {
+            it.covariates
+                .push(name, column.iter().map(|x| shift + factor * x).collect());
+        }
+    });
     for method in [
-        Method::DrLogistic,
-        Method::DrSmoothed,
-        Method::QLearning,
-        Method::Owl,
-        Method::Sup,
-        Method::Ss,
+        "dr-logistic",
+        "dr-smoothed",
+        "q-learning",
+        "owl",
+        "sup",
+        "ss",
     ] {
-        let folds = if method == Method::DrLogistic { 5 } else { 0 };
+        let folds = if method == "dr-logistic" { 5 } else { 0 };
         let options = ItrOptions {
-            method,
+            method: Method::named(method),
             folds,
             ..ItrOptions::default()
         };
         let (first, second) = (run(&sample, &options), run(&other, &options));
         assert!(
-            first.rule.decide(&sample.covariates) == second.rule.decide(&other.covariates),
+            first.fit.rule.decide(sample.covariates())
+                == second.fit.rule.decide(other.covariates()),
             "{method:?}"
         );
         assert!((first.no_effect.estimate / second.no_effect.estimate - 1.0).abs() < 1e-7);
@@ -196,15 +188,15 @@ fn units_change_no_decision_test_or_value_even_with_times_of_zero() {
 #[test]
 fn the_bootstrap_agrees_with_the_sandwich_in_a_trial() {
     let sample = sample();
-    let sandwich = run(&sample, &trial(Method::DrLogistic));
+    let sandwich = run(&sample, &trial("dr-logistic"));
     let resampled = run(
         &sample,
         &ItrOptions {
             resamples: 300,
-            ..trial(Method::DrLogistic)
+            ..trial("dr-logistic")
         },
     );
-    let all = |fit: Analysis| fit.coefficients.into_iter().chain(fit.direction);
+    let all = |fit: Analysis| fit.fit.coefficients.into_iter().chain(fit.fit.direction);
     for (first, second) in all(sandwich).zip(all(resampled)) {
         // The SD of 300 resamples has a relative error of 4%.
         assert!((second.se.unwrap() / first.se.unwrap() - 1.0).abs() < 0.2);
@@ -213,26 +205,27 @@ fn the_bootstrap_agrees_with_the_sandwich_in_a_trial() {
 
 #[test]
 fn a_rare_group_that_all_got_one_arm_is_flagged_and_the_rest_stands() {
-    let mut sample = sample();
+    let sample = sample();
     let members: Vec<usize> = (0..500)
-        .filter(|&row| sample.treatment[row])
+        .filter(|&row| sample.treatment()[row])
         .take(3)
         .collect();
-    sample.covariates.push(
-        "rare",
-        (0..2500)
-            .map(|row| f64::from(members.contains(&row)))
-            .collect(),
-    );
+    let rare = (0..2500)
+        .map(|row| f64::from(members.contains(&row)))
+        .collect();
+    let sample = changed(&sample, |it| it.covariates.push("rare", rare));
     let fit = run(&sample, &ItrOptions::default());
-    let rare = &fit.coefficients[5];
+    let rare = &fit.fit.coefficients[5];
     assert!(rare.estimate == 0.0 && rare.se.is_none() && rare.flag.is_some());
-    assert!(fit.coefficients[1].p_value.unwrap() < 0.001 && fit.no_effect.p_value.unwrap() < 0.001);
+    assert!(
+        fit.fit.coefficients[1].p_value.unwrap() < 0.001 && fit.no_effect.p_value.unwrap() < 0.001
+    );
     assert!(fit.values.unwrap().rule.se.is_some());
     assert!(
-        fit.warnings
+        fit.fit
+            .doubts
             .iter()
-            .any(|warning| warning.contains("`rare`"))
+            .any(|it| it.to_string().contains("`rare`"))
     );
 }
 
@@ -240,11 +233,11 @@ fn a_rare_group_that_all_got_one_arm_is_flagged_and_the_rest_stands() {
 fn a_group_without_events_or_a_lone_patient_does_not_end_the_analysis() {
     for size in [1, 8] {
         for outcome_model in [OutcomeModel::Aft, OutcomeModel::Cox] {
-            let mut sample = sample();
-            sample.outcomes.event[..size].fill(false);
-            sample
-                .covariates
-                .push("rare", (0..2500).map(|row| f64::from(row < size)).collect());
+            let sample = changed(&sample(), |it| {
+                it.event[..size].fill(false);
+                it.covariates
+                    .push("rare", (0..2500).map(|row| f64::from(row < size)).collect());
+            });
             let fit = run(
                 &sample,
                 &ItrOptions {
@@ -252,11 +245,16 @@ fn a_group_without_events_or_a_lone_patient_does_not_end_the_analysis() {
                     ..ItrOptions::default()
                 },
             );
-            assert!(fit.values.unwrap().rule.se.is_some(), "{:?}", fit.warnings);
             assert!(
-                fit.warnings
+                fit.values.unwrap().rule.se.is_some(),
+                "{:?}",
+                fit.fit.doubts
+            );
+            assert!(
+                fit.fit
+                    .doubts
                     .iter()
-                    .any(|warning| warning.contains("leaves out"))
+                    .any(|it| matches!(it, Doubt::DroppedTerms { .. }))
             );
         }
     }
@@ -264,16 +262,75 @@ fn a_group_without_events_or_a_lone_patient_does_not_end_the_analysis() {
 
 #[test]
 fn unusable_samples_are_refused_with_the_reason() {
-    let refusal = |change: fn(&mut ItrSample, &mut ItrOptions)| {
-        let (mut sample, mut options) = (sample(), ItrOptions::default());
-        change(&mut sample, &mut options);
-        analyse(&sample, &options, StreamKey::new(1)).unwrap_err().0
+    let refusal = |change: fn(&mut Parts, &mut ItrOptions)| {
+        let mut options = ItrOptions::default();
+        let sample = changed(&sample(), |it| change(it, &mut options));
+        analyse(&sample, &options, StreamKey::new(1)).unwrap_err()
     };
-    assert!(refusal(|sample, _| sample.outcomes.event.fill(false)).contains("no events"));
-    assert!(refusal(|sample, _| sample.treatment[..500].fill(true)).contains("both arms"));
-    assert!(refusal(|sample, _| sample.covariates.push("one", vec![1.0; 2500])).contains("`one`"));
-    assert!(refusal(|_, options| options.horizon = Some(1e6)).contains("follow-up"));
+    let says = |error: ItrError, words: &str| assert!(error.to_string().contains(words), "{error}");
+    says(refusal(|it, _| it.event.fill(false)), "no events");
+    says(refusal(|it, _| it.treatment[..500].fill(true)), "both arms");
+    says(
+        refusal(|it, _| it.covariates.push("one", vec![1.0; 2500])),
+        "`one`",
+    );
+    says(
+        refusal(|_, it| it.propensity = Propensity::Known(1.0)),
+        "`propensity`",
+    );
+    says(
+        refusal(|_, it| it.method = Method::named("owl").with("level", 0.3)),
+        "`level` applies only to quantile",
+    );
+    assert!(matches!(
+        refusal(|_, it| it.horizon = Some(1e6)),
+        ItrError::LateHorizon { .. }
+    ));
+    assert!(matches!(
+        refusal(|_, it| it.horizon = Some(1e-6)),
+        ItrError::EarlyHorizon { .. }
+    ));
+    let copy = refusal(|it, _| {
+        it.covariates
+            .push("copy", it.treatment.iter().map(|&a| f64::from(a)).collect())
+    });
+    assert_eq!(
+        copy,
+        ItrError::NoOverlap {
+            covariate: Some("copy".into())
+        }
+    );
+}
+
+#[test]
+fn the_horizon_stops_where_an_arms_follow_up_does() {
+    let sample = changed(&sample(), |it| {
+        for row in (0..500).filter(|&row| !it.treatment[row]) {
+            it.event[row] &= it.time[row] < 1.5;
+            it.time[row] = it.time[row].min(1.5);
+        }
+    });
+    assert_eq!(
+        run(&sample, &trial("dr-logistic")).horizon,
+        Horizon::EndOfArm(1.5, false)
+    );
+}
+
+#[test]
+fn a_wrong_propensity_is_doubted() {
+    let options = ItrOptions {
+        propensity: Propensity::Known(0.3),
+        ..trial("dr-logistic")
+    };
+    let doubts = run(&sample(), &options).fit.doubts;
     assert!(
-        refusal(|_, options| options.propensity = Propensity::Known(1.0)).contains("`propensity`")
+        matches!(
+            doubts[..],
+            [Doubt::ContradictedPropensity {
+                treated_share: Some(_),
+                ..
+            }]
+        ),
+        "{doubts:?}"
     );
 }

@@ -5,7 +5,7 @@ mod reference;
 use reference::{assert_close, column, gbsg, read};
 use survlab_core::{Covariates, StreamKey, sample::Outcomes, standard_normal};
 use survlab_estimate::survival::AftDistribution::{self, Lognormal, Weibull};
-use survlab_estimate::survival::{Aft, AftError, AftFit, KaplanMeier};
+use survlab_estimate::survival::{Aft, AftFit, Fault, KaplanMeier, RegressionError};
 
 #[test]
 #[ignore = "needs the GBSG data"]
@@ -54,7 +54,7 @@ fn curves_and_the_restricted_mean_match_survfit() {
     assert!(time.len() > 500);
     for (row, &time) in time.iter().enumerate() {
         assert_close(censoring.at(time), after[row]);
-        assert_close(censoring.before(time), before[row]);
+        assert_close(censoring.at(f64::next_down(time)), before[row]);
         assert_close(survival.at(time), event[row]);
     }
 }
@@ -63,12 +63,13 @@ fn simulated() -> (Outcomes, Covariates) {
     let mut stream = StreamKey::new(2026).stream();
     let mut draw = || Vec::from_iter((0..80).map(|_| standard_normal(&mut stream)));
     let (x, error, censoring) = (draw(), draw(), draw());
-    let outcomes = Outcomes {
-        time: (0..80)
+    let outcomes = Outcomes::new(
+        (0..80)
             .map(|i| libm::exp((x[i] + error[i]).min(censoring[i])))
             .collect(),
-        event: (0..80).map(|i| x[i] + error[i] <= censoring[i]).collect(),
-    };
+        (0..80).map(|i| x[i] + error[i] <= censoring[i]).collect(),
+    )
+    .unwrap();
     (outcomes, Covariates::new(80).with("x", x))
 }
 
@@ -76,7 +77,7 @@ fn fit(
     outcomes: &Outcomes,
     x: &Covariates,
     distribution: AftDistribution,
-) -> Result<AftFit, AftError> {
+) -> Result<AftFit, RegressionError> {
     Aft::new(outcomes, x, distribution)?.fit()
 }
 
@@ -104,11 +105,13 @@ fn weight_two_equals_a_duplicated_row_from_any_start() {
 
 #[test]
 fn units_change_nothing_even_with_times_of_zero() {
-    let (mut outcomes, covariates) = simulated();
-    outcomes.time[..2].fill(0.0);
-    outcomes.event[..2].copy_from_slice(&[true, false]);
-    let mut seconds = outcomes.clone();
-    seconds.time.iter_mut().for_each(|time| *time *= 3e7);
+    let (outcomes, covariates) = simulated();
+    let (mut time, mut event) = (outcomes.time().to_vec(), outcomes.event().to_vec());
+    time[..2].fill(0.0);
+    event[..2].copy_from_slice(&[true, false]);
+    let outcomes = Outcomes::new(time.clone(), event.clone()).unwrap();
+    time.iter_mut().for_each(|time| *time *= 3e7);
+    let seconds = Outcomes::new(time, event).unwrap();
     let shifted = covariates.columns()[0].iter().map(|x| 1e9 + 1e6 * x);
     let shifted = Covariates::new(80).with("x", shifted.collect());
     for distribution in [Lognormal, Weibull] {
@@ -127,37 +130,31 @@ fn each_kind_of_failure_is_told_apart_and_names_its_variable() {
         .map(|x| 2.0 * x + 1.0)
         .collect();
     let spared = (0..80)
-        .map(|row| f64::from(row < 20 && !outcomes.event[row]))
+        .map(|row| f64::from(row < 20 && !outcomes.event()[row]))
         .collect();
     let collinear = covariates.clone().with("double", double);
     let separated = covariates.clone().with("spared", spared);
     let constant = covariates.clone().with("same", vec![0.1; 80]);
-    let censored = Outcomes {
-        event: vec![false; 80],
-        ..outcomes.clone()
+    let censored = Outcomes::new(outcomes.time().to_vec(), vec![false; 80]).unwrap();
+    let last = |name: &str, fault| {
+        RegressionError::Covariate(covariates.names().len(), name.into(), fault)
     };
-    let one_late_event = Outcomes {
-        time: vec![1.0, 2.0, 3.0],
-        event: vec![false, false, true],
-    };
+    let one_late_event = Outcomes::new(vec![1.0, 2.0, 3.0], vec![false, false, true]).unwrap();
     for distribution in [Lognormal, Weibull] {
         let error = |outcomes, covariates| fit(outcomes, covariates, distribution).unwrap_err();
         assert_eq!(
             error(&outcomes, &collinear),
-            AftError::Collinear("double".into())
+            last("double", Fault::Collinear)
         );
-        assert_eq!(
-            error(&outcomes, &constant),
-            AftError::Collinear("same".into())
-        );
+        assert_eq!(error(&outcomes, &constant), last("same", Fault::Collinear));
         assert_eq!(
             error(&outcomes, &separated),
-            AftError::Diverged("spared".into())
+            last("spared", Fault::Infinite)
         );
-        assert_eq!(error(&censored, &covariates), AftError::NoEvents);
+        assert_eq!(error(&censored, &covariates), RegressionError::NoEvents);
         assert_eq!(
             fit(&one_late_event, &Covariates::new(3), distribution),
-            Err(AftError::ExactFit)
+            Err(RegressionError::ExactFit)
         );
     }
 }

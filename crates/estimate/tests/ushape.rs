@@ -40,10 +40,7 @@ fn observe(seed: u64, subjects: Subjects, index: &[f64], noise: f64) -> UShapeSa
             (time.min(limit), time <= limit)
         })
         .unzip();
-    UShapeSample {
-        outcomes: Outcomes { time, event },
-        subjects,
-    }
+    UShapeSample::new(Outcomes::new(time, event).unwrap(), subjects).unwrap()
 }
 
 fn lines(left_intercept: f64, right_intercept: f64, right_slope: f64) -> Lines {
@@ -129,8 +126,12 @@ fn a_large_sample_recovers_the_index_the_risk_and_the_region() {
 fn both_searches_beat_the_truth_and_their_start_and_report_the_c_of_their_index() {
     for seed in 0..10 {
         let sample = sample(seed, 200, 3.0);
-        let mut concordance = Concordance::new(&sample.outcomes).unwrap();
-        let mut c = |index: &Index| concordance.count(&index.values(&sample.subjects)).c_index();
+        let mut concordance = Concordance::new(sample.outcomes()).unwrap();
+        let mut c = |index: &Index| {
+            concordance
+                .count(&index.values(sample.subjects()))
+                .c_index()
+        };
         for search in [Search::Quick, Search::Thorough] {
             let fit = fit(
                 &sample,
@@ -150,26 +151,38 @@ fn both_searches_beat_the_truth_and_their_start_and_report_the_c_of_their_index(
     }
 }
 
+/// The sample after a change to its times, events and subjects.
+fn changed(
+    sample: &UShapeSample,
+    change: impl FnOnce(&mut Vec<f64>, &mut Vec<bool>, &mut Subjects),
+) -> UShapeSample {
+    let (mut time, mut event) = (
+        sample.outcomes().time().to_vec(),
+        sample.outcomes().event().to_vec(),
+    );
+    let mut subjects = sample.subjects().clone();
+    change(&mut time, &mut event, &mut subjects);
+    UShapeSample::new(Outcomes::new(time, event).unwrap(), subjects).unwrap()
+}
+
 #[test]
 fn the_critical_point_and_its_delta_interval_follow_a_change_of_units() {
-    let (mut sample, mut questions) = (sample(2, 300, 3.0), questions());
+    let (sample, mut questions) = (sample(2, 300, 3.0), questions());
     let options = MceOptions {
         resamples: 10,
         interval: Interval::Delta,
         ..Default::default()
     };
     let before = fit(&sample, &questions, options).unwrap();
-    for subjects in [&mut sample.subjects, &mut questions.at] {
-        subjects
-            .biomarker
-            .iter_mut()
-            .for_each(|x| *x = 1e-6 * (*x + 400.0));
-    }
-    sample
-        .outcomes
-        .time
-        .iter_mut()
-        .for_each(|time| *time *= 365.0);
+    let sample = changed(&sample, |time, _, subjects| {
+        for subjects in [subjects, &mut questions.at] {
+            subjects
+                .biomarker
+                .iter_mut()
+                .for_each(|x| *x = 1e-6 * (*x + 400.0));
+        }
+        time.iter_mut().for_each(|time| *time *= 365.0);
+    });
     let after = fit(&sample, &questions, options).unwrap();
     let (before, after) = (&before.estimates[0], &after.estimates[0]);
     assert_close(after.estimate * 1e6 - 400.0, before.estimate);
@@ -229,7 +242,7 @@ fn two_groups(rows: usize) -> UShapeSample {
 #[test]
 fn each_subgroup_gets_its_own_critical_point_and_a_shared_covariate_moves_neither() {
     let sample = two_groups(3000);
-    let fit = fit(&sample, &at_first(&sample.subjects), MceOptions::default()).unwrap();
+    let fit = fit(&sample, &at_first(sample.subjects()), MceOptions::default()).unwrap();
     let expected = [
         ("critical_point:f", 0.0, 0.2),
         ("critical_point:m", 2.0, 0.2),
@@ -239,7 +252,7 @@ fn each_subgroup_gets_its_own_critical_point_and_a_shared_covariate_moves_neithe
         ("shared:z1", 1.5, 0.15),
     ];
     assert_near(&fit.estimates, &expected);
-    let points = fit.index.critical_points(&sample.subjects);
+    let points = fit.index.critical_points(sample.subjects());
     assert!((points[0] - points[2]).abs() < 1e-12 && (points[1] - points[3]).abs() < 1e-12);
 }
 
@@ -265,14 +278,14 @@ fn monotone_and_unrelated_biomarkers_are_fitted_but_seldom_pass_the_screen() {
 
 #[test]
 fn one_wild_biomarker_value_changes_neither_the_verdict_nor_the_estimates() {
-    let mut sample = sample(8, 1000, 3.0);
+    let sample = sample(8, 1000, 3.0);
     let options = MceOptions {
         resamples: 5,
         ..Default::default()
     };
     let clean = fit(&sample, &questions(), options).unwrap().estimates;
     for wild in [-9999.0, 1e9] {
-        sample.subjects.biomarker[3] = wild;
+        let sample = changed(&sample, |_, _, it| it.biomarker[3] = wild);
         let fit = fit(&sample, &questions(), options).unwrap();
         assert!(fit.screens[0].supported());
         for (estimate, clean) in fit.estimates.iter().zip(&clean) {
@@ -291,11 +304,13 @@ fn a_coarse_biomarker_leaves_a_wide_set_of_maximisers() {
         let index: Vec<f64> = x.iter().map(|x| (-x).max(2.0 * x)).collect();
         let recorded = x.iter().map(|x| (x / step).round() * step).collect();
         let sample = observe(5, Subjects::new("x", recorded), &index, 3.0);
-        let options = MceOptions {
-            flat_top: true,
-            ..Default::default()
-        };
-        let fit = fit(&sample, &at_first(&sample.subjects), options).unwrap();
+        let fit = Mce::fit_with_flat_top(
+            &sample,
+            &at_first(sample.subjects()),
+            &MceOptions::default(),
+            StreamKey::new(2026),
+        )
+        .unwrap();
         let (low, high) = fit.flat_top[0];
         assert!((low..=high).contains(&fit.estimates[0].estimate));
         high - low
@@ -331,49 +346,45 @@ fn a_region_may_be_empty_or_open_and_a_late_time_has_no_answer() {
 
 #[test]
 fn samples_that_identify_nothing_are_refused_with_the_cause() {
-    let questions = at_first(&two_groups(100).subjects);
-    let refusal = |spoil: fn(&mut UShapeSample)| {
-        let mut sample = two_groups(100);
-        spoil(&mut sample);
+    let questions = at_first(two_groups(100).subjects());
+    let refusal = |spoil: fn(&mut Vec<bool>, &mut Subjects)| {
+        let sample = changed(&two_groups(100), |_, event, subjects| {
+            spoil(event, subjects)
+        });
         fit(&sample, &questions, MceOptions::default())
             .unwrap_err()
             .0
     };
-    assert!(
-        refusal(|it| it.subjects.biomarker.fill(2.0)).starts_with("the biomarker `x` is constant")
-    );
-    assert!(refusal(|it| it.outcomes.event.fill(false)).starts_with("no pair of subjects"));
+    assert!(refusal(|_, it| it.biomarker.fill(2.0)).starts_with("the biomarker `x` is constant"));
+    assert!(refusal(|event, _| event.fill(false)).starts_with("no pair of subjects"));
     assert_eq!(
-        refusal(|it| it.subjects.subgroups.as_mut().unwrap().member.fill(0)),
+        refusal(|_, it| it.subgroups.as_mut().unwrap().member.fill(0)),
         "subgroup `m` of `sex` is empty"
     );
-    assert_eq!(
-        refusal(|it| it.subjects.left.push("c", vec![1.0; 100])),
-        "the covariate `c` is constant"
+    assert!(
+        refusal(|_, it| it.left.push("c", vec![1.0; 100]))
+            .starts_with("the covariate `c` is constant")
     );
-    let twin = refusal(|it| {
-        it.subjects
-            .right
-            .push("twin", it.subjects.biomarker.clone())
-    });
-    assert!(twin.starts_with("`twin` is collinear"));
+    assert!(
+        refusal(|_, it| it.right.push("twin", it.biomarker.clone()))
+            .contains("`twin` is collinear with `x`")
+    );
 }
 
 #[test]
 fn tiny_and_tied_samples_give_finite_numbers_or_a_reason() {
     for seed in 0..200 {
-        let mut sample = sample(seed, 4 + seed as usize % 12, 3.0);
-        sample
-            .outcomes
-            .time
-            .iter_mut()
-            .for_each(|time| *time = time.round());
+        let sample = sample(seed, 4 + seed as usize % 12, 3.0);
+        let sample = changed(&sample, |time, _, _| {
+            time.iter_mut().for_each(|it| *it = it.round())
+        });
         let options = MceOptions {
             resamples: 3,
-            flat_top: true,
             ..Default::default()
         };
-        if let Ok(fit) = fit(&sample, &questions(), options) {
+        if let Ok(fit) =
+            Mce::fit_with_flat_top(&sample, &questions(), &options, StreamKey::new(seed))
+        {
             assert!(
                 fit.estimates
                     .iter()
@@ -390,11 +401,8 @@ fn the_correctly_specified_cox_models_recover_an_extreme_value_truth() {
     let mut stream = StreamKey::new(7).child("outcomes").stream();
     let time = truth().values(&subjects).into_iter();
     let time = time.map(|h| libm::exp(-h) * survlab_core::standard_exponential(&mut stream));
-    let outcomes = Outcomes {
-        time: time.collect(),
-        event: vec![true; 10_000],
-    };
-    let sample = UShapeSample { outcomes, subjects };
+    let outcomes = Outcomes::new(time.collect(), vec![true; 10_000]).unwrap();
+    let sample = UShapeSample::new(outcomes, subjects).unwrap();
     let risk = -libm::expm1(-0.1 * libm::exp(2.0));
     let questions = Questions {
         survival_time: Some(0.5),
@@ -420,13 +428,14 @@ fn nafld_sample() -> (UShapeSample, serde_json::Value) {
     let mut subjects = Subjects::new("bmi", bmi);
     subjects.shared.push("age", age);
     subjects.shared.push("male", male);
-    (UShapeSample { outcomes, subjects }, expected)
+    (UShapeSample::new(outcomes, subjects).unwrap(), expected)
 }
 
 #[test]
 #[ignore = "needs the NAFLD data"]
 fn the_kernel_curve_of_nafld_matches_weighted_survfit() {
-    let (UShapeSample { outcomes, subjects }, expected) = nafld_sample();
+    let (sample, expected) = nafld_sample();
+    let (outcomes, subjects) = (sample.outcomes().clone(), sample.subjects().clone());
     let index: Vec<f64> = subjects
         .biomarker
         .iter()
@@ -453,7 +462,7 @@ fn the_smooth_cox_models_of_nafld_have_the_minima_that_r_finds() {
             interactions: false,
         };
         let fit = model
-            .fit(&sample, &at_first(&sample.subjects), None)
+            .fit(&sample, &at_first(sample.subjects()), None)
             .unwrap();
         assert_near(&fit.estimates, &[("critical_point", minimum, 1e-3)]);
     }

@@ -87,11 +87,6 @@ impl Censoring {
         (share / times.len() as f64, slope / times.len() as f64)
     }
 
-    /// λ.
-    pub fn rate(self) -> f64 {
-        self.rate
-    }
-
     /// The calibrated constant for reports, if anyone is censored.
     pub fn fact(self) -> Option<Fact> {
         (self.rate > 0.0).then(|| match self.model {
@@ -118,11 +113,8 @@ impl Censoring {
     pub fn observe(event_times: &[f64], censoring_times: &[f64]) -> Result<Outcomes, DesignError> {
         let pairs = event_times.iter().zip(censoring_times);
         let (time, event): (Vec<f64>, _) = pairs.map(|(t, c)| (t.min(*c), t <= c)).unzip();
-        if time.iter().all(|time| time.is_finite()) {
-            return Ok(Outcomes { time, event });
-        }
         let message = "an event time is infinite and not censored; add censoring";
-        Err(DesignError::new("censoring", message))
+        Outcomes::new(time, event).map_err(|_| DesignError::new("censoring", message))
     }
 }
 

@@ -28,7 +28,7 @@ pub struct CureModel {
 }
 
 /// What visits reveal in part.
-struct Subjects {
+struct TrueTimes {
     covariates: Frame,
     origin: Vec<f64>,
     /// X + T; infinite for the cured.
@@ -37,7 +37,7 @@ struct Subjects {
 }
 
 impl CureModel {
-    fn subjects(&self, source: &mut Source, rows: usize) -> Result<Subjects, DesignError> {
+    fn subjects(&self, source: &mut Source, rows: usize) -> Result<TrueTimes, DesignError> {
         let covariates = self.covariates.draw(source, rows)?;
         let log_odds = self.incidence.evaluate(&covariates)?;
         let log_risk = self.latency.evaluate(&covariates)?;
@@ -62,7 +62,7 @@ impl CureModel {
             true => origin[row] + latency[row],
             false => f64::INFINITY,
         };
-        Ok(Subjects {
+        Ok(TrueTimes {
             event: (0..rows).map(event).collect(),
             follow_up: source.draw(&self.follow_up, &covariates)?,
             origin,
@@ -71,7 +71,7 @@ impl CureModel {
     }
 
     /// Visits go on until the origin is seen, and then until the event or the end of follow-up.
-    fn observe(&self, subjects: &Subjects, key: StreamKey) -> Result<CureSample, DesignError> {
+    fn observe(&self, subjects: &TrueTimes, key: StreamKey) -> Result<CureSample, DesignError> {
         let rows = subjects.origin.len();
         // Until a visit closes an interval, its left end is the latest visit. An origin at the
         // first visit is known.
@@ -106,11 +106,9 @@ impl CureModel {
             });
             if attending.is_empty() {
                 let covariates = Covariates::from(&subjects.covariates);
-                return Ok(CureSample {
-                    origin,
-                    event,
-                    covariates,
-                });
+                let sample = CureSample::new(origin, event, covariates);
+                return sample
+                    .map_err(|error| DesignError::new(&self.origin.key, error.to_string()));
             }
         }
         let message = format!("a subject would have over {MOST_VISITS} visits; widen the gaps");
@@ -231,7 +229,7 @@ mod tests {
     fn the_main_design_has_the_shares_of_an_independent_simulation() {
         let design = CureDesign::new(model("", "")).unwrap();
         let sample = design.draw(StreamKey::new(2026), 50_000).unwrap();
-        let pairs = sample.origin.iter().zip(&sample.event);
+        let pairs = sample.origin().iter().zip(sample.event());
         let one_gap = pairs.filter(|(origin, event)| origin == event).count();
         // The logistic function integrates to log(1 + eˣ).
         let [a, b, c, d] = [0.0, -1.0, -0.5, -1.5].map(|x| libm::log1p(libm::exp(x)));
@@ -246,7 +244,7 @@ mod tests {
             let model = model("origin", origins);
             let truth = model.subjects(&mut Source::lattice(), 2000).unwrap();
             let sample = model.observe(&truth, StreamKey::new(1)).unwrap();
-            for (row, (origin, event)) in sample.origin.iter().zip(&sample.event).enumerate() {
+            for (row, (origin, event)) in sample.origin().iter().zip(sample.event()).enumerate() {
                 assert!((origin.left..=origin.right).contains(&truth.origin[row]));
                 assert!((event.left..=event.right).contains(&truth.event[row]));
                 assert_eq!(origin.left == origin.right, truth.origin[row] == 0.0);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use survlab_core::formula::{Formula, FormulaError};
+use survlab_core::sample::SampleError;
 use survlab_core::{Covariates, Failure, Frame};
 
 /// Why a design cannot give data.
@@ -25,6 +26,13 @@ impl DesignError {
             message: message.into(),
             span: None,
         }
+    }
+}
+
+/// Times are checked as they are drawn, so what a sample refuses is a covariate.
+impl From<SampleError> for DesignError {
+    fn from(error: SampleError) -> Self {
+        Self::new("covariates", error.to_string())
     }
 }
 

@@ -55,7 +55,7 @@ impl Roles {
                 .map(|value| values.iter().position(|known| known == value));
             let too_rare =
                 || DesignError::new("subgroups", "a subgroup is too rare to be simulated");
-            Ok(Subgroups {
+            Ok::<_, DesignError>(Subgroups {
                 name: name.clone(),
                 levels: values.iter().map(f64::to_string).collect(),
                 member: member.collect::<Option<_>>().ok_or_else(too_rare)?,

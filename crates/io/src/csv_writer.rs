@@ -1,4 +1,4 @@
-//! CSV for people: it opens in a spreadsheet, in R and in [`Table::read`](crate::Table::read).
+//! CSV for people: it opens in a spreadsheet, in R and in [`DataTable::read`](crate::DataTable::read).
 
 use std::borrow::Cow;
 

@@ -10,4 +10,4 @@ pub use atomic::{UNFINISHED_PREFIX, write_atomically};
 pub use csv_writer::to_csv;
 pub use limited::read_at_most;
 pub use parquet_writer::{Cells, ParquetWriter, RowGroup};
-pub use table::{MOST_BYTES, MOST_COLUMNS, Table, TableColumn, TableError};
+pub use table::{DECODER_THREAD, DataTable, MOST_BYTES, MOST_COLUMNS, TableColumn, TableError};

@@ -4,17 +4,17 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use survlab_core::{Column, Frame};
-use survlab_io::{MOST_COLUMNS, Table, TableError, to_csv};
+use survlab_io::{DataTable, MOST_COLUMNS, TableError, to_csv};
 
-fn read(bytes: impl AsRef<[u8]>) -> Result<Table, TableError> {
-    Table::from_bytes(Path::new("data.csv"), bytes.as_ref().to_vec())
+fn read(bytes: impl AsRef<[u8]>) -> Result<DataTable, TableError> {
+    DataTable::from_bytes(Path::new("data.csv"), bytes.as_ref().to_vec())
 }
 
 fn numbers(text: &str, name: &str) -> Result<Vec<f64>, TableError> {
     read(text)?.column(name)?.numbers()
 }
 
-fn texts(table: &Table, name: &str) -> Vec<String> {
+fn texts(table: &DataTable, name: &str) -> Vec<String> {
     let column = table.column(name).unwrap();
     let cells = (0..table.rows()).map(|row| column.text(row).unwrap_or("?".into()));
     cells.map(String::from).collect()

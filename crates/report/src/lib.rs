@@ -8,7 +8,7 @@ mod plot;
 mod study;
 mod table;
 
-pub use page::Page;
+pub use page::{Page, wrapped};
 pub use plot::{Interval, Panel, Plot};
 pub use study::{files, terminal};
 pub use table::{Cell, Format, Table};

@@ -3,6 +3,9 @@
 use crate::escape::{markdown, xml};
 use crate::{Plot, Table};
 
+/// Paragraphs are wrapped at this many characters.
+const WIDTH: usize = 92;
+
 #[derive(Clone, Debug)]
 enum Block {
     Heading(String),
@@ -48,6 +51,16 @@ impl Page {
         self.blocks.push(Block::Plot { file, plot });
     }
 
+    /// The page for a terminal, without its plots.
+    pub fn text(&self) -> String {
+        let blocks = self.blocks.iter().filter_map(|block| match block {
+            Block::Heading(text) | Block::Paragraph(text) => Some(wrapped(text)),
+            Block::Table(table) => Some(table.text().trim_end().to_owned()),
+            Block::Plot { .. } => None,
+        });
+        blocks.fold(wrapped(&self.title), |text, block| text + "\n\n" + &block) + "\n"
+    }
+
     /// The page as Markdown.
     pub fn markdown(&self) -> String {
         let mut out = format!("# {}\n", markdown(&self.title));
@@ -85,4 +98,20 @@ impl Page {
             body = body,
         )
     }
+}
+
+/// `text` wrapped to the terminal's usual width.
+pub fn wrapped(text: &str) -> String {
+    let (mut wrapped, mut column) = (String::new(), 0);
+    for word in text.replace(char::is_control, " ").split_whitespace() {
+        let length = word.chars().count();
+        if column > 0 {
+            let fits = column + 1 + length <= WIDTH;
+            wrapped.push(if fits { ' ' } else { '\n' });
+            column = if fits { column + 1 } else { 0 };
+        }
+        wrapped += word;
+        column += length;
+    }
+    wrapped
 }

@@ -2,68 +2,34 @@
 
 use std::sync::LazyLock;
 
-use crate::config::{Key, PARAMETERS, Settings};
-use crate::families;
-use crate::family::{Family, Method};
-use crate::simulator::{self, Prepare};
+use survlab_core::options::Key;
+
+use crate::config::{ConfigError, PARAMETERS, Settings};
+use crate::family::{Family, Method, MethodEntry};
+use crate::simulator::{self, Simulator};
+use crate::{families, outside};
+
+/// From a seed, a design, and each method's name and options.
+type Prepare = dyn Fn(u64, &Settings, &[(&str, &Settings)]) -> Result<Box<dyn Simulator>, ConfigError>
+    + Send
+    + Sync;
 
 /// The families, in the order that `survlab methods` lists them.
 pub fn families() -> &'static [FamilyEntry] {
     static FAMILIES: LazyLock<Vec<FamilyEntry>> = LazyLock::new(|| {
         vec![
-            FamilyEntry::of::<families::itr::Itr>(),
-            FamilyEntry::of::<families::cure::Cure>(),
-            FamilyEntry::of::<families::ushape::UShape>(),
-            FamilyEntry::of::<families::trial::Trial>(),
+            FamilyEntry::of(families::itr::methods()),
+            FamilyEntry::of(families::cure::methods()),
+            FamilyEntry::of(families::ushape::methods()),
+            FamilyEntry::of(families::trial::methods()),
             #[cfg(test)]
-            FamilyEntry::of::<families::example::Example>(),
+            FamilyEntry::of(families::example::methods()),
         ]
     });
     &FAMILIES
 }
 
-/// Every method that the family `F` can run.
-pub(crate) fn methods_of<F: Family>() -> Vec<Method<F>> {
-    let outside = crate::outside::methods();
-    F::methods().into_iter().chain(outside).collect()
-}
-
-/// A method's description.
-#[derive(Clone, Debug)]
-pub struct MethodEntry {
-    /// Its name in a config.
-    pub name: &'static str,
-    /// What it is, in one sentence.
-    pub about: &'static str,
-    /// Its options.
-    pub options: Vec<Key>,
-    /// Its numerics version. Raise it when the same sample and options give other bits, so
-    /// that stored results are computed again.
-    pub version: u32,
-    /// Design keys that cannot change its results. Scenarios that differ only in these share
-    /// its fits, so the keys must be [`Key::sharing_streams`].
-    pub ignores: &'static [&'static str],
-    /// The command that it starts, if it is another program. `survlab check` shows the
-    /// command, and does not run it.
-    pub(crate) command: Option<fn(&Settings) -> String>,
-}
-
-impl MethodEntry {
-    /// A method at numerics version 1 that depends on the whole design.
-    pub(crate) fn new(name: &'static str, about: &'static str, options: &[Key]) -> Self {
-        Self {
-            name,
-            about,
-            options: options.to_vec(),
-            version: 1,
-            ignores: &[],
-            command: None,
-        }
-    }
-}
-
 /// A family's description.
-#[derive(Debug)]
 pub struct FamilyEntry {
     /// The value of `family` in a config.
     pub name: &'static str,
@@ -75,18 +41,21 @@ pub struct FamilyEntry {
     pub methods: Vec<MethodEntry>,
     /// The numerics version of its samples, truths and scores.
     pub version: u32,
-    pub(crate) prepare: Prepare,
+    pub(crate) prepare: Box<Prepare>,
 }
 
 impl FamilyEntry {
-    pub(crate) fn of<F: Family>() -> Self {
+    fn of<F: Family>(mut methods: Vec<Method<F>>) -> Self {
+        methods.extend(outside::methods());
         Self {
             name: F::NAME,
             about: F::ABOUT,
             keys: [F::KEYS, &[PARAMETERS]].concat(),
-            methods: methods_of::<F>().into_iter().map(|it| it.entry).collect(),
+            methods: methods.iter().map(|it| it.entry.clone()).collect(),
             version: F::VERSION,
-            prepare: simulator::prepare::<F>,
+            prepare: Box::new(move |seed, design, chosen| {
+                simulator::prepare(&methods, seed, design, chosen)
+            }),
         }
     }
 

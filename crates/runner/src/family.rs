@@ -4,19 +4,15 @@ use std::cell::Cell;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
+use survlab_core::Choice;
+use survlab_core::options::{Given, Key, Options, Value};
 use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey};
 
-use crate::catalogue::MethodEntry;
-use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::config::{ConfigError, Settings};
 
-/// The option that `--resamples` sets.
-pub(crate) const RESAMPLES: Key = Key::new(
-    "resamples",
-    Kind::Count(0, 100_000),
-    "Refits on resampled data, for standard errors and intervals; 0 for none.",
-)
-.default("0");
+/// The option that `--resamples` sets. It is no part of a fit's stream, so it changes no estimate.
+pub(crate) const RESAMPLES: &str = "resamples";
 
 /// A kind of simulation design. A value of the type is one scenario, ready to draw from.
 pub(crate) trait Family: Sized + Send + Sync + 'static {
@@ -33,9 +29,6 @@ pub(crate) trait Family: Sized + Send + Sync + 'static {
     const VERSION: u32;
     /// The keys of `[design]`.
     const KEYS: &'static [Key];
-
-    /// The catalogue of its methods.
-    fn methods() -> Vec<Method<Self>>;
 
     /// Validates and calibrates a scenario. This runs more than once, so keep it to milliseconds.
     fn new(design: &Settings) -> Result<Self, ConfigError>;
@@ -117,11 +110,57 @@ pub(crate) type Fitter<F> = Box<
     dyn Fn(&<F as Family>::Sample, &Covariates, StreamKey) -> Result<Fit, Failure> + Send + Sync,
 >;
 
+/// A fitter, or why the options give none.
+pub(crate) type Built<F> = Result<Fitter<F>, ConfigError>;
+
+/// A method's description.
+#[derive(Clone, Debug)]
+pub struct MethodEntry {
+    /// Its name in a config.
+    pub name: &'static str,
+    /// What it is, in one sentence.
+    pub about: &'static str,
+    /// Its options.
+    pub options: Vec<Key>,
+    /// Its numerics version. Raise it when the same sample and options give other bits, so
+    /// that stored results are computed again.
+    pub version: u32,
+    /// Design keys that cannot change its results. Scenarios that differ only in these share
+    /// its fits, so the keys must be [`Key::sharing_streams`].
+    pub ignores: &'static [&'static str],
+    /// The command that it starts, if it is another program. `survlab check` shows the
+    /// command, and does not run it.
+    pub(crate) command: Option<fn(&Settings) -> String>,
+}
+
+impl MethodEntry {
+    /// A method that depends on the whole design. An option `method` is left to its name.
+    pub(crate) fn new(
+        name: &'static str,
+        version: u32,
+        about: &'static str,
+        options: &[Key],
+    ) -> Self {
+        Self {
+            name,
+            about,
+            options: options
+                .iter()
+                .filter(|key| key.name != "method")
+                .copied()
+                .collect(),
+            version,
+            ignores: &[],
+            command: None,
+        }
+    }
+}
+
 /// A line of a family's catalogue.
 pub(crate) struct Method<F: Family> {
     pub entry: MethodEntry,
     /// Turns options into a fitter, or refuses them. It runs for each scenario, more than once.
-    pub build: fn(&Setup<'_, F>) -> Result<Fitter<F>, ConfigError>,
+    pub build: fn(&Setup<'_, F>) -> Built<F>,
 }
 
 /// How a fitter says that it cannot run at all, as when its interpreter is missing. Unlike a
@@ -143,6 +182,8 @@ impl Halt {
 
 /// What a method is built from.
 pub(crate) struct Setup<'a, F> {
+    /// The method's name in the catalogue.
+    pub name: &'a str,
     pub options: &'a Settings,
     design: &'a Settings,
     scenario: &'a F,
@@ -151,14 +192,32 @@ pub(crate) struct Setup<'a, F> {
 }
 
 impl<'a, F> Setup<'a, F> {
-    pub fn new(options: &'a Settings, design: &'a Settings, scenario: &'a F) -> Self {
+    pub fn new(
+        name: &'a str,
+        options: &'a Settings,
+        design: &'a Settings,
+        scenario: &'a F,
+    ) -> Self {
         Self {
+            name,
             options,
             design,
             scenario,
             is_oracle: Cell::new(false),
             halt: Halt::default(),
         }
+    }
+
+    /// The options that are set, with the method's name as `method`.
+    pub fn given(&self) -> Given {
+        let mut given = self.options.given();
+        given.insert("method".into(), Value::Text(self.name.to_owned()));
+        given
+    }
+
+    /// Those of them that are fields of `O`.
+    pub fn read<O: Options>(&self) -> Result<O, ConfigError> {
+        O::read(&self.given()).map_err(self.options.refuse())
     }
 
     /// The design's settings, for what an analyst would know, such as the time of interest.

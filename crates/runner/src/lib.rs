@@ -4,7 +4,7 @@
 //! lacks of that plan, and [`write_results`] turns the folder's chunks into tables.
 
 pub mod catalogue;
-pub mod config;
+mod config;
 mod error;
 mod execute;
 mod families;
@@ -16,14 +16,17 @@ mod results;
 mod schema;
 mod simulator;
 mod store;
+mod study;
 
-pub use config::{Overrides, Study};
+pub use config::report::ReportOptions;
 pub use error::Error;
 pub use execute::{
     Observer, Replay, RunCounts, ScenarioStatus, Shard, replay, run, seconds_per_replication,
     status,
 };
+pub use family::MethodEntry;
 pub use plan::{Plan, Target};
 pub use results::{write_results, write_summary};
 pub use schema::schema;
 pub use store::{FORMAT_VERSION, Folder, Ranges};
+pub use study::{MOST_REPLICATIONS, Overrides, Study};

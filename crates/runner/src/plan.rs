@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use survlab_core::summary::{Figure, Level, Measure, MethodInfo, ScenarioSummary, StudySummary};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::config::{Settings, factor_keys, factor_name};
+use crate::config::Settings;
+use crate::config::grid::{factor_keys, factor_name};
 use crate::family::Estimand;
 use crate::simulator::Simulator;
 use crate::store::CellKey;
@@ -148,7 +149,8 @@ impl Study {
 
     pub(crate) fn simulator(&self, scenario: usize) -> Result<Box<dyn Simulator>, Error> {
         let design = &self.scenarios[scenario].design;
-        (self.family.prepare)(self, design).map_err(|error| self.show(&error))
+        let chosen = Vec::from_iter(self.methods.iter().map(|it| (it.entry.name, &it.options)));
+        (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
     }
 
     pub(crate) fn cells(&self, scenario: usize) -> Vec<CellKey> {

@@ -3,9 +3,12 @@
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use serde_json::{Map, Value, json};
+use survlab_core::options::{Key, Kind, Options, Presence};
 
-use crate::catalogue::{FamilyEntry, MethodEntry, families};
-use crate::config::{Key, Kind, Presence, REPORT_KEYS, STUDY_KEYS};
+use crate::catalogue::{FamilyEntry, families};
+use crate::config::report::ReportOptions;
+use crate::family::MethodEntry;
+use crate::study::study_keys;
 
 /// Whether a list of values makes a grid axis.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +20,7 @@ enum Lists {
 /// A draft 7 schema, for completion and hints in editors. It knows each key's kind and range,
 /// but not formulas, files or what keys need of each other.
 pub fn schema() -> Value {
-    let mut properties = properties(&STUDY_KEYS, Lists::Refused);
+    let mut properties = properties(&study_keys(), Lists::Refused);
     let names: Vec<&str> = families().iter().map(|family| family.name).collect();
     let structure = json!({
         "design": {
@@ -32,7 +35,7 @@ pub fn schema() -> Value {
             "minItems": 1,
         },
         "methods": { "description": "The methods, each under its label.", "type": "object" },
-        "report": closed(self::properties(&REPORT_KEYS, Lists::Refused), json!({})),
+        "report": closed(self::properties(ReportOptions::keys(), Lists::Refused), json!({})),
     });
     properties.extend(entries(structure));
     let mut definitions = Map::new();
@@ -181,7 +184,8 @@ fn value(kind: Kind) -> Value {
         }
         Kind::Flag => json!({ "type": "boolean" }),
         Kind::Choice(words) => json!({ "enum": words }),
-        Kind::Text | Kind::File => json!({ "type": "string" }),
+        Kind::Either(first, second) => json!({ "anyOf": [value(*first), value(*second)] }),
+        Kind::Text | Kind::Form(_) | Kind::File => json!({ "type": "string" }),
         Kind::Formula => json!({ "type": ["string", "number"] }),
         Kind::Scalar => json!({ "type": ["string", "number", "boolean"] }),
         Kind::List(item) => json!({ "anyOf": [list(value(*item), 0), value(*item)] }),

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use survlab_core::summary::{Fact, Record, Status};
 use survlab_core::{Estimate, Failure, Fit, Frame, StreamKey};
 
-use crate::Study;
-use crate::catalogue::methods_of;
 use crate::config::{ConfigError, Settings};
-use crate::family::{Draw, Estimand, Family, Fitter, Halt, Score, Setup};
+use crate::family::{Draw, Estimand, Family, Fitter, Halt, Method, RESAMPLES, Score, Setup};
 
 /// What one method gave in one replication. Chunks number the names, to save space.
 ///
@@ -31,6 +29,8 @@ pub(crate) struct Overview {
     pub estimands: Vec<Estimand>,
     /// For each method, whether it was given the truth.
     pub oracles: Vec<bool>,
+    /// For each method, the stream whose children are those of its fits.
+    pub streams: Vec<StreamKey>,
 }
 
 pub(crate) trait Simulator: Send + Sync {
@@ -44,8 +44,6 @@ pub(crate) trait Simulator: Send + Sync {
     fn frame(&self, rep: u32) -> Result<Frame, Failure>;
 }
 
-pub(crate) type Prepare = fn(&Study, &Settings) -> Result<Box<dyn Simulator>, ConfigError>;
-
 struct Prepared<F: Family> {
     scenario: F,
     estimands: Vec<Estimand>,
@@ -55,29 +53,29 @@ struct Prepared<F: Family> {
     halts: Vec<Halt>,
 }
 
+/// `chosen` are methods of the `catalogue`, by name, with their options.
 pub(crate) fn prepare<F: Family>(
-    study: &Study,
+    catalogue: &[Method<F>],
+    seed: u64,
     design: &Settings,
+    chosen: &[(&str, &Settings)],
 ) -> Result<Box<dyn Simulator>, ConfigError> {
     let scenario = F::new(design)?;
     let unseeded = F::KEYS.iter().filter(|key| !key.seeds_streams);
     let unseeded: Vec<&str> = unseeded.map(|key| key.name).collect();
-    let root = StreamKey::new(study.seed)
+    let root = StreamKey::new(seed)
         .child(F::NAME)
         .child(&design.canonical(&unseeded));
 
-    let catalogue = methods_of::<F>();
     let (mut methods, mut oracles, mut halts) = (Vec::new(), Vec::new(), Vec::new());
-    for choice in &study.methods {
-        let method = catalogue
-            .iter()
-            .find(|it| it.entry.name == choice.entry.name);
+    for &(name, options) in chosen {
+        let method = catalogue.iter().find(|it| it.entry.name == name);
         let build = method.expect("a choice comes from the catalogue").build;
-        let setup = Setup::new(&choice.options, design, &scenario);
-        let streams = root.child("method").child(choice.entry.name);
+        let setup = Setup::new(name, options, design, &scenario);
+        let streams = root.child("method").child(name);
         methods.push((
             build(&setup)?,
-            streams.child(&choice.options.canonical(&[])),
+            streams.child(&options.canonical(&[RESAMPLES])),
         ));
         oracles.push(setup.is_oracle());
         halts.push(setup.halt());
@@ -98,6 +96,7 @@ impl<F: Family> Simulator for Prepared<F> {
             facts: self.scenario.facts(),
             estimands: self.estimands.clone(),
             oracles: self.oracles.clone(),
+            streams: self.methods.iter().map(|method| method.1).collect(),
         }
     }
 

@@ -1,53 +1,116 @@
-//! The arguments that every `fit` takes.
+//! What every fit does around its analysis: its table, its folder, and what it prints.
 
 use std::path::{Path, PathBuf};
 
-use serde::{Serialize, Serializer};
-use survlab_core::StreamKey;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use survlab_analyse::{DataTable, Findings, Request, TableError};
+use survlab_core::options::{Given, OptionType};
+use survlab_core::{DEFAULT_SEED, StreamKey};
 
-/// Flatten this into a subcommand's arguments. What is serialised defines the analysis.
-#[derive(Debug, clap::Args, Serialize)]
+use super::folder::{OutFolder, RECORD};
+use crate::error::Error;
+use crate::output::{message, print, warn};
+
+/// The version of the JSON's layout.
+const FORMAT: u32 = 1;
+/// Beyond this many rows times resamples a fit takes long enough to say why.
+const NOTICEABLE_WORK: usize = 2_000_000;
+
+/// The arguments that every fit takes.
+#[derive(Debug, clap::Args)]
 pub struct CommonArgs {
     /// The table: CSV, TSV, space-separated or Parquet
-    #[serde(serialize_with = "file_name")]
-    pub data: PathBuf,
+    data: PathBuf,
     /// Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'
     #[arg(long = "where", value_name = "FORMULA", allow_hyphen_values = true)]
-    #[serde(rename = "where")]
-    pub filter: Option<String>,
-    /// Resamples for intervals; 0 for none
-    #[arg(long, value_name = "B", value_parser = clap::value_parser!(u32).range(..=100_000))]
-    resamples: Option<u32>,
-    /// The seed of everything random
-    #[arg(long, value_name = "S", default_value_t = 2026)]
-    seed: u64,
+    filter: Option<String>,
+    /// The seed of everything random: a number, or the stream that `survlab replay` prints
+    #[arg(long, value_name = "S", default_value_t = DEFAULT_SEED.to_string())]
+    seed: String,
     /// Write the results, with tables and plots, to this folder
     #[arg(long, value_name = "DIR")]
-    #[serde(skip)]
-    pub out: Option<PathBuf>,
+    out: Option<PathBuf>,
     /// Let --out replace the files of another analysis
     #[arg(long, requires = "out")]
-    #[serde(skip)]
-    pub replace: bool,
+    replace: bool,
     /// Print the results as JSON
     #[arg(long)]
-    #[serde(skip)]
-    pub json: bool,
+    json: bool,
 }
 
 impl CommonArgs {
-    /// `--resamples`, or this fit's default.
-    pub fn resamples_or(&self, default: usize) -> usize {
-        self.resamples.map_or(default, |count| count as usize)
-    }
+    /// Runs the analysis called `fit`, which `values` define. An `--out` that holds another is
+    /// refused before any work. `files` says what `--out` would add.
+    pub fn run<T: Serialize>(
+        self,
+        (fit, files): (&str, &str),
+        values: &[Given],
+        analyse: impl FnOnce(&DataTable, &Request) -> Result<Findings<T>, TableError>,
+    ) -> Result<(), Error> {
+        let key: StreamKey = self
+            .seed
+            .parse()
+            .map_err(|_| Error::Input("--seed must be a whole number of at least 0".into()))?;
+        let seed = self
+            .seed
+            .parse::<u64>()
+            .map_or(json!(self.seed), Value::from);
+        let mut options =
+            json!({ "data": file_name(&self.data), "where": self.filter, "seed": seed });
+        for (name, value) in values.iter().flatten() {
+            options[name] = json!(value);
+        }
+        let mut record = fields(
+            json!({ "format": FORMAT, "survlab": env!("CARGO_PKG_VERSION"), "fit": fit, "options": options }),
+        );
+        let open = |path| OutFolder::open(path, &self.data, self.replace, &record);
+        let folder = self.out.as_deref().map(open).transpose()?;
 
-    /// The root of the fit's random streams.
-    pub fn key(&self) -> StreamKey {
-        StreamKey::new(self.seed)
+        let table = DataTable::read(&self.data)?;
+        let resamples = values
+            .iter()
+            .find_map(|it| usize::from_value(it.get("resamples")?));
+        if let Some(count) = resamples.filter(|count| table.rows() * count > NOTICEABLE_WORK) {
+            message(&format!(
+                "Refitting {count} resamples; --resamples 0 skips them."
+            ));
+        }
+        let mut findings = analyse(
+            &table,
+            &Request {
+                filter: self.filter,
+                key,
+                with_files: folder.is_some(),
+            },
+        )?;
+        record.extend(fields(json!(findings)));
+        let printed = match self.json {
+            true => print(&format!("{:#}\n", json!(record))),
+            false => print(&findings.page.text()),
+        };
+        warn(&findings.warnings);
+        if let Some(folder) = folder {
+            record.insert(
+                "files".into(),
+                findings.files.iter().map(|file| json!(file.0)).collect(),
+            );
+            findings
+                .files
+                .push((RECORD.into(), format!("{:#}\n", json!(record))));
+            folder.write(&findings.files)?;
+        } else if !self.json {
+            message(&format!("Add --out DIR for {files}."));
+        }
+        printed
     }
 }
 
 /// Results should not reveal, or depend on, the folder that the data were in.
-pub fn file_name<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&path.file_name().unwrap_or_default().to_string_lossy())
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
+}
+
+fn fields(object: Value) -> Map<String, Value> {
+    serde_json::from_value(object).expect("it is written as an object")
 }

@@ -4,17 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
-use survlab_io::write_atomically;
+use survlab_report::wrapped;
 
-use super::text::wrapped;
 use crate::error::Error;
-use crate::output::message;
+use crate::output::{message, write_file};
 
 /// The file that says which analysis a folder holds, and lists its other files.
 pub const RECORD: &str = "fit.json";
 
 #[derive(Debug)]
-pub struct Folder {
+pub struct OutFolder {
     path: PathBuf,
     input: PathBuf,
     replace: bool,
@@ -22,7 +21,7 @@ pub struct Folder {
     earlier: Vec<PathBuf>,
 }
 
-impl Folder {
+impl OutFolder {
     /// Checks that the folder holds no analysis whose record differs from `analysis`.
     pub fn open(
         path: &Path,
@@ -99,11 +98,6 @@ pub fn check_target(
     Err(Error::Input(format!(
         "nothing was written: {path} {problem}"
     )))
-}
-
-pub fn write_file(path: &Path, content: &str) -> Result<(), Error> {
-    write_atomically(path, content.as_bytes())
-        .map_err(|error| Error::Failure(format!("cannot write {}: {error}", path.display())))
 }
 
 fn is_same_file(first: &Path, second: &Path) -> bool {

@@ -1,46 +1,175 @@
-//! Estimators on a user's own table. The files here are what every fit shares, and each folder
-//! is one command.
+//! The commands that apply an estimator to a user's own table. `survlab-analyse` does the work.
 
-mod coding;
-mod columns;
 mod common;
-mod condition;
-mod cure;
 mod folder;
-mod indicator;
-mod itr;
-mod levels;
-mod metabric;
-mod output;
-mod rank;
-mod selection;
-mod text;
-mod ushape;
-mod word;
+mod predict;
 
-pub use itr::Predict;
-pub use metabric::Metabric;
+use std::path::PathBuf;
+
+use survlab_analyse::DataTable;
+use survlab_analyse::cure::{self, CureRoles};
+use survlab_analyse::itr::{self, ItrRoles};
+use survlab_analyse::metabric::{self, MetabricOptions};
+use survlab_analyse::ushape::{self, UShapeRoles};
+use survlab_core::options::{Given, Key, Options, Value};
+use survlab_estimate::cure::CureOptions;
+use survlab_estimate::itr::{ItrOptions, learner_keys, method_key};
+use survlab_estimate::ushape::MceOptions;
 
 use crate::error::Error;
+use crate::flags::{Declared, Flags};
+use common::{CommonArgs, file_name};
+pub use predict::Predict;
 
-// Parsed once, so the variants' sizes do not matter.
-#[allow(clippy::large_enum_variant)]
+const COLUMNS: &str = "The data";
+const METHOD: &str = "The method";
+
+/// A study measures estimates, so it resamples only when asked. A report on patients needs
+/// intervals: these are the resamples of `fit itr` and `fit ushape`.
+const ITR_RESAMPLES: &str = "200";
+const USHAPE_RESAMPLES: &str = "500";
+
 #[derive(clap::Subcommand)]
 pub enum Fit {
     /// Learn whom to treat, from censored and partly labelled data
-    Itr(itr::FitItr),
+    Itr(Arguments<ItrRoles>),
     /// Fit a mixture cure Cox model, when origin and event are known only to intervals
-    Cure(cure::FitCure),
+    Cure {
+        #[command(flatten)]
+        arguments: Arguments<CureRoles>,
+        /// A table of covariate values at which to give cure fractions and curves
+        #[arg(long, value_name = "FILE")]
+        patterns: Option<PathBuf>,
+    },
     /// Find the biomarker value of lowest risk, if the data support a U shape
-    Ushape(ushape::FitUShape),
+    Ushape(Arguments<UShapeRoles>),
+}
+
+#[derive(clap::Args)]
+pub struct Arguments<D: Declared> {
+    #[command(flatten)]
+    common: CommonArgs,
+    #[command(flatten)]
+    flags: Flags<D>,
+}
+
+impl Declared for ItrRoles {
+    fn headings() -> Vec<(&'static str, Vec<Key>)> {
+        let shared = resampling(
+            &[&[method_key()], &ItrOptions::keys()[1..]].concat(),
+            ITR_RESAMPLES,
+        );
+        let own = (
+            "Options of some methods; `survlab methods NAME` lists each one's",
+            learner_keys(),
+        );
+        vec![(COLUMNS, Self::keys().to_vec()), (METHOD, shared), own]
+    }
+}
+
+impl Declared for UShapeRoles {
+    fn headings() -> Vec<(&'static str, Vec<Key>)> {
+        vec![
+            (COLUMNS, Self::keys().to_vec()),
+            (METHOD, resampling(MceOptions::keys(), USHAPE_RESAMPLES)),
+        ]
+    }
+}
+
+impl Declared for CureRoles {
+    fn headings() -> Vec<(&'static str, Vec<Key>)> {
+        vec![
+            (COLUMNS, Self::keys().to_vec()),
+            (METHOD, CureOptions::keys().to_vec()),
+        ]
+    }
+}
+
+impl Declared for MetabricOptions {
+    fn headings() -> Vec<(&'static str, Vec<Key>)> {
+        vec![(METHOD, Self::keys().to_vec())]
+    }
+}
+
+fn resampling(keys: &[Key], resamples: &'static str) -> Vec<Key> {
+    keys.iter()
+        .map(|key| {
+            if key.name == "resamples" {
+                key.default(resamples)
+            } else {
+                *key
+            }
+        })
+        .collect()
+}
+
+/// The roles among `given`, and the rest with this many `resamples` unless it has its own.
+fn split<R: Options>(mut given: Given, resamples: &str) -> Result<(R, Given), Error> {
+    let roles = R::read(&given)?;
+    given.retain(|name, _| R::keys().iter().all(|key| key.name != name));
+    given
+        .entry("resamples".into())
+        .or_insert(Value::Text(resamples.into()));
+    Ok((roles, given))
 }
 
 impl Fit {
     pub fn execute(self) -> Result<(), Error> {
         match self {
-            Self::Itr(command) => command.execute(),
-            Self::Cure(command) => command.execute(),
-            Self::Ushape(command) => command.execute(),
+            Self::Itr(Arguments { common, flags }) => {
+                let (roles, given) = split::<ItrRoles>(flags.0, ITR_RESAMPLES)?;
+                let options = ItrOptions::with_method(&given)?;
+                options.entry()?;
+                let values = [
+                    roles.values(),
+                    options.values(),
+                    options.method.options.clone(),
+                ];
+                let files = "each patient's recommendation, the plots and the saved rule";
+                common.run(("itr", files), &values, |table, request| {
+                    itr::fit(table, &roles, &options, request)
+                })
+            }
+            Self::Ushape(Arguments { common, flags }) => {
+                let (roles, given) = split::<UShapeRoles>(flags.0, USHAPE_RESAMPLES)?;
+                let options = MceOptions::read(&given)?;
+                let values = [roles.values(), options.values()];
+                common.run(
+                    ("ushape", "the plot of the risk curve"),
+                    &values,
+                    |table, request| ushape::fit(table, &roles, &options, request),
+                )
+            }
+            Self::Cure {
+                arguments: Arguments { common, flags },
+                patterns,
+            } => {
+                let (roles, options) = (CureRoles::read(&flags.0)?, CureOptions::read(&flags.0)?);
+                options.check_all()?;
+                let named = patterns
+                    .iter()
+                    .map(|path| ("patterns".into(), Value::Text(file_name(path))));
+                let values = [roles.values(), options.values(), named.collect()];
+                common.run(
+                    ("cure", "the survival curves"),
+                    &values,
+                    |table, request| {
+                        let patterns = patterns.as_deref().map(DataTable::read).transpose()?;
+                        cure::fit(table, &roles, patterns.as_ref(), &options, request)
+                    },
+                )
+            }
         }
+    }
+}
+
+impl Arguments<MetabricOptions> {
+    pub fn execute(self) -> Result<(), Error> {
+        let options = MetabricOptions::read(&self.flags.0)?;
+        self.common.run(
+            ("metabric", "the plots"),
+            &[options.values()],
+            |table, request| metabric::fit(table, &options, request),
+        )
     }
 }

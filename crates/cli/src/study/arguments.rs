@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use survlab_core::summary::{Level, StudySummary};
 use survlab_report::{Cell, Table};
-use survlab_runner::config::MOST_REPLICATIONS;
+use survlab_runner::MOST_REPLICATIONS;
 use survlab_runner::{Overrides, Study};
 
 use crate::error::Error;

@@ -1,8 +1,8 @@
 //! `survlab methods`.
 
+use survlab_core::options::{Key, Presence};
 use survlab_core::suggest;
 use survlab_runner::catalogue::{self, FamilyEntry};
-use survlab_runner::config::{Key, Presence};
 
 use crate::error::Error;
 use crate::output;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use survlab_core::suggest;
 use survlab_core::summary::{MethodInfo, Record};
 use survlab_report::{Cell, Format, Table};
-use survlab_runner::config::MOST_REPLICATIONS;
+use survlab_runner::MOST_REPLICATIONS;
 
 use super::arguments::{StudyArguments, find_scenario};
 use crate::error::Error;
@@ -56,7 +56,10 @@ impl Replay {
         if let Some(path) = self.data {
             let data = replay.data.map_err(|failure| Error::Failure(failure.0))?;
             output::write_new(&path, &survlab_io::to_csv(&data))?;
-            output::message(&format!("wrote {}", path.display()));
+            let (path, key) = (path.display(), replay.key);
+            output::message(&format!(
+                "wrote {path}; to repeat this fit on it, give `survlab fit` --seed {key}"
+            ));
         }
         Ok(())
     }

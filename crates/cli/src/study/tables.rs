@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use survlab_core::Choice;
 use survlab_core::summary::{Figure, Measure, ScenarioSummary, StudySummary};
 use survlab_runner::{Folder, Observer, Target};
 

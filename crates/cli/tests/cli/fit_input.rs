@@ -95,7 +95,7 @@ fn a_covariate_that_adds_nothing_is_named() {
     assert_refused(
         SMALL,
         &adding("site,twice"),
-        &["`twice` is collinear with `x` on"],
+        &["`twice` is collinear with `x`;"],
     );
     assert_refused(SMALL, &adding("X"), &["`x` is listed twice"]);
     assert_refused(SMALL, &adding("t"), &["both --time and --covariates"]);

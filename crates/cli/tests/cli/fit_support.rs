@@ -109,7 +109,7 @@ fn censoring_that_differs_by_arm_gets_a_warning_unless_it_is_modelled() {
     });
     let words = "censoring depends on";
     let pooled = warnings(&scratch, &[]);
-    assert!(pooled.contains(words) && pooled.contains("`arm=drug`"));
+    assert!(pooled.contains(words) && pooled.contains("the arm"));
     assert!(!warnings(&scratch, &["--censoring-model", "cox"]).contains(words));
 }
 
@@ -117,7 +117,10 @@ fn censoring_that_differs_by_arm_gets_a_warning_unless_it_is_modelled() {
 fn an_option_is_reported_or_refused_but_never_ignored() {
     let scratch = with_patients();
     let ended = scratch.run(&arguments(&["--score", "ipw"]));
-    assert!(ended.stdout.contains("dr-logistic, with the score ipw"));
+    assert!(ended.stdout.contains(r#"dr-logistic, with score = "ipw""#));
     let message = scratch.refusal(&arguments(&["--level", "0.9"]));
-    assert!(message.contains("--method quantile"), "{message}");
+    assert!(
+        message.contains("--level applies only to quantile"),
+        "{message}"
+    );
 }

@@ -109,7 +109,7 @@ impl Scratch {
 
 /// The rows of a Parquet or CSV file.
 pub fn rows(path: &Path) -> Vec<Row> {
-    let table = survlab_io::Table::read(path).unwrap();
+    let table = survlab_io::DataTable::read(path).unwrap();
     let frame = table.frame(table.names()).unwrap();
     let cell = |column: &Column, row: usize| match column {
         Column::Numbers(values) if values[row].is_nan() => String::new(),

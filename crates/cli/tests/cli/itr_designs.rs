@@ -77,7 +77,7 @@ fn mistaken_options_are_refused_before_any_fit() {
     for (rest, message) in [
         ("[methods.fitted-rule]", "set `horizon`"),
         ("horizon = 2\n[methods.fixed-rule]\nrule = \"x9\"", "x9"),
-        ("[methods.owl]\npropensity = 2", "between 0 and 1"),
+        ("[methods.owl]\npropensity = 2", "above 0 and below 1"),
         ("[methods.owl]\npropensity = \"guess\"", "\"logistic\""),
         ("propensity = \"x1\"\n[methods.owl]", "plogis"),
         (

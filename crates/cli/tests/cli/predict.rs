@@ -99,11 +99,7 @@ fn patients_unlike_the_fitted_ones_are_marked_or_refused() {
 fn doubts_about_a_rule_travel_with_it() {
     let scratch = fitted(&["--method", "published-sup"]);
     let ended = scratch.run(&["predict", "fit", "patients.csv"]);
-    assert!(
-        ended
-            .stderr
-            .contains("published-sup stops before it converges")
-    );
+    assert!(ended.stderr.contains("protocol stops before it converges"));
 }
 
 #[test]

@@ -316,7 +316,7 @@ fn data_that_cannot_answer_get_a_message_with_the_cause() {
         ),
         (
             "data.csv --biomarker bmi --risk-limit 10",
-            "write 10% as 0.1",
+            "--risk-limit must be a number above 0 and below 1",
         ),
         (
             "data.csv --biomarker bmi --covariates age,bmi",

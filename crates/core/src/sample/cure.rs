@@ -1,5 +1,6 @@
 //! Doubly censored data: both the origin and the event are known only to intervals.
 
+use super::check::{SampleError, TimeProblem, check_covariates, check_lengths};
 use crate::{Covariates, Frame};
 
 /// A time known to lie in (`left`, `right`]. Equal ends are a time known exactly.
@@ -28,21 +29,78 @@ impl Interval {
     }
 }
 
+impl TimeProblem {
+    /// The first problem with these times, if there is one.
+    pub fn find(origin: Interval, event: Interval) -> Option<Self> {
+        let has_an_end = event.left.is_finite() || (event.left < 0.0 && event.right.is_finite());
+        let checks = [
+            (origin.right.is_finite(), Self::OriginNeverSeen),
+            (origin.left.is_finite(), Self::OriginUnbounded),
+            (origin.left <= origin.right, Self::OriginReversed),
+            (has_an_end && !event.right.is_nan(), Self::EventMissing),
+            (event.left <= event.right, Self::EventReversed),
+            (origin.left < event.right, Self::EventBeforeOrigin),
+            (event.left < event.right, Self::EventExact),
+        ];
+        checks
+            .into_iter()
+            .find_map(|(holds, problem)| (!holds).then_some(problem))
+    }
+}
+
 /// For each subject an origin X and an event at X + T, on one clock.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CureSample {
-    /// (L, R], which holds X.
-    pub origin: Vec<Interval>,
-    /// (A, B], which holds X + T. B is infinite for a censored subject, who may be cured.
-    pub event: Vec<Interval>,
-    /// z, without an intercept.
-    pub covariates: Covariates,
+    origin: Vec<Interval>,
+    event: Vec<Interval>,
+    covariates: Covariates,
 }
 
 impl CureSample {
     /// The names of the columns that [`to_frame`](Self::to_frame) puts before the covariates.
     pub const TIME_COLUMNS: [&str; 4] =
         ["origin_left", "origin_right", "event_left", "event_right"];
+
+    /// Each subject's two intervals and covariates.
+    ///
+    /// # Errors
+    /// If the lengths differ, some times are impossible, or a covariate is not finite.
+    pub fn new(
+        origin: Vec<Interval>,
+        event: Vec<Interval>,
+        covariates: Covariates,
+    ) -> Result<Self, SampleError> {
+        check_lengths(origin.len() == event.len())?;
+        check_covariates(&covariates, event.len())?;
+        match (0..event.len())
+            .find_map(|row| Some((row, TimeProblem::find(origin[row], event[row])?)))
+        {
+            Some((row, problem)) => Err(SampleError::Intervals(row, problem)),
+            None => Ok(Self {
+                origin,
+                event,
+                covariates,
+            }),
+        }
+    }
+
+    /// (L, R], which holds X.
+    #[inline]
+    pub fn origin(&self) -> &[Interval] {
+        &self.origin
+    }
+
+    /// (A, B], which holds X + T. B is infinite for a censored subject, who may be cured.
+    #[inline]
+    pub fn event(&self) -> &[Interval] {
+        &self.event
+    }
+
+    /// z, without an intercept.
+    #[inline]
+    pub fn covariates(&self) -> &Covariates {
+        &self.covariates
+    }
 
     /// The number of subjects.
     pub fn rows(&self) -> usize {
@@ -81,9 +139,6 @@ impl CureSample {
         for (name, column) in Self::TIME_COLUMNS.into_iter().zip(ends) {
             frame.set(name, column);
         }
-        for (name, column) in self.covariates.iter() {
-            frame.set(name, column.to_vec());
-        }
-        frame
+        self.covariates.appended_to(frame)
     }
 }

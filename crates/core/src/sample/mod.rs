@@ -1,11 +1,14 @@
-//! Observed data, as an estimator sees it. No sample holds anything of the truth.
+//! Observed data, as an estimator sees it. No sample holds anything of the truth, and each is
+//! checked as it is made, so no estimator need check it.
 
+mod check;
 mod cure;
 mod itr;
 mod outcomes;
 mod trial;
 mod ushape;
 
+pub use check::{SampleError, TimeProblem};
 pub use cure::{CureSample, Interval};
 pub use itr::ItrSample;
 pub use outcomes::Outcomes;

@@ -1,15 +1,43 @@
 //! Right-censored times.
 
+use super::check::{SampleError, check_lengths};
+use crate::Frame;
+
 /// Follow-up times Y = min(T, C) and event indicators Δ = 1{T ≤ C}, in any order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcomes {
-    /// Y: finite and not negative.
-    pub time: Vec<f64>,
-    /// Δ, one for each time.
-    pub event: Vec<bool>,
+    time: Vec<f64>,
+    event: Vec<bool>,
 }
 
 impl Outcomes {
+    /// A time and an event indicator for each subject.
+    ///
+    /// # Errors
+    /// If their lengths differ, or a time is negative or not finite.
+    pub fn new(time: Vec<f64>, event: Vec<bool>) -> Result<Self, SampleError> {
+        check_lengths(time.len() == event.len())?;
+        match time
+            .iter()
+            .position(|time| !(0.0..f64::INFINITY).contains(time))
+        {
+            Some(row) => Err(SampleError::Time(row)),
+            None => Ok(Self { time, event }),
+        }
+    }
+
+    /// Y.
+    #[inline]
+    pub fn time(&self) -> &[f64] {
+        &self.time
+    }
+
+    /// Δ.
+    #[inline]
+    pub fn event(&self) -> &[bool] {
+        &self.event
+    }
+
     /// The number of subjects.
     pub fn rows(&self) -> usize {
         self.time.len()
@@ -32,5 +60,16 @@ impl Outcomes {
             time: rows.iter().map(|&row| self.time[row]).collect(),
             event: rows.iter().map(|&row| self.event[row]).collect(),
         }
+    }
+
+    /// Columns `time` and `event` of this many `rows`, missing on those without an outcome.
+    pub(super) fn to_frame(&self, rows: usize) -> Frame {
+        let events = self.event.iter().map(|&event| f64::from(event));
+        let mut frame = Frame::new(rows);
+        for (name, mut values) in [("time", self.time.clone()), ("event", events.collect())] {
+            values.resize(rows, f64::NAN);
+            frame.set(name, values);
+        }
+        frame
     }
 }

@@ -1,15 +1,14 @@
 //! Data for a U-shaped relation between a biomarker and risk.
 
 use super::Outcomes;
+use super::check::{SampleError, check_column, check_covariates, check_lengths};
 use crate::{Column, Covariates, Frame};
 
 /// Censored times, with each subject's biomarker and covariates.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UShapeSample {
-    /// One outcome for each subject.
-    pub outcomes: Outcomes,
-    /// What the risk may depend on.
-    pub subjects: Subjects,
+    outcomes: Outcomes,
+    subjects: Subjects,
 }
 
 /// A biomarker and covariates, sorted by the part that they play in a U-shaped risk index.
@@ -57,6 +56,11 @@ impl Subjects {
     /// The number of subjects.
     pub fn rows(&self) -> usize {
         self.biomarker.len()
+    }
+
+    /// The left, right and shared covariates.
+    pub fn parts(&self) -> [&Covariates; 3] {
+        [&self.left, &self.right, &self.shared]
     }
 
     /// The number of groups: 1 without subgroups.
@@ -111,26 +115,39 @@ impl Subjects {
             ..copies
         }
     }
-
-    /// The biomarker, each covariate once, and the subgroup as text.
-    pub fn to_frame(&self) -> Frame {
-        let mut frame = Frame::new(self.rows());
-        frame.set(&self.biomarker_name, self.biomarker.clone());
-        for (name, column) in [&self.left, &self.right, &self.shared]
-            .into_iter()
-            .flat_map(Covariates::iter)
-        {
-            frame.set(name, column.to_vec());
-        }
-        if let Some(all) = &self.subgroups {
-            let levels = all.member.iter().map(|&k| Some(all.levels[k].clone()));
-            frame.set(&all.name, Column::Text(levels.collect()));
-        }
-        frame
-    }
 }
 
 impl UShapeSample {
+    /// One outcome for each of `subjects`.
+    ///
+    /// # Errors
+    /// If the lengths differ, a subgroup has no name, or a value is not finite.
+    pub fn new(outcomes: Outcomes, subjects: Subjects) -> Result<Self, SampleError> {
+        let rows = outcomes.rows();
+        let covers = |all: &Subgroups| {
+            all.member.len() == rows && all.member.iter().all(|&k| k < all.levels.len())
+        };
+        check_lengths(subjects.rows() == rows && subjects.subgroups.iter().all(covers))?;
+        check_column(&subjects.biomarker_name, &subjects.biomarker)?;
+        subjects
+            .parts()
+            .into_iter()
+            .try_for_each(|part| check_covariates(part, rows))?;
+        Ok(Self { outcomes, subjects })
+    }
+
+    /// The outcomes.
+    #[inline]
+    pub fn outcomes(&self) -> &Outcomes {
+        &self.outcomes
+    }
+
+    /// What the risk may depend on.
+    #[inline]
+    pub fn subjects(&self) -> &Subjects {
+        &self.subjects
+    }
+
     /// The given rows, in the given order; a row may repeat.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
@@ -140,13 +157,16 @@ impl UShapeSample {
         }
     }
 
-    /// Columns `time` and `event`, then those of [`Subjects::to_frame`].
+    /// Columns `time` and `event`, the biomarker, each covariate once, and the subgroup as text.
     pub fn to_frame(&self) -> Frame {
-        let mut frame = Frame::new(self.subjects.rows());
-        frame.set("time", self.outcomes.time.clone());
-        frame.set("event", self.outcomes.event.as_slice());
-        for (name, column) in self.subjects.to_frame().columns() {
-            frame.set(name, column.clone());
+        let (subjects, mut frame) = (&self.subjects, self.outcomes.to_frame(self.outcomes.rows()));
+        frame.set(&subjects.biomarker_name, subjects.biomarker.clone());
+        for part in subjects.parts() {
+            frame = part.appended_to(frame);
+        }
+        if let Some(all) = &subjects.subgroups {
+            let levels = all.member.iter().map(|&k| Some(all.levels[k].clone()));
+            frame.set(&all.name, Column::Text(levels.collect()));
         }
         frame
     }

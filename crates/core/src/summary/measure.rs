@@ -2,76 +2,50 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A performance measure. Tables list measures in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Measure {
-    /// The mean estimate.
-    Mean,
-    /// The mean of estimate − truth.
-    Bias,
-    /// The mean of (estimate − truth)/truth.
-    RelativeBias,
-    /// The standard deviation of the estimates.
-    Sd,
-    /// The mean standard error.
-    Se,
-    /// The root mean squared standard error.
-    ModelSe,
-    /// Model SE / SD − 1.
-    RelativeSeError,
-    /// The mean squared error.
-    Mse,
-    /// The share of intervals that hold the truth.
-    Coverage,
-    /// The share of intervals that hold the mean estimate.
-    BiasEliminatedCoverage,
-    /// The share of p-values below α.
-    Power,
-    /// 1 − MSE / the reference method's MSE.
-    Eff,
-    /// The reference method's variance / this method's − 1.
-    RelativePrecision,
-    /// The mean share of correct decisions.
-    Pcd,
-    /// The mean loss of value against the optimal rule.
-    Regret,
-    /// The mean concordance of predicted risks in a test set.
-    Concordance,
+use crate::Choice;
+
+crate::choice! {
+    /// A performance measure. Tables list measures in this order.
+    #[derive(PartialOrd, Ord, Hash, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    Measure {
+        /// The mean estimate.
+        Mean = "mean",
+        /// The mean of estimate − truth.
+        Bias = "bias",
+        /// The mean of (estimate − truth)/truth.
+        RelativeBias = "relative_bias",
+        /// The standard deviation of the estimates.
+        Sd = "sd",
+        /// The mean standard error.
+        Se = "se",
+        /// The root mean squared standard error.
+        ModelSe = "model_se",
+        /// Model SE / SD − 1.
+        RelativeSeError = "relative_se_error",
+        /// The mean squared error.
+        Mse = "mse",
+        /// The share of intervals that hold the truth.
+        Coverage = "coverage",
+        /// The share of intervals that hold the mean estimate.
+        BiasEliminatedCoverage = "bias_eliminated_coverage",
+        /// The share of p-values below α.
+        Power = "power",
+        /// 1 − MSE / the reference method's MSE.
+        Eff = "eff",
+        /// The reference method's variance / this method's − 1.
+        RelativePrecision = "relative_precision",
+        /// The mean share of correct decisions.
+        Pcd = "pcd",
+        /// The mean loss of value against the optimal rule.
+        Regret = "regret",
+        /// The mean concordance of predicted risks in a test set.
+        Concordance = "concordance",
+    }
 }
 
 impl Measure {
-    /// Every measure, in order.
-    pub const ALL: [Self; 16] = [
-        Self::Mean,
-        Self::Bias,
-        Self::RelativeBias,
-        Self::Sd,
-        Self::Se,
-        Self::ModelSe,
-        Self::RelativeSeError,
-        Self::Mse,
-        Self::Coverage,
-        Self::BiasEliminatedCoverage,
-        Self::Power,
-        Self::Eff,
-        Self::RelativePrecision,
-        Self::Pcd,
-        Self::Regret,
-        Self::Concordance,
-    ];
-
-    /// The word in configs and results files.
-    pub fn name(self) -> &'static str {
-        self.words().0
-    }
-
-    /// The heading in tables and plots.
-    pub fn label(self) -> &'static str {
-        self.words().1
-    }
-
-    /// The measure whose [`name`](Self::name) or [`label`](Self::label) this is, in any letter case.
+    /// The measure whose name or [`label`](Self::label) this is, in any letter case.
     ///
     /// # Errors
     /// A message with the closest name.
@@ -81,8 +55,8 @@ impl Measure {
                 .iter()
                 .any(|w| w.eq_ignore_ascii_case(word.trim()))
         };
-        Self::ALL.into_iter().find(is_it).ok_or_else(|| {
-            let hint = crate::suggest(word, Self::ALL.map(Self::name));
+        Self::ALL.iter().copied().find(is_it).ok_or_else(|| {
+            let hint = crate::suggest(word, Self::NAMES.iter().copied());
             format!("unknown measure `{word}`; {hint}")
         })
     }
@@ -107,24 +81,25 @@ impl Measure {
         matches!(self, Self::Pcd | Self::Regret | Self::Concordance)
     }
 
-    fn words(self) -> (&'static str, &'static str) {
+    /// The heading in tables and plots.
+    pub fn label(self) -> &'static str {
         match self {
-            Self::Mean => ("mean", "Mean"),
-            Self::Bias => ("bias", "Bias"),
-            Self::RelativeBias => ("relative_bias", "Relative bias"),
-            Self::Sd => ("sd", "SD"),
-            Self::Se => ("se", "SE"),
-            Self::ModelSe => ("model_se", "Model SE"),
-            Self::RelativeSeError => ("relative_se_error", "Relative error of SE"),
-            Self::Mse => ("mse", "MSE"),
-            Self::Coverage => ("coverage", "CP"),
-            Self::BiasEliminatedCoverage => ("bias_eliminated_coverage", "Bias-eliminated CP"),
-            Self::Power => ("power", "Power"),
-            Self::Eff => ("eff", "EFF"),
-            Self::RelativePrecision => ("relative_precision", "Relative precision"),
-            Self::Pcd => ("pcd", "PCD"),
-            Self::Regret => ("regret", "Regret"),
-            Self::Concordance => ("concordance", "C"),
+            Self::Mean => "Mean",
+            Self::Bias => "Bias",
+            Self::RelativeBias => "Relative bias",
+            Self::Sd => "SD",
+            Self::Se => "SE",
+            Self::ModelSe => "Model SE",
+            Self::RelativeSeError => "Relative error of SE",
+            Self::Mse => "MSE",
+            Self::Coverage => "CP",
+            Self::BiasEliminatedCoverage => "Bias-eliminated CP",
+            Self::Power => "Power",
+            Self::Eff => "EFF",
+            Self::RelativePrecision => "Relative precision",
+            Self::Pcd => "PCD",
+            Self::Regret => "Regret",
+            Self::Concordance => "C",
         }
     }
 }

@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Figure, Measure};
-use crate::suggest;
+use crate::options::OptionError;
+use crate::{Choice, suggest};
 
 /// The value of a factor in one scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -171,30 +172,31 @@ impl Layout {
     /// Checks the layout against the names of a study's factors.
     ///
     /// # Errors
-    /// The name of the list at fault, and what is wrong with it.
-    pub fn check(&self, factors: &[&str]) -> Result<(), (&'static str, String)> {
+    /// At the list that is at fault.
+    pub fn check(&self, factors: &[&str]) -> Result<(), OptionError> {
         let known = || factors.iter().copied().chain(Self::WORDS);
         let mut placed = Vec::new();
         for (list, names) in [("rows", &self.rows), ("columns", &self.columns)] {
             for name in names {
                 if !known().any(|known| known == name) {
                     let hint = suggest(name, known());
-                    return Err((list, format!("`{name}` is not a factor; {hint}")));
+                    let problem = format!("has `{name}`, which is not a factor; {hint}");
+                    return Err(OptionError::new(list, problem));
                 }
                 if placed.contains(&name) {
-                    return Err((list, format!("`{name}` is placed twice")));
+                    return Err(OptionError::new(
+                        list,
+                        format!("has `{name}`, which is placed twice"),
+                    ));
                 }
                 placed.push(name);
             }
         }
-        match (0..self.measures.len()).find(|&at| self.measures[..at].contains(&self.measures[at]))
-        {
-            Some(at) => Err((
-                "measures",
-                format!("`{}` is listed twice", self.measures[at].name()),
-            )),
-            None => Ok(()),
-        }
+        let twice =
+            (0..self.measures.len()).find(|&at| self.measures[..at].contains(&self.measures[at]));
+        let problem =
+            |at: usize| format!("has `{}`, which is listed twice", self.measures[at].name());
+        twice.map_or(Ok(()), |at| Err(OptionError::new("measures", problem(at))))
     }
 }
 

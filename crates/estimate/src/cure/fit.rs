@@ -1,36 +1,18 @@
 //! A fitted cure model: its coefficients, cure fractions and survival curves.
 
 use survlab_core::sample::CureSample;
-use survlab_core::{Covariates, Estimate, Fit, StreamKey, normal, stats};
+use survlab_core::{Covariates, Estimate, Failure, Fit, StreamKey, stats};
 
-use super::bootstrap::Bootstrap;
-use super::check::check_times;
 use super::design::Design;
 use super::identification::degeneracies;
 use super::solution::Solution;
-use super::{CureError, CureOptions, Doubt, FollowUp};
+use super::{CureOptions, Doubt, FollowUp};
+use crate::resample::Refits;
 
 /// The sieve maximum likelihood fit of the mixture cure Cox model.
 ///
 /// A subject is susceptible with probability p = 1/(1 + exp(−α − β'z)), and then survives
 /// for t after the origin with probability exp(−Λ0(t)·exp(θ'z)).
-///
-/// ```
-/// use survlab_core::sample::{CureSample, Interval};
-/// use survlab_core::{Covariates, StreamKey};
-/// use survlab_estimate::cure::{CureFit, CureOptions};
-///
-/// // Six subjects have the event early, and four are free of it long after.
-/// let mut event: Vec<_> = [1.0, 1.0, 2.0, 2.0, 2.0, 3.0].map(|a| Interval::new(a, a + 1.0)).into();
-/// event.resize(10, Interval::new(20.0, f64::INFINITY));
-/// let origin = vec![Interval::new(0.0, 1.0); 10];
-/// let sample = CureSample { origin, event, covariates: Covariates::new(10) };
-///
-/// let fit = CureFit::new(&sample, &CureOptions::default(), StreamKey::new(2026))?;
-/// let cured = fit.cure_fractions(&Covariates::new(1))?.expect("follow-up is long enough");
-/// assert!((cured[0].estimate - 0.4).abs() < 1e-6);
-/// # Ok::<(), survlab_estimate::cure::CureError>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct CureFit {
     design: Design,
@@ -43,29 +25,42 @@ impl CureFit {
     /// Fits `sample`. Only a bootstrap draws from `key`.
     ///
     /// # Errors
-    /// On impossible times, no events, unusable covariates or options, or an outlying time.
+    /// On no events, unusable covariates or options, or an outlying time.
     /// A fit that the data do not identify is no error: see [`doubts`](Self::doubts).
     pub fn new(
         sample: &CureSample,
         options: &CureOptions,
         key: StreamKey,
-    ) -> Result<Self, CureError> {
-        if let Some((_, message)) = options.problem() {
-            return Err(CureError::Model(message));
+    ) -> Result<Self, Failure> {
+        options
+            .check_all()
+            .map_err(|error| Failure(error.to_string()))?;
+        if sample.events() == 0 {
+            return Err(Failure::new("no subject has an event"));
         }
-        check_times(sample)?;
-        let design = Design::new(&sample.covariates, options)?;
-        let columns = design.columns(&sample.covariates)?;
+        let design = Design::new(sample.covariates(), options)?;
+        let columns = design.columns(sample.covariates())?;
         let mut solution = Solution::find(sample, &columns, options)?;
 
         let mut doubts = degeneracies(&solution, &columns, sample.rows());
         let mut resamples_used = 0;
         if options.resamples > 0 && doubts.is_empty() {
-            let bootstrap = Bootstrap::run(sample, &design, options, key);
-            (solution.covariance, resamples_used) = (bootstrap.covariance, bootstrap.kept);
-            if 10 * bootstrap.kept < 9 * options.resamples {
-                doubts.push(Doubt::UnstableBootstrap);
-            }
+            // Each resample has its own origin distribution and knots, and so carries their error.
+            let refits = Refits::bootstrap(options.resamples, &[sample.rows()], key, |rows, _| {
+                let drawn = Some(sample.select(&rows)).filter(|drawn| drawn.events() > 0)?;
+                let columns = design.columns(drawn.covariates()).ok()?;
+                let solution = Solution::find(&drawn, &columns, options).ok()?;
+                degeneracies(&solution, &columns, rows.len())
+                    .is_empty()
+                    .then_some(solution.psi)
+            });
+            (solution.covariance, resamples_used) = (refits.covariance(), refits.kept.len());
+            doubts.extend(
+                refits
+                    .counts
+                    .is_unstable()
+                    .then_some(Doubt::UnstableBootstrap),
+            );
         }
         if options.cure && !solution.follow_up.suffices(options.plateau) {
             doubts.insert(0, Doubt::ShortFollowUp);
@@ -93,13 +88,10 @@ impl CureFit {
     /// covariates' own units, with Wald intervals and p-values.
     pub fn coefficients(&self) -> Vec<Estimate> {
         let estimate = |(name, weights): (String, Vec<f64>)| {
-            let estimate = self.solution.combine(&name, &weights);
+            let flag = self.doubts.first().map(Doubt::to_string);
             Estimate {
-                p_value: estimate
-                    .se
-                    .map(|se| normal::two_sided_p(estimate.estimate / se)),
-                flag: self.doubts.first().map(Doubt::to_string),
-                ..estimate
+                flag,
+                ..self.solution.combine(&name, &weights).with_wald_test()
             }
         };
         self.design.contrasts().into_iter().map(estimate).collect()
@@ -110,7 +102,7 @@ impl CureFit {
     ///
     /// # Errors
     /// If `rows` lacks a covariate of the model.
-    pub fn cure_fractions(&self, rows: &Covariates) -> Result<Option<Vec<Estimate>>, CureError> {
+    pub fn cure_fractions(&self, rows: &Covariates) -> Result<Option<Vec<Estimate>>, Failure> {
         let columns = self.design.columns(rows)?;
         let fraction = |row| {
             let log_odds = self
@@ -135,7 +127,7 @@ impl CureFit {
     ///
     /// # Errors
     /// If `rows` lacks a covariate of the model.
-    pub fn survival(&self, rows: &Covariates, times: &[f64]) -> Result<Vec<Vec<f64>>, CureError> {
+    pub fn survival(&self, rows: &Covariates, times: &[f64]) -> Result<Vec<Vec<f64>>, Failure> {
         let columns = self.design.columns(rows)?;
         let Solution { sieve, gamma, .. } = &self.solution;
         let curve = |row| {

@@ -14,7 +14,7 @@ const SUBJECTS_PER_LATE_EVENT: usize = 20;
 const EVENTS_DUE: f64 = 3.0;
 
 /// The evidence for a cure: subjects who were still free of the event when events had stopped.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct FollowUp {
     /// The time from the origin by which events have ended, but for `late_events`.
     pub plateau_start: f64,

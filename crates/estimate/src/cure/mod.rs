@@ -1,7 +1,5 @@
 //! The mixture cure Cox model for doubly interval-censored data, after Wang, Tong and Sun (2018).
 
-mod bootstrap;
-mod check;
 mod design;
 mod fit;
 mod follow_up;
@@ -13,10 +11,9 @@ mod origins;
 mod sieve;
 mod solution;
 
-pub use check::{CureError, TimeProblem};
 pub use fit::CureFit;
 pub use follow_up::FollowUp;
 pub use identification::Doubt;
-pub use options::{CureOptions, MOST_KNOTS};
+pub use options::CureOptions;
 pub use origins::OriginMethod;
 pub use sieve::Tail;

@@ -7,14 +7,14 @@ use survlab_core::sample::{CureSample, Interval};
 
 use crate::survival::Turnbull;
 
-/// How a fit treats an origin that is known only to an interval.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum OriginMethod {
-    /// It sums the likelihood over Turnbull's estimate of the origins' distribution.
-    #[default]
-    Turnbull,
-    /// It takes the interval's midpoint as known, which shrinks θ when intervals are wide.
-    Midpoint,
+survlab_core::choice! {
+    /// How a fit treats an origin that is known only to an interval.
+    OriginMethod {
+        /// It sums the likelihood over Turnbull's estimate of the origins' distribution.
+        Turnbull = "sieve",
+        /// It takes the interval's midpoint as known, which shrinks θ when intervals are wide.
+        Midpoint = "midpoint",
+    }
 }
 
 /// Subject i's origin is `points[j]` with probability proportional to `masses[j]`, for j in
@@ -85,7 +85,7 @@ impl Origins {
 /// The origin intervals, cut to end strictly before the event's does. With B itself allowed,
 /// another subject's known origin could draw all the mass there and leave no time to event.
 fn tightened(sample: &CureSample) -> impl Iterator<Item = Interval> {
-    let pairs = sample.origin.iter().zip(&sample.event);
+    let pairs = sample.origin().iter().zip(sample.event());
     pairs.map(|(origin, event)| {
         Interval::new(origin.left, origin.right.min(event.right.next_down()))
     })

@@ -6,10 +6,8 @@ use survlab_core::{choice, stats};
 
 choice! {
     /// The survival of susceptible subjects after τ, the longest time to event that the data allow.
-    #[derive(Default)]
     Tail {
         /// It is zero: whoever is free of the event after τ is cured.
-        #[default]
         Zero = "zero",
         /// Λ0 continues with its mean slope between the last interior knot and τ.
         Linear = "linear",

@@ -42,13 +42,13 @@ impl Solution {
     ) -> Result<Self, Failure> {
         // Follow-up is a property of the data, so both methods judge it from these origins.
         let estimated = Origins::turnbull(sample)?;
-        let follow_up = FollowUp::measure(&sample.event, &estimated);
-        let origins = match options.origin {
+        let follow_up = FollowUp::measure(sample.event(), &estimated);
+        let origins = match options.method {
             OriginMethod::Turnbull => estimated,
             OriginMethod::Midpoint => Origins::midpoints(sample),
         };
         let (mut typical, mut tau) = (Vec::new(), 0.0_f64);
-        for (row, &event) in sample.event.iter().enumerate() {
+        for (row, &event) in sample.event().iter().enumerate() {
             if !event.is_censored() {
                 typical.push(origins.imputed_time(row, event));
                 tau = tau.max(event.right - origins.earliest(row));
@@ -71,12 +71,12 @@ impl Solution {
             let psi = std::iter::repeat_n(0.0, columns.coefficients());
             psi.chain(sieve.constant_hazard(hazard)).collect()
         };
-        let from = |start| climb(&sample.event, &origins, &sieve, columns, start);
+        let from = |start| climb(sample.event(), &origins, &sieve, columns, start);
         // Under the linear tail, late events can stand in for cure and make a second maximum.
         let some_cured = options.cure.then(|| from(start(hazard)));
         let few_cured = (sieve.tail == Tail::Linear).then(|| match options.cure {
             true => {
-                let likelihood = Likelihood::new(&sample.event, &origins, &sieve, columns);
+                let likelihood = Likelihood::new(sample.event(), &origins, &sieve, columns);
                 from(with_few_cured(&likelihood, start(low_hazard), columns)?)
             }
             false => from(start(low_hazard)),

@@ -4,40 +4,18 @@
 //! The sphere is that of the standardised covariates, and steps are measured on it and not by
 //! the size of the gradient. So the path depends on the units of neither weights nor covariates.
 
-use survlab_core::{Covariates, Failure};
+use survlab_core::Failure;
 
-use super::{Numerics, Rule, SmoothedValue};
-use crate::linalg::{self, Scaling};
+use super::Rule;
+use super::smoothed_value::{SmoothedValue, Smoothing};
+use crate::linalg;
+use crate::standardised::Standardised;
 
 pub(super) const FIRST_STEP: f64 = 0.1;
 const LONGEST_STEP: f64 = 0.25;
 
 /// The share of the gain promised by the gradient that a step must make.
 const SUFFICIENT_GAIN: f64 = 0.1;
-
-/// The settings of an [`Ascent`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct AscentOptions {
-    /// c in the decision bandwidth b = c · n^(−1/5) · min(sd, IQR/1.34).
-    pub decision_bandwidth: f64,
-    /// The ascent has converged when a step would move β by less than this.
-    pub tolerance: f64,
-    /// The most steps to take.
-    pub max_steps: usize,
-    /// The fast kernels or their plain twins.
-    pub numerics: Numerics,
-}
-
-impl Default for AscentOptions {
-    fn default() -> Self {
-        Self {
-            decision_bandwidth: 0.9,
-            tolerance: 1e-5,
-            max_steps: 1000,
-            numerics: Numerics::Fast,
-        }
-    }
-}
 
 /// Where an ascent ended.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,69 +31,44 @@ pub struct Summit {
 }
 
 /// Rows made ready for ascents with any weights and from any start.
-#[derive(Clone, Debug)]
-pub struct Ascent {
-    columns: Vec<Vec<f64>>,
-    scalings: Vec<Scaling>,
-    labelled: usize,
-    options: AscentOptions,
+pub struct Ascent<'a> {
+    pub design: Standardised,
+    /// The leading rows that set the standardisation and the bandwidth.
+    pub labelled: usize,
+    pub smoothing: &'a Smoothing,
+    pub max_steps: usize,
 }
 
-impl Ascent {
-    /// For the first `rows` rows of `covariates`. The first `labelled` of them set the
-    /// standardisation and the bandwidth.
-    pub fn new(
-        covariates: &Covariates,
-        labelled: usize,
-        rows: usize,
-        options: AscentOptions,
-    ) -> Self {
-        let columns = covariates.columns().iter();
-        let scalings: Vec<Scaling> = columns
-            .clone()
-            .map(|x| Scaling::of(&x[..labelled]))
-            .collect();
-        Self {
-            columns: columns
-                .zip(&scalings)
-                .map(|(x, scaling)| scaling.apply(&x[..rows]))
-                .collect(),
-            scalings,
-            labelled,
-            options,
-        }
+impl Ascent<'_> {
+    /// `rule` as a point on the sphere.
+    pub fn point(&self, rule: &Rule) -> Vec<f64> {
+        let mut theta = self.design.in_standard_units(rule.coefficients());
+        linalg::normalise(&mut theta);
+        theta
     }
 
-    /// The standardisation of each covariate.
-    pub fn scalings(&self) -> &[Scaling] {
-        &self.scalings
-    }
-
-    /// Writes each row's index under the coefficients `theta` of the standardised covariates.
-    pub fn index(&self, theta: &[f64], index: &mut [f64]) {
-        crate::vector::combine(theta[0], &theta[1..], &self.columns, index);
+    /// The rule at the point `theta`.
+    pub fn rule(&self, theta: &[f64]) -> Result<Rule, Failure> {
+        Rule::new(self.design.in_own_units(theta))
     }
 
     /// Climbs Σ_i w_i Φ(β'x_i / b) from `start`, with `weights` w on the labelled rows or on
-    /// all. Each step refreshes b, then backtracks along the gradient with b fixed.
+    /// all, until a step would move β by less than `tolerance`. Each step refreshes b, then
+    /// backtracks along the gradient with b fixed.
     ///
     /// # Errors
     /// If the value or its gradient is not finite.
-    pub fn climb(&self, weights: &[f64], start: &Rule) -> Result<Summit, Failure> {
-        self.climb_to(self.options.tolerance, FIRST_STEP, weights, start)
-    }
-
-    /// [`climb`](Self::climb) with its own `tolerance` and length of the first trial step.
-    pub(super) fn climb_to(
+    pub fn climb(
         &self,
         tolerance: f64,
         first_step: f64,
         weights: &[f64],
         start: &Rule,
     ) -> Result<Summit, Failure> {
-        let options = self.options;
-        let mut objective = SmoothedValue::new(&self.columns, weights.len(), options.numerics);
-        let mut theta = start.standardised(&self.scalings);
+        let options = self.smoothing;
+        let mut objective =
+            SmoothedValue::new(&self.design.columns()[1..], weights.len(), options.numerics);
+        let mut theta = self.point(start);
         let zeros = vec![0.0; theta.len()];
         let (mut gradient, mut last_gradient, mut trial) = (zeros.clone(), zeros.clone(), zeros);
         let (mut length, mut steps) = (first_step, 0);
@@ -157,9 +110,9 @@ impl Ascent {
                     // To the top of the parabola through the trial, but to no less than a tenth.
                     length *= f64::max(0.5 / (1.0 - realised), 0.1);
                 };
-            if !gains || steps == options.max_steps {
+            if !gains || steps == self.max_steps {
                 return Ok(Summit {
-                    rule: Rule::from_standardised(&theta, &self.scalings)?,
+                    rule: self.rule(&theta)?,
                     value,
                     steps,
                     converged: !gains,

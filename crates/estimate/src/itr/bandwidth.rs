@@ -2,7 +2,7 @@
 
 use survlab_core::stats;
 
-use super::Numerics;
+use super::smoothed_value::Numerics;
 use crate::vector;
 
 /// The interquartile range of a normal distribution, in standard deviations.

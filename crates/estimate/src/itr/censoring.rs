@@ -3,7 +3,7 @@
 use survlab_core::{Failure, sample::Outcomes};
 
 use super::options::CensoringModel;
-use super::terms::Terms;
+use super::working_terms::WorkingTerms;
 use crate::survival::KaplanMeier;
 
 /// Rows that share a baseline: G(t) = exp{−hazard(t) · e^predictor}.
@@ -29,23 +29,22 @@ impl Stratum {
         }
     }
 
-    fn cox(terms: Terms, outcomes: &Outcomes) -> Result<Self, Failure> {
+    fn cox(terms: WorkingTerms, outcomes: &Outcomes) -> Result<Self, Failure> {
         // An event leaves the risk set just before a censoring at its time. Ranks can say so.
-        let mut distinct = outcomes.time.clone();
+        let mut distinct = outcomes.time().to_vec();
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
         let rank = |(time, event): (&f64, &bool)| {
             (2 * distinct.partition_point(|other| other < time) + usize::from(!event)) as f64
         };
-        let (predictor, cox) = terms.cox(&Outcomes {
-            time: outcomes
-                .time
-                .iter()
-                .zip(&outcomes.event)
-                .map(rank)
-                .collect(),
-            event: outcomes.event.iter().map(|event| !event).collect(),
-        })?;
+        let ranks = outcomes
+            .time()
+            .iter()
+            .zip(outcomes.event())
+            .map(rank)
+            .collect();
+        let censored = outcomes.event().iter().map(|event| !event).collect();
+        let (predictor, cox) = terms.cox(&Outcomes::new(ranks, censored)?)?;
         Ok(Self {
             rows: (0..outcomes.rows()).collect(),
             predictors: predictor.observed(terms.covariates, terms.treatment),
@@ -74,7 +73,11 @@ impl Stratum {
 pub(super) struct CensoringFit(pub Vec<Stratum>);
 
 impl CensoringFit {
-    pub fn new(model: CensoringModel, terms: Terms, outcomes: &Outcomes) -> Result<Self, Failure> {
+    pub fn new(
+        model: CensoringModel,
+        terms: WorkingTerms,
+        outcomes: &Outcomes,
+    ) -> Result<Self, Failure> {
         let rows = 0..outcomes.rows();
         let arm = |treated| {
             let rows = rows.clone().filter(|&row| terms.treatment[row] == treated);
@@ -94,8 +97,8 @@ impl CensoringFit {
         let mut weights = vec![0.0; outcomes.rows()];
         for stratum in &self.0 {
             for (&row, &predictor) in stratum.rows.iter().zip(&stratum.predictors) {
-                let time = outcomes.time[row];
-                if outcomes.event[row] || time >= horizon {
+                let time = outcomes.time()[row];
+                if outcomes.event()[row] || time >= horizon {
                     weights[row] =
                         stratum.weight(stratum.jumps_before(time.min(horizon)), predictor);
                 }

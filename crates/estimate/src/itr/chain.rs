@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 
 use survlab_core::sample::ItrSample;
-use survlab_core::{Covariates, Failure};
+use survlab_core::{Covariates, Failure, choice};
 
 use super::censoring::CensoringFit;
-use super::options::{ItrOptions, Propensity, Score};
+use super::options::{ItrOptions, Propensity};
 use super::outcome::OutcomeFit;
 use super::pseudo_outcome::pseudo_outcomes;
-use super::terms::Terms;
+use super::support::{Horizon, ItrError, check_arms, check_overlap};
+use super::working_terms::WorkingTerms;
 use crate::logistic::Logistic;
 use crate::standardised::Standardised;
 
@@ -19,11 +20,23 @@ pub(super) const LEAST_PROPENSITY: f64 = 0.01;
 /// Below this e(1 − e), a row belongs to a group that all got one arm.
 const NO_OVERLAP: f64 = 1e-8;
 
+choice! {
+    /// Each row's estimate of what treatment gains. π is the probability of the arm received.
+    Score {
+        /// (2A − 1) ΔY / {2π G(Y−)}.
+        InverseWeighted = "ipw",
+        /// (2A − 1) R / 2π, where the pseudo-outcome R is doubly robust to censoring.
+        PseudoOutcome = "pseudo-outcome",
+        /// m₁ − m₀ + (2A − 1)(R − m_A)/π, times e(1 − e) if the propensity e is estimated.
+        DoublyRobust = "doubly-robust",
+    }
+}
+
 /// The working models of one sample. Every vector has one value for each labelled row.
 pub(super) struct Chain<'a> {
     pub sample: &'a ItrSample,
     pub options: &'a ItrOptions,
-    pub horizon: f64,
+    pub horizon: Horizon,
     /// X on the labelled rows.
     pub covariates: Covariates,
     pub design: Standardised,
@@ -43,41 +56,40 @@ pub(super) struct Augmented {
 }
 
 impl<'a> Chain<'a> {
+    /// The working models of a sample that can support a rule.
+    pub fn checked(sample: &'a ItrSample, options: &'a ItrOptions) -> Result<Self, ItrError> {
+        let chain = Self::new(sample, options, Horizon::choose(sample, options.horizon)?)?;
+        if options.propensity == Propensity::Logistic {
+            check_overlap(sample, &chain.propensity)?;
+        }
+        Ok(chain)
+    }
+
+    /// The same for a resample or a fold, which keeps the `horizon` of the whole.
     pub fn new(
         sample: &'a ItrSample,
         options: &'a ItrOptions,
-        horizon: f64,
+        horizon: Horizon,
     ) -> Result<Self, Failure> {
+        check_arms(sample)?;
         let rows = sample.labelled();
-        let treatment = &sample.treatment[..rows];
-        if !(treatment.contains(&true) && treatment.contains(&false)) {
-            return Err(Failure::new("the labelled rows must include both arms"));
-        }
-        if sample.outcomes.events() == 0 {
-            return Err(Failure::new("there are no events"));
-        }
-        let incomplete = |(_, column): &(&str, &[f64])| !column.iter().all(|x| x.is_finite());
-        if let Some((name, _)) = sample.covariates.iter().find(incomplete) {
-            return Err(Failure::new(format!(
-                "`{name}` has a missing or infinite value"
-            )));
-        }
-        let covariates = sample.covariates.head(rows);
+        let treatment = &sample.treatment()[..rows];
+        let covariates = sample.covariates().head(rows);
         let design = Standardised::new(&covariates);
-        design.factor(&design.columns()[0])?;
+        design.check()?;
         let propensity = match options.propensity {
             Propensity::Known(probability) => vec![probability; rows],
             Propensity::Logistic => {
                 Logistic::fit(&covariates, treatment, None)?.probabilities(&covariates)
             }
         };
-        let terms = Terms {
+        let terms = WorkingTerms {
             covariates: &covariates,
             design: &design,
             treatment,
         };
         Ok(Self {
-            censoring: CensoringFit::new(options.censoring_model, terms, &sample.outcomes)?,
+            censoring: CensoringFit::new(options.censoring_model, terms, sample.outcomes())?,
             sample,
             options,
             horizon,
@@ -90,19 +102,23 @@ impl<'a> Chain<'a> {
 
     /// A, on the labelled rows.
     pub fn treatment(&self) -> &'a [bool] {
-        &self.sample.treatment[..self.sample.labelled()]
+        &self.sample.treatment()[..self.sample.labelled()]
+    }
+
+    /// The terms of a working model.
+    pub fn terms(&self) -> WorkingTerms<'_> {
+        WorkingTerms {
+            covariates: &self.covariates,
+            design: &self.design,
+            treatment: self.treatment(),
+        }
     }
 
     /// Fits the outcome model, once, when a method first needs it.
     pub fn augmented(&self) -> Result<&Augmented, Failure> {
         let fit = || {
-            let (outcomes, covariates) = (&self.sample.outcomes, &self.covariates);
-            let terms = Terms {
-                covariates,
-                design: &self.design,
-                treatment: self.treatment(),
-            };
-            let outcome = OutcomeFit::new(self.options.outcome_model, terms, outcomes)?;
+            let (outcomes, covariates) = (&self.sample.outcomes(), &self.covariates);
+            let outcome = OutcomeFit::new(self.options.outcome_model, self.terms(), outcomes)?;
             let predictors = outcome.predictor.observed(covariates, self.treatment());
             Ok(Augmented {
                 pseudo: pseudo_outcomes(
@@ -110,9 +126,9 @@ impl<'a> Chain<'a> {
                     &outcome.law,
                     &predictors,
                     &self.censoring,
-                    self.horizon,
+                    self.horizon.time(),
                 ),
-                means: outcome.restricted_means(covariates, self.horizon),
+                means: outcome.restricted_means(covariates, self.horizon.time()),
                 outcome,
             })
         };
@@ -124,7 +140,7 @@ impl<'a> Chain<'a> {
 
     /// π, the probability of the arm received.
     pub fn received(&self, row: usize) -> f64 {
-        let probability = match self.sample.treatment[row] {
+        let probability = match self.sample.treatment()[row] {
             true => self.propensity[row],
             false => 1.0 - self.propensity[row],
         };
@@ -142,12 +158,12 @@ impl<'a> Chain<'a> {
         Ok(self.treatment().iter().enumerate().map(residual).collect())
     }
 
-    /// Each row's score. Inverse weighting cuts times at a horizon only if the options set one.
+    /// Each row's score. As in Li et al., inverse weighting does not cut times at a percentile.
     pub fn scores(&self, score: Score) -> Result<Vec<f64>, Failure> {
-        let outcomes = &self.sample.outcomes;
+        let outcomes = &self.sample.outcomes();
         let rows = 0..outcomes.rows();
         let contrast = |row: usize, outcome: f64| {
-            let sign = if self.sample.treatment[row] {
+            let sign = if self.sample.treatment()[row] {
                 1.0
             } else {
                 -1.0
@@ -156,10 +172,13 @@ impl<'a> Chain<'a> {
         };
         Ok(match score {
             Score::InverseWeighted => {
-                let horizon = self.options.horizon.unwrap_or(f64::INFINITY);
+                let horizon = match self.horizon {
+                    Horizon::Percentile(_) => f64::INFINITY,
+                    other => other.time(),
+                };
                 let weights = self.censoring.weights(outcomes, horizon);
                 let score = |row: usize| {
-                    contrast(row, weights[row] * outcomes.time[row].min(horizon)) / 2.0
+                    contrast(row, weights[row] * outcomes.time()[row].min(horizon)) / 2.0
                 };
                 rows.map(score).collect()
             }
@@ -175,7 +194,7 @@ impl<'a> Chain<'a> {
                         Propensity::Known(_) => gain + contrast(row, residuals[row]),
                         Propensity::Logistic if e * (1.0 - e) < NO_OVERLAP => 0.0,
                         Propensity::Logistic => {
-                            let surprise = f64::from(self.sample.treatment[row]) - e;
+                            let surprise = f64::from(self.sample.treatment()[row]) - e;
                             e * (1.0 - e) * gain + surprise * residuals[row]
                         }
                     }

@@ -1,174 +1,149 @@
 //! The supervised and semi-supervised estimators of Li et al., run to convergence.
 
-use survlab_core::{Failure, StreamKey, sample::ItrSample, standard_normal};
+use survlab_core::options::Kind;
+use survlab_core::{Failure, StreamKey, options, standard_normal};
 
-use super::ascent::FIRST_STEP;
-use super::protocol::check_positive;
-use super::scores::check_sample;
-use super::start::FittedStart;
-use super::{
-    Ascent, AscentOptions, Imputation, KernelImputation, Rule, RuleFit, Scores, Start, Summit,
-};
+use super::Rule;
+use super::ascent::{Ascent, FIRST_STEP, Summit};
+use super::chain::Chain;
+use super::kernel::Imputation;
+use super::learner::{Learned, Resampling};
+use super::scores::Scores;
+use super::smoothed_value::Smoothing;
+use super::start::{FittedStart, Start};
+use super::support::check_events;
 use crate::linalg;
+use crate::resample::Refits;
+use crate::standardised::Standardised;
 
 /// The most times that the semi-supervised fit imputes.
 const MAX_ROUNDS: usize = 200;
 
-/// The settings of [`supervised`] and [`semi_supervised`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct ConvergedOptions {
-    /// The starts of the supervised search. One that has no estimate is skipped.
-    pub starts: Vec<Start>,
-    /// Further starts, in random directions.
-    pub random_starts: usize,
-    /// The settings of each ascent.
-    pub ascent: AscentOptions,
-    /// c in the imputation bandwidth h = c · n^(−1/3), on the index of standardised covariates.
-    pub kernel_bandwidth: f64,
-    /// Perturbed refits for the standard errors, each a whole search; 0 for none.
-    pub resamples: usize,
-}
-
-impl Default for ConvergedOptions {
-    fn default() -> Self {
-        Self {
-            starts: vec![Start::LeastSquares, Start::Aft],
-            random_starts: 4,
-            ascent: AscentOptions::default(),
-            kernel_bandwidth: 0.2,
-            resamples: 0,
-        }
+options! {
+    /// The options of a [`SmoothedSearch`].
+    ConvergedOptions {
+        /// The best ascent from the least-squares, AFT and random rules, or one from the start
+        /// named (the truth is an oracle).
+        start: Start = Start::Several,
+        /// How many of several starts are random.
+        random_starts: usize = 4 => Kind::Count(0, 10_000),
+        /// The most steps of an ascent.
+        max_steps: usize = 1000 => Kind::Count(0, 100_000),
+        /// An ascent has converged when the rule moves by less than this.
+        tolerance: f64 = 1e-5 => Kind::PROBABILITY,
     }
 }
 
-/// `sup`: of the ascents from each start, the one with the highest smoothed value of `scores`.
-///
-/// # Errors
-/// If an option is out of range, the sample has too few events or one arm, or covariates are
-/// collinear.
-pub fn supervised(
-    sample: &ItrSample,
-    scores: &Scores,
-    options: &ConvergedOptions,
-    key: StreamKey,
-) -> Result<RuleFit, Failure> {
-    Search::new(sample, sample.labelled(), scores, options, key)?.fit(|_, summit, _| Ok(summit))
+/// A search of the smoothed value of some scores.
+pub(super) struct SmoothedSearch<'a> {
+    pub chain: &'a Chain<'a>,
+    pub options: &'a ConvergedOptions,
+    pub smoothing: &'a Smoothing,
+    /// Perturbed refits, each a whole search. With 0, any resampling is left to the bootstrap.
+    pub perturbations: usize,
+    pub key: StreamKey,
 }
 
-/// `ss`: from the supervised fit, alternates kernel imputation and ascent until β settles.
-///
-/// # Errors
-/// As for [`supervised`].
-pub fn semi_supervised(
-    sample: &ItrSample,
-    scores: &Scores,
-    options: &ConvergedOptions,
-    key: StreamKey,
-) -> Result<RuleFit, Failure> {
-    let kernel = KernelImputation::new(options.kernel_bandwidth, options.ascent.numerics);
-    semi_supervised_with(&kernel, sample, scores, options, key)
-}
-
-/// [`semi_supervised`] with any `imputation`.
-///
-/// # Errors
-/// As for [`supervised`].
-pub fn semi_supervised_with(
-    imputation: &impl Imputation,
-    sample: &ItrSample,
-    scores: &Scores,
-    options: &ConvergedOptions,
-    key: StreamKey,
-) -> Result<RuleFit, Failure> {
-    Search::new(sample, sample.rows(), scores, options, key)?.fit(|search, summit, multipliers| {
-        search.alternate(imputation.clone(), summit, multipliers)
-    })
-}
-
-struct Search<'a> {
-    ascent: Ascent,
-    starts: Vec<FittedStart<'a>>,
-    scores: &'a Scores,
-    options: &'a ConvergedOptions,
-    rows: usize,
-    key: StreamKey,
-}
-
-impl<'a> Search<'a> {
-    fn new(
-        sample: &'a ItrSample,
-        rows: usize,
-        scores: &'a Scores,
-        options: &'a ConvergedOptions,
-        key: StreamKey,
-    ) -> Result<Self, Failure> {
-        check_positive(&[
-            ("decision_bandwidth", options.ascent.decision_bandwidth),
-            ("kernel_bandwidth", options.kernel_bandwidth),
-            ("tolerance", options.ascent.tolerance),
-        ])?;
-        check_sample(sample, rows)?;
-        scores.check(sample)?;
-        // Collinear covariates leave β undefined, from whichever start.
-        Start::LeastSquares.fit(sample, scores)?;
-
-        let ascent = Ascent::new(&sample.covariates, sample.labelled(), rows, options.ascent);
-        let mut starts = Vec::new();
-        let mut failure = Failure::new("the search needs at least one start");
-        for start in &options.starts {
-            match start.fit(sample, scores) {
-                Ok(start) => starts.push(start),
-                Err(reason) if matches!(start, Start::Given(_)) => return Err(reason),
-                Err(reason) => failure = reason,
-            }
-        }
-        let stream = &mut key.child("starts").stream();
-        for _ in 0..options.random_starts {
-            let theta =
-                Vec::from_iter((0..=ascent.scalings().len()).map(|_| standard_normal(stream)));
-            let rule = Rule::from_standardised(&theta, ascent.scalings())?;
-            starts.push(Start::Given(rule.coefficients().to_vec()).fit(sample, scores)?);
-        }
-        if starts.is_empty() {
-            return Err(failure);
-        }
-        Ok(Self {
-            ascent,
-            starts,
-            scores,
-            options,
-            rows,
-            key,
+impl SmoothedSearch<'_> {
+    /// `sup`: of the ascents from each start, the one with the highest smoothed value.
+    pub fn supervised(&self, scores: &Scores) -> Result<Learned, Failure> {
+        self.fit(self.chain.sample.labelled(), scores, |_, summit, _| {
+            Ok(summit)
         })
     }
 
-    /// The supervised search followed by `finish`, on the sample and on each perturbation of it.
+    /// `ss`: from the supervised fit, alternates imputation and ascent until β settles.
+    pub fn semi_supervised(
+        &self,
+        scores: &Scores,
+        imputation: &impl Imputation,
+    ) -> Result<Learned, Failure> {
+        self.fit(
+            self.chain.sample.rows(),
+            scores,
+            |climber, summit, multipliers| {
+                climber.alternate(imputation.clone(), summit, multipliers)
+            },
+        )
+    }
+
+    /// The supervised search followed by `finish`, on the first `rows` rows and on each
+    /// perturbation of them.
     fn fit(
         &self,
-        finish: impl Fn(&Self, Summit, &[f64]) -> Result<Summit, Failure> + Sync,
-    ) -> Result<RuleFit, Failure> {
-        let ones = vec![1.0; self.rows];
+        rows: usize,
+        scores: &Scores,
+        finish: impl Fn(&Climber, Summit, &[f64]) -> Result<Summit, Failure> + Sync,
+    ) -> Result<Learned, Failure> {
+        let (sample, options) = (self.chain.sample, self.options);
+        check_events(sample)?;
+        scores.check()?;
+        let ascent = Ascent {
+            design: Standardised::by_first(&sample.covariates().head(rows), sample.labelled()),
+            labelled: sample.labelled(),
+            smoothing: self.smoothing,
+            max_steps: options.max_steps,
+        };
+        let starts = self.starts(&ascent, scores)?;
+        let (climber, ones) = (
+            Climber {
+                ascent,
+                scores,
+                tolerance: options.tolerance,
+            },
+            vec![1.0; rows],
+        );
         let run = |perturbation: Option<&[f64]>| {
             let multipliers = perturbation.unwrap_or(&ones);
-            let weights = self.scores.supervised_weights(multipliers);
-            let starts = self
-                .starts
+            let weights = scores.supervised_weights(multipliers);
+            let starts = starts
                 .iter()
                 .filter_map(|start| start.under(perturbation).ok());
-            finish(self, self.highest(&weights, starts)?, multipliers)
+            finish(&climber, climber.highest(&weights, starts)?, multipliers)
         };
         let summit = run(None)?;
-        let fit = RuleFit {
-            rule: summit.rule,
-            se: None,
+        let refit = |xi: &[f64]| Some(run(Some(xi)).ok()?.rule.coefficients().to_vec());
+        Ok(Learned {
+            resampling: match self.perturbations {
+                0 => Resampling::Bootstrap,
+                count => Resampling::Perturbed(Refits::perturbation(count, rows, self.key, refit)),
+            },
             steps: summit.steps,
             flag: (!summit.converged)
                 .then(|| "the search reached its step limit before converging".into()),
-        };
-        let refit = |xi: &[f64]| Ok(run(Some(xi))?.rule);
-        Ok(fit.with_perturbation(self.options.resamples, self.rows, self.key, refit))
+            ..summit.rule.coefficients().to_vec().into()
+        })
     }
 
+    fn starts<'a>(
+        &'a self,
+        ascent: &Ascent,
+        scores: &'a Scores,
+    ) -> Result<Vec<FittedStart<'a>>, Failure> {
+        let given = self.smoothing.start_at.as_deref();
+        let fitted = |start| FittedStart::new(start, given, self.chain, scores);
+        if self.options.start != Start::Several || given.is_some() {
+            return Ok(vec![fitted(self.options.start)?]);
+        }
+        let mut starts = vec![fitted(Start::LeastSquares)?];
+        starts.extend(fitted(Start::Aft));
+        let stream = &mut self.key.child("starts").stream();
+        for _ in 0..self.options.random_starts {
+            let theta = Vec::from_iter((0..ascent.design.width()).map(|_| standard_normal(stream)));
+            starts.push(Rule::new(ascent.rule(&theta)?.coefficients().to_vec())?.into());
+        }
+        Ok(starts)
+    }
+}
+
+/// What the fit and its perturbations share.
+struct Climber<'a> {
+    ascent: Ascent<'a>,
+    scores: &'a Scores,
+    tolerance: f64,
+}
+
+impl Climber<'_> {
     fn highest(
         &self,
         weights: &[f64],
@@ -178,7 +153,9 @@ impl<'a> Search<'a> {
         let margin = 1e-9 * weights.iter().map(|weight| weight.abs()).sum::<f64>();
         let mut best: Option<Summit> = None;
         for start in starts {
-            let summit = self.ascent.climb(weights, &start)?;
+            let summit = self
+                .ascent
+                .climb(self.tolerance, FIRST_STEP, weights, &start)?;
             if best
                 .as_ref()
                 .is_none_or(|best| summit.value > best.value + margin)
@@ -199,27 +176,26 @@ impl<'a> Search<'a> {
         mut summit: Summit,
         multipliers: &[f64],
     ) -> Result<Summit, Failure> {
-        let scalings = self.ascent.scalings();
-        let mut theta = summit.rule.standardised(scalings);
-        let (mut index, mut weights) = (vec![0.0; self.rows], vec![0.0; self.rows]);
+        let (mut theta, mut weights) = (
+            self.ascent.point(&summit.rule),
+            vec![0.0; multipliers.len()],
+        );
         let (mut last_move, mut share, mut steps) = (vec![0.0; theta.len()], 1.0, summit.steps);
-        let (tolerance, mut expected) = (self.options.ascent.tolerance, FIRST_STEP);
+        let (tolerance, mut expected) = (self.tolerance, FIRST_STEP);
         for round in 0..MAX_ROUNDS {
-            self.ascent.index(&theta, &mut index);
+            let index = self.ascent.design.index(&theta);
             imputation.impute(&index, self.scores.values(), multipliers, &mut weights);
             self.scores
                 .semi_supervised_weights(multipliers, &mut weights);
             // Until β settles, a summit is needed only to a tenth of the move that it leads to.
             let precision = tolerance.max(0.1 * share * expected);
             let first_step = expected.max(4.0 * precision).min(FIRST_STEP);
-            let start = Rule::from_standardised(&theta, scalings)?;
-            summit = self
-                .ascent
-                .climb_to(precision, first_step, &weights, &start)?;
+            let start = self.ascent.rule(&theta)?;
+            summit = self.ascent.climb(precision, first_step, &weights, &start)?;
             steps += summit.steps;
 
             let (before, mut agreement) = (linalg::norm(&last_move), 0.0);
-            let target = summit.rule.standardised(scalings);
+            let target = self.ascent.point(&summit.rule);
             for ((last, target), theta) in last_move.iter_mut().zip(target).zip(&theta) {
                 agreement += *last * (target - theta);
                 *last = target - theta;

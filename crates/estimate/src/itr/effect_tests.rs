@@ -5,8 +5,7 @@
 //! Σ (Aᵢ − eᵢ)(Rᵢ − m̄ᵢ) xᵢ with m̄ = e m₁ + (1 − e) m₀. That sum has the mean of the
 //! overlap-weighted Γ, but leans on each arm's model only where that arm has patients.
 
-use statrs::function::gamma::checked_gamma_ur;
-use survlab_core::{Estimate, Failure};
+use survlab_core::{Estimate, Failure, tails};
 
 use super::chain::Chain;
 use super::options::Propensity;
@@ -28,7 +27,7 @@ fn test(chain: &Chain, constant: bool) -> Result<(f64, f64), Failure> {
     let augmented = chain.augmented()?;
     let (propensity, [control, treated]) = (&chain.propensity, &augmented.means);
     let rows = 0..propensity.len();
-    let surprise = |row: usize| f64::from(chain.sample.treatment[row]) - propensity[row];
+    let surprise = |row: usize| f64::from(chain.sample.treatment()[row]) - propensity[row];
     let surprises: Vec<f64> = rows.clone().map(surprise).collect();
     let squares: Vec<f64> = surprises.iter().map(|t| t * t).collect();
     let residual = |row: usize| {
@@ -55,7 +54,6 @@ fn test(chain: &Chain, constant: bool) -> Result<(f64, f64), Failure> {
     if chain.options.propensity == Propensity::Logistic {
         remove_propensity_scores(chain, &mut columns)?;
     }
-    let untestable = || Failure::new("the arms overlap too little for a test");
     // A group that all got one arm says nothing about the effect, and costs a degree of freedom.
     let variance = loop {
         match Cholesky::new(linalg::weighted_gram(&columns, &squares)) {
@@ -67,11 +65,10 @@ fn test(chain: &Chain, constant: bool) -> Result<(f64, f64), Failure> {
     let mut solved = sums.clone();
     variance.solve(&mut solved);
     let statistic = vector::dot(&sums, &solved);
-    let tail = checked_gamma_ur(
-        sums.len() as f64 / 2.0,
-        statistic.max(f64::MIN_POSITIVE) / 2.0,
-    );
-    Ok((statistic, tail.map_err(|_| untestable())?))
+    match sums.len() {
+        0 => Err(Failure::new("the arms overlap too little for a test")),
+        freedom => Ok((statistic, tails::chi_squared(statistic, freedom))),
+    }
 }
 
 /// Estimating the propensity makes Σ (A − e) x = 0. Projecting that out of each column leaves

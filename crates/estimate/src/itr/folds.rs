@@ -14,7 +14,7 @@ impl Folds {
     pub fn new(sample: &ItrSample, count: usize, key: StreamKey) -> Self {
         let mut order: Vec<usize> = (0..sample.labelled()).collect();
         order.shuffle(&mut key.stream());
-        order.sort_by_key(|&row| (sample.treatment[row], sample.outcomes.event[row]));
+        order.sort_by_key(|&row| (sample.treatment()[row], sample.outcomes().event()[row]));
         let count = count.min(order.len());
         let mut of_row = vec![0; order.len()];
         for (position, row) in order.into_iter().enumerate() {

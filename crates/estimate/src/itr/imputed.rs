@@ -1,17 +1,37 @@
 //! The parts of `ss` beyond the published one: a parametric imputation, labels missing at
 //! random, and the unsmoothed value.
 
-use survlab_core::{Failure, StreamKey};
+use survlab_core::{Failure, StreamKey, choice, options};
 
-use super::chain::Chain;
+use super::converged::SmoothedSearch;
+use super::global;
+use super::kernel::{Imputation, KernelImputation, KernelOptions};
 use super::labelling::Population;
-use super::options::{ImputationModel, Labelling, Search};
-use super::{ConvergedOptions, Imputation, KernelImputation, Rule, RuleFit, Scores};
-use super::{global, semi_supervised_with};
+use super::learner::{Learned, Resampling};
+use super::options::Labelling;
+use super::scores::Scores;
 use crate::standardised::Standardised;
 
 /// The most times that the unsmoothed fit imputes. Its rounds can cycle.
 const MOST_ROUNDS: usize = 10;
+
+choice! {
+    /// How `ss` predicts the score of an unlabelled row.
+    ImputationModel {
+        /// Kernel regression on the rule's index.
+        Kernel = "kernel",
+        /// Least squares on the covariates.
+        Linear = "linear",
+    }
+}
+
+options! {
+    /// The options of `ss` alone.
+    ImputationOptions {
+        /// How ss predicts scores: by kernel on the rule's index, or by least squares on X.
+        imputation: ImputationModel = ImputationModel::Kernel,
+    }
+}
 
 /// The least squares of the scores on X, which does not depend on the rule.
 #[derive(Clone)]
@@ -27,15 +47,14 @@ impl Imputation for LinearImputation<'_> {
     }
 }
 
-/// Fits `ss` with the chain's imputation and labelling.
+/// Fits `ss` by the smoothed `search` or, if `is_global`, by the unsmoothed value.
 pub(super) fn fit(
-    chain: &Chain,
+    search: &SmoothedSearch,
+    is_global: bool,
     scores: Vec<f64>,
-    search: Search,
-    options: &ConvergedOptions,
-    key: StreamKey,
-) -> Result<RuleFit, Failure> {
-    let sample = chain.sample;
+    (kernel, options): &(KernelOptions, ImputationOptions),
+) -> Result<Learned, Failure> {
+    let (chain, sample, key) = (search.chain, search.chain.sample, search.key);
     let mut scores = Scores::new(scores);
     if chain.options.labelling == Some(Labelling::Logistic) {
         let Population { rows, weights, .. } =
@@ -43,20 +62,14 @@ pub(super) fn fit(
         let probabilities: Vec<f64> = weights.iter().map(|w| 1.0 / (w * rows as f64)).collect();
         scores = scores.with_labelling(&probabilities, rows);
     }
-    let design = Standardised::new(&sample.covariates);
+    let design = Standardised::new(sample.covariates());
     let linear = LinearImputation(&design);
-    let kernel = KernelImputation::new(options.kernel_bandwidth, options.ascent.numerics);
-    match (search, chain.options.imputation) {
-        (Search::Global, ImputationModel::Kernel) => {
-            unsmoothed(kernel, MOST_ROUNDS, &design, &scores, key)
-        }
-        (Search::Global, ImputationModel::Linear) => unsmoothed(linear, 1, &design, &scores, key),
-        (_, ImputationModel::Kernel) => {
-            semi_supervised_with(&kernel, sample, &scores, options, key)
-        }
-        (_, ImputationModel::Linear) => {
-            semi_supervised_with(&linear, sample, &scores, options, key)
-        }
+    let kernel = KernelImputation::new(kernel.kernel_bandwidth, search.smoothing.numerics);
+    match (is_global, options.imputation) {
+        (true, ImputationModel::Kernel) => unsmoothed(kernel, MOST_ROUNDS, &design, &scores, key),
+        (true, ImputationModel::Linear) => unsmoothed(linear, 1, &design, &scores, key),
+        (false, ImputationModel::Kernel) => search.semi_supervised(&scores, &kernel),
+        (false, ImputationModel::Linear) => search.semi_supervised(&scores, &linear),
     }
 }
 
@@ -68,28 +81,24 @@ fn unsmoothed(
     design: &Standardised,
     scores: &Scores,
     key: StreamKey,
-) -> Result<RuleFit, Failure> {
+) -> Result<Learned, Failure> {
     let stream = &mut key.child("search").stream();
     let ones = &design.columns()[0];
     let start = design.least_squares(scores.values(), &ones[..scores.values().len()])?;
     let mut theta = global::maximise(design, &scores.supervised_weights(ones), &start, stream);
     let mut weights = vec![0.0; ones.len()];
-    let mut steps = 0;
-    while steps < rounds {
+    for _ in 0..rounds {
         let index = design.index(&theta);
         imputation.impute(&index, scores.values(), ones, &mut weights);
         scores.semi_supervised_weights(ones, &mut weights);
         theta = global::improve(design, &weights, &theta, stream);
-        steps += 1;
         let mut pairs = index.iter().zip(design.index(&theta));
         if pairs.all(|(&before, after)| (before > 0.0) == (after > 0.0)) {
             break;
         }
     }
-    Ok(RuleFit {
-        rule: Rule::new(design.in_own_units(&theta))?,
-        se: None,
-        steps,
-        flag: None,
+    Ok(Learned {
+        resampling: Resampling::Invalid,
+        ..design.in_own_units(&theta).into()
     })
 }

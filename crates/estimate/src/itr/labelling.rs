@@ -36,11 +36,11 @@ impl Population {
             separated: false,
         };
         if labelling == Labelling::Logistic && sample.rows() > labelled {
-            let mut terms = sample.covariates.clone();
+            let mut terms = sample.covariates().clone();
             if propensity != Propensity::Logistic {
                 terms.push(
                     "treatment",
-                    sample.treatment.iter().map(|&a| f64::from(a)).collect(),
+                    sample.treatment().iter().map(|&a| f64::from(a)).collect(),
                 );
             }
             let has_label: Vec<bool> = (0..sample.rows()).map(|row| row < labelled).collect();

@@ -1,4 +1,7 @@
 //! Individualised treatment rules from censored, partly labelled data.
+//!
+//! [`analyse`] checks that a sample can support a rule, fits its working models, and hands them
+//! to one of the [`learners`].
 
 mod analysis;
 mod ascent;
@@ -6,7 +9,7 @@ mod bandwidth;
 mod censoring;
 mod chain;
 mod converged;
-mod diagnostics;
+mod doubts;
 mod effect_tests;
 mod folds;
 mod global;
@@ -14,38 +17,29 @@ mod hinge;
 mod imputed;
 mod kernel;
 mod labelling;
-mod learn;
+mod learner;
+mod learners;
 mod options;
 mod outcome;
 mod panels;
-mod perturbation;
-mod protocol;
 mod pseudo_outcome;
-mod q_learning;
-mod quantile;
 mod refit;
 mod rule;
 mod scores;
 mod smoothed_value;
 mod start;
-mod terms;
+mod support;
+#[cfg(test)]
+mod tests;
 mod uncertainty;
 mod value;
+mod working_terms;
 
-pub use analysis::{Analysis, analyse, default_horizon, fit_rule, value_of};
-pub use ascent::AscentOptions;
-use ascent::{Ascent, Summit};
-pub use converged::{ConvergedOptions, semi_supervised, semi_supervised_with, supervised};
-pub use kernel::{Imputation, KernelImputation};
-pub use options::{
-    CensoringModel, ImputationModel, ItrOptions, Labelling, Method, OutcomeModel, Propensity,
-    Score, Search,
-};
-pub use perturbation::RuleFit;
-pub use protocol::{Protocol, ProtocolOptions};
-pub use q_learning::{QLearningOptions, q_learning};
+pub use analysis::{Analysis, RuleFit, Verdict, analyse, fit_rule, value_of};
+pub use doubts::Doubt;
+pub use learner::LearnerEntry;
+pub use learners::{learner_keys, learners, method_key};
+pub use options::{CensoringModel, ItrOptions, Labelling, Method, OutcomeModel, Propensity};
 pub use rule::Rule;
-pub use scores::Scores;
-pub use smoothed_value::{Numerics, SmoothedValue};
-pub use start::Start;
+pub use support::{Horizon, ItrError};
 pub use value::Values;

@@ -1,70 +1,7 @@
-//! The methods, and the parts that they are made of.
+//! The options that every learner has.
 
-use survlab_core::{Failure, choice};
-
-use super::ConvergedOptions;
-
-choice! {
-    /// A way to fit a rule.
-    Method {
-        /// Logistic regression of the sign of the doubly robust score, weighted by its size.
-        DrLogistic = "dr-logistic",
-        /// The smoothed value of the doubly robust score.
-        DrSmoothed = "dr-smoothed",
-        /// The treatment terms of the outcome model.
-        QLearning = "q-learning",
-        /// Outcome weighted learning: the hinge loss, weighted by the pseudo-outcome.
-        Owl = "owl",
-        /// The highest quantile of survival.
-        Quantile = "quantile",
-        /// The supervised estimator of Li, Chen, Li and Zhou, run to convergence.
-        Sup = "sup",
-        /// Their semi-supervised estimator, run to convergence.
-        Ss = "ss",
-        /// The protocol that regenerates their supervised figures.
-        PublishedSup = "published-sup",
-        /// The protocol that regenerates their semi-supervised figures.
-        PublishedSs = "published-ss",
-        /// `published-sup` with the bandwidth of `published-ss`.
-        BandwidthControl = "bandwidth-control",
-    }
-}
-
-choice! {
-    /// Each row's estimate of what treatment gains. π is the probability of the arm received.
-    Score {
-        /// (2A − 1) ΔY / {2π G(Y−)}.
-        InverseWeighted = "ipw",
-        /// (2A − 1) R / 2π, where the pseudo-outcome R is doubly robust to censoring.
-        PseudoOutcome = "pseudo-outcome",
-        /// m₁ − m₀ + (2A − 1)(R − m_A)/π, times e(1 − e) if the propensity e is estimated.
-        DoublyRobust = "doubly-robust",
-    }
-}
-
-choice! {
-    /// How scores become a rule.
-    Search {
-        /// Weighted logistic regression of their signs.
-        Logistic = "logistic",
-        /// The weighted hinge loss, with a cross-validated ridge penalty.
-        Hinge = "hinge",
-        /// Ascent of the kernel-smoothed value.
-        Smoothed = "smoothed",
-        /// Global search of the value itself.
-        Global = "global",
-    }
-}
-
-choice! {
-    /// How `ss` predicts the score of an unlabelled row.
-    ImputationModel {
-        /// Kernel regression on the rule's index.
-        Kernel = "kernel",
-        /// Least squares on the covariates.
-        Linear = "linear",
-    }
-}
+use survlab_core::options::{Given, Kind, OptionError, OptionType, Options, Value};
+use survlab_core::{choice, options};
 
 choice! {
     /// The working model of the censoring time.
@@ -109,106 +46,97 @@ pub enum Propensity {
     Known(f64),
 }
 
-/// The settings of [`analyse`](super::analyse). The default is the default analysis of data.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ItrOptions {
-    /// The method.
-    pub method: Method,
-    /// τ: the outcome is min(T, τ). By default the 90th percentile of the labelled times.
-    /// The methods of Li et al. fit their rule to uncut times unless this is set.
-    pub horizon: Option<f64>,
-    /// The probability of treatment.
-    pub propensity: Propensity,
-    /// The model of the censoring time.
-    pub censoring_model: CensoringModel,
-    /// The model of the event time.
-    pub outcome_model: OutcomeModel,
-    /// A score in place of the method's own.
-    pub score: Option<Score>,
-    /// A search in place of the method's own.
-    pub search: Option<Search>,
-    /// The imputation of `ss`.
-    pub imputation: ImputationModel,
-    /// By default the value takes labels to be missing at random, and the rule of `ss`
-    /// takes them to be missing completely at random, as its authors do.
-    pub labelling: Option<Labelling>,
-    /// The starts and bandwidths of a smoothed search. Its own `resamples` is not used.
-    pub smoothing: ConvergedOptions,
-    /// The quantile that `quantile` maximises.
-    pub level: f64,
-    /// Folds for cross-fitting the value; 0 for no value.
-    pub folds: usize,
-    /// Resamples for standard errors; 0 for none.
-    pub resamples: usize,
-}
+impl OptionType for Propensity {
+    const KIND: Kind = Kind::Either(&Kind::PROBABILITY, &Kind::Choice(&["logistic"]));
 
-impl Default for ItrOptions {
-    fn default() -> Self {
-        Self {
-            method: Method::DrLogistic,
-            horizon: None,
-            propensity: Propensity::Logistic,
-            censoring_model: CensoringModel::KaplanMeier,
-            outcome_model: OutcomeModel::Aft,
-            score: None,
-            search: None,
-            imputation: ImputationModel::Kernel,
-            labelling: None,
-            smoothing: ConvergedOptions::default(),
-            level: 0.5,
-            folds: 5,
-            resamples: 0,
-        }
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(f64::from_value(value).map_or(Self::Logistic, Self::Known))
+    }
+
+    fn to_value(&self) -> Option<Value> {
+        Some(match self {
+            Self::Logistic => Value::Text("logistic".into()),
+            Self::Known(probability) => Value::Number(*probability),
+        })
     }
 }
 
+/// One of the [`learners`](super::learners), with whatever options of its own are set.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Method {
+    /// The learner's name.
+    pub name: String,
+    /// Values for its [`keys`](super::LearnerEntry::keys).
+    pub options: Given,
+}
+
 impl Method {
-    /// The score and the search that make up the method, if it is made of those.
-    pub fn parts(self) -> Option<(Score, Search)> {
-        match self {
-            Self::DrLogistic => Some((Score::DoublyRobust, Search::Logistic)),
-            Self::DrSmoothed => Some((Score::DoublyRobust, Search::Smoothed)),
-            Self::Owl => Some((Score::PseudoOutcome, Search::Hinge)),
-            Self::Sup | Self::Ss => Some((Score::InverseWeighted, Search::Smoothed)),
-            _ => None,
+    /// The learner of this name, with its defaults.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            options: Given::new(),
         }
+    }
+
+    /// Sets an option, as in `Method::named("ss").with("imputation", "linear")`.
+    #[must_use]
+    pub fn with(mut self, key: &str, value: impl ToString) -> Self {
+        self.options
+            .insert(key.to_owned(), Value::Text(value.to_string()));
+        self
+    }
+}
+
+impl OptionType for Method {
+    const KIND: Kind = Kind::Text;
+
+    fn from_value(value: &Value) -> Option<Self> {
+        value.text().map(Self::named)
+    }
+
+    fn to_value(&self) -> Option<Value> {
+        self.name.to_value()
+    }
+}
+
+options! {
+    /// The settings of [`analyse`](super::analyse).
+    ItrOptions {
+        /// How the rule is fitted.
+        method: Method = Method::named("dr-logistic"),
+        /// The probability of treatment, if a trial fixed it, or "logistic" to estimate it.
+        /// A study that does not set it uses the design's, if that is a constant.
+        propensity: Propensity = Propensity::Logistic,
+        /// The outcome is the time up to this one. If unset, a design's, or else the 90th
+        /// percentile of the times; in place of that, the score "ipw" leaves times uncut.
+        horizon: Option<f64> = None => Kind::POSITIVE,
+        /// The working model of censoring: Kaplan–Meier, pooled or by arm, or Cox's.
+        censoring_model: CensoringModel = CensoringModel::KaplanMeier,
+        /// The working model of the event time: lognormal, or Cox's.
+        outcome_model: OutcomeModel = OutcomeModel::Aft,
+        /// The model of which rows are labelled. If unset, logistic for a value and constant for
+        /// the rule of ss.
+        labelling: Option<Labelling> = None,
+        /// Folds for cross-fitting the value; 0 for no value.
+        folds: usize = 5 => Kind::Either(&Kind::Count(0, 0), &Kind::Count(2, 1000)),
+        /// Refits on resampled data, for standard errors and intervals; 0 for none.
+        resamples: usize = 0 => Kind::RESAMPLES,
     }
 }
 
 impl ItrOptions {
-    /// The method's parts, with any replacements.
-    pub(super) fn parts(&self) -> Option<(Score, Search)> {
-        let (score, search) = self.method.parts()?;
-        Some((self.score.unwrap_or(score), self.search.unwrap_or(search)))
-    }
-
-    /// Checks the options alone, before any data are read.
+    /// As [`Options::read`], with every other name taken for an option of the method.
     ///
     /// # Errors
-    /// If a number is out of range, or the method has no use for an option that is set.
-    pub fn check(&self) -> Result<(), Failure> {
-        let inside = |p: f64| p > 0.0 && p < 1.0;
-        let replaced = self.score.is_some() || self.search.is_some();
-        let classifies = matches!(self.search, Some(Search::Logistic | Search::Hinge));
-        let problem = if self.horizon.is_some_and(|t| !(t > 0.0 && t.is_finite())) {
-            "`horizon` must be a positive time"
-        } else if matches!(self.propensity, Propensity::Known(p) if !inside(p)) {
-            "`propensity` must be strictly between 0 and 1"
-        } else if !inside(self.level) {
-            "`level` must be strictly between 0 and 1"
-        } else if self.folds == 1 {
-            "`folds` must be at least 2, or 0 for no value"
-        } else if self.resamples == 1 {
-            "`resamples` must be at least 2, or 0 for none"
-        } else if replaced && self.method.parts().is_none() {
-            "`score` and `search` apply only to dr-logistic, dr-smoothed, owl, sup and ss"
-        } else if self.method == Method::Ss && classifies {
-            "the `search` of ss must be smoothed or global"
-        } else if self.method != Method::Ss && self.imputation != ImputationModel::Kernel {
-            "`imputation` applies only to ss"
-        } else {
-            return Ok(());
-        };
-        Err(Failure::new(problem))
+    /// As `read`. The method's own options are checked by [`entry`](Self::entry).
+    pub fn with_method(given: &Given) -> Result<Self, OptionError> {
+        let mut options = Self::read(given)?;
+        options.method.options.clone_from(given);
+        options
+            .method
+            .options
+            .retain(|name, _| Self::keys().iter().all(|key| key.name != name));
+        Ok(options)
     }
 }

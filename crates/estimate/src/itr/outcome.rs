@@ -4,7 +4,8 @@ use survlab_core::{Covariates, Failure, normal, sample::Outcomes};
 
 use super::options::OutcomeModel;
 use super::panels;
-use super::terms::{Predictor, Terms};
+use super::working_terms::{Predictor, WorkingTerms};
+use crate::survival::AftDistribution;
 
 /// The distribution of T given the linear predictor.
 pub(super) enum Law {
@@ -22,10 +23,14 @@ pub(super) struct OutcomeFit {
 
 impl OutcomeFit {
     /// Fits the model to times that are not cut at any horizon.
-    pub fn new(model: OutcomeModel, terms: Terms, outcomes: &Outcomes) -> Result<Self, Failure> {
+    pub fn new(
+        model: OutcomeModel,
+        terms: WorkingTerms,
+        outcomes: &Outcomes,
+    ) -> Result<Self, Failure> {
         let (predictor, law) = match model {
             OutcomeModel::Aft => {
-                let (predictor, scale) = terms.lognormal(outcomes)?;
+                let (predictor, scale) = terms.aft(outcomes, AftDistribution::Lognormal)?;
                 (predictor, Law::Lognormal(scale))
             }
             OutcomeModel::Cox => {
@@ -50,16 +55,6 @@ impl OutcomeFit {
             let predictors = self.predictor.under(covariates, treated);
             panels::interpolate(&predictors, self.law.panel_width(), |at| mean(at)[0])
         })
-    }
-
-    /// Coefficients of (1, x) whose combination is positive where treatment prolongs survival.
-    pub fn benefit(&self) -> Vec<f64> {
-        let [control, treated] = &self.predictor.arms;
-        let difference = |(treated, control): (&f64, &f64)| match self.law {
-            Law::Lognormal(_) => treated - control,
-            Law::Hazards(_) => control - treated,
-        };
-        treated.iter().zip(control).map(difference).collect()
     }
 }
 

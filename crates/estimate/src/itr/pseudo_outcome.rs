@@ -42,11 +42,11 @@ pub(super) fn pseudo_outcomes(
     for stratum in &censoring.0 {
         let subject = |position: usize| {
             let row = stratum.rows[position];
-            let time = outcomes.time[row].min(horizon);
+            let time = outcomes.time()[row].min(horizon);
             Subject {
                 row,
                 jumps: stratum.jumps_before(time),
-                seen: (outcomes.event[row] || time == horizon).then_some(time),
+                seen: (outcomes.event()[row] || time == horizon).then_some(time),
                 outcome: predictors[row],
                 censoring: stratum.predictors[position],
             }
@@ -171,7 +171,13 @@ mod tests {
             }]);
             let (time, event) = rows.iter().map(|row| (row.0, row.1)).unzip();
             let predictors: Vec<f64> = rows.iter().map(|row| row.2).collect();
-            let fast = pseudo_outcomes(&Outcomes { time, event }, &law, &predictors, &fit, 6.0);
+            let fast = pseudo_outcomes(
+                &Outcomes::new(time, event).unwrap(),
+                &law,
+                &predictors,
+                &fit,
+                6.0,
+            );
             for (&row, fast) in rows.iter().zip(fast) {
                 let (exact, inverse) = plain(&fit.0[0], &law, row, 6.0);
                 let error = (fast - exact).abs() / (6.0 * inverse);

@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 use survlab_core::{Covariates, Estimate, Failure};
 
-use crate::linalg::{self, Scaling};
+use crate::linalg;
 
 /// Treat when β'(1, x) > 0. β has unit norm, its intercept included.
 ///
@@ -33,30 +33,6 @@ impl Rule {
         }
         coefficients.iter_mut().for_each(|value| *value /= length);
         Ok(Self(coefficients))
-    }
-
-    /// The rule whose coefficients are `theta` on covariates standardised by `scalings`.
-    ///
-    /// # Errors
-    /// As for [`new`](Self::new).
-    pub(crate) fn from_standardised(theta: &[f64], scalings: &[Scaling]) -> Result<Self, Failure> {
-        let mut beta = vec![theta[0]];
-        for (theta, scaling) in theta[1..].iter().zip(scalings) {
-            beta[0] -= theta / scaling.spread * scaling.centre;
-            beta.push(theta / scaling.spread);
-        }
-        Self::new(beta)
-    }
-
-    /// The unit-norm coefficients of this rule on covariates standardised by `scalings`.
-    pub fn standardised(&self, scalings: &[Scaling]) -> Vec<f64> {
-        let mut theta = vec![self.0[0]];
-        for (beta, scaling) in self.0[1..].iter().zip(scalings) {
-            theta[0] += beta * scaling.centre;
-            theta.push(beta * scaling.spread);
-        }
-        linalg::normalise(&mut theta);
-        theta
     }
 
     /// β, intercept first.

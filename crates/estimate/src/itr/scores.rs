@@ -1,8 +1,6 @@
 //! Scores, whose mean among the treated of a rule is that rule's gain, and their weights.
 
-use survlab_core::{Failure, sample::ItrSample};
-
-use crate::survival::KaplanMeier;
+use survlab_core::Failure;
 
 /// A score O for each labelled row, with the share of the population that the row stands for.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,23 +14,6 @@ impl Scores {
     pub fn new(values: Vec<f64>) -> Self {
         let shares = vec![1.0 / values.len() as f64; values.len()];
         Self { values, shares }
-    }
-
-    /// O = (2A − 1) Δ Y / Ĝ(Y−), for a propensity of 0.5 and the pooled Kaplan–Meier Ĝ.
-    pub fn inverse_weighted(sample: &ItrSample) -> Self {
-        let outcomes = &sample.outcomes;
-        let censoring = KaplanMeier::censoring(outcomes);
-        let rows = outcomes
-            .time
-            .iter()
-            .zip(&outcomes.event)
-            .zip(&sample.treatment);
-        let values = rows.map(|((&time, &event), &treated)| match (event, treated) {
-            (false, _) => 0.0,
-            (true, true) => time / censoring.before(time),
-            (true, false) => -time / censoring.before(time),
-        });
-        Self::new(values.collect())
     }
 
     /// For labels missing at random: a labelled row's share becomes 1/(π_S · `rows`), where
@@ -71,10 +52,14 @@ impl Scores {
         }
     }
 
-    /// Refuses scores that do not belong to `sample` or that favour no rule.
-    pub(super) fn check(&self, sample: &ItrSample) -> Result<(), Failure> {
-        let mut numbers = self.values.iter().chain(&self.shares);
-        if self.values.len() != sample.labelled() || !numbers.all(|x| x.is_finite()) {
+    /// Refuses scores that favour no rule.
+    pub fn check(&self) -> Result<(), Failure> {
+        if !self
+            .values
+            .iter()
+            .chain(&self.shares)
+            .all(|x| x.is_finite())
+        {
             return Err(Failure::new("every labelled row needs a finite score"));
         }
         if self.values.iter().all(|&score| score == 0.0) {
@@ -82,40 +67,6 @@ impl Scores {
                 "all scores are 0, so all rules have the same value",
             ));
         }
-        Ok(())
-    }
-}
-
-/// Refuses a sample whose labelled rows cannot support a rule, or whose first `rows` rows have
-/// a covariate that is not finite.
-pub(super) fn check_sample(sample: &ItrSample, rows: usize) -> Result<(), Failure> {
-    let refuse = |reason: &str| Err(Failure::new(reason));
-    for (name, column) in sample.covariates.iter() {
-        if !column[..rows].iter().all(|value| value.is_finite()) {
-            return refuse(&format!("`{name}` has a missing or infinite value"));
-        }
-    }
-    let treatment = &sample.treatment[..sample.labelled()];
-    let events = sample.outcomes.events();
-    let with_event = |arm| {
-        treatment
-            .iter()
-            .zip(&sample.outcomes.event)
-            .any(|row| row == (&arm, &true))
-    };
-    if events == 0 {
-        refuse("there are no events")
-    } else if !(treatment.contains(&true) && treatment.contains(&false)) {
-        refuse("all labelled rows had the same treatment")
-    } else if !(with_event(true) && with_event(false)) {
-        refuse("one treatment arm has no events")
-    } else if events < 10 {
-        refuse("there are fewer than 10 events")
-    } else if events <= sample.covariates.columns().len() + 1 {
-        refuse("the rule has as many coefficients as there are events, or more")
-    } else if events < 100 && sample.outcomes.censored_share() > 0.9 {
-        refuse("over 90% of the labelled rows are censored, leaving fewer than 100 events")
-    } else {
         Ok(())
     }
 }

@@ -1,19 +1,30 @@
 //! The smoothed value V(β) = Σ_i w_i Φ(β'x_i / b) and its gradient.
 
-use survlab_core::{choice, normal};
+use survlab_core::options::Kind;
+use survlab_core::{choice, normal, options};
 
 use super::bandwidth::decision_bandwidth;
 use crate::vector;
 
 choice! {
     /// Which of two implementations does the arithmetic.
-    #[derive(Default)]
     Numerics {
         /// Vector kernels and a gridded kernel regression, each within a stated error bound.
-        #[default]
         Fast = "fast",
         /// The formulas as written, for checking. Its kernel regression costs n · (n + N).
         Plain = "plain",
+    }
+}
+
+options! {
+    /// The options of every search of the smoothed value.
+    Smoothing {
+        /// The first rule, in place of `start`: its intercept and a coefficient for each covariate.
+        start_at: Option<Vec<f64>> = None,
+        /// c in the bandwidth c·m^(−1/5)·min(sd, IQR/1.34) that smooths the decision.
+        decision_bandwidth: f64 = 0.9 => Kind::POSITIVE,
+        /// The tuned kernels, or the slow formulas as written, for checking them.
+        numerics: Numerics = Numerics::Fast,
     }
 }
 
@@ -59,6 +70,7 @@ impl<'a> SmoothedValue<'a> {
     }
 
     /// b at the current β.
+    #[cfg(test)]
     pub fn bandwidth(&self) -> f64 {
         self.bandwidth
     }

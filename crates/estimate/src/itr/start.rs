@@ -1,26 +1,28 @@
-//! Where a search for a rule begins.
+//! Where a smoothed search for a rule begins.
 
-use survlab_core::{Failure, sample::ItrSample};
+use survlab_core::{Failure, choice};
 
-use super::q_learning::{contrast, interaction_model};
-use super::{Rule, Scores};
-use crate::linalg::{self, Cholesky, DependentColumn, Scaling};
+use super::Rule;
+use super::chain::Chain;
+use super::scores::Scores;
+use crate::standardised::Standardised;
 use crate::survival::{Aft, AftDistribution, AftFit};
-use crate::vector;
 
-/// A starting rule. In a perturbed refit, a fitted start is weighted by the multipliers.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Start {
-    /// The A·X coefficients of the lognormal AFT model.
-    #[default]
-    Aft,
-    /// The least squares of the scores on X.
-    LeastSquares,
-    /// These coefficients, intercept first, at any scale.
-    Given(Vec<f64>),
+choice! {
+    /// A starting rule.
+    Start {
+        /// The next two, and random rules.
+        Several = "several",
+        /// The A·X coefficients of the lognormal AFT model.
+        Aft = "aft",
+        /// The least squares of the scores on X.
+        LeastSquares = "least-squares",
+        /// The true rule, which a study gives as `start_at`.
+        Truth = "truth",
+    }
 }
 
-/// A start fitted to a sample, and ready to be refitted.
+/// A start fitted to a sample, and ready to be refitted under a perturbation's multipliers.
 pub(super) struct FittedStart<'a> {
     pub rule: Rule,
     model: Model<'a>,
@@ -28,100 +30,84 @@ pub(super) struct FittedStart<'a> {
 
 enum Model<'a> {
     Aft(Box<(Aft, AftFit)>),
-    LeastSquares(LeastSquares<'a>),
+    LeastSquares(&'a Standardised, &'a [f64]),
     Given,
 }
 
-impl Start {
-    pub(super) fn fit<'a>(
-        &self,
-        sample: &'a ItrSample,
-        scores: &'a Scores,
-    ) -> Result<FittedStart<'a>, Failure> {
-        let (rule, model) = match self {
-            Self::Aft => {
-                let model = interaction_model(sample, AftDistribution::Lognormal)?;
-                let fit = model.fit()?;
-                (contrast(&fit)?, Model::Aft(Box::new((model, fit))))
-            }
-            Self::LeastSquares => {
-                let model = LeastSquares::new(sample, scores);
-                (
-                    model.fit(&vec![1.0; sample.labelled()])?,
-                    Model::LeastSquares(model),
-                )
-            }
-            Self::Given(beta) if beta.len() == sample.covariates.columns().len() + 1 => {
-                (Rule::new(beta.clone())?, Model::Given)
-            }
-            Self::Given(_) => {
-                return Err(Failure::new(
-                    "`start` needs an intercept and one number for each covariate",
-                ));
-            }
-        };
-        Ok(FittedStart { rule, model })
+impl From<Rule> for FittedStart<'_> {
+    fn from(rule: Rule) -> Self {
+        Self {
+            rule,
+            model: Model::Given,
+        }
     }
 }
 
-impl FittedStart<'_> {
+impl<'a> FittedStart<'a> {
+    /// The rule in the direction `given`, if there is one, or else that of `start`.
+    pub fn new(
+        start: Start,
+        given: Option<&[f64]>,
+        chain: &'a Chain,
+        scores: &'a Scores,
+    ) -> Result<Self, Failure> {
+        let (rule, model) = match (given, start) {
+            (Some(beta), _) if beta.len() == chain.design.width() => {
+                (Rule::new(beta.to_vec())?, Model::Given)
+            }
+            (Some(_), _) | (None, Start::Truth) => {
+                return Err(Failure::new(
+                    "`start_at` needs an intercept and one number for each covariate",
+                ));
+            }
+            (None, Start::LeastSquares) => {
+                let (design, scores) = (&chain.design, scores.values());
+                (
+                    least_squares(design, scores, &design.columns()[0])?,
+                    Model::LeastSquares(design, scores),
+                )
+            }
+            (None, Start::Aft | Start::Several) => {
+                let model = interaction_model(chain)?;
+                let fit = model.fit()?;
+                (contrast(&fit)?, Model::Aft(Box::new((model, fit))))
+            }
+        };
+        Ok(Self { rule, model })
+    }
+
     /// The start under a perturbation's `multipliers`, or the plain one without any.
-    pub(super) fn under(&self, multipliers: Option<&[f64]>) -> Result<Rule, Failure> {
+    pub fn under(&self, multipliers: Option<&[f64]>) -> Result<Rule, Failure> {
         match (&self.model, multipliers) {
             (Model::Aft(aft), Some(xi)) => contrast(&aft.0.fit_weighted(xi, Some(&aft.1))?),
-            (Model::LeastSquares(model), Some(xi)) => model.fit(xi),
+            (Model::LeastSquares(design, scores), Some(xi)) => least_squares(design, scores, xi),
             _ => Ok(self.rule.clone()),
         }
     }
 }
 
-struct LeastSquares<'a> {
-    names: &'a [String],
-    scores: &'a [f64],
-    scalings: Vec<Scaling>,
-    /// The intercept and the standardised covariates of the labelled rows.
-    columns: Vec<Vec<f64>>,
+fn least_squares(design: &Standardised, scores: &[f64], weights: &[f64]) -> Result<Rule, Failure> {
+    Rule::new(design.in_own_units(&design.least_squares(scores, &weights[..scores.len()])?))
 }
 
-impl<'a> LeastSquares<'a> {
-    fn new(sample: &'a ItrSample, scores: &'a Scores) -> Self {
-        let rows = sample.labelled();
-        let (mut scalings, mut columns) = (Vec::new(), vec![vec![1.0; rows]]);
-        for column in sample.covariates.columns() {
-            let scaling = Scaling::of(&column[..rows]);
-            columns.push(scaling.apply(&column[..rows]));
-            scalings.push(scaling);
-        }
-        Self {
-            names: sample.covariates.names(),
-            scores: scores.values(),
-            scalings,
-            columns,
-        }
+/// The AFT model of the labelled rows in (X, A·X), each block with an intercept.
+fn interaction_model(chain: &Chain) -> Result<Aft, Failure> {
+    let treated = chain.treatment().iter().map(|&a| f64::from(a));
+    let mut terms = chain
+        .covariates
+        .clone()
+        .with("treatment", treated.clone().collect());
+    for (name, column) in chain.covariates.iter() {
+        let product = treated.clone().zip(column).map(|(a, x)| a * x);
+        terms.push(&format!("treatment:{name}"), product.collect());
     }
+    Ok(Aft::new(
+        chain.sample.outcomes(),
+        &terms,
+        AftDistribution::Lognormal,
+    )?)
+}
 
-    fn fit(&self, weights: &[f64]) -> Result<Rule, Failure> {
-        let weighted: Vec<f64> = self
-            .scores
-            .iter()
-            .zip(weights)
-            .map(|(o, w)| o * w)
-            .collect();
-        let mut theta: Vec<f64> = self
-            .columns
-            .iter()
-            .map(|x| vector::dot(&weighted, x))
-            .collect();
-        let collinear = |DependentColumn(column): DependentColumn| {
-            let name = column
-                .checked_sub(1)
-                .map_or("intercept", |column| &self.names[column]);
-            Failure::new(format!(
-                "`{name}` is constant or collinear with other covariates"
-            ))
-        };
-        let gram = linalg::weighted_gram(&self.columns, &weights[..weighted.len()]);
-        Cholesky::new(gram).map_err(collinear)?.solve(&mut theta);
-        Rule::from_standardised(&theta, &self.scalings)
-    }
+fn contrast(fit: &AftFit) -> Result<Rule, Failure> {
+    Rule::new(fit.coefficients[fit.coefficients.len() / 2..].to_vec())
 }

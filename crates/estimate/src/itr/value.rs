@@ -3,7 +3,7 @@
 //! V̂(d) = mean over all rows of m_d(x) + weighted mean over labelled rows of
 //! 1{A = d(x)} (R − m_A(x))/π. The unlabelled rows take the noise of X out of the first term.
 
-use survlab_core::{Estimate, Failure, normal, stats};
+use survlab_core::{Estimate, Failure, stats};
 
 use super::chain::Chain;
 use super::labelling::Population;
@@ -74,7 +74,7 @@ impl<'a> Valuer<'a> {
         Ok(Self {
             treatment: chain.treatment(),
             population: Population::new(sample, labelling, options.propensity)?,
-            means: outcome.restricted_means(&sample.covariates, chain.horizon),
+            means: outcome.restricted_means(sample.covariates(), chain.horizon.time()),
             corrections: residuals.map(|(row, r)| r / chain.received(row)).collect(),
         })
     }
@@ -95,19 +95,12 @@ impl<'a> Valuer<'a> {
             }
             Err(failure) => Estimate::unavailable(name, failure.0.clone()),
         };
-        let tested = |gain: Estimate| match gain.se {
-            Some(se) if se > 0.0 => {
-                let p_value = normal::two_sided_p(gain.estimate / se);
-                gain.with_p_value(p_value)
-            }
-            _ => gain,
-        };
         Values {
             rule: against(rule, [0.0, 0.0]),
             treat_all: self.estimate(all, |_| [0.0, 1.0], 0.0),
             treat_none: self.estimate(none, |_| [1.0, 0.0], 0.0),
-            gain_over_all: tested(against(over_all, [0.0, 1.0])),
-            gain_over_none: tested(against(over_none, [1.0, 0.0])),
+            gain_over_all: against(over_all, [0.0, 1.0]).with_wald_test(),
+            gain_over_none: against(over_none, [1.0, 0.0]).with_wald_test(),
         }
     }
 

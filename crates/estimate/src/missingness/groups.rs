@@ -1,6 +1,5 @@
 //! Columns whose first rows are one group and whose other rows are another.
 
-use statrs::function::beta::checked_beta_reg;
 use survlab_core::{Failure, stats};
 
 use crate::linalg::{Cholesky, weighted_gram};
@@ -36,10 +35,4 @@ pub(super) fn centre(values: &mut [f64]) -> f64 {
 pub(super) fn factor(columns: &[Vec<f64>], rows: usize) -> Result<Cholesky, Failure> {
     Cholesky::new(weighted_gram(columns, &vec![1.0; rows]))
         .map_err(|_| Failure::new("a column is constant or collinear within the groups"))
-}
-
-/// P(F > `f`) on these degrees of freedom.
-pub(super) fn f_tail(f: f64, numerator: f64, denominator: f64) -> f64 {
-    let x = denominator / (denominator + numerator * f);
-    checked_beta_reg(denominator / 2.0, numerator / 2.0, x).unwrap_or(f64::NAN)
 }

@@ -5,10 +5,10 @@
 
 use rand::RngExt;
 use survlab_core::sample::Outcomes;
-use survlab_core::{Covariates, Failure, StreamKey, open_uniform};
+use survlab_core::{Covariates, Failure, StreamKey, open_uniform, tails};
 
 use super::anderson_darling;
-use super::groups::{centre, centre_and_pool, f_tail, factor};
+use super::groups::{centre, centre_and_pool, factor};
 use crate::vector;
 
 /// In a group smaller than this, the null law of Neyman's statistic is simulated.
@@ -38,11 +38,11 @@ impl JamshidianJalal {
     ) -> Result<Self, Failure> {
         let labelled = outcomes.rows();
         let events: Vec<f64> = outcomes
-            .event
+            .event()
             .iter()
             .map(|&event| f64::from(event))
             .collect();
-        let mut partial = vec![outcomes.time.clone(), events];
+        let mut partial = vec![outcomes.time().to_vec(), events];
         // With no censoring the event indicator says nothing.
         partial.retain(|column| column.iter().any(|&value| value != column[0]));
         if labelled < 10.max(2 * (observed.columns().len() + partial.len())) {
@@ -71,7 +71,7 @@ impl JamshidianJalal {
             freedom / p * share / (1.0 - share).max(f64::EPSILON)
         };
         let f: Vec<f64> = (0..rows).map(f_ratio).collect();
-        let tails: Vec<f64> = f.iter().map(|&f| f_tail(f, p, freedom)).collect();
+        let tails: Vec<f64> = f.iter().map(|&f| tails::fisher(f, p, freedom)).collect();
         let groups: [&[f64]; 2] = tails.split_at(first).into();
         let log_p = groups.map(|group| log_p_uniform(group, key.child("neyman")));
         let p_hawkins = libm::exp(log_chi_square_4_tail(-2.0 * (log_p[0] + log_p[1])));
@@ -191,10 +191,11 @@ mod tests {
             let (mut x, z) = (normal(), normal());
             x[200..].iter_mut().for_each(|x| *x = change(*x));
             let time = (0..200).map(|row| libm::exp(x[row] / 4.0) * standard_exponential(stream));
-            let outcomes = Outcomes {
-                time: time.collect(),
-                event: (0..200).map(|_| open_uniform(stream) < 0.7).collect(),
-            };
+            let outcomes = Outcomes::new(
+                time.collect(),
+                (0..200).map(|_| open_uniform(stream) < 0.7).collect(),
+            )
+            .unwrap();
             let observed = Covariates::new(400).with("x", x).with("z", z);
             let spread = JamshidianJalal::test(&observed, &outcomes, key).unwrap();
             counts[0] += usize::from(spread.p_value < 0.05);

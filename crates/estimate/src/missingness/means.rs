@@ -1,8 +1,8 @@
 //! Means among the labelled and the unlabelled: one column at a time, and all at once.
 
-use survlab_core::{Covariates, Failure, stats};
+use survlab_core::{Covariates, Failure, stats, tails};
 
-use super::groups::{centre_and_pool, f_tail};
+use super::groups::centre_and_pool;
 use crate::vector;
 
 /// One column's means in the two groups.
@@ -35,7 +35,7 @@ impl MeanComparison {
                 labelled: means[0],
                 unlabelled: means[1],
                 standardised_difference: difference / stats::mean(&variances).sqrt(),
-                p_value: f_tail(difference * difference / (a + b), 1.0, freedom),
+                p_value: tails::fisher(difference * difference / (a + b), 1.0, freedom),
             }
         };
         columns.iter().map(compare).collect()
@@ -68,7 +68,7 @@ impl Hotelling {
         let f = statistic * (n - p - 1.0) / (p * (n - 2.0));
         Ok(Self {
             statistic,
-            p_value: f_tail(f, p, n - p - 1.0),
+            p_value: tails::fisher(f, p, n - p - 1.0),
         })
     }
 }

@@ -5,9 +5,11 @@
 //! the covariates standardised. So neither the path nor the stopping rule depends on units.
 
 use nalgebra::DMatrix;
-use survlab_core::{Covariates, Failure, choice, normal, sample::Outcomes};
+use survlab_core::{Covariates, choice, normal, sample::Outcomes};
 
-use crate::linalg::{self, Cholesky, DependentColumn, Scaling};
+use super::error::{Fault, RegressionError};
+use crate::linalg::{self, Cholesky, DependentColumn};
+use crate::standardised::Standardised;
 use crate::vector;
 
 const MAX_ITERATIONS: usize = 100;
@@ -17,10 +19,8 @@ const TOLERANCE: f64 = 1e-7;
 
 choice! {
     /// The distribution of T given x.
-    #[derive(Default)]
     AftDistribution {
         /// ε is standard normal.
-        #[default]
         Lognormal = "lognormal",
         /// P(ε > r) = exp(−eʳ); the Weibull shape is 1/σ.
         Weibull = "weibull",
@@ -54,35 +54,6 @@ impl AftDistribution {
     }
 }
 
-/// Why an AFT model has no estimate.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum AftError {
-    /// No row of positive weight has an event.
-    #[error("there are no events")]
-    NoEvents,
-    /// The named variable has a value that is out of range.
-    #[error("`{0}` has a value that is missing, infinite or out of range")]
-    Invalid(String),
-    /// The named covariate is constant, or a combination of those before it.
-    #[error("`{0}` is constant or collinear with other terms of the AFT model")]
-    Collinear(String),
-    /// The likelihood keeps rising as the named coefficient grows.
-    #[error("the AFT coefficient of `{0}` heads to infinity, as when a group has no events")]
-    Diverged(String),
-    /// The likelihood keeps rising as σ shrinks.
-    #[error("the AFT scale heads to 0: too few distinct event times for this many terms")]
-    ExactFit,
-    /// The named parameter was still moving at the last iteration.
-    #[error("the AFT fit did not converge: `{0}` was still moving")]
-    NotConverged(String),
-}
-
-impl From<AftError> for Failure {
-    fn from(error: AftError) -> Self {
-        Self(error.to_string())
-    }
-}
-
 /// A fitted AFT model, in the units of the data.
 #[derive(Clone, Debug, PartialEq)]
 pub struct AftFit {
@@ -96,6 +67,27 @@ pub struct AftFit {
     pub log_likelihood: f64,
 }
 
+impl AftFit {
+    /// The log time ratio of the covariate at `position`, and its standard error.
+    pub fn log_time_ratio(&self, position: usize) -> (f64, f64) {
+        let index = position + 1;
+        (
+            self.coefficients[index],
+            self.covariance[(index, index)].sqrt(),
+        )
+    }
+
+    /// Its log hazard ratio −β/σ in a Weibull fit, and the standard error by the delta method.
+    pub fn weibull_log_hazard_ratio(&self, position: usize) -> (f64, f64) {
+        let (index, log_scale, covariance) =
+            (position + 1, self.coefficients.len(), &self.covariance);
+        let beta = self.coefficients[index];
+        let variance = covariance[(index, index)] - 2.0 * beta * covariance[(index, log_scale)]
+            + beta * beta * covariance[(log_scale, log_scale)];
+        (-beta / self.scale, variance.sqrt() / self.scale)
+    }
+}
+
 /// Data made ready for any number of AFT fits.
 ///
 /// A time of 0 has no logarithm. An event at 0 is placed at half the smallest positive time in
@@ -105,23 +97,19 @@ pub struct AftFit {
 /// use survlab_core::{Covariates, sample::Outcomes};
 /// use survlab_estimate::survival::{Aft, AftDistribution};
 ///
-/// let outcomes = Outcomes { time: vec![1.0, 4.0, 8.0, 32.0], event: vec![true; 4] };
+/// let outcomes = Outcomes::new(vec![1.0, 4.0, 8.0, 32.0], vec![true; 4])?;
 /// let covariates = Covariates::new(4).with("treated", vec![0.0, 0.0, 1.0, 1.0]);
 /// let fit = Aft::new(&outcomes, &covariates, AftDistribution::Lognormal)?.fit()?;
 /// assert!((fit.coefficients[1] - 8.0_f64.ln()).abs() < 1e-9);
-/// # Ok::<(), survlab_estimate::survival::AftError>(())
+/// # Ok::<(), survlab_core::Failure>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Aft {
     distribution: AftDistribution,
-    /// One for each of `columns`.
-    names: Vec<String>,
     /// The intercept, the covariates and log time. The parameters θ are their coefficients in
     /// the residual: −β/σ and 1/σ.
-    columns: Vec<Vec<f64>>,
-    /// The units of the covariates and of log time.
-    scalings: Vec<Scaling>,
-    /// The data's row for each row of `columns`, events first.
+    design: Standardised,
+    /// The data's row for each row of the design, events first.
     order: Vec<usize>,
     events: usize,
 }
@@ -143,42 +131,26 @@ impl Aft {
         outcomes: &Outcomes,
         covariates: &Covariates,
         distribution: AftDistribution,
-    ) -> Result<Self, AftError> {
-        let Outcomes { time, event } = outcomes;
-        if !time.iter().all(|time| (0.0..f64::INFINITY).contains(time)) {
-            return Err(AftError::Invalid("time".into()));
-        }
+    ) -> Result<Self, RegressionError> {
+        let (time, event) = (outcomes.time(), outcomes.event());
         let mut order: Vec<usize> = (0..time.len()).filter(|&row| event[row]).collect();
         let events = order.len();
         if events == 0 {
-            return Err(AftError::NoEvents);
+            return Err(RegressionError::NoEvents);
         }
         order.extend((0..time.len()).filter(|&row| !event[row] && time[row] > 0.0));
         let positive = time.iter().copied().filter(|&time| time > 0.0);
-        let earliest = positive.reduce(f64::min).ok_or(AftError::ExactFit)? / 2.0;
+        let earliest = positive.reduce(f64::min).ok_or(RegressionError::ExactFit)? / 2.0;
         let log_time = order.iter().map(|&row| libm::log(time[row].max(earliest)));
-
-        let mut columns = vec![vec![1.0; order.len()]];
-        let mut names = vec!["intercept".to_owned()];
-        let mut scalings = Vec::new();
-        let selected = covariates.select(&order);
-        for (name, column) in selected
-            .iter()
-            .chain([("scale", &*Vec::from_iter(log_time))])
-        {
-            let scaling = Scaling::of(column);
-            if !(scaling.centre.is_finite() && scaling.spread.is_normal()) {
-                return Err(AftError::Invalid(name.into()));
-            }
-            columns.push(scaling.apply(column));
-            names.push(name.to_owned());
-            scalings.push(scaling);
-        }
+        let design = Standardised::new(
+            &covariates
+                .select(&order)
+                .with("log time", log_time.collect()),
+        );
+        RegressionError::check_finite(&design)?;
         Ok(Self {
             distribution,
-            names,
-            columns,
-            scalings,
+            design,
             order,
             events,
         })
@@ -188,7 +160,7 @@ impl Aft {
     ///
     /// # Errors
     /// If the maximum does not exist, is not unique or is not reached.
-    pub fn fit(&self) -> Result<AftFit, AftError> {
+    pub fn fit(&self) -> Result<AftFit, RegressionError> {
         self.maximise(&vec![1.0; self.order.len()], None)
     }
 
@@ -200,11 +172,12 @@ impl Aft {
         &self,
         weights: &[f64],
         start: Option<&AftFit>,
-    ) -> Result<AftFit, AftError> {
+    ) -> Result<AftFit, RegressionError> {
+        RegressionError::check_weights(
+            weights,
+            self.order.iter().max().map_or(0, |last| last + 1),
+        )?;
         let weights: Vec<f64> = self.order.iter().map(|&row| weights[row]).collect();
-        if !weights.iter().all(|w| (0.0..f64::INFINITY).contains(w)) {
-            return Err(AftError::Invalid("weights".into()));
-        }
         // Only the cold start can tell collinearity from divergence, so it has the last word.
         match start.map(|start| self.maximise(&weights, Some(start))) {
             Some(Ok(fit)) => Ok(fit),
@@ -212,10 +185,10 @@ impl Aft {
         }
     }
 
-    fn maximise(&self, weights: &[f64], start: Option<&AftFit>) -> Result<AftFit, AftError> {
+    fn maximise(&self, weights: &[f64], start: Option<&AftFit>) -> Result<AftFit, RegressionError> {
         let events = vector::sum(&weights[..self.events]);
         if events == 0.0 {
-            return Err(AftError::NoEvents);
+            return Err(RegressionError::NoEvents);
         }
         let mut theta = match start {
             Some(start) => self.standardised(start),
@@ -234,18 +207,18 @@ impl Aft {
             AftDistribution::Lognormal => self.events,
             AftDistribution::Weibull => 0,
         };
-        let fixed_information = linalg::weighted_gram(&self.columns, &weights[..fixed]);
-        let varying = Vec::from_iter(self.columns.iter().map(|column| &column[fixed..]));
+        let fixed_information = self.design.gram(&weights[..fixed]);
+        let varying = Vec::from_iter(self.design.columns().iter().map(|column| &column[fixed..]));
         for _ in 0..MAX_ITERATIONS {
             let mut information = linalg::weighted_gram(&varying, &at.curvatures[fixed..]);
             information += &fixed_information;
             information[(last, last)] += events / (theta[last] * theta[last]);
             // Along a ray of ever higher likelihood, the curvature fades away.
             let information = Cholesky::new(information).map_err(|_| match theta[last] > 1e3 {
-                true => AftError::ExactFit,
-                false => AftError::Diverged(self.fastest(&step[..last])),
+                true => RegressionError::ExactFit,
+                false => self.blame(fastest(&step[..last]), Fault::Infinite),
             })?;
-            for (gradient, column) in step.iter_mut().zip(&self.columns) {
+            for (gradient, column) in step.iter_mut().zip(self.design.columns()) {
                 *gradient = vector::dot(&at.slopes, column);
             }
             step[last] += events / theta[last];
@@ -268,11 +241,16 @@ impl Aft {
             }
             theta.copy_from_slice(&trial);
         }
-        Err(AftError::NotConverged(self.fastest(&step)))
+        Err(self.blame(fastest(&step), Fault::StillMoving))
     }
 
     fn evaluate(&self, theta: &[f64], weights: &[f64], events: f64, at: &mut Evaluation) {
-        vector::combine(theta[0], &theta[1..], &self.columns[1..], &mut at.slopes);
+        vector::combine(
+            theta[0],
+            &theta[1..],
+            &self.design.columns()[1..],
+            &mut at.slopes,
+        );
         let mut total = events * libm::log(theta[theta.len() - 1]);
         let rows = at.slopes.iter_mut().zip(&mut at.curvatures).zip(weights);
         for (row, ((slope, curvature), &weight)) in rows.enumerate() {
@@ -287,20 +265,19 @@ impl Aft {
     }
 
     /// θ for the least squares of log time, censored or not, on the covariates.
-    fn least_squares(&self, weights: &[f64]) -> Result<Vec<f64>, AftError> {
-        let last = self.columns.len() - 1;
-        let gram = linalg::weighted_gram(&self.columns, weights);
+    fn least_squares(&self, weights: &[f64]) -> Result<Vec<f64>, RegressionError> {
+        let last = self.design.columns().len() - 1;
+        let gram = self.design.gram(weights);
         let mut theta: Vec<f64> = (0..last).map(|row| -gram[(row, last)]).collect();
         Cholesky::new(gram.view((0, 0), (last, last)).into())
-            .map_err(|DependentColumn(column)| AftError::Collinear(self.names[column].clone()))?
+            .map_err(|DependentColumn(column)| self.blame(column, Fault::Collinear))?
             .solve(&mut theta);
         theta.push(1.0);
-        let mut residuals = vec![0.0; weights.len()];
-        vector::combine(theta[0], &theta[1..], &self.columns[1..], &mut residuals);
+        let residuals = self.design.index(&theta);
         let squares = residuals.iter().zip(weights).map(|(r, w)| w * r * r);
         let mut scale = (squares.sum::<f64>() / gram[(0, 0)]).sqrt();
         if scale < 1e-8 {
-            return Err(AftError::ExactFit);
+            return Err(RegressionError::ExactFit);
         }
         if self.distribution == AftDistribution::Weibull {
             // Newton's method brings a large residual in eʳ down by only 1 a step.
@@ -309,16 +286,18 @@ impl Aft {
         Ok(theta.iter().map(|value| value / scale).collect())
     }
 
-    /// The name of the parameter that moves most, the intercept aside.
-    fn fastest(&self, step: &[f64]) -> String {
-        let by_size = |&a: &usize, &b: &usize| step[a].abs().total_cmp(&step[b].abs());
-        self.names[(1..step.len()).max_by(by_size).unwrap_or(0)].clone()
+    /// Neither the intercept's column nor that of log time is a covariate.
+    fn blame(&self, column: usize, fault: Fault) -> RegressionError {
+        match (1..self.design.width() - 1).contains(&column) {
+            true => RegressionError::blame(&self.design, column - 1, fault),
+            false => RegressionError::NotConverged,
+        }
     }
 
     fn standardised(&self, fit: &AftFit) -> Vec<f64> {
-        let time = self.scalings[self.scalings.len() - 1];
+        let time = self.design.scalings()[self.design.scalings().len() - 1];
         let mut theta = vec![time.centre - fit.coefficients[0]];
-        for (coefficient, scaling) in fit.coefficients[1..].iter().zip(&self.scalings) {
+        for (coefficient, scaling) in fit.coefficients[1..].iter().zip(self.design.scalings()) {
             theta[0] -= coefficient * scaling.centre;
             theta.push(-coefficient * scaling.spread);
         }
@@ -334,12 +313,12 @@ impl Aft {
         weights: &[f64],
     ) -> AftFit {
         let last = theta.len() - 1;
-        let time = self.scalings[last - 1];
+        let time = self.design.scalings()[last - 1];
         let scale = time.spread / theta[last];
         // β less the centre of log time is linear in θ at a fixed σ, and proportional to σ.
         let mut jacobian = DMatrix::zeros(last + 1, last + 1);
         jacobian[(0, 0)] = -scale;
-        for (column, scaling) in (1..last).zip(&self.scalings) {
+        for (column, scaling) in (1..last).zip(self.design.scalings()) {
             jacobian[(column, column)] = -scale / scaling.spread;
             jacobian[(0, column)] = scale * scaling.centre / scaling.spread;
         }
@@ -352,7 +331,7 @@ impl Aft {
         jacobian[(last, last)] = -1.0 / theta[last];
 
         let events = &weights[..self.events];
-        let change_of_variable = time.spread * vector::dot(events, &self.columns[last])
+        let change_of_variable = time.spread * vector::dot(events, &self.design.columns()[last])
             + vector::sum(events) * (time.centre + libm::log(time.spread));
         AftFit {
             coefficients,
@@ -361,4 +340,10 @@ impl Aft {
             log_likelihood: log_likelihood - change_of_variable,
         }
     }
+}
+
+/// The parameter that moves most, the intercept aside.
+fn fastest(step: &[f64]) -> usize {
+    let by_size = |&a: &usize, &b: &usize| step[a].abs().total_cmp(&step[b].abs());
+    (1..step.len()).max_by(by_size).unwrap_or(0)
 }

@@ -18,10 +18,7 @@ use super::{event_runs, latest_first};
 /// use survlab_core::sample::Outcomes;
 /// use survlab_estimate::survival::Concordance;
 ///
-/// let outcomes = Outcomes {
-///     time: vec![1.0, 2.0, 3.0],
-///     event: vec![true, true, false],
-/// };
+/// let outcomes = Outcomes::new(vec![1.0, 2.0, 3.0], vec![true, true, false])?;
 /// let pairs = Concordance::new(&outcomes)?.count(&[9.0, 5.0, 5.0]);
 /// assert_eq!((pairs.concordant, pairs.tied_score), (2, 1));
 /// assert_eq!(pairs.c_index(), 2.5 / 3.0);

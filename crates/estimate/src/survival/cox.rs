@@ -1,11 +1,13 @@
 //! Cox's proportional hazards model for right-censored times.
 
 use nalgebra::DMatrix;
+use survlab_core::Covariates;
 use survlab_core::sample::Outcomes;
-use survlab_core::{Covariates, Failure};
 
+use super::error::{Fault, RegressionError};
 use super::partial_likelihood::{PartialLikelihood, Ties};
-use crate::linalg::{Cholesky, DependentColumn, Scaling};
+use crate::linalg::{Cholesky, DependentColumn};
+use crate::standardised::Standardised;
 use crate::vector::{combine, dot};
 
 /// A coefficient that heads to infinity gains a factor e in the likelihood's gap at each step,
@@ -20,20 +22,6 @@ const CONSTANT: f64 = 1e-11;
 const LEVELLED: f64 = 1e-7;
 
 /// A fitted model: the hazard at x is the baseline hazard times exp(β'(x − x̄)).
-///
-/// ```
-/// use survlab_core::{Covariates, sample::Outcomes};
-/// use survlab_estimate::survival::{Cox, CoxOptions};
-///
-/// let outcomes = Outcomes {
-///     time: vec![1.0, 2.0, 3.0, 4.0],
-///     event: vec![true, true, true, false],
-/// };
-/// let covariates = Covariates::new(4).with("dose", vec![1.0, 0.0, 1.0, 0.0]);
-/// let fit = Cox::fit(&outcomes, &covariates, CoxOptions::default())?;
-/// assert!(fit.coefficients[0] > 0.0);
-/// # Ok::<(), survlab_estimate::survival::CoxError>(())
-/// ```
 ///
 /// # Numerics
 /// Columns are centred and scaled before fitting, so no tolerance depends on their units.
@@ -65,49 +53,17 @@ pub struct CoxOptions<'a> {
     pub weights: Option<&'a [f64]>,
 }
 
-/// Why a Cox model has no fit. A `String` is the name of the covariate at fault.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum CoxError {
-    /// No event has a positive weight.
-    #[error("there are no events for the Cox model")]
-    NoEvents,
-    /// A weight is negative or not finite, or there is not one for each row.
-    #[error("the Cox model needs one finite weight of at least 0 for each row")]
-    Weights,
-    /// A covariate is missing or infinite somewhere.
-    #[error("`{0}` has a missing or infinite value")]
-    NotFinite(String),
-    /// A covariate does not vary among the subjects at risk.
-    #[error("`{0}` is constant among the subjects at risk")]
-    Constant(String),
-    /// A covariate is a linear function of the ones before it.
-    #[error("`{0}` is collinear with the covariates before it")]
-    Collinear(String),
-    /// The likelihood rises without end along a coefficient.
-    #[error("the Cox coefficient of `{0}` heads to infinity, as when one group has no events")]
-    Infinite(String),
-    /// The iterations ran out while a coefficient was still moving.
-    #[error("the Cox model did not converge: the coefficient of `{0}` was still moving")]
-    NotConverged(String),
-}
-
-impl From<CoxError> for Failure {
-    fn from(error: CoxError) -> Self {
-        Self::new(error.to_string())
-    }
-}
-
 impl Cox {
     /// Maximises the partial likelihood by Newton's method with step halving. With no
     /// covariates the baseline is the Nelson–Aalen estimate (under Breslow's rule).
     ///
     /// # Errors
-    /// See [`CoxError`].
+    /// See [`RegressionError`].
     pub fn fit(
         outcomes: &Outcomes,
         covariates: &Covariates,
         options: CoxOptions,
-    ) -> Result<Self, CoxError> {
+    ) -> Result<Self, RegressionError> {
         Self::fit_within(outcomes, covariates, options, MAX_STEPS)
     }
 
@@ -116,35 +72,37 @@ impl Cox {
         covariates: &Covariates,
         options: CoxOptions,
         max_steps: usize,
-    ) -> Result<Self, CoxError> {
-        let usable = |weights: &[f64]| {
-            weights.len() == outcomes.rows() && weights.iter().all(|w| w.is_finite() && *w >= 0.0)
-        };
-        if !options.weights.is_none_or(usable) {
-            return Err(CoxError::Weights);
-        }
+    ) -> Result<Self, RegressionError> {
+        options
+            .weights
+            .iter()
+            .try_for_each(|it| RegressionError::check_weights(it, outcomes.rows()))?;
         let names = covariates.names();
         let mut likelihood =
             PartialLikelihood::new(outcomes, options.weights, options.ties, names.len());
         if likelihood.event_weight() == 0.0 {
-            return Err(CoxError::NoEvents);
+            return Err(RegressionError::NoEvents);
         }
-        let (design, units) = standardise(covariates, likelihood.rows())?;
-        let maximum = maximise(&mut likelihood, &design, names, max_steps)?;
+        let design = Standardised::new(&covariates.select(likelihood.rows()));
+        RegressionError::check_finite(&design)?;
+        let (maximum, units) = (
+            maximise(&mut likelihood, &design, max_steps)?,
+            design.scalings(),
+        );
 
         let (mut times, mut baseline) = (Vec::new(), Vec::new());
         let largest = maximum.eta.iter().copied().fold(f64::MIN, f64::max);
         let (to_means, mut hazard) = (libm::exp(-largest), 0.0);
         for (row, jump) in likelihood.hazard_jumps() {
             hazard += jump * to_means;
-            if times.last() == Some(&outcomes.time[row]) {
+            if times.last() == Some(&outcomes.time()[row]) {
                 baseline.pop();
             } else {
-                times.push(outcomes.time[row]);
+                times.push(outcomes.time()[row]);
             }
             baseline.push(hazard);
         }
-        let coefficients = maximum.beta.iter().zip(&units);
+        let coefficients = maximum.beta.iter().zip(units);
         Ok(Self {
             coefficients: coefficients
                 .map(|(beta, unit)| beta / unit.spread)
@@ -181,22 +139,6 @@ impl Cox {
     }
 }
 
-/// The given rows of each column in standard units, and those units.
-fn standardise(
-    covariates: &Covariates,
-    rows: &[usize],
-) -> Result<(Vec<Vec<f64>>, Vec<Scaling>), CoxError> {
-    let standardised = covariates.iter().map(|(name, column)| {
-        let column: Vec<f64> = rows.iter().map(|&row| column[row]).collect();
-        if !column.iter().all(|value| value.is_finite()) {
-            return Err(CoxError::NotFinite(name.to_owned()));
-        }
-        let scaling = Scaling::of(&column);
-        Ok((scaling.apply(&column), scaling))
-    });
-    standardised.collect()
-}
-
 /// The top of the likelihood, in standard units.
 struct Maximum {
     beta: Vec<f64>,
@@ -209,11 +151,12 @@ struct Maximum {
 /// Newton's method from zero. On success `likelihood` was last evaluated at the maximum.
 fn maximise(
     likelihood: &mut PartialLikelihood,
-    design: &[Vec<f64>],
-    names: &[String],
+    standardised: &Standardised,
     max_steps: usize,
-) -> Result<Maximum, CoxError> {
-    let (size, events) = (names.len(), likelihood.event_weight());
+) -> Result<Maximum, RegressionError> {
+    let design = &standardised.columns()[1..];
+    let (size, events) = (design.len(), likelihood.event_weight());
+    let blame = |j, fault| RegressionError::blame(standardised, j, fault);
     let [mut beta, mut trial, mut score, mut step] = [(); 4].map(|()| vec![0.0; size]);
     let mut eta = vec![0.0; likelihood.rows().len()];
     let mut information = DMatrix::zeros(size, size);
@@ -221,18 +164,18 @@ fn maximise(
     likelihood.derivatives(design, &mut score, &mut information);
     let null_information = information.clone();
     if let Some(j) = (0..size).find(|&j| information[(j, j)] < CONSTANT * events) {
-        return Err(CoxError::Constant(names[j].clone()));
+        return Err(blame(j, Fault::Constant));
     }
     let fastest = |step: &[f64]| {
         let by_size = (0..size).max_by(|&j, &k| step[j].abs().total_cmp(&step[k].abs()));
-        by_size.map(|j| names[j].clone()).unwrap_or_default()
+        by_size.unwrap_or_default()
     };
 
     let (mut value, mut converged) = (null_value, size == 0);
     for steps in 0..=max_steps {
         let factor = Cholesky::new(information).map_err(|DependentColumn(j)| match steps {
-            0 => CoxError::Collinear(names[j].clone()),
-            _ => CoxError::Infinite(fastest(&step)),
+            0 => blame(j, Fault::Collinear),
+            _ => blame(fastest(&step), Fault::Infinite),
         })?;
         if converged {
             return Ok(Maximum {
@@ -263,15 +206,15 @@ fn maximise(
         // Only separated risk sets drive Newton to where the exponential gives out.
         let separated = || eta.iter().any(|eta| eta.abs() > 250.0);
         match climbed {
-            _ if converged && levelled => return Err(CoxError::Infinite(fastest(&step))),
+            _ if converged && levelled => return Err(blame(fastest(&step), Fault::Infinite)),
             Some(new) if steps < max_steps => value = new,
-            _ if levelled || separated() => return Err(CoxError::Infinite(fastest(&step))),
+            _ if levelled || separated() => return Err(blame(fastest(&step), Fault::Infinite)),
             _ => break,
         }
         beta.copy_from_slice(&trial);
         likelihood.derivatives(design, &mut score, &mut information);
     }
-    Err(CoxError::NotConverged(fastest(&step)))
+    Err(blame(fastest(&step), Fault::StillMoving))
 }
 
 #[cfg(test)]
@@ -280,13 +223,17 @@ mod tests {
 
     #[test]
     fn running_out_of_steps_is_not_mistaken_for_an_infinite_coefficient() {
-        let outcomes = Outcomes {
-            time: vec![1.0, 2.0, 3.0, 4.0],
-            event: vec![true; 4],
-        };
+        let outcomes = Outcomes::new(vec![1.0, 2.0, 3.0, 4.0], vec![true; 4]).unwrap();
         let covariates = Covariates::new(4).with("dose", vec![1.0, 0.0, 1.0, 0.0]);
         let fit = |steps| Cox::fit_within(&outcomes, &covariates, CoxOptions::default(), steps);
-        assert_eq!(fit(1), Err(CoxError::NotConverged("dose".into())));
+        assert_eq!(
+            fit(1),
+            Err(RegressionError::Covariate(
+                0,
+                "dose".into(),
+                Fault::StillMoving
+            ))
+        );
         assert!(fit(MAX_STEPS).is_ok());
     }
 }

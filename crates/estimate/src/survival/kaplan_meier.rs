@@ -41,8 +41,9 @@ pub struct RestrictedMean {
 /// use survlab_core::sample::Outcomes;
 /// use survlab_estimate::survival::KaplanMeier;
 ///
-/// let outcomes = Outcomes { time: vec![1.0, 2.0, 3.0, 4.0], event: vec![true, false, true, false] };
+/// let outcomes = Outcomes::new(vec![1.0, 2.0, 3.0, 4.0], vec![true, false, true, false])?;
 /// assert_eq!(KaplanMeier::survival(&outcomes).at(3.0), 0.375);
+/// # Ok::<(), survlab_core::Failure>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct KaplanMeier {
@@ -63,8 +64,8 @@ impl KaplanMeier {
 
     fn dropping_at(status: bool, outcomes: &Outcomes) -> Self {
         // Adding zero turns −0 into 0, which would otherwise sort apart from it.
-        let times = outcomes.time.iter().map(|time| time + 0.0);
-        let mut rows: Vec<(f64, bool)> = times.zip(outcomes.event.iter().copied()).collect();
+        let times = outcomes.time().iter().map(|time| time + 0.0);
+        let mut rows: Vec<(f64, bool)> = times.zip(outcomes.event().iter().copied()).collect();
         rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
         let (mut at_risk, mut survival, mut greenwood) = (rows.len(), 1.0, 0.0);
         let mut steps = Vec::new();
@@ -98,11 +99,6 @@ impl KaplanMeier {
         self.up_to(time).last().map_or(1.0, |step| step.survival)
     }
 
-    /// The left limit at `time`: the height before any drop there.
-    pub fn before(&self, time: f64) -> f64 {
-        self.at(time.next_down())
-    }
-
     /// Greenwood's variance of [`at`](Self::at).
     pub fn variance(&self, time: f64) -> f64 {
         self.up_to(time).last().map_or(0.0, |step| step.variance)
@@ -132,16 +128,17 @@ mod tests {
     use super::*;
 
     fn tied() -> Outcomes {
-        Outcomes {
-            time: vec![2.0, 0.0, 2.0, 5.0, 4.0],
-            event: vec![false, true, true, false, true],
-        }
+        Outcomes::new(
+            vec![2.0, 0.0, 2.0, 5.0, 4.0],
+            vec![false, true, true, false, true],
+        )
+        .unwrap()
     }
 
     #[test]
     fn five_rows_with_a_tie_match_hand_algebra() {
         let curve = KaplanMeier::survival(&tied());
-        assert_eq!((curve.before(0.0), curve.at(0.0)), (1.0, 0.8));
+        assert_eq!((curve.at(f64::next_down(0.0)), curve.at(0.0)), (1.0, 0.8));
         assert!((curve.at(4.5) - 0.3).abs() < 1e-15);
         assert!((curve.variance(2.0) - 0.36 * (1.0 / 20.0 + 1.0 / 12.0)).abs() < 1e-15);
         let restricted = curve.restricted_mean(3.0);
@@ -152,7 +149,10 @@ mod tests {
     #[test]
     fn an_event_is_not_at_risk_of_a_tied_censoring() {
         let curve = KaplanMeier::censoring(&tied());
-        assert_eq!((curve.before(2.0), curve.at(2.0)), (1.0, 2.0 / 3.0));
+        assert_eq!(
+            (curve.at(f64::next_down(2.0)), curve.at(2.0)),
+            (1.0, 2.0 / 3.0)
+        );
         assert_eq!((curve.at(5.0), curve.variance(5.0)), (0.0, 0.0));
     }
 }

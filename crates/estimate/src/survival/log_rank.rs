@@ -1,31 +1,24 @@
 //! The log-rank test of two groups, with Fleming and Harrington's weights.
 
+use survlab_core::options::Kind;
 use survlab_core::sample::Outcomes;
-use survlab_core::{Failure, normal};
+use survlab_core::{Failure, normal, options};
 
 use super::{event_runs, latest_first};
 
-/// The weight S(t−)^ρ · (1 − S(t−))^γ of an event time, where S is the Kaplan–Meier curve of
-/// both groups together. The default, 0 and 0, is the ordinary test.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct LogRankWeights {
-    /// ρ ≥ 0 stresses early differences.
-    pub rho: f64,
-    /// γ ≥ 0 stresses late ones.
-    pub gamma: f64,
+options! {
+    /// The weight S(t−)^ρ · (1 − S(t−))^γ of an event time, where S is the Kaplan–Meier curve of
+    /// both groups together. The default, 0 and 0, is the ordinary test.
+    #[derive(Copy)]
+    LogRankWeights {
+        /// Fleming and Harrington's ρ, which stresses early differences.
+        rho: f64 = 0.0 => Kind::NOT_NEGATIVE,
+        /// Their γ, which stresses late ones.
+        gamma: f64 = 0.0 => Kind::NOT_NEGATIVE,
+    }
 }
 
 /// A test that two groups have the same hazard.
-///
-/// ```
-/// use survlab_core::sample::Outcomes;
-/// use survlab_estimate::survival::{LogRank, LogRankWeights};
-///
-/// let outcomes = Outcomes { time: vec![1.0, 2.0, 3.0, 4.0], event: vec![true; 4] };
-/// let test = LogRank::test(&outcomes, &[false, false, true, true], LogRankWeights::default())?;
-/// assert!(test.z() < 0.0);
-/// # Ok::<(), survlab_core::Failure>(())
-/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LogRank {
     /// The weighted sum of observed minus expected events in the treated group.
@@ -85,10 +78,11 @@ mod tests {
 
     #[test]
     fn five_rows_with_ties_match_hand_algebra() {
-        let outcomes = Outcomes {
-            time: vec![2.0, 1.0, 2.0, 3.0, 2.0],
-            event: vec![true, true, false, true, true],
-        };
+        let outcomes = Outcomes::new(
+            vec![2.0, 1.0, 2.0, 3.0, 2.0],
+            vec![true, true, false, true, true],
+        )
+        .unwrap();
         let treated = [true, false, true, true, false];
         let test = |rho, gamma| LogRank::test(&outcomes, &treated, LogRankWeights { rho, gamma });
         // At time 1 the terms are −3/5 and 6/25; at time 2, where S(t−) = 4/5, −1/2 and 1/4.

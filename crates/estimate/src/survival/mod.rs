@@ -2,7 +2,9 @@
 
 mod aft;
 mod concordance;
+mod contrasts;
 mod cox;
+mod error;
 mod kaplan_meier;
 mod log_rank;
 mod order;
@@ -10,9 +12,11 @@ mod pair_counter;
 mod partial_likelihood;
 mod turnbull;
 
-pub use aft::{Aft, AftDistribution, AftError, AftFit};
+pub use aft::{Aft, AftDistribution, AftFit};
 pub use concordance::{Concordance, Pairs};
-pub use cox::{Cox, CoxError, CoxOptions};
+pub use contrasts::{ONE_GROUP, TWO_ARMS, kaplan_meier_contrasts};
+pub use cox::{Cox, CoxOptions};
+pub use error::{Fault, RegressionError};
 pub use kaplan_meier::{CurveStep, KaplanMeier, RestrictedMean};
 pub use log_rank::{LogRank, LogRankWeights};
 pub(crate) use order::{event_runs, latest_first};

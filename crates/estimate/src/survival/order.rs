@@ -9,7 +9,7 @@ use survlab_core::sample::Outcomes;
 pub(crate) fn latest_first(outcomes: &Outcomes) -> Vec<usize> {
     // Times are not negative, so their bits sort as they do and the sign bit is free.
     let key = |row: usize| {
-        let standing = outcomes.time[row].to_bits() << 1 | u64::from(!outcomes.event[row]);
+        let standing = outcomes.time()[row].to_bits() << 1 | u64::from(!outcomes.event()[row]);
         u128::from(!standing) << 64 | row as u128
     };
     let mut keys: Vec<u128> = (0..outcomes.rows()).map(key).collect();
@@ -22,11 +22,11 @@ pub(crate) fn event_runs(
     outcomes: &Outcomes,
     rows: &[usize],
 ) -> impl Iterator<Item = Range<usize>> {
-    let standing = |row: usize| (outcomes.time[row], outcomes.event[row]);
+    let standing = |row: usize| (outcomes.time()[row], outcomes.event()[row]);
     let mut end = 0;
     rows.chunk_by(move |&a, &b| standing(a) == standing(b))
         .filter_map(move |run| {
             end += run.len();
-            outcomes.event[run[0]].then(|| end - run.len()..end)
+            outcomes.event()[run[0]].then(|| end - run.len()..end)
         })
 }

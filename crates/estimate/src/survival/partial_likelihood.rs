@@ -67,7 +67,7 @@ impl PartialLikelihood {
         rows.retain(|&row| weight_of(row) > 0.0);
         let weight: Vec<f64> = rows.iter().map(|&row| weight_of(row)).collect();
         let event_weight = rows.iter().zip(&weight);
-        let event_weight = event_weight.map(|(&row, w)| w * f64::from(outcomes.event[row]));
+        let event_weight = event_weight.map(|(&row, w)| w * f64::from(outcomes.event()[row]));
         let (mut factors, mut power) = (Vec::new(), Vec::new());
         for tied in super::event_runs(outcomes, &rows) {
             let count = tied.len() as f64;

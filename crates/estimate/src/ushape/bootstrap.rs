@@ -1,15 +1,13 @@
 //! Intervals from resampling subjects and repeating the search, the risk curve and the region.
 
-use rand::RngExt;
 use survlab_core::sample::{Subjects, UShapeSample};
-use survlab_core::{Estimate, StreamKey, choice, stats};
+use survlab_core::{Estimate, StreamKey, stats};
 
 use super::evolution::{Objective, Search};
 use super::index::Vee;
-use super::mce::answer;
 use super::two_line::TwoLine;
-use super::{EMPTY_REGION, Index, MceOptions, Questions};
-use crate::resample;
+use super::{EMPTY_REGION, Index, Interval, MceOptions, Questions};
+use crate::resample::{Refits, Resampled};
 use crate::survival::Concordance;
 
 /// A refit begins at the estimate, so it needs half the members and half the generations.
@@ -17,24 +15,11 @@ const MEMBERS_PER_PARAMETER: usize = 5;
 const FEWEST_MEMBERS: usize = 20;
 const GENERATIONS: usize = 30;
 
-choice! {
-    /// The 95% interval of a critical point, or of a difference between two.
-    #[derive(Default)]
-    Interval {
-        /// The 2.5% and 97.5% points of the resamples. All other estimands get this one.
-        #[default]
-        Percentile = "percentile",
-        /// ±1.96 standard errors, by the delta method on the bootstrap covariance of the
-        /// parameters, with log b₁ for b₁.
-        Delta = "delta",
-    }
-}
-
 /// What happened in the resamples.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Resampling {
-    /// The resamples that could not be refitted: no pair was comparable, or a group had no event.
-    pub failed: usize,
+    /// A resample fails when no pair is comparable, or a group has no event.
+    pub counts: Resampled,
     /// For each group, the share of refits whose critical region was empty, if one was asked for.
     pub empty_regions: Vec<f64>,
 }
@@ -59,12 +44,17 @@ impl Refit<'_> {
         estimates: &mut [Estimate],
         key: StreamKey,
     ) -> Resampling {
-        let resamples = self.options.resamples;
-        if resamples == 0 {
-            return Resampling::default();
+        let (resamples, strata) = (self.options.resamples, [self.sample.subjects().rows()]);
+        let Refits {
+            kept: refits,
+            counts,
+        } = Refits::bootstrap(resamples, &strata, key, |rows, key| self.refit(rows, key));
+        if refits.is_empty() {
+            return Resampling {
+                counts,
+                empty_regions: Vec::new(),
+            };
         }
-        let refits: Vec<(Index, Vec<Estimate>)> =
-            resample::refits(resamples, key, |key| self.refit(key));
         for (position, estimate) in estimates.iter_mut().enumerate() {
             let values = refits.iter().map(|(_, answers)| answers[position].estimate);
             let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
@@ -74,7 +64,7 @@ impl Refit<'_> {
                 estimate.upper = Some(stats::quantile(&mut values, 0.975));
             }
         }
-        if self.options.interval == Interval::Delta && refits.len() > 1 {
+        if self.options.interval == Interval::Delta {
             let shifts: Vec<_> = refits
                 .iter()
                 .map(|(refit, _)| self.linear_shift(index, refit))
@@ -96,22 +86,21 @@ impl Refit<'_> {
                 .iter()
                 .map(|(_, answers)| answers[position].flag.as_deref());
             let empty = flags.filter(|&flag| flag == Some(EMPTY_REGION)).count();
-            Some(empty as f64 / refits.len().max(1) as f64)
+            Some(empty as f64 / refits.len() as f64)
         };
         Resampling {
-            failed: resamples - refits.len(),
+            counts,
             empty_regions: (0..index.groups.len()).filter_map(empty_share).collect(),
         }
     }
 
-    fn refit(&self, key: StreamKey) -> Option<(Index, Vec<Estimate>)> {
-        let UShapeSample { outcomes, subjects } = self.sample;
-        let (mut stream, size) = (key.stream(), subjects.rows());
-        let mut drawn: Vec<usize> = (0..size).map(|_| stream.random_range(0..size)).collect();
+    fn refit(&self, mut drawn: Vec<usize>, key: StreamKey) -> Option<(Index, Vec<Estimate>)> {
+        let (outcomes, subjects) = (self.sample.outcomes(), self.sample.subjects());
+        let (mut stream, size) = (key.child("search").stream(), subjects.rows());
         let (mut copies, mut has_event) = (vec![0; size], vec![false; subjects.groups()]);
         for &row in &drawn {
             copies[row] += 1;
-            has_event[subjects.group(row)] |= outcomes.event[row];
+            has_event[subjects.group(row)] |= outcomes.event()[row];
         }
         if has_event.contains(&false) {
             return None;
@@ -130,12 +119,9 @@ impl Refit<'_> {
         if self.bulk_rows.len() < size {
             drawn.retain(|row| self.bulk_rows.binary_search(row).is_ok());
         }
-        let answers = answer(
-            &index,
-            &self.sample.select(&drawn),
-            self.questions,
-            self.options,
-        );
+        let answers =
+            self.questions
+                .answer(&index, &self.sample.select(&drawn), self.options.bandwidth);
         Some((index, answers))
     }
 

@@ -21,7 +21,7 @@ const TAIL_SHARE: f64 = 0.01;
 /// The rows whose biomarker is within the fences of their group or in a long tail, ascending.
 /// These are all rows if the rest could not be fitted alone.
 pub fn bulk_rows(sample: &UShapeSample) -> Vec<usize> {
-    let subjects = &sample.subjects;
+    let subjects = &sample.subjects();
     let rows = rows_within(subjects, end_of_tail);
     if rows.len() < subjects.rows() && identifiable::check(&sample.select(&rows)).is_err() {
         return (0..subjects.rows()).collect();

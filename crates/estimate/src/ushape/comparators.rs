@@ -1,10 +1,11 @@
 //! The Cox models that analysts fit to a U shape, asked the same questions as the estimator.
 
 use survlab_core::sample::{Subjects, UShapeSample};
+use survlab_core::stats::range;
 use survlab_core::{Covariates, Estimate, Failure, Fit, stats};
 
 use super::risk_curve::within_follow_up;
-use super::scan::{crossing, lowest_point, range};
+use super::scan::{crossing, lowest_point};
 use super::two_line::TwoLine;
 use super::{Questions, identifiable, supports};
 use crate::survival::{Concordance, Cox, CoxOptions};
@@ -51,14 +52,14 @@ impl Comparator<'_> {
         questions: &Questions,
         others: Option<&Subjects>,
     ) -> Result<Fit, Failure> {
-        Concordance::new(&sample.outcomes)?;
+        Concordance::new(sample.outcomes())?;
         identifiable::check(sample)?;
         let mut estimates = Vec::new();
         let design: Box<dyn Fn(&Subjects) -> Covariates> = match self {
             Self::TwoLine => {
                 let index = TwoLine::fit(sample)?.index();
                 estimates = questions.critical_points(&index.critical_points(&questions.at));
-                estimates.extend(index.parameters(&sample.subjects));
+                estimates.extend(index.parameters(sample.subjects()));
                 Box::new(move |subjects| {
                     Covariates::new(subjects.rows()).with("index", index.values(subjects))
                 })
@@ -67,7 +68,7 @@ impl Comparator<'_> {
                 curve,
                 interactions,
             } => {
-                let knots = knots(&sample.subjects.biomarker);
+                let knots = knots(&sample.subjects().biomarker);
                 Box::new(move |subjects| {
                     with_covariates(curve.terms(subjects, &knots), subjects, interactions)
                 })
@@ -75,14 +76,14 @@ impl Comparator<'_> {
             Self::Given(critical) => Box::new(|subjects| hinges(subjects, &critical(subjects))),
         };
         let cox = Cox::fit(
-            &sample.outcomes,
-            &design(&sample.subjects),
+            sample.outcomes(),
+            &design(sample.subjects()),
             CoxOptions::default(),
         )?;
         let predict = |subjects: &Subjects| cox.linear_predictor(&design(subjects));
         let along = |group: usize, xs: &[f64]| predict(&questions.at.along(group, xs.to_vec()));
 
-        let supports = supports(&sample.subjects);
+        let supports = supports(sample.subjects());
         let lowest: Vec<f64> = (supports.iter().enumerate())
             .map(|(group, &support)| lowest_point(&|xs| along(group, xs), support, PASSES))
             .collect();
@@ -91,7 +92,7 @@ impl Comparator<'_> {
             flag_edges(&mut estimates, &supports);
         }
         let hazard = |time| {
-            within_follow_up(&sample.outcomes, time).map(|()| cox.cumulative_hazard(time, 0.0))
+            within_follow_up(sample.outcomes(), time).map(|()| cox.cumulative_hazard(time, 0.0))
         };
         if let Some(hazard) = questions.survival_time.map(hazard) {
             for (group, predictor) in predict(&questions.at).into_iter().enumerate() {

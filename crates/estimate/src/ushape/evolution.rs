@@ -4,7 +4,7 @@ use rand::RngExt;
 use survlab_core::sample::Subjects;
 use survlab_core::{Stream, choice, open_uniform};
 
-use super::terms::Terms;
+use super::columns::IndexColumns;
 use crate::survival::Concordance;
 
 /// The chance that a trial takes a coordinate from the mutant.
@@ -12,10 +12,8 @@ const CROSSOVER: f64 = 0.9;
 
 choice! {
     /// How hard to look for the largest C. Neither search is sure to find it.
-    #[derive(Default)]
     Search {
         /// 60 generations, in which each member is drawn towards one of the best fifth.
-        #[default]
         Quick = "quick",
         /// 150 generations, in which each trial starts from a random member.
         Thorough = "thorough",
@@ -33,7 +31,7 @@ impl Search {
 
 /// C as a function of a point of the search.
 pub(super) struct Objective {
-    pub terms: Terms,
+    pub terms: IndexColumns,
     concordance: Concordance,
     coefficients: Vec<f64>,
     index: Vec<f64>,
@@ -49,7 +47,7 @@ pub(super) struct Member {
 impl Objective {
     /// Columns are centred on `typical`, the subjects of the two-line fit.
     pub fn new(subjects: &Subjects, concordance: Concordance, typical: &Subjects) -> Self {
-        let terms = Terms::new(subjects, concordance.rows(), typical);
+        let terms = IndexColumns::new(subjects, concordance.rows(), typical);
         Self {
             coefficients: vec![0.0; terms.columns.len()],
             index: vec![0.0; concordance.rows().len()],
@@ -102,7 +100,7 @@ impl Objective {
         &mut self,
         best: &Member,
         around: &[Vec<f64>],
-        height: impl Fn(&Terms, &[f64]) -> f64,
+        height: impl Fn(&IndexColumns, &[f64]) -> f64,
         stream: &mut Stream,
     ) -> f64 {
         let (mut point, mut trial) = (best.point.clone(), best.point.clone());

@@ -3,7 +3,7 @@
 use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Covariates, Failure};
 
-use crate::linalg::{Cholesky, DependentColumn, Scaling, weighted_gram};
+use crate::check_rank;
 
 /// The most subgroups in one fit.
 pub const MOST_SUBGROUPS: usize = 20;
@@ -12,8 +12,8 @@ pub const MOST_PARAMETERS: usize = 100;
 
 /// Refuses a sample whose index the data cannot determine, and names the cause.
 pub(super) fn check(sample: &UShapeSample) -> Result<(), Failure> {
-    let subjects = &sample.subjects;
-    let parts = [&subjects.left, &subjects.right, &subjects.shared];
+    let subjects = &sample.subjects();
+    let parts = subjects.parts();
     let groups = subjects.groups();
     if groups > MOST_SUBGROUPS {
         return Err(Failure(format!(
@@ -26,35 +26,20 @@ pub(super) fn check(sample: &UShapeSample) -> Result<(), Failure> {
             "the model has more than {MOST_PARAMETERS} parameters: use fewer covariates"
         )));
     }
-    let biomarker = (
-        subjects.biomarker_name.as_str(),
-        subjects.biomarker.as_slice(),
-    );
-    for (name, column) in parts
-        .into_iter()
-        .flat_map(Covariates::iter)
-        .chain([biomarker])
-    {
-        if !column.iter().all(|value| (value * value).is_finite()) {
-            return Err(Failure(format!(
-                "`{name}` has a missing, infinite or enormous value"
-            )));
-        }
-    }
     (0..groups).try_for_each(|group| check_group(sample, group))?;
     check_arm(subjects, &subjects.left)?;
     check_arm(subjects, &subjects.right)
 }
 
 fn check_group(sample: &UShapeSample, group: usize) -> Result<(), Failure> {
-    let subjects = &sample.subjects;
+    let subjects = &sample.subjects();
     let members = subjects.members(group);
     if let Some(all) = &subjects.subgroups {
         let place = format!("subgroup `{}` of `{}`", all.levels[group], all.name);
         if members.is_empty() {
             return Err(Failure(format!("{place} is empty")));
         }
-        if !members.iter().any(|&row| sample.outcomes.event[row]) {
+        if !members.iter().any(|&row| sample.outcomes().event()[row]) {
             return Err(Failure(format!(
                 "{place} has no events, so its critical point cannot be estimated"
             )));
@@ -85,22 +70,9 @@ fn check_arm(subjects: &Subjects, own: &Covariates) -> Result<(), Failure> {
     let mut design = indicators(subjects);
     design.push(&subjects.biomarker_name, subjects.biomarker.clone());
     for (name, column) in subjects.shared.iter().chain(own.iter()) {
-        if column.iter().all(|&value| value == column[0]) {
-            return Err(Failure(format!("the covariate `{name}` is constant")));
-        }
         design.push(name, column.to_vec());
     }
-    let columns = design.columns().iter();
-    let columns: Vec<_> = columns
-        .map(|column| Scaling::of(column).apply(column))
-        .collect();
-    match Cholesky::new(weighted_gram(&columns, &vec![1.0; subjects.rows()])) {
-        Ok(_) => Ok(()),
-        Err(DependentColumn(column)) => Err(Failure(format!(
-            "`{}` is collinear with the biomarker, the subgroups or other covariates of its arm",
-            design.names()[column]
-        ))),
-    }
+    Ok(check_rank(&design)?)
 }
 
 /// A 0/1 column for each subgroup but the first.

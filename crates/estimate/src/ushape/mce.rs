@@ -1,49 +1,23 @@
 //! The maximum C-index estimator.
 
+use std::ops::Range;
+
+use survlab_core::options::Options;
 use survlab_core::sample::UShapeSample;
+use survlab_core::stats::range;
 use survlab_core::{Estimate, Failure, StreamKey};
 
-use super::bootstrap::{self, Interval, Resampling};
-use super::evolution::{Member, Objective, Search};
-use super::scan::range;
-use super::terms::{STEEPEST, Terms};
+use super::bootstrap::{self, Resampling};
+use super::claims::{Withheld, withheld};
+use super::columns::{IndexColumns, STEEPEST};
+use super::evolution::{Member, Objective};
 use super::two_line::TwoLine;
-use super::{Bandwidth, Index, Questions, RiskCurve, Screen, bulk_rows, identifiable, supports};
+use super::{Index, MceOptions, Questions, Screen, bulk_rows, identifiable};
 use crate::survival::Concordance;
 
 const MEMBERS_PER_PARAMETER: usize = 10;
 /// The length of each walk along the flat top of C.
 const WALK: usize = 500;
-
-/// Options of [`Mce::fit`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct MceOptions {
-    /// The kind of search.
-    pub search: Search,
-    /// How many independent searches to run. The best is kept.
-    pub searches: usize,
-    /// Whether to find [`Mce::flat_top`].
-    pub flat_top: bool,
-    /// The bandwidth of the risk curve.
-    pub bandwidth: Bandwidth,
-    /// The number of bootstrap resamples; 0 for no intervals.
-    pub resamples: usize,
-    /// The kind of interval for critical points and their differences.
-    pub interval: Interval,
-}
-
-impl Default for MceOptions {
-    fn default() -> Self {
-        Self {
-            search: Search::default(),
-            searches: 1,
-            flat_top: false,
-            bandwidth: Bandwidth::default(),
-            resamples: 0,
-            interval: Interval::default(),
-        }
-    }
-}
 
 /// The index with the largest concordance that the search found, and what follows from it.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +29,10 @@ pub struct Mce {
     /// The critical points and their differences, the parameters, then survival and the
     /// region's ends if they were asked for. They stand whatever the screens say.
     pub estimates: Vec<Estimate>,
+    /// Where the parameters are among them.
+    parameters: Range<usize>,
+    /// For each of them, why it may not be claimed, if it may not.
+    pub withheld: Vec<Option<Withheld>>,
     /// For each group, whether the data support a U shape.
     pub screens: Vec<Screen>,
     /// The two-line Cox fit, from which the search began.
@@ -83,12 +61,38 @@ impl Mce {
         options: &MceOptions,
         key: StreamKey,
     ) -> Result<Self, Failure> {
-        let concordance = Concordance::new(&sample.outcomes)?;
+        Self::search(sample, questions, options, false, key)
+    }
+
+    /// The same fit, with its [`flat_top`](Self::flat_top).
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit).
+    pub fn fit_with_flat_top(
+        sample: &UShapeSample,
+        questions: &Questions,
+        options: &MceOptions,
+        key: StreamKey,
+    ) -> Result<Self, Failure> {
+        Self::search(sample, questions, options, true, key)
+    }
+
+    fn search(
+        sample: &UShapeSample,
+        questions: &Questions,
+        options: &MceOptions,
+        walks: bool,
+        key: StreamKey,
+    ) -> Result<Self, Failure> {
+        options
+            .check()
+            .map_err(|error| Failure(error.to_string()))?;
+        let concordance = Concordance::new(sample.outcomes())?;
         identifiable::check(sample)?;
         let bulk_rows = bulk_rows(sample);
         let bulk = sample.select(&bulk_rows);
         let start = TwoLine::fit(&bulk)?;
-        let mut objective = Objective::new(&sample.subjects, concordance, &bulk.subjects);
+        let mut objective = Objective::new(sample.subjects(), concordance, bulk.subjects());
         let search = |number: usize| {
             let mut stream = key.child("search").index(number as u64).stream();
             let centre = start.point();
@@ -101,25 +105,25 @@ impl Mce {
                 &mut stream,
             )
         };
-        let mut found: Vec<Member> = (0..options.searches.max(1)).map(search).collect();
+        let mut found: Vec<Member> = (0..options.searches).map(search).collect();
         found.sort_by(|a, b| b.c_index.total_cmp(&a.c_index));
         let best = &found[0];
 
-        let critical = |terms: &Terms, point: &[f64], group: usize| {
+        let critical = |terms: &IndexColumns, point: &[f64], group: usize| {
             terms.index(point).critical_points(&questions.at)[group]
         };
         let (mut search_spread, mut flat_top) = (Vec::new(), Vec::new());
-        for group in 0..sample.subjects.groups() {
+        for group in 0..sample.subjects().groups() {
             let points = found
                 .iter()
                 .map(|found| critical(&objective.terms, &found.point, group));
             search_spread.push(range(&points.collect::<Vec<_>>()));
-            if options.flat_top {
+            if walks {
                 let mut stream = key.child("flat top").index(group as u64).stream();
                 let around = start.population(&best.point, WALK, &mut stream);
                 let ends = [-1.0, 1.0].map(|sign| {
                     let height =
-                        |terms: &Terms, point: &[f64]| sign * critical(terms, point, group);
+                        |terms: &IndexColumns, point: &[f64]| sign * critical(terms, point, group);
                     sign * objective.farthest(best, &around, height, &mut stream)
                 });
                 flat_top.push(ends.into());
@@ -127,9 +131,22 @@ impl Mce {
         }
 
         let index = objective.terms.index(&best.point);
+        let (estimates, screens) = (
+            questions.answer(&index, &bulk, options.bandwidth),
+            Screen::of(&bulk, &index),
+        );
+        let points = screens.len() + questions.pairs().count();
         let mut fit = Self {
-            estimates: answer(&index, &bulk, questions, options),
-            screens: Screen::of(&bulk, &index),
+            withheld: withheld(
+                &estimates,
+                (&index, &screens),
+                bulk.subjects(),
+                questions,
+                options.bandwidth,
+            ),
+            parameters: points..points + index.parameters(&questions.at).len(),
+            estimates,
+            screens,
             index,
             c_index: best.c_index,
             two_line: start.index(),
@@ -140,19 +157,38 @@ impl Mce {
         let refit = bootstrap::Refit {
             sample,
             bulk_rows: &bulk_rows,
-            typical: &bulk.subjects,
+            typical: bulk.subjects(),
             questions,
             options,
             start: &start,
             estimate: &best.point,
         };
-        fit.resampling = refit.add_intervals(&fit.index, &mut fit.estimates, key.child("resample"));
+        fit.resampling = refit.add_intervals(&fit.index, &mut fit.estimates, key);
         Ok(fit)
     }
 
-    /// The estimate called `name`.
-    pub fn estimate(&self, name: &str) -> Option<&Estimate> {
-        self.estimates.iter().find(|estimate| estimate.name == name)
+    /// What may be claimed: the answers, with those withheld as unavailable, and then the
+    /// parameters, with those withheld flagged.
+    pub fn claims(&self) -> (Vec<Estimate>, Vec<Estimate>) {
+        let (mut answers, mut parameters) = (Vec::new(), Vec::new());
+        for (position, (estimate, withheld)) in
+            self.estimates.iter().zip(&self.withheld).enumerate()
+        {
+            match (
+                self.parameters.contains(&position),
+                withheld.map(|it| it.to_string()),
+            ) {
+                (true, flag) => parameters.push(Estimate {
+                    flag,
+                    ..estimate.clone()
+                }),
+                (false, Some(reason)) => {
+                    answers.push(Estimate::unavailable(&estimate.name, reason))
+                }
+                (false, None) => answers.push(estimate.clone()),
+            }
+        }
+        (answers, parameters)
     }
 
     /// Whether a group's b₁ is at 1/100 or 100, the bounds of the search: one arm is then flat
@@ -161,34 +197,4 @@ impl Mce {
         let slope = self.index.groups[group].right_slope;
         slope.max(1.0 / slope) > 0.99 * STEEPEST
     }
-}
-
-/// Every estimate that follows from `index` on these data, always in the same order.
-pub(super) fn answer(
-    index: &Index,
-    UShapeSample { outcomes, subjects }: &UShapeSample,
-    questions: &Questions,
-    options: &MceOptions,
-) -> Vec<Estimate> {
-    let mut estimates = questions.critical_points(&index.critical_points(&questions.at));
-    estimates.extend(index.parameters(subjects));
-    let curve = |time| RiskCurve::new(outcomes, &index.values(subjects), options.bandwidth, time);
-    if let Some(curve) = questions.survival_time.map(curve) {
-        for (group, level) in index.values(&questions.at).into_iter().enumerate() {
-            let survival = curve.as_ref().map(|curve| 1.0 - curve.risk(level));
-            estimates.push(questions.survival(group, survival.map_err(Failure::clone)));
-        }
-    }
-    if let Some(limit) = questions.region {
-        let level = curve(limit.time).map(|curve| curve.highest_level(limit.risk));
-        for (group, (vee, support)) in index
-            .vees(&questions.at)
-            .zip(supports(subjects))
-            .enumerate()
-        {
-            let ends = level.clone().map(|level| vee.below(level?));
-            estimates.extend(questions.region(group, ends, support));
-        }
-    }
-    estimates
 }

@@ -5,26 +5,30 @@
 
 mod bootstrap;
 mod bulk;
+mod claims;
+mod columns;
 mod comparators;
 mod evolution;
 mod identifiable;
 mod index;
 mod mce;
+mod options;
 mod questions;
 mod resolution;
 mod risk_curve;
 pub mod scan;
 mod screen;
-mod terms;
 mod two_line;
 
-pub use bootstrap::{Interval, Resampling};
+pub use bootstrap::Resampling;
 pub use bulk::{FENCE, bulk_rows, in_long_tails};
+pub use claims::Withheld;
 pub use comparators::{Comparator, Curve};
 pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};
 pub use index::{Index, Lines};
-pub use mce::{Mce, MceOptions};
+pub use mce::Mce;
+pub use options::{Interval, MceOptions};
 pub use questions::{EMPTY_REGION, Questions, RiskLimit, supports};
 pub use resolution::Resolution;
 pub use risk_curve::{Bandwidth, KernelKaplanMeier, RiskCurve};

@@ -1,9 +1,10 @@
 //! What is asked of a fit, and the names under which every method answers.
 
-use survlab_core::sample::Subjects;
+use survlab_core::sample::{Subjects, UShapeSample};
+use survlab_core::stats::range;
 use survlab_core::{Estimate, Failure};
 
-use super::scan::range;
+use super::{Bandwidth, Index, RiskCurve};
 
 /// Why the ends of a critical region have no estimate, when no biomarker value is safe enough.
 pub const EMPTY_REGION: &str =
@@ -49,6 +50,34 @@ impl Questions {
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         let groups = self.at.groups();
         (0..groups).flat_map(move |a| (a + 1..groups).map(move |b| (a, b)))
+    }
+
+    /// Every estimate that follows from `index` on these data, always in the same order.
+    pub(super) fn answer(
+        &self,
+        index: &Index,
+        sample: &UShapeSample,
+        bandwidth: Bandwidth,
+    ) -> Vec<Estimate> {
+        let (outcomes, subjects) = (sample.outcomes(), sample.subjects());
+        let mut estimates = self.critical_points(&index.critical_points(&self.at));
+        estimates.extend(index.parameters(subjects));
+        let curve = |time| RiskCurve::new(outcomes, &index.values(subjects), bandwidth, time);
+        if let Some(curve) = self.survival_time.map(curve) {
+            for (group, level) in index.values(&self.at).into_iter().enumerate() {
+                let survival = curve.as_ref().map(|curve| 1.0 - curve.risk(level));
+                estimates.push(self.survival(group, survival.map_err(Failure::clone)));
+            }
+        }
+        if let Some(limit) = self.region {
+            let level = curve(limit.time).map(|curve| curve.highest_level(limit.risk));
+            for (group, (vee, support)) in index.vees(&self.at).zip(supports(subjects)).enumerate()
+            {
+                let ends = level.clone().map(|level| vee.below(level?));
+                estimates.extend(self.region(group, ends, support));
+            }
+        }
+        estimates
     }
 
     pub(super) fn survival(&self, group: usize, value: Result<f64, Failure>) -> Estimate {

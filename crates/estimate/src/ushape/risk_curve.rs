@@ -1,18 +1,17 @@
 //! Risk by a given time as a function of the index, by a kernel-weighted Kaplan–Meier estimate.
 
 use survlab_core::sample::Outcomes;
+use survlab_core::stats::range;
 use survlab_core::{Failure, choice, stats};
 
-use super::scan::{grid, range};
+use super::scan::grid;
 use crate::survival::latest_first;
 use crate::vector::exp_in_place;
 
 choice! {
     /// The standard deviation of the Gaussian kernel.
-    #[derive(Default)]
     Bandwidth {
         /// Half the authors' rule, which takes away most of its smoothing bias.
-        #[default]
         Half = "half",
         /// 1.06 sd(H) n^(−1/5), as in the authors' simulations.
         Authors = "authors",
@@ -58,7 +57,7 @@ impl KernelKaplanMeier {
             ));
         }
         let (rows, unit) = (latest_first(outcomes), std::f64::consts::SQRT_2 * bandwidth);
-        let fails = |&row: &usize| outcomes.event[row] && outcomes.time[row] <= time;
+        let fails = |&row: &usize| outcomes.event()[row] && outcomes.time()[row] <= time;
         Ok(Self {
             scaled: rows.iter().map(|&row| index[row] / unit).collect(),
             unit,
@@ -86,7 +85,7 @@ impl KernelKaplanMeier {
 
 /// Refuses a time at which the data say nothing about survival.
 pub(super) fn within_follow_up(outcomes: &Outcomes, time: f64) -> Result<(), Failure> {
-    if outcomes.time.iter().any(|&followed| followed >= time) {
+    if outcomes.time().iter().any(|&followed| followed >= time) {
         return Ok(());
     }
     Err(Failure(format!(

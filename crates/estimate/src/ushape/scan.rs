@@ -3,14 +3,6 @@
 /// A curve's heights at the given points.
 pub type Heights<'a> = &'a dyn Fn(&[f64]) -> Vec<f64>;
 
-/// The smallest and the largest of `values`.
-pub fn range(values: &[f64]) -> (f64, f64) {
-    let widen = |(low, high): (f64, f64), &value: &f64| (low.min(value), high.max(value));
-    values
-        .iter()
-        .fold((f64::INFINITY, f64::NEG_INFINITY), widen)
-}
-
 /// 101 evenly spaced values from `low` to `high`, both included.
 pub fn grid((low, high): (f64, f64)) -> Vec<f64> {
     let inner = (0..100).map(|step| low + (high - low) * f64::from(step) / 100.0);

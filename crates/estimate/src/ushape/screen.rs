@@ -9,12 +9,12 @@ use survlab_core::normal::Z_95;
 use survlab_core::sample::UShapeSample;
 
 use super::Index;
-use crate::survival::{Cox, CoxError, CoxOptions};
+use crate::survival::{Cox, CoxOptions, RegressionError};
 
 const FEWEST_EVENTS: usize = 10;
 
 /// The evidence for both arms in one group.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Screen {
     /// The subjects below their critical point.
     pub left: Arm,
@@ -23,20 +23,22 @@ pub struct Screen {
 }
 
 /// The subjects on one fitted arm.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Arm {
     /// How many there are.
+    #[serde(rename = "patients")]
     pub subjects: usize,
     /// How many of them have an event.
     pub events: usize,
     /// The biomarker's Wald statistic among them, given the arm's and the shared covariates.
-    pub z: Result<f64, CoxError>,
+    #[serde(serialize_with = "survlab_core::or_null")]
+    pub z: Result<f64, RegressionError>,
 }
 
 impl Screen {
     /// One screen for each group.
     pub fn of(sample: &UShapeSample, index: &Index) -> Vec<Self> {
-        let subjects = &sample.subjects;
+        let subjects = &sample.subjects();
         let critical = index.critical_points(subjects);
         let screen = |group| {
             let members = subjects.members(group).into_iter();
@@ -72,7 +74,7 @@ impl Screen {
 
 impl Arm {
     fn of(sample: &UShapeSample, own: &Covariates, rows: &[usize]) -> Self {
-        let (subjects, outcomes) = (&sample.subjects, sample.outcomes.select(rows));
+        let (subjects, outcomes) = (&sample.subjects(), sample.outcomes().select(rows));
         let mut columns = vec![(subjects.biomarker_name.as_str(), &subjects.biomarker[..])];
         columns.extend(own.iter());
         let required = columns.len();
@@ -87,16 +89,8 @@ impl Arm {
                 Err(error) => error,
             };
             // A shared covariate, such as a rare category, need not be estimable on each arm.
-            let (CoxError::Constant(name) | CoxError::Collinear(name) | CoxError::Infinite(name)) =
-                &error
-            else {
-                break Err(error);
-            };
-            match columns[required..]
-                .iter()
-                .position(|column| column.0 == name)
-            {
-                Some(shared) => drop(columns.remove(required + shared)),
+            match error.position().filter(|&position| position >= required) {
+                Some(shared) => drop(columns.remove(shared)),
                 None => break Err(error),
             }
         };

@@ -5,7 +5,7 @@ use survlab_core::sample::UShapeSample;
 use survlab_core::{Failure, Stream, standard_normal, stats};
 
 use super::Index;
-use super::terms::Terms;
+use super::columns::IndexColumns;
 use crate::linalg::Cholesky;
 use crate::survival::{PartialLikelihood, Ties};
 use crate::vector::{combine, dot};
@@ -24,7 +24,7 @@ const WIDTH: f64 = 3.0;
 
 /// The Cox model whose log hazard is the larger of a falling and a rising line.
 pub(super) struct TwoLine {
-    terms: Terms,
+    terms: IndexColumns,
     coefficients: Vec<f64>,
     /// A triangular square root of the covariance.
     root: DMatrix<f64>,
@@ -105,7 +105,7 @@ enum Arms {
 }
 
 struct Climb {
-    terms: Terms,
+    terms: IndexColumns,
     likelihood: PartialLikelihood,
     on_left: Vec<bool>,
     /// The terms, with zeros where a subject is not on a column's arm.
@@ -119,10 +119,10 @@ struct Climb {
 
 impl Climb {
     fn new(sample: &UShapeSample) -> Self {
-        let subjects = &sample.subjects;
-        let size = Terms::new(subjects, &[], subjects).columns.len();
-        let likelihood = PartialLikelihood::new(&sample.outcomes, None, Ties::Efron, size);
-        let terms = Terms::new(subjects, likelihood.rows(), subjects);
+        let subjects = &sample.subjects();
+        let size = IndexColumns::new(subjects, &[], subjects).columns.len();
+        let likelihood = PartialLikelihood::new(sample.outcomes(), None, Ties::Efron, size);
+        let terms = IndexColumns::new(subjects, likelihood.rows(), subjects);
         let rows = likelihood.rows().len();
         Self {
             on_left: vec![false; rows],
@@ -142,7 +142,7 @@ impl Climb {
 
     /// Puts on the left arm the subjects up to a quantile of their group's biomarker.
     fn split_at(&mut self, sample: &UShapeSample, probability: f64) {
-        let subjects = &sample.subjects;
+        let subjects = &sample.subjects();
         let cut = |group| {
             let members = subjects.members(group).into_iter();
             let mut values: Vec<f64> = members.map(|row| subjects.biomarker[row]).collect();

@@ -18,12 +18,30 @@ pub fn read() -> ItrSample {
     for (index, name) in reader.headers().unwrap().iter().enumerate().skip(3) {
         covariates.push(name, column(index));
     }
-    ItrSample {
-        outcomes: Outcomes {
-            time: column(0),
-            event: indicator(1),
-        },
-        treatment: indicator(2),
+    ItrSample::new(
+        Outcomes::new(column(0), indicator(1)).unwrap(),
+        indicator(2),
         covariates,
-    }
+    )
+    .unwrap()
+}
+
+/// A sample's parts, to be changed and put together again.
+pub struct Parts {
+    pub time: Vec<f64>,
+    pub event: Vec<bool>,
+    pub treatment: Vec<bool>,
+    pub covariates: Covariates,
+}
+
+pub fn changed(sample: &ItrSample, change: impl FnOnce(&mut Parts)) -> ItrSample {
+    let mut parts = Parts {
+        time: sample.outcomes().time().to_vec(),
+        event: sample.outcomes().event().to_vec(),
+        treatment: sample.treatment().to_vec(),
+        covariates: sample.covariates().clone(),
+    };
+    change(&mut parts);
+    let outcomes = Outcomes::new(parts.time, parts.event).unwrap();
+    ItrSample::new(outcomes, parts.treatment, parts.covariates).unwrap()
 }

@@ -5,10 +5,9 @@
     reason = "the test reads the values, and the benchmark the times"
 )]
 
-use std::{fs, process::Command, sync::Mutex};
+use std::{fs, process::Command};
 
-use survlab_core::{Covariates, StreamKey, sample::ItrSample};
-use survlab_estimate::itr::{Rule, RuleFit};
+use survlab_core::{Covariates, StreamKey, sample::ItrSample, standard_exponential};
 
 /// A row of the script's output.
 pub struct Row {
@@ -25,19 +24,12 @@ fn line(numbers: impl Iterator<Item = f64>) -> String {
 }
 
 pub fn run(sample: &ItrSample, resamples: usize, key: StreamKey, seconds: f64) -> Vec<Row> {
-    let (rule, lines) = (Rule::new(vec![1.0]).unwrap(), Mutex::new(String::new()));
-    let fit = RuleFit {
-        rule: rule.clone(),
-        se: None,
-        steps: 0,
-        flag: None,
-    };
-    let _ = fit.with_perturbation(resamples, sample.rows(), key, |multipliers| {
-        *lines.lock().unwrap() += &line(multipliers.iter().copied());
-        Ok(rule.clone())
+    let lines = (0..resamples as u64).map(|refit| {
+        let stream = &mut key.child("perturbation").index(refit).stream();
+        line((0..sample.rows()).map(|_| standard_exponential(stream)))
     });
     let multipliers = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&multipliers, lines.into_inner().unwrap()).unwrap();
+    fs::write(&multipliers, lines.collect::<String>()).unwrap();
     let columns = Covariates::from(&sample.to_frame());
     let rows =
         (0..sample.rows()).map(|row| line(columns.columns().iter().map(|column| column[row])));

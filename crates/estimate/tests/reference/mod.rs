@@ -26,10 +26,11 @@ pub fn column(table: &str, name: &str) -> Vec<f64> {
 
 pub fn gbsg() -> (Outcomes, Covariates, serde_json::Value) {
     let table = read("SURVLAB_DATA", "gbsg.csv");
-    let outcomes = Outcomes {
-        time: column(&table, "rfstime"),
-        event: column(&table, "status").iter().map(|&s| s == 1.0).collect(),
-    };
+    let outcomes = Outcomes::new(
+        column(&table, "rfstime"),
+        column(&table, "status").iter().map(|&s| s == 1.0).collect(),
+    )
+    .unwrap();
     let mut covariates = Covariates::new(outcomes.rows());
     for name in ["hormon", "age", "size", "nodes", "pgr"] {
         covariates.push(name, column(&table, name));
@@ -49,10 +50,11 @@ pub fn assert_close(actual: f64, expected: f64) {
 /// The outcomes, the columns BMI, age and male, and R's answers.
 pub fn nafld() -> (Outcomes, [Vec<f64>; 3], serde_json::Value) {
     let table = read("SURVLAB_DATA", "nafld_bmi.csv");
-    let outcomes = Outcomes {
-        time: column(&table, "time"),
-        event: column(&table, "event").iter().map(|&e| e == 1.0).collect(),
-    };
+    let outcomes = Outcomes::new(
+        column(&table, "time"),
+        column(&table, "event").iter().map(|&e| e == 1.0).collect(),
+    )
+    .unwrap();
     let columns = ["bmi", "age", "male"].map(|name| column(&table, name));
     let expected: serde_json::Value =
         serde_json::from_str(&read("SURVLAB_EXPECTED", "nafld_fits.json")).unwrap();

@@ -3,7 +3,7 @@
 use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Frame, StreamKey, stats};
 
-use super::model::{ItrModel, Subjects, labelled_rows};
+use super::model::{Arrivals, ItrModel, labelled_rows};
 use crate::{Censoring, CensoringModel, DesignError, POPULATION_ROWS, Source};
 
 /// The least share of the population that `labelling` may label. It leaves the lattice
@@ -105,11 +105,13 @@ impl ItrDesign {
         for (limit, ratio) in limits.iter_mut().zip(self.model.censoring_ratios(&first)?) {
             *limit /= ratio;
         }
-        Ok(ItrSample {
-            outcomes: Censoring::observe(&times, &limits)?,
-            treatment: [first.treatment, rest.treatment].concat(),
-            covariates: Covariates::from(&first.covariates).stack(&(&rest.covariates).into()),
-        })
+        let covariates = Covariates::from(&first.covariates).stack(&(&rest.covariates).into());
+        let treatment = [first.treatment, rest.treatment].concat();
+        Ok(ItrSample::new(
+            Censoring::observe(&times, &limits)?,
+            treatment,
+            covariates,
+        )?)
     }
 
     /// The labelled subjects and the unlabelled ones.
@@ -118,7 +120,7 @@ impl ItrDesign {
         key: StreamKey,
         labelled: usize,
         unlabelled: usize,
-    ) -> Result<(Subjects, Subjects), DesignError> {
+    ) -> Result<(Arrivals, Arrivals), DesignError> {
         let draw = |label: &str, rows| {
             self.model
                 .subjects(&mut Source::random(key.child(label)), rows)
@@ -196,7 +198,10 @@ mod tests {
         for (first, count, baseline, contrast, rates) in cases {
             for (share, rate) in [0.1, 0.2, 0.3, 0.4].into_iter().zip(rates) {
                 let ours = design(first, count, baseline, contrast, share).censoring;
-                assert!((ours.rate() / rate - 1.0).abs() < 0.005, "{baseline}");
+                assert!(
+                    (ours.fact().unwrap().value / rate - 1.0).abs() < 0.005,
+                    "{baseline}"
+                );
             }
         }
     }
@@ -214,10 +219,10 @@ mod tests {
         let design = design("normal(0, 1)", 2, "x1", "x2", 0.3);
         let small = design.draw(StreamKey::new(3), 20, 10).unwrap();
         let large = design.draw(StreamKey::new(3), 20, 50).unwrap();
-        assert_eq!(small.outcomes, large.outcomes);
-        assert_eq!(small.treatment, large.treatment[..30]);
-        assert_eq!(small.covariates, large.covariates.head(30));
-        let x1 = &small.covariates.columns()[0];
+        assert_eq!(small.outcomes(), large.outcomes());
+        assert_eq!(small.treatment(), &large.treatment()[..30]);
+        assert_eq!(small.covariates(), &large.covariates().head(30));
+        let x1 = &small.covariates().columns()[0];
         assert_ne!(x1[..10], x1[20..]);
     }
 
@@ -233,16 +238,16 @@ mod tests {
         // Of the labelled, 80% have x1 = 1 and so 68% are treated. At a censoring hazard of
         // 1/3, a quarter of the controls and half of the treated are censored: 42% in all.
         let design = ItrDesign::new(model, CensoringModel::Exponential, 0.42).unwrap();
-        assert!((design.censoring.rate() - 1.0 / 3.0).abs() < 0.002);
+        assert!((design.censoring.fact().unwrap().value - 1.0 / 3.0).abs() < 0.002);
         let sample = design.draw(StreamKey::new(5), 40_000, 0).unwrap();
-        let x1 = &sample.covariates.columns()[0];
-        let treated: Vec<usize> = (0..40_000).filter(|&row| sample.treatment[row]).collect();
+        let x1 = &sample.covariates().columns()[0];
+        let treated: Vec<usize> = (0..40_000).filter(|&row| sample.treatment()[row]).collect();
         let shares = [
             (sample.labelled() as f64 / sample.rows() as f64, 0.25),
             (stats::mean(x1), 0.5),
             (stats::mean(&x1[..40_000]), 0.8),
             (treated.len() as f64 / 40_000.0, 0.68),
-            (sample.outcomes.select(&treated).censored_share(), 0.5),
+            (sample.outcomes().select(&treated).censored_share(), 0.5),
         ];
         // At least four standard errors each.
         assert!(

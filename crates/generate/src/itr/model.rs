@@ -23,12 +23,12 @@ pub struct ItrModel {
     pub labelling: Option<Term>,
 }
 
-pub(super) struct Subjects {
+pub(super) struct Arrivals {
     pub covariates: Frame,
     pub treatment: Vec<bool>,
 }
 
-impl Subjects {
+impl Arrivals {
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {
             covariates: Covariates::from(&self.covariates).select(rows).to_frame(),
@@ -48,9 +48,9 @@ impl ItrModel {
         &self,
         source: &mut Source,
         rows: usize,
-    ) -> Result<Subjects, DesignError> {
+    ) -> Result<Arrivals, DesignError> {
         let covariates = self.covariates.draw(source, rows)?;
-        Ok(Subjects {
+        Ok(Arrivals {
             treatment: coins(source, "treatment", &self.propensity, &covariates)?,
             covariates,
         })
@@ -72,7 +72,7 @@ impl ItrModel {
     }
 
     /// How many times sooner than at an effect of 0 each subject is censored.
-    pub(super) fn censoring_ratios(&self, subjects: &Subjects) -> Result<Vec<f64>, DesignError> {
+    pub(super) fn censoring_ratios(&self, subjects: &Arrivals) -> Result<Vec<f64>, DesignError> {
         let effects = match self
             .censoring_effect
             .formula
@@ -90,7 +90,7 @@ impl ItrModel {
 pub(super) fn labelled_rows(
     source: &mut Source,
     labelling: &Term,
-    subjects: &Subjects,
+    subjects: &Arrivals,
 ) -> Result<Vec<usize>, DesignError> {
     let labels = coins(source, "labelling", labelling, &subjects.with_treatment())?;
     Ok((0..labels.len()).filter(|&row| labels[row]).collect())

@@ -150,11 +150,12 @@ impl TrialDesign {
         {
             *limit = limit.min(drop_out);
         }
-        Ok(TrialSample {
-            outcomes: Censoring::observe(&times, &limits)?,
+        let outcomes = Censoring::observe(&times, &limits)?;
+        Ok(TrialSample::new(
+            outcomes,
             treatment,
-            regressors: Covariates::from(&subjects),
-        })
+            Covariates::from(&subjects),
+        )?)
     }
 }
 
@@ -265,9 +266,10 @@ mod tests {
                 let model = model(baseline, scale, "0.6*treatment + x", Some("-treatment"));
                 let design = design(model, OPEN, 0.0).unwrap();
                 let sample = design.draw(StreamKey::new(1), 40_000).unwrap();
-                let [_, treated] = sample.arms().unwrap();
+                let rows = (0..40_000).filter(|&row| sample.treatment().unwrap()[row]);
+                let treated = sample.outcomes().select(&Vec::from_iter(rows));
                 for time in [0.5, 2.0] {
-                    let alive = treated.time.iter().filter(|&&it| it > time).count();
+                    let alive = treated.time().iter().filter(|&&it| it > time).count();
                     let truth = design.truth(true, time).unwrap().survival;
                     // Four standard errors at a share of one half.
                     assert!((alive as f64 / 2e4 - truth).abs() < 0.0142, "{baseline}");
@@ -311,8 +313,11 @@ mod tests {
         let design = design(0.4).unwrap();
         assert!((design.outlasting() - (exp(-1.0) - exp(-2.0))).abs() < 2e-4);
         let sample = design.draw(StreamKey::new(2), 30_000).unwrap();
-        assert_eq!(sample.arms().unwrap()[1].rows(), 20_000);
+        assert_eq!(
+            sample.treatment().unwrap().iter().filter(|&&it| it).count(),
+            20_000
+        );
         // Four standard errors.
-        assert!((sample.outcomes.censored_share() - 0.4).abs() < 0.0114);
+        assert!((sample.outcomes().censored_share() - 0.4).abs() < 0.0114);
     }
 }

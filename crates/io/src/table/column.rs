@@ -7,7 +7,7 @@ use survlab_core::Column;
 
 use super::cells::{Cells, TextCells};
 use super::number::{self, Mark, Reading};
-use super::{Table, TableError};
+use super::{DataTable, TableError};
 
 /// A cell is cut to this many characters in a message.
 const MOST_QUOTED: usize = 60;
@@ -18,16 +18,16 @@ enum Content<'a> {
     Numbers(&'a [f64]),
 }
 
-/// A column of a [`Table`].
+/// A column of a [`DataTable`].
 #[derive(Clone, Copy, Debug)]
 pub struct TableColumn<'a> {
-    table: &'a Table,
+    table: &'a DataTable,
     name: &'a str,
     content: Content<'a>,
 }
 
 impl<'a> TableColumn<'a> {
-    pub(super) fn new(table: &'a Table, index: usize) -> Result<Self, TableError> {
+    pub(super) fn new(table: &'a DataTable, index: usize) -> Result<Self, TableError> {
         let (name, cells) = &table.columns[index];
         let content = match cells {
             Cells::Text(cells) => Content::Text(cells),
@@ -51,7 +51,7 @@ impl<'a> TableColumn<'a> {
     }
 
     /// The table that holds the column.
-    pub fn table(&self) -> &'a Table {
+    pub fn table(&self) -> &'a DataTable {
         self.table
     }
 

@@ -6,14 +6,14 @@ use encoding_rs::{Encoding, UTF_8};
 
 use super::cells::{Cells, TextCells};
 use super::header::{Header, Record};
-use super::{Fault, MOST_COLUMNS, Table, check_size, number};
+use super::{DataTable, Fault, MOST_COLUMNS, check_size, number};
 
 /// The separator and the header are found from this many lines at the top.
 const SAMPLED_LINES: usize = 200;
 /// The separator is found from at most this much of them.
 const SAMPLED_BYTES: usize = 1 << 22;
 
-pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
+pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, Fault> {
     let (text, separator) = {
         let text = decode(&bytes)?;
         let separator = separator(&text);
@@ -35,10 +35,10 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
             ));
         }
     }
-    let mut table = Table {
+    let mut table = DataTable {
         separator,
         notes: header.notes.clone(),
-        ..Table::default()
+        ..DataTable::default()
     };
     let mut columns: Vec<TextCells> = header.names.iter().map(|_| TextCells::default()).collect();
     let mut hash_noted = false;

@@ -15,11 +15,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use survlab_core::{Frame, suggest};
+use survlab_core::{Column, Frame, suggest};
 
-use cells::Cells;
+use cells::{Cells, TextCells};
 pub use column::TableColumn;
 use number::Mark;
+pub use parquet::DECODER_THREAD;
 
 /// The largest file that is read: 1 GiB.
 pub const MOST_BYTES: u64 = 1 << 30;
@@ -80,7 +81,7 @@ fn check_size(rows: usize, columns: usize) -> Result<(), Fault> {
 
 /// A user's table, with at least one row.
 #[derive(Debug, Default)]
-pub struct Table {
+pub struct DataTable {
     path: PathBuf,
     rows: usize,
     columns: Vec<(String, Cells)>,
@@ -92,7 +93,7 @@ pub struct Table {
     mark: OnceLock<Option<Mark>>,
 }
 
-impl Table {
+impl DataTable {
     /// Reads the file at `path`, telling its format from its content.
     ///
     /// # Errors
@@ -123,6 +124,37 @@ impl Table {
             None if parquet::recognises(&bytes) => parquet::read(bytes),
             None => delimited::read(bytes),
         };
+        Self::named(path, table)
+    }
+
+    /// A table of these columns, which messages call `name`. NaN is a missing number.
+    ///
+    /// # Errors
+    /// If it has no rows.
+    pub fn from_columns(name: &str, columns: &Frame) -> Result<Self, TableError> {
+        let cells = |column: &Column| match column {
+            Column::Numbers(values) => Cells::Numbers(values.clone()),
+            Column::Text(values) => {
+                let mut cells = TextCells::default();
+                values
+                    .iter()
+                    .for_each(|it| cells.push(it.as_deref().unwrap_or_default()));
+                Cells::Text(cells)
+            }
+        };
+        let named = columns
+            .columns()
+            .map(|(name, column)| (single_spaced(name), cells(column)));
+        let table = Self {
+            rows: columns.rows(),
+            columns: named.collect(),
+            separator: b',',
+            ..Self::default()
+        };
+        Self::named(Path::new(name), Ok(table))
+    }
+
+    fn named(path: &Path, table: Result<Self, Fault>) -> Result<Self, TableError> {
         let (name, path) = (path.display(), path.to_owned());
         match table {
             Ok(table) if table.rows > 0 => Ok(Self { path, ..table }),

@@ -4,8 +4,7 @@
 //! dates or small integers unless the build carried every type.
 
 use std::io::Cursor;
-use std::panic;
-use std::sync::Mutex;
+use std::thread;
 
 use polars::polars_compute::cast::cast_default;
 use polars::prelude::{PolarsError, PolarsResult};
@@ -16,7 +15,11 @@ use polars_parquet::read::{
 };
 
 use super::cells::{Cells, TextCells};
-use super::{Fault, MOST_BYTES, Table, check_size, single_spaced};
+use super::{DataTable, Fault, MOST_BYTES, check_size, single_spaced};
+
+/// The thread that decodes Parquet. It panics on some damaged pages, which becomes an ordinary
+/// error; a program's panic hook may keep quiet about it.
+pub const DECODER_THREAD: &str = "parquet decoder";
 
 /// From here on, not every whole number is an `f64`.
 const EXACT_BELOW: f64 = (1u64 << 53) as f64;
@@ -26,14 +29,13 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
     matches!(bytes, [b'P', b'A', b'R', b'1', 0x15..=0x1F, ..])
 }
 
-pub(super) fn read(bytes: Vec<u8>) -> Result<Table, Fault> {
-    // The decoder panics on some damaged pages. The user needs our message, not its backtrace.
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _guard = ONE_AT_A_TIME.lock();
-    let hook = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
-    let table = panic::catch_unwind(|| read_table(&bytes));
-    panic::set_hook(hook);
+pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, Fault> {
+    let decoder = thread::Builder::new()
+        .name(DECODER_THREAD.into())
+        .spawn(move || read_table(&bytes));
+    let table = decoder
+        .map_err(|error| Fault::new(error.to_string()))?
+        .join();
     table.unwrap_or_else(|_| Err(damaged(PolarsError::ComputeError("bad page".into()))))
 }
 
@@ -43,14 +45,14 @@ fn damaged(error: PolarsError) -> Fault {
     ))
 }
 
-fn read_table(bytes: &[u8]) -> Result<Table, Fault> {
+fn read_table(bytes: &[u8]) -> Result<DataTable, Fault> {
     let metadata = read_metadata(&mut Cursor::new(bytes)).map_err(damaged)?;
     let schema = infer_schema(&metadata).map_err(damaged)?;
     let rows = metadata.row_groups.iter().map(|group| group.num_rows());
-    let mut table = Table {
+    let mut table = DataTable {
         rows: rows.fold(0, usize::saturating_add),
         separator: b',',
-        ..Table::default()
+        ..DataTable::default()
     };
     check_size(table.rows, schema.len())?;
     let mut text_left = MOST_BYTES as usize;

@@ -23,7 +23,7 @@ impl ConfigError {
     }
 
     /// The message with its line and column, above the line itself.
-    pub(super) fn show(&self, path: &Path, text: &str) -> Error {
+    pub(crate) fn show(&self, path: &Path, text: &str) -> Error {
         let start = text.floor_char_boundary(self.span.start);
         let line_end = text[start..]
             .find(['\r', '\n'])

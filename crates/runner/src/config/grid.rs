@@ -5,23 +5,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use survlab_core::formula::Formula;
+use survlab_core::options::{Key, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::read::{Axis, Node, Reader, Table, complete};
-use super::settings::{Setting, Value};
-use super::{ConfigError, Key, Kind, Settings};
+use super::read::{Axis, Node, Reader, Section, complete};
+use super::settings::{PARAMETERS, Setting};
+use super::{ConfigError, Settings};
 use crate::results::FIXED_COLUMNS;
 
 /// The most scenarios in one study.
 pub const MOST_SCENARIOS: usize = 10_000;
-
-/// The key that every family's design has.
-pub const PARAMETERS: Key = Key::new(
-    "parameters",
-    Kind::Table(&Kind::REAL),
-    "Named numbers that the design's formulas use and the grid may vary.",
-)
-.optional();
 
 /// One point of the grid.
 #[derive(Clone, Debug)]
@@ -36,7 +29,7 @@ pub(crate) struct Scenario {
 /// Every combination of the axes' values; the last axis changes fastest.
 ///
 /// Refuses before expanding if there would be more than `room`.
-pub(super) fn combinations(
+pub(crate) fn combinations(
     axes: &[Axis],
     room: usize,
     limit: &str,
@@ -70,9 +63,9 @@ pub(super) fn combinations(
     Ok((0..size).map(combination).collect())
 }
 
-pub(super) fn scenarios(
+pub(crate) fn scenarios(
     reader: Reader<'_>,
-    design: &Table<'_, '_>,
+    design: &Section<'_, '_>,
     listed: Option<&Node<'_>>,
     keys: &[Key],
 ) -> Result<Vec<Scenario>, ConfigError> {
@@ -98,7 +91,7 @@ pub(super) fn scenarios(
                 .as_array()
                 .filter(|nodes| !nodes.is_empty());
             for node in nodes.ok_or_else(|| ConfigError::new(message, listed.span()))? {
-                let mut table = Table::of("scenarios", node)?;
+                let mut table = Section::of("scenarios", node)?;
                 let name = table.take_text("name")?.map(toml::Spanned::into_inner);
                 let axes = overridden(&shared, reader.axes(&table, keys)?);
                 expand(&axes, name.filter(|name| !name.is_empty()), &table.span)?;

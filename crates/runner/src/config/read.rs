@@ -1,29 +1,30 @@
 //! Checks a TOML table against its keys, and turns it into axes of settings.
 
-use std::ops::{Range, RangeBounds};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use survlab_core::formula::Formula;
+use survlab_core::options::{Key, Kind, Presence, Value};
 use survlab_core::suggest;
 use survlab_core::summary::Level;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::settings::{Setting, Value};
-use super::{ConfigError, Key, Kind, Presence, Settings};
+use super::settings::Setting;
+use super::{ConfigError, Settings};
 
 /// The largest file that a [`Kind::File`] may name.
 const MOST_FILE_BYTES: u64 = 64 << 20;
 /// The most entries in a table of the user's own names.
 const MOST_ENTRIES: usize = 1000;
 
-pub(super) type Node<'i> = Spanned<DeValue<'i>>;
+pub(crate) type Node<'i> = Spanned<DeValue<'i>>;
 
 /// The values that one key takes over the grid; most keys have one.
 #[derive(Clone, Debug)]
-pub(super) struct Axis {
+pub(crate) struct Axis {
     pub key: String,
     /// Each is one setting, or the entries of one table.
     pub values: Vec<Vec<Arc<Setting>>>,
@@ -31,14 +32,14 @@ pub(super) struct Axis {
 }
 
 /// A table of the file, whose structural keys are taken out before the rest is read.
-pub(super) struct Table<'a, 'i> {
+pub(crate) struct Section<'a, 'i> {
     /// Name, the name's span, and value, in the file's order.
     pub entries: Vec<(&'a str, Range<usize>, &'a Node<'i>)>,
     pub span: Range<usize>,
     taken: Vec<&'static str>,
 }
 
-impl<'a, 'i> Table<'a, 'i> {
+impl<'a, 'i> Section<'a, 'i> {
     pub fn new(table: &'a DeTable<'i>, span: Range<usize>) -> Self {
         let entries = table
             .iter()
@@ -84,7 +85,7 @@ impl<'a, 'i> Table<'a, 'i> {
 
 /// Reads values from the text of one study file.
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub text: &'a str,
     /// Where relative paths start.
     pub folder: &'a Path,
@@ -92,7 +93,7 @@ pub(super) struct Reader<'a> {
 
 impl Reader<'_> {
     /// An axis for each key that the table sets, and for each entry of its tables.
-    pub fn axes(self, table: &Table<'_, '_>, keys: &[Key]) -> Result<Vec<Axis>, ConfigError> {
+    pub fn axes(self, table: &Section<'_, '_>, keys: &[Key]) -> Result<Vec<Axis>, ConfigError> {
         let mut axes = Vec::new();
         for (name, span, node) in &table.entries {
             let Some(key) = keys.iter().find(|key| key.name == *name) else {
@@ -114,7 +115,7 @@ impl Reader<'_> {
     }
 
     /// The settings of a table that is no part of the grid.
-    pub fn settings(self, table: &Table<'_, '_>, keys: &[Key]) -> Result<Settings, ConfigError> {
+    pub fn settings(self, table: &Section<'_, '_>, keys: &[Key]) -> Result<Settings, ConfigError> {
         let mut entries = Vec::new();
         for mut axis in self.axes(table, keys)? {
             if axis.values.len() > 1 {
@@ -146,7 +147,7 @@ impl Reader<'_> {
         let read = |key: &str, kind, node: &Node<'_>| {
             let mut setting = self.setting(key, kind, node)?;
             setting.on_axis = listed.is_some();
-            setting.is_default = default.iter().any(|it| it.value.same(&setting.value));
+            setting.is_default = default.iter().any(|it| same(&it.value, &setting.value));
             Ok(Arc::new(setting))
         };
         let values = nodes.iter().map(|node| match kind {
@@ -190,25 +191,17 @@ impl Reader<'_> {
     fn value(self, key: &str, kind: Kind, node: &Node<'_>) -> Result<Value, ConfigError> {
         let wrong =
             |hint: &str| ConfigError::new(format!("`{key}` must be {kind}{hint}"), node.span());
+        let admitted = |value: Option<Value>| {
+            value
+                .and_then(|it| kind.admit(&it))
+                .ok_or_else(|| wrong(""))
+        };
         match (kind, node.get_ref(), number(node)) {
-            (Kind::Count(least, most), ..) => whole_number(node)
-                .filter(|count| (least..=most).contains(count))
-                .map(Value::Count)
-                .ok_or_else(|| wrong("")),
-            (Kind::Number(low, high), _, Some(number)) if (low, high).contains(&number) => {
-                Ok(Value::Number(number))
-            }
-            (Kind::Scalar, _, Some(number)) => Ok(Value::Number(number)),
+            (Kind::Either(first, second), ..) => (self.value(key, *first, node))
+                .or_else(|_| self.value(key, *second, node))
+                .map_err(|_| wrong("")),
+            (Kind::Count(..), ..) => admitted(whole_number(node).map(Value::Count)),
             (Kind::Formula, _, Some(number)) => Ok(Value::Formula(Formula::constant(number))),
-            (Kind::Flag | Kind::Scalar, DeValue::Boolean(flag), _) => Ok(Value::Flag(*flag)),
-            (Kind::Text | Kind::Scalar, DeValue::String(text), _) => {
-                Ok(Value::Text(text.to_string()))
-            }
-            (Kind::Choice(words), DeValue::String(text), _) => words
-                .iter()
-                .find(|word| word.eq_ignore_ascii_case(text))
-                .map(|word| Value::Text((*word).to_owned()))
-                .ok_or_else(|| wrong("")),
             (Kind::Formula, DeValue::String(text), _) => {
                 Formula::parse(text).map(Value::Formula).map_err(|error| {
                     let inner = |start| start + error.span.start..start + error.span.end;
@@ -232,13 +225,15 @@ impl Reader<'_> {
             }
             (Kind::List(item), ..) => Ok(Value::List(vec![self.value(key, *item, node)?])),
             (Kind::Number(..), DeValue::String(_), _) => Err(wrong(", without quotes")),
-            _ => Err(wrong("")),
+            (_, DeValue::String(text), _) => admitted(Some(Value::Text(text.to_string()))),
+            (_, DeValue::Boolean(flag), _) => admitted(Some(Value::Flag(*flag))),
+            (.., number) => admitted(number.map(Value::Number)),
         }
     }
 }
 
 /// Adds the defaults of the keys that `entries` leave out, and insists on the required ones.
-pub(super) fn complete(
+pub(crate) fn complete(
     entries: Vec<Arc<Setting>>,
     keys: &[Key],
     span: Range<usize>,
@@ -259,7 +254,7 @@ pub(super) fn complete(
 }
 
 /// The setting that `key` would have if `toml` were written for it at `span`.
-pub(super) fn literal(key: &Key, toml: &str, span: &Range<usize>) -> Result<Setting, ConfigError> {
+pub(crate) fn literal(key: &Key, toml: &str, span: &Range<usize>) -> Result<Setting, ConfigError> {
     let reader = Reader {
         text: toml,
         folder: Path::new(""),
@@ -287,7 +282,7 @@ fn entries<'a, 'i>(
     root: &str,
     node: &'a Node<'i>,
 ) -> Result<Vec<(String, &'a Node<'i>)>, ConfigError> {
-    let entries = Table::of(root, node)?.entries;
+    let entries = Section::of(root, node)?.entries;
     if let Some((_, span, _)) = entries.get(MOST_ENTRIES) {
         let message = format!("`{root}` may have at most {MOST_ENTRIES} entries");
         return Err(ConfigError::new(message, span.clone()));
@@ -299,6 +294,14 @@ fn entries<'a, 'i>(
             _ => Ok((format!("{root}.{name}"), node)),
         });
     named.collect()
+}
+
+/// Whether the two compute the same, however they are written.
+fn same(first: &Value, second: &Value) -> bool {
+    match (first, second) {
+        (Value::Formula(a), Value::Formula(b)) => a.canonical() == b.canonical(),
+        _ => first == second,
+    }
 }
 
 fn integer(node: &Node<'_>) -> Option<i64> {

@@ -1,27 +1,22 @@
 //! The validated values of one scenario's design, or of one method's options.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use survlab_core::Choice;
 use survlab_core::formula::Formula;
+use survlab_core::keys;
+use survlab_core::options::{Given, Key, Kind, OptionError, OptionType, Options, Value};
 use survlab_core::summary::Level;
 use survlab_generate::{DesignError, Term};
 
 use super::ConfigError;
 
-/// A value that has passed its key's [`Kind`](super::Kind).
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Value {
-    Count(u64),
-    Number(f64),
-    Flag(bool),
-    Text(String),
-    Formula(Formula),
-    File { path: PathBuf, digest: u128 },
-    List(Vec<Value>),
-}
+/// The key that every family's design has.
+pub(crate) const PARAMETERS: Key = keys![
+    /// Named numbers that the design's formulas use and the grid may vary.
+    Key::new("parameters", Kind::Table(&Kind::REAL)).optional(),
+][0];
 
 /// One key with one value. An entry of a table has a key such as `covariates.x1`.
 #[derive(Clone, Debug)]
@@ -53,12 +48,12 @@ impl Setting {
 /// Settings in the file's order, followed by the defaults.
 ///
 /// An accessor panics if the key was not declared with that kind, or is optional and unset;
-/// ask [`has`](Self::has) first for those.
+/// those have [`optional`](Self::optional).
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
-    pub(super) entries: Vec<Arc<Setting>>,
+    pub(crate) entries: Vec<Arc<Setting>>,
     /// The table's heading, where errors about unset keys point.
-    pub(super) span: Range<usize>,
+    pub(crate) span: Range<usize>,
 }
 
 impl Settings {
@@ -79,39 +74,29 @@ impl Settings {
         self.table(key).next().is_some()
     }
 
-    pub fn count(&self, key: &str) -> usize {
-        self.typed(key, |value| match value {
-            Value::Count(count) => Some(*count as usize),
-            _ => None,
-        })
+    pub fn value<T: OptionType>(&self, key: &str) -> T {
+        self.typed(key, T::from_value)
     }
 
-    pub fn number(&self, key: &str) -> f64 {
-        self.typed(key, Value::number)
+    pub fn optional<T: OptionType>(&self, key: &str) -> Option<T> {
+        self.get(key).map(|_| self.value(key))
     }
 
-    pub fn flag(&self, key: &str) -> bool {
-        self.typed(key, |value| match value {
-            Value::Flag(flag) => Some(*flag),
-            _ => None,
-        })
+    /// The values that the file sets, and that differ from their defaults.
+    pub fn given(&self) -> Given {
+        let set = self.iter().filter(|setting| !setting.is_default);
+        set.map(|setting| (setting.key.clone(), setting.value.clone()))
+            .collect()
+    }
+
+    /// Those of them that are fields of `O`.
+    pub fn read<O: Options>(&self) -> Result<O, ConfigError> {
+        O::read(&self.given()).map_err(self.refuse())
     }
 
     /// Text, or a choice in the spelling of its key.
     pub fn text(&self, key: &str) -> &str {
         self.typed(key, Value::text)
-    }
-
-    /// The value of a key whose kind is `Kind::Choice(C::NAMES)`.
-    pub fn choice<C: Choice>(&self, key: &str) -> C {
-        self.typed(key, |value| value.text().and_then(C::from_name))
-    }
-
-    pub fn texts(&self, key: &str) -> Vec<&str> {
-        self.typed(key, |value| match value {
-            Value::List(items) => items.iter().map(Value::text).collect(),
-            _ => None,
-        })
     }
 
     pub fn path(&self, key: &str) -> &Path {
@@ -146,6 +131,23 @@ impl Settings {
         ConfigError::new(message, setting.map_or(&self.span, |set| &set.span).clone())
     }
 
+    /// Refuses one of two keys without the other.
+    pub fn both_or_neither(&self, first: &str, second: &str) -> Result<(), ConfigError> {
+        let set = if self.has(first) { first } else { second };
+        match self.has(first) == self.has(second) {
+            true => Ok(()),
+            false => Err(self.error(
+                set,
+                format!("set both `{first}` and `{second}`, or neither"),
+            )),
+        }
+    }
+
+    /// For `map_err`: places an error of an option in the file.
+    pub fn refuse(&self) -> impl Fn(OptionError) -> ConfigError {
+        |error| self.error(&error.key, error.to_string())
+    }
+
     /// For `map_err`: places an error of the design in the file.
     pub fn locate(&self) -> impl Fn(DesignError) -> ConfigError {
         |error| {
@@ -165,7 +167,7 @@ impl Settings {
     pub fn canonical(&self, left_out: &[&str]) -> String {
         let counts = |setting: &&Setting| {
             let root = setting.root();
-            !setting.is_default && root != super::PARAMETERS.name && !left_out.contains(&root)
+            !setting.is_default && root != PARAMETERS.name && !left_out.contains(&root)
         };
         let mut settings: Vec<&Setting> = self.iter().filter(counts).collect();
         settings.sort_by_key(|setting| setting.root());
@@ -196,7 +198,7 @@ impl Settings {
 
     fn substituted(&self, formula: &Formula) -> Formula {
         let mut formula = formula.clone();
-        for parameter in self.table(super::PARAMETERS.name) {
+        for parameter in self.table(PARAMETERS.name) {
             if let Value::Number(value) = parameter.value {
                 formula.substitute(parameter.leaf(), value);
             }
@@ -207,29 +209,5 @@ impl Settings {
     fn typed<'a, T>(&'a self, key: &str, read: impl Fn(&'a Value) -> Option<T>) -> T {
         let value = self.get(key).and_then(|setting| read(&setting.value));
         value.unwrap_or_else(|| panic!("`{key}` is unset, or declared with another kind"))
-    }
-}
-
-impl Value {
-    fn number(&self) -> Option<f64> {
-        match self {
-            Self::Number(number) => Some(*number),
-            _ => None,
-        }
-    }
-
-    fn text(&self) -> Option<&str> {
-        match self {
-            Self::Text(text) => Some(text),
-            _ => None,
-        }
-    }
-
-    /// Whether the two compute the same, however they are written.
-    pub(super) fn same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Formula(a), Self::Formula(b)) => a.canonical() == b.canonical(),
-            _ => self == other,
-        }
     }
 }

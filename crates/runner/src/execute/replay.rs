@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use survlab_core::summary::Record;
-use survlab_core::{Failure, Frame};
+use survlab_core::{Failure, Frame, StreamKey};
 
 use crate::store::Chunks;
 use crate::{Error, Ranges, Study};
@@ -19,6 +19,8 @@ pub struct Replay {
     pub matches_stored: Option<bool>,
     /// Whether the method was given a true value.
     pub oracle: bool,
+    /// The root of the fit's random streams.
+    pub key: StreamKey,
 }
 
 /// Fits method number `method` to replication `rep` of scenario number `scenario`, all counted
@@ -44,10 +46,12 @@ pub fn replay(
         let stored = stored.records.map(|it| it.into_iter().map(named).collect());
         matches_stored = Some(stored == records);
     })?;
+    let overview = simulator.overview();
     Ok(Replay {
         records,
         data: simulator.frame(rep),
-        oracle: simulator.overview().oracles[method],
+        oracle: overview.oracles[method],
+        key: overview.streams[method].index(rep.into()),
         matches_stored,
     })
 }

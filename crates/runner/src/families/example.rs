@@ -1,13 +1,14 @@
 //! The recipe for a family and a method, kept true by its test: estimating a mean.
 
+use survlab_core::keys;
+use survlab_core::options::{Key, Kind, Options};
 use survlab_core::summary::Fact;
-use survlab_core::{Covariates, Estimate, Failure, Fit, Frame, StreamKey, stats};
+use survlab_core::{Covariates, Estimate, Failure, Frame, StreamKey, stats};
 use survlab_generate::{POPULATION_ROWS, Source, Term};
 
 use super::keys;
-use crate::catalogue::MethodEntry;
-use crate::config::{ConfigError, Key, Kind, Settings};
-use crate::family::{Draw, Estimand, Family, Fitter, Method, Setup};
+use crate::config::{ConfigError, Settings};
+use crate::family::{Built, Draw, Estimand, Family, Method, MethodEntry, Setup};
 
 pub(crate) struct Example {
     outcome: Term,
@@ -22,36 +23,18 @@ impl Family for Example {
     const NAME: &str = "example";
     const ABOUT: &str = "Independent draws of one outcome.";
     const VERSION: u32 = 1;
-    const KEYS: &[Key] = &[
+    const KEYS: &[Key] = keys![
         keys::N,
-        Key::new("outcome", Kind::Formula, "Its distribution."),
+        /// Its distribution.
+        Key::new("outcome", Kind::Formula),
     ];
-
-    fn methods() -> Vec<Method<Self>> {
-        let take = Key::new("take", Kind::Count(2, 1000), "How many values to use.").default("10");
-        vec![
-            Method {
-                entry: MethodEntry::new("mean", "The mean of the first values.", &[take]),
-                build: mean,
-            },
-            Method {
-                entry: MethodEntry::new("cheat", "The true mean.", &[]),
-                build: |setup| {
-                    let truth = setup.truth().true_mean;
-                    Ok(Box::new(move |_, _, _| {
-                        Ok(fit(Estimate::new("mean", truth)))
-                    }))
-                },
-            },
-        ]
-    }
 
     fn new(design: &Settings) -> Result<Self, ConfigError> {
         let outcome = design.term("outcome");
         let population = Source::lattice().draw(&outcome, &Frame::new(POPULATION_ROWS));
         Ok(Self {
             true_mean: stats::mean(&population.map_err(design.locate())?),
-            rows: design.count("n"),
+            rows: design.value("n"),
             outcome,
         })
     }
@@ -80,21 +63,45 @@ impl Family for Example {
     }
 }
 
+survlab_core::options! {
+    /// The options of `mean`.
+    MeanOptions {
+        /// How many values to use.
+        take: usize = 10 => Kind::Count(2, 1000),
+    }
+}
+
+pub(crate) fn methods() -> Vec<Method<Example>> {
+    vec![
+        Method {
+            entry: MethodEntry::new(
+                "mean",
+                1,
+                "The mean of the first values.",
+                MeanOptions::keys(),
+            ),
+            build: mean,
+        },
+        Method {
+            entry: MethodEntry::new("cheat", 1, "The true mean.", &[]),
+            build: |setup| {
+                let truth = setup.truth().true_mean;
+                Ok(Box::new(move |_, _, _| {
+                    Ok(vec![Estimate::new("mean", truth)].into())
+                }))
+            },
+        },
+    ]
+}
+
 /// It panics on a sample shorter than `take`, so that the test can see a panic contained.
-fn mean(setup: &Setup<'_, Example>) -> Result<Fitter<Example>, ConfigError> {
-    let take = setup.options.count("take");
+fn mean(setup: &Setup<'_, Example>) -> Built<Example> {
+    let MeanOptions { take } = setup.read()?;
     Ok(Box::new(move |sample, _, _| {
         let values = &sample[..take];
         let se = stats::sd(values) / (take as f64).sqrt();
-        Ok(fit(Estimate::new("mean", stats::mean(values)).with_se(se)))
+        Ok(vec![Estimate::new("mean", stats::mean(values)).with_se(se)].into())
     }))
-}
-
-fn fit(estimate: Estimate) -> Fit {
-    Fit {
-        estimates: vec![estimate],
-        ..Fit::default()
-    }
 }
 
 mod tests {

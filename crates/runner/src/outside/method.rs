@@ -2,13 +2,14 @@
 
 use rand::RngExt;
 use survlab_core::Failure;
+use survlab_core::keys;
+use survlab_core::options::{Key, Kind, Value};
 
 use super::message::Field;
 use super::worker::{Language, Launch};
 use super::{pool, result};
-use crate::catalogue::MethodEntry;
-use crate::config::{ConfigError, Key, Kind, Settings, Value};
-use crate::family::{Family, Fitter, Method, Setup};
+use crate::config::Settings;
+use crate::family::{Built, Family, Method, MethodEntry, Setup};
 
 static R: Language = Language {
     script_name: "worker.R",
@@ -24,43 +25,24 @@ static PYTHON: Language = Language {
     arguments: &["-u", "-B"],
 };
 
-const COMMAND: Key = Key::new(
-    "command",
-    Kind::Text,
-    "The interpreter, with any arguments of its own.",
-);
+const COMMAND: Key = keys![
+    /// The interpreter, with any arguments of its own.
+    Key::new("command", Kind::Text),
+][0];
 
-const OPTIONS: [Key; 6] = [
-    Key::new(
-        "file",
-        Kind::File,
-        "The file that defines the function. Editing it makes the stored fits stale.",
-    ),
-    Key::new("function", Kind::Text, "The function's name.").default("\"fit\""),
-    Key::new(
-        "arguments",
-        Kind::Table(&Kind::Scalar),
-        "Further arguments of the function, by name.",
-    )
-    .optional(),
-    Key::new(
-        "depends",
-        Kind::List(&Kind::File),
-        "Other files that it reads, whose edits should also make the stored fits stale.",
-    )
-    .optional(),
-    Key::new(
-        "timeout",
-        Kind::POSITIVE,
-        "The seconds after which a fit is ended, and counts as failed.",
-    )
-    .default("600"),
-    Key::new(
-        "warnings",
-        Kind::Choice(&["flag", "note"]),
-        "Whether a fit that warns is counted apart from the measures, or only keeps the text.",
-    )
-    .default("\"flag\""),
+const OPTIONS: &[Key] = keys![
+    /// The file that defines the function. Editing it makes the stored fits stale.
+    Key::new("file", Kind::File),
+    /// The function's name.
+    Key::new("function", Kind::Text).default("\"fit\""),
+    /// Further arguments of the function, by name.
+    Key::new("arguments", Kind::Table(&Kind::Scalar)).optional(),
+    /// Other files that it reads, whose edits should also make the stored fits stale.
+    Key::new("depends", Kind::List(&Kind::File)).optional(),
+    /// The seconds after which a fit is ended, and counts as failed.
+    Key::new("timeout", Kind::POSITIVE).default("600"),
+    /// Whether a fit that warns is counted apart from the measures, or only keeps the text.
+    Key::new("warnings", Kind::Choice(&["flag", "note"])).default("\"flag\""),
 ];
 
 pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
@@ -68,8 +50,9 @@ pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
         command: Some(describe),
         ..MethodEntry::new(
             name,
+            1,
             about,
-            &[&OPTIONS[..], &[COMMAND.default(command)]].concat(),
+            &[OPTIONS, &[COMMAND.default(command)]].concat(),
         )
     };
     [
@@ -90,10 +73,7 @@ fn describe(options: &Settings) -> String {
     format!("`{command}`, to call `{function}` in {file}")
 }
 
-fn build<F: Family>(
-    setup: &Setup<'_, F>,
-    language: &'static Language,
-) -> Result<Fitter<F>, ConfigError> {
+fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<F> {
     let options = setup.options;
     let command = shlex::split(options.text(COMMAND.name)).filter(|words| !words.is_empty());
     let unreadable = || options.error(COMMAND.name, "`command` is empty, or has an open quote");
@@ -113,10 +93,7 @@ fn build<F: Family>(
     // The one design key that an analyst is told, and that a grid may vary.
     let horizon = setup.design().get("horizon");
     let horizon = horizon.and_then(|it| Some(Field::new("horizon", &[], &[it.level.number()?])));
-    let (seconds, warnings_flag) = (
-        options.number("timeout"),
-        options.text("warnings") == "flag",
-    );
+    let (seconds, warnings_flag) = (options.value("timeout"), options.text("warnings") == "flag");
     let estimands = setup.estimand_names();
     let (halt, description) = (setup.halt(), describe(options));
 

@@ -5,5 +5,8 @@ mod imported;
 mod measures;
 mod summarise;
 
-pub use imported::{Columns, Imported, summarise_table};
+pub use imported::{Imported, ResultRoles, summarise_table};
 pub use summarise::{Series, summarise};
+
+/// The level of the tests behind power, where none is given.
+pub(crate) const DEFAULT_ALPHA: f64 = 0.05;

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use survlab_core::Choice;
 use survlab_core::summary::{Figure, Level, Performance, Record, StudySummary};
 use survlab_io::{Cells, ParquetWriter, RowGroup};
 

@@ -7,13 +7,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Chunks;
-use super::tables::{TABLES, set_tables_aside};
+use super::layout::{MANIFEST, TABLES, set_tables_aside};
 use crate::{Error, Observer, Overrides, Plan, Study};
 
 /// The version of the folder's format. Every release opens all earlier ones.
 pub const FORMAT_VERSION: u32 = 1;
-
-pub(super) const MANIFEST: &str = "study.json";
 
 /// The contents of `study.json`.
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod chunk;
 mod chunks;
 mod folder;
+mod layout;
 mod ranges;
 mod tables;
 

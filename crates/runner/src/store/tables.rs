@@ -7,23 +7,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use survlab_core::summary::StudySummary;
 
-use super::Folder;
-use super::folder::MANIFEST;
+use super::folder::Folder;
+use super::layout::{RECEIPT, TABLES, set_tables_aside};
 use crate::{Error, Observer};
-
-const RECEIPT: &str = "tables.json";
-/// What is made from the chunks, and is replaced when they change.
-pub(super) const TABLES: [&str; 9] = [
-    "replications.parquet",
-    "summary.parquet",
-    "summary.md",
-    "summary.txt",
-    "timings.json",
-    "report.html",
-    "tables",
-    "plots",
-    RECEIPT,
-];
 
 /// The contents of `tables.json`.
 #[derive(Default, Serialize, Deserialize)]
@@ -106,30 +92,4 @@ impl Folder {
     fn size_of(&self, name: &str) -> Option<u64> {
         Some(fs::metadata(self.path().join(name)).ok()?.len())
     }
-}
-
-/// Moves the tables to `previous/<number>/`, with a copy of `study.json`.
-pub(super) fn set_tables_aside(folder: &Path, observer: &dyn Observer) -> Result<(), Error> {
-    let tables: Vec<_> = TABLES
-        .iter()
-        .filter(|name| folder.join(name).exists())
-        .collect();
-    if tables.is_empty() {
-        return Ok(());
-    }
-    let mut places = (1..).map(|number| folder.join(format!("previous/{number}")));
-    let place = places
-        .find(|place| !place.exists())
-        .expect("some number is free");
-    fs::create_dir_all(&place).map_err(Error::io("create", &place))?;
-    fs::copy(folder.join(MANIFEST), place.join(MANIFEST)).map_err(Error::io("write", &place))?;
-    for name in tables {
-        fs::rename(folder.join(name), place.join(name)).map_err(Error::io("write", &place))?;
-    }
-    observer.notice(&format!(
-        "the tables in {} have results that new ones would lack; they are now in {}",
-        folder.display(),
-        place.display()
-    ));
-    Ok(())
 }

@@ -20,7 +20,7 @@ use crate::vector::exponential::exp;
 use crate::vector::lanes::{Lanes, Unit, WIDTH, on_lanes};
 use block::Block;
 use terms::TermSums;
-use totals::{Subjects, Totals};
+use totals::{SubjectLanes, Totals};
 
 /// The likelihood of the incidence coefficients, the latency coefficients and γ, in that order.
 pub(super) struct Likelihood<'a> {
@@ -82,7 +82,7 @@ impl<'a> Likelihood<'a> {
             };
             let susceptible = one / (cure_odds + 1.0);
             let (incidence, latency) = columns.split_at(self.incidence);
-            let subjects = Subjects {
+            let subjects = SubjectLanes {
                 susceptible,
                 cured: cure_odds * susceptible,
                 // The Hessian holds its square.

@@ -24,7 +24,7 @@ struct Moments<L> {
 
 /// One possible origin for each lane, and the working values of its term at one end.
 #[derive(Clone, Copy)]
-struct Term<L> {
+struct Contribution<L> {
     point: L,
     mass: L,
     /// From the origin to the end.
@@ -42,7 +42,7 @@ pub(super) struct TermSums<'a, U: Unit> {
     /// G = Σ ±w·Su.
     pub survival: U::Lanes,
     moments: Vec<Moments<U::Lanes>>,
-    terms: [Term<U::Lanes>; BATCH],
+    terms: [Contribution<U::Lanes>; BATCH],
     /// M_k at each term, from the first I-spline that is still rising.
     splines: Vec<[U::Lanes; BATCH]>,
 }
@@ -56,7 +56,7 @@ impl<'a, U: Unit> TermSums<'a, U> {
             square: zero,
             with_previous: zero,
         };
-        let term = Term {
+        let term = Contribution {
             point: zero,
             mass: zero,
             time: zero,

@@ -40,11 +40,7 @@ impl Case {
             });
         }
         let covariates = Covariates::new(rows);
-        let sample = CureSample {
-            origin,
-            event,
-            covariates,
-        };
+        let sample = CureSample::new(origin, event, covariates).unwrap();
         let mut columns = |count: usize| -> Vec<Vec<f64>> {
             let column = |_| (0..rows).map(|_| draw(-1.0, 1.0)).collect();
             (0..count).map(column).collect()
@@ -70,7 +66,7 @@ impl Case {
         );
         Self {
             origins: Origins::turnbull(&sample).unwrap(),
-            events: sample.event,
+            events: sample.event().to_vec(),
             sieve,
             design,
             parameters,

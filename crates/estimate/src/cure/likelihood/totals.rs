@@ -8,7 +8,7 @@ use crate::cure::maximise::Evaluation;
 use crate::vector::lanes::{Lanes, Unit, WIDTH};
 
 /// A block's covariates, with p, 1 − p and exp(θ'z).
-pub(super) struct Subjects<'a, L> {
+pub(super) struct SubjectLanes<'a, L> {
     pub susceptible: L,
     pub cured: L,
     pub risk: L,
@@ -50,11 +50,11 @@ impl<U: Unit> Totals<U> {
     pub fn add(
         &mut self,
         block: &Block,
-        subjects: &Subjects<'_, U::Lanes>,
+        subjects: &SubjectLanes<'_, U::Lanes>,
         sums: &TermSums<'_, U>,
         gamma: &[f64],
     ) {
-        let &Subjects {
+        let &SubjectLanes {
             susceptible,
             cured,
             risk,

@@ -3,8 +3,19 @@
 mod grid;
 mod sorted;
 
+use survlab_core::options;
+use survlab_core::options::Kind;
+
 use self::{grid::Grid, sorted::Sorted};
-use super::Numerics;
+use super::smoothed_value::Numerics;
+
+options! {
+    /// The options of a [`KernelImputation`].
+    KernelOptions {
+        /// c in the bandwidth c·n^(−1/3) of the kernel imputation.
+        kernel_bandwidth: f64 = 0.2 => Kind::POSITIVE,
+    }
+}
 
 /// A model μ̂ for the score, which the semi-supervised estimators refit as β changes.
 pub trait Imputation: Clone + Sync {
@@ -18,7 +29,7 @@ pub trait Imputation: Clone + Sync {
 ///
 /// # Numerics
 /// The fast path reads μ̂ off a grid wherever labelled rows are near, and searches the sorted
-/// rows elsewhere. It takes about n + N operations and errs by at most [`Self::ERROR_BOUND`].
+/// rows elsewhere. It takes about n + N operations and errs by at most 0.2% of the scores' range.
 #[derive(Clone, Debug)]
 pub struct KernelImputation {
     factor: f64,
@@ -44,9 +55,6 @@ impl Labelled<'_> {
 }
 
 impl KernelImputation {
-    /// The largest error of the fast path, as a share of the range of the scores.
-    pub const ERROR_BOUND: f64 = 2e-3;
-
     /// With h = `factor` · n^(−1/3).
     pub fn new(factor: f64, numerics: Numerics) -> Self {
         Self {
@@ -139,7 +147,7 @@ mod tests {
                 .zip(plain)
                 .fold(worst, |worst, (a, b)| worst.max((a - b).abs()));
         }
-        assert!(worst < KernelImputation::ERROR_BOUND, "{worst}");
+        assert!(worst < 2e-3, "{worst}");
     }
 
     #[test]
@@ -152,10 +160,7 @@ mod tests {
                 let [fast, plain] = [Numerics::Fast, Numerics::Plain]
                     .map(|numerics| impute(numerics, &index, &[0.0, 1.0], &[1.0, heavy]));
                 for (fast, plain) in fast.iter().zip(plain) {
-                    assert!(
-                        (fast - plain).abs() < KernelImputation::ERROR_BOUND,
-                        "{gap}, {heavy}"
-                    );
+                    assert!((fast - plain).abs() < 2e-3, "{gap}, {heavy}");
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use survlab_core::Choice;
 use survlab_core::normal::Z_95;
 use survlab_core::summary::Measure;
 

@@ -1,13 +1,15 @@
 //! A scenario for the cure model.
 
+use survlab_core::keys;
+use survlab_core::options::{Key, Kind};
 use survlab_core::sample::CureSample;
 use survlab_core::summary::Fact;
 use survlab_core::{Covariates, Failure, Frame, StreamKey};
 use survlab_generate::cure::{CureDesign, CureModel};
 
-use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::config::{ConfigError, Settings};
 use crate::families::keys;
-use crate::family::{Draw, Estimand, Family, Method};
+use crate::family::{Draw, Estimand, Family};
 
 pub(crate) struct Cure {
     design: CureDesign,
@@ -21,48 +23,25 @@ impl Family for Cure {
     const NAME: &str = "cure";
     const ABOUT: &str = "A mixture cure Cox model whose origin and event are seen only at visits.";
     const VERSION: u32 = 1;
-    const KEYS: &[Key] = &[
+    const KEYS: &[Key] = keys![
         keys::COVARIATES,
-        Key::new(
-            "incidence",
-            Kind::Formula,
-            "The log odds of being susceptible, not cured.",
-        ),
-        Key::new(
-            "latency",
-            Kind::Formula,
-            "The log hazard ratio of a susceptible subject.",
-        ),
-        Key::new(
-            "inverse_hazard",
-            Kind::Formula,
-            "The time from the origin at which the cumulative baseline hazard reaches `h`.",
-        )
-        .default("\"h\""),
-        Key::new(
-            "origin",
-            Kind::Formula,
-            "The time of the origin; the first visit is at 0.",
-        ),
-        Key::new(
-            "gap",
-            Kind::Formula,
-            "The time between two visits, drawn anew for each.",
-        ),
-        Key::new(
-            "follow_up",
-            Kind::Formula,
-            "The time after which a subject whose origin has been seen has no more visits.",
-        ),
+        /// The log odds of being susceptible, not cured.
+        Key::new("incidence", Kind::Formula),
+        /// The log hazard ratio of a susceptible subject.
+        Key::new("latency", Kind::Formula),
+        /// The time from the origin at which the cumulative baseline hazard reaches `h`.
+        Key::new("inverse_hazard", Kind::Formula).default("\"h\""),
+        /// The time of the origin; the first visit is at 0.
+        Key::new("origin", Kind::Formula),
+        /// The time between two visits, drawn anew for each.
+        Key::new("gap", Kind::Formula),
+        /// The time after which a subject whose origin has been seen has no more visits.
+        Key::new("follow_up", Kind::Formula),
         keys::N,
     ];
 
-    fn methods() -> Vec<Method<Self>> {
-        super::methods::all()
-    }
-
     fn new(design: &Settings) -> Result<Self, ConfigError> {
-        let subjects = design.count("n");
+        let subjects = design.value("n");
         let reserved = [&CureSample::TIME_COLUMNS[..], &["intercept"]].concat();
         let model = CureModel {
             covariates: keys::covariates(design, subjects, &reserved)?,

@@ -3,4 +3,4 @@
 mod design;
 mod methods;
 
-pub(crate) use design::Cure;
+pub(crate) use methods::methods;

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use survlab_core::keys;
+use survlab_core::options::{Key, Kind};
 use survlab_core::sample::ItrSample;
 use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Failure, Frame, StreamKey};
@@ -9,9 +11,9 @@ use survlab_estimate::itr::Values;
 use survlab_generate::DesignError;
 use survlab_generate::itr::{ItrDesign, ItrModel, TrueValues};
 
-use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::config::{ConfigError, Settings};
 use crate::families::keys;
-use crate::family::{Draw, Estimand, Family, Method, Score};
+use crate::family::{Draw, Estimand, Family, Score};
 
 /// The sample's other columns, and estimands other than tests and values.
 const RESERVED: [&str; 5] = ["time", "event", "treatment", "intercept", "rule"];
@@ -50,67 +52,35 @@ impl Family for Itr {
     const NAME: &str = "itr";
     const ABOUT: &str = "Treatment rules: log T = baseline + A·contrast + error.";
     const VERSION: u32 = 2;
-    const KEYS: &[Key] = &[
+    const KEYS: &[Key] = keys![
         keys::COVARIATES,
-        Key::new(
-            "baseline",
-            Kind::Formula,
-            "The mean log time without treatment.",
-        )
-        .default("0"),
-        Key::new(
-            "contrast",
-            Kind::Formula,
-            "What treatment adds to the log time; the optimal rule treats where it is positive.",
-        ),
-        Key::new("error", Kind::Formula, "The error of the log time.").default("\"normal(0, 1)\""),
-        Key::new(
-            "propensity",
-            Kind::Formula,
-            "The probability of treatment; a formula in the covariates confounds it.",
-        )
-        .default("0.5"),
+        /// The mean log time without treatment.
+        Key::new("baseline", Kind::Formula).default("0"),
+        /// What treatment adds to the log time; the optimal rule treats where it is positive.
+        Key::new("contrast", Kind::Formula),
+        /// The error of the log time.
+        Key::new("error", Kind::Formula).default("\"normal(0, 1)\""),
+        /// The probability of treatment; a formula in the covariates confounds it.
+        Key::new("propensity", Kind::Formula).default("0.5"),
         keys::N,
-        Key::new(
-            "unlabelled",
-            Kind::Count(0, 10_000_000),
-            "N: further subjects with covariates and treatment, but no outcome.",
-        )
-        .default("0")
-        .factor()
-        .sharing_streams(),
-        Key::new(
-            "labelling",
-            Kind::Formula,
-            "In place of `unlabelled`: the probability of having an outcome, given the covariates \
-             and `treatment`. Subjects are drawn until n have one; the others are unlabelled.",
-        )
-        .optional(),
+        /// N: further subjects with covariates and treatment, but no outcome.
+        Key::new("unlabelled", Kind::Count(0, 10_000_000)).default("0").factor().sharing_streams(),
+        /// In place of `unlabelled`: the probability of having an outcome, given the covariates and
+        /// `treatment`. Subjects are drawn until n have one; the others are unlabelled.
+        Key::new("labelling", Kind::Formula).optional(),
         keys::CENSORING,
         keys::CENSORING_MODEL,
-        Key::new(
-            "censoring_effect",
-            Kind::Formula,
-            "What the covariates and `treatment` take off the log censoring time; for \
-             exponential censoring, the log hazard ratio.",
-        )
-        .default("0"),
-        Key::new(
-            "horizon",
-            Kind::POSITIVE,
-            "τ: values and regret are means of min(T, τ), and methods that need a horizon use \
-             it. If unset, regret uses the 90th percentile of T, and methods choose their own.",
-        )
-        .optional()
-        .sharing_streams(),
+        /// What the covariates and `treatment` take off the log censoring time; for exponential
+        /// censoring, the log hazard ratio.
+        Key::new("censoring_effect", Kind::Formula).default("0"),
+        /// τ: values and regret are means of min(T, τ), and methods that need a horizon use it. If
+        /// unset, regret uses the 90th percentile of T, and methods choose their own.
+        Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
     ];
 
-    fn methods() -> Vec<Method<Self>> {
-        super::methods()
-    }
-
     fn new(design: &Settings) -> Result<Self, ConfigError> {
-        let (labelled, unlabelled) = (design.count("n"), design.count("unlabelled"));
+        let (labelled, unlabelled): (usize, usize) =
+            (design.value("n"), design.value("unlabelled"));
         if design.has("labelling") && unlabelled > 0 {
             let message = "`labelling` decides how many rows are unlabelled; remove `unlabelled`";
             return Err(design.error("unlabelled", message));
@@ -125,7 +95,7 @@ impl Family for Itr {
             censoring_effect: design.term("censoring_effect"),
             labelling: design.has("labelling").then(|| design.term("labelling")),
         };
-        let (shape, censored) = (keys::censoring_model(design), design.number("censoring"));
+        let (shape, censored) = (keys::censoring_model(design), design.value("censoring"));
         let calibrated = ItrDesign::new(model, shape, censored).map_err(design.locate())?;
         if design.has("labelling") {
             let arrivals = (labelled as f64 / calibrated.labelled_share()) as usize;
@@ -137,10 +107,9 @@ impl Family for Itr {
             keys::covariates(design, arrivals, &reserved)?;
         }
         Ok(Self {
-            horizon: match design.has("horizon") {
-                true => design.number("horizon"),
-                false => calibrated.late_time(),
-            },
+            horizon: design
+                .optional("horizon")
+                .unwrap_or_else(|| calibrated.late_time()),
             design: calibrated,
             labelled,
             unlabelled,
@@ -174,14 +143,14 @@ impl Family for Itr {
     /// The targets are the labelled rows, for PCD, and then the population's, for regret.
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
         let sample = self.design.draw(key, self.labelled, self.unlabelled)?;
-        let labelled = sample.covariates.head(self.labelled);
+        let labelled = sample.covariates().head(self.labelled);
         Ok(Draw {
             hidden: self
                 .design
                 .model()
                 .contrast
                 .evaluate(&labelled.to_frame())?,
-            observed: vec![(keys::CENSORED, sample.outcomes.censored_share())],
+            observed: vec![(keys::CENSORED, sample.outcomes().censored_share())],
             targets: labelled.stack(&self.values()?.judged),
             sample,
         })

@@ -1,16 +1,6 @@
 //! Individualised treatment rules.
 
 mod design;
-mod parts;
-mod published;
-mod robust;
+mod methods;
 
-pub(crate) use design::Itr;
-
-use crate::family::Method;
-
-fn methods() -> Vec<Method<Itr>> {
-    let mut methods = published::methods();
-    methods.extend(robust::methods());
-    methods
-}
+pub(crate) use methods::methods;

@@ -1,26 +1,27 @@
 //! A scenario of a trial, and its estimands.
 
-use std::ops::Bound::{Excluded, Included, Unbounded};
+use std::ops::Bound::{Excluded, Included};
 
+use survlab_core::keys;
+use survlab_core::options::{Key, Kind};
 use survlab_core::sample::TrialSample;
 use survlab_core::summary::Fact;
 use survlab_core::{Choice, Covariates, Failure, Frame, StreamKey};
+use survlab_estimate::survival::{ONE_GROUP, TWO_ARMS};
 use survlab_generate::DesignError;
 use survlab_generate::trial::{
     Baseline, EffectScale, LateEffect, Schedule, TrialDesign, TrialModel,
 };
 
-use super::NO_EFFECT;
-use super::contrasts::{ONE_GROUP, TWO_ARMS};
-use super::regression::coefficient_name;
-use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::config::{ConfigError, Settings};
 use crate::families::keys;
-use crate::family::{Draw, Estimand, Family, Method};
+use crate::family::{Draw, Estimand, Family};
 
 /// The sample's other columns.
 const RESERVED: [&str; 3] = ["time", "event", "treatment"];
 
-pub(super) const NOT_NEGATIVE: Kind = Kind::Number(Included(0.0), Unbounded);
+/// Every method's test of the treatment, so that one table compares their power.
+pub(super) const NO_EFFECT: &str = "no_effect";
 
 pub(crate) struct Trial {
     design: TrialDesign,
@@ -35,83 +36,40 @@ impl Family for Trial {
     const NAME: &str = "trial";
     const ABOUT: &str = "Two arms or a regression: a baseline hazard, and effects on it.";
     const VERSION: u32 = 1;
-    const KEYS: &[Key] = &[
+    const KEYS: &[Key] = keys![
         keys::N,
-        Key::new(
-            "allocation",
-            Kind::Number(Included(0.0), Excluded(1.0)),
-            "The share of subjects in the treated arm; 0 for a regression without arms.",
-        )
-        .default("0.5"),
+        /// The share of subjects in the treated arm; 0 for a regression without arms.
+        Key::new("allocation", Kind::Number(Included(0.0), Excluded(1.0))).default("0.5"),
         keys::COVARIATES.optional(),
-        Key::new(
-            "baseline",
-            Kind::Formula,
-            "The event time where the effect is 0: exponential(rate), weibull(shape, scale), \
-             gompertz(shape, rate), lognormal(meanlog, sdlog) or piecewise(rate, time, rate, ...).",
-        ),
-        Key::new(
-            "effect",
-            Kind::Formula,
-            "The log hazard ratio against the baseline, in `treatment` and the covariates.",
-        )
-        .default("0"),
-        Key::new(
-            "effect_on",
-            Kind::Choice(EffectScale::NAMES),
-            "With \"time\", the effects are log time ratios, as in an AFT model.",
-        )
-        .default("\"hazard\""),
-        Key::new(
-            "late_effect",
-            Kind::Formula,
-            "What replaces `effect` from `change_time` on, for delayed and crossing effects.",
-        )
-        .optional(),
-        Key::new(
-            "change_time",
-            NOT_NEGATIVE,
-            "The time since entry at which `late_effect` takes over.",
-        )
-        .optional(),
-        Key::new(
-            "study_end",
-            Kind::POSITIVE,
-            "When follow-up ends, counted from the start of accrual. Drop-out then makes up the \
-             rest of `censoring`; with `censoring` at 0 there is none.",
-        )
-        .optional(),
-        Key::new(
-            "accrual",
-            NOT_NEGATIVE,
-            "Subjects enter evenly over this long.",
-        )
-        .default("0"),
+        /// The event time where the effect is 0: exponential(rate), weibull(shape, scale),
+        /// gompertz(shape, rate), lognormal(meanlog, sdlog) or piecewise(rate, time, rate, ...).
+        Key::new("baseline", Kind::Formula),
+        /// The log hazard ratio against the baseline, in `treatment` and the covariates.
+        Key::new("effect", Kind::Formula).default("0"),
+        /// With "time", the effects are log time ratios, as in an AFT model.
+        Key::new("effect_on", Kind::Choice(EffectScale::NAMES)).default("\"hazard\""),
+        /// What replaces `effect` from `change_time` on, for delayed and crossing effects.
+        Key::new("late_effect", Kind::Formula).optional(),
+        /// The time since entry at which `late_effect` takes over.
+        Key::new("change_time", Kind::NOT_NEGATIVE).optional(),
+        /// When follow-up ends, counted from the start of accrual. Drop-out then makes up the rest
+        /// of `censoring`; with `censoring` at 0 there is none.
+        Key::new("study_end", Kind::POSITIVE).optional(),
+        /// Subjects enter evenly over this long.
+        Key::new("accrual", Kind::NOT_NEGATIVE).default("0"),
         keys::CENSORING,
         keys::CENSORING_MODEL,
-        Key::new(
-            "horizon",
-            Kind::POSITIVE,
-            "τ: the time at which survival is read, and up to which the restricted mean runs.",
-        )
-        .optional()
-        .sharing_streams(),
+        /// τ: the time at which survival is read, and up to which the restricted mean runs.
+        Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
     ];
 
-    fn methods() -> Vec<Method<Self>> {
-        super::methods()
-    }
-
     fn new(settings: &Settings) -> Result<Self, ConfigError> {
-        let rows = settings.count("n");
+        let rows = settings.value("n");
         let (model, schedule) = (model(settings)?, schedule(settings)?);
-        let (shape, censored) = (
-            keys::censoring_model(settings),
-            settings.number("censoring"),
-        );
+        let (shape, censored) = (keys::censoring_model(settings), settings.value("censoring"));
         let design = TrialDesign::new(model, schedule, shape, censored);
         let design = design.map_err(settings.locate())?;
-        let horizon = settings.has("horizon").then(|| settings.number("horizon"));
+        let horizon = settings.optional::<f64>("horizon");
         if horizon.is_some_and(|horizon| horizon > schedule.study_end) {
             return Err(settings.error("horizon", "`horizon` cannot be after `study_end`"));
         }
@@ -139,8 +97,8 @@ impl Family for Trial {
             targets: Covariates::new(0),
             hidden: (),
             observed: vec![
-                (keys::CENSORED, sample.outcomes.censored_share()),
-                ("events", sample.outcomes.events() as f64),
+                (keys::CENSORED, sample.outcomes().censored_share()),
+                ("events", sample.outcomes().events() as f64),
             ],
             sample,
         })
@@ -153,46 +111,33 @@ impl Family for Trial {
 
 /// Whether the design has a treated and a control arm.
 pub(super) fn has_arms(settings: &Settings) -> bool {
-    settings.number("allocation") > 0.0
+    settings.value::<f64>("allocation") > 0.0
 }
 
 fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
-    let late = match (settings.has("late_effect"), settings.has("change_time")) {
-        (false, false) => None,
-        (true, true) => Some(LateEffect {
-            from: settings.number("change_time"),
-            effect: settings.term("late_effect"),
-        }),
-        (has_effect, _) => {
-            let given = if has_effect {
-                "late_effect"
-            } else {
-                "change_time"
-            };
-            return Err(settings.error(
-                given,
-                "set both `late_effect` and `change_time`, or neither",
-            ));
-        }
-    };
-    for key in ["effect", "late_effect"]
-        .into_iter()
-        .filter(|key| settings.has(key))
-    {
-        if settings
+    settings.both_or_neither("late_effect", "change_time")?;
+    let late = settings.optional("change_time").map(|from| LateEffect {
+        from,
+        effect: settings.term("late_effect"),
+    });
+    let uses_time = |key: &str| {
+        settings
             .term(key)
             .formula
             .names()
             .any(|name| name == "time")
-        {
-            let message = "an effect changes with time through `late_effect` and `change_time`";
-            return Err(settings.error(key, message));
-        }
+    };
+    if let Some(key) = ["effect", "late_effect"]
+        .into_iter()
+        .find(|key| settings.has(key) && uses_time(key))
+    {
+        let message = "an effect changes with time through `late_effect` and `change_time`";
+        return Err(settings.error(key, message));
     }
     Ok(TrialModel {
-        covariates: keys::covariates(settings, settings.count("n"), &RESERVED)?,
+        covariates: keys::covariates(settings, settings.value("n"), &RESERVED)?,
         baseline: Baseline::new(&settings.term("baseline")).map_err(settings.locate())?,
-        scale: settings.choice("effect_on"),
+        scale: settings.value("effect_on"),
         effect: settings.term("effect"),
         late,
     })
@@ -200,19 +145,16 @@ fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
 
 fn schedule(settings: &Settings) -> Result<Schedule, ConfigError> {
     let schedule = Schedule {
-        allocation: settings.number("allocation"),
-        accrual: settings.number("accrual"),
-        study_end: match settings.has("study_end") {
-            true => settings.number("study_end"),
-            false => f64::INFINITY,
-        },
+        allocation: settings.value::<f64>("allocation"),
+        accrual: settings.value("accrual"),
+        study_end: settings.optional("study_end").unwrap_or(f64::INFINITY),
     };
     let ends_after_accrual = (schedule.accrual..f64::INFINITY).contains(&schedule.study_end);
     if schedule.accrual > 0.0 && !ends_after_accrual {
         let message = "`accrual` needs a `study_end` that is at least as late";
         return Err(settings.error("accrual", message));
     }
-    let rows = settings.count("n");
+    let rows = settings.value("n");
     if has_arms(settings) && !(1..rows).contains(&schedule.treated(rows)) {
         let message = format!("with n = {rows}, this leaves an arm empty");
         return Err(settings.error("allocation", message));
@@ -247,4 +189,11 @@ fn estimands(design: &TrialDesign, horizon: Option<f64>) -> Result<Vec<Estimand>
     }
     estimands.extend(design.has_arms().then(|| Estimand::new(NO_EFFECT, None)));
     Ok(estimands)
+}
+
+pub(super) fn coefficient_name(scale: EffectScale, column: &str) -> String {
+    match scale {
+        EffectScale::Hazard => format!("log_hr:{column}"),
+        EffectScale::Time => format!("log_time_ratio:{column}"),
+    }
 }

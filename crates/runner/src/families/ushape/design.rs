@@ -1,8 +1,9 @@
 //! A scenario for a U-shaped risk, and the scoring of risk predictions in a test set.
 
 use std::cell::RefCell;
-use std::ops::Bound::{Included, Unbounded};
 
+use survlab_core::keys;
+use survlab_core::options::{Key, Kind};
 use survlab_core::sample::UShapeSample;
 use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Failure, Frame, StreamKey};
@@ -10,15 +11,19 @@ use survlab_estimate::survival::Concordance;
 use survlab_estimate::ushape::Index;
 use survlab_generate::ushape::{CensoringTimes, UShapeModel};
 
-use super::analysis::Analysis;
+use super::inquiry::Inquiry;
 use super::truth;
-use crate::config::{ConfigError, Key, Kind, Settings};
+use crate::config::{ConfigError, Settings};
 use crate::families::keys;
-use crate::family::{Draw, Estimand, Family, Method, Score};
+use crate::family::{Draw, Estimand, Family, Score};
 
 /// The estimand that is 1 when the screen supports a U shape, so that its mean is a share.
 pub(super) const SUPPORTED: &str = "u_shape_supported";
 
+const CENSORING: Key = Key {
+    is_factor: false,
+    ..keys::CENSORING.optional()
+};
 const NAMES: Kind = Kind::List(&Kind::Text);
 
 pub(crate) struct UShape {
@@ -39,64 +44,70 @@ impl Family for UShape {
     const NAME: &str = "ushape";
     const ABOUT: &str = "U-shaped risk: T = link(error − index), where the index is lowest at a critical value of a biomarker.";
     const VERSION: u32 = 1;
-    const KEYS: &[Key] = &[
+    const KEYS: &[Key] = keys![
         keys::COVARIATES,
-        Key::new("index", Kind::Formula, "The true risk index, such as \"max(-x, 2*x)\"; a higher one means earlier events."),
-        Key::new("link", Kind::Formula, "The event time as an increasing formula in `s`, which is error − index.").default("\"exp(s)\""),
-        Key::new("error", Kind::Formula, "The error, which may use no covariate.").default("\"normal(0, 1)\""),
+        /// The true risk index, such as "max(-x, 2*x)"; a higher one means earlier events.
+        Key::new("index", Kind::Formula),
+        /// The event time as an increasing formula in `s`, which is error − index.
+        Key::new("link", Kind::Formula).default("\"exp(s)\""),
+        /// The error, which may use no covariate.
+        Key::new("error", Kind::Formula).default("\"normal(0, 1)\""),
         keys::N,
-        Key { is_factor: false, ..keys::CENSORING.optional() },
+        self::CENSORING,
         keys::CENSORING_MODEL,
-        Key::new("censoring_time", Kind::Formula, "The censoring time, such as \"uniform(1, 8)\", in place of `censoring`.").optional(),
-        Key::new("biomarker", Kind::Text, "The covariate that is the biomarker.").default("\"x\""),
-        Key::new("step", Kind::Number(Included(0.0), Unbounded), "The biomarker is recorded to the nearest multiple of this; 0 for exactly.")
-            .default("0")
-            .sharing_streams(),
-        Key::new("left", NAMES, "The covariates that methods fit on the falling arm.").optional(),
-        Key::new("right", NAMES, "The covariates that methods fit on the rising arm.").optional(),
-        Key::new("shared", NAMES, "The covariates that methods fit with one coefficient on both arms.").optional(),
-        Key::new("subgroups", Kind::Text, "A covariate each of whose values gets its own critical point.").optional(),
-        Key::new("at", Kind::Table(&Kind::REAL), "The subject whose critical point, survival and region are estimated; a covariate left out is at its median.")
-            .optional()
-            .sharing_streams(),
-        Key::new("survival_time", Kind::POSITIVE, "Estimate that subject's survival to this time.").optional().sharing_streams(),
-        Key::new("region_time", Kind::POSITIVE, "Estimate the biomarker values whose risk by this time is at most `region_risk`.").optional().sharing_streams(),
-        Key::new("region_risk", Kind::PROBABILITY, "The highest risk within the critical region.").optional().sharing_streams(),
-        Key::new("test_size", Kind::Count(0, 10_000_000), "Fresh subjects on whom each fit's C-index is measured; 0 for none.")
-            .default("5000")
-            .sharing_streams(),
+        /// The censoring time, such as "uniform(1, 8)", in place of `censoring`.
+        Key::new("censoring_time", Kind::Formula).optional(),
+        /// The covariate that is the biomarker.
+        Key::new("biomarker", Kind::Text).default("\"x\""),
+        /// The biomarker is recorded to the nearest multiple of this; 0 for exactly.
+        Key::new("step", Kind::NOT_NEGATIVE).default("0").sharing_streams(),
+        /// The covariates that methods fit on the falling arm.
+        Key::new("left", NAMES).optional(),
+        /// The covariates that methods fit on the rising arm.
+        Key::new("right", NAMES).optional(),
+        /// The covariates that methods fit with one coefficient on both arms.
+        Key::new("shared", NAMES).optional(),
+        /// A covariate each of whose values gets its own critical point.
+        Key::new("subgroups", Kind::Text).optional(),
+        /// The subject whose critical point, survival and region are estimated; a covariate left
+        /// out is at its median.
+        Key::new("at", Kind::Table(&Kind::REAL)).optional().sharing_streams(),
+        /// Estimate that subject's survival to this time.
+        Key::new("survival_time", Kind::POSITIVE).optional().sharing_streams(),
+        /// Estimate the biomarker values whose risk by this time is at most `region_risk`.
+        Key::new("region_time", Kind::POSITIVE).optional().sharing_streams(),
+        /// The highest risk within the critical region.
+        Key::new("region_risk", Kind::PROBABILITY).optional().sharing_streams(),
+        /// Fresh subjects on whom each fit's C-index is measured; 0 for none.
+        Key::new("test_size", Kind::Count(0, 10_000_000)).default("5000").sharing_streams(),
     ];
 
-    fn methods() -> Vec<Method<Self>> {
-        super::methods::all()
-    }
-
     fn new(design: &Settings) -> Result<Self, ConfigError> {
-        let analysis = Analysis::new(design)?;
+        let inquiry = Inquiry::new(design)?;
         let model = UShapeModel {
-            covariates: analysis.covariates.clone(),
-            roles: analysis.roles.clone(),
+            covariates: inquiry.covariates.clone(),
+            roles: inquiry.roles.clone(),
             index: design.term("index"),
             link: design.term("link"),
             error: design.term("error"),
-            step: design.number("step"),
+            step: design.value("step"),
         };
         let censoring = censoring(design, &model)?;
         model.check(&censoring).map_err(design.locate())?;
-        let index = truth::index(&model, &analysis);
+        let index = truth::index(&model, &inquiry);
         let mut estimands =
-            truth::estimands(&model, &analysis, index.as_ref()).map_err(design.locate())?;
-        let at = &analysis.questions.at;
+            truth::estimands(&model, &inquiry, index.as_ref()).map_err(design.locate())?;
+        let at = &inquiry.questions.at;
         estimands.extend(
             (0..at.groups()).map(|group| Estimand::new(at.estimand(SUPPORTED, group), None)),
         );
-        let test_rows = design.count("test_size");
+        let test_rows: usize = design.value("test_size");
         estimands
             .extend((test_rows > 0).then(|| Estimand::scored("test_set", Measure::Concordance)));
         Ok(Self {
             model,
             censoring,
-            rows: design.count("n"),
+            rows: design.value("n"),
             test_rows,
             index,
             estimands,
@@ -120,10 +131,7 @@ impl Family for UShape {
         let (test_outcomes, targets) = draw("test", self.test_rows)?;
         Ok(Draw {
             observed: vec![(keys::CENSORED, outcomes.censored_share())],
-            sample: UShapeSample {
-                outcomes,
-                subjects: self.model.roles.subjects(&covariates)?,
-            },
+            sample: UShapeSample::new(outcomes, self.model.roles.subjects(&covariates)?)?,
             targets,
             hidden: Concordance::new(&test_outcomes).ok().map(RefCell::new),
         })
@@ -146,7 +154,7 @@ impl Family for UShape {
 }
 
 fn censoring(design: &Settings, model: &UShapeModel) -> Result<CensoringTimes, ConfigError> {
-    let share = design.has("censoring").then(|| design.number("censoring"));
+    let share = design.optional::<f64>("censoring");
     match (design.has("censoring_time"), share) {
         (true, Some(_)) => Err(design.error(
             "censoring_time",

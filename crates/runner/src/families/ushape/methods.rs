@@ -1,83 +1,59 @@
 //! The catalogue of methods for a U-shaped risk.
 
+use survlab_core::options::Options;
 use survlab_core::sample::Subjects;
-use survlab_core::{Choice, Estimate, Fit};
-use survlab_estimate::ushape::{Bandwidth, Comparator, Curve, Interval, Mce, MceOptions, Search};
+use survlab_core::{Estimate, Fit};
+use survlab_estimate::ushape::{Comparator, Curve, Mce, MceOptions};
 
-use super::UShape;
-use super::analysis::Analysis;
-use super::design::SUPPORTED;
-use crate::catalogue::MethodEntry;
-use crate::config::{ConfigError, Key, Kind};
-use crate::family::{Fitter, Method, RESAMPLES, Setup};
+use super::design::{SUPPORTED, UShape};
+use super::inquiry::Inquiry;
+use crate::family::{Built, Method, MethodEntry, Setup};
 
-const MCE_OPTIONS: [Key; 5] = [
-    Key::new(
-        "search",
-        Kind::Choice(Search::NAMES),
-        "60 greedy generations of differential evolution, or 150 exploring ones.",
-    )
-    .default("\"quick\""),
-    Key::new(
-        "searches",
-        Kind::Count(1, 100),
-        "Independent searches, of which the best is kept.",
-    )
-    .default("1"),
-    Key::new(
-        "bandwidth",
-        Kind::Choice(Bandwidth::NAMES),
-        "The risk curve's bandwidth: the authors' 1.06 sd(H) n^(−1/5), or half of it.",
-    )
-    .default("\"half\""),
-    RESAMPLES,
-    Key::new(
-        "interval",
-        Kind::Choice(Interval::NAMES),
-        "The bootstrap interval of a critical point.",
-    )
-    .default("\"percentile\""),
-];
+survlab_core::options! {
+    /// The options of a smooth Cox curve.
+    CurveOptions {
+        /// Whether the curve may differ with each arm's covariates and between subgroups.
+        interactions: bool = false,
+    }
+}
 
-const INTERACTIONS: Key = Key::new(
-    "interactions",
-    Kind::Flag,
-    "Whether the curve may differ with each arm's covariates and between subgroups.",
-)
-.default("false");
-
-pub(super) fn all() -> Vec<Method<UShape>> {
-    let method = |name, about, options, build| Method {
-        entry: MethodEntry::new(name, about, options),
+pub(crate) fn methods() -> Vec<Method<UShape>> {
+    let method = |name, version, about, options, build| Method {
+        entry: MethodEntry::new(name, version, about, options),
         build,
     };
     vec![
         method(
             "mce",
+            2,
             "The maximum C-index estimator of Fu, Wang, Du and Zhu.",
-            &MCE_OPTIONS[..],
+            MceOptions::keys(),
             mce as fn(&Setup<'_, UShape>) -> _,
         ),
         method(
             "cox-two-line",
+            1,
             "A Cox model whose log hazard is the larger of two lines; `mce` starts from it.",
             &[],
             |setup| comparator(setup, None),
         ),
         method(
             "cox-quadratic",
+            1,
             "A Cox model with the biomarker and its square.",
-            &[INTERACTIONS],
+            CurveOptions::keys(),
             |setup| comparator(setup, Some(Curve::Quadratic)),
         ),
         method(
             "cox-spline",
+            1,
             "A Cox model with a natural spline of 4 degrees of freedom in the biomarker.",
-            &[INTERACTIONS],
+            CurveOptions::keys(),
             |setup| comparator(setup, Some(Curve::Spline)),
         ),
         method(
             "cox-known-point",
+            1,
             "A Cox model with a slope on each side of every subject's true critical point.",
             &[],
             known_point,
@@ -85,21 +61,12 @@ pub(super) fn all() -> Vec<Method<UShape>> {
     ]
 }
 
-fn mce(setup: &Setup<'_, UShape>) -> Result<Fitter<UShape>, ConfigError> {
-    let Analysis {
-        roles, questions, ..
-    } = Analysis::new(setup.design())?;
-    let options = MceOptions {
-        search: setup.options.choice("search"),
-        searches: setup.options.count("searches"),
-        flat_top: false,
-        bandwidth: setup.options.choice("bandwidth"),
-        resamples: setup.options.count(RESAMPLES.name),
-        interval: setup.options.choice("interval"),
-    };
+fn mce(setup: &Setup<'_, UShape>) -> Built<UShape> {
+    let asked = Inquiry::new(setup.design())?;
+    let options = setup.read()?;
     Ok(Box::new(move |sample, targets, key| {
-        let mut fit = Mce::fit(sample, &questions, &options, key)?;
-        // Failing the screen flags nothing: leaving those samples out would flatter the bias.
+        let mut fit = Mce::fit(sample, &asked.questions, &options, key)?;
+        // What `fit` would withhold is noted and counts: leaving it out would flatter the bias.
         if (0..fit.screens.len()).any(|group| fit.at_bound(group)) {
             for estimate in fit.estimates.iter_mut().filter(|it| it.flag.is_none()) {
                 estimate.flag =
@@ -107,42 +74,46 @@ fn mce(setup: &Setup<'_, UShape>) -> Result<Fitter<UShape>, ConfigError> {
             }
         }
         for (group, screen) in fit.screens.iter().enumerate() {
-            let name = questions.at.estimand(SUPPORTED, group);
+            let name = asked.questions.at.estimand(SUPPORTED, group);
             fit.estimates
                 .push(Estimate::new(name, screen.supported().into()));
         }
-        let failed = fit.resampling.failed;
+        let failed = fit.resampling.counts.failed;
+        let withheld = fit
+            .withheld
+            .iter()
+            .flatten()
+            .next()
+            .map(|it| format!("withheld of patients: {it}"));
         Ok(Fit {
-            predictions: Some(fit.index.values(&roles.subjects(targets)?)),
+            predictions: Some(fit.index.values(&asked.roles.subjects(targets)?)),
             estimates: fit.estimates,
             flag: None,
-            note: (failed > 0).then(|| format!("{failed} resamples could not be refitted")),
+            note: withheld
+                .or((failed > 0).then(|| format!("{failed} resamples could not be refitted"))),
         })
     }))
 }
 
 /// A Cox model with this curve, or with two lines.
-fn comparator(
-    setup: &Setup<'_, UShape>,
-    curve: Option<Curve>,
-) -> Result<Fitter<UShape>, ConfigError> {
-    let Analysis {
-        roles, questions, ..
-    } = Analysis::new(setup.design())?;
-    let interactions = curve.is_some() && setup.options.flag(INTERACTIONS.name);
+fn comparator(setup: &Setup<'_, UShape>, curve: Option<Curve>) -> Built<UShape> {
+    let asked = Inquiry::new(setup.design())?;
+    let CurveOptions { interactions } = setup.read()?;
     Ok(Box::new(move |sample, targets, _| {
         let model = curve.map_or(Comparator::TwoLine, |curve| Comparator::Smooth {
             curve,
             interactions,
         });
-        model.fit(sample, &questions, Some(&roles.subjects(targets)?))
+        model.fit(
+            sample,
+            &asked.questions,
+            Some(&asked.roles.subjects(targets)?),
+        )
     }))
 }
 
-fn known_point(setup: &Setup<'_, UShape>) -> Result<Fitter<UShape>, ConfigError> {
-    let Analysis {
-        roles, questions, ..
-    } = Analysis::new(setup.design())?;
+fn known_point(setup: &Setup<'_, UShape>) -> Built<UShape> {
+    let asked = Inquiry::new(setup.design())?;
     let index = setup.truth().index.clone().ok_or_else(|| {
         let message = "`cox-known-point` needs an index that is the larger of a falling and a \
                        rising line, in the covariates that `left`, `right` and `shared` name";
@@ -150,6 +121,10 @@ fn known_point(setup: &Setup<'_, UShape>) -> Result<Fitter<UShape>, ConfigError>
     })?;
     Ok(Box::new(move |sample, targets, _| {
         let critical = |subjects: &Subjects| index.critical_points(subjects);
-        Comparator::Given(&critical).fit(sample, &questions, Some(&roles.subjects(targets)?))
+        Comparator::Given(&critical).fit(
+            sample,
+            &asked.questions,
+            Some(&asked.roles.subjects(targets)?),
+        )
     }))
 }

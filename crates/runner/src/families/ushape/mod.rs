@@ -1,8 +1,8 @@
 //! U-shaped risk: the biomarker value of lowest risk.
 
-mod analysis;
 mod design;
+mod inquiry;
 mod methods;
 mod truth;
 
-pub(crate) use design::UShape;
+pub(crate) use methods::methods;

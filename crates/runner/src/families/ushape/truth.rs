@@ -1,12 +1,13 @@
 //! The true values of the estimands, worked out from a design's formulas.
 
 use survlab_core::Frame;
-use survlab_estimate::ushape::scan::{crossing, lowest_point, range};
+use survlab_core::stats::range;
+use survlab_estimate::ushape::scan::{crossing, lowest_point};
 use survlab_estimate::ushape::{Index, Lines, supports};
 use survlab_generate::DesignError;
 use survlab_generate::ushape::UShapeModel;
 
-use super::analysis::Analysis;
+use super::inquiry::Inquiry;
 use crate::family::Estimand;
 
 /// Enough to reach the rounding error of the formulas.
@@ -16,14 +17,14 @@ const PASSES: usize = 9;
 /// A point that is not inside the biomarker's range has no true value.
 pub(super) fn estimands(
     model: &UShapeModel,
-    analysis: &Analysis,
+    inquiry: &Inquiry,
     index: Option<&Index>,
 ) -> Result<Vec<Estimand>, DesignError> {
-    let questions = &analysis.questions;
-    let supports = supports(&model.roles.subjects(&analysis.population)?);
-    let levels = model.index.evaluate(&analysis.at.to_frame())?;
+    let questions = &inquiry.questions;
+    let supports = supports(&model.roles.subjects(&inquiry.population)?);
+    let levels = model.index.evaluate(&inquiry.at.to_frame())?;
     let along = |group: usize, xs: &[f64]| {
-        let mut frame = analysis.at.select(&vec![group; xs.len()]).to_frame();
+        let mut frame = inquiry.at.select(&vec![group; xs.len()]).to_frame();
         frame.set(&model.roles.biomarker, xs.to_vec());
         model
             .index
@@ -45,7 +46,7 @@ pub(super) fn estimands(
     let points: Vec<f64> = groups.clone().map(|k| inside(k, lowest[k])).collect();
     let parameters = index
         .cloned()
-        .unwrap_or_else(|| unknown_index(analysis))
+        .unwrap_or_else(|| unknown_index(inquiry))
         .parameters(&questions.at);
     let named = questions
         .critical_points(&points)
@@ -90,7 +91,7 @@ pub(super) fn estimands(
     Ok(estimands)
 }
 
-fn unknown_index(analysis: &Analysis) -> Index {
+fn unknown_index(inquiry: &Inquiry) -> Index {
     let unknown = |names: &[String]| vec![f64::NAN; names.len()];
     let lines = Lines {
         left_intercept: f64::NAN,
@@ -98,10 +99,10 @@ fn unknown_index(analysis: &Analysis) -> Index {
         right_slope: f64::NAN,
     };
     Index {
-        groups: vec![lines; analysis.at.rows()],
-        left: unknown(&analysis.roles.left),
-        right: unknown(&analysis.roles.right),
-        shared: unknown(&analysis.roles.shared),
+        groups: vec![lines; inquiry.at.rows()],
+        left: unknown(&inquiry.roles.left),
+        right: unknown(&inquiry.roles.right),
+        shared: unknown(&inquiry.roles.shared),
     }
 }
 
@@ -109,8 +110,8 @@ fn unknown_index(analysis: &Analysis) -> Index {
 ///
 /// Far to the left and right only one line counts, so the formula is read off there and then
 /// checked on the population.
-pub(super) fn index(model: &UShapeModel, analysis: &Analysis) -> Option<Index> {
-    let (roles, population) = (&model.roles, &analysis.population);
+pub(super) fn index(model: &UShapeModel, inquiry: &Inquiry) -> Option<Index> {
+    let (roles, population) = (&model.roles, &inquiry.population);
     let subjects = roles.subjects(population).ok()?;
     let (low, high) = range(&subjects.biomarker);
     // A power of two, so that round coefficients come back exactly.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use survlab_core::Column;
 use survlab_core::summary::Level;
-use survlab_io::{Table, TableColumn, TableError};
+use survlab_io::{DataTable, TableColumn, TableError};
 
 /// The distinct values of a column, sorted so that the order of the rows does not matter.
 pub(super) struct Key {
@@ -17,7 +17,7 @@ pub(super) struct Key {
 impl Key {
     /// Reads a column that every row needs, or gives every row the level `otherwise`.
     pub(super) fn required(
-        table: &Table,
+        table: &DataTable,
         name: Option<&str>,
         otherwise: &str,
     ) -> Result<Self, TableError> {

@@ -3,14 +3,14 @@
 mod key;
 mod records;
 
-use serde::Serialize;
+use survlab_core::options::Kind;
 use survlab_core::suggest;
 use survlab_core::summary::{
     Measure, MethodInfo, Performance, Record, ScenarioSummary, StudySummary,
 };
-use survlab_io::{Table, TableError};
+use survlab_io::{DataTable, TableError};
 
-use super::{Series, summarise};
+use super::{DEFAULT_ALPHA, Series, summarise};
 use crate::results::FIXED_COLUMNS;
 use key::Key;
 use records::{ABSENT, Records};
@@ -22,31 +22,36 @@ const MOST_SCENARIOS: usize = 10_000;
 /// the columns have been mistaken.
 const SPARSEST: usize = 20;
 
-/// The part that each column of a table plays.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Columns {
-    /// The estimates.
-    pub estimate: String,
-    /// Their standard errors.
-    pub se: Option<String>,
-    /// The lower ends of 95% intervals. Without them, intervals are Wald's.
-    pub lower: Option<String>,
-    /// The upper ends.
-    pub upper: Option<String>,
-    /// The p-values. Without them, tests are Wald's, of 0.
-    pub p_value: Option<String>,
-    /// The true values, or one number for all rows.
-    pub truth: Option<String>,
-    /// The methods' names.
-    pub method: Option<String>,
-    /// The estimands' names.
-    pub estimand: Option<String>,
-    /// The replications' numbers or names, which pair the methods.
-    pub rep: String,
-    /// The factors.
-    pub by: Vec<String>,
-    /// No column, but the method that the others are compared with.
-    pub reference: Option<String>,
+const COLUMN: Kind = Kind::Form("COL");
+
+survlab_core::options! {
+    /// The part that each column of a table of results plays.
+    ResultRoles {
+        /// The column of estimates; a fit with none has failed.
+        estimate: String = String::new() => COLUMN,
+        /// The column of standard errors.
+        se: Option<String> = None => COLUMN,
+        /// The column of the lower ends of 95% intervals; without it they are Wald's.
+        lower: Option<String> = None => COLUMN,
+        /// The column of their upper ends.
+        upper: Option<String> = None => COLUMN,
+        /// The column of p-values; without it tests are Wald's, of 0.
+        p_value: Option<String> = None => COLUMN,
+        /// The true value, or the column that holds it.
+        truth: Option<String> = None => Kind::Form("VALUE|COL"),
+        /// The column that names the method.
+        method: Option<String> = None => COLUMN,
+        /// The column that names the estimand, if there are several.
+        estimand: Option<String> = None => COLUMN,
+        /// The column that numbers the replications, and so pairs the methods.
+        rep: String = String::new() => COLUMN,
+        /// The columns that tell scenarios apart.
+        by: Vec<String> = Vec::new(),
+        /// The method that EFF and relative precision compare the others with.
+        reference: Option<String> = None => Kind::Form("NAME"),
+        /// The level of the tests behind power.
+        alpha: f64 = DEFAULT_ALPHA => Kind::PROBABILITY,
+    }
 }
 
 /// A summary, and what its reader should be told of the table.
@@ -82,15 +87,15 @@ impl Keys {
     }
 }
 
-/// Summarises `table`, whatever the order of its rows; tests reject below `alpha`.
+/// Summarises `table`, whatever the order of its rows.
 ///
 /// # Errors
 /// If a column is missing or holds a wrong value, or two rows are for the same fit.
-pub fn summarise_table(
-    table: &Table,
-    columns: &Columns,
-    alpha: f64,
-) -> Result<Imported, TableError> {
+pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Imported, TableError> {
+    if columns.lower.is_some() != columns.upper.is_some() {
+        return Err(table.error("give both --lower and --upper, or neither"));
+    }
+    let alpha = columns.alpha;
     let records = Records::read(table, columns)?;
     let by = columns.by.iter().map(|name| table.column(name));
     let by = by.collect::<Result<Vec<_>, _>>()?;
@@ -205,7 +210,7 @@ type Aligned = Vec<((usize, usize), Vec<Record>)>;
 
 /// For each method and estimand in one scenario's sorted `rows`, a record in every replication.
 fn aligned(
-    table: &Table,
+    table: &DataTable,
     keys: &Keys,
     records: &Records,
     rows: &[usize],
@@ -246,7 +251,7 @@ fn method_infos(labels: &[String], reference: Option<usize>) -> Vec<MethodInfo> 
     labels.iter().enumerate().map(info).collect()
 }
 
-fn position(table: &Table, methods: &[String], name: &str) -> Result<usize, TableError> {
+fn position(table: &DataTable, methods: &[String], name: &str) -> Result<usize, TableError> {
     let exact = methods.iter().position(|method| method == name);
     let alike = || {
         methods
@@ -262,8 +267,8 @@ fn position(table: &Table, methods: &[String], name: &str) -> Result<usize, Tabl
 }
 
 /// The error for two rows with one key, naming the columns that would tell them apart.
-fn repeated(table: &Table, columns: &Columns, first: usize, second: usize) -> TableError {
-    let Columns {
+fn repeated(table: &DataTable, columns: &ResultRoles, first: usize, second: usize) -> TableError {
+    let ResultRoles {
         se,
         lower,
         upper,

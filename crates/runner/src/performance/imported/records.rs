@@ -2,9 +2,9 @@
 
 use survlab_core::normal::Z_95;
 use survlab_core::summary::{Record, Status};
-use survlab_io::{Table, TableColumn, TableError};
+use survlab_io::{DataTable, TableColumn, TableError};
 
-use super::Columns;
+use super::ResultRoles;
 
 /// The reason for a failure that is a missing row.
 pub(super) const ABSENT: &str = "the file has no row for this replication";
@@ -30,7 +30,7 @@ pub(super) struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub(super) fn read(table: &'a Table, columns: &Columns) -> Result<Self, TableError> {
+    pub(super) fn read(table: &'a DataTable, columns: &ResultRoles) -> Result<Self, TableError> {
         let numbers = |name: &Option<String>, is_bad: &dyn Fn(usize, f64) -> bool, fault: &str| {
             let Some(name) = name else {
                 return Ok(Vec::new());
@@ -124,12 +124,12 @@ impl<'a> Records<'a> {
     }
 
     /// Whether the table has a column `status` that could not be understood.
-    pub(super) fn has_unread_status(&self, table: &Table) -> bool {
+    pub(super) fn has_unread_status(&self, table: &DataTable) -> bool {
         self.statuses.is_none() && table.has("status")
     }
 }
 
-fn statuses(table: &Table) -> Option<Vec<Status>> {
+fn statuses(table: &DataTable) -> Option<Vec<Status>> {
     let column = table.column("status").ok()?;
     let status = |row: usize| {
         let word = column.written(row);

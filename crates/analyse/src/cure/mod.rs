@@ -1,0 +1,139 @@
+//! The mixture cure model on a user's doubly censored times.
+
+mod curves;
+mod page;
+mod patients;
+mod patterns;
+
+use serde::Serialize;
+use survlab_core::{Estimate, Failure};
+use survlab_estimate::cure::{CureFit, CureOptions, FollowUp};
+use survlab_io::{DataTable, TableError, to_csv};
+
+use crate::findings::{Draft, Findings, Request};
+use curves::Curves;
+use patients::CurePatients;
+pub use patients::CureRoles;
+use patterns::Patterns;
+
+/// What a cure model adds to its findings, whose estimates are its coefficients.
+#[derive(Debug, Serialize)]
+pub struct CureDetails {
+    /// One for each pattern of covariates, if the data identify them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cure_fractions: Option<Vec<Estimate>>,
+    /// If they do not, the coefficients of a Cox model with no cure part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub without_cure: Option<Vec<Estimate>>,
+    /// Whether they do.
+    pub cure_identified: bool,
+    /// The maximum, given the origin intervals.
+    pub log_likelihood: f64,
+    /// The baseline's knots.
+    pub knots: Vec<f64>,
+    /// The resamples behind the standard errors.
+    pub resamples_used: usize,
+    /// The evidence for a plateau.
+    pub follow_up: FollowUp,
+}
+
+/// Fits the cure model. The options' `incidence` and `latency` list columns, as the roles'
+/// `covariates` do. `patterns` holds covariate values at which to give fractions and curves.
+///
+/// # Errors
+/// If a table cannot be read in these roles, or the likelihood cannot be computed.
+pub fn fit(
+    table: &DataTable,
+    roles: &CureRoles,
+    patterns: Option<&DataTable>,
+    options: &CureOptions,
+    request: &Request,
+) -> Result<Findings<CureDetails>, TableError> {
+    let patients = CurePatients::read(table, roles, options, request.filter.as_deref())?;
+    let coding = &patients.cohort.coding;
+    let patterns = |varied| match patterns {
+        Some(table) => Patterns::read(table, coding),
+        None => Patterns::typical(&patients, varied),
+    };
+    let (of_cure, of_curves) = (patterns(&patients.incidence)?, patterns(coding)?);
+    let options = CureOptions {
+        incidence: Some(patients.incidence.names()),
+        latency: Some(patients.latency.names()),
+        ..options.clone()
+    };
+    let refuse = |error: Failure| table.error(error);
+    let fit = CureFit::new(&patients.sample, &options, request.key).map_err(refuse)?;
+
+    let (title, latency) = match options.cure {
+        true => ("Cure model", "Latency: the hazard of susceptible subjects"),
+        false => ("Cox model", "The hazard"),
+    };
+    let mut draft = Draft::new(title, &patients.cohort, request);
+    draft.say(page::headline(&fit, &options));
+    draft.rows(&patients.counts());
+    let mut cure_fractions = fit.cure_fractions(&of_cure.covariates).map_err(refuse)?;
+    if let Some(fractions) = &mut cure_fractions {
+        fractions
+            .iter_mut()
+            .zip(&of_cure.labels)
+            .for_each(|(it, label)| it.name.clone_from(label));
+        draft.table(page::cure_fractions(&of_cure, fractions));
+    }
+    // The comparison that needs no plateau, if it is sound.
+    let no_cure = CureOptions {
+        cure: false,
+        incidence: None,
+        ..options.clone()
+    };
+    let instead = (options.cure && cure_fractions.is_none())
+        .then(|| CureFit::new(&patients.sample, &no_cure, request.key));
+    let instead = instead
+        .and_then(Result::ok)
+        .filter(|fit| fit.doubts().is_empty());
+    let (estimates, without_cure) = (
+        fit.coefficients(),
+        instead.as_ref().map(CureFit::coefficients),
+    );
+    for (title, part, coefficients) in [
+        (
+            "Instead, a Cox model with no cure part (--no-cure)",
+            "latency",
+            without_cure.as_deref().unwrap_or_default(),
+        ),
+        (
+            "Incidence: the odds of being susceptible",
+            "incidence",
+            &estimates,
+        ),
+        (latency, "latency", &estimates),
+    ] {
+        page::ratios(title, part, coefficients)
+            .into_iter()
+            .for_each(|it| draft.table(it));
+    }
+    coding.references().into_iter().for_each(|it| draft.say(it));
+    draft.say(page::settings(&fit, &options));
+    draft
+        .warnings
+        .extend(fit.doubts().iter().map(ToString::to_string));
+
+    let curves = Curves::new(&fit, &of_curves).map_err(refuse)?;
+    let instead = instead
+        .map(|fit| Curves::new(&fit, &of_curves))
+        .transpose()
+        .map_err(refuse)?;
+    draft.plot("survival.svg", || {
+        curves.plot(options.cure, instead.as_ref())
+    });
+    draft.file("survival.csv", || to_csv(&curves.frame()));
+    let details = CureDetails {
+        cure_fractions,
+        without_cure: without_cure.filter(|it| !it.is_empty()),
+        cure_identified: fit.identifies_cure(),
+        log_likelihood: fit.log_likelihood(),
+        knots: fit.knots().to_vec(),
+        resamples_used: fit.resamples_used(),
+        follow_up: fit.follow_up(),
+    };
+    Ok(draft.finish(details, estimates))
+}

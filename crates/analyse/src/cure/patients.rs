@@ -1,0 +1,179 @@
+//! From the user's table to a sample of doubly censored times.
+
+use survlab_core::options::Kind;
+use survlab_core::sample::{CureSample, Interval, TimeProblem};
+use survlab_estimate::cure::CureOptions;
+use survlab_io::{DataTable, TableColumn, TableError};
+
+use crate::read::COVARIATES;
+use crate::read::coding::Coding;
+use crate::read::cohort::Cohort;
+use crate::read::columns::{self, in_formula, in_shell};
+
+survlab_core::options! {
+    /// What each column is for.
+    CureRoles {
+        /// The columns of the interval (LEFT, RIGHT] that holds the origin; one column if it is known.
+        origin: String = String::new() => Kind::Form("LEFT,RIGHT"),
+        /// The same for the event, on the same clock. An empty or Inf right end means censored.
+        event: String = String::new() => Kind::Form("LEFT,RIGHT"),
+        /// The covariates of each part that has no list of its own, separated by commas. Text is
+        /// categorical; so is factor(COL), and COL=VALUE is an indicator.
+        covariates: Vec<String> = Vec::new() => COVARIATES,
+    }
+}
+
+/// The rows in use, as the model sees them.
+pub struct CurePatients<'a> {
+    pub cohort: Cohort<'a>,
+    /// It has the covariates of both parts.
+    pub sample: CureSample,
+    pub incidence: Coding,
+    pub latency: Coding,
+}
+
+impl<'a> CurePatients<'a> {
+    pub fn read(
+        table: &'a DataTable,
+        roles: &CureRoles,
+        options: &CureOptions,
+        filter: Option<&str>,
+    ) -> Result<Self, TableError> {
+        let origin = Ends::find(table, "--origin", &roles.origin)?;
+        let event = Ends::find(table, "--event", &roles.event)?;
+        if event.left.name() == event.right.name() {
+            return Err(table.error(
+                "--event takes two columns, LEFT,RIGHT: the last time seen without the event, \
+                 and the first time seen with it",
+            ));
+        }
+        let shared = &roles.covariates[..];
+        if options.latency.is_some()
+            && (!options.cure || options.incidence.is_some())
+            && !shared.is_empty()
+        {
+            return Err(
+                table.error("--covariates would not be used: each part has a list of its own")
+            );
+        }
+        let mut cohort = Cohort::new(table, filter)?;
+        let incidence =
+            options
+                .incidence
+                .as_deref()
+                .unwrap_or(if options.cure { shared } else { &[] });
+        let incidence = cohort.covariates("--incidence", incidence)?;
+        let latency =
+            cohort.covariates("--latency", options.latency.as_deref().unwrap_or(shared))?;
+        cohort.drop_if("both ends of the event are missing", |row| {
+            event.left.is_missing(row) && event.right.is_missing(row)
+        })?;
+        cohort.complete(&[])?;
+        let rows = &cohort.kept.clone();
+        let (origins, events) = (origin.intervals(rows)?, event.intervals(rows)?);
+        check(rows, (&origin, &origins), (&event, &events))?;
+
+        let (incidence, latency) = (
+            cohort.code(&incidence, rows)?.0,
+            cohort.code(&latency, rows)?.0,
+        );
+        let sample = CureSample::new(origins, events, cohort.coding.apply(table, rows)?)
+            .map_err(|it| table.error(it))?;
+        Ok(Self {
+            cohort,
+            sample,
+            incidence,
+            latency,
+        })
+    }
+
+    pub fn counts(&self) -> [(&'static str, usize); 2] {
+        let events = self.sample.events();
+        [
+            ("events", events),
+            ("censored", self.sample.rows() - events),
+        ]
+    }
+}
+
+/// The two columns of an interval, which are one column for a known time.
+struct Ends<'a> {
+    left: TableColumn<'a>,
+    right: TableColumn<'a>,
+}
+
+impl<'a> Ends<'a> {
+    fn find(table: &'a DataTable, flag: &str, list: &str) -> Result<Self, TableError> {
+        let names = columns::split_list(&[list.to_owned()], |name| columns::exists(table, name));
+        match &names[..] {
+            [left @ right] | [left, right] => Ok(Self {
+                left: columns::column(table, left)?,
+                right: columns::column(table, right)?,
+            }),
+            _ => Err(table.error(format!(
+                "{flag} takes two columns, LEFT,RIGHT, and `{list}` names {}",
+                names.len()
+            ))),
+        }
+    }
+
+    /// A missing end is unbounded, as in R's `Surv(type = "interval2")`.
+    fn intervals(&self, rows: &[usize]) -> Result<Vec<Interval>, TableError> {
+        let or = |end: f64, unbounded: f64| if end.is_nan() { unbounded } else { end };
+        let ends = self
+            .left
+            .numbers_at(rows)?
+            .into_iter()
+            .zip(self.right.numbers_at(rows)?);
+        let interval =
+            |(left, right)| Interval::new(or(left, f64::NEG_INFINITY), or(right, f64::INFINITY));
+        Ok(ends.map(interval).collect())
+    }
+}
+
+type Times<'a> = (&'a Ends<'a>, &'a [Interval]);
+
+/// Refuses impossible times at their first row, and a sample without events.
+fn check(
+    rows: &[usize],
+    (origin, origins): Times<'_>,
+    (event, events): Times<'_>,
+) -> Result<(), TableError> {
+    let mut problems =
+        (0..rows.len()).filter_map(|at| Some((at, TimeProblem::find(origins[at], events[at])?)));
+    if let Some((at, problem)) = problems.next() {
+        let shown =
+            |time: Interval| format!("({}, {}]", time.left, time.right).replace("inf", "Inf");
+        let mut message = format!(
+            "{problem}. Here the origin is in {} and the event in {}",
+            shown(origins[at]),
+            shown(events[at])
+        );
+        match problems.filter(|&(_, other)| other == problem).count() {
+            0 => (),
+            1 => message += ", and 1 more row has this fault",
+            more => message += &format!(", and {more} more rows have this fault"),
+        }
+        if problem == TimeProblem::OriginNeverSeen {
+            let name = in_formula(origin.right.name());
+            let filter = in_shell(&format!("!is.na({name}) & {name} < Inf"));
+            message += &format!(". Add --where {filter}");
+        }
+        let column = match problem {
+            TimeProblem::OriginUnbounded | TimeProblem::OriginReversed => origin.left,
+            TimeProblem::OriginNeverSeen => origin.right,
+            TimeProblem::EventMissing | TimeProblem::EventReversed => event.left,
+            TimeProblem::EventBeforeOrigin | TimeProblem::EventExact => event.right,
+        };
+        return Err(column.error(rows[at], message));
+    }
+    if events.iter().all(|event| event.is_censored()) {
+        let last = event.right.table().place(rows[rows.len() - 1]);
+        let message = format!(
+            "there are no events: the right end is empty or Inf, which means censored, on every \
+             row in use from here to {last}"
+        );
+        return Err(event.right.error(rows[0], message));
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Whether labels fall at random, and what follows if they do not.
+
+use survlab_estimate::itr::{ItrOptions, Labelling};
+use survlab_estimate::missingness::Comparison;
+use survlab_report::{Cell, Format, Table};
+
+use crate::findings::Draft;
+use crate::text::{FIGURE, p_equals};
+
+pub fn table(comparison: &Comparison) -> Table {
+    let headings = [
+        "Mean of",
+        "Labelled",
+        "Unlabelled",
+        "Difference in SDs",
+        "p",
+    ];
+    let mut table = Table::new("Are the labelled rows like the others?", headings);
+    for mean in &comparison.means {
+        table.push([
+            Cell::text(&mean.name),
+            Cell::number(mean.labelled, FIGURE),
+            Cell::number(mean.unlabelled, FIGURE),
+            Cell::number(mean.standardised_difference, Format::Decimals(2)),
+            Cell::number(mean.p_value, Format::PValue),
+        ]);
+    }
+    let p_values = [
+        (
+            "All means at once (Hotelling)",
+            comparison.hotelling.clone().map(|test| test.p_value),
+        ),
+        (
+            "Spread alone (Jamshidian–Jalal, from one random imputation)",
+            comparison.jamshidian_jalal.clone().map(|test| test.p_value),
+        ),
+    ];
+    for (test, p_value) in &p_values {
+        table.note(match p_value {
+            Ok(p_value) => format!("{test}: {}.", p_equals(*p_value)),
+            Err(failure) => format!("{test}: no test, as {failure}."),
+        });
+    }
+    table
+}
+
+/// Says what follows from labelled rows that differ from the others.
+pub fn explain(draft: &mut Draft, options: &ItrOptions) {
+    let differ = "the labelled rows differ from the others";
+    match options.labelling {
+        Some(Labelling::LabelledOnly) => {
+            draft.say(format!("As {differ}, the value is theirs alone."))
+        }
+        Some(Labelling::Constant) => draft.warnings.push(format!(
+            "{differ}, but --labelling constant assumes that they do not"
+        )),
+        None if options.entry().is_ok_and(|it| it.imputes) => draft.warnings.push(format!(
+            "{differ}, but the rule of {} assumes that they do not",
+            options.method.name
+        )),
+        _ if options.folds == 0 => {}
+        _ => draft.say(format!(
+            "As {differ}, their weights matter: the value is that of all rows, assuming that \
+             having a label depends only on the covariates and the arm."
+        )),
+    }
+}

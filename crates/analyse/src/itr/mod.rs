@@ -1,0 +1,146 @@
+//! A treatment rule from a user's patients, and its use on new ones.
+
+pub(crate) mod labels;
+pub(crate) mod page;
+pub(crate) mod patients;
+pub(crate) mod plots;
+mod predict;
+mod saved;
+pub(crate) mod warnings;
+
+use serde::Serialize;
+use survlab_core::{Column, Estimate, Frame};
+use survlab_estimate::itr::{ItrOptions, Values, Verdict, analyse};
+use survlab_estimate::missingness::Comparison;
+use survlab_io::{DataTable, TableError, to_csv};
+
+use crate::findings::{Draft, Findings, Request};
+use patients::ItrPatients;
+pub use patients::ItrRoles;
+pub use predict::Advice;
+use saved::Coefficient;
+pub use saved::{RULE_FILE, SavedRule};
+
+/// What a treatment rule adds to its findings, whose estimates are the rule at length 1 and
+/// then its values.
+#[derive(Debug, Serialize)]
+pub struct ItrDetails {
+    /// The learner.
+    pub method: String,
+    /// The resamples behind the coefficients' standard errors.
+    pub resamples: usize,
+    /// The outcome is the time up to this one.
+    pub horizon: f64,
+    /// What the two tests show.
+    pub verdict: Verdict,
+    /// The test that treatment has no effect on anyone.
+    pub p_no_effect: Option<f64>,
+    /// The test that its effect is the same for everyone.
+    pub p_no_heterogeneity: Option<f64>,
+    /// How many patients the rule treats.
+    pub recommended: usize,
+    /// The rule before scaling.
+    pub coefficients: Vec<Estimate>,
+    /// Present if any row is unlabelled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labelled_against_unlabelled: Option<Comparison>,
+    /// The rule, for new patients.
+    #[serde(skip)]
+    pub rule: SavedRule,
+}
+
+/// Learns whom to treat.
+///
+/// # Errors
+/// If the table cannot be read in these roles, or cannot support a rule.
+pub fn fit(
+    table: &DataTable,
+    roles: &ItrRoles,
+    options: &ItrOptions,
+    request: &Request,
+) -> Result<Findings<ItrDetails>, TableError> {
+    let patients = ItrPatients::read(table, roles, request.filter.as_deref())?;
+    let sample = &patients.sample;
+    let analysis =
+        analyse(sample, options, request.key).map_err(|it| warnings::refusal(&patients, it))?;
+    let (fit, horizon) = (&analysis.fit, analysis.horizon.time());
+    let one_armed = warnings::levels_in_one_arm(&patients)?;
+    let slopes = fit.coefficients[1..].iter().map(|term| Coefficient {
+        name: term.name.clone(),
+        value: term.estimate,
+    });
+    let rule = SavedRule {
+        method: options.method.name.clone(),
+        treatment: patients.treatment.name().into(),
+        arms: patients.arms.clone(),
+        id: patients.id.map(|id| id.name().into()),
+        covariates: patients.cohort.coding.clone(),
+        intercept: fit.coefficients[0].estimate,
+        coefficients: slopes.collect(),
+        cautions: [warnings::of_rule(&analysis), one_armed.clone()].concat(),
+    };
+    let index = rule.index(sample.covariates());
+
+    let mut draft = Draft::new("Treatment rule", &patients.cohort, request);
+    draft.say(page::verdict(&analysis));
+    draft.rows(&patients.counts());
+    draft.say(page::settings(&patients, options, &analysis));
+    draft.table(page::coefficients(&patients, fit));
+    if let Some(values) = &analysis.values {
+        draft.table(page::values(&patients, horizon, values));
+    }
+    draft.table(page::advice(&patients, &index));
+    let comparison = Comparison::of(&patients.observed(), sample.outcomes(), request.key);
+    if let Some(comparison) = &comparison {
+        draft.table(labels::table(comparison));
+        if comparison.differ() {
+            labels::explain(&mut draft, options);
+        }
+    }
+    draft
+        .warnings
+        .extend([one_armed, warnings::of_analysis(&patients, &analysis)].concat());
+    draft.plot("kaplan_meier.svg", || plots::survival(&patients, horizon));
+    draft.plot("kaplan_meier_by_rule.svg", || {
+        plots::survival_by_advice(&patients, &index)
+    });
+    draft.plot("overlap.svg", || plots::overlap(&patients));
+    draft.file(RULE_FILE, || rule.to_json());
+    draft.file("recommendations.csv", || {
+        to_csv(&recommendations(&patients, &rule, &index))
+    });
+
+    let details = ItrDetails {
+        method: rule.method.clone(),
+        resamples: fit.resamples,
+        horizon,
+        verdict: analysis.verdict(),
+        p_no_effect: analysis.no_effect.p_value,
+        p_no_heterogeneity: analysis.no_heterogeneity.p_value,
+        recommended: index.iter().filter(|&&z| z > 0.0).count(),
+        coefficients: fit.coefficients.clone(),
+        labelled_against_unlabelled: comparison,
+        rule,
+    };
+    let values = analysis.values.into_iter().flat_map(Values::into_array);
+    Ok(draft.finish(
+        details,
+        analysis.fit.direction.into_iter().chain(values).collect(),
+    ))
+}
+
+/// One row for each patient in use, in the file's order.
+fn recommendations(patients: &ItrPatients<'_>, rule: &SavedRule, index: &[f64]) -> Frame {
+    let (sample, cohort) = (&patients.sample, &patients.cohort);
+    let mut order: Vec<usize> = (0..sample.rows()).collect();
+    order.sort_by_key(|&position| patients.rows[position]);
+    let index = order.iter().map(|&position| index[position]).collect();
+    let mut frame = rule.recommendations(cohort.table, patients.id, &cohort.kept, index);
+    let received = (cohort.kept.iter()).map(|&row| Some(patients.treatment.written(row).into()));
+    frame.set("received", Column::Text(received.collect()));
+    let labelled = order
+        .iter()
+        .map(|&position| f64::from(position < sample.labelled()));
+    frame.set("labelled", labelled.collect::<Vec<f64>>());
+    frame
+}

@@ -1,0 +1,140 @@
+//! An analysis in words and tables.
+
+use survlab_core::Estimate;
+use survlab_estimate::itr::{Analysis, Horizon, ItrOptions, Propensity, RuleFit, Values, Verdict};
+use survlab_report::{Cell, Format, Table};
+
+use super::patients::ItrPatients;
+use crate::text::{FIGURE, estimates_table, p_equals};
+
+pub fn p_of(test: &Estimate) -> String {
+    test.p_value.map_or("no test".into(), p_equals)
+}
+
+/// The headline: whether the data support treating patients differently.
+pub fn verdict(analysis: &Analysis) -> String {
+    let (effect, heterogeneity) = (&analysis.no_effect, &analysis.no_heterogeneity);
+    let (p_effect, p_heterogeneity) = (p_of(effect), p_of(heterogeneity));
+    match analysis.verdict() {
+        Verdict::Untested => format!(
+            "The effect of treatment could not be tested: {}.",
+            heterogeneity.flag.as_deref().unwrap_or_default()
+        ),
+        Verdict::Heterogeneous => format!(
+            "The effect of treatment differs between patients (test of no heterogeneity: \
+             {p_heterogeneity}; of no effect: {p_effect}). Whether a rule gains from that is \
+             shown by its value."
+        ),
+        Verdict::CommonEffect => format!(
+            "Treatment has an effect (test of no effect: {p_effect}), but there is no evidence \
+             that it differs between patients (test of no heterogeneity: {p_heterogeneity}). \
+             Giving everyone the better arm may do as well as the rule."
+        ),
+        Verdict::NoEvidence => format!(
+            "There is no evidence that the effect of treatment differs between patients (test of \
+             no heterogeneity: {p_heterogeneity}; of no effect: {p_effect}). The differences \
+             between the rule's recommendations may be noise."
+        ),
+    }
+}
+
+/// The method and what it assumed.
+pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, analysis: &Analysis) -> String {
+    let propensity = match options.propensity {
+        Propensity::Known(probability) => format!("taken to be {probability}"),
+        Propensity::Logistic => {
+            "estimated, assuming that the covariates hold every confounder".into()
+        }
+    };
+    let chosen = if matches!(analysis.horizon, Horizon::Percentile(_)) {
+        ", its 90th percentile"
+    } else {
+        ""
+    };
+    let set = options
+        .method
+        .options
+        .iter()
+        .map(|(key, value)| format!(", with {key} = {value}"));
+    let swapped: String = set.collect();
+    format!(
+        "The method is {}{swapped}. The probability of {} is {propensity}. The horizon is {} = {}{chosen}.",
+        options.method.name,
+        patients.arm(true),
+        patients.time.name(),
+        FIGURE.show(analysis.horizon.time()),
+    )
+}
+
+pub fn coefficients(patients: &ItrPatients<'_>, analysis: &RuleFit) -> Table {
+    let title = format!("The rule: {} if the index is positive", patients.arm(true));
+    let mut table = estimates_table(FIGURE, &title, "Term", &analysis.coefficients);
+    let mut note = "The index is the intercept plus each estimate times its covariate, in the \
+                    table's own units."
+        .to_owned();
+    if analysis.coefficients == analysis.direction {
+        note += " The estimates are scaled to length 1, so an interval that excludes 0 is no \
+                 evidence of an effect.";
+    } else {
+        table.columns.push(vec!["At length 1".into()]);
+        for (row, unit) in table.rows.iter_mut().zip(&analysis.direction) {
+            row.push(Cell::number(unit.estimate, FIGURE));
+        }
+    }
+    if analysis.coefficients.iter().any(|term| term.se.is_some()) {
+        note += &match analysis.resamples {
+            0 => " SEs are by formula, without resampling.".into(),
+            resamples => format!(" SEs are from {resamples} resamples."),
+        };
+    }
+    table.note(note);
+    table.notes.extend(patients.cohort.coding.references());
+    table
+}
+
+pub fn values(patients: &ItrPatients<'_>, horizon: f64, values: &Values) -> Table {
+    let (all, none) = (patients.arm(true), patients.arm(false));
+    let names = [
+        "The rule".into(),
+        format!("{all} for all"),
+        format!("{none} for all"),
+        format!("Gain over {all} for all"),
+        format!("Gain over {none} for all"),
+    ];
+    let estimates = values.clone().into_array().into_iter().zip(names);
+    let estimates: Vec<Estimate> = estimates
+        .map(|(row, name)| Estimate { name, ..row })
+        .collect();
+    let title = format!(
+        "The value: mean time without an event up to {} = {}",
+        patients.time.name(),
+        FIGURE.show(horizon)
+    );
+    let mut table = estimates_table(FIGURE, &title, "Policy", &estimates);
+    table.note("Cross-fitted: each patient is judged by a rule fitted without them.");
+    table
+}
+
+/// How many are advised each arm, by the arm that they received.
+pub fn advice(patients: &ItrPatients<'_>, index: &[f64]) -> Table {
+    let mut table = Table::new("Recommendations", ["Recommended", "Patients", "Share"]);
+    let received = |treated: bool| vec!["Received".to_owned(), patients.arm(treated)];
+    table.columns.extend([true, false].map(received));
+    for treat in [true, false] {
+        let count = |treated: bool| {
+            let rows = index.iter().zip(patients.sample.treatment());
+            rows.filter(|&(&z, &arm)| (z > 0.0) == treat && arm == treated)
+                .count() as u64
+        };
+        let (treated, controls) = (count(true), count(false));
+        let share = (treated + controls) as f64 / index.len() as f64;
+        table.push([
+            patients.arm(treat).into(),
+            Cell::count(treated + controls),
+            Cell::number(share, Format::Percent(1)),
+            Cell::count(treated),
+            Cell::count(controls),
+        ]);
+    }
+    table
+}

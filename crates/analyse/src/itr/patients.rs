@@ -1,0 +1,170 @@
+//! From a table and the columns that the user named to a sample.
+
+use std::collections::HashMap;
+
+use survlab_core::Covariates;
+use survlab_core::options::Kind;
+use survlab_core::sample::ItrSample;
+use survlab_io::{DataTable, TableColumn, TableError};
+
+use crate::read::coding::check_rank;
+use crate::read::cohort::Cohort;
+use crate::read::condition::condition;
+use crate::read::{COLUMN, COVARIATES, INDICATOR, columns};
+
+survlab_core::options! {
+    /// What each column is for.
+    ItrRoles {
+        /// The follow-up time. Rows with neither time nor event are unlabelled.
+        time: String = String::new() => COLUMN,
+        /// 1 for an event and 0 for censoring; or name the value that means an event.
+        event: String = String::new() => INDICATOR,
+        /// 1 for treated and 0 for control; or name the value that means treated.
+        treatment: String = String::new() => INDICATOR,
+        /// Covariates, separated by commas. Text is categorical; so is factor(COL), and COL=VALUE
+        /// is an indicator.
+        covariates: Vec<String> = Vec::new() => COVARIATES,
+        /// The patients' ids, for the table of recommendations.
+        id: Option<String> = None => COLUMN,
+        /// Use outcomes only where this formula is true; other rows are unlabelled.
+        labelled: Option<String> = None => Kind::Form("FORMULA"),
+    }
+}
+
+/// A sample, with the way back to the user's rows and words.
+pub struct ItrPatients<'a> {
+    pub sample: ItrSample,
+    /// The table's row for each row of the sample, whose labelled rows come first.
+    pub rows: Vec<usize>,
+    pub cohort: Cohort<'a>,
+    pub time: TableColumn<'a>,
+    pub treatment: TableColumn<'a>,
+    pub id: Option<TableColumn<'a>>,
+    /// The treatment column's values for the controls and for the treated.
+    pub arms: [String; 2],
+}
+
+impl<'a> ItrPatients<'a> {
+    pub fn read(
+        table: &'a DataTable,
+        roles: &ItrRoles,
+        filter: Option<&str>,
+    ) -> Result<Self, TableError> {
+        let mut cohort = Cohort::new(table, filter)?;
+        let time = cohort.column("--time", &roles.time)?;
+        let event = cohort.indicator("--event", &roles.event)?;
+        let treatment = cohort.indicator("--treatment", &roles.treatment)?;
+        let terms = cohort.covariates("--covariates", &roles.covariates)?;
+        if terms.is_empty() {
+            return Err(table.error("--covariates names no column"));
+        }
+        let id = roles
+            .id
+            .as_ref()
+            .map(|name| columns::column(table, name))
+            .transpose()?;
+        cohort.complete(&["--time", "--event"])?;
+        let chosen = roles
+            .labelled
+            .as_ref()
+            .map(|text| condition(table, "--labelled", text));
+        let chosen = chosen.transpose()?;
+        let is_chosen = |row: usize| chosen.as_ref().is_none_or(|holds| holds[row] == Some(true));
+        let earlier_reasons = cohort.dropped.len();
+        for (lacking, present) in [(time, event.column), (event.column, time)] {
+            let reason = format!(
+                "`{}` is missing but `{}` is not",
+                lacking.name(),
+                present.name()
+            );
+            cohort.drop_if(&reason, |row| {
+                is_chosen(row) && lacking.is_missing(row) && !present.is_missing(row)
+            })?;
+        }
+        let (labelled, unlabelled): (Vec<usize>, Vec<usize>) =
+            (cohort.kept.iter()).partition(|&&row| is_chosen(row) && !time.is_missing(row));
+        if labelled.is_empty() {
+            let within = roles
+                .labelled
+                .as_ref()
+                .map_or("", |_| " and is within --labelled");
+            let (time, event) = (time.name(), event.column.name());
+            return Err(table.error(format!(
+                "no row is labelled: none in use has both `{time}` and `{event}`{within}"
+            )));
+        }
+
+        let blank = cohort.dropped.get(earlier_reasons).cloned();
+        let outcomes = cohort.outcomes((time, &event), &labelled, blank, "--labelled")?;
+        if outcomes.events() == labelled.len() && !unlabelled.is_empty() {
+            let warning = "no labelled row is censored; if the rows without an outcome are patients who \
+                           have had no event, give their follow-up times, or the results are biased";
+            cohort.warnings.push(warning.into());
+        }
+        let rows = [&labelled[..], &unlabelled].concat();
+        let arms = treatment.arms(&rows)?;
+        let (_, covariates) = cohort.code(&terms, &rows)?;
+        if !arms.treated[..labelled.len()].contains(&!arms.treated[0]) {
+            return Err(table.error(format!(
+                "every labelled row has `{}` in column `{}`; a rule needs outcomes from both arms",
+                arms.labels[usize::from(arms.treated[0])],
+                treatment.column.name()
+            )));
+        }
+        check_rank(table, &covariates.head(labelled.len()), "labelled rows")?;
+        cohort
+            .warnings
+            .extend(id.and_then(|id| repeated_id(id, &cohort.kept)));
+        Ok(Self {
+            sample: ItrSample::new(outcomes, arms.treated, covariates)
+                .map_err(|it| table.error(it))?,
+            rows,
+            cohort,
+            time,
+            treatment: treatment.column,
+            id,
+            arms: arms.labels,
+        })
+    }
+
+    /// What is known of every row: the covariates and the arm.
+    pub fn observed(&self) -> Covariates {
+        let arms = self
+            .sample
+            .treatment()
+            .iter()
+            .map(|&treated| f64::from(treated));
+        let name = format!("{}={}", self.treatment.name(), self.arms[1]);
+        self.sample.covariates().clone().with(&name, arms.collect())
+    }
+
+    /// An arm as the table knows it, such as `hormon = 1`.
+    pub fn arm(&self, treated: bool) -> String {
+        let label = &self.arms[usize::from(treated)];
+        format!("{} = {label}", self.treatment.name())
+    }
+
+    /// The figures to give with the count of rows.
+    pub fn counts(&self) -> [(&'static str, usize); 3] {
+        let (sample, labelled) = (&self.sample, self.sample.labelled());
+        [
+            ("labelled", labelled),
+            ("unlabelled", sample.rows() - labelled),
+            ("events", sample.outcomes().events()),
+        ]
+    }
+}
+
+fn repeated_id(id: TableColumn<'_>, rows: &[usize]) -> Option<String> {
+    let mut seen = HashMap::new();
+    rows.iter().find_map(|&row| {
+        let earlier = seen.insert(id.text(row)?, row)?;
+        Some(format!(
+            "the id {} is at {} and again at {}; every row counts as a different patient, so \
+             keep one row for each with --where",
+            id.quoted(row),
+            id.table().place(earlier),
+            id.table().place(row)
+        ))
+    })
+}

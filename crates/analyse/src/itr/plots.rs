@@ -1,0 +1,98 @@
+//! Kaplan–Meier curves by arm, and the overlap of the arms.
+
+use survlab_core::normal;
+use survlab_estimate::logistic::Logistic;
+use survlab_estimate::survival::KaplanMeier;
+use survlab_report::{Panel, Plot};
+
+use super::patients::ItrPatients;
+
+const SURVIVAL: &str = "Share without an event";
+const UNADJUSTED: &str = "Labelled rows, with pointwise 95% bands. The curves are not adjusted: \
+    unless treatment was randomised, their gap is not its effect.";
+
+/// The labelled rows' survival in each arm.
+pub fn survival(patients: &ItrPatients<'_>, horizon: f64) -> Plot {
+    let panel = curves(Panel::default(), patients, &|_| true).vertical("horizon", horizon);
+    axes("Kaplan–Meier curves by arm", patients)
+        .panel(panel)
+        .caption(UNADJUSTED)
+}
+
+/// The same, apart for those whom the rule would and would not treat.
+pub fn survival_by_advice(patients: &ItrPatients<'_>, index: &[f64]) -> Plot {
+    let mut plot = axes("Kaplan–Meier curves by recommendation", patients);
+    for treat in [true, false] {
+        let is_advised = |row: usize| (index[row] > 0.0) == treat;
+        let count = (0..patients.sample.labelled())
+            .filter(|&row| is_advised(row))
+            .count();
+        if count > 0 {
+            let title = format!("Recommended {} (n = {count})", patients.arm(treat));
+            plot = plot.panel(curves(Panel::new(title), patients, &is_advised));
+        }
+    }
+    plot.caption(format!(
+        "{UNADJUSTED} The rule was fitted to these patients, so the gaps flatter it."
+    ))
+}
+
+/// Each arm's propensities. They are estimated even when one is stated, so that the plot can show
+/// a statement to be wrong.
+pub fn overlap(patients: &ItrPatients<'_>) -> Plot {
+    let (sample, labelled) = (&patients.sample, patients.sample.labelled());
+    let covariates = sample.covariates().head(labelled);
+    let model = Logistic::fit(&covariates, &sample.treatment()[..labelled], None);
+    let propensity = model.map_or(Vec::new(), |it| it.probabilities(&covariates));
+    let mut panel = Panel::default();
+    for treated in [false, true] {
+        let rows = propensity.iter().zip(patients.sample.treatment());
+        let arm: Vec<f64> = rows
+            .filter(|row| *row.1 == treated)
+            .map(|row| *row.0)
+            .collect();
+        panel = panel.histogram(&patients.arm(treated), &arm, (0.0, 1.0), 40);
+    }
+    let axis = format!("Estimated probability of {}", patients.arm(true));
+    Plot::new("Overlap of the arms", axis, "Labelled patients")
+        .x_range(0.0, 1.0)
+        .panel(panel)
+        .caption("Where one arm has few patients, the data say little about what is best.")
+}
+
+fn axes(title: &str, patients: &ItrPatients<'_>) -> Plot {
+    Plot::new(title, patients.time.name(), SURVIVAL)
+        .series([false, true].map(|treated| patients.arm(treated)))
+        .y_range(0.0, 1.0)
+        .y_percent()
+}
+
+fn curves(mut panel: Panel, patients: &ItrPatients<'_>, shown: &dyn Fn(usize) -> bool) -> Panel {
+    let sample = &patients.sample;
+    for treated in [false, true] {
+        let in_arm = |&row: &usize| sample.treatment()[row] == treated && shown(row);
+        let rows: Vec<usize> = (0..sample.labelled()).filter(in_arm).collect();
+        let outcomes = sample.outcomes().select(&rows);
+        let Some(end) = outcomes.time().iter().copied().reduce(f64::max) else {
+            continue;
+        };
+        let curve = KaplanMeier::survival(&outcomes);
+        let drops = curve.steps().iter();
+        let mut corners = vec![(0.0, 1.0, 0.0)];
+        corners.extend(drops.map(|step| (step.time, step.survival, step.variance)));
+        corners.push((end, curve.at(end), curve.variance(end)));
+        let band = corners.iter().map(|&(time, survival, variance)| {
+            let margin = normal::Z_95 * f64::sqrt(variance);
+            (
+                time,
+                (survival - margin).max(0.0),
+                (survival + margin).min(1.0),
+            )
+        });
+        let series = patients.arm(treated);
+        panel = panel
+            .step_band(&series, band)
+            .steps(&series, corners.iter().map(|corner| (corner.0, corner.1)));
+    }
+    panel
+}

@@ -1,0 +1,105 @@
+//! A saved rule on new patients.
+
+use survlab_core::{Column, Frame};
+use survlab_io::{DataTable, TableError};
+
+use super::saved::SavedRule;
+use crate::read::coding::Coded;
+use crate::read::cohort::Cohort;
+use crate::read::columns;
+
+/// What a rule recommends for the patients of a table.
+#[derive(Debug)]
+pub struct Advice {
+    /// For each patient: `row`, `line`, `id`, `recommended`, `treat`, `index` and `note`.
+    pub rows: Frame,
+    /// The rule's cautions, and what is wrong with these patients' values.
+    pub warnings: Vec<String>,
+    /// How many have a recommendation.
+    pub advised: usize,
+    /// How many of them it treats.
+    pub treated: usize,
+}
+
+impl SavedRule {
+    /// Advises the rows on which `filter` is true. `id` is by default the fit's column.
+    ///
+    /// # Errors
+    /// If a covariate is absent, unreadable, or has a level that the fit did not see.
+    pub fn predict(
+        &self,
+        table: &DataTable,
+        id: Option<&str>,
+        filter: Option<&str>,
+    ) -> Result<Advice, TableError> {
+        let usual_id = self.id.as_deref().filter(|name| table.has(name));
+        let id = id.or(usual_id);
+        let id = id.map(|name| columns::column(table, name)).transpose()?;
+
+        let mut cohort = Cohort::new(table, filter)?;
+        let rows = cohort.kept.clone();
+        let earlier_reasons = cohort.dropped.len();
+        for coded in &self.covariates.0 {
+            cohort.require([table.column(coded.column())?])?;
+        }
+        let complete = &cohort.kept;
+        let mut index = vec![f64::NAN; table.rows()];
+        let covariates = self.covariates.apply(table, complete)?;
+        for (&row, value) in complete.iter().zip(self.index(&covariates)) {
+            index[row] = value;
+        }
+
+        let mut remarks: Vec<(String, Vec<usize>)> = (cohort.dropped[earlier_reasons..].iter())
+            .map(|lacking| {
+                (
+                    format!("no advice, as {}", lacking.reason),
+                    lacking.rows.clone(),
+                )
+            })
+            .collect();
+        remarks.extend(extrapolations(self, table, complete)?);
+        let mut warnings = [table.notes(), &self.cautions].concat();
+        let mut notes: Vec<Option<String>> = vec![None; table.rows()];
+        for (remark, rows) in remarks {
+            let (count, first) = (rows.len(), table.place(rows[0]));
+            warnings.push(format!("{remark} (rows: {count}; the first is at {first})"));
+            for row in rows {
+                notes[row] = Some(match &notes[row] {
+                    Some(earlier) => format!("{earlier}; {remark}"),
+                    None => remark.clone(),
+                });
+            }
+        }
+
+        let index: Vec<f64> = rows.iter().map(|&row| index[row]).collect();
+        let treated = index.iter().filter(|&&z| z > 0.0).count();
+        let mut frame = self.recommendations(table, id, &rows, index);
+        let notes = rows.iter().map(|&row| notes[row].take());
+        frame.set("note", Column::Text(notes.collect()));
+        Ok(Advice {
+            rows: frame,
+            warnings,
+            advised: complete.len(),
+            treated,
+        })
+    }
+}
+
+/// The rows beyond each covariate's fitted range, which often betray another unit.
+fn extrapolations(
+    rule: &SavedRule,
+    table: &DataTable,
+    rows: &[usize],
+) -> Result<Vec<(String, Vec<usize>)>, TableError> {
+    let mut remarks = Vec::new();
+    for coded in &rule.covariates.0 {
+        if let Coded::Number { column, min, max } = coded {
+            let values = rows.iter().zip(table.column(column)?.numbers_at(rows)?);
+            let outside = values.filter(|(_, value)| !(min..=max).contains(&value));
+            let remark = format!("`{column}` is outside its fitted range of {min} to {max}");
+            remarks.push((remark, outside.map(|(&row, _)| row).collect::<Vec<_>>()));
+        }
+    }
+    remarks.retain(|(_, rows)| !rows.is_empty());
+    Ok(remarks)
+}

@@ -1,0 +1,123 @@
+//! A rule as a file: all that it takes to advise a new patient, and nothing of the old ones
+//! but each covariate's range or levels.
+
+use serde::{Deserialize, Serialize};
+use survlab_core::{Column, Covariates, Frame};
+use survlab_io::{DataTable, TableColumn};
+
+use crate::read::coding::Coding;
+use crate::read::cohort::places;
+
+/// The rule's name in an `--out` folder.
+pub const RULE_FILE: &str = "rule.json";
+
+const KIND: &str = "survlab treatment rule";
+/// Raise this when an older program would misread the file.
+const FORMAT: u64 = 1;
+
+/// Treat when the intercept plus the sum of each coefficient times its covariate is positive.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SavedRule {
+    /// The method that fitted it.
+    pub method: String,
+    /// The treatment's column.
+    pub treatment: String,
+    /// The treatment column's values for the controls and for the treated.
+    pub arms: [String; 2],
+    pub(super) id: Option<String>,
+    pub(super) covariates: Coding,
+    pub(super) intercept: f64,
+    pub(super) coefficients: Vec<Coefficient>,
+    /// Reasons to doubt the rule, which travel with it.
+    pub cautions: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Coefficient {
+    pub name: String,
+    pub value: f64,
+}
+
+#[derive(Serialize)]
+struct Versioned<'a> {
+    kind: &'static str,
+    format: u64,
+    #[serde(flatten)]
+    rule: &'a SavedRule,
+}
+
+impl SavedRule {
+    /// The text of its `rule.json`.
+    pub fn to_json(&self) -> String {
+        let versioned = Versioned {
+            kind: KIND,
+            format: FORMAT,
+            rule: self,
+        };
+        format!("{:#}\n", serde_json::json!(versioned))
+    }
+
+    /// The rule in the text of a `rule.json`.
+    ///
+    /// # Errors
+    /// If it is no rule, is damaged, or has a later format.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim_start_matches('\u{feff}');
+        let not_a_rule = |cause: String| {
+            format!(
+                "this is not a saved rule{cause}; `survlab fit itr --out DIR` writes one to DIR/{RULE_FILE}"
+            )
+        };
+        let json: serde_json::Value =
+            serde_json::from_str(text).map_err(|error| not_a_rule(format!(" ({error})")))?;
+        if json["kind"] != KIND {
+            return Err(not_a_rule(String::new()));
+        }
+        if json["format"] != FORMAT {
+            return Err(format!(
+                "the rule has format {}, and this survlab reads format {FORMAT}; use the version \
+                 that wrote it, or fit it again",
+                json["format"]
+            ));
+        }
+        let rule: Self =
+            serde_json::from_str(text).map_err(|error| format!("the rule is damaged: {error}"))?;
+        let names = rule.coefficients.iter().map(|term| &term.name);
+        if !names.eq(&rule.covariates.names()) {
+            return Err(
+                "the rule is damaged: its coefficients are not those of its covariates".into(),
+            );
+        }
+        Ok(rule)
+    }
+
+    /// The rule's index for each row: positive means treat.
+    pub(super) fn index(&self, covariates: &Covariates) -> Vec<f64> {
+        let slopes: Vec<f64> = self.coefficients.iter().map(|term| term.value).collect();
+        let sums = covariates.linear_predictor(&slopes).into_iter();
+        sums.map(|sum| self.intercept + sum).collect()
+    }
+
+    /// The advice for the table's `rows`, from each one's index; none where that is NaN.
+    pub(super) fn recommendations(
+        &self,
+        table: &DataTable,
+        id: Option<TableColumn<'_>>,
+        rows: &[usize],
+        index: Vec<f64>,
+    ) -> Frame {
+        let mut frame = places(table, rows);
+        if let Some(id) = id {
+            let ids = rows.iter().map(|&row| Some(id.written(row).into_owned()));
+            frame.set("id", Column::Text(ids.collect()));
+        }
+        let treat = index.iter().map(|&z| (!z.is_nan()).then_some(z > 0.0));
+        let label = |treat: bool| self.arms[usize::from(treat)].clone();
+        let labels = treat.clone().map(|treat| treat.map(label));
+        frame.set("recommended", Column::Text(labels.collect()));
+        let flags = treat.map(|treat| treat.map_or(f64::NAN, f64::from));
+        frame.set("treat", flags.collect::<Vec<f64>>());
+        frame.set("index", index);
+        frame
+    }
+}

@@ -1,0 +1,124 @@
+//! Refusals and doubts in the table's own words, with the flags that mend them.
+
+use survlab_estimate::itr::{Analysis, Doubt, Horizon, ItrError, Verdict};
+use survlab_io::TableError;
+
+use super::page::p_of;
+use super::patients::ItrPatients;
+use crate::read::coding::Coded;
+use crate::read::levels::Levels;
+
+/// Places a refusal in the table.
+pub fn refusal(patients: &ItrPatients<'_>, error: ItrError) -> TableError {
+    let at_row = |row: usize, horizon: f64, [problem, rank, remedy]: [&str; 3]| {
+        let message = format!(
+            "{problem} the horizon of {horizon}: this time, {}, is the {rank}; give {remedy} \
+             --horizon, in the unit of this column",
+            patients.sample.outcomes().time()[row]
+        );
+        patients.time.error(patients.rows[row], message)
+    };
+    match error {
+        ItrError::LateHorizon { horizon, row } => at_row(
+            row,
+            horizon,
+            ["no one is under follow-up at", "longest", "an earlier"],
+        ),
+        ItrError::EarlyHorizon { horizon, row } => at_row(
+            row,
+            horizon,
+            ["no event occurs before", "first event's", "a later"],
+        ),
+        ItrError::NoOverlap { covariate } => patients.cohort.table.error(format!(
+            "{} `{}` on every labelled row, so no patient has a match in the other arm; leave \
+             out any covariate that records or follows from the treatment",
+            covariate.map_or("the covariates together determine".into(), |name| format!(
+                "the covariate `{name}` determines"
+            )),
+            patients.treatment.name()
+        )),
+        other => patients
+            .cohort
+            .table
+            .error(format!("no rule can be fitted: {other}")),
+    }
+}
+
+fn worded(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::ContradictedPropensity { .. } => {
+            format!("{doubt}; leave out --propensity to estimate it")
+        }
+        Doubt::DependentCensoring { .. } => format!("{doubt}; add --censoring-model cox"),
+        _ => doubt.to_string(),
+    }
+}
+
+/// All that a reader of the analysis should be told.
+pub fn of_analysis(patients: &ItrPatients<'_>, analysis: &Analysis) -> Vec<String> {
+    let mut warnings = Vec::from_iter(analysis.fit.flag.clone());
+    if let Horizon::EndOfArm(_, treated) = analysis.horizon {
+        let arm = patients.arm(treated);
+        warnings.push(format!("the horizon is where follow-up ends for {arm}, since that is before the 90th percentile of the times"));
+    }
+    warnings.extend(analysis.fit.doubts.iter().map(worded));
+    warnings
+}
+
+/// What someone who has only the saved rule should be told.
+pub fn of_rule(analysis: &Analysis) -> Vec<String> {
+    let mut cautions = Vec::from_iter(analysis.fit.flag.clone());
+    if analysis.verdict() != Verdict::Heterogeneous {
+        cautions.push(format!(
+            "the fit found no evidence that the effect of treatment differs between patients \
+             ({}), so the differences between these recommendations may be noise",
+            p_of(&analysis.no_heterogeneity)
+        ));
+    }
+    let travels = |doubt: &&Doubt| {
+        matches!(
+            doubt,
+            Doubt::Protocol | Doubt::ContradictedPropensity { .. }
+        )
+    };
+    cautions.extend(analysis.fit.doubts.iter().filter(travels).map(worded));
+    cautions
+}
+
+/// A warning for each level of the rule, reference levels too, whose labelled rows share an arm.
+pub fn levels_in_one_arm(patients: &ItrPatients<'_>) -> Result<Vec<String>, TableError> {
+    let (sample, mut warnings) = (&patients.sample, Vec::new());
+    for coded in &patients.cohort.coding.0 {
+        let Coded::Category {
+            column,
+            levels,
+            indicators,
+        } = coded
+        else {
+            continue;
+        };
+        let cells = patients.cohort.table.column(column)?;
+        let found = Levels::of(cells, &patients.rows[..sample.labelled()])?;
+        let mut treated = vec![0; found.levels.len()];
+        for (&code, &arm) in found.codes.iter().zip(sample.treatment()) {
+            treated[code] += usize::from(arm);
+        }
+        let in_rule = match indicators.len() + 1 == levels.len() {
+            true => levels,
+            false => indicators,
+        };
+        for code in in_rule.iter().filter_map(|label| found.find(label)) {
+            let level = &found.levels[code];
+            if [0, level.count].contains(&treated[code]) {
+                warnings.push(format!(
+                    "every labelled row with `{column}={}` (rows: {}) has {}, so the data do not \
+                     show which arm is better for such patients; merge this level with another",
+                    level.label,
+                    level.count,
+                    patients.arm(treated[code] > 0)
+                ));
+            }
+        }
+    }
+    Ok(warnings)
+}

@@ -1,0 +1,233 @@
+//! The one reader of patients' rows: which a fit uses, why it leaves out the others, and what
+//! each column is for.
+
+use serde::Serialize;
+use survlab_core::sample::Outcomes;
+use survlab_core::{Column, Covariates, Frame};
+use survlab_io::{DataTable, TableColumn, TableError};
+
+use super::coding::{Coding, Covariate};
+use super::columns;
+use super::condition::condition;
+use super::indicator::Indicator;
+
+/// A column may be in several of these lists, which are parts of one model.
+const PARTS: [&str; 4] = ["--left", "--right", "--incidence", "--latency"];
+
+/// Rows left out for one reason. A row counts under the first reason that applies.
+#[derive(Clone, Debug, Serialize)]
+pub struct Dropped {
+    /// Why.
+    pub reason: String,
+    /// The table's rows, from 0. They are serialised as their count.
+    #[serde(serialize_with = "count")]
+    pub rows: Vec<usize>,
+}
+
+fn count<S: serde::Serializer>(rows: &[usize], serializer: S) -> Result<S::Ok, S::Error> {
+    rows.len().serialize(serializer)
+}
+
+/// The patients of a table who are still in the analysis.
+#[derive(Debug)]
+pub struct Cohort<'a> {
+    pub table: &'a DataTable,
+    /// Their rows, in the file's order; never empty.
+    pub kept: Vec<usize>,
+    pub dropped: Vec<Dropped>,
+    /// How all covariates so far became numbers.
+    pub coding: Coding,
+    pub warnings: Vec<String>,
+    roles: Vec<(&'static str, TableColumn<'a>)>,
+}
+
+impl<'a> Cohort<'a> {
+    /// The rows on which the `--where` formula, if there is one, is true.
+    pub fn new(table: &'a DataTable, filter: Option<&str>) -> Result<Self, TableError> {
+        let mut cohort = Self {
+            table,
+            kept: (0..table.rows()).collect(),
+            dropped: Vec::new(),
+            coding: Coding::default(),
+            warnings: table.notes().to_vec(),
+            roles: Vec::new(),
+        };
+        if let Some(filter) = filter {
+            let holds = condition(table, "--where", filter)?;
+            cohort.drop_if("outside --where", |row| holds[row] == Some(false))?;
+            cohort.drop_if("--where meets a missing value", |row| holds[row].is_none())?;
+        }
+        Ok(cohort)
+    }
+
+    /// The column that `flag` names.
+    pub fn column(
+        &mut self,
+        flag: &'static str,
+        name: &str,
+    ) -> Result<TableColumn<'a>, TableError> {
+        self.claim(flag, columns::column(self.table, name)?)
+    }
+
+    /// The yes-or-no column that `flag` names.
+    pub fn indicator(
+        &mut self,
+        flag: &'static str,
+        text: &str,
+    ) -> Result<Indicator<'a>, TableError> {
+        let indicator = Indicator::new(self.table, flag, text)?;
+        self.claim(flag, indicator.column).map(|_| indicator)
+    }
+
+    /// The covariates that `flag` lists.
+    pub fn covariates(
+        &mut self,
+        flag: &'static str,
+        lists: &[String],
+    ) -> Result<Vec<Covariate<'a>>, TableError> {
+        let covariates = Covariate::list(self.table, lists)?;
+        covariates
+            .iter()
+            .try_for_each(|it| self.claim(flag, it.column).map(drop))?;
+        Ok(covariates)
+    }
+
+    fn claim(
+        &mut self,
+        flag: &'static str,
+        column: TableColumn<'a>,
+    ) -> Result<TableColumn<'a>, TableError> {
+        let clashes =
+            |other: &str| other != flag && !(PARTS.contains(&other) && PARTS.contains(&flag));
+        let name = column.name();
+        if let Some((other, _)) = self
+            .roles
+            .iter()
+            .find(|(other, it)| it.name() == name && clashes(other))
+        {
+            return Err(self.table.error(format!(
+                "column `{name}` is given to both {other} and {flag}; a column has one role"
+            )));
+        }
+        self.roles.push((flag, column));
+        Ok(column)
+    }
+
+    /// Drops the rows that lack any column with a role, but for those of the flags `optional`.
+    pub fn complete(&mut self, optional: &[&str]) -> Result<(), TableError> {
+        let needed = self
+            .roles
+            .iter()
+            .filter(|(flag, _)| !optional.contains(flag));
+        self.require(Vec::from_iter(needed.map(|role| role.1)))
+    }
+
+    /// `covariates` as numbers on `rows`, where none is missing.
+    pub fn code(
+        &mut self,
+        covariates: &[Covariate<'_>],
+        rows: &[usize],
+    ) -> Result<(Coding, Covariates), TableError> {
+        let (coding, values) = Coding::learn(self.table, covariates, rows)?;
+        let new = Vec::from_iter(
+            coding
+                .0
+                .iter()
+                .filter(|it| !self.coding.0.contains(it))
+                .cloned(),
+        );
+        self.coding.0.extend(new);
+        Ok((coding, values))
+    }
+
+    /// The times and events on `rows`.
+    ///
+    /// Tables often leave them blank for the censored, and dropping those would keep only the
+    /// patients who did badly. So it is an error if all are events, and some rows were
+    /// dropped as `blank`. `flag` is the option that leaves rows out on purpose.
+    pub fn outcomes(
+        &mut self,
+        (time, event): (TableColumn<'_>, &Indicator<'_>),
+        rows: &[usize],
+        blank: Option<Dropped>,
+        flag: &str,
+    ) -> Result<Outcomes, TableError> {
+        let outcomes = event.outcomes(time, rows, &mut self.warnings)?;
+        let Some(Dropped { reason, rows }) = blank.filter(|_| outcomes.events() == outcomes.rows())
+        else {
+            return Ok(outcomes);
+        };
+        let names = [time, event.column].map(|column| columns::in_formula(column.name()));
+        let message = format!(
+            "{reason} (rows: {}), and every complete row is an event; if these patients are censored, \
+             give each a follow-up time and a status, and if their outcome is unknown, add {flag} {}",
+            rows.len(),
+            columns::in_shell(&format!("!is.na({}) & !is.na({})", names[0], names[1]))
+        );
+        let column = if event.column.is_missing(rows[0]) {
+            event.column
+        } else {
+            time
+        };
+        Err(column.error(rows[0], message))
+    }
+
+    /// Drops the rows on which any of `columns` is missing.
+    pub fn require(
+        &mut self,
+        columns: impl IntoIterator<Item = TableColumn<'a>>,
+    ) -> Result<(), TableError> {
+        columns.into_iter().try_for_each(|column| {
+            let reason = format!("`{}` is missing", column.name());
+            self.drop_if(&reason, |row| column.is_missing(row))
+        })
+    }
+
+    /// Drops the table's rows that are `unfit`. It is an error to leave none.
+    pub fn drop_if(
+        &mut self,
+        reason: &str,
+        unfit: impl Fn(usize) -> bool,
+    ) -> Result<(), TableError> {
+        let rows: Vec<usize> = self.kept.extract_if(.., |row| unfit(*row)).collect();
+        if !rows.is_empty() {
+            let reason = reason.to_owned();
+            self.dropped.push(Dropped { reason, rows });
+        }
+        if self.kept.is_empty() {
+            let reasons: Vec<String> = (self.dropped.iter())
+                .map(|Dropped { reason, rows }| format!("{reason}: {}", rows.len()))
+                .collect();
+            let reasons = reasons.join("; ");
+            return Err(self.table.error(format!("no row is left ({reasons})")));
+        }
+        Ok(())
+    }
+
+    /// The place and the reason of every dropped row, in the file's order.
+    pub fn dropped_frame(&self) -> Frame {
+        let mut listed = Vec::new();
+        for Dropped { reason, rows } in &self.dropped {
+            listed.extend(rows.iter().map(|&row| (row, reason)));
+        }
+        listed.sort_unstable();
+        let (rows, reasons): (Vec<usize>, Vec<&String>) = listed.into_iter().unzip();
+        let mut frame = places(self.table, &rows);
+        let reasons = reasons.into_iter().cloned().map(Some);
+        frame.set("reason", Column::Text(reasons.collect()));
+        frame
+    }
+}
+
+/// A frame that starts a per-row output: `row` counts the table's rows from 1, and `line`,
+/// for a text file, is where an editor shows the row.
+pub fn places(table: &DataTable, rows: &[usize]) -> Frame {
+    let mut frame = Frame::new(rows.len());
+    let numbers: Vec<f64> = rows.iter().map(|&row| (row + 1) as f64).collect();
+    frame.set("row", numbers);
+    if table.line(0).is_some() {
+        let lines = rows.iter().filter_map(|&row| table.line(row));
+        frame.set("line", lines.map(f64::from).collect::<Vec<f64>>());
+    }
+    frame
+}

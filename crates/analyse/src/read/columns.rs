@@ -1,0 +1,106 @@
+//! Columns as they are named on the command line, and columns of times.
+
+use survlab_io::{DataTable, TableColumn, TableError};
+
+/// A name may have this many commas in it and still be typed without backticks.
+const MOST_COMMAS: usize = 8;
+
+/// The column called `name`, which may be in backticks.
+pub fn column<'a>(table: &'a DataTable, name: &str) -> Result<TableColumn<'a>, TableError> {
+    table.column(unquoted(table, name))
+}
+
+fn unquoted<'a>(table: &DataTable, name: &'a str) -> &'a str {
+    let name = name.trim();
+    let inner = name.strip_prefix('`').and_then(|n| n.strip_suffix('`'));
+    inner.filter(|_| !table.has(name)).unwrap_or(name)
+}
+
+/// Whether [`column`] would find `name`.
+pub fn exists(table: &DataTable, name: &str) -> bool {
+    table.has(unquoted(table, name))
+}
+
+/// Splits `COL[=VALUE]`. Both parts may hold `=`: the longest name that the table has wins.
+pub fn name_and_value<'a>(table: &DataTable, text: &'a str) -> (&'a str, Option<&'a str>) {
+    if exists(table, text) {
+        return (text, None);
+    }
+    let mut splits = text.rmatch_indices('=').map(|(at, _)| text.split_at(at));
+    let known = splits.find(|(name, _)| exists(table, name));
+    match known.or_else(|| text.split_once('=')) {
+        Some((name, value)) => (name, Some(value.trim_start_matches('=').trim())),
+        None => (text, None),
+    }
+}
+
+/// Splits lists at commas, except those inside an item that is `known`.
+pub fn split_list(lists: &[String], known: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut items = Vec::new();
+    for list in lists {
+        let pieces: Vec<&str> = list.split(',').collect();
+        let mut rest = &pieces[..];
+        while !rest.is_empty() {
+            let mut lengths = (2..=rest.len().min(MOST_COMMAS + 1)).rev();
+            let longest = lengths.find(|&length| known(rest[..length].join(",").trim()));
+            let (item, after) = rest.split_at(longest.unwrap_or(1));
+            items.push(item.join(",").trim().to_owned());
+            rest = after;
+        }
+    }
+    items.retain(|item| !item.is_empty());
+    items
+}
+
+/// The numbers on `rows`, which must be finite.
+pub fn finite_numbers(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64>, TableError> {
+    // Squares of larger numbers overflow.
+    const LARGEST: f64 = 1e100;
+    let values = column.numbers_at(rows)?;
+    match values.iter().position(|value| value.abs() > LARGEST) {
+        None => Ok(values),
+        Some(index) => {
+            let (row, cell) = (rows[index], column.quoted(rows[index]));
+            let message = format!("{cell} is too large to use; write NA if the value is unknown");
+            Err(column.error(row, message))
+        }
+    }
+}
+
+/// The follow-up times on `rows`: finite and not negative. A time of 0 is ordinary.
+pub fn times(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64>, TableError> {
+    let values = finite_numbers(column, rows)?;
+    match values.iter().position(|&time| time < 0.0) {
+        None => Ok(values),
+        Some(index) => {
+            let message = format!(
+                "the time {} is negative; correct it, write NA if it stands for an unknown time, \
+                 or leave such rows out with --where '{} >= 0'",
+                values[index],
+                in_formula(column.name())
+            );
+            Err(column.error(rows[index], message))
+        }
+    }
+}
+
+/// A column's name as a formula needs it.
+pub fn in_formula(name: &str) -> String {
+    let is_plain = name.starts_with(char::is_alphabetic)
+        && name
+            .chars()
+            .all(|c| c.is_alphanumeric() || "._".contains(c));
+    match is_plain {
+        true => name.to_owned(),
+        false => format!("`{name}`"),
+    }
+}
+
+/// An argument as a shell needs it.
+pub fn in_shell(argument: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "._-=:,/".contains(c);
+    match argument.chars().all(is_plain) {
+        true => argument.to_owned(),
+        false => format!("'{}'", argument.replace('\'', r"'\''")),
+    }
+}

@@ -1,0 +1,92 @@
+//! What a U-shaped fit adds to its findings.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use survlab_estimate::ushape::Screen;
+
+use super::model;
+use super::page::Fitted;
+use super::recording::Recording;
+
+/// The fit as a whole.
+#[derive(Debug, Serialize)]
+pub struct UShapeDetails {
+    /// Whether the data support a U shape in every group.
+    pub u_shape_supported: bool,
+    /// `common-slope` or `subgroup`.
+    pub model: &'static str,
+    /// The index's concordance in the sample.
+    pub c_index: f64,
+    /// Risk means an event by this time.
+    pub horizon: f64,
+    /// The covariates of the patient in question.
+    pub at: BTreeMap<String, f64>,
+    /// The resamples tried.
+    pub resamples: usize,
+    /// Those that could not be refitted.
+    pub failed_resamples: usize,
+    /// Each subgroup, or the one group.
+    pub groups: Vec<Group>,
+    /// How finely the biomarker is recorded.
+    pub biomarker: Recording,
+}
+
+/// One group's evidence.
+#[derive(Debug, Serialize)]
+pub struct Group {
+    /// The subgroup, if there are any.
+    pub level: Option<String>,
+    /// Whether each arm shows its own slope.
+    pub u_shape_supported: bool,
+    /// If not, why.
+    pub objection: Option<String>,
+    /// The two arms.
+    #[serde(flatten)]
+    pub screen: Screen,
+    /// Whether one arm is flat beside the other.
+    pub slope_at_bound: bool,
+    /// The range of a reported critical point over the searches.
+    pub search_spread: Option<(f64, f64)>,
+    /// Its range over indices with as high a concordance.
+    pub flat_top: Option<(f64, f64)>,
+    /// The share of resamples whose critical region was empty.
+    pub share_of_empty_regions: Option<f64>,
+}
+
+impl UShapeDetails {
+    pub(super) fn new(fitted: &Fitted<'_>, biomarker: Recording) -> Self {
+        let (fit, at) = (fitted.fit, &fitted.questions.at);
+        let group = |(group, screen): (usize, &Screen)| Group {
+            level: at.subgroups.as_ref().map(|all| all.levels[group].clone()),
+            u_shape_supported: screen.supported(),
+            objection: screen.objection(),
+            screen: screen.clone(),
+            slope_at_bound: fit.at_bound(group),
+            search_spread: fit.withheld[group]
+                .is_none()
+                .then(|| fit.search_spread[group]),
+            flat_top: fit.withheld[group].is_none().then(|| fit.flat_top[group]),
+            share_of_empty_regions: fit
+                .resampling
+                .empty_regions
+                .get(group)
+                .copied()
+                .filter(|_| screen.supported()),
+        };
+        let covariates = at.parts().into_iter().flat_map(|part| part.iter());
+        Self {
+            u_shape_supported: fit.screens.iter().all(Screen::supported),
+            model: model::name(at),
+            c_index: fit.c_index,
+            horizon: fitted.horizon,
+            at: covariates
+                .map(|(name, values)| (name.to_owned(), values[0]))
+                .collect(),
+            resamples: fit.resampling.counts.asked,
+            failed_resamples: fit.resampling.counts.failed,
+            groups: fit.screens.iter().enumerate().map(group).collect(),
+            biomarker,
+        }
+    }
+}

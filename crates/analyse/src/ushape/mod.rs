@@ -1,0 +1,103 @@
+//! The biomarker value of lowest risk, in a user's patients.
+
+mod details;
+mod model;
+mod page;
+mod patients;
+mod plot;
+mod recording;
+
+use survlab_core::options::Options;
+use survlab_core::sample::UShapeSample;
+use survlab_core::stats;
+use survlab_estimate::ushape::{Mce, MceOptions, Questions, Resolution, RiskLimit, bulk_rows};
+use survlab_io::{DataTable, TableError};
+
+use crate::findings::{Draft, Findings, Request};
+pub use details::{Group, UShapeDetails};
+use page::Fitted;
+use patients::UShapePatients;
+pub use patients::UShapeRoles;
+pub use recording::Recording;
+
+/// Finds the biomarker value of lowest risk, if the data support a U shape.
+///
+/// # Errors
+/// If the table cannot be read in these roles, or no index can be fitted to it.
+pub fn fit(
+    table: &DataTable,
+    roles: &UShapeRoles,
+    options: &MceOptions,
+    request: &Request,
+) -> Result<Findings<UShapeDetails>, TableError> {
+    roles.check().map_err(|error| table.error(error))?;
+    let mut patients = UShapePatients::read(table, roles, request.filter.as_deref())?;
+    let (horizon, profile) = (
+        horizon(&patients, roles.horizon)?,
+        patients.profile(&roles.at)?,
+    );
+    let questions = Questions {
+        at: profile.subjects,
+        survival_time: profile.has_biomarker.then_some(horizon),
+        region: roles.risk_limit.map(|risk| RiskLimit {
+            time: horizon,
+            risk,
+        }),
+    };
+    let resolution = Resolution::of(&patients.sample.subjects().biomarker);
+    // Jitter must not lend a biomarker the three values that a fit needs.
+    if roles.jitter && resolution.distinct() > 2 {
+        let mut subjects = patients.sample.subjects().clone();
+        subjects.biomarker = resolution.jitter(&subjects.biomarker, request.key.child("jitter"));
+        patients.sample = UShapeSample::new(patients.sample.outcomes().clone(), subjects)
+            .map_err(|it| table.error(it))?;
+    }
+    let sample = &patients.sample;
+    let fit = &Mce::fit_with_flat_top(sample, &questions, options, request.key)
+        .map_err(|failure| table.error(format!("no U shape can be fitted: {failure}")))?;
+    let bulk_rows = bulk_rows(sample);
+    let bulk = sample.select(&bulk_rows);
+    let digits = model::digits(&bulk.subjects().biomarker);
+    let fitted = Fitted {
+        sample: &bulk,
+        questions: &questions,
+        options,
+        fit,
+        horizon,
+        digits,
+    };
+
+    let mut draft = Draft::new("U-shaped risk", &patients.cohort, request);
+    fitted
+        .verdicts()
+        .into_iter()
+        .for_each(|verdict| draft.say(verdict));
+    draft.rows(&[("events", sample.outcomes().events())]);
+    draft.warnings.extend(
+        patients
+            .far_out(&bulk_rows)
+            .into_iter()
+            .chain(patients.long_tail()),
+    );
+    fitted.report(&mut draft, patients.cohort.coding.references());
+    let recording = recording::report(&mut draft, &fitted, &resolution, roles.jitter);
+    draft.plot("risk_curve.svg", || {
+        plot::risk_curve(&fitted, patients.time.name())
+    });
+    let (answers, parameters) = fit.claims();
+    Ok(draft.finish(
+        UShapeDetails::new(&fitted, recording),
+        [answers, parameters].concat(),
+    ))
+}
+
+fn horizon(patients: &UShapePatients<'_>, given: Option<f64>) -> Result<f64, TableError> {
+    let times = patients.sample.outcomes().time();
+    match (given, stats::range(times).1) {
+        (Some(horizon), longest) if horizon > longest => Err(patients.cohort.table.error(format!(
+            "--horizon {horizon} is beyond follow-up: the largest `{}` is {longest}",
+            patients.time.name()
+        ))),
+        _ => Ok(given.unwrap_or_else(|| stats::quantile(&mut times.to_vec(), 0.5))),
+    }
+}

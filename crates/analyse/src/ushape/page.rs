@@ -1,0 +1,266 @@
+//! What a fit may claim, in sentences and tables. Without support for a U it claims no minimum.
+
+use survlab_core::Estimate;
+use survlab_core::sample::UShapeSample;
+use survlab_estimate::ushape::{Comparator, Curve, Interval, Mce, MceOptions, Questions};
+use survlab_report::{Cell, Format, Table};
+
+use super::model;
+use crate::findings::Draft;
+use crate::text::{FIGURE, estimates_table};
+
+/// A fit, with all that it was asked.
+pub struct Fitted<'a> {
+    /// The patients whose biomarker is not far out.
+    pub sample: &'a UShapeSample,
+    pub questions: &'a Questions,
+    pub options: &'a MceOptions,
+    pub fit: &'a Mce,
+    pub horizon: f64,
+    /// The significant digits of an estimate.
+    pub digits: usize,
+}
+
+impl<'a> Fitted<'a> {
+    fn figure(&self) -> Format {
+        Format::Significant(self.digits)
+    }
+
+    /// The groups that have a critical point, each with its estimate.
+    pub fn critical_points(&self) -> impl Iterator<Item = (usize, &'a Estimate)> {
+        let groups = self
+            .fit
+            .estimates
+            .iter()
+            .zip(&self.fit.withheld)
+            .take(self.fit.screens.len())
+            .enumerate();
+        groups.filter_map(|(group, (point, withheld))| withheld.is_none().then_some((group, point)))
+    }
+
+    /// `sex=f`, or nothing without subgroups.
+    pub fn label(&self, group: usize) -> String {
+        let groups = self.sample.subjects().subgroups.as_ref();
+        groups.map_or(String::new(), |all| {
+            format!("{}={}", all.name, all.levels[group])
+        })
+    }
+
+    /// ` for sex=f`, or nothing without subgroups.
+    pub fn within(&self, group: usize) -> String {
+        let groups = self.sample.subjects().subgroups.as_ref();
+        groups.map_or(String::new(), |_| format!(" for {}", self.label(group)))
+    }
+
+    /// One paragraph for each group.
+    pub fn verdicts(&self) -> Vec<String> {
+        let at = &self.questions.at;
+        let patient = model::values(&[&at.left, &at.right]);
+        let patient = patient.map_or(String::new(), |values| {
+            format!("For a patient with {values}, ")
+        });
+        let risk = if patient.is_empty() { "Risk" } else { "risk" };
+        let verdict = |group: usize| {
+            let (within, point) = (self.within(group), &self.fit.estimates[group]);
+            if let Some(objection) = self.fit.screens[group].objection() {
+                return format!(
+                    "The data do not support a U shape{within}: {objection}. No critical point is reported."
+                );
+            }
+            if self.fit.withheld[group].is_some() {
+                return format!(
+                    "U shape supported{within}. {patient}{risk} has no minimum within the data; \
+                     choose another patient with --at."
+                );
+            }
+            let interval = point
+                .lower
+                .zip(point.upper)
+                .map_or(String::new(), |(lower, upper)| {
+                    format!(
+                        " (95% interval {} to {})",
+                        self.figure().show(lower),
+                        self.figure().show(upper)
+                    )
+                });
+            let (name, value) = (&at.biomarker_name, self.figure().show(point.estimate));
+            format!(
+                "U shape supported{within}. {patient}{risk} is lowest at {name} = {value}{interval}."
+            )
+        };
+        (0..at.groups()).map(verdict).collect()
+    }
+
+    /// Everything after the verdicts.
+    pub fn report(&self, draft: &mut Draft, references: Option<String>) {
+        let (answers, parameters) = self.fit.claims();
+        let at = &self.questions.at;
+        draft.table(self.arms());
+        if self.fit.screens.iter().any(|screen| screen.supported()) {
+            draft.table(self.answers(&answers));
+            for paragraph in model::paragraphs(&self.fit.index, at, self.digits) {
+                draft.say(paragraph);
+            }
+            let mut table = estimates_table(
+                self.figure(),
+                "Parameters, in the data's units",
+                "Parameter",
+                &parameters,
+            );
+            table.note(
+                "Only the order of H is identified: b1 is a ratio of slopes, not a hazard ratio.",
+            );
+            if let Some(sentence) = references {
+                table.note(sentence);
+            }
+            draft.table(table);
+            self.doubts(draft);
+        }
+        if self.critical_points().next().is_some() {
+            draft.table(self.comparison());
+        }
+    }
+
+    fn arms(&self) -> Table {
+        let mut table = Table::new(
+            "Evidence for each arm",
+            ["Arm", "Patients", "Events", "Cox z"],
+        );
+        for (group, screen) in self.fit.screens.iter().enumerate() {
+            for (side, arm) in [("left", &screen.left), ("right", &screen.right)] {
+                table.push([
+                    Cell::text(format!("{side}{}", self.within(group))),
+                    Cell::count(arm.subjects as u64),
+                    Cell::count(arm.events as u64),
+                    Cell::number(arm.z.clone().ok(), Format::Decimals(2)),
+                ]);
+            }
+        }
+        table.note(
+            "A U needs 10 events on each arm, and z below -1.96 on the left and above 1.96 on the right.",
+        );
+        table.note("The arms come from the same data, so this is a screen and not an exact test.");
+        table
+    }
+
+    fn answers(&self, answers: &[Estimate]) -> Table {
+        let (at, horizon) = (&self.questions.at, FIGURE.show(self.horizon));
+        let mut table = estimates_table(self.figure(), "Estimates", "Estimand", answers);
+        let asks_risk = self.questions.survival_time.is_some() || self.questions.region.is_some();
+        if let Some(values) = model::values(&at.parts()).filter(|_| asks_risk) {
+            table.note(format!("For a patient with {values}."));
+        }
+        if self.questions.survival_time.is_some() {
+            let (name, value) = (&at.biomarker_name, at.biomarker[0]);
+            table.note(format!(
+                "Survival is to time {horizon}, at {name} = {value}."
+            ));
+        }
+        if let Some(limit) = self.questions.region {
+            let risk = Format::Percent(1).show(limit.risk);
+            table.note(format!(
+                "In the region, the risk by time {horizon} is at most {risk}."
+            ));
+        }
+        for (group, &share) in self.fit.resampling.empty_regions.iter().enumerate() {
+            if !self.fit.screens[group].supported() {
+                continue;
+            }
+            let (within, share) = (self.within(group), Format::Percent(1).show(share));
+            table.note(format!(
+                "The region{within} was empty in {share} of the resamples."
+            ));
+        }
+        if self.options.resamples > 0 {
+            let (count, failed) = (self.options.resamples, self.fit.resampling.counts.failed);
+            let kind = match self.options.interval {
+                Interval::Percentile => "Percentile intervals",
+                Interval::Delta => "Delta intervals for critical points, percentile for the rest,",
+            };
+            table.note(format!(
+                "{kind} from {count} resamples, of which {failed} failed."
+            ));
+        }
+        table
+    }
+
+    /// The critical point by each search, and by the Cox models.
+    fn comparison(&self) -> Table {
+        let groups: Vec<usize> = self.critical_points().map(|(group, _)| group).collect();
+        let headings = groups
+            .iter()
+            .map(|&group| format!("Critical point{}", self.within(group)));
+        let mut table = Table::new(
+            "Other ways to the critical point",
+            ["Method".to_owned()].into_iter().chain(headings),
+        );
+        let mut row = |name: String, cell: &dyn Fn(usize) -> Cell| {
+            table.push(
+                [Cell::text(name)]
+                    .into_iter()
+                    .chain(groups.iter().map(|&group| cell(group))),
+            );
+        };
+        let figure = self.figure();
+        let between =
+            |(low, high)| Cell::text(format!("{} to {}", figure.show(low), figure.show(high)));
+        let c_index = Format::Decimals(5).show(self.fit.c_index);
+        if self.options.searches > 1 {
+            row(
+                format!("each of {} searches", self.options.searches),
+                &|group| between(self.fit.search_spread[group]),
+            );
+        }
+        row(
+            format!("other indices that reach C = {c_index}"),
+            &|group| between(self.fit.flat_top[group]),
+        );
+        let two_line = self.fit.two_line.critical_points(&self.questions.at);
+        row("Cox, two lines".into(), &|group| {
+            Cell::number(two_line[group], figure)
+        });
+        for (name, curve) in [
+            ("Cox, quadratic", Curve::Quadratic),
+            ("Cox, spline", Curve::Spline),
+        ] {
+            let fit = Comparator::Smooth {
+                curve,
+                interactions: true,
+            }
+            .fit(self.sample, self.questions, None);
+            row(
+                name.into(),
+                &|group| match fit.as_ref().map(|fit| &fit.estimates[group]) {
+                    Ok(point) if point.flag.is_none() => Cell::number(point.estimate, figure),
+                    Ok(_) => Cell::text("at the edge of the data"),
+                    Err(_) => Cell::text("no fit"),
+                },
+            );
+        }
+        table
+    }
+
+    fn doubts(&self, draft: &mut Draft) {
+        for (group, point) in self.critical_points() {
+            let within = self.within(group);
+            if self.fit.at_bound(group) {
+                draft.warnings.push(format!(
+                    "b1{within} is at a bound of the search: one arm is nearly flat beside the other, \
+                     and the critical point is poorly determined"
+                ));
+            }
+            let (low, high) = self.fit.search_spread[group];
+            if point.se.is_some_and(|se| high - low > se) {
+                draft.warnings.push(format!(
+                    "the searches{within} disagree by more than a standard error; try --search thorough"
+                ));
+            }
+        }
+        let (failed, count) = (self.fit.resampling.counts.failed, self.options.resamples);
+        if self.fit.resampling.counts.is_unstable() {
+            draft.warnings.push(format!(
+                "{failed} of {count} resamples had too few events to refit, and are left out of the intervals"
+            ));
+        }
+    }
+}

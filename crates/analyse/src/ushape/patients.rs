@@ -1,0 +1,292 @@
+//! From a table and the columns that the user named to a sample, and the patient in question.
+
+use survlab_core::options::Kind;
+use survlab_core::sample::{Subgroups, Subjects, UShapeSample};
+use survlab_core::stats::range;
+use survlab_core::{Covariates, suggest};
+use survlab_estimate::ushape::{FENCE, in_long_tails};
+use survlab_io::{DataTable, TableColumn, TableError};
+
+use crate::read::coding::Coded;
+use crate::read::cohort::Cohort;
+use crate::read::levels::{Levels, typed_key};
+use crate::read::{COLUMN, COVARIATES, INDICATOR, columns};
+
+survlab_core::options! {
+    /// What each column is for, and what is asked of the fit.
+    UShapeRoles {
+        /// The follow-up time.
+        time: String = String::new() => COLUMN,
+        /// 1 for an event and 0 for censoring; or name the value that means an event.
+        event: String = String::new() => INDICATOR,
+        /// The measurement whose value of lowest risk is sought.
+        biomarker: String = String::new() => COLUMN,
+        /// Covariates that move the risk, but not the critical point, separated by commas. Text is
+        /// categorical; so is factor(COL), and COL=VALUE is an indicator.
+        covariates: Vec<String> = Vec::new() => COVARIATES,
+        /// Covariates of the falling arm; they move the critical point.
+        left: Vec<String> = Vec::new() => COVARIATES,
+        /// Covariates of the rising arm; one may be on the left too.
+        right: Vec<String> = Vec::new() => COVARIATES,
+        /// Give each value of this column its own critical point and right slope.
+        subgroups: Option<String> = None => COLUMN,
+        /// The patient to report on; naming the biomarker asks for survival there. What is not
+        /// named is at its median, or its commonest category.
+        at: Vec<String> = Vec::new() => Kind::List(&Kind::Form("COL=VALUE,...")),
+        /// Risk means an event by this time; the median of the times, if unset.
+        horizon: Option<f64> = None => Kind::POSITIVE,
+        /// Find the biomarker values whose risk is at most this, a fraction such as 0.1.
+        risk_limit: Option<f64> = None => Kind::PROBABILITY,
+        /// Spread each biomarker value at random within its recording step.
+        jitter: bool = false,
+    }
+}
+
+/// A sample, with the way back to the user's rows and words.
+pub struct UShapePatients<'a> {
+    pub sample: UShapeSample,
+    pub cohort: Cohort<'a>,
+    pub time: TableColumn<'a>,
+}
+
+/// The patient in question.
+pub struct Profile {
+    /// One row for each group.
+    pub subjects: Subjects,
+    /// Whether the user gave the biomarker's value.
+    pub has_biomarker: bool,
+}
+
+impl<'a> UShapePatients<'a> {
+    pub fn read(
+        table: &'a DataTable,
+        roles: &UShapeRoles,
+        filter: Option<&str>,
+    ) -> Result<Self, TableError> {
+        let mut cohort = Cohort::new(table, filter)?;
+        let time = cohort.column("--time", &roles.time)?;
+        let event = cohort.indicator("--event", &roles.event)?;
+        let earlier_reasons = cohort.dropped.len();
+        cohort.complete(&[])?;
+        let blank = cohort.dropped.get(earlier_reasons).cloned();
+        let biomarker = cohort.column("--biomarker", &roles.biomarker)?;
+        let grouping = roles
+            .subgroups
+            .as_ref()
+            .map(|name| cohort.column("--subgroups", name))
+            .transpose()?;
+        let shared = cohort.covariates("--covariates", &roles.covariates)?;
+        let left = cohort.covariates("--left", &roles.left)?;
+        let right = cohort.covariates("--right", &roles.right)?;
+        cohort.complete(&[])?;
+
+        let rows = &cohort.kept.clone();
+        let outcomes = cohort.outcomes((time, &event), rows, blank, "--where")?;
+        let subjects = Subjects {
+            shared: cohort.code(&shared, rows)?.1,
+            left: cohort.code(&left, rows)?.1,
+            right: cohort.code(&right, rows)?.1,
+            subgroups: grouping.map(|column| subgroups(column, rows)).transpose()?,
+            ..Subjects::new(biomarker.name(), columns::finite_numbers(biomarker, rows)?)
+        };
+        cohort.warnings.extend(
+            grouping
+                .into_iter()
+                .flat_map(|column| emptied_subgroups(column, rows)),
+        );
+        let sample = UShapeSample::new(outcomes, subjects).map_err(|it| table.error(it))?;
+        Ok(Self {
+            sample,
+            cohort,
+            time,
+        })
+    }
+
+    /// A warning about the sample's rows that are not among the `bulk`, if there are any.
+    pub fn far_out(&self, bulk: &[usize]) -> Option<String> {
+        let (subjects, rows) = (&self.sample.subjects(), &self.cohort.kept);
+        let first = (0..rows.len()).find(|&row| bulk.get(row) != Some(&row))?;
+        Some(format!(
+            "`{}` is over {FENCE} interquartile ranges beyond its quartiles on {} of the rows, first \
+             at {} ({}); they count in C, but not in the Cox fits or the risk curve. If such a \
+             value is a code for unknown, write NA",
+            subjects.biomarker_name,
+            rows.len() - bulk.len(),
+            self.cohort.table.place(rows[first]),
+            subjects.biomarker[first]
+        ))
+    }
+
+    /// A warning if the biomarker has a long tail, over which a straight arm is doubtful.
+    pub fn long_tail(&self) -> Option<String> {
+        let subjects = &self.sample.subjects();
+        let count = in_long_tails(subjects);
+        (count > 0).then(|| {
+            format!(
+                "`{}` has a long tail: {count} of the rows are over {FENCE} interquartile ranges \
+                 beyond its quartiles, and are fitted like the rest. Check their units; if they are \
+                 right, its logarithm may suit two straight arms better",
+                subjects.biomarker_name
+            )
+        })
+    }
+
+    /// The indicators of each categorical covariate, set to its commonest level.
+    fn commonest_levels(&self) -> Vec<(String, f64)> {
+        let all = &self.sample.subjects();
+        let count = |name: &String| -> f64 {
+            let found = all.parts().into_iter().find_map(|part| part.column(name));
+            found.map_or(0.0, |values| values.iter().sum())
+        };
+        let mut values = Vec::new();
+        let categories = self.cohort.coding.0.iter();
+        for coded in categories.filter(|coded| matches!(coded, Coded::Category { .. })) {
+            let names = coded.names();
+            let counts: Vec<f64> = names.iter().map(count).collect();
+            let (reference, most) = (
+                all.rows() as f64 - counts.iter().sum::<f64>(),
+                range(&counts).1,
+            );
+            let chosen = counts
+                .iter()
+                .position(|&count| count == most && count > reference);
+            let named = names.into_iter().enumerate();
+            values.extend(named.map(|(level, name)| (name, f64::from(chosen == Some(level)))));
+        }
+        values
+    }
+
+    /// The patient that the `--at` lists describe. What they leave out is at its median, or at
+    /// its commonest level.
+    pub fn profile(&self, lists: &[String]) -> Result<Profile, TableError> {
+        let (table, all) = (self.cohort.table, &self.sample.subjects());
+        let known = |item: &str| {
+            let (name, value) = columns::name_and_value(table, item);
+            columns::exists(table, name) && value.is_some_and(|value| !value.contains('='))
+        };
+        let mut given = self.commonest_levels();
+        for item in columns::split_list(lists, known) {
+            let (name, value) = columns::name_and_value(table, &item);
+            let name = columns::column(table, name)?.name();
+            let values = value.ok_or_else(|| format!("write {name}=VALUE"));
+            let values = values.and_then(|value| self.values(name, value));
+            given.extend(
+                values.map_err(|problem| table.error(format!("in --at {item}: {problem}")))?,
+            );
+        }
+        let stated = |name: &str| {
+            given
+                .iter()
+                .rfind(|(known, _)| known == name)
+                .map(|it| it.1)
+        };
+        let column = |name: &str, values: &[f64]| {
+            vec![stated(name).unwrap_or_else(|| lower_median(values)); all.groups()]
+        };
+        let part = |covariates: &Covariates| {
+            let with = |part: Covariates, (name, values)| part.with(name, column(name, values));
+            covariates.iter().fold(Covariates::new(all.groups()), with)
+        };
+        let subjects = Subjects {
+            left: part(&all.left),
+            right: part(&all.right),
+            shared: part(&all.shared),
+            subgroups: (all.subgroups.clone()).map(|groups| Subgroups {
+                member: (0..all.groups()).collect(),
+                ..groups
+            }),
+            ..Subjects::new(
+                &all.biomarker_name,
+                column(&all.biomarker_name, &all.biomarker),
+            )
+        };
+        Ok(Profile {
+            subjects,
+            has_biomarker: stated(&all.biomarker_name).is_some(),
+        })
+    }
+
+    /// The numeric columns that `name=value` sets.
+    fn values(&self, name: &str, value: &str) -> Result<Vec<(String, f64)>, String> {
+        let number = |(min, max): (f64, f64)| match value.parse() {
+            Ok(number) if (min..=max).contains(&number) => Ok(vec![(name.to_owned(), number)]),
+            _ => Err(format!(
+                "give a number within the data, from {min} to {max}"
+            )),
+        };
+        if name == self.sample.subjects().biomarker_name {
+            return number(range(&self.sample.subjects().biomarker));
+        }
+        let mut values = Vec::new();
+        for coded in self
+            .cohort
+            .coding
+            .0
+            .iter()
+            .filter(|coded| coded.column() == name)
+        {
+            match coded {
+                Coded::Number { min, max, .. } => values.extend(number((*min, *max))?),
+                Coded::Category {
+                    levels, indicators, ..
+                } => {
+                    let chosen = levels
+                        .iter()
+                        .find(|level| typed_key(level) == typed_key(value));
+                    let hint = || suggest(value, levels.iter().map(String::as_str));
+                    let chosen =
+                        chosen.ok_or_else(|| format!("no row has that value; {}", hint()))?;
+                    let indicator = |level| (format!("{name}={level}"), f64::from(level == chosen));
+                    values.extend(indicators.iter().map(indicator));
+                }
+            }
+        }
+        match values.is_empty() {
+            true => Err(format!("`{name}` is neither the biomarker nor a covariate")),
+            false => Ok(values),
+        }
+    }
+}
+
+/// A median that some patient has, so that a covariate coded 0 or 1 stays so.
+fn lower_median(values: &[f64]) -> f64 {
+    *values
+        .to_vec()
+        .select_nth_unstable_by((values.len() - 1) / 2, f64::total_cmp)
+        .1
+}
+
+fn subgroups(column: TableColumn<'_>, rows: &[usize]) -> Result<Subgroups, TableError> {
+    let Levels { levels, codes } = Levels::of(column, rows)?;
+    if let [only] = &levels[..] {
+        return Err(column.table().error(format!(
+            "every row in use has `{}` in column `{}`, so any other subgroup is empty; \
+             check --where and the missing values, or leave out --subgroups",
+            only.label,
+            column.name()
+        )));
+    }
+    Ok(Subgroups {
+        name: column.name().to_owned(),
+        levels: levels.into_iter().map(|level| level.label).collect(),
+        member: codes,
+    })
+}
+
+/// A warning for each subgroup that the table has, and the rows in use do not.
+fn emptied_subgroups(column: TableColumn<'_>, kept: &[usize]) -> Vec<String> {
+    let present: Vec<usize> = (0..column.table().rows())
+        .filter(|&row| !column.is_missing(row))
+        .collect();
+    let levels = |rows| Levels::of(column, rows).map_or(Vec::new(), |found| found.levels);
+    let used = levels(kept);
+    let mut lost = levels(&present);
+    lost.retain(|level| used.iter().all(|kept| kept.key != level.key));
+    let warning = |label| {
+        format!(
+            "subgroup `{label}` of `{}` is empty: all its rows were dropped",
+            column.name()
+        )
+    };
+    lost.into_iter().map(|level| warning(level.label)).collect()
+}

@@ -1,0 +1,71 @@
+//! `survlab predict`: a saved rule on new patients.
+
+use std::path::PathBuf;
+
+use survlab_analyse::DataTable;
+use survlab_analyse::itr::{RULE_FILE, SavedRule};
+
+use super::folder::check_target;
+use crate::error::Error;
+use crate::output::{message, print, warn, write_file};
+
+/// No rule comes near this size.
+const MOST_BYTES: u64 = 1 << 24;
+
+#[derive(Debug, clap::Args)]
+pub struct Predict {
+    /// The rule.json that `fit itr --out` wrote, or its folder
+    rule: PathBuf,
+    /// A table with the rule's covariates, in the same units
+    data: PathBuf,
+    /// The patients' ids [default: the fit's column, if this table has it]
+    #[arg(long, value_name = "COL")]
+    id: Option<String>,
+    /// Advise only the rows on which a formula is true
+    #[arg(long = "where", value_name = "FORMULA", allow_hyphen_values = true)]
+    filter: Option<String>,
+    /// Write the CSV to this file, not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Let --out replace a file
+    #[arg(long, requires = "out")]
+    replace: bool,
+}
+
+impl Predict {
+    pub fn execute(mut self) -> Result<(), Error> {
+        if self.rule.is_dir() {
+            self.rule.push(RULE_FILE);
+        }
+        let name = self.rule.display();
+        let bytes = survlab_io::read_at_most(&self.rule, MOST_BYTES)
+            .map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
+        let rule = SavedRule::parse(&String::from_utf8_lossy(&bytes))
+            .map_err(|problem| Error::Input(format!("{name}: {problem}")))?;
+        let advice = rule.predict(
+            &DataTable::read(&self.data)?,
+            self.id.as_deref(),
+            self.filter.as_deref(),
+        )?;
+        let csv = survlab_io::to_csv(&advice.rows);
+        match &self.out {
+            None => print(&csv)?,
+            Some(path) if path.is_dir() => {
+                return Err(Error::Input(format!(
+                    "--out takes a file, and {} is a folder",
+                    path.display()
+                )));
+            }
+            Some(path) => {
+                check_target(path, &csv, &[&self.data, &self.rule], self.replace)?;
+                write_file(path, &csv)?;
+            }
+        }
+        warn(&advice.warnings);
+        message(&format!(
+            "The rule recommends {} = {} for {} of {} patients.",
+            rule.treatment, rule.arms[1], advice.treated, advice.advised
+        ));
+        Ok(())
+    }
+}

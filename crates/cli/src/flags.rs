@@ -1,0 +1,108 @@
+//! Flags made from declared keys, so that the command line has no defaults or checks of its own.
+
+use std::marker::PhantomData;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use survlab_core::options::{Given, Key, Kind, Presence, Value};
+
+/// Keys that a command takes as flags.
+pub trait Declared {
+    /// Each heading of the help, with its keys.
+    fn headings() -> Vec<(&'static str, Vec<Key>)>;
+}
+
+/// The values of `D`'s flags.
+pub struct Flags<D>(pub Given, PhantomData<D>);
+
+/// A key's flag. One that is true by default is turned off, as in `--no-cure`.
+fn long(key: &Key) -> String {
+    let negation = if key.is_default(&Value::Flag(true)) {
+        "no-"
+    } else {
+        ""
+    };
+    format!("{negation}{}", key.name.replace('_', "-"))
+}
+
+fn argument(key: &Key) -> Arg {
+    let argument = Arg::new(key.name)
+        .long(long(key))
+        .required(key.presence == Presence::Required);
+    let (argument, kind) = match key.kind {
+        Kind::Flag if long(key).starts_with("no-") => {
+            return argument
+                .action(ArgAction::SetFalse)
+                .help(format!("Turn this off: {}", key.help));
+        }
+        Kind::Flag => return argument.action(ArgAction::SetTrue).help(key.help),
+        Kind::List(item @ Kind::Number(..)) => (
+            argument.action(ArgAction::Append).value_delimiter(','),
+            *item,
+        ),
+        Kind::List(item) => (argument.action(ArgAction::Append), *item),
+        kind => (argument, kind),
+    };
+    let argument = match key.presence {
+        Presence::Default(default) => argument.help(format!(
+            "{} [default: {}]",
+            key.help,
+            default.trim_matches('"')
+        )),
+        _ => argument.help(key.help),
+    };
+    match kind {
+        Kind::Choice(words) => argument
+            .value_name("NAME")
+            .value_parser(PossibleValuesParser::new(words))
+            .ignore_case(true),
+        Kind::Form(form) => argument
+            .value_name(form)
+            .allow_hyphen_values(["FORMULA", "VALUE|COL"].contains(&form)),
+        Kind::Text => argument.value_name("A,B"),
+        _ => argument.value_name("N").allow_hyphen_values(true),
+    }
+}
+
+impl<D: Declared> Args for Flags<D> {
+    fn augment_args(command: Command) -> Command {
+        D::headings()
+            .into_iter()
+            .fold(command, |command, (heading, keys)| {
+                command.args(keys.iter().map(|key| argument(key).help_heading(heading)))
+            })
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<D: Declared> FromArgMatches for Flags<D> {
+    /// A value that its key refuses stays text, for the options' own error.
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let value = |key: Key| {
+            let typed = || {
+                Some(
+                    matches
+                        .get_many::<String>(key.name)?
+                        .cloned()
+                        .map(Value::Text),
+                )
+            };
+            let value = match key.kind {
+                Kind::Flag => Value::Flag(matches.get_flag(key.name)),
+                Kind::List(_) => Value::List(typed()?.collect()),
+                _ => typed()?.next()?,
+            };
+            Some((key.name.to_owned(), key.kind.admit(&value).unwrap_or(value)))
+        };
+        let keys = D::headings().into_iter().flat_map(|(_, keys)| keys);
+        Ok(Self(keys.filter_map(value).collect(), PhantomData))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}

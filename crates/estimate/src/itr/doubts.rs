@@ -1,0 +1,161 @@
+//! Where an analysis leans on its models more than on observation, or its assumptions fail.
+
+use survlab_core::sample::Outcomes;
+use survlab_core::{Covariates, Failure, normal, tails};
+
+use super::chain::{Chain, LEAST_PROPENSITY};
+use super::labelling::Population;
+use super::options::{CensoringModel, Propensity};
+use crate::missingness::Hotelling;
+use crate::resample::Resampled;
+use crate::survival::{Cox, CoxOptions};
+
+/// Fewer events than this for each coefficient of the rule are few.
+const FEWEST_EVENTS: usize = 10;
+/// An assumption is questioned below this p-value, which a true one rarely reaches.
+const STRONG_EVIDENCE: f64 = 0.001;
+
+/// What a reader of an analysis should know. Each variant's message says what it means.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Doubt {
+    #[error(
+        "the published protocol stops before it converges, and its rule depends on the units of time and of the covariates; it is for regenerating published tables, not for advising patients"
+    )]
+    Protocol,
+    /// `treated_share` is given where that is the evidence, and not the covariates.
+    #[error("the labelled rows contradict a propensity of {stated}: {} (p < {STRONG_EVIDENCE}). The rule may only echo who was treated",
+        treated_share.map_or("the covariates differ between the arms".into(), |it| format!("{:.0}% were treated", 100.0 * it)))]
+    ContradictedPropensity {
+        stated: f64,
+        treated_share: Option<f64>,
+    },
+    #[error(
+        "the propensity is within {LEAST_PROPENSITY} of 0 or 1 for {rows} of the labelled rows: for such patients the rule and its value rest on the models, not on a comparison"
+    )]
+    ExtremePropensity { rows: usize },
+    #[error("censoring depends on {} (p < {STRONG_EVIDENCE}), but one curve models it for everyone, so the results rest on the outcome model", predictors.join(", "))]
+    DependentCensoring { predictors: Vec<String> },
+    #[error(
+        "{events} events before the horizon are few for {coefficients} coefficients; intervals and tests are rough"
+    )]
+    FewEvents { events: usize, coefficients: usize },
+    #[error("no one in the {} arm is under follow-up at the horizon; consider an earlier one", if *treated { "treated" } else { "control" })]
+    ArmEnds { treated: bool },
+    #[error("the outcome model leaves out {}: a group has no events, or no patients in one arm", terms.join(", "))]
+    DroppedTerms { terms: Vec<String> },
+    #[error("the coefficient of `{term}` {reason}")]
+    Unsound { term: String, reason: &'static str },
+    #[error("a global search has no intervals: the bootstrap is not valid for it")]
+    NoIntervals,
+    #[error(
+        "with an estimated propensity and no resamples, the coefficients' intervals may be too narrow"
+    )]
+    FixedPropensity,
+    #[error("{} of {} resamples had no fit; merge rare categories", .0.failed, .0.asked)]
+    Unstable(Resampled),
+    #[error(
+        "some kinds of patient are always or never labelled: for those never labelled, the value rests on the outcome model alone"
+    )]
+    SeparatedLabels,
+    #[error(
+        "the labelling weights are so uneven that {labelled} labelled rows count as {effective:.0} in the value"
+    )]
+    UnevenLabels { labelled: usize, effective: f64 },
+    #[error("the rule has no value, since {0}")]
+    NoValue(Failure),
+}
+
+/// Doubts about the propensity, follow-up and the working models.
+pub(super) fn of_chain(chain: &Chain) -> Vec<Doubt> {
+    let mut doubts = Vec::from_iter(contradicted_propensity(chain));
+    doubts.extend(dependent_censoring(chain));
+    let (outcomes, horizon) = (chain.sample.outcomes(), chain.horizon.time());
+    let counts = |&row: &usize| outcomes.event()[row] && outcomes.time()[row] < horizon;
+    let (events, coefficients) = (
+        (0..outcomes.rows()).filter(counts).count(),
+        chain.design.width(),
+    );
+    if events < FEWEST_EVENTS * coefficients {
+        doubts.push(Doubt::FewEvents {
+            events,
+            coefficients,
+        });
+    }
+    let extreme = |e: &&f64| e.min(1.0 - **e) < LEAST_PROPENSITY;
+    if let rows @ 1.. = chain.propensity.iter().filter(extreme).count() {
+        doubts.push(Doubt::ExtremePropensity { rows });
+    }
+    for treated in [false, true] {
+        let mut rows = outcomes.time().iter().zip(chain.treatment());
+        if !rows.any(|(&time, &received)| received == treated && time >= horizon) {
+            doubts.push(Doubt::ArmEnds { treated });
+        }
+    }
+    let dropped = chain
+        .augmented()
+        .map(|it| it.outcome.predictor.dropped.clone());
+    if let Some(terms) = dropped.ok().filter(|terms| !terms.is_empty()) {
+        doubts.push(Doubt::DroppedTerms { terms });
+    }
+    doubts
+}
+
+fn contradicted_propensity(chain: &Chain) -> Option<Doubt> {
+    let Propensity::Known(stated) = chain.options.propensity else {
+        return None;
+    };
+    let rows = chain.sample.labelled();
+    let (treated, controls): (Vec<usize>, Vec<usize>) =
+        (0..rows).partition(|&row| chain.treatment()[row]);
+    let by_arm = chain.covariates.select(&[&treated[..], &controls].concat());
+    let differ =
+        Hotelling::test(&by_arm, treated.len()).is_ok_and(|it| it.p_value < STRONG_EVIDENCE);
+    let share = treated.len() as f64 / rows as f64;
+    let z = (share - stated) / (stated * (1.0 - stated) / rows as f64).sqrt();
+    let treated_share = (!differ).then_some(share);
+    (differ || normal::two_sided_p(z) < STRONG_EVIDENCE).then_some(Doubt::ContradictedPropensity {
+        stated,
+        treated_share,
+    })
+}
+
+/// Whether the arm or a covariate predicts censoring before the horizon, by the likelihood
+/// ratio of a Cox model in it alone.
+fn dependent_censoring(chain: &Chain) -> Option<Doubt> {
+    if chain.options.censoring_model != CensoringModel::KaplanMeier {
+        return None;
+    }
+    let outcomes = chain.sample.outcomes();
+    let rows = outcomes.time().iter().zip(outcomes.event());
+    let censored = rows.map(|(&time, event)| !event && time < chain.horizon.time());
+    let censorings = Outcomes::new(outcomes.time().to_vec(), censored.collect()).ok()?;
+    let predicts = |values: Vec<f64>| {
+        let alone = Covariates::new(values.len()).with("", values);
+        Cox::fit(&censorings, &alone, CoxOptions::default()).is_ok_and(|fit| {
+            tails::chi_squared(2.0 * (fit.log_likelihood - fit.null_log_likelihood), 1)
+                < STRONG_EVIDENCE
+        })
+    };
+    let covariates = chain
+        .covariates
+        .iter()
+        .filter(|(_, values)| predicts(values.to_vec()));
+    let mut predictors: Vec<String> = covariates.map(|(name, _)| format!("`{name}`")).collect();
+    if predicts(chain.treatment().iter().map(|&a| f64::from(a)).collect()) {
+        predictors.push("the arm".into());
+    }
+    (!predictors.is_empty()).then_some(Doubt::DependentCensoring { predictors })
+}
+
+/// Doubts about the labelling weights.
+pub(super) fn of_population(population: &Population) -> Option<Doubt> {
+    let (effective, labelled) = (population.effective_rows(), population.weights.len());
+    match population.separated {
+        true => Some(Doubt::SeparatedLabels),
+        false => (effective < labelled as f64 / 4.0).then_some(Doubt::UnevenLabels {
+            labelled,
+            effective,
+        }),
+    }
+}

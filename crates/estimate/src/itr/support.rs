@@ -1,0 +1,146 @@
+//! Whether the labelled rows can support a rule: their arms, events, follow-up and overlap.
+
+use survlab_core::options::OptionError;
+use survlab_core::sample::ItrSample;
+use survlab_core::{Failure, stats};
+
+/// Why there is no rule. A `row` is a position in the sample.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum ItrError {
+    /// An option cannot be used.
+    #[error(transparent)]
+    Option(#[from] OptionError),
+    /// The longest time, that of `row`, is before the horizon.
+    #[error("no one is under follow-up at the horizon; choose an earlier one")]
+    LateHorizon { horizon: f64, row: usize },
+    /// The first event, that of `row`, is not before the horizon.
+    #[error("no event occurs before the horizon; choose a later one")]
+    EarlyHorizon { horizon: f64, row: usize },
+    /// The propensity model tells the arms apart without an error, perhaps by one `covariate`.
+    #[error("the covariates determine the treatment, so no patient has a match in the other arm")]
+    NoOverlap { covariate: Option<String> },
+    /// A model or a search has no fit.
+    #[error(transparent)]
+    Fit(#[from] Failure),
+}
+
+impl From<ItrError> for Failure {
+    fn from(error: ItrError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// τ, and how it was chosen. The outcome is min(T, τ).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Horizon {
+    /// By the options.
+    Given(f64),
+    /// The 90th percentile of the labelled times, censored or not.
+    Percentile(f64),
+    /// Earlier than that, where this arm's follow-up ends: from there on its survival would
+    /// come from the outcome model alone.
+    EndOfArm(f64, bool),
+}
+
+impl Horizon {
+    /// τ.
+    pub fn time(self) -> f64 {
+        let (Self::Given(time) | Self::Percentile(time) | Self::EndOfArm(time, _)) = self;
+        time
+    }
+
+    /// Refuses a horizon that no one reaches, or that everyone reaches without an event.
+    pub(super) fn choose(sample: &ItrSample, given: Option<f64>) -> Result<Self, ItrError> {
+        check_arms(sample)?;
+        let (time, event) = (sample.outcomes().time(), sample.outcomes().event());
+        // At a tie the event comes first.
+        let order =
+            |&a: &usize, &b: &usize| time[a].total_cmp(&time[b]).then(event[b].cmp(&event[a]));
+        let rows = 0..time.len();
+        let last = |arm| {
+            rows.clone()
+                .filter(|&row| sample.treatment()[row] == arm)
+                .max_by(order)
+        };
+        let lasts = [false, true].map(last).into_iter().flatten();
+        let chosen = given.map(Self::Given).unwrap_or_else(|| {
+            let usual = stats::quantile(&mut time.to_vec(), 0.9);
+            // An arm that ends in an event has a whole curve.
+            let short = lasts.clone().find(|&row| !event[row] && time[row] < usual);
+            short.map_or(Self::Percentile(usual), |row| {
+                Self::EndOfArm(time[row], sample.treatment()[row])
+            })
+        });
+        let horizon = chosen.time();
+        match (
+            lasts.max_by(order),
+            rows.filter(|&row| event[row]).min_by(order),
+        ) {
+            (Some(row), _) if time[row] < horizon => Err(ItrError::LateHorizon { horizon, row }),
+            (_, Some(row)) if time[row] >= horizon => Err(ItrError::EarlyHorizon { horizon, row }),
+            _ => Ok(chosen),
+        }
+    }
+}
+
+/// What every rule needs: an event, and outcomes from both arms.
+pub(super) fn check_arms(sample: &ItrSample) -> Result<(), Failure> {
+    let arms = &sample.treatment()[..sample.labelled()];
+    if sample.outcomes().events() == 0 {
+        Err(Failure::new("there are no events"))
+    } else if !arms.contains(&!arms[0]) {
+        Err(Failure::new("the labelled rows must include both arms"))
+    } else {
+        Ok(())
+    }
+}
+
+/// What a rule needs that rests on the events alone, as a value search or one model does.
+pub(super) fn check_events(sample: &ItrSample) -> Result<(), Failure> {
+    let (outcomes, events) = (sample.outcomes(), sample.outcomes().events());
+    let has_event = |arm| {
+        sample
+            .treatment()
+            .iter()
+            .zip(outcomes.event())
+            .any(|row| row == (&arm, &true))
+    };
+    Err(Failure::new(if !(has_event(true) && has_event(false)) {
+        "one treatment arm has no events"
+    } else if events < 10 {
+        "there are fewer than 10 events"
+    } else if events <= sample.covariates().columns().len() + 1 {
+        "the rule has as many coefficients as there are events, or more"
+    } else if events < 100 && outcomes.censored_share() > 0.9 {
+        "over 90% of the labelled rows are censored, leaving fewer than 100 events"
+    } else {
+        return Ok(());
+    }))
+}
+
+/// Refuses arms that the estimated `propensity` of the labelled rows tells apart without an error.
+pub(super) fn check_overlap(sample: &ItrSample, propensity: &[f64]) -> Result<(), ItrError> {
+    let arms = &sample.treatment()[..propensity.len()];
+    if propensity
+        .iter()
+        .zip(arms)
+        .any(|(&e, &treated)| (e > 0.5) != treated)
+    {
+        return Ok(());
+    }
+    let separates = |values: &[f64]| {
+        let [control, treated] = [false, true].map(|arm| {
+            let own = values.iter().zip(arms).filter(|row| *row.1 == arm);
+            stats::range(&Vec::from_iter(own.map(|row| *row.0)))
+        });
+        control.1 < treated.0 || treated.1 < control.0
+    };
+    let alone = sample
+        .covariates()
+        .iter()
+        .find(|(_, values)| separates(values));
+    Err(ItrError::NoOverlap {
+        covariate: alone.map(|(name, _)| name.to_owned()),
+    })
+}

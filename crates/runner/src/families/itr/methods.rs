@@ -1,0 +1,218 @@
+//! The catalogue of methods for treatment rules: each learner, and the value of a rule.
+
+use survlab_core::keys;
+use survlab_core::options::{Given, Key, Kind, OptionType, Options, Value};
+use survlab_core::{Covariates, Failure, Fit, Frame};
+use survlab_estimate::itr::{self, ItrOptions, LearnerEntry, Propensity, RuleFit};
+
+use super::design::Itr;
+use crate::config::ConfigError;
+use crate::family::{Built, Fitter, Method, MethodEntry, Setup};
+
+const RULE: Key = keys![
+    /// Treat where this formula in the covariates is positive or true.
+    Key::new("rule", Kind::Formula),
+][0];
+
+/// The numerics version of the estimator of a value.
+const VALUE_VERSION: u32 = 2;
+
+pub(crate) fn methods() -> Vec<Method<Itr>> {
+    let method = |entry, build| Method { entry, build };
+    let mut methods: Vec<_> = itr::learners()
+        .iter()
+        .map(|it| method(entry(it), rule as _))
+        .collect();
+    let about = "The value of a rule fixed in advance, beside treat-all and treat-none.";
+    let keys = [vec![RULE], shared_keys(&["horizon", "folds", "resamples"])].concat();
+    methods.push(method(
+        MethodEntry::new("fixed-rule", VALUE_VERSION, about, &keys),
+        fixed_rule,
+    ));
+
+    let about = "A fitted rule with its cross-fitted value, as `survlab fit itr` gives them.";
+    let learner = Key {
+        name: "learner",
+        ..itr::method_key()
+    };
+    let keys = [
+        vec![learner],
+        shared_keys(&["horizon"]),
+        itr::learner_keys(),
+    ]
+    .concat();
+    // Its bits are those of any learner too.
+    let version = VALUE_VERSION + itr::learners().iter().map(|it| it.version).sum::<u32>();
+    methods.push(method(
+        MethodEntry::new("fitted-rule", version, about, &keys),
+        fitted_rule,
+    ));
+    methods
+}
+
+fn entry(learner: &LearnerEntry) -> MethodEntry {
+    let unused: &[&str] = if learner.imputes {
+        &["folds"]
+    } else {
+        &["folds", "labelling"]
+    };
+    let keys = [learner.keys.clone(), shared_keys(unused)].concat();
+    MethodEntry {
+        ignores: if learner.uses_unlabelled {
+            &[]
+        } else {
+            &["unlabelled"]
+        },
+        ..MethodEntry::new(learner.name, learner.version, learner.about, &keys)
+    }
+}
+
+/// The options of every learner, but for `unused`. A design stands in for an unset propensity.
+fn shared_keys(unused: &[&str]) -> Vec<Key> {
+    let keys = ItrOptions::keys()
+        .iter()
+        .filter(|key| key.name != "method" && !unused.contains(&key.name));
+    keys.map(|key| {
+        if key.name == "propensity" {
+            key.optional()
+        } else {
+            *key
+        }
+    })
+    .collect()
+}
+
+/// The options `given`, and for the rest what an analyst would know of the design.
+fn options(
+    setup: &Setup<'_, Itr>,
+    mut given: Given,
+    is_published: bool,
+) -> Result<ItrOptions, ConfigError> {
+    let design = setup.design();
+    // With no columns to draw on, only a constant has a value.
+    let constant = design.term("propensity").evaluate(&Frame::new(1)).ok();
+    let (propensity, horizon) = match is_published {
+        true => (Some(0.5), None),
+        false => (constant.map(|it| it[0]), design.optional::<f64>("horizon")),
+    };
+    for (key, known) in [
+        ("propensity", propensity.map(Propensity::Known).to_value()),
+        ("horizon", horizon.to_value()),
+    ] {
+        if let Some(value) = known {
+            given.entry(key.to_owned()).or_insert(value);
+        }
+    }
+    if given.get("start").and_then(Value::text) == Some("truth") {
+        let message =
+            "a start at the truth needs a contrast that is linear in the covariates and not 0";
+        let truth = setup
+            .truth()
+            .design
+            .true_rule()
+            .and_then(|rule| rule.to_vec().to_value());
+        given.insert(
+            "start_at".into(),
+            truth.ok_or_else(|| setup.options.error("start", message))?,
+        );
+    }
+    let options = ItrOptions::with_method(&given).map_err(setup.options.refuse())?;
+    options.entry().map_err(setup.options.refuse())?;
+    Ok(options)
+}
+
+fn rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
+    let learner = itr::learners()
+        .iter()
+        .find(|it| it.name == setup.name)
+        .expect("it is listed");
+    let options = ItrOptions {
+        folds: 0,
+        ..options(setup, setup.given(), learner.is_published)?
+    };
+    if learner.with_tests {
+        return Ok(analyser(options));
+    }
+    Ok(Box::new(move |sample, targets, key| {
+        Ok(scored(itr::fit_rule(sample, &options, key)?, targets))
+    }))
+}
+
+fn fitted_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
+    let mut given = setup.given();
+    given.remove("learner");
+    given.insert("method".into(), Value::Text(setup.options.value("learner")));
+    if setup.options.get("learner").is_some_and(|it| it.on_axis) {
+        // Learners that share a table each take the options that they have.
+        let learner = itr::learners()
+            .iter()
+            .filter(|it| it.name == setup.options.text("learner"));
+        let keys = learner.flat_map(|it| &it.keys).chain(ItrOptions::keys());
+        given.retain(|name, _| keys.clone().any(|key| key.name == name));
+    }
+    Ok(analyser(valued(setup, given)?))
+}
+
+fn analyser(options: ItrOptions) -> Fitter<Itr> {
+    Box::new(move |sample, targets, key| {
+        let analysis = itr::analyse(sample, &options, key)?;
+        let mut fit = scored(analysis.fit, targets);
+        fit.estimates
+            .extend([analysis.no_effect, analysis.no_heterogeneity]);
+        fit.estimates.extend(
+            analysis
+                .values
+                .into_iter()
+                .flat_map(itr::Values::into_array),
+        );
+        Ok(fit)
+    })
+}
+
+/// The rule at unit length with its predictions. Its doubts are kept as a note.
+fn scored(fit: RuleFit, targets: &Covariates) -> Fit {
+    let doubts = fit
+        .doubts
+        .iter()
+        .filter(|&doubt| *doubt != itr::Doubt::Protocol);
+    Fit {
+        note: doubts
+            .map(ToString::to_string)
+            .reduce(|all, next| all + ". " + &next),
+        predictions: Some(fit.rule.index(targets)),
+        estimates: fit.direction,
+        flag: fit.flag,
+    }
+}
+
+fn fixed_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
+    let mut given = setup.given();
+    given.retain(|name, _| name != RULE.name && name != "method");
+    let (options, rule) = (valued(setup, given)?, setup.options.term(RULE.name));
+    let mut no_rows = Frame::new(0);
+    for covariate in setup.design().table("covariates") {
+        no_rows.set(covariate.leaf(), Vec::new());
+    }
+    rule.evaluate(&no_rows).map_err(setup.options.locate())?;
+    Ok(Box::new(move |sample, targets, _| {
+        let on = |rows: &Covariates| {
+            rule.evaluate(&rows.to_frame())
+                .map_err(|error| Failure(error.to_string()))
+        };
+        let decisions: Vec<bool> = on(sample.covariates())?.iter().map(|&z| z > 0.0).collect();
+        let values = itr::value_of(sample, &decisions, &options)?.into_array();
+        Ok(Fit {
+            predictions: Some(on(targets)?),
+            ..Vec::from(values).into()
+        })
+    }))
+}
+
+/// A value has a truth only at a horizon that does not change with the sample.
+fn valued(setup: &Setup<'_, Itr>, given: Given) -> Result<ItrOptions, ConfigError> {
+    if !setup.design().has("horizon") {
+        let message = "a value needs a fixed horizon; set `horizon` under [design]";
+        return Err(setup.options.error("horizon", message));
+    }
+    options(setup, given, false)
+}

@@ -1,0 +1,184 @@
+//! Reads `[methods]`: which methods run, under which labels, with which options.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use survlab_core::suggest;
+use toml::Spanned;
+
+use super::Overrides;
+use crate::catalogue::FamilyEntry;
+use crate::config::grid::combinations;
+use crate::config::read::{Axis, Node, Reader, Section, complete, literal};
+use crate::config::{ConfigError, Settings};
+use crate::family::{MethodEntry, RESAMPLES};
+
+/// The most methods in one study, after lists of options are expanded.
+const MOST_METHODS: usize = 100;
+
+/// A method of the catalogue with its options, under a label.
+#[derive(Clone, Debug)]
+pub(crate) struct MethodChoice {
+    pub label: String,
+    pub entry: &'static MethodEntry,
+    pub options: Settings,
+    pub reference: Option<Spanned<String>>,
+    /// The table's name, which is the label unless a list of options made several of it.
+    heading: String,
+}
+
+pub(crate) fn methods(
+    reader: Reader<'_>,
+    node: Option<&Node<'_>>,
+    family: &'static FamilyEntry,
+    overrides: &Overrides,
+) -> Result<Vec<MethodChoice>, ConfigError> {
+    let mut choices = Vec::new();
+    let listed = node.map(|node| Section::of("methods", node)).transpose()?;
+    for (heading, span, node) in listed.iter().flat_map(|table| &table.entries) {
+        let mut table = Section::of(&format!("methods.{heading}"), node)?;
+        let named = table.take_text("method")?;
+        let name = named.unwrap_or(Spanned::new(span.clone(), heading));
+        let entry = family.method(name.get_ref()).ok_or_else(|| {
+            let hint = suggest(name.get_ref(), family.method_names());
+            let (name, place) = (name.get_ref(), name.span());
+            let message = format!(
+                "the family `{}` has no method `{name}`; {hint}\n\
+                 To give a method a label of your own, name it inside: `method = \"...\"`.",
+                family.name
+            );
+            ConfigError::new(message, place)
+        })?;
+        let reference = table.take_text("reference")?;
+        let reference = reference.map(|it| Spanned::new(it.span(), it.into_inner().to_owned()));
+        let axes = reader.axes(&table, &entry.options)?;
+        let room = MOST_METHODS - choices.len();
+        for mut choice in expand(heading, entry, axes, overrides, room, &table.span)? {
+            choice.reference.clone_from(&reference);
+            choices.push(choice);
+        }
+    }
+    check_labels(&choices)?;
+    if choices.is_empty() && overrides.methods.is_empty() {
+        let first = family.method_names().next().unwrap_or("NAME");
+        let message = format!("the study has no methods; add one, as in `[methods.{first}]`");
+        return Err(ConfigError::new(message, node.map_or(0..0, Node::span)));
+    }
+    Ok(choices)
+}
+
+fn expand(
+    heading: &str,
+    entry: &'static MethodEntry,
+    mut axes: Vec<Axis>,
+    overrides: &Overrides,
+    room: usize,
+    span: &Range<usize>,
+) -> Result<Vec<MethodChoice>, ConfigError> {
+    let resampling = entry.options.iter().find(|key| key.name == RESAMPLES);
+    if let Some((key, count)) = resampling.zip(overrides.resamples) {
+        axes.retain(|axis| axis.key != key.name);
+        axes.push(Axis {
+            key: key.name.to_owned(),
+            values: vec![vec![Arc::new(literal(key, &count.to_string(), span)?)]],
+            span: span.clone(),
+        });
+    }
+    let limit = format!("a study may have at most {MOST_METHODS} methods");
+    let choice = |entries| {
+        let options = complete(entries, &entry.options, span.clone())?;
+        let varied = options.iter().filter(|setting| setting.on_axis);
+        let varied: Vec<_> = varied
+            .map(|it| format!("{}={}", it.leaf(), it.level))
+            .collect();
+        Ok(MethodChoice {
+            label: match varied.is_empty() {
+                true => heading.to_owned(),
+                false => format!("{heading}[{}]", varied.join(" ")),
+            },
+            entry,
+            options,
+            reference: None,
+            heading: heading.to_owned(),
+        })
+    };
+    let all = combinations(&axes, room, &limit, span)?;
+    all.into_iter().map(choice).collect()
+}
+
+fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
+    let labels = || choices.iter().map(|choice| choice.label.as_str());
+    for (index, choice) in choices.iter().enumerate() {
+        if labels()
+            .take(index)
+            .any(|label| label.eq_ignore_ascii_case(&choice.label))
+        {
+            let message = format!("two methods have the label `{}`", choice.label);
+            return Err(ConfigError::new(message, choice.options.span.clone()));
+        }
+        let Some(reference) = &choice.reference else {
+            continue;
+        };
+        let name = reference.get_ref();
+        if !labels().any(|label| label == name) {
+            let message = format!(
+                "no method has the label `{name}`; {}",
+                suggest(name, labels())
+            );
+            return Err(ConfigError::new(message, reference.span()));
+        }
+    }
+    Ok(())
+}
+
+impl MethodChoice {
+    /// Lowers its resamples to `most`, and gives about how many times as long it took before.
+    pub fn shorten(&mut self, most: usize) -> f64 {
+        let key = self.entry.options.iter().find(|key| key.name == RESAMPLES);
+        let Some(key) = key.filter(|key| self.options.has(key.name)) else {
+            return 1.0;
+        };
+        let resamples: usize = self.options.value(key.name);
+        let fewer = literal(key, &most.to_string(), &self.options.span);
+        let Some(fewer) = fewer.ok().filter(|_| resamples > most) else {
+            return 1.0;
+        };
+        self.options
+            .entries
+            .retain(|setting| setting.key != key.name);
+        self.options.entries.push(Arc::new(fewer));
+        (resamples + 1) as f64 / (most + 1) as f64
+    }
+}
+
+/// Keeps the methods that `--methods` names, and adds those that only the catalogue has.
+pub(crate) fn select(
+    mut choices: Vec<MethodChoice>,
+    family: &'static FamilyEntry,
+    overrides: &Overrides,
+) -> Result<Vec<MethodChoice>, String> {
+    let is = |choice: &MethodChoice, name: &String| {
+        [&choice.label, &choice.heading]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(name))
+    };
+    for name in &overrides.methods {
+        if choices.iter().any(|choice| is(choice, name)) {
+            continue;
+        }
+        let Some(entry) = family.method(name) else {
+            let labels = choices.iter().map(|choice| choice.label.as_str());
+            let others = family
+                .method_names()
+                .filter(|it| labels.clone().all(|own| own != *it));
+            let hint = suggest(name, labels.clone().chain(others));
+            return Err(format!("--methods: unknown method `{name}`; {hint}"));
+        };
+        let added = expand(name, entry, Vec::new(), overrides, 1, &(0..0));
+        choices.extend(added.map_err(|error| format!("--methods {name}: {}", error.message))?);
+    }
+    if !overrides.methods.is_empty() {
+        choices.retain(|choice| overrides.methods.iter().any(|name| is(choice, name)));
+    }
+    Ok(choices)
+}
