@@ -4,6 +4,7 @@ mod covariates;
 mod fit;
 pub mod formula;
 mod frame;
+mod lists;
 pub mod normal;
 pub mod options;
 pub mod sample;
@@ -17,6 +18,7 @@ pub mod tails;
 pub use covariates::Covariates;
 pub use fit::{Estimate, Failure, Fit, or_null};
 pub use frame::{Column, Frame};
+pub use lists::{distinct, joined};
 pub use options::Choice;
 pub use spreadsheet::spreadsheet_text;
 pub use stream::{

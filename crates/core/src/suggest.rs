@@ -23,15 +23,10 @@ pub fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> S
     if known.is_empty() {
         return "none is defined here".into();
     }
-    let listed: Vec<String> = known
-        .iter()
-        .take(MOST_LISTED)
-        .map(|name| format!("`{name}`"))
-        .collect();
-    let more = if known.len() > MOST_LISTED {
-        ", …"
-    } else {
-        ""
-    };
-    format!("the choices are {}{more}", listed.join(", "))
+    let listed = known.iter().take(MOST_LISTED).map(|it| format!("`{it}`"));
+    let more = (known.len() > MOST_LISTED).then(|| "…".to_owned());
+    format!(
+        "the choices are {}",
+        crate::joined(listed.chain(more), ", ")
+    )
 }

@@ -47,15 +47,11 @@ impl CureModel {
         let mut hazards = Frame::new(rows);
         hazards.set("h", reached.collect::<Vec<f64>>());
         let latency = self.inverse_hazard.evaluate(&hazards)?;
-        require(
-            &self.inverse_hazard,
-            &latency,
-            |time| time >= 0.0,
-            "a time is negative",
-        )?;
+        self.inverse_hazard
+            .require(&latency, |time| time >= 0.0, "a time is negative")?;
         let origin = source.draw(&self.origin, &covariates)?;
         let early = "an origin is before the first visit, which is at 0";
-        require(&self.origin, &origin, |time| time >= 0.0, early)?;
+        self.origin.require(&origin, |time| time >= 0.0, early)?;
 
         let coins = source.uniforms("susceptible", rows);
         let event = |row: usize| match coins[row] * (1.0 + libm::exp(-log_odds[row])) < 1.0 {
@@ -76,24 +72,15 @@ impl CureModel {
         // Until a visit closes an interval, its left end is the latest visit. An origin at the
         // first visit is known.
         let open = Interval::new(0.0, f64::INFINITY);
-        let first = |&origin: &f64| {
-            if origin == 0.0 {
-                Interval::new(0.0, 0.0)
-            } else {
-                open
-            }
-        };
+        let known = Interval::new(0.0, 0.0);
+        let first = |&origin: &f64| if origin == 0.0 { known } else { open };
         let mut origin: Vec<Interval> = subjects.origin.iter().map(first).collect();
         let mut event = vec![open; rows];
         let mut attending: Vec<usize> = (0..rows).collect();
         for visit in 0..MOST_VISITS {
             let gaps = Source::random(key.index(visit)).draw(&self.gap, &subjects.covariates)?;
-            require(
-                &self.gap,
-                &gaps,
-                |gap| gap > 0.0,
-                "a gap between visits is not above 0",
-            )?;
+            let too_short = "a gap between visits is not above 0";
+            self.gap.require(&gaps, |gap| gap > 0.0, too_short)?;
             attending.retain(|&row| {
                 let now = event[row].left + gaps[row];
                 if origin[row].is_censored() {
@@ -121,18 +108,6 @@ fn examine(known: &mut Interval, time: f64, now: f64) {
     match time <= now {
         true => known.right = now,
         false => known.left = now,
-    }
-}
-
-fn require(
-    term: &Term,
-    values: &[f64],
-    holds: impl Fn(f64) -> bool,
-    otherwise: &str,
-) -> Result<(), DesignError> {
-    match values.iter().all(|&value| holds(value)) {
-        true => Ok(()),
-        false => Err(DesignError::new(&term.key, otherwise)),
     }
 }
 
@@ -167,10 +142,8 @@ impl CureDesign {
             let truth = term.linear_coefficients(&population);
             let names = ["intercept"].into_iter().chain(population.names());
             coefficients.extend(names.enumerate().skip(skipped).map(|(index, name)| {
-                (
-                    format!("{part}:{name}"),
-                    truth.as_ref().map(|truth| truth[index]),
-                )
+                let value = truth.as_ref().map(|truth| truth[index]);
+                (format!("{part}:{name}"), value)
             }));
         }
         Ok(Self {

@@ -98,12 +98,24 @@ impl Term {
         values: Result<Vec<f64>, FormulaError>,
     ) -> Result<Vec<f64>, DesignError> {
         let values = values.map_err(|error| located(&self.key, error))?;
-        if values.iter().all(|value| value.is_finite()) {
-            return Ok(values);
-        }
+
         let message = "the formula is undefined or infinite for some subjects; \
                        look for a division by 0, or the log or root of a negative number";
-        Err(DesignError::new(&self.key, message))
+        self.require(&values, f64::is_finite, message)?;
+        Ok(values)
+    }
+
+    /// Blames this term, with `otherwise`, unless `holds` is true of all its `values`.
+    pub(crate) fn require(
+        &self,
+        values: &[f64],
+        holds: impl Fn(f64) -> bool,
+        otherwise: &str,
+    ) -> Result<(), DesignError> {
+        match values.iter().all(|&value| holds(value)) {
+            true => Ok(()),
+            false => Err(DesignError::new(&self.key, otherwise)),
+        }
     }
 }
 

@@ -42,8 +42,9 @@ impl Roles {
     /// If a covariate that has a part is missing.
     pub fn subjects(&self, covariates: &Covariates) -> Result<Subjects, DesignError> {
         let column = |name: &str| {
-            let found = covariates.iter().find(|(known, _)| *known == name);
-            found.expect("every role names a covariate").1
+            covariates
+                .column(name)
+                .expect("every role names a covariate")
         };
         let part = |names: &[String]| {
             let with = |part: Covariates, name: &String| part.with(name, column(name).to_vec());
@@ -113,10 +114,8 @@ impl UShapeModel {
         let covariates = self.covariates.draw(source, rows)?;
         let errors = source.draw(&self.error, &Frame::new(rows))?;
         let index = self.index.evaluate(&covariates)?;
-        Ok((
-            covariates,
-            errors.iter().zip(index).map(|(e, h)| e - h).collect(),
-        ))
+        let arguments = errors.iter().zip(index).map(|(e, h)| e - h);
+        Ok((covariates, arguments.collect()))
     }
 
     /// Tries every formula on part of the population.
@@ -182,10 +181,8 @@ impl UShapeModel {
                 recorded.push(name, column.to_vec());
             }
         }
-        Ok((
-            Censoring::observe(&self.link(arguments)?, &limits)?,
-            recorded,
-        ))
+        let outcomes = Censoring::observe(&self.link(arguments)?, &limits)?;
+        Ok((outcomes, recorded))
     }
 
     /// The population's errors, on the lattice.
@@ -226,13 +223,9 @@ fn nearest_multiple(x: f64, step: f64) -> f64 {
 }
 
 fn not_negative(term: &Term, times: Vec<f64>) -> Result<Vec<f64>, DesignError> {
-    match times.iter().any(|&time| time < 0.0) {
-        true => Err(DesignError::new(
-            &term.key,
-            "the formula gives some subjects a negative time",
-        )),
-        false => Ok(times),
-    }
+    let negative = "the formula gives some subjects a negative time";
+    term.require(&times, |time| time >= 0.0, negative)?;
+    Ok(times)
 }
 
 #[cfg(test)]

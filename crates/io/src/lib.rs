@@ -2,12 +2,14 @@
 
 mod atomic;
 mod csv_writer;
+mod leftover;
 mod limited;
 mod parquet_writer;
 mod table;
 
 pub use atomic::{UNFINISHED_PREFIX, write_atomically};
 pub use csv_writer::to_csv;
+pub use leftover::remove_leftover;
 pub use limited::read_at_most;
 pub use parquet_writer::{Cells, ParquetWriter, RowGroup};
 pub use table::{DECODER_THREAD, DataTable, MOST_BYTES, MOST_COLUMNS, TableColumn, TableError};

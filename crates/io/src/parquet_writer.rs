@@ -70,11 +70,8 @@ impl ParquetWriter {
     /// If the columns differ in length.
     pub fn encode(&self, columns: &[(&str, Cells<'_>)]) -> io::Result<RowGroup> {
         let batch = data_frame(columns)?;
-        let pages = batch
-            .columns()
-            .iter()
-            .zip(&self.types)
-            .map(|(column, kind)| pages(column, kind));
+        let columns = batch.columns().iter().zip(&self.types);
+        let pages = columns.map(|(column, kind)| pages(column, kind));
         Ok(RowGroup {
             rows: batch.height(),
             pages: pages.collect::<Result<_, _>>().map_err(io::Error::other)?,

@@ -127,13 +127,11 @@ impl Formula {
 }
 
 fn look_up<'a>(name: &'a str, frame: &'a Frame) -> Result<Value<'a>, String> {
+    let hint = || suggest(name, frame.names());
     match frame.column(name) {
         Some(Column::Numbers(values)) => Ok(Value::Numbers(Operand(values.into()))),
         Some(Column::Text(cells)) => Ok(Value::TextColumn(name, cells)),
-        None => Err(format!(
-            "unknown name `{name}`; {}",
-            suggest(name, frame.names())
-        )),
+        None => Err(format!("unknown name `{name}`; {}", hint())),
     }
 }
 
@@ -163,10 +161,7 @@ fn apply(
 
 /// The few operations that text allows, when every operand is text.
 fn apply_to_text(name: &str, values: &[Value<'_>], rows: usize) -> Option<Vec<f64>> {
-    if values
-        .iter()
-        .any(|value| matches!(value, Value::Numbers(_)))
-    {
+    if values.iter().any(|it| matches!(it, Value::Numbers(_))) {
         return None;
     }
     let (first, rest) = values.split_first()?;

@@ -80,16 +80,12 @@ impl Formula {
     /// Text that identifies the computation, whatever the spacing, brackets and spelling of
     /// numbers. Random streams are derived from it, so its form must never change.
     pub fn canonical(&self) -> String {
-        let words: Vec<String> = self
-            .steps
-            .iter()
-            .map(|(step, _)| match step {
-                Step::Number(value) => value.to_string(),
-                Step::Text(text) => format!("'{}:{text}", text.len()),
-                Step::Name(name) => format!("${}:{name}", name.len()),
-                Step::Apply(name, count) => format!("{name}/{count}"),
-            })
-            .collect();
-        words.join(" ")
+        let words = self.steps.iter().map(|(step, _)| match step {
+            Step::Number(value) => value.to_string(),
+            Step::Text(text) => format!("'{}:{text}", text.len()),
+            Step::Name(name) => format!("${}:{name}", name.len()),
+            Step::Apply(name, count) => format!("{name}/{count}"),
+        });
+        crate::joined(words, " ")
     }
 }

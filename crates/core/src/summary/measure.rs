@@ -50,11 +50,8 @@ impl Measure {
     /// # Errors
     /// A message with the closest name.
     pub fn parse(word: &str) -> Result<Self, String> {
-        let is_it = |it: &Self| {
-            [it.name(), it.label()]
-                .iter()
-                .any(|w| w.eq_ignore_ascii_case(word.trim()))
-        };
+        let is_word = |name: &str| name.eq_ignore_ascii_case(word.trim());
+        let is_it = |it: &Self| is_word(it.name()) || is_word(it.label());
         Self::ALL.iter().copied().find(is_it).ok_or_else(|| {
             let hint = crate::suggest(word, Self::NAMES.iter().copied());
             format!("unknown measure `{word}`; {hint}")
@@ -63,17 +60,13 @@ impl Measure {
 
     /// Whether tables for people show it as a percentage. Files hold fractions.
     pub fn is_percentage(self) -> bool {
-        matches!(
-            self,
-            Self::RelativeBias
-                | Self::RelativeSeError
-                | Self::Coverage
-                | Self::BiasEliminatedCoverage
-                | Self::Power
-                | Self::Eff
-                | Self::RelativePrecision
-                | Self::Pcd
-        )
+        use Measure::*;
+        let is_share = matches!(self, Coverage | BiasEliminatedCoverage | Power | Pcd);
+        is_share
+            || matches!(
+                self,
+                RelativeBias | RelativeSeError | Eff | RelativePrecision
+            )
     }
 
     /// Whether it is the mean of a score that a family gives to each fit's predictions.

@@ -184,10 +184,8 @@ impl Layout {
                     return Err(OptionError::new(list, problem));
                 }
                 if placed.contains(&name) {
-                    return Err(OptionError::new(
-                        list,
-                        format!("has `{name}`, which is placed twice"),
-                    ));
+                    let problem = format!("has `{name}`, which is placed twice");
+                    return Err(OptionError::new(list, problem));
                 }
                 placed.push(name);
             }
@@ -222,6 +220,16 @@ pub struct StudySummary {
 }
 
 impl StudySummary {
+    /// Every result, by scenario, then method, then estimand.
+    pub fn performance(&self) -> impl Iterator<Item = &Performance> {
+        self.scenarios.iter().flat_map(|it| &it.performance)
+    }
+
+    /// The names of the scenarios' facts, in order of appearance.
+    pub fn fact_names(&self) -> Vec<&str> {
+        let facts = self.scenarios.iter().flat_map(|it| &it.facts);
+        crate::distinct(facts.map(|fact| fact.name.as_str()))
+    }
     /// The positions of the factors that differ between scenarios.
     pub fn varying_factors(&self) -> Vec<usize> {
         let varies = |&factor: &usize| {

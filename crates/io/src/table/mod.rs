@@ -59,10 +59,8 @@ impl Fault {
     }
 
     fn at(line: u32, message: impl Into<String>) -> Self {
-        Self {
-            line: Some(line),
-            message: message.into(),
-        }
+        let (line, message) = (Some(line), message.into());
+        Self { line, message }
     }
 }
 
@@ -100,13 +98,8 @@ impl DataTable {
     /// If it cannot be read, is over a size limit, has no header or no rows, or has a row of
     /// the wrong length.
     pub fn read(path: &Path) -> Result<Self, TableError> {
-        match read_bytes(path) {
-            Ok(bytes) => Self::from_bytes(path, bytes),
-            Err(error) => Err(TableError(format!(
-                "cannot read {}: {error}",
-                path.display()
-            ))),
-        }
+        let unreadable = |error| TableError(format!("cannot read {}: {error}", path.display()));
+        Self::from_bytes(path, read_bytes(path).map_err(unreadable)?)
     }
 
     /// [`read`](Self::read), for a file's content; `path` is the name that messages use.
