@@ -44,10 +44,7 @@ impl From<survlab_io::TableError> for Error {
 
 impl From<survlab_core::options::OptionError> for Error {
     fn from(error: survlab_core::options::OptionError) -> Self {
-        Self::Input(format!(
-            "--{} {}",
-            error.key.replace('_', "-"),
-            error.problem
-        ))
+        let flag = error.key.replace('_', "-");
+        Self::Input(format!("--{flag} {}", error.problem))
     }
 }

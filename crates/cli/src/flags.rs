@@ -17,12 +17,11 @@ pub struct Flags<D>(pub Given, PhantomData<D>);
 
 /// A key's flag. One that is true by default is turned off, as in `--no-cure`.
 fn long(key: &Key) -> String {
-    let negation = if key.is_default(&Value::Flag(true)) {
-        "no-"
-    } else {
-        ""
-    };
-    format!("{negation}{}", key.name.replace('_', "-"))
+    let name = key.name.replace('_', "-");
+    match key.is_default(&Value::Flag(true)) {
+        true => format!("no-{name}"),
+        false => name,
+    }
 }
 
 fn argument(key: &Key) -> Arg {
@@ -44,11 +43,10 @@ fn argument(key: &Key) -> Arg {
         kind => (argument, kind),
     };
     let argument = match key.presence {
-        Presence::Default(default) => argument.help(format!(
-            "{} [default: {}]",
-            key.help,
-            default.trim_matches('"')
-        )),
+        Presence::Default(default) => {
+            let default = default.trim_matches('"');
+            argument.help(format!("{} [default: {default}]", key.help))
+        }
         _ => argument.help(key.help),
     };
     match kind {
@@ -66,11 +64,10 @@ fn argument(key: &Key) -> Arg {
 
 impl<D: Declared> Args for Flags<D> {
     fn augment_args(command: Command) -> Command {
-        D::headings()
-            .into_iter()
-            .fold(command, |command, (heading, keys)| {
-                command.args(keys.iter().map(|key| argument(key).help_heading(heading)))
-            })
+        let add = |command: Command, (heading, keys): (&'static str, Vec<Key>)| {
+            command.args(keys.iter().map(|key| argument(key).help_heading(heading)))
+        };
+        D::headings().into_iter().fold(command, add)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -82,14 +79,7 @@ impl<D: Declared> FromArgMatches for Flags<D> {
     /// A value that its key refuses stays text, for the options' own error.
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let value = |key: Key| {
-            let typed = || {
-                Some(
-                    matches
-                        .get_many::<String>(key.name)?
-                        .cloned()
-                        .map(Value::Text),
-                )
-            };
+            let typed = || Some(matches.get_many(key.name)?.cloned().map(Value::Text));
             let value = match key.kind {
                 Kind::Flag => Value::Flag(matches.get_flag(key.name)),
                 Kind::List(_) => Value::List(typed()?.collect()),

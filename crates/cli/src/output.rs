@@ -31,10 +31,8 @@ pub fn warn(warnings: &[String]) {
 /// Writes a file that the user named, unless that would replace other content.
 pub fn write_new(path: &Path, text: &str) -> Result<(), Error> {
     if path.exists() && std::fs::read(path).ok().as_deref() != Some(text.as_bytes()) {
-        let message = format!(
-            "{} exists; remove it, or choose another name",
-            path.display()
-        );
+        let path = path.display();
+        let message = format!("{path} exists; remove it, or choose another name");
         return Err(Error::Input(message));
     }
     write_file(path, text)

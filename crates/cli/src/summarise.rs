@@ -90,16 +90,11 @@ impl Summarise {
         }
         survlab_runner::write_summary(&self.out.join(PARQUET), &summary)?;
         for name in earlier.iter().filter(|name| !receipt.files.contains(name)) {
-            if WRITTEN.iter().any(|it| Path::new(name).starts_with(it)) && !name.contains("..") {
-                // A leftover that cannot be removed does the new tables no harm.
-                fs::remove_file(self.out.join(name)).ok();
-            }
+            survlab_io::remove_leftover(&self.out, name, &WRITTEN);
         }
         output::print(&survlab_report::terminal(&summary))?;
-        output::message(&format!(
-            "the report is {}",
-            self.out.join("report.html").display()
-        ));
+        let report = self.out.join("report.html");
+        output::message(&format!("the report is {}", report.display()));
         Ok(())
     }
 }
@@ -108,15 +103,12 @@ impl Summarise {
 fn claim(folder: &Path, source: &str) -> Result<Vec<String>, Error> {
     let receipt = fs::read(folder.join(RECEIPT)).ok();
     let receipt = receipt.and_then(|bytes| serde_json::from_slice::<Receipt>(&bytes).ok());
+    let mut names = WRITTEN.iter().chain(&["study.json"]);
     let fault = match receipt {
         Some(receipt) if receipt.source == source => return Ok(receipt.files),
         Some(receipt) => format!("holds the summary of another file, {}", receipt.source),
         None if folder.is_file() => "is a file".into(),
-        None => match WRITTEN
-            .iter()
-            .chain(&["study.json"])
-            .find(|it| folder.join(it).exists())
-        {
+        None => match names.find(|it| folder.join(it).exists()) {
             Some(name) => format!("already holds `{name}`"),
             None => return Ok(Vec::new()),
         },

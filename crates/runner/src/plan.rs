@@ -31,10 +31,7 @@ impl Target {
     /// not believed, and a figure with none is given up.
     pub fn is_met_by(&self, figure: &Figure) -> bool {
         let enough = figure.n_used >= Self::FIRST_CHECK.into();
-        let mut bounds = self
-            .precision
-            .iter()
-            .filter(|(measure, _)| *measure == figure.measure);
+        let mut bounds = self.precision.iter().filter(|it| it.0 == figure.measure);
         figure.n_used == 0 || bounds.all(|&(_, most)| enough && figure.mcse <= Some(most))
     }
 
@@ -81,10 +78,8 @@ impl Plan {
     /// A hash of the plan and the program's version.
     pub fn fingerprint(&self) -> String {
         let json = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), self));
-        format!(
-            "{:032x}",
-            xxh3_128(&json.expect("plain data can be encoded"))
-        )
+        let hash = xxh3_128(&json.expect("plain data can be encoded"));
+        format!("{hash:032x}")
     }
 
     /// Whether this plan's tables hold everything that those of `older` did.
@@ -174,28 +169,21 @@ impl Study {
         let scenarios = self.scenarios.iter().map(|scenario| ScenarioSummary {
             id: scenario.id.clone(),
             name: scenario.name.clone(),
-            levels: factors
-                .iter()
-                .map(|key| level(&scenario.design, key))
-                .collect(),
+            levels: Vec::from_iter(factors.iter().map(|key| level(&scenario.design, key))),
             ..ScenarioSummary::default()
         });
         let shared = self.scenarios[0].design.iter();
         let shared = shared.filter(|setting| !factors.contains(&setting.key.as_str()));
         let shared = shared.map(|setting| (setting.key.clone(), setting.level.to_string()));
         let family = ("family".to_owned(), self.family.name.to_owned());
+        let methods = (0..self.methods.len()).map(|index| self.method_info(index));
         StudySummary {
             title: self.title.clone(),
             seed: Some(self.seed),
             alpha: self.alpha,
             design: [family].into_iter().chain(shared).collect(),
-            factors: factors
-                .iter()
-                .map(|key| factor_name(key).to_owned())
-                .collect(),
-            methods: (0..self.methods.len())
-                .map(|index| self.method_info(index))
-                .collect(),
+            factors: factors.iter().map(|key| factor_name(key).into()).collect(),
+            methods: methods.collect(),
             scenarios: scenarios.collect(),
             layout: self.layout.clone(),
         }
@@ -207,31 +195,20 @@ impl Study {
         let compares = |label: &String| {
             *label != method.label && self.methods.iter().any(|other| other.label == *label)
         };
+        let options = options.map(|it| (it.key.clone(), it.level.to_string()));
+        let reference = method.reference.clone().map(|it| it.into_inner());
         MethodInfo {
             label: method.label.clone(),
             method: method.entry.name.to_owned(),
             about: method.entry.about.to_owned(),
-            options: options
-                .map(|it| (it.key.clone(), it.level.to_string()))
-                .collect(),
-            reference: method
-                .reference
-                .clone()
-                .map(|it| it.into_inner())
-                .filter(compares),
+            options: options.collect(),
+            reference: reference.filter(compares),
             oracle: false,
-            ignores: method
-                .entry
-                .ignores
-                .iter()
-                .map(|&key| key.to_owned())
-                .collect(),
+            ignores: method.entry.ignores.iter().map(|&key| key.into()).collect(),
         }
     }
 }
 
 fn level(design: &Settings, key: &str) -> Level {
-    design
-        .get(key)
-        .map_or(Level::Unset, |setting| setting.level.clone())
+    design.get(key).map_or(Level::Unset, |it| it.level.clone())
 }

@@ -48,14 +48,10 @@ impl CommonArgs {
         values: &[Given],
         analyse: impl FnOnce(&DataTable, &Request) -> Result<Findings<T>, TableError>,
     ) -> Result<(), Error> {
-        let key: StreamKey = self
-            .seed
-            .parse()
-            .map_err(|_| Error::Input("--seed must be a whole number of at least 0".into()))?;
-        let seed = self
-            .seed
-            .parse::<u64>()
-            .map_or(json!(self.seed), Value::from);
+        let seed = &self.seed;
+        let refused = |_| Error::Input("--seed must be a whole number of at least 0".into());
+        let key: StreamKey = seed.parse().map_err(refused)?;
+        let seed = seed.parse::<u64>().map_or(json!(seed), Value::from);
         let mut options =
             json!({ "data": file_name(&self.data), "where": self.filter, "seed": seed });
         for (name, value) in values.iter().flatten() {
@@ -76,14 +72,12 @@ impl CommonArgs {
                 "Refitting {count} resamples; --resamples 0 skips them."
             ));
         }
-        let mut findings = analyse(
-            &table,
-            &Request {
-                filter: self.filter,
-                key,
-                with_files: folder.is_some(),
-            },
-        )?;
+        let request = Request {
+            filter: self.filter,
+            key,
+            with_files: folder.is_some(),
+        };
+        let mut findings = analyse(&table, &request)?;
         record.extend(fields(json!(findings)));
         let printed = match self.json {
             true => print(&format!("{:#}\n", json!(record))),
@@ -91,13 +85,10 @@ impl CommonArgs {
         };
         warn(&findings.warnings);
         if let Some(folder) = folder {
-            record.insert(
-                "files".into(),
-                findings.files.iter().map(|file| json!(file.0)).collect(),
-            );
-            findings
-                .files
-                .push((RECORD.into(), format!("{:#}\n", json!(record))));
+            let names = findings.files.iter().map(|file| json!(file.0));
+            record.insert("files".into(), names.collect());
+            let json = format!("{:#}\n", json!(record));
+            findings.files.push((RECORD.into(), json));
             folder.write(&findings.files)?;
         } else if !self.json {
             message(&format!("Add --out DIR for {files}."));

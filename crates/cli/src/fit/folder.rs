@@ -30,10 +30,8 @@ impl OutFolder {
         analysis: &Map<String, Value>,
     ) -> Result<Self, Error> {
         if path.exists() && !path.is_dir() {
-            let path = path.display();
-            return Err(Error::Input(format!(
-                "--out takes a folder, and {path} is a file"
-            )));
+            let message = format!("--out takes a folder, and {} is a file", path.display());
+            return Err(Error::Input(message));
         }
         let record = fs::read(path.join(RECORD)).ok();
         let record = record.map(|bytes| serde_json::from_slice(&bytes).unwrap_or(Value::Null));
@@ -94,10 +92,8 @@ pub fn check_target(
     } else {
         "exists, with other content; choose another --out, or add --replace"
     };
-    let path = path.display();
-    Err(Error::Input(format!(
-        "nothing was written: {path} {problem}"
-    )))
+    let message = format!("nothing was written: {} {problem}", path.display());
+    Err(Error::Input(message))
 }
 
 fn is_same_file(first: &Path, second: &Path) -> bool {

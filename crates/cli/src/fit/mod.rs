@@ -55,10 +55,8 @@ pub struct Arguments<D: Declared> {
 
 impl Declared for ItrRoles {
     fn headings() -> Vec<(&'static str, Vec<Key>)> {
-        let shared = resampling(
-            &[&[method_key()], &ItrOptions::keys()[1..]].concat(),
-            ITR_RESAMPLES,
-        );
+        let shared = [&[method_key()], &ItrOptions::keys()[1..]].concat();
+        let shared = resampling(&shared, ITR_RESAMPLES);
         let own = (
             "Options of some methods; `survlab methods NAME` lists each one's",
             learner_keys(),
@@ -92,15 +90,11 @@ impl Declared for MetabricOptions {
 }
 
 fn resampling(keys: &[Key], resamples: &'static str) -> Vec<Key> {
-    keys.iter()
-        .map(|key| {
-            if key.name == "resamples" {
-                key.default(resamples)
-            } else {
-                *key
-            }
-        })
-        .collect()
+    let with_default = |key: &Key| match key.name {
+        "resamples" => key.default(resamples),
+        _ => *key,
+    };
+    keys.iter().map(with_default).collect()
 }
 
 /// The roles among `given`, and the rest with this many `resamples` unless it has its own.
@@ -134,11 +128,10 @@ impl Fit {
                 let (roles, given) = split::<UShapeRoles>(flags.0, USHAPE_RESAMPLES)?;
                 let options = MceOptions::read(&given)?;
                 let values = [roles.values(), options.values()];
-                common.run(
-                    ("ushape", "the plot of the risk curve"),
-                    &values,
-                    |table, request| ushape::fit(table, &roles, &options, request),
-                )
+                let files = "the plot of the risk curve";
+                common.run(("ushape", files), &values, |table, request| {
+                    ushape::fit(table, &roles, &options, request)
+                })
             }
             Self::Cure {
                 arguments: Arguments { common, flags },
@@ -150,14 +143,11 @@ impl Fit {
                     .iter()
                     .map(|path| ("patterns".into(), Value::Text(file_name(path))));
                 let values = [roles.values(), options.values(), named.collect()];
-                common.run(
-                    ("cure", "the survival curves"),
-                    &values,
-                    |table, request| {
-                        let patterns = patterns.as_deref().map(DataTable::read).transpose()?;
-                        cure::fit(table, &roles, patterns.as_ref(), &options, request)
-                    },
-                )
+                let files = "the survival curves";
+                common.run(("cure", files), &values, |table, request| {
+                    let patterns = patterns.as_deref().map(DataTable::read).transpose()?;
+                    cure::fit(table, &roles, patterns.as_ref(), &options, request)
+                })
             }
         }
     }
@@ -166,10 +156,8 @@ impl Fit {
 impl Arguments<MetabricOptions> {
     pub fn execute(self) -> Result<(), Error> {
         let options = MetabricOptions::read(&self.flags.0)?;
-        self.common.run(
-            ("metabric", "the plots"),
-            &[options.values()],
-            |table, request| metabric::fit(table, &options, request),
-        )
+        let fit = |table: &_, request: &_| metabric::fit(table, &options, request);
+        self.common
+            .run(("metabric", "the plots"), &[options.values()], fit)
     }
 }

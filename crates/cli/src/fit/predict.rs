@@ -42,19 +42,14 @@ impl Predict {
             .map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
         let rule = SavedRule::parse(&String::from_utf8_lossy(&bytes))
             .map_err(|problem| Error::Input(format!("{name}: {problem}")))?;
-        let advice = rule.predict(
-            &DataTable::read(&self.data)?,
-            self.id.as_deref(),
-            self.filter.as_deref(),
-        )?;
+        let table = DataTable::read(&self.data)?;
+        let advice = rule.predict(&table, self.id.as_deref(), self.filter.as_deref())?;
         let csv = survlab_io::to_csv(&advice.rows);
         match &self.out {
             None => print(&csv)?,
             Some(path) if path.is_dir() => {
-                return Err(Error::Input(format!(
-                    "--out takes a file, and {} is a folder",
-                    path.display()
-                )));
+                let message = format!("--out takes a file, and {} is a folder", path.display());
+                return Err(Error::Input(message));
             }
             Some(path) => {
                 check_target(path, &csv, &[&self.data, &self.rule], self.replace)?;

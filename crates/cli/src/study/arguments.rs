@@ -33,14 +33,11 @@ pub struct StudyArguments {
 
 impl StudyArguments {
     pub fn overrides(&self) -> Overrides {
+        let methods = self.methods.iter().map(|name| name.trim().to_owned());
         Overrides {
             replications: self.reps,
             seed: self.seed,
-            methods: self
-                .methods
-                .iter()
-                .map(|name| name.trim().to_owned())
-                .collect(),
+            methods: methods.collect(),
             resamples: self.resamples,
         }
     }
@@ -51,9 +48,7 @@ impl StudyArguments {
 
     pub fn folder(&self) -> PathBuf {
         let name = self.config.file_stem().unwrap_or_default();
-        self.out
-            .clone()
-            .unwrap_or_else(|| Path::new("results").join(name))
+        self.out.clone().unwrap_or(Path::new("results").join(name))
     }
 
     /// The words that give these arguments to another `survlab`.
@@ -61,11 +56,7 @@ impl StudyArguments {
         let mut words = vec![format!("--out={}", text(&self.folder())?)];
         words.extend(self.reps.map(|reps| format!("--reps={reps}")));
         words.extend(self.seed.map(|seed| format!("--seed={seed}")));
-        words.extend(
-            self.methods
-                .iter()
-                .map(|method| format!("--methods={method}")),
-        );
+        words.extend(self.methods.iter().map(|it| format!("--methods={it}")));
         words.extend(self.resamples.map(|count| format!("--resamples={count}")));
         words.extend(["--".to_owned(), text(&self.config)?]);
         Ok(words)
@@ -86,25 +77,16 @@ pub fn scenario_table(
     more: &[&str],
 ) -> Table {
     let factors = varying.iter().map(|&factor| study.factors[factor].as_str());
-    Table::new(
-        title,
-        ["#", "scenario"]
-            .into_iter()
-            .chain(factors)
-            .chain(more.iter().copied()),
-    )
+    let labels = ["#", "scenario"].into_iter().chain(factors);
+    Table::new(title, labels.chain(more.iter().copied()))
 }
 
 /// A scenario's number, its id, and its levels of the `varying` factors.
 pub fn scenario_cells(study: &StudySummary, varying: &[usize], index: usize) -> Vec<Cell> {
     let scenario = &study.scenarios[index];
-    let levels = varying
-        .iter()
-        .map(|&factor| scenario.levels[factor].to_string());
-    let words = [(index + 1).to_string(), scenario.id.clone()]
-        .into_iter()
-        .chain(levels);
-    words.map(Cell::text).collect()
+    let mut words = vec![(index + 1).to_string(), scenario.id.clone()];
+    words.extend(varying.iter().map(|&at| scenario.levels[at].to_string()));
+    words.into_iter().map(Cell::text).collect()
 }
 
 /// The one scenario that `wanted` names: by id, by number, or as `factor=level,...`.
@@ -115,13 +97,9 @@ pub fn find_scenario(study: &StudySummary, wanted: Option<&str>) -> Result<usize
     }
     let has_level = |levels: &[Level], condition: &str| {
         let (name, value) = condition.split_once('=')?;
-        let level = &levels[study
-            .factors
-            .iter()
-            .position(|factor| factor == name.trim())?];
-        let same_number = level
-            .number()
-            .is_some_and(|it| value.trim().parse() == Ok(it));
+        let factor = study.factors.iter().position(|it| it == name.trim())?;
+        let (level, number) = (&levels[factor], value.trim().parse().ok());
+        let same_number = number.is_some() && level.number() == number;
         Some(same_number || level.to_string() == value.trim())
     };
     let matches = |&index: &usize| {

@@ -31,17 +31,7 @@ impl Check {
 }
 
 fn scenarios(outline: &StudySummary) -> Table {
-    let mut facts: Vec<&str> = Vec::new();
-    for fact in outline
-        .scenarios
-        .iter()
-        .flat_map(|scenario| &scenario.facts)
-    {
-        if !facts.contains(&fact.name.as_str()) {
-            facts.push(&fact.name);
-        }
-    }
-    let varying = outline.varying_factors();
+    let (facts, varying) = (outline.fact_names(), outline.varying_factors());
     let mut table = scenario_table(&outline.title, outline, &varying, &facts);
     for (index, scenario) in outline.scenarios.iter().enumerate() {
         let values = facts.iter().map(|&name| {
@@ -50,11 +40,8 @@ fn scenarios(outline: &StudySummary) -> Table {
                 Cell::number(fact.value, Format::Significant(5))
             })
         });
-        table.push(
-            scenario_cells(outline, &varying, index)
-                .into_iter()
-                .chain(values),
-        );
+        let labels = scenario_cells(outline, &varying, index);
+        table.push(labels.into_iter().chain(values));
     }
     table
 }

@@ -15,25 +15,16 @@ pub struct Methods {
 
 impl Methods {
     pub fn execute(self) -> Result<(), Error> {
-        let wanted = |name: &str| {
-            self.name
-                .as_ref()
-                .is_none_or(|it| it.eq_ignore_ascii_case(name))
-        };
+        let only = self.name.as_ref();
+        let wanted = |name: &str| only.is_none_or(|it| it.eq_ignore_ascii_case(name));
         let mut text = String::new();
         for family in catalogue::families() {
             if wanted(family.name) {
-                text += &entry(
-                    &format!("family = \"{}\"", family.name),
-                    family.about,
-                    &family.keys,
-                );
+                let heading = format!("family = \"{}\"", family.name);
+                text += &entry(&heading, family.about, &family.keys);
             }
-            for method in family
-                .methods
-                .iter()
-                .filter(|it| wanted(family.name) || wanted(it.name))
-            {
+            let methods = family.methods.iter();
+            for method in methods.filter(|it| wanted(family.name) || wanted(it.name)) {
                 let heading = format!("[methods.{}]  ({})", method.name, family.name);
                 text += &entry(&heading, method.about, &method.options);
             }
@@ -51,9 +42,7 @@ impl Methods {
 }
 
 fn names(family: &FamilyEntry) -> impl Iterator<Item = &str> {
-    [family.name]
-        .into_iter()
-        .chain(family.methods.iter().map(|method| method.name))
+    std::iter::once(family.name).chain(family.methods.iter().map(|it| it.name))
 }
 
 fn entry(heading: &str, about: &str, keys: &[Key]) -> String {
@@ -64,10 +53,8 @@ fn entry(heading: &str, about: &str, keys: &[Key]) -> String {
             Presence::Optional => "optional".to_owned(),
             Presence::Default(value) => format!("default {value}"),
         };
-        text += &format!(
-            "    {}: {} ({presence})\n        {}\n",
-            key.name, key.kind, key.help
-        );
+        let (name, kind, help) = (key.name, key.kind, key.help);
+        text += &format!("    {name}: {kind} ({presence})\n        {help}\n");
     }
     text + "\n"
 }

@@ -21,25 +21,19 @@ pub struct New {
 
 impl New {
     pub fn execute(self) -> Result<(), Error> {
-        let study = STUDIES
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(&self.from));
-        let Some((_, text)) = study else {
+        let is_wanted = |name: &str| name.eq_ignore_ascii_case(&self.from);
+        let Some((_, text)) = STUDIES.iter().find(|(name, _)| is_wanted(name)) else {
             let hint = suggest(&self.from, STUDIES.iter().map(|(name, _)| *name));
-            return Err(Error::Input(format!(
-                "--from: no study is called `{}`; {hint}",
-                self.from
-            )));
+            let message = format!("--from: no study is called `{}`; {hint}", self.from);
+            return Err(Error::Input(message));
         };
         let mut path = self.name;
         if path.extension().is_none_or(|extension| extension != "toml") {
             path.add_extension("toml");
         }
         if path.exists() {
-            return Err(Error::Input(format!(
-                "{} exists; choose another name",
-                path.display()
-            )));
+            let message = format!("{} exists; choose another name", path.display());
+            return Err(Error::Input(message));
         }
         output::write_new(&path, text)?;
         output::message(&format!("wrote {}; `survlab run` runs it", path.display()));

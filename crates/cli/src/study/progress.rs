@@ -10,7 +10,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use survlab_runner::Observer;
 
 use crate::error::Error;
-use crate::output;
+use crate::output::{self, duration};
 
 /// Plain lines come no oftener than this, and no oftener than each tenth of the work.
 const QUIET: Duration = Duration::from_secs(5);
@@ -62,10 +62,7 @@ impl Observer for Progress {
         let (when, then) = self.last_line.get();
         if (done - then) * 10 >= all && when.elapsed() >= QUIET && self.bar.is_hidden() {
             let left = self.bar.elapsed().as_secs_f64() * (all - done) as f64 / done as f64;
-            output::message(&format!(
-                "{done}/{all} fits, {} left",
-                output::duration(left)
-            ));
+            output::message(&format!("{done}/{all} fits, {} left", duration(left)));
             self.last_line.set((Instant::now(), done));
         }
     }

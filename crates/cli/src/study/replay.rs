@@ -39,10 +39,8 @@ impl Replay {
         let replay = survlab_runner::replay(&study, &folder, scenario, method, self.rep - 1)?;
 
         outline.methods[method].oracle = replay.oracle;
-        let (label, id) = (
-            outline.methods[method].marked_label(),
-            &outline.scenarios[scenario].id,
-        );
+        let label = outline.methods[method].marked_label();
+        let id = &outline.scenarios[scenario].id;
         let title = format!("{label} in scenario {id}, replication {}", self.rep);
         output::print(&match &replay.records {
             Ok(records) => table(&title, records).text(),
@@ -79,10 +77,7 @@ fn find_method(methods: &[MethodInfo], wanted: Option<&str>) -> Result<usize, Er
 
 fn table(title: &str, records: &[(String, Record)]) -> Table {
     let numbers = ["truth", "estimate", "se", "ci_lower", "ci_upper", "p_value"];
-    let headings = ["estimand"]
-        .into_iter()
-        .chain(numbers)
-        .chain(["status", "message"]);
+    let headings = [&["estimand"][..], &numbers, &["status", "message"]].concat();
     let mut table = Table::new(title, headings);
     for (name, it) in records {
         let numbers = [it.truth, it.estimate, it.se, it.lower, it.upper, it.p_value]

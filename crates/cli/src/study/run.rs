@@ -33,10 +33,7 @@ impl Run {
         };
         let run = enter(&path, &study, plan, &progress).and_then(|folder| {
             let shard = self.shard.unwrap_or(Shard::WHOLE);
-            Ok((
-                survlab_runner::run(&study, &folder, shard, &progress)?,
-                folder,
-            ))
+            survlab_runner::run(&study, &folder, shard, &progress).map(|counts| (counts, folder))
         });
         let (counts, folder) = progress.finish(run)?;
         if self.shard.is_none() && (counts.computed > 0 || !tables::print_stored(&folder)?) {

@@ -48,10 +48,8 @@ pub fn script(
     directives: &[String],
     command: &str,
 ) -> Result<String, Error> {
-    let name = title
-        .chars()
-        .map(|it| if it.is_ascii_alphanumeric() { it } else { '-' });
-    let name: String = name.take(40).collect();
+    let mut name = title.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+    name.truncate(40);
     let mut script = format!("#!/bin/sh\n#SBATCH --job-name=survlab-{name}\n#SBATCH --requeue\n");
     let asked = [
         ("partition", &resources.partition),
@@ -81,18 +79,13 @@ pub fn submit(folder: &Path, script: &str, log_pattern: &str) -> Result<u64, Err
         true => logs.replace('\\', "\\\\"),
         false => logs.replace('%', "%%"),
     };
-    let arguments = [
-        "--parsable",
-        &format!("--output={logs}/{log_pattern}"),
-        &draft,
-    ];
+    let output = format!("--output={logs}/{log_pattern}");
+    let arguments = ["--parsable", &output, &draft];
     let answer = ask(Command::new("sbatch").args(arguments).current_dir(folder));
     let id = answer.and_then(|answer| {
         // The last line is `id` or `id;cluster`; a site may print notices above it.
-        let id = answer
-            .lines()
-            .last()
-            .and_then(|line| line.split(';').next()?.parse().ok());
+        let last = answer.lines().last();
+        let id = last.and_then(|line| line.split(';').next()?.parse().ok());
         id.ok_or_else(|| Error::Failure(format!("sbatch gave no job id: {answer}")))
     });
     match id {
@@ -125,10 +118,8 @@ fn ask(command: &mut Command) -> Result<String, Error> {
     })?;
     if !output.status.success() {
         let reason = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::Failure(format!(
-            "{program} refused: {}",
-            reason.trim()
-        )));
+        let message = format!("{program} refused: {}", reason.trim());
+        return Err(Error::Failure(message));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }

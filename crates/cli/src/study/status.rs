@@ -36,12 +36,10 @@ impl Status {
         };
         let scenarios = survlab_runner::status(&plan, &folder)?;
         let table = listing(&plan, &scenarios);
-        let listing = if table.rows.is_empty() {
-            String::new()
-        } else {
-            table.text() + "\n"
-        };
-        output::print(&(listing + &totals(&plan, &scenarios)))
+        if !table.rows.is_empty() {
+            output::print(&(table.text() + "\n"))?;
+        }
+        output::print(&totals(&plan, &scenarios))
     }
 }
 
@@ -64,14 +62,10 @@ fn listing(plan: &Plan, scenarios: &[ScenarioStatus]) -> Table {
             if !whole && missing.is_empty() && failed.is_empty() {
                 continue;
             }
-            let counts = [
-                u64::from(status.planned) - missing.count(),
-                missing.count(),
-                failed.count(),
-            ];
+            let done = u64::from(status.planned) - missing.count();
             let mut row = scenario_cells(outline, &varying, index);
             row.push(Cell::text(method.marked_label()));
-            row.extend(counts.map(Cell::count));
+            row.extend([done, missing.count(), failed.count()].map(Cell::count));
             row.extend([missing, failed].map(|reps| Cell::text(reps.to_string())));
             table.push(row);
         }
@@ -88,10 +82,8 @@ fn totals(plan: &Plan, scenarios: &[ScenarioStatus]) -> String {
         missing += count(&status.missing);
         failed += count(&status.failed);
     }
-    let complete = scenarios
-        .iter()
-        .flat_map(|it| &it.missing)
-        .all(Ranges::is_empty);
+    let mut lacking = scenarios.iter().flat_map(|it| &it.missing);
+    let complete = lacking.all(Ranges::is_empty);
     let mut text = format!(
         "{}: {} fits done, of which {failed} failed; {missing} missing\n",
         if complete { "complete" } else { "incomplete" },

@@ -68,23 +68,16 @@ impl Submit {
             return Ok(());
         }
         let job = slurm::submit(&jobs, &self.tables_script(plan, &awaited)?, "%j.log")?;
-        output::print(&format!(
-            "job {job} then writes the tables in {}\n",
-            path.display()
-        ))
+        let path = path.display();
+        output::print(&format!("job {job} then writes the tables in {path}\n"))
     }
 
     fn unfinished_shards(&self, plan: &Plan) -> Result<Vec<u32>, Error> {
         let scenarios = survlab_runner::status(plan, &self.study.folder())?;
+        let count = self.shards;
         let unfinished = |&index: &u32| {
-            let shard = Shard {
-                index,
-                count: self.shards,
-            };
-            scenarios
-                .iter()
-                .enumerate()
-                .any(|(scenario, it)| it.needs(shard, plan, scenario))
+            let mut scenarios = scenarios.iter().enumerate();
+            scenarios.any(|(scenario, it)| it.needs(Shard { index, count }, plan, scenario))
         };
         Ok((1..=self.shards).filter(unfinished).collect())
     }
@@ -111,12 +104,9 @@ impl Submit {
             format!("--cpus-per-task={}", self.cpus),
             "--open-mode=append".to_owned(),
         ];
-        let command = format!(
-            "{} run --shard \"$SLURM_ARRAY_TASK_ID/{}\" {}",
-            program()?,
-            self.shards,
-            quoted(&self.study.words()?)?
-        );
+        let (program, words) = (program()?, quoted(&self.study.words()?)?);
+        let shard = format!("\"$SLURM_ARRAY_TASK_ID/{}\"", self.shards);
+        let command = format!("{program} run --shard {shard} {words}");
         let script = slurm::script(&plan.outline.title, &self.resources, &directives, &command)?;
         Ok(script + &self.mark(plan))
     }
@@ -128,11 +118,8 @@ impl Submit {
             let jobs: String = awaited.iter().map(|job| format!(":{job}")).collect();
             directives.push(format!("--dependency=afterany{jobs}"));
         }
-        let command = format!(
-            "{} tables -- {}",
-            program()?,
-            quoted(&[text(&self.study.folder())?])?
-        );
+        let (program, folder) = (program()?, text(&self.study.folder())?);
+        let command = format!("{program} tables -- {}", quoted(&[folder])?);
         slurm::script(&plan.outline.title, &self.resources, &directives, &command)
     }
 }

@@ -42,11 +42,8 @@ pub fn write_and_print(folder: &Folder, progress: &Progress) -> Result<(), Error
     let printed = survlab_report::terminal(&summary);
     let mut files = survlab_report::files(&summary);
     files.push((PRINTED.to_owned(), printed.clone()));
-    let short = summary
-        .scenarios
-        .iter()
-        .filter(|it| it.replications < it.planned)
-        .count();
+    let scenarios = summary.scenarios.iter();
+    let short = scenarios.filter(|it| it.replications < it.planned).count();
     folder.write_reports(&summary, &files)?;
     output::print(&printed)?;
     if short > 0 {
@@ -66,12 +63,8 @@ fn note_unmet_precision(summary: &StudySummary, target: &Target, progress: &Prog
         let figures = |scenario| figures(scenario, measure);
         let unmet = |&scenario: &_| figures(scenario).any(|figure| !target.is_met_by(figure));
         let unmet = summary.scenarios.iter().filter(unmet).count();
-        if summary
-            .scenarios
-            .iter()
-            .flat_map(figures)
-            .all(|figure| figure.n_used == 0)
-        {
+        let mut all = summary.scenarios.iter().flat_map(figures);
+        if all.all(|figure| figure.n_used == 0) {
             progress.notice(&format!(
                 "no fit gives `{name}`, so its precision had no effect"
             ));
@@ -87,8 +80,6 @@ fn note_unmet_precision(summary: &StudySummary, target: &Target, progress: &Prog
 }
 
 fn figures(scenario: &ScenarioSummary, measure: Measure) -> impl Iterator<Item = &Figure> {
-    scenario
-        .performance
-        .iter()
-        .filter_map(move |line| line.figure(measure))
+    let lines = scenario.performance.iter();
+    lines.filter_map(move |line| line.figure(measure))
 }

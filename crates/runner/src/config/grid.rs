@@ -86,10 +86,7 @@ pub(crate) fn scenarios(
         None => expand(&shared, None, &design.span)?,
         Some(listed) => {
             let message = "list each scenario under a `[[scenarios]]` heading";
-            let nodes = listed
-                .get_ref()
-                .as_array()
-                .filter(|nodes| !nodes.is_empty());
+            let nodes = listed.get_ref().as_array().filter(|it| !it.is_empty());
             for node in nodes.ok_or_else(|| ConfigError::new(message, listed.span()))? {
                 let mut table = Section::of("scenarios", node)?;
                 let name = table.take_text("name")?.map(toml::Spanned::into_inner);
@@ -179,14 +176,9 @@ pub(crate) fn factor_keys<'a>(scenarios: &'a [Scenario], keys: &[Key]) -> Vec<&'
         .flat_map(Settings::iter)
         .filter(|it| seen.insert(&it.key));
     let factors = firsts.filter(|first| {
-        let differs = |design: &Settings| {
-            design
-                .get(&first.key)
-                .is_none_or(|it| it.on_axis || it.level != first.level)
-        };
-        keys.iter()
-            .any(|key| key.is_factor && key.name == first.key)
-            || designs().any(differs)
+        let varies = |it: &Setting| it.on_axis || it.level != first.level;
+        let is_main = keys.iter().any(|it| it.is_factor && it.name == first.key);
+        is_main || designs().any(|design| design.get(&first.key).is_none_or(varies))
     });
     factors.map(|setting| setting.key.as_str()).collect()
 }

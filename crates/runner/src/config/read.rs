@@ -9,7 +9,7 @@ use survlab_core::options::{Key, Kind, Presence, Value};
 use survlab_core::suggest;
 use survlab_core::summary::Level;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::settings::Setting;
@@ -41,10 +41,9 @@ pub(crate) struct Section<'a, 'i> {
 
 impl<'a, 'i> Section<'a, 'i> {
     pub fn new(table: &'a DeTable<'i>, span: Range<usize>) -> Self {
-        let entries = table
-            .iter()
-            .map(|(name, node)| (&**name.get_ref(), name.span(), node));
-        let mut entries: Vec<_> = entries.collect();
+        let entry =
+            |(name, node): (&'a Spanned<DeString<'i>>, _)| (&**name.get_ref(), name.span(), node);
+        let mut entries: Vec<_> = table.iter().map(entry).collect();
         entries.sort_by_key(|(_, span, _)| span.start);
         Self {
             entries,
@@ -72,12 +71,11 @@ impl<'a, 'i> Section<'a, 'i> {
         &mut self,
         name: &'static str,
     ) -> Result<Option<Spanned<&'a str>>, ConfigError> {
-        let text = |node: &'a Node<'i>| match node.get_ref().as_str() {
-            Some(text) => Ok(Spanned::new(node.span(), text)),
-            None => Err(ConfigError::new(
-                format!("`{name}` must be {}", Kind::Text),
-                node.span(),
-            )),
+        let text = |node: &'a Node<'i>| {
+            let wrong =
+                || ConfigError::new(format!("`{name}` must be {}", Kind::Text), node.span());
+            let text = node.get_ref().as_str().ok_or_else(wrong)?;
+            Ok(Spanned::new(node.span(), text))
         };
         self.take(name).map(text).transpose()
     }
@@ -191,11 +189,7 @@ impl Reader<'_> {
     fn value(self, key: &str, kind: Kind, node: &Node<'_>) -> Result<Value, ConfigError> {
         let wrong =
             |hint: &str| ConfigError::new(format!("`{key}` must be {kind}{hint}"), node.span());
-        let admitted = |value: Option<Value>| {
-            value
-                .and_then(|it| kind.admit(&it))
-                .ok_or_else(|| wrong(""))
-        };
+        let admitted = |value: Option<Value>| value.and_then(|it| kind.admit(&it)).ok_or(wrong(""));
         match (kind, node.get_ref(), number(node)) {
             (Kind::Either(first, second), ..) => (self.value(key, *first, node))
                 .or_else(|_| self.value(key, *second, node))

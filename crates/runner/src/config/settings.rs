@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use survlab_core::formula::Formula;
-use survlab_core::keys;
 use survlab_core::options::{Given, Key, Kind, OptionError, OptionType, Options, Value};
 use survlab_core::summary::Level;
+use survlab_core::{joined, keys};
 use survlab_generate::{DesignError, Term};
 
 use super::ConfigError;
@@ -134,12 +134,10 @@ impl Settings {
     /// Refuses one of two keys without the other.
     pub fn both_or_neither(&self, first: &str, second: &str) -> Result<(), ConfigError> {
         let set = if self.has(first) { first } else { second };
+        let message = format!("set both `{first}` and `{second}`, or neither");
         match self.has(first) == self.has(second) {
             true => Ok(()),
-            false => Err(self.error(
-                set,
-                format!("set both `{first}` and `{second}`, or neither"),
-            )),
+            false => Err(self.error(set, message)),
         }
     }
 
@@ -187,11 +185,8 @@ impl Settings {
             Value::Formula(formula) => self.substituted(formula).canonical(),
             Value::File { digest, .. } => format!("{digest:032x}"),
             Value::List(items) => {
-                let items: Vec<_> = items
-                    .iter()
-                    .map(|item| self.canonical_value(item))
-                    .collect();
-                format!("[{}]", items.join(","))
+                let items = items.iter().map(|item| self.canonical_value(item));
+                format!("[{}]", joined(items, ","))
             }
         }
     }

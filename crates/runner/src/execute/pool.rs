@@ -60,11 +60,8 @@ pub(super) fn compute(
     work: Vec<Work>,
     observer: &dyn Observer,
 ) -> Result<(), Error> {
-    let fits = work
-        .iter()
-        .flat_map(|it| &it.missing)
-        .map(Ranges::count)
-        .sum();
+    let missing = work.iter().flat_map(|it| &it.missing);
+    let fits = missing.map(Ranges::count).sum();
     if fits == 0 {
         return Ok(());
     }
@@ -99,7 +96,7 @@ pub(super) fn compute(
             Err(TryRecvError::Empty) => std::thread::sleep(POLL),
             Err(TryRecvError::Disconnected) => return writer.flush(),
         }
-        if writer.is_due() {
+        if Instant::now() >= writer.due {
             writer.flush()?;
         }
     }
@@ -112,11 +109,7 @@ fn work_through(
 ) {
     let take = || queue.lock().ok()?.next();
     while let Some((position, task)) = take() {
-        let prepare = || {
-            study
-                .simulator(task.scenario)
-                .map_err(|error| error.to_string())
-        };
+        let prepare = || study.simulator(task.scenario).map_err(|it| it.to_string());
         let simulator = task.simulator.get_or_init(prepare).as_ref();
         let outcomes = simulator
             .map_err(String::clone)
@@ -176,10 +169,6 @@ impl<'a> Writer<'a> {
             outcomes.push(outcome);
         }
         Ok(())
-    }
-
-    fn is_due(&self) -> bool {
-        Instant::now() >= self.due
     }
 
     /// Stores everything. The wait grows with the run, so that a crash costs at most a

@@ -46,14 +46,9 @@ pub fn run(
     let mut counts = RunCounts::default();
     // What each cell was found or made to hold, so that a shared cell is computed once.
     let mut settled: HashMap<CellKey, Ranges> = HashMap::new();
-    let mut open: Vec<(usize, u32)> = (0..plan.cells.len())
-        .filter(|&scenario| {
-            !shard
-                .part(plan, scenario, plan.target.replications)
-                .is_empty()
-        })
-        .map(|scenario| (scenario, 0))
-        .collect();
+    let most = plan.target.replications;
+    let own = (0..plan.cells.len()).filter(|&it| !shard.part(plan, it, most).is_empty());
+    let mut open: Vec<(usize, u32)> = own.map(|scenario| (scenario, 0)).collect();
     // A fixed count takes one round. A precision takes one for each stop that falls short.
     while !open.is_empty() {
         let next = |&(scenario, reached): &(usize, u32)| {
@@ -95,10 +90,8 @@ fn held_after_repair(
 ) -> Result<Ranges, Error> {
     let holdings = folder.chunks().survey(cell, wanted)?;
     for path in holdings.damaged {
-        observer.notice(&format!(
-            "{} is damaged; its fits are computed again",
-            path.display()
-        ));
+        let name = path.display();
+        observer.notice(&format!("{name} is damaged; its fits are computed again"));
         // Another shard may have removed it first, and one that stays is never used.
         std::fs::remove_file(path).ok();
     }

@@ -27,11 +27,8 @@ impl Shard {
         let (count, index) = (u64::from(self.count), u64::from(self.index - 1));
         let scenario = scenario as u64;
         if !plan.target.precision.is_empty() {
-            return 0..if scenario % count == index {
-                replications
-            } else {
-                0
-            };
+            let is_own = scenario % count == index;
+            return if is_own { 0..replications } else { 0..0 };
         }
         let edge = |part: u64| (u64::from(replications) * part / count) as u32;
         edge(index)..edge(index + 1)
@@ -80,11 +77,8 @@ pub(crate) fn planned_replications(
         return Ok(target.replications);
     }
     let held = complete_replications(plan, chunks, scenario, 0..target.replications)?;
-    let stored = held
-        .ranges()
-        .next()
-        .filter(|run| run.start == 0)
-        .map_or(0, |run| run.end);
+    let from_start = held.ranges().next().filter(|run| run.start == 0);
+    let stored = from_start.map_or(0, |run| run.end);
     let results = ScenarioResults::load(plan, chunks, scenario, &(0..stored).into())?;
     let precise_at = |count: u32| {
         let performance = results.performance(plan, count as usize);

@@ -49,8 +49,6 @@ pub fn status(plan: &Plan, folder: &Path) -> Result<Vec<ScenarioStatus>, Error> 
         }
         Ok(status)
     };
-    (0..plan.cells.len())
-        .into_par_iter()
-        .map(scenario_status)
-        .collect()
+    let scenarios = (0..plan.cells.len()).into_par_iter();
+    scenarios.map(scenario_status).collect()
 }

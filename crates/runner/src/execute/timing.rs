@@ -19,11 +19,7 @@ const RESAMPLES: usize = 20;
 /// A mistake in a scenario, or if no thread can be started.
 pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error> {
     let mut study = study.clone();
-    let scales: Vec<f64> = study
-        .methods
-        .iter_mut()
-        .map(|it| it.shorten(RESAMPLES))
-        .collect();
+    let scales = Vec::from_iter(study.methods.iter_mut().map(|it| it.shorten(RESAMPLES)));
     let built_in = |&method: &usize| study.methods[method].entry.command.is_none();
     let methods: Vec<usize> = (0..study.methods.len()).filter(built_in).collect();
     let scenarios = plan.cells.len();
@@ -51,11 +47,7 @@ pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error>
             drawing -= weight * f64::from(outcome.seconds);
         }
     }
-    let fits: f64 = plan
-        .distinct_fits()
-        .iter()
-        .flatten()
-        .map(|&method| fitting[method] * scales[method])
-        .sum();
+    let fits = plan.distinct_fits().into_iter().flatten();
+    let fits: f64 = fits.map(|method| fitting[method] * scales[method]).sum();
     Ok(fits + drawing * scenarios as f64)
 }

@@ -46,14 +46,10 @@ const OPTIONS: &[Key] = keys![
 ];
 
 pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
+    let options = |command| [OPTIONS, &[COMMAND.default(command)]].concat();
     let entry = |name, about, command| MethodEntry {
         command: Some(describe),
-        ..MethodEntry::new(
-            name,
-            1,
-            about,
-            &[OPTIONS, &[COMMAND.default(command)]].concat(),
-        )
+        ..MethodEntry::new(name, 1, about, &options(command))
     };
     [
         Method {

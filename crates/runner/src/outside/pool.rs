@@ -40,10 +40,8 @@ pub(super) fn call(
     let answer = worker.ask(message::encode(&request(&parameters)), seconds);
     let printed = worker.take_printed();
     if answer.is_ok() {
-        idle()
-            .entry(launch.clone())
-            .or_default()
-            .push((worker, parameters));
+        let loaded = (worker, parameters);
+        idle().entry(launch.clone()).or_default().push(loaded);
     }
     reply(answer, printed)
 }
@@ -67,10 +65,8 @@ fn start(launch: &Launch, seconds: f64) -> Result<Loaded, String> {
     // Results are stored under the content that the run began with.
     for (path, digest) in &launch.files {
         if !std::fs::read(path).is_ok_and(|content| xxh3_128(&content) == *digest) {
-            return Err(format!(
-                "{} changed during the run; run again",
-                path.display()
-            ));
+            let path = path.display();
+            return Err(format!("{path} changed during the run; run again"));
         }
     }
     Ok((worker, fields.pop().unwrap_or_default().texts))

@@ -89,9 +89,7 @@ fn refuse_altered_names(estimates: &[Estimate], estimands: &[String]) -> Result<
     let known = || estimands.iter().map(String::as_str);
     for name in names().filter(|name| name.contains('.') && !known().any(|it| it == *name)) {
         let is_meant = |meant: &&str| {
-            let is_joined = name
-                .strip_prefix(meant)
-                .is_some_and(|it| it.starts_with('.'));
+            let is_joined = name.starts_with(&format!("{meant}."));
             (is_joined || meant.replace(':', ".") == name) && !names().any(|it| it == *meant)
         };
         if let Some(meant) = known().chain(["estimate"]).find(is_meant) {
@@ -137,19 +135,13 @@ fn bare(field: &Field) -> Result<Estimate, String> {
 }
 
 fn from_parts(fields: &[Field]) -> Result<Fit, String> {
-    for Field {
-        name,
-        texts,
-        numbers,
-    } in fields
-    {
+    for field in fields {
+        let name = &field.name;
         if !PARTS.contains(&name.as_str()) {
-            return Err(format!(
-                "the result cannot have `{name}`; {}",
-                suggest(name, PARTS)
-            ));
+            let hint = suggest(name, PARTS);
+            return Err(format!("the result cannot have `{name}`; {hint}"));
         }
-        if name != "name" && numbers.is_empty() && !texts.is_empty() {
+        if name != "name" && field.numbers.is_empty() && !field.texts.is_empty() {
             return Err(format!("`{name}` must be numbers"));
         }
     }

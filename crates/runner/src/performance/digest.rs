@@ -22,11 +22,9 @@ pub(super) fn digest(records: &[Record]) -> Digest {
     let kept = intervals.len().min(Digest::MOST_INTERVALS);
     let middle_of_share =
         |share: usize| intervals[(2 * share + 1) * intervals.len() / (2 * kept)].1;
+    let are_finite = quantiles.iter().all(|it| it.is_finite());
     Digest {
-        quantiles: quantiles
-            .iter()
-            .all(|it| it.is_finite())
-            .then_some(quantiles),
+        quantiles: are_finite.then_some(quantiles),
         intervals: (0..kept).map(middle_of_share).collect(),
     }
 }

@@ -130,29 +130,17 @@ fn relative_se_error(model_se: Figure, spread: Figure) -> Figure {
     let ((model, model_error), (empirical, empirical_error)) = (parts(model_se), parts(spread));
     let ratio = model / empirical;
     let mcse = ratio * libm::hypot(model_error, empirical_error);
-    figure(
-        Measure::RelativeSeError,
-        ratio - 1.0,
-        mcse,
-        model_se.n_used as usize,
-    )
+    let used = model_se.n_used as usize;
+    figure(Measure::RelativeSeError, ratio - 1.0, mcse, used)
 }
 
 /// From paired squared errors, with the delta method for a ratio of means.
 fn efficiency(own: &[f64], reference: &[f64]) -> Figure {
     let (n, base) = (own.len(), mean(reference));
     let ratio = mean(own) / base;
-    let residuals: Vec<f64> = own
-        .iter()
-        .zip(reference)
-        .map(|(a, b)| a - ratio * b)
-        .collect();
-    figure(
-        Measure::Eff,
-        1.0 - ratio,
-        sd(&residuals) / ((n as f64).sqrt() * base),
-        n,
-    )
+    let residuals = Vec::from_iter(own.iter().zip(reference).map(|(a, b)| a - ratio * b));
+    let mcse = sd(&residuals) / ((n as f64).sqrt() * base);
+    figure(Measure::Eff, 1.0 - ratio, mcse, n)
 }
 
 /// As in rsimsum, each variance is over all of a method's estimates, so that the figure agrees with

@@ -53,19 +53,15 @@ fn reasons(records: &[Record]) -> Vec<(String, u64)> {
     for record in records.iter().filter(|record| record.status != Status::Ok) {
         // Below its first line a message has what the fit printed, which varies between samples.
         let reason = record.message.as_deref().and_then(|it| it.lines().next());
-        *counts
-            .entry(reason.unwrap_or("no reason given"))
-            .or_default() += 1;
+        let reason = reason.unwrap_or("no reason given");
+        *counts.entry(reason).or_default() += 1;
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     let rarer: u64 = counts.iter().skip(MOST_REASONS).map(|it| it.1).sum();
     counts.truncate(MOST_REASONS);
     counts.extend((rarer > 0).then_some(("other reasons", rarer)));
-    counts
-        .into_iter()
-        .map(|(reason, count)| (reason.to_owned(), count))
-        .collect()
+    counts.iter().map(|&(why, n)| (why.into(), n)).collect()
 }
 
 #[cfg(test)]

@@ -101,7 +101,7 @@ pub(super) struct ReplicationRow<'a> {
 
 pub(super) struct ReplicationsFile<'a> {
     scenarios: ScenarioColumns<'a>,
-    writer: ParquetWriter,
+    pub writer: ParquetWriter,
 }
 
 impl<'a> ReplicationsFile<'a> {
@@ -122,16 +122,6 @@ impl<'a> ReplicationsFile<'a> {
             (!batch.is_empty()).then(|| self.writer.encode(&columns))
         });
         batches.collect()
-    }
-
-    pub fn append(&mut self, batches: Vec<RowGroup>) -> io::Result<()> {
-        batches
-            .into_iter()
-            .try_for_each(|batch| self.writer.append(batch))
-    }
-
-    pub fn finish(self) -> io::Result<()> {
-        self.writer.finish()
     }
 }
 
@@ -195,27 +185,22 @@ fn summary_columns<'a>(scenarios: &'a ScenarioColumns<'_>, rows: &[SummaryRow<'a
     let counts = |cell: fn(&SummaryRow<'_>) -> u64| {
         Cells::Integers(rows.iter().map(|row| Some(cell(row) as i64)).collect())
     };
+    let numbers = |cell: fn(&Figure) -> Option<f64>| {
+        Cells::Numbers(rows.iter().map(|row| cell(row.2)).collect())
+    };
+    let oracles = rows.iter().map(|row| method(row).oracle);
     let mut columns = scenarios.for_rows(rows.iter().map(|row| row.0));
     columns.extend([
         ("method", text(&|row| &method(row).label)),
         ("estimand", text(&|row| &row.1.estimand)),
         ("measure", text(&|row| row.2.measure.name())),
-        (
-            "value",
-            Cells::Numbers(rows.iter().map(|row| row.2.value).collect()),
-        ),
-        (
-            "mcse",
-            Cells::Numbers(rows.iter().map(|row| row.2.mcse).collect()),
-        ),
+        ("value", numbers(|figure| figure.value)),
+        ("mcse", numbers(|figure| figure.mcse)),
         ("n_ok", counts(|row| row.1.n_ok)),
         ("n_flagged", counts(|row| row.1.n_flagged)),
         ("n_failed", counts(|row| row.1.n_failed)),
         ("n_used", counts(|row| row.2.n_used)),
-        (
-            "oracle",
-            Cells::Flags(rows.iter().map(|row| method(row).oracle).collect()),
-        ),
+        ("oracle", Cells::Flags(oracles.collect())),
     ]);
     columns
 }

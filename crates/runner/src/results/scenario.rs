@@ -58,12 +58,8 @@ impl ScenarioResults {
 
     /// The means of the samples' statistics.
     pub fn observed(&self) -> impl Iterator<Item = Fact> {
-        let observed = self
-            .methods
-            .iter()
-            .take(1)
-            .flat_map(|first| &first.observed);
-        observed.map(|(name, values)| {
+        let first = self.methods.iter().take(1);
+        first.flat_map(|it| &it.observed).map(|(name, values)| {
             let mcse = stats::sd(values) / (values.len() as f64).sqrt();
             Fact {
                 mcse: mcse.is_finite().then_some(mcse),
@@ -136,12 +132,10 @@ impl MethodResults {
 }
 
 fn entry<'a, T>(columns: &'a mut Vec<(String, Vec<T>)>, name: &str) -> &'a mut Vec<T> {
-    let index = columns
-        .iter()
-        .position(|(known, _)| known == name)
-        .unwrap_or_else(|| {
-            columns.push((name.to_owned(), Vec::new()));
-            columns.len() - 1
-        });
+    let known = columns.iter().position(|(known, _)| known == name);
+    let index = known.unwrap_or_else(|| {
+        columns.push((name.to_owned(), Vec::new()));
+        columns.len() - 1
+    });
     &mut columns[index].1
 }

@@ -70,11 +70,13 @@ pub fn write_results(folder: &Folder, observer: &dyn Observer) -> Result<StudySu
             .par_iter_mut()
             .map(|(index, scenario)| summarise(folder, &file, *index, &held[*index], scenario));
         for (batches, times) in done.collect::<Result<Vec<_>, Error>>()? {
-            file.append(batches).map_err(&unwritable)?;
+            for batch in batches {
+                file.writer.append(batch).map_err(&unwritable)?;
+            }
             timings.extend(times);
         }
     }
-    file.finish().map_err(&unwritable)?;
+    file.writer.finish().map_err(&unwritable)?;
     write_summary(&folder.path().join(SUMMARY), &summary)?;
     folder.write_json(TIMINGS, &timings)?;
     Ok(summary)

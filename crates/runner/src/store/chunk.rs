@@ -94,15 +94,17 @@ impl Chunk {
 }
 
 fn renamed<T>(named: Vec<(String, T)>, mut number: impl FnMut(String) -> usize) -> Vec<(usize, T)> {
-    named
-        .into_iter()
-        .map(|(name, value)| (number(name), value))
-        .collect()
+    let rename = |(name, value)| (number(name), value);
+    named.into_iter().map(rename).collect()
+}
+
+/// The chunk's path among the chunks, without its extension. The checksum covers it.
+pub(super) fn chunk_name(cell: CellKey, reps: &Range<u32>) -> String {
+    format!("{cell}/{}-{}", reps.start + 1, reps.end)
 }
 
 fn checksum(cell: CellKey, reps: &Range<u32>, content: &[u8]) -> [u8; 8] {
-    let place = xxh3_64(format!("{cell}/{}-{}", reps.start + 1, reps.end).as_bytes());
-    xxh3_64_with_seed(content, place).to_le_bytes()
+    xxh3_64_with_seed(content, xxh3_64(chunk_name(cell, reps).as_bytes())).to_le_bytes()
 }
 
 fn verified<'a>(cell: CellKey, reps: &Range<u32>, bytes: &'a [u8]) -> Option<&'a [u8]> {

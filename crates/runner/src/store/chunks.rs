@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::Ranges;
-use super::chunk::{CellKey, Chunk};
+use super::chunk::{CellKey, Chunk, chunk_name};
 use crate::Error;
 use crate::simulator::Outcome;
 
@@ -34,9 +34,7 @@ impl Chunks {
     /// Stores the outcomes of the replications from `first` on.
     pub fn write(&self, cell: CellKey, first: u32, outcomes: Vec<Outcome>) -> Result<(), Error> {
         let reps = first..first + outcomes.len() as u32;
-        let path = self
-            .0
-            .join(format!("{cell}/{}-{}.chunk", reps.start + 1, reps.end));
+        let path = self.0.join(chunk_name(cell, &reps) + ".chunk");
         survlab_io::write_atomically(&path, &Chunk::encode(cell, &reps, outcomes))
             .map_err(Error::io("write", &path))
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use survlab_io::UNFINISHED_PREFIX;
 
 use super::Chunks;
 use super::layout::{MANIFEST, TABLES, set_tables_aside};
@@ -130,9 +131,8 @@ impl Folder {
         if !file.exists() {
             return Err(refuse("does not exist"));
         }
-        Ok(read_manifest(path)?
-            .ok_or_else(|| refuse("is damaged"))?
-            .plan)
+        let manifest = read_manifest(path)?.ok_or_else(|| refuse("is damaged"))?;
+        Ok(manifest.plan)
     }
 
     /// Where the folder is.
@@ -208,15 +208,10 @@ fn lock(folder: &Path, observer: &dyn Observer) -> Result<File, Error> {
         std::thread::sleep(Duration::from_millis(50));
     }
     // Only the lock's holder writes here, so these were left by a run that was killed.
-    for entry in fs::read_dir(folder)
-        .map_err(Error::io("read", folder))?
-        .flatten()
-    {
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(survlab_io::UNFINISHED_PREFIX)
-        {
+    let entries = fs::read_dir(folder).map_err(Error::io("read", folder))?;
+    for entry in entries.flatten() {
+        let name = entry.file_name();
+        if name.to_string_lossy().starts_with(UNFINISHED_PREFIX) {
             fs::remove_file(entry.path()).map_err(Error::io("remove", &entry.path()))?;
         }
     }

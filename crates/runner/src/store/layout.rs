@@ -22,10 +22,8 @@ pub(super) const TABLES: [&str; 9] = [
 
 /// Moves the tables to `previous/<number>/`, with a copy of `study.json`.
 pub(super) fn set_tables_aside(folder: &Path, observer: &dyn Observer) -> Result<(), Error> {
-    let tables: Vec<_> = TABLES
-        .iter()
-        .filter(|name| folder.join(name).exists())
-        .collect();
+    let mut tables = TABLES.to_vec();
+    tables.retain(|name| folder.join(name).exists());
     if tables.is_empty() {
         return Ok(());
     }

@@ -24,9 +24,7 @@ impl Ranges {
 
     pub(crate) fn overlaps(&self, other: &Range<u32>) -> bool {
         let next = self.0.partition_point(|range| range.end <= other.start);
-        self.0
-            .get(next)
-            .is_some_and(|range| range.start < other.end)
+        self.0.get(next).is_some_and(|it| it.start < other.end)
     }
 
     pub(crate) fn ranges(&self) -> impl Iterator<Item = Range<u32>> + use<> {
@@ -35,11 +33,7 @@ impl Ranges {
 
     /// Those of `self` that `other` lacks.
     pub(crate) fn without(&self, other: &Self) -> Self {
-        self.complement()
-            .ranges()
-            .chain(other.ranges())
-            .collect::<Self>()
-            .complement()
+        Self::from_iter(self.complement().ranges().chain(other.ranges())).complement()
     }
 
     /// Those that both hold.
@@ -62,10 +56,8 @@ impl From<Range<u32>> for Ranges {
 
 impl FromIterator<Range<u32>> for Ranges {
     fn from_iter<I: IntoIterator<Item = Range<u32>>>(ranges: I) -> Self {
-        let mut ranges: Vec<_> = ranges
-            .into_iter()
-            .filter(|range| !range.is_empty())
-            .collect();
+        let mut ranges = Vec::from_iter(ranges);
+        ranges.retain(|range| !range.is_empty());
         ranges.sort_by_key(|range| range.start);
         ranges.dedup_by(|next, kept| {
             let touches = next.start <= kept.end;

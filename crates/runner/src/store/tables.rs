@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use survlab_core::summary::StudySummary;
@@ -46,12 +45,8 @@ impl Folder {
         let mut names: Vec<&str> = files.iter().map(|(name, _)| name.as_str()).collect();
         names.extend(crate::results::FILES);
         for (name, _) in self.receipt().files {
-            let ours = TABLES
-                .iter()
-                .any(|table| Path::new(&name).starts_with(table));
-            if ours && !name.contains("..") && !names.contains(&name.as_str()) {
-                // A leftover that cannot be removed does the new tables no harm.
-                fs::remove_file(self.path().join(name)).ok();
+            if !names.contains(&name.as_str()) {
+                survlab_io::remove_leftover(self.path(), &name, &TABLES);
             }
         }
         let sized = |name: &&str| Some(((*name).to_owned(), self.size_of(name)?));
@@ -74,11 +69,8 @@ impl Folder {
         observer: &dyn Observer,
     ) -> Result<(), Error> {
         let held = self.receipt().replications;
-        if next
-            .scenarios
-            .iter()
-            .any(|it| held.get(&it.id) > Some(&it.replications))
-        {
+        let mut scenarios = next.scenarios.iter();
+        if scenarios.any(|it| held.get(&it.id) > Some(&it.replications)) {
             set_tables_aside(self.path(), observer)?;
         }
         Ok(())

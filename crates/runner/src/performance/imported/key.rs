@@ -39,12 +39,8 @@ impl Key {
             Column::Numbers(numbers) => Some(numbers),
             Column::Text(_) => None,
         };
-        let are_whole = |numbers: &Vec<f64>| {
-            numbers
-                .iter()
-                .all(|x| x.is_nan() || (x.fract() == 0.0 && x.abs() < 1e15))
-        };
-        let are_whole = numbers.as_ref().is_some_and(are_whole);
+        let is_whole = |x: &f64| x.is_nan() || (x.fract() == 0.0 && x.abs() < 1e15);
+        let are_whole = numbers.iter().flatten().all(is_whole);
         // Among words, `None` and `NA` are words too: a method or a level may be called so.
         let level = |row: usize| match numbers.as_ref().map(|numbers| numbers[row]) {
             Some(number) if number.is_nan() => Level::Unset,
@@ -91,11 +87,8 @@ fn compare(first: &Level, second: &Level) -> Ordering {
     let rank = |level: &Level| {
         let text = level.to_string();
         let stem = text.trim_end_matches(|c: char| c.is_ascii_digit());
-        (
-            stem.to_lowercase(),
-            text[stem.len()..].parse::<u64>().ok(),
-            text,
-        )
+        let number = text[stem.len()..].parse::<u64>().ok();
+        (stem.to_lowercase(), number, text)
     };
     match (first.number(), second.number()) {
         (Some(first), Some(second)) => first.total_cmp(&second),

@@ -100,11 +100,9 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
     let by = columns.by.iter().map(|name| table.column(name));
     let by = by.collect::<Result<Vec<_>, _>>()?;
     let estimate = table.column(&columns.estimate)?.name();
+    let factors = by.iter().map(|&column| Key::read(column));
     let keys = Keys {
-        factors: by
-            .iter()
-            .map(|&column| Key::read(column))
-            .collect::<Result<_, _>>()?,
+        factors: factors.collect::<Result<_, _>>()?,
         method: Key::required(table, columns.method.as_deref(), "method")?,
         estimand: Key::required(table, columns.estimand.as_deref(), estimate)?,
         rep: Key::required(table, Some(&columns.rep), "")?,
@@ -114,19 +112,10 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
     let scenarios: Vec<&[usize]> = order
         .chunk_by(|&a, &b| keys.scenario(a).eq(keys.scenario(b)))
         .collect();
+    let (methods, estimands) = (keys.method.labels(), keys.estimand.labels());
     for (count, most, what, flag) in [
-        (
-            keys.method.levels.len(),
-            MOST_METHODS,
-            "methods",
-            "--method",
-        ),
-        (
-            keys.estimand.levels.len(),
-            MOST_ESTIMANDS,
-            "estimands",
-            "--estimand",
-        ),
+        (methods.len(), MOST_METHODS, "methods", "--method"),
+        (estimands.len(), MOST_ESTIMANDS, "estimands", "--estimand"),
         (scenarios.len(), MOST_SCENARIOS, "scenarios", "--by"),
     ] {
         if count > most {
@@ -135,18 +124,13 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
             )));
         }
     }
-    if let Some(pair) = order
-        .windows(2)
-        .find(|pair| keys.of(pair[0]).eq(keys.of(pair[1])))
-    {
+    let is_repeat = |pair: &&[usize]| keys.of(pair[0]).eq(keys.of(pair[1]));
+    if let Some(pair) = order.windows(2).find(is_repeat) {
         return Err(repeated(table, columns, pair[0], pair[1]));
     }
 
-    let (methods, estimands) = (keys.method.labels(), keys.estimand.labels());
-    let reference = columns
-        .reference
-        .as_ref()
-        .map(|name| position(table, &methods, name));
+    let reference = columns.reference.as_ref();
+    let reference = reference.map(|name| position(table, &methods, name));
     let reference = reference.transpose()?;
     // A column called `scenario` names the scenarios, and is no factor.
     let names = by.iter().position(|column| column.name() == "scenario");
@@ -253,12 +237,8 @@ fn method_infos(labels: &[String], reference: Option<usize>) -> Vec<MethodInfo> 
 
 fn position(table: &DataTable, methods: &[String], name: &str) -> Result<usize, TableError> {
     let exact = methods.iter().position(|method| method == name);
-    let alike = || {
-        methods
-            .iter()
-            .position(|method| method.to_lowercase() == name.to_lowercase())
-    };
-    exact.or_else(alike).ok_or_else(|| {
+    let is_alike = |method: &String| method.to_lowercase() == name.to_lowercase();
+    exact.or(methods.iter().position(is_alike)).ok_or_else(|| {
         let hint = suggest(name, methods.iter().map(String::as_str));
         table.error(format!(
             "there is no method `{name}` to be the reference; {hint}"
@@ -268,33 +248,24 @@ fn position(table: &DataTable, methods: &[String], name: &str) -> Result<usize, 
 
 /// The error for two rows with one key, naming the columns that would tell them apart.
 fn repeated(table: &DataTable, columns: &ResultRoles, first: usize, second: usize) -> TableError {
-    let ResultRoles {
-        se,
-        lower,
-        upper,
-        p_value,
-        ..
-    } = columns;
-    let results = [se, lower, upper, p_value]
-        .into_iter()
-        .flatten()
-        .chain([&columns.estimate]);
+    let optional = [
+        &columns.se,
+        &columns.lower,
+        &columns.upper,
+        &columns.p_value,
+    ];
+    let results = optional.into_iter().flatten().chain([&columns.estimate]);
     let is_result = |name: &str| results.clone().any(|it| it.eq_ignore_ascii_case(name));
     let differs = |name: &&str| {
         let column = table.column(name).ok().filter(|_| !is_result(name));
         column.is_some_and(|column| column.written(first) != column.written(second))
     };
-    let names: Vec<String> = table
-        .names()
-        .filter(differs)
-        .take(8)
-        .map(|it| format!("`{it}`"))
-        .collect();
+    let names = table.names().filter(differs).take(8);
+    let names = survlab_core::joined(names.map(|it| format!("`{it}`")), ", ");
     let remedy = match names.is_empty() {
         true => "remove one of them".to_owned(),
         false => format!(
-            "they differ in {}: name what tells them apart with --by, --method or --estimand",
-            names.join(", ")
+            "they differ in {names}: name what tells them apart with --by, --method or --estimand"
         ),
     };
     let (first, second) = (table.place(first), table.place(second));
@@ -310,7 +281,7 @@ fn warnings(keys: &Keys, summary: &StudySummary) -> Vec<String> {
     });
     let mut warnings: Vec<String> = twins.collect();
     let mut absent = vec![0; summary.methods.len()];
-    for line in summary.scenarios.iter().flat_map(|it| &it.performance) {
+    for line in summary.performance() {
         let reason = line.reasons.iter().find(|(reason, _)| reason == ABSENT);
         absent[line.method] += reason.map_or(0, |(_, count)| *count);
     }
@@ -322,12 +293,7 @@ fn warnings(keys: &Keys, summary: &StudySummary) -> Vec<String> {
         ));
     }
     let truth_varies = |it: &Performance| it.truth.is_none() && it.figure(Measure::Bias).is_some();
-    if summary
-        .scenarios
-        .iter()
-        .flat_map(|it| &it.performance)
-        .any(truth_varies)
-    {
+    if summary.performance().any(truth_varies) {
         warnings.push(
             "the truth changes within a scenario, so SD includes its spread; if it is a factor, \
              add it to --by"

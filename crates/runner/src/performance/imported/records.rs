@@ -11,11 +11,6 @@ pub(super) const ABSENT: &str = "the file has no row for this replication";
 
 const STATUSES: [Status; 3] = [Status::Ok, Status::Flagged, Status::Failed];
 
-enum Truth {
-    Everywhere(Option<f64>),
-    ByRow(Vec<f64>),
-}
-
 /// Columns of numbers, NaN where a cell is missing, and empty where none was named.
 pub(super) struct Records<'a> {
     estimates: Vec<f64>,
@@ -23,7 +18,9 @@ pub(super) struct Records<'a> {
     lowers: Vec<f64>,
     uppers: Vec<f64>,
     p_values: Vec<f64>,
-    truth: Truth,
+    truths: Vec<f64>,
+    /// The truth of every row, if a number was given in place of a column.
+    constant: Option<f64>,
     /// From a column `status` that holds survlab's own words.
     statuses: Option<Vec<Status>>,
     messages: Option<TableColumn<'a>>,
@@ -48,6 +45,7 @@ impl<'a> Records<'a> {
         let constant = columns.truth.as_ref().filter(|truth| !table.has(truth));
         let constant =
             constant.and_then(|truth| truth.parse().ok().filter(|x: &f64| x.is_finite()));
+        let truths = columns.truth.clone().filter(|_| constant.is_none());
         let statuses = statuses(table);
         Ok(Self {
             estimates: table.column(&columns.estimate)?.numbers()?,
@@ -66,14 +64,8 @@ impl<'a> Records<'a> {
                 &is_no_probability,
                 "is not between 0 and 1",
             )?,
-            truth: match columns.truth.is_some() && constant.is_none() {
-                true => Truth::ByRow(numbers(
-                    &columns.truth,
-                    &|_, x| x.is_infinite(),
-                    "is infinite",
-                )?),
-                false => Truth::Everywhere(constant),
-            },
+            truths: numbers(&truths, &|_, x| x.is_infinite(), "is infinite")?,
+            constant,
             messages: table.column("message").ok().filter(|_| statuses.is_some()),
             statuses,
             lowers,
@@ -82,19 +74,12 @@ impl<'a> Records<'a> {
 
     /// The record for a replication that has no row.
     pub(super) fn absent(&self) -> Record {
-        let truth = match self.truth {
-            Truth::Everywhere(truth) => truth,
-            Truth::ByRow(_) => None,
-        };
-        Record::failed(truth, ABSENT)
+        Record::failed(self.constant, ABSENT)
     }
 
     pub(super) fn get(&self, row: usize) -> Record {
         let cell = |column: &[f64]| column.get(row).copied().filter(|value| !value.is_nan());
-        let truth = match &self.truth {
-            Truth::Everywhere(truth) => *truth,
-            Truth::ByRow(truths) => cell(truths),
-        };
+        let truth = self.constant.or(cell(&self.truths));
         let status = self.statuses.as_ref().map_or(Status::Ok, |all| all[row]);
         let message = self.messages.and_then(|column| column.text(row));
         let estimate = self.estimates[row];
