@@ -75,17 +75,12 @@ pub(crate) struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(title: &str, cohort: &'a Cohort<'a>, request: &Request) -> Self {
-        let file = cohort
-            .table
-            .path()
-            .file_name()
-            .unwrap_or_default()
-            .display();
+        let file = cohort.table.path().file_name().unwrap_or_default();
         Self {
             warnings: cohort.warnings.clone(),
             cohort,
             kinds: BTreeMap::new(),
-            page: Page::new(format!("{title}: {file}")),
+            page: Page::new(format!("{title}: {}", file.display())),
             files: request.with_files.then(Vec::new),
         }
     }
@@ -126,11 +121,8 @@ impl<'a> Draft<'a> {
             let mut dropped = Table::new("", ["Dropped because", "Rows", "First at"]);
             for Dropped { reason, rows } in &cohort.dropped {
                 let count = Cell::count(rows.len() as u64);
-                dropped.push([
-                    Cell::text(reason),
-                    count,
-                    cohort.table.place(rows[0]).into(),
-                ]);
+                let first = cohort.table.place(rows[0]);
+                dropped.push([Cell::text(reason), count, first.into()]);
             }
             self.table(dropped);
             self.file("dropped.csv", || to_csv(&cohort.dropped_frame()));

@@ -12,22 +12,16 @@ const SHARE: Format = Format::Percent(1);
 /// The first thing to read: whether the data identify a cure fraction, and why.
 pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
     if !options.cure {
-        let doubt = fit
-            .doubts()
-            .first()
-            .map(|doubt| format!(" Do not rely on it: {doubt}."));
-        return format!(
-            "This is a Cox model in which nobody is cured.{}",
-            doubt.unwrap_or_default()
-        );
+        let model = "This is a Cox model in which nobody is cured.";
+        return match fit.doubts().first() {
+            Some(doubt) => format!("{model} Do not rely on it: {doubt}."),
+            None => model.to_owned(),
+        };
     }
     let follow_up = fit.follow_up();
     let evidence = evidence(&follow_up);
-    let reason = match fit
-        .doubts()
-        .iter()
-        .find(|&&doubt| doubt != Doubt::LatencyDiverges)
-    {
+    let doubts = fit.doubts();
+    let reason = match doubts.iter().find(|&&it| it != Doubt::LatencyDiverges) {
         None if !follow_up.suffices(CureOptions::default().plateau) => {
             return format!(
                 "The cure fractions rest on little evidence, and are given only because --plateau was lowered. {evidence}."
@@ -86,14 +80,11 @@ pub fn settings(fit: &CureFit, options: &CureOptions) -> String {
         0 => "the information matrix".to_owned(),
         used => format!("{used} of {} bootstrap resamples", options.resamples),
     };
-    let knots: Vec<String> = fit.knots()[1..]
-        .iter()
-        .map(|&knot| FIGURE.show(knot))
-        .collect();
+    let knots = fit.knots()[1..].iter().map(|&knot| FIGURE.show(knot));
     format!(
         "{origins}. The baseline has knots at 0, {} and a {tail} tail. Standard errors are from \
          {errors}. Log-likelihood {:.3}.",
-        knots.join(", "),
+        survlab_core::joined(knots, ", "),
         fit.log_likelihood()
     )
 }
@@ -132,10 +123,7 @@ pub fn ratios(title: &str, part: &str, coefficients: &[Estimate]) -> Option<Tabl
         }
         table.push(cells);
     }
-    if let Some(flag) = coefficients
-        .first()
-        .and_then(|estimate| estimate.flag.as_ref())
-    {
+    if let Some(flag) = coefficients.first().and_then(|it| it.flag.as_ref()) {
         table.note(format!("These are not findings ({flag})."));
     }
     (!table.rows.is_empty()).then_some(table)

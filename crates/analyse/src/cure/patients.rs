@@ -57,11 +57,8 @@ impl<'a> CurePatients<'a> {
             );
         }
         let mut cohort = Cohort::new(table, filter)?;
-        let incidence =
-            options
-                .incidence
-                .as_deref()
-                .unwrap_or(if options.cure { shared } else { &[] });
+        let otherwise = if options.cure { shared } else { &[] };
+        let incidence = options.incidence.as_deref().unwrap_or(otherwise);
         let incidence = cohort.covariates("--incidence", incidence)?;
         let latency =
             cohort.covariates("--latency", options.latency.as_deref().unwrap_or(shared))?;
@@ -73,10 +70,8 @@ impl<'a> CurePatients<'a> {
         let (origins, events) = (origin.intervals(rows)?, event.intervals(rows)?);
         check(rows, (&origin, &origins), (&event, &events))?;
 
-        let (incidence, latency) = (
-            cohort.code(&incidence, rows)?.0,
-            cohort.code(&latency, rows)?.0,
-        );
+        let (incidence, _) = cohort.code(&incidence, rows)?;
+        let (latency, _) = cohort.code(&latency, rows)?;
         let sample = CureSample::new(origins, events, cohort.coding.apply(table, rows)?)
             .map_err(|it| table.error(it))?;
         Ok(Self {
@@ -88,11 +83,8 @@ impl<'a> CurePatients<'a> {
     }
 
     pub fn counts(&self) -> [(&'static str, usize); 2] {
-        let events = self.sample.events();
-        [
-            ("events", events),
-            ("censored", self.sample.rows() - events),
-        ]
+        let (rows, events) = (self.sample.rows(), self.sample.events());
+        [("events", events), ("censored", rows - events)]
     }
 }
 
@@ -120,14 +112,10 @@ impl<'a> Ends<'a> {
     /// A missing end is unbounded, as in R's `Surv(type = "interval2")`.
     fn intervals(&self, rows: &[usize]) -> Result<Vec<Interval>, TableError> {
         let or = |end: f64, unbounded: f64| if end.is_nan() { unbounded } else { end };
-        let ends = self
-            .left
-            .numbers_at(rows)?
-            .into_iter()
-            .zip(self.right.numbers_at(rows)?);
+        let (lefts, rights) = (self.left.numbers_at(rows)?, self.right.numbers_at(rows)?);
         let interval =
             |(left, right)| Interval::new(or(left, f64::NEG_INFINITY), or(right, f64::INFINITY));
-        Ok(ends.map(interval).collect())
+        Ok(lefts.into_iter().zip(rights).map(interval).collect())
     }
 }
 

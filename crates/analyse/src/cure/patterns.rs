@@ -66,10 +66,7 @@ impl Patterns {
         if is_crossed {
             patterns.push(usual);
             for &index in &varied {
-                patterns = patterns
-                    .iter()
-                    .flat_map(|pattern| vary(pattern, index))
-                    .collect();
+                patterns = patterns.iter().flat_map(|it| vary(it, index)).collect();
             }
             labels.extend(patterns.iter().map(|pattern| {
                 let part = |&index: &usize| variables[index].label(patients, pattern[index]);
@@ -79,12 +76,8 @@ impl Patterns {
             for &index in &varied {
                 patterns.extend(vary(&usual, index));
                 let variable = &variables[index];
-                labels.extend(
-                    variable
-                        .shown
-                        .iter()
-                        .map(|&at| variable.label(patients, at)),
-                );
+                let shown = variable.shown.iter();
+                labels.extend(shown.map(|&at| variable.label(patients, at)));
             }
             notes.push("Covariates that are not named are at their median or commonest value.");
         }
@@ -99,13 +92,8 @@ impl Patterns {
                 .iter()
                 .position(|it| it.terms.iter().any(|term| term == name));
             let owner = owner.expect("each covariate is coded from a column");
-            covariates.push(
-                name,
-                patterns
-                    .iter()
-                    .map(|pattern| values[pattern[owner]])
-                    .collect(),
-            );
+            let column = patterns.iter().map(|pattern| values[pattern[owner]]);
+            covariates.push(name, column.collect());
         }
         Ok(Self {
             labels,
@@ -123,13 +111,7 @@ fn label(parts: &[String]) -> String {
 }
 
 fn column_names(coding: &Coding) -> Vec<&str> {
-    let mut names = Vec::new();
-    for name in coding.0.iter().map(Coded::column) {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
-    names
+    survlab_core::distinct(coding.0.iter().map(Coded::column))
 }
 
 /// A column of the table, with subjects who stand for its values.
@@ -147,12 +129,7 @@ struct Variable<'a> {
 
 impl<'a> Variable<'a> {
     fn new(patients: &CurePatients<'a>, name: &str) -> Result<Self, TableError> {
-        let coded = patients
-            .cohort
-            .coding
-            .0
-            .iter()
-            .filter(|coded| coded.column() == name);
+        let coded = patients.cohort.coding.of_column(name);
         let coding = Coding(coded.cloned().collect());
         let terms = coding.names();
         let all = patients.sample.covariates().iter();
@@ -160,12 +137,7 @@ impl<'a> Variable<'a> {
             .filter_map(|(name, values)| terms.iter().any(|term| term == name).then_some(values))
             .collect();
         // Comparing the last indicator first puts the levels in their own order.
-        let key = |subject: usize| {
-            columns
-                .iter()
-                .rev()
-                .map(move |values| values[subject] + 0.0)
-        };
+        let key = |subject: usize| columns.iter().rev().map(move |it| it[subject] + 0.0);
         let mut order: Vec<usize> = (0..patients.sample.rows()).collect();
         order.sort_by(|&a, &b| key(a).partial_cmp(key(b)).expect("covariates are finite"));
         let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| key(a).eq(key(b))).collect();
@@ -200,12 +172,8 @@ impl<'a> Variable<'a> {
     fn label(&self, patients: &CurePatients<'_>, subject: usize) -> String {
         let row = patients.cohort.kept[subject];
         let name = self.column.name();
-        match patients
-            .sample
-            .covariates()
-            .column(name)
-            .map(|values| values[subject])
-        {
+        let values = patients.sample.covariates().column(name);
+        match values.map(|values| values[subject]) {
             Some(value) if value.to_string().len() > 6 => format!("{name}={}", FIGURE.show(value)),
             Some(value) => format!("{name}={value}"),
             None if self.others == Some(subject) => format!("{name}=(others)"),

@@ -181,6 +181,11 @@ impl Coded {
 pub struct Coding(pub Vec<Coded>);
 
 impl Coding {
+    /// The ways in which the column `name` is coded.
+    pub fn of_column(&self, name: &str) -> impl Iterator<Item = &Coded> {
+        self.0.iter().filter(move |coded| coded.column() == name)
+    }
+
     /// Codes `terms` on `rows`, where none is missing. Categories are compared with their first
     /// level. A covariate that is constant, or a combination of others, is an error.
     pub fn learn(

@@ -86,9 +86,9 @@ impl<'a> Cohort<'a> {
         lists: &[String],
     ) -> Result<Vec<Covariate<'a>>, TableError> {
         let covariates = Covariate::list(self.table, lists)?;
-        covariates
-            .iter()
-            .try_for_each(|it| self.claim(flag, it.column).map(drop))?;
+        for covariate in &covariates {
+            self.claim(flag, covariate.column)?;
+        }
         Ok(covariates)
     }
 
@@ -100,11 +100,8 @@ impl<'a> Cohort<'a> {
         let clashes =
             |other: &str| other != flag && !(PARTS.contains(&other) && PARTS.contains(&flag));
         let name = column.name();
-        if let Some((other, _)) = self
-            .roles
-            .iter()
-            .find(|(other, it)| it.name() == name && clashes(other))
-        {
+        let mut roles = self.roles.iter();
+        if let Some((other, _)) = roles.find(|(other, it)| it.name() == name && clashes(other)) {
             return Err(self.table.error(format!(
                 "column `{name}` is given to both {other} and {flag}; a column has one role"
             )));
@@ -115,10 +112,7 @@ impl<'a> Cohort<'a> {
 
     /// Drops the rows that lack any column with a role, but for those of the flags `optional`.
     pub fn complete(&mut self, optional: &[&str]) -> Result<(), TableError> {
-        let needed = self
-            .roles
-            .iter()
-            .filter(|(flag, _)| !optional.contains(flag));
+        let needed = self.roles.iter().filter(|role| !optional.contains(&role.0));
         self.require(Vec::from_iter(needed.map(|role| role.1)))
     }
 
@@ -129,13 +123,8 @@ impl<'a> Cohort<'a> {
         rows: &[usize],
     ) -> Result<(Coding, Covariates), TableError> {
         let (coding, values) = Coding::learn(self.table, covariates, rows)?;
-        let new = Vec::from_iter(
-            coding
-                .0
-                .iter()
-                .filter(|it| !self.coding.0.contains(it))
-                .cloned(),
-        );
+        let mut new = coding.0.clone();
+        new.retain(|coded| !self.coding.0.contains(coded));
         self.coding.0.extend(new);
         Ok((coding, values))
     }

@@ -86,11 +86,8 @@ pub fn times(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64>, TableE
 
 /// A column's name as a formula needs it.
 pub fn in_formula(name: &str) -> String {
-    let is_plain = name.starts_with(char::is_alphabetic)
-        && name
-            .chars()
-            .all(|c| c.is_alphanumeric() || "._".contains(c));
-    match is_plain {
+    let is_plain = |c: char| c.is_alphanumeric() || "._".contains(c);
+    match name.starts_with(char::is_alphabetic) && name.chars().all(is_plain) {
         true => name.to_owned(),
         false => format!("`{name}`"),
     }

@@ -28,10 +28,8 @@ pub fn condition(
         // A stray word makes a column of numbers text; its line is more use than that news.
         let columns = formula.names().filter_map(|name| table.column(name).ok());
         let mut numeric = columns.filter(|column| {
-            2 * (0..table.rows())
-                .filter(|&row| column.is_number(row))
-                .count()
-                > table.rows()
+            let numbers = (0..table.rows()).filter(|&row| column.is_number(row));
+            2 * numbers.count() > table.rows()
         });
         let stray = numeric.find_map(|column| column.numbers().err());
         stray.unwrap_or_else(|| in_formula(error))

@@ -57,6 +57,7 @@ pub struct Group {
 impl UShapeDetails {
     pub(super) fn new(fitted: &Fitted<'_>, biomarker: Recording) -> Self {
         let (fit, at) = (fitted.fit, &fitted.questions.at);
+        let empty = &fit.resampling.empty_regions;
         let group = |(group, screen): (usize, &Screen)| Group {
             level: at.subgroups.as_ref().map(|all| all.levels[group].clone()),
             u_shape_supported: screen.supported(),
@@ -67,12 +68,7 @@ impl UShapeDetails {
                 .is_none()
                 .then(|| fit.search_spread[group]),
             flat_top: fit.withheld[group].is_none().then(|| fit.flat_top[group]),
-            share_of_empty_regions: fit
-                .resampling
-                .empty_regions
-                .get(group)
-                .copied()
-                .filter(|_| screen.supported()),
+            share_of_empty_regions: empty.get(group).copied().filter(|_| screen.supported()),
         };
         let covariates = at.parts().into_iter().flat_map(|part| part.iter());
         Self {

@@ -1,8 +1,8 @@
 //! The fitted model in words and formulas, from which a reader can recompute the critical point.
 
-use survlab_core::Covariates;
 use survlab_core::sample::Subjects;
 use survlab_core::stats::range;
+use survlab_core::{Covariates, distinct};
 use survlab_estimate::ushape::Index;
 use survlab_report::Format;
 
@@ -25,14 +25,11 @@ pub fn name(subjects: &Subjects) -> &'static str {
 
 /// `age = 53, male = 0` for the first row of `parts`, if they have any column.
 pub fn values(parts: &[&Covariates]) -> Option<String> {
-    let mut listed: Vec<String> = Vec::new();
-    for (name, values) in parts.iter().flat_map(|part| part.iter()) {
+    let columns = parts.iter().flat_map(|part| part.iter());
+    let listed = distinct(columns.map(|(name, values)| {
         let value = FIGURE.show(values[0]).parse().unwrap_or(values[0]);
-        let item = format!("{} = {value}", in_formula(name));
-        if !listed.contains(&item) {
-            listed.push(item);
-        }
-    }
+        format!("{} = {value}", in_formula(name))
+    }));
     (!listed.is_empty()).then(|| listed.join(", "))
 }
 
@@ -43,10 +40,8 @@ pub fn paragraphs(index: &Index, subjects: &Subjects, digits: usize) -> Vec<Stri
     let format = Format::Significant(digits + 2);
     let x = in_formula(&subjects.biomarker_name);
     let optional = |part: &Covariates, text| if part.names().is_empty() { "" } else { text };
-    let (left, right) = (
-        optional(&subjects.left, " + left"),
-        optional(&subjects.right, " + right"),
-    );
+    let left = optional(&subjects.left, " + left");
+    let right = optional(&subjects.right, " + right");
     let (a, groups) = match &subjects.subgroups {
         Some(all) => (
             " + a",
@@ -66,10 +61,9 @@ pub fn paragraphs(index: &Index, subjects: &Subjects, digits: usize) -> Vec<Stri
         right.replace('+', "-"),
     )];
     for (group, lines) in index.groups.iter().enumerate() {
-        let a = if group == 0 {
-            String::new()
-        } else {
-            signed(lines.left_intercept, format)
+        let a = match group {
+            0 => String::new(),
+            _ => signed(lines.left_intercept, format),
         };
         let label = subjects
             .subgroups

@@ -28,13 +28,8 @@ impl<'a> Fitted<'a> {
 
     /// The groups that have a critical point, each with its estimate.
     pub fn critical_points(&self) -> impl Iterator<Item = (usize, &'a Estimate)> {
-        let groups = self
-            .fit
-            .estimates
-            .iter()
-            .zip(&self.fit.withheld)
-            .take(self.fit.screens.len())
-            .enumerate();
+        let points = self.fit.estimates.iter().zip(&self.fit.withheld);
+        let groups = points.take(self.fit.screens.len()).enumerate();
         groups.filter_map(|(group, (point, withheld))| withheld.is_none().then_some((group, point)))
     }
 
@@ -73,16 +68,11 @@ impl<'a> Fitted<'a> {
                      choose another patient with --at."
                 );
             }
-            let interval = point
-                .lower
-                .zip(point.upper)
-                .map_or(String::new(), |(lower, upper)| {
-                    format!(
-                        " (95% interval {} to {})",
-                        self.figure().show(lower),
-                        self.figure().show(upper)
-                    )
-                });
+            let interval =
+                match [point.lower, point.upper].map(|end| Some(self.figure().show(end?))) {
+                    [Some(lower), Some(upper)] => format!(" (95% interval {lower} to {upper})"),
+                    _ => String::new(),
+                };
             let (name, value) = (&at.biomarker_name, self.figure().show(point.estimate));
             format!(
                 "U shape supported{within}. {patient}{risk} is lowest at {name} = {value}{interval}."
@@ -101,18 +91,12 @@ impl<'a> Fitted<'a> {
             for paragraph in model::paragraphs(&self.fit.index, at, self.digits) {
                 draft.say(paragraph);
             }
-            let mut table = estimates_table(
-                self.figure(),
-                "Parameters, in the data's units",
-                "Parameter",
-                &parameters,
-            );
+            let title = "Parameters, in the data's units";
+            let mut table = estimates_table(self.figure(), title, "Parameter", &parameters);
             table.note(
                 "Only the order of H is identified: b1 is a ratio of slopes, not a hazard ratio.",
             );
-            if let Some(sentence) = references {
-                table.note(sentence);
-            }
+            table.notes.extend(references);
             draft.table(table);
             self.doubts(draft);
         }
@@ -195,26 +179,19 @@ impl<'a> Fitted<'a> {
             ["Method".to_owned()].into_iter().chain(headings),
         );
         let mut row = |name: String, cell: &dyn Fn(usize) -> Cell| {
-            table.push(
-                [Cell::text(name)]
-                    .into_iter()
-                    .chain(groups.iter().map(|&group| cell(group))),
-            );
+            let cells = groups.iter().map(|&group| cell(group));
+            table.push([Cell::text(name)].into_iter().chain(cells));
         };
         let figure = self.figure();
         let between =
             |(low, high)| Cell::text(format!("{} to {}", figure.show(low), figure.show(high)));
         let c_index = Format::Decimals(5).show(self.fit.c_index);
         if self.options.searches > 1 {
-            row(
-                format!("each of {} searches", self.options.searches),
-                &|group| between(self.fit.search_spread[group]),
-            );
+            let name = format!("each of {} searches", self.options.searches);
+            row(name, &|group| between(self.fit.search_spread[group]));
         }
-        row(
-            format!("other indices that reach C = {c_index}"),
-            &|group| between(self.fit.flat_top[group]),
-        );
+        let name = format!("other indices that reach C = {c_index}");
+        row(name, &|group| between(self.fit.flat_top[group]));
         let two_line = self.fit.two_line.critical_points(&self.questions.at);
         row("Cox, two lines".into(), &|group| {
             Cell::number(two_line[group], figure)
@@ -228,14 +205,12 @@ impl<'a> Fitted<'a> {
                 interactions: true,
             }
             .fit(self.sample, self.questions, None);
-            row(
-                name.into(),
-                &|group| match fit.as_ref().map(|fit| &fit.estimates[group]) {
-                    Ok(point) if point.flag.is_none() => Cell::number(point.estimate, figure),
-                    Ok(_) => Cell::text("at the edge of the data"),
-                    Err(_) => Cell::text("no fit"),
-                },
-            );
+            let point = |group: usize| fit.as_ref().map(|fit| &fit.estimates[group]);
+            row(name.into(), &|group| match point(group) {
+                Ok(point) if point.flag.is_none() => Cell::number(point.estimate, figure),
+                Ok(_) => Cell::text("at the edge of the data"),
+                Err(_) => Cell::text("no fit"),
+            });
         }
         table
     }

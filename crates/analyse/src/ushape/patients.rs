@@ -70,11 +70,9 @@ impl<'a> UShapePatients<'a> {
         cohort.complete(&[])?;
         let blank = cohort.dropped.get(earlier_reasons).cloned();
         let biomarker = cohort.column("--biomarker", &roles.biomarker)?;
-        let grouping = roles
-            .subgroups
-            .as_ref()
-            .map(|name| cohort.column("--subgroups", name))
-            .transpose()?;
+        let grouping = roles.subgroups.as_ref();
+        let grouping = grouping.map(|name| cohort.column("--subgroups", name));
+        let grouping = grouping.transpose()?;
         let shared = cohort.covariates("--covariates", &roles.covariates)?;
         let left = cohort.covariates("--left", &roles.left)?;
         let right = cohort.covariates("--right", &roles.right)?;
@@ -89,11 +87,9 @@ impl<'a> UShapePatients<'a> {
             subgroups: grouping.map(|column| subgroups(column, rows)).transpose()?,
             ..Subjects::new(biomarker.name(), columns::finite_numbers(biomarker, rows)?)
         };
-        cohort.warnings.extend(
-            grouping
-                .into_iter()
-                .flat_map(|column| emptied_subgroups(column, rows)),
-        );
+        if let Some(column) = grouping {
+            cohort.warnings.extend(emptied_subgroups(column, rows));
+        }
         let sample = UShapeSample::new(outcomes, subjects).map_err(|it| table.error(it))?;
         Ok(Self {
             sample,
@@ -143,10 +139,8 @@ impl<'a> UShapePatients<'a> {
         for coded in categories.filter(|coded| matches!(coded, Coded::Category { .. })) {
             let names = coded.names();
             let counts: Vec<f64> = names.iter().map(count).collect();
-            let (reference, most) = (
-                all.rows() as f64 - counts.iter().sum::<f64>(),
-                range(&counts).1,
-            );
+            let reference = all.rows() as f64 - counts.iter().sum::<f64>();
+            let (_, most) = range(&counts);
             let chosen = counts
                 .iter()
                 .position(|&count| count == most && count > reference);
@@ -174,12 +168,7 @@ impl<'a> UShapePatients<'a> {
                 values.map_err(|problem| table.error(format!("in --at {item}: {problem}")))?,
             );
         }
-        let stated = |name: &str| {
-            given
-                .iter()
-                .rfind(|(known, _)| known == name)
-                .map(|it| it.1)
-        };
+        let stated = |name: &str| Some(given.iter().rfind(|(known, _)| known == name)?.1);
         let column = |name: &str, values: &[f64]| {
             vec![stated(name).unwrap_or_else(|| lower_median(values)); all.groups()]
         };
@@ -187,6 +176,7 @@ impl<'a> UShapePatients<'a> {
             let with = |part: Covariates, (name, values)| part.with(name, column(name, values));
             covariates.iter().fold(Covariates::new(all.groups()), with)
         };
+        let biomarker = column(&all.biomarker_name, &all.biomarker);
         let subjects = Subjects {
             left: part(&all.left),
             right: part(&all.right),
@@ -195,10 +185,7 @@ impl<'a> UShapePatients<'a> {
                 member: (0..all.groups()).collect(),
                 ..groups
             }),
-            ..Subjects::new(
-                &all.biomarker_name,
-                column(&all.biomarker_name, &all.biomarker),
-            )
+            ..Subjects::new(&all.biomarker_name, biomarker)
         };
         Ok(Profile {
             subjects,
@@ -218,13 +205,7 @@ impl<'a> UShapePatients<'a> {
             return number(range(&self.sample.subjects().biomarker));
         }
         let mut values = Vec::new();
-        for coded in self
-            .cohort
-            .coding
-            .0
-            .iter()
-            .filter(|coded| coded.column() == name)
-        {
+        for coded in self.cohort.coding.of_column(name) {
             match coded {
                 Coded::Number { min, max, .. } => values.extend(number((*min, *max))?),
                 Coded::Category {
@@ -250,10 +231,8 @@ impl<'a> UShapePatients<'a> {
 
 /// A median that some patient has, so that a covariate coded 0 or 1 stays so.
 fn lower_median(values: &[f64]) -> f64 {
-    *values
-        .to_vec()
-        .select_nth_unstable_by((values.len() - 1) / 2, f64::total_cmp)
-        .1
+    let (mut values, middle) = (values.to_vec(), (values.len() - 1) / 2);
+    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
 fn subgroups(column: TableColumn<'_>, rows: &[usize]) -> Result<Subgroups, TableError> {
@@ -282,11 +261,8 @@ fn emptied_subgroups(column: TableColumn<'_>, kept: &[usize]) -> Vec<String> {
     let used = levels(kept);
     let mut lost = levels(&present);
     lost.retain(|level| used.iter().all(|kept| kept.key != level.key));
-    let warning = |label| {
-        format!(
-            "subgroup `{label}` of `{}` is empty: all its rows were dropped",
-            column.name()
-        )
-    };
+    let name = column.name();
+    let warning =
+        |label| format!("subgroup `{label}` of `{name}` is empty: all its rows were dropped");
     lost.into_iter().map(|level| warning(level.label)).collect()
 }

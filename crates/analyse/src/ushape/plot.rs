@@ -17,23 +17,14 @@ const TRIMMED: f64 = 0.005;
 pub fn risk_curve(fitted: &Fitted<'_>, time: &str) -> Plot {
     let (sample, at, fit) = (fitted.sample, &fitted.questions.at, fitted.fit);
     let index = fit.index.values(sample.subjects());
-    let curve = RiskCurve::new(
-        sample.outcomes(),
-        &index,
-        fitted.options.bandwidth,
-        fitted.horizon,
-    );
+    let bandwidth = fitted.options.bandwidth;
+    let curve = RiskCurve::new(sample.outcomes(), &index, bandwidth, fitted.horizon);
     let mut curves = Vec::new();
     for group in 0..at.groups() {
         let members = sample.subjects().members(group).into_iter();
-        let mut values: Vec<f64> = members
-            .map(|row| sample.subjects().biomarker[row])
-            .collect();
-        let xs = grid(
-            [TRIMMED, 1.0 - TRIMMED]
-                .map(|p| stats::quantile(&mut values, p))
-                .into(),
-        );
+        let mut values = Vec::from_iter(members.map(|row| sample.subjects().biomarker[row]));
+        let ends = [TRIMMED, 1.0 - TRIMMED].map(|p| stats::quantile(&mut values, p));
+        let xs = grid(ends.into());
         let mut u_shape = Vec::new();
         if let (Ok(curve), true) = (&curve, fit.screens[group].supported()) {
             let levels = fit.index.values(&at.along(group, xs.clone()));
@@ -84,10 +75,7 @@ fn caption(fitted: &Fitted<'_>) -> String {
     if !screens().all(|screen| screen.supported()) {
         caption += "No U is drawn where the data do not support one. ";
     }
-    if fitted
-        .critical_points()
-        .any(|(_, point)| point.lower.is_some())
-    {
+    if fitted.critical_points().any(|(_, it)| it.lower.is_some()) {
         caption += "The band is the critical point's 95% interval. ";
     }
     caption + "The grey histogram shows the central 99% of patients."
@@ -100,13 +88,8 @@ fn support(values: &[f64], (low, high): (f64, f64), height: f64) -> Vec<(f64, f6
         counts[(((value - low) / width) as usize).min(BINS - 1)] += 1.0;
     }
     let scale = height / range(&counts).1;
-    let bar = |bin: usize| {
-        (
-            low + width * bin as f64,
-            0.0,
-            scale * counts[bin.min(BINS - 1)],
-        )
-    };
+    let top = |bin: usize| scale * counts[bin.min(BINS - 1)];
+    let bar = |bin: usize| (low + width * bin as f64, 0.0, top(bin));
     (0..=BINS).map(bar).collect()
 }
 
@@ -126,11 +109,7 @@ fn spline_risks(fitted: &Fitted<'_>, group: usize, xs: &[f64]) -> Option<Vec<f64
     };
     let fit = model.fit(fitted.sample, &questions, Some(&others)).ok()?;
     let name = at.estimand("survival", group);
-    let survival = fit
-        .estimates
-        .iter()
-        .find(|estimate| estimate.name == name)?
-        .estimate;
+    let survival = fit.estimates.iter().find(|it| it.name == name)?.estimate;
     let predictions = fit.predictions?;
     let risk = |predictor: &f64| 1.0 - libm::pow(survival, libm::exp(predictor - predictions[0]));
     Some(predictions[1..].iter().map(risk).collect())

@@ -71,10 +71,8 @@ impl AftFit {
     /// The log time ratio of the covariate at `position`, and its standard error.
     pub fn log_time_ratio(&self, position: usize) -> (f64, f64) {
         let index = position + 1;
-        (
-            self.coefficients[index],
-            self.covariance[(index, index)].sqrt(),
-        )
+        let se = self.covariance[(index, index)].sqrt();
+        (self.coefficients[index], se)
     }
 
     /// Its log hazard ratio −β/σ in a Weibull fit, and the standard error by the delta method.
@@ -142,11 +140,8 @@ impl Aft {
         let positive = time.iter().copied().filter(|&time| time > 0.0);
         let earliest = positive.reduce(f64::min).ok_or(RegressionError::ExactFit)? / 2.0;
         let log_time = order.iter().map(|&row| libm::log(time[row].max(earliest)));
-        let design = Standardised::new(
-            &covariates
-                .select(&order)
-                .with("log time", log_time.collect()),
-        );
+        let columns = covariates.select(&order);
+        let design = Standardised::new(&columns.with("log time", log_time.collect()));
         RegressionError::check_finite(&design)?;
         Ok(Self {
             distribution,
@@ -173,10 +168,8 @@ impl Aft {
         weights: &[f64],
         start: Option<&AftFit>,
     ) -> Result<AftFit, RegressionError> {
-        RegressionError::check_weights(
-            weights,
-            self.order.iter().max().map_or(0, |last| last + 1),
-        )?;
+        let rows = self.order.iter().max().map_or(0, |last| last + 1);
+        RegressionError::check_weights(weights, rows)?;
         let weights: Vec<f64> = self.order.iter().map(|&row| weights[row]).collect();
         // Only the cold start can tell collinearity from divergence, so it has the last word.
         match start.map(|start| self.maximise(&weights, Some(start))) {
@@ -245,12 +238,8 @@ impl Aft {
     }
 
     fn evaluate(&self, theta: &[f64], weights: &[f64], events: f64, at: &mut Evaluation) {
-        vector::combine(
-            theta[0],
-            &theta[1..],
-            &self.design.columns()[1..],
-            &mut at.slopes,
-        );
+        let columns = &self.design.columns()[1..];
+        vector::combine(theta[0], &theta[1..], columns, &mut at.slopes);
         let mut total = events * libm::log(theta[theta.len() - 1]);
         let rows = at.slopes.iter_mut().zip(&mut at.curvatures).zip(weights);
         for (row, ((slope, curvature), &weight)) in rows.enumerate() {

@@ -73,10 +73,9 @@ impl Cox {
         options: CoxOptions,
         max_steps: usize,
     ) -> Result<Self, RegressionError> {
-        options
-            .weights
-            .iter()
-            .try_for_each(|it| RegressionError::check_weights(it, outcomes.rows()))?;
+        if let Some(weights) = options.weights {
+            RegressionError::check_weights(weights, outcomes.rows())?;
+        }
         let names = covariates.names();
         let mut likelihood =
             PartialLikelihood::new(outcomes, options.weights, options.ties, names.len());
@@ -85,10 +84,8 @@ impl Cox {
         }
         let design = Standardised::new(&covariates.select(likelihood.rows()));
         RegressionError::check_finite(&design)?;
-        let (maximum, units) = (
-            maximise(&mut likelihood, &design, max_steps)?,
-            design.scalings(),
-        );
+        let maximum = maximise(&mut likelihood, &design, max_steps)?;
+        let units = design.scalings();
 
         let (mut times, mut baseline) = (Vec::new(), Vec::new());
         let largest = maximum.eta.iter().copied().fold(f64::MIN, f64::max);

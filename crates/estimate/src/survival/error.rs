@@ -54,10 +54,8 @@ impl RegressionError {
     }
 
     pub(super) fn check_finite(design: &Standardised) -> Result<(), Self> {
-        let unusable = design
-            .scalings()
-            .iter()
-            .position(|it| !(it.centre.is_finite() && it.spread.is_normal()));
+        let mut scalings = design.scalings().iter();
+        let unusable = scalings.position(|it| !(it.centre.is_finite() && it.spread.is_normal()));
         unusable.map_or(Ok(()), |position| {
             Err(Self::blame(design, position, Fault::NotFinite))
         })

@@ -67,10 +67,8 @@ impl Axis {
         }
         let multiples =
             |step: f64| (scale.from / step).ceil() as i64..=(scale.to / step).floor() as i64;
-        let power = libm::pow(
-            10.0,
-            libm::log10((scale.to - scale.from) / most as f64).floor(),
-        );
+        let finest = (scale.to - scale.from) / most as f64;
+        let power = libm::pow(10.0, libm::log10(finest).floor());
         let step = [1.0, 2.0, 5.0, 10.0]
             .map(|factor| factor * power)
             .into_iter()

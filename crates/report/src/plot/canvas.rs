@@ -56,10 +56,8 @@ impl Canvas {
             }
         };
         if !text.is_empty() {
-            self.svg += &format!(
-                "<text x=\"{x:.1}\" y=\"{y:.1}\"{style}>{}</text>\n",
-                xml(text)
-            );
+            let text = xml(text);
+            self.svg += &format!("<text x=\"{x:.1}\" y=\"{y:.1}\"{style}>{text}</text>\n");
         }
     }
 

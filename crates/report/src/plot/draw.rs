@@ -161,32 +161,21 @@ impl Plot {
                 apart >= (width_of(&pair[0].1) + width_of(&pair[1].1)) / 2.0 + 12.0
             })
         };
-        let chosen: Vec<_> = self
-            .x_ticks
-            .iter()
-            .map(|&at| (at, at.to_string()))
-            .collect();
+        let chosen = Vec::from_iter(self.x_ticks.iter().map(|&at| (at, at.to_string())));
+        let chosen = (!chosen.is_empty()).then_some(chosen);
         let round = (2..=9).rev().map(|most| self.x.ticks(x, most));
-        let x_ticks = (!chosen.is_empty())
-            .then_some(chosen)
-            .into_iter()
-            .chain(round)
-            .find(has_room);
+        let x_ticks = chosen.into_iter().chain(round).find(has_room);
+        let x_ticks = x_ticks.filter(|_| self.tracks.is_empty());
+        let has_rows = !self.y.categories.is_empty();
         Frame {
             x,
             y,
-            x_ticks: x_ticks
-                .filter(|_| self.tracks.is_empty())
-                .unwrap_or_default(),
+            x_ticks: x_ticks.unwrap_or_default(),
             y_ticks,
             left,
             width,
             height,
-            grid_offset: if self.y.categories.is_empty() {
-                0.0
-            } else {
-                0.5
-            },
+            grid_offset: if has_rows { 0.5 } else { 0.0 },
         }
     }
 
@@ -246,18 +235,14 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, frame: &Frame, series: &[&str]
     // A nested `svg` clips its content, and needs no id that could clash within a page.
     canvas.svg +=
         &format!("<svg x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\">\n");
-    let upright = frame
-        .x_ticks
-        .iter()
-        .map(|(at, _)| frame.place((*at, 0.0)).0);
-    let level = frame
-        .y_ticks
-        .iter()
-        .map(|(at, _)| frame.place((0.0, at + frame.grid_offset)).1);
-    let grid: String = upright
-        .map(|x| format!("M{x:.1} 0v{height:.1}"))
-        .chain(level.map(|y| format!("M0 {y:.1}h{width:.1}")))
-        .collect();
+    let mut grid = String::new();
+    for (at, _) in &frame.x_ticks {
+        grid += &format!("M{:.1} 0v{height:.1}", frame.place((*at, 0.0)).0);
+    }
+    for (at, _) in &frame.y_ticks {
+        let (_, y) = frame.place((0.0, at + frame.grid_offset));
+        grid += &format!("M0 {y:.1}h{width:.1}");
+    }
     canvas.rules(&grid, "#ececec");
     let (areas, others): (Vec<_>, Vec<_>) =
         panel.marks.iter().partition(|m| m.shape == Shape::Area);
@@ -276,11 +261,8 @@ fn y_labels(canvas: &mut Canvas, frame: &Frame, top: f64) {
         let centre = (frame.place((0.0, *at)).1).clamp(3.0, frame.height - 3.0);
         let first = top + centre + 4.0 - LINE * (label.len() as f64 - 1.0) / 2.0;
         for (down, line) in label.iter().enumerate() {
-            canvas.text(
-                (frame.left - 6.0, first + LINE * down as f64),
-                Text::End,
-                line,
-            );
+            let at = (frame.left - 6.0, first + LINE * down as f64);
+            canvas.text(at, Text::End, line);
         }
     }
 }
@@ -289,11 +271,8 @@ fn y_labels(canvas: &mut Canvas, frame: &Frame, top: f64) {
 fn x_labels(canvas: &mut Canvas, frame: &Frame, (left, bottom): Point) {
     for (at, label) in &frame.x_ticks {
         let inset = (width_of(label) / 2.0 - GUTTER / 2.0 + 2.0).min(frame.width / 2.0);
-        let x = frame
-            .place((*at, 0.0))
-            .0
-            .max(inset)
-            .min(frame.width - inset);
+        let (x, _) = frame.place((*at, 0.0));
+        let x = x.max(inset).min(frame.width - inset);
         canvas.text((left + x, bottom + LINE + 1.0), Text::Middle, label);
     }
 }

@@ -134,10 +134,8 @@ impl Panel {
     /// Shades the panel from top to bottom between two values of x.
     #[must_use]
     pub fn shade(self, series: &str, from: f64, to: f64) -> Self {
-        self.band(
-            series,
-            [from, to].map(|x| (x, f64::NEG_INFINITY, f64::INFINITY)),
-        )
+        let edges = [from, to].map(|x| (x, f64::NEG_INFINITY, f64::INFINITY));
+        self.band(series, edges)
     }
 
     /// A level box plot at `y`, from its whiskers' ends, its quartiles and its median, ascending.

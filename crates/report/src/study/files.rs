@@ -22,11 +22,9 @@ pub fn files(study: &StudySummary) -> Vec<(String, String)> {
     let index = Index::new(study);
     let tables = Tables::new(&index);
     let mut files = Files::default();
-    files
-        .written
-        .push(("summary.md".into(), markdown(&index, &tables)));
+    files.add("summary.md", markdown(&index, &tables));
     let html = html(&index, &tables, &mut files);
-    files.written.push(("report.html".into(), html));
+    files.add("report.html", html);
 
     let mut document = format!(include_str!("preamble.tex"), title = latex(&study.title));
     for table in tables.results().chain(tables.design()) {
@@ -36,12 +34,10 @@ pub fn files(study: &StudySummary) -> Vec<(String, String)> {
             alone.notes.insert(0, BRACKETS.into());
         }
         document += &format!("\\input{{{}}}\\clearpage\n", &path["tables/".len()..]);
-        files.written.push((format!("{path}.csv"), table.csv()));
-        files.written.push((format!("{path}.tex"), alone.latex()));
+        files.add(&format!("{path}.csv"), table.csv());
+        files.add(&format!("{path}.tex"), alone.latex());
     }
-    files
-        .written
-        .push(("tables/all.tex".into(), document + "\\end{document}\n"));
+    files.add("tables/all.tex", document + "\\end{document}\n");
     files.written
 }
 
@@ -92,13 +88,14 @@ struct Files {
 }
 
 impl Files {
+    fn add(&mut self, path: &str, content: String) {
+        self.written.push((path.to_owned(), content));
+    }
+
     /// A new path in `folder`, with no extension, made from the letters and digits of `title`.
     fn path(&mut self, folder: &str, title: &str) -> String {
         let words = title.split(|c: char| !c.is_ascii_alphanumeric());
-        let mut name = words
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("-");
+        let mut name = survlab_core::joined(words.filter(|word| !word.is_empty()), "-");
         name.truncate(LONGEST_FILE_NAME);
         let path = format!("{folder}/{}", name.to_lowercase());
         let uses = self.uses.entry(path.clone()).or_default();
@@ -150,14 +147,9 @@ fn html(index: &Index, tables: &Tables, files: &mut Files) -> String {
         ("Performance measures", &tables.measures),
     ] {
         page.heading(heading);
-        let title = String::new();
-        add(
-            &mut page,
-            &Table {
-                title,
-                ..table.clone()
-            },
-        );
+        let mut untitled = table.clone();
+        untitled.title.clear();
+        add(&mut page, &untitled);
     }
 
     page.heading("Results");
@@ -177,17 +169,15 @@ fn html(index: &Index, tables: &Tables, files: &mut Files) -> String {
     add(&mut page, &tables.failures);
 
     for estimand in 0..index.shown_estimands.min(plots::MOST_ESTIMANDS) {
-        let (name, plots) = (
-            index.estimands[estimand],
-            plots::of_estimand(index, estimand),
-        );
+        let name = index.estimands[estimand];
+        let plots = plots::of_estimand(index, estimand);
         if !plots.is_empty() {
             page.heading(format!("Plots: {name}"));
         }
         for (kind, plot) in plots {
             let name: String = name.chars().take(LONGEST_FILE_NAME / 3).collect();
             let path = files.path("plots", &format!("{name} {kind}")) + ".svg";
-            files.written.push((path.clone(), plot.svg()));
+            files.add(&path, plot.svg());
             page.plot(path, plot);
         }
     }

@@ -93,36 +93,27 @@ impl<'a> Index<'a> {
     pub(super) fn new(study: &'a StudySummary) -> Self {
         let scenarios = &study.scenarios;
         let factor = |(position, name): (usize, &String)| {
-            Factor::new(
-                name,
-                scenarios.iter().map(|s| s.levels[position].to_string()),
-            )
+            let levels = scenarios.iter().map(|it| it.levels[position].to_string());
+            Factor::new(name, levels)
         };
         let mut factors: Vec<Factor> = study.factors.iter().enumerate().map(factor).collect();
         let varying = study.varying_factors();
         let names = scenarios.iter().enumerate().map(|(position, scenario)| {
             let settings = || settings(&factors, &varying, position);
-            let name = scenario.name.clone().unwrap_or_else(settings);
-            if name.is_empty() {
-                scenario.id.clone()
-            } else {
-                name
-            }
+            let name = Some(scenario.name.clone().unwrap_or_else(settings));
+            name.filter(|it| !it.is_empty())
+                .unwrap_or(scenario.id.clone())
         });
         let names = Factor::new("scenario", names);
         let ids = Factor::new("id", scenarios.iter().map(|s| s.id.clone()));
         factors.extend([names, ids]);
 
-        let results = || scenarios.iter().flat_map(|scenario| &scenario.performance);
-        let present: HashSet<&str> = results().map(|p| p.estimand.as_str()).collect();
+        let names = || study.performance().map(|it| it.estimand.as_str());
+        let present: HashSet<&str> = names().collect();
         let chosen = study.layout.estimands.iter().map(String::as_str);
         let chosen: Vec<&str> = chosen.filter(|name| present.contains(name)).collect();
         let (mut estimands, mut positions) = (Vec::new(), HashMap::new());
-        for name in chosen
-            .iter()
-            .copied()
-            .chain(results().map(|p| p.estimand.as_str()))
-        {
+        for name in chosen.iter().copied().chain(names()) {
             positions.entry(name).or_insert_with(|| {
                 estimands.push(name);
                 estimands.len() - 1
@@ -156,9 +147,8 @@ impl<'a> Index<'a> {
         if !is_named && varying.len() <= MOST_LABELS {
             index.labelling = varying;
         }
-        index
-            .labelling
-            .extend(index.needed_besides(&index.labelling));
+        let needed = index.needed_besides(&index.labelling);
+        index.labelling.extend(needed);
         index
     }
 
@@ -178,11 +168,8 @@ impl<'a> Index<'a> {
         let names = is_named.then_some(self.names());
         let mut factors = given.to_vec();
         let mut most = distinct(&factors);
-        for candidate in names
-            .into_iter()
-            .chain(0..self.names())
-            .chain([self.names() + 1])
-        {
+        let ids = self.names() + 1;
+        for candidate in names.into_iter().chain(0..self.names()).chain([ids]) {
             factors.push(candidate);
             match distinct(&factors) {
                 count if count > most => most = count,
@@ -204,10 +191,8 @@ impl<'a> Index<'a> {
 
     /// Whether the method's figures are the same at every level of the factor.
     pub(super) fn ignores(&self, method: usize, factor: usize) -> bool {
-        factor < self.names()
-            && self.study.methods[method]
-                .ignores
-                .contains(&self.factors[factor].name)
+        let ignored = &self.study.methods[method].ignores;
+        factor < self.names() && ignored.contains(&self.factors[factor].name)
     }
 
     /// The results for the estimands that the layout shows.

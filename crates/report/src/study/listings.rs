@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use survlab_core::joined;
+
 use super::index::{Entry, Index};
 use super::notes::shortened;
 use crate::table::places_for;
@@ -37,13 +39,7 @@ pub(super) fn scenarios(index: &Index) -> Table {
     if !as_text {
         factors.extend(&others);
     }
-    let mut facts: Vec<&str> = Vec::new();
-    for fact in scenarios.iter().flat_map(|scenario| &scenario.facts) {
-        if !facts.contains(&fact.name.as_str()) {
-            facts.push(&fact.name);
-        }
-    }
-
+    let facts = index.study.fact_names();
     let headings = names(index, &factors).chain(as_text.then_some("settings"));
     let headings = headings
         .chain(["replications"])
@@ -97,12 +93,8 @@ pub(super) fn truths(index: &Index) -> Table {
     table.labels = factors.len();
     let mut seen = HashSet::new();
     for scenario in known().filter(|&scenario| seen.insert(index.levels(&factors, scenario))) {
-        let values = estimands
-            .iter()
-            .map(|estimand| match truths[scenario].get(estimand) {
-                Some(&truth) => Cell::number(truth, FACT),
-                None => Cell::Empty,
-            });
+        let values = estimands.iter().map(|at| truths[scenario].get(at));
+        let values = values.map(|it| it.map_or(Cell::Empty, |&it| Cell::number(it, FACT)));
         table.push(labels(index, &factors, scenario).chain(values));
     }
     with_aligned_decimals(table)
@@ -116,17 +108,14 @@ pub(super) fn methods(index: &Index) -> Table {
             true => method.about.clone(),
             false => format!("{}: {}", method.method, method.about),
         };
+        let options = method.options.iter().filter(|it| it.0 != "reference");
+        let options = options.map(|(name, value)| format!("{name} = {value}"));
         let reference = method
             .reference
             .iter()
-            .map(|label| format!("reference = {label}"));
-        let options = method
-            .options
-            .iter()
-            .filter(|(name, _)| name != "reference");
-        let options = options.map(|(name, value)| format!("{name} = {value}"));
-        let options: Vec<String> = options.chain(reference).collect();
-        table.push([method.marked_label(), about, options.join(", ")].map(Cell::Text));
+            .map(|it| format!("reference = {it}"));
+        let options = joined(options.chain(reference), ", ");
+        table.push([method.marked_label(), about, options].map(Cell::Text));
     }
     for (column, heading) in [(2, "options"), (1, "description")] {
         if table.rows.iter().all(|row| row[column] == Cell::text("")) {
@@ -156,12 +145,8 @@ pub(super) fn failures(index: &Index) -> Table {
         let mut outcomes: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for result in entries.iter().map(|entry| entry.performance) {
             if result.n_failed + result.n_flagged > 0 {
-                let outcome = (
-                    result.n_failed,
-                    result.n_flagged,
-                    result.n_ok,
-                    &result.reasons,
-                );
+                let (failed, flagged) = (result.n_failed, result.n_flagged);
+                let outcome = (failed, flagged, result.n_ok, &result.reasons);
                 outcomes.entry(outcome).or_default().push(&result.estimand);
             }
         }
@@ -184,7 +169,7 @@ pub(super) fn failures(index: &Index) -> Table {
             let mut row: Vec<Cell> = levels.iter().map(|&level| level.into()).collect();
             row.extend([index.study.methods[method].marked_label(), estimands].map(Cell::Text));
             row.extend([failed, flagged, failed + flagged + ok].map(Cell::count));
-            row.push(reasons.collect::<Vec<_>>().join("; ").into());
+            row.push(joined(reasons, "; ").into());
             table.push(row);
         }
     }
@@ -195,22 +180,15 @@ pub(super) fn failures(index: &Index) -> Table {
 /// with under two significant digits.
 fn with_aligned_decimals(mut table: Table) -> Table {
     for column in 0..table.columns.len() {
-        let facts = table
-            .rows
-            .iter_mut()
-            .filter_map(|row| match &mut row[column] {
-                Cell::Number { value, format, .. } if *format == FACT => {
-                    Some((value.abs(), format))
-                }
-                _ => None,
-            });
+        let rows = table.rows.iter_mut();
+        let facts = rows.filter_map(|row| match &mut row[column] {
+            Cell::Number { value, format, .. } if *format == FACT => Some((value.abs(), format)),
+            _ => None,
+        });
         let facts: Vec<(f64, &mut Format)> = facts.collect();
         let largest = facts.iter().map(|fact| fact.0).fold(0.0, f64::max);
-        if largest > 1e-5
-            && facts
-                .iter()
-                .all(|fact| fact.0 == 0.0 || fact.0 > largest / 100.0)
-        {
+        let keeps_digits = |size: f64| size == 0.0 || size > largest / 100.0;
+        if largest > 1e-5 && facts.iter().all(|fact| keeps_digits(fact.0)) {
             let aligned = Format::Decimals(places_for(largest, FACT_DIGITS));
             facts.into_iter().for_each(|(_, format)| *format = aligned);
         }
@@ -219,9 +197,7 @@ fn with_aligned_decimals(mut table: Table) -> Table {
 }
 
 fn names<'a>(index: &'a Index, factors: &'a [usize]) -> impl Iterator<Item = &'a str> {
-    factors
-        .iter()
-        .map(|&factor| index.factors[factor].name.as_str())
+    factors.iter().map(|&at| index.factors[at].name.as_str())
 }
 
 fn labels(index: &Index, factors: &[usize], scenario: usize) -> impl Iterator<Item = Cell> {

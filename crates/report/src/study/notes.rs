@@ -58,10 +58,7 @@ pub(super) fn size(study: &StudySummary) -> String {
     text += &study
         .seed
         .map_or(".".into(), |seed| format!(", seed {seed}."));
-    let done: u64 = scenarios
-        .clone()
-        .map(|scenario| scenario.replications)
-        .sum();
+    let done: u64 = scenarios.clone().map(|it| it.replications).sum();
     let planned: u64 = scenarios.map(|scenario| scenario.planned).sum();
     if done < planned {
         text += &format!(" This run is unfinished: it holds {done} of {planned} replications.");
@@ -76,11 +73,8 @@ pub(super) fn unmet_wishes(index: &Index) -> Vec<String> {
     if index.entries.is_empty() {
         return Vec::new();
     }
-    let unknown = layout
-        .estimands
-        .iter()
-        .filter(|name| !index.estimands.contains(&name.as_str()));
-    let unknown = unknown.map(|name| {
+    let is_unknown = |name: &&String| !index.estimands.contains(&name.as_str());
+    let unknown = layout.estimands.iter().filter(is_unknown).map(|name| {
         let hint = suggest(name, index.estimands.iter().copied());
         format!("The layout asks for the estimand `{name}`, which no method gave; {hint}")
     });
@@ -114,18 +108,14 @@ pub(super) fn under_table(index: &Index, entries: &[Entry]) -> Vec<String> {
     if scenarios.clone().any(|s| s.replications < s.planned) {
         size += &format!(" of the {} planned", range(scenarios.map(|s| s.planned)));
     }
-    let mut notes = vec![format!(
-        "Replications: {size}. {}",
-        failures(index, entries)
-    )];
+    let failures = failures(index, entries);
+    let mut notes = vec![format!("Replications: {size}. {failures}")];
 
     let methods: BTreeSet<usize> = entries.iter().map(|e| e.performance.method).collect();
     let methods = || methods.iter().map(|&method| &study.methods[method]);
     let is_shown = |measure: Measure| {
-        index.measures().contains(&measure)
-            && entries
-                .iter()
-                .any(|e| e.performance.figure(measure).is_some())
+        let has_it = |entry: &Entry| entry.performance.figure(measure).is_some();
+        index.measures().contains(&measure) && entries.iter().any(has_it)
     };
     let mut remarks = Vec::new();
     if is_shown(Measure::Eff) || is_shown(Measure::RelativePrecision) {
@@ -144,10 +134,8 @@ pub(super) fn under_table(index: &Index, entries: &[Entry]) -> Vec<String> {
         }
     }
     if is_shown(Measure::Power) {
-        remarks.push(format!(
-            "Power is the share of p-values below {}.",
-            study.alpha
-        ));
+        let alpha = study.alpha;
+        remarks.push(format!("Power is the share of p-values below {alpha}."));
     }
     if methods().any(|method| method.oracle) {
         remarks.push("An oracle is given a true value, which no analysis of data has.".into());
@@ -166,27 +154,21 @@ pub(super) fn references<'a>(
         if let Some(label) = &method.reference {
             let reference = study.methods.iter().find(|other| other.label == *label);
             let reference = reference.map_or(label.clone(), MethodInfo::marked_label);
-            compared
-                .entry(reference)
-                .or_default()
-                .push(method.marked_label());
+            let label = method.marked_label();
+            compared.entry(reference).or_default().push(label);
         }
     }
     let sentence = |(reference, methods): (String, Vec<String>)| {
-        format!(
-            "The reference for {} is {reference}.",
-            listed(methods.into_iter())
-        )
+        let methods = listed(methods.into_iter());
+        format!("The reference for {methods} is {reference}.")
     };
     compared.into_iter().map(sentence).collect()
 }
 
 /// Whether any fit failed or was flagged, and the commonest reasons.
 fn failures(index: &Index, entries: &[Entry]) -> String {
-    if entries
-        .iter()
-        .all(|e| e.performance.n_failed + e.performance.n_flagged == 0)
-    {
+    let lost = |entry: &Entry| entry.performance.n_failed + entry.performance.n_flagged;
+    if entries.iter().all(|entry| lost(entry) == 0) {
         return "No fit failed or was flagged.".into();
     }
     // A fit that fails does so for each of its estimands, and is counted once.

@@ -122,10 +122,7 @@ impl<'a> Pivot<'a> {
         });
 
         let cells = self.cells(&entries);
-        let across: BTreeSet<&Key> = cells
-            .values()
-            .flat_map(|row| row.iter().map(|c| &c.0))
-            .collect();
+        let across: BTreeSet<&Key> = cells.values().flatten().map(|cell| &cell.0).collect();
         let figures: usize = cells.values().map(Vec::len).sum();
         let is_usual = columns == &[Dimension::Measure];
         if !is_usual
@@ -136,12 +133,10 @@ impl<'a> Pivot<'a> {
 
         let mut table = Table::new(self.title(key), rows.iter().map(|&d| self.heading(d)));
         table.labels = rows.len();
-        table
-            .columns
-            .extend(across.iter().map(|key| match key.as_slice() {
-                [] => vec!["Value".to_owned()],
-                key => key.iter().map(|&place| self.setting(place)).collect(),
-            }));
+        table.columns.extend(across.iter().map(|key| match key[..] {
+            [] => vec!["Value".to_owned()],
+            _ => key.iter().map(|&place| self.setting(place)).collect(),
+        }));
         let positions: HashMap<&Key, usize> = across.into_iter().zip(rows.len()..).collect();
         for (key, cells) in &cells {
             let mut row: Vec<Cell> = key.iter().map(|&place| self.label(place).into()).collect();
@@ -165,11 +160,8 @@ impl<'a> Pivot<'a> {
         let axis = if measures_across { columns } else { rows };
         let group = |entry: Entry| self.key(axis, entry, Item::Blank, None);
         let counts = |entry: Entry| {
-            let performance = entry.performance;
-            [
-                (Item::Failed, performance.n_failed),
-                (Item::Flagged, performance.n_flagged),
-            ]
+            let (failed, flagged) = (entry.performance.n_failed, entry.performance.n_flagged);
+            [(Item::Failed, failed), (Item::Flagged, flagged)]
         };
 
         let mut counted = HashSet::new();
@@ -191,6 +183,7 @@ impl<'a> Pivot<'a> {
                 row.push((self.key(columns, entry, item, score), cell));
             };
             let group = group(entry);
+            let first_item = *first_items.get(&group).unwrap_or(&Item::Blank);
             for (position, measure) in self.measures(entry) {
                 let Some(figure) = entry.performance.figure(measure) else {
                     continue;
@@ -198,11 +191,7 @@ impl<'a> Pivot<'a> {
                 let format = self.digits.format(entry.estimand, measure);
                 let cell = Cell::figure(figure.value, figure.mcse, format);
                 match beside && measure.is_score() {
-                    true => put(
-                        *first_items.get(&group).unwrap_or(&Item::Blank),
-                        Some(position),
-                        cell,
-                    ),
+                    true => put(first_item, Some(position), cell),
                     false => put(Item::Measure(position), None, cell),
                 }
             }

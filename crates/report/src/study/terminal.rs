@@ -45,11 +45,8 @@ pub fn terminal(study: &StudySummary) -> String {
         }
         blocks.push(without_errors(table).text());
     }
-    blocks.extend(
-        notes::unmet_wishes(&index)
-            .iter()
-            .map(|wish| plain(wish) + "\n"),
-    );
+    let wishes = notes::unmet_wishes(&index);
+    blocks.extend(wishes.iter().map(|wish| plain(wish) + "\n"));
     let more = match left_out {
         0 => String::new(),
         rows => format!("{}, ", notes::counted(rows, "more row")),

@@ -8,11 +8,7 @@ impl Table {
     /// CSV with one row of headings, every label on every row, all digits, and shares as
     /// fractions. A column of Monte Carlo SEs follows each column that has them.
     pub fn csv(&self) -> String {
-        let has_errors = |column| {
-            (0..self.rows.len())
-                .any(|row| matches!(self.cell(row, column), Cell::Number { mcse: Some(_), .. }))
-        };
-        let has_errors: Vec<bool> = (0..self.columns.len()).map(has_errors).collect();
+        let has_errors = self.columns_with(|it| matches!(it, Cell::Number { mcse: Some(_), .. }));
         let number = |value: Option<f64>| match value {
             Some(value) if !value.is_nan() => value.to_string(),
             _ => String::new(),

@@ -23,11 +23,8 @@ impl Table {
     fn html_grid(&self) -> String {
         let numeric = self.numeric_columns();
         let class = |column: usize| if numeric[column] { "" } else { " class=\"t\"" };
-        let stacked = if self.length_of_a_line() > LONGEST_LINE {
-            " stacked"
-        } else {
-            ""
-        };
+        let is_wide = self.length_of_a_line() > LONGEST_LINE;
+        let stacked = if is_wide { " stacked" } else { "" };
         let mut out = format!("<div class=\"table{stacked}\"><table>\n<thead>\n");
         let headings = self.heading_rows();
         for (level, row) in headings.iter().enumerate() {

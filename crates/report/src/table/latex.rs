@@ -84,14 +84,11 @@ impl Table {
     }
 
     fn tabular(&self, is_stacked: bool) -> String {
-        let is_long = |column: usize| {
-            (0..self.rows.len()).any(
-                |row| matches!(self.cell(row, column), Cell::Text(text) if text.len() > LONGEST_TEXT),
-            )
-        };
+        let is_long =
+            self.columns_with(|it| matches!(it, Cell::Text(text) if text.len() > LONGEST_TEXT));
         let alignment = |(column, numeric): (usize, bool)| match numeric {
             true => "r",
-            false if is_long(column) => "p{8cm}",
+            false if is_long[column] => "p{8cm}",
             false => "l",
         };
         let columns = self.numeric_columns().into_iter().enumerate();
@@ -124,11 +121,9 @@ impl Table {
                 out += &format!("{} \\\\[-2pt]\n", cells.join(" & "));
                 cells = errors;
             } else {
-                let beside = cells
-                    .iter_mut()
-                    .zip(errors)
-                    .filter(|(_, error)| !error.is_empty());
-                beside.for_each(|(cell, error)| cell.extend([" ", &error]));
+                for (cell, error) in cells.iter_mut().zip(errors).filter(|it| !it.1.is_empty()) {
+                    cell.extend([" ", &error]);
+                }
             }
             out += &format!("{} \\\\\n", cells.join(" & "));
         }

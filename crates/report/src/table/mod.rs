@@ -78,10 +78,13 @@ impl Table {
 
     /// Which columns hold numbers, and so are set to the right.
     fn numeric_columns(&self) -> Vec<bool> {
-        let is_numeric = |column| {
-            (0..self.rows.len()).any(|row| matches!(self.cell(row, column), Cell::Number { .. }))
-        };
-        (0..self.columns.len()).map(is_numeric).collect()
+        self.columns_with(|cell| matches!(cell, Cell::Number { .. }))
+    }
+
+    /// For each column, whether it has such a cell.
+    fn columns_with(&self, is_such: fn(&Cell) -> bool) -> Vec<bool> {
+        let has = |column| (0..self.rows.len()).any(|row| is_such(self.cell(row, column)));
+        (0..self.columns.len()).map(has).collect()
     }
 
     /// The characters in a row at its widest, with each Monte Carlo SE beside its figure.
@@ -150,14 +153,9 @@ impl Table {
         let fullest = self.cuts(&fit);
         let share = all.len().div_ceil(fullest.len());
         let even = self.cuts(&|columns| columns.len() <= share && fit(columns));
-        let cuts = if even.len() == fullest.len() {
-            even
-        } else {
-            fullest
-        };
-        cuts.into_iter()
-            .map(|cut| Cow::Owned(self.part(cut)))
-            .collect()
+        let is_no_longer = even.len() == fullest.len();
+        let cuts = if is_no_longer { even } else { fullest }.into_iter();
+        cuts.map(|cut| Cow::Owned(self.part(cut))).collect()
     }
 
     fn cuts(&self, fit: &dyn Fn(Range<usize>) -> bool) -> Vec<Range<usize>> {

@@ -32,10 +32,7 @@ pub(super) fn plots(results: &Results) -> Vec<(String, Plot)> {
     let index = results.index;
     let measured = index.measures().iter().map(|&measure| {
         let has_value = |&method: &usize| {
-            let mut all = results
-                .scenarios
-                .iter()
-                .filter_map(|&at| results.get(at, method));
+            let mut all = results.all().filter(|p| p.method == method);
             all.any(|p| {
                 index.shows(p, measure) && p.figure(measure).is_some_and(|f| f.value.is_some())
             })
@@ -74,20 +71,16 @@ impl Measured<'_> {
         let mut sentences = vec![text.to_owned()];
         if matches!(self.measure, Measure::Eff | Measure::RelativePrecision) {
             let study = self.results.index.study;
-            sentences.extend(references(
-                study,
-                self.methods.iter().map(|&at| &study.methods[at]),
-            ));
+            let methods = self.methods.iter().map(|&at| &study.methods[at]);
+            sentences.extend(references(study, methods));
         }
         self.results.caption(&sentences.join(" "))
     }
 
     /// The figure and its Monte Carlo interval; NaN where there is none.
     fn interval(&self, scenario: usize, method: usize, at: f64) -> Interval {
-        let figure = self
-            .results
-            .get(scenario, method)
-            .and_then(|p| p.figure(self.measure));
+        let performance = self.results.get(scenario, method);
+        let figure = performance.and_then(|p| p.figure(self.measure));
         let estimate = figure.and_then(|figure| figure.value).unwrap_or(f64::NAN);
         let half = Z_95 * figure.and_then(|figure| figure.mcse).unwrap_or(f64::NAN);
         use Measure::{BiasEliminatedCoverage, Coverage, Pcd, Power};
@@ -118,13 +111,11 @@ impl Measured<'_> {
     /// Each method with its name and its offset, within ±0.5, from the others' markers.
     fn dodged(&self) -> impl Iterator<Item = (usize, String, f64)> {
         let count = self.methods.len() as f64;
-        self.methods
-            .iter()
-            .enumerate()
-            .map(move |(position, &method)| {
-                let offset = (position as f64 + 1.0) / (count + 1.0) - 0.5;
-                (method, self.results.method_label(method), offset)
-            })
+        let methods = self.methods.iter().enumerate();
+        methods.map(move |(position, &method)| {
+            let offset = (position as f64 + 1.0) / (count + 1.0) - 0.5;
+            (method, self.results.method_label(method), offset)
+        })
     }
 
     /// A plot with the measure on its y axis.
@@ -141,13 +132,8 @@ impl Measured<'_> {
 
     /// Lines along the numeric factor that has most levels, in a panel for each level of the rest.
     fn along_a_factor(&self) -> Option<Plot> {
-        let Results {
-            index, scenarios, ..
-        } = self.results;
-        let numeric = index
-            .labelling
-            .iter()
-            .filter(|&&factor| factor < index.names());
+        let (index, scenarios) = (self.results.index, &self.results.scenarios);
+        let numeric = index.labelling.iter().filter(|&&at| at < index.names());
         let numeric = numeric.filter_map(|&factor| {
             let number = |label: &String| label.parse().ok().filter(|x: &f64| x.is_finite());
             let levels = index.factors[factor].labels.iter().map(number);
@@ -160,10 +146,8 @@ impl Measured<'_> {
         others.retain(|&factor| factor != along);
         let mut panels: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
         for &scenario in scenarios {
-            panels
-                .entry(index.levels(&others, scenario))
-                .or_default()
-                .push(scenario);
+            let levels = index.levels(&others, scenario);
+            panels.entry(levels).or_default().push(scenario);
         }
         let is_sparse = 2 * panels.len() > scenarios.len();
         if is_sparse || panels.len() > MOST_PANELS || scenarios.len() > MOST_WITH_ERRORS {
@@ -239,9 +223,7 @@ impl Measured<'_> {
     /// Every scenario in a row, as nested loops over the factors would visit them (Rücker and
     /// Schwarzer, 2014).
     fn nested_loop(&self) -> Plot {
-        let Results {
-            index, scenarios, ..
-        } = self.results;
+        let (index, scenarios) = (self.results.index, &self.results.scenarios);
         let has_bands = scenarios.len() <= MOST_WITH_ERRORS;
         let mut panel = Panel::default().horizontal("", self.target());
         let mut widest: f64 = 0.0;
@@ -250,20 +232,16 @@ impl Measured<'_> {
             let intervals: Vec<Interval> = positions
                 .map(|(at, &scenario)| self.interval(scenario, method, at as f64))
                 .collect();
-            widest = intervals
-                .iter()
-                .map(|it| it.upper - it.estimate)
-                .fold(widest, f64::max);
+            let halves = intervals.iter().map(|it| it.upper - it.estimate);
+            widest = halves.fold(widest, f64::max);
             let sides = |it: &Interval| {
                 [-0.5, 0.5].map(|side| Interval {
                     at: it.at + side,
                     ..*it
                 })
             };
-            for run in intervals
-                .split(|it| it.upper.is_nan())
-                .filter(|_| has_bands)
-            {
+            let runs = intervals.split(|it| it.upper.is_nan());
+            for run in runs.filter(|_| has_bands) {
                 let corners = run.iter().flat_map(sides);
                 panel = panel.band(&name, corners.map(|it| (it.at, it.lower, it.upper)));
             }
@@ -280,29 +258,20 @@ impl Measured<'_> {
                 levels: scenarios.iter().map(|&at| factor.levels[at]).collect(),
             }
         };
-        let errors = match (has_bands, self.measure.is_percentage()) {
-            (true, _) => "Bands are 95% Monte Carlo intervals.".into(),
-            (false, is_percentage) => {
-                let format = if is_percentage {
-                    Format::Percent(1)
-                } else {
-                    Format::Significant(2)
-                };
-                format!(
-                    "95% Monte Carlo intervals are at most ±{}.",
-                    format.show(widest)
-                )
-            }
+        let widest = match self.measure.is_percentage() {
+            true => Format::Percent(1).show(widest),
+            false => Format::Significant(2).show(widest),
+        };
+        let errors = match has_bands {
+            true => "Bands are 95% Monte Carlo intervals.".into(),
+            false => format!("95% Monte Carlo intervals are at most ±{widest}."),
         };
         let caption =
             format!("The grey steps rise through each factor's levels, as listed. {errors}");
         let x_label = format!("{} scenarios", scenarios.len());
-        self.upright(
-            format!("{}: nested-loop plot", self.title()),
-            &x_label,
-            &caption,
-        )
-        .tracks(index.labelling.iter().map(track).collect())
-        .panel(panel)
+        let title = format!("{}: nested-loop plot", self.title());
+        self.upright(title, &x_label, &caption)
+            .tracks(index.labelling.iter().map(track).collect())
+            .panel(panel)
     }
 }

@@ -73,18 +73,12 @@ pub(super) fn distributions(results: &Results) -> Option<Plot> {
 /// the truth, in a panel for each scenario and method.
 pub(super) fn zip(results: &Results) -> Option<Plot> {
     let with_intervals = |scenario: usize, method: usize| {
-        results
-            .get(scenario, method)
-            .filter(|p| !p.digest.intervals.is_empty())
+        let performance = results.get(scenario, method);
+        performance.filter(|p| !p.digest.intervals.is_empty())
     };
     let mut methods = results.methods.clone();
-    methods.retain(|&m| {
-        results
-            .scenarios
-            .iter()
-            .any(|&s| with_intervals(s, m).is_some())
-    });
     let mut scenarios = results.scenarios.clone();
+    methods.retain(|&m| scenarios.iter().any(|&s| with_intervals(s, m).is_some()));
     scenarios.retain(|&s| methods.iter().any(|&m| with_intervals(s, m).is_some()));
     // Scenarios that differ only in what all these methods ignore would repeat one another.
     let index = results.index;
@@ -92,10 +86,8 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
     factors.retain(|&factor| !methods.iter().all(|&method| index.ignores(method, factor)));
     let mut seen = HashSet::new();
     scenarios.retain(|&scenario| seen.insert(index.levels(&factors, scenario)));
-    let (scenarios, which) = spaced(
-        &scenarios,
-        MOST_ZIP_PANELS.checked_div(methods.len())?.max(1),
-    );
+    let most = MOST_ZIP_PANELS.checked_div(methods.len())?.max(1);
+    let (scenarios, which) = spaced(&scenarios, most);
 
     let caption = format!(
         "Up to 100 intervals at evenly spaced ranks, with the best centred at the bottom. The \
@@ -115,15 +107,12 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
     let mut ends = Vec::new();
     for &scenario in &scenarios {
         for &method in &methods {
-            let mut title = results.method_label(method);
+            let label = results.method_label(method);
             let performance = with_intervals(scenario, method);
             let coverage = performance.and_then(|p| p.figure(Measure::Coverage)?.value);
-            title += &format!(
-                ": {}",
-                Format::Percent(1).show(coverage.unwrap_or(f64::NAN))
-            );
-            title += &format!("\n{}", index.settings(&factors, scenario));
-            let mut panel = Panel::new(title);
+            let coverage = Format::Percent(1).show(coverage.unwrap_or(f64::NAN));
+            let settings = index.settings(&factors, scenario);
+            let mut panel = Panel::new(format!("{label}: {coverage}\n{settings}"));
             if let Some(performance) = performance {
                 panel = zip_panel(panel, performance);
                 let all = performance.digest.intervals.iter().flatten();
@@ -139,21 +128,17 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
 
 fn zip_panel(mut panel: Panel, performance: &Performance) -> Panel {
     let ends = &performance.digest.intervals;
-    let intervals = ends
-        .iter()
-        .enumerate()
-        .map(|(rank, &[lower, upper])| Interval {
-            at: (rank as f64 + 0.5) / ends.len() as f64,
-            estimate: f64::NAN,
-            lower: lower.into(),
-            upper: upper.into(),
-        });
+    let ranked = ends.iter().enumerate();
+    let intervals = ranked.map(|(rank, &[lower, upper])| Interval {
+        at: (rank as f64 + 0.5) / ends.len() as f64,
+        estimate: f64::NAN,
+        lower: lower.into(),
+        upper: upper.into(),
+    });
     let (covering, missing): (Vec<_>, Vec<_>) =
         intervals.partition(|it| it.lower <= 0.0 && 0.0 <= it.upper);
-    if let Some((value, mcse)) = performance
-        .figure(Measure::Coverage)
-        .and_then(|f| f.value.zip(f.mcse))
-    {
+    let coverage = performance.figure(Measure::Coverage);
+    if let Some((value, mcse)) = coverage.and_then(|f| f.value.zip(f.mcse)) {
         let edge = |x| (x, value - Z_95 * mcse, (value + Z_95 * mcse).min(1.0));
         panel = panel.band(COVERAGE, [f64::NEG_INFINITY, f64::INFINITY].map(edge));
     }
