@@ -18,8 +18,8 @@ pub fn estimates_table(
     heading: &str,
     estimates: &[Estimate],
 ) -> Table {
-    type Figure = fn(&Estimate) -> Option<f64>;
-    let columns: [(&str, Figure, Format); 5] = [
+    type Statistic = fn(&Estimate) -> Option<f64>;
+    let columns: [(&str, Statistic, Format); 5] = [
         ("Estimate", |row| Some(row.estimate), format),
         ("SE", |row| row.se, Format::Significant(3)),
         ("Lower 95%", |row| row.lower, format),

@@ -41,7 +41,7 @@ impl Declared for Summarise {
 
 /// The contents of `summarised.json`: what the folder was made from, and which files are ours.
 #[derive(Serialize, Deserialize)]
-struct Receipt {
+struct Provenance {
     format_version: u32,
     program_version: String,
     source: String,
@@ -75,7 +75,7 @@ impl Summarise {
         summary.title = self.title.unwrap_or(name.to_string());
 
         let files = survlab_report::files(&summary);
-        let receipt = Receipt {
+        let receipt = Provenance {
             format_version: survlab_runner::FORMAT_VERSION,
             program_version: env!("CARGO_PKG_VERSION").into(),
             source,
@@ -102,7 +102,7 @@ impl Summarise {
 /// The files of an earlier summary of `source` in `folder`. Anyone else's are not replaced.
 fn claim(folder: &Path, source: &str) -> Result<Vec<String>, Error> {
     let receipt = fs::read(folder.join(RECEIPT)).ok();
-    let receipt = receipt.and_then(|bytes| serde_json::from_slice::<Receipt>(&bytes).ok());
+    let receipt = receipt.and_then(|bytes| serde_json::from_slice::<Provenance>(&bytes).ok());
     let mut names = WRITTEN.iter().chain(&["study.json"]);
     let fault = match receipt {
         Some(receipt) if receipt.source == source => return Ok(receipt.files),

@@ -13,10 +13,10 @@ pub const POPULATION_ROWS: usize = 1 << 16;
 ///
 /// Each column has its own stream, so the first rows do not depend on how many are drawn.
 #[derive(Clone, Debug)]
-pub struct Source(Kind);
+pub struct Source(Points);
 
 #[derive(Clone, Debug)]
-enum Kind {
+enum Points {
     Random(StreamKey),
     Lattice { last_prime: u32 },
 }
@@ -24,23 +24,23 @@ enum Kind {
 impl Source {
     /// Random numbers from the streams below `key`.
     pub fn random(key: StreamKey) -> Self {
-        Self(Kind::Random(key))
+        Self(Points::Random(key))
     }
 
     /// The points frac(i·√p), with a new prime p for each column. They fill the unit cube
     /// evenly, so means over them are far closer to expectations than random means are.
     pub fn lattice() -> Self {
-        Self(Kind::Lattice { last_prime: 1 })
+        Self(Points::Lattice { last_prime: 1 })
     }
 
     /// A column strictly between 0 and 1. Give each use its own `label`.
     pub(crate) fn uniforms(&mut self, label: &str, rows: usize) -> Vec<f64> {
         match &mut self.0 {
-            Kind::Random(key) => {
+            Points::Random(key) => {
                 let mut stream = key.child(label).stream();
                 (0..rows).map(|_| open_uniform(&mut stream)).collect()
             }
-            Kind::Lattice { last_prime } => {
+            Points::Lattice { last_prime } => {
                 *last_prime += 1;
                 while (2..=last_prime.isqrt()).any(|factor| *last_prime % factor == 0) {
                     *last_prime += 1;

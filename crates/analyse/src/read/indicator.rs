@@ -4,7 +4,7 @@ use survlab_core::sample::Outcomes;
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::columns::{self, in_formula, in_shell};
-use super::levels::{Level, Levels, listed};
+use super::levels::{Levels, ObservedLevel, listed};
 
 /// A column with the values that mean yes: 1 or `TRUE`, unless the user names others.
 #[derive(Clone, Debug)]
@@ -134,7 +134,7 @@ impl<'a> Indicator<'a> {
         Ok(())
     }
 
-    fn not_binary(&self, levels: &Levels, odd: &Level, meaning: &str) -> TableError {
+    fn not_binary(&self, levels: &Levels, odd: &ObservedLevel, meaning: &str) -> TableError {
         let last = levels.levels.last().unwrap_or(odd);
         let example = levels.find("1").filter(|_| levels.levels.len() > 2);
         let example = example.map_or(last, |index| &levels.levels[index]);
@@ -148,15 +148,15 @@ impl<'a> Indicator<'a> {
     }
 
     fn too_many_arms(&self, levels: &Levels) -> TableError {
-        let mut by_size: Vec<&Level> = levels.levels.iter().collect();
+        let mut by_size: Vec<&ObservedLevel> = levels.levels.iter().collect();
         by_size.sort_by_key(|level| std::cmp::Reverse(level.count));
         let third = by_size[2].first_row;
         let named = self.value.as_ref().and_then(|value| levels.find(value));
         by_size[..2].sort_by(|a, b| a.key.cmp(&b.key));
         let treated = named.map_or(by_size[1], |index| &levels.levels[index]);
         let control = by_size[usize::from(treated.key == by_size[0].key)];
-        let is_number = |level: &&Level| self.column.is_number(level.first_row);
-        let literal = |level: &Level| match by_size.iter().all(is_number) {
+        let is_number = |level: &&ObservedLevel| self.column.is_number(level.first_row);
+        let literal = |level: &ObservedLevel| match by_size.iter().all(is_number) {
             true => level.key.clone(),
             false => format!("\"{}\"", level.label),
         };
@@ -180,7 +180,7 @@ impl<'a> Indicator<'a> {
     }
 }
 
-fn others<'a>(levels: &'a Levels, yes: &[bool]) -> Vec<&'a Level> {
+fn others<'a>(levels: &'a Levels, yes: &[bool]) -> Vec<&'a ObservedLevel> {
     let others = levels.levels.iter().zip(yes).filter(|(_, yes)| !**yes);
     others.map(|(level, _)| level).collect()
 }

@@ -11,7 +11,7 @@ const MOST_SPELLINGS: usize = 1000;
 const MOST_LISTED: usize = 8;
 
 #[derive(Debug)]
-pub struct Level {
+pub struct ObservedLevel {
     /// What all its spellings have in common.
     pub key: String,
     /// Its spelling in output.
@@ -24,7 +24,7 @@ pub struct Level {
 /// A column's levels on some rows: numbers in rising order, then words alphabetically.
 #[derive(Debug)]
 pub struct Levels {
-    pub levels: Vec<Level>,
+    pub levels: Vec<ObservedLevel>,
     /// The level of each of the rows.
     pub codes: Vec<usize>,
 }
@@ -32,7 +32,7 @@ pub struct Levels {
 impl Levels {
     /// The levels on `rows`, none of which is missing.
     pub fn of(column: TableColumn<'_>, rows: &[usize]) -> Result<Self, TableError> {
-        let mut levels: Vec<Level> = Vec::new();
+        let mut levels: Vec<ObservedLevel> = Vec::new();
         let mut spellings = HashMap::new();
         let mut codes = Vec::with_capacity(rows.len());
         for &row in rows {
@@ -47,7 +47,7 @@ impl Levels {
                     return Err(column.error(row, message));
                 }
                 None => {
-                    let level = Level::at(column, row)?;
+                    let level = ObservedLevel::at(column, row)?;
                     let known = levels.iter().position(|known| known.key == level.key);
                     let code = known.unwrap_or(levels.len());
                     levels.extend(known.is_none().then_some(level));
@@ -59,9 +59,9 @@ impl Levels {
             levels[code].first_row = levels[code].first_row.min(row);
             codes.push(code);
         }
-        let mut sorted: Vec<(usize, Level)> = levels.into_iter().enumerate().collect();
+        let mut sorted: Vec<(usize, ObservedLevel)> = levels.into_iter().enumerate().collect();
         sorted.sort_by(|(_, a), (_, b)| {
-            let number = |level: &Level| level.key.parse().unwrap_or(f64::INFINITY);
+            let number = |level: &ObservedLevel| level.key.parse().unwrap_or(f64::INFINITY);
             number(a).total_cmp(&number(b)).then(a.key.cmp(&b.key))
         });
         let mut rank = vec![0; sorted.len()];
@@ -88,7 +88,7 @@ impl Levels {
     }
 }
 
-impl Level {
+impl ObservedLevel {
     /// Whether this is `other` with a slip of one letter, or with marks in or around it.
     /// Codes such as `cause1` and `cause2`, and longer phrases, are different on purpose.
     pub fn resembles(&self, other: &Self) -> bool {
@@ -126,7 +126,7 @@ impl Level {
 }
 
 /// Levels with their counts, for a message.
-pub fn listed<'a>(levels: impl IntoIterator<Item = &'a Level>) -> String {
+pub fn listed<'a>(levels: impl IntoIterator<Item = &'a ObservedLevel>) -> String {
     let mut words: Vec<String> = (levels.into_iter().take(MOST_LISTED + 1))
         .map(|level| format!("`{}` ({})", level.label, level.count))
         .collect();
@@ -142,7 +142,7 @@ pub fn fold(text: &str) -> String {
     words.join(" ").to_lowercase()
 }
 
-/// The [`Level::key`] of a value typed on the command line, or of a label.
+/// The [`ObservedLevel::key`] of a value typed on the command line, or of a label.
 pub fn typed_key(value: &str) -> String {
     let folded = fold(value);
     match (folded.as_str(), folded.parse::<f64>()) {

@@ -55,13 +55,13 @@ pub trait Extension {
     ) -> Result<Vec<f64>, String>;
 }
 
-enum Value<'a> {
+enum Evaluated<'a> {
     Numbers(Operand<'a>),
     Literal(&'a str),
     TextColumn(&'a str, &'a [Option<String>]),
 }
 
-impl<'a> Value<'a> {
+impl<'a> Evaluated<'a> {
     fn text_at(&self, row: usize) -> Option<&'a str> {
         match self {
             Self::Numbers(_) => None,
@@ -104,15 +104,15 @@ impl Formula {
         let mut stack = Vec::new();
         for (step, span) in &self.steps {
             let value = match step {
-                Step::Number(value) => {
-                    Ok(Value::Numbers(Operand(std::slice::from_ref(value).into())))
-                }
-                Step::Text(text) => Ok(Value::Literal(text)),
+                Step::Number(value) => Ok(Evaluated::Numbers(Operand(
+                    std::slice::from_ref(value).into(),
+                ))),
+                Step::Text(text) => Ok(Evaluated::Literal(text)),
                 Step::Name(name) => look_up(name, frame),
                 Step::Apply(name, count) => {
                     let operands = stack.split_off(stack.len() - count);
                     apply(name, operands, frame.rows(), extension.as_deref_mut())
-                        .map(|values| Value::Numbers(Operand(values.into())))
+                        .map(|values| Evaluated::Numbers(Operand(values.into())))
                 }
             };
             stack.push(value.map_err(|message| FormulaError::new(message, span.clone()))?);
@@ -126,25 +126,25 @@ impl Formula {
     }
 }
 
-fn look_up<'a>(name: &'a str, frame: &'a Frame) -> Result<Value<'a>, String> {
+fn look_up<'a>(name: &'a str, frame: &'a Frame) -> Result<Evaluated<'a>, String> {
     let hint = || suggest(name, frame.names());
     match frame.column(name) {
-        Some(Column::Numbers(values)) => Ok(Value::Numbers(Operand(values.into()))),
-        Some(Column::Text(cells)) => Ok(Value::TextColumn(name, cells)),
+        Some(Column::Numbers(values)) => Ok(Evaluated::Numbers(Operand(values.into()))),
+        Some(Column::Text(cells)) => Ok(Evaluated::TextColumn(name, cells)),
         None => Err(format!("unknown name `{name}`; {}", hint())),
     }
 }
 
 fn apply(
     name: &str,
-    values: Vec<Value<'_>>,
+    values: Vec<Evaluated<'_>>,
     rows: usize,
     extension: Option<&mut (dyn Extension + '_)>,
 ) -> Result<Vec<f64>, String> {
     if let Some(result) = apply_to_text(name, &values, rows) {
         return Ok(result);
     }
-    let operands = values.into_iter().map(Value::into_numbers);
+    let operands = values.into_iter().map(Evaluated::into_numbers);
     let operands = operands.collect::<Result<Vec<_>, _>>()?;
     if let Some(result) = functions::apply(name, &operands) {
         return result;
@@ -160,8 +160,8 @@ fn apply(
 }
 
 /// The few operations that text allows, when every operand is text.
-fn apply_to_text(name: &str, values: &[Value<'_>], rows: usize) -> Option<Vec<f64>> {
-    if values.iter().any(|it| matches!(it, Value::Numbers(_))) {
+fn apply_to_text(name: &str, values: &[Evaluated<'_>], rows: usize) -> Option<Vec<f64>> {
+    if values.iter().any(|it| matches!(it, Evaluated::Numbers(_))) {
         return None;
     }
     let (first, rest) = values.split_first()?;

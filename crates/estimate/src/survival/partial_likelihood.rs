@@ -31,7 +31,7 @@ pub(crate) struct PartialLikelihood {
     /// The weight of an event, and 0 for a censored subject.
     event_weight: Vec<f64>,
     /// One factor of the likelihood for each event, latest first.
-    factors: Vec<Factor>,
+    factors: Vec<RiskSet>,
     /// Each factor's power: the mean weight of the events at its time.
     power: Vec<f64>,
     risk: Vec<f64>,
@@ -46,12 +46,12 @@ pub(crate) struct PartialLikelihood {
 }
 
 /// One event's risk set: the subjects before `tied`, and the share `kept` of those in it.
-struct Factor {
+struct RiskSet {
     tied: Range<usize>,
     kept: f64,
 }
 
-impl Factor {
+impl RiskSet {
     /// A sum over the risk set, from the running sums over the subjects.
     #[inline]
     fn sum(&self, running: &[f64]) -> f64 {
@@ -78,7 +78,7 @@ impl PartialLikelihood {
                     Ties::Breslow => 1.0,
                 };
                 let tied = tied.clone();
-                factors.push(Factor { tied, kept });
+                factors.push(RiskSet { tied, kept });
                 power.push(mean_weight);
             }
         }

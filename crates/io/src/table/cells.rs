@@ -1,10 +1,10 @@
 //! How a column is held in memory.
 
-use super::number::{self, Mark, Reading};
+use super::number::{self, DecimalMark, Reading};
 
 /// One column's cells.
 #[derive(Debug)]
-pub(super) enum Cells {
+pub(super) enum StoredColumn {
     Text(TextCells),
     /// Parquet's numbers; NaN is missing.
     Numbers(Vec<f64>),
@@ -12,9 +12,9 @@ pub(super) enum Cells {
     Unread(String),
 }
 
-impl Cells {
+impl StoredColumn {
     /// The decimal mark that a column of nothing but numbers shows beyond doubt.
-    pub(super) fn proven_mark(&self) -> Option<Mark> {
+    pub(super) fn proven_mark(&self) -> Option<DecimalMark> {
         let Self::Text(cells) = self else { return None };
         let mut proven = None;
         for cell in cells.iter().filter(|cell| !number::is_missing(cell)) {

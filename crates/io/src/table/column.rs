@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use survlab_core::Column;
 
-use super::cells::{Cells, TextCells};
-use super::number::{self, Mark, Reading};
+use super::cells::{StoredColumn, TextCells};
+use super::number::{self, DecimalMark, Reading};
 use super::{DataTable, TableError};
 
 /// A cell is cut to this many characters in a message.
@@ -30,9 +30,9 @@ impl<'a> TableColumn<'a> {
     pub(super) fn new(table: &'a DataTable, index: usize) -> Result<Self, TableError> {
         let (name, cells) = &table.columns[index];
         let content = match cells {
-            Cells::Text(cells) => Content::Text(cells),
-            Cells::Numbers(values) => Content::Numbers(values),
-            Cells::Unread(kind) => {
+            StoredColumn::Text(cells) => Content::Text(cells),
+            StoredColumn::Numbers(values) => Content::Numbers(values),
+            StoredColumn::Unread(kind) => {
                 return Err(table.error(format!(
                     "column `{name}` has the type {kind}; save it as numbers or text"
                 )));
@@ -154,8 +154,8 @@ impl<'a> TableColumn<'a> {
                 Some(Reading::Plain(value) | Reading::Only(_, value)) => value,
                 Some(Reading::Either { point, comma }) => {
                     match settled.get_or_insert_with(|| self.decimal_mark(cells)) {
-                        Some(Mark::Point) => point,
-                        Some(Mark::Comma) => comma,
+                        Some(DecimalMark::Point) => point,
+                        Some(DecimalMark::Comma) => comma,
                         None => return Err(self.in_doubt(row, point, comma)),
                     }
                 }
@@ -168,24 +168,24 @@ impl<'a> TableColumn<'a> {
 
     /// The mark under which to read a cell such as `1,234`: the one that the rest of the column
     /// proves, else the rest of the table.
-    fn decimal_mark(&self, cells: &TextCells) -> Option<Mark> {
+    fn decimal_mark(&self, cells: &TextCells) -> Option<DecimalMark> {
         let (mut points, mut commas, mut hundreds, mut any_comma) = (false, false, false, false);
         for reading in cells.iter().filter_map(number::read) {
             match reading {
-                Reading::Only(Mark::Point, _) => points = true,
-                Reading::Only(Mark::Comma, _) => commas = true,
+                Reading::Only(DecimalMark::Point, _) => points = true,
+                Reading::Only(DecimalMark::Comma, _) => commas = true,
                 Reading::Plain(value) => hundreds |= value.abs() >= 100.0,
                 Reading::Either { point, comma } => any_comma |= point.abs() > comma.abs(),
             }
         }
         match (points, commas, self.table.separator) {
             (true, true, _) => None,
-            (true, false, _) => Some(Mark::Point),
-            (false, true, _) => Some(Mark::Comma),
-            (false, false, b',') if !any_comma => Some(Mark::Point),
+            (true, false, _) => Some(DecimalMark::Point),
+            (false, true, _) => Some(DecimalMark::Comma),
+            (false, false, b',') if !any_comma => Some(DecimalMark::Point),
             (false, false, separator) => self.table.decimal_mark().or_else(|| {
                 // 1.234 is ordinary, except among semicolons or beside numbers such as 403.
-                (!any_comma && !hundreds && separator != b';').then_some(Mark::Point)
+                (!any_comma && !hundreds && separator != b';').then_some(DecimalMark::Point)
             }),
         }
     }

@@ -4,16 +4,16 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use super::cells::{Cells, TextCells};
-use super::header::{Header, Record};
-use super::{DataTable, Fault, MOST_COLUMNS, check_size, number};
+use super::cells::{StoredColumn, TextCells};
+use super::header::{Header, TextRow};
+use super::{DataTable, MOST_COLUMNS, ReadFailure, check_size, number};
 
 /// The separator and the header are found from this many lines at the top.
 const SAMPLED_LINES: usize = 200;
 /// The separator is found from at most this much of them.
 const SAMPLED_BYTES: usize = 1 << 22;
 
-pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, Fault> {
+pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, ReadFailure> {
     let (text, separator) = {
         let text = decode(&bytes)?;
         let separator = separator(&text);
@@ -21,14 +21,14 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, Fault> {
     };
     drop(bytes);
     let mut records = records(&text, separator);
-    let top: Vec<Record> = records.by_ref().take(SAMPLED_LINES).collect();
+    let top: Vec<TextRow> = records.by_ref().take(SAMPLED_LINES).collect();
     let header = Header::find(&top)?;
     if header.is_short && separator == b',' {
         // A decimal comma adds a cell to each row too. R's quoted row names tell the two apart.
         let first = &top[header.index + 1];
         let start = first.cells.position().map_or(0, |it| it.byte() as usize);
         if !text[start..].trim_ascii_start().starts_with(b"\"") {
-            return Err(Fault::at(
+            return Err(ReadFailure::at(
                 first.line,
                 "the rows have one more cell than the header has names: name every column, and \
                  put quotes around numbers with a decimal comma",
@@ -57,7 +57,7 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, Fault> {
             (Ok(()), _) => {}
         }
         if swallows_rows(&record, separator) {
-            return Err(Fault::at(
+            return Err(ReadFailure::at(
                 line,
                 "a quote (\") opens here and closes in a later row, which it would hide; remove both",
             ));
@@ -76,13 +76,13 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, Fault> {
             (true, 0) => "row.names".into(),
             (true, _) => format!("column {}", index + 1),
         };
-        table.columns.push((name, Cells::Text(cells)));
+        table.columns.push((name, StoredColumn::Text(cells)));
     }
     Ok(table)
 }
 
 /// Whether a cell holds whole rows, as when a ditto mark is typed in two rows of one column.
-fn swallows_rows(record: &Record, separator: u8) -> bool {
+fn swallows_rows(record: &TextRow, separator: u8) -> bool {
     let per_row = record.cells.len() - 1;
     let holds_rows = |cell: &str| {
         let count = |wanted: u8| cell.bytes().filter(|&byte| byte == wanted).count();
@@ -92,12 +92,12 @@ fn swallows_rows(record: &Record, separator: u8) -> bool {
 }
 
 /// The file's text, with `\n` for every line end.
-fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ReadFailure> {
     let label = csv_nose::detect_encoding(bytes).name;
     let encoding = Encoding::for_label(label.as_bytes()).unwrap_or(UTF_8);
     let (text, _, _) = encoding.decode(bytes);
     if text.contains('\0') {
-        return Err(Fault::new(
+        return Err(ReadFailure::new(
             "this is not a text file; save the table as CSV (UTF-8) or Parquet",
         ));
     }
@@ -119,8 +119,8 @@ fn separator(text: &str) -> u8 {
     }
     let merit = |&separator: &u8| {
         let tidy = without_padding(sample, separator).unwrap_or_else(|_| sample.into());
-        let top: Vec<Record> = records(&tidy, separator).collect();
-        let splits = |record: &Record| record.cells.len() > 1;
+        let top: Vec<TextRow> = records(&tidy, separator).collect();
+        let splits = |record: &TextRow| record.cells.len() > 1;
         let agrees = Header::find(&top).is_ok_and(|header| {
             let body = &top[header.index + 1..];
             splits(&top[header.index]) && most(body, &|record| header.check(record).is_ok())
@@ -142,7 +142,7 @@ fn is_one_column_with_commas(sample: &str) -> bool {
             .all(|cell| !cell.contains(' ') && is_cell(cell))
 }
 
-fn most(records: &[Record], holds: &dyn Fn(&Record) -> bool) -> bool {
+fn most(records: &[TextRow], holds: &dyn Fn(&TextRow) -> bool) -> bool {
     let rows = records.iter().filter(|record| !record.is_comment());
     2 * rows.clone().filter(|record| holds(record)).count() >= rows.count()
 }
@@ -150,7 +150,7 @@ fn most(records: &[Record], holds: &dyn Fn(&Record) -> bool) -> bool {
 /// Removes the blanks before each cell, so that `a, "b"` and aligned columns split properly.
 ///
 /// Also refuses a quote that never closes, which would swallow the rows below it.
-fn without_padding(text: &str, separator: u8) -> Result<Vec<u8>, Fault> {
+fn without_padding(text: &str, separator: u8) -> Result<Vec<u8>, ReadFailure> {
     let mut tidy = Vec::with_capacity(text.len());
     let (mut line, mut separators) = (1, 0);
     let mut at_cell_start = true;
@@ -165,7 +165,7 @@ fn without_padding(text: &str, separator: u8) -> Result<Vec<u8>, Fault> {
             b' ' if at_cell_start => continue,
             b'"' if at_cell_start => {
                 let length = quoted_length(rest, separator).ok_or_else(|| {
-                    Fault::at(line, "a quote (\") opens here and is not closed; remove it")
+                    ReadFailure::at(line, "a quote (\") opens here and is not closed; remove it")
                 })?;
                 let (cell, after) = rest.split_at(length);
                 line += cell.iter().filter(|&&byte| byte == b'\n').count() as u32;
@@ -211,7 +211,7 @@ fn quoted_length(text: &[u8], separator: u8) -> Option<usize> {
 }
 
 /// The rows that are not blank.
-fn records(text: &[u8], separator: u8) -> impl Iterator<Item = Record> {
+fn records(text: &[u8], separator: u8) -> impl Iterator<Item = TextRow> {
     let reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
@@ -225,7 +225,7 @@ fn records(text: &[u8], separator: u8) -> impl Iterator<Item = Record> {
         let after = text[position.byte() as usize..].iter();
         let empty_lines = after.take_while(|&&byte| byte == b'\n').count();
         let line = position.line() as u32 + empty_lines as u32;
-        Record { line, cells }
+        TextRow { line, cells }
     });
     records.filter(|record| record.filled().next().is_some())
 }

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use super::{Fault, number, single_spaced};
+use super::{ReadFailure, number, single_spaced};
 
 /// One row of a text file.
-pub(super) struct Record {
+pub(super) struct TextRow {
     pub(super) line: u32,
     pub(super) cells: csv::StringRecord,
 }
 
-impl Record {
+impl TextRow {
     pub(super) fn filled(&self) -> impl Iterator<Item = &str> {
         let cells = self.cells.iter().map(str::trim);
         cells.filter(|cell| !cell.is_empty())
@@ -45,32 +45,32 @@ pub(super) struct Header {
 
 impl Header {
     /// Of the rows above the first that looks like data, the fullest that is as wide as the data.
-    pub(super) fn find(top: &[Record]) -> Result<Self, Fault> {
-        let rows: Vec<(usize, &Record)> = (top.iter().enumerate())
+    pub(super) fn find(top: &[TextRow]) -> Result<Self, ReadFailure> {
+        let rows: Vec<(usize, &TextRow)> = (top.iter().enumerate())
             .filter(|(_, record)| !record.is_comment())
             .collect();
         // Titles come first, so the later rows show what data look like.
-        let typical = |count: &dyn Fn(&Record) -> usize| {
+        let typical = |count: &dyn Fn(&TextRow) -> usize| {
             let later = rows[rows.len() / 2..].iter();
             let mut counts: Vec<usize> = later.map(|(_, record)| count(record)).collect();
             counts.sort_unstable();
             counts.get(counts.len() / 2).copied()
         };
         let width = typical(&|record| record.cells.len())
-            .ok_or_else(|| Fault::new("the file holds no table; is it empty?"))?;
+            .ok_or_else(|| ReadFailure::new("the file holds no table; is it empty?"))?;
         let filled = typical(&|record| record.filled().count()).unwrap_or_default();
-        let numbers = typical(&Record::numbers).unwrap_or_default();
-        let is_full = |record: &Record| 2 * record.filled().count() > filled;
-        let is_data = |record: &Record| is_full(record) && 2 * record.numbers() > numbers;
+        let numbers = typical(&TextRow::numbers).unwrap_or_default();
+        let is_full = |record: &TextRow| 2 * record.filled().count() > filled;
+        let is_data = |record: &TextRow| is_full(record) && 2 * record.numbers() > numbers;
         let first_data = match numbers {
             0 => (rows.iter().position(|(_, record)| is_full(record))).map(|header| header + 1),
             _ => rows.iter().position(|(_, record)| is_data(record)),
         };
         let (above, data) = rows.split_at(first_data.unwrap_or(rows.len()));
 
-        let fits = |record: &Record| record.cells.len().abs_diff(width) <= 1;
+        let fits = |record: &TextRow| record.cells.len().abs_diff(width) <= 1;
         let candidates = above.iter().rev().filter(|(_, record)| is_full(record));
-        let blank_lines_above = |&(index, record): &(usize, &Record)| record.line as usize - index;
+        let blank_lines_above = |&(index, record): &(usize, &TextRow)| record.line as usize - index;
         let best = candidates.max_by_key(|row| {
             let adjoins = data.first().map(blank_lines_above) == Some(blank_lines_above(row));
             (fits(row.1), adjoins, row.1.distinct_words())
@@ -82,7 +82,7 @@ impl Header {
             // Some of the names are numbers, such as years.
             (None, Some(&(index, record))) if record.numbers() < numbers => index,
             (None, _) => {
-                return Err(Fault::at(
+                return Err(ReadFailure::at(
                     data.first().unwrap_or(&rows[0]).1.line,
                     "the data start with no header; put a row of column names above this line",
                 ));
@@ -91,7 +91,7 @@ impl Header {
         Ok(Self::new(top, index, width))
     }
 
-    fn new(top: &[Record], index: usize, width: usize) -> Self {
+    fn new(top: &[TextRow], index: usize, width: usize) -> Self {
         let header = &top[index];
         let mut names: Vec<String> = header.cells.iter().map(single_spaced).collect();
         if header.is_comment() && names[0] != "#" {
@@ -106,7 +106,7 @@ impl Header {
                 header.line
             ));
         }
-        let body: Vec<&Record> = (top[index + 1..].iter())
+        let body: Vec<&TextRow> = (top[index + 1..].iter())
             .filter(|record| !record.is_comment())
             .collect();
         let is_short = has_row_names(&body, names.len());
@@ -126,7 +126,7 @@ impl Header {
     }
 
     /// Refuses a row that lacks a cell for some name, or has a value beyond the last column.
-    pub(super) fn check(&self, record: &Record) -> Result<(), Fault> {
+    pub(super) fn check(&self, record: &TextRow) -> Result<(), ReadFailure> {
         let named = self.names.iter().rposition(|name| !name.is_empty());
         let (named, cells) = (named.map_or(0, |last| last + 1), record.cells.len());
         let mut beyond = record.cells.iter().skip(self.names.len());
@@ -143,12 +143,12 @@ impl Header {
         };
         let plural = if cells == 1 { "" } else { "s" };
         let message = format!("the row has {cells} cell{plural} for {named} columns: {problem}");
-        Err(Fault::at(record.line, message))
+        Err(ReadFailure::at(record.line, message))
     }
 }
 
 /// Whether the rows are as R's `write.table` leaves them: with a distinct, unnamed first cell.
-fn has_row_names(body: &[&Record], names: usize) -> bool {
+fn has_row_names(body: &[&TextRow], names: usize) -> bool {
     let longer = body.iter().filter(|record| record.cells.len() == names + 1);
     let longer: Vec<&csv::StringRecord> = longer.map(|record| &record.cells).collect();
     let first_cells: HashSet<&str> = longer.iter().map(|cells| &cells[0]).collect();

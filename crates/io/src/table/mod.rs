@@ -17,9 +17,9 @@ use std::sync::OnceLock;
 
 use survlab_core::{Column, Frame, suggest};
 
-use cells::{Cells, TextCells};
+use cells::{StoredColumn, TextCells};
 pub use column::TableColumn;
-use number::Mark;
+use number::DecimalMark;
 pub use parquet::DECODER_THREAD;
 
 /// The largest file that is read: 1 GiB.
@@ -45,12 +45,12 @@ const OTHER_FORMATS: [(&[u8], &str); 6] = [
 pub struct TableError(String);
 
 /// Why a file holds no table, before the file's name is put to it.
-struct Fault {
+struct ReadFailure {
     line: Option<u32>,
     message: String,
 }
 
-impl Fault {
+impl ReadFailure {
     fn new(message: impl Into<String>) -> Self {
         Self {
             line: None,
@@ -64,7 +64,7 @@ impl Fault {
     }
 }
 
-fn check_size(rows: usize, columns: usize) -> Result<(), Fault> {
+fn check_size(rows: usize, columns: usize) -> Result<(), ReadFailure> {
     let limit = if columns > MOST_COLUMNS {
         format!("{MOST_COLUMNS} columns")
     } else if rows.saturating_mul(columns) > MOST_CELLS {
@@ -72,7 +72,7 @@ fn check_size(rows: usize, columns: usize) -> Result<(), Fault> {
     } else {
         return Ok(());
     };
-    Err(Fault::new(format!(
+    Err(ReadFailure::new(format!(
         "the table has more than {limit}; save only the columns that the analysis needs"
     )))
 }
@@ -82,13 +82,13 @@ fn check_size(rows: usize, columns: usize) -> Result<(), Fault> {
 pub struct DataTable {
     path: PathBuf,
     rows: usize,
-    columns: Vec<(String, Cells)>,
+    columns: Vec<(String, StoredColumn)>,
     /// The line on which each row starts. Empty for Parquet, which has no lines.
     lines: Vec<u32>,
     separator: u8,
     notes: Vec<String>,
     /// The decimal mark of the columns that show theirs, if they agree.
-    mark: OnceLock<Option<Mark>>,
+    mark: OnceLock<Option<DecimalMark>>,
 }
 
 impl DataTable {
@@ -111,7 +111,7 @@ impl DataTable {
             .iter()
             .find(|(start, _)| bytes.starts_with(start));
         let table = match other_format {
-            Some((_, format)) => Err(Fault::new(format!(
+            Some((_, format)) => Err(ReadFailure::new(format!(
                 "this is {format}; save the table as CSV or Parquet"
             ))),
             None if parquet::recognises(&bytes) => parquet::read(bytes),
@@ -126,13 +126,13 @@ impl DataTable {
     /// If it has no rows.
     pub fn from_columns(name: &str, columns: &Frame) -> Result<Self, TableError> {
         let cells = |column: &Column| match column {
-            Column::Numbers(values) => Cells::Numbers(values.clone()),
+            Column::Numbers(values) => StoredColumn::Numbers(values.clone()),
             Column::Text(values) => {
                 let mut cells = TextCells::default();
                 values
                     .iter()
                     .for_each(|it| cells.push(it.as_deref().unwrap_or_default()));
-                Cells::Text(cells)
+                StoredColumn::Text(cells)
             }
         };
         let named = columns
@@ -147,12 +147,12 @@ impl DataTable {
         Self::named(Path::new(name), Ok(table))
     }
 
-    fn named(path: &Path, table: Result<Self, Fault>) -> Result<Self, TableError> {
+    fn named(path: &Path, table: Result<Self, ReadFailure>) -> Result<Self, TableError> {
         let (name, path) = (path.display(), path.to_owned());
         match table {
             Ok(table) if table.rows > 0 => Ok(Self { path, ..table }),
             Ok(_) => Err(format!("{name}: the table has column names but no rows")),
-            Err(Fault { line, message }) => Err(match line {
+            Err(ReadFailure { line, message }) => Err(match line {
                 Some(line) => format!("{name}, line {line}: {message}"),
                 None => format!("{name}: {message}"),
             }),
@@ -251,7 +251,7 @@ impl DataTable {
         indices(&|known| known.to_lowercase() == folded)
     }
 
-    fn decimal_mark(&self) -> Option<Mark> {
+    fn decimal_mark(&self) -> Option<DecimalMark> {
         *self.mark.get_or_init(|| {
             let columns = self.columns.iter();
             let mut marks = columns.filter_map(|(_, cells)| cells.proven_mark());

@@ -8,7 +8,7 @@ const GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// A decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mark {
+pub(super) enum DecimalMark {
     Point,
     Comma,
 }
@@ -19,7 +19,7 @@ pub(super) enum Reading {
     /// The same under both marks, as `12` is.
     Plain(f64),
     /// A number under one mark alone, as `1,5` is.
-    Only(Mark, f64),
+    Only(DecimalMark, f64),
     /// Different numbers under the two marks, as `1,234` is.
     Either { point: f64, comma: f64 },
 }
@@ -35,7 +35,9 @@ pub(super) fn read(cell: &str) -> Option<Reading> {
         match cell.as_bytes() {
             _ if value.is_nan() => return None,
             [.., b'.', _, _, _] => {}
-            bytes if bytes.contains(&b'.') => return Some(Reading::Only(Mark::Point, value)),
+            bytes if bytes.contains(&b'.') => {
+                return Some(Reading::Only(DecimalMark::Point, value));
+            }
             _ => return Some(Reading::Plain(value)),
         }
     }
@@ -45,21 +47,24 @@ pub(super) fn read(cell: &str) -> Option<Reading> {
             .position(|word| cell.eq_ignore_ascii_case(word));
         let value = logical.map(|value| value as f64);
         return value
-            .or_else(|| under(Mark::Point, cell))
+            .or_else(|| under(DecimalMark::Point, cell))
             .map(Reading::Plain);
     }
-    match (under(Mark::Point, cell), under(Mark::Comma, cell)) {
+    match (
+        under(DecimalMark::Point, cell),
+        under(DecimalMark::Comma, cell),
+    ) {
         (Some(point), Some(comma)) => Some(Reading::Either { point, comma }),
-        (Some(value), None) => Some(Reading::Only(Mark::Point, value)),
-        (None, Some(value)) => Some(Reading::Only(Mark::Comma, value)),
+        (Some(value), None) => Some(Reading::Only(DecimalMark::Point, value)),
+        (None, Some(value)) => Some(Reading::Only(DecimalMark::Comma, value)),
         (None, None) => None,
     }
 }
 
-fn under(mark: Mark, cell: &str) -> Option<f64> {
+fn under(mark: DecimalMark, cell: &str) -> Option<f64> {
     let (decimal, thousands) = match mark {
-        Mark::Point => ('.', ','),
-        Mark::Comma => (',', '.'),
+        DecimalMark::Point => ('.', ','),
+        DecimalMark::Comma => (',', '.'),
     };
     let (sign, unsigned) = match cell.strip_prefix(['-', '−']) {
         Some(rest) => ("-", rest),
@@ -91,10 +96,10 @@ mod tests {
             ("1\u{a0}234", Reading::Plain(1234.0)),
             ("TRUE", Reading::Plain(1.0)),
             ("Inf", Reading::Plain(f64::INFINITY)),
-            ("0.234", Reading::Only(Mark::Point, 0.234)),
-            ("1,234.5", Reading::Only(Mark::Point, 1234.5)),
-            ("1.234.567", Reading::Only(Mark::Comma, 1_234_567.0)),
-            ("-1,5E-3", Reading::Only(Mark::Comma, -0.0015)),
+            ("0.234", Reading::Only(DecimalMark::Point, 0.234)),
+            ("1,234.5", Reading::Only(DecimalMark::Point, 1234.5)),
+            ("1.234.567", Reading::Only(DecimalMark::Comma, 1_234_567.0)),
+            ("-1,5E-3", Reading::Only(DecimalMark::Comma, -0.0015)),
             ("1,234", either(1234.0, 1.234)),
             ("1.234", either(1.234, 1234.0)),
         ] {

@@ -14,8 +14,8 @@ use polars_parquet::read::{
     BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, infer_schema, read_metadata,
 };
 
-use super::cells::{Cells, TextCells};
-use super::{DataTable, Fault, MOST_BYTES, check_size, single_spaced};
+use super::cells::{StoredColumn, TextCells};
+use super::{DataTable, MOST_BYTES, ReadFailure, check_size, single_spaced};
 
 /// The thread that decodes Parquet. It panics on some damaged pages, which becomes an ordinary
 /// error; a program's panic hook may keep quiet about it.
@@ -29,23 +29,23 @@ pub(super) fn recognises(bytes: &[u8]) -> bool {
     matches!(bytes, [b'P', b'A', b'R', b'1', 0x15..=0x1F, ..])
 }
 
-pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, Fault> {
+pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, ReadFailure> {
     let decoder = thread::Builder::new()
         .name(DECODER_THREAD.into())
         .spawn(move || read_table(&bytes));
     let table = decoder
-        .map_err(|error| Fault::new(error.to_string()))?
+        .map_err(|error| ReadFailure::new(error.to_string()))?
         .join();
     table.unwrap_or_else(|_| Err(damaged(PolarsError::ComputeError("bad page".into()))))
 }
 
-fn damaged(error: PolarsError) -> Fault {
-    Fault::new(format!(
+fn damaged(error: PolarsError) -> ReadFailure {
+    ReadFailure::new(format!(
         "the Parquet file is damaged or incomplete ({error}); export it again"
     ))
 }
 
-fn read_table(bytes: &[u8]) -> Result<DataTable, Fault> {
+fn read_table(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
     let metadata = read_metadata(&mut Cursor::new(bytes)).map_err(damaged)?;
     let schema = infer_schema(&metadata).map_err(damaged)?;
     let rows = metadata.row_groups.iter().map(|group| group.num_rows());
@@ -67,10 +67,12 @@ fn read_table(bytes: &[u8]) -> Result<DataTable, Fault> {
         };
         use ArrowDataType as Type;
         let cells = match stored {
-            Type::Null => Cells::Numbers(vec![f64::NAN; table.rows]),
+            Type::Null => StoredColumn::Numbers(vec![f64::NAN; table.rows]),
             Type::Utf8 | Type::LargeUtf8 | Type::Utf8View => text(&arrays()?, &mut text_left)?,
-            Type::Boolean | Type::Float32 | Type::Float64 => Cells::Numbers(numbers(&arrays()?)?),
-            Type::Decimal(_, scale) => Cells::Numbers(decimals(&arrays()?, *scale)),
+            Type::Boolean | Type::Float32 | Type::Float64 => {
+                StoredColumn::Numbers(numbers(&arrays()?)?)
+            }
+            Type::Decimal(_, scale) => StoredColumn::Numbers(decimals(&arrays()?, *scale)),
             Type::Int8
             | Type::Int16
             | Type::Int32
@@ -84,12 +86,12 @@ fn read_table(bytes: &[u8]) -> Result<DataTable, Fault> {
                 if values.iter().any(|value| value.abs() >= EXACT_BELOW) {
                     text(&arrays, &mut text_left)?
                 } else {
-                    Cells::Numbers(values)
+                    StoredColumn::Numbers(values)
                 }
             }
             other => {
                 let kind = format!("{other:?}");
-                Cells::Unread(kind.chars().take_while(char::is_ascii_alphabetic).collect())
+                StoredColumn::Unread(kind.chars().take_while(char::is_ascii_alphabetic).collect())
             }
         };
         table.columns.push((single_spaced(&field.name), cells));
@@ -122,7 +124,7 @@ fn decode(
     Ok(arrays)
 }
 
-fn numbers(arrays: &[Box<dyn Array>]) -> Result<Vec<f64>, Fault> {
+fn numbers(arrays: &[Box<dyn Array>]) -> Result<Vec<f64>, ReadFailure> {
     let mut values = Vec::new();
     for array in arrays {
         let array = cast_default(array.as_ref(), &ArrowDataType::Float64).map_err(damaged)?;
@@ -142,17 +144,19 @@ fn decimals(arrays: &[Box<dyn Array>], scale: usize) -> Vec<f64> {
 }
 
 /// `bytes_left` bounds the text of the whole table, which a small file can repeat many times.
-fn text(arrays: &[Box<dyn Array>], bytes_left: &mut usize) -> Result<Cells, Fault> {
+fn text(arrays: &[Box<dyn Array>], bytes_left: &mut usize) -> Result<StoredColumn, ReadFailure> {
     let mut cells = TextCells::default();
     for array in arrays {
         let array = cast_default(array.as_ref(), &ArrowDataType::Utf8View).map_err(damaged)?;
         let array: &Utf8ViewArray = array.as_any().downcast_ref().expect("it was cast");
         *bytes_left = bytes_left
             .checked_sub(array.total_bytes_len())
-            .ok_or_else(|| Fault::new("the table has over 1 GiB of text; save fewer columns"))?;
+            .ok_or_else(|| {
+                ReadFailure::new("the table has over 1 GiB of text; save fewer columns")
+            })?;
         for cell in array.iter() {
             cells.push(cell.unwrap_or_default());
         }
     }
-    Ok(Cells::Text(cells))
+    Ok(StoredColumn::Text(cells))
 }

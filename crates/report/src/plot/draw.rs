@@ -13,7 +13,7 @@ const WIDEST_CATEGORY: f64 = 300.0;
 const TRACK_HEIGHT: f64 = 38.0;
 
 /// The axes and the size that all panels share.
-struct Frame {
+struct PanelGeometry {
     x: Scale,
     y: Scale,
     x_ticks: Vec<(f64, String)>,
@@ -26,7 +26,7 @@ struct Frame {
     grid_offset: f64,
 }
 
-impl Frame {
+impl PanelGeometry {
     /// Pixels from a panel's top left corner. An infinite value lies on the edge.
     fn place(&self, (x, y): Point) -> Point {
         let bounded = |share: f64| match share.is_infinite() {
@@ -126,7 +126,7 @@ impl Plot {
         series
     }
 
-    fn frame(&self, plot_width: f64, across: usize) -> Frame {
+    fn frame(&self, plot_width: f64, across: usize) -> PanelGeometry {
         let points = || {
             let points = self.marks().flat_map(|mark| &mark.points);
             points.filter(|(x, y)| !x.is_nan() && !y.is_nan())
@@ -167,7 +167,7 @@ impl Plot {
         let x_ticks = chosen.into_iter().chain(round).find(has_room);
         let x_ticks = x_ticks.filter(|_| self.tracks.is_empty());
         let has_rows = !self.y.categories.is_empty();
-        Frame {
+        PanelGeometry {
             x,
             y,
             x_ticks: x_ticks.unwrap_or_default(),
@@ -212,7 +212,7 @@ impl Plot {
     }
 
     /// Draws the tracks from `top`, and returns where they end.
-    fn draw_tracks(&self, canvas: &mut Canvas, frame: &Frame, top: f64) -> f64 {
+    fn draw_tracks(&self, canvas: &mut Canvas, frame: &PanelGeometry, top: f64) -> f64 {
         let mut y = top;
         for track in &self.tracks {
             let label = lines(&track.label, frame.width, 1).concat();
@@ -230,8 +230,14 @@ impl Plot {
     }
 }
 
-fn draw_panel(canvas: &mut Canvas, panel: &Panel, frame: &Frame, series: &[&str], (x, y): Point) {
-    let Frame { width, height, .. } = *frame;
+fn draw_panel(
+    canvas: &mut Canvas,
+    panel: &Panel,
+    frame: &PanelGeometry,
+    series: &[&str],
+    (x, y): Point,
+) {
+    let PanelGeometry { width, height, .. } = *frame;
     // A nested `svg` clips its content, and needs no id that could clash within a page.
     canvas.svg +=
         &format!("<svg x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\">\n");
@@ -256,7 +262,7 @@ fn draw_panel(canvas: &mut Canvas, panel: &Panel, frame: &Frame, series: &[&str]
     canvas.rules(&outline, "#999");
 }
 
-fn y_labels(canvas: &mut Canvas, frame: &Frame, top: f64) {
+fn y_labels(canvas: &mut Canvas, frame: &PanelGeometry, top: f64) {
     for (at, label) in &frame.y_ticks {
         let centre = (frame.place((0.0, *at)).1).clamp(3.0, frame.height - 3.0);
         let first = top + centre + 4.0 - LINE * (label.len() as f64 - 1.0) / 2.0;
@@ -268,7 +274,7 @@ fn y_labels(canvas: &mut Canvas, frame: &Frame, top: f64) {
 }
 
 /// A label that would reach into the next panel is moved in.
-fn x_labels(canvas: &mut Canvas, frame: &Frame, (left, bottom): Point) {
+fn x_labels(canvas: &mut Canvas, frame: &PanelGeometry, (left, bottom): Point) {
     for (at, label) in &frame.x_ticks {
         let inset = (width_of(label) / 2.0 - GUTTER / 2.0 + 2.0).min(frame.width / 2.0);
         let (x, _) = frame.place((*at, 0.0));

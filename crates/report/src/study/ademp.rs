@@ -3,12 +3,12 @@
 
 use survlab_core::summary::Measure;
 
-use super::index::Index;
+use super::index::StudyIndex;
 use super::notes::{counted, listed};
 use crate::{Cell, Table};
 
 /// The author's aim, or else what the study compares.
-pub(super) fn aims(index: &Index) -> String {
+pub(super) fn aims(index: &StudyIndex) -> String {
     let study = index.study;
     if let Some(aim) = &study.layout.aim {
         return format!("Aim: {aim}");
@@ -25,7 +25,7 @@ pub(super) fn aims(index: &Index) -> String {
     )
 }
 
-pub(super) fn mechanisms(index: &Index) -> String {
+pub(super) fn mechanisms(index: &StudyIndex) -> String {
     let varying = index.study.varying_factors().into_iter();
     let varying = listed(varying.map(|factor| index.factors[factor].name.clone()));
     let source = match index.study.seed {
@@ -38,7 +38,7 @@ pub(super) fn mechanisms(index: &Index) -> String {
     }
 }
 
-pub(super) fn estimands(index: &Index) -> String {
+pub(super) fn estimands(index: &StudyIndex) -> String {
     let names = |estimands: &[&str]| listed(estimands.iter().map(|&name| name.to_owned()));
     match index.estimands.split_at(index.shown_estimands) {
         ([], _) => "There are no results yet.".into(),
@@ -52,7 +52,7 @@ pub(super) fn estimands(index: &Index) -> String {
 }
 
 /// What each measure in the report means.
-pub(super) fn measures(index: &Index) -> Table {
+pub(super) fn measures(index: &StudyIndex) -> Table {
     let mut table = Table::new("Measures", ["measure", "definition"]);
     for &measure in index.measures() {
         if index

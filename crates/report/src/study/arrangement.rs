@@ -2,14 +2,14 @@
 
 use survlab_core::summary::Layout;
 
-use super::index::Index;
+use super::index::StudyIndex;
 
 /// A study with no more results than this has them all in one table.
 const MOST_IN_ONE_TABLE: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dimension {
-    /// A position in [`Index::factors`].
+    /// A position in [`StudyIndex::factors`].
     Factor(usize),
     Method,
     Estimand,
@@ -25,7 +25,7 @@ pub(super) struct Arrangement {
 }
 
 impl Arrangement {
-    pub(super) fn new(index: &Index, layout: &Layout) -> Self {
+    pub(super) fn new(index: &StudyIndex, layout: &Layout) -> Self {
         use Dimension::{Estimand, Factor, Measure, Method};
         let mut placed = Vec::new();
         let mut place = |names: &[String]| {
@@ -80,7 +80,7 @@ impl Arrangement {
     }
 }
 
-fn named(index: &Index, name: &str) -> Option<Dimension> {
+fn named(index: &StudyIndex, name: &str) -> Option<Dimension> {
     match name {
         "scenario" => Some(Dimension::Factor(index.names())),
         "method" => Some(Dimension::Method),

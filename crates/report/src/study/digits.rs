@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use survlab_core::stats::quantile;
 use survlab_core::summary::{Layout, Measure};
 
-use super::index::Index;
+use super::index::StudyIndex;
 use crate::Format;
 use crate::table::places_for;
 
@@ -19,7 +19,7 @@ pub(super) struct Digits {
 }
 
 impl Digits {
-    pub(super) fn new(index: &Index) -> Self {
+    pub(super) fn new(index: &StudyIndex) -> Self {
         let mut sizes: HashMap<_, Vec<f64>> = HashMap::new();
         for entry in index.shown() {
             for figure in &entry.performance.figures {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use survlab_core::summary::StudySummary;
 
-use super::index::Index;
+use super::index::StudyIndex;
 use super::{ademp, listings, notes, pivot, plots};
 use crate::escape::latex;
 use crate::{Page, Table};
@@ -19,8 +19,8 @@ const BRACKETS: &str = "Monte Carlo standard errors are in brackets.";
 /// The files of a study's report: the path of each within the results folder, and its content.
 /// The first is `summary.md`. Paths hold only lowercase ASCII letters, digits and `-_./`.
 pub fn files(study: &StudySummary) -> Vec<(String, String)> {
-    let index = Index::new(study);
-    let tables = Tables::new(&index);
+    let index = StudyIndex::new(study);
+    let tables = ReportTables::new(&index);
     let mut files = Files::default();
     files.add("summary.md", markdown(&index, &tables));
     let html = html(&index, &tables, &mut files);
@@ -41,7 +41,7 @@ pub fn files(study: &StudySummary) -> Vec<(String, String)> {
     files.written
 }
 
-struct Tables {
+struct ReportTables {
     performance: Vec<Table>,
     failures: Table,
     settings: Table,
@@ -51,8 +51,8 @@ struct Tables {
     measures: Table,
 }
 
-impl Tables {
-    fn new(index: &Index) -> Self {
+impl ReportTables {
+    fn new(index: &StudyIndex) -> Self {
         Self {
             performance: pivot::tables(index),
             failures: listings::failures(index),
@@ -108,7 +108,7 @@ impl Files {
     }
 }
 
-fn opening(index: &Index) -> Page {
+fn opening(index: &StudyIndex) -> Page {
     let study = index.study;
     let mut page = Page::new(&study.title);
     page.paragraph(format!("{} {BRACKETS}", notes::size(study)));
@@ -118,7 +118,7 @@ fn opening(index: &Index) -> Page {
     page
 }
 
-fn markdown(index: &Index, tables: &Tables) -> String {
+fn markdown(index: &StudyIndex, tables: &ReportTables) -> String {
     let mut page = opening(index);
     if index.study.layout.aim.is_some() {
         page.paragraph(ademp::aims(index));
@@ -131,7 +131,7 @@ fn markdown(index: &Index, tables: &Tables) -> String {
 }
 
 /// The page, whose plots are also added to `files`.
-fn html(index: &Index, tables: &Tables, files: &mut Files) -> String {
+fn html(index: &StudyIndex, tables: &ReportTables, files: &mut Files) -> String {
     let mut page = opening(index);
     page.heading("Aims");
     page.paragraph(ademp::aims(index));

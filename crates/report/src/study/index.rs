@@ -73,7 +73,7 @@ pub(super) struct Entry<'a> {
 
 /// A study, indexed.
 #[derive(Debug)]
-pub(super) struct Index<'a> {
+pub(super) struct StudyIndex<'a> {
     pub(super) study: &'a StudySummary,
     /// The study's factors, then the scenarios' names, then their ids.
     pub(super) factors: Vec<Factor>,
@@ -89,7 +89,7 @@ pub(super) struct Index<'a> {
     measured: HashSet<(usize, Measure)>,
 }
 
-impl<'a> Index<'a> {
+impl<'a> StudyIndex<'a> {
     pub(super) fn new(study: &'a StudySummary) -> Self {
         let scenarios = &study.scenarios;
         let factor = |(position, name): (usize, &String)| {

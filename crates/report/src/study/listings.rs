@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use survlab_core::joined;
 
-use super::index::{Entry, Index};
+use super::index::{Entry, StudyIndex};
 use super::notes::shortened;
 use crate::table::places_for;
 use crate::{Cell, Format, Table};
@@ -13,7 +13,7 @@ const FACT_DIGITS: usize = 4;
 const FACT: Format = Format::Significant(FACT_DIGITS);
 
 /// The settings that all scenarios share.
-pub(super) fn design(index: &Index) -> Table {
+pub(super) fn design(index: &StudyIndex) -> Table {
     let study = index.study;
     let mut table = Table::new("Settings of every scenario", ["setting", "value"]);
     for (name, value) in &study.design {
@@ -29,7 +29,7 @@ pub(super) fn design(index: &Index) -> Table {
 }
 
 /// Each scenario's levels, its calibrated constants and what its samples achieved.
-pub(super) fn scenarios(index: &Index) -> Table {
+pub(super) fn scenarios(index: &StudyIndex) -> Table {
     let scenarios = &index.study.scenarios;
     let mut factors = index.labelling.clone();
     let varying = index.study.varying_factors().into_iter();
@@ -64,7 +64,7 @@ pub(super) fn scenarios(index: &Index) -> Table {
 }
 
 /// The true value of each estimand, by the factors that it changes with.
-pub(super) fn truths(index: &Index) -> Table {
+pub(super) fn truths(index: &StudyIndex) -> Table {
     let mut truths = vec![BTreeMap::new(); index.study.scenarios.len()];
     for entry in &index.entries {
         if let Some(truth) = entry.performance.truth {
@@ -101,7 +101,7 @@ pub(super) fn truths(index: &Index) -> Table {
 }
 
 /// What each method is, and its options.
-pub(super) fn methods(index: &Index) -> Table {
+pub(super) fn methods(index: &StudyIndex) -> Table {
     let mut table = Table::new("Methods", ["method", "description", "options"]);
     for method in &index.study.methods {
         let about = match method.method.is_empty() || method.method == method.label {
@@ -126,7 +126,7 @@ pub(super) fn methods(index: &Index) -> Table {
 }
 
 /// Every failed or flagged fit, with the reasons. Estimands that fared alike share a row.
-pub(super) fn failures(index: &Index) -> Table {
+pub(super) fn failures(index: &StudyIndex) -> Table {
     let headings = [
         "method",
         "estimands",
@@ -196,11 +196,11 @@ fn with_aligned_decimals(mut table: Table) -> Table {
     table
 }
 
-fn names<'a>(index: &'a Index, factors: &'a [usize]) -> impl Iterator<Item = &'a str> {
+fn names<'a>(index: &'a StudyIndex, factors: &'a [usize]) -> impl Iterator<Item = &'a str> {
     factors.iter().map(|&at| index.factors[at].name.as_str())
 }
 
-fn labels(index: &Index, factors: &[usize], scenario: usize) -> impl Iterator<Item = Cell> {
+fn labels(index: &StudyIndex, factors: &[usize], scenario: usize) -> impl Iterator<Item = Cell> {
     factors
         .iter()
         .map(move |&factor| index.factors[factor].label(scenario).into())

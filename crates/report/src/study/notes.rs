@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use survlab_core::suggest;
 use survlab_core::summary::{Measure, MethodInfo, StudySummary};
 
-use super::index::{Entry, Index};
+use super::index::{Entry, StudyIndex};
 
 /// The reasons named under a table. The table of failures has the rest.
 const MOST_REASONS: usize = 4;
@@ -68,7 +68,7 @@ pub(super) fn size(study: &StudySummary) -> String {
 
 /// What the layout asks for and the results lack. Only the results can show this, since a method
 /// in R or Python may give any estimand.
-pub(super) fn unmet_wishes(index: &Index) -> Vec<String> {
+pub(super) fn unmet_wishes(index: &StudyIndex) -> Vec<String> {
     let layout = &index.study.layout;
     if index.entries.is_empty() {
         return Vec::new();
@@ -101,7 +101,7 @@ pub(super) fn unmet_wishes(index: &Index) -> Vec<String> {
 }
 
 /// The notes for a table of these results.
-pub(super) fn under_table(index: &Index, entries: &[Entry]) -> Vec<String> {
+pub(super) fn under_table(index: &StudyIndex, entries: &[Entry]) -> Vec<String> {
     let study = index.study;
     let scenarios = entries.iter().map(|entry| &study.scenarios[entry.scenario]);
     let mut size = range(scenarios.clone().map(|scenario| scenario.replications));
@@ -166,7 +166,7 @@ pub(super) fn references<'a>(
 }
 
 /// Whether any fit failed or was flagged, and the commonest reasons.
-fn failures(index: &Index, entries: &[Entry]) -> String {
+fn failures(index: &StudyIndex, entries: &[Entry]) -> String {
     let lost = |entry: &Entry| entry.performance.n_failed + entry.performance.n_flagged;
     if entries.iter().all(|entry| lost(entry) == 0) {
         return "No fit failed or was flagged.".into();

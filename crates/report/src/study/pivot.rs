@@ -6,7 +6,7 @@ use survlab_core::summary::{Layout, Measure};
 
 use super::arrangement::{Arrangement, Dimension};
 use super::digits::Digits;
-use super::index::{Entry, Index};
+use super::index::{Entry, StudyIndex};
 use super::notes;
 use crate::{Cell, Table};
 
@@ -18,7 +18,7 @@ const LARGE_TABLE: usize = 100_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Item {
     Truth,
-    /// A position in [`Index::measures`].
+    /// A position in [`StudyIndex::measures`].
     Measure(usize),
     /// Holds the scores of a method that has no other measure.
     Blank,
@@ -41,16 +41,16 @@ enum Place {
     Item(Item),
 }
 
-type Key = Vec<Place>;
+type Places = Vec<Place>;
 
 struct Pivot<'a> {
-    index: &'a Index<'a>,
+    index: &'a StudyIndex<'a>,
     arrangement: Arrangement,
     digits: Digits,
 }
 
 /// The tables of a study. Time and memory are in proportion to the figures shown.
-pub(super) fn tables(index: &Index) -> Vec<Table> {
+pub(super) fn tables(index: &StudyIndex) -> Vec<Table> {
     let arranged = |layout: &Layout| {
         let (arrangement, digits) = (Arrangement::new(index, layout), Digits::new(index));
         let pivot = Pivot {
@@ -71,7 +71,7 @@ pub(super) fn tables(index: &Index) -> Vec<Table> {
 
 impl<'a> Pivot<'a> {
     fn tables(&self) -> Option<Vec<Table>> {
-        let mut entries: BTreeMap<Key, Vec<Entry>> = BTreeMap::new();
+        let mut entries: BTreeMap<Places, Vec<Entry>> = BTreeMap::new();
         for entry in self.index.shown() {
             let key = self.key(&self.arrangement.tables, entry, Item::Blank, None);
             entries.entry(key).or_default().push(entry);
@@ -84,7 +84,13 @@ impl<'a> Pivot<'a> {
         Some(tables)
     }
 
-    fn key(&self, dimensions: &[Dimension], entry: Entry, item: Item, score: Option<usize>) -> Key {
+    fn key(
+        &self,
+        dimensions: &[Dimension],
+        entry: Entry,
+        item: Item,
+        score: Option<usize>,
+    ) -> Places {
         let method = entry.performance.method;
         let place = |dimension: &Dimension| match *dimension {
             Dimension::Factor(factor)
@@ -110,7 +116,7 @@ impl<'a> Pivot<'a> {
         measures.filter(move |&(_, measure)| self.index.shows(entry.performance, measure))
     }
 
-    fn table(&self, key: &Key, mut entries: Vec<Entry<'a>>) -> Option<Table> {
+    fn table(&self, key: &Places, mut entries: Vec<Entry<'a>>) -> Option<Table> {
         let Arrangement { rows, columns, .. } = &self.arrangement;
         // Of the results that a method repeats over a factor, keep the one that has got furthest.
         entries.sort_by_key(|entry| {
@@ -122,7 +128,7 @@ impl<'a> Pivot<'a> {
         });
 
         let cells = self.cells(&entries);
-        let across: BTreeSet<&Key> = cells.values().flatten().map(|cell| &cell.0).collect();
+        let across: BTreeSet<&Places> = cells.values().flatten().map(|cell| &cell.0).collect();
         let figures: usize = cells.values().map(Vec::len).sum();
         let is_usual = columns == &[Dimension::Measure];
         if !is_usual
@@ -137,7 +143,7 @@ impl<'a> Pivot<'a> {
             [] => vec!["Value".to_owned()],
             _ => key.iter().map(|&place| self.setting(place)).collect(),
         }));
-        let positions: HashMap<&Key, usize> = across.into_iter().zip(rows.len()..).collect();
+        let positions: HashMap<&Places, usize> = across.into_iter().zip(rows.len()..).collect();
         for (key, cells) in &cells {
             let mut row: Vec<Cell> = key.iter().map(|&place| self.label(place).into()).collect();
             row.resize(table.columns.len(), Cell::Empty);
@@ -151,7 +157,7 @@ impl<'a> Pivot<'a> {
     }
 
     /// The cells of each row, each with the key of its column.
-    fn cells(&self, entries: &[Entry<'a>]) -> BTreeMap<Key, Vec<(Key, Cell)>> {
+    fn cells(&self, entries: &[Entry<'a>]) -> BTreeMap<Places, Vec<(Places, Cell)>> {
         let Arrangement { rows, columns, .. } = &self.arrangement;
         let beside = self.arrangement.sets_scores_beside();
         let measures_across = columns.contains(&Dimension::Measure);
@@ -165,7 +171,7 @@ impl<'a> Pivot<'a> {
         };
 
         let mut counted = HashSet::new();
-        let mut first_items: HashMap<Key, Item> = HashMap::new();
+        let mut first_items: HashMap<Places, Item> = HashMap::new();
         for &entry in entries {
             let nonzero = counts(entry).into_iter().filter(|(_, count)| *count > 0);
             counted.extend(nonzero.map(|(item, _)| (group(entry), item)));
@@ -176,7 +182,7 @@ impl<'a> Pivot<'a> {
             }
         }
 
-        let mut cells: BTreeMap<Key, Vec<(Key, Cell)>> = BTreeMap::new();
+        let mut cells: BTreeMap<Places, Vec<(Places, Cell)>> = BTreeMap::new();
         for &entry in entries {
             let mut put = |item: Item, score: Option<usize>, cell: Cell| {
                 let row = cells.entry(self.key(rows, entry, item, score)).or_default();
@@ -212,7 +218,7 @@ impl<'a> Pivot<'a> {
         cells
     }
 
-    fn title(&self, key: &Key) -> String {
+    fn title(&self, key: &Places) -> String {
         let settings: Vec<String> = key.iter().map(|&place| self.setting(place)).collect();
         match settings.is_empty() {
             true => "Performance".into(),

@@ -2,7 +2,7 @@
 
 use survlab_core::summary::StudySummary;
 
-use super::index::Index;
+use super::index::StudyIndex;
 use super::{listings, notes, pivot};
 use crate::escape::plain;
 use crate::{Cell, Table};
@@ -16,7 +16,7 @@ const MOST_SCENARIOS: usize = 30;
 
 /// A study's tables as aligned text, without Monte Carlo SEs, and cut short if they are long.
 pub fn terminal(study: &StudySummary) -> String {
-    let index = Index::new(study);
+    let index = StudyIndex::new(study);
     let mut blocks = vec![format!("{}\n{}\n", plain(&study.title), notes::size(study))];
     let has_facts = study.scenarios.iter().any(|s| !s.facts.is_empty());
     if has_facts && study.scenarios.len() <= MOST_SCENARIOS {

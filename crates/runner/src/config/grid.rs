@@ -8,7 +8,7 @@ use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::read::{Axis, Node, Reader, Section, complete};
+use super::read::{GridAxis, Node, Reader, Section, complete};
 use super::settings::{PARAMETERS, Setting};
 use super::{ConfigError, Settings};
 use crate::results::FIXED_COLUMNS;
@@ -30,7 +30,7 @@ pub(crate) struct Scenario {
 ///
 /// Refuses before expanding if there would be more than `room`.
 pub(crate) fn combinations(
-    axes: &[Axis],
+    axes: &[GridAxis],
     room: usize,
     limit: &str,
     heading: &Range<usize>,
@@ -71,7 +71,7 @@ pub(crate) fn scenarios(
 ) -> Result<Vec<Scenario>, ConfigError> {
     let shared = reader.axes(design, keys)?;
     let mut scenarios = Vec::new();
-    let mut expand = |axes: &[Axis], name: Option<&str>, heading: &Range<usize>| {
+    let mut expand = |axes: &[GridAxis], name: Option<&str>, heading: &Range<usize>| {
         let limit = format!("a study may have at most {MOST_SCENARIOS} scenarios");
         for entries in combinations(axes, MOST_SCENARIOS - scenarios.len(), &limit, heading)? {
             scenarios.push(Scenario {
@@ -100,7 +100,7 @@ pub(crate) fn scenarios(
     Ok(scenarios)
 }
 
-fn overridden(shared: &[Axis], own: Vec<Axis>) -> Vec<Axis> {
+fn overridden(shared: &[GridAxis], own: Vec<GridAxis>) -> Vec<GridAxis> {
     let mut axes = shared.to_vec();
     for axis in own {
         match axes.iter_mut().find(|old| old.key == axis.key) {

@@ -24,7 +24,7 @@ pub(crate) type Node<'i> = Spanned<DeValue<'i>>;
 
 /// The values that one key takes over the grid; most keys have one.
 #[derive(Clone, Debug)]
-pub(crate) struct Axis {
+pub(crate) struct GridAxis {
     pub key: String,
     /// Each is one setting, or the entries of one table.
     pub values: Vec<Vec<Arc<Setting>>>,
@@ -91,7 +91,7 @@ pub(crate) struct Reader<'a> {
 
 impl Reader<'_> {
     /// An axis for each key that the table sets, and for each entry of its tables.
-    pub fn axes(self, table: &Section<'_, '_>, keys: &[Key]) -> Result<Vec<Axis>, ConfigError> {
+    pub fn axes(self, table: &Section<'_, '_>, keys: &[Key]) -> Result<Vec<GridAxis>, ConfigError> {
         let mut axes = Vec::new();
         for (name, span, node) in &table.entries {
             let Some(key) = keys.iter().find(|key| key.name == *name) else {
@@ -131,7 +131,7 @@ impl Reader<'_> {
         kind: Kind,
         default: Option<Setting>,
         node: &Node<'_>,
-    ) -> Result<Axis, ConfigError> {
+    ) -> Result<GridAxis, ConfigError> {
         let is_list = |node: &Node<'_>| node.get_ref().is_array();
         let listed = match (node.get_ref().as_array(), kind) {
             (Some(items), Kind::List(_)) if !items.iter().any(is_list) => None,
@@ -155,7 +155,7 @@ impl Reader<'_> {
                 .collect(),
             _ => Ok(vec![read(key, kind, node)?]),
         });
-        Ok(Axis {
+        Ok(GridAxis {
             key: key.to_owned(),
             values: values.collect::<Result<_, ConfigError>>()?,
             span: node.span(),

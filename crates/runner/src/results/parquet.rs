@@ -36,7 +36,7 @@ pub(crate) const FIXED_COLUMNS: [&str; 20] = [
 /// The most rows in a row group.
 const BATCH: usize = 100_000;
 
-type Columns<'a> = Vec<(&'a str, Cells<'a>)>;
+type NamedCells<'a> = Vec<(&'a str, Cells<'a>)>;
 
 /// The `scenario` column and the factors. A factor's type is the narrowest for all its levels.
 struct ScenarioColumns<'a> {
@@ -72,7 +72,7 @@ impl<'a> ScenarioColumns<'a> {
     }
 
     /// The columns for rows that belong to these scenarios.
-    fn for_rows(&self, scenarios: impl Iterator<Item = usize> + Clone) -> Columns<'_> {
+    fn for_rows(&self, scenarios: impl Iterator<Item = usize> + Clone) -> NamedCells<'_> {
         let ids = scenarios
             .clone()
             .map(|it| Some(self.study.scenarios[it].id.as_str()));
@@ -129,7 +129,7 @@ fn replication_columns<'a>(
     scenarios: &'a ScenarioColumns<'_>,
     scenario: usize,
     rows: &'a [ReplicationRow<'a>],
-) -> Columns<'a> {
+) -> NamedCells<'a> {
     let text = |cell: fn(&'a ReplicationRow<'a>) -> Option<&'a str>| {
         Cells::Text(rows.iter().map(cell).collect())
     };
@@ -177,7 +177,10 @@ pub fn write_summary(path: &Path, summary: &StudySummary) -> Result<(), Error> {
     write().map_err(Error::io("write", path))
 }
 
-fn summary_columns<'a>(scenarios: &'a ScenarioColumns<'_>, rows: &[SummaryRow<'a>]) -> Columns<'a> {
+fn summary_columns<'a>(
+    scenarios: &'a ScenarioColumns<'_>,
+    rows: &[SummaryRow<'a>],
+) -> NamedCells<'a> {
     let method = |row: &SummaryRow<'_>| &scenarios.study.methods[row.1.method];
     let text = |cell: &dyn Fn(&SummaryRow<'a>) -> &'a str| {
         Cells::Text(rows.iter().map(|row| Some(cell(row))).collect())

@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::Overrides;
 use crate::catalogue::FamilyEntry;
 use crate::config::grid::combinations;
-use crate::config::read::{Axis, Node, Reader, Section, complete, literal};
+use crate::config::read::{GridAxis, Node, Reader, Section, complete, literal};
 use crate::config::{ConfigError, Settings};
 use crate::family::{MethodEntry, RESAMPLES};
 
@@ -70,7 +70,7 @@ pub(crate) fn methods(
 fn expand(
     heading: &str,
     entry: &'static MethodEntry,
-    mut axes: Vec<Axis>,
+    mut axes: Vec<GridAxis>,
     overrides: &Overrides,
     room: usize,
     span: &Range<usize>,
@@ -78,7 +78,7 @@ fn expand(
     let resampling = entry.options.iter().find(|key| key.name == RESAMPLES);
     if let Some((key, count)) = resampling.zip(overrides.resamples) {
         axes.retain(|axis| axis.key != key.name);
-        axes.push(Axis {
+        axes.push(GridAxis {
             key: key.name.to_owned(),
             values: vec![vec![Arc::new(literal(key, &count.to_string(), span)?)]],
             span: span.clone(),

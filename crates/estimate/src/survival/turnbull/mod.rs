@@ -52,7 +52,7 @@ impl Turnbull {
             ));
         }
         let (innermost, covered) = innermost_intervals(times);
-        let cdf = Ascent::new(&covered, innermost.len()).run()?;
+        let cdf = Maximiser::new(&covered, innermost.len()).run()?;
 
         let (mut support, mut masses) = (Vec::new(), Vec::new());
         let mut kept_before = vec![0];
@@ -114,7 +114,7 @@ fn innermost_intervals(times: &[Interval]) -> (Vec<Interval>, Vec<Range<usize>>)
 }
 
 /// The state of the maximisation. Observation i has probability `cdf[end] − cdf[start]`.
-struct Ascent<'a> {
+struct Maximiser<'a> {
     covered: &'a [Range<usize>],
     /// F at the boundaries, from 0 to 1.
     cdf: Vec<f64>,
@@ -122,7 +122,7 @@ struct Ascent<'a> {
     inverse: Vec<f64>,
 }
 
-impl<'a> Ascent<'a> {
+impl<'a> Maximiser<'a> {
     /// Starts with equal mass on the fewest intervals that meet every observation, since the
     /// estimate's support is sparse too.
     fn new(covered: &'a [Range<usize>], intervals: usize) -> Self {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use survlab_core::summary::Performance;
 
-use super::index::Index;
+use super::index::StudyIndex;
 use crate::Plot;
 
 /// The most estimands that get plots.
@@ -15,7 +15,7 @@ pub(super) const MOST_ESTIMANDS: usize = 12;
 
 /// The results for one estimand.
 struct Results<'a> {
-    index: &'a Index<'a>,
+    index: &'a StudyIndex<'a>,
     estimand: usize,
     /// The methods that have it.
     methods: Vec<usize>,
@@ -25,7 +25,7 @@ struct Results<'a> {
 }
 
 /// The plots of one estimand, each with a word or two for the name of its file.
-pub(super) fn of_estimand(index: &Index, estimand: usize) -> Vec<(String, Plot)> {
+pub(super) fn of_estimand(index: &StudyIndex, estimand: usize) -> Vec<(String, Plot)> {
     let entries = index.entries.iter().filter(|e| e.estimand == estimand);
     let results: BTreeMap<_, _> = entries
         .map(|e| ((e.scenario, e.performance.method), e.performance))

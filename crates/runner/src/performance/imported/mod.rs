@@ -1,6 +1,6 @@
 //! Summarises per-replication results that some other program wrote.
 
-mod key;
+mod grouping;
 mod records;
 
 use survlab_core::options::Kind;
@@ -12,7 +12,7 @@ use survlab_io::{DataTable, TableError};
 
 use super::{DEFAULT_ALPHA, Series, summarise};
 use crate::results::FIXED_COLUMNS;
-use key::Key;
+use grouping::Grouping;
 use records::{ABSENT, Records};
 
 const MOST_METHODS: usize = 100;
@@ -64,14 +64,14 @@ pub struct Imported {
 }
 
 /// Which scenario, method, estimand and replication each row belongs to.
-struct Keys {
-    factors: Vec<Key>,
-    method: Key,
-    estimand: Key,
-    rep: Key,
+struct Groupings {
+    factors: Vec<Grouping>,
+    method: Grouping,
+    estimand: Grouping,
+    rep: Grouping,
 }
 
-impl Keys {
+impl Groupings {
     fn scenario(&self, row: usize) -> impl Iterator<Item = usize> {
         self.factors.iter().map(move |factor| factor.rows[row])
     }
@@ -100,12 +100,12 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
     let by = columns.by.iter().map(|name| table.column(name));
     let by = by.collect::<Result<Vec<_>, _>>()?;
     let estimate = table.column(&columns.estimate)?.name();
-    let factors = by.iter().map(|&column| Key::read(column));
-    let keys = Keys {
+    let factors = by.iter().map(|&column| Grouping::read(column));
+    let keys = Groupings {
         factors: factors.collect::<Result<_, _>>()?,
-        method: Key::required(table, columns.method.as_deref(), "method")?,
-        estimand: Key::required(table, columns.estimand.as_deref(), estimate)?,
-        rep: Key::required(table, Some(&columns.rep), "")?,
+        method: Grouping::required(table, columns.method.as_deref(), "method")?,
+        estimand: Grouping::required(table, columns.estimand.as_deref(), estimate)?,
+        rep: Grouping::required(table, Some(&columns.rep), "")?,
     };
     let mut order: Vec<usize> = (0..table.rows()).collect();
     order.sort_by(|&a, &b| keys.of(a).cmp(keys.of(b)));
@@ -195,7 +195,7 @@ type Aligned = Vec<((usize, usize), Vec<Record>)>;
 /// For each method and estimand in one scenario's sorted `rows`, a record in every replication.
 fn aligned(
     table: &DataTable,
-    keys: &Keys,
+    keys: &Groupings,
     records: &Records,
     rows: &[usize],
 ) -> Result<Aligned, TableError> {
@@ -274,11 +274,13 @@ fn repeated(table: &DataTable, columns: &ResultRoles, first: usize, second: usiz
     ))
 }
 
-fn warnings(keys: &Keys, summary: &StudySummary) -> Vec<String> {
+fn warnings(keys: &Groupings, summary: &StudySummary) -> Vec<String> {
     let labelled = keys.factors.iter().chain([&keys.method, &keys.estimand]);
-    let twins = labelled.filter_map(Key::near_twins).map(|[first, second]| {
-        format!("`{first}` and `{second}` differ only in letter case, and are kept apart")
-    });
+    let twins = labelled
+        .filter_map(Grouping::near_twins)
+        .map(|[first, second]| {
+            format!("`{first}` and `{second}` differ only in letter case, and are kept apart")
+        });
     let mut warnings: Vec<String> = twins.collect();
     let mut absent = vec![0; summary.methods.len()];
     for line in summary.performance() {

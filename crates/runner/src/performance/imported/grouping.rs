@@ -8,13 +8,13 @@ use survlab_core::summary::Level;
 use survlab_io::{DataTable, TableColumn, TableError};
 
 /// The distinct values of a column, sorted so that the order of the rows does not matter.
-pub(super) struct Key {
+pub(super) struct Grouping {
     pub(super) levels: Vec<Level>,
     /// The position in `levels` of each row's value.
     pub(super) rows: Vec<usize>,
 }
 
-impl Key {
+impl Grouping {
     /// Reads a column that every row needs, or gives every row the level `otherwise`.
     pub(super) fn required(
         table: &DataTable,
