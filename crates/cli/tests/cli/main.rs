@@ -9,6 +9,7 @@ mod fit_support;
 mod fuzz;
 mod harness;
 mod itr_designs;
+mod one_path;
 mod outside;
 mod outside_failures;
 mod paper;

@@ -73,8 +73,11 @@ fn the_report_table_is_obeyed_and_its_mistakes_are_named() {
 
     for (report, expected) in [
         ("rows = ['metod']", "did you mean `method`?"),
-        ("rows = ['n']\ncolumns = ['n']", "`n` is placed twice"),
-        ("measures = ['sd', 'SD']", "`sd` is listed twice"),
+        (
+            "rows = ['n']\ncolumns = ['n']",
+            "`n`, which is placed twice",
+        ),
+        ("measures = ['sd', 'SD']", "`sd`, which is listed twice"),
     ] {
         write(report);
         let message = scratch.refusal(&["check", "study.toml"]);

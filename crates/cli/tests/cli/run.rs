@@ -71,6 +71,36 @@ fn masking_the_vector_paths_changes_no_value_in_any_family() {
     }
 }
 
+/// The C library's `exp` and `log` differ by CPU in about one result in a thousand.
+#[test]
+fn thousands_of_p_values_and_resampling_weights_keep_their_bits_on_an_older_cpu() {
+    let scratch = scratch_with(
+        r#"
+replications = 4000
+methods = { dr-logistic = {}, published-sup = { resamples = 4, max_steps = 1 } }
+[design]
+family = "itr"
+covariates = { x1 = "normal(0, 1)", x2 = "uniform(-1, 1)" }
+baseline = "0.25*x1"
+contrast = "0"
+n = 80
+censoring = 0.2
+"#,
+    );
+    let here = run(&scratch, "new", &[]).1;
+    let mut older_node = scratch.command(&["run", "study.toml", "--out", "old"]);
+    older_node.env("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-FMA,-AVX2,-FMA4");
+    assert!(older_node.output().unwrap().status.success());
+    assert!(
+        here[0]
+            .iter()
+            .filter(|row| !row["p_value"].is_empty())
+            .count()
+            > 7900
+    );
+    assert!(results(&scratch, "old") == here);
+}
+
 #[test]
 fn other_methods_and_scenarios_change_no_row() {
     let scratch = scratch_with(STUDY);

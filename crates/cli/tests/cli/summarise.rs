@@ -116,7 +116,7 @@ fn mistakes_are_refused_with_their_place_and_nothing_is_written() {
         (
             RESULTS.into(),
             format!("{FLAGS} --rows size"),
-            "--rows: `size` is not a factor",
+            "--rows has `size`, which is not a factor",
         ),
         (
             RESULTS.into(),
