@@ -93,6 +93,7 @@
 //! # Ok::<(), survlab_core::Failure>(())
 //! ```
 
+pub mod additive;
 pub mod cure;
 pub mod itr;
 mod linalg;

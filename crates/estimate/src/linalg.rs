@@ -45,13 +45,23 @@ impl Cholesky {
         Ok(Self(matrix))
     }
 
+    /// Replaces `values` with L⁻¹ times them.
+    pub(crate) fn whiten(&self, values: &mut [f64]) {
+        for row in 0..self.0.nrows() {
+            let known: f64 = (0..row).map(|k| self.0[(row, k)] * values[k]).sum();
+            values[row] = (values[row] - known) / self.0[(row, row)];
+        }
+    }
+
+    /// The logarithm of the determinant, for a small matrix.
+    pub(crate) fn log_determinant(&self) -> f64 {
+        2.0 * libm::log((0..self.0.nrows()).map(|j| self.0[(j, j)]).product())
+    }
+
     /// Replaces the right-hand side `values` with the solution.
     pub fn solve(&self, values: &mut [f64]) {
         let (factor, size) = (&self.0, self.0.nrows());
-        for row in 0..size {
-            let known: f64 = (0..row).map(|k| factor[(row, k)] * values[k]).sum();
-            values[row] = (values[row] - known) / factor[(row, row)];
-        }
+        self.whiten(values);
         for row in (0..size).rev() {
             let known: f64 = (row + 1..size).map(|k| factor[(k, row)] * values[k]).sum();
             values[row] = (values[row] - known) / factor[(row, row)];

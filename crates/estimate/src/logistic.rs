@@ -87,14 +87,28 @@ impl Logistic {
         })
     }
 
-    /// P(y | x) for each row of `covariates`, which has the columns of the fit.
-    pub fn probabilities(&self, covariates: &Covariates) -> Vec<f64> {
-        let mut values = covariates.linear_predictor(&self.coefficients[1..]);
-        for value in &mut values {
-            *value = expit(self.coefficients[0] + *value);
-        }
-        values
+    /// The log odds for each row of `covariates`, which has the columns of the fit.
+    pub fn index(&self, covariates: &Covariates) -> Vec<f64> {
+        let sums = covariates.linear_predictor(&self.coefficients[1..]);
+        Vec::from_iter(sums.into_iter().map(|sum| self.coefficients[0] + sum))
     }
+
+    /// P(y | x), likewise.
+    pub fn probabilities(&self, covariates: &Covariates) -> Vec<f64> {
+        self.index(covariates).into_iter().map(expit).collect()
+    }
+}
+
+/// A row's log-likelihood at the log odds `index`, its derivative, and minus its second.
+#[inline]
+pub(crate) fn contribution(index: f64, success: bool) -> [f64; 3] {
+    let sign = if success { 1.0 } else { -1.0 };
+    let margin = sign * index;
+    let odds = libm::exp(-margin.abs());
+    let likelier = 1.0 / (1.0 + odds);
+    let missed = if margin > 0.0 { odds } else { 1.0 } * likelier;
+    let value = margin.min(0.0) - libm::log1p(odds);
+    [value, sign * missed, odds * likelier * likelier]
 }
 
 impl Point {
@@ -109,14 +123,10 @@ impl Point {
         let mut log_likelihood = 0.0;
         for (row, &success) in response.iter().enumerate() {
             let weight = weights.map_or(1.0, |weights| weights[row]);
-            let sign = if success { 1.0 } else { -1.0 };
-            let margin = sign * residuals[row];
-            let odds = libm::exp(-margin.abs());
-            let likelier = 1.0 / (1.0 + odds);
-            let missed = if margin > 0.0 { odds } else { 1.0 } * likelier;
-            log_likelihood += weight * (margin.min(0.0) - libm::log1p(odds));
-            residuals[row] = weight * sign * missed;
-            curvatures[row] = weight * odds * likelier * likelier;
+            let value;
+            [value, residuals[row], curvatures[row]] =
+                contribution(residuals[row], success).map(|it| weight * it);
+            log_likelihood += value;
         }
         Self {
             theta,

@@ -21,7 +21,7 @@ pub(crate) struct Scaling {
 
 impl Scaling {
     /// The scaling of `values`.
-    fn of(values: &[f64]) -> Self {
+    pub fn of(values: &[f64]) -> Self {
         let first = values.first().copied().unwrap_or(0.0);
         if values.iter().all(|&value| value == first) {
             return Self {
@@ -34,16 +34,27 @@ impl Scaling {
         let spread = (vector::squares_about(centre, values) / rows).sqrt();
         Self { centre, spread }
     }
+
+    /// θ, the intercept first, as coefficients of the columns before their `scalings`.
+    pub fn in_own_units(scalings: &[Self], theta: &[f64]) -> Vec<f64> {
+        let mut own = theta.to_vec();
+        for (j, scaling) in scalings.iter().enumerate() {
+            own[j + 1] /= scaling.spread;
+            own[0] -= own[j + 1] * scaling.centre;
+        }
+        own
+    }
 }
 
 /// A covariate that carries no information of its own.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the covariate `{name}` is {}", match &on[..] {
-    [] => "constant; leave it out".to_owned(),
-    _ => format!("collinear with `{}`; leave one of them out", on.join("` and `")),
+#[error("{}", match &on[..] {
+    [] if name.is_empty() => "no row has any weight".to_owned(),
+    [] => format!("the covariate `{name}` is constant; leave it out"),
+    _ => format!("the covariate `{name}` is collinear with `{}`; leave one of them out", on.join("` and `")),
 })]
 pub struct Dependence {
-    /// The covariate.
+    /// The covariate; empty for the intercept.
     pub name: String,
     /// Those of which it is a combination; none if it is constant.
     pub on: Vec<String>,
@@ -163,7 +174,7 @@ impl Standardised {
             }
             let involved = (1..column).filter(|&j| slopes[j].abs() > NEGLIGIBLE);
             Dependence {
-                name: self.name(column).to_owned(),
+                name: if column == 0 { "" } else { self.name(column) }.to_owned(),
                 on: involved.map(|j| self.names[j - 1].clone()).collect(),
             }
         })
@@ -179,12 +190,7 @@ impl Standardised {
 
     /// θ as coefficients of the covariates as they were given.
     pub fn in_own_units(&self, theta: &[f64]) -> Vec<f64> {
-        let mut own = theta.to_vec();
-        for (j, scaling) in self.scalings.iter().enumerate() {
-            own[j + 1] /= scaling.spread;
-            own[0] -= own[j + 1] * scaling.centre;
-        }
-        own
+        Scaling::in_own_units(&self.scalings, theta)
     }
 
     /// The inverse of [`in_own_units`](Self::in_own_units).

@@ -2,6 +2,7 @@
 
 pub(crate) mod labels;
 pub(crate) mod page;
+mod parts;
 pub(crate) mod patients;
 pub(crate) mod plots;
 mod predict;
@@ -37,9 +38,11 @@ pub struct ItrDetails {
     pub p_no_effect: Option<f64>,
     /// The test that its effect is the same for everyone.
     pub p_no_heterogeneity: Option<f64>,
+    /// The cross-fitted value of a curved rule less that of a line.
+    pub gain_of_curve: Option<Estimate>,
     /// How many patients the rule treats.
     pub recommended: usize,
-    /// The rule before scaling.
+    /// The rule before scaling; none if it is curved.
     pub coefficients: Vec<Estimate>,
     /// Present if any row is unlabelled.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,29 +68,41 @@ pub fn fit(
         analyse(sample, options, request.key).map_err(|it| warnings::refusal(&patients, it))?;
     let (fit, horizon) = (&analysis.fit, analysis.horizon.time());
     let one_armed = warnings::levels_in_one_arm(&patients)?;
-    let slopes = fit.coefficients[1..].iter().map(|term| Coefficient {
-        name: term.name.clone(),
-        value: term.estimate,
-    });
+    let mut function = fit.rule.function().clone();
+    for (value, unscaled) in function.coefficients.iter_mut().zip(&fit.coefficients) {
+        *value = unscaled.estimate;
+    }
+    let names = sample.covariates().names().iter().cloned();
+    let slopes =
+        (names.zip(&function.coefficients[1..])).map(|(name, &value)| Coefficient { name, value });
     let rule = SavedRule {
         method: options.method.name.clone(),
         treatment: patients.treatment.name().into(),
         arms: patients.arms.clone(),
         id: patients.id.map(|id| id.name().into()),
         covariates: patients.cohort.coding.clone(),
-        intercept: fit.coefficients[0].estimate,
+        intercept: function.coefficients[0],
         coefficients: slopes.collect(),
+        curves: function.curves.clone(),
+        products: function.products.clone(),
         cautions: [warnings::of_rule(&analysis), one_armed.clone()].concat(),
     };
-    let index = rule.index(sample.covariates());
+    let index = function.at(sample.covariates());
 
     let mut draft = Draft::new("Treatment rule", &patients.cohort, request);
     draft.say(page::verdict(&analysis));
     draft.rows(&patients.counts());
     draft.say(page::settings(&patients, options, &analysis));
-    draft.table(page::coefficients(&patients, fit));
+    draft.table(match fit.rule.is_curved() {
+        true => parts::table(&patients, &function),
+        false => page::coefficients(&patients, fit),
+    });
+    draft.plot("parts.svg", || parts::plot(&patients, &function));
     if let Some(values) = &analysis.values {
         draft.table(page::values(&patients, horizon, values));
+    }
+    if let Some(gain) = &analysis.gain_of_curve {
+        draft.say(page::curve_or_line(gain, fit.rule.is_curved()));
     }
     draft.table(page::advice(&patients, &index));
     let comparison = Comparison::of(&patients.observed(), sample.outcomes(), request.key);
@@ -104,7 +119,9 @@ pub fn fit(
     draft.plot("kaplan_meier_by_rule.svg", || {
         plots::survival_by_advice(&patients, &index)
     });
-    draft.plot("overlap.svg", || plots::overlap(&patients));
+    draft.plot("overlap.svg", || {
+        plots::overlap(&patients, &analysis.propensity)
+    });
     draft.file(RULE_FILE, || rule.to_json());
     draft.file("recommendations.csv", || {
         to_csv(&recommendations(&patients, &rule, &index))
@@ -117,6 +134,7 @@ pub fn fit(
         verdict: analysis.verdict(),
         p_no_effect: analysis.no_effect.p_value,
         p_no_heterogeneity: analysis.no_heterogeneity.p_value,
+        gain_of_curve: analysis.gain_of_curve.clone(),
         recommended: index.iter().filter(|&&z| z > 0.0).count(),
         coefficients: fit.coefficients.clone(),
         labelled_against_unlabelled: comparison,

@@ -51,10 +51,9 @@ pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, analysis: &Ana
     } else {
         ""
     };
-    let set = options
-        .method
-        .options
-        .iter()
+    let keys = options.entry().map_or(&[][..], |entry| &entry.keys);
+    let set = (options.method.options.iter())
+        .filter(|(name, _)| keys.iter().any(|key| key.name == *name))
         .map(|(key, value)| format!(", with {key} = {value}"));
     let swapped: String = set.collect();
     format!(
@@ -70,11 +69,11 @@ pub fn coefficients(patients: &ItrPatients<'_>, analysis: &RuleFit) -> Table {
     let title = format!("The rule: {} if the index is positive", patients.arm(true));
     let mut table = estimates_table(FIGURE, &title, "Term", &analysis.coefficients);
     let mut note = "The index is the intercept plus each estimate times its covariate, in the \
-                    table's own units."
+                    table's own units. The estimates place the boundary between the arms: an \
+                    interval that excludes 0 does not show that a covariate modifies the effect."
         .to_owned();
     if analysis.coefficients == analysis.direction {
-        note += " The estimates are scaled to length 1, so an interval that excludes 0 is no \
-                 evidence of an effect.";
+        note += " The estimates are scaled to length 1.";
     } else {
         table.columns.push(vec!["At length 1".into()]);
         for (row, unit) in table.rows.iter_mut().zip(&analysis.direction) {
@@ -86,6 +85,8 @@ pub fn coefficients(patients: &ItrPatients<'_>, analysis: &RuleFit) -> Table {
             0 => " SEs are by formula, without resampling.".into(),
             resamples => format!(" SEs are from {resamples} resamples."),
         };
+    } else if analysis.resamples == 0 {
+        note += " Intervals would take resamples, and a search that is not global.";
     }
     table.note(note);
     table.notes.extend(patients.cohort.coding.references());
@@ -113,6 +114,36 @@ pub fn values(patients: &ItrPatients<'_>, horizon: f64, values: &Values) -> Tabl
     let mut table = estimates_table(FIGURE, &title, "Policy", &estimates);
     table.note("Cross-fitted: each patient is judged by a rule fitted without them.");
     table
+}
+
+/// Whether a rule whose boundary curves does better than a line.
+pub fn curve_or_line(gain: &Estimate, is_curved: bool) -> String {
+    let is_clear = gain.p_value.is_some_and(|p| p < 0.05);
+    let finding = match (is_clear, gain.estimate > 0.0, is_curved) {
+        (true, true, false) => {
+            "A curved rule would do better than this line; try --method dr-additive"
+        }
+        (true, true, true) => "This curved rule does better than a line",
+        (true, false, _) => "A line does better than a curved rule",
+        (false, _, false) => {
+            "There is no evidence that a curved rule would do better than this line"
+        }
+        (false, _, true) => "There is no evidence that this curved rule does better than a line",
+    };
+    let interval = gain
+        .lower
+        .zip(gain.upper)
+        .map_or(String::new(), |(lower, upper)| {
+            format!(
+                " (95% interval {} to {})",
+                FIGURE.show(lower),
+                FIGURE.show(upper)
+            )
+        });
+    format!(
+        "{finding}. The curve's cross-fitted gain in value is {}{interval}.",
+        FIGURE.show(gain.estimate)
+    )
 }
 
 /// How many are advised each arm, by the arm that they received.

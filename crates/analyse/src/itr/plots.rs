@@ -37,13 +37,15 @@ pub fn survival_by_advice(patients: &ItrPatients<'_>, index: &[f64]) -> Plot {
     ))
 }
 
-/// Each arm's propensities. They are estimated even when one is stated, so that the plot can show
-/// a statement to be wrong.
-pub fn overlap(patients: &ItrPatients<'_>) -> Plot {
-    let (sample, labelled) = (&patients.sample, patients.sample.labelled());
-    let covariates = sample.covariates().head(labelled);
-    let model = Logistic::fit(&covariates, &sample.treatment()[..labelled], None);
-    let propensity = model.map_or(Vec::new(), |it| it.probabilities(&covariates));
+/// Each arm's propensities. If those `taken` are all one stated number they are estimated here,
+/// so that the plot can show the statement to be wrong.
+pub fn overlap(patients: &ItrPatients<'_>, taken: &[f64]) -> Plot {
+    let (sample, mut propensity) = (&patients.sample, taken.to_vec());
+    if taken.iter().all(|&e| e == taken[0]) {
+        let covariates = sample.covariates().head(taken.len());
+        let model = Logistic::fit(&covariates, &sample.treatment()[..taken.len()], None);
+        propensity = model.map_or(Vec::new(), |it| it.probabilities(&covariates));
+    }
     let mut panel = Panel::default();
     for treated in [false, true] {
         let rows = propensity.iter().zip(patients.sample.treatment());

@@ -45,7 +45,7 @@ impl SavedRule {
         let complete = &cohort.kept;
         let mut index = vec![f64::NAN; table.rows()];
         let covariates = self.covariates.apply(table, complete)?;
-        for (&row, value) in complete.iter().zip(self.index(&covariates)) {
+        for (&row, value) in complete.iter().zip(self.function().at(&covariates)) {
             index[row] = value;
         }
 

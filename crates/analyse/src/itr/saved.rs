@@ -2,7 +2,8 @@
 //! but each covariate's range or levels.
 
 use serde::{Deserialize, Serialize};
-use survlab_core::{Column, Covariates, Frame};
+use survlab_core::{Column, Frame};
+use survlab_estimate::additive::{Additive, Curve, Product};
 use survlab_io::{DataTable, TableColumn};
 
 use crate::read::coding::Coding;
@@ -12,10 +13,11 @@ use crate::read::cohort::places;
 pub const RULE_FILE: &str = "rule.json";
 
 const KIND: &str = "survlab treatment rule";
-/// Raise this when an older program would misread the file.
-const FORMAT: u64 = 1;
+/// The format of a linear rule, and of one with curves, which a reader of the first would misread.
+const FORMATS: [u64; 2] = [1, 2];
 
-/// Treat when the intercept plus the sum of each coefficient times its covariate is positive.
+/// Treat when the intercept plus the sum of each coefficient times its covariate, with any
+/// curves and products, is positive.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SavedRule {
     /// The method that fitted it.
@@ -28,6 +30,10 @@ pub struct SavedRule {
     pub(super) covariates: Coding,
     pub(super) intercept: f64,
     pub(super) coefficients: Vec<Coefficient>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) curves: Vec<Curve>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) products: Vec<Product>,
     /// Reasons to doubt the rule, which travel with it.
     pub cautions: Vec<String>,
 }
@@ -51,7 +57,7 @@ impl SavedRule {
     pub fn to_json(&self) -> String {
         let versioned = Versioned {
             kind: KIND,
-            format: FORMAT,
+            format: FORMATS[usize::from(!self.curves.is_empty())],
             rule: self,
         };
         format!("{:#}\n", serde_json::json!(versioned))
@@ -73,9 +79,9 @@ impl SavedRule {
         if json["kind"] != KIND {
             return Err(not_a_rule(String::new()));
         }
-        if json["format"] != FORMAT {
+        if FORMATS.iter().all(|&format| json["format"] != format) {
             return Err(format!(
-                "the rule has format {}, and this survlab reads format {FORMAT}; use the version \
+                "the rule has format {}, and this survlab reads formats 1 and 2; use the version \
                  that wrote it, or fit it again",
                 json["format"]
             ));
@@ -88,14 +94,20 @@ impl SavedRule {
                 "the rule is damaged: its coefficients are not those of its covariates".into(),
             );
         }
+        if !rule.function().is_whole() || (json["format"] == FORMATS[1]) == rule.curves.is_empty() {
+            return Err("the rule is damaged: its curves do not fit its covariates".into());
+        }
         Ok(rule)
     }
 
-    /// The rule's index for each row: positive means treat.
-    pub(super) fn index(&self, covariates: &Covariates) -> Vec<f64> {
-        let slopes: Vec<f64> = self.coefficients.iter().map(|term| term.value).collect();
-        let sums = covariates.linear_predictor(&slopes).into_iter();
-        sums.map(|sum| self.intercept + sum).collect()
+    /// The rule's index: positive means treat.
+    pub(super) fn function(&self) -> Additive {
+        let slopes = self.coefficients.iter().map(|term| term.value);
+        Additive {
+            coefficients: [self.intercept].into_iter().chain(slopes).collect(),
+            curves: self.curves.clone(),
+            products: self.products.clone(),
+        }
     }
 
     /// The advice for the table's `rows`, from each one's index; none where that is NaN.

@@ -49,7 +49,7 @@ fn worded(doubt: &Doubt) -> String {
         Doubt::ContradictedPropensity { .. } => {
             format!("{doubt}; leave out --propensity to estimate it")
         }
-        Doubt::DependentCensoring { .. } => format!("{doubt}; add --censoring-model cox"),
+        Doubt::DependentCensoring { .. } => format!("{doubt}; use --censoring-model additive"),
         _ => doubt.to_string(),
     }
 }

@@ -97,7 +97,9 @@ pub fn fit(
         [&sup.fit, &ss.fit, &ours.fit],
     ));
     draft.table(tables::treatment_by_surgery(&sample));
-    draft.plot("overlap.svg", || plots::overlap(&patients));
+    draft.plot("overlap.svg", || {
+        plots::overlap(&patients, &ours.propensity)
+    });
     draft.table(tables::by_the_default_analysis(&ours.fit));
     draft.say(page::verdict(&ours));
     if let Some(values) = &ours.values {

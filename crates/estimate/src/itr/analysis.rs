@@ -7,10 +7,10 @@ use super::chain::Chain;
 use super::doubts::{self, Doubt};
 use super::effect_tests::effect_tests;
 use super::learner::{Learner, Resampling};
-use super::options::ItrOptions;
+use super::options::{ItrOptions, Models};
 use super::support::{Horizon, ItrError};
 use super::value::{Decisions, Valuer, Values};
-use super::{Rule, refit, uncertainty};
+use super::{Rule, learners, refit, uncertainty};
 
 /// The level of the tests behind a [`Verdict`].
 const LEVEL: f64 = 0.05;
@@ -20,10 +20,10 @@ const LEVEL: f64 = 0.05;
 pub struct RuleFit {
     /// The rule, for covariates in their own units.
     pub rule: Rule,
-    /// Its unit-norm coefficients: `intercept`, then the covariates.
+    /// Its unit-norm coefficients: `intercept`, then the covariates. A curved rule has none.
     pub direction: Vec<Estimate>,
-    /// The coefficients before scaling, with p-values. A method whose coefficients have no
-    /// scale repeats its direction here, without p-values.
+    /// The coefficients before scaling. A method whose coefficients have no scale repeats its
+    /// direction here.
     pub coefficients: Vec<Estimate>,
     /// The resamples behind their standard errors.
     pub resamples: usize,
@@ -40,14 +40,19 @@ pub struct RuleFit {
 pub struct Analysis {
     /// The rule. Its doubts are those of the whole analysis.
     pub fit: RuleFit,
-    /// The χ² test that treatment changes no patient's restricted mean.
+    /// The test that treatment changes no patient's restricted mean.
     pub no_effect: Estimate,
-    /// The χ² test that it changes every patient's by the same amount.
+    /// The test that it changes every patient's by the same amount.
     pub no_heterogeneity: Estimate,
     /// τ.
     pub horizon: Horizon,
     /// The cross-fitted value, unless `folds` is 0 or the outcome model has no fit.
     pub values: Option<Values>,
+    /// The cross-fitted value of a curved rule less that of a line. One of them is this rule,
+    /// and the other that of `dr-additive` or `dr-logistic`.
+    pub gain_of_curve: Option<Estimate>,
+    /// The probability of treatment that was taken for each labelled row.
+    pub propensity: Vec<f64>,
 }
 
 /// What the two tests show, at the 5% level.
@@ -86,21 +91,33 @@ pub fn analyse(
     key: StreamKey,
 ) -> Result<Analysis, ItrError> {
     let fitter = Fitter::new(sample, options)?;
-    let (mut fit, chain) = (fitter.fit(key)?, &fitter.chain);
+    let mut fit = fitter.fit(key)?;
+    fit.doubts
+        .extend(doubts::dependent_censoring(&fitter.chain));
+    // The tests and the value have the best working models, whichever define the learner.
+    let models = options.models(Models::ADDITIVE);
+    let other = (models != fitter.chain.models).then(|| Chain::checked(sample, options, models));
+    let other = other.transpose()?;
+    let chain = other.as_ref().unwrap_or(&fitter.chain);
     let [no_effect, no_heterogeneity] = effect_tests(chain);
     fit.doubts.extend(doubts::of_chain(chain));
-    let mut values = None;
+    let (mut values, mut gain_of_curve) = (None, None);
     match (options.folds > 0).then(|| Valuer::new(chain)) {
         Some(Ok(valuer)) => {
             fit.doubts.extend(doubts::of_population(&valuer.population));
-            let treated = refit::cross_fitted_decisions(
-                chain,
-                &fitter.learner,
-                fitter.used,
-                key.child("folds"),
-            );
-            values = Some(valuer.values(treated.as_ref()));
-            fit.doubts.extend(treated.err().map(Doubt::NoValue));
+            let rival = learners::usual(!fit.rule.is_curved());
+            let both = [(&fitter.learner, fitter.chain.models), (&rival, models)];
+            let [own, rival] =
+                refit::cross_fitted_decisions(chain, both, fitter.used, key.child("folds"));
+            values = Some(valuer.values(own.as_ref()));
+            gain_of_curve = match (&own, &rival) {
+                (Ok(own), Ok(line)) if fit.rule.is_curved() => {
+                    Some(valuer.gain_of_curve(own, line))
+                }
+                (Ok(own), Ok(curved)) => Some(valuer.gain_of_curve(curved, own)),
+                _ => None,
+            };
+            fit.doubts.extend(own.err().map(Doubt::NoValue));
         }
         Some(Err(failure)) => fit.doubts.push(Doubt::NoValue(failure)),
         None => {}
@@ -111,6 +128,8 @@ pub fn analyse(
         no_heterogeneity,
         horizon: chain.horizon,
         values,
+        gain_of_curve,
+        propensity: chain.propensity.clone(),
     })
 }
 
@@ -141,7 +160,7 @@ pub fn value_of(
 ) -> Result<Values, ItrError> {
     assert_eq!(decisions.len(), sample.rows(), "number of decisions");
     options.entry()?;
-    let chain = Chain::checked(sample, options)?;
+    let chain = Chain::checked(sample, options, options.models(Models::ADDITIVE))?;
     let treated = Decisions {
         treated: decisions.iter().map(|&treat| f64::from(treat)).collect(),
         variances: Vec::new(),
@@ -166,7 +185,7 @@ impl<'a> Fitter<'a> {
             sample.labelled()
         };
         Ok(Self {
-            chain: Chain::checked(sample, options)?,
+            chain: Chain::checked(sample, options, options.models(entry.models))?,
             learner,
             used,
         })
@@ -175,21 +194,22 @@ impl<'a> Fitter<'a> {
     fn fit(&self, key: StreamKey) -> Result<RuleFit, ItrError> {
         let (chain, resamples) = (&self.chain, self.chain.options.resamples);
         let mut learned = (self.learner)(chain, resamples, key)?;
-        let rule = Rule::new(learned.coefficients.clone())?;
+        let rule = Rule::new(learned.index.clone())?;
         let mut doubts = Vec::from_iter(learned.doubt.take());
         let refits = match std::mem::take(&mut learned.resampling) {
-            _ if resamples == 0 => None,
+            _ if resamples == 0 || rule.is_curved() => None,
             Resampling::Bootstrap => Some(refit::bootstrap(chain, &self.learner, self.used, key)),
             Resampling::Perturbed(refits) => Some(refits),
-            Resampling::Invalid => {
-                doubts.push(Doubt::NoIntervals);
-                None
-            }
+            Resampling::Invalid => None,
         };
         let counts = refits.as_ref().map(|it| it.counts).unwrap_or_default();
         doubts.extend(counts.is_unstable().then_some(Doubt::Unstable(counts)));
-        let [direction, coefficients] =
-            uncertainty::estimates(&learned, &rule, chain.covariates.names(), refits);
+        let [direction, coefficients] = match rule.is_curved() {
+            true => Default::default(),
+            false => {
+                uncertainty::estimates(&learned, &rule, chain.covariates.names(), refits.as_ref())
+            }
+        };
         for &(place, reason) in &learned.unsound {
             doubts.push(Doubt::Unsound {
                 term: direction[place].name.clone(),

@@ -2,7 +2,6 @@
 
 use survlab_core::{Failure, sample::Outcomes};
 
-use super::options::CensoringModel;
 use super::working_terms::WorkingTerms;
 use crate::survival::KaplanMeier;
 
@@ -18,7 +17,7 @@ pub(super) struct Stratum {
 }
 
 impl Stratum {
-    fn kaplan_meier(outcomes: &Outcomes, rows: Vec<usize>) -> Self {
+    pub fn kaplan_meier(outcomes: &Outcomes, rows: Vec<usize>) -> Self {
         let curve = KaplanMeier::censoring(&outcomes.select(&rows));
         let steps = curve.steps().iter();
         Self {
@@ -29,22 +28,9 @@ impl Stratum {
         }
     }
 
-    fn cox(terms: WorkingTerms, outcomes: &Outcomes) -> Result<Self, Failure> {
-        // An event leaves the risk set just before a censoring at its time. Ranks can say so.
-        let mut distinct = outcomes.time().to_vec();
-        distinct.sort_by(f64::total_cmp);
-        distinct.dedup();
-        let rank = |(time, event): (&f64, &bool)| {
-            (2 * distinct.partition_point(|other| other < time) + usize::from(!event)) as f64
-        };
-        let ranks = outcomes
-            .time()
-            .iter()
-            .zip(outcomes.event())
-            .map(rank)
-            .collect();
-        let censored = outcomes.event().iter().map(|event| !event).collect();
-        let (predictor, cox) = terms.cox(&Outcomes::new(ranks, censored)?)?;
+    pub fn cox(terms: WorkingTerms, outcomes: &Outcomes) -> Result<Self, Failure> {
+        let (censorings, distinct) = censorings(outcomes, f64::INFINITY)?;
+        let (predictor, cox) = terms.cox(&censorings)?;
         Ok(Self {
             rows: (0..outcomes.rows()).collect(),
             predictors: predictor.observed(terms.covariates, terms.treatment),
@@ -69,29 +55,33 @@ impl Stratum {
     }
 }
 
+/// The censorings before `horizon` as events, and the distinct times. An event leaves the risk
+/// set just before a censoring at its time, so the k-th time becomes 2k for one and 2k + 1 for
+/// the other.
+pub(super) fn censorings(
+    outcomes: &Outcomes,
+    horizon: f64,
+) -> Result<(Outcomes, Vec<f64>), Failure> {
+    let mut distinct = outcomes.time().to_vec();
+    distinct.sort_unstable_by(f64::total_cmp);
+    distinct.dedup();
+    let row = |(&time, &event): (&f64, &bool)| {
+        let rank = 2 * distinct.partition_point(|&other| other < time) + usize::from(!event);
+        (rank as f64, !event && time < horizon)
+    };
+    let (ranks, censored) = outcomes
+        .time()
+        .iter()
+        .zip(outcomes.event())
+        .map(row)
+        .unzip();
+    Ok((Outcomes::new(ranks, censored)?, distinct))
+}
+
 /// A fitted censoring model. At a tie the event comes first.
 pub(super) struct CensoringFit(pub Vec<Stratum>);
 
 impl CensoringFit {
-    pub fn new(
-        model: CensoringModel,
-        terms: WorkingTerms,
-        outcomes: &Outcomes,
-    ) -> Result<Self, Failure> {
-        let rows = 0..outcomes.rows();
-        let arm = |treated| {
-            let rows = rows.clone().filter(|&row| terms.treatment[row] == treated);
-            Stratum::kaplan_meier(outcomes, rows.collect())
-        };
-        Ok(Self(match model {
-            CensoringModel::ByArm => vec![arm(false), arm(true)],
-            CensoringModel::Cox if outcomes.events() < outcomes.rows() => {
-                vec![Stratum::cox(terms, outcomes)?]
-            }
-            _ => vec![Stratum::kaplan_meier(outcomes, rows.collect())],
-        }))
-    }
-
     /// Δ/G(Y−) for each row, with Y cut at `horizon` and Δ = 1 for those who reach it.
     pub fn weights(&self, outcomes: &Outcomes, horizon: f64) -> Vec<f64> {
         let mut weights = vec![0.0; outcomes.rows()];

@@ -5,12 +5,14 @@ use std::cell::OnceCell;
 use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Failure, choice};
 
-use super::censoring::CensoringFit;
-use super::options::{ItrOptions, Propensity};
+use super::additive_models;
+use super::censoring::{CensoringFit, Stratum};
+use super::options::{CensoringModel, ItrOptions, Models, OutcomeModel, Propensity};
 use super::outcome::OutcomeFit;
 use super::pseudo_outcome::pseudo_outcomes;
 use super::support::{Horizon, ItrError, check_arms, check_overlap};
 use super::working_terms::WorkingTerms;
+use crate::additive::Basis;
 use crate::logistic::Logistic;
 use crate::standardised::Standardised;
 
@@ -18,7 +20,7 @@ use crate::standardised::Standardised;
 pub(super) const LEAST_PROPENSITY: f64 = 0.01;
 
 /// Below this e(1 − e), a row belongs to a group that all got one arm.
-const NO_OVERLAP: f64 = 1e-8;
+pub(super) const NO_OVERLAP: f64 = 1e-6;
 
 choice! {
     /// Each row's estimate of what treatment gains. π is the probability of the arm received.
@@ -36,13 +38,17 @@ choice! {
 pub(super) struct Chain<'a> {
     pub sample: &'a ItrSample,
     pub options: &'a ItrOptions,
+    pub models: Models,
     pub horizon: Horizon,
     /// X on the labelled rows.
     pub covariates: Covariates,
     pub design: Standardised,
     /// e = P(A = 1 | x).
     pub propensity: Vec<f64>,
+    /// The positions in the basis of the terms that estimate it.
+    pub propensity_terms: Vec<usize>,
     pub censoring: CensoringFit,
+    basis: OnceCell<Basis>,
     augmented: OnceCell<Result<Augmented, Failure>>,
 }
 
@@ -57,8 +63,17 @@ pub(super) struct Augmented {
 
 impl<'a> Chain<'a> {
     /// The working models of a sample that can support a rule.
-    pub fn checked(sample: &'a ItrSample, options: &'a ItrOptions) -> Result<Self, ItrError> {
-        let chain = Self::new(sample, options, Horizon::choose(sample, options.horizon)?)?;
+    pub fn checked(
+        sample: &'a ItrSample,
+        options: &'a ItrOptions,
+        models: Models,
+    ) -> Result<Self, ItrError> {
+        let chain = Self::new(
+            sample,
+            options,
+            models,
+            Horizon::choose(sample, options.horizon)?,
+        )?;
         if options.propensity == Propensity::Logistic {
             check_overlap(sample, &chain.propensity)?;
         }
@@ -69,34 +84,59 @@ impl<'a> Chain<'a> {
     pub fn new(
         sample: &'a ItrSample,
         options: &'a ItrOptions,
+        models: Models,
         horizon: Horizon,
     ) -> Result<Self, Failure> {
         check_arms(sample)?;
-        let rows = sample.labelled();
-        let treatment = &sample.treatment()[..rows];
-        let covariates = sample.covariates().head(rows);
-        let design = Standardised::new(&covariates);
-        design.check()?;
-        let propensity = match options.propensity {
-            Propensity::Known(probability) => vec![probability; rows],
-            Propensity::Logistic => {
-                Logistic::fit(&covariates, treatment, None)?.probabilities(&covariates)
-            }
-        };
-        let terms = WorkingTerms {
-            covariates: &covariates,
-            design: &design,
-            treatment,
-        };
-        Ok(Self {
-            censoring: CensoringFit::new(options.censoring_model, terms, sample.outcomes())?,
+        let covariates = sample.covariates().head(sample.labelled());
+        let mut chain = Self {
+            design: Standardised::new(&covariates),
+            propensity: Vec::new(),
+            propensity_terms: Vec::new(),
+            censoring: CensoringFit(Vec::new()),
+            basis: OnceCell::new(),
+            augmented: OnceCell::new(),
             sample,
             options,
+            models,
             horizon,
             covariates,
-            design,
-            propensity,
-            augmented: OnceCell::new(),
+        };
+        chain.design.check()?;
+        (chain.propensity, chain.propensity_terms) = chain.fit_propensity()?;
+        chain.censoring = CensoringFit(chain.fit_censoring()?);
+        Ok(chain)
+    }
+
+    fn fit_propensity(&self) -> Result<(Vec<f64>, Vec<usize>), Failure> {
+        Ok(match (self.options.propensity, self.models.outcome) {
+            (Propensity::Known(known), _) => (vec![known; self.covariates.rows()], Vec::new()),
+            (_, OutcomeModel::Additive) => additive_models::propensity(self.terms()),
+            _ => {
+                let fit = Logistic::fit(&self.covariates, self.treatment(), None)?;
+                (
+                    fit.probabilities(&self.covariates),
+                    (0..self.design.width()).collect(),
+                )
+            }
+        })
+    }
+
+    fn fit_censoring(&self) -> Result<Vec<Stratum>, Failure> {
+        let outcomes = self.sample.outcomes();
+        let rows = 0..outcomes.rows();
+        let (treated, controls) = rows.clone().partition(|&row| self.treatment()[row]);
+        let (arms, curve) = ([controls, treated], |rows| {
+            Stratum::kaplan_meier(outcomes, rows)
+        });
+        Ok(match self.models.censoring {
+            _ if outcomes.events() == outcomes.rows() => vec![curve(rows.collect())],
+            CensoringModel::KaplanMeier => vec![curve(rows.collect())],
+            CensoringModel::ByArm => arms.map(curve).into(),
+            CensoringModel::Cox => vec![Stratum::cox(self.terms(), outcomes)?],
+            CensoringModel::Additive => {
+                additive_models::censoring(self.terms(), outcomes, arms, self.horizon.time())?
+            }
         })
     }
 
@@ -111,31 +151,47 @@ impl<'a> Chain<'a> {
             covariates: &self.covariates,
             design: &self.design,
             treatment: self.treatment(),
+            has_arm: true,
+            basis: &self.basis,
         }
     }
 
     /// Fits the outcome model, once, when a method first needs it.
     pub fn augmented(&self) -> Result<&Augmented, Failure> {
-        let fit = || {
-            let (outcomes, covariates) = (&self.sample.outcomes(), &self.covariates);
-            let outcome = OutcomeFit::new(self.options.outcome_model, self.terms(), outcomes)?;
-            let predictors = outcome.predictor.observed(covariates, self.treatment());
-            Ok(Augmented {
-                pseudo: pseudo_outcomes(
-                    outcomes,
-                    &outcome.law,
-                    &predictors,
-                    &self.censoring,
-                    self.horizon.time(),
-                ),
-                means: outcome.restricted_means(covariates, self.horizon.time()),
-                outcome,
-            })
+        let augmented = self.augmented.get_or_init(|| self.augment(self.terms()));
+        augmented.as_ref().map_err(Clone::clone)
+    }
+
+    fn augment(&self, terms: WorkingTerms) -> Result<Augmented, Failure> {
+        let (outcomes, horizon) = (self.sample.outcomes(), self.horizon.time());
+        let outcome = match self.models.outcome {
+            OutcomeModel::Additive => additive_models::outcome(terms, outcomes)?,
+            linear => OutcomeFit::linear(linear == OutcomeModel::Cox, terms, outcomes)?,
         };
-        self.augmented
-            .get_or_init(fit)
-            .as_ref()
-            .map_err(Clone::clone)
+        let predictors = outcome
+            .predictor
+            .observed(&self.covariates, self.treatment());
+        Ok(Augmented {
+            pseudo: pseudo_outcomes(
+                outcomes,
+                &outcome.law,
+                &predictors,
+                &self.censoring,
+                horizon,
+            ),
+            means: outcome.restricted_means(&self.covariates, horizon),
+            outcome,
+        })
+    }
+
+    /// R − m(x) for each row, under an outcome model that has no terms in the arm.
+    pub fn residuals_without_the_arm(&self) -> Result<Vec<f64>, Failure> {
+        let has_arm = false;
+        let Augmented { means, pseudo, .. } = self.augment(WorkingTerms {
+            has_arm,
+            ..self.terms()
+        })?;
+        Ok(pseudo.iter().zip(&means[0]).map(|(r, m)| r - m).collect())
     }
 
     /// π, the probability of the arm received.

@@ -34,7 +34,7 @@ pub enum Doubt {
         "the propensity is within {LEAST_PROPENSITY} of 0 or 1 for {rows} of the labelled rows: for such patients the rule and its value rest on the models, not on a comparison"
     )]
     ExtremePropensity { rows: usize },
-    #[error("censoring depends on {} (p < {STRONG_EVIDENCE}), but one curve models it for everyone, so the results rest on the outcome model", predictors.join(", "))]
+    #[error("censoring depends on {} (p < {STRONG_EVIDENCE}), but one curve models it for everyone, so the rule may be biased", predictors.join(", "))]
     DependentCensoring { predictors: Vec<String> },
     #[error(
         "{events} events before the horizon are few for {coefficients} coefficients; intervals and tests are rough"
@@ -46,12 +46,6 @@ pub enum Doubt {
     DroppedTerms { terms: Vec<String> },
     #[error("the coefficient of `{term}` {reason}")]
     Unsound { term: String, reason: &'static str },
-    #[error("a global search has no intervals: the bootstrap is not valid for it")]
-    NoIntervals,
-    #[error(
-        "with an estimated propensity and no resamples, the coefficients' intervals may be too narrow"
-    )]
-    FixedPropensity,
     #[error("{} of {} resamples had no fit; merge rare categories", .0.failed, .0.asked)]
     Unstable(Resampled),
     #[error(
@@ -69,7 +63,6 @@ pub enum Doubt {
 /// Doubts about the propensity, follow-up and the working models.
 pub(super) fn of_chain(chain: &Chain) -> Vec<Doubt> {
     let mut doubts = Vec::from_iter(contradicted_propensity(chain));
-    doubts.extend(dependent_censoring(chain));
     let (outcomes, horizon) = (chain.sample.outcomes(), chain.horizon.time());
     let counts = |&row: &usize| outcomes.event()[row] && outcomes.time()[row] < horizon;
     let (events, coefficients) = (
@@ -122,8 +115,8 @@ fn contradicted_propensity(chain: &Chain) -> Option<Doubt> {
 
 /// Whether the arm or a covariate predicts censoring before the horizon, by the likelihood
 /// ratio of a Cox model in it alone.
-fn dependent_censoring(chain: &Chain) -> Option<Doubt> {
-    if chain.options.censoring_model != CensoringModel::KaplanMeier {
+pub(super) fn dependent_censoring(chain: &Chain) -> Option<Doubt> {
+    if chain.models.censoring != CensoringModel::KaplanMeier {
         return None;
     }
     let outcomes = chain.sample.outcomes();

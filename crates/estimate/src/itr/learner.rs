@@ -6,6 +6,8 @@ use survlab_core::{Failure, StreamKey};
 
 use super::chain::Chain;
 use super::doubts::Doubt;
+use super::options::Models;
+use crate::additive::Additive;
 use crate::resample::Refits;
 
 /// From a sample's working models to a rule. One that resamples in its own way makes the given
@@ -26,12 +28,16 @@ pub struct LearnerEntry {
     pub keys: Vec<Key>,
     /// Whether its rule depends on unlabelled rows.
     pub uses_unlabelled: bool,
+    /// Whether it depends on the horizon.
+    pub uses_horizon: bool,
     /// Whether it predicts their scores, which takes labels to be missing completely at random.
     pub imputes: bool,
     /// Whether it regenerates a paper's tables, so that a study assumes what the paper does.
     pub is_published: bool,
     /// Whether a study gives the tests beside its rule. They are the same for every learner.
     pub with_tests: bool,
+    /// Its working models, unless others are set.
+    pub(super) models: Models,
     pub(super) build: fn(&Given) -> Result<Learner, OptionError>,
 }
 
@@ -50,9 +56,11 @@ impl LearnerEntry {
             version,
             keys: keys.concat(),
             uses_unlabelled: false,
+            uses_horizon: true,
             imputes: false,
             is_published: false,
             with_tests: false,
+            models: Models::ADDITIVE,
             build,
         }
     }
@@ -61,9 +69,9 @@ impl LearnerEntry {
 /// A fitted rule, before any bootstrap.
 #[derive(Default)]
 pub(super) struct Learned {
-    /// The intercept first, in the covariates' own units.
-    pub coefficients: Vec<f64>,
-    /// Their covariance by formula. Only with one does their length mean something.
+    /// Positive where the rule treats.
+    pub index: Additive,
+    /// The covariance of its coefficients by formula. Only with one does their length mean something.
     pub covariance: Option<DMatrix<f64>>,
     /// The positions of coefficients that mean nothing, each with the reason.
     pub unsound: Vec<(usize, &'static str)>,
@@ -87,10 +95,10 @@ pub(super) enum Resampling {
     Invalid,
 }
 
-impl From<Vec<f64>> for Learned {
-    fn from(coefficients: Vec<f64>) -> Self {
+impl<T: Into<Additive>> From<T> for Learned {
+    fn from(index: T) -> Self {
         Self {
-            coefficients,
+            index: index.into(),
             ..Self::default()
         }
     }

@@ -3,6 +3,7 @@
 //! [`analyse`] checks that a sample can support a rule, fits its working models, and hands them
 //! to one of the [`learners`].
 
+mod additive_models;
 mod analysis;
 mod ascent;
 mod bandwidth;
@@ -19,10 +20,12 @@ mod kernel;
 mod labelling;
 mod learner;
 mod learners;
+mod logistic_rule;
 mod options;
 mod outcome;
 mod panels;
 mod pseudo_outcome;
+mod redrawn;
 mod refit;
 mod rule;
 mod scores;

@@ -6,6 +6,8 @@ use survlab_core::{choice, options};
 choice! {
     /// The working model of the censoring time.
     CensoringModel {
+        /// Cox's model with penalised additive terms, and a baseline hazard for each arm.
+        Additive = "additive",
         /// One Kaplan–Meier curve for everyone.
         KaplanMeier = "km",
         /// A Kaplan–Meier curve for each arm.
@@ -16,11 +18,14 @@ choice! {
 }
 
 choice! {
-    /// The working model of the event time, in (X, A, A·X).
+    /// The working model of the event time.
     OutcomeModel {
-        /// The lognormal accelerated failure time model.
+        /// Penalised additive terms in the lognormal model or Cox's, whichever fits better.
+        /// An estimated propensity then has such terms too.
+        Additive = "additive",
+        /// The lognormal accelerated failure time model in (X, A, A·X).
         Aft = "aft",
-        /// Cox's model.
+        /// Cox's model in (X, A, A·X).
         Cox = "cox",
     }
 }
@@ -111,10 +116,11 @@ options! {
         /// The outcome is the time up to this one. If unset, a design's, or else the 90th
         /// percentile of the times; in place of that, the score "ipw" leaves times uncut.
         horizon: Option<f64> = None => Kind::POSITIVE,
-        /// The working model of censoring: Kaplan–Meier, pooled or by arm, or Cox's.
-        censoring_model: CensoringModel = CensoringModel::KaplanMeier,
-        /// The working model of the event time: lognormal, or Cox's.
-        outcome_model: OutcomeModel = OutcomeModel::Aft,
+        /// The working model of censoring. If unset, "additive", but "km" for the rules of
+        /// q-learning, sup, ss and the published protocol.
+        censoring_model: Option<CensoringModel> = None,
+        /// The working model of the event time. If unset, "additive", but "aft" for those rules.
+        outcome_model: Option<OutcomeModel> = None,
         /// The model of which rows are labelled. If unset, logistic for a value and constant for
         /// the rule of ss.
         labelling: Option<Labelling> = None,
@@ -125,7 +131,34 @@ options! {
     }
 }
 
+/// The working models in force.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Models {
+    pub censoring: CensoringModel,
+    pub outcome: OutcomeModel,
+}
+
+impl Models {
+    pub const ADDITIVE: Self = Self {
+        censoring: CensoringModel::Additive,
+        outcome: OutcomeModel::Additive,
+    };
+    /// Those that define the published methods.
+    pub const CLASSICAL: Self = Self {
+        censoring: CensoringModel::KaplanMeier,
+        outcome: OutcomeModel::Aft,
+    };
+}
+
 impl ItrOptions {
+    /// The working models that are set, and else the `usual` ones.
+    pub(super) fn models(&self, usual: Models) -> Models {
+        Models {
+            censoring: self.censoring_model.unwrap_or(usual.censoring),
+            outcome: self.outcome_model.unwrap_or(usual.outcome),
+        }
+    }
+
     /// As [`Options::read`], with every other name taken for an option of the method.
     ///
     /// # Errors

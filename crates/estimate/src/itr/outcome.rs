@@ -2,9 +2,9 @@
 
 use survlab_core::{Covariates, Failure, normal, sample::Outcomes};
 
-use super::options::OutcomeModel;
 use super::panels;
 use super::working_terms::{Predictor, WorkingTerms};
+use crate::additive::Additive;
 use crate::survival::AftDistribution;
 
 /// The distribution of T given the linear predictor.
@@ -15,44 +15,41 @@ pub(super) enum Law {
     Hazards(Vec<(f64, f64)>),
 }
 
-/// A fitted outcome model.
+/// An outcome model, fitted to times that are not cut at any horizon.
 pub(super) struct OutcomeFit {
     pub predictor: Predictor,
     pub law: Law,
 }
 
 impl OutcomeFit {
-    /// Fits the model to times that are not cut at any horizon.
-    pub fn new(
-        model: OutcomeModel,
-        terms: WorkingTerms,
-        outcomes: &Outcomes,
-    ) -> Result<Self, Failure> {
-        let (predictor, law) = match model {
-            OutcomeModel::Aft => {
-                let (predictor, scale) = terms.aft(outcomes, AftDistribution::Lognormal)?;
-                (predictor, Law::Lognormal(scale))
-            }
-            OutcomeModel::Cox => {
-                let (predictor, cox) = terms.cox(outcomes)?;
-                let before = [0.0].iter().chain(&cox.baseline);
-                let sizes = cox
-                    .baseline
-                    .iter()
-                    .zip(before)
-                    .map(|(now, then)| now - then);
-                let jumps = cox.times.iter().copied().zip(sizes).collect();
-                (predictor, Law::Hazards(jumps))
-            }
-        };
+    /// The difference of the arms' predictors, positive where treatment helps.
+    pub fn contrast(&self) -> Additive {
+        let [control, treated] = &self.predictor.arms;
+        match self.law {
+            Law::Lognormal(_) => treated.clone().plus(-1.0, control),
+            Law::Hazards(_) => control.clone().plus(-1.0, treated),
+        }
+    }
+
+    /// The lognormal model, or Cox's, in linear terms.
+    pub fn linear(is_cox: bool, terms: WorkingTerms, outcomes: &Outcomes) -> Result<Self, Failure> {
+        if !is_cox {
+            let (predictor, scale) = terms.aft(outcomes, AftDistribution::Lognormal)?;
+            let law = Law::Lognormal(scale);
+            return Ok(Self { predictor, law });
+        }
+        let (predictor, cox) = terms.cox(outcomes)?;
+        let before = [0.0].iter().chain(&cox.baseline);
+        let sizes = (cox.baseline.iter().zip(before)).map(|(now, then)| now - then);
+        let law = Law::Hazards(cox.times.iter().copied().zip(sizes).collect());
         Ok(Self { predictor, law })
     }
 
     /// m_a(x) = E[min(T, τ) | x, a] for each row, without treatment and with it.
     pub fn restricted_means(&self, covariates: &Covariates, horizon: f64) -> [Vec<f64>; 2] {
         let mean = self.law.conditional_means(&[f64::NEG_INFINITY], horizon);
-        [false, true].map(|treated| {
-            let predictors = self.predictor.under(covariates, treated);
+        self.predictor.arms.each_ref().map(|arm| {
+            let predictors = arm.at(covariates);
             panels::interpolate(&predictors, self.law.panel_width(), |at| mean(at)[0])
         })
     }

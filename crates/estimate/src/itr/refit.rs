@@ -2,11 +2,12 @@
 //! The horizon stays that of the full sample.
 
 use survlab_core::sample::ItrSample;
-use survlab_core::{Failure, StreamKey};
+use survlab_core::{Covariates, Failure, StreamKey};
 
 use super::chain::Chain;
 use super::folds::Folds;
 use super::learner::Learner;
+use super::options::Models;
 use super::rule::Rule;
 use super::value::Decisions;
 use crate::resample::Refits;
@@ -21,60 +22,74 @@ pub(super) fn bootstrap(
     key: StreamKey,
 ) -> Refits<Vec<f64>> {
     let (sample, options, horizon) = (chain.sample, chain.options, chain.horizon);
-    let strata = [sample.labelled(), used - sample.labelled()];
+    let (strata, models) = ([sample.labelled(), used - sample.labelled()], chain.models);
     Refits::bootstrap(options.resamples, &strata, key, |rows, key| {
         let sample = sample.select(&rows);
-        let learned = learner(&Chain::new(&sample, options, horizon).ok()?, 0, key).ok()?;
-        Rule::new(learned.coefficients.clone())
-            .ok()
-            .map(|_| learned.coefficients)
+        let chain = Chain::new(&sample, options, models, horizon).ok()?;
+        let index = learner(&chain, 0, key).ok()?.index;
+        Rule::new(index.clone()).ok().map(|_| index.coefficients)
     })
 }
 
-/// The decisions of rules fitted without each row. A labelled row has that of the one rule
-/// that left it out; an unlabelled row, the mean of all the rules'.
+/// For each learner with its working models, the decisions of its rules fitted without each row.
 pub(super) fn cross_fitted_decisions(
     chain: &Chain,
-    learner: &Learner,
+    learners: [(&Learner, Models); 2],
     used: usize,
     key: StreamKey,
-) -> Result<Decisions, Failure> {
-    let (sample, options) = (chain.sample, chain.options);
-    let labelled = sample.labelled();
+) -> [Result<Decisions, Failure>; 2] {
+    let (sample, options, horizon) = (chain.sample, chain.options, chain.horizon);
     let folds = Folds::new(sample, options.folds, key);
-    let (mut shares, mut own) = (vec![0.0; sample.rows()], vec![0.0; labelled]);
-    for fold in 0..folds.count() {
-        let training = sample.select(&Vec::from_iter(folds.training(fold).chain(labelled..used)));
+    let decide = |fold: usize| {
+        let rows = folds.training(fold).chain(sample.labelled()..used);
+        let training = sample.select(&Vec::from_iter(rows));
         // A rare category may lie wholly in the fold that is left out.
         let design = Standardised::new(&training.covariates().head(training.labelled()));
         let kept = design.independent(&design.columns()[0]);
-        let covariates = training.covariates().keep(kept[1..].iter().map(|j| j - 1));
-        let training = ItrSample::new(
-            training.outcomes().clone(),
-            training.treatment().to_vec(),
-            covariates,
-        )?;
-        let learned = Chain::new(&training, options, chain.horizon)
-            .and_then(|chain| learner(&chain, 0, key.index(fold as u64)))
-            .map_err(|failure| Failure::new(format!("a fold has no rule: {failure}")))?;
-        let rule = Rule::new(design.widen(&learned.coefficients, &kept))?;
-        let decisions = rule.decide(sample.covariates());
-        for row in folds.held_out(fold) {
-            own[row] = f64::from(decisions[row]);
-        }
-        for (votes, treats) in shares.iter_mut().zip(decisions) {
-            *votes += f64::from(treats);
+        let keep = |all: &Covariates| all.keep(kept[1..].iter().map(|j| j - 1));
+        let (outcomes, treatment) = (training.outcomes().clone(), training.treatment().to_vec());
+        let training = ItrSample::new(outcomes, treatment, keep(training.covariates()))
+            .expect("these are rows of a sample");
+        let everyone = (kept.len() < design.width()).then(|| keep(sample.covariates()));
+        let mut shared: Option<Chain> = None;
+        learners.map(|(learner, models)| {
+            let chain = match shared.take().filter(|it| it.models == models) {
+                Some(chain) => chain,
+                None => Chain::new(&training, options, models, horizon)?,
+            };
+            let learned = learner(shared.insert(chain), 0, key.index(fold as u64))?;
+            Ok(Rule::new(learned.index)?.decide(everyone.as_ref().unwrap_or(sample.covariates())))
+        })
+    };
+    let mut tallies = [(); 2].map(|()| Ok(Vec::new()));
+    for fold in 0..folds.count() {
+        for (tally, decisions) in tallies.iter_mut().zip(decide(fold)) {
+            match (tally.as_mut(), decisions) {
+                (Ok(all), Ok(decisions)) => all.push(decisions),
+                (Ok(_), Err(Failure(why))) => {
+                    *tally = Err(Failure(format!("a fold has no rule: {why}")))
+                }
+                _ => {}
+            }
         }
     }
-    let count = folds.count() as f64;
-    shares.iter_mut().for_each(|votes| *votes /= count);
+    tallies.map(|by_fold| Ok(pooled(&by_fold?, &folds, sample.labelled())))
+}
+
+/// A labelled row has the decision of the one rule that left it out; an unlabelled row, the mean
+/// of all the rules'.
+fn pooled(by_fold: &[Vec<bool>], folds: &Folds, labelled: usize) -> Decisions {
+    let count = by_fold.len() as f64;
+    let share = |row: usize| by_fold.iter().filter(|it| it[row]).count() as f64 / count;
+    let mut treated: Vec<f64> = (0..by_fold[0].len()).map(share).collect();
     // With K folds and a normal index, the variance of a decision is √(K − 1)/2 times the
     // chance that two folds' rules disagree on it, on average over rows near the boundary.
     let variance = |share: &f64| share * (1.0 - share) * count / (count - 1.0).sqrt();
-    let variances = shares[..labelled].iter().map(variance).collect();
-    shares[..labelled].copy_from_slice(&own);
-    Ok(Decisions {
-        treated: shares,
-        variances,
-    })
+    let variances = treated[..labelled].iter().map(variance).collect();
+    for (fold, decisions) in by_fold.iter().enumerate() {
+        for row in folds.held_out(fold) {
+            treated[row] = f64::from(decisions[row]);
+        }
+    }
+    Decisions { treated, variances }
 }

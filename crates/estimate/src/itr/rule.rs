@@ -1,11 +1,13 @@
-//! A linear treatment rule.
+//! A treatment rule.
 
 use nalgebra::DMatrix;
 use survlab_core::{Covariates, Estimate, Failure};
 
+use crate::additive::Additive;
 use crate::linalg;
 
-/// Treat when β'(1, x) > 0. β has unit norm, its intercept included.
+/// Treat when the index is positive. A linear rule's is β'(1, x), and β has unit norm, its
+/// intercept included.
 ///
 /// ```
 /// use survlab_core::Covariates;
@@ -17,42 +19,48 @@ use crate::linalg;
 /// # Ok::<(), survlab_core::Failure>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Rule(Vec<f64>);
+pub struct Rule(Additive);
 
 impl Rule {
-    /// The rule in the direction of `coefficients`, intercept first.
+    /// The rule with this `index`, such as a list of coefficients with the intercept first.
     ///
     /// # Errors
-    /// If they are all 0, or not all finite.
-    pub fn new(mut coefficients: Vec<f64>) -> Result<Self, Failure> {
-        let length = linalg::norm(&coefficients);
+    /// If its coefficients are all 0, or not all finite.
+    pub fn new(index: impl Into<Additive>) -> Result<Self, Failure> {
+        let mut index = index.into();
+        let length = linalg::norm(&index.coefficients);
         if !length.is_normal() {
             return Err(Failure::new(
                 "the rule has no direction: its coefficients are all 0 or not finite",
             ));
         }
-        coefficients.iter_mut().for_each(|value| *value /= length);
-        Ok(Self(coefficients))
+        if index.curves.is_empty() {
+            linalg::normalise(&mut index.coefficients);
+        }
+        Ok(Self(index))
+    }
+
+    /// Whether its boundary was free to curve. Its coefficients then mean nothing by themselves.
+    pub fn is_curved(&self) -> bool {
+        !self.0.curves.is_empty()
+    }
+
+    /// The index, as a function of the covariates.
+    pub fn function(&self) -> &Additive {
+        &self.0
     }
 
     /// β, intercept first.
     pub fn coefficients(&self) -> &[f64] {
-        &self.0
+        &self.0.coefficients
     }
 
-    /// β'(1, x) for each row. Columns are matched by position.
+    /// The index of each row. Columns are matched by position.
     ///
     /// # Panics
     /// If there is not one column for each coefficient after the intercept.
     pub fn index(&self, covariates: &Covariates) -> Vec<f64> {
-        assert_eq!(
-            covariates.columns().len() + 1,
-            self.0.len(),
-            "terms of the rule"
-        );
-        let mut index = vec![0.0; covariates.rows()];
-        crate::vector::combine(self.0[0], &self.0[1..], covariates.columns(), &mut index);
-        index
+        self.0.at(covariates)
     }
 
     /// Whether to treat each row: whether its [`index`](Self::index) is positive.
@@ -67,7 +75,7 @@ impl Rule {
             .into_iter()
             .chain(names.iter().map(String::as_str));
         let estimates = names
-            .zip(&self.0)
+            .zip(self.coefficients())
             .enumerate()
             .map(|(term, (name, &value))| {
                 Estimate::new(name, value).with_se(se.map_or(f64::NAN, |se| se[term]))

@@ -55,7 +55,12 @@ impl<'a> FittedStart<'a> {
             (Some(beta), _) if beta.len() == chain.design.width() => {
                 (Rule::new(beta.to_vec())?, Model::Given)
             }
-            (Some(_), _) | (None, Start::Truth) => {
+            (None, Start::Truth) => {
+                return Err(Failure::new(
+                    "only a study knows the truth; give `start_at` instead",
+                ));
+            }
+            (Some(_), _) => {
                 return Err(Failure::new(
                     "`start_at` needs an intercept and one number for each covariate",
                 ));

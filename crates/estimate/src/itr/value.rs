@@ -104,6 +104,16 @@ impl<'a> Valuer<'a> {
         }
     }
 
+    /// The value of a `curved` rule less that of a `line`, with the paired standard error.
+    pub fn gain_of_curve(&self, curved: &Decisions, line: &Decisions) -> Estimate {
+        let shares = |row: usize| {
+            let more = curved.treated[row] - line.treated[row];
+            [-more, more]
+        };
+        let extra = [curved, line].map(|it| self.covariance_of_folds(&it.variances));
+        (self.estimate("gain_of_curve", shares, extra[0] + extra[1])).with_wald_test()
+    }
+
     /// Each fold's outcomes steer the other folds' decisions, so the folds are correlated. Their
     /// covariance is at most the variance that random decisions give the mean score, which is
     /// this. It fades as the rule settles, and matters most when treatment has no effect.

@@ -1,34 +1,28 @@
 //! The terms (X, A, A·X) of the working models, and fits that survive a term without an estimate.
 
+use std::cell::OnceCell;
+
 use nalgebra::DMatrix;
 use survlab_core::{Covariates, Failure, sample::Outcomes};
 
+use crate::additive::{Additive, Basis};
 use crate::standardised::Standardised;
 use crate::survival::{Aft, AftDistribution, Cox, CoxOptions, RegressionError};
 
 /// A working model's linear predictor.
 pub(super) struct Predictor {
-    /// For each arm, the coefficients of (1, x) in the covariates' own units.
-    pub arms: [Vec<f64>; 2],
-    /// The covariance of their difference.
-    pub contrast_covariance: DMatrix<f64>,
+    /// Its function in each arm.
+    pub arms: [Additive; 2],
+    /// If they are linear, the covariance of the difference of their coefficients.
+    pub contrast_covariance: Option<DMatrix<f64>>,
     /// The terms left out, since their coefficients are infinite or undetermined.
     pub dropped: Vec<String>,
 }
 
 impl Predictor {
-    /// Its value for each row, had all received `treated`.
-    pub fn under(&self, covariates: &Covariates, treated: bool) -> Vec<f64> {
-        let coefficients = &self.arms[usize::from(treated)];
-        let mut values = vec![0.0; covariates.rows()];
-        let columns = covariates.columns();
-        crate::vector::combine(coefficients[0], &coefficients[1..], columns, &mut values);
-        values
-    }
-
     /// Its value for each row in the arm received.
     pub fn observed(&self, covariates: &Covariates, treatment: &[bool]) -> Vec<f64> {
-        let arms = [false, true].map(|treated| self.under(covariates, treated));
+        let arms = self.arms.each_ref().map(|arm| arm.at(covariates));
         let value = |row: usize| arms[usize::from(treatment[row])][row];
         (0..covariates.rows()).map(value).collect()
     }
@@ -40,9 +34,18 @@ pub(super) struct WorkingTerms<'a> {
     pub covariates: &'a Covariates,
     pub design: &'a Standardised,
     pub treatment: &'a [bool],
+    /// Whether the model has terms in the arm.
+    pub has_arm: bool,
+    pub basis: &'a OnceCell<Basis>,
 }
 
-impl WorkingTerms<'_> {
+impl<'a> WorkingTerms<'a> {
+    /// The additive terms, made when first needed.
+    pub fn basis(self) -> &'a Basis {
+        self.basis
+            .get_or_init(|| Basis::new(self.covariates, self.design))
+    }
+
     /// The AFT model's location of log time, and its σ.
     pub fn aft(
         self,
@@ -81,7 +84,7 @@ impl WorkingTerms<'_> {
         fit: impl Fn(&Covariates) -> Result<(Vec<f64>, DMatrix<f64>, T), RegressionError>,
     ) -> Result<(Predictor, T), Failure> {
         let width = self.design.width();
-        let mut kept: Vec<usize> = (0..2 * width).collect();
+        let mut kept: Vec<usize> = (0..width * (1 + usize::from(self.has_arm))).collect();
         let mut dropped = Vec::new();
         let (coefficients, covariance, model) = loop {
             let mut terms = Covariates::new(self.treatment.len());
@@ -104,7 +107,7 @@ impl WorkingTerms<'_> {
         let of = |term: usize| position(term).map_or(0.0, |at| coefficients[at]);
         let arms = [false, true].map(|treated| {
             let theta = (0..width).map(|j| of(j) + f64::from(treated) * of(j + width));
-            self.design.in_own_units(&theta.collect::<Vec<_>>())
+            self.design.in_own_units(&Vec::from_iter(theta)).into()
         });
         let entry = |j, k| {
             position(j + width)
@@ -117,7 +120,7 @@ impl WorkingTerms<'_> {
         Ok((
             Predictor {
                 arms,
-                contrast_covariance,
+                contrast_covariance: Some(contrast_covariance),
                 dropped,
             },
             model,

@@ -30,7 +30,7 @@ choice! {
 impl AftDistribution {
     /// A row's log-likelihood at the residual `r`, its derivative, and minus its second.
     #[inline]
-    fn contribution(self, r: f64, event: bool) -> [f64; 3] {
+    pub(crate) fn contribution(self, r: f64, event: bool) -> [f64; 3] {
         const LOG_DENSITY_AT_ZERO: f64 = -0.918_938_533_204_672_8;
         match (self, event) {
             (Self::Lognormal, true) => [LOG_DENSITY_AT_ZERO - 0.5 * r * r, -r, 1.0],
@@ -137,9 +137,8 @@ impl Aft {
             return Err(RegressionError::NoEvents);
         }
         order.extend((0..time.len()).filter(|&row| !event[row] && time[row] > 0.0));
-        let positive = time.iter().copied().filter(|&time| time > 0.0);
-        let earliest = positive.reduce(f64::min).ok_or(RegressionError::ExactFit)? / 2.0;
-        let log_time = order.iter().map(|&row| libm::log(time[row].max(earliest)));
+        let logs = log_times(outcomes)?;
+        let log_time = order.iter().map(|&row| logs[row]);
         let columns = covariates.select(&order);
         let design = Standardised::new(&columns.with("log time", log_time.collect()));
         RegressionError::check_finite(&design)?;
@@ -329,6 +328,14 @@ impl Aft {
             log_likelihood: log_likelihood - change_of_variable,
         }
     }
+}
+
+/// The logarithm of each time, with 0 taken for half the least positive one.
+pub(crate) fn log_times(outcomes: &Outcomes) -> Result<Vec<f64>, RegressionError> {
+    let times = outcomes.time().iter().copied();
+    let least = times.clone().filter(|&time| time > 0.0).reduce(f64::min);
+    let earliest = least.ok_or(RegressionError::ExactFit)? / 2.0;
+    Ok(times.map(|time| libm::log(time.max(earliest))).collect())
 }
 
 /// The parameter that moves most, the intercept aside.

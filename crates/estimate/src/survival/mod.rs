@@ -12,6 +12,7 @@ mod pair_counter;
 mod partial_likelihood;
 mod turnbull;
 
+pub(crate) use aft::log_times;
 pub use aft::{Aft, AftDistribution, AftFit};
 pub use concordance::{Concordance, Pairs};
 pub use contrasts::{ONE_GROUP, TWO_ARMS, kaplan_meier_contrasts};

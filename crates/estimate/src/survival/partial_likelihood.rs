@@ -178,20 +178,33 @@ impl PartialLikelihood {
         }
     }
 
-    fn expect_events(&mut self) {
-        // First the jumps of the cumulative hazard, each at the last subject who feels it.
-        self.expected.fill(0.0);
-        for (event, factor) in self.factors.iter().enumerate() {
-            let jump = self.power[event] * self.reciprocal[event];
-            self.expected[factor.tied.end - 1] += factor.kept * jump;
-            if factor.kept < 1.0 && factor.tied.start > 0 {
-                self.expected[factor.tied.start - 1] += (1.0 - factor.kept) * jump;
-            }
+    /// Works out each subject's expected number of events at the last [`value`](Self::value).
+    pub fn expect_events(&mut self) {
+        let jump = |event: usize| self.power[event] * self.reciprocal[event];
+        accumulate(&self.factors, jump, &self.risk, &mut self.expected);
+    }
+
+    /// The events less those expected: the gradient in the linear predictor.
+    pub fn martingale_residuals(&self) -> impl Iterator<Item = f64> {
+        let pairs = self.event_weight.iter().zip(&self.expected);
+        pairs.map(|(observed, expected)| observed - expected)
+    }
+
+    /// Replaces `column` with minus the Hessian in the linear predictor times it, after
+    /// [`expect_events`](Self::expect_events).
+    pub fn bend(&mut self, column: &mut [f64]) {
+        let mut total = 0.0;
+        for ((running, risk), x) in self.running[1..].iter_mut().zip(&self.risk).zip(&*column) {
+            total += risk * x;
+            *running = total;
         }
-        let mut hazard = 0.0;
-        for (expected, risk) in self.expected.iter_mut().zip(&self.risk).rev() {
-            hazard += *expected;
-            *expected = hazard * risk;
+        let jump = |event: usize| {
+            let mean = self.factors[event].sum(&self.running) * self.reciprocal[event];
+            self.power[event] * self.reciprocal[event] * mean
+        };
+        accumulate(&self.factors, jump, &self.risk, &mut self.scratch);
+        for ((x, expected), shared) in column.iter_mut().zip(&self.expected).zip(&self.scratch) {
+            *x = *x * expected - shared;
         }
     }
 
@@ -201,6 +214,24 @@ impl PartialLikelihood {
         let jumps = self.power.iter().zip(&self.reciprocal).map(|(a, b)| a * b);
         let rows = self.factors.iter().map(|f| self.rows[f.tied.start]);
         rows.zip(jumps).rev()
+    }
+}
+
+/// Sets `result` to each subject's `risk` times the sum of `jump` over their risk sets.
+fn accumulate(sets: &[RiskSet], jump: impl Fn(usize) -> f64, risk: &[f64], result: &mut [f64]) {
+    // First the jumps, each at the last subject who feels it.
+    result.fill(0.0);
+    for (event, set) in sets.iter().enumerate() {
+        let jump = jump(event);
+        result[set.tied.end - 1] += set.kept * jump;
+        if set.kept < 1.0 && set.tied.start > 0 {
+            result[set.tied.start - 1] += (1.0 - set.kept) * jump;
+        }
+    }
+    let mut total = 0.0;
+    for (result, risk) in result.iter_mut().zip(risk).rev() {
+        total += *result;
+        *result = total * risk;
     }
 }
 

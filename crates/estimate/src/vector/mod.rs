@@ -12,5 +12,7 @@ pub use exponential::exp_in_place;
 #[cfg(test)]
 pub(crate) use lanes::at_every_level;
 pub use normal::{weighted_cdf, weighted_cdf_and_pdf};
-pub(crate) use sums::{combine, count_outside, extremes, filter_pairs, squares_about};
+pub(crate) use sums::{
+    add_multiple, combine, count_outside, extremes, filter_pairs, squares_about,
+};
 pub use sums::{dot, sum};

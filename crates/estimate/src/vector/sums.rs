@@ -66,6 +66,14 @@ pub(crate) fn combine(
     }
 }
 
+/// Adds `factor` times `values` to `sums`, on as many rows as both have.
+#[inline]
+pub(crate) fn add_multiple(sums: &mut [f64], factor: f64, values: &[f64]) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += factor * value;
+    }
+}
+
 /// Σ (value − `centre`)².
 pub(crate) fn squares_about(centre: f64, values: &[f64]) -> f64 {
     let (blocks, rest) = values.as_chunks();

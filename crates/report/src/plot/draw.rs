@@ -44,7 +44,7 @@ impl Plot {
         let across = self.across.min(self.panels.len()).max(1);
         let is_wide = across > 1 || !self.tracks.is_empty();
         let width = if is_wide { 1000.0 } else { 720.0 };
-        let frame = self.frame(width, across);
+        let mut frame = self.frame(width, across);
         let series = self.all_series();
 
         let mut canvas = Canvas::default();
@@ -70,16 +70,23 @@ impl Plot {
                     let at = (x + frame.width / 2.0, y - 5.0 - LINE * up as f64);
                     canvas.text(at, Text::Middle, line);
                 }
+                if self.has_own_x {
+                    let points = panel.marks.iter().flat_map(|mark| &mark.points);
+                    frame.x = self.x.scale(points.map(|point| point.0));
+                    frame.x_ticks = self.ticks_with_room(frame.x, frame.width);
+                }
                 draw_panel(&mut canvas, panel, &frame, &series, (x, y));
                 if column == 0 {
                     y_labels(&mut canvas, &frame, y);
                 }
-                if (row + 1) * across + column >= self.panels.len() {
+                if self.has_own_x || (row + 1) * across + column >= self.panels.len() {
                     x_labels(&mut canvas, &frame, (x, y + frame.height));
                 }
             }
             y += frame.height;
-            if (row + 2) * across > self.panels.len() && !frame.x_ticks.is_empty() {
+            if (self.has_own_x || (row + 2) * across > self.panels.len())
+                && !frame.x_ticks.is_empty()
+            {
                 y += LINE + 3.0;
             }
         }
@@ -126,6 +133,21 @@ impl Plot {
         series
     }
 
+    /// The most numbers on the x axis whose labels fit in `width`.
+    fn ticks_with_room(&self, x: Scale, width: f64) -> Vec<(f64, String)> {
+        let has_room = |ticks: &Vec<(f64, String)>| {
+            ticks.windows(2).all(|pair| {
+                let apart = (x.share(pair[1].0) - x.share(pair[0].0)) * width;
+                apart >= (width_of(&pair[0].1) + width_of(&pair[1].1)) / 2.0 + 12.0
+            })
+        };
+        let chosen = Vec::from_iter(self.x_ticks.iter().map(|&at| (at, at.to_string())));
+        let chosen = (!chosen.is_empty()).then_some(chosen);
+        let round = (2..=9).rev().map(|most| self.x.ticks(x, most));
+        let ticks = chosen.into_iter().chain(round).find(has_room);
+        ticks.filter(|_| self.tracks.is_empty()).unwrap_or_default()
+    }
+
     fn frame(&self, plot_width: f64, across: usize) -> PanelGeometry {
         let points = || {
             let points = self.marks().flat_map(|mark| &mark.points);
@@ -155,22 +177,11 @@ impl Plot {
         let left = EDGE + LINE * label_lines + widest + 10.0;
         let width = (plot_width - left - EDGE + GUTTER) / across as f64 - GUTTER;
 
-        let has_room = |ticks: &Vec<(f64, String)>| {
-            ticks.windows(2).all(|pair| {
-                let apart = (x.share(pair[1].0) - x.share(pair[0].0)) * width;
-                apart >= (width_of(&pair[0].1) + width_of(&pair[1].1)) / 2.0 + 12.0
-            })
-        };
-        let chosen = Vec::from_iter(self.x_ticks.iter().map(|&at| (at, at.to_string())));
-        let chosen = (!chosen.is_empty()).then_some(chosen);
-        let round = (2..=9).rev().map(|most| self.x.ticks(x, most));
-        let x_ticks = chosen.into_iter().chain(round).find(has_room);
-        let x_ticks = x_ticks.filter(|_| self.tracks.is_empty());
         let has_rows = !self.y.categories.is_empty();
         PanelGeometry {
             x,
             y,
-            x_ticks: x_ticks.unwrap_or_default(),
+            x_ticks: self.ticks_with_room(x, width),
             y_ticks,
             left,
             width,

@@ -27,6 +27,7 @@ pub struct Plot {
     y: Axis,
     panels: Vec<Panel>,
     across: usize,
+    has_own_x: bool,
     series: Vec<String>,
     row_height: f64,
     x_ticks: Vec<f64>,
@@ -54,6 +55,7 @@ impl Plot {
             y: Axis::new(y_label.into()),
             panels: Vec::new(),
             across: 3,
+            has_own_x: false,
             series: Vec::new(),
             row_height: 20.0,
             x_ticks: Vec::new(),
@@ -77,6 +79,13 @@ impl Plot {
     #[must_use]
     pub fn across(mut self, panels: usize) -> Self {
         self.across = panels.max(1);
+        self
+    }
+
+    /// Gives each panel a range of x of its own.
+    #[must_use]
+    pub fn own_x(mut self) -> Self {
+        self.has_own_x = true;
         self
     }
 

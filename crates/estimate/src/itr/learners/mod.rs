@@ -1,5 +1,6 @@
 //! The ways to fit a rule. A new one is a file here, and its `entries` in [`learners`].
 
+mod curved;
 mod protocol;
 mod q_learning;
 mod quantile;
@@ -10,13 +11,14 @@ use std::sync::LazyLock;
 use survlab_core::options::{Key, Kind, OptionError, Options};
 
 use super::learner::{Learner, LearnerEntry};
-use super::options::ItrOptions;
+use super::options::{ItrOptions, Method};
 
 /// Every learner, in the order in which help lists them.
 pub fn learners() -> &'static [LearnerEntry] {
     static ALL: LazyLock<Vec<LearnerEntry>> = LazyLock::new(|| {
         let files = [
             scored::entries,
+            curved::entries,
             q_learning::entries,
             quantile::entries,
             protocol::entries,
@@ -47,6 +49,15 @@ pub fn learner_keys() -> Vec<Key> {
         }
     }
     keys
+}
+
+/// The default learner of a rule that curves, or of a line.
+pub(super) fn usual(is_curved: bool) -> Learner {
+    let mut options = ItrOptions::default();
+    if is_curved {
+        options.method = Method::named(curved::NAME);
+    }
+    options.learner().expect("defaults are valid").1
 }
 
 impl ItrOptions {

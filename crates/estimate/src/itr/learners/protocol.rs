@@ -11,6 +11,7 @@ use crate::itr::chain::{Chain, Score};
 use crate::itr::doubts::Doubt;
 use crate::itr::kernel::{Imputation, KernelImputation, KernelOptions};
 use crate::itr::learner::{Learned, Learner, LearnerEntry, Resampling};
+use crate::itr::options::Models;
 use crate::itr::scores::Scores;
 use crate::itr::smoothed_value::{SmoothedValue, Smoothing};
 use crate::itr::start::{FittedStart, Start};
@@ -57,9 +58,10 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             uses_unlabelled: unlabelled != Unlabelled::Nothing,
             imputes,
             is_published: true,
+            models: Models::CLASSICAL,
             ..LearnerEntry::new(
                 name,
-                2,
+                3,
                 about,
                 &[ProtocolOptions::keys(), Smoothing::keys(), kernel],
                 build,

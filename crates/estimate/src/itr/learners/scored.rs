@@ -1,21 +1,18 @@
 //! The learners that are a score for each row, and a search for the rule that those favour.
 
-use nalgebra::DMatrix;
 use survlab_core::options::{Given, OptionError, Options};
-use survlab_core::{Failure, choice, options};
+use survlab_core::{choice, options};
 
-use crate::itr::chain::{Chain, Score};
+use crate::itr::chain::Score;
 use crate::itr::converged::{ConvergedOptions, SmoothedSearch};
-use crate::itr::doubts::Doubt;
 use crate::itr::folds::Folds;
 use crate::itr::imputed::{self, ImputationOptions};
 use crate::itr::kernel::KernelOptions;
 use crate::itr::learner::{Learned, Learner, LearnerEntry, Resampling};
-use crate::itr::options::{Labelling, Propensity};
+use crate::itr::options::{Labelling, Models};
 use crate::itr::scores::Scores;
 use crate::itr::smoothed_value::Smoothing;
-use crate::itr::{global, hinge};
-use crate::logistic::Logistic;
+use crate::itr::{global, hinge, logistic_rule};
 
 /// Folds for choosing the penalty of the hinge loss.
 const TUNING_FOLDS: usize = 5;
@@ -23,7 +20,9 @@ const TUNING_FOLDS: usize = 5;
 choice! {
     /// How scores become a rule.
     Search {
-        /// Weighted logistic regression of their signs.
+        /// Weighted logistic regression of their signs, refitted about the boundary.
+        LocalLogistic = "local-logistic",
+        /// The same on all rows alike.
         Logistic = "logistic",
         /// The weighted hinge loss, with a cross-validated ridge penalty.
         Hinge = "hinge",
@@ -60,39 +59,43 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             with_tests: true,
             ..LearnerEntry::new(
                 "dr-logistic",
-                2,
-                "Weighted logistic regression on the doubly robust score, with sandwich errors and the tests of no effect and of no heterogeneity.",
+                3,
+                "Local logistic regression on the doubly robust score, with sandwich errors and the tests of no effect and of no heterogeneity.",
                 &[Parts::keys()],
-                |given| build(given, DoublyRobust, Logistic, Plain),
+                |given| build(given, DoublyRobust, LocalLogistic, Plain),
             )
         },
         LearnerEntry::new(
             "dr-smoothed",
-            2,
+            3,
             "The smoothed value of the doubly robust score, maximised.",
             &smoothed,
             |given| build(given, DoublyRobust, Smoothed, Plain),
         ),
         LearnerEntry::new(
             "owl",
-            2,
+            3,
             "Outcome weighted learning with a doubly robust pseudo-outcome (Zhao et al., 2015).",
             &[Parts::keys()],
             |given| build(given, PseudoOutcome, Hinge, Plain),
         ),
-        LearnerEntry::new(
-            "sup",
-            2,
-            "The supervised smoothed value search, run to convergence.",
-            &smoothed,
-            |given| build(given, InverseWeighted, Smoothed, Sup),
-        ),
+        LearnerEntry {
+            models: Models::CLASSICAL,
+            ..LearnerEntry::new(
+                "sup",
+                3,
+                "The supervised smoothed value search, run to convergence.",
+                &smoothed,
+                |given| build(given, InverseWeighted, Smoothed, Sup),
+            )
+        },
         LearnerEntry {
             uses_unlabelled: true,
             imputes: true,
+            models: Models::CLASSICAL,
             ..LearnerEntry::new(
                 "ss",
-                2,
+                3,
                 "The semi-supervised smoothed value search, run to convergence.",
                 &[
                     &smoothed.concat(),
@@ -113,7 +116,7 @@ fn build(
 ) -> Result<Learner, OptionError> {
     let parts = Parts::read(given)?;
     let (score, search) = (parts.score.unwrap_or(score), parts.search.unwrap_or(search));
-    if style == Style::Ss && matches!(search, Search::Logistic | Search::Hinge) {
+    if style == Style::Ss && !matches!(search, Search::Smoothed | Search::Global) {
         return Err(OptionError::new(
             "search",
             "of ss must be smoothed or global",
@@ -134,7 +137,8 @@ fn build(
             return imputed::fit(&smoothed, search == Search::Global, scores, &imputer);
         }
         match search {
-            Search::Logistic => by_logistic(chain, &scores),
+            Search::LocalLogistic => logistic_rule::fit(chain, &scores, true),
+            Search::Logistic => logistic_rule::fit(chain, &scores, false),
             Search::Smoothed => smoothed.supervised(&Scores::new(scores)),
             Search::Hinge => {
                 let folds = Folds::new(chain.sample, TUNING_FOLDS, key.child("tuning"));
@@ -153,43 +157,4 @@ fn build(
             }
         }
     }))
-}
-
-fn by_logistic(chain: &Chain, scores: &[f64]) -> Result<Learned, Failure> {
-    let benefits: Vec<bool> = scores.iter().map(|&score| score > 0.0).collect();
-    let weights: Vec<f64> = scores.iter().map(|score| score.abs()).collect();
-    let (kept, width) = (chain.design.independent(&weights), chain.design.width());
-    let fit = Logistic::fit(
-        &chain.covariates.keep(kept[1..].iter().map(|j| j - 1)),
-        &benefits,
-        Some(&weights),
-    )?;
-
-    let position = |place: usize| kept.iter().position(|&it| it == place);
-    let entry = |j, k| {
-        position(j)
-            .zip(position(k))
-            .map_or(0.0, |at| fit.sandwich[at])
-    };
-    let left_out = (0..width).filter(|place| !kept.contains(place));
-    let left_out = left_out.map(|place| {
-        (
-            place,
-            "is set to 0: its group, or the reference group, all got one arm",
-        )
-    });
-    let diverging = fit.diverging.iter().map(|&j| {
-        (
-            kept[j],
-            "heads to infinity: every score in a group has one sign",
-        )
-    });
-    let options = chain.options;
-    Ok(Learned {
-        covariance: Some(DMatrix::from_fn(width, width, entry)),
-        unsound: left_out.chain(diverging).collect(),
-        doubt: (options.resamples == 0 && options.propensity == Propensity::Logistic)
-            .then_some(Doubt::FixedPropensity),
-        ..chain.design.widen(&fit.coefficients, &kept).into()
-    })
 }

@@ -15,7 +15,7 @@ const RULE: Key = keys![
 ][0];
 
 /// The numerics version of the estimator of a value.
-const VALUE_VERSION: u32 = 2;
+const VALUE_VERSION: u32 = 3;
 
 pub(crate) fn methods() -> Vec<Method<Itr>> {
     let method = |entry, build| Method { entry, build };
@@ -126,10 +126,9 @@ fn rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
         .iter()
         .find(|it| it.name == setup.name)
         .expect("it is listed");
-    let options = ItrOptions {
-        folds: 0,
-        ..options(setup, setup.given(), learner.is_published)?
-    };
+    let mut options = options(setup, setup.given(), learner.is_published)?;
+    options.folds = 0;
+    options.horizon = options.horizon.filter(|_| learner.uses_horizon);
     if learner.with_tests {
         return Ok(analyser(options));
     }

@@ -1,0 +1,103 @@
+//! What each covariate adds to a rule's index.
+
+use survlab_core::{Covariates, stats};
+use survlab_estimate::additive::Additive;
+use survlab_report::{Cell, Format, Panel, Plot, Table};
+
+use super::patients::ItrPatients;
+
+/// The plot has a panel for at most this many covariates, those that count most.
+const MOST_PANELS: usize = 12;
+const POINTS: usize = 100;
+
+/// Each covariate's position with the SD of its part, largest first. Those with none are left out.
+fn by_size(index: &Additive, covariates: &Covariates) -> Vec<(usize, f64)> {
+    let size = |(j, x): (usize, &Vec<f64>)| (j, stats::sd(&index.part(j, x)));
+    let mut sizes = Vec::from_iter(covariates.columns().iter().enumerate().map(size));
+    sizes.retain(|it| it.1 > 0.0);
+    sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sizes
+}
+
+/// The terms of a curved rule, in place of its coefficients.
+pub fn table(patients: &ItrPatients<'_>, index: &Additive) -> Table {
+    let covariates = patients
+        .sample
+        .covariates()
+        .head(patients.sample.labelled());
+    let title = format!("The rule: {} if the index is positive", patients.arm(true));
+    let mut table = Table::new(title, ["Part of the index", "Shape", "SD"]);
+    let (names, sizes) = (covariates.names(), by_size(index, &covariates));
+    let mut push = |name: String, shape: &str, size: f64| {
+        table.push([
+            Cell::text(name),
+            Cell::text(shape),
+            Cell::number(size, Format::Significant(2)),
+        ]);
+    };
+    for &(j, size) in &sizes {
+        let shape = match index.curves[j].is_zero() {
+            true if index.coefficients[j + 1] > 0.0 => "rising line",
+            true => "falling line",
+            false => "curve",
+        };
+        push(names[j].clone(), shape, size);
+    }
+    for product in &index.products {
+        let ([j, k], size) = (product.of, stats::sd(&index.product(product, &covariates)));
+        let sign = if product.coefficient > 0.0 {
+            "positive"
+        } else {
+            "negative"
+        };
+        push(
+            format!("{} × {}", names[j], names[k]),
+            &format!("{sign} product"),
+            size,
+        );
+    }
+    table.note(format!(
+        "The index has a mean of {} among the labelled patients. A part's SD shows how far it \
+         moves the index; a covariate that is not listed plays no part. The parts were chosen by \
+         the data, so they have no intervals: judge the rule by its value.",
+        Format::Significant(2).show(stats::mean(&index.at(&covariates)))
+    ));
+    table.notes.extend(patients.cohort.coding.references());
+    table
+}
+
+/// Each covariate's part over its range, about its mean.
+pub fn plot(patients: &ItrPatients<'_>, index: &Additive) -> Plot {
+    let covariates = patients
+        .sample
+        .covariates()
+        .head(patients.sample.labelled());
+    let toward = format!("Toward {}", patients.arm(true));
+    let mut plot = Plot::new(
+        "Each covariate's part in the rule",
+        "Value of the covariate",
+        toward,
+    )
+    .own_x();
+    for (j, _) in by_size(index, &covariates).into_iter().take(MOST_PANELS) {
+        let x = &covariates.columns()[j];
+        let ((low, high), mean) = (stats::range(x), stats::mean(&index.part(j, x)));
+        let grid =
+            Vec::from_iter((0..=POINTS).map(|k| low + (high - low) * k as f64 / POINTS as f64));
+        let parts = index.part(j, &grid).into_iter().map(|part| part - mean);
+        let panel = Panel::new(&covariates.names()[j]).horizontal("", 0.0);
+        plot = plot.panel(panel.line("", grid.into_iter().zip(parts)));
+    }
+    plot.caption(
+        match (
+            index.products.is_empty(),
+            by_size(index, &covariates).is_empty(),
+        ) {
+            (true, true) => "No covariate plays a part: the rule gives everyone one arm.",
+            (true, false) => "A patient's index is its mean plus these parts.",
+            (false, _) => {
+                "A patient's index is its mean plus these parts, and the products in the table."
+            }
+        },
+    )
+}

@@ -1,0 +1,129 @@
+//! The log-likelihoods that an additive predictor can enter.
+
+use survlab_core::sample::Outcomes;
+
+use crate::survival::{PartialLikelihood, Ties};
+
+/// A concave log-likelihood in a linear predictor with one value for each row.
+pub(crate) trait Likelihood {
+    /// Its value. The derivatives are then those at this `predictor`.
+    fn value(&mut self, predictor: &[f64]) -> f64;
+
+    /// Sets `result` to the gradient.
+    fn slopes(&mut self, result: &mut [f64]);
+
+    /// Sets `result` to minus the Hessian times `column`.
+    fn bend(&mut self, column: &[f64], result: &mut [f64]);
+}
+
+/// Independent rows.
+pub(crate) struct Rows<F> {
+    contribution: F,
+    slopes: Vec<f64>,
+    curvatures: Vec<f64>,
+}
+
+impl<F: Fn(usize, f64) -> [f64; 3]> Rows<F> {
+    /// `contribution` gives a row's log-likelihood at a predictor, its derivative, and minus
+    /// its second.
+    pub fn new(rows: usize, contribution: F) -> Self {
+        Self {
+            contribution,
+            slopes: vec![0.0; rows],
+            curvatures: vec![0.0; rows],
+        }
+    }
+}
+
+impl<F: Fn(usize, f64) -> [f64; 3]> Likelihood for Rows<F> {
+    fn value(&mut self, predictor: &[f64]) -> f64 {
+        let mut total = 0.0;
+        for (row, &at) in predictor.iter().enumerate() {
+            let value;
+            [value, self.slopes[row], self.curvatures[row]] = (self.contribution)(row, at);
+            total += value;
+        }
+        total
+    }
+
+    fn slopes(&mut self, result: &mut [f64]) {
+        result.copy_from_slice(&self.slopes);
+    }
+
+    fn bend(&mut self, column: &[f64], result: &mut [f64]) {
+        for ((result, x), curvature) in result.iter_mut().zip(column).zip(&self.curvatures) {
+            *result = x * curvature;
+        }
+    }
+}
+
+/// Cox's partial likelihood, with a baseline hazard for each stratum.
+pub(crate) struct Hazards {
+    /// Each stratum's rows, in the order of its likelihood.
+    strata: Vec<(Vec<usize>, PartialLikelihood)>,
+    gathered: Vec<f64>,
+}
+
+impl Hazards {
+    /// `strata` are lists of rows, with every row in one.
+    pub fn new(outcomes: &Outcomes, strata: &[Vec<usize>]) -> Self {
+        let stratum = |rows: &Vec<usize>| {
+            let likelihood = PartialLikelihood::new(&outcomes.select(rows), None, Ties::Efron, 0);
+            let order = likelihood.rows().iter().map(|&at| rows[at]).collect();
+            (order, likelihood)
+        };
+        Self {
+            strata: strata.iter().map(stratum).collect(),
+            gathered: Vec::new(),
+        }
+    }
+
+    /// A stratum's baseline hazard, for the `predictor` of the last value. For each event,
+    /// earliest first: its position in the stratum's list, and its share of the jump.
+    pub fn jumps(&self, stratum: usize, predictor: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+        let (rows, likelihood) = &self.strata[stratum];
+        let top = rows.iter().map(|&row| predictor[row]).reduce(f64::max);
+        let ratio = libm::exp(-top.unwrap_or(0.0));
+        (likelihood.hazard_jumps()).map(move |(at, size)| (at, size * ratio))
+    }
+
+    /// Hands each stratum its part of `values` to change, and puts the parts in `result`.
+    fn map(
+        &mut self,
+        values: &[f64],
+        result: &mut [f64],
+        mut change: impl FnMut(&mut PartialLikelihood, &mut [f64]),
+    ) {
+        for (rows, likelihood) in &mut self.strata {
+            self.gathered.clear();
+            self.gathered.extend(rows.iter().map(|&row| values[row]));
+            change(likelihood, &mut self.gathered);
+            for (&row, &value) in rows.iter().zip(&self.gathered) {
+                result[row] = value;
+            }
+        }
+    }
+}
+
+impl Likelihood for Hazards {
+    fn value(&mut self, predictor: &[f64]) -> f64 {
+        let mut total = 0.0;
+        self.map(predictor, &mut predictor.to_vec(), |likelihood, eta| {
+            total += likelihood.value(eta);
+            likelihood.expect_events();
+        });
+        total
+    }
+
+    fn slopes(&mut self, result: &mut [f64]) {
+        for (rows, likelihood) in &self.strata {
+            for (&row, residual) in rows.iter().zip(likelihood.martingale_residuals()) {
+                result[row] = residual;
+            }
+        }
+    }
+
+    fn bend(&mut self, column: &[f64], result: &mut [f64]) {
+        self.map(column, result, PartialLikelihood::bend);
+    }
+}

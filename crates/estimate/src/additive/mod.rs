@@ -1,0 +1,18 @@
+//! Penalised additive models: splines and products that enter only as far as the data ask.
+//!
+//! A [`Basis`] offers groups of columns, [`Terms`] fits any [`Likelihood`] with a ridge weight
+//! for each group, and the result collapses to an [`Additive`] function of the covariates.
+
+mod basis;
+mod evidence;
+mod fit;
+mod function;
+mod likelihood;
+
+pub(crate) use basis::Basis;
+pub(crate) use fit::{Penalty, Terms};
+pub use function::{Additive, Curve, Product, Scale};
+pub(crate) use likelihood::{Hazards, Rows};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,173 @@
+//! The additive working models: of the arm, of the event time and of the censoring time.
+
+use survlab_core::sample::Outcomes;
+use survlab_core::stats::expit;
+use survlab_core::{Covariates, Failure};
+
+use super::censoring::{Stratum, censorings};
+use super::outcome::{Law, OutcomeFit};
+use super::working_terms::{Predictor, WorkingTerms};
+use crate::additive::{Hazards, Penalty, Rows, Terms};
+use crate::logistic;
+use crate::standardised::Scaling;
+use crate::survival::{Aft, AftDistribution, log_times};
+
+/// Terms that predict the outcome gain precision, so they enter at the plain price.
+const LEARNED: Penalty = Penalty::Learned(0.0);
+/// A needless term of a model of weights only adds noise, so it pays as in Akaike's criterion too.
+const WARY: Penalty = Penalty::Learned(2.0);
+
+/// e = P(A = 1 | x) for each row, and the positions in the basis of the terms in use. Linear
+/// terms are not shrunk, since that would leave some confounding in.
+pub(super) fn propensity(terms: WorkingTerms) -> (Vec<f64>, Vec<usize>) {
+    let (arms, free) = (terms.treatment, Penalty::Fixed(1e-6));
+    let mut likelihood = Rows::new(arms.len(), |row, at| logistic::contribution(at, arms[row]));
+    let columns = Terms::default().with_basis(terms.basis(), None, [free, free, WARY]);
+    let fit = columns.fit(&mut likelihood);
+    let used = (0..fit.theta.len()).filter(|&j| fit.theta[j] != 0.0);
+    (
+        fit.predictor.into_iter().map(expit).collect(),
+        used.collect(),
+    )
+}
+
+/// The lognormal model, or Cox's if the residuals are more like a Weibull model's. Curves that
+/// are left out make residuals look normal, so that finding is checked with them in.
+pub(super) fn outcome(terms: WorkingTerms, outcomes: &Outcomes) -> Result<OutcomeFit, Failure> {
+    let is_weibull = |fit: &OutcomeFit| {
+        is_more_like_weibull(
+            outcomes,
+            fit.predictor.observed(terms.covariates, terms.treatment),
+        )
+    };
+    if !is_weibull(&lognormal(terms, outcomes, Penalty::ABSENT)?) {
+        let fit = lognormal(terms, outcomes, LEARNED)?;
+        if !is_weibull(&fit) {
+            return Ok(fit);
+        }
+    }
+    let mut likelihood = Hazards::new(outcomes, &[(0..outcomes.rows()).collect()]);
+    let columns = with_both_arms(Terms::default(), terms, [Penalty::ABSENT, LEARNED, LEARNED]);
+    let fit = columns.fit(&mut likelihood);
+    let jumps = likelihood.jumps(0, &fit.predictor);
+    Ok(OutcomeFit {
+        predictor: predictor(terms, &fit.theta),
+        law: Law::Hazards(Vec::from_iter(
+            jumps.map(|(row, size)| (outcomes.time()[row], size)),
+        )),
+    })
+}
+
+fn lognormal(
+    terms: WorkingTerms,
+    outcomes: &Outcomes,
+    curved: Penalty,
+) -> Result<OutcomeFit, Failure> {
+    let (event, logs) = (outcomes.event(), log_times(outcomes)?);
+    let Scaling { centre, spread } = Scaling::of(&logs);
+    let response: Vec<f64> = logs.iter().map(|log| (log - centre) / spread).collect();
+    let mut likelihood = Rows::new(event.len(), |row, residual| {
+        match event[row] || outcomes.time()[row] > 0.0 {
+            true => AftDistribution::Lognormal.contribution(residual, event[row]),
+            false => [0.0; 3],
+        }
+    });
+    let columns = Terms::of_residual(&response, outcomes.events());
+    let fit =
+        with_both_arms(columns, terms, [Penalty::SLIGHT, LEARNED, curved]).fit(&mut likelihood);
+    let scale = spread / fit.theta[0];
+    let mut location: Vec<f64> = fit.theta[1..].iter().map(|theta| -scale * theta).collect();
+    location[0] += centre;
+    Ok(OutcomeFit {
+        predictor: predictor(terms, &location),
+        law: Law::Lognormal(scale),
+    })
+}
+
+/// Compares the two laws' likelihoods, each with the `location` of log T for its covariate.
+fn is_more_like_weibull(outcomes: &Outcomes, location: Vec<f64>) -> bool {
+    let mut covariates = Covariates::new(location.len());
+    if location.iter().any(|&it| it != location[0]) {
+        covariates.push("location", location);
+    }
+    let fit = |law| Ok::<_, Failure>(Aft::new(outcomes, &covariates, law)?.fit()?.log_likelihood);
+    match (
+        fit(AftDistribution::Weibull),
+        fit(AftDistribution::Lognormal),
+    ) {
+        (Ok(weibull), Ok(lognormal)) => weibull > lognormal,
+        // Cox's model needs no σ, which such data do not determine.
+        _ => true,
+    }
+}
+
+/// Adds the baseline's terms, and then the contrast's with the arm coded ±½.
+fn with_both_arms<'a>(
+    columns: Terms<'a>,
+    terms: WorkingTerms<'a>,
+    mut penalties: [Penalty; 3],
+) -> Terms<'a> {
+    let columns = columns.with_basis(terms.basis(), None, penalties);
+    if !terms.has_arm {
+        return columns;
+    }
+    let halves: Vec<f64> = terms
+        .treatment
+        .iter()
+        .map(|&a| f64::from(a) - 0.5)
+        .collect();
+    penalties[0] = Penalty::SLIGHT;
+    columns.with_basis(terms.basis(), Some(&halves), penalties)
+}
+
+fn predictor(terms: WorkingTerms, theta: &[f64]) -> Predictor {
+    let (baseline, contrast) = theta.split_at(terms.basis().columns.len());
+    let arm = |half: f64| {
+        let mut theta = baseline.to_vec();
+        crate::vector::add_multiple(&mut theta, half, contrast);
+        terms.basis().function(&theta)
+    };
+    Predictor {
+        arms: [-0.5, 0.5].map(arm),
+        contrast_covariance: None,
+        dropped: Vec::new(),
+    }
+}
+
+/// Cox's model of the censorings before the `horizon`, with a baseline hazard for each arm.
+pub(super) fn censoring(
+    terms: WorkingTerms,
+    outcomes: &Outcomes,
+    arms: [Vec<usize>; 2],
+    horizon: f64,
+) -> Result<Vec<Stratum>, Failure> {
+    let mut likelihood = Hazards::new(&censorings(outcomes, horizon)?.0, &arms);
+    let halves: Vec<f64> = terms
+        .treatment
+        .iter()
+        .map(|&a| f64::from(a) - 0.5)
+        .collect();
+    let penalties = [Penalty::ABSENT, WARY, WARY];
+    let columns = Terms::default().with_basis(terms.basis(), None, penalties);
+    let fit = (columns.with_basis(terms.basis(), Some(&halves), penalties)).fit(&mut likelihood);
+    let stratum = |(arm, rows): (usize, Vec<usize>)| {
+        let (mut times, mut hazards, mut total) = (Vec::new(), Vec::new(), 0.0);
+        for (at, size) in likelihood.jumps(arm, &fit.predictor) {
+            let time = outcomes.time()[rows[at]];
+            if times.last() == Some(&time) {
+                times.pop();
+                hazards.pop();
+            }
+            total += size;
+            times.push(time);
+            hazards.push(total);
+        }
+        Stratum {
+            predictors: rows.iter().map(|&row| fit.predictor[row]).collect(),
+            rows,
+            times,
+            hazards,
+        }
+    };
+    Ok(arms.into_iter().enumerate().map(stratum).collect())
+}

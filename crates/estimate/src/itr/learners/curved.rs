@@ -1,0 +1,52 @@
+//! A rule whose boundary may curve: the outcome model's contrast, mended by the scores.
+//!
+//! The contrast is the more precise, and the doubly robust scores are right where the model is
+//! wrong. So the logistic regression of their signs has the contrast for its first term, and
+//! any other only as far as the scores contradict it.
+
+use survlab_core::Failure;
+
+use crate::additive::{Penalty, Rows, Terms};
+use crate::itr::chain::{Chain, Score};
+use crate::itr::learner::{Learned, LearnerEntry};
+use crate::{logistic, vector};
+
+pub(super) const NAME: &str = "dr-additive";
+
+pub(super) fn entries() -> Vec<LearnerEntry> {
+    let about = "A rule that may curve: splines and products, fitted to the doubly robust score.";
+    vec![LearnerEntry {
+        with_tests: true,
+        ..LearnerEntry::new(NAME, 1, about, &[], |_| {
+            Ok(Box::new(|chain, _, _| learn(chain)))
+        })
+    }]
+}
+
+fn learn(chain: &Chain) -> Result<Learned, Failure> {
+    let scores = chain.scores(Score::DoublyRobust)?;
+    let contrast = chain.augmented()?.outcome.contrast();
+    let mut first = contrast.at(&chain.covariates);
+    let size = (vector::dot(&first, &first) / first.len() as f64).sqrt();
+    let size = size.max(f64::MIN_POSITIVE);
+    first.iter_mut().for_each(|value| *value /= size);
+
+    // Weights that add up to their effective number make the evidence that of a likelihood.
+    let unit = scores.iter().map(|score| score.abs()).sum::<f64>() / vector::dot(&scores, &scores);
+    let mut likelihood = Rows::new(scores.len(), |row, index| {
+        let weight = unit * scores[row].abs();
+        logistic::contribution(index, scores[row] > 0.0).map(|it| weight * it)
+    });
+    // A contradiction must pass Schwarz's criterion.
+    let price = Penalty::Learned(libm::log(scores.len() as f64));
+    let (basis, penalties) = (chain.terms().basis(), [price; 3]);
+    let terms = Terms::default().with(&first);
+    let theta = terms
+        .with_basis(basis, None, penalties)
+        .fit(&mut likelihood)
+        .theta;
+    Ok(basis
+        .function(&theta[1..])
+        .plus(theta[0] / size, &contrast)
+        .into())
+}
