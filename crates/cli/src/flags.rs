@@ -32,7 +32,7 @@ fn argument(key: &Key) -> Arg {
         Kind::Flag if long(key).starts_with("no-") => {
             return argument
                 .action(ArgAction::SetFalse)
-                .help(format!("Turn this off: {}", key.help));
+                .help(format!("Make this false. {}", key.help));
         }
         Kind::Flag => return argument.action(ArgAction::SetTrue).help(key.help),
         Kind::List(item @ Kind::Number(..)) => (

@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::output::{message, print, warn};
 
 /// The version of the JSON's layout.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Beyond this many rows times resamples a fit takes long enough to say why.
 const NOTICEABLE_WORK: usize = 2_000_000;
 
