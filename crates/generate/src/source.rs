@@ -18,7 +18,11 @@ pub struct Source(Points);
 #[derive(Clone, Debug)]
 enum Points {
     Random(StreamKey),
-    Lattice { last_prime: u32 },
+    Lattice {
+        last_prime: u32,
+        shifts: Option<StreamKey>,
+        skipped: u64,
+    },
 }
 
 impl Source {
@@ -30,7 +34,21 @@ impl Source {
     /// The points frac(i·√p), with a new prime p for each column. They fill the unit cube
     /// evenly, so means over them are far closer to expectations than random means are.
     pub fn lattice() -> Self {
-        Self(Points::Lattice { last_prime: 1 })
+        Self(Points::Lattice {
+            last_prime: 1,
+            shifts: None,
+            skipped: 0,
+        })
+    }
+
+    /// The lattice after its first `skipped` rows, with each column shifted at random, modulo 1.
+    /// Means under different `shifts` are independent and unbiased.
+    pub(crate) fn shifted_lattice(shifts: StreamKey, skipped: usize) -> Self {
+        Self(Points::Lattice {
+            last_prime: 1,
+            shifts: Some(shifts),
+            skipped: skipped as u64,
+        })
     }
 
     /// A column strictly between 0 and 1. Give each use its own `label`.
@@ -40,14 +58,22 @@ impl Source {
                 let mut stream = key.child(label).stream();
                 (0..rows).map(|_| open_uniform(&mut stream)).collect()
             }
-            Points::Lattice { last_prime } => {
+            Points::Lattice {
+                last_prime,
+                shifts,
+                skipped,
+            } => {
                 *last_prime += 1;
                 while (2..=last_prime.isqrt()).any(|factor| *last_prime % factor == 0) {
                     *last_prime += 1;
                 }
                 // The fraction in 64-bit fixed point, where wrapping takes the fractional part.
-                let step = (f64::from(*last_prime).sqrt().fract() * (1u128 << 64) as f64) as u64;
-                let point = |row| (step.wrapping_mul(row) >> 12) as f64 + 0.5;
+                let fixed = |fraction: f64| (fraction * (1u128 << 64) as f64) as u64;
+                let step = fixed(f64::from(*last_prime).sqrt().fract());
+                let stream = shifts.map(|key| key.index((*last_prime).into()).stream());
+                let shift = stream.map_or(0, |mut it| fixed(open_uniform(&mut it)));
+                let start = step.wrapping_mul(*skipped).wrapping_add(shift);
+                let point = |row| (step.wrapping_mul(row).wrapping_add(start) >> 12) as f64 + 0.5;
                 let scale = (1u64 << 52) as f64;
                 (1..=rows as u64).map(|row| point(row) / scale).collect()
             }

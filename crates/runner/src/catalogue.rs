@@ -6,6 +6,7 @@ use survlab_core::options::Key;
 
 use crate::config::{ConfigError, PARAMETERS, Settings};
 use crate::family::{Family, Method, MethodEntry};
+use crate::performance::Role;
 use crate::simulator::{self, Simulator};
 use crate::{families, outside};
 
@@ -41,6 +42,7 @@ pub struct FamilyEntry {
     pub methods: Vec<MethodEntry>,
     /// The numerics version of its samples, truths and scores.
     pub version: u32,
+    pub(crate) role: fn(&str, bool) -> Role,
     pub(crate) prepare: Box<Prepare>,
 }
 
@@ -53,6 +55,7 @@ impl FamilyEntry {
             keys: [F::KEYS, &[PARAMETERS]].concat(),
             methods: methods.iter().map(|it| it.entry.clone()).collect(),
             version: F::VERSION,
+            role: F::role,
             prepare: Box::new(move |seed, design, chosen| {
                 simulator::prepare(&methods, seed, design, chosen)
             }),

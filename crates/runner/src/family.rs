@@ -10,6 +10,7 @@ use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey};
 
 use crate::config::{ConfigError, Settings};
+use crate::performance::Role;
 
 /// The option that `--resamples` sets. It is no part of a fit's stream, so it changes no estimate.
 pub(crate) const RESAMPLES: &str = "resamples";
@@ -38,6 +39,21 @@ pub(crate) trait Family: Sized + Send + Sync + 'static {
 
     /// What methods may estimate, and the scores, in the order of the tables.
     fn estimands(&self) -> Vec<Estimand>;
+
+    /// Which measures mean something for an estimand, which a method may have named itself and
+    /// so not be listed. It goes by the name alone, and so also serves stored studies.
+    fn role(_estimand: &str, _is_listed: bool) -> Role {
+        Role::Effect
+    }
+
+    /// Truths that the scenario fixes, but that take too long for [`estimands`](Self::estimands).
+    /// Each fit asks for them, so keep them once they are worked out.
+    fn costly_truths(&self) -> Vec<(&'static str, f64)> {
+        Vec::new()
+    }
+
+    /// Says that fits will only be timed, so that truths need not be accurate.
+    fn accept_rough_truths(&mut self) {}
 
     /// One replication, from streams below `key` alone.
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure>;

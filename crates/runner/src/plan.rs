@@ -10,9 +10,13 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::config::Settings;
 use crate::config::grid::{factor_keys, factor_name};
 use crate::family::Estimand;
+use crate::performance::Role;
 use crate::simulator::Simulator;
 use crate::store::CellKey;
-use crate::{Error, Study};
+use crate::{Error, Study, catalogue};
+
+/// Raise this when the same fits give other tables, so that finished studies get new ones.
+const TABLES_VERSION: u32 = 2;
 
 /// How many replications each scenario gets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,9 +79,19 @@ impl Plan {
         self.cells.iter().map(fresh).collect()
     }
 
+    /// What `estimand` is in a scenario.
+    pub(crate) fn role(&self, scenario: usize, estimand: &Estimand) -> Role {
+        let name = self.outline.design.iter().find(|(key, _)| key == "family");
+        let mut families = catalogue::families().iter();
+        let family = families.find(|it| name.is_some_and(|(_, name)| name == it.name));
+        let is_listed = self.estimands[scenario].contains(estimand);
+        let by_family = || family.map_or(Role::Effect, |it| (it.role)(&estimand.name, is_listed));
+        estimand.score.map_or_else(by_family, Role::Score)
+    }
+
     /// A hash of the plan and the program's version.
     pub fn fingerprint(&self) -> String {
-        let json = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), self));
+        let json = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), TABLES_VERSION, self));
         let hash = xxh3_128(&json.expect("plain data can be encoded"));
         format!("{hash:032x}")
     }
@@ -189,7 +203,7 @@ impl Study {
         }
     }
 
-    fn method_info(&self, index: usize) -> MethodInfo {
+    pub(crate) fn method_info(&self, index: usize) -> MethodInfo {
         let method = &self.methods[index];
         let options = method.options.iter().filter(|option| !option.is_default);
         let compares = |label: &String| {

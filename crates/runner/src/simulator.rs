@@ -36,6 +36,9 @@ pub(crate) struct Overview {
 pub(crate) trait Simulator: Send + Sync {
     fn overview(&self) -> Overview;
 
+    /// As [`Family::accept_rough_truths`].
+    fn accept_rough_truths(&mut self);
+
     /// Draws replication `rep`, counted from 0, and fits the methods at these positions to it.
     /// An error is a method's [`Halt`].
     fn replicate(&self, rep: u32, methods: &[usize]) -> Result<Vec<Outcome>, String>;
@@ -100,6 +103,10 @@ impl<F: Family> Simulator for Prepared<F> {
         }
     }
 
+    fn accept_rough_truths(&mut self) {
+        self.scenario.accept_rough_truths();
+    }
+
     fn replicate(&self, rep: u32, methods: &[usize]) -> Result<Vec<Outcome>, String> {
         let draw = self.draw(rep);
         let outcome = |&method: &usize| {
@@ -136,7 +143,7 @@ impl<F: Family> Prepared<F> {
 
     /// Sets a fit beside the truth.
     fn records(&self, draw: &Draw<F>, mut fit: Fit) -> Result<Vec<(String, Record)>, Failure> {
-        let mut truths = Vec::new();
+        let mut truths = self.scenario.costly_truths();
         for score in self.scores(draw, fit.predictions.as_deref())? {
             match score {
                 Score::Truth(name, truth) => truths.push((name, truth)),

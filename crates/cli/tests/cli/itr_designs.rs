@@ -73,6 +73,62 @@ fitted-rule = {}
 }
 
 #[test]
+fn treating_everyone_gains_exactly_nothing_and_only_a_gain_has_a_power() {
+    let rest = "contrast = '0.5 + x1'\nhorizon = 3\n[methods.fixed-rule]\nrule = '1'\n\
+                [methods.q-learning]\nreference = 'fixed-rule'";
+    let scratch = Scratch::with("study.toml", format!("{DESIGN}{rest}"));
+    scratch.run(&["run", "study.toml", "--out", "out"]);
+    let fits = scratch.rows("out/replications.parquet");
+    let gains = select(&fits, &[("estimand", "gain_over_all")]);
+    assert!(gains.len() == 200 && gains.iter().all(|row| row["truth"] == "0"));
+
+    let summary = scratch.rows("out/summary.parquet");
+    let tested = select(&summary, &[("measure", "power")]);
+    assert!(
+        !tested.is_empty()
+            && tested
+                .iter()
+                .all(|row| row["estimand"].starts_with("gain_"))
+    );
+    let fresh = select(&summary, &[("measure", "pcd_fresh")]);
+    let cell = |row: usize, column: &str| fresh[row][column].parse::<f64>().unwrap();
+    // Φ(0.5) of the population gains from treatment.
+    assert!((cell(0, "value") - 0.6915).abs() < 0.001);
+    assert!((cell(1, "paired_difference") - (cell(1, "value") - cell(0, "value"))).abs() < 1e-12);
+    assert!(
+        scratch
+            .read("out/summary.md")
+            .contains("error of true values")
+    );
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_function_gets_the_truths_of_built_in_methods_and_fresh_rows_undo_a_remembered_sample() {
+    let rest = "contrast = 'x1'\nhorizon = 3\n[methods]\nfixed-rule = { rule = '1' }\n\
+                value = { method = 'python', file = 'mine.py', function = 'value' }\n\
+                memory = { method = 'python', file = 'mine.py', function = 'memory' }";
+    let scratch = Scratch::with("study.toml", format!("{DESIGN}{rest}"));
+    let code = "def value(data):\n return dict(value_treat_all=2.0)\n\
+                def memory(data, newdata):\n seen = set(data['x1'])\n \
+                return dict(predictions=[x if x in seen else -x for x in newdata['x1']])";
+    scratch.write("mine.py", code);
+    scratch.run(&["run", "study.toml", "--out", "out", "--reps", "2"]);
+    let fits = scratch.rows("out/replications.parquet");
+    let values = select(&fits, &[("estimand", "value_treat_all")]);
+    assert_eq!(values.len(), 4);
+    assert!(
+        values
+            .iter()
+            .all(|row| !row["truth"].is_empty() && row["truth"] == values[0]["truth"])
+    );
+    for (score, expected) in [("rule:pcd", "1"), ("rule:pcd_fresh", "0")] {
+        let rows = select(&fits, &[("method", "memory"), ("estimand", score)]);
+        assert_eq!(rows[0]["estimate"], expected);
+    }
+}
+
+#[test]
 fn mistaken_options_are_refused_before_any_fit() {
     for (rest, message) in [
         ("[methods.fitted-rule]", "set `horizon`"),

@@ -32,8 +32,8 @@ fn an_error_a_warning_a_hang_a_crash_and_printing_each_touch_one_fit_and_keep_th
     #[rustfmt::skip]
     let cases = [
         ("mine.R", "cat('so far'); stop('singular')", "", "failed", "singular\nprinted: so far"),
-        ("mine.R", "warning('slow'); warning('slow')", "", "flagged", "warning: slow"),
-        ("mine.R", "warning('slow')", "warnings = 'note'", "ok", "warning: slow"),
+        ("mine.R", "warning('slow'); warning('slow')", "", "ok", "warning: slow"),
+        ("mine.R", "warning('slow')", "warnings = 'flag'", "flagged", "warning: slow"),
         ("mine.R", "print(1); message(2); system('echo 3')", "", "ok", "printed: [1] 1\n2\n3"),
         ("mine.R", "cat('stuck'); Sys.sleep(600)", "timeout = 2", "failed",
             "no answer within the `timeout` of 2 s\nprinted: stuck"),
@@ -42,7 +42,7 @@ fn an_error_a_warning_a_hang_a_crash_and_printing_each_touch_one_fit_and_keep_th
         ("mine.R", "return(NULL)", "", "failed", "the method gave no estimate"),
         ("mine.py", "1 / 0", "", "failed", "ZeroDivisionError: division by zero (line 5)"),
         ("mine.py", "sys.exit(4)", "", "failed", "SystemExit: 4 (line 5)"),
-        ("mine.py", "warnings.warn('slow'); print(1)", "", "flagged", "warning: slow\nprinted: 1"),
+        ("mine.py", "warnings.warn('slow'); print(1)", "", "ok", "warning: slow\nprinted: 1"),
         ("mine.py", "os.write(1, b'\\xff raw')", "", "ok", "printed: \u{fffd} raw"),
         ("mine.py", "os.kill(os.getpid(), 9)", "", "failed",
             "the interpreter ended (signal: 9 (SIGKILL))"),

@@ -32,7 +32,20 @@ fn a_study_stored_in_format_1_gives_the_tables_that_it_gave_then() {
         std::fs::remove_file(scratch.path(&format!("old/{name}.parquet"))).unwrap();
     }
     scratch.run(&["tables", "old"]);
-    assert_eq!(results(&scratch, "old"), [replications, summary]);
+    let [same, figures] = results(&scratch, "old");
+    assert_eq!(same, replications);
+    // Since then columns have been added, and only tests have a power.
+    let (powers, figures): (Vec<_>, Vec<_>) =
+        figures.iter().partition(|it| it["measure"] == "power");
+    assert!(powers.iter().all(|row| row["estimand"].starts_with("no_")));
+    let kept = Vec::from_iter(summary.iter().filter(|row| row["measure"] != "power"));
+    assert_eq!(kept.len(), figures.len());
+    for (then, now) in kept.into_iter().zip(figures) {
+        assert!(
+            then.iter().all(|(name, cell)| now[name] == *cell),
+            "{now:?}"
+        );
+    }
 
     let newer = scratch
         .read("old/study.json")

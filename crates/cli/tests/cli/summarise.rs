@@ -64,6 +64,63 @@ fn a_missing_se_keeps_its_estimate_and_a_missing_row_is_a_failure() {
 }
 
 #[test]
+fn lost_fits_count_against_power_and_methods_are_compared_where_both_have_an_answer() {
+    // `b` loses the replication in which `a` is furthest out.
+    let results = "rep,n,model,b,se\n1,9,a,1,1\n2,9,a,3,1\n3,9,a,2,2\n4,9,a,10,1\n\
+                   1,9,b,0,1\n2,9,b,5,1\n3,9,b,4,1\n4,9,b,NA,\n";
+    let scratch = Scratch::with("results.csv", results);
+    let printed = scratch.run(&arguments("results.csv", FLAGS, "out")).stdout;
+    let summary = scratch.rows("out/summary.parquet");
+    // Squared errors of (1, 1, 0, 64) and (4, 9, 4); rejections of (0, 1, 0, 1) and (0, 1, 1).
+    for (method, measure, column, expected) in [
+        ("a", "mse", "value", 16.5),
+        ("a", "mse", "common_value", 2.0 / 3.0),
+        ("a", "mse", "n_common", 3.0),
+        ("b", "mse", "common_value", 17.0 / 3.0),
+        ("b", "mse", "paired_difference", 5.0),
+        ("b", "mse", "paired_mcse", (7.0f64 / 3.0).sqrt()),
+        ("b", "sd", "paired_difference", 7f64.sqrt() - 1.0),
+        ("b", "power", "value", 0.5),
+        ("b", "power", "paired_difference", 0.0),
+        ("b", "power", "n_paired", 4.0),
+        ("b", "power_answered", "value", 2.0 / 3.0),
+        ("b", "power_answered", "paired_difference", 1.0 / 3.0),
+    ] {
+        let found = number(
+            &summary,
+            &[("method", method), ("measure", measure)],
+            column,
+        );
+        assert!(
+            (found - expected).abs() < 1e-12,
+            "{method} {measure} {column}: {found}"
+        );
+    }
+    for text in [
+        printed,
+        scratch.read("out/summary.md"),
+        scratch.read("out/report.html"),
+    ] {
+        for part in [
+            "Power if answered",
+            "On common replications",
+            "Paired differences",
+            "(1.5",
+        ] {
+            assert!(text.contains(part), "{part} in {text}");
+        }
+    }
+    for file in [
+        "tables/paired-differences-b.csv",
+        "tables/on-common-replications-b.tex",
+        "plots/b-mse-paired.svg",
+        "plots/b-mse-common.svg",
+    ] {
+        assert!(scratch.path(&format!("out/{file}")).exists(), "{file}");
+    }
+}
+
+#[test]
 fn the_order_of_rows_and_the_way_of_saving_change_nothing() {
     let scratch = Scratch::new();
     scratch.write("plain/results.csv", RESULTS);
@@ -221,6 +278,7 @@ fn compare_with_rsimsum(
     let mut compared = 0;
     let expected = external("SURVLAB_EXPECTED", &format!("{name}_rsimsum_summary.csv"));
     for row in rows(expected.as_ref()) {
+        let answered = [("method", &*row[method]), ("measure", "power_answered")];
         let (measure, column, scale) = match row["stat"].as_str() {
             "nsim" => ("bias", "n_ok", 1.0),
             "thetamean" => ("mean", "value", 1.0),
@@ -233,6 +291,8 @@ fn compare_with_rsimsum(
             "relerror" => ("relative_se_error", "value", 100.0),
             "cover" => ("coverage", "value", 1.0),
             "becover" => ("bias_eliminated_coverage", "value", 1.0),
+            // rsimsum's power is among the answers, which is ours only if none is missing.
+            "power" if !select(&ours, &answered).is_empty() => ("power_answered", "value", 1.0),
             "power" => ("power", "value", 1.0),
             _ => continue,
         };

@@ -29,14 +29,18 @@ crate::choice! {
         Coverage = "coverage",
         /// The share of intervals that hold the mean estimate.
         BiasEliminatedCoverage = "bias_eliminated_coverage",
-        /// The share of p-values below α.
+        /// The share of all replications with a p-value below α.
         Power = "power",
+        /// That share among the replications in which the test gave an answer, if some gave none.
+        PowerAnswered = "power_answered",
         /// 1 − MSE / the reference method's MSE.
         Eff = "eff",
         /// The reference method's variance / this method's − 1.
         RelativePrecision = "relative_precision",
-        /// The mean share of correct decisions.
+        /// The mean share of correct decisions on the rows that the rule was fitted to.
         Pcd = "pcd",
+        /// The mean share of correct decisions on rows that the method has not seen.
+        PcdFresh = "pcd_fresh",
         /// The mean loss of value against the optimal rule.
         Regret = "regret",
         /// The mean concordance of predicted risks in a test set.
@@ -58,11 +62,24 @@ impl Measure {
         })
     }
 
+    /// Whether it lies between 0 and 1.
+    pub fn is_share(self) -> bool {
+        use Measure::*;
+        matches!(
+            self,
+            Coverage | BiasEliminatedCoverage | Power | PowerAnswered | Pcd | PcdFresh
+        )
+    }
+
+    /// Whether it already compares a method with its reference.
+    pub fn is_relative(self) -> bool {
+        matches!(self, Self::Eff | Self::RelativePrecision)
+    }
+
     /// Whether tables for people show it as a percentage. Files hold fractions.
     pub fn is_percentage(self) -> bool {
         use Measure::*;
-        let is_share = matches!(self, Coverage | BiasEliminatedCoverage | Power | Pcd);
-        is_share
+        self.is_share()
             || matches!(
                 self,
                 RelativeBias | RelativeSeError | Eff | RelativePrecision
@@ -71,7 +88,10 @@ impl Measure {
 
     /// Whether it is the mean of a score that a family gives to each fit's predictions.
     pub fn is_score(self) -> bool {
-        matches!(self, Self::Pcd | Self::Regret | Self::Concordance)
+        matches!(
+            self,
+            Self::Pcd | Self::PcdFresh | Self::Regret | Self::Concordance
+        )
     }
 
     /// The heading in tables and plots.
@@ -88,13 +108,26 @@ impl Measure {
             Self::Coverage => "CP",
             Self::BiasEliminatedCoverage => "Bias-eliminated CP",
             Self::Power => "Power",
+            Self::PowerAnswered => "Power if answered",
             Self::Eff => "EFF",
             Self::RelativePrecision => "Relative precision",
             Self::Pcd => "PCD",
+            Self::PcdFresh => "Fresh PCD",
             Self::Regret => "Regret",
             Self::Concordance => "C",
         }
     }
+}
+
+/// The three ways in which a measure is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// On the method's own replications.
+    Own,
+    /// On the replications that all methods have, where they lose different ones.
+    Common,
+    /// Less the reference's, on the replications that both have.
+    Paired,
 }
 
 /// The value of a measure. One that cannot be computed is `None`, never NaN.
@@ -106,6 +139,7 @@ pub struct Figure {
     pub value: Option<f64>,
     /// Its Monte Carlo standard error.
     pub mcse: Option<f64>,
-    /// The replications behind it: those that are ok and have what the measure needs.
+    /// The replications behind it: those that are ok and have what the measure needs, or for
+    /// power all.
     pub n_used: u64,
 }

@@ -6,6 +6,6 @@ mod record;
 mod study;
 
 pub use digest::Digest;
-pub use measure::{Figure, Measure};
+pub use measure::{Figure, Measure, View};
 pub use record::{Record, Status};
 pub use study::{Fact, Layout, Level, MethodInfo, Performance, ScenarioSummary, StudySummary};

@@ -48,6 +48,14 @@ pub struct Record {
 }
 
 impl Record {
+    /// What a line of a message starts with, if it is a warning from a user's function.
+    pub const WARNING: &str = "warning: ";
+
+    /// The first line of its message. The rest is what the fit printed, which varies.
+    pub fn headline(&self) -> Option<&str> {
+        self.message.as_deref()?.lines().next()
+    }
+
     /// A record with no estimate.
     pub fn failed(truth: Option<f64>, reason: &str) -> Self {
         Self {

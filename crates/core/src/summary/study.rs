@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Figure, Measure};
+use super::{Digest, Figure, Measure, View};
 use crate::options::OptionError;
 use crate::{Choice, suggest};
 
@@ -77,7 +77,7 @@ pub struct MethodInfo {
     pub about: String,
     /// The options that the config sets, as written.
     pub options: Vec<(String, String)>,
-    /// The label of the method that EFF and relative precision compare it with.
+    /// The label of the method that it is compared with.
     pub reference: Option<String>,
     /// Whether it was given a true value.
     pub oracle: bool,
@@ -112,8 +112,16 @@ pub struct Performance {
     pub n_failed: u64,
     /// The commonest reasons for flags and failures, with their counts.
     pub reasons: Vec<(String, u64)>,
+    /// The commonest warnings of the fits that count, with their counts.
+    pub warnings: Vec<(String, u64)>,
+    /// Whether the estimate is only a test's statistic.
+    pub is_test: bool,
     /// The measures that apply, in the order of [`Measure`].
     pub figures: Vec<Figure>,
+    /// Those of [`View::Common`].
+    pub common: Vec<Figure>,
+    /// Those of [`View::Paired`].
+    pub paired: Vec<Figure>,
     /// The shape of the estimates and intervals; for scores, of the first one.
     pub digest: Digest,
 }
@@ -121,7 +129,17 @@ pub struct Performance {
 impl Performance {
     /// The figure for `measure`, if that applies.
     pub fn figure(&self, measure: Measure) -> Option<&Figure> {
-        self.figures.iter().find(|figure| figure.measure == measure)
+        self.figure_in(View::Own, measure)
+    }
+
+    /// The figure for `measure` in `view`, if there is one.
+    pub fn figure_in(&self, view: View, measure: Measure) -> Option<&Figure> {
+        let figures = match view {
+            View::Own => &self.figures,
+            View::Common => &self.common,
+            View::Paired => &self.paired,
+        };
+        figures.iter().find(|figure| figure.measure == measure)
     }
 }
 

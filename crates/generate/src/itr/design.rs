@@ -279,16 +279,50 @@ mod tests {
             };
             points.map(at).sum::<f64>() / 4000.0
         };
-        let values =
-            TrueValues::new(&model("choice(-1, 1)", 2, "(x1 - x2)/4", "x1 + x2"), 5.0).unwrap();
-        let regret = values.regret(values.judged.columns()[1].iter().map(|&x2| x2 > 0.0));
+        let model = model("choice(-1, 1)", 2, "(x1 - x2)/4", "x1 + x2");
+        let values = TrueValues::new(&model, 5.0, true).unwrap();
+        let above =
+            |at: usize| Vec::from_iter(values.judged.columns()[at].iter().map(|&x| x > 0.0));
+        assert_eq!(values.regret(&above(0)), 0.0);
         for (ours, exact) in [
-            (values.optimal, expected(|x1, _| x1 > 0.0)),
-            (values.treat_all, expected(|_, _| true)),
-            (values.treat_none, expected(|_, _| false)),
-            (values.optimal - regret, expected(|_, x2| x2 > 0.0)),
+            (values.value(&above(0)), expected(|x1, _| x1 > 0.0)),
+            (values.treat_all(), expected(|_, _| true)),
+            (values.treat_none(), expected(|_, _| false)),
+            (values.value(&above(1)), expected(|_, x2| x2 > 0.0)),
         ] {
             assert!((ours - exact).abs() < 0.002, "{ours} against {exact}");
+        }
+    }
+
+    #[test]
+    fn with_fifteen_covariates_the_truths_are_within_their_stated_error() {
+        let laws = (1..=15).map(|at| term(&format!("covariates.x{at}"), "normal(0, 1)"));
+        let sum = survlab_core::joined((2..=15).map(|at| format!("x{at}")), " + ");
+        let model = ItrModel {
+            covariates: CovariateModel::new(laws.collect(), &[]).unwrap(),
+            ..model("0", 1, &format!("0.3*({sum})"), "0.2 + x1")
+        };
+        // log T is normal in each arm.
+        let mean = |location: f64, variance: f64| {
+            let (end, sd) = (libm::log(5.0) - location, variance.sqrt());
+            libm::exp(location + variance / 2.0) * normal::cdf(end / sd - sd)
+                + 5.0 * normal::cdf(-end / sd)
+        };
+        let values = TrueValues::new(&model, 5.0, true).unwrap();
+        assert!(values.error < 0.001, "{}", values.error);
+        assert!((values.treat_none() - mean(0.0, 2.26)).abs() < 3.0 * values.error);
+        assert!((values.treat_all() - mean(0.2, 3.26)).abs() < 3.0 * values.error);
+    }
+
+    #[test]
+    fn the_trivial_rules_have_exactly_the_trivial_values() {
+        // The second contrast harms too few for any judged subject to be among them.
+        for contrast in ["x1", "3.9 + x1", "0"] {
+            let model = model("normal(0, 1)", 2, "x2", contrast);
+            let values = TrueValues::new(&model, 5.0, false).unwrap();
+            let rows = values.judged.rows();
+            assert_eq!(values.value(&vec![true; rows]), values.treat_all());
+            assert_eq!(values.value(&vec![false; rows]), values.treat_none());
         }
     }
 }

@@ -71,6 +71,25 @@ impl ItrModel {
         Ok((0..baseline.len()).map(time).collect())
     }
 
+    /// min(T, τ) for each row, without treatment and with it. Both arms get the same errors, so
+    /// each gain has the sign of the contrast.
+    pub(super) fn restricted_times(
+        &self,
+        source: &mut Source,
+        covariates: &Frame,
+        horizon: f64,
+    ) -> Result<[Vec<f64>; 2], DesignError> {
+        let baseline = source.draw(&self.baseline, covariates)?;
+        let contrast = self.contrast.evaluate(covariates)?;
+        let error = source.draw(&self.error, covariates)?;
+        Ok([0.0, 1.0].map(|arm| {
+            let time = |row: usize| libm::exp(baseline[row] + arm * contrast[row] + error[row]);
+            (0..baseline.len())
+                .map(|row| time(row).min(horizon))
+                .collect()
+        }))
+    }
+
     /// How many times sooner than at an effect of 0 each subject is censored.
     pub(super) fn censoring_ratios(&self, subjects: &Arrivals) -> Result<Vec<f64>, DesignError> {
         let effects = match self

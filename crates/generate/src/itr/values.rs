@@ -1,73 +1,230 @@
-//! The true value E[min(T, τ)] of any rule, by quadrature on a lattice.
+//! The true value E[min(T, τ)] of any rule, by quadrature.
+//!
+//! One large population gives the value with no one treated, and what treatment adds where it
+//! helps and takes where it harms. A rule's decisions on a few judged subjects give only the
+//! share of each that it brings about, so the truths of all rules agree with one another.
 
-use survlab_core::{Covariates, Frame, stats};
+use survlab_core::{Covariates, StreamKey, stats};
 
 use super::ItrModel;
-use crate::{DesignError, POPULATION_ROWS, Source};
+use crate::{DesignError, Source};
 
-/// The subjects on which a rule's decisions are judged.
+/// The subjects on which a rule's decisions are judged. The population comes in blocks of as many.
 const JUDGED_ROWS: usize = 4096;
 
 /// The errors over which each judged subject's gain is averaged.
 const ERRORS: usize = 16;
 
-/// The values of the optimal rule and of the two trivial ones, and the means to find any other's.
+/// The population is this many randomly shifted lattices, whose spread gives its error.
+const LATTICES: usize = 16;
+
+/// The lattices double until the error is this share of the SD of min(T, τ), as that of a random
+/// sample of 6 million is, or until they hold the most rows or the most covariate values.
+const TOLERANCE: f64 = 4e-4;
+const MOST_ROWS: usize = 1 << 21;
+const MOST_CELLS: usize = 1 << 25;
+
+/// So large a population reaches tails where a formula may be undefined, such as the logarithm
+/// of a normal age. This many blocks of a lattice are passed over for that.
+const MOST_UNDEFINED: usize = 8;
+
+/// The values of the two trivial rules, and the means to find any other's.
 #[derive(Clone, Debug)]
 pub struct TrueValues {
-    /// Under the optimal rule.
-    pub optimal: f64,
-    /// With everyone treated.
-    pub treat_all: f64,
-    /// With no one treated.
-    pub treat_none: f64,
     /// Subjects who stand for the population.
     pub judged: Covariates,
-    /// What treatment adds to the restricted mean of each.
-    gains: Vec<f64>,
+    /// The larger standard error of the values with everyone and with no one treated.
+    pub error: f64,
+    /// What judging a rule on so few subjects adds: the root mean squared error of the values of
+    /// the rules that treat above the mean of one covariate.
+    pub rule_error: f64,
+    treat_none: f64,
+    benefit: Effect,
+    harm: Effect,
+}
+
+/// What treatment does to the restricted mean in one direction.
+#[derive(Clone, Debug)]
+struct Effect {
+    /// Its mean in the population.
+    mean: f64,
+    /// Its size in each judged subject.
+    sizes: Vec<f64>,
+}
+
+impl Effect {
+    /// The part of it that these decisions bring about: exactly all of it if they treat everyone.
+    fn under(&self, treats: &[bool]) -> f64 {
+        let (mut part, mut whole) = (0.0, 0.0);
+        for (size, &treats) in self.sizes.iter().zip(treats) {
+            part += f64::from(treats) * size;
+            whole += size;
+        }
+        if whole == 0.0 {
+            // It is too rare for any judged subject to have it.
+            part = treats.iter().filter(|&&it| it).count() as f64;
+            whole = treats.len() as f64;
+        }
+        self.mean * (part / whole)
+    }
 }
 
 impl TrueValues {
-    /// The values at the horizon τ.
+    /// The values at the horizon τ. Unless `is_precise`, the population keeps its least size,
+    /// which is enough for regret.
     ///
     /// # Errors
     /// If a formula is undefined for some subject.
-    pub fn new(model: &ItrModel, horizon: f64) -> Result<Self, DesignError> {
+    pub fn new(model: &ItrModel, horizon: f64, is_precise: bool) -> Result<Self, DesignError> {
         let mut lattice = Source::lattice();
-        let population = model.covariates.draw(&mut lattice, POPULATION_ROWS)?;
-        // Both arms get the same errors, so each gain has the sign of the contrast.
-        let arms = |covariates: &Frame| -> Result<[Vec<f64>; 2], DesignError> {
-            let arm = |treated: bool| -> Result<Vec<f64>, DesignError> {
-                let times = model.times(&mut lattice.clone(), covariates, |_| treated)?;
-                Ok(times.into_iter().map(|time| time.min(horizon)).collect())
-            };
-            Ok([arm(false)?, arm(true)?])
-        };
-        let [control, treated] = arms(&population)?;
-        let better: Vec<f64> = control
-            .iter()
-            .zip(&treated)
-            .map(|(a, b)| a.max(*b))
-            .collect();
-
-        let judged = Covariates::from(&population).head(JUDGED_ROWS);
+        let judged = Covariates::from(&model.covariates.draw(&mut lattice, JUDGED_ROWS)?);
         let repeated: Vec<usize> = (0..JUDGED_ROWS * ERRORS).map(|row| row / ERRORS).collect();
-        let [without, with] = arms(&judged.select(&repeated).to_frame())?;
+        let repeated = judged.select(&repeated).to_frame();
+        let [without, with] = model.restricted_times(&mut lattice, &repeated, horizon)?;
         let pairs = with.chunks(ERRORS).zip(without.chunks(ERRORS));
-        Ok(Self {
-            optimal: stats::mean(&better),
-            treat_all: stats::mean(&treated),
-            treat_none: stats::mean(&control),
+        let gains = pairs.map(|(with, without)| stats::mean(with) - stats::mean(without));
+
+        let cuts: Vec<f64> = judged.columns().iter().map(|it| stats::mean(it)).collect();
+        let population = Population::new(model, horizon, &cuts, is_precise)?;
+        let effect = |sign: f64, mean: f64| Effect {
+            mean,
+            sizes: gains.clone().map(|gain| (sign * gain).max(0.0)).collect(),
+        };
+        let mut values = Self {
+            error: population.error(),
+            rule_error: 0.0,
+            treat_none: population.mean(|it| it.control),
+            benefit: effect(1.0, population.mean(|it| it.benefit)),
+            harm: effect(-1.0, population.mean(|it| it.harm)),
             judged,
-            gains: pairs
-                .map(|(with, without)| stats::mean(with) - stats::mean(without))
-                .collect(),
-        })
+        };
+        let squared_error = |(at, column): (usize, &Vec<f64>)| {
+            let treats = Vec::from_iter(column.iter().map(|&x| x > cuts[at]));
+            let error = values.value(&treats) - population.mean(|it| it.control + it.above[at]);
+            error * error / cuts.len() as f64
+        };
+        let columns = values.judged.columns().iter().enumerate();
+        values.rule_error = columns.map(squared_error).sum::<f64>().sqrt();
+        Ok(values)
     }
 
-    /// What a rule loses against the optimal one, given whether it treats each judged subject.
-    /// Its value is [`optimal`](Self::optimal) less this.
-    pub fn regret(&self, treats: impl Iterator<Item = bool>) -> f64 {
-        let loss = |(gain, treats): (&f64, bool)| gain.max(0.0) - f64::from(treats) * gain;
-        self.gains.iter().zip(treats).map(loss).sum::<f64>() / self.gains.len() as f64
+    /// The value with everyone treated.
+    pub fn treat_all(&self) -> f64 {
+        self.treat_none + (self.benefit.mean - self.harm.mean)
+    }
+
+    /// The value with no one treated.
+    pub fn treat_none(&self) -> f64 {
+        self.treat_none
+    }
+
+    /// The value of a rule, given whether it treats each judged subject.
+    pub fn value(&self, treats: &[bool]) -> f64 {
+        self.treat_none + (self.benefit.under(treats) - self.harm.under(treats))
+    }
+
+    /// What that rule loses against the optimal one.
+    pub fn regret(&self, treats: &[bool]) -> f64 {
+        self.benefit.mean - self.benefit.under(treats) + self.harm.under(treats)
+    }
+}
+
+/// Sums over the subjects of one lattice.
+#[derive(Clone, Default)]
+struct Sums {
+    blocks: usize,
+    undefined: usize,
+    control: f64,
+    /// Of min(T, τ) in both arms.
+    squares: f64,
+    benefit: f64,
+    harm: f64,
+    /// For each covariate, the gains of those above its cut.
+    above: Vec<f64>,
+}
+
+impl Sums {
+    fn add_block(
+        &mut self,
+        model: &ItrModel,
+        horizon: f64,
+        cuts: &[f64],
+        shifts: StreamKey,
+    ) -> Result<(), DesignError> {
+        let skipped = (self.blocks + self.undefined) * JUDGED_ROWS;
+        let mut source = Source::shifted_lattice(shifts, skipped);
+        let subjects = model.covariates.draw(&mut source, JUDGED_ROWS)?;
+        let [control, treated] = model.restricted_times(&mut source, &subjects, horizon)?;
+        let gains = Vec::from_iter(treated.iter().zip(&control).map(|(a, b)| a - b));
+        self.blocks += 1;
+        self.control += control.iter().sum::<f64>();
+        self.squares += control.iter().chain(&treated).map(|t| t * t).sum::<f64>();
+        self.benefit += gains.iter().map(|gain| gain.max(0.0)).sum::<f64>();
+        self.harm += gains.iter().map(|gain| (-gain).max(0.0)).sum::<f64>();
+        self.above.resize(cuts.len(), 0.0);
+        for (at, column) in Covariates::from(&subjects).columns().iter().enumerate() {
+            let if_above = |(&x, gain): (&f64, &f64)| f64::from(x > cuts[at]) * gain;
+            self.above[at] += column.iter().zip(&gains).map(if_above).sum::<f64>();
+        }
+        Ok(())
+    }
+
+    fn treated(&self) -> f64 {
+        self.control + self.benefit - self.harm
+    }
+}
+
+struct Population(Vec<Sums>);
+
+impl Population {
+    fn new(
+        model: &ItrModel,
+        horizon: f64,
+        cuts: &[f64],
+        is_precise: bool,
+    ) -> Result<Self, DesignError> {
+        let mut population = Self(vec![Sums::default(); LATTICES]);
+        let most_rows = MOST_ROWS.min(MOST_CELLS / cuts.len().max(1));
+        let mut blocks = 1;
+        loop {
+            for (index, sums) in population.0.iter_mut().enumerate() {
+                // The truth is the design's, so the study's seed has no part in it.
+                let shifts = StreamKey::new(0).child("population").index(index as u64);
+                while sums.blocks < blocks {
+                    match sums.add_block(model, horizon, cuts, shifts) {
+                        Ok(()) => {}
+                        Err(_) if sums.undefined < MOST_UNDEFINED => sums.undefined += 1,
+                        Err(error) => return Err(error),
+                    }
+                }
+            }
+            blocks *= 2;
+            let is_full = blocks * JUDGED_ROWS * LATTICES > most_rows;
+            if !is_precise || is_full || population.error() <= TOLERANCE * population.sd() {
+                return Ok(population);
+            }
+        }
+    }
+
+    fn means(&self, sum: impl Fn(&Sums) -> f64) -> Vec<f64> {
+        let mean = |sums: &Sums| sum(sums) / (sums.blocks * JUDGED_ROWS) as f64;
+        self.0.iter().map(mean).collect()
+    }
+
+    fn mean(&self, sum: impl Fn(&Sums) -> f64) -> f64 {
+        stats::mean(&self.means(sum))
+    }
+
+    /// The SD of min(T, τ) in an even trial.
+    fn sd(&self) -> f64 {
+        let mean = self.mean(|it| it.control + it.treated()) / 2.0;
+        let variance = self.mean(|it| it.squares) / 2.0 - mean * mean;
+        variance.max(0.0).sqrt()
+    }
+
+    fn error(&self) -> f64 {
+        let spreads = [self.means(|it| it.control), self.means(Sums::treated)];
+        let [control, treated] = spreads.map(|means| stats::sd(&means));
+        control.max(treated) / (LATTICES as f64).sqrt()
     }
 }

@@ -1,7 +1,7 @@
 //! The design of a study under the five headings of Morris, White and Crowther (2019): aims,
 //! data-generating mechanisms, estimands, methods and performance measures.
 
-use survlab_core::summary::Measure;
+use survlab_core::summary::{Measure, View};
 
 use super::index::StudyIndex;
 use super::notes::{counted, listed};
@@ -57,7 +57,7 @@ pub(super) fn measures(index: &StudyIndex) -> Table {
     for &measure in index.measures() {
         if index
             .shown()
-            .any(|entry| index.shows(entry.performance, measure))
+            .any(|entry| index.shows(entry.performance, View::Own, measure))
         {
             table.push([measure.label(), definition(measure)].map(Cell::text));
         }
@@ -77,10 +77,20 @@ fn definition(measure: Measure) -> &'static str {
         Measure::Mse => "The mean of (estimate − truth)².",
         Measure::Coverage => "Coverage: the share of 95% intervals that hold the truth.",
         Measure::BiasEliminatedCoverage => "The share of 95% intervals that hold truth + bias.",
-        Measure::Power => "The share of tests that reject: the type I error, where the null holds.",
+        Measure::Power => {
+            "The share of all replications in which the test rejects: the type I error, where the null holds."
+        }
+        Measure::PowerAnswered => {
+            "That share among the replications in which the test has an answer."
+        }
         Measure::Eff => "1 − MSE / the reference's MSE, in replications where both have estimates.",
         Measure::RelativePrecision => "The reference's variance / this method's − 1.",
-        Measure::Pcd => "The mean share of patients given the treatment that is best for them.",
+        Measure::Pcd => {
+            "The mean share of the sample's patients given the treatment that is best for them."
+        }
+        Measure::PcdFresh => {
+            "The mean share of new patients given the treatment that is best for them."
+        }
         Measure::Regret => "The mean loss of value against the best rule.",
         Measure::Concordance => "The mean concordance of predicted risks in a test set.",
     }

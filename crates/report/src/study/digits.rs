@@ -41,7 +41,7 @@ impl Digits {
         let digits = self.chosen.unwrap_or(USUAL_DIGITS).min(Layout::MOST_DIGITS);
         if measure.is_percentage() {
             // PCD is a mean of shares, and known far better than a share of replications.
-            let fewer = if measure == Measure::Pcd { 1 } else { 2 };
+            let fewer = if measure.is_score() { 1 } else { 2 };
             return Format::Percent(digits.saturating_sub(fewer));
         }
         let places = digits + usize::from(measure == Measure::Mse);

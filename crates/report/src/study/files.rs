@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use survlab_core::summary::StudySummary;
+use survlab_core::summary::{StudySummary, View};
 
 use super::index::StudyIndex;
 use super::{ademp, listings, notes, pivot, plots};
@@ -54,7 +54,7 @@ struct ReportTables {
 impl ReportTables {
     fn new(index: &StudyIndex) -> Self {
         Self {
-            performance: pivot::tables(index),
+            performance: [pivot::tables(index, View::Own), pivot::comparisons(index)].concat(),
             failures: listings::failures(index),
             settings: listings::design(index),
             scenarios: listings::scenarios(index),

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use survlab_core::summary::{Measure, Performance, StudySummary};
+use survlab_core::summary::{Measure, Performance, StudySummary, View};
 
 /// Unnamed scenarios are labelled by all their factors, up to this many.
 const MOST_LABELS: usize = 4;
 
 /// What is shown unless the layout chooses.
-const USUAL_MEASURES: [Measure; 11] = [
+const USUAL_MEASURES: [Measure; 12] = [
     Measure::Mean,
     Measure::Bias,
     Measure::Sd,
@@ -18,6 +18,7 @@ const USUAL_MEASURES: [Measure; 11] = [
     Measure::Power,
     Measure::Eff,
     Measure::Pcd,
+    Measure::PcdFresh,
     Measure::Regret,
     Measure::Concordance,
 ];
@@ -85,6 +86,8 @@ pub(super) struct StudyIndex<'a> {
     pub(super) shown_estimands: usize,
     /// The results for every estimand.
     pub(super) entries: Vec<Entry<'a>>,
+    /// The measures to show, in order.
+    measures: Vec<Measure>,
     /// The pairs of an estimand and a measure that the study has.
     measured: HashSet<(usize, Measure)>,
 }
@@ -136,6 +139,7 @@ impl<'a> StudyIndex<'a> {
         }
         let mut index = Self {
             measured,
+            measures: measures(&study.layout.measures),
             study,
             factors,
             labelling: Vec::new(),
@@ -212,19 +216,46 @@ impl<'a> StudyIndex<'a> {
 
     /// The measures to show, in order.
     pub(super) fn measures(&self) -> &[Measure] {
-        match self.study.layout.measures.as_slice() {
-            [] => &USUAL_MEASURES,
-            chosen => chosen,
-        }
+        &self.measures
     }
 
-    /// Whether to show a measure of this result. Unasked, the mean only stands in for the bias.
-    pub(super) fn shows(&self, performance: &Performance, measure: Measure) -> bool {
-        let is_spare = measure == Measure::Mean
-            && self.study.layout.measures.is_empty()
-            && performance.figure(Measure::Bias).is_some();
-        !is_spare && performance.figure(measure).is_some()
+    /// Whether to show a measure of this result. Unasked, the mean only stands in for the bias,
+    /// and a test's statistic is not described.
+    pub(super) fn shows(&self, performance: &Performance, view: View, measure: Measure) -> bool {
+        let is_spare = match measure {
+            Measure::Mean if performance.figure(Measure::Bias).is_some() => true,
+            Measure::Mean | Measure::Sd => {
+                performance.is_test && performance.figure(Measure::Power).is_some()
+            }
+            _ => false,
+        };
+        let is_asked = !self.study.layout.measures.is_empty();
+        (is_asked || !is_spare) && performance.figure_in(view, measure).is_some()
     }
+
+    /// Whether a method's figures in `view` are the same at every level of the factor.
+    pub(super) fn is_constant(&self, method: usize, view: View, factor: usize) -> bool {
+        let methods = &self.study.methods;
+        let mut others = (0..methods.len()).filter(|&other| match view {
+            View::Own => false,
+            View::Common => true,
+            View::Paired => methods[method].reference.as_ref() == Some(&methods[other].label),
+        });
+        self.ignores(method, factor) && others.all(|other| self.ignores(other, factor))
+    }
+}
+
+/// Those `chosen`, or else the usual ones. Power brings its share among the answers with it.
+fn measures(chosen: &[Measure]) -> Vec<Measure> {
+    let mut measures = match chosen {
+        [] => USUAL_MEASURES.to_vec(),
+        chosen => chosen.to_vec(),
+    };
+    let power = measures.iter().position(|&it| it == Measure::Power);
+    if let Some(power) = power.filter(|_| !measures.contains(&Measure::PowerAnswered)) {
+        measures.insert(power + 1, Measure::PowerAnswered);
+    }
+    measures
 }
 
 fn settings(factors: &[Factor], chosen: &[usize], scenario: usize) -> String {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use survlab_core::suggest;
-use survlab_core::summary::{Measure, MethodInfo, StudySummary};
+use survlab_core::summary::{Measure, MethodInfo, Performance, StudySummary, View};
 
 use super::index::{Entry, StudyIndex};
 
@@ -13,6 +13,9 @@ const MOST_REASONS: usize = 4;
 const MOST_NAMED: usize = 12;
 /// Longer reasons are cut short; `replications.parquet` has them whole.
 const LONGEST_REASON: usize = 240;
+
+pub(super) const UNANSWERED: &str =
+    "Power is over all replications: a test with no answer did not reject.";
 
 /// As in `1 scenario` or `12 scenarios`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
@@ -110,6 +113,8 @@ pub(super) fn under_table(index: &StudyIndex, entries: &[Entry]) -> Vec<String> 
     }
     let failures = failures(index, entries);
     let mut notes = vec![format!("Replications: {size}. {failures}")];
+    let warnings = commonest(index, entries, |it| &it.warnings);
+    notes.extend(warnings.map(|it| format!("Fits that warned count. Warnings: {it}.")));
 
     let methods: BTreeSet<usize> = entries.iter().map(|e| e.performance.method).collect();
     let methods = || methods.iter().map(|&method| &study.methods[method]);
@@ -137,11 +142,49 @@ pub(super) fn under_table(index: &StudyIndex, entries: &[Entry]) -> Vec<String> 
         let alpha = study.alpha;
         remarks.push(format!("Power is the share of p-values below {alpha}."));
     }
+    if is_shown(Measure::Power) && is_shown(Measure::PowerAnswered) {
+        remarks.push(format!(
+            "{UNANSWERED} Beside it is the share among the rest."
+        ));
+    }
     if methods().any(|method| method.oracle) {
         remarks.push("An oracle is given a true value, which no analysis of data has.".into());
     }
     notes.extend((!remarks.is_empty()).then(|| remarks.join(" ")));
     notes
+}
+
+/// What the figures of a view are, unless they are a method's own.
+pub(super) fn meaning(view: View) -> Option<&'static str> {
+    match view {
+        View::Own => None,
+        View::Common => Some(
+            "The methods lost different replications, and here each measure uses those that all \
+             of them have. That is a selection of the samples, and often of the easier ones.",
+        ),
+        View::Paired => Some(
+            "Each figure is the method's less its reference's, in the replications where both \
+             have it; for power, in all. Percentages differ by points.",
+        ),
+    }
+}
+
+/// The notes for a table of these results in a view that compares methods.
+pub(super) fn under_comparison(index: &StudyIndex, view: View, entries: &[Entry]) -> Vec<String> {
+    let shown = entries.iter().flat_map(|entry| {
+        let measures = index.measures().iter();
+        let measures = measures.filter(move |&&it| index.shows(entry.performance, view, it));
+        measures.filter_map(move |&it| entry.performance.figure_in(view, it))
+    });
+    let used = range(shown.clone().map(|figure| figure.n_used));
+    let mut sentences = vec![format!("Replications: {used}.")];
+    sentences.extend(meaning(view).map(String::from));
+    if view == View::Paired || shown.clone().any(|it| it.measure.is_relative()) {
+        let methods: BTreeSet<usize> = entries.iter().map(|e| e.performance.method).collect();
+        let methods = methods.iter().map(|&method| &index.study.methods[method]);
+        sentences.extend(references(index.study, methods));
+    }
+    vec![sentences.join(" ")]
 }
 
 /// Which method each of `methods` is compared with.
@@ -171,10 +214,28 @@ fn failures(index: &StudyIndex, entries: &[Entry]) -> String {
     if entries.iter().all(|entry| lost(entry) == 0) {
         return "No fit failed or was flagged.".into();
     }
+    let has_power = |entry: &Entry| index.shows(entry.performance, View::Own, Measure::Power);
+    let has_power = index.measures().contains(&Measure::Power) && entries.iter().any(has_power);
+    let mut text = format!(
+        "Failed and flagged fits are counted, and left out of the figures{}.",
+        if has_power { " other than power" } else { "" }
+    );
+    if let Some(reasons) = commonest(index, entries, |it| &it.reasons) {
+        text += &format!(" Reasons: {reasons}.");
+    }
+    text
+}
+
+/// The commonest of the messages that `of` counts, each with its method; `None` if there is none.
+fn commonest(
+    index: &StudyIndex,
+    entries: &[Entry],
+    of: fn(&Performance) -> &Vec<(String, u64)>,
+) -> Option<String> {
     // A fit that fails does so for each of its estimands, and is counted once.
     let mut in_scenario: BTreeMap<(usize, &str, usize), u64> = BTreeMap::new();
     for entry in entries {
-        for (reason, count) in &entry.performance.reasons {
+        for (reason, count) in of(entry.performance) {
             let key = (entry.performance.method, reason.as_str(), entry.scenario);
             let most = in_scenario.entry(key).or_default();
             *most = (*most).max(*count);
@@ -194,10 +255,5 @@ fn failures(index: &StudyIndex, entries: &[Entry]) -> String {
     if totals.len() > MOST_REASONS {
         reasons.push(format!("and {} more", totals.len() - MOST_REASONS));
     }
-    let mut text =
-        String::from("Failed and flagged fits are counted, and left out of the figures.");
-    if !reasons.is_empty() {
-        text += &format!(" Reasons: {}.", reasons.join("; "));
-    }
-    text
+    (!reasons.is_empty()).then(|| reasons.join("; "))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use survlab_core::summary::{Layout, Measure};
+use survlab_core::summary::{Layout, Measure, View};
 
 use super::arrangement::{Arrangement, Dimension};
 use super::digits::Digits;
@@ -24,6 +24,8 @@ enum Item {
     Blank,
     Failed,
     Flagged,
+    /// The replications behind a comparison.
+    Used,
 }
 
 /// A position along one dimension.
@@ -45,16 +47,24 @@ type Places = Vec<Place>;
 
 struct Pivot<'a> {
     index: &'a StudyIndex<'a>,
+    view: View,
     arrangement: Arrangement,
     digits: Digits,
 }
 
+/// The tables that compare methods replication by replication.
+pub(super) fn comparisons(index: &StudyIndex) -> Vec<Table> {
+    let views = [View::Paired, View::Common].into_iter();
+    views.flat_map(|view| tables(index, view)).collect()
+}
+
 /// The tables of a study. Time and memory are in proportion to the figures shown.
-pub(super) fn tables(index: &StudyIndex) -> Vec<Table> {
+pub(super) fn tables(index: &StudyIndex, view: View) -> Vec<Table> {
     let arranged = |layout: &Layout| {
         let (arrangement, digits) = (Arrangement::new(index, layout), Digits::new(index));
         let pivot = Pivot {
             index,
+            view,
             arrangement,
             digits,
         };
@@ -72,7 +82,8 @@ pub(super) fn tables(index: &StudyIndex) -> Vec<Table> {
 impl<'a> Pivot<'a> {
     fn tables(&self) -> Option<Vec<Table>> {
         let mut entries: BTreeMap<Places, Vec<Entry>> = BTreeMap::new();
-        for entry in self.index.shown() {
+        let is_wanted = |&it: &Entry<'a>| self.view == View::Own || self.measures(it).count() > 0;
+        for entry in self.index.shown().filter(is_wanted) {
             let key = self.key(&self.arrangement.tables, entry, Item::Blank, None);
             entries.entry(key).or_default().push(entry);
         }
@@ -94,7 +105,7 @@ impl<'a> Pivot<'a> {
         let method = entry.performance.method;
         let place = |dimension: &Dimension| match *dimension {
             Dimension::Factor(factor)
-                if self.index.ignores(method, factor)
+                if self.index.is_constant(method, self.view, factor)
                     && self.arrangement.rows.contains(dimension) =>
             {
                 Place::Any
@@ -113,7 +124,8 @@ impl<'a> Pivot<'a> {
     /// The positions of the measures to show for a result.
     fn measures(&self, entry: Entry<'a>) -> impl Iterator<Item = (usize, Measure)> {
         let measures = self.index.measures().iter().copied().enumerate();
-        measures.filter(move |&(_, measure)| self.index.shows(entry.performance, measure))
+        measures
+            .filter(move |&(_, measure)| self.index.shows(entry.performance, self.view, measure))
     }
 
     fn table(&self, key: &Places, mut entries: Vec<Entry<'a>>) -> Option<Table> {
@@ -152,7 +164,10 @@ impl<'a> Pivot<'a> {
             }
             table.rows.push(row);
         }
-        table.notes = notes::under_table(self.index, &entries);
+        table.notes = match self.view {
+            View::Own => notes::under_table(self.index, &entries),
+            view => notes::under_comparison(self.index, view, &entries),
+        };
         Some(table)
     }
 
@@ -161,13 +176,24 @@ impl<'a> Pivot<'a> {
         let Arrangement { rows, columns, .. } = &self.arrangement;
         let beside = self.arrangement.sets_scores_beside();
         let measures_across = columns.contains(&Dimension::Measure);
-        let has_truth = measures_across && self.index.study.layout.measures.is_empty();
+        let is_own = self.view == View::Own;
+        let has_truth = is_own && measures_across && self.index.study.layout.measures.is_empty();
         // Counts of failures fill a whole column, or the whole row of one group.
         let axis = if measures_across { columns } else { rows };
         let group = |entry: Entry| self.key(axis, entry, Item::Blank, None);
         let counts = |entry: Entry| {
-            let (failed, flagged) = (entry.performance.n_failed, entry.performance.n_flagged);
-            [(Item::Failed, failed), (Item::Flagged, flagged)]
+            let result = entry.performance;
+            let figures = self
+                .measures(entry)
+                .filter_map(|it| result.figure_in(self.view, it.1));
+            match self.view {
+                View::Own => vec![
+                    (Item::Failed, result.n_failed),
+                    (Item::Flagged, result.n_flagged),
+                ],
+                View::Common => vec![(Item::Used, figures.map(|it| it.n_used).min().unwrap_or(0))],
+                View::Paired => Vec::new(),
+            }
         };
 
         let mut counted = HashSet::new();
@@ -191,7 +217,7 @@ impl<'a> Pivot<'a> {
             let group = group(entry);
             let first_item = *first_items.get(&group).unwrap_or(&Item::Blank);
             for (position, measure) in self.measures(entry) {
-                let Some(figure) = entry.performance.figure(measure) else {
+                let Some(figure) = entry.performance.figure_in(self.view, measure) else {
                     continue;
                 };
                 let format = self.digits.format(entry.estimand, measure);
@@ -220,9 +246,14 @@ impl<'a> Pivot<'a> {
 
     fn title(&self, key: &Places) -> String {
         let settings: Vec<String> = key.iter().map(|&place| self.setting(place)).collect();
+        let title = match self.view {
+            View::Own => "Performance",
+            View::Common => "On common replications",
+            View::Paired => "Paired differences",
+        };
         match settings.is_empty() {
-            true => "Performance".into(),
-            false => format!("Performance: {}", settings.join(", ")),
+            true => title.into(),
+            false => format!("{title}: {}", settings.join(", ")),
         }
     }
 
@@ -260,6 +291,7 @@ impl<'a> Pivot<'a> {
             Place::Item(Item::Truth) => "Truth".into(),
             Place::Item(Item::Measure(position)) => index.measures()[position].label().into(),
             Place::Item(Item::Blank) => String::new(),
+            Place::Item(Item::Used) => "Replications".into(),
             Place::Item(Item::Failed) => "Failed".into(),
             Place::Item(Item::Flagged) => "Flagged".into(),
         }

@@ -1,6 +1,6 @@
 //! What is printed at the end of a run.
 
-use survlab_core::summary::StudySummary;
+use survlab_core::summary::{StudySummary, View};
 
 use super::index::StudyIndex;
 use super::{listings, notes, pivot};
@@ -11,10 +11,13 @@ use crate::{Cell, Table};
 const MOST_ROWS: usize = 240;
 /// A table that is cut short keeps at least this many rows.
 const FEWEST_ROWS: usize = 24;
+/// Paired differences and figures on common replications are printed if they have no more rows.
+const MOST_COMPARED_ROWS: usize = 60;
 /// The most scenarios whose facts are printed.
 const MOST_SCENARIOS: usize = 30;
 
-/// A study's tables as aligned text, without Monte Carlo SEs, and cut short if they are long.
+/// A study's tables as aligned text, cut short if they are long. Only comparisons have their
+/// Monte Carlo SEs.
 pub fn terminal(study: &StudySummary) -> String {
     let index = StudyIndex::new(study);
     let mut blocks = vec![format!("{}\n{}\n", plain(&study.title), notes::size(study))];
@@ -25,7 +28,7 @@ pub fn terminal(study: &StudySummary) -> String {
         blocks.push(without_errors(scenarios).text());
     }
 
-    let mut tables = pivot::tables(&index);
+    let mut tables = pivot::tables(&index, View::Own);
     let rows = |tables: &[Table]| tables.iter().map(|table| table.rows.len()).sum::<usize>();
     let all = rows(&tables);
     if all > MOST_ROWS {
@@ -37,20 +40,27 @@ pub fn terminal(study: &StudySummary) -> String {
         }
     }
     let left_out = all - rows(&tables);
+    let mut tables = Vec::from_iter(tables.into_iter().map(without_errors));
+    let comparisons = pivot::comparisons(&index);
+    let are_too_long = rows(&comparisons) > MOST_COMPARED_ROWS;
+    tables.extend(comparisons.into_iter().filter(|_| !are_too_long));
     let mut tables = tables.into_iter().peekable();
     while let Some(mut table) = tables.next() {
         // Notes that several tables share are printed once, under the last of them.
         if tables.peek().is_some_and(|next| next.notes == table.notes) {
             table.notes.clear();
         }
-        blocks.push(without_errors(table).text());
+        blocks.push(table.text());
     }
     let wishes = notes::unmet_wishes(&index);
     blocks.extend(wishes.iter().map(|wish| plain(wish) + "\n"));
-    let more = match left_out {
+    let mut more = match left_out {
         0 => String::new(),
         rows => format!("{}, ", notes::counted(rows, "more row")),
     };
+    if are_too_long {
+        more += "the methods compared replication by replication, ";
+    }
     blocks.push(format!(
         "summary.md has {more}the Monte Carlo standard errors and the design.\n"
     ));

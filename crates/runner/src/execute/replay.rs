@@ -6,7 +6,7 @@ use survlab_core::summary::Record;
 use survlab_core::{Failure, Frame, StreamKey};
 
 use crate::store::Chunks;
-use crate::{Error, Ranges, Study};
+use crate::{Error, Ranges, Study, outside};
 
 /// A fit, its data, and how it compares with what is stored.
 #[derive(Debug)]
@@ -43,7 +43,11 @@ pub fn replay(
     let mut matches_stored = None;
     chunks.visit(cell, &held, |names, stored| {
         let named = |(name, record): (usize, Record)| (names[name].clone(), record);
-        let stored = stored.records.map(|it| it.into_iter().map(named).collect());
+        let mut stored = stored
+            .records
+            .map(|it| Vec::from_iter(it.into_iter().map(named)));
+        let kept = stored.iter_mut().flatten().map(|it| &mut it.1);
+        outside::count_warned_fits(&study.method_info(method), kept);
         matches_stored = Some(stored == records);
     })?;
     let overview = simulator.overview();

@@ -32,7 +32,10 @@ pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error>
         source: std::io::Error::other(error),
     })?;
     for index in 0..tried {
-        let simulator = study.simulator(index * (scenarios - 1) / (tried - 1).max(1))?;
+        let mut simulator = study.simulator(index * (scenarios - 1) / (tried - 1).max(1))?;
+        // The first draw may work out truths, which is no part of a replication's cost.
+        simulator.accept_rough_truths();
+        drop(simulator.frame(0));
         let started = Instant::now();
         let mut replications = Vec::new();
         while replications.is_empty() || (started.elapsed() < BUDGET && replications.len() < 100) {

@@ -7,9 +7,11 @@ use survlab_core::options::{Key, Kind, Value};
 
 use super::message::Field;
 use super::worker::{Language, Launch};
-use super::{pool, result};
+use super::{pool, result, warnings};
 use crate::config::Settings;
 use crate::family::{Built, Family, Method, MethodEntry, Setup};
+
+pub(super) const NAMES: [&str; 2] = ["r", "python"];
 
 static R: Language = Language {
     script_name: "worker.R",
@@ -41,8 +43,8 @@ const OPTIONS: &[Key] = keys![
     Key::new("depends", Kind::List(&Kind::File)).optional(),
     /// The seconds after which a fit is ended, and counts as failed.
     Key::new("timeout", Kind::POSITIVE).default("600"),
-    /// Whether a fit that warns is counted apart from the measures, or only keeps the text.
-    Key::new("warnings", Kind::Choice(&["flag", "note"])).default("\"flag\""),
+    /// Whether a fit that warns counts and keeps the text, or is left out of the measures.
+    Key::new("warnings", Kind::Choice(&["note", "flag"])).default("\"note\""),
 ];
 
 pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
@@ -53,11 +55,11 @@ pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
     };
     [
         Method {
-            entry: entry("r", "A function in an R file.", "\"Rscript\""),
+            entry: entry(NAMES[0], "A function in an R file.", "\"Rscript\""),
             build: |setup| build(setup, &R),
         },
         Method {
-            entry: entry("python", "A function in a Python file.", "\"python3\""),
+            entry: entry(NAMES[1], "A function in a Python file.", "\"python3\""),
             build: |setup| build(setup, &PYTHON),
         },
     ]
@@ -89,7 +91,10 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
     // The one design key that an analyst is told, and that a grid may vary.
     let horizon = setup.design().get("horizon");
     let horizon = horizon.and_then(|it| Some(Field::new("horizon", &[], &[it.level.number()?])));
-    let (seconds, warnings_flag) = (options.value("timeout"), options.text("warnings") == "flag");
+    let (seconds, warnings_flag) = (
+        options.value("timeout"),
+        options.text(warnings::KEY) == warnings::FLAG,
+    );
     let estimands = setup.estimand_names();
     let (halt, description) = (setup.halt(), describe(options));
 

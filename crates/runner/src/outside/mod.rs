@@ -7,6 +7,8 @@ mod message;
 mod method;
 mod pool;
 mod result;
+mod warnings;
 mod worker;
 
 pub(crate) use method::methods;
+pub(crate) use warnings::{count_warned_fits, restore_warning_choices};

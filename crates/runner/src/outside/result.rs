@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use survlab_core::summary::Record;
 use survlab_core::{Estimate, Failure, Fit, suggest};
 
 use super::message::Field;
@@ -33,7 +34,7 @@ const MOST_CHARACTERS: usize = 500;
 pub(super) fn fit(reply: Reply, warnings_flag: bool, estimands: &[String]) -> Result<Fit, Failure> {
     let warnings = reply.warnings.iter().take(MOST_WARNINGS);
     let mut lines: Vec<_> = warnings
-        .map(|it| one_line(&format!("warning: {it}")))
+        .map(|it| one_line(&format!("{}{it}", Record::WARNING)))
         .collect();
     lines.extend(reply.printed.map(|text| format!("printed: {text}")));
     let fit = reply.result.and_then(|fields| read(fields, estimands));

@@ -1,89 +1,184 @@
 //! The formulas of the measures, after Morris, White and Crowther (2019).
 //!
-//! Only records with status ok count. Each measure uses those of them that have what it needs,
-//! so a missing standard error does not remove an estimate from the bias.
+//! Each measure uses the records with status ok that have what it needs, so a missing standard
+//! error does not remove an estimate from the bias. Power alone uses all: a test with no answer
+//! did not reject.
 
-use survlab_core::normal;
 use survlab_core::stats::{covariance, mean, sd, variance};
 use survlab_core::summary::{Figure, Measure, Record, Status};
+use survlab_core::{Choice, normal};
 
-/// The mean of a score.
-pub(super) fn score(measure: Measure, records: &[Record]) -> Figure {
-    mean_of(measure, &column(records, |_, estimate| Some(estimate)))
+use super::{Role, Series};
+
+/// A series, with the rule by which its tests reject.
+#[derive(Clone, Copy)]
+pub(super) struct Measured<'a> {
+    pub series: Series<'a>,
+    alpha: f64,
+    /// Whether a Wald test of 0 stands in for p-values, of which the method gives none.
+    uses_wald: bool,
 }
 
-/// Every measure that applies to these records, in the order of [`Measure`].
-pub(super) fn figures(records: &[Record], reference: Option<&[Record]>, alpha: f64) -> Vec<Figure> {
-    let estimates = column(records, |_, estimate| Some(estimate));
-    let errors = column(records, |record, estimate| Some(estimate - record.truth?));
-    let relative_errors = column(records, |record, estimate| {
-        let truth = record.truth.filter(|&truth| truth != 0.0)?;
-        Some((estimate - truth) / truth)
-    });
-    let ses = column(records, |record, _| record.se);
-    let covered = |shift: f64| {
-        column(records, |record, _| {
-            let target = record.truth? + shift;
-            Some(f64::from(
-                record.lower? <= target && target <= record.upper?,
-            ))
-        })
-    };
-    let rejected = column(records, |record, estimate| {
-        let wald = || Some(normal::two_sided_p(estimate / record.se?));
-        Some(f64::from(record.p_value.or_else(wald)? < alpha))
-    });
-
-    let (spread, model_se) = (spread(&estimates), model_se(&ses));
-    let mut figures = vec![
-        mean_of(Measure::Mean, &estimates),
-        mean_of(Measure::Bias, &errors),
-        mean_of(Measure::RelativeBias, &relative_errors),
-        spread,
-        mean_of(Measure::Se, &ses),
-        model_se,
-        relative_se_error(model_se, spread),
-        mean_of(Measure::Mse, &squares(&errors)),
-        share(Measure::Coverage, &covered(0.0)),
-        share(Measure::BiasEliminatedCoverage, &covered(mean(&errors))),
-        share(Measure::Power, &rejected),
-    ];
-    if let Some(reference) = reference {
-        let error = |record: &Record| Some(usable(record)? - record.truth?);
-        let (own, other) = pairs(records, reference, error);
-        figures.push(efficiency(&squares(&own), &squares(&other)));
-        figures.push(relative_precision(records, reference));
+impl<'a> Measured<'a> {
+    pub fn new(series: Series<'a>, alpha: f64) -> Self {
+        let has_own = series.records.iter().any(|it| it.p_value.is_some());
+        let uses_wald = !has_own && matches!(series.role, Role::Effect | Role::Test);
+        Self {
+            series,
+            alpha,
+            uses_wald,
+        }
     }
-    // A method whose every fit failed keeps its main rows, empty, so that they show the counts.
-    let has_truth = records.iter().any(|record| record.truth.is_some());
-    figures.retain(|figure| match figure.measure {
-        Measure::Mean | Measure::Sd => true,
-        Measure::Bias | Measure::Mse => has_truth,
-        _ => figure.n_used > 0,
-    });
-    figures
+
+    /// Every measure that applies, in the order of [`Measure`].
+    pub fn figures(&self, reference: Option<&Self>) -> Vec<Figure> {
+        let Series { records, role, .. } = self.series;
+        let all = Vec::from_iter(0..records.len());
+        if let Role::Score(measure) = role {
+            return vec![self.figure(measure, &all, None)];
+        }
+        let reference = reference.filter(|_| role != Role::Test);
+        let is_possible =
+            |it: &&Measure| !it.is_score() && (reference.is_some() || !it.is_relative());
+        let measures = Measure::ALL.iter().filter(is_possible);
+        let mut figures = Vec::from_iter(measures.map(|&it| self.figure(it, &all, reference)));
+
+        // A method whose every fit failed keeps its main rows, so that they show the counts.
+        let has_truth = records.iter().any(|record| record.truth.is_some());
+        let answers = self.having(Measure::PowerAnswered, &all).count();
+        let is_lost = self.having(Measure::Mean, &all).next().is_none();
+        figures.retain(|figure| match figure.measure {
+            Measure::Mean | Measure::Sd => true,
+            Measure::Bias | Measure::Mse => has_truth,
+            Measure::Power => answers > 0 || (role == Role::Test && is_lost),
+            Measure::PowerAnswered => 0 < answers && answers < records.len(),
+            _ => figure.n_used > 0,
+        });
+        figures
+    }
+
+    /// What replication `rep` gives to `measure`, if it has what that needs.
+    pub fn term(&self, measure: Measure, rep: usize) -> Option<f64> {
+        use Measure::*;
+        let record = &self.series.records[rep];
+        if measure == Power {
+            return self.term(PowerAnswered, rep).or(Some(0.0));
+        }
+        let estimate = record.estimate.filter(|_| record.status == Status::Ok)?;
+        let error = || Some(estimate - record.truth?);
+        match measure {
+            Mean | Sd | RelativePrecision | Pcd | PcdFresh | Regret | Concordance => Some(estimate),
+            Bias => error(),
+            RelativeBias => Some(error()? / record.truth.filter(|&truth| truth != 0.0)?),
+            Se | ModelSe | RelativeSeError => record.se,
+            Mse | Eff => error().map(|error| error * error),
+            Coverage | BiasEliminatedCoverage => covers(record, 0.0),
+            Power | PowerAnswered => {
+                let p_value = match self.uses_wald {
+                    true => normal::two_sided_p(estimate / record.se?),
+                    false => record.p_value?,
+                };
+                Some(f64::from(p_value < self.alpha))
+            }
+        }
+    }
+
+    fn having(&self, measure: Measure, reps: &[usize]) -> impl Iterator<Item = f64> {
+        reps.iter().filter_map(move |&rep| self.term(measure, rep))
+    }
+
+    /// The terms of those of `reps` that have one.
+    fn terms(&self, measure: Measure, reps: &[usize]) -> Vec<f64> {
+        if measure != Measure::BiasEliminatedCoverage {
+            return self.having(measure, reps).collect();
+        }
+        let bias = mean(&self.terms(Measure::Bias, reps));
+        let reps = reps
+            .iter()
+            .filter(|&&rep| self.term(measure, rep).is_some());
+        reps.filter_map(|&rep| covers(&self.series.records[rep], bias))
+            .collect()
+    }
+
+    /// Those of `reps` in which both methods have what `measure` needs.
+    fn shared(&self, other: &Self, measure: Measure, reps: &[usize]) -> Vec<usize> {
+        let both = |&rep: &usize| {
+            self.term(measure, rep)
+                .and(other.term(measure, rep))
+                .is_some()
+        };
+        reps.iter().copied().filter(both).collect()
+    }
+
+    /// `measure` on the replications `reps`.
+    pub fn figure(&self, measure: Measure, reps: &[usize], reference: Option<&Self>) -> Figure {
+        let terms = self.terms(measure, reps);
+        match (measure, reference) {
+            (Measure::Sd, _) => spread(&terms),
+            (Measure::ModelSe, _) => model_se(&terms),
+            (Measure::RelativeSeError, _) => {
+                relative_se_error(model_se(&terms), self.figure(Measure::Sd, reps, None))
+            }
+            (Measure::Eff | Measure::RelativePrecision, Some(reference)) => {
+                let pairs = self.shared(reference, measure, reps);
+                let paired = [self, reference].map(|it| it.terms(measure, &pairs));
+                match measure {
+                    Measure::Eff => efficiency(&paired[0], &paired[1]),
+                    _ => relative_precision([terms, reference.terms(measure, reps)], paired),
+                }
+            }
+            _ if measure.is_share() && !measure.is_score() => share(measure, &terms),
+            _ => mean_of(measure, &terms),
+        }
+    }
+
+    /// This method's `measure` less the reference's, on the replications where both have it.
+    pub fn difference(&self, measure: Measure, reference: &Self) -> Figure {
+        let all = Vec::from_iter(0..self.series.records.len());
+        let pairs = self.shared(reference, measure, &all);
+        let value = |it: &Self| it.figure(measure, &pairs, None).value.unwrap_or(f64::NAN);
+        let [own, other] = [self, reference].map(|it| it.influences(measure, &pairs));
+        let gaps = Vec::from_iter(own.iter().zip(other).map(|(own, other)| own - other));
+        let mcse = sd(&gaps) / (pairs.len() as f64).sqrt();
+        figure(measure, value(self) - value(reference), mcse, pairs.len())
+    }
+
+    /// Numbers whose mean varies as `measure` does, by the delta method: one for each of `reps`,
+    /// which must all have what it needs.
+    fn influences(&self, measure: Measure, reps: &[usize]) -> Vec<f64> {
+        let terms = self.terms(measure, reps);
+        let of_root = |squares: Vec<f64>, root: f64| {
+            let slope = if root > 0.0 { 0.5 / root } else { 0.0 };
+            squares.iter().map(|square| slope * square).collect()
+        };
+        let root_mean_square = || mean(&squares(&terms)).sqrt();
+        match measure {
+            Measure::Sd => {
+                let centre = mean(&terms);
+                let deviations = Vec::from_iter(terms.iter().map(|term| term - centre));
+                of_root(squares(&deviations), sd(&terms))
+            }
+            Measure::ModelSe => of_root(squares(&terms), root_mean_square()),
+            Measure::RelativeSeError => {
+                let spread = sd(&self.terms(Measure::Sd, reps));
+                let ratio = root_mean_square() / spread;
+                let [above, below] =
+                    [Measure::ModelSe, Measure::Sd].map(|it| self.influences(it, reps));
+                above
+                    .iter()
+                    .zip(below)
+                    .map(|(a, b)| (a - ratio * b) / spread)
+                    .collect()
+            }
+            _ => terms,
+        }
+    }
 }
 
-fn usable(record: &Record) -> Option<f64> {
-    record.estimate.filter(|_| record.status == Status::Ok)
-}
-
-fn column(records: &[Record], value: impl Fn(&Record, f64) -> Option<f64>) -> Vec<f64> {
-    records
-        .iter()
-        .filter_map(|record| value(record, usable(record)?))
-        .collect()
-}
-
-/// `value` for both methods, in the replications where both have it.
-fn pairs(
-    records: &[Record],
-    reference: &[Record],
-    value: impl Fn(&Record) -> Option<f64>,
-) -> (Vec<f64>, Vec<f64>) {
-    let both = records.iter().zip(reference);
-    both.filter_map(|(own, other)| value(own).zip(value(other)))
-        .unzip()
+/// Whether the interval holds the truth plus `shift`.
+fn covers(record: &Record, shift: f64) -> Option<f64> {
+    let (target, lower, upper) = (record.truth? + shift, record.lower?, record.upper?);
+    Some(f64::from(lower <= target && target <= upper))
 }
 
 fn squares(values: &[f64]) -> Vec<f64> {
@@ -145,10 +240,9 @@ fn efficiency(own: &[f64], reference: &[f64]) -> Figure {
 
 /// As in rsimsum, each variance is over all of a method's estimates, so that the figure agrees with
 /// the two SDs, and only the correlation is over pairs.
-fn relative_precision(records: &[Record], reference: &[Record]) -> Figure {
-    let [own, other] = [records, reference].map(|it| column(it, |_, estimate| Some(estimate)));
+fn relative_precision([own, other]: [Vec<f64>; 2], paired: [Vec<f64>; 2]) -> Figure {
     let (n, ratio) = (own.len(), variance(&other) / variance(&own));
-    let (own, other) = pairs(records, reference, usable);
+    let [own, other] = paired;
     let shared = covariance(&own, &other);
     let explained = shared * shared / (variance(&own) * variance(&other));
     let mcse = 2.0 * ratio * ((1.0 - explained).clamp(0.0, 1.0) / (n as f64 - 1.0)).sqrt();
@@ -158,6 +252,22 @@ fn relative_precision(records: &[Record], reference: &[Record]) -> Figure {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn measured(records: &[Record], role: Role) -> Measured<'_> {
+        let series = Series {
+            method: 0,
+            estimand: "b",
+            role,
+            records,
+            reference: None,
+        };
+        Measured::new(series, 0.05)
+    }
+
+    fn figures(records: &[Record], reference: Option<&[Record]>) -> Vec<Figure> {
+        let reference = reference.map(|it| measured(it, Role::Effect));
+        measured(records, Role::Effect).figures(reference.as_ref())
+    }
 
     fn ok(estimate: f64, se: Option<f64>) -> Record {
         Record {
@@ -193,7 +303,7 @@ mod tests {
             ok(2.0, None),
             ok(2.0, None),
         ];
-        let figures = figures(&own, Some(&reference), 0.05);
+        let figures = figures(&own, Some(&reference));
         // Errors -1, 1, 3. The pairs have squared errors (1, 4) and (9, 16).
         for (measure, value, mcse, used) in [
             (Measure::Bias, 1.0, 2.0 / 3f64.sqrt(), 3),
@@ -203,7 +313,8 @@ mod tests {
             (Measure::RelativeSeError, -0.5, 0.25, 2),
             (Measure::Coverage, 0.5, 0.125f64.sqrt(), 2),
             (Measure::BiasEliminatedCoverage, 1.0, 0.0, 2),
-            (Measure::Power, 0.5, 0.125f64.sqrt(), 2),
+            (Measure::Power, 0.2, 0.032f64.sqrt(), 5),
+            (Measure::PowerAnswered, 0.5, 0.125f64.sqrt(), 2),
             (Measure::Eff, 0.5, 0.1, 2),
             (Measure::RelativePrecision, 7.0 / 12.0, 0.0, 3),
         ] {
@@ -215,14 +326,61 @@ mod tests {
     }
 
     #[test]
+    fn only_an_effect_is_given_a_wald_test_and_never_beside_p_values_of_its_own() {
+        let power = |records: &[Record], role| {
+            let figures = measured(records, role).figures(None);
+            figures
+                .iter()
+                .find(|it| it.measure == Measure::Power)?
+                .value
+        };
+        let mut records = [ok(9.0, Some(1.0)), ok(9.0, Some(1.0))];
+        assert_eq!(power(&records, Role::Effect), Some(1.0));
+        assert_eq!(power(&records, Role::Quantity), None);
+        records[0].p_value = Some(0.01);
+        assert_eq!(power(&records, Role::Effect), Some(0.5));
+        assert_eq!(power(&records, Role::Quantity), Some(0.5));
+        assert_eq!(power(&[Record::failed(None, "")], Role::Test), Some(0.0));
+    }
+
+    #[test]
+    fn the_error_of_each_paired_difference_is_its_spread_over_repeated_studies() {
+        let mut stream = survlab_core::StreamKey::new(1).stream();
+        let mut normal = || survlab_core::standard_normal(&mut stream);
+        let mut study = || {
+            let pair = |_| {
+                let (shared, scale) = (normal(), libm::exp(0.2 * normal()));
+                let own = ok(2.2 + shared + 0.5 * normal(), Some(scale));
+                (
+                    own,
+                    ok(2.0 + shared, Some(scale * libm::exp(0.1 * normal()))),
+                )
+            };
+            (0..300).map(pair).unzip()
+        };
+        let studies: Vec<(Vec<Record>, Vec<Record>)> = (0..400).map(|_| study()).collect();
+        for &measure in Measure::ALL.iter().filter(|it| !it.is_relative()) {
+            let difference = |(own, other): &(Vec<Record>, Vec<Record>)| {
+                let [own, other] = [own, other].map(|it| measured(it, Role::Effect));
+                let figure = own.difference(measure, &other);
+                (figure.value.unwrap(), figure.mcse.unwrap())
+            };
+            let (values, errors): (Vec<f64>, Vec<f64>) = studies.iter().map(difference).unzip();
+            // Four standard errors of the SD of 400 values.
+            let ratio = mean(&errors) / sd(&values);
+            assert!((ratio - 1.0).abs() < 0.14, "{measure:?}: {ratio}");
+        }
+    }
+
+    #[test]
     fn too_few_records_give_empty_figures_and_never_nan() {
-        let none = figures(&[Record::failed(Some(2.0), "no events")], None, 0.05);
+        let none = figures(&[Record::failed(Some(2.0), "no events")], None);
         assert_eq!(none.len(), 4);
         assert!(
             none.iter()
                 .all(|it| it.value.is_none() && it.mcse.is_none())
         );
-        let one = figures(&[ok(3.0, None)], None, 0.05);
+        let one = figures(&[ok(3.0, None)], None);
         assert_eq!((one[1].value, one[1].mcse), (Some(1.0), None));
     }
 }

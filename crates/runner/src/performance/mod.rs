@@ -6,7 +6,7 @@ mod measures;
 mod summarise;
 
 pub use imported::{Imported, ResultRoles, summarise_table};
-pub use summarise::{Series, summarise};
+pub(crate) use summarise::{Role, Series, summarise};
 
 /// The level of the tests behind power, where none is given.
 pub(crate) const DEFAULT_ALPHA: f64 = 0.05;

@@ -4,13 +4,13 @@ use std::io;
 use std::path::Path;
 
 use survlab_core::Choice;
-use survlab_core::summary::{Figure, Level, Performance, Record, StudySummary};
+use survlab_core::summary::{Figure, Level, Performance, Record, StudySummary, View};
 use survlab_io::{Cells, ParquetWriter, RowGroup};
 
 use crate::Error;
 
 /// The columns that are no factor. A factor cannot have one of these names.
-pub(crate) const FIXED_COLUMNS: [&str; 20] = [
+pub(crate) const FIXED_COLUMNS: [&str; 26] = [
     "scenario",
     "rep",
     "method",
@@ -31,6 +31,12 @@ pub(crate) const FIXED_COLUMNS: [&str; 20] = [
     "n_failed",
     "n_used",
     "oracle",
+    "common_value",
+    "common_mcse",
+    "n_common",
+    "paired_difference",
+    "paired_mcse",
+    "n_paired",
 ];
 
 /// The most rows in a row group.
@@ -205,5 +211,28 @@ fn summary_columns<'a>(
         ("n_used", counts(|row| row.2.n_used)),
         ("oracle", Cells::Flags(oracles.collect())),
     ]);
+    for (view, [value, mcse, used]) in [
+        (View::Common, ["common_value", "common_mcse", "n_common"]),
+        (
+            View::Paired,
+            ["paired_difference", "paired_mcse", "n_paired"],
+        ),
+    ] {
+        let figures = rows.iter().map(|row| row.1.figure_in(view, row.2.measure));
+        columns.extend([
+            (
+                value,
+                Cells::Numbers(figures.clone().map(|it| it?.value).collect()),
+            ),
+            (
+                mcse,
+                Cells::Numbers(figures.clone().map(|it| it?.mcse).collect()),
+            ),
+            (
+                used,
+                Cells::Integers(figures.map(|it| Some(it?.n_used as i64)).collect()),
+            ),
+        ]);
+    }
     columns
 }

@@ -6,7 +6,7 @@ use survlab_core::summary::{Fact, Performance, Record};
 use crate::family::Estimand;
 use crate::performance::{Series, summarise};
 use crate::store::{CellKey, Chunks};
-use crate::{Error, Plan, Ranges};
+use crate::{Error, Plan, Ranges, outside};
 
 /// One method's results: for each estimand that it ever gave, a record in every replication.
 pub(crate) struct MethodResults {
@@ -16,6 +16,7 @@ pub(crate) struct MethodResults {
 }
 
 pub(crate) struct ScenarioResults {
+    scenario: usize,
     pub methods: Vec<MethodResults>,
 }
 
@@ -27,9 +28,18 @@ impl ScenarioResults {
         scenario: usize,
         reps: &Ranges,
     ) -> Result<Self, Error> {
-        let load = |&cell| MethodResults::load(chunks, cell, reps, &plan.estimands[scenario]);
-        let methods = plan.cells[scenario].iter().map(load);
+        let load = |(&cell, method)| {
+            let mut results = MethodResults::load(chunks, cell, reps, &plan.estimands[scenario])?;
+            let records = results.estimands.iter_mut().flat_map(|it| &mut it.1);
+            outside::count_warned_fits(method, records);
+            Ok::<_, Error>(results)
+        };
+        let methods = plan.cells[scenario]
+            .iter()
+            .zip(&plan.outline.methods)
+            .map(load);
         Ok(Self {
+            scenario,
             methods: methods.collect::<Result<_, _>>()?,
         })
     }
@@ -37,21 +47,21 @@ impl ScenarioResults {
     /// The performance of every method in the first `count` replications read.
     pub fn performance(&self, plan: &Plan, count: usize) -> Vec<Performance> {
         let infos = &plan.outline.methods;
-        let mut all = Vec::new();
+        let mut series = Vec::new();
         for (method, results) in self.methods.iter().enumerate() {
             let is_reference = |label: &String| infos[method].reference.as_ref() == Some(label);
             let reference = infos.iter().position(|other| is_reference(&other.label));
-            for (estimand, records) in &results.estimands {
-                let mut rivals = reference.iter().flat_map(|&it| &self.methods[it].estimands);
-                let series = Series {
-                    method,
-                    estimand: &estimand.name,
-                    score: estimand.score,
-                    records: &records[..count],
-                    reference: rivals.find(|it| it.0 == *estimand).map(|it| &it.1[..count]),
-                };
-                merge(&mut all, summarise(series, plan.outline.alpha));
-            }
+            series.extend(results.estimands.iter().map(|(estimand, records)| Series {
+                method,
+                estimand: &estimand.name,
+                role: plan.role(self.scenario, estimand),
+                records: &records[..count],
+                reference,
+            }));
+        }
+        let mut all = Vec::new();
+        for line in summarise(&series, plan.outline.alpha) {
+            merge(&mut all, line);
         }
         all
     }
@@ -60,6 +70,11 @@ impl ScenarioResults {
     pub fn observed(&self) -> impl Iterator<Item = Fact> {
         let first = self.methods.iter().take(1);
         first.flat_map(|it| &it.observed).map(|(name, values)| {
+            if let [first, rest @ ..] = &values[..]
+                && rest.iter().all(|value| value == first)
+            {
+                return Fact::new(name, *first);
+            }
             let mcse = stats::sd(values) / (values.len() as f64).sqrt();
             Fact {
                 mcse: mcse.is_finite().then_some(mcse),
@@ -74,6 +89,8 @@ fn merge(all: &mut Vec<Performance>, new: Performance) {
     match all.last_mut() {
         Some(last) if (last.method, &last.estimand) == (new.method, &new.estimand) => {
             last.figures.extend(new.figures);
+            last.common.extend(new.common);
+            last.paired.extend(new.paired);
         }
         _ => all.push(new),
     }

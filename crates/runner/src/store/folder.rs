@@ -9,7 +9,7 @@ use survlab_io::UNFINISHED_PREFIX;
 
 use super::Chunks;
 use super::layout::{MANIFEST, TABLES, set_tables_aside};
-use crate::{Error, Observer, Overrides, Plan, Study};
+use crate::{Error, Observer, Overrides, Plan, Study, outside};
 
 /// The version of the folder's format. Every release opens all earlier ones.
 pub const FORMAT_VERSION: u32 = 1;
@@ -185,7 +185,10 @@ fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
                 folder.display()
             )))
         }
-        _ => Ok(serde_json::from_slice(&bytes).ok()),
+        _ => Ok(serde_json::from_slice(&bytes).ok().map(|mut it: Manifest| {
+            outside::restore_warning_choices(&mut it.plan.outline.methods, &it.config);
+            it
+        })),
     }
 }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use survlab_core::Choice;
 use survlab_core::normal::Z_95;
-use survlab_core::summary::Measure;
+use survlab_core::summary::{Measure, View};
 
 use super::Results;
 use crate::plot::Track;
-use crate::study::notes::references;
+use crate::study::notes::{UNANSWERED, meaning, references};
 use crate::{Format, Interval, Panel, Plot};
 
 const MOST_PANELS: usize = 12;
@@ -22,23 +22,28 @@ const BARS: &str = "Bars are 95% Monte Carlo intervals.";
 /// One measure of one estimand.
 struct Measured<'a> {
     results: &'a Results<'a>,
+    view: View,
     measure: Measure,
     /// The methods that have a value of it.
     methods: Vec<usize>,
 }
 
-/// A plot of each measure, and a nested-loop plot of the main one.
-pub(super) fn plots(results: &Results) -> Vec<(String, Plot)> {
+/// A plot of each measure, and a nested-loop plot of the main one. Views that compare methods
+/// have one plot of the main measure, and one of each score.
+pub(super) fn plots(results: &Results, view: View) -> Vec<(String, Plot)> {
     let index = results.index;
     let measured = index.measures().iter().map(|&measure| {
         let has_value = |&method: &usize| {
             let mut all = results.all().filter(|p| p.method == method);
             all.any(|p| {
-                index.shows(p, measure) && p.figure(measure).is_some_and(|f| f.value.is_some())
+                index.shows(p, view, measure)
+                    && p.figure_in(view, measure)
+                        .is_some_and(|f| f.value.is_some())
             })
         };
         Measured {
             results,
+            view,
             measure,
             methods: results.methods.iter().copied().filter(has_value).collect(),
         }
@@ -52,11 +57,18 @@ pub(super) fn plots(results: &Results) -> Vec<(String, Plot)> {
         .or(first);
 
     let mut plots = Vec::new();
-    for it in &measured {
+    let is_wanted =
+        |it: &&Measured| view == View::Own || main == Some(it.measure) || it.measure.is_score();
+    for it in measured.iter().filter(is_wanted) {
         let plot = it.along_a_factor().or_else(|| it.by_scenario());
-        let wants_loop = plot.is_none() || (main == Some(it.measure) && index.labelling.len() > 1);
-        let name = it.measure.name();
-        plots.extend(plot.map(|plot| (name.to_owned(), plot)));
+        let wants_loop = plot.is_none()
+            || (view == View::Own && main == Some(it.measure) && index.labelling.len() > 1);
+        let name = match view {
+            View::Own => it.measure.name().to_owned(),
+            View::Common => format!("{} common", it.measure.name()),
+            View::Paired => format!("{} paired", it.measure.name()),
+        };
+        plots.extend(plot.map(|plot| (name.clone(), plot)));
         plots.extend(wants_loop.then(|| (format!("{name}-nested-loop"), it.nested_loop())));
     }
     plots
@@ -64,28 +76,38 @@ pub(super) fn plots(results: &Results) -> Vec<(String, Plot)> {
 
 impl Measured<'_> {
     fn title(&self) -> String {
-        format!("{} of {}", self.measure.label(), self.results.name())
+        let view = match self.view {
+            View::Own => "",
+            View::Common => ", on common replications",
+            View::Paired => ", less the reference's",
+        };
+        format!("{} of {}{view}", self.measure.label(), self.results.name())
     }
 
     fn caption(&self, text: &str) -> String {
         let mut sentences = vec![text.to_owned()];
-        if matches!(self.measure, Measure::Eff | Measure::RelativePrecision) {
+        sentences.extend(meaning(self.view).map(String::from));
+        if self.measure.is_relative() || self.view == View::Paired {
             let study = self.results.index.study;
             let methods = self.methods.iter().map(|&at| &study.methods[at]);
             sentences.extend(references(study, methods));
         }
-        self.results.caption(&sentences.join(" "))
+        if self.measure != Measure::Power || self.view == View::Common {
+            return self.results.caption(&sentences.join(" "));
+        }
+        sentences.push(UNANSWERED.into());
+        self.results.with_progress(sentences.join(" "))
     }
 
     /// The figure and its Monte Carlo interval; NaN where there is none.
     fn interval(&self, scenario: usize, method: usize, at: f64) -> Interval {
         let performance = self.results.get(scenario, method);
-        let figure = performance.and_then(|p| p.figure(self.measure));
+        let figure = performance.and_then(|p| p.figure_in(self.view, self.measure));
         let estimate = figure.and_then(|figure| figure.value).unwrap_or(f64::NAN);
         let half = Z_95 * figure.and_then(|figure| figure.mcse).unwrap_or(f64::NAN);
-        use Measure::{BiasEliminatedCoverage, Coverage, Pcd, Power};
         let bounded = |end: f64| match self.measure {
-            Coverage | BiasEliminatedCoverage | Power | Pcd => end.clamp(0.0, 1.0),
+            _ if self.view == View::Paired => end,
+            measure if measure.is_share() => end.clamp(0.0, 1.0),
             Measure::Sd | Measure::Mse if end < 0.0 => 0.0,
             _ => end,
         };
@@ -101,10 +123,11 @@ impl Measured<'_> {
     fn target(&self) -> f64 {
         use Measure::*;
         match self.measure {
+            _ if self.view == View::Paired => 0.0,
             Bias | RelativeBias | RelativeSeError | Eff | RelativePrecision | Regret => 0.0,
             Coverage | BiasEliminatedCoverage => 0.95,
-            Power => self.results.index.study.alpha,
-            Mean | Sd | Se | ModelSe | Mse | Pcd | Concordance => f64::NAN,
+            Power | PowerAnswered => self.results.index.study.alpha,
+            Mean | Sd | Se | ModelSe | Mse | Pcd | PcdFresh | Concordance => f64::NAN,
         }
     }
 

@@ -5,7 +5,7 @@ mod replications;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use survlab_core::summary::Performance;
+use survlab_core::summary::{Performance, View};
 
 use super::index::StudyIndex;
 use crate::Plot;
@@ -40,7 +40,8 @@ pub(super) fn of_estimand(index: &StudyIndex, estimand: usize) -> Vec<(String, P
         scenarios,
         by_scenario_and_method: results,
     };
-    let mut plots = measures::plots(&results);
+    let views = [View::Own, View::Paired, View::Common].into_iter();
+    let mut plots = Vec::from_iter(views.flat_map(|view| measures::plots(&results, view)));
     plots.extend(replications::distributions(&results).map(|plot| ("distribution".into(), plot)));
     plots.extend(replications::zip(&results).map(|plot| ("zip".into(), plot)));
     plots
@@ -84,6 +85,10 @@ impl<'a> Results<'a> {
             let all = lost + ok;
             caption += &format!(" Failed and flagged fits are left out: at worst {lost} of {all}.");
         }
+        self.with_progress(caption)
+    }
+
+    fn with_progress(&self, mut caption: String) -> String {
         let mut scenarios = self.index.study.scenarios.iter();
         if scenarios.any(|scenario| scenario.replications < scenario.planned) {
             caption += " The run is unfinished.";

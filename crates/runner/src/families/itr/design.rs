@@ -14,6 +14,7 @@ use survlab_generate::itr::{ItrDesign, ItrModel, TrueValues};
 use crate::config::{ConfigError, Settings};
 use crate::families::keys;
 use crate::family::{Draw, Estimand, Family, Score};
+use crate::performance::Role;
 
 /// The sample's other columns, and estimands other than tests and values.
 const RESERVED: [&str; 5] = ["time", "event", "treatment", "intercept", "rule"];
@@ -30,18 +31,36 @@ pub(crate) struct Itr {
     unlabelled: usize,
     /// τ of values and regret.
     horizon: f64,
+    /// Only if the design sets the horizon: otherwise methods choose their own.
+    values_have_truths: bool,
     /// Worked out at the first draw, so that checking a large grid stays quick.
-    values: OnceLock<Result<TrueValues, DesignError>>,
+    population: OnceLock<Result<Population, DesignError>>,
+}
+
+/// What rules are judged against.
+struct Population {
+    values: TrueValues,
+    /// The contrast on each judged row.
+    contrasts: Vec<f64>,
 }
 
 impl Itr {
-    fn values(&self) -> Result<&TrueValues, DesignError> {
-        let values = || TrueValues::new(self.design.model(), self.horizon);
-        self.values
-            .get_or_init(values)
-            .as_ref()
-            .map_err(Clone::clone)
+    fn population(&self) -> Result<&Population, DesignError> {
+        let population = self.population.get_or_init(|| {
+            let model = self.design.model();
+            let values = TrueValues::new(model, self.horizon, self.values_have_truths)?;
+            let contrasts = model.contrast.evaluate(&values.judged.to_frame())?;
+            Ok(Population { values, contrasts })
+        });
+        population.as_ref().map_err(Clone::clone)
     }
+}
+
+/// The share of these decisions that the optimal rule also makes.
+fn share_correct(treats: &[bool], contrasts: &[f64]) -> f64 {
+    let pairs = treats.iter().zip(contrasts);
+    let correct = pairs.filter(|&(&treats, &contrast)| treats == (contrast > 0.0));
+    correct.count() as f64 / treats.len() as f64
 }
 
 impl Family for Itr {
@@ -51,7 +70,7 @@ impl Family for Itr {
 
     const NAME: &str = "itr";
     const ABOUT: &str = "Treatment rules: log T = baseline + A·contrast + error.";
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
         /// The mean log time without treatment.
@@ -113,7 +132,8 @@ impl Family for Itr {
             design: calibrated,
             labelled,
             unlabelled,
-            values: OnceLock::new(),
+            values_have_truths: design.has("horizon"),
+            population: OnceLock::new(),
         })
     }
 
@@ -134,24 +154,41 @@ impl Family for Itr {
         let coefficients = names
             .enumerate()
             .map(|(index, name)| Estimand::new(name, truth(index)));
-        let scores = [Measure::Pcd, Measure::Regret].map(|it| Estimand::scored("rule", it));
+        let scores = [Measure::Pcd, Measure::PcdFresh, Measure::Regret];
+        let scores = scores.map(|it| Estimand::scored("rule", it));
         let others = TESTS.into_iter().chain(Values::NAMES);
         let others = others.map(|name| Estimand::new(name, None));
         coefficients.chain(scores).chain(others).collect()
     }
 
-    /// The targets are the labelled rows, for PCD, and then the population's, for regret.
+    fn role(estimand: &str, is_listed: bool) -> Role {
+        match estimand {
+            _ if TESTS.contains(&estimand) => Role::Test,
+            "gain_over_all" | "gain_over_none" => Role::Effect,
+            // A value, or a coefficient of a vector whose length is 1 whatever the effect.
+            _ if is_listed => Role::Quantity,
+            _ => Role::Effect,
+        }
+    }
+
+    /// The targets are the labelled rows, for PCD, and then the judged ones, for the other scores.
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
         let sample = self.design.draw(key, self.labelled, self.unlabelled)?;
         let labelled = sample.covariates().head(self.labelled);
+        let values = &self.population()?.values;
+        let mut observed = vec![(keys::CENSORED, sample.outcomes().censored_share())];
+        if self.values_have_truths {
+            observed.push(("error of true values", values.error));
+            observed.push(("error of a rule's value", values.rule_error));
+        }
         Ok(Draw {
             hidden: self
                 .design
                 .model()
                 .contrast
                 .evaluate(&labelled.to_frame())?,
-            observed: vec![(keys::CENSORED, sample.outcomes().censored_share())],
-            targets: labelled.stack(&self.values()?.judged),
+            observed,
+            targets: labelled.stack(&values.judged),
             sample,
         })
     }
@@ -162,20 +199,40 @@ impl Family for Itr {
 
     /// A prediction above 0 is a decision to treat.
     fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
-        let pairs = predictions.iter().zip(&draw.hidden);
-        let correct = pairs.filter(|&(&fitted, &contrast)| (fitted > 0.0) == (contrast > 0.0));
-        let pcd = correct.count() as f64 / self.labelled as f64;
-        let values = self.values().expect("a draw has worked them out");
-        let regret = values.regret(predictions[self.labelled..].iter().map(|&z| z > 0.0));
-        let (value, all, none) = (values.optimal - regret, values.treat_all, values.treat_none);
-        let truths = Values::NAMES
-            .into_iter()
-            .zip([value, all, none, value - all, value - none]);
-        let measured = [
-            Score::Measured(Measure::Pcd, pcd),
-            Score::Measured(Measure::Regret, regret),
-        ];
-        let truths = truths.map(|(name, truth)| Score::Truth(name, truth));
-        measured.into_iter().chain(truths).collect()
+        let Population { values, contrasts } = self.population().expect("it has been drawn from");
+        let treats = Vec::from_iter(predictions.iter().map(|&z| z > 0.0));
+        let (labelled, judged) = treats.split_at(self.labelled);
+        let mut scores = Vec::new();
+        // Where treatment does nothing, no decision is more correct than the other.
+        if contrasts.iter().any(|&contrast| contrast != 0.0) {
+            scores.extend([
+                Score::Measured(Measure::Pcd, share_correct(labelled, &draw.hidden)),
+                Score::Measured(Measure::PcdFresh, share_correct(judged, contrasts)),
+            ]);
+        }
+        scores.push(Score::Measured(Measure::Regret, values.regret(judged)));
+        if self.values_have_truths {
+            let value = values.value(judged);
+            scores.extend([
+                Score::Truth("value", value),
+                Score::Truth("gain_over_all", value - values.treat_all()),
+                Score::Truth("gain_over_none", value - values.treat_none()),
+            ]);
+        }
+        scores
+    }
+
+    fn accept_rough_truths(&mut self) {
+        self.values_have_truths = false;
+    }
+
+    fn costly_truths(&self) -> Vec<(&'static str, f64)> {
+        match self.population() {
+            Ok(Population { values, .. }) if self.values_have_truths => vec![
+                ("value_treat_all", values.treat_all()),
+                ("value_treat_none", values.treat_none()),
+            ],
+            _ => Vec::new(),
+        }
     }
 }

@@ -16,6 +16,7 @@ use survlab_generate::trial::{
 use crate::config::{ConfigError, Settings};
 use crate::families::keys;
 use crate::family::{Draw, Estimand, Family};
+use crate::performance::Role;
 
 /// The sample's other columns.
 const RESERVED: [&str; 3] = ["time", "event", "treatment"];
@@ -89,6 +90,16 @@ impl Family for Trial {
 
     fn estimands(&self) -> Vec<Estimand> {
         self.estimands.clone()
+    }
+
+    fn role(estimand: &str, _: bool) -> Role {
+        match estimand {
+            NO_EFFECT => Role::Test,
+            _ if ONE_GROUP.contains(&estimand) || estimand.starts_with("survival:") => {
+                Role::Quantity
+            }
+            _ => Role::Effect,
+        }
     }
 
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {

@@ -16,6 +16,7 @@ use super::truth;
 use crate::config::{ConfigError, Settings};
 use crate::families::keys;
 use crate::family::{Draw, Estimand, Family, Score};
+use crate::performance::Role;
 
 /// The estimand that is 1 when the screen supports a U shape, so that its mean is a share.
 pub(super) const SUPPORTED: &str = "u_shape_supported";
@@ -123,6 +124,14 @@ impl Family for UShape {
 
     fn estimands(&self) -> Vec<Estimand> {
         self.estimands.clone()
+    }
+
+    fn role(estimand: &str, is_listed: bool) -> Role {
+        match estimand.split(':').next() {
+            Some("difference" | "left" | "right" | "shared") => Role::Effect,
+            _ if is_listed => Role::Quantity,
+            _ => Role::Effect,
+        }
     }
 
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {

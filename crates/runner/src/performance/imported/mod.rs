@@ -10,7 +10,7 @@ use survlab_core::summary::{
 };
 use survlab_io::{DataTable, TableError};
 
-use super::{DEFAULT_ALPHA, Series, summarise};
+use super::{DEFAULT_ALPHA, Role, Series, summarise};
 use crate::results::FIXED_COLUMNS;
 use grouping::Grouping;
 use records::{ABSENT, Records};
@@ -47,7 +47,7 @@ survlab_core::options! {
         rep: String = String::new() => COLUMN,
         /// The columns that tell scenarios apart.
         by: Vec<String> = Vec::new(),
-        /// The method that EFF and relative precision compare the others with.
+        /// The method that the others are compared with.
         reference: Option<String> = None => Kind::Form("NAME"),
         /// The level of the tests behind power.
         alpha: f64 = DEFAULT_ALPHA => Kind::PROBABILITY,
@@ -96,6 +96,11 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
         return Err(table.error("give both --lower and --upper, or neither"));
     }
     let alpha = columns.alpha;
+    // A column of p-values says which estimands are tested, so no other is given a test.
+    let role = match columns.p_value {
+        Some(_) => Role::Quantity,
+        None => Role::Effect,
+    };
     let records = Records::read(table, columns)?;
     let by = columns.by.iter().map(|name| table.column(name));
     let by = by.collect::<Result<Vec<_>, _>>()?;
@@ -158,19 +163,13 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
         let id = (0..by.len()).map(setting).collect::<Vec<_>>().join(",");
         let series = aligned(table, &keys, &records, rows)?;
         let replications = series[0].1.len() as u64;
-        let performance = |((method, estimand), records): &((usize, usize), Vec<Record>)| {
-            let rival = reference.filter(|reference| reference != method);
-            let rival =
-                rival.and_then(|it| series.binary_search_by_key(&(it, *estimand), |s| s.0).ok());
-            let series = Series {
-                method: *method,
-                estimand: &estimands[*estimand],
-                score: None,
-                records,
-                reference: rival.map(|at| series[at].1.as_slice()),
-            };
-            summarise(series, alpha)
-        };
+        let series = series.iter().map(|((method, estimand), records)| Series {
+            method: *method,
+            estimand: &estimands[*estimand],
+            role,
+            records,
+            reference: reference.filter(|reference| reference != method),
+        });
         summary.scenarios.push(ScenarioSummary {
             id: if id.is_empty() { "all".into() } else { id },
             name: names.map(|names| level(names).to_string()),
@@ -178,7 +177,7 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
             facts: Vec::new(),
             replications,
             planned: replications,
-            performance: series.iter().map(performance).collect(),
+            performance: summarise(&Vec::from_iter(series), alpha),
         });
     }
     let mut warnings = warnings(&keys, &summary);
