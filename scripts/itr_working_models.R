@@ -1,6 +1,6 @@
-# Writes testdata/itr_working_models.json: the default treatment rule, its tests
-# and the value of a fixed rule under every mix of working models, by plain
-# loops over R's own fits.
+# Writes testdata/itr_working_models.json: the logistic rules, the statistics of
+# the tests and the value of a fixed rule under every mix of linear working
+# models, by plain loops over R's own fits.
 # Run from the project's root: Rscript scripts/itr_working_models.R
 library(survival)
 
@@ -31,7 +31,7 @@ censoring_curves <- function(model) {
 }
 
 # A function that gives, for new rows, Q(row, t) = E[min(T, tau) | T > t].
-conditional_mean <- function(model) {
+conditional_mean <- function(model, terms) {
   formula <- update(terms, Surv(time, event) ~ .)
   if (model == "aft") {
     fit <- survreg(formula, d, dist = "lognormal", rel.tolerance = 1e-13)
@@ -62,9 +62,32 @@ pseudo_outcome <- function(row, g, q) {
 }
 
 score_test <- function(columns, e, estimated) {
-  if (estimated) columns <- lm.wfit(x, columns, e * (1 - e))$residuals
+  w <- e * (1 - e)
+  columns <- lm.wfit(x, columns, w)$residuals
+  inverse <- solve(crossprod(columns * sqrt(w)))
   terms <- (d$treatment - e) * columns
-  drop(colSums(terms) %*% solve(crossprod(terms), colSums(terms)))
+  variance <- sum(inverse * crossprod(terms)) / ncol(terms)
+  shrink <- 1 - estimated * ncol(x) / nrow(x)
+  shrink * drop(colSums(terms) %*% inverse %*% colSums(terms)) / variance
+}
+
+logistic <- function(...) {
+  glm.fit(x, ..., family = quasibinomial(), control = exact)
+}
+
+local_rule <- function(gamma) {
+  fit <- logistic(gamma > 0, abs(gamma))
+  p <- fit$fitted.values
+  bread <- solve(crossprod(x * sqrt(abs(gamma) * p * (1 - p))))
+  sandwich <- bread %*% crossprod(x * abs(gamma) * ((gamma > 0) - p)) %*% bread
+  error <- sqrt(sum((x %*% sandwich) * x) / sum(fit$linear.predictors^2))
+  share <- 2 * pnorm((error / 0.2)^(2 / 3)) - 1
+  for (refit in 1:4) {
+    z <- fit$linear.predictors
+    kernel <- exp(-(z / quantile(abs(z), share))^2 / 2) + 0.001
+    fit <- logistic(gamma > 0, abs(gamma) * kernel)
+  }
+  unname(fit$coefficients)
 }
 
 fixed_value <- function(m, correction, estimated) {
@@ -80,18 +103,14 @@ fixed_value <- function(m, correction, estimated) {
   c(mean(predicted) + sum(w * correction), sqrt(sum(influence^2)))
 }
 
-analysis <- function(m, r, estimated) {
+analysis <- function(m, r, residual, estimated) {
   a <- d$treatment
-  logistic <- function(...) {
-    glm.fit(x, ..., family = quasibinomial(), control = exact)
-  }
-  e <- if (estimated) logistic(a)$fitted.values else 0.5
+  e <- if (estimated) logistic(a)$fitted.values else rep(0.5, length(a))
   m0 <- m[seen, 1]
   m1 <- m[seen, 2]
   correction <- (r - ifelse(a == 1, m1, m0)) / ifelse(a == 1, e, 1 - e)
   gamma <- (m1 - m0 + (2 * a - 1) * correction) * e * (1 - e)
   rule <- logistic(gamma > 0, abs(gamma))
-  residual <- r - e * m1 - (1 - e) * m0
   beyond_common <- lm.fit(cbind(a - e), residual)$residuals
   centred <- lm.wfit(x[, 1, drop = FALSE], x[, -1], (a - e)^2)$residuals
   statistics <- c(
@@ -101,28 +120,33 @@ analysis <- function(m, r, estimated) {
   list(
     propensity = if (estimated) "logistic" else "known",
     coefficients = unname(rule$coefficients),
+    local_coefficients = local_rule(gamma),
     statistics = statistics,
-    p_values_fourth_root = pchisq(statistics, 5:4, lower.tail = FALSE)^0.25,
     value_and_se = fixed_value(m, correction, estimated)
   )
 }
 
 cases <- list()
 for (outcome_model in c("aft", "cox")) {
-  q_for <- conditional_mean(outcome_model)
+  q_for <- conditional_mean(outcome_model, terms)
   m <- sapply(0:1, function(arm) {
     q <- q_for(transform(everyone, treatment = arm))
     vapply(seq_along(seen), q, 0, t = 0)
   })
   q <- q_for(d)
+  q_without_arm <- conditional_mean(outcome_model, ~ x1 + x2 + x3 + x4)(d)
   for (censoring_model in c("km", "km-by-arm", "cox")) {
     g <- censoring_curves(censoring_model)
     r <- vapply(seq_len(nrow(d)), function(i) pseudo_outcome(i, g[, i], q), 0)
+    residual <- vapply(seq_len(nrow(d)), function(i) {
+      pseudo_outcome(i, g[, i], q_without_arm) - q_without_arm(i, 0)
+    }, 0)
     models <- list(
       outcome_model = outcome_model, censoring_model = censoring_model
     )
     for (estimated in c(FALSE, TRUE)) {
-      cases <- c(cases, list(c(models, analysis(m, r, estimated))))
+      results <- analysis(m, r, residual, estimated)
+      cases <- c(cases, list(c(models, results)))
     }
   }
 }

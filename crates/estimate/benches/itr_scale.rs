@@ -37,8 +37,8 @@ fn sample(labelled: usize, unlabelled: usize) -> ItrSample {
 
 fn main() {
     let cox = ItrOptions {
-        censoring_model: CensoringModel::Cox,
-        outcome_model: OutcomeModel::Cox,
+        censoring_model: Some(CensoringModel::Cox),
+        outcome_model: Some(OutcomeModel::Cox),
         ..ItrOptions::default()
     };
     println!("| models | unlabelled | 5,000 labelled | 50,000 labelled | ratio |");

@@ -44,9 +44,15 @@ fn points(estimates: &[Estimate]) -> Vec<f64> {
 }
 
 #[test]
-fn the_default_method_matches_r_with_a_known_propensity() {
+fn the_linear_parts_match_r_with_a_known_propensity() {
     let expected = &json("itr_sample.json")["section3"];
-    let fit = run(&sample(), &trial("dr-logistic"));
+    let options = ItrOptions {
+        method: Method::named("dr-logistic").with("search", "logistic"),
+        censoring_model: Some(CensoringModel::KaplanMeier),
+        outcome_model: Some(OutcomeModel::Aft),
+        ..trial("dr-logistic")
+    };
+    let fit = run(&sample(), &options);
     assert_eq!(fit.horizon.time(), expected["tau"]);
     assert_close(
         points(&fit.fit.coefficients),
@@ -76,8 +82,8 @@ fn every_mix_of_working_models_matches_r_on_tied_times() {
     for case in cases.as_array().unwrap() {
         let word = |key: &str| case[key].as_str().unwrap();
         let options = ItrOptions {
-            censoring_model: CensoringModel::from_name(word("censoring_model")).unwrap(),
-            outcome_model: OutcomeModel::from_name(word("outcome_model")).unwrap(),
+            censoring_model: CensoringModel::from_name(word("censoring_model")),
+            outcome_model: OutcomeModel::from_name(word("outcome_model")),
             propensity: match word("propensity") {
                 "known" => Propensity::Known(0.5),
                 _ => Propensity::Logistic,
@@ -85,13 +91,17 @@ fn every_mix_of_working_models_matches_r_on_tied_times() {
             ..trial("dr-logistic")
         };
         let fit = run(&sample, &options);
-        assert_close(points(&fit.fit.coefficients), &case["coefficients"]);
+        assert_close(points(&fit.fit.coefficients), &case["local_coefficients"]);
+        let global = ItrOptions {
+            method: options.method.clone().with("search", "logistic"),
+            ..options.clone()
+        };
+        assert_close(
+            points(&run(&sample, &global).fit.coefficients),
+            &case["coefficients"],
+        );
         let tests = [fit.no_effect, fit.no_heterogeneity];
         assert_close(points(&tests), &case["statistics"]);
-        assert_close(
-            tests.map(|test| test.p_value.unwrap().sqrt().sqrt()),
-            &case["p_values_fourth_root"],
-        );
         let value = value_of(&sample, &fixed, &options).unwrap().rule;
         assert_close([value.estimate, value.se.unwrap()], &case["value_and_se"]);
     }
@@ -132,7 +142,7 @@ fn every_method_finds_a_clear_effect() {
             ..trial("ss")
         }),
         ItrOptions {
-            outcome_model: OutcomeModel::Cox,
+            outcome_model: Some(OutcomeModel::Cox),
             ..trial("q-learning")
         },
     ];
@@ -160,6 +170,7 @@ fn units_change_no_decision_test_or_value_even_with_times_of_zero() {
     });
     for method in [
         "dr-logistic",
+        "dr-additive",
         "dr-smoothed",
         "q-learning",
         "owl",
@@ -217,9 +228,7 @@ fn a_rare_group_that_all_got_one_arm_is_flagged_and_the_rest_stands() {
     let fit = run(&sample, &ItrOptions::default());
     let rare = &fit.fit.coefficients[5];
     assert!(rare.estimate == 0.0 && rare.se.is_none() && rare.flag.is_some());
-    assert!(
-        fit.fit.coefficients[1].p_value.unwrap() < 0.001 && fit.no_effect.p_value.unwrap() < 0.001
-    );
+    assert!(fit.fit.coefficients[1].lower.unwrap() > 0.0 && fit.no_effect.p_value.unwrap() < 0.001);
     assert!(fit.values.unwrap().rule.se.is_some());
     assert!(
         fit.fit
@@ -232,7 +241,7 @@ fn a_rare_group_that_all_got_one_arm_is_flagged_and_the_rest_stands() {
 #[test]
 fn a_group_without_events_or_a_lone_patient_does_not_end_the_analysis() {
     for size in [1, 8] {
-        for outcome_model in [OutcomeModel::Aft, OutcomeModel::Cox] {
+        for outcome_model in [None, Some(OutcomeModel::Aft), Some(OutcomeModel::Cox)] {
             let sample = changed(&sample(), |it| {
                 it.event[..size].fill(false);
                 it.covariates
@@ -250,12 +259,9 @@ fn a_group_without_events_or_a_lone_patient_does_not_end_the_analysis() {
                 "{:?}",
                 fit.fit.doubts
             );
-            assert!(
-                fit.fit
-                    .doubts
-                    .iter()
-                    .any(|it| matches!(it, Doubt::DroppedTerms { .. }))
-            );
+            let mut doubts = fit.fit.doubts.iter();
+            let has_dropped = doubts.any(|it| matches!(it, Doubt::DroppedTerms { .. }));
+            assert_eq!(has_dropped, outcome_model.is_some());
         }
     }
 }

@@ -9,6 +9,7 @@ mod error;
 mod execute;
 mod families;
 mod family;
+mod observer;
 mod outside;
 pub mod performance;
 mod plan;
@@ -21,10 +22,10 @@ mod study;
 pub use config::report::ReportOptions;
 pub use error::Error;
 pub use execute::{
-    Observer, Replay, RunCounts, ScenarioStatus, Shard, replay, run, seconds_per_replication,
-    status,
+    Replay, RunCounts, ScenarioStatus, Shard, replay, run, seconds_per_replication, status,
 };
 pub use family::MethodEntry;
+pub use observer::Observer;
 pub use plan::{Plan, Target};
 pub use results::{write_results, write_summary};
 pub use schema::schema;

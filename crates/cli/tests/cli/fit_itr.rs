@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Scratch, repository, select};
+use crate::harness::{Scratch, repository};
 
 /// The README's analysis of `data`, followed by `more`.
 pub fn example<'a>(data: &'a str, more: &[&'a str]) -> Vec<&'a str> {
@@ -48,7 +48,7 @@ fn figures(rows: &Value, field: &str) -> Vec<f64> {
 const REPLAYED: &str = "--time time --event event --treatment treatment --resamples 0";
 
 #[test]
-fn the_default_and_the_protocol_give_the_rules_that_r_computed() {
+fn the_linear_parts_and_the_protocol_give_the_rules_that_r_computed() {
     let expected = std::fs::read(repository("testdata/itr_sample.json")).unwrap();
     let expected: Value = serde_json::from_slice(&expected).unwrap();
     let (protocol, default) = (&expected["protocol"], &expected["section3"]);
@@ -71,6 +71,10 @@ fn the_default_and_the_protocol_give_the_rules_that_r_computed() {
         let mut arguments = vec!["fit", "itr", data.to_str().unwrap(), "--method", method];
         arguments.extend(REPLAYED.split(' '));
         arguments.extend(["--covariates", "x1,x2,x3,x4", "--propensity", "0.5"]);
+        if method == "dr-logistic" {
+            arguments
+                .extend("--search logistic --outcome-model aft --censoring-model km".split(' '));
+        }
         let fit = Scratch::new().json(&arguments);
         assert_eq!(fit["rows"]["unlabelled"], 2000);
         let ours = figures(&fit["estimates"], field);
@@ -79,33 +83,6 @@ fn the_default_and_the_protocol_give_the_rules_that_r_computed() {
             assert!(gap < 1e-6, "{method} {field} {term}: {gap}");
         }
     }
-}
-
-#[test]
-fn a_replayed_sample_fits_to_the_estimates_of_its_study() {
-    let (scratch, config) = (Scratch::new(), repository("configs/case4.toml"));
-    let study = [
-        config.to_str().unwrap(),
-        "--methods",
-        "published-ss",
-        "--resamples",
-        "0",
-    ];
-    scratch.run(&[&["run", "--reps", "2", "--out", "study"], &study[..]].concat());
-    scratch.run(
-        &[
-            &["replay", "--rep", "1", "--data", "sample.csv"],
-            &study[..],
-        ]
-        .concat(),
-    );
-    let mut arguments = vec!["fit", "itr", "sample.csv", "--method", "published-ss"];
-    arguments.extend(REPLAYED.split(' '));
-    arguments.extend(["--covariates", "x1,x2,x3,x4", "--propensity", "0.5"]);
-    let ours = figures(&scratch.json(&arguments)["estimates"], "estimate")[1];
-    let stored = scratch.rows("study/replications.parquet");
-    let stored = &select(&stored, &[("rep", "1"), ("estimand", "x1")])[0]["estimate"];
-    assert!((ours - stored.parse::<f64>().unwrap()).abs() < 1e-9);
 }
 
 #[test]

@@ -108,9 +108,9 @@ fn censoring_that_differs_by_arm_gets_a_warning_unless_it_is_modelled() {
         }
     });
     let words = "censoring depends on";
-    let pooled = warnings(&scratch, &[]);
+    let pooled = warnings(&scratch, &["--censoring-model", "km"]);
     assert!(pooled.contains(words) && pooled.contains("the arm"));
-    assert!(!warnings(&scratch, &["--censoring-model", "cox"]).contains(words));
+    assert!(!warnings(&scratch, &[]).contains(words));
 }
 
 #[test]

@@ -29,19 +29,21 @@ fn study(rest: &str) -> impl Fn(&str, &str, &str) -> f64 {
 }
 
 #[test]
-fn under_confounding_the_test_keeps_its_level_only_by_estimating_the_propensity() {
+fn under_confounding_the_test_keeps_its_level_by_the_propensity_or_the_outcome_model() {
     let figure = study(
         r#"
 contrast = "0"
 error = "normal(2*x1^2, 1)"
 propensity = "plogis(1.5*x1)"
 [methods]
-dr-logistic = {}
-as-if-randomised = { method = "dr-logistic", propensity = 0.5 }
+dr-logistic = { outcome_model = "aft" }
+by-outcome = { method = "dr-logistic", propensity = 0.5 }
+as-if-randomised = { method = "dr-logistic", propensity = 0.5, outcome_model = "aft" }
 "#,
     );
     // Three standard errors above 5%.
     assert!(figure("dr-logistic", "no_effect", "power") < 0.097);
+    assert!(figure("by-outcome", "no_effect", "power") < 0.097);
     assert!(figure("as-if-randomised", "no_effect", "power") > 0.5);
     assert_eq!(figure("dr-logistic", "rule", "regret"), 0.0);
 }

@@ -41,7 +41,8 @@ n = 200
 /// A design, a method with its options, and the arguments that ask `fit` for the same.
 fn pairs() -> Vec<(String, String, String)> {
     let mut pairs = Vec::new();
-    for learner in learners() {
+    // A curved rule has no coefficients, so its values are compared below.
+    for learner in learners().iter().filter(|it| it.name != "dr-additive") {
         let assumed = if learner.is_published {
             "0.5"
         } else {
@@ -57,6 +58,11 @@ fn pairs() -> Vec<(String, String, String)> {
         format!("{ITR}horizon = 3"),
         "method = 'fitted-rule'\nlearner = 'ss'\nimputation = 'linear'".into(),
         format!("{ITR_ROLES} --horizon 3 --method ss --imputation linear"),
+    ));
+    pairs.push((
+        format!("{ITR}horizon = 3"),
+        "method = 'fitted-rule'\nlearner = 'dr-additive'".into(),
+        format!("{ITR_ROLES} --horizon 3 --method dr-additive"),
     ));
     let asked = "--time time --event event --biomarker x --left z --at x=1,z=1 --horizon 0.5";
     pairs.push((

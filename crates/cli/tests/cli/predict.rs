@@ -1,7 +1,7 @@
 //! `survlab predict`.
 
 use crate::fit_itr::{example, with_patients};
-use crate::harness::Scratch;
+use crate::harness::{Scratch, repository};
 
 fn fitted(more: &[&str]) -> Scratch {
     let scratch = with_patients();
@@ -12,7 +12,12 @@ fn fitted(more: &[&str]) -> Scratch {
 
 #[test]
 fn a_saved_rule_repeats_the_fits_own_recommendations() {
-    let scratch = fitted(&[]);
+    for method in ["dr-logistic", "dr-additive"] {
+        repeats_itself(&fitted(&["--method", method]));
+    }
+}
+
+fn repeats_itself(scratch: &Scratch) {
     scratch.run(&[
         "predict",
         "fit/rule.json",
@@ -108,9 +113,10 @@ fn only_a_whole_rule_of_this_format_is_applied() {
     let rule = scratch.read("fit/rule.json");
     for (content, words) in [
         (
-            rule.replace("\"format\": 1", "\"format\": 2"),
-            "has format 2",
+            rule.replace("\"format\": 1", "\"format\": 3"),
+            "has format 3",
         ),
+        (rule.replace("\"format\": 1", "\"format\": 2"), "damaged"),
         (rule.replace("stage=II\"", "stage=V\""), "damaged"),
         (
             rule.replace("\"intercept\"", "\"constant\""),
@@ -123,6 +129,67 @@ fn only_a_whole_rule_of_this_format_is_applied() {
         let message = scratch.refusal(&["predict", "rule.json", "patients.csv"]);
         assert!(message.contains(words), "{message}");
     }
+}
+
+#[test]
+fn a_rule_saved_by_the_first_release_gives_the_advice_that_it_gave() {
+    let files = ["testdata/format-1-rule.json", "examples/new_patients.csv"].map(repository);
+    let [rule, patients] = files.each_ref().map(|path| path.to_str().unwrap());
+    let scratch = Scratch::new();
+    scratch.run(&["predict", rule, patients, "--out", "new.csv"]);
+    let given = [
+        -0.909_255_822,
+        0.468_106_881,
+        -0.548_799_871,
+        0.037_814_420,
+        0.283_308_350,
+    ];
+    let rows = scratch.rows("new.csv");
+    assert_eq!(rows.len(), given.len());
+    for (row, index) in rows.iter().zip(given) {
+        assert!((row["index"].parse::<f64>().unwrap() - index).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn a_curved_rule_is_the_documented_formula_and_is_refused_if_damaged() {
+    let scratch = fitted(&["--method", "dr-additive"]);
+    assert!(scratch.read("fit/parts.svg").contains(">marker<"));
+    let mut rule: serde_json::Value = serde_json::from_str(&scratch.read("fit/rule.json")).unwrap();
+    assert_eq!(rule["format"], 2);
+    let curve = |log: Option<[f64; 2]>, slope: f64, weight: f64| {
+        serde_json::json!({
+            "scale": { "log": log, "centre": 1.0, "spread": 2.0 },
+            "slope": slope, "knots": [-1.0, 0.0, 1.0], "weights": [weight, -2.0 * weight, weight],
+        })
+    };
+    let flat = curve(None, 0.0, 0.0);
+    rule["curves"] = vec![
+        curve(None, 0.0, 0.1),
+        curve(Some([0.5, 2.0]), 3.0, 0.0),
+        flat.clone(),
+        flat,
+    ]
+    .into();
+    rule["products"] = serde_json::json!([{ "of": [0, 1], "coefficient": -0.5 }]);
+    rule["intercept"] = 1.into();
+    (0..4).for_each(|term| rule["coefficients"][term]["value"] = 0.25.into());
+    scratch.write("rule.json", rule.to_string());
+    scratch.write("one.csv", "stage,marker,age\nIII,2.5,41\n");
+    scratch.run(&["predict", "rule.json", "one.csv", "--out", "new.csv"]);
+    let (age, marker) = (20.0, (std::f64::consts::LN_2 - 1.0) / 2.0);
+    let cubes = 0.1 * (9261.0 - 2.0 * 8000.0 + 6859.0);
+    let by_hand = 1.0 + 0.25 * 44.5 + cubes + 3.0 * marker - 0.5 * age * marker;
+    let index: f64 = scratch.rows("new.csv")[0]["index"].parse().unwrap();
+    assert!((index - by_hand).abs() < 1e-9, "{index} against {by_hand}");
+
+    rule["products"][0]["of"][1] = 4.into();
+    scratch.write("rule.json", rule.to_string());
+    assert!(
+        scratch
+            .refusal(&["predict", "rule.json", "one.csv"])
+            .contains("damaged")
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@
 use survlab_core::{Estimate, Failure, StreamKey};
 
 use super::chain::{Chain, NO_OVERLAP};
-use super::redrawn::{Arms, Statistic, p_values};
+use super::redrawn::{Arms, Statistic, test};
 use crate::vector::{add_multiple, dot};
 
 /// Products of pairs are tested with up to this many of them.
@@ -15,18 +15,16 @@ const MOST_PRODUCTS: usize = 28;
 
 /// Each test's statistic for effects that are linear in the covariates, and its p-value.
 pub(super) fn effect_tests(chain: &Chain) -> [Estimate; 2] {
-    let results = tests(chain).unwrap_or_else(|failure| [Err(failure.clone()), Err(failure)]);
-    let estimate = |name, result: &Result<(f64, f64), Failure>| match result {
-        Ok((statistic, p_value)) => Estimate::new(name, *statistic).with_p_value(*p_value),
+    let results = tests(chain);
+    let estimate = |name: &str, test: usize| match results.as_ref().map(|both| both[test]) {
+        Ok(Some((statistic, p_value))) => Estimate::new(name, statistic).with_p_value(p_value),
+        Ok(None) => Estimate::unavailable(name, "the arms overlap too little for a test"),
         Err(failure) => Estimate::unavailable(name, failure.0.clone()),
     };
-    [
-        estimate("no_effect", &results[0]),
-        estimate("no_heterogeneity", &results[1]),
-    ]
+    [estimate("no_effect", 0), estimate("no_heterogeneity", 1)]
 }
 
-fn tests(chain: &Chain) -> Result<[Result<(f64, f64), Failure>; 2], Failure> {
+fn tests(chain: &Chain) -> Result<[Option<(f64, f64)>; 2], Failure> {
     let (order, key) = canonical_order(chain);
     let arrange = |column: &Vec<f64>| Vec::from_iter(order.iter().map(|&row| column[row]));
     let arranged = |columns: &[Vec<f64>]| Vec::from_iter(columns.iter().map(arrange));
@@ -71,8 +69,7 @@ fn tests(chain: &Chain) -> Result<[Result<(f64, f64), Failure>; 2], Failure> {
         column.iter_mut().for_each(|x| *x -= centre);
     }
     let no_heterogeneity = statistics(&nuisance, &product(&rest, &roots), &centred, false);
-    let results = p_values(&arms, [no_effect, no_heterogeneity]);
-    Ok(results.map(|it| it.ok_or_else(|| Failure::new("the arms overlap too little for a test"))))
+    Ok([no_effect, no_heterogeneity].map(|it| test(&arms, it)))
 }
 
 /// The statistics of one test, the linear one first, each with its share of the level.

@@ -55,21 +55,19 @@ impl Statistic {
     }
 }
 
-/// For each test, the observed value of its first statistic and its p-value; none if that
-/// statistic has no columns.
-pub(super) fn p_values(arms: &Arms, tests: [Vec<Statistic>; 2]) -> [Option<(f64, f64)>; 2] {
-    tests.map(|mut statistics| {
-        statistics[0].columns.first()?;
-        statistics.retain(|it| !it.columns.is_empty());
-        let test = |draws: usize| {
-            let values = values(arms, &statistics, draws);
-            (values[0][0], p_value(&statistics, &values))
-        };
-        let first = test(DRAWS[0]);
-        Some(match BORDERLINE.contains(&first.1) {
-            true => test(DRAWS[1]),
-            false => first,
-        })
+/// The observed value of the first statistic, and the p-value of all; none if the first has no
+/// columns.
+pub(super) fn test(arms: &Arms, mut statistics: Vec<Statistic>) -> Option<(f64, f64)> {
+    statistics[0].columns.first()?;
+    statistics.retain(|it| !it.columns.is_empty());
+    let with = |draws: usize| {
+        let values = values(arms, &statistics, draws);
+        (values[0][0], p_value(&statistics, &values))
+    };
+    let first = with(DRAWS[0]);
+    Some(match BORDERLINE.contains(&first.1) {
+        true => with(DRAWS[1]),
+        false => first,
     })
 }
 

@@ -35,7 +35,7 @@ fn fit(sample: &ItrSample, options: &ItrOptions) -> RuleFit {
 fn inverse_weighted(sample: &ItrSample) -> Scores {
     let options = trial("sup");
     Scores::new(
-        Chain::checked(sample, &options)
+        Chain::checked(sample, &options, super::options::Models::CLASSICAL)
             .unwrap()
             .scores(Score::InverseWeighted)
             .unwrap(),
@@ -132,7 +132,14 @@ fn whole_fits_and_their_resamples_have_the_same_bits_at_every_vector_level() {
     let rows: Vec<usize> = (0..101).chain(500..802).collect();
     let sample = itr_sample::read().select(&rows);
     let fits = || {
-        ["published-sup", "published-ss", "ss", "dr-logistic"].map(|name| {
+        [
+            "published-sup",
+            "published-ss",
+            "ss",
+            "dr-logistic",
+            "dr-additive",
+        ]
+        .map(|name| {
             fit(
                 &sample,
                 &ItrOptions {

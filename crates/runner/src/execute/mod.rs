@@ -8,7 +8,7 @@ mod status;
 mod timing;
 
 pub use replay::{Replay, replay};
-pub use run::{Observer, RunCounts, run};
+pub use run::{RunCounts, run};
 pub use schedule::Shard;
 pub(crate) use schedule::{complete_replications, planned_replications};
 pub use status::{ScenarioStatus, status};

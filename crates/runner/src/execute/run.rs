@@ -8,19 +8,7 @@ use rayon::prelude::*;
 use super::pool::{self, Work};
 use super::{Shard, planned_replications};
 use crate::store::CellKey;
-use crate::{Error, Folder, Ranges, Study};
-
-/// Hears how a run is going, and may stop it.
-pub trait Observer {
-    /// This many more fits are to be computed.
-    fn plan(&self, fits: u64);
-    /// This many more have been.
-    fn advance(&self, fits: u64);
-    /// Something that the user should know.
-    fn notice(&self, message: &str);
-    /// Whether to store what is finished and return [`Error::Stopped`].
-    fn should_stop(&self) -> bool;
-}
+use crate::{Error, Folder, Observer, Ranges, Study};
 
 /// The fits that a run needed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -164,6 +164,7 @@ fn analyser(options: ItrOptions) -> Fitter<Itr> {
                 .into_iter()
                 .flat_map(itr::Values::into_array),
         );
+        fit.estimates.extend(analysis.gain_of_curve);
         Ok(fit)
     })
 }
