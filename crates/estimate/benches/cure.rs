@@ -1,5 +1,5 @@
 //! Time per fit of the cure model in its main design, beside the floor: the exponentials that
-//! its likelihood cannot do without. Turnbull's step is also timed against R's `survfit`.
+//! its likelihood cannot do without. Turnbull's estimate is also timed against R's `survfit`.
 
 mod memory;
 
@@ -61,32 +61,25 @@ fn milliseconds_per_exponential() -> f64 {
 
 /// Prints the mean costs over `samples`.
 fn report(label: &str, samples: impl Iterator<Item = CureSample>, exponential: f64) {
-    let (mut count, mut sums) = (0.0, [0.0; 4]);
+    let (mut count, mut sums) = (0.0, [0.0; 3]);
     for sample in samples {
-        let (origins, turnbull) = timed(|| Turnbull::fit(sample.origin()).unwrap());
         let options = CureOptions::default();
         let (fit, whole) = timed(|| CureFit::new(&sample, &options, StreamKey::new(0)).unwrap());
-        // One for each possible origin at each finite end, and one for each linear predictor.
-        let ends = sample
-            .event()
-            .iter()
-            .map(|event| 2 - usize::from(event.is_censored()));
-        let terms: usize = ends
-            .zip(&origins.covered)
-            .map(|(ends, x)| ends * x.len() + 2)
-            .sum();
-        let floor = (terms * (fit.iterations() + 1)) as f64 * exponential;
-        for (sum, value) in sums
-            .iter_mut()
-            .zip([whole, turnbull, fit.iterations() as f64, floor])
-        {
+        // One for each of 8 possible origins at each finite end, and one for each linear predictor.
+        let terms = |(origin, event): (&Interval, &Interval)| {
+            (2 - usize::from(event.is_censored())) * if origin.is_exact() { 1 } else { 8 } + 2
+        };
+        let terms: usize = sample.origin().iter().zip(sample.event()).map(terms).sum();
+        // The tests against no cure take three more maxima, counted here as equal to the first.
+        let floor = (4 * terms * (fit.iterations() + 1)) as f64 * exponential;
+        for (sum, value) in sums.iter_mut().zip([whole, fit.iterations() as f64, floor]) {
             *sum += value;
         }
         count += 1.0;
     }
-    let [whole, turnbull, steps, floor] = sums.map(|sum| sum / count);
+    let [whole, steps, floor] = sums.map(|sum| sum / count);
     println!(
-        "| {label} | {whole:.2} | {turnbull:.2} | {steps:.1} | {:.1} | {} |",
+        "| {label} | {whole:.2} | {steps:.1} | {:.1} | {} |",
         whole / floor,
         memory::peak().unwrap_or_default()
     );
@@ -112,10 +105,8 @@ fn survfit(times: &[Interval]) -> Option<f64> {
 fn main() {
     let exponential = milliseconds_per_exponential();
     println!("Cure model, one thread, processor time");
-    println!(
-        "| n | ms per fit | of which Turnbull | Newton steps | times the floor | peak memory |"
-    );
-    println!("|---|---|---|---|---|---|");
+    println!("| n | ms per fit | Newton steps | times the floor | peak memory |");
+    println!("|---|---|---|---|---|");
     for (rows, reps) in [(400, 1000), (4000, 100), (40_000, 10)] {
         report(
             &rows.to_string(),
@@ -123,7 +114,6 @@ fn main() {
             exponential,
         );
     }
-    // The worst case: each known origin is a possible origin of every interval that holds it.
     let drawn = draw(10_000, 0);
     let mut origins = drawn.origin().to_vec();
     for origin in origins.iter_mut().step_by(2) {

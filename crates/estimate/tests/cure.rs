@@ -1,13 +1,12 @@
-//! The cure model against reference fits, and the equivalences that it should respect.
+//! The cure model against the fits of `scripts/cure_reference.R`, and the equivalences that it should respect.
 
 mod within;
 
 use std::path::Path;
 
 use survlab_core::sample::{CureSample, Interval, SampleError, TimeProblem};
-use survlab_core::{Covariates, StreamKey};
+use survlab_core::{Covariates, StreamKey, open_uniform};
 use survlab_estimate::cure::{CureFit, CureOptions, Doubt, OriginMethod, Tail};
-use survlab_estimate::survival::Turnbull;
 use within::assert_within;
 
 fn read(path: &Path, names: &[&str]) -> CureSample {
@@ -72,52 +71,169 @@ fn errors(fit: &CureFit) -> Vec<f64> {
     fit.coefficients().iter().map(|e| e.se.unwrap()).collect()
 }
 
+/// The log-likelihood, and the two ratios against the model with no cure part.
+fn likelihoods(fit: &CureFit) -> [f64; 3] {
+    let evidence = fit.evidence().unwrap();
+    let [with, without] = [evidence.with_covariates, evidence.without_covariates];
+    [fit.log_likelihood(), with.statistic, without.statistic]
+}
+
 #[test]
 fn the_synthetic_sample_gives_its_reference_fit() {
     let fit = fit(&synthetic());
     assert_within(
         1e-4,
         &estimates(&fit),
-        &[0.5809, 0.4458, -0.5217, 0.5240, -0.6536],
+        &[0.5791, 0.4513, -0.5239, 0.5181, -0.6497],
     );
     assert_within(
         1e-4,
         &errors(&fit),
-        &[0.1681, 0.2482, 0.2362, 0.1558, 0.1599],
+        &[0.1679, 0.2481, 0.2360, 0.1563, 0.1602],
     );
-    assert_within(1e-4, fit.knots(), &[0.0, 0.7428, 1.1905, 1.9551, 6.0122]);
-    assert_within(1e-3, &[fit.log_likelihood()], &[-555.358]);
+    assert_within(1e-4, fit.knots(), &[0.0, 0.8335, 1.1811, 1.9807, 5.9566]);
+    assert_within(1e-3, &likelihoods(&fit), &[-555.1205, 38.6822, 22.3954]);
     assert!(fit.identifies_cure() && fit.doubts().is_empty());
+}
+
+/// The synthetic sample with every fifth origin known, and every second event in an interval of
+/// `width` about its midpoint.
+fn mixed(width: f64) -> CureSample {
+    changed(&synthetic(), |origin, event, _| {
+        origin
+            .iter_mut()
+            .step_by(5)
+            .for_each(|it| it.right = it.left);
+        for it in event.iter_mut().step_by(2).filter(|it| !it.is_censored()) {
+            *it = Interval::new(it.midpoint() - width, it.midpoint());
+        }
+    })
+    .unwrap()
+}
+
+#[test]
+fn exact_times_among_intervals_give_their_reference_fit() {
+    let fit = fit(&mixed(0.0));
+    assert_within(
+        1e-4,
+        &estimates(&fit),
+        &[0.6058, 0.4255, -0.5005, 0.4970, -0.6656],
+    );
+    assert_within(
+        1e-4,
+        &errors(&fit),
+        &[0.1702, 0.2491, 0.2367, 0.1488, 0.1541],
+    );
+    assert_within(1e-3, &likelihoods(&fit), &[-548.3916, 39.7580, 22.6567]);
+}
+
+#[test]
+fn an_exact_time_is_the_limit_of_a_narrow_interval() {
+    let (sample, width) = (mixed(0.0), 1e-6);
+    let (exact, narrow) = (fit(&sample), fit(&mixed(width)));
+    assert_within(1e-5, &estimates(&exact), &estimates(&narrow));
+    let count = sample.event().iter().filter(|it| it.is_exact()).count();
+    let expected = narrow.log_likelihood() - count as f64 * libm::log(width);
+    assert_within(1e-3, &[exact.log_likelihood()], &[expected]);
+}
+
+#[test]
+fn an_event_may_be_at_its_known_origin_unless_all_are() {
+    let at_once = |rows: usize| {
+        let sample = changed(&synthetic(), |origin, event, _| {
+            origin[..rows].fill(Interval::new(1.0, 1.0));
+            event[..rows].fill(Interval::new(1.0, 1.0));
+        });
+        try_fit(&sample.unwrap(), |_| ())
+    };
+    assert_eq!(at_once(10).unwrap().doubts(), []);
+    assert_eq!(at_once(400).unwrap_err().0, "every event is at its origin");
+}
+
+/// Two groups, in which nobody is cured, followed from 0 to 10. `time` takes the group and the
+/// cumulative hazard. The times are evenly spaced quantiles, so the sample is a typical one.
+fn uncured(rows: u32, time: impl Fn(f64, f64) -> f64) -> CureSample {
+    let group = |row: u32| f64::from(row % 2);
+    let event = |row: u32| {
+        let hazard = -libm::log((f64::from(row) + 0.5) / f64::from(rows));
+        match time(group(row), hazard) {
+            time @ ..10.0 => Interval::new(time, time),
+            _ => Interval::new(10.0, f64::INFINITY),
+        }
+    };
+    let covariates = Covariates::new(rows as usize).with("z", (0..rows).map(group).collect());
+    let origin = vec![Interval::new(0.0, 0.0); rows as usize];
+    CureSample::new(origin, (0..rows).map(event).collect(), covariates).unwrap()
+}
+
+#[test]
+fn a_falling_hazard_is_no_cure_though_all_the_censored_outlast_the_events() {
+    let sample = uncured(400, |_, hazard| 2.0 * libm::expm1(hazard));
+    let found = fit(&sample);
+    assert_eq!(found.follow_up().share(), 1.0);
+    assert_eq!(found.doubts(), [Doubt::NoCureFits]);
+    let unchecked = try_fit(&sample, |options| options.plateau = 0.0).unwrap();
+    assert_eq!(unchecked.doubts(), []);
+}
+
+#[test]
+fn crossing_hazards_are_no_cure_though_a_cure_part_fits_them_better() {
+    let found = fit(&uncured(2000, |z, hazard| {
+        15.0 * libm::pow(hazard, 2.0 - 1.3 * z)
+    }));
+    assert!(found.evidence().unwrap().with_covariates.p_value < 1e-4);
+    assert_eq!(found.doubts(), [Doubt::NoCureFits]);
+}
+
+#[test]
+fn the_tests_can_be_made_despite_one_very_long_follow_up() {
+    let sample = changed(&synthetic(), |_, event, _| event[0].left = 99_999.0).unwrap();
+    assert_eq!(fit(&sample).doubts(), []);
+}
+
+#[test]
+fn visits_further_apart_than_most_times_to_event_do_not_shrink_the_hazard_ratio() {
+    let mut stream = StreamKey::new(2026).stream();
+    let mut uniform = || open_uniform(&mut stream);
+    let (mut origin, mut event, mut z) = (vec![], vec![], vec![]);
+    for row in 0..20_000 {
+        z.push(f64::from(row % 2));
+        let start = 4.0 * uniform();
+        let hazard = -libm::log(uniform()) / libm::exp(z[row as usize]);
+        let mut gap = Interval::new(0.0, 0.0);
+        for (time, seen) in [(start, &mut origin), (start + 2.0 * hazard, &mut event)] {
+            while gap.right < time {
+                gap = Interval::new(gap.right, gap.right + 2.0 + 2.0 * uniform());
+            }
+            seen.push(gap);
+        }
+    }
+    let sample = CureSample::new(origin, event, Covariates::new(z.len()).with("z", z)).unwrap();
+    let [summed, imputed] = [OriginMethod::Turnbull, OriginMethod::Midpoint].map(|method| {
+        let cox = try_fit(&sample, |it| (it.cure, it.method) = (false, method));
+        estimates(&cox.unwrap())[0]
+    });
+    // The standard error is 0.02.
+    assert_within(0.06, &[summed], &[1.0]);
+    assert!(imputed < 0.9);
 }
 
 #[test]
 #[ignore = "needs SURVLAB_DATA"]
 fn the_haemophilia_cohort_gives_its_reference_fits_and_no_cure_fraction() {
     let sample = real("haemophilia.csv", &["heavy"]);
-    let masses = [
-        0.0216, 0.0161, 0.0813, 0.1943, 0.0876, 0.1837, 0.1721, 0.0860, 0.1573,
-    ];
-    assert_within(
-        1e-4,
-        &Turnbull::fit(sample.origin()).unwrap().masses,
-        &masses,
-    );
-
     let zero = fit(&sample);
-    assert_within(1e-3, &estimates(&zero), &[-1.322, 0.592, 0.549]);
-    assert_within(1e-3, &errors(&zero), &[0.471, 0.514, 0.644]);
-    assert_within(1e-4, zero.knots(), &[0.0, 5.4997, 8.3433, 18.5]);
-    assert_within(1e-3, &[zero.log_likelihood()], &[-173.442]);
-    assert_eq!(zero.doubts(), [Doubt::ShortFollowUp]);
+    assert_within(1e-3, &estimates(&zero), &[-1.4372, 0.6562, 0.5052]);
+    assert_within(1e-3, &errors(&zero), &[0.3709, 0.4313, 0.5264]);
+    assert_within(1e-3, &likelihoods(&zero), &[-172.8134, 1.4359, 0.9306]);
     assert_eq!(zero.cure_fractions(sample.covariates()), Ok(None));
 
     let cox = try_fit(&sample, |options| options.cure = false).unwrap();
     let found = [estimates(&cox)[0], errors(&cox)[0], cox.log_likelihood()];
-    assert_within(1e-3, &found, &[0.716, 0.330, -173.583]);
+    assert_within(1e-3, &found, &[0.7222, 0.3300, -173.5314]);
 
     let linear = try_fit(&sample, |options| options.tail = Tail::Linear).unwrap();
-    assert!(linear.doubts().contains(&Doubt::IncidenceDiverges));
-    assert_within(1e-3, &[linear.log_likelihood()], &[-173.204]);
+    assert!(!linear.identifies_cure());
 }
 
 #[test]
@@ -127,10 +243,10 @@ fn the_tooth_data_give_their_reference_fit_and_no_cure_fraction() {
     assert_within(
         1e-3,
         &estimates(&fit),
-        &[-1.011, 0.176, 0.991, 0.170, 0.864],
+        &[-0.7979, 0.1726, 0.8237, 0.1513, 1.0511],
     );
-    assert_within(1e-3, &[fit.log_likelihood()], &[-485.786]);
-    assert_eq!(fit.doubts(), [Doubt::ShortFollowUp]);
+    assert_within(1e-3, &likelihoods(&fit), &[-485.5361, 5.5545, -0.5247]);
+    assert!(!fit.identifies_cure());
 }
 
 /// The sample after a change to its origins, events and covariates.
@@ -153,7 +269,7 @@ fn with_covariate(name: &str, values: Vec<f64>) -> CureSample {
 
 #[test]
 fn order_clock_and_units_do_not_change_the_fit() {
-    let sample = synthetic();
+    let sample = mixed(0.0);
     let reversed = sample.select(&(0..sample.rows()).rev().collect::<Vec<_>>());
     let moved = changed(&reversed, |origin, event, covariates| {
         for time in origin.iter_mut().chain(event) {
@@ -229,7 +345,7 @@ fn survival_falls_from_one_to_the_cure_fraction() {
         .with("z2", vec![0.5])
         .with("z1", vec![1.0]);
     let cured = &fit.cure_fractions(&rows).unwrap().unwrap()[0];
-    let by_hand = 1.0 / (1.0 + libm::exp(0.5809 + 0.4458 - 0.5217 * 0.5));
+    let by_hand = 1.0 / (1.0 + libm::exp(0.5791 + 0.4513 - 0.5239 * 0.5));
     assert_within(1e-4, &[cured.estimate], &[by_hand]);
     assert!(cured.lower.unwrap() < by_hand && by_hand < cured.upper.unwrap());
     let curve = &fit.survival(&rows, &[0.0, 1.0, 2.0, 7.0]).unwrap()[0];
@@ -279,7 +395,7 @@ fn impossible_times_are_refused_with_their_row() {
         ((3.0, 4.0), (2.0, 3.0), TimeProblem::EventBeforeOrigin),
         ((1.0, never), (3.0, never), TimeProblem::OriginNeverSeen),
         ((f64::NAN, 2.0), (3.0, 4.0), TimeProblem::OriginUnbounded),
-        ((1.0, 2.0), (3.0, 3.0), TimeProblem::EventExact),
+        ((1.0, 2.0), (1.0, 1.0), TimeProblem::EventBeforeOrigin),
         ((1.0, 2.0), (f64::NAN, 3.0), TimeProblem::EventMissing),
     ] {
         let sample = changed(&synthetic(), |origins, events, _| {

@@ -25,9 +25,11 @@ pub struct CureModel {
     pub gap: Term,
     /// The time after which a subject whose origin has been seen has no more visits.
     pub follow_up: Term,
+    /// The probability that the visit which finds an event also learns its exact time.
+    pub exact: Option<Term>,
 }
 
-/// What visits reveal in part.
+/// The true times, which visits narrow to intervals.
 struct TrueTimes {
     covariates: Frame,
     origin: Vec<f64>,
@@ -92,6 +94,7 @@ impl CureModel {
                 event[row].is_censored()
             });
             if attending.is_empty() {
+                self.date_events(subjects, &mut event, key.child("exact"))?;
                 let covariates = Covariates::from(&subjects.covariates);
                 let sample = CureSample::new(origin, event, covariates);
                 return sample
@@ -100,6 +103,29 @@ impl CureModel {
         }
         let message = format!("a subject would have over {MOST_VISITS} visits; widen the gaps");
         Err(DesignError::new(&self.gap.key, message))
+    }
+
+    /// Replaces the intervals of some of the events that were seen with their exact times.
+    fn date_events(
+        &self,
+        subjects: &TrueTimes,
+        events: &mut [Interval],
+        key: StreamKey,
+    ) -> Result<(), DesignError> {
+        let Some(exact) = &self.exact else {
+            return Ok(());
+        };
+        let mut source = Source::random(key);
+        let chances = source.draw(exact, &subjects.covariates)?;
+        let is_probability = |chance| (0.0..=1.0).contains(&chance);
+        exact.require(&chances, is_probability, "a probability is not from 0 to 1")?;
+        let coins = source.uniforms("coin", events.len());
+        for (row, event) in events.iter_mut().enumerate() {
+            if coins[row] < chances[row] && !event.is_censored() {
+                *event = Interval::new(subjects.event[row], subjects.event[row]);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -195,6 +221,7 @@ mod tests {
             origin: term("origin", "uniform(0, 3)"),
             gap: term("gap", "uniform(0.5, 1.5)"),
             follow_up: term("follow_up", "uniform(3, 12)"),
+            exact: (changed == "exact").then(|| term("exact", "")),
         }
     }
 
@@ -233,6 +260,25 @@ mod tests {
     }
 
     #[test]
+    fn exact_times_replace_their_share_of_intervals_and_nothing_else() {
+        let truth = model("", "")
+            .subjects(&mut Source::lattice(), 4000)
+            .unwrap();
+        let [plain, dated] = [model("", ""), model("exact", "0.5*z1")]
+            .map(|model| model.observe(&truth, StreamKey::new(1)).unwrap());
+        assert_eq!(plain.origin(), dated.origin());
+        let (mut exact, mut expected) = (0.0, 0.0);
+        for (row, (plain, event)) in plain.event().iter().zip(dated.event()).enumerate() {
+            let z1 = dated.covariates().columns()[0][row];
+            assert!(event == plain || (z1 == 1.0 && event.left == truth.event[row]));
+            exact += f64::from(event.is_exact());
+            expected += 0.5 * z1 * f64::from(!plain.is_censored());
+        }
+        // Its standard deviation is 18.
+        assert!((exact - expected).abs() < 60.0, "{exact} for {expected}");
+    }
+
+    #[test]
     fn only_a_linear_part_has_true_coefficients() {
         let design = CureDesign::new(model("latency", "z2^2")).unwrap();
         let truths: Vec<_> = design
@@ -249,6 +295,7 @@ mod tests {
             ("gap", "0"),
             ("gap", "1e-6"),
             ("origin", "-1"),
+            ("exact", "1.5"),
             ("inverse_hazard", "log(h)"),
         ] {
             assert_eq!(CureDesign::new(model(key, text)).unwrap_err().key, key);

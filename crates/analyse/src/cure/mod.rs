@@ -7,7 +7,7 @@ mod patterns;
 
 use serde::Serialize;
 use survlab_core::{Estimate, Failure};
-use survlab_estimate::cure::{CureFit, CureOptions, FollowUp};
+use survlab_estimate::cure::{CureEvidence, CureFit, CureOptions, FollowUp};
 use survlab_io::{DataTable, TableError, to_csv};
 
 use crate::findings::{Draft, Findings, Request};
@@ -27,6 +27,8 @@ pub struct CureDetails {
     pub without_cure: Option<Vec<Estimate>>,
     /// Whether they do.
     pub cure_identified: bool,
+    /// The events whose time is known exactly.
+    pub exact_events: usize,
     /// The maximum, given the origin intervals.
     pub log_likelihood: f64,
     /// The baseline's knots.
@@ -35,6 +37,9 @@ pub struct CureDetails {
     pub resamples_used: usize,
     /// The evidence for a plateau.
     pub follow_up: FollowUp,
+    /// The tests against the model with no cure part, unless this is that model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub against_no_cure: Option<CureEvidence>,
 }
 
 /// Fits the cure model. The options' `incidence` and `latency` list columns, as the roles'
@@ -71,6 +76,12 @@ pub fn fit(
     let mut draft = Draft::new(title, &patients.cohort, request);
     draft.say(page::headline(&fit, &options));
     draft.rows(&patients.counts());
+    let exact_events = patients.exact_events();
+    if exact_events > 0 {
+        draft.say(format!(
+            "Events with equal ends are read as exact times: {exact_events}."
+        ));
+    }
     let mut cure_fractions = fit.cure_fractions(&of_cure.covariates).map_err(refuse)?;
     if let Some(fractions) = &mut cure_fractions {
         fractions
@@ -130,10 +141,12 @@ pub fn fit(
         cure_fractions,
         without_cure: without_cure.filter(|it| !it.is_empty()),
         cure_identified: fit.identifies_cure(),
+        exact_events,
         log_likelihood: fit.log_likelihood(),
         knots: fit.knots().to_vec(),
         resamples_used: fit.resamples_used(),
         follow_up: fit.follow_up(),
+        against_no_cure: fit.evidence(),
     };
     Ok(draft.finish(details, estimates))
 }

@@ -1,7 +1,9 @@
 //! The sentences and tables of a cure fit.
 
 use survlab_core::Estimate;
-use survlab_estimate::cure::{CureFit, CureOptions, Doubt, FollowUp, OriginMethod, Tail};
+use survlab_estimate::cure::{
+    CureEvidence, CureFit, CureOptions, Doubt, FollowUp, LikelihoodRatio, OriginMethod, Tail,
+};
 use survlab_report::{Cell, Format, Table};
 
 use super::patterns::Patterns;
@@ -11,36 +13,35 @@ const SHARE: Format = Format::Percent(1);
 
 /// The first thing to read: whether the data identify a cure fraction, and why.
 pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
-    if !options.cure {
+    let Some(evidence) = fit.evidence() else {
         let model = "This is a Cox model in which nobody is cured.";
         return match fit.doubts().first() {
             Some(doubt) => format!("{model} Do not rely on it: {doubt}."),
             None => model.to_owned(),
         };
-    }
+    };
     let follow_up = fit.follow_up();
-    let evidence = evidence(&follow_up);
+    let (plateau, tests) = (plateau(&follow_up), tests(&evidence));
     let doubts = fit.doubts();
     let reason = match doubts.iter().find(|&&it| it != Doubt::LatencyDiverges) {
-        None if !follow_up.suffices(CureOptions::default().plateau) => {
+        None if follow_up.share() < CureOptions::default().plateau || !evidence.suffices() => {
             return format!(
-                "The cure fractions rest on little evidence, and are given only because --plateau was lowered. {evidence}."
+                "The cure fractions rest on little evidence, and are given only because --plateau was lowered. {plateau}. {tests}."
             );
         }
         None => {
             return format!(
-                "Follow-up reaches a plateau, so a cure fraction can be estimated. {evidence}."
+                "Follow-up reaches a plateau, so a cure fraction can be estimated. {plateau}. {tests}."
             );
         }
         Some(_) if follow_up.censored == 0 => "Every subject had the event.".to_owned(),
-        Some(Doubt::ShortFollowUp) if follow_up.share() >= options.plateau => format!(
-            "Follow-up is too short to tell cure from a chance lull. {evidence}. At the earlier \
-             rate, only {:.1} events were due in the time after the last ones; at least {} should be.",
-            (follow_up.events_due * 10.0).floor() / 10.0,
-            follow_up.least_due
+        Some(Doubt::NoCureFits) => format!(
+            "A hazard that falls with time, with nobody cured, is not ruled out. {tests}; both \
+             p-values should be below {}.",
+            LikelihoodRatio::LEVEL
         ),
         Some(Doubt::ShortFollowUp) => format!(
-            "Follow-up is too short to tell cure from a late event. {evidence}; at least {} should be.",
+            "Follow-up is too short to tell cure from a late event. {plateau}; at least {} should be.",
             SHARE.show(options.plateau)
         ),
         Some(Doubt::IncidenceDiverges) => "The fitted probability of cure runs to 0 or 1, for \
@@ -52,7 +53,22 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
     format!("These data do not identify a cure fraction, and none is reported. {reason}")
 }
 
-fn evidence(follow_up: &FollowUp) -> String {
+fn tests(evidence: &CureEvidence) -> String {
+    let test = |ratio: LikelihoodRatio| {
+        let (statistic, p) = (
+            FIGURE.show(ratio.statistic),
+            Format::PValue.show(ratio.p_value),
+        );
+        format!("{statistic} on {} df (p-value {p})", ratio.freedom)
+    };
+    format!(
+        "The likelihood ratio against a model with no cure part is {}, and with no covariates {}",
+        test(evidence.with_covariates),
+        test(evidence.without_covariates)
+    )
+}
+
+fn plateau(follow_up: &FollowUp) -> String {
     let start = FIGURE.show(follow_up.plateau_start);
     let events = match follow_up.late_events {
         0 => format!("Events may be as late as {start} after the origin"),
@@ -69,7 +85,7 @@ fn evidence(follow_up: &FollowUp) -> String {
 /// How the model was fitted.
 pub fn settings(fit: &CureFit, options: &CureOptions) -> String {
     let origins = match options.method {
-        OriginMethod::Turnbull => "Origins are summed over Turnbull's estimate",
+        OriginMethod::Turnbull => "Origins are summed over their estimated distribution",
         OriginMethod::Midpoint => "Origins are imputed at their intervals' midpoints",
     };
     let tail = match options.cure && options.tail == Tail::Zero {

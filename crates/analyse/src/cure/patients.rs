@@ -15,7 +15,8 @@ survlab_core::options! {
     CureRoles {
         /// The columns of the interval (LEFT, RIGHT] that holds the origin; one column if it is known.
         origin: String = String::new() => Kind::Form("LEFT,RIGHT"),
-        /// The same for the event, on the same clock. An empty or Inf right end means censored.
+        /// The same for the event, on the same clock. An empty or Inf right end means censored,
+        /// and equal ends are an exact time.
         event: String = String::new() => Kind::Form("LEFT,RIGHT"),
         /// The covariates of each part that has no list of its own, separated by commas. Text is
         /// categorical; so is factor(COL), and COL=VALUE is an indicator.
@@ -44,7 +45,7 @@ impl<'a> CurePatients<'a> {
         if event.left.name() == event.right.name() {
             return Err(table.error(
                 "--event takes two columns, LEFT,RIGHT: the last time seen without the event, \
-                 and the first time seen with it",
+                 and the first time seen with it. They are equal for an exact time",
             ));
         }
         let shared = &roles.covariates[..];
@@ -80,6 +81,12 @@ impl<'a> CurePatients<'a> {
             incidence,
             latency,
         })
+    }
+
+    /// The events whose time is known exactly.
+    pub fn exact_events(&self) -> usize {
+        let events = self.sample.event().iter();
+        events.filter(|event| event.is_exact()).count()
     }
 
     pub fn counts(&self) -> [(&'static str, usize); 2] {
@@ -151,7 +158,7 @@ fn check(
             TimeProblem::OriginUnbounded | TimeProblem::OriginReversed => origin.left,
             TimeProblem::OriginNeverSeen => origin.right,
             TimeProblem::EventMissing | TimeProblem::EventReversed => event.left,
-            TimeProblem::EventBeforeOrigin | TimeProblem::EventExact => event.right,
+            TimeProblem::EventBeforeOrigin => event.right,
         };
         return Err(column.error(rows[at], message));
     }

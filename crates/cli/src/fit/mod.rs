@@ -33,7 +33,7 @@ const USHAPE_RESAMPLES: &str = "500";
 pub enum Fit {
     /// Learn whom to treat, from censored and partly labelled data
     Itr(Arguments<ItrRoles>),
-    /// Fit a mixture cure Cox model, when origin and event are known only to intervals
+    /// Fit a mixture cure Cox model, when origin and event are exact or known only to intervals
     Cure {
         #[command(flatten)]
         arguments: Arguments<CureRoles>,

@@ -51,20 +51,20 @@ fn the_sample_gives_its_reference_fit_with_ratios_cure_fractions_and_curves() {
     let text = scratch
         .run(&command(&["--covariates", "z1,z2", "--out", "out"]))
         .stdout;
-    // exp(0.4458) and exp(0.5240).
-    for expected in ["Cure fractions", "1.562", "1.689"] {
+    // exp(0.4513) and exp(0.5181).
+    for expected in ["Cure fractions", "1.570", "1.679", "38.68 on 3 df"] {
         assert!(text.contains(expected), "{text}");
     }
     let fit: Value = serde_json::from_str(&scratch.read("out/fit.json")).unwrap();
     assert_figures(
         &fit["estimates"],
         "estimate",
-        &[0.5809, 0.4458, -0.5217, 0.5240, -0.6536],
+        &[0.5791, 0.4513, -0.5239, 0.5181, -0.6497],
     );
     assert_figures(
         &fit["estimates"],
         "se",
-        &[0.1681, 0.2482, 0.2362, 0.1558, 0.1599],
+        &[0.1679, 0.2481, 0.2360, 0.1563, 0.1602],
     );
     let (patterns, curves) = (
         names(&fit["cure_fractions"]),
@@ -90,8 +90,8 @@ fn listed_patterns_get_their_cure_fractions() {
         names(&fit["cure_fractions"]),
         ["z1=0, z2=0", "z1=1, z2=0.5"]
     );
-    // 1/(1 + exp(0.5809)) and 1/(1 + exp(0.5809 + 0.4458 − 0.5217/2)).
-    assert_figures(&fit["cure_fractions"], "estimate", &[0.3587, 0.3174]);
+    // 1/(1 + exp(0.5791)) and 1/(1 + exp(0.5791 + 0.4513 − 0.5239/2)).
+    assert_figures(&fit["cure_fractions"], "estimate", &[0.3591, 0.3168]);
 }
 
 #[test]
@@ -149,6 +149,8 @@ fn a_brief_lull_in_rare_events_is_not_reported_as_cure() {
     }
     let fit = assert_unidentified(&scratch_with(&data), &["--covariates", "z"]);
     assert_eq!(fit["follow_up"]["on_plateau"], 472);
+    let test = &fit["against_no_cure"]["with_covariates"];
+    assert!(test["freedom"] == 2 && test["p_value"].as_f64().unwrap() > 0.05);
 }
 
 #[test]
@@ -162,11 +164,11 @@ fn one_subject_who_missed_visits_does_not_hide_the_plateau() {
 fn both_cohorts_give_their_reference_fits_and_no_cure_fraction() {
     let folder = std::path::PathBuf::from(std::env::var("SURVLAB_DATA").unwrap());
     for (file, covariates, expected) in [
-        ("haemophilia.csv", "heavy", &[-1.322, 0.592, 0.549][..]),
+        ("haemophilia.csv", "heavy", &[-1.437, 0.656, 0.505][..]),
         (
             "tandmobiel_tooth46.csv",
             "girl,dmf85",
-            &[-1.011, 0.176, 0.991, 0.170, 0.864],
+            &[-0.798, 0.173, 0.824, 0.151, 1.051],
         ),
     ] {
         let scratch = scratch_with(&std::fs::read_to_string(folder.join(file)).unwrap());
@@ -184,7 +186,7 @@ fn impossible_times_are_refused_at_their_line() {
         ("1,,3,", "origin was never seen"),
         ("1,Inf,3,Inf", "origin was never seen"),
         (",2,3,4", "origin interval has no left end"),
-        ("1,2,3,3", "event time is exact"),
+        ("1,2,1,1", "event is not after its origin"),
     ] {
         let message = scratch_with(&format!("{}{row},0,0\n", sample())).refusal(&command(&BOTH));
         assert!(
@@ -197,6 +199,17 @@ fn impossible_times_are_refused_at_their_line() {
         message.contains("no events") && message.contains("line 2"),
         "{message}"
     );
+}
+
+#[test]
+fn equal_ends_are_exact_times_and_are_counted() {
+    let written = |rows: &str| json(&scratch_with(&format!("{}{rows}", sample())), &BOTH);
+    let exact = written("1,2,3,3,0,0\n0,2,1.5,1.5,1,0\n");
+    let narrow = written("1,2,2.9999,3,0,0\n0,2,1.4999,1.5,1,0\n");
+    assert!(exact["exact_events"] == 2 && narrow["exact_events"] == 0);
+    let expected = narrow["estimates"].as_array().unwrap().iter();
+    let expected = Vec::from_iter(expected.map(|it| it["estimate"].as_f64().unwrap()));
+    assert_figures(&exact["estimates"], "estimate", &expected);
 }
 
 #[test]

@@ -35,6 +35,7 @@ latency = "0.5*z"
 origin = "uniform(0, 3)"
 gap = "uniform(0.5, 1.5)"
 follow_up = "uniform(8, 12)"
+exact = 0.3
 n = 200
 "#;
 

@@ -43,15 +43,9 @@ pub enum TimeProblem {
     /// A > B.
     #[error("the event interval is reversed: its left end is after its right end")]
     EventReversed,
-    /// B ≤ L.
+    /// B ≤ L, unless both times are exact and the same.
     #[error("the event is not after its origin; both must be times on the same clock")]
     EventBeforeOrigin,
-    /// A = B.
-    #[error(
-        "the event time is exact, and the model needs an interval; \
-         write an event in period t as (t - 1, t]"
-    )]
-    EventExact,
 }
 
 pub(super) fn check_lengths(agree: bool) -> Result<(), SampleError> {

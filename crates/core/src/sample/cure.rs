@@ -1,4 +1,4 @@
-//! Doubly censored data: both the origin and the event are known only to intervals.
+//! Doubly censored data: both the origin and the event may be known only to intervals.
 
 use super::check::{SampleError, TimeProblem, check_covariates, check_lengths};
 use crate::{Covariates, Frame};
@@ -23,6 +23,11 @@ impl Interval {
         self.right == f64::INFINITY
     }
 
+    /// Whether its ends are equal.
+    pub fn is_exact(self) -> bool {
+        self.left == self.right
+    }
+
     /// The time halfway between its ends.
     pub fn midpoint(self) -> f64 {
         self.left.midpoint(self.right)
@@ -33,14 +38,17 @@ impl TimeProblem {
     /// The first problem with these times, if there is one.
     pub fn find(origin: Interval, event: Interval) -> Option<Self> {
         let has_an_end = event.left.is_finite() || (event.left < 0.0 && event.right.is_finite());
+        let at_once = origin.is_exact() && origin == event;
         let checks = [
             (origin.right.is_finite(), Self::OriginNeverSeen),
             (origin.left.is_finite(), Self::OriginUnbounded),
             (origin.left <= origin.right, Self::OriginReversed),
             (has_an_end && !event.right.is_nan(), Self::EventMissing),
             (event.left <= event.right, Self::EventReversed),
-            (origin.left < event.right, Self::EventBeforeOrigin),
-            (event.left < event.right, Self::EventExact),
+            (
+                origin.left < event.right || at_once,
+                Self::EventBeforeOrigin,
+            ),
         ];
         checks
             .into_iter()
@@ -90,7 +98,8 @@ impl CureSample {
         &self.origin
     }
 
-    /// (A, B], which holds X + T. B is infinite for a censored subject, who may be cured.
+    /// (A, B], which holds X + T. B is infinite for a censored subject, who may be cured, and
+    /// equals A for an exact time.
     #[inline]
     pub fn event(&self) -> &[Interval] {
         &self.event

@@ -5,8 +5,9 @@ use survlab_core::{Covariates, Estimate, Failure, Fit, StreamKey, stats};
 
 use super::design::Design;
 use super::identification::degeneracies;
+use super::origins::Origins;
 use super::solution::Solution;
-use super::{CureOptions, Doubt, FollowUp};
+use super::{CureEvidence, CureOptions, Doubt, FollowUp};
 use crate::resample::Refits;
 
 /// The sieve maximum likelihood fit of the mixture cure Cox model.
@@ -17,6 +18,8 @@ use crate::resample::Refits;
 pub struct CureFit {
     design: Design,
     solution: Solution,
+    follow_up: FollowUp,
+    evidence: Option<CureEvidence>,
     doubts: Vec<Doubt>,
     resamples_used: usize,
 }
@@ -40,7 +43,9 @@ impl CureFit {
         }
         let design = Design::new(sample.covariates(), options)?;
         let columns = design.columns(sample.covariates())?;
-        let mut solution = Solution::find(sample, &columns, options)?;
+        let origins = Origins::new(sample, options.method);
+        let mut solution = Solution::find(sample.event(), &origins, &columns, options)?;
+        let follow_up = FollowUp::measure(sample.event(), &origins);
 
         let mut doubts = degeneracies(&solution, &columns, sample.rows());
         let mut resamples_used = 0;
@@ -49,7 +54,8 @@ impl CureFit {
             let refits = Refits::bootstrap(options.resamples, &[sample.rows()], key, |rows, _| {
                 let drawn = Some(sample.select(&rows)).filter(|drawn| drawn.events() > 0)?;
                 let columns = design.columns(drawn.covariates()).ok()?;
-                let solution = Solution::find(&drawn, &columns, options).ok()?;
+                let origins = Origins::new(&drawn, options.method);
+                let solution = Solution::find(drawn.event(), &origins, &columns, options).ok()?;
                 degeneracies(&solution, &columns, rows.len())
                     .is_empty()
                     .then_some(solution.psi)
@@ -62,12 +68,20 @@ impl CureFit {
                     .then_some(Doubt::UnstableBootstrap),
             );
         }
-        if options.cure && !solution.follow_up.suffices(options.plateau) {
-            doubts.insert(0, Doubt::ShortFollowUp);
+        let weigh = || CureEvidence::weigh(sample.event(), &origins, &columns, options, &solution);
+        let evidence = options.cure.then(weigh);
+        if let Some(evidence) = evidence.filter(|_| options.plateau > 0.0) {
+            if follow_up.share() < options.plateau {
+                doubts.insert(0, Doubt::ShortFollowUp);
+            } else if !evidence.suffices() {
+                doubts.insert(0, Doubt::NoCureFits);
+            }
         }
         Ok(Self {
             design,
             solution,
+            follow_up,
+            evidence,
             doubts,
             resamples_used,
         })
@@ -163,7 +177,12 @@ impl CureFit {
 
     /// The evidence for a plateau.
     pub fn follow_up(&self) -> FollowUp {
-        self.solution.follow_up
+        self.follow_up
+    }
+
+    /// The tests against the model with no cure part; `None` if this is that model.
+    pub fn evidence(&self) -> Option<CureEvidence> {
+        self.evidence
     }
 
     /// The resamples behind the standard errors; 0 if those are not from a bootstrap. A fit

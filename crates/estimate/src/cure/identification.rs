@@ -9,9 +9,12 @@ const EXTREME_PREDICTOR: f64 = 10.0;
 /// Why a fit's numbers cannot be taken at face value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Doubt {
-    /// Too few censored subjects were followed past the last events, or too briefly.
+    /// Too few censored subjects were followed past the last events.
     #[error("cure fraction not identified: follow-up is too short")]
     ShortFollowUp,
+    /// The likelihood ratio does not reject the model with no cure part.
+    #[error("cure fraction not identified: a model with no cure part is not ruled out")]
+    NoCureFits,
     /// The fitted probability of cure is 0 or 1 for some subjects.
     #[error("cure fraction not identified: an incidence coefficient heads to infinity")]
     IncidenceDiverges,

@@ -21,10 +21,11 @@ survlab_core::options! {
         /// Susceptible subjects' survival after the last possible event: zero, so that whoever is
         /// still free of it is cured, or from a cumulative hazard that continues in a straight line.
         tail: Tail = Tail::Zero,
-        /// The spline's interior knots; the fifth root of the number of rows, rounded down, if unset.
+        /// The spline's interior knots; if unset, the fifth root of the number of rows, rounded
+        /// down, and at least 3.
         knots: Option<usize> = None => Kind::Count(0, 50),
         /// The share of censored subjects who must outlast the last events, to identify a cure;
-        /// 0 for no check.
+        /// 0 turns off this check and the tests against the model with no cure part.
         plateau: f64 = 0.05 => Kind::Number(Included(0.0), Included(1.0)),
         /// Bootstrap resamples of subjects; with 0, standard errors come from the information matrix.
         resamples: usize = 0 => Kind::RESAMPLES,

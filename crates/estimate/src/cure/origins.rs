@@ -1,11 +1,9 @@
-//! Where each subject's origin may lie, and with what probability.
+//! Where each subject's origin may lie.
 
-use std::ops::Range;
-
-use survlab_core::Failure;
 use survlab_core::sample::{CureSample, Interval};
+use survlab_core::stats;
 
-use crate::survival::Turnbull;
+use super::origin_distribution::OriginDistribution;
 
 survlab_core::choice! {
     /// How a fit treats an origin that is known only to an interval.
@@ -17,58 +15,56 @@ survlab_core::choice! {
     }
 }
 
-/// Subject i's origin is `points[j]` with probability proportional to `masses[j]`, for j in
-/// `covered[i]`. Within such a range the points ascend.
+/// For each subject, one origin or several equally likely ones. None is after the event.
 pub(super) struct Origins {
-    pub points: Vec<f64>,
-    pub masses: Vec<f64>,
-    pub covered: Vec<Range<usize>>,
+    points: Vec<f64>,
+    /// Where each subject's points start, and where the last one's end.
+    starts: Vec<usize>,
 }
 
 impl Origins {
-    /// Turnbull's estimate, with each mass at the midpoint of its interval.
-    pub fn turnbull(sample: &CureSample) -> Result<Self, Failure> {
-        let fit = Turnbull::fit(&tightened(sample).collect::<Vec<_>>())?;
-        Ok(Self {
-            points: fit.support.into_iter().map(Interval::midpoint).collect(),
-            masses: fit.masses,
-            covered: fit.covered,
-        })
-    }
-
-    pub fn midpoints(sample: &CureSample) -> Self {
-        Self::known(tightened(sample).map(Interval::midpoint).collect())
+    pub fn new(sample: &CureSample, method: OriginMethod) -> Self {
+        let pairs = sample.origin().iter().zip(sample.event());
+        let possible = pairs.map(|(origin, event)| {
+            // An origin at B itself would leave no time to event.
+            let right = origin.right.min(event.right.next_down());
+            Interval::new(origin.left, right.max(origin.left))
+        });
+        if method == OriginMethod::Midpoint {
+            return Self::known(possible.map(Interval::midpoint).collect());
+        }
+        // Intervals cut short by their events would draw the estimate towards early origins.
+        let distribution = OriginDistribution::fit(sample.origin());
+        let (mut points, mut starts) = (Vec::new(), vec![0]);
+        for interval in possible {
+            match interval.is_exact() {
+                true => points.push(interval.left),
+                false => points.extend(distribution.slices(interval)),
+            }
+            starts.push(points.len());
+        }
+        Self { points, starts }
     }
 
     /// Origins known to be at `points`.
     pub fn known(points: Vec<f64>) -> Self {
         Self {
-            masses: vec![1.0; points.len()],
-            covered: (0..points.len()).map(|row| row..row + 1).collect(),
+            starts: (0..=points.len()).collect(),
             points,
         }
     }
 
+    /// The subject's possible origins, in ascending order.
+    pub fn of(&self, subject: usize) -> &[f64] {
+        &self.points[self.starts[subject]..self.starts[subject + 1]]
+    }
+
     pub fn earliest(&self, subject: usize) -> f64 {
-        self.points[self.covered[subject].start]
-    }
-
-    pub fn latest(&self, subject: usize) -> f64 {
-        self.points[self.covered[subject].end - 1]
-    }
-
-    /// The sum of the subject's masses.
-    pub fn total(&self, subject: usize) -> f64 {
-        self.masses[self.covered[subject].clone()].iter().sum()
+        self.of(subject)[0]
     }
 
     pub fn mean(&self, subject: usize) -> f64 {
-        let earliest = self.earliest(subject);
-        let range = self.covered[subject].clone();
-        let moment: f64 = range
-            .map(|j| self.masses[j] * (self.points[j] - earliest))
-            .sum();
-        earliest + moment / self.total(subject)
+        stats::mean(self.of(subject))
     }
 
     /// The time from the subject's mean origin to the middle of `event`, or to censoring.
@@ -80,13 +76,4 @@ impl Origins {
             false => left.midpoint(event.right - origin),
         }
     }
-}
-
-/// The origin intervals, cut to end strictly before the event's does. With B itself allowed,
-/// another subject's known origin could draw all the mass there and leave no time to event.
-fn tightened(sample: &CureSample) -> impl Iterator<Item = Interval> {
-    let pairs = sample.origin().iter().zip(sample.event());
-    pairs.map(|(origin, event)| {
-        Interval::new(origin.left, origin.right.min(event.right.next_down()))
-    })
 }

@@ -62,9 +62,13 @@ impl Sieve {
         }
     }
 
-    /// ⌊n^(1/5)⌋, the default number of interior knots for n subjects.
+    /// ⌊n^(1/5)⌋ but at least 3, the default number of interior knots for n subjects. With
+    /// fewer, the model with no cure part cannot follow a falling hazard, which then passes for cure.
     pub fn default_knots(subjects: usize) -> usize {
-        (1..).take_while(|m: &usize| m.pow(5) <= subjects).count()
+        (1..)
+            .take_while(|m: &usize| m.pow(5) <= subjects)
+            .count()
+            .max(3)
     }
 
     /// K, the number of I-splines.
@@ -89,9 +93,15 @@ impl Sieve {
             .then(|| begun(shortest).saturating_sub(1)..begun(longest))
     }
 
+    /// The slope of M_k at knot `k`, from which it falls in a line to 0 at the knots either side.
+    #[inline(always)]
+    pub fn steepest(&self, k: usize) -> f64 {
+        2.0 / hat_base(&self.knots, k)
+    }
+
     /// The γ for which Λ0(t) = `hazard`·t.
     pub fn constant_hazard(&self, hazard: f64) -> impl Iterator<Item = f64> {
-        (0..self.size()).map(move |k| hazard * hat_base(&self.knots, k) / 2.0)
+        (0..self.size()).map(move |k| hazard / self.steepest(k))
     }
 
     /// Λ0(`time`); infinite beyond τ under the zero tail.
@@ -147,8 +157,8 @@ mod tests {
     #[test]
     fn the_number_of_knots_steps_up_at_fifth_powers() {
         assert_eq!(
-            [1, 31, 32, 242, 243].map(Sieve::default_knots),
-            [1, 1, 2, 2, 3]
+            [1, 1023, 1024, 3124, 3125].map(Sieve::default_knots),
+            [3, 3, 4, 4, 5]
         );
     }
 }

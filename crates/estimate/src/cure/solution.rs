@@ -1,21 +1,20 @@
-//! The two steps of one fit: the origins' distribution, then the sieve likelihood's maximum.
+//! The maximum of the sieve likelihood, given the possible origins.
 
 use nalgebra::DMatrix;
-use survlab_core::sample::{CureSample, Interval};
+use survlab_core::sample::Interval;
 use survlab_core::{Estimate, Failure, stats};
 
 use super::design::Columns;
-use super::follow_up::FollowUp;
 use super::likelihood::Likelihood;
-use super::maximise::{Point, maximise};
+use super::maximise::maximise;
 use super::origins::Origins;
 use super::sieve::Sieve;
-use super::{CureOptions, OriginMethod, Tail};
+use super::{CureOptions, Tail};
 
 /// The ascent ends within 1e-5 standard errors of the maximum.
 const TOLERANCE: f64 = 1e-10;
-/// With more possible origins than this for each subject, a rough fit first saves time.
-const MANY_ORIGINS: usize = 12;
+/// The cumulative hazard at a start, for the subject followed longest, lest survival round to 0.
+const MOST_HAZARD: f64 = 100.0;
 /// The log odds at which 5% are cured.
 const FEW_CURED: f64 = 3.0;
 
@@ -30,55 +29,49 @@ pub(super) struct Solution {
     pub log_likelihood: f64,
     pub iterations: usize,
     pub converged: bool,
-    pub follow_up: FollowUp,
 }
 
 impl Solution {
-    /// Fits a sample whose times have been checked.
+    /// The model has a cure part if `columns` has one, whatever `options` say. There must be an event.
     pub fn find(
-        sample: &CureSample,
+        events: &[Interval],
+        origins: &Origins,
         columns: &Columns,
         options: &CureOptions,
     ) -> Result<Self, Failure> {
-        // Follow-up is a property of the data, so both methods judge it from these origins.
-        let estimated = Origins::turnbull(sample)?;
-        let follow_up = FollowUp::measure(sample.event(), &estimated);
-        let origins = match options.method {
-            OriginMethod::Turnbull => estimated,
-            OriginMethod::Midpoint => Origins::midpoints(sample),
-        };
+        let cure = !columns.incidence.is_empty();
         let (mut typical, mut tau) = (Vec::new(), 0.0_f64);
-        for (row, &event) in sample.event().iter().enumerate() {
+        for (row, &event) in events.iter().enumerate() {
             if !event.is_censored() {
                 typical.push(origins.imputed_time(row, event));
                 tau = tau.max(event.right - origins.earliest(row));
             }
         }
+        if tau == 0.0 {
+            return Err(Failure::new("every event is at its origin"));
+        }
         let hazard = 1.0 / stats::mean(&typical);
         let sieve = Sieve::at_quantiles(
             &mut typical,
-            options.knots.unwrap_or(Sieve::default_knots(sample.rows())),
+            options.knots.unwrap_or(Sieve::default_knots(events.len())),
             tau,
-            if options.cure {
-                options.tail
-            } else {
-                Tail::Linear
-            },
+            if cure { options.tail } else { Tail::Linear },
         );
         // Where all are susceptible, the hazard must be low enough to explain the censored too.
-        let low_hazard = hazard * typical.len() as f64 / sample.rows() as f64;
+        let followed = (0..events.len()).map(|row| events[row].left - origins.earliest(row));
+        let low_hazard = (hazard * typical.len() as f64 / events.len() as f64)
+            .min(MOST_HAZARD / followed.fold(tau, f64::max));
         let start = |hazard: f64| -> Vec<f64> {
             let psi = std::iter::repeat_n(0.0, columns.coefficients());
             psi.chain(sieve.constant_hazard(hazard)).collect()
         };
-        let from = |start| climb(sample.event(), &origins, &sieve, columns, start);
+        let likelihood = Likelihood::new(events, origins, &sieve, columns);
+        let evaluate = |at: &[f64]| likelihood.evaluate(at);
+        let from = |start| maximise(evaluate, start, columns.coefficients(), TOLERANCE);
         // Under the linear tail, late events can stand in for cure and make a second maximum.
-        let some_cured = options.cure.then(|| from(start(hazard)));
-        let few_cured = (sieve.tail == Tail::Linear).then(|| match options.cure {
-            true => {
-                let likelihood = Likelihood::new(sample.event(), &origins, &sieve, columns);
-                from(with_few_cured(&likelihood, start(low_hazard), columns)?)
-            }
+        let some_cured = cure.then(|| from(start(hazard)));
+        let few_cured = (sieve.tail == Tail::Linear).then(|| match cure {
+            true => from(with_few_cured(&likelihood, start(low_hazard), columns)?),
             false => from(start(low_hazard)),
         });
         let point = [some_cured, few_cured].into_iter().flatten().flatten();
@@ -95,7 +88,6 @@ impl Solution {
             log_likelihood: point.evaluation.value,
             iterations: point.iterations,
             converged: point.converged,
-            follow_up,
         })
     }
 
@@ -111,35 +103,6 @@ impl Solution {
         });
         Estimate::new(name, value).with_se(variance.sqrt())
     }
-}
-
-fn climb(
-    events: &[Interval],
-    origins: &Origins,
-    sieve: &Sieve,
-    columns: &Columns,
-    start: Vec<f64>,
-) -> Option<Point> {
-    let ascend = |origins: &Origins, start: Vec<f64>, tolerance: f64| {
-        let likelihood = Likelihood::new(events, origins, sieve, columns);
-        maximise(
-            |at| likelihood.evaluate(at),
-            start,
-            columns.coefficients(),
-            tolerance,
-        )
-    };
-    let terms: usize = origins.covered.iter().map(|range| range.len()).sum();
-    if terms > MANY_ORIGINS * events.len() {
-        // The rough fit has each origin at its mean, and stops before anything can diverge.
-        let means = Origins::known((0..events.len()).map(|row| origins.mean(row)).collect());
-        let rough = ascend(&means, start.clone(), 1.0);
-        let point = rough.and_then(|rough| ascend(origins, rough.parameters, TOLERANCE));
-        if point.as_ref().is_some_and(|point| point.converged) {
-            return point;
-        }
-    }
-    ascend(origins, start, TOLERANCE)
 }
 
 /// The best parameters with α held at [`FEW_CURED`]. Left free from so rough a start, α can

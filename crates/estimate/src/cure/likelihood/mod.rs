@@ -1,8 +1,8 @@
 //! The log-likelihood and its derivatives, for a vector of subjects at a time.
 //!
 //! A subject's likelihood is p·G + (1 − p)·c, where c marks censoring and G sums
-//! ±w·Su(end − x) over the possible origins x and the two ends of the event interval. Those
-//! terms are never stored, so memory grows with n however many origins a subject may have.
+//! ±w·Su(end − x) over the possible origins x and the two ends of the event interval. For an
+//! exact time it sums w times the density instead.
 
 mod block;
 mod terms;
@@ -24,7 +24,6 @@ use totals::{SubjectLanes, Totals};
 
 /// The likelihood of the incidence coefficients, the latency coefficients and γ, in that order.
 pub(super) struct Likelihood<'a> {
-    origins: &'a Origins,
     sieve: &'a Sieve,
     blocks: Vec<Block>,
     /// For each block, the incidence columns and then the latency columns.
@@ -34,12 +33,7 @@ pub(super) struct Likelihood<'a> {
 }
 
 impl<'a> Likelihood<'a> {
-    pub fn new(
-        events: &[Interval],
-        origins: &'a Origins,
-        sieve: &'a Sieve,
-        design: &Columns,
-    ) -> Self {
+    pub fn new(events: &[Interval], origins: &Origins, sieve: &'a Sieve, design: &Columns) -> Self {
         let blocks = Block::group(events, origins);
         let mut columns = Vec::with_capacity(blocks.len() * design.coefficients());
         for block in &blocks {
@@ -47,7 +41,6 @@ impl<'a> Likelihood<'a> {
             columns.extend(all.map(|column| block.rows.map(|row| column[row])));
         }
         Self {
-            origins,
             sieve,
             blocks,
             columns,
@@ -64,7 +57,7 @@ impl<'a> Likelihood<'a> {
     fn evaluate_on<U: Unit>(&self, unit: U, parameters: &[f64]) -> Evaluation {
         let (psi, gamma) = parameters.split_at(self.coefficients);
         let (zero, one) = (unit.splat(0.0), unit.splat(1.0));
-        let mut sums = TermSums::new(unit, self.origins, self.sieve, gamma);
+        let mut sums = TermSums::new(unit, self.sieve, gamma);
         let mut totals = Totals::new(unit, parameters.len(), gamma.len());
         let mut columns = vec![zero; psi.len()];
         for (index, block) in self.blocks.iter().enumerate() {

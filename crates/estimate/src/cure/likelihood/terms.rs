@@ -1,18 +1,16 @@
 //! The inner loop: sums of ±w·Su over a block's possible origins.
 //!
-//! Origins are taken in batches, and each stage runs over a whole batch. Its iterations are
-//! then independent, and it need visit only the few spans that the batch's times fall in.
+//! Each stage runs over all the origins. Its iterations are then independent, and it need
+//! visit only the few spans that the block's times fall in.
 
 use std::ops::Range;
 
 use super::at_most;
-use super::block::{Block, End};
-use crate::cure::origins::Origins;
-use crate::cure::sieve::{Sieve, Tail};
+use super::block::{Block, Seen};
+use crate::cure::origin_distribution::SLICES;
+use crate::cure::sieve::{Sieve, Span, Tail};
 use crate::vector::exponential::exp;
-use crate::vector::lanes::{Lanes, Unit, WIDTH};
-
-const BATCH: usize = 16;
+use crate::vector::lanes::{Lanes, Unit};
 
 /// The sums of ±w·Su times M_k, M_k² and M_k·M_(k−1).
 #[derive(Clone, Copy)]
@@ -25,8 +23,6 @@ struct Moments<L> {
 /// One possible origin for each lane, and the working values of its term at one end.
 #[derive(Clone, Copy)]
 struct Contribution<L> {
-    point: L,
-    mass: L,
     /// From the origin to the end.
     time: L,
     /// Λ0(`time`), and then ±w·Su(`time`).
@@ -36,20 +32,19 @@ struct Contribution<L> {
 /// All that the derivatives need from a block's terms.
 pub(super) struct TermSums<'a, U: Unit> {
     unit: U,
-    origins: &'a Origins,
     sieve: &'a Sieve,
     gamma: &'a [f64],
     /// G = Σ ±w·Su.
     pub survival: U::Lanes,
     moments: Vec<Moments<U::Lanes>>,
-    terms: [Contribution<U::Lanes>; BATCH],
+    terms: [Contribution<U::Lanes>; SLICES],
     /// M_k at each term, from the first I-spline that is still rising.
-    splines: Vec<[U::Lanes; BATCH]>,
+    splines: Vec<[U::Lanes; SLICES]>,
 }
 
 impl<'a, U: Unit> TermSums<'a, U> {
     #[inline(always)]
-    pub fn new(unit: U, origins: &'a Origins, sieve: &'a Sieve, gamma: &'a [f64]) -> Self {
+    pub fn new(unit: U, sieve: &'a Sieve, gamma: &'a [f64]) -> Self {
         let zero = unit.splat(0.0);
         let moments = Moments {
             first: zero,
@@ -57,20 +52,17 @@ impl<'a, U: Unit> TermSums<'a, U> {
             with_previous: zero,
         };
         let term = Contribution {
-            point: zero,
-            mass: zero,
             time: zero,
             value: zero,
         };
         Self {
             unit,
-            origins,
             sieve,
             gamma,
             survival: zero,
             moments: vec![moments; gamma.len()],
-            terms: [term; BATCH],
-            splines: vec![[zero; BATCH]; gamma.len()],
+            terms: [term; SLICES],
+            splines: vec![[zero; SLICES]; gamma.len()],
         }
     }
 
@@ -99,45 +91,30 @@ impl<'a, U: Unit> TermSums<'a, U> {
         for sums in &mut self.moments {
             (sums.first, sums.square, sums.with_previous) = (zero, zero, zero);
         }
-        let steps = block.origin_counts[WIDTH - 1] as usize;
-        for start in (0..steps).step_by(BATCH) {
-            let count = BATCH.min(steps - start);
-            self.gather(block, start, count);
-            for end in block.ends() {
-                let times = unit.load_array(&end.times);
-                let longest = (times - self.terms[0].point).array();
-                let shortest = (times - self.terms[count - 1].point).array();
-                if let Some(spans) = self.sieve.spans_between(&shortest, &longest) {
-                    self.set_hazards(times, &spans, count);
-                    self.set_survivals(end, risk, count);
-                    self.add_moments(&spans, count);
+        let count = block.origins.len();
+        for (end, sign) in block.ends().iter().zip([1.0, -1.0]) {
+            for (term, origins) in self.terms.iter_mut().zip(&block.origins) {
+                term.time = unit.load_array(end) - unit.load_array(origins);
+            }
+            let (longest, shortest) = (self.terms[0].time, self.terms[count - 1].time);
+            if let Some(spans) = self
+                .sieve
+                .spans_between(&shortest.array(), &longest.array())
+            {
+                self.set_hazards(&spans, count);
+                self.set_survivals(sign / count as f64, risk, count);
+                if block.seen == Seen::Exactly {
+                    self.set_densities(&spans, risk, count);
                 }
+                self.add_moments(&spans, count);
             }
-        }
-    }
-
-    /// Loads `count` origins from number `start` on. A lane that has run out gets no mass.
-    #[inline(always)]
-    fn gather(&mut self, block: &Block, start: usize, count: usize) {
-        let (unit, counts) = (self.unit, self.unit.load_array(&block.origin_counts));
-        for (step, term) in (start..).zip(&mut self.terms[..count]) {
-            let (mut points, mut masses) = ([0.0; WIDTH], [0.0; WIDTH]);
-            for lane in 0..WIDTH {
-                let at = block.last_origin[lane].min(block.first_origin[lane] + step);
-                (points[lane], masses[lane]) = (self.origins.points[at], self.origins.masses[at]);
-            }
-            term.point = unit.load_array(&points);
-            let masses = unit.load_array(&masses);
-            term.mass = unit
-                .splat(step as f64)
-                .if_below(counts, masses, unit.splat(0.0));
         }
     }
 
     /// Evaluates Λ0 and the I-splines that rise in `spans`. Earlier ones are 1, later ones 0.
     #[inline(always)]
-    fn set_hazards(&mut self, times: U::Lanes, spans: &Range<usize>, count: usize) {
-        let (unit, zero) = (self.unit, self.unit.splat(0.0));
+    fn set_hazards(&mut self, spans: &Range<usize>, count: usize) {
+        let unit = self.unit;
         let risen = spans
             .start
             .checked_sub(1)
@@ -145,7 +122,7 @@ impl<'a, U: Unit> TermSums<'a, U> {
         let base = self.gamma[..spans.start].iter().sum::<f64>() + risen * self.gamma[spans.start];
         let terms = &mut self.terms[..count];
         for (term, spline) in terms.iter_mut().zip(&mut self.splines[spans.start]) {
-            (term.time, term.value) = (times - term.point, unit.splat(base));
+            term.value = unit.splat(base);
             *spline = unit.splat(risen);
         }
         for k in spans.clone() {
@@ -154,8 +131,7 @@ impl<'a, U: Unit> TermSums<'a, U> {
             for ((term, finishing), starting) in
                 terms.iter_mut().zip(&mut before[k]).zip(&mut after[0])
             {
-                let passed = (term.time - span.start) * span.inverse_width;
-                let passed = zero.if_below(passed, passed, zero);
+                let passed = passed(unit, &span, term.time);
                 let u = at_most(unit, passed, 1.0);
                 let mut rise = u * u;
                 let mut finish = u + u - rise;
@@ -171,16 +147,43 @@ impl<'a, U: Unit> TermSums<'a, U> {
     }
 
     #[inline(always)]
-    fn set_survivals(&mut self, end: &End, risk: U::Lanes, count: usize) {
+    fn set_survivals(&mut self, weight: f64, risk: U::Lanes, count: usize) {
         let (unit, zero) = (self.unit, self.unit.splat(0.0));
         let last_time = unit.splat(match self.sieve.tail {
             Tail::Zero => self.sieve.tau(),
             Tail::Linear => f64::INFINITY,
         });
-        let (weights, rate) = (unit.load_array(&end.weights), zero - risk);
+        let (weight, rate) = (unit.splat(weight), zero - risk);
         for term in &mut self.terms[..count] {
-            let weight = last_time.if_below(term.time, zero, term.mass * weights);
+            let weight = last_time.if_below(term.time, zero, weight);
             term.value = weight * exp(unit, term.value * rate);
+        }
+    }
+
+    /// An exact time's terms are those of a shrinking interval over its width: minus their
+    /// derivatives in time. This adds the parts in the I-splines' slopes, and leaves w times the
+    /// density for `add_moments`. No exact time is before 0 or after τ.
+    #[inline(always)]
+    fn set_densities(&mut self, spans: &Range<usize>, risk: U::Lanes, count: usize) {
+        let (unit, zero, one) = (self.unit, self.unit.splat(0.0), self.unit.splat(1.0));
+        for (index, term) in self.terms[..count].iter_mut().enumerate() {
+            let mut hazard = zero;
+            let (mut last_u, mut last_spline, mut last_part) = (one, one, zero);
+            for k in spans.start..spans.end + 1 {
+                let u = match k < spans.end {
+                    true => at_most(unit, passed(unit, &self.sieve.spans[k], term.time), 1.0),
+                    false => zero,
+                };
+                let slope = (last_u - u) * self.sieve.steepest(k);
+                hazard += slope * self.gamma[k];
+                let (spline, part) = (self.splines[k][index], zero - term.value * slope);
+                let sums = &mut self.moments[k];
+                sums.first += part;
+                sums.square += part * spline * 2.0;
+                sums.with_previous += part * last_spline + last_part * spline;
+                (last_u, last_spline, last_part) = (u, spline, part);
+            }
+            term.value = term.value * hazard * risk;
         }
     }
 
@@ -211,4 +214,11 @@ impl<'a, U: Unit> TermSums<'a, U> {
             self.moments[k] = sums;
         }
     }
+}
+
+/// How many widths of `span` have passed since its start; 0 before it.
+#[inline(always)]
+fn passed<U: Unit>(unit: U, span: &Span, time: U::Lanes) -> U::Lanes {
+    let (passed, zero) = ((time - span.start) * span.inverse_width, unit.splat(0.0));
+    zero.if_below(passed, passed, zero)
 }

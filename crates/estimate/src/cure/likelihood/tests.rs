@@ -6,10 +6,10 @@ use survlab_core::sample::CureSample;
 use survlab_core::{Covariates, StreamKey, open_uniform};
 
 use super::*;
-use crate::cure::Tail;
+use crate::cure::{OriginMethod, Tail};
 use crate::vector::at_every_level;
 
-/// A small problem with known, overlapping and wide origins, at a random point.
+/// A small problem with known, overlapping and wide origins and some exact events, at a random point.
 struct Case {
     events: Vec<Interval>,
     origins: Origins,
@@ -34,7 +34,8 @@ impl Case {
             let left = draw(0.0, 2.0);
             origin.push(Interval::new(left, left + draw(-0.5, 2.0).max(0.0)));
             let seen = left + draw(0.0, 3.0);
-            event.push(match row % 3 {
+            event.push(match row % 4 {
+                1 => Interval::new(seen, seen),
                 2 => Interval::new(seen + draw(0.0, 4.0), f64::INFINITY),
                 _ => Interval::new(seen, seen + draw(0.5, 1.0)),
             });
@@ -65,7 +66,7 @@ impl Case {
                 .map(|gamma| gamma * draw(0.2, 1.0)),
         );
         Self {
-            origins: Origins::turnbull(&sample).unwrap(),
+            origins: Origins::new(&sample, OriginMethod::Turnbull),
             events: sample.event().to_vec(),
             sieve,
             design,
@@ -122,12 +123,19 @@ impl Case {
             };
             let risk = libm::exp(predictor(&self.design.latency, theta));
             let survival = |time: f64| libm::exp(-risk * self.plain_hazard(gamma, time));
-            let term = |j: usize| {
-                let x = self.origins.points[j];
-                self.origins.masses[j] * (survival(event.left - x) - survival(event.right - x))
+            let term = |x: &f64| {
+                let (left, right) = (event.left - x, event.right - x);
+                if !event.is_exact() {
+                    return survival(left) - survival(right);
+                }
+                // Λ0 is quadratic between knots, so only rounding limits a central difference.
+                let knots = self.sieve.knots.iter();
+                let step = knots.fold(1.0, |step, knot| (left - knot).abs().min(step)) / 2.0;
+                let [up, down] = [step, -step].map(|it| self.plain_hazard(gamma, left + it));
+                survival(left) * risk * (up - down) / (2.0 * step)
             };
-            let g =
-                self.origins.covered[row].clone().map(term).sum::<f64>() / self.origins.total(row);
+            let origins = self.origins.of(row);
+            let g = origins.iter().map(term).sum::<f64>() / origins.len() as f64;
             libm::log(p * g + (1.0 - p) * f64::from(event.is_censored()))
         };
         self.events.iter().enumerate().map(subject).sum()

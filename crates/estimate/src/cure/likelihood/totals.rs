@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::block::Block;
+use super::block::{Block, Seen};
 use super::terms::TermSums;
 use crate::cure::maximise::Evaluation;
 use crate::vector::lanes::{Lanes, Unit, WIDTH};
@@ -62,7 +62,7 @@ impl<U: Unit> Totals<U> {
             latency,
         } = subjects;
         let (unit, zero) = (self.unit, self.unit.splat(0.0));
-        let censored = f64::from(block.censored);
+        let censored = f64::from(block.seen == Seen::Never);
         let likelihood = susceptible * sums.survival + cured * censored;
         self.multiply(&likelihood.array()[..block.subjects]);
         let lane = unit.load_array(&std::array::from_fn::<_, WIDTH, _>(|lane| lane as f64));
@@ -109,7 +109,7 @@ impl<U: Unit> Totals<U> {
     #[inline(always)]
     fn multiply(&mut self, factors: &[f64]) {
         for &factor in factors {
-            if self.product * factor > 1e-290 && factor > 0.0 {
+            if (1e-290..1e290).contains(&(self.product * factor)) && factor > 0.0 {
                 self.product *= factor;
             } else {
                 self.logarithm += libm::log(self.product);

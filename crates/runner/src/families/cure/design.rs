@@ -37,6 +37,8 @@ impl Family for Cure {
         Key::new("gap", Kind::Formula),
         /// The time after which a subject whose origin has been seen has no more visits.
         Key::new("follow_up", Kind::Formula),
+        /// The probability that the visit which finds an event also learns its exact time.
+        Key::new("exact", Kind::Formula).optional(),
         keys::N,
     ];
 
@@ -51,6 +53,7 @@ impl Family for Cure {
             origin: design.term("origin"),
             gap: design.term("gap"),
             follow_up: design.term("follow_up"),
+            exact: design.has("exact").then(|| design.term("exact")),
         };
         Ok(Self {
             design: CureDesign::new(model).map_err(design.locate())?,
