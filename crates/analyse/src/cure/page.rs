@@ -36,8 +36,7 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
         }
         Some(_) if follow_up.censored == 0 => "Every subject had the event.".to_owned(),
         Some(Doubt::NoCureFits) => format!(
-            "A hazard that falls with time, with nobody cured, is not ruled out. {tests}; both \
-             p-values should be below {}.",
+            "They do not rule out that nobody is cured. {tests}; both p-values should be below {}.",
             LikelihoodRatio::LEVEL
         ),
         Some(Doubt::ShortFollowUp) => format!(

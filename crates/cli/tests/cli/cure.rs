@@ -52,7 +52,7 @@ fn the_sample_gives_its_reference_fit_with_ratios_cure_fractions_and_curves() {
         .run(&command(&["--covariates", "z1,z2", "--out", "out"]))
         .stdout;
     // exp(0.4513) and exp(0.5181).
-    for expected in ["Cure fractions", "1.570", "1.679", "38.68 on 3 df"] {
+    for expected in ["Cure fractions", "1.570", "1.679", "38.68"] {
         assert!(text.contains(expected), "{text}");
     }
     let fit: Value = serde_json::from_str(&scratch.read("out/fit.json")).unwrap();

@@ -20,7 +20,7 @@ struct Moments<L> {
     with_previous: L,
 }
 
-/// One possible origin for each lane, and the working values of its term at one end.
+/// The working values of one possible origin's term at one end, for each lane.
 #[derive(Clone, Copy)]
 struct Contribution<L> {
     /// From the origin to the end.
