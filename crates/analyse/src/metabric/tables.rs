@@ -90,10 +90,11 @@ pub fn under_the_papers_assumptions(fits: [&RuleFit; 2]) -> Table {
 pub fn by_the_default_analysis(ours: &RuleFit) -> Table {
     let blocks = [printed(0), printed(1), computed("Default".into(), ours)];
     let mut table = table_3("Table 3 by the default analysis", &ours.direction, &blocks);
-    table
-        .columns
-        .push(vec!["Default".into(), "At length 1".into()]);
+    // A coefficient is no test of a modifier, so the last column gives its unit length instead.
+    table.columns.pop();
+    (table.columns).push(vec!["Default".into(), "At length 1".into()]);
     for (row, unit) in table.rows.iter_mut().zip(&ours.direction) {
+        row.pop();
         row.push(Cell::number(unit.estimate, Format::Decimals(3)));
     }
     table.note(
