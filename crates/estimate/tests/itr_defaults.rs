@@ -161,6 +161,52 @@ fn the_local_fit_finds_a_boundary_from_which_distant_rows_pull_the_global_one() 
 }
 
 #[test]
+fn a_few_wrong_entries_do_not_spoil_the_rule_or_its_value() {
+    let (sample, helps) = Design {
+        rows: 1000,
+        contrast: |x1, _| x1,
+        follow_up: [1e9; 2],
+        ..NO_EFFECT
+    }
+    .draw(1);
+    // Follow-up ends on one date, but the longest times have a late date of entry by mistake.
+    let times = sample.outcomes().time().iter().enumerate();
+    let (time, event, mut entry): (Vec<f64>, Vec<bool>, Vec<f64>) = times
+        .map(|(row, &time)| {
+            let entry = row as f64 / 400.0;
+            (time.min(3.0 - entry), time < 3.0 - entry, entry)
+        })
+        .collect();
+    (0..1000)
+        .filter(|&row| time[row] > 2.0)
+        .take(5)
+        .for_each(|row| entry[row] = 2.4);
+    let mut marker = sample.covariates().columns()[0].clone();
+    marker[..3].fill(99_999.0);
+    let covariates = Covariates::new(1000)
+        .with("marker", marker)
+        .with("entry", entry);
+    let outcomes = Outcomes::new(time, event).unwrap();
+    let sample = ItrSample::new(outcomes, sample.treatment().to_vec(), covariates).unwrap();
+    for method in ["dr-logistic", "dr-additive"].map(Method::named) {
+        let options = ItrOptions {
+            method,
+            ..ItrOptions::default()
+        };
+        let analysis = analyse(&sample, &options, StreamKey::new(1)).unwrap();
+        let pairs = analysis
+            .fit
+            .rule
+            .decide(sample.covariates())
+            .into_iter()
+            .zip(&helps);
+        assert!(pairs.filter(|(ours, best)| ours == *best).count() > 850);
+        let value = analysis.values.unwrap().rule;
+        assert!(value.lower.unwrap() > 0.0 && value.upper.unwrap() < analysis.horizon.time());
+    }
+}
+
+#[test]
 fn a_round_boundary_is_found_tested_and_valued_above_a_line() {
     let circle = Design {
         rows: 2000,

@@ -84,7 +84,7 @@ pub fn fit(
         intercept: function.coefficients[0],
         coefficients: slopes.collect(),
         curves: function.curves.clone(),
-        products: function.products.clone(),
+        products: fit.rule.is_curved().then(|| function.products.clone()),
         cautions: [warnings::of_rule(&analysis), one_armed.clone()].concat(),
     };
     let index = function.at(sample.covariates());

@@ -8,7 +8,7 @@ use super::patients::ItrPatients;
 
 /// The plot has a panel for at most this many covariates, those that count most.
 const MOST_PANELS: usize = 12;
-const POINTS: usize = 100;
+const POINTS: usize = 200;
 
 /// Each covariate's position with the SD of its part, largest first. Those with none are left out.
 fn by_size(index: &Additive, covariates: &Covariates) -> Vec<(usize, f64)> {
@@ -81,9 +81,12 @@ pub fn plot(patients: &ItrPatients<'_>, index: &Additive) -> Plot {
     .own_x();
     for (j, _) in by_size(index, &covariates).into_iter().take(MOST_PANELS) {
         let x = &covariates.columns()[j];
-        let ((low, high), mean) = (stats::range(x), stats::mean(&index.part(j, x)));
-        let grid =
-            Vec::from_iter((0..=POINTS).map(|k| low + (high - low) * k as f64 / POINTS as f64));
+        let (mut values, mean) = (x.clone(), stats::mean(&index.part(j, x)));
+        values.sort_unstable_by(f64::total_cmp);
+        values.dedup();
+        let mut grid =
+            Vec::from_iter((0..=POINTS).map(|k| values[(values.len() - 1) * k / POINTS]));
+        grid.dedup();
         let parts = index.part(j, &grid).into_iter().map(|part| part - mean);
         let panel = Panel::new(&covariates.names()[j]).horizontal("", 0.0);
         plot = plot.panel(panel.line("", grid.into_iter().zip(parts)));

@@ -1,5 +1,5 @@
 //! A rule as a file: all that it takes to advise a new patient, and nothing of the old ones
-//! but each covariate's range or levels.
+//! but each covariate's range, levels or knots.
 
 use serde::{Deserialize, Serialize};
 use survlab_core::{Column, Frame};
@@ -32,8 +32,9 @@ pub struct SavedRule {
     pub(super) coefficients: Vec<Coefficient>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) curves: Vec<Curve>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(super) products: Vec<Product>,
+    /// Present with curves.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) products: Option<Vec<Product>>,
     /// Reasons to doubt the rule, which travel with it.
     pub cautions: Vec<String>,
 }
@@ -94,7 +95,9 @@ impl SavedRule {
                 "the rule is damaged: its coefficients are not those of its covariates".into(),
             );
         }
-        if !rule.function().is_whole() || (json["format"] == FORMATS[1]) == rule.curves.is_empty() {
+        let is_curved = json["format"] == FORMATS[1];
+        let has_parts = [!rule.curves.is_empty(), rule.products.is_some()];
+        if has_parts != [is_curved; 2] || !rule.function().is_whole() {
             return Err("the rule is damaged: its curves do not fit its covariates".into());
         }
         Ok(rule)
@@ -106,7 +109,7 @@ impl SavedRule {
         Additive {
             coefficients: [self.intercept].into_iter().chain(slopes).collect(),
             curves: self.curves.clone(),
-            products: self.products.clone(),
+            products: self.products.clone().unwrap_or_default(),
         }
     }
 

@@ -14,6 +14,8 @@ use crate::vector;
 const MARGIN: f64 = 0.02;
 /// A covariate is skewed when one tail reaches this many times as far as the other.
 const SKEWED: f64 = 2.0;
+/// A value is wild, as a code for "missing" is, this many such ranges from the median.
+const WILD: f64 = 5.0;
 /// Knots are thinned to keep the splines of all covariates within this many columns.
 const MOST_SPLINE_COLUMNS: usize = 120;
 /// With more covariates than this there are no products.
@@ -115,7 +117,6 @@ impl Basis {
         let share = |k: usize| MARGIN + (1.0 - 2.0 * MARGIN) * k as f64 / (knots - 1) as f64;
         let knots = (0..knots).map(|k| order_statistic(&sorted, share(k)));
         let mut knots = scale.of(&Vec::from_iter(knots));
-        knots.sort_by(f64::total_cmp);
         knots.dedup_by(|next, kept| *next - *kept < 1e-3);
 
         let (z, covariate) = (scale.of(x), self.flat.len());
@@ -198,7 +199,8 @@ fn order_statistic(sorted: &[f64], share: f64) -> f64 {
 }
 
 /// The shifted logarithm that puts the median halfway between the outer quantiles. For a
-/// lognormal covariate that is its logarithm.
+/// lognormal covariate that is its logarithm. One with a wild value gets a scale that is
+/// nearly linear but for that value.
 fn symmetrising_log(sorted: &[f64]) -> Option<[f64; 2]> {
     let [low, median, high] = [MARGIN, 0.5, 1.0 - MARGIN].map(|it| order_statistic(sorted, it));
     let (near, far) = match high - median > median - low {
@@ -206,8 +208,15 @@ fn symmetrising_log(sorted: &[f64]) -> Option<[f64; 2]> {
         false => (high, low),
     };
     let ratio = ((far - median) / (median - near)).abs();
+    let (range, reach) = (
+        high - low,
+        (median - sorted[0]).max(sorted[sorted.len() - 1] - median),
+    );
     // Where most values are equal, the ratio is infinite.
-    (ratio > SKEWED).then(|| [near, (far - near) / (ratio.min(100.0).powi(2) - 1.0)])
+    match ratio > SKEWED {
+        true => Some([near, range / (ratio.min(100.0).powi(2) - 1.0)]),
+        false => (range > 0.0 && reach > WILD * range).then_some([median, range]),
+    }
 }
 
 /// The natural cubic splines on the knots of `flat` that are uncorrelated with `z`, each as a

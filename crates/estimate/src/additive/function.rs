@@ -8,7 +8,7 @@ use crate::vector;
 /// The scale z on which a covariate x curves and enters products.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
-    /// For a skewed covariate, [a, b]: with v = (x − a)/b, t = sign(v) log(1 + |v|). Else t = x.
+    /// For a skewed or wild covariate, [a, b]: with v = (x − a)/b, t = sign(v) log(1 + |v|). Else t = x.
     pub log: Option<[f64; 2]>,
     /// z = (t − centre)/spread.
     pub centre: f64,
@@ -99,10 +99,14 @@ impl Additive {
     pub fn is_whole(&self) -> bool {
         let is_whole = |curve: &Curve| {
             let Scale { log, spread, .. } = curve.scale;
+            let size: f64 = curve.weights.iter().map(|weight| weight.abs()).sum();
+            let is_natural = |moment: f64| moment.abs() <= 1e-6 * size + 1e-12;
             curve.knots.len() == curve.weights.len()
+                && is_natural(vector::sum(&curve.weights))
+                && is_natural(vector::dot(&curve.weights, &curve.knots))
                 && curve.knots.is_sorted()
                 && spread > 0.0
-                && log.is_none_or(|[_, unit]| unit != 0.0)
+                && log.is_none_or(|[_, unit]| unit > 0.0)
         };
         let mut factors = self.products.iter().flat_map(|it| it.of);
         (self.curves.is_empty() || self.curves.len() + 1 == self.coefficients.len())

@@ -4,7 +4,7 @@ use survlab_core::sample::Outcomes;
 use survlab_core::stats::expit;
 use survlab_core::{Covariates, Failure};
 
-use super::censoring::{Stratum, censorings};
+use super::censoring::{Stratum, ceiling, censorings};
 use super::outcome::{Law, OutcomeFit};
 use super::working_terms::{Predictor, WorkingTerms};
 use crate::additive::{Hazards, Penalty, Rows, Terms};
@@ -167,6 +167,7 @@ pub(super) fn censoring(
             rows,
             times,
             hazards,
+            ceiling: ceiling(outcomes.rows()),
         }
     };
     Ok(arms.into_iter().enumerate().map(stratum).collect())

@@ -14,6 +14,15 @@ pub(super) struct Stratum {
     pub times: Vec<f64>,
     /// The cumulative baseline hazard at each of `times`.
     pub hazards: Vec<f64>,
+    /// The most that 1/G may be. From the jump that would pass it, G is held constant.
+    pub ceiling: f64,
+}
+
+/// The ceiling of a model with covariates. One of them may nearly fix the censoring time, as the
+/// date of entry does, and a patient followed past it would then outweigh all the others. It
+/// grows as √n, so that the bias fades as fast as the standard error.
+pub(super) fn ceiling(rows: usize) -> f64 {
+    ((rows as f64).sqrt() / 2.0).max(10.0)
 }
 
 impl Stratum {
@@ -25,6 +34,7 @@ impl Stratum {
             rows,
             times: steps.clone().map(|step| step.time).collect(),
             hazards: steps.map(|step| -libm::log(step.survival)).collect(),
+            ceiling: f64::INFINITY,
         }
     }
 
@@ -40,12 +50,19 @@ impl Stratum {
                 .map(|&rank| distinct[rank as usize / 2])
                 .collect(),
             hazards: cox.baseline,
+            ceiling: ceiling(outcomes.rows()),
         })
     }
 
     /// How many of the censoring times are strictly before `time`.
     pub fn jumps_before(&self, time: f64) -> usize {
         self.times.partition_point(|&jump| jump < time)
+    }
+
+    /// How many of the first `jumps` jumps leave 1/G within the ceiling.
+    pub fn within_ceiling(&self, jumps: usize, predictor: f64) -> usize {
+        let most = libm::log(self.ceiling) * libm::exp(-predictor);
+        self.hazards[..jumps].partition_point(|&hazard| hazard <= most)
     }
 
     /// 1/G after the first `jumps` jumps.
@@ -89,8 +106,9 @@ impl CensoringFit {
             for (&row, &predictor) in stratum.rows.iter().zip(&stratum.predictors) {
                 let time = outcomes.time()[row];
                 if outcomes.event()[row] || time >= horizon {
+                    let jumps = stratum.jumps_before(time.min(horizon));
                     weights[row] =
-                        stratum.weight(stratum.jumps_before(time.min(horizon)), predictor);
+                        stratum.weight(stratum.within_ceiling(jumps, predictor), predictor);
                 }
             }
         }

@@ -42,6 +42,8 @@ pub enum Doubt {
     FewEvents { events: usize, coefficients: usize },
     #[error("no one in the {} arm is under follow-up at the horizon; consider an earlier one", if *treated { "treated" } else { "control" })]
     ArmEnds { treated: bool },
+    #[error("the {} arm has no event before the horizon, so its value is the horizon and its interval means nothing", if *treated { "treated" } else { "control" })]
+    ArmWithoutEvents { treated: bool },
     #[error("the outcome model leaves out {}: a group has no events, or no patients in one arm", terms.join(", "))]
     DroppedTerms { terms: Vec<String> },
     #[error("the coefficient of `{term}` {reason}")]
@@ -83,6 +85,9 @@ pub(super) fn of_chain(chain: &Chain) -> Vec<Doubt> {
         let mut rows = outcomes.time().iter().zip(chain.treatment());
         if !rows.any(|(&time, &received)| received == treated && time >= horizon) {
             doubts.push(Doubt::ArmEnds { treated });
+        }
+        if !(0..outcomes.rows()).any(|row| counts(&row) && chain.treatment()[row] == treated) {
+            doubts.push(Doubt::ArmWithoutEvents { treated });
         }
     }
     let dropped = chain

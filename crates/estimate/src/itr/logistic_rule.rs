@@ -14,16 +14,27 @@ const REFITS: usize = 4;
 const WIDE_AT: f64 = 0.2;
 /// Every row keeps this share of its weight, so that no group drops out of the fit.
 const LEAST_WEIGHT: f64 = 1e-3;
+/// Beyond this many interquartile ranges from a median, a row counts less. No normal value is.
+const OUTLYING: f64 = 6.0;
 
-/// With `is_local`, the rows near the boundary then count most.
+/// With `is_local`, outlying rows count less, and then those near the boundary most.
 pub(super) fn fit(chain: &Chain, scores: &[f64], is_local: bool) -> Result<Learned, Failure> {
     let benefits: Vec<bool> = scores.iter().map(|&score| score > 0.0).collect();
-    let weights: Vec<f64> = scores.iter().map(|score| score.abs()).collect();
+    let trust = match is_local {
+        true => trust(&chain.covariates),
+        false => vec![1.0; scores.len()],
+    };
+    let weights = Vec::from_iter(
+        scores
+            .iter()
+            .zip(&trust)
+            .map(|(score, it)| score.abs() * it),
+    );
     let (kept, width) = (chain.design.independent(&weights), chain.design.width());
     let covariates = chain.covariates.keep(kept[1..].iter().map(|j| j - 1));
     let mut fit = Logistic::fit(&covariates, &benefits, Some(&weights))?;
     if is_local && fit.diverging.is_empty() {
-        let share = share_near(&fit, &covariates);
+        let share = share_near(&fit, &covariates, &trust);
         for _ in 0..REFITS {
             let local = near_the_boundary(&fit.index(&covariates), &weights, share);
             match Logistic::fit(&covariates, &benefits, Some(&local)) {
@@ -49,17 +60,31 @@ pub(super) fn fit(chain: &Chain, scores: &[f64], is_local: bool) -> Result<Learn
     })
 }
 
+/// A factor of at most 1 for each row, which bounds its leverage. It depends on x alone, so it
+/// moves no linear boundary.
+fn trust(covariates: &Covariates) -> Vec<f64> {
+    let mut trust = vec![1.0_f64; covariates.rows()];
+    for x in covariates.columns() {
+        let mut values = x.clone();
+        let [low, median, high] = [0.25, 0.5, 0.75].map(|it| stats::quantile(&mut values, it));
+        for (trust, x) in trust.iter_mut().zip(x).filter(|_| high > low) {
+            *trust = trust.min((OUTLYING * (high - low) / (x - median)).powi(2));
+        }
+    }
+    trust
+}
+
 /// The share of the rows to have within a bandwidth of the boundary.
 ///
 /// The bandwidth, in standard deviations of a normal index, goes as the power 2/3 of the
 /// index's relative error. So it falls as n^(−1/3), and stays wide where the effect is weak.
-fn share_near(fit: &Logistic, covariates: &Covariates) -> f64 {
+fn share_near(fit: &Logistic, covariates: &Covariates, trust: &[f64]) -> f64 {
     let ones = vec![1.0; covariates.rows()];
     let columns = Vec::from_iter([&ones].into_iter().chain(covariates.columns()));
-    let moments = crate::linalg::weighted_gram(&columns, &ones);
+    let moments = crate::linalg::weighted_gram(&columns, trust);
     let error = vector::dot(moments.as_slice(), fit.sandwich.as_slice());
-    let index = fit.index(covariates);
-    let relative = (error / vector::dot(&index, &index)).abs().sqrt();
+    let size = crate::linalg::weighted_gram(&[fit.index(covariates)], trust)[0];
+    let relative = (error / size).abs().sqrt();
     2.0 * normal::cdf(libm::pow(relative / WIDE_AT, 2.0 / 3.0)) - 1.0
 }
 

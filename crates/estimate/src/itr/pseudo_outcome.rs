@@ -24,6 +24,8 @@ struct Subject {
     row: usize,
     /// The jumps before min(Y, τ).
     jumps: usize,
+    /// Those of them that raise its weight.
+    counted: usize,
     /// min(Y, τ), if min(T, τ) was seen.
     seen: Option<f64>,
     outcome: f64,
@@ -43,9 +45,11 @@ pub(super) fn pseudo_outcomes(
         let subject = |position: usize| {
             let row = stratum.rows[position];
             let time = outcomes.time()[row].min(horizon);
+            let jumps = stratum.jumps_before(time);
             Subject {
                 row,
-                jumps: stratum.jumps_before(time),
+                jumps,
+                counted: stratum.within_ceiling(jumps, stratum.predictors[position]),
                 seen: (outcomes.event()[row] || time == horizon).then_some(time),
                 outcome: predictors[row],
                 censoring: stratum.predictors[position],
@@ -54,9 +58,9 @@ pub(super) fn pseudo_outcomes(
         let own: Vec<f64> = stratum.rows.iter().map(|&row| predictors[row]).collect();
         for panel in Panel::cover(&own, law.panel_width()) {
             let mut subjects: Vec<Subject> = panel.rows.iter().map(|&at| subject(at)).collect();
-            subjects.sort_by_key(|subject| subject.jumps);
+            subjects.sort_by_key(|subject| subject.counted);
             // A censored row needs Q at its own time too, which is the next jump.
-            let reach = subjects[subjects.len() - 1].jumps + 1;
+            let reach = subjects.iter().fold(0, |most, it| most.max(it.jumps + 1));
             let times = &stratum.times[..reach.min(stratum.jumps_before(horizon))];
             let curve = law.conditional_means(times, horizon);
             let means: Vec<Vec<f64>> = panel.nodes.iter().map(|&node| curve(node)).collect();
@@ -84,7 +88,7 @@ fn sweep(
     };
     let mut passed = 0;
     for subject in cell.rows.iter().map(|&position| &subjects[position]) {
-        for jump in passed..subject.jumps {
+        for jump in passed..subject.counted {
             let means = at_jump(jump);
             for ((sums, inverse), ratio) in sums.iter_mut().zip(&mut inverses).zip(&ratios) {
                 let next = libm::exp(stratum.hazards[jump] * ratio);
@@ -94,7 +98,7 @@ fn sweep(
                 *inverse = next;
             }
         }
-        passed = subject.jumps;
+        passed = subject.counted;
         let weights = panel.weights(subject.outcome);
         let blend = |values: &[f64; NODES]| -> f64 {
             weights.iter().zip(values).map(|(w, value)| w * value).sum()
@@ -102,7 +106,9 @@ fn sweep(
         let across = cell.weights(subject.censoring).into_iter().zip(&sums);
         let used = across.filter(|(weight, _)| *weight != 0.0);
         let sum: f64 = used.map(|(weight, sums)| weight * blend(sums)).sum();
-        let last = subject.seen.unwrap_or_else(|| blend(&at_jump(passed)));
+        let last = subject
+            .seen
+            .unwrap_or_else(|| blend(&at_jump(subject.jumps)));
         result[subject.row] = last * stratum.weight(passed, subject.censoring) - sum;
     }
 }
@@ -116,7 +122,10 @@ mod tests {
     fn plain(stratum: &Stratum, law: &Law, row: (f64, bool, f64, f64), horizon: f64) -> (f64, f64) {
         let (time, event, outcome, censoring) = row;
         let before = stratum.jumps_before(time.min(horizon));
-        let inverse = |jumps| stratum.weight(jumps, censoring);
+        let inverse = |jumps: usize| {
+            let mut weights = (0..=jumps).rev().map(|it| stratum.weight(it, censoring));
+            weights.find(|&it| it <= stratum.ceiling).unwrap()
+        };
         let last = match event || time >= horizon {
             true => time.min(horizon),
             false => law.conditional_means(&[time], horizon)(outcome)[0],
@@ -168,6 +177,7 @@ mod tests {
                     .map(|time| rate * (time + 0.01))
                     .collect(),
                 times: sorted(false),
+                ceiling: [f64::INFINITY, f64::INFINITY, 10.0, 10.0][seed as usize % 4],
             }]);
             let (time, event) = rows.iter().map(|row| (row.0, row.1)).unzip();
             let predictors: Vec<f64> = rows.iter().map(|row| row.2).collect();
