@@ -56,7 +56,7 @@
 //! ```
 //! use survlab_core::sample::{Outcomes, Subjects, UShapeSample};
 //! use survlab_core::StreamKey;
-//! use survlab_estimate::ushape::{Mce, MceOptions, Questions};
+//! use survlab_estimate::ushape::{Averaged, Questions, UShapeOptions};
 //!
 //! // Survival is longest at a BMI of 25.
 //! let bmi: Vec<f64> = (0..200).map(|row| 15.0 + f64::from(row) / 10.0).collect();
@@ -66,9 +66,10 @@
 //!
 //! let at = Subjects::new("bmi", vec![30.0]);
 //! let questions = Questions { at, survival_time: None, region: None };
-//! let fit = Mce::fit(&sample, &questions, &MceOptions::default(), StreamKey::new(2026))?;
-//! assert_eq!(fit.estimates[0].name, "critical_point");
-//! assert!((fit.estimates[0].estimate - 25.0).abs() < 1.0);
+//! let fit = Averaged::fit(&sample, &questions, &UShapeOptions::default(), StreamKey::new(2026))?;
+//! let point = &fit.answers.estimates[0];
+//! assert_eq!(point.name, "critical_point");
+//! assert!((point.estimate - 25.0).abs() < 1.0);
 //! # Ok::<(), survlab_core::Failure>(())
 //! ```
 //!

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use survlab_estimate::ushape::Screen;
+use survlab_estimate::ushape::{Candidate, Screen};
 
 use super::model;
 use super::page::Fitted;
@@ -16,7 +16,9 @@ pub struct UShapeDetails {
     pub u_shape_supported: bool,
     /// `common-slope` or `subgroup`.
     pub model: &'static str,
-    /// The index's concordance in the sample.
+    /// The curves averaged, with a turning point for each group whose critical point is reported.
+    pub curves: Vec<Candidate>,
+    /// The concordance of the index of `mce` in the sample.
     pub c_index: f64,
     /// Risk means an event by this time.
     pub horizon: f64,
@@ -44,9 +46,9 @@ pub struct Group {
     /// The two arms.
     #[serde(flatten)]
     pub screen: Screen,
-    /// Whether one arm is flat beside the other.
+    /// Whether one arm of `mce` is flat beside the other.
     pub slope_at_bound: bool,
-    /// The range of a reported critical point over the searches.
+    /// The range of the critical point of `mce` over its searches, where one is reported.
     pub search_spread: Option<(f64, f64)>,
     /// Its range over indices with as high a concordance.
     pub flat_top: Option<(f64, f64)>,
@@ -56,25 +58,32 @@ pub struct Group {
 
 impl UShapeDetails {
     pub(super) fn new(fitted: &Fitted<'_>, biomarker: Recording) -> Self {
-        let (fit, at) = (fitted.fit, &fitted.questions.at);
+        let (fit, mce, at) = (fitted.fit, fitted.mce, &fitted.questions.at);
         let empty = &fit.resampling.empty_regions;
         let group = |(group, screen): (usize, &Screen)| Group {
             level: at.subgroups.as_ref().map(|all| all.levels[group].clone()),
             u_shape_supported: screen.supported(),
             objection: screen.objection(),
             screen: screen.clone(),
-            slope_at_bound: fit.at_bound(group),
+            slope_at_bound: mce.at_bound(group),
             search_spread: fit.withheld[group]
                 .is_none()
-                .then(|| fit.search_spread[group]),
-            flat_top: fit.withheld[group].is_none().then(|| fit.flat_top[group]),
+                .then(|| mce.search_spread[group]),
+            flat_top: fit.withheld[group].is_none().then(|| mce.flat_top[group]),
             share_of_empty_regions: empty.get(group).copied().filter(|_| screen.supported()),
         };
+        let mut curves = fitted.curves.map_or(Vec::new(), |it| it.candidates(at));
+        for curve in &mut curves {
+            for (point, withheld) in curve.turning_points.iter_mut().zip(&fit.withheld) {
+                *point = point.filter(|_| withheld.is_none());
+            }
+        }
         let covariates = at.parts().into_iter().flat_map(|part| part.iter());
         Self {
             u_shape_supported: fit.screens.iter().all(Screen::supported),
             model: model::name(at),
-            c_index: fit.c_index,
+            curves,
+            c_index: mce.c_index,
             horizon: fitted.horizon,
             at: covariates
                 .map(|(name, values)| (name.to_owned(), values[0]))

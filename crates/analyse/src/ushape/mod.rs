@@ -10,7 +10,9 @@ mod recording;
 use survlab_core::options::Options;
 use survlab_core::sample::UShapeSample;
 use survlab_core::stats;
-use survlab_estimate::ushape::{Mce, MceOptions, Questions, Resolution, RiskLimit, bulk_rows};
+use survlab_estimate::ushape::{
+    Averaged, Mce, Method, Questions, Resolution, RiskLimit, UShapeOptions, bulk_rows,
+};
 use survlab_io::{DataTable, TableError};
 
 use crate::findings::{Draft, Findings, Request};
@@ -27,7 +29,7 @@ pub use recording::Recording;
 pub fn fit(
     table: &DataTable,
     roles: &UShapeRoles,
-    options: &MceOptions,
+    options: &UShapeOptions,
     request: &Request,
 ) -> Result<Findings<UShapeDetails>, TableError> {
     roles.check().map_err(|error| table.error(error))?;
@@ -53,8 +55,18 @@ pub fn fit(
             .map_err(|it| table.error(it))?;
     }
     let sample = &patients.sample;
-    let fit = &Mce::fit_with_flat_top(sample, &questions, options, request.key)
-        .map_err(|failure| table.error(format!("no U shape can be fitted: {failure}")))?;
+    let refusal = |failure| table.error(format!("no U shape can be fitted: {failure}"));
+    let averaged = (roles.method == Method::Averaged)
+        .then(|| Averaged::fit(sample, &questions, options, request.key));
+    let averaged = averaged.transpose().map_err(refusal)?;
+    // Beside the average, the paper's estimate is only for comparison.
+    let resamples = averaged.as_ref().map_or(options.resamples, |_| 0);
+    let search = UShapeOptions {
+        resamples,
+        ..*options
+    };
+    let mce = &Mce::fit_with_flat_top(sample, &questions, &search, request.key).map_err(refusal)?;
+    let fit = averaged.as_ref().map_or(&mce.answers, |it| &it.answers);
     let bulk_rows = bulk_rows(sample);
     let bulk = sample.select(&bulk_rows);
     let digits = model::digits(&bulk.subjects().biomarker);
@@ -63,6 +75,8 @@ pub fn fit(
         questions: &questions,
         options,
         fit,
+        mce,
+        curves: averaged.as_ref().map(|it| &it.curves),
         horizon,
         digits,
     };

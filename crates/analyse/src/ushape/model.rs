@@ -34,8 +34,13 @@ pub fn values(parts: &[&Covariates]) -> Option<String> {
 }
 
 /// The model's name and formula, then each group's fitted index and critical point, which
-/// is shown with this many `digits`.
-pub fn paragraphs(index: &Index, subjects: &Subjects, digits: usize) -> Vec<String> {
+/// is shown with this many `digits`. The V may be only one of the `averaged` curves.
+pub fn paragraphs(
+    index: &Index,
+    subjects: &Subjects,
+    digits: usize,
+    averaged: bool,
+) -> Vec<String> {
     // The critical point's terms may nearly cancel.
     let format = Format::Significant(digits + 2);
     let x = in_formula(&subjects.biomarker_name);
@@ -53,8 +58,13 @@ pub fn paragraphs(index: &Index, subjects: &Subjects, digits: usize) -> Vec<Stri
         ),
         None => ("", String::new()),
     };
+    let role = if averaged {
+        "is the V among the curves"
+    } else {
+        "was fitted"
+    };
     let mut paragraphs = vec![format!(
-        "The {} model was fitted: risk rises with H = max(-{x}{a}{left}, b0 + b1*{x}{right}){}. \
+        "The {} model {role}: risk rises with H = max(-{x}{a}{left}, b0 + b1*{x}{right}){}. \
          It is lowest at {x} = (-b0{a}{left}{})/(1 + b1).{groups}",
         name(subjects),
         optional(&subjects.shared, " + shared"),

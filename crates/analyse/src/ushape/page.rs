@@ -2,7 +2,10 @@
 
 use survlab_core::Estimate;
 use survlab_core::sample::UShapeSample;
-use survlab_estimate::ushape::{Comparator, Curve, Interval, Mce, MceOptions, Questions};
+use survlab_estimate::ushape::{
+    Answers, Comparator, Curve, Curves, Interval, Mce, Questions, RiskIndex, UShapeOptions,
+    supports,
+};
 use survlab_report::{Cell, Format, Table};
 
 use super::model;
@@ -14,8 +17,12 @@ pub struct Fitted<'a> {
     /// The patients whose biomarker is not far out.
     pub sample: &'a UShapeSample,
     pub questions: &'a Questions,
-    pub options: &'a MceOptions,
-    pub fit: &'a Mce,
+    pub options: &'a UShapeOptions,
+    /// The answers of the method that was asked for.
+    pub fit: &'a Answers,
+    pub mce: &'a Mce,
+    /// The averaged curves, if the answers are theirs.
+    pub curves: Option<&'a Curves>,
     pub horizon: f64,
     /// The significant digits of an estimate.
     pub digits: usize,
@@ -24,6 +31,14 @@ pub struct Fitted<'a> {
 impl<'a> Fitted<'a> {
     fn figure(&self) -> Format {
         Format::Significant(self.digits)
+    }
+
+    /// The index behind the answers.
+    pub fn index(&self) -> &'a dyn RiskIndex {
+        match self.curves {
+            Some(curves) => curves,
+            None => &self.mce.index,
+        }
     }
 
     /// The groups that have a critical point, each with its estimate.
@@ -85,13 +100,20 @@ impl<'a> Fitted<'a> {
     pub fn report(&self, draft: &mut Draft, references: Option<String>) {
         let (answers, parameters) = self.fit.claims();
         let at = &self.questions.at;
+        let has_points = self.critical_points().next().is_some();
         draft.table(self.arms());
         if self.fit.screens.iter().any(|screen| screen.supported()) {
             draft.table(self.answers(&answers));
-            for paragraph in model::paragraphs(&self.fit.index, at, self.digits) {
+            let (index, title) = match self.curves {
+                Some(curves) => (curves.vee(), "Parameters of the V, in the data's units"),
+                None => (&self.mce.index, "Parameters, in the data's units"),
+            };
+            if let Some(curves) = self.curves.filter(|_| has_points) {
+                draft.table(self.weights(curves));
+            }
+            for paragraph in model::paragraphs(index, at, self.digits, self.curves.is_some()) {
                 draft.say(paragraph);
             }
-            let title = "Parameters, in the data's units";
             let mut table = estimates_table(self.figure(), title, "Parameter", &parameters);
             table.note(
                 "Only the order of H is identified: b1 is a ratio of slopes, not a hazard ratio.",
@@ -100,7 +122,7 @@ impl<'a> Fitted<'a> {
             draft.table(table);
             self.doubts(draft);
         }
-        if self.critical_points().next().is_some() {
+        if has_points {
             draft.table(self.comparison());
         }
     }
@@ -159,6 +181,9 @@ impl<'a> Fitted<'a> {
             let (count, failed) = (self.options.resamples, self.fit.resampling.counts.failed);
             let kind = match self.options.interval {
                 Interval::Percentile => "Percentile intervals",
+                Interval::Delta if self.curves.is_some() => {
+                    "Normal intervals for critical points, percentile for the rest,"
+                }
                 Interval::Delta => "Delta intervals for critical points, percentile for the rest,",
             };
             table.note(format!(
@@ -168,33 +193,67 @@ impl<'a> Fitted<'a> {
         table
     }
 
+    /// A table with these columns, then one for each group that has a critical point.
+    fn by_group(&self, title: &str, first: &[&str], heading: &str) -> Table {
+        let groups = self.critical_points();
+        let headings = groups.map(|(group, _)| format!("{heading}{}", self.within(group)));
+        Table::new(title, first.iter().map(|&it| it.to_owned()).chain(headings))
+    }
+
+    /// A group's lowest point by some model.
+    fn lowest(&self, group: usize, point: f64) -> Cell {
+        let (low, high) = supports(self.sample.subjects())[group];
+        match low < point && point < high {
+            true => Cell::number(point, self.figure()),
+            false => Cell::text("at the edge of the data"),
+        }
+    }
+
+    fn weights(&self, curves: &Curves) -> Table {
+        let mut table = self.by_group("The curves averaged", &["Curve", "Weight"], "Lowest point");
+        for curve in curves.candidates(&self.questions.at) {
+            let weight = Cell::number(curve.weight, Format::Percent(1));
+            let points = self.critical_points().map(|(group, _)| {
+                let point = curve.turning_points[group];
+                point.map_or(Cell::text("does not turn"), |it| {
+                    Cell::number(it, self.figure())
+                })
+            });
+            table.push([Cell::text(&curve.curve), weight].into_iter().chain(points));
+        }
+        table.note(
+            "Each is a Cox model, weighted by its AIC. The critical point is the weighted mean \
+             over those that turn.",
+        );
+        table
+    }
+
     /// The critical point by each search, and by the Cox models.
     fn comparison(&self) -> Table {
-        let groups: Vec<usize> = self.critical_points().map(|(group, _)| group).collect();
-        let headings = groups
-            .iter()
-            .map(|&group| format!("Critical point{}", self.within(group)));
-        let mut table = Table::new(
-            "Other ways to the critical point",
-            ["Method".to_owned()].into_iter().chain(headings),
-        );
+        let title = "Other ways to the critical point";
+        let mut table = self.by_group(title, &["Method"], "Critical point");
         let mut row = |name: String, cell: &dyn Fn(usize) -> Cell| {
-            let cells = groups.iter().map(|&group| cell(group));
+            let cells = self.critical_points().map(|(group, _)| cell(group));
             table.push([Cell::text(name)].into_iter().chain(cells));
         };
-        let figure = self.figure();
+        let (figure, mce) = (self.figure(), self.mce);
         let between =
             |(low, high)| Cell::text(format!("{} to {}", figure.show(low), figure.show(high)));
-        let c_index = Format::Decimals(5).show(self.fit.c_index);
+        let c_index = Format::Decimals(5).show(mce.c_index);
+        if self.curves.is_some() {
+            row("largest C-index (--method mce)".into(), &|group| {
+                self.lowest(group, mce.estimates[group].estimate)
+            });
+        }
         if self.options.searches > 1 {
             let name = format!("each of {} searches", self.options.searches);
-            row(name, &|group| between(self.fit.search_spread[group]));
+            row(name, &|group| between(mce.search_spread[group]));
         }
         let name = format!("other indices that reach C = {c_index}");
-        row(name, &|group| between(self.fit.flat_top[group]));
-        let two_line = self.fit.two_line.critical_points(&self.questions.at);
+        row(name, &|group| between(mce.flat_top[group]));
+        let two_line = mce.two_line.critical_points(&self.questions.at);
         row("Cox, two lines".into(), &|group| {
-            Cell::number(two_line[group], figure)
+            self.lowest(group, two_line[group])
         });
         for (name, curve) in [
             ("Cox, quadratic", Curve::Quadratic),
@@ -205,10 +264,8 @@ impl<'a> Fitted<'a> {
                 interactions: true,
             }
             .fit(self.sample, self.questions, None);
-            let point = |group: usize| fit.as_ref().map(|fit| &fit.estimates[group]);
-            row(name.into(), &|group| match point(group) {
-                Ok(point) if point.flag.is_none() => Cell::number(point.estimate, figure),
-                Ok(_) => Cell::text("at the edge of the data"),
+            row(name.into(), &|group| match &fit {
+                Ok(fit) => self.lowest(group, fit.estimates[group].estimate),
                 Err(_) => Cell::text("no fit"),
             });
         }
@@ -216,15 +273,15 @@ impl<'a> Fitted<'a> {
     }
 
     fn doubts(&self, draft: &mut Draft) {
-        for (group, point) in self.critical_points() {
+        for (group, point) in self.critical_points().filter(|_| self.curves.is_none()) {
             let within = self.within(group);
-            if self.fit.at_bound(group) {
+            if self.mce.at_bound(group) {
                 draft.warnings.push(format!(
                     "b1{within} is at a bound of the search: one arm is nearly flat beside the other, \
                      and the critical point is poorly determined"
                 ));
             }
-            let (low, high) = self.fit.search_spread[group];
+            let (low, high) = self.mce.search_spread[group];
             if point.se.is_some_and(|se| high - low > se) {
                 draft.warnings.push(format!(
                     "the searches{within} disagree by more than a standard error; try --search thorough"

@@ -4,7 +4,7 @@ use survlab_core::options::Kind;
 use survlab_core::sample::{Subgroups, Subjects, UShapeSample};
 use survlab_core::stats::range;
 use survlab_core::{Covariates, suggest};
-use survlab_estimate::ushape::{FENCE, in_long_tails};
+use survlab_estimate::ushape::{FENCE, Method, in_long_tails};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use crate::read::coding::Coded;
@@ -39,6 +39,8 @@ survlab_core::options! {
         risk_limit: Option<f64> = None => Kind::PROBABILITY,
         /// Spread each biomarker value at random within its recording step.
         jitter: bool = false,
+        /// A V and smooth curves, averaged by their fit; or the V with the largest C-index.
+        method: Method = Method::Averaged,
     }
 }
 
@@ -104,7 +106,7 @@ impl<'a> UShapePatients<'a> {
         let first = (0..rows.len()).find(|&row| bulk.get(row) != Some(&row))?;
         Some(format!(
             "`{}` is over {FENCE} interquartile ranges beyond its quartiles on {} of the rows, first \
-             at {} ({}); they count in C, but not in the Cox fits or the risk curve. If such a \
+             at {} ({}); they count in the C of `mce`, but in no Cox fit or risk curve. If such a \
              value is a code for unknown, write NA",
             subjects.biomarker_name,
             rows.len() - bulk.len(),

@@ -16,7 +16,7 @@ const TRIMMED: f64 = 0.005;
 
 pub fn risk_curve(fitted: &Fitted<'_>, time: &str) -> Plot {
     let (sample, at, fit) = (fitted.sample, &fitted.questions.at, fitted.fit);
-    let index = fit.index.values(sample.subjects());
+    let index = fitted.index().values(sample.subjects());
     let bandwidth = fitted.options.bandwidth;
     let curve = RiskCurve::new(sample.outcomes(), &index, bandwidth, fitted.horizon);
     let mut curves = Vec::new();
@@ -27,7 +27,7 @@ pub fn risk_curve(fitted: &Fitted<'_>, time: &str) -> Plot {
         let xs = grid(ends.into());
         let mut u_shape = Vec::new();
         if let (Ok(curve), true) = (&curve, fit.screens[group].supported()) {
-            let levels = fit.index.values(&at.along(group, xs.clone()));
+            let levels = fitted.index().values(&at.along(group, xs.clone()));
             u_shape.extend(levels.into_iter().map(|level| curve.risk(level)));
         }
         let spline = spline_risks(fitted, group, &xs).unwrap_or_default();
@@ -70,7 +70,10 @@ fn caption(fitted: &Fitted<'_>) -> String {
     });
     let screens = || fitted.fit.screens.iter();
     if screens().any(|screen| screen.supported()) {
-        caption += "The fitted curve is U-shaped by construction; the spline may take any shape. ";
+        caption += match fitted.curves {
+            Some(_) => "The fitted curve averages a V and splines; the Cox spline stands alone. ",
+            None => "The fitted curve is U-shaped by construction; the spline may take any shape. ",
+        };
     }
     if !screens().all(|screen| screen.supported()) {
         caption += "No U is drawn where the data do not support one. ";

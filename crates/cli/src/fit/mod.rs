@@ -14,7 +14,7 @@ use survlab_analyse::ushape::{self, UShapeRoles};
 use survlab_core::options::{Given, Key, Options, Value};
 use survlab_estimate::cure::CureOptions;
 use survlab_estimate::itr::{ItrOptions, learner_keys, method_key};
-use survlab_estimate::ushape::MceOptions;
+use survlab_estimate::ushape::UShapeOptions;
 
 use crate::error::Error;
 use crate::flags::{Declared, Flags};
@@ -67,10 +67,10 @@ impl Declared for ItrRoles {
 
 impl Declared for UShapeRoles {
     fn headings() -> Vec<(&'static str, Vec<Key>)> {
-        vec![
-            (COLUMNS, Self::keys().to_vec()),
-            (METHOD, resampling(MceOptions::keys(), USHAPE_RESAMPLES)),
-        ]
+        let (mut method, columns): (Vec<Key>, _) =
+            Self::keys().iter().partition(|key| key.name == "method");
+        method.extend(resampling(UShapeOptions::keys(), USHAPE_RESAMPLES));
+        vec![(COLUMNS, columns), (METHOD, method)]
     }
 }
 
@@ -126,7 +126,7 @@ impl Fit {
             }
             Self::Ushape(Arguments { common, flags }) => {
                 let (roles, given) = split::<UShapeRoles>(flags.0, USHAPE_RESAMPLES)?;
-                let options = MceOptions::read(&given)?;
+                let options = UShapeOptions::read(&given)?;
                 let values = [roles.values(), options.values()];
                 let files = "the plot of the risk curve";
                 common.run(("ushape", files), &values, |table, request| {

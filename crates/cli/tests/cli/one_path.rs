@@ -66,11 +66,13 @@ fn pairs() -> Vec<(String, String, String)> {
         format!("{ITR_ROLES} --horizon 3 --method dr-additive"),
     ));
     let asked = "--time time --event event --biomarker x --left z --at x=1,z=1 --horizon 0.5";
-    pairs.push((
-        USHAPE.into(),
-        "method = 'mce'".into(),
-        format!("ushape {asked}"),
-    ));
+    for (method, flag) in [("averaged", ""), ("mce", " --method mce")] {
+        pairs.push((
+            format!("{USHAPE}region_time = 0.5\nregion_risk = 0.5"),
+            format!("method = '{method}'"),
+            format!("ushape {asked} --risk-limit 0.5{flag}"),
+        ));
+    }
     for method in ["sieve", "midpoint"] {
         let roles =
             "--origin origin_left,origin_right --event event_left,event_right --covariates z";
@@ -147,9 +149,11 @@ fn a_study_refuses_and_doubts_what_fit_does() {
     assert!(rows[0]["status"] == "ok" && rows[0]["message"].contains("contradict a propensity"));
 
     let monotone = USHAPE.replace("max(-x + z, 2*x)", "x");
-    let (_, [rows, _]) = study(&monotone, "method = 'mce'");
-    assert_eq!(
-        select(&rows, &[("estimand", "u_shape_supported")])[0]["estimate"],
-        "0"
-    );
+    for method in ["method = 'averaged'", "method = 'mce'"] {
+        let (_, [rows, _]) = study(&monotone, method);
+        assert_eq!(
+            select(&rows, &[("estimand", "u_shape_supported")])[0]["estimate"],
+            "0"
+        );
+    }
 }

@@ -103,7 +103,9 @@ fn printed_parameters_give_the_printed_critical_points_of_each_model() {
     let scratch =
         replayed("index = 'max(-x + 3*z1, 2*x - 3*z2)'\nleft = ['z1']\nright = ['z2']\nn = 500");
     let run = |options| {
-        let line = format!("fit ushape data.csv {COLUMNS} --biomarker x --resamples 0 {options}");
+        let line = format!(
+            "fit ushape data.csv {COLUMNS} --biomarker x --resamples 0 --method mce {options}"
+        );
         scratch.run(&words(&line)).stdout
     };
     let text = run("--left z1 --right z2 --at z1=0.5,z2=1");
@@ -127,10 +129,56 @@ fn printed_parameters_give_the_printed_critical_points_of_each_model() {
 }
 
 #[test]
+fn the_default_critical_point_follows_from_the_curves_and_stands_beside_the_papers() {
+    let scratch = example();
+    let options = "--biomarker bmi --covariates age --resamples 20 --searches 2 --interval delta";
+    let fit = fit_json(&scratch, options);
+    let (mut sum, mut total) = (0.0, 0.0);
+    for curve in fit["curves"].as_array().unwrap() {
+        if let Some(point) = curve["turning_points"][0].as_f64() {
+            let weight = curve["weight"].as_f64().unwrap();
+            (sum, total) = (sum + weight * point, total + weight);
+        }
+    }
+    let field = |fit: &Value, key| estimate(fit, "critical_point")[key].as_f64().unwrap();
+    assert!((field(&fit, "estimate") - sum / total).abs() < 1e-9);
+    let reach = field(&fit, "upper") - field(&fit, "estimate");
+    assert!((reach / field(&fit, "se") - 1.96).abs() < 1e-3);
+
+    let line = format!("fit ushape data.csv {COLUMNS} {options}");
+    let text = words(&scratch.run(&words(&line)).stdout).join(" ");
+    let papers = fit_json(&scratch, &format!("{options} --method mce"));
+    let row = format!("(--method mce) {:.2}", field(&papers, "estimate"));
+    assert!(text.contains(&row), "{text}");
+}
+
+#[test]
+fn a_minimum_outside_the_data_stands_at_their_edge_and_counts_for_every_method() {
+    let scratch = Scratch::new();
+    let design = "index = 'max(-x + 3*z1, x)'\nleft = ['z1']\nat = { z1 = 10 }\nn = 1000\n\
+                  [methods.averaged]\n[methods.cox-two-line]\n\
+                  [methods.cox-quadratic]\ninteractions = true";
+    scratch.write("study.toml", study(design));
+    scratch.run(&words("run study.toml --out out"));
+    let replications = scratch.rows("out/replications.parquet");
+    let points = select(
+        &replications,
+        &[("estimand", "critical_point"), ("rep", "1")],
+    );
+    assert_eq!(points.len(), 4);
+    for row in &points {
+        assert!((9.9..10.0).contains(&number(row, "estimate")), "{row:?}");
+        assert_eq!(row["estimate"], points[0]["estimate"]);
+        assert!(row["status"] == "ok" && row["message"].contains("at the edge of the data"));
+    }
+}
+
+#[test]
 #[ignore = "needs the NAFLD data"]
 fn the_critical_bmi_in_nafld_follows_from_the_printed_parameters() {
     let data = external("SURVLAB_DATA", "nafld_bmi.csv");
-    let options = format!("{COLUMNS} --biomarker bmi --covariates age,male --resamples 0");
+    let options =
+        format!("{COLUMNS} --biomarker bmi --covariates age,male --resamples 0 --method mce");
     let text = Scratch::new()
         .run(&[&["fit", "ushape", &data], &words(&options)[..]].concat())
         .stdout;
@@ -182,7 +230,7 @@ fn a_subgroup_without_a_u_has_no_critical_point_and_no_difference() {
 #[test]
 fn a_coarse_biomarker_is_reported_with_its_step_and_may_be_jittered() {
     let scratch = replayed("index = 'max(-x, 2*x)'\nstep = 2\nn = 1500");
-    let fit = fit_json(&scratch, "--biomarker x --resamples 20");
+    let fit = fit_json(&scratch, "--biomarker x --resamples 20 --method mce");
     assert_eq!(
         fit["biomarker"],
         serde_json::json!({ "distinct": 8, "steps": [2.0] })
@@ -237,9 +285,9 @@ fn an_arm_that_lies_in_a_long_tail_is_found() {
 #[test]
 fn a_biomarker_with_a_narrow_range_is_printed_with_the_digits_that_vary() {
     let scratch = rewritten(|_, bmi| format!("{},a", 1.0 + bmi / 1e4));
-    let line = format!("fit ushape data.csv {COLUMNS} --biomarker bmi --resamples 0");
+    let line = format!("fit ushape data.csv {COLUMNS} --biomarker bmi --resamples 0 --method mce");
     let text = scratch.run(&words(&line)).stdout;
-    let fit = fit_json(&scratch, "--biomarker bmi --resamples 0");
+    let fit = fit_json(&scratch, "--biomarker bmi --resamples 0 --method mce");
     let exact = estimate(&fit, "critical_point")["estimate"]
         .as_f64()
         .unwrap();

@@ -1,4 +1,4 @@
-//! Intervals from resampling subjects and repeating the search, the risk curve and the region.
+//! Intervals from resampling subjects and repeating the fit, the risk curve and the region.
 
 use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Estimate, StreamKey, stats};
@@ -6,7 +6,7 @@ use survlab_core::{Estimate, StreamKey, stats};
 use super::evolution::{Objective, Search};
 use super::index::Vee;
 use super::two_line::TwoLine;
-use super::{EMPTY_REGION, Index, Interval, MceOptions, Questions};
+use super::{EMPTY_REGION, Index, Interval, Questions, UShapeOptions, supports};
 use crate::resample::{Refits, Resampled};
 use crate::survival::Concordance;
 
@@ -24,14 +24,57 @@ pub struct Resampling {
     pub empty_regions: Vec<f64>,
 }
 
-/// All that a resample needs.
+/// How often each row was `drawn`, unless that leaves a group without an event.
+pub(super) fn copies(sample: &UShapeSample, drawn: &[usize]) -> Option<Vec<u32>> {
+    let subjects = sample.subjects();
+    let (mut copies, mut has_event) = (vec![0; subjects.rows()], vec![false; subjects.groups()]);
+    for &row in drawn {
+        copies[row] += 1;
+        has_event[subjects.group(row)] |= sample.outcomes().event()[row];
+    }
+    (!has_event.contains(&false)).then_some(copies)
+}
+
+/// Gives `estimates` the standard errors and percentile intervals of the same in `refits`.
+pub(super) fn add_percentiles(
+    estimates: &mut [Estimate],
+    refits: &Refits<Vec<Estimate>>,
+    questions: &Questions,
+) -> Resampling {
+    let kept = &refits.kept;
+    for (position, estimate) in estimates.iter_mut().enumerate() {
+        let values = kept.iter().map(|answers| answers[position].estimate);
+        let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
+        if estimate.estimate.is_finite() && values.len() > 1 {
+            // The (B + 1)p-th of B values has p below it on average. R's default quantile lies
+            // further in, and would cover 93% with 100 resamples.
+            let count = values.len() as f64;
+            let tail = ((count + 1.0) * 0.025 - 1.0) / (count - 1.0);
+            estimate.se = Some(stats::sd(&values));
+            estimate.lower = Some(stats::quantile(&mut values, tail));
+            estimate.upper = Some(stats::quantile(&mut values, 1.0 - tail));
+        }
+    }
+    let empty_share = |group| {
+        let name = questions.at.estimand("region_lower", group);
+        let position = kept.first()?.iter().position(|it| it.name == name)?;
+        let flags = kept.iter().map(|answers| answers[position].flag.as_deref());
+        Some(flags.filter(|&flag| flag == Some(EMPTY_REGION)).count() as f64 / kept.len() as f64)
+    };
+    Resampling {
+        counts: refits.counts,
+        empty_regions: (0..questions.at.groups()).filter_map(empty_share).collect(),
+    }
+}
+
+/// All that a resample of the maximum C-index estimator needs.
 pub(super) struct Refit<'a> {
     pub sample: &'a UShapeSample,
     pub bulk_rows: &'a [usize],
     /// The subjects on those rows.
     pub typical: &'a Subjects,
     pub questions: &'a Questions,
-    pub options: &'a MceOptions,
+    pub options: &'a UShapeOptions,
     pub start: &'a TwoLine,
     pub estimate: &'a [f64],
 }
@@ -45,30 +88,12 @@ impl Refit<'_> {
         key: StreamKey,
     ) -> Resampling {
         let (resamples, strata) = (self.options.resamples, [self.sample.subjects().rows()]);
-        let Refits {
-            kept: refits,
-            counts,
-        } = Refits::bootstrap(resamples, &strata, key, |rows, key| self.refit(rows, key));
-        if refits.is_empty() {
-            return Resampling {
-                counts,
-                empty_regions: Vec::new(),
-            };
-        }
-        for (position, estimate) in estimates.iter_mut().enumerate() {
-            let values = refits.iter().map(|(_, answers)| answers[position].estimate);
-            let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
-            if estimate.estimate.is_finite() && values.len() > 1 {
-                estimate.se = Some(stats::sd(&values));
-                estimate.lower = Some(stats::quantile(&mut values, 0.025));
-                estimate.upper = Some(stats::quantile(&mut values, 0.975));
-            }
-        }
-        if self.options.interval == Interval::Delta {
-            let shifts: Vec<_> = refits
-                .iter()
-                .map(|(refit, _)| self.linear_shift(index, refit))
-                .collect();
+        let Refits { kept, counts } =
+            Refits::bootstrap(resamples, &strata, key, |rows, key| self.refit(rows, key));
+        let (indices, kept): (Vec<Index>, _) = kept.into_iter().unzip();
+        let resampling = add_percentiles(estimates, &Refits { kept, counts }, self.questions);
+        if self.options.interval == Interval::Delta && !indices.is_empty() {
+            let shifts = Vec::from_iter(indices.iter().map(|it| self.linear_shift(index, it)));
             for (position, estimate) in estimates.iter_mut().enumerate().take(shifts[0].len()) {
                 let values: Vec<f64> = shifts
                     .iter()
@@ -77,34 +102,13 @@ impl Refit<'_> {
                 *estimate = estimate.clone().with_se(stats::sd(&values));
             }
         }
-        let empty_share = |group| {
-            let name = self.questions.at.estimand("region_lower", group);
-            let position = estimates
-                .iter()
-                .position(|estimate| estimate.name == name)?;
-            let flags = refits
-                .iter()
-                .map(|(_, answers)| answers[position].flag.as_deref());
-            let empty = flags.filter(|&flag| flag == Some(EMPTY_REGION)).count();
-            Some(empty as f64 / refits.len() as f64)
-        };
-        Resampling {
-            counts,
-            empty_regions: (0..index.groups.len()).filter_map(empty_share).collect(),
-        }
+        resampling
     }
 
     fn refit(&self, mut drawn: Vec<usize>, key: StreamKey) -> Option<(Index, Vec<Estimate>)> {
         let (outcomes, subjects) = (self.sample.outcomes(), self.sample.subjects());
         let (mut stream, size) = (key.child("search").stream(), subjects.rows());
-        let (mut copies, mut has_event) = (vec![0; size], vec![false; subjects.groups()]);
-        for &row in &drawn {
-            copies[row] += 1;
-            has_event[subjects.group(row)] |= outcomes.event()[row];
-        }
-        if has_event.contains(&false) {
-            return None;
-        }
+        let copies = copies(self.sample, &drawn)?;
         let mut objective = Objective::new(
             subjects,
             Concordance::weighted(outcomes, &copies).ok()?,
@@ -119,9 +123,8 @@ impl Refit<'_> {
         if self.bulk_rows.len() < size {
             drawn.retain(|row| self.bulk_rows.binary_search(row).is_ok());
         }
-        let answers =
-            self.questions
-                .answer(&index, &self.sample.select(&drawn), self.options.bandwidth);
+        let (resample, supports) = (|| self.sample.select(&drawn), supports(self.typical));
+        let answers = (self.questions).answer(&index, &supports, resample, self.options.bandwidth);
         Some((index, answers))
     }
 

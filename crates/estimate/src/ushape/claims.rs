@@ -1,10 +1,83 @@
 //! What a fit may claim. Without support for a U it claims no minimum.
 
+use std::ops::Range;
+
 use survlab_core::Estimate;
-use survlab_core::sample::Subjects;
+use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::stats::range;
 
-use super::{Bandwidth, Index, Questions, Screen, supports};
+use super::questions::is_at_edge;
+use super::{Bandwidth, Questions, Resampling, RiskIndex, Screen, supports};
+
+/// What follows from a fitted index, and which of it may be claimed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answers {
+    /// The critical points and their differences, the parameters, then survival and the
+    /// region's ends if they were asked for. They stand whatever the screens say.
+    pub estimates: Vec<Estimate>,
+    /// Where the parameters are among them.
+    pub parameters: Range<usize>,
+    /// For each of them, why it may not be claimed, if it may not.
+    pub withheld: Vec<Option<Withheld>>,
+    /// For each group, whether the data support a U shape.
+    pub screens: Vec<Screen>,
+    /// Whether some group's critical point stands at the edge of its data.
+    pub at_edge: bool,
+    /// How the bootstrap went.
+    pub resampling: Resampling,
+}
+
+impl Answers {
+    /// The answers of `index` in the `bulk` of a sample, with no intervals yet.
+    pub(super) fn new(
+        index: &dyn RiskIndex,
+        bulk: &UShapeSample,
+        questions: &Questions,
+        bandwidth: Bandwidth,
+    ) -> Self {
+        let (subjects, screens) = (bulk.subjects(), Screen::of(bulk, index));
+        let (supports, points) = (supports(subjects), questions.points());
+        let estimates = questions.answer(index, &supports, || bulk.clone(), bandwidth);
+        Self {
+            withheld: withheld(
+                &estimates,
+                (index, &screens),
+                subjects,
+                questions,
+                bandwidth,
+            ),
+            parameters: points..points + index.parameters(subjects).len(),
+            at_edge: (estimates.iter().zip(supports)).any(|(it, ends)| is_at_edge(it, ends)),
+            estimates,
+            screens,
+            resampling: Resampling::default(),
+        }
+    }
+
+    /// What may be claimed: the answers, with those withheld as unavailable, and then the
+    /// parameters, with those withheld flagged.
+    pub fn claims(&self) -> (Vec<Estimate>, Vec<Estimate>) {
+        let (mut answers, mut parameters) = (Vec::new(), Vec::new());
+        for (position, (estimate, withheld)) in
+            self.estimates.iter().zip(&self.withheld).enumerate()
+        {
+            match (
+                self.parameters.contains(&position),
+                withheld.map(|it| it.to_string()),
+            ) {
+                (true, flag) => parameters.push(Estimate {
+                    flag,
+                    ..estimate.clone()
+                }),
+                (false, Some(reason)) => {
+                    answers.push(Estimate::unavailable(&estimate.name, reason))
+                }
+                (false, None) => answers.push(estimate.clone()),
+            }
+        }
+        (answers, parameters)
+    }
+}
 
 /// Why an estimate is not reported of anyone's patients.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,19 +93,17 @@ pub enum Withheld {
 }
 
 /// For each of the `estimates` that follow from `index`, why it is withheld, if it is.
-pub(super) fn withheld(
+fn withheld(
     estimates: &[Estimate],
-    (index, screens): (&Index, &[Screen]),
+    (index, screens): (&dyn RiskIndex, &[Screen]),
     bulk: &Subjects,
     questions: &Questions,
     bandwidth: Bandwidth,
 ) -> Vec<Option<Withheld>> {
     let at = &questions.at;
-    let of_point = |(group, (low, high)): (usize, (f64, f64))| match screens[group].supported() {
+    let of_point = |(group, support): (usize, (f64, f64))| match screens[group].supported() {
         false => Some(Withheld::Unsupported),
-        true => {
-            (!(low..=high).contains(&estimates[group].estimate)).then_some(Withheld::OutsideData)
-        }
+        true => is_at_edge(&estimates[group], support).then_some(Withheld::OutsideData),
     };
     let mut reasons: Vec<_> = supports(bulk)
         .into_iter()

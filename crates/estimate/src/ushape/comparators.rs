@@ -2,8 +2,9 @@
 
 use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::stats::range;
-use survlab_core::{Covariates, Estimate, Failure, Fit, stats};
+use survlab_core::{Covariates, Failure, Fit, stats};
 
+use super::questions::{AT_EDGE, is_at_edge};
 use super::risk_curve::within_follow_up;
 use super::scan::{crossing, lowest_point};
 use super::two_line::TwoLine;
@@ -42,7 +43,7 @@ pub enum Curve {
 impl Comparator<'_> {
     /// Fits the model, answers `questions`, and predicts the log hazard of `others`.
     ///
-    /// A smooth curve's critical point is its lowest within the data, flagged at their edge.
+    /// The critical point is the lowest within the data; at their edge the fit has a note.
     ///
     /// # Errors
     /// As [`Mce::fit`](super::Mce::fit) and [`Cox::fit`].
@@ -54,11 +55,11 @@ impl Comparator<'_> {
     ) -> Result<Fit, Failure> {
         Concordance::new(sample.outcomes())?;
         identifiable::check(sample)?;
-        let mut estimates = Vec::new();
+        let (mut estimates, supports) = (Vec::new(), supports(sample.subjects()));
         let design: Box<dyn Fn(&Subjects) -> Covariates> = match self {
             Self::TwoLine => {
                 let index = TwoLine::fit(sample)?.index();
-                estimates = questions.critical_points(&index.critical_points(&questions.at));
+                estimates = questions.within(&index.critical_points(&questions.at), &supports);
                 estimates.extend(index.parameters(sample.subjects()));
                 Box::new(move |subjects| {
                     Covariates::new(subjects.rows()).with("index", index.values(subjects))
@@ -83,14 +84,13 @@ impl Comparator<'_> {
         let predict = |subjects: &Subjects| cox.linear_predictor(&design(subjects));
         let along = |group: usize, xs: &[f64]| predict(&questions.at.along(group, xs.to_vec()));
 
-        let supports = supports(sample.subjects());
         let lowest: Vec<f64> = (supports.iter().enumerate())
             .map(|(group, &support)| lowest_point(&|xs| along(group, xs), support, PASSES))
             .collect();
         if matches!(self, Self::Smooth { .. }) {
             estimates = questions.critical_points(&lowest);
-            flag_edges(&mut estimates, &supports);
         }
+        let at_edge = (estimates.iter().zip(&supports)).any(|(it, &ends)| is_at_edge(it, ends));
         let hazard = |time| {
             within_follow_up(sample.outcomes(), time).map(|()| cox.cumulative_hazard(time, 0.0))
         };
@@ -118,16 +118,9 @@ impl Comparator<'_> {
         Ok(Fit {
             estimates,
             predictions: others.map(predict),
-            ..Fit::default()
+            note: at_edge.then(|| AT_EDGE.into()),
+            flag: None,
         })
-    }
-}
-
-fn flag_edges(critical_points: &mut [Estimate], supports: &[(f64, f64)]) {
-    for (point, &(low, high)) in critical_points.iter_mut().zip(supports) {
-        if point.estimate <= low || point.estimate >= high {
-            point.flag = Some("the fitted risk is lowest at the edge of the data".into());
-        }
     }
 }
 

@@ -3,6 +3,22 @@
 use survlab_core::Estimate;
 use survlab_core::sample::Subjects;
 
+/// A fitted score that rises with risk, from which a method's answers follow.
+pub trait RiskIndex {
+    /// The score of each subject.
+    fn values(&self, subjects: &Subjects) -> Vec<f64>;
+
+    /// Each subject's biomarker value of lowest risk, which may lie outside the data.
+    fn critical_points(&self, subjects: &Subjects) -> Vec<f64>;
+
+    /// The parameters, named after the covariates of `subjects`.
+    fn parameters(&self, subjects: &Subjects) -> Vec<Estimate>;
+
+    /// The biomarker values at which the score of a group's row of `at` is at most `level`, if
+    /// there are any.
+    fn below(&self, at: &Subjects, group: usize, level: f64) -> Option<(f64, f64)>;
+}
+
 /// H = max(−X + a + α₁'Z₁, b₀ + b₁X + α₂'Z₂) + γ'W. A higher H means a higher risk.
 ///
 /// Only the order of H is identified: the left slope of −1 fixes its scale, and a = 0 in the
@@ -99,5 +115,23 @@ impl Index {
             parameters.extend(named.map(|(name, &v)| Estimate::new(format!("{part}:{name}"), v)));
         }
         parameters
+    }
+}
+
+impl RiskIndex for Index {
+    fn values(&self, subjects: &Subjects) -> Vec<f64> {
+        self.values(subjects)
+    }
+
+    fn critical_points(&self, subjects: &Subjects) -> Vec<f64> {
+        self.critical_points(subjects)
+    }
+
+    fn parameters(&self, subjects: &Subjects) -> Vec<Estimate> {
+        self.parameters(subjects)
+    }
+
+    fn below(&self, at: &Subjects, group: usize, level: f64) -> Option<(f64, f64)> {
+        self.vees(at).nth(group)?.below(level)
     }
 }

@@ -1,18 +1,16 @@
 //! The maximum C-index estimator.
 
-use std::ops::Range;
+use std::ops::Deref;
 
 use survlab_core::options::Options;
 use survlab_core::sample::UShapeSample;
 use survlab_core::stats::range;
-use survlab_core::{Estimate, Failure, StreamKey};
+use survlab_core::{Failure, StreamKey};
 
-use super::bootstrap::{self, Resampling};
-use super::claims::{Withheld, withheld};
 use super::columns::{IndexColumns, STEEPEST};
 use super::evolution::{Member, Objective};
 use super::two_line::TwoLine;
-use super::{Index, MceOptions, Questions, Screen, bulk_rows, identifiable};
+use super::{Answers, Index, Questions, UShapeOptions, bootstrap, bulk_rows, identifiable};
 use crate::survival::Concordance;
 
 const MEMBERS_PER_PARAMETER: usize = 10;
@@ -26,15 +24,8 @@ pub struct Mce {
     pub index: Index,
     /// Its concordance in the sample.
     pub c_index: f64,
-    /// The critical points and their differences, the parameters, then survival and the
-    /// region's ends if they were asked for. They stand whatever the screens say.
-    pub estimates: Vec<Estimate>,
-    /// Where the parameters are among them.
-    parameters: Range<usize>,
-    /// For each of them, why it may not be claimed, if it may not.
-    pub withheld: Vec<Option<Withheld>>,
-    /// For each group, whether the data support a U shape.
-    pub screens: Vec<Screen>,
+    /// The estimates. Their fields can be read as the fit's own.
+    pub answers: Answers,
     /// The two-line Cox fit, from which the search began.
     pub two_line: Index,
     /// For each group, the range of the critical point over the searches.
@@ -42,8 +33,14 @@ pub struct Mce {
     /// For each group, a range of critical points whose C is no lower than the fit's, if asked
     /// for. It is wide when the biomarker and all covariates are discrete.
     pub flat_top: Vec<(f64, f64)>,
-    /// How the bootstrap went.
-    pub resampling: Resampling,
+}
+
+impl Deref for Mce {
+    type Target = Answers;
+
+    fn deref(&self) -> &Answers {
+        &self.answers
+    }
 }
 
 impl Mce {
@@ -58,7 +55,7 @@ impl Mce {
     pub fn fit(
         sample: &UShapeSample,
         questions: &Questions,
-        options: &MceOptions,
+        options: &UShapeOptions,
         key: StreamKey,
     ) -> Result<Self, Failure> {
         Self::search(sample, questions, options, false, key)
@@ -71,7 +68,7 @@ impl Mce {
     pub fn fit_with_flat_top(
         sample: &UShapeSample,
         questions: &Questions,
-        options: &MceOptions,
+        options: &UShapeOptions,
         key: StreamKey,
     ) -> Result<Self, Failure> {
         Self::search(sample, questions, options, true, key)
@@ -80,7 +77,7 @@ impl Mce {
     fn search(
         sample: &UShapeSample,
         questions: &Questions,
-        options: &MceOptions,
+        options: &UShapeOptions,
         walks: bool,
         key: StreamKey,
     ) -> Result<Self, Failure> {
@@ -131,29 +128,7 @@ impl Mce {
         }
 
         let index = objective.terms.index(&best.point);
-        let (estimates, screens) = (
-            questions.answer(&index, &bulk, options.bandwidth),
-            Screen::of(&bulk, &index),
-        );
-        let points = screens.len() + questions.pairs().count();
-        let mut fit = Self {
-            withheld: withheld(
-                &estimates,
-                (&index, &screens),
-                bulk.subjects(),
-                questions,
-                options.bandwidth,
-            ),
-            parameters: points..points + index.parameters(&questions.at).len(),
-            estimates,
-            screens,
-            index,
-            c_index: best.c_index,
-            two_line: start.index(),
-            search_spread,
-            flat_top,
-            resampling: Resampling::default(),
-        };
+        let mut answers = Answers::new(&index, &bulk, questions, options.bandwidth);
         let refit = bootstrap::Refit {
             sample,
             bulk_rows: &bulk_rows,
@@ -163,32 +138,15 @@ impl Mce {
             start: &start,
             estimate: &best.point,
         };
-        fit.resampling = refit.add_intervals(&fit.index, &mut fit.estimates, key);
-        Ok(fit)
-    }
-
-    /// What may be claimed: the answers, with those withheld as unavailable, and then the
-    /// parameters, with those withheld flagged.
-    pub fn claims(&self) -> (Vec<Estimate>, Vec<Estimate>) {
-        let (mut answers, mut parameters) = (Vec::new(), Vec::new());
-        for (position, (estimate, withheld)) in
-            self.estimates.iter().zip(&self.withheld).enumerate()
-        {
-            match (
-                self.parameters.contains(&position),
-                withheld.map(|it| it.to_string()),
-            ) {
-                (true, flag) => parameters.push(Estimate {
-                    flag,
-                    ..estimate.clone()
-                }),
-                (false, Some(reason)) => {
-                    answers.push(Estimate::unavailable(&estimate.name, reason))
-                }
-                (false, None) => answers.push(estimate.clone()),
-            }
-        }
-        (answers, parameters)
+        answers.resampling = refit.add_intervals(&index, &mut answers.estimates, key);
+        Ok(Self {
+            index,
+            c_index: best.c_index,
+            answers,
+            two_line: start.index(),
+            search_spread,
+            flat_top,
+        })
     }
 
     /// Whether a group's b₁ is at 1/100 or 100, the bounds of the search: one arm is then flat

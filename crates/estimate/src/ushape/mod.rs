@@ -1,11 +1,14 @@
-//! The biomarker value of lowest risk, by the maximum C-index estimator of Fu, Wang, Du and Zhu.
+//! The biomarker value of lowest risk.
 //!
-//! The model is T = G(−H + ε), with G increasing and unknown, and H the U-shaped [`Index`].
-//! [`Mce::fit`] estimates it, and [`Comparator`] holds the Cox models that it is compared with.
+//! [`Averaged::fit`] weighs a V and smooth curves by their fit. [`Mce::fit`] is the maximum
+//! C-index estimator of Fu, Wang, Du and Zhu, for T = G(−H + ε) with G increasing and unknown, and
+//! H the V-shaped [`Index`]. [`Comparator`] holds the Cox models that they are compared with.
 
+mod averaged;
 mod bootstrap;
 mod bulk;
 mod claims;
+mod climb;
 mod columns;
 mod comparators;
 mod evolution;
@@ -18,18 +21,21 @@ mod resolution;
 mod risk_curve;
 pub mod scan;
 mod screen;
+mod smooth;
+mod spline;
 mod two_line;
 
+pub use averaged::{Averaged, Candidate, Curves};
 pub use bootstrap::Resampling;
 pub use bulk::{FENCE, bulk_rows, in_long_tails};
-pub use claims::Withheld;
+pub use claims::{Answers, Withheld};
 pub use comparators::{Comparator, Curve};
 pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};
-pub use index::{Index, Lines};
+pub use index::{Index, Lines, RiskIndex};
 pub use mce::Mce;
-pub use options::{Interval, MceOptions};
-pub use questions::{EMPTY_REGION, Questions, RiskLimit, supports};
+pub use options::{Interval, MceOptions, Method, UShapeOptions};
+pub use questions::{AT_EDGE, EMPTY_REGION, Questions, RiskLimit, supports};
 pub use resolution::Resolution;
 pub use risk_curve::{Bandwidth, KernelKaplanMeier, RiskCurve};
 pub use screen::{Arm, Screen};

@@ -4,11 +4,14 @@ use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::stats::range;
 use survlab_core::{Estimate, Failure};
 
-use super::{Bandwidth, Index, RiskCurve};
+use super::{Bandwidth, RiskCurve, RiskIndex};
 
 /// Why the ends of a critical region have no estimate, when no biomarker value is safe enough.
 pub const EMPTY_REGION: &str =
     "the region is empty: the risk exceeds the limit at every biomarker value";
+
+/// The note on a fit whose critical point stands at the edge of the data. In a study it counts.
+pub const AT_EDGE: &str = "the fitted risk is lowest at the edge of the data";
 
 /// The estimands beyond the parameters.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,23 +49,41 @@ impl Questions {
         estimates
     }
 
+    /// The same, of each group's lowest point within its support. A minimum outside the data
+    /// stands at their edge, whatever the method.
+    pub(super) fn within(&self, points: &[f64], supports: &[(f64, f64)]) -> Vec<Estimate> {
+        let clamp = |(point, &(low, high)): (&f64, _)| point.clamp(low, high);
+        self.critical_points(&Vec::from_iter(points.iter().zip(supports).map(clamp)))
+    }
+
+    /// How many critical points and differences there are.
+    pub(super) fn points(&self) -> usize {
+        self.at.groups() + self.pairs().count()
+    }
+
     /// The pairs of groups, in the order of their differences.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         let groups = self.at.groups();
         (0..groups).flat_map(move |a| (a + 1..groups).map(move |b| (a, b)))
     }
 
-    /// Every estimate that follows from `index` on these data, always in the same order.
+    /// Every estimate that follows from `index`, always in the same order. Only survival and the
+    /// region need the `sample`.
     pub(super) fn answer(
         &self,
-        index: &Index,
-        sample: &UShapeSample,
+        index: &dyn RiskIndex,
+        supports: &[(f64, f64)],
+        sample: impl FnOnce() -> UShapeSample,
         bandwidth: Bandwidth,
     ) -> Vec<Estimate> {
-        let (outcomes, subjects) = (sample.outcomes(), sample.subjects());
-        let mut estimates = self.critical_points(&index.critical_points(&self.at));
-        estimates.extend(index.parameters(subjects));
-        let curve = |time| RiskCurve::new(outcomes, &index.values(subjects), bandwidth, time);
+        let mut estimates = self.within(&index.critical_points(&self.at), supports);
+        estimates.extend(index.parameters(&self.at));
+        if self.survival_time.is_none() && self.region.is_none() {
+            return estimates;
+        }
+        let sample = sample();
+        let values = index.values(sample.subjects());
+        let curve = |time| RiskCurve::new(sample.outcomes(), &values, bandwidth, time);
         if let Some(curve) = self.survival_time.map(curve) {
             for (group, level) in index.values(&self.at).into_iter().enumerate() {
                 let survival = curve.as_ref().map(|curve| 1.0 - curve.risk(level));
@@ -71,9 +92,8 @@ impl Questions {
         }
         if let Some(limit) = self.region {
             let level = curve(limit.time).map(|curve| curve.highest_level(limit.risk));
-            for (group, (vee, support)) in index.vees(&self.at).zip(supports(subjects)).enumerate()
-            {
-                let ends = level.clone().map(|level| vee.below(level?));
+            for (group, &support) in supports.iter().enumerate() {
+                let ends = (level.clone()).map(|level| index.below(&self.at, group, level?));
                 estimates.extend(self.region(group, ends, support));
             }
         }
@@ -111,6 +131,11 @@ impl Questions {
             (Err(reason), names) => names.map(|name| Estimate::unavailable(name, &reason.0)),
         }
     }
+}
+
+/// Whether a point is at an end of its support.
+pub(super) fn is_at_edge(point: &Estimate, (low, high): (f64, f64)) -> bool {
+    point.estimate <= low || point.estimate >= high
 }
 
 /// The range of the biomarker in each group of `subjects`.

@@ -8,10 +8,11 @@ use survlab_core::Covariates;
 use survlab_core::normal::Z_95;
 use survlab_core::sample::UShapeSample;
 
-use super::Index;
+use super::RiskIndex;
 use crate::survival::{Cox, CoxOptions, RegressionError};
 
-const FEWEST_EVENTS: usize = 10;
+/// The events that an arm needs.
+pub(super) const FEWEST_EVENTS: usize = 10;
 
 /// The evidence for both arms in one group.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
@@ -37,7 +38,7 @@ pub struct Arm {
 
 impl Screen {
     /// One screen for each group.
-    pub fn of(sample: &UShapeSample, index: &Index) -> Vec<Self> {
+    pub fn of(sample: &UShapeSample, index: &dyn RiskIndex) -> Vec<Self> {
         let subjects = &sample.subjects();
         let critical = index.critical_points(subjects);
         let screen = |group| {

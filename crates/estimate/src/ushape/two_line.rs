@@ -1,24 +1,23 @@
-//! The two-line Cox fit: where the search starts, and how widely it looks.
+//! The two-line Cox fit: the V among the averaged curves, and where the search for C starts.
 
 use nalgebra::DMatrix;
-use survlab_core::sample::UShapeSample;
+use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Failure, Stream, standard_normal, stats};
 
 use super::Index;
+use super::climb::{Climb, Predictor};
 use super::columns::IndexColumns;
-use crate::linalg::Cholesky;
 use crate::survival::{PartialLikelihood, Ties};
-use crate::vector::{combine, dot};
+use crate::vector::dot;
 
 /// The quantiles of the biomarker at which the arms are first split.
 const SPLITS: [f64; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];
-/// Added to the information, in units of a column's mean square. An arm with no subjects has
-/// none, and this keeps its steps and draws finite. It does not move the maximum.
-const RIDGE: f64 = 0.01;
 /// A climb ends when a step gains less log-likelihood than this.
 const TOLERANCE: f64 = 1e-4;
-const MAX_STEPS: usize = 30;
-const MAX_HALVINGS: u32 = 8;
+/// The same in a resample, where it moves a weight by about 1%.
+const REFIT_TOLERANCE: f64 = 1e-2;
+/// Two climbs found one peak if their left arms differ by less than this share of the subjects.
+const SAME_PEAK: f64 = 0.02;
 /// The search's draws have this many times the standard errors of the fit.
 const WIDTH: f64 = 3.0;
 
@@ -26,42 +25,84 @@ const WIDTH: f64 = 3.0;
 pub(super) struct TwoLine {
     terms: IndexColumns,
     coefficients: Vec<f64>,
+    log_likelihood: f64,
+    /// The coefficients at each peak of the likelihood that a climb found.
+    peaks: Vec<Vec<f64>>,
     /// A triangular square root of the covariance.
     root: DMatrix<f64>,
+}
+
+/// A fitted V, whose log hazard is `left_slope` times its `index`.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Peak {
+    pub index: Index,
+    pub left_slope: f64,
+    pub log_likelihood: f64,
+}
+
+impl Peak {
+    fn new(terms: &IndexColumns, coefficients: &[f64], log_likelihood: f64) -> Self {
+        Self {
+            index: terms.index(&terms.point(coefficients)),
+            left_slope: coefficients[0],
+            log_likelihood,
+        }
+    }
 }
 
 impl TwoLine {
     /// The best of five climbs of the partial likelihood.
     pub fn fit(sample: &UShapeSample) -> Result<Self, Failure> {
-        let mut climb = Climb::new(sample);
-        let mut best = (f64::NEG_INFINITY, Vec::new());
+        let (mut likelihood, mut arms) = Arms::new(sample, None);
+        let rows = likelihood.rows().to_vec();
+        let mut climb = Climb::new(&mut likelihood, &arms.design);
+        let mut found = Vec::new();
         for split in SPLITS {
-            let mut coefficients = vec![0.0; climb.design.len()];
-            climb.split_at(sample, split);
-            climb.ascend(&mut coefficients, Arms::Fixed);
-            let value = climb.ascend(&mut coefficients, Arms::Free);
-            if value > best.0 {
-                best = (value, coefficients);
+            let mut coefficients = vec![0.0; arms.design.len()];
+            arms.split_at(sample.subjects(), &rows, split);
+            // A fit with fixed arms only starts the free one, so it can be rough.
+            climb.ascend(&mut arms.design, &mut coefficients, 0.5);
+            let value = climb.ascend(&mut arms, &mut coefficients, TOLERANCE);
+            let on_left = arms.on_left.iter().filter(|&&left| left).count();
+            if value.is_finite() {
+                found.push((value, on_left as f64 / rows.len() as f64, coefficients));
             }
         }
-        let (value, mut coefficients) = best;
-        let root = value.is_finite().then(|| {
-            climb.value(&mut coefficients, Arms::Free);
-            Some(
-                climb
-                    .newton_step(Arms::Free)?
-                    .inverse()
-                    .cholesky()?
-                    .unpack(),
-            )
-        });
+        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let broken =
+            || Failure::new("the two-line Cox fit broke down: look for extreme values in the data");
+        let (log_likelihood, _, mut coefficients) = found.first().ok_or_else(broken)?.clone();
+        climb.value(&mut arms, &mut coefficients);
+        let information = climb.newton_step(&mut arms, &coefficients);
+        let root = information.and_then(|it| it.inverse().cholesky());
+        found.dedup_by(|a, b| (a.1 - b.1).abs() < SAME_PEAK);
         Ok(Self {
-            root: root.flatten().ok_or_else(|| {
-                Failure::new("the two-line Cox fit broke down: look for extreme values in the data")
-            })?,
-            terms: climb.terms,
+            root: root.ok_or_else(broken)?.unpack(),
+            terms: arms.terms,
             coefficients,
+            log_likelihood,
+            peaks: found.into_iter().map(|peak| peak.2).collect(),
         })
+    }
+
+    /// The fit to the same `sample` with case `weights`: the best of a climb from each peak.
+    pub fn refit(&self, sample: &UShapeSample, weights: &[f64]) -> Option<Peak> {
+        let (mut likelihood, mut arms) = Arms::new(sample, Some(weights));
+        let mut climb = Climb::new(&mut likelihood, &arms.design);
+        let from = |mut at: Vec<f64>| (climb.ascend(&mut arms, &mut at, REFIT_TOLERANCE), at);
+        let (value, best) =
+            (self.peaks.iter().cloned().map(from)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (value.is_finite()).then(|| Peak::new(&self.terms, &best, value))
+    }
+
+    /// The fit on the Cox scale.
+    pub fn peak(&self) -> Peak {
+        Peak::new(&self.terms, &self.coefficients, self.log_likelihood)
+    }
+
+    /// The number of coefficients.
+    pub fn size(&self) -> usize {
+        self.coefficients.len()
     }
 
     /// The fit as a point of the search.
@@ -96,60 +137,41 @@ impl TwoLine {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Arms {
-    /// Subjects stay on the arm that a split gave them, and slopes have any sign.
-    Fixed,
-    /// Each subject is on the arm whose line is higher.
-    Free,
-}
-
-struct Climb {
+/// The two lines, with each subject on the arm whose line is higher.
+struct Arms {
     terms: IndexColumns,
-    likelihood: PartialLikelihood,
     on_left: Vec<bool>,
     /// The terms, with zeros where a subject is not on a column's arm.
     design: Vec<Vec<f64>>,
-    mean_squares: Vec<f64>,
-    /// The last coefficients that were evaluated, and their linear predictor.
-    coefficients: Vec<f64>,
-    eta: Vec<f64>,
-    step: Vec<f64>,
+    /// A thousandth of a log hazard for each SD of the biomarker is flat, yet positive.
+    flattest: f64,
 }
 
-impl Climb {
-    fn new(sample: &UShapeSample) -> Self {
+impl Arms {
+    fn new(sample: &UShapeSample, weights: Option<&[f64]>) -> (PartialLikelihood, Self) {
         let subjects = &sample.subjects();
         let size = IndexColumns::new(subjects, &[], subjects).columns.len();
-        let likelihood = PartialLikelihood::new(sample.outcomes(), None, Ties::Efron, size);
+        let likelihood = PartialLikelihood::new(sample.outcomes(), weights, Ties::Efron, size);
         let terms = IndexColumns::new(subjects, likelihood.rows(), subjects);
-        let rows = likelihood.rows().len();
-        Self {
-            on_left: vec![false; rows],
+        let x = &terms.columns[0];
+        let arms = Self {
+            on_left: vec![false; x.len()],
             design: terms.columns.clone(),
-            mean_squares: terms
-                .columns
-                .iter()
-                .map(|c| dot(c, c) / rows as f64)
-                .collect(),
-            coefficients: vec![0.0; size],
-            eta: vec![0.0; rows],
-            step: vec![0.0; size],
+            flattest: 1e-3 / (dot(x, x) / x.len() as f64).sqrt(),
             terms,
-            likelihood,
-        }
+        };
+        (likelihood, arms)
     }
 
-    /// Puts on the left arm the subjects up to a quantile of their group's biomarker.
-    fn split_at(&mut self, sample: &UShapeSample, probability: f64) {
-        let subjects = &sample.subjects();
+    /// Puts on the left arm those of `rows` up to a quantile of their group's biomarker.
+    fn split_at(&mut self, subjects: &Subjects, rows: &[usize], probability: f64) {
         let cut = |group| {
             let members = subjects.members(group).into_iter();
             let mut values: Vec<f64> = members.map(|row| subjects.biomarker[row]).collect();
             stats::quantile(&mut values, probability)
         };
         let cuts: Vec<f64> = (0..subjects.groups()).map(cut).collect();
-        for (left, &row) in self.on_left.iter_mut().zip(self.likelihood.rows()) {
+        for (left, &row) in self.on_left.iter_mut().zip(rows) {
             *left = subjects.biomarker[row] <= cuts[subjects.group(row)];
         }
         self.mask();
@@ -164,64 +186,21 @@ impl Climb {
             }
         }
     }
+}
 
-    /// The log-likelihood. With free arms, the slopes are first moved within their bounds.
-    fn value(&mut self, coefficients: &mut [f64], arms: Arms) -> f64 {
-        if arms == Arms::Free {
-            // A thousandth of a log hazard for each SD of the biomarker is flat, yet positive.
-            coefficients[0] = coefficients[0].max(1e-3 / self.mean_squares[0].sqrt());
-            self.terms.bound_slopes(coefficients);
-            self.terms.evaluate(coefficients, &mut self.eta);
-        } else {
-            combine(0.0, coefficients, &self.design, &mut self.eta);
-        }
-        self.coefficients.copy_from_slice(coefficients);
-        self.likelihood.value(&self.eta)
+impl Predictor for Arms {
+    fn evaluate(&mut self, coefficients: &mut [f64], eta: &mut [f64]) {
+        coefficients[0] = coefficients[0].max(self.flattest);
+        self.terms.bound_slopes(coefficients);
+        self.terms.evaluate(coefficients, eta);
     }
 
-    /// Sets `step` to Newton's from the last [`value`](Self::value); returns the information.
-    fn newton_step(&mut self, arms: Arms) -> Option<Cholesky> {
-        if arms == Arms::Free {
-            let right = self.terms.lines(&self.coefficients, &mut self.eta);
-            for ((on_left, left), right) in self.on_left.iter_mut().zip(&self.eta).zip(right) {
-                *on_left = left > right;
-            }
-            self.mask();
+    fn design(&mut self, coefficients: &[f64], left: &mut [f64]) -> &[Vec<f64>] {
+        let right = self.terms.lines(coefficients, left);
+        for ((on_left, left), right) in self.on_left.iter_mut().zip(&*left).zip(right) {
+            *on_left = left > right;
         }
-        let mut information = DMatrix::zeros(self.step.len(), self.step.len());
-        self.likelihood
-            .derivatives(&self.design, &mut self.step, &mut information);
-        for (j, mean_square) in self.mean_squares.iter().enumerate() {
-            information[(j, j)] += RIDGE * mean_square;
-        }
-        let factor = Cholesky::new(information).ok()?;
-        factor.solve(&mut self.step);
-        Some(factor)
-    }
-
-    /// Newton steps with halving; returns the log-likelihood reached.
-    fn ascend(&mut self, coefficients: &mut [f64], arms: Arms) -> f64 {
-        // A fit with fixed arms only starts the free one, so it can be rough.
-        let tolerance = if arms == Arms::Free { TOLERANCE } else { 0.5 };
-        let mut value = self.value(coefficients, arms);
-        let mut trial = coefficients.to_vec();
-        for _ in 0..MAX_STEPS {
-            if !value.is_finite() || self.newton_step(arms).is_none() {
-                break;
-            }
-            let Some(higher) = (0..MAX_HALVINGS).find_map(|halvings| {
-                for (j, trial) in trial.iter_mut().enumerate() {
-                    *trial = coefficients[j] + self.step[j] / f64::from(1 << halvings);
-                }
-                Some(self.value(&mut trial, arms)).filter(|&new| new > value)
-            }) else {
-                break;
-            };
-            coefficients.copy_from_slice(&trial);
-            if higher - std::mem::replace(&mut value, higher) < tolerance {
-                break;
-            }
-        }
-        value
+        self.mask();
+        &self.design
     }
 }

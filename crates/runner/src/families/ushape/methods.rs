@@ -3,7 +3,9 @@
 use survlab_core::options::Options;
 use survlab_core::sample::Subjects;
 use survlab_core::{Estimate, Fit};
-use survlab_estimate::ushape::{Comparator, Curve, Mce, MceOptions};
+use survlab_estimate::ushape::{
+    AT_EDGE, Answers, Averaged, Comparator, Curve, Mce, RiskIndex, UShapeOptions,
+};
 
 use super::design::{SUPPORTED, UShape};
 use super::inquiry::Inquiry;
@@ -24,29 +26,37 @@ pub(crate) fn methods() -> Vec<Method<UShape>> {
     };
     vec![
         method(
+            "averaged",
+            1,
+            "The lowest points of a V and of splines, averaged by how well each Cox model fits.",
+            // It has no search, whose options come first.
+            &UShapeOptions::keys()[2..],
+            averaged as fn(&Setup<'_, UShape>) -> _,
+        ),
+        method(
             "mce",
-            2,
+            3,
             "The maximum C-index estimator of Fu, Wang, Du and Zhu.",
-            MceOptions::keys(),
-            mce as fn(&Setup<'_, UShape>) -> _,
+            UShapeOptions::keys(),
+            mce,
         ),
         method(
             "cox-two-line",
-            1,
+            2,
             "A Cox model whose log hazard is the larger of two lines; `mce` starts from it.",
             &[],
             |setup| comparator(setup, None),
         ),
         method(
             "cox-quadratic",
-            1,
+            2,
             "A Cox model with the biomarker and its square.",
             CurveOptions::keys(),
             |setup| comparator(setup, Some(Curve::Quadratic)),
         ),
         method(
             "cox-spline",
-            1,
+            2,
             "A Cox model with a natural spline of 4 degrees of freedom in the biomarker.",
             CurveOptions::keys(),
             |setup| comparator(setup, Some(Curve::Spline)),
@@ -61,38 +71,48 @@ pub(crate) fn methods() -> Vec<Method<UShape>> {
     ]
 }
 
+fn averaged(setup: &Setup<'_, UShape>) -> Built<UShape> {
+    let asked = Inquiry::new(setup.design())?;
+    let options = setup.read()?;
+    Ok(Box::new(move |sample, targets, key| {
+        let fit = Averaged::fit(sample, &asked.questions, &options, key)?;
+        let predictions = fit.curves.values(&asked.roles.subjects(targets)?);
+        Ok(stored(fit.answers, &asked, predictions))
+    }))
+}
+
 fn mce(setup: &Setup<'_, UShape>) -> Built<UShape> {
     let asked = Inquiry::new(setup.design())?;
     let options = setup.read()?;
     Ok(Box::new(move |sample, targets, key| {
         let mut fit = Mce::fit(sample, &asked.questions, &options, key)?;
-        // What `fit` would withhold is noted and counts: leaving it out would flatter the bias.
         if (0..fit.screens.len()).any(|group| fit.at_bound(group)) {
-            for estimate in fit.estimates.iter_mut().filter(|it| it.flag.is_none()) {
-                estimate.flag =
+            for parameter in &mut fit.answers.estimates[fit.answers.parameters.clone()] {
+                parameter.flag =
                     Some("b1 is at a bound of the search: one arm is flat or absent".into());
             }
         }
-        for (group, screen) in fit.screens.iter().enumerate() {
-            let name = asked.questions.at.estimand(SUPPORTED, group);
-            fit.estimates
-                .push(Estimate::new(name, screen.supported().into()));
-        }
-        let failed = fit.resampling.counts.failed;
-        let withheld = fit
-            .withheld
-            .iter()
-            .flatten()
-            .next()
-            .map(|it| format!("withheld of patients: {it}"));
-        Ok(Fit {
-            predictions: Some(fit.index.values(&asked.roles.subjects(targets)?)),
-            estimates: fit.estimates,
-            flag: None,
-            note: withheld
-                .or((failed > 0).then(|| format!("{failed} resamples could not be refitted"))),
-        })
+        let predictions = fit.index.values(&asked.roles.subjects(targets)?);
+        Ok(stored(fit.answers, &asked, predictions))
     }))
+}
+
+/// What `fit` would withhold is noted and counts: leaving it out would flatter the bias.
+fn stored(mut answers: Answers, asked: &Inquiry, predictions: Vec<f64>) -> Fit {
+    for (group, screen) in answers.screens.iter().enumerate() {
+        let name = asked.questions.at.estimand(SUPPORTED, group);
+        (answers.estimates).push(Estimate::new(name, screen.supported().into()));
+    }
+    let failed = answers.resampling.counts.failed;
+    let withheld = answers.withheld.iter().flatten().next();
+    Fit {
+        estimates: answers.estimates,
+        predictions: Some(predictions),
+        flag: None,
+        note: (answers.at_edge.then(|| AT_EDGE.into()))
+            .or(withheld.map(|it| format!("withheld of patients: {it}")))
+            .or((failed > 0).then(|| format!("{failed} resamples could not be refitted"))),
+    }
 }
 
 /// A Cox model with this curve, or with two lines.

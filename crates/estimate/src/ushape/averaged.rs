@@ -1,0 +1,288 @@
+//! The lowest points of a V and of smooth curves, averaged by how well each fits.
+
+use survlab_core::options::Options;
+use survlab_core::sample::{Subjects, UShapeSample};
+use survlab_core::{Estimate, Failure, StreamKey, open_uniform};
+
+use super::bootstrap::{add_percentiles, copies};
+use super::scan::crossing;
+use super::smooth::{Form, Smooth, SmoothTerms};
+use super::two_line::{Peak, TwoLine};
+use super::{
+    Answers, Index, Interval, Questions, RiskIndex, UShapeOptions, bulk_rows, identifiable,
+    supports,
+};
+use crate::resample::Refits;
+use crate::survival::{Concordance, PartialLikelihood, Ties, latest_first};
+
+/// The splines' numbers of knots. Those over seven take part only up to twice the fifth root of the
+/// number of events, so that the bias of the richest keeps falling as samples grow.
+const KNOTS: [usize; 7] = [3, 4, 5, 7, 9, 12, 15];
+/// Three passes place an end of the region within a millionth of the biomarker's range.
+const PASSES: usize = 3;
+
+/// The averaged curves, and what follows from them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Averaged {
+    /// The curves with their weights.
+    pub curves: Curves,
+    /// The estimates. Their parameters are those of the V among the curves.
+    pub answers: Answers,
+}
+
+/// Cox models for the biomarker, with Akaike weights. As an index it is their mean log hazard.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curves {
+    vee: Peak,
+    smooth: Vec<Smooth>,
+    /// The logarithm of the V's weight, then of each smooth curve's.
+    log_weights: Vec<f64>,
+    supports: Vec<(f64, f64)>,
+}
+
+/// One curve's part in the average.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Candidate {
+    /// Its form, such as `V` or `spline, 4 knots`.
+    pub curve: String,
+    /// Its Akaike weight.
+    pub weight: f64,
+    /// For each subject asked about, where it is lowest, if it turns there.
+    pub turning_points: Vec<Option<f64>>,
+}
+
+/// What the fits to a sample and to its resamples share.
+struct Models<'a> {
+    sample: &'a UShapeSample,
+    two_line: TwoLine,
+    smooth: Vec<SmoothTerms>,
+    /// Where each smooth curve's climb begins.
+    starts: Vec<Vec<f64>>,
+    supports: Vec<(f64, f64)>,
+}
+
+impl Averaged {
+    /// Fits the curves to the [`bulk_rows`] and answers `questions`. Only the intervals depend on
+    /// `key`, and the options of the search play no part.
+    ///
+    /// # Errors
+    /// As [`Mce::fit`](super::Mce::fit).
+    pub fn fit(
+        sample: &UShapeSample,
+        questions: &Questions,
+        options: &UShapeOptions,
+        key: StreamKey,
+    ) -> Result<Self, Failure> {
+        options
+            .check()
+            .map_err(|error| Failure(error.to_string()))?;
+        Concordance::new(sample.outcomes())?;
+        identifiable::check(sample)?;
+        let bulk = sample.select(&bulk_rows(sample));
+        // In this order no resample has anything to sort.
+        let sample = &bulk.select(&latest_first(bulk.outcomes()));
+        let mut models = Models::new(sample)?;
+        let curves;
+        (curves, models.starts) = models.fit(models.two_line.peak(), None);
+        let mut answers = Answers::new(&curves, sample, questions, options.bandwidth);
+
+        let refit = |drawn: Vec<usize>, key: StreamKey| {
+            let weights = Vec::from_iter(copies(sample, &drawn)?.into_iter().map(f64::from));
+            let vee = models.two_line.refit(sample, &weights)?;
+            let (curves, _) = models.fit(vee, Some(&weights));
+            let resample = || sample.select(&drawn);
+            let supports = &curves.supports;
+            let mut estimates = questions.answer(&curves, supports, resample, options.bandwidth);
+            // The mean has the bias of the curves that are wrong, which its own resamples cannot
+            // show. One curve, drawn by its weight, adds their disagreement to the spread.
+            let share = open_uniform(&mut key.child("curve").stream());
+            let points = curves.combine(&questions.at, |turning| pick(turning, share));
+            estimates.splice(..questions.points(), questions.within(&points, supports));
+            Some(estimates)
+        };
+        let refits = Refits::bootstrap(options.resamples, &[sample.subjects().rows()], key, refit);
+        answers.resampling = add_percentiles(&mut answers.estimates, &refits, questions);
+        if options.interval == Interval::Delta {
+            for point in &mut answers.estimates[..questions.points()] {
+                *point = point.clone().with_se(point.se.unwrap_or(f64::NAN));
+            }
+        }
+        Ok(Self { curves, answers })
+    }
+}
+
+impl<'a> Models<'a> {
+    fn new(sample: &'a UShapeSample) -> Result<Self, Failure> {
+        let most = (2.0 * libm::pow(sample.outcomes().events() as f64, 0.2)).max(7.0);
+        let counts = KNOTS.into_iter().filter(|&count| count as f64 <= most);
+        let terms = |form| SmoothTerms::new(sample, form);
+        let mut splines: Vec<_> = counts.map(Form::Spline).map(terms).collect();
+        // A biomarker with few values runs out of places for knots.
+        splines.dedup_by_key(|terms| terms.size());
+        let mut smooth = Vec::from([Form::Parabola, Form::LogParabola].map(terms));
+        smooth.extend(splines);
+        Ok(Self {
+            sample,
+            two_line: TwoLine::fit(sample)?,
+            starts: smooth.iter().map(|it| vec![0.0; it.size()]).collect(),
+            smooth,
+            supports: supports(sample.subjects()),
+        })
+    }
+
+    /// Fits the smooth curves and weighs them against `vee`; also returns their coefficients.
+    fn fit(&self, vee: Peak, weights: Option<&[f64]>) -> (Curves, Vec<Vec<f64>>) {
+        let outcomes = self.sample.outcomes();
+        let widest = self.starts.iter().map(Vec::len).max().unwrap_or_default();
+        let mut likelihood = PartialLikelihood::new(outcomes, weights, Ties::Efron, widest);
+        let events = likelihood.event_weight();
+        // Half of Hurvich and Tsai's corrected AIC, with the events as the sample's size.
+        let penalty = |size: usize| size as f64 * events / (events - size as f64 - 1.0).max(1.0);
+        let mut scores = vec![vee.log_likelihood - penalty(self.two_line.size())];
+        let (mut smooth, mut fitted) = (Vec::new(), self.starts.clone());
+        for (terms, coefficients) in self.smooth.iter().zip(&mut fitted) {
+            let (curve, log_likelihood) = terms.fit(&mut likelihood, coefficients);
+            if log_likelihood.is_finite() {
+                scores.push(log_likelihood - penalty(terms.size()));
+                smooth.push(curve);
+            }
+        }
+        let total = log_total(scores.iter().copied());
+        let curves = Curves {
+            vee,
+            smooth,
+            log_weights: scores.iter().map(|score| score - total).collect(),
+            supports: self.supports.clone(),
+        };
+        (curves, fitted)
+    }
+}
+
+impl Curves {
+    /// The V among them: the two-line Cox fit, divided by its left slope.
+    pub fn vee(&self) -> &Index {
+        &self.vee.index
+    }
+
+    /// The V, then each smooth curve.
+    pub fn candidates(&self, subjects: &Subjects) -> Vec<Candidate> {
+        let names = self.smooth.iter().map(|curve| curve.form.name());
+        let names = ["V".into()].into_iter().chain(names);
+        let candidate = |((curve, turning_points), &log_weight)| Candidate {
+            curve,
+            weight: libm::exp(log_weight),
+            turning_points,
+        };
+        let all = names.zip(self.turning_points(subjects));
+        all.zip(&self.log_weights).map(candidate).collect()
+    }
+
+    /// For each subject, a `summary` of the curves that turn, or else the V's corner.
+    fn combine(&self, subjects: &Subjects, summary: impl Fn(&[(f64, f64)]) -> f64) -> Vec<f64> {
+        let points = self.turning_points(subjects);
+        let of_row = |(row, corner): (usize, f64)| {
+            let own = Vec::from_iter(points.iter().map(|curve| curve[row]));
+            turning(&own, &self.log_weights).map_or(corner, |turning| summary(&turning))
+        };
+        let corners = self.vee.index.critical_points(subjects);
+        corners.into_iter().enumerate().map(of_row).collect()
+    }
+
+    /// Each curve's, for each subject.
+    fn turning_points(&self, subjects: &Subjects) -> Vec<Vec<Option<f64>>> {
+        let inside = |(row, corner): (usize, f64)| {
+            let (low, high) = self.supports[subjects.group(row)];
+            (low < corner && corner < high).then_some(corner)
+        };
+        let corners = self.vee.index.critical_points(subjects).into_iter();
+        let mut points = vec![corners.enumerate().map(inside).collect()];
+        points.extend(self.smooth.iter().map(|it| it.turning_points(subjects)));
+        points
+    }
+}
+
+impl RiskIndex for Curves {
+    fn values(&self, subjects: &Subjects) -> Vec<f64> {
+        let mut mean = self.vee.index.values(subjects);
+        let scale = libm::exp(self.log_weights[0]) * self.vee.left_slope;
+        mean.iter_mut().for_each(|value| *value *= scale);
+        for (curve, &log_weight) in self.smooth.iter().zip(&self.log_weights[1..]) {
+            let weight = libm::exp(log_weight);
+            for (sum, value) in mean.iter_mut().zip(curve.log_hazards(subjects)) {
+                *sum += weight * value;
+            }
+        }
+        mean
+    }
+
+    fn critical_points(&self, subjects: &Subjects) -> Vec<f64> {
+        self.combine(subjects, mean)
+    }
+
+    fn parameters(&self, subjects: &Subjects) -> Vec<Estimate> {
+        self.vee.index.parameters(subjects)
+    }
+
+    /// The stretch around the critical point: a spline may dip again further out.
+    fn below(&self, at: &Subjects, group: usize, level: f64) -> Option<(f64, f64)> {
+        let (low, high) = self.supports[group];
+        let point = self.critical_points(at)[group].clamp(low, high);
+        let along = |xs: &[f64]| self.values(&at.along(group, xs.to_vec()));
+        let end = |edge| crossing(&along, level, (point, edge), PASSES);
+        end(low).zip(end(high))
+    }
+}
+
+/// The `points` of the curves that turn, with weights that sum to 1. A curve that is lowest at an
+/// edge would drag the mean as far as the most extreme subject happens to lie. There are none if
+/// the V, which comes first, does not turn, and neither does most of the weight.
+fn turning(points: &[Option<f64>], log_weights: &[f64]) -> Option<Vec<(f64, f64)>> {
+    let turning = (points.iter().zip(log_weights)).filter_map(|(&point, &w)| Some((point?, w)));
+    let total = log_total(turning.clone().map(|(_, log_weight)| log_weight));
+    let weighted = turning.map(|(point, log_weight)| (point, libm::exp(log_weight - total)));
+    (points[0].is_some() || total > -std::f64::consts::LN_2).then(|| weighted.collect())
+}
+
+fn mean(weighted: &[(f64, f64)]) -> f64 {
+    weighted.iter().map(|(point, weight)| point * weight).sum()
+}
+
+/// The point at which the running sum of the weights passes `share`.
+fn pick(weighted: &[(f64, f64)], mut share: f64) -> f64 {
+    let passes = |(_, weight): &&(f64, f64)| {
+        share -= weight;
+        share < 0.0
+    };
+    weighted.iter().find(passes).unwrap_or(&weighted[0]).0
+}
+
+/// log Σ exp(value), where each term may underflow.
+fn log_total(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let largest = values.clone().fold(f64::MIN, f64::max);
+    largest + libm::log(values.map(|value| libm::exp(value - largest)).sum())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn curves_that_do_not_turn_leave_the_mean_unless_they_include_the_v_and_outweigh_the_rest() {
+        let of = |corner, weights: [f64; 4]| {
+            let points = [corner, Some(2.0), Some(5.0), None];
+            turning(&points, &weights.map(libm::log)).map(|it| (mean(&it) * 1e9).round() / 1e9)
+        };
+        assert_eq!(of(None, [0.125, 0.5, 0.25, 0.125]), Some(3.0));
+        assert_eq!(of(None, [0.3, 0.2, 0.2, 0.3]), None);
+        assert_eq!(of(Some(8.0), [0.1, 0.1, 0.1, 0.7]), Some(5.0));
+        let underflowed = turning(&[Some(8.0), None], &[-5000.0, 0.0]);
+        assert_eq!(underflowed, Some(vec![(8.0, 1.0)]));
+    }
+
+    #[test]
+    fn a_curve_is_picked_as_often_as_its_weight_says() {
+        let weighted = [(8.0, 0.25), (2.0, 0.5), (5.0, 0.25)];
+        let picks = [0.1, 0.4, 0.6, 0.9].map(|share| pick(&weighted, share));
+        assert_eq!(picks, [8.0, 2.0, 2.0, 5.0]);
+    }
+}
