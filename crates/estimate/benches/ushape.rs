@@ -10,7 +10,7 @@ use cpu_time::ProcessTime;
 use survlab_core::sample::{Outcomes, Subjects, UShapeSample};
 use survlab_core::{StreamKey, open_uniform, standard_normal};
 use survlab_estimate::survival::{Concordance, Cox, CoxOptions};
-use survlab_estimate::ushape::{Comparator, Mce, MceOptions, Questions};
+use survlab_estimate::ushape::{Averaged, Comparator, Mce, MceOptions, Questions};
 
 const PEER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/bench_ushape.R");
 
@@ -152,6 +152,17 @@ fn fits(rows: usize) {
         start / 1e3,
         (mce(100) - fit) / 1e5
     );
+    let [fit, resampled] = [0, 100].map(|resamples| {
+        let options = MceOptions {
+            resamples,
+            ..MceOptions::default()
+        };
+        micros(|call| {
+            Averaged::fit(&sample, &questions, &options, StreamKey::new(call as u64)).unwrap()
+        })
+    });
+    let (fit, resample) = (fit / 1e3, (resampled - fit) / 1e5);
+    println!("averaged, n = {rows}: {fit:.1} ms for a fit; {resample:.2} ms for each resample");
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

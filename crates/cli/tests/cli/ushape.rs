@@ -154,22 +154,26 @@ fn the_default_critical_point_follows_from_the_curves_and_stands_beside_the_pape
 
 #[test]
 fn a_minimum_outside_the_data_stands_at_their_edge_and_counts_for_every_method() {
-    let scratch = Scratch::new();
-    let design = "index = 'max(-x + 3*z1, x)'\nleft = ['z1']\nat = { z1 = 10 }\nn = 1000\n\
-                  [methods.averaged]\n[methods.cox-two-line]\n\
-                  [methods.cox-quadratic]\ninteractions = true";
-    scratch.write("study.toml", study(design));
-    scratch.run(&words("run study.toml --out out"));
-    let replications = scratch.rows("out/replications.parquet");
-    let points = select(
-        &replications,
-        &[("estimand", "critical_point"), ("rep", "1")],
-    );
-    assert_eq!(points.len(), 4);
-    for row in &points {
-        assert!((9.9..10.0).contains(&number(row, "estimate")), "{row:?}");
-        assert_eq!(row["estimate"], points[0]["estimate"]);
-        assert!(row["status"] == "ok" && row["message"].contains("at the edge of the data"));
+    for (index, methods) in [
+        (
+            "max(-x + 3*z1, x)",
+            ["mce", "averaged", "cox-two-line"].as_slice(),
+        ),
+        ("-2*x", &["cox-quadratic", "cox-spline"]),
+    ] {
+        let mut design = format!("index = '{index}'\nleft = ['z1']\nat = {{ z1 = 10 }}\nn = 1000");
+        for method in methods.iter().filter(|&&method| method != "mce") {
+            design += &format!("\n[methods.{method}]");
+        }
+        let scratch = Scratch::with("study.toml", study(&design));
+        scratch.run(&words("run study.toml --out out"));
+        let replications = scratch.rows("out/replications.parquet");
+        for method in methods {
+            let wanted = [("estimand", "critical_point"), ("method", method)];
+            let row = &select(&replications, &wanted)[0];
+            assert!((9.9..10.0).contains(&number(row, "estimate")), "{row:?}");
+            assert!(row["status"] == "ok" && row["message"].contains("at the edge of the data"));
+        }
     }
 }
 

@@ -15,8 +15,8 @@ use super::{
 use crate::resample::Refits;
 use crate::survival::{Concordance, PartialLikelihood, Ties, latest_first};
 
-/// The splines' numbers of knots. Those over seven take part only up to twice the fifth root of the
-/// number of events, so that the bias of the richest keeps falling as samples grow.
+/// The splines' numbers of knots. Those over seven take part only up to twice the fifth root of a
+/// group's events, so that the bias of the richest keeps falling as samples grow.
 const KNOTS: [usize; 7] = [3, 4, 5, 7, 9, 12, 15];
 /// Three passes place an end of the region within a millionth of the biomarker's range.
 const PASSES: usize = 3;
@@ -113,7 +113,8 @@ impl Averaged {
 
 impl<'a> Models<'a> {
     fn new(sample: &'a UShapeSample) -> Result<Self, Failure> {
-        let most = (2.0 * libm::pow(sample.outcomes().events() as f64, 0.2)).max(7.0);
+        let events = sample.outcomes().events() as f64 / sample.subjects().groups() as f64;
+        let most = (2.0 * libm::pow(events, 0.2)).max(7.0);
         let counts = KNOTS.into_iter().filter(|&count| count as f64 <= most);
         let terms = |form| SmoothTerms::new(sample, form);
         let mut splines: Vec<_> = counts.map(Form::Spline).map(terms).collect();
