@@ -10,7 +10,7 @@ use cpu_time::ProcessTime;
 use survlab_core::sample::{Outcomes, Subjects, UShapeSample};
 use survlab_core::{StreamKey, open_uniform, standard_normal};
 use survlab_estimate::survival::{Concordance, Cox, CoxOptions};
-use survlab_estimate::ushape::{Averaged, Comparator, Mce, MceOptions, Questions};
+use survlab_estimate::ushape::{Averaged, Comparator, Mce, Questions, UShapeOptions};
 
 const PEER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/bench_ushape.R");
 
@@ -135,9 +135,9 @@ fn fits(rows: usize) {
         region: None,
     };
     let mce = |resamples| {
-        let options = MceOptions {
+        let options = UShapeOptions {
             resamples,
-            ..MceOptions::default()
+            ..UShapeOptions::default()
         };
         micros(|call| Mce::fit(&sample, &questions, &options, StreamKey::new(call as u64)).unwrap())
     };
@@ -153,9 +153,9 @@ fn fits(rows: usize) {
         (mce(100) - fit) / 1e5
     );
     let [fit, resampled] = [0, 100].map(|resamples| {
-        let options = MceOptions {
+        let options = UShapeOptions {
             resamples,
-            ..MceOptions::default()
+            ..UShapeOptions::default()
         };
         micros(|call| {
             Averaged::fit(&sample, &questions, &options, StreamKey::new(call as u64)).unwrap()

@@ -174,6 +174,8 @@ fn a_falling_hazard_is_no_cure_though_all_the_censored_outlast_the_events() {
     assert_eq!(found.doubts(), [Doubt::NoCureFits]);
     let unchecked = try_fit(&sample, |options| options.plateau = 0.0).unwrap();
     assert_eq!(unchecked.doubts(), []);
+    let miscoded = changed(&sample, |_, event, _| event[0].left = 9999.0).unwrap();
+    assert_eq!(fit(&miscoded).doubts(), [Doubt::NoCureFits]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use survlab_core::{Estimate, Failure, StreamKey, open_uniform, standard_normal};
 use survlab_estimate::survival::Concordance;
 use survlab_estimate::ushape::{
     Averaged, Comparator, Curve, EMPTY_REGION, Index, Interval, KernelKaplanMeier, Lines, Mce,
-    MceOptions, Questions, RiskLimit, Search,
+    Questions, RiskLimit, Search, UShapeOptions,
 };
 
 /// X, Z₁ and Z₂ as in the authors' simulations.
@@ -93,7 +93,11 @@ fn at_first(subjects: &Subjects) -> Questions {
     }
 }
 
-fn fit(sample: &UShapeSample, questions: &Questions, options: MceOptions) -> Result<Mce, Failure> {
+fn fit(
+    sample: &UShapeSample,
+    questions: &Questions,
+    options: UShapeOptions,
+) -> Result<Mce, Failure> {
     Mce::fit(sample, questions, &options, StreamKey::new(2026))
 }
 
@@ -107,7 +111,12 @@ fn assert_near(estimates: &[Estimate], expected: &[(&str, f64, f64)]) {
 
 #[test]
 fn a_large_sample_recovers_the_index_the_risk_and_the_region() {
-    let fit = fit(&sample(1, 10_000, 3.0), &questions(), MceOptions::default()).unwrap();
+    let fit = fit(
+        &sample(1, 10_000, 3.0),
+        &questions(),
+        UShapeOptions::default(),
+    )
+    .unwrap();
     let expected = [
         ("critical_point", 1.5, 0.25),
         ("b0", 0.0, 0.8),
@@ -136,7 +145,7 @@ fn both_searches_beat_the_truth_and_their_start_and_report_the_c_of_their_index(
             let fit = fit(
                 &sample,
                 &questions(),
-                MceOptions {
+                UShapeOptions {
                     search,
                     ..Default::default()
                 },
@@ -168,7 +177,7 @@ fn changed(
 #[test]
 fn the_critical_point_and_its_delta_interval_follow_a_change_of_units() {
     let (sample, mut questions) = (sample(2, 300, 3.0), questions());
-    let options = MceOptions {
+    let options = UShapeOptions {
         resamples: 10,
         interval: Interval::Delta,
         ..Default::default()
@@ -197,7 +206,7 @@ fn intervals_of_both_kinds_agree_in_a_large_sample_and_do_not_depend_on_threads(
             .num_threads(threads)
             .build()
             .unwrap();
-        let options = MceOptions {
+        let options = UShapeOptions {
             resamples: 40,
             interval,
             ..Default::default()
@@ -242,7 +251,12 @@ fn two_groups(rows: usize) -> UShapeSample {
 #[test]
 fn each_subgroup_gets_its_own_critical_point_and_a_shared_covariate_moves_neither() {
     let sample = two_groups(3000);
-    let fit = fit(&sample, &at_first(sample.subjects()), MceOptions::default()).unwrap();
+    let fit = fit(
+        &sample,
+        &at_first(sample.subjects()),
+        UShapeOptions::default(),
+    )
+    .unwrap();
     let expected = [
         ("critical_point:f", 0.0, 0.2),
         ("critical_point:m", 2.0, 0.2),
@@ -267,7 +281,7 @@ fn monotone_and_unrelated_biomarkers_are_fitted_but_seldom_pass_the_screen() {
                 .map(|x| slope * (x - 2.0))
                 .collect();
             let sample = observe(seed, subjects, &index, 3.0);
-            fit(&sample, &questions(), MceOptions::default())
+            fit(&sample, &questions(), UShapeOptions::default())
                 .unwrap()
                 .screens[0]
                 .supported()
@@ -279,7 +293,7 @@ fn monotone_and_unrelated_biomarkers_are_fitted_but_seldom_pass_the_screen() {
 #[test]
 fn one_wild_biomarker_value_changes_neither_the_verdict_nor_the_estimates() {
     let sample = sample(8, 1000, 3.0);
-    let options = MceOptions {
+    let options = UShapeOptions {
         resamples: 5,
         ..Default::default()
     };
@@ -310,7 +324,7 @@ fn a_coarse_biomarker_leaves_a_wide_set_of_maximisers() {
         let fit = Mce::fit_with_flat_top(
             &sample,
             &at_first(sample.subjects()),
-            &MceOptions::default(),
+            &UShapeOptions::default(),
             StreamKey::new(2026),
         )
         .unwrap();
@@ -333,7 +347,7 @@ fn a_region_may_be_empty_or_open_and_a_late_time_has_no_answer() {
             region: Some(RiskLimit { time, risk }),
             ..questions()
         };
-        let ours = fit(&sample, &questions, MceOptions::default())
+        let ours = fit(&sample, &questions, UShapeOptions::default())
             .unwrap()
             .answers
             .estimates;
@@ -355,7 +369,7 @@ fn samples_that_identify_nothing_are_refused_with_the_cause() {
         let sample = changed(&two_groups(100), |_, event, subjects| {
             spoil(event, subjects)
         });
-        fit(&sample, &questions, MceOptions::default())
+        fit(&sample, &questions, UShapeOptions::default())
             .unwrap_err()
             .0
     };
@@ -382,7 +396,7 @@ fn tiny_and_tied_samples_give_finite_numbers_or_a_reason() {
         let sample = changed(&sample, |time, _, _| {
             time.iter_mut().for_each(|it| *it = it.round())
         });
-        let options = MceOptions {
+        let options = UShapeOptions {
             resamples: 3,
             ..Default::default()
         };
@@ -428,7 +442,7 @@ fn the_correctly_specified_cox_models_recover_an_extreme_value_truth() {
 }
 
 fn averaged(sample: &UShapeSample, questions: &Questions, resamples: usize) -> Averaged {
-    let options = MceOptions {
+    let options = UShapeOptions {
         resamples,
         ..Default::default()
     };
@@ -536,8 +550,25 @@ fn the_average_and_its_error_follow_a_change_of_units() {
 }
 
 #[test]
+fn the_average_does_not_depend_on_a_covariates_origin() {
+    let sample = sample(7, 600, 3.0);
+    let point = |shift: f64| {
+        let mut subjects = sample.subjects().clone();
+        let shifted = subjects.left.columns()[0]
+            .iter()
+            .map(|z| z + shift)
+            .collect();
+        subjects.left = survlab_core::Covariates::new(600).with("z1", shifted);
+        let questions = at_first(&subjects);
+        let sample = UShapeSample::new(sample.outcomes().clone(), subjects).unwrap();
+        averaged(&sample, &questions, 0).answers.estimates[0].estimate
+    };
+    assert!((point(0.0) - point(20_000.0)).abs() < 0.01);
+}
+
+#[test]
 fn the_average_of_a_tiny_or_coarse_sample_is_within_the_data() {
-    let options = MceOptions {
+    let options = UShapeOptions {
         resamples: 3,
         ..Default::default()
     };

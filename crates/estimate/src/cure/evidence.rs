@@ -8,6 +8,9 @@ use super::design::Columns;
 use super::origins::Origins;
 use super::solution::Solution;
 
+/// A time of follow-up is wild at this many times the 99th percentile.
+const WILD: f64 = 2.0;
+
 /// A test of the Cox model in which nobody is cured, against the mixture.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct LikelihoodRatio {
@@ -49,6 +52,8 @@ impl CureEvidence {
         options: &CureOptions,
         mixture: &Solution,
     ) -> Self {
+        let tamed = without_wild_follow_up(events, origins);
+        let events = tamed.as_deref().unwrap_or(events);
         let maximum = |incidence: Vec<Vec<f64>>, latency: Vec<Vec<f64>>| {
             let found = Solution::find(events, origins, &Columns { incidence, latency }, options);
             found.map_or(f64::NAN, |it| it.log_likelihood)
@@ -58,7 +63,11 @@ impl CureEvidence {
             freedom,
             p_value: tails::chi_squared(2.0 * gain, freedom),
         };
-        let gain = mixture.log_likelihood - maximum(vec![], columns.latency.clone());
+        let whole = match tamed {
+            Some(_) => maximum(columns.incidence.clone(), columns.latency.clone()),
+            None => mixture.log_likelihood,
+        };
+        let gain = whole - maximum(vec![], columns.latency.clone());
         let plain_gain = match columns.coefficients() {
             1 => gain,
             _ => maximum(columns.incidence[..1].to_vec(), vec![]) - maximum(vec![], vec![]),
@@ -73,4 +82,22 @@ impl CureEvidence {
     pub fn suffices(&self) -> bool {
         self.with_covariates.rejects() && self.without_covariates.rejects()
     }
+}
+
+/// The events with each wild censoring time brought back to the usual longest follow-up, if any
+/// is wild. Without a cure such a time is so unlikely that it alone would decide the tests.
+fn without_wild_follow_up(events: &[Interval], origins: &Origins) -> Option<Vec<Interval>> {
+    let followed = |row: usize| events[row].left - origins.mean(row);
+    let mut times = Vec::from_iter((0..events.len()).map(followed));
+    times.sort_unstable_by(|a, b| b.total_cmp(a));
+    let usual = *times
+        .get(1 + times.len() / 100)
+        .filter(|&&time| time > 0.0)?;
+    let is_wild = |row: usize| events[row].is_censored() && followed(row) > WILD * usual;
+    let tamed = |row: usize| match is_wild(row) {
+        true => Interval::new(origins.mean(row) + usual, f64::INFINITY),
+        false => events[row],
+    };
+    let rows = 0..events.len();
+    rows.clone().any(is_wild).then(|| rows.map(tamed).collect())
 }

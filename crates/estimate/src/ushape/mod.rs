@@ -34,7 +34,7 @@ pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};
 pub use index::{Index, Lines, RiskIndex};
 pub use mce::Mce;
-pub use options::{Interval, MceOptions, Method, UShapeOptions};
+pub use options::{Interval, Method, UShapeOptions};
 pub use questions::{AT_EDGE, EMPTY_REGION, Questions, RiskLimit, supports};
 pub use resolution::Resolution;
 pub use risk_curve::{Bandwidth, KernelKaplanMeier, RiskCurve};

@@ -42,6 +42,3 @@ options! {
         resamples: usize = 0 => Kind::RESAMPLES,
     }
 }
-
-/// The options of [`Mce::fit`](super::Mce::fit), which are all of them.
-pub type MceOptions = UShapeOptions;

@@ -36,7 +36,8 @@ pub(super) struct SmoothTerms {
     knots: Vec<Vec<f64>>,
     /// Where each group's lowest point is sought, on that scale.
     reach: Vec<(f64, f64)>,
-    tilts: usize,
+    /// The value of each tilting covariate at which the curve has no tilt.
+    origins: Vec<f64>,
     /// Centred: each group's heights at its knots but the first, the tilts, then the shifts.
     columns: Vec<Vec<f64>>,
 }
@@ -49,6 +50,8 @@ pub(super) struct Smooth {
     splines: Vec<Spline>,
     reach: Vec<(f64, f64)>,
     tilts: Vec<f64>,
+    /// The tilt with every covariate at 0.
+    base_tilt: f64,
     shifts: Vec<f64>,
 }
 
@@ -92,8 +95,14 @@ impl SmoothTerms {
             all_knots.push(knots);
         }
         let tilting = tilting(subjects);
-        for z in tilting.columns() {
-            columns.push(rows.clone().map(|row| z[row] * x[row]).collect());
+        // Far from 0, as a calendar year is, a covariate's tilt would be collinear with the curve.
+        let nearest_zero = |z: &Vec<f64>| {
+            let (low, high) = stats::range(z);
+            0.0_f64.clamp(low, high)
+        };
+        let origins = Vec::from_iter(tilting.columns().iter().map(nearest_zero));
+        for (z, origin) in tilting.columns().iter().zip(&origins) {
+            columns.push(rows.clone().map(|row| (z[row] - origin) * x[row]).collect());
         }
         columns.extend_from_slice(shifting(subjects).columns());
         for column in &mut columns {
@@ -106,7 +115,7 @@ impl SmoothTerms {
             scale,
             knots: all_knots,
             reach: reach.into_iter().map(scaled).collect(),
-            tilts: tilting.names().len(),
+            origins,
             columns,
         }
     }
@@ -130,12 +139,15 @@ impl SmoothTerms {
             let heights = [0.0].into_iter().chain(rest.by_ref()).take(knots.len());
             self.form.through(knots, &Vec::from_iter(heights))
         };
+        let splines = self.knots.iter().map(spline).collect();
+        let tilts = Vec::from_iter(rest.by_ref().take(self.origins.len()));
         let curve = Smooth {
             form: self.form,
             scale: self.scale,
-            splines: self.knots.iter().map(spline).collect(),
+            splines,
             reach: self.reach.clone(),
-            tilts: rest.by_ref().take(self.tilts).collect(),
+            base_tilt: -crate::vector::dot(&tilts, &self.origins),
+            tilts,
             shifts: rest.collect(),
         };
         (curve, value)
@@ -148,7 +160,7 @@ impl Smooth {
         let mut values = shifting(subjects).linear_predictor(&self.shifts);
         for (row, value) in values.iter_mut().enumerate() {
             let x = self.scale.apply(subjects.biomarker[row]);
-            *value += self.splines[subjects.group(row)].at(x) + tilts[row] * x;
+            *value += self.splines[subjects.group(row)].at(x) + (self.base_tilt + tilts[row]) * x;
         }
         values
     }
@@ -156,9 +168,10 @@ impl Smooth {
     /// Each subject's biomarker value of lowest risk, if the curve turns there.
     pub fn turning_points(&self, subjects: &Subjects) -> Vec<Option<f64>> {
         let tilts = tilting(subjects).linear_predictor(&self.tilts);
-        let lowest = |(row, tilt)| {
+        let lowest = |(row, tilt): (usize, f64)| {
             let group = subjects.group(row);
-            let point = self.splines[group].turning_point(tilt, self.reach[group])?;
+            let point =
+                self.splines[group].turning_point(self.base_tilt + tilt, self.reach[group])?;
             Some(self.scale.undo(point))
         };
         tilts.into_iter().enumerate().map(lowest).collect()
