@@ -34,9 +34,9 @@ fn under_confounding_the_test_keeps_its_level_by_the_propensity_or_the_outcome_m
         r#"
 contrast = "0"
 error = "normal(2*x1^2, 1)"
-propensity = "plogis(1.5*x1)"
+propensity = "plogis(x1^2 - 1)"
 [methods]
-dr-logistic = { outcome_model = "aft" }
+dr-logistic = {}
 by-outcome = { method = "dr-logistic", propensity = 0.5 }
 as-if-randomised = { method = "dr-logistic", propensity = 0.5, outcome_model = "aft" }
 "#,
