@@ -145,9 +145,10 @@ report <- function(name, sample, multipliers, seconds, smoother = NULL) {
   init <- c(stats::coef(aft), log(aft$scale))
   refit <- function(xi) fit(scores, xi, init)
   refits <- timed(function() apply(multipliers, 1, refit), seconds)
+  errors <- sqrt(rowMeans((refits$result[-1, ] - plain$result[-1])^2))
   writeLines(toString(c(
     name, "refit", refits$seconds / nrow(multipliers),
-    mean(refits$result[1, ]), apply(refits$result[-1, ], 1, stats::sd)
+    mean(refits$result[1, ]), errors
   )))
 }
 
