@@ -79,7 +79,8 @@ pub fn plot(patients: &ItrPatients<'_>, index: &Additive) -> Plot {
         toward,
     )
     .own_x();
-    for (j, _) in by_size(index, &covariates).into_iter().take(MOST_PANELS) {
+    let sizes = by_size(index, &covariates);
+    for &(j, _) in sizes.iter().take(MOST_PANELS) {
         let x = &covariates.columns()[j];
         let (mut values, mean) = (x.clone(), stats::mean(&index.part(j, x)));
         values.sort_unstable_by(f64::total_cmp);
@@ -91,16 +92,11 @@ pub fn plot(patients: &ItrPatients<'_>, index: &Additive) -> Plot {
         let panel = Panel::new(&covariates.names()[j]).horizontal("", 0.0);
         plot = plot.panel(panel.line("", grid.into_iter().zip(parts)));
     }
-    plot.caption(
-        match (
-            index.products.is_empty(),
-            by_size(index, &covariates).is_empty(),
-        ) {
-            (true, true) => "No covariate plays a part: the rule gives everyone one arm.",
-            (true, false) => "A patient's index is its mean plus these parts.",
-            (false, _) => {
-                "A patient's index is its mean plus these parts, and the products in the table."
-            }
-        },
-    )
+    plot.caption(match (index.products.is_empty(), sizes.is_empty()) {
+        (true, true) => "No covariate plays a part: the rule gives everyone one arm.",
+        (true, false) => "A patient's index is its mean plus these parts.",
+        (false, _) => {
+            "A patient's index is its mean plus these parts, and the products in the table."
+        }
+    })
 }

@@ -225,6 +225,12 @@ pub struct OptionError {
     pub problem: String,
 }
 
+impl From<OptionError> for crate::Failure {
+    fn from(error: OptionError) -> Self {
+        Self(error.to_string())
+    }
+}
+
 impl OptionError {
     /// The option `key`, with its `problem`.
     pub fn new(key: &str, problem: impl Into<String>) -> Self {

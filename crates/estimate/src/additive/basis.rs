@@ -87,8 +87,7 @@ impl Basis {
         }
         for k in (0..basis.scaled.len()).filter(|_| covariates.columns().len() <= MOST_FACTORS) {
             for j in 0..k {
-                let pairs = basis.scaled[j].iter().zip(&basis.scaled[k]);
-                let column = pairs.map(|(a, b)| a * b).collect();
+                let column = vector::product(&basis.scaled[j], &basis.scaled[k]);
                 basis.add_group(Kind::Product, vec![(Term::Product([j, k]), column)]);
             }
         }

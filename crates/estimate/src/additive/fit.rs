@@ -89,7 +89,7 @@ impl<'a> Terms<'a> {
         [constant, linear, curved]: [Penalty; 3],
     ) -> Self {
         let column = |x: &'a Vec<f64>| match factor {
-            Some(factor) => x.iter().zip(factor).map(|(x, f)| x * f).collect(),
+            Some(factor) => vector::product(x, factor).into(),
             None => Cow::from(x),
         };
         for (kind, columns) in &basis.groups {

@@ -35,9 +35,7 @@ impl CureFit {
         options: &CureOptions,
         key: StreamKey,
     ) -> Result<Self, Failure> {
-        options
-            .check_all()
-            .map_err(|error| Failure(error.to_string()))?;
+        options.check_all()?;
         if sample.events() == 0 {
             return Err(Failure::new("no subject has an event"));
         }

@@ -47,7 +47,8 @@ pub(super) fn outcome(terms: WorkingTerms, outcomes: &Outcomes) -> Result<Outcom
         }
     }
     let mut likelihood = Hazards::new(outcomes, &[(0..outcomes.rows()).collect()]);
-    let columns = with_both_arms(Terms::default(), terms, [Penalty::ABSENT, LEARNED, LEARNED]);
+    let penalties = [Penalty::ABSENT, LEARNED, LEARNED];
+    let columns = with_both_arms(Terms::default(), terms, penalties, Penalty::SLIGHT);
     let fit = columns.fit(&mut likelihood);
     let jumps = likelihood.jumps(0, &fit.predictor);
     Ok(OutcomeFit {
@@ -73,8 +74,8 @@ fn lognormal(
         }
     });
     let columns = Terms::of_residual(&response, outcomes.events());
-    let fit =
-        with_both_arms(columns, terms, [Penalty::SLIGHT, LEARNED, curved]).fit(&mut likelihood);
+    let penalties = [Penalty::SLIGHT, LEARNED, curved];
+    let fit = with_both_arms(columns, terms, penalties, Penalty::SLIGHT).fit(&mut likelihood);
     let scale = spread / fit.theta[0];
     let mut location: Vec<f64> = fit.theta[1..].iter().map(|theta| -scale * theta).collect();
     location[0] += centre;
@@ -101,23 +102,20 @@ fn is_more_like_weibull(outcomes: &Outcomes, location: Vec<f64>) -> bool {
     }
 }
 
-/// Adds the baseline's terms, and then the contrast's with the arm coded ±½.
+/// Adds the baseline's terms, and then the contrast's with the arm coded ±½. `arm` is the penalty
+/// of the arm itself.
 fn with_both_arms<'a>(
     columns: Terms<'a>,
     terms: WorkingTerms<'a>,
-    mut penalties: [Penalty; 3],
+    [intercept, linear, curved]: [Penalty; 3],
+    arm: Penalty,
 ) -> Terms<'a> {
-    let columns = columns.with_basis(terms.basis(), None, penalties);
+    let columns = columns.with_basis(terms.basis(), None, [intercept, linear, curved]);
     if !terms.has_arm {
         return columns;
     }
-    let halves: Vec<f64> = terms
-        .treatment
-        .iter()
-        .map(|&a| f64::from(a) - 0.5)
-        .collect();
-    penalties[0] = Penalty::SLIGHT;
-    columns.with_basis(terms.basis(), Some(&halves), penalties)
+    let halves = Vec::from_iter(terms.treatment.iter().map(|&a| f64::from(a) - 0.5));
+    columns.with_basis(terms.basis(), Some(&halves), [arm, linear, curved])
 }
 
 fn predictor(terms: WorkingTerms, theta: &[f64]) -> Predictor {
@@ -142,14 +140,9 @@ pub(super) fn censoring(
     horizon: f64,
 ) -> Result<Vec<Stratum>, Failure> {
     let mut likelihood = Hazards::new(&censorings(outcomes, horizon)?.0, &arms);
-    let halves: Vec<f64> = terms
-        .treatment
-        .iter()
-        .map(|&a| f64::from(a) - 0.5)
-        .collect();
     let penalties = [Penalty::ABSENT, WARY, WARY];
-    let columns = Terms::default().with_basis(terms.basis(), None, penalties);
-    let fit = (columns.with_basis(terms.basis(), Some(&halves), penalties)).fit(&mut likelihood);
+    let columns = with_both_arms(Terms::default(), terms, penalties, Penalty::ABSENT);
+    let fit = columns.fit(&mut likelihood);
     let stratum = |(arm, rows): (usize, Vec<usize>)| {
         let (mut times, mut hazards, mut total) = (Vec::new(), Vec::new(), 0.0);
         for (at, size) in likelihood.jumps(arm, &fit.predictor) {

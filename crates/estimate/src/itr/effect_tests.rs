@@ -8,7 +8,7 @@ use survlab_core::{Estimate, Failure, StreamKey};
 
 use super::chain::{Chain, NO_OVERLAP};
 use super::redrawn::{Arms, Statistic, test};
-use crate::vector::{add_multiple, dot};
+use crate::vector::{add_multiple, dot, product};
 
 /// Products of pairs are tested with up to this many of them.
 const MOST_PRODUCTS: usize = 28;
@@ -113,10 +113,6 @@ fn extend(columns: &mut Vec<Vec<f64>>, mut column: Vec<f64>) {
         let scale = 1.0 / left.sqrt();
         columns.push(column.iter().map(|x| x * scale).collect());
     }
-}
-
-fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
-    first.iter().zip(second).map(|(a, b)| a * b).collect()
 }
 
 /// The rows in an order of their own, and a stream that their pattern decides. So

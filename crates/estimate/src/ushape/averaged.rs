@@ -73,9 +73,7 @@ impl Averaged {
         options: &UShapeOptions,
         key: StreamKey,
     ) -> Result<Self, Failure> {
-        options
-            .check()
-            .map_err(|error| Failure(error.to_string()))?;
+        options.check()?;
         Concordance::new(sample.outcomes())?;
         identifiable::check(sample)?;
         let bulk = sample.select(&bulk_rows(sample));

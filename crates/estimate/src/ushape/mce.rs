@@ -81,9 +81,7 @@ impl Mce {
         walks: bool,
         key: StreamKey,
     ) -> Result<Self, Failure> {
-        options
-            .check()
-            .map_err(|error| Failure(error.to_string()))?;
+        options.check()?;
         let concordance = Concordance::new(sample.outcomes())?;
         identifiable::check(sample)?;
         let bulk_rows = bulk_rows(sample);

@@ -13,6 +13,6 @@ pub use exponential::exp_in_place;
 pub(crate) use lanes::at_every_level;
 pub use normal::{weighted_cdf, weighted_cdf_and_pdf};
 pub(crate) use sums::{
-    add_multiple, combine, count_outside, extremes, filter_pairs, squares_about,
+    add_multiple, combine, count_outside, extremes, filter_pairs, product, squares_about,
 };
 pub use sums::{dot, sum};

@@ -74,6 +74,11 @@ pub(crate) fn add_multiple(sums: &mut [f64], factor: f64, values: &[f64]) {
     }
 }
 
+/// The product of two columns, row by row.
+pub(crate) fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
+    first.iter().zip(second).map(|(a, b)| a * b).collect()
+}
+
 /// Σ (value − `centre`)².
 pub(crate) fn squares_about(centre: f64, values: &[f64]) -> f64 {
     let (blocks, rest) = values.as_chunks();
