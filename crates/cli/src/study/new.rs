@@ -7,8 +7,11 @@ use survlab_core::suggest;
 use crate::error::Error;
 use crate::output;
 
-/// The name and the text of each shipped study, from `build.rs`.
-const STUDIES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/studies.rs"));
+/// The name and the text of each shipped study.
+fn studies() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
+    let files = survlab_studies::FILES.iter();
+    files.filter_map(|&(path, text)| Some((path.strip_suffix(".toml")?, text)))
+}
 
 #[derive(clap::Args)]
 pub struct New {
@@ -22,8 +25,8 @@ pub struct New {
 impl New {
     pub fn execute(self) -> Result<(), Error> {
         let is_wanted = |name: &str| name.eq_ignore_ascii_case(&self.from);
-        let Some((_, text)) = STUDIES.iter().find(|(name, _)| is_wanted(name)) else {
-            let hint = suggest(&self.from, STUDIES.iter().map(|(name, _)| *name));
+        let Some((_, text)) = studies().find(|(name, _)| is_wanted(name)) else {
+            let hint = suggest(&self.from, studies().map(|(name, _)| name));
             let message = format!("--from: no study is called `{}`; {hint}", self.from);
             return Err(Error::Input(message));
         };
