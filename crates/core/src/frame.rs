@@ -60,6 +60,28 @@ impl Frame {
         }
     }
 
+    /// Takes out the column called `name`.
+    pub fn remove(&mut self, name: &str) -> Option<Column> {
+        let position = self.names().position(|known| known == name)?;
+        Some(self.columns.remove(position).1)
+    }
+
+    /// The given rows, in the given order; a row may repeat.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| values[row].clone()).collect()
+        }
+        let select = |(name, column): &(String, Column)| match column {
+            Column::Numbers(values) => (name.clone(), Column::Numbers(pick(values, rows))),
+            Column::Text(values) => (name.clone(), Column::Text(pick(values, rows))),
+        };
+        Self {
+            rows: rows.len(),
+            columns: self.columns.iter().map(select).collect(),
+        }
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows

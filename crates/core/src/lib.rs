@@ -1,9 +1,11 @@
 //! The vocabulary of survlab: samples, estimates, summaries, formulas and random streams.
 
+mod alternative;
 mod covariates;
 mod fit;
 pub mod formula;
 mod frame;
+mod groups;
 mod lists;
 pub mod normal;
 pub mod options;
@@ -15,9 +17,11 @@ mod suggest;
 pub mod summary;
 pub mod tails;
 
+pub use alternative::Alternative;
 pub use covariates::Covariates;
 pub use fit::{Estimate, Failure, Fit, or_null};
 pub use frame::{Column, Frame};
+pub use groups::Groups;
 pub use lists::{distinct, joined};
 pub use options::Choice;
 pub use spreadsheet::spreadsheet_text;

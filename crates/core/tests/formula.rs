@@ -62,6 +62,32 @@ fn missing_values_follow_the_logic_of_r() {
 }
 
 #[test]
+fn arithmetic_at_the_edges_is_rs() {
+    // From R 4.2.
+    for (text, expected) in [
+        ("floor(log(1000, 10))", 3.0),
+        ("log(2^29, 2)", 29.0),
+        ("1 %/% 0.1", 9.0),
+        ("-7 %/% 2", -4.0),
+        ("-1 %/% Inf", -1.0),
+        ("1 %/% 0", f64::INFINITY),
+        ("1 %% Inf", 1.0),
+        ("-1 %% Inf", f64::INFINITY),
+        ("7 %% -2", -1.0),
+        ("round(0.15, 1)", 0.1),
+        ("round(0.25, 1)", 0.2),
+        ("round(-2.675, 2)", -2.67),
+        ("round(1250, -2)", 1200.0),
+        ("round(0.1, 400)", 0.1),
+        ("round(Inf, 1)", f64::INFINITY),
+        ("coalesce(NA, NA, 3, 4)", 3.0),
+        ("is.na(pmin(1, NA, 0)) + is.na(pmax(NA, 1))", 2.0),
+    ] {
+        assert_eq!(values(text).unwrap()[0], expected, "{text}");
+    }
+}
+
+#[test]
 fn a_mistake_is_named_with_its_place() {
     for (text, start, message) in [
         ("1 + agee", 4, "unknown name `agee`; did you mean `age`?"),

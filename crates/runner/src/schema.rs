@@ -190,6 +190,7 @@ fn value(kind: Kind) -> Value {
         Kind::Scalar => json!({ "type": ["string", "number", "boolean"] }),
         Kind::List(item) => json!({ "anyOf": [list(value(*item), 0), value(*item)] }),
         Kind::Table(item) => table(value(*item)),
+        Kind::Record(fields) => closed(properties(fields, Lists::Vary), json!({})),
     }
 }
 

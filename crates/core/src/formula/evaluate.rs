@@ -29,6 +29,13 @@ impl Operand<'_> {
         self.0.iter().map(|&x| function(x)).collect()
     }
 
+    /// `function` of the first two `operands`, then of that and the third, and so on.
+    pub(super) fn fold(operands: &[Self], function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+        let next = |so_far: Vec<f64>, operand| Operand(so_far.into()).zip(operand, &function);
+        let first = operands[0].zip(&operands[1], &function);
+        operands[2..].iter().fold(first, next)
+    }
+
     pub(super) fn zip(&self, other: &Self, function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
         match (&*self.0, &*other.0) {
             (&[a], _) => other.map(|b| function(a, b)),

@@ -5,10 +5,11 @@ use crate::normal;
 
 type Unary = fn(f64) -> f64;
 
-const UNARY: [(&str, Unary); 20] = [
+const UNARY: [(&str, Unary); 25] = [
     ("abs", f64::abs),
     ("sqrt", f64::sqrt),
     ("exp", libm::exp),
+    ("expm1", libm::expm1),
     ("log", libm::log),
     ("log2", libm::log2),
     ("log10", libm::log10),
@@ -16,7 +17,10 @@ const UNARY: [(&str, Unary); 20] = [
     ("sin", libm::sin),
     ("cos", libm::cos),
     ("tan", libm::tan),
+    ("atan", libm::atan),
     ("tanh", libm::tanh),
+    ("lgamma", libm::lgamma),
+    ("trunc", f64::trunc),
     ("floor", f64::floor),
     ("ceiling", f64::ceil),
     ("round", f64::round_ties_even),
@@ -24,13 +28,14 @@ const UNARY: [(&str, Unary); 20] = [
     ("plogis", crate::stats::expit),
     ("qlogis", |p| libm::log(p / (1.0 - p))),
     ("pnorm", normal::cdf),
+    ("dnorm", normal::pdf),
     ("qnorm", normal::quantile),
     ("is.na", |x| f64::from(x.is_nan())),
 ];
 
 /// Every function's name, for suggestions.
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    let others = ["ifelse", "pmin", "pmax", "min", "max"];
+    let others = ["ifelse", "coalesce", "pmin", "pmax", "min", "max"];
     UNARY.iter().map(|(name, _)| *name).chain(others)
 }
 
@@ -45,8 +50,8 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
         ("*", [a, b]) => a.zip(b, |a, b| a * b),
         ("/", [a, b]) => a.zip(b, |a, b| a / b),
         ("^", [a, b]) => a.zip(b, |a, b| if b == 2.0 { a * a } else { libm::pow(a, b) }),
-        ("%%", [a, b]) => a.zip(b, |a, b| a - b * (a / b).floor()),
-        ("%/%", [a, b]) => a.zip(b, |a, b| (a / b).floor()),
+        ("%%", [a, b]) => a.zip(b, modulo),
+        ("%/%", [a, b]) => a.zip(b, whole_quotient),
         ("==", [a, b]) => a.zip(b, |a, b| truth(a == b, a, b)),
         ("!=", [a, b]) => a.zip(b, |a, b| truth(a != b, a, b)),
         ("<", [a, b]) => a.zip(b, |a, b| truth(a < b, a, b)),
@@ -64,18 +69,22 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
             0.0 => no.at(row),
             _ => yes.at(row),
         }),
-        ("pmin" | "min", [_, _, ..]) => extreme(operands, f64::min),
-        ("pmax" | "max", [_, _, ..]) => extreme(operands, f64::max),
-        ("log", [x, base]) => x.zip(base, |x, base| libm::log(x) / libm::log(base)),
-        ("round", [x, digits]) => x.zip(digits, |x, digits| {
-            let scale = libm::pow(10.0, digits.round());
-            (x * scale).round_ties_even() / scale
+        ("pmin" | "min", [_, _, ..]) => Operand::fold(operands, |a, b| extreme(a < b, a, b)),
+        ("pmax" | "max", [_, _, ..]) => Operand::fold(operands, |a, b| extreme(a > b, a, b)),
+        ("coalesce", [_, _, ..]) => Operand::fold(operands, |a, b| if a.is_nan() { b } else { a }),
+        ("log", [x, base]) => x.zip(base, |x, base| match base {
+            10.0 => libm::log10(x),
+            2.0 => libm::log2(x),
+            _ => libm::log(x) / libm::log(base),
         }),
+        ("round", [x, digits]) => x.zip(digits, round),
         (_, [x]) if unary.is_some() => x.map(unary?.1),
         _ => {
             let expected = match name {
                 "ifelse" => "3 arguments",
-                "pmin" | "pmax" | "min" | "max" => "2 or more arguments, and works row by row",
+                "pmin" | "pmax" | "min" | "max" | "coalesce" => {
+                    "2 or more arguments, and works row by row"
+                }
                 "log" | "round" => "1 or 2 arguments",
                 _ => unary.map(|_| "1 argument")?,
             };
@@ -113,13 +122,39 @@ fn by_row(operands: &[Operand<'_>], value: impl Fn(usize) -> f64) -> Vec<f64> {
     (0..Operand::common_length(operands)).map(value).collect()
 }
 
-fn extreme(operands: &[Operand<'_>], pick: fn(f64, f64) -> f64) -> Vec<f64> {
-    let keep_missing = |a: f64, b: f64| match a.is_nan() || b.is_nan() {
-        true => f64::NAN,
-        false => pick(a, b),
-    };
-    by_row(operands, |row| {
-        let values = operands.iter().map(|operand| operand.at(row));
-        values.reduce(keep_missing).unwrap_or(f64::NAN)
-    })
+/// `a` if it wins, and missing if either is.
+fn extreme(a_wins: bool, a: f64, b: f64) -> f64 {
+    if a_wins || a.is_nan() { a } else { b }
+}
+
+/// The exact remainder, with the sign of `b`.
+fn modulo(a: f64, b: f64) -> f64 {
+    match libm::fmod(a, b) {
+        rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
+        rest => rest + 0.0,
+    }
+}
+
+/// The whole number that goes with [`modulo`]: 0.1 is a little over a tenth, so 1 holds 9 of them.
+fn whole_quotient(a: f64, b: f64) -> f64 {
+    let (quotient, rest) = (a / b, libm::fmod(a, b));
+    if rest.is_nan() || !quotient.is_finite() {
+        return quotient;
+    }
+    let is_short = rest != 0.0 && (rest < 0.0) != (b < 0.0);
+    ((a - rest) / b).round() - f64::from(is_short) + 0.0
+}
+
+/// The nearer of the two numbers with these `digits` about `x`, and at a tie the even one.
+fn round(x: f64, digits: f64) -> f64 {
+    let digits = (digits + 0.5).floor();
+    let scale = libm::pow(10.0, digits.clamp(-308.0, 400.0));
+    let (size, scaled) = (x.abs(), x.abs() * scale);
+    if x == 0.0 || scaled >= 1e15 {
+        return if digits.is_nan() { digits } else { x };
+    }
+    let (down, up) = (scaled.floor() / scale, scaled.ceil() / scale);
+    let is_down =
+        size - down < up - size || (size - down == up - size && scaled.floor() % 2.0 == 0.0);
+    if is_down { down } else { up }.copysign(x)
 }

@@ -11,6 +11,7 @@
 mod evaluate;
 mod functions;
 mod parse;
+mod parts;
 mod program;
 mod token;
 

@@ -63,7 +63,7 @@ impl Formula {
             return Err(parser.error("expected an operator, such as `*`, or the formula's end"));
         }
         Ok(Self {
-            text: text.to_owned(),
+            text: text.into(),
             steps: parser.steps,
         })
     }

@@ -1,6 +1,7 @@
 //! A parsed formula: a postfix program, so that evaluating it needs no recursion.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A mistake in a formula.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,7 +34,7 @@ pub(super) enum Step {
 /// An expression in the columns of a [`Frame`](crate::Frame). True is 1 and false is 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Formula {
-    pub(super) text: String,
+    pub(super) text: Arc<str>,
     pub(super) steps: Vec<(Step, Range<usize>)>,
 }
 
@@ -43,7 +44,7 @@ impl Formula {
         let text = value.to_string();
         Self {
             steps: vec![(Step::Number(value), 0..text.len())],
-            text,
+            text: text.into(),
         }
     }
 

@@ -61,6 +61,7 @@ fn next_token(rest: &str, first: char) -> Result<(Token<'_>, usize), String> {
         None if first == '=' => {
             Err("unexpected `=`: compare with `==`, and give arguments by position".into())
         }
+        None if first == ':' => Err("unexpected `:`; write an interaction as `a*b`".into()),
         None if matches!(first, '−' | '–') => {
             Err(format!("`{first}` is a typeset dash; type `-`"))
         }

@@ -33,6 +33,8 @@ pub enum Kind {
     List(&'static Kind),
     /// A table of these, under names that the user chooses.
     Table(&'static Kind),
+    /// A table with these keys, all optional.
+    Record(&'static [Key]),
 }
 
 impl Kind {
@@ -103,6 +105,14 @@ impl fmt::Display for Kind {
             Self::Scalar => write!(out, "a number, text in quotes, true or false"),
             Self::List(item) => write!(out, "a list, each item {item}"),
             Self::Table(item) => write!(out, "a table, each entry {item}"),
+            Self::Record(fields) => {
+                let names = fields.iter().map(|field| format!("`{}`", field.name));
+                write!(
+                    out,
+                    "a table with keys among {}",
+                    crate::joined(names, ", ")
+                )
+            }
         }
     }
 }

@@ -14,6 +14,12 @@ pub enum SampleError {
     /// The named covariate has a value whose square is not finite.
     #[error("`{0}` has a missing, infinite or enormous value")]
     Covariate(String),
+    /// A subject does not enter before their follow-up ends.
+    #[error("row {}: the time of entry is missing, or not before the end of follow-up", .0 + 1)]
+    Entry(usize),
+    /// A weight is not a finite number above 0.
+    #[error("a weight is negative, 0 or not finite")]
+    Weight,
     /// A subject's intervals are impossible.
     #[error("row {}: {}", .0 + 1, .1)]
     Intervals(usize, TimeProblem),

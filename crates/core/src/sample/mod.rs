@@ -4,6 +4,7 @@
 mod check;
 mod cure;
 mod itr;
+mod order;
 mod outcomes;
 mod trial;
 mod ushape;

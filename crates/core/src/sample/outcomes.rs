@@ -1,13 +1,24 @@
 //! Right-censored times.
 
+use std::sync::{Arc, OnceLock};
+
 use super::check::{SampleError, check_lengths};
+use super::order::latest_first;
 use crate::Frame;
 
 /// Follow-up times Y = min(T, C) and event indicators Δ = 1{T ≤ C}, in any order.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Outcomes {
     time: Vec<f64>,
     event: Vec<bool>,
+    /// Clones share it.
+    order: Arc<OnceLock<Vec<usize>>>,
+}
+
+impl PartialEq for Outcomes {
+    fn eq(&self, other: &Self) -> bool {
+        self.time == other.time && self.event == other.event
+    }
 }
 
 impl Outcomes {
@@ -22,7 +33,11 @@ impl Outcomes {
             .position(|time| !(0.0..f64::INFINITY).contains(time))
         {
             Some(row) => Err(SampleError::Time(row)),
-            None => Ok(Self { time, event }),
+            None => Ok(Self {
+                time,
+                event,
+                order: Arc::default(),
+            }),
         }
     }
 
@@ -59,7 +74,16 @@ impl Outcomes {
         Self {
             time: rows.iter().map(|&row| self.time[row]).collect(),
             event: rows.iter().map(|&row| self.event[row]).collect(),
+            order: Arc::default(),
         }
+    }
+
+    /// The rows from the latest time to the earliest, so that every risk set is a prefix. At one
+    /// time the censored come first, since they are at risk for its events; rows alike in both
+    /// keep their order. It is worked out once, for all who ask.
+    pub fn latest_first(&self) -> &[usize] {
+        self.order
+            .get_or_init(|| latest_first(&self.time, &self.event))
     }
 
     /// Columns `time` and `event` of this many `rows`, missing on those without an outcome.

@@ -2,14 +2,19 @@
 
 use super::Outcomes;
 use super::check::{SampleError, check_covariates, check_lengths};
-use crate::{Covariates, Frame};
+use crate::{Covariates, Frame, Groups};
 
-/// Subjects with an outcome, covariates and, in a trial, an arm.
+/// Subjects with an outcome, covariates and, in a trial, an arm. They may enter late, have
+/// weights, and come in strata or clusters.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrialSample {
     outcomes: Outcomes,
     treatment: Option<Vec<bool>>,
     regressors: Covariates,
+    entry: Option<Vec<f64>>,
+    weights: Option<Vec<f64>>,
+    strata: Option<Groups>,
+    clusters: Option<Groups>,
 }
 
 impl TrialSample {
@@ -28,7 +33,80 @@ impl TrialSample {
             outcomes,
             treatment,
             regressors,
+            entry: None,
+            weights: None,
+            strata: None,
+            clusters: None,
         })
+    }
+
+    /// Each subject is at risk only after their time of `entry`.
+    ///
+    /// # Errors
+    /// If one does not enter before their follow-up ends.
+    pub fn entering(mut self, entry: Vec<f64>) -> Result<Self, SampleError> {
+        check_lengths(entry.len() == self.outcomes.rows())?;
+        let mut pairs = entry.iter().zip(self.outcomes.time());
+        if let Some(row) = pairs.position(|(entry, time)| entry.is_nan() || entry >= time) {
+            return Err(SampleError::Entry(row));
+        }
+        self.entry = Some(entry);
+        Ok(self)
+    }
+
+    /// Each subject stands for their weight in subjects.
+    ///
+    /// # Errors
+    /// If a weight is not a finite number above 0.
+    pub fn weighted(mut self, weights: Vec<f64>) -> Result<Self, SampleError> {
+        check_lengths(weights.len() == self.outcomes.rows())?;
+        let usable = weights.iter().all(|&it| it > 0.0 && it.is_finite());
+        self.weights = Some(usable.then_some(weights).ok_or(SampleError::Weight)?);
+        Ok(self)
+    }
+
+    /// Subjects who agree on these `columns` share a baseline hazard.
+    ///
+    /// # Errors
+    /// If the lengths differ.
+    pub fn stratified(mut self, columns: &[Vec<f64>]) -> Result<Self, SampleError> {
+        self.strata = Some(self.groups(columns)?);
+        Ok(self)
+    }
+
+    /// Subjects who agree on this `column` are not independent.
+    ///
+    /// # Errors
+    /// If the lengths differ.
+    pub fn clustered(mut self, column: Vec<f64>) -> Result<Self, SampleError> {
+        self.clusters = Some(self.groups(&[column])?);
+        Ok(self)
+    }
+
+    fn groups(&self, columns: &[Vec<f64>]) -> Result<Groups, SampleError> {
+        let rows = self.outcomes.rows();
+        check_lengths(columns.iter().all(|column| column.len() == rows))?;
+        Ok(Groups::new(columns, (0..rows).collect()))
+    }
+
+    /// The times of delayed entry.
+    pub fn entry(&self) -> Option<&[f64]> {
+        self.entry.as_deref()
+    }
+
+    /// The weights.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The strata.
+    pub fn strata(&self) -> Option<&Groups> {
+        self.strata.as_ref()
+    }
+
+    /// The clusters.
+    pub fn clusters(&self) -> Option<&Groups> {
+        self.clusters.as_ref()
     }
 
     /// The outcomes.
@@ -43,7 +121,7 @@ impl TrialSample {
         self.treatment.as_deref()
     }
 
-    /// `treatment` as 0 and 1, if there are arms, and then the covariates.
+    /// The columns of a regression, with the arm if it is in the model.
     #[inline]
     pub fn regressors(&self) -> &Covariates {
         &self.regressors
