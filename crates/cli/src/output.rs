@@ -21,6 +21,11 @@ pub fn message(line: &str) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
+/// Writes something that the user should know.
+pub fn note(text: &str) {
+    message(&format!("note: {text}"));
+}
+
 /// Writes each warning to standard error.
 pub fn warn(warnings: &[String]) {
     for warning in warnings {

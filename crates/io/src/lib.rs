@@ -2,6 +2,7 @@
 
 mod atomic;
 mod csv_writer;
+mod digest;
 mod leftover;
 mod limited;
 mod parquet_writer;
@@ -9,6 +10,7 @@ mod table;
 
 pub use atomic::{UNFINISHED_PREFIX, write_atomically};
 pub use csv_writer::to_csv;
+pub use digest::digest_of;
 pub use leftover::remove_leftover;
 pub use limited::read_at_most;
 pub use parquet_writer::{Cells, ParquetWriter, RowGroup};

@@ -17,6 +17,12 @@ pub enum Error {
         /// The system's reason.
         source: io::Error,
     },
+    /// Fits are missing because their processes were killed; the text says how.
+    #[error(
+        "{0}, at every try. That is no failure of the method, so such fits are left missing: run \
+         again with more memory or fewer --threads"
+    )]
+    Killed(String),
     /// The caller asked the run to stop. Finished fits are stored.
     #[error("stopped")]
     Stopped,

@@ -1,7 +1,6 @@
 //! What a family of designs and its methods give the runner. `docs/architecture.md` has the recipe.
 
 use std::cell::Cell;
-use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::Choice;
@@ -179,23 +178,6 @@ pub(crate) struct Method<F: Family> {
     pub build: fn(&Setup<'_, F>) -> Built<F>,
 }
 
-/// How a fitter says that it cannot run at all, as when its interpreter is missing. Unlike a
-/// failed fit, that says nothing of the method and must not be stored, so it ends the run.
-#[derive(Clone, Default)]
-pub(crate) struct Halt(Arc<OnceLock<String>>);
-
-impl Halt {
-    /// Records the reason, and gives the failure for the fitter to return.
-    pub fn raise(&self, reason: String) -> Failure {
-        Failure::new(self.0.get_or_init(|| reason))
-    }
-
-    /// The reason, if one has been raised.
-    pub fn check(&self) -> Result<(), String> {
-        self.0.get().cloned().map_or(Ok(()), Err)
-    }
-}
-
 /// What a method is built from.
 pub(crate) struct Setup<'a, F> {
     /// The method's name in the catalogue.
@@ -204,7 +186,6 @@ pub(crate) struct Setup<'a, F> {
     design: &'a Settings,
     scenario: &'a F,
     is_oracle: Cell<bool>,
-    halt: Halt,
 }
 
 impl<'a, F> Setup<'a, F> {
@@ -220,7 +201,6 @@ impl<'a, F> Setup<'a, F> {
             design,
             scenario,
             is_oracle: Cell::new(false),
-            halt: Halt::default(),
         }
     }
 
@@ -255,11 +235,6 @@ impl<'a, F> Setup<'a, F> {
         let estimands = self.scenario.estimands().into_iter();
         let estimated = estimands.filter(|it| it.score.is_none());
         estimated.map(|it| it.name).collect()
-    }
-
-    /// The means for this method's fitter to end the run.
-    pub fn halt(&self) -> Halt {
-        self.halt.clone()
     }
 
     pub fn is_oracle(&self) -> bool {

@@ -5,10 +5,12 @@
 
 pub mod catalogue;
 mod config;
+mod digest;
 mod error;
 mod execute;
 mod families;
 mod family;
+mod halt;
 mod observer;
 mod outside;
 pub mod performance;
@@ -29,5 +31,5 @@ pub use observer::Observer;
 pub use plan::{Plan, Target};
 pub use results::{write_results, write_summary};
 pub use schema::schema;
-pub use store::{FORMAT_VERSION, Folder, Ranges};
+pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};
 pub use study::{MOST_REPLICATIONS, Overrides, Study};

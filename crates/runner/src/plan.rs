@@ -9,10 +9,11 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::config::Settings;
 use crate::config::grid::{factor_keys, factor_name};
+use crate::digest::{CellKey, Digest};
 use crate::family::Estimand;
+use crate::outside::{self, Function};
 use crate::performance::Role;
 use crate::simulator::Simulator;
-use crate::store::CellKey;
 use crate::{Error, Study, catalogue};
 
 /// Raise this when the same fits give other tables, so that finished studies get new ones.
@@ -162,10 +163,42 @@ impl Study {
         (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
     }
 
+    /// The users' functions that take part in the fits of a cell.
+    fn functions(&self, _scenario: usize, method: usize) -> Vec<&'static Function> {
+        let method = &self.methods[method];
+        Vec::from_iter(outside::function_of(method.entry.name, &method.options))
+    }
+
+    /// Each user's function once, with the scenario and the method of a cell that it is part of.
+    pub(crate) fn all_functions(&self) -> Vec<(&'static Function, usize, usize)> {
+        let mut all: Vec<(&Function, _, _)> = Vec::new();
+        for scenario in 0..self.scenarios.len() {
+            for method in 0..self.methods.len() {
+                for function in self.functions(scenario, method) {
+                    if all.iter().all(|it| it.0 != function) {
+                        all.push((function, scenario, method));
+                    }
+                }
+            }
+        }
+        all
+    }
+
+    /// Those of a cell with their editions.
+    pub(crate) fn editions_in(
+        &self,
+        scenario: usize,
+        method: usize,
+    ) -> Vec<(&'static Function, Digest)> {
+        let edition = |function| self.editions.iter().find(|it| it.0 == function).copied();
+        let functions = self.functions(scenario, method).into_iter();
+        functions.filter_map(edition).collect()
+    }
+
     pub(crate) fn cells(&self, scenario: usize) -> Vec<CellKey> {
         let design = &self.scenarios[scenario].design;
-        let cells = self.methods.iter().map(|method| {
-            CellKey::of(&[
+        let cells = self.methods.iter().enumerate().map(|(index, method)| {
+            let key = CellKey::of(&[
                 &self.seed.to_string(),
                 self.family.name,
                 &self.family.version.to_string(),
@@ -173,7 +206,9 @@ impl Study {
                 method.entry.name,
                 &method.entry.version.to_string(),
                 &method.options.canonical(&[]),
-            ])
+            ]);
+            let editions = self.editions_in(scenario, index).into_iter();
+            editions.fold(key, |key, (_, edition)| Digest::of_json(&(key, edition)))
         });
         cells.collect()
     }

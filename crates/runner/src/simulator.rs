@@ -8,7 +8,8 @@ use survlab_core::summary::{Fact, Record, Status};
 use survlab_core::{Estimate, Failure, Fit, Frame, StreamKey};
 
 use crate::config::{ConfigError, Settings};
-use crate::family::{Draw, Estimand, Family, Fitter, Halt, Method, RESAMPLES, Score, Setup};
+use crate::family::{Draw, Estimand, Family, Fitter, Method, RESAMPLES, Score, Setup};
+use crate::halt::Halt;
 
 /// What one method gave in one replication. Chunks number the names, to save space.
 ///
@@ -33,15 +34,17 @@ pub(crate) struct Overview {
     pub streams: Vec<StreamKey>,
 }
 
+pub(crate) type Outcomes<'a> = Box<dyn Iterator<Item = Result<Outcome, Halt>> + 'a>;
+
 pub(crate) trait Simulator: Send + Sync {
     fn overview(&self) -> Overview;
 
     /// As [`Family::accept_rough_truths`].
     fn accept_rough_truths(&mut self);
 
-    /// Draws replication `rep`, counted from 0, and fits the methods at these positions to it.
-    /// An error is a method's [`Halt`].
-    fn replicate(&self, rep: u32, methods: &[usize]) -> Result<Vec<Outcome>, String>;
+    /// Draws replication `rep`, counted from 0, and fits the methods at these positions to it,
+    /// each when the iterator comes to it.
+    fn replicate<'a>(&'a self, rep: u32, methods: &'a [usize]) -> Outcomes<'a>;
 
     /// The sample of replication `rep`.
     fn frame(&self, rep: u32) -> Result<Frame, Failure>;
@@ -53,7 +56,6 @@ struct Prepared<F: Family> {
     samples: StreamKey,
     methods: Vec<(Fitter<F>, StreamKey)>,
     oracles: Vec<bool>,
-    halts: Vec<Halt>,
 }
 
 /// `chosen` are methods of the `catalogue`, by name, with their options.
@@ -70,7 +72,7 @@ pub(crate) fn prepare<F: Family>(
         .child(F::NAME)
         .child(&design.canonical(&unseeded));
 
-    let (mut methods, mut oracles, mut halts) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut methods, mut oracles) = (Vec::new(), Vec::new());
     for &(name, options) in chosen {
         let method = catalogue.iter().find(|it| it.entry.name == name);
         let build = method.expect("a choice comes from the catalogue").build;
@@ -81,7 +83,6 @@ pub(crate) fn prepare<F: Family>(
             streams.child(&options.canonical(&[RESAMPLES])),
         ));
         oracles.push(setup.is_oracle());
-        halts.push(setup.halt());
     }
     Ok(Box::new(Prepared {
         estimands: scenario.estimands(),
@@ -89,7 +90,6 @@ pub(crate) fn prepare<F: Family>(
         samples: root.child("sample"),
         methods,
         oracles,
-        halts,
     }))
 }
 
@@ -107,37 +107,37 @@ impl<F: Family> Simulator for Prepared<F> {
         self.scenario.accept_rough_truths();
     }
 
-    fn replicate(&self, rep: u32, methods: &[usize]) -> Result<Vec<Outcome>, String> {
+    fn replicate<'a>(&'a self, rep: u32, methods: &'a [usize]) -> Outcomes<'a> {
         let draw = self.draw(rep);
-        let outcome = |&method: &usize| {
+        let outcome = move |&method: &usize| {
+            let draw = draw.as_ref().map_err(Halt::clone)?;
             let (fitter, streams) = &self.methods[method];
             let started = Instant::now();
             let records = contain_panic(|| {
                 let draw = draw.as_ref().map_err(Failure::clone)?;
                 let fit = fitter(&draw.sample, &draw.targets, streams.index(rep.into()))?;
                 self.records(draw, fit)
-            });
+            })?;
             let observed = draw.iter().flat_map(|draw| &draw.observed);
-            Outcome {
+            Ok(Outcome {
                 records: records.map_err(|failure| failure.0),
                 observed: observed
                     .map(|&(name, value)| (name.to_owned(), value))
                     .collect(),
                 seconds: started.elapsed().as_secs_f32(),
-            }
+            })
         };
-        let outcomes = methods.iter().map(outcome).collect();
-        self.halts.iter().try_for_each(Halt::check)?;
-        Ok(outcomes)
+        Box::new(methods.iter().map(outcome))
     }
 
     fn frame(&self, rep: u32) -> Result<Frame, Failure> {
-        Ok(F::frame(&self.draw(rep)?.sample))
+        let halted = |halt| Failure(crate::Error::from(halt).to_string());
+        Ok(F::frame(&self.draw(rep).map_err(halted)??.sample))
     }
 }
 
 impl<F: Family> Prepared<F> {
-    fn draw(&self, rep: u32) -> Result<Draw<F>, Failure> {
+    fn draw(&self, rep: u32) -> Result<Result<Draw<F>, Failure>, Halt> {
         contain_panic(|| self.scenario.draw(self.samples.index(rep.into())))
     }
 
@@ -207,10 +207,17 @@ fn record(estimate: &Estimate, truth: Option<f64>, fit: &Fit) -> Record {
     }
 }
 
-fn contain_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+/// A panic is a failure, unless it is a raised [`Halt`].
+fn contain_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<Result<T, Failure>, Halt> {
+    catch_unwind(AssertUnwindSafe(work)).or_else(|payload| {
+        if let Some(halt) = payload.downcast_ref::<Halt>() {
+            return Err(halt.clone());
+        }
         let owned = payload.downcast_ref::<String>().map(String::as_str);
         let text = owned.or(payload.downcast_ref::<&str>().copied());
-        Err(Failure(format!("panic: {}", text.unwrap_or("no message"))))
+        Ok(Err(Failure(format!(
+            "panic: {}",
+            text.unwrap_or("no message")
+        ))))
     })
 }

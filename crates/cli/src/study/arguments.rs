@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use survlab_core::summary::{Level, StudySummary};
 use survlab_report::{Cell, Table};
 use survlab_runner::MOST_REPLICATIONS;
-use survlab_runner::{Overrides, Study};
+use survlab_runner::{IfUnable, Overrides, Study};
 
 use crate::error::Error;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct StudyArguments {
@@ -44,6 +45,13 @@ impl StudyArguments {
 
     pub fn load(&self) -> Result<Study, Error> {
         Ok(Study::load(&self.config, &self.overrides())?)
+    }
+
+    /// The study, with its R and Python functions checked against their stored fits.
+    pub fn load_with_sources(&self, if_unable: IfUnable) -> Result<Study, Error> {
+        let mut study = self.load()?;
+        study.check_sources(&self.folder(), if_unable, &output::note)?;
+        Ok(study)
     }
 
     pub fn folder(&self) -> PathBuf {

@@ -68,8 +68,7 @@ impl Observer for Progress {
     }
 
     fn notice(&self, message: &str) {
-        self.bar
-            .suspend(|| output::message(&format!("note: {message}")));
+        self.bar.suspend(|| output::note(message));
     }
 
     fn should_stop(&self) -> bool {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use survlab_core::suggest;
 use survlab_core::summary::{MethodInfo, Record};
 use survlab_report::{Cell, Format, Table};
-use survlab_runner::MOST_REPLICATIONS;
+use survlab_runner::{IfUnable, MOST_REPLICATIONS};
 
 use super::arguments::{StudyArguments, find_scenario};
 use crate::error::Error;
@@ -31,7 +31,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn execute(self) -> Result<(), Error> {
-        let study = self.study.load()?;
+        let study = self.study.load_with_sources(IfUnable::Refuse)?;
         let mut outline = study.uncalibrated_plan().outline;
         let scenario = find_scenario(&outline, self.scenario.as_deref())?;
         let method = find_method(&outline.methods, self.method.as_deref())?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use survlab_runner::{Folder, Shard};
+use survlab_runner::{Folder, IfUnable, Shard};
 
 use super::arguments::StudyArguments;
 use super::progress::Progress;
@@ -23,7 +23,7 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<(), Error> {
         let started = Instant::now();
-        let study = Arc::new(self.study.load()?);
+        let study = Arc::new(self.study.load_with_sources(IfUnable::Refuse)?);
         let (plan, path) = (study.plan()?, self.study.folder());
         let progress = Progress::start()?;
         let enter = if self.shard.is_some() {

@@ -1,7 +1,7 @@
 //! `survlab status`.
 
 use survlab_report::{Cell, Table};
-use survlab_runner::{Folder, Overrides, Plan, Ranges, ScenarioStatus};
+use survlab_runner::{Folder, IfUnable, Overrides, Plan, Ranges, ScenarioStatus};
 
 use super::arguments::{StudyArguments, scenario_cells, scenario_table};
 use crate::error::Error;
@@ -20,7 +20,7 @@ pub struct Status {
 impl Status {
     pub fn execute(self) -> Result<(), Error> {
         let (plan, folder) = if !self.study.config.is_dir() {
-            let study = self.study.load()?;
+            let study = self.study.load_with_sources(IfUnable::TrustSoftware)?;
             let mut plan = study.uncalibrated_plan();
             // A precision is judged on the measures, which need the truths.
             if !plan.target.precision.is_empty() {

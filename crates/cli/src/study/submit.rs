@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use survlab_runner::{Folder, Plan, Shard};
+use survlab_runner::{Folder, IfUnable, Plan, Shard};
 
 use super::arguments::{StudyArguments, text};
 use super::progress::Progress;
@@ -32,7 +32,7 @@ pub struct Submit {
 
 impl Submit {
     pub fn execute(self) -> Result<(), Error> {
-        let study = self.study.load()?;
+        let study = self.study.load_with_sources(IfUnable::TrustSoftware)?;
         let (plan, path) = (study.plan()?, self.study.folder());
         if self.dry_run {
             return match self.unfinished_shards(&plan)? {

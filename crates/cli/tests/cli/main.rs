@@ -12,6 +12,8 @@ mod itr_designs;
 mod one_path;
 mod outside;
 mod outside_failures;
+mod outside_sources;
+mod outside_workers;
 mod paper;
 mod predict;
 mod report;

@@ -44,8 +44,11 @@ fn an_error_a_warning_a_hang_a_crash_and_printing_each_touch_one_fit_and_keep_th
         ("mine.py", "sys.exit(4)", "", "failed", "SystemExit: 4 (line 5)"),
         ("mine.py", "warnings.warn('slow'); print(1)", "", "ok", "warning: slow\nprinted: 1"),
         ("mine.py", "os.write(1, b'\\xff raw')", "", "ok", "printed: \u{fffd} raw"),
-        ("mine.py", "os.kill(os.getpid(), 9)", "", "failed",
-            "the interpreter ended (signal: 9 (SIGKILL))"),
+        ("mine.py", "os.abort()", "", "failed", "the interpreter ended (signal: 6 (SIGABRT))"),
+        // A kill is no failure, and the fit is made again.
+        ("mine.py", "os.kill(os.getpid(), 9)", "", "ok", ""),
+        ("mine.py", "os.kill(os.getpid(), 2)", "", "ok", ""),
+        ("mine.R", "tools::pskill(Sys.getpid(), 2); Sys.sleep(9)", "", "ok", ""),
     ];
     for (file, act, options, status, message) in cases {
         assert_eq!(
@@ -84,7 +87,7 @@ fn a_file_that_does_not_load_or_lacks_its_function_or_a_package_stops_the_run() 
         ),
         (
             "mine.R",
-            "cat(1, file = 'mine.R'); fit <- function(data) 1",
+            "system('echo 1 > mine.R'); fit <- function(data) 1",
             "changed during the run",
         ),
         ("mine.py", "\ndef fit(:", "line 2"),
@@ -157,9 +160,9 @@ fn a_hung_worker_leaves_nothing_behind_however_survlab_ends() {
 #[ignore = "needs Python"]
 fn a_worker_ended_by_the_signal_that_stops_the_run_is_no_failed_fit() {
     let (scratch, mut run, [worker, _]) = hung_run();
-    signal("TERM", &worker);
-    std::thread::sleep(Duration::from_millis(500));
     signal("TERM", &run.id().to_string());
+    // It may have gone with the run already.
+    Command::new("kill").arg(worker).output().unwrap();
     assert_eq!(run.wait().unwrap().code(), Some(143));
     assert!(
         results(&scratch, "1")

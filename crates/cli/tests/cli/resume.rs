@@ -110,7 +110,7 @@ fn damaged_chunks_are_found_and_computed_again() {
     assert_eq!(results(&scratch, "out"), expected);
 }
 
-fn in_shell(scratch: &Scratch, launcher: &[&str], script: &str) -> Ended {
+pub fn in_shell(scratch: &Scratch, launcher: &[&str], script: &str) -> Ended {
     let mut command = Command::new(launcher[0]);
     command
         .args(&launcher[1..])

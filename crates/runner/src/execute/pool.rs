@@ -8,8 +8,10 @@ use std::sync::mpsc::{SyncSender, TryRecvError, sync_channel};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
+use crate::digest::CellKey;
+use crate::halt::Halt;
 use crate::simulator::{Outcome, Simulator};
-use crate::store::{CellKey, Chunks};
+use crate::store::{Chunks, Editions};
 use crate::{Error, Folder, Observer, Ranges, Study};
 
 /// The longest chunk, which bounds the memory of the writer and the cost of a damaged file.
@@ -36,7 +38,7 @@ struct Task {
 struct Finished {
     scenario: usize,
     rep: u32,
-    outcomes: Result<Vec<(usize, Outcome)>, String>,
+    outcomes: Result<Vec<(usize, Outcome)>, Halt>,
 }
 
 impl Work {
@@ -68,10 +70,10 @@ pub(super) fn compute(
     observer.plan(fits);
     let (sender, receiver) = sync_channel(BACKLOG);
     let queue = Mutex::new(work.into_iter().flat_map(Work::tasks).enumerate());
-    let study = study.clone();
-    rayon::spawn_broadcast(move |_| work_through(&study, &queue, &sender));
+    let shared = study.clone();
+    rayon::spawn_broadcast(move |_| work_through(&shared, &queue, &sender));
 
-    let mut writer = Writer::new(folder);
+    let mut writer = Writer::new(study, folder);
     let mut early: BTreeMap<usize, Finished> = BTreeMap::new();
     let mut next = 0;
     loop {
@@ -112,8 +114,11 @@ fn work_through(
         let prepare = || study.simulator(task.scenario).map_err(|it| it.to_string());
         let simulator = task.simulator.get_or_init(prepare).as_ref();
         let outcomes = simulator
-            .map_err(String::clone)
-            .and_then(|it| it.replicate(task.rep, &task.methods));
+            .map_err(|it| Halt::Unable(it.clone()))
+            .and_then(|it| {
+                it.replicate(task.rep, &task.methods)
+                    .collect::<Result<Vec<_>, _>>()
+            });
         let finished = Finished {
             scenario: task.scenario,
             rep: task.rep,
@@ -129,6 +134,8 @@ fn work_through(
 struct Writer<'a> {
     cells: &'a [Vec<CellKey>],
     chunks: Chunks,
+    study: &'a Study,
+    editions: Editions,
     /// For each method of the current scenario, the first replication and the outcomes.
     open: HashMap<usize, (u32, Vec<Outcome>)>,
     scenario: usize,
@@ -140,10 +147,12 @@ impl<'a> Writer<'a> {
     const LEAST_WAIT: Duration = Duration::from_millis(200);
     const MOST_WAIT: Duration = Duration::from_secs(60);
 
-    fn new(folder: &'a Folder) -> Self {
+    fn new(study: &'a Study, folder: &'a Folder) -> Self {
         Self {
             cells: &folder.plan().cells,
             chunks: folder.chunks(),
+            study,
+            editions: Editions::of(folder.path()),
             open: HashMap::new(),
             scenario: 0,
             started: Instant::now(),
@@ -156,12 +165,15 @@ impl<'a> Writer<'a> {
             self.flush()?;
             self.scenario = finished.scenario;
         }
-        for (method, outcome) in finished.outcomes.map_err(Error::Input)? {
+        for (method, outcome) in finished.outcomes? {
             let (first, outcomes) = self
                 .open
                 .entry(method)
                 .or_insert((finished.rep, Vec::new()));
             if *first + outcomes.len() as u32 != finished.rep || outcomes.len() == MOST_IN_CHUNK {
+                for &(function, edition) in &self.study.editions {
+                    self.editions.record(function, edition)?;
+                }
                 let cell = self.cells[self.scenario][method];
                 self.chunks.write(cell, *first, std::mem::take(outcomes))?;
                 *first = finished.rep;
@@ -174,6 +186,9 @@ impl<'a> Writer<'a> {
     /// Stores everything. The wait grows with the run, so that a crash costs at most a
     /// twentieth of it, and a long run does not leave a great many files.
     fn flush(&mut self) -> Result<(), Error> {
+        for &(function, edition) in &self.study.editions {
+            self.editions.record(function, edition)?;
+        }
         for (method, (first, outcomes)) in self.open.drain() {
             self.chunks
                 .write(self.cells[self.scenario][method], first, outcomes)?;

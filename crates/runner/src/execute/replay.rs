@@ -36,8 +36,8 @@ pub fn replay(
     rep: u32,
 ) -> Result<Replay, Error> {
     let simulator = study.simulator(scenario)?;
-    let outcomes = simulator.replicate(rep, &[method]);
-    let records = outcomes.map_err(Error::Input)?.remove(0).records;
+    let outcome = simulator.replicate(rep, &[method]).next();
+    let records = outcome.expect("one method was asked for")?.records;
     let (chunks, cell) = (Chunks::of(folder), study.cells(scenario)[method]);
     let held = chunks.survey(cell, &Ranges::from(rep..rep + 1))?.held;
     let mut matches_stored = None;

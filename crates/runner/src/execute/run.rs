@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::pool::{self, Work};
 use super::{Shard, planned_replications};
-use crate::store::CellKey;
+use crate::digest::CellKey;
 use crate::{Error, Folder, Observer, Ranges, Study};
 
 /// The fits that a run needed.

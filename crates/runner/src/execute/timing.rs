@@ -37,11 +37,11 @@ pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error>
         simulator.accept_rough_truths();
         drop(simulator.frame(0));
         let started = Instant::now();
-        let mut replications = Vec::new();
+        let mut replications: Vec<Vec<_>> = Vec::new();
         while replications.is_empty() || (started.elapsed() < BUDGET && replications.len() < 100) {
             let rep = replications.len() as u32;
-            let outcomes = pool.install(|| simulator.replicate(rep, &methods));
-            replications.push(outcomes.map_err(Error::Input)?);
+            let outcomes = pool.install(|| Result::from_iter(simulator.replicate(rep, &methods)));
+            replications.push(outcomes?);
         }
         let weight = 1.0 / (tried * replications.len()) as f64;
         drawing += weight * started.elapsed().as_secs_f64();

@@ -1,8 +1,8 @@
 //! What survlab and a worker say to each other: a list of fields.
 //!
-//! All is little-endian. A message has its count of fields and the length of its text (i32);
-//! each field's counts of texts and of numbers (i32); each field's name and texts, in UTF-8 and
-//! ended by NUL; and each field's numbers (f64). R reads that in four calls, however many fields.
+//! All is little-endian. A message has the request's number, its count of fields and the length
+//! of its text (i32); each field's counts of texts and of numbers (i32); each field's name and
+//! texts, in UTF-8 and ended by NUL; and each field's numbers (f64).
 
 use std::io::{self, Read};
 
@@ -18,7 +18,7 @@ const MISSING: u64 = 0x7FF8_0000_0000_07A2;
 
 /// A named vector of texts, or of numbers that the texts may label.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Field {
+pub(crate) struct Field {
     pub name: String,
     pub texts: Vec<String>,
     pub numbers: Vec<f64>,
@@ -50,16 +50,16 @@ impl Field {
     }
 }
 
-pub(super) fn encode(fields: &[Field]) -> Vec<u8> {
+pub(super) fn encode(number: u32, fields: &[Field]) -> Vec<u8> {
     let mut text = Vec::new();
-    let mut counts = vec![fields.len(), 0];
+    let mut counts = vec![number as usize, fields.len(), 0];
     for field in fields {
         for word in [&field.name].into_iter().chain(&field.texts) {
             text.extend(word.bytes().filter(|&byte| byte != 0).chain([0]));
         }
         counts.extend([field.texts.len(), field.numbers.len()]);
     }
-    counts[1] = text.len();
+    counts[2] = text.len();
     let counts = counts.into_iter().map(|count| (count as u32).to_le_bytes());
     let mut bytes: Vec<u8> = counts.flatten().chain(text).collect();
     for number in fields.iter().flat_map(|field| &field.numbers) {
@@ -73,9 +73,13 @@ pub(super) fn encode(fields: &[Field]) -> Vec<u8> {
     bytes
 }
 
-/// Reads one message. One that is garbled or past the limits is [`io::ErrorKind::InvalidData`].
-pub(super) fn decode(source: &mut impl Read) -> io::Result<Vec<Field>> {
+/// Reads the reply to request `number`. Any other, and one that is garbled or past the limits, is
+/// [`io::ErrorKind::InvalidData`].
+pub(super) fn decode(number: u32, source: &mut impl Read) -> io::Result<Vec<Field>> {
     let count = |bytes| u32::from_le_bytes(bytes) as usize;
+    if read(source, 1, 1, u32::from_le_bytes)? != [number] {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
     let header = read(source, 2, 2, count)?;
     let counts = read(source, 2 * header[0], 2 * MOST_FIELDS, count)?;
     let text = read(source, header[1], MOST_TEXT_BYTES, u8::from_le_bytes)?;
@@ -115,15 +119,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_message_comes_back_whole_and_a_cut_or_garbled_one_is_an_error() {
+    fn a_message_comes_back_whole_and_a_cut_garbled_or_misnumbered_one_is_an_error() {
         let fields = [
             Field::new("β", &["", "a b"], &[0.1, f64::MIN_POSITIVE, f64::INFINITY]),
             Field::default(),
         ];
-        let bytes = encode(&fields);
-        assert_eq!(decode(&mut &bytes[..]).unwrap(), fields);
-        assert!((0..bytes.len()).all(|end| decode(&mut &bytes[..end]).is_err()));
-        let garbled = decode(&mut &b"[1] \"hello\"\n"[..]).unwrap_err();
+        let bytes = encode(7, &fields);
+        assert_eq!(decode(7, &mut &bytes[..]).unwrap(), fields);
+        assert!((0..bytes.len()).all(|end| decode(7, &mut &bytes[..end]).is_err()));
+        assert!(decode(8, &mut &bytes[..]).is_err());
+        let garbled = decode(7, &mut &b"[1] \"hello\"\n"[..]).unwrap_err();
         assert_eq!(garbled.kind(), io::ErrorKind::InvalidData);
     }
 }

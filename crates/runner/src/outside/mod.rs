@@ -1,14 +1,20 @@
-//! Methods that are a function in the user's own R or Python file.
+//! Functions in the user's own R or Python files.
 //!
-//! `method` declares them, `pool` keeps their workers, `worker` is one interpreter, `message` is
-//! what crosses to it and back, and `result` reads what the function returned.
+//! `function` calls one, in a `worker` that speaks in the fields of `message`; `watch` keeps track
+//! of its `sources`. `method` makes a method of it, and `result` a fit of what it returned.
 
+mod function;
+mod launch;
 mod message;
 mod method;
-mod pool;
 mod result;
+mod sources;
+mod system;
 mod warnings;
+mod watch;
 mod worker;
 
-pub(crate) use method::methods;
+pub(crate) use function::Function;
+pub(crate) use method::{function_of, methods};
+pub(crate) use sources::Sources;
 pub(crate) use warnings::{count_warned_fits, restore_warning_choices};

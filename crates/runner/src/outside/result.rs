@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use survlab_core::summary::Record;
 use survlab_core::{Estimate, Failure, Fit, suggest};
 
+use super::function::Reply;
 use super::message::Field;
-use super::pool::Reply;
 
 const PARTS: [&str; 7] = [
     "name",

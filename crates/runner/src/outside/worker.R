@@ -1,6 +1,17 @@
 # Loads a user's R file, and calls its function for each request from survlab.
 # message.rs has the format of requests and replies. This needs only base R.
 
+# `--vanilla` skips profile.R.
+spy <- getOption("survlab.usage")
+if (is.null(spy)) {
+  spy <- new.env(parent = baseenv())
+  source(file.path(dirname(commandArgs(TRUE)), "usage.R"), spy)
+}
+options(survlab.usage = NULL)
+process <- Sys.getpid()
+# The number of the request in hand.
+number <- 0L
+
 field <- function(name, texts = character(), numbers = numeric()) {
   list(name = name, texts = texts, numbers = numbers)
 }
@@ -9,10 +20,12 @@ field <- function(name, texts = character(), numbers = numeric()) {
 receive <- function() {
   input <- file("/dev/fd/3", "rb", raw = TRUE)
   on.exit(close(input))
-  header <- readBin(input, "integer", 2, endian = "little")
-  if (length(header) < 2) {
+  header <- readBin(input, "integer", 3, endian = "little")
+  if (length(header) < 3) {
     quit("no")
   }
+  number <<- header[1]
+  header <- header[-1]
   counts <- readBin(input, "integer", 2 * header[1], endian = "little")
   dim(counts) <- c(2, header[1])
   starts <- cumsum(c(1, counts[1, ] + 1))
@@ -33,7 +46,8 @@ send <- function(fields) {
   words[native] <- enc2utf8(words[native])
   text <- writeBin(words, raw(), useBytes = TRUE)
   counts <- lapply(fields, function(it) lengths(it[c("texts", "numbers")]))
-  header <- c(length(fields), length(text), unlist(counts, use.names = FALSE))
+  counts <- unlist(counts, use.names = FALSE)
+  header <- c(number, length(fields), length(text), counts)
   numbers <- as.double(unlist(lapply(fields, function(it) it$numbers)))
   flush(stdout())
   output <- file("/dev/fd/4", "wb", raw = TRUE)
@@ -111,13 +125,18 @@ as_fields <- function(result) {
   if (length(result) > 0) Map(as_field, names, result, USE.NAMES = FALSE)
 }
 
+# Each call starts with the generators that the file chose, whatever the last
+# call did. Choosing R's old sampler gives a warning.
 use_seed <- function(seed) {
-  set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
+  if (!identical(RNGkind(), generators)) {
+    suppressWarnings(RNGkind(generators[1], generators[2], generators[3]))
+  }
+  set.seed(seed)
 }
 
 load_function <- function(path, name) {
   setwd(dirname(path))
-  use_seed(0)
+  set.seed(0)
   # As source() does, but that stumbles on a byte order mark.
   lines <- readLines(basename(path), warn = FALSE)
   mark <- rawToChar(as.raw(c(0xef, 0xbb, 0xbf)))
@@ -137,28 +156,43 @@ listing <- function(names) {
 
 # The call names its data instead of holding them: models keep and print calls.
 call_function <- function(user, request) {
-  scope <- list(fit = user, data = as_data_frame(request[[1]]))
-  arguments <- list()
-  for (it in request[-(1:2)]) {
-    if (it$name == "newdata") {
-      scope$newdata <- as_data_frame(it)
-      arguments$newdata <- quote(newdata)
+  scope <- list(fit = user)
+  first <- list()
+  named <- list()
+  for (it in request[-1]) {
+    if (it$name == "") {
+      scope$data <- as_data_frame(it)
+      first <- list(quote(data))
+    } else if (it$name %in% request[[1]]$texts) {
+      scope[[it$name]] <- as_data_frame(it)
+      named[[it$name]] <- as.name(it$name)
     } else {
-      arguments[[it$name]] <- as_argument(it)
+      named[[it$name]] <- as_argument(it)
     }
   }
-  call <- as.call(c(quote(fit), quote(data), arguments))
-  use_seed(request[[2]]$numbers)
+  call <- as.call(c(quote(fit), first, named))
+  use_seed(request[[1]]$numbers)
   as_fields(eval(call, scope, globalenv()))
+}
+
+serve <- function(user, request) {
+  if (request[[1]]$name == "call") {
+    return(call_function(user, request))
+  }
+  list(field("versions", spy$versions_of(request[[1]]$texts)))
 }
 
 # Evaluates `work`, which gives fields, and sends them with how it went.
 answer <- function(work) {
   warnings <- character()
   status <- field("ok")
+  # From 2 on, R makes an error of a warning, which the function may catch.
   keep <- function(condition) {
-    warnings <<- union(warnings, conditionMessage(condition))
-    tryInvokeRestart("muffleWarning")
+    level <- getOption("warn")
+    if (level < 2) {
+      warnings <<- union(warnings, if (level >= 0) conditionMessage(condition))
+      tryInvokeRestart("muffleWarning")
+    }
   }
   fail <- function(condition) {
     missing <- inherits(condition, "packageNotFoundError")
@@ -167,18 +201,35 @@ answer <- function(work) {
     NULL
   }
   fields <- tryCatch(withCallingHandlers(work, warning = keep), error = fail)
-  send(c(list(status, field("warnings", warnings)), fields))
+  # A forked child that comes back here must not answer too.
+  if (Sys.getpid() != process) {
+    tools::pskill(Sys.getpid(), tools::SIGKILL)
+  }
+  used <- spy$usage()
+  send(c(
+    list(status, field("warnings", warnings), field("read", used$paths)),
+    list(field("software", used$names), field("versions", used$versions)),
+    fields
+  ))
 }
 
 user <- NULL
-answer({
-  user <- load_function(
-    Sys.getenv("SURVLAB_FILE"),
-    Sys.getenv("SURVLAB_FUNCTION")
-  )
-  list(field("parameters", as.character(names(formals(user)))))
-})
-repeat {
-  request <- receive()
-  answer(call_function(user, request))
-}
+generators <- NULL
+tryCatch(
+  {
+    answer({
+      user <- load_function(
+        Sys.getenv("SURVLAB_FILE"),
+        Sys.getenv("SURVLAB_FUNCTION")
+      )
+      generators <- RNGkind()
+      list(field("parameters", as.character(names(formals(user)))))
+    })
+    repeat {
+      request <- receive()
+      answer(serve(user, request))
+    }
+  },
+  # As a shell reports SIGINT.
+  interrupt = function(condition) quit("no", 130)
+)

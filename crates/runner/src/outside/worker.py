@@ -20,6 +20,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+# `python -I` leaves a script's folder off the path.
+sys.path.append(os.path.dirname(__file__))
+from survlab_usage import Usage, version_of
+
 
 class Field(NamedTuple):
     name: str
@@ -27,30 +31,35 @@ class Field(NamedTuple):
     numbers: Sequence[float] = ()
 
 
-def requests(source: BinaryIO) -> Iterator[list[Field]]:
+def requests(source: BinaryIO) -> Iterator[tuple[int, list[Field]]]:
     def read(count: int, kind: str) -> tuple[Any, ...]:
         layout = struct.Struct(f"<{count}{kind}")
         return layout.unpack(source.read(layout.size))
 
-    while header := source.read(8):
-        fields, text_bytes = struct.unpack("<2i", header)
+    while header := source.read(12):
+        number, fields, text_bytes = struct.unpack("<3i", header)
         counts = read(2 * fields, "i")
         words = iter(source.read(text_bytes).decode().split("\0"))
-        yield [
-            Field(next(words), [next(words) for _ in range(texts)], read(numbers, "d"))
-            for texts, numbers in zip(counts[::2], counts[1::2])
-        ]
+        yield (
+            number,
+            [
+                Field(
+                    next(words), [next(words) for _ in range(texts)], read(numbers, "d")
+                )
+                for texts, numbers in zip(counts[::2], counts[1::2])
+            ],
+        )
 
 
-def encode(fields: list[Field]) -> bytes:
+def encode(number: int, fields: list[Field]) -> bytes:
     words = (word for it in fields for word in (it.name, *it.texts))
     text = "".join(word.replace("\0", "") + "\0" for word in words).encode(
         errors="replace"
     )
     counts = [len(part) for it in fields for part in (it.texts, it.numbers)]
     numbers = [number for it in fields for number in it.numbers]
-    layout = f"<{2 + len(counts)}i{len(text)}s{len(numbers)}d"
-    return struct.pack(layout, len(fields), len(text), *counts, text, *numbers)
+    layout = f"<{3 + len(counts)}i{len(text)}s{len(numbers)}d"
+    return struct.pack(layout, number, len(fields), len(text), *counts, text, *numbers)
 
 
 def as_columns(table: Field) -> dict[str, list[float]]:
@@ -61,9 +70,11 @@ def as_columns(table: Field) -> dict[str, list[float]]:
     }
 
 
-def as_argument(it: Field) -> str | bool | float:
+def as_argument(it: Field) -> str | bool | float | list[float]:
     if not it.numbers:
         return it.texts[0]
+    if len(it.numbers) > 1:
+        return list(it.numbers)
     number = it.numbers[0]
     if it.texts:
         return number == 1
@@ -74,6 +85,9 @@ def as_field(name: str, value: Any) -> Field:
     labels: Sequence[Any] = ()
     if getattr(value, "ndim", 1) > 1:
         value = value.squeeze()
+    if hasattr(value, "hasnans") and value.hasnans:
+        # pandas has missing values of its own, which are no floats.
+        value = value.astype(object).where(value.notna(), None)
     if hasattr(value, "items"):
         labels, values = list(value.keys()), [item for _, item in value.items()]
     elif (
@@ -145,27 +159,49 @@ class Method:
         columns = as_columns(field)
         return self.pandas.DataFrame(columns) if self.pandas else columns
 
-    def call(self, request: list[Field]) -> list[Field]:
-        data, seed, *named = request
-        arguments = {
-            it.name: self.table(it) if it.name == "newdata" else as_argument(it)
-            for it in named
+    def serve(self, request: list[Field]) -> list[Field]:
+        head, *given = request
+        if head.name == "versions":
+            return [Field("versions", [version_of(name) for name in head.texts])]
+        named = {
+            it.name: self.table(it) if it.name in head.texts else as_argument(it)
+            for it in given
         }
-        use_seed(int(seed.numbers[0]))
-        return as_fields(self.function(self.table(data), **arguments))
+        first = [named.pop("")] if "" in named else []
+        use_seed(int(head.numbers[0]))
+        return as_fields(self.function(*first, **named))
 
 
-def answer(work: Callable[..., list[Field]], *arguments: Any) -> bytes:
-    """The fields that `work` gives, with how it went."""
-    status, fields = Field("ok"), []
-    with warnings.catch_warnings(record=True) as caught:
+class Answerer:
+    """Does work, and says how it went and what it used."""
+
+    def __init__(self) -> None:
+        self.process = os.getpid()
+        self.usage = Usage()
+        self.warnings: dict[str, None] = {}
+        # The user's filters decide which warnings come here.
+        warnings.showwarning = self.keep
+
+    def keep(self, message: Warning | str, *_: Any, **__: Any) -> None:
+        self.warnings[str(message)] = None
+
+    def answer(self, work: Callable[..., list[Field]], *arguments: Any) -> list[Field]:
+        status, fields = Field("ok"), []
+        # This makes Python forget which warnings it has shown.
+        with warnings.catch_warnings():
+            self.warnings.clear()
         try:
             fields = work(*arguments)
-        except BaseException as error:  # noqa: BLE001
+        except BaseException as error:
+            # A forked child ends as it would in a script, and must not answer too.
+            if os.getpid() != self.process or isinstance(error, KeyboardInterrupt):
+                raise
             kind = "missing" if isinstance(error, ModuleNotFoundError) else "error"
             status = Field(kind, [describe(error)])
-    texts = dict.fromkeys(str(warning.message) for warning in caught)
-    return encode([status, Field("warnings", list(texts)), *fields])
+        if os.getpid() != self.process:
+            sys.exit()
+        texts = [list(self.warnings), *self.usage.take()]
+        return [status, *(Field("", it) for it in texts), *fields]
 
 
 def describe(error: BaseException) -> str:
@@ -182,12 +218,14 @@ def describe(error: BaseException) -> str:
 
 
 def main() -> None:
-    method = Method()
+    method, answerer = Method(), Answerer()
     with open(3, "rb") as source, open(4, "wb") as sink:
-        sink.write(answer(method.load))
+        os.set_inheritable(3, False)
+        os.set_inheritable(4, False)
+        sink.write(encode(0, answerer.answer(method.load)))
         sink.flush()
-        for request in requests(source):
-            sink.write(answer(method.call, request))
+        for number, request in requests(source):
+            sink.write(encode(number, answerer.answer(method.serve, request)))
             sink.flush()
 
 

@@ -4,18 +4,21 @@
 //! file, so nothing that it prints can garble a reply.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use tempfile::TempDir;
 
+use super::launch::Launch;
 use super::message::{self, Field};
+use super::system;
 
-/// Leads the worker's process group, and ends all of it when its input closes: when the worker
-/// is dropped, and however survlab ends. It needs nothing of the worker, which may be hung.
+/// Leads the worker's process group, and ends all of it when its input closes, as it does however
+/// survlab ends. It needs nothing of the worker, which may be hung.
 const GUARD: &str = r#"trap '' HUP INT TERM; read line; rm -rf -- "$1"; kill -s KILL 0"#;
 const REDIRECT: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
 
@@ -24,102 +27,126 @@ const ONE_THREAD: [&str; 3] = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_N
 
 /// Time limits are counted in these, so that time spent suspended does not count.
 const TICK: Duration = Duration::from_millis(20);
-/// A scheduler signals a job's processes in no fixed order. A worker's death at such a signal
-/// is reported this much later, by when a run that got the signal too has stopped listening.
-const GRACE: Duration = Duration::from_secs(3);
-/// SIGHUP, SIGINT and SIGTERM.
-const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
+/// SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM and SIGXCPU: sent by a person, a scheduler or the
+/// kernel when it is short of memory. A crash ends in another.
+const KILLS: [i32; 6] = [1, 2, 3, 9, 15, 24];
 
 /// How much of the end of a fit's printing is kept, in bytes.
-const KEPT: u64 = 2000;
-/// Past this the console file is emptied, so that a fit that prints for ever cannot fill a disk.
-const MOST_PRINTED: u64 = 16 << 20;
+const KEPT: usize = 2000;
+/// A console that stays past this size for so many ticks is emptied, so that a fit that prints for
+/// ever cannot fill a disk. Emptying it at once could lose the end of a write under way.
+const MOST_PRINTED: (u64, u32) = (16 << 20, 50);
 
-/// An interpreter, and our script for it.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Language {
-    pub script_name: &'static str,
-    pub script: &'static str,
-    /// What comes between the user's command and the script's path.
-    pub arguments: &'static [&'static str],
-}
-
-/// What a worker is started with. Workers of equal launches can stand in for each other.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Launch {
-    pub language: &'static Language,
-    pub command: Vec<String>,
-    pub function: String,
-    /// The function's file and then those that it depends on, each with its content's digest.
-    pub files: Vec<(PathBuf, u128)>,
+/// Why a request got no reply. The worker is then of no more use.
+pub(super) enum Silence {
+    /// Something else than survlab or the function ended the interpreter.
+    Killed(String),
+    Broken(String),
 }
 
 pub(super) struct Worker {
     process: Child,
-    requests: Sender<Vec<u8>>,
+    requests: Sender<(u32, Vec<u8>)>,
     replies: Receiver<io::Result<Vec<Field>>>,
-    console: File,
+    /// The number of the next request.
+    number: u32,
+    console: Console,
     guard: Guard,
 }
 
 struct Guard {
     process: Child,
-    /// The worker's `TMPDIR`, with its script and its console.
+    /// The worker's `TMPDIR`, with its scripts and its console.
     folder: TempDir,
 }
 
+/// The file of a worker's printing. It is opened only to be read, which saves a descriptor.
+struct Console {
+    path: PathBuf,
+    /// The end of what has been taken out of the file, and one byte more if there was more.
+    end: Vec<u8>,
+}
+
 impl Worker {
-    /// Starts the interpreter. Its first reply, to an empty request, says whether the file loaded.
+    /// The descriptors that each one keeps open.
+    pub const DESCRIPTORS: u64 = 2;
+
+    /// Starts the interpreter. Its first reply, to no request, says whether the file loaded.
     pub fn start(launch: &Launch) -> io::Result<Self> {
-        let guard = Guard::start()?;
+        // The input of every guard. Its lock also keeps the descriptors of one start open at most.
+        static LIFELINE: Mutex<Option<(PipeReader, PipeWriter)>> = Mutex::new(None);
+        let mut lifeline = LIFELINE.lock().unwrap_or_else(PoisonError::into_inner);
+        let pipe = lifeline.take().map_or_else(io::pipe, Ok)?;
+        let guard = Guard::start(lifeline.insert(pipe).0.try_clone()?)?;
+
         let folder = guard.folder.path();
-        let script = folder.join(launch.language.script_name);
-        std::fs::write(&script, launch.language.script)?;
-        let console =
-            (File::options().read(true).append(true).create(true)).open(folder.join("console"))?;
+        let scripts = launch.language.scripts;
+        for (name, text) in scripts {
+            std::fs::write(folder.join(name), text)?;
+        }
+        let console = folder.join("console");
+        let (start_folder, command) = launch.start();
         let unset = |name: &&str| std::env::var_os(name).is_none();
-        let mut process = system::shell(REDIRECT, guard.process.id())?
-            .args(&launch.command)
+        let mut shell = system::shell(REDIRECT, guard.process.id())?;
+        if let Some((name, _)) = scripts.iter().find(|it| it.0 == "profile.R") {
+            let own = std::env::var_os("R_PROFILE_USER").unwrap_or_default();
+            shell.env("SURVLAB_PROFILE", own);
+            shell.env("R_PROFILE_USER", folder.join(name));
+        }
+        let mut process = shell
+            .args(command)
             .args(launch.language.arguments)
-            .arg(script)
-            .env("SURVLAB_FILE", std::path::absolute(&launch.files[0].0)?)
+            .arg(folder.join(scripts[0].0))
+            .current_dir(start_folder)
+            .env("SURVLAB_FILE", &launch.files[0].0)
             .env("SURVLAB_FUNCTION", &launch.function)
             .env("TMPDIR", folder)
             .env("PYTHONHASHSEED", "0")
             .envs(ONE_THREAD.into_iter().filter(unset).map(|name| (name, "1")))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(console.try_clone()?)
+            .stderr(File::options().append(true).create(true).open(&console)?)
             .spawn()?;
 
         // Pipes have no time limit, so a thread waits on them in our place.
         let mut input = process.stdin.take().expect("it is piped");
         let mut output = BufReader::new(process.stdout.take().expect("it is piped"));
-        let ((requests, queue), (answers, replies)) = (channel::<Vec<u8>>(), channel());
+        let ((requests, queue), (answers, replies)) = (channel::<(u32, Vec<u8>)>(), channel());
         std::thread::Builder::new().spawn(move || {
-            queue.iter().try_for_each(|request| {
+            queue.iter().try_for_each(|(number, request)| {
                 let sent = input.write_all(&request);
-                answers.send(sent.and_then(|()| message::decode(&mut output)))
+                answers.send(sent.and_then(|()| message::decode(number, &mut output)))
             })
         })?;
         Ok(Self {
             process,
             requests,
             replies,
-            console,
+            number: 0,
+            console: Console {
+                path: console,
+                end: Vec::new(),
+            },
             guard,
         })
     }
 
-    /// The reply to `request`, or why there is none; the worker is then of no more use.
-    pub fn ask(&mut self, request: Vec<u8>, seconds: f64) -> Result<Vec<Field>, String> {
-        self.requests.send(request).ok();
-        let mut waited = Duration::ZERO;
+    /// The reply to `request`, which is empty the first time.
+    pub fn ask(&mut self, request: &[Field], seconds: f64) -> Result<Vec<Field>, Silence> {
+        let bytes = match request {
+            [] => Vec::new(),
+            _ => message::encode(self.number, request),
+        };
+        self.requests.send((self.number, bytes)).ok();
+        // R's integers are signed.
+        self.number = (self.number + 1) % (1 << 30);
+        let (mut waited, mut loud_ticks) = (Duration::ZERO, 0);
         while waited.as_secs_f64() < seconds {
             match self.replies.recv_timeout(TICK) {
                 Ok(Ok(fields)) => return Ok(fields),
                 Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
-                    return Err("the result is garbled, or far too large".into());
+                    let reason = "the result is garbled, or far too large";
+                    return Err(Silence::Broken(reason.into()));
                 }
                 Err(RecvTimeoutError::Disconnected) => std::thread::sleep(TICK),
                 // A closed pipe is no proof of an end, nor is an open one proof of life: the
@@ -127,17 +154,17 @@ impl Worker {
                 Ok(Err(_)) | Err(RecvTimeoutError::Timeout) => {}
             }
             if let Ok(Some(status)) = self.process.try_wait() {
-                if is_a_stop(status) {
-                    std::thread::sleep(GRACE);
-                }
-                return Err(format!("the interpreter ended ({status})"));
+                return Err(silence(status));
             }
-            if self.printed_bytes() > MOST_PRINTED {
-                self.console.set_len(0).ok();
+            loud_ticks += u32::from(self.console.length() > MOST_PRINTED.0);
+            if loud_ticks == MOST_PRINTED.1 {
+                self.console.drain().ok();
+                loud_ticks = 0;
             }
             waited += TICK;
         }
-        Err(format!("no answer within the `timeout` of {seconds} s"))
+        let reason = format!("no answer within the `timeout` of {seconds} s");
+        Err(Silence::Broken(reason))
     }
 
     pub fn is_alive(&mut self) -> bool {
@@ -147,18 +174,14 @@ impl Worker {
 
     /// The end of what was printed since the last call.
     pub fn take_printed(&mut self) -> Option<String> {
-        let length = Some(self.printed_bytes()).filter(|&length| length > 0)?;
-        let (start, mut bytes) = (length.saturating_sub(KEPT), Vec::new());
-        self.console.seek(SeekFrom::Start(start)).ok()?;
-        (&self.console).take(KEPT).read_to_end(&mut bytes).ok()?;
-        self.console.set_len(0).ok();
-        let text = String::from_utf8_lossy(&bytes);
-        let cut = if start > 0 { "…" } else { "" };
-        Some(format!("{cut}{}", text.trim())).filter(|text| !text.is_empty())
-    }
-
-    fn printed_bytes(&self) -> u64 {
-        self.console.metadata().map_or(0, |file| file.len())
+        if self.console.length() > 0 {
+            self.console.drain().ok();
+        }
+        let end = std::mem::take(&mut self.console.end);
+        let (cut, kept) = end.split_at(end.len().saturating_sub(KEPT));
+        let mark = if cut.is_empty() { "" } else { "…" };
+        let text = format!("{mark}{}", String::from_utf8_lossy(kept).trim());
+        Some(text).filter(|text| !text.is_empty())
     }
 }
 
@@ -168,12 +191,28 @@ impl Drop for Worker {
     }
 }
 
+impl Console {
+    fn length(&self) -> u64 {
+        std::fs::metadata(&self.path).map_or(0, |file| file.len())
+    }
+
+    /// Empties the file, and keeps its end.
+    fn drain(&mut self) -> io::Result<()> {
+        let mut file = File::options().read(true).write(true).open(&self.path)?;
+        let most = KEPT as u64 + 1;
+        file.seek(SeekFrom::Start(self.length().saturating_sub(most)))?;
+        (&file).take(most).read_to_end(&mut self.end)?;
+        self.end.drain(..self.end.len().saturating_sub(KEPT + 1));
+        file.set_len(0)
+    }
+}
+
 impl Guard {
-    fn start() -> io::Result<Self> {
+    fn start(lifeline: PipeReader) -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("survlab-").tempdir()?;
         let process = system::shell(GUARD, 0)?
             .arg(folder.path())
-            .stdin(Stdio::piped())
+            .stdin(lifeline)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
@@ -183,46 +222,17 @@ impl Guard {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        // Waiting closes its input first.
-        self.process.wait().ok();
+        let group = system::shell("kill -s KILL 0", self.process.id());
+        group.and_then(|mut it| it.status()).ok();
+        self.process.kill().and_then(|()| self.process.wait()).ok();
     }
 }
 
 /// A wrapper script reports its child's signal as an exit code of 128 and more.
-fn is_a_stop(status: ExitStatus) -> bool {
-    let signal = system::signal(status).or(status.code().map(|code| code - 128));
-    signal.is_some_and(|signal| STOP_SIGNALS.contains(&signal))
-}
-
-#[cfg(unix)]
-mod system {
-    use std::os::unix::process::{CommandExt, ExitStatusExt};
-
-    use super::{Command, ExitStatus, io};
-
-    /// Runs `script` in the process group `group`, or in a new one if that is 0, where a
-    /// terminal's Ctrl-C does not reach it. Further arguments reach it as data, never as code.
-    pub fn shell(script: &str, group: u32) -> io::Result<Command> {
-        let group = group.try_into().map_err(io::Error::other)?;
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", script, "sh"]).process_group(group);
-        Ok(command)
-    }
-
-    pub fn signal(status: ExitStatus) -> Option<i32> {
-        status.signal()
-    }
-}
-
-#[cfg(not(unix))]
-mod system {
-    use super::{Command, ExitStatus, io};
-
-    pub fn shell(_: &str, _: u32) -> io::Result<Command> {
-        Err(io::Error::other("it needs Linux, macOS or WSL"))
-    }
-
-    pub fn signal(_: ExitStatus) -> Option<i32> {
-        None
+fn silence(status: ExitStatus) -> Silence {
+    let reason = format!("the interpreter ended ({status})");
+    match system::signal(status).or(status.code().map(|code| code - 128)) {
+        Some(signal) if KILLS.contains(&signal) => Silence::Killed(reason),
+        _ => Silence::Broken(reason),
     }
 }

@@ -3,9 +3,10 @@
 use survlab_core::stats;
 use survlab_core::summary::{Fact, Performance, Record};
 
+use crate::digest::CellKey;
 use crate::family::Estimand;
 use crate::performance::{Series, summarise};
-use crate::store::{CellKey, Chunks};
+use crate::store::Chunks;
 use crate::{Error, Plan, Ranges, outside};
 
 /// One method's results: for each estimand that it ever gave, a record in every replication.

@@ -5,49 +5,13 @@
 //! under the wrong name counts as damaged.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::digest::CellKey;
 use crate::simulator::Outcome;
-
-/// A hash of everything that a method's results in a scenario depend on, but the replication.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub(crate) struct CellKey(u128);
-
-impl CellKey {
-    pub fn of(parts: &[&str]) -> Self {
-        let mut hash = Xxh3::new();
-        for part in parts {
-            hash.update(&(part.len() as u64).to_le_bytes());
-            hash.update(part.as_bytes());
-        }
-        Self(hash.digest128())
-    }
-}
-
-impl fmt::Display for CellKey {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:032x}", self.0)
-    }
-}
-
-impl From<CellKey> for String {
-    fn from(key: CellKey) -> Self {
-        key.to_string()
-    }
-}
-
-impl TryFrom<String> for CellKey {
-    type Error = std::num::ParseIntError;
-
-    fn try_from(hex: String) -> Result<Self, Self::Error> {
-        u128::from_str_radix(&hex, 16).map(Self)
-    }
-}
 
 /// A chunk's outcomes, whose names are positions in `names`.
 #[derive(Default, Serialize, Deserialize)]

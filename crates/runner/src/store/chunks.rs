@@ -9,8 +9,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::Ranges;
-use super::chunk::{CellKey, Chunk, chunk_name};
+use super::chunk::{Chunk, chunk_name};
 use crate::Error;
+use crate::digest::CellKey;
 use crate::simulator::Outcome;
 
 /// What a cell has of the replications asked about.

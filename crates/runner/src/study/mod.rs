@@ -16,6 +16,8 @@ use crate::config::grid::{self, Scenario};
 use crate::config::read::{Node, Reader, Section};
 use crate::config::report::ReportOptions;
 use crate::config::{ConfigError, Settings};
+use crate::digest::Digest;
+use crate::outside::Function;
 use crate::performance::DEFAULT_ALPHA;
 use crate::{Error, Target};
 
@@ -77,6 +79,8 @@ pub struct Study {
     pub(crate) scenarios: Vec<Scenario>,
     pub(crate) methods: Vec<MethodChoice>,
     pub(crate) layout: Layout,
+    /// Each user's function with its edition, once [`Study::check_sources`] has found it.
+    pub(crate) editions: Vec<(&'static Function, Digest)>,
 }
 
 impl Study {
@@ -149,6 +153,7 @@ impl Study {
             methods: methods::methods(reader, methods, family, overrides)?,
             layout: layout(reader, report, &grid::factor_keys(&scenarios, &family.keys))?,
             scenarios,
+            editions: Vec::new(),
         })
     }
 }

@@ -1,0 +1,170 @@
+//! Stored fits of R and Python functions are reused only while all that they came from is unchanged.
+
+use std::process::Command;
+
+use crate::harness::{Ended, Scratch, select};
+use crate::outside::study;
+
+const RUN: [&str; 3] = ["run", "study.toml", "--threads=1"];
+
+/// Runs the study, and gives its messages and the one value that `method` gave in every fit.
+#[track_caller]
+fn run(scratch: &Scratch, method: &str) -> (String, String) {
+    let messages = scratch.run(&RUN).stderr;
+    let rows = scratch.rows("results/study/replications.parquet");
+    let rows = select(&rows, &[("method", method)]);
+    let value = &rows[0]["estimate"];
+    assert!(rows.iter().all(|it| it["estimate"] == *value), "{rows:?}");
+    (messages, value.clone())
+}
+
+#[test]
+#[ignore = "needs R and Python"]
+fn editing_a_file_that_a_function_reads_computes_its_fits_again_and_says_why() {
+    #[rustfmt::skip]
+    let cases = [
+        ("m.R", "source('h.R'); fit <- function(d) c(x = k)", "h.R", "k <- #"),
+        ("m.R", "fit <- function(d) { sys.source('R/h.R', environment()); c(x = k) }", "R/h.R", "k <- #"),
+        ("m.R", "fit <- function(d) c(x = read.csv('k.csv')$k)", "k.csv", "k\n#\n"),
+        ("a/m.R", "source('../h.R', chdir = TRUE); fit <- function(d) c(x = k)", "h.R", "k <- #"),
+        ("a/m.R", "fit <- function(d) c(x = getOption('k'))", "a/.Rprofile", "options(k = #)"),
+        ("a/m.R", "fit <- function(d) c(x = as.numeric(Sys.getenv('K')))", "a/.Renviron", "K=#\n"),
+        ("m.py", "from lib.h import K\ndef fit(d): return dict(x=K)", "lib/h.py", "K = #"),
+        ("m.py", "def fit(d):\n import h\n return dict(x=h.K)", "h.py", "K = #"),
+        ("m.py", "def fit(d): return dict(x=int(open('k.txt').read()))", "k.txt", "#"),
+    ];
+    for (file, code, helper, text) in cases {
+        let scratch = study(file, code, "");
+        scratch.write(helper, text.replace('#', "1"));
+        assert_eq!(run(&scratch, "mine").1, "1", "{code}");
+        scratch.write(helper, text.replace('#', "2"));
+        let (messages, value) = run(&scratch, "mine");
+        let name = helper.rsplit('/').next().unwrap();
+        assert!(messages.contains(&format!("{name} changed")), "{messages}");
+        assert!(messages.contains("computed 3 fits and reused 3"), "{code}");
+        assert_eq!(value, "2");
+
+        // Changed back and moved elsewhere, it has nothing to compute.
+        scratch.write(helper, text.replace('#', "1"));
+        let moved = Scratch::new();
+        std::fs::rename(scratch.path(""), moved.path("")).unwrap();
+        let (messages, value) = run(&moved, "mine");
+        assert!(messages.contains("computed 0 fits"), "{code}: {messages}");
+        assert_eq!(value, "1");
+    }
+}
+
+#[test]
+#[ignore = "needs R"]
+fn equal_files_beside_different_helpers_are_different_methods() {
+    for code in [
+        "source('h.R'); fit <- function(d) c(x = k)",
+        "fit <- function(d) { source('h.R'); c(x = k) }",
+    ] {
+        let scratch = study("a/m.R", code, "[methods.b]\nmethod = 'r'\nfile = 'b/m.R'");
+        scratch.write("b/m.R", code);
+        scratch.write("a/h.R", "k <- 1");
+        scratch.write("b/h.R", "k <- 2");
+        assert_eq!(run(&scratch, "mine").1, "1");
+        let (messages, value) = run(&scratch, "b");
+        assert!(value == "2" && messages.contains("computed 0 fits"));
+        scratch.write("a/h.R", "k <- 3");
+        let (messages, value) = run(&scratch, "mine");
+        assert!(value == "3" && messages.contains("computed 3 fits"));
+        assert_eq!(run(&scratch, "b").1, "2");
+    }
+}
+
+#[test]
+#[ignore = "needs R and Python"]
+fn another_version_of_a_package_computes_the_fits_again() {
+    let r = "\n.libPaths('lib'); fit <- function(d) c(x = tiny::k)";
+    let python = "import os, sys\nsys.path.append(os.path.abspath('site-packages'))\n\
+                  def fit(d):\n import tiny\n return dict(x=tiny.k)";
+    for (file, code) in [("m.R", r), ("m.py", python)] {
+        let scratch = study(file, code, "");
+        let install = |k: &str| {
+            let about = format!("Name: x\nPackage: tiny\nVersion: {k}.0\nRepository: CRAN\n");
+            scratch.write("site-packages/tiny.py", format!("k = {k}"));
+            scratch.write("site-packages/x.dist-info/RECORD", "tiny.py,,\n");
+            scratch.write("site-packages/x.dist-info/METADATA", &about);
+            scratch.write("tiny/DESCRIPTION", about);
+            scratch.write("tiny/NAMESPACE", "export(k)\n");
+            scratch.write("tiny/R/k.R", format!("k <- {k}\n"));
+            scratch.write("lib/.keep", "");
+            let mut r = Command::new("R");
+            r.args(["CMD", "INSTALL", "--no-test-load", "--library=lib", "tiny"]);
+            let r = r.current_dir(scratch.path(""));
+            assert!(file == "m.py" || r.output().unwrap().status.success());
+        };
+        install("1");
+        assert_eq!(run(&scratch, "mine").1, "1");
+        let (messages, _) = run(&scratch, "mine");
+        assert!(messages.contains("computed 0 fits"), "{messages}");
+        install("2");
+        let status = scratch.run(&["status", "study.toml"]).stdout;
+        assert!(status.contains("3 missing"), "{status}");
+        let (messages, value) = run(&scratch, "mine");
+        assert!(
+            messages.contains("tiny was 1.0 and is now 2.0"),
+            "{messages}"
+        );
+        assert_eq!(value, "2");
+    }
+}
+
+#[test]
+#[ignore = "needs R"]
+fn a_file_that_changes_during_a_run_leaves_no_fit_of_its_other_content() {
+    // The second fit does to the file what an editor might.
+    let code = |edit: &str| {
+        format!(
+            "fit <- function(d) {{ cat('.', file = 'calls', append = TRUE)\n\
+             is_edited <- file.size('calls') == 2\n\
+             if (is_edited) system('echo 100 > k.txt')\n\
+             k <- scan('k.txt', quiet = TRUE)\n {edit}\n c(x = k) }}"
+        )
+    };
+    for options in ["", "depends = ['k.txt']"] {
+        let scratch = study("m.R", &code(""), options);
+        scratch.write("k.txt", "1\n");
+        let refusal = scratch.refusal(&RUN);
+        assert!(refusal.contains("k.txt changed during the run"));
+        scratch.write("k.txt", "1\n");
+        assert_eq!(run(&scratch, "mine").1, "1");
+
+        let undone = code("if (is_edited) system('echo 1 > k.txt')");
+        let scratch = study("m.R", &undone, options);
+        scratch.write("k.txt", "1\n");
+        assert_eq!(run(&scratch, "mine").1, "1");
+    }
+}
+
+#[test]
+#[ignore = "needs R"]
+fn files_that_a_function_or_its_programs_write_are_no_sources() {
+    let code = "fit <- function(d, seed) {
+        system(paste('echo', seed, '> theirs.txt')); saveRDS(seed, 'own.rds')
+        c(x = scan('theirs.txt', quiet = TRUE) - readRDS('own.rds')) }";
+    let scratch = study("m.R", code, "");
+    assert_eq!(run(&scratch, "mine").1, "0");
+    scratch.write("theirs.txt", "other");
+    scratch.write("own.rds", "other");
+    assert!(run(&scratch, "mine").0.contains("computed 0 fits"));
+}
+
+#[test]
+#[ignore = "needs R"]
+fn status_goes_by_the_files_where_the_interpreter_is_missing() {
+    let code = "fit <- function(d) { source('h.R'); c(x = k) }";
+    let scratch = study("m.R", code, "");
+    scratch.write("h.R", "k <- 1");
+    run(&scratch, "mine");
+    let status = || {
+        let mut command = scratch.command(&["status", "study.toml"]);
+        Ended::from(command.env("PATH", "/nowhere").output().unwrap()).stdout
+    };
+    assert!(status().contains("; 0 missing"));
+    scratch.write("h.R", "k <- 2");
+    assert!(status().contains("; 3 missing"));
+}

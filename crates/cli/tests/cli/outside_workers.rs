@@ -1,0 +1,99 @@
+//! Workers behave as plain R and Python do, and what befalls them is not held against a method.
+
+use crate::harness::{Row, select};
+use crate::outside::{results, study};
+use crate::resume::in_shell;
+
+fn column(rows: &[Row], name: &str) -> Vec<String> {
+    rows.iter().map(|row| row[name].clone()).collect()
+}
+
+#[test]
+#[ignore = "needs R and Python"]
+fn a_forked_child_answers_no_request() {
+    let python = |child: &str| {
+        format!(
+            "import os, sys\ndef fit(d):\n pid = os.fork()\n if pid == 0: {child}\n \
+             os.waitpid(pid, 0)\n return dict(a=d['time'][0])"
+        )
+    };
+    let r = "fit <- function(d) { child <- parallel:::mcfork(TRUE)
+        if (inherits(child, 'masterProcess')) return(c(a = -1))
+        Sys.sleep(0.1); c(a = d$time[1]) }";
+    let plain = study("m.R", "fit <- function(d) c(a = d$time[1])", "");
+    let expected = column(&results(&plain, "1"), "estimate");
+    for (file, code) in [
+        ("m.py", python("sys.exit(0)")),
+        ("m.py", python("1 / 0")),
+        ("m.py", python("return dict(a=-1)")),
+        ("m.R", r.to_owned()),
+    ] {
+        let rows = results(&study(file, &code, ""), "1");
+        assert_eq!(column(&rows, "estimate"), expected, "{code}");
+    }
+}
+
+#[test]
+#[ignore = "needs R and Python"]
+fn the_files_own_settings_for_warnings_hold() {
+    let r = "fit <- function(d) c(a = inherits(try(warning('w'), TRUE), 'try-error') + 0)";
+    let python = "def fit(d):\n try: warnings.warn('w')\n except UserWarning: return dict(a=1)\n \
+                  return dict(a=0)";
+    let filtered = |action| format!("import warnings\nwarnings.simplefilter('{action}')\n{python}");
+    for (file, code, estimate, message) in [
+        ("m.R", format!("options(warn = 2)\n{r}"), "1", ""),
+        ("m.R", format!("options(warn = -1)\n{r}"), "0", ""),
+        ("m.R", r.to_owned(), "0", "warning: w"),
+        ("m.py", filtered("error"), "1", ""),
+        ("m.py", filtered("ignore"), "0", ""),
+        ("m.py", filtered("default"), "0", "warning: w"),
+    ] {
+        let rows = results(&study(file, &code, ""), "1");
+        assert_eq!(column(&rows, "estimate"), [estimate; 3], "{code}");
+        assert_eq!(column(&rows, "message"), [message; 3], "{code}");
+    }
+}
+
+#[test]
+#[ignore = "needs R"]
+fn the_files_generator_and_the_profile_beside_it_hold() {
+    let code = "RNGkind(\"L'Ecuyer-CMRG\")
+        fit <- function(d, seed) {
+          drawn <- runif(1); set.seed(seed, \"L'Ecuyer-CMRG\"); same <- drawn == runif(1)
+          RNGkind('Wichmann-Hill'); c(a = same + getOption('k', 0)) }";
+    for (options, expected) in [("", "11"), ("command = 'Rscript --vanilla'", "1")] {
+        let scratch = study("R/m.R", code, options);
+        scratch.write("R/.Rprofile", "source('renv/activate.R')");
+        scratch.write("R/renv/activate.R", "options(k = 10)");
+        assert_eq!(column(&results(&scratch, "1"), "estimate"), [expected; 3]);
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn the_end_of_fifty_megabytes_of_printing_is_kept() {
+    let code = "def fit(d):\n print('x' * 50_000_000 + 'THE END', end='')\n return dict(a=1)";
+    let expected = format!("printed: …{}THE END", "x".repeat(1993));
+    let rows = results(&study("m.py", code, ""), "1");
+    assert_eq!(column(&rows, "message"), [expected.as_str(); 3]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn many_workers_fit_into_few_descriptors() {
+    // Python without its site packages starts quickly.
+    let code = "import time\ndef fit(d):\n time.sleep(0.02)\n return dict(a=1)\nb = c = d = fit";
+    let options = "command = 'python3 -S'\nfunction = ['fit', 'b', 'c', 'd']";
+    for (limit, threads) in [(256, 16), (64, 6)] {
+        let scratch = study("m.py", code, options);
+        let script =
+            format!("ulimit -n {limit}; \"$0\" run study.toml --reps 16 --threads {threads}");
+        let ended = in_shell(&scratch, &["sh"], &script);
+        assert_eq!(ended.code, Some(0), "{ended:?}");
+        let rows = scratch.rows("results/study/replications.parquet");
+        assert_eq!(
+            select(&rows, &[("estimand", "a"), ("status", "ok")]).len(),
+            64
+        );
+    }
+}

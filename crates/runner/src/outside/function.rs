@@ -1,0 +1,326 @@
+//! A user's function: called with named fields, it gives fields back.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use rand::RngExt;
+use survlab_core::options::Value;
+use survlab_core::{Frame, StreamKey};
+
+use super::Sources;
+use super::launch::Launch;
+use super::message::Field;
+use super::watch::{Start, Watch};
+use super::worker::{Silence, Worker};
+use crate::digest::Digest;
+use crate::halt::Halt;
+
+/// Loading packages from a cluster's shared disk can take far longer than a fit.
+const LEAST_SECONDS_TO_LOAD: f64 = 300.0;
+/// How often a call is made, if its interpreter is killed or its files are touched.
+const TRIES: usize = 3;
+/// File times come from a clock that may be this far behind.
+const CLOCK_LAG: Duration = Duration::from_millis(20);
+
+/// There is one for each launch in the whole process, so its workers serve every scenario.
+pub(crate) struct Function {
+    launch: Launch,
+    watch: Mutex<Watch>,
+}
+
+/// What a function is given. One with no name is passed first, by position, and a later one
+/// replaces an earlier one of its name.
+#[derive(Clone)]
+pub(crate) struct Argument {
+    field: Field,
+    is_table: bool,
+}
+
+/// What a call came to.
+pub(crate) struct Reply {
+    /// Each named part or column of what it returned, with NaN for a missing number; or why it
+    /// did not return.
+    pub result: Result<Vec<Field>, String>,
+    pub warnings: Vec<String>,
+    pub printed: Option<String>,
+}
+
+struct Loaded {
+    worker: Worker,
+    parameters: Vec<String>,
+}
+
+/// Why a try gave no reply.
+enum Setback {
+    Killed(String),
+    Touched,
+    Unable(String),
+}
+
+impl Function {
+    pub fn of(launch: Launch) -> &'static Self {
+        static ALL: LazyLock<Mutex<HashMap<Launch, &Function>>> = LazyLock::new(Mutex::default);
+        locked(&ALL).entry(launch).or_insert_with_key(|launch| {
+            Box::leak(Box::new(Self {
+                watch: Mutex::new(Watch::new(launch)),
+                launch: launch.clone(),
+            }))
+        })
+    }
+
+    /// Calls it with its generators seeded from `key`, which also gives it `seed` if it has that
+    /// parameter. `arguments` may ask which parameters it has.
+    ///
+    /// # Errors
+    /// If the call says nothing of the function, and must not be stored as its failure.
+    pub fn call(
+        &'static self,
+        key: StreamKey,
+        seconds: f64,
+        arguments: impl Fn(&dyn Fn(&str) -> bool) -> Vec<Argument>,
+    ) -> Result<Reply, Halt> {
+        // R's seeds are signed 32-bit integers.
+        let seed = [f64::from(key.stream().random::<u32>() >> 1)];
+        self.request(seconds, |parameters| {
+            let takes = |name: &str| parameters.iter().any(|it| it == name);
+            let arguments = arguments(&takes);
+            let tables = arguments.iter().filter(|it| it.is_table);
+            let tables = Vec::from_iter(tables.map(|it| it.field.name.as_str()));
+            let mut fields = vec![Field::new("call", &tables, &seed)];
+            fields.extend(takes("seed").then(|| Field::new("seed", &[], &seed)));
+            fields.extend(arguments.into_iter().map(|it| it.field));
+            fields
+        })
+    }
+
+    /// The digests and versions that the sources named in `earlier` have now. It loads the file.
+    pub fn look_up(&'static self, earlier: &Sources) -> Result<Sources, Halt> {
+        let names = Vec::from_iter(earlier.software.keys().map(String::as_str));
+        let request = |_: &[String]| vec![Field::new("versions", &names, &[])];
+        let reply = self.request(LEAST_SECONDS_TO_LOAD, request)?.result;
+        let mut fields = reply.map_err(|reason| self.unable(&reason))?;
+        let versions = fields.pop().unwrap_or_default().texts;
+        Ok(Sources {
+            software: earlier.software.keys().cloned().zip(versions).collect(),
+            ..self.look_up_files(earlier)
+        })
+    }
+
+    /// As [`Self::look_up`] for the files alone, which needs no interpreter.
+    pub fn look_up_files(&self, earlier: &Sources) -> Sources {
+        let watch = locked(&self.watch);
+        let files = earlier.files.keys();
+        Sources {
+            files: files.map(|it| (it.clone(), watch.digest_now(it))).collect(),
+            ..Sources::default()
+        }
+    }
+
+    /// All that its loading and its calls have used so far.
+    pub fn sources(&self) -> Sources {
+        locked(&self.watch).sources.clone()
+    }
+
+    /// Holds later calls to `sources`, which its stored fits came from.
+    pub fn keep_to(&self, sources: &Sources) -> Result<(), Halt> {
+        let added = locked(&self.watch).add(sources);
+        added.map_err(|change| self.unable(&during_the_run(&change)))
+    }
+
+    /// What tells it from other functions, wherever its files lie.
+    pub fn identity(&self) -> Digest {
+        let Launch {
+            command,
+            function,
+            files,
+            ..
+        } = &self.launch;
+        let digests = Vec::from_iter(files.iter().map(|it| it.1));
+        Digest::of_json(&(self.launch.language.name, command, function, digests))
+    }
+
+    fn unable(&self, reason: &str) -> Halt {
+        Halt::Unable(format!("cannot run {self}: {reason}"))
+    }
+
+    fn request(
+        &'static self,
+        seconds: f64,
+        request: impl Fn(&[String]) -> Vec<Field>,
+    ) -> Result<Reply, Halt> {
+        let mut killed = None;
+        for _ in 0..TRIES {
+            match self.try_once(seconds, &request) {
+                Ok(reply) => return Ok(reply),
+                Err(Setback::Unable(reason)) => return Err(self.unable(&reason)),
+                Err(Setback::Killed(how)) => {
+                    killed = Some(Halt::Killed(format!("in {self}, {how}")))
+                }
+                Err(Setback::Touched) => {}
+            }
+        }
+        Err(killed.unwrap_or_else(|| self.unable("its files keep changing")))
+    }
+
+    fn try_once(
+        &'static self,
+        seconds: f64,
+        request: impl Fn(&[String]) -> Vec<Field>,
+    ) -> Result<Reply, Setback> {
+        let mut loaded = match self.take_idle() {
+            Some(loaded) => loaded,
+            None => self.load(seconds.max(LEAST_SECONDS_TO_LOAD))?,
+        };
+        let start = self.start(CLOCK_LAG);
+        let answer = loaded.worker.ask(&request(&loaded.parameters), seconds);
+        let is_usable = answer.is_ok();
+        let reply = self.reply(start, answer, loaded.worker.take_printed())?;
+        if is_usable {
+            locked(&IDLE).push((self, loaded));
+        }
+        Ok(reply)
+    }
+
+    fn take_idle(&self) -> Option<Loaded> {
+        let mut idle = locked(&IDLE);
+        let at = idle.iter().rposition(|it| it.0 == self)?;
+        let (_, mut loaded) = idle.remove(at);
+        drop(idle);
+        loaded.worker.is_alive().then_some(loaded)
+    }
+
+    fn load(&self, seconds: f64) -> Result<Loaded, Setback> {
+        make_room();
+        let start = self.start(Duration::ZERO);
+        let worker = Worker::start(&self.launch);
+        let mut worker = worker.map_err(|error| Setback::Unable(error.to_string()))?;
+        let answer = worker.ask(&[], seconds);
+        let hint = match answer {
+            Ok(_) => String::new(),
+            Err(_) => {
+                let program = &self.launch.command[0];
+                format!("\nIf `{program}` is not the interpreter, set `command`.")
+            }
+        };
+        let printed = worker.take_printed().map(|text| format!("\n{text}"));
+        let printed = printed.unwrap_or_default();
+        let fields = self.reply(start, answer, None)?.result;
+        let mut fields = fields.map_err(|it| Setback::Unable(format!("{it}{printed}{hint}")))?;
+        let parameters = fields.pop().unwrap_or_default().texts;
+        Ok(Loaded { worker, parameters })
+    }
+
+    fn start(&self, lag: Duration) -> Start {
+        Start {
+            time: SystemTime::now() - lag,
+            revision: locked(&self.watch).revision,
+        }
+    }
+
+    /// A worker's first field is `ok`, or `error` or `missing` with the reason. Then come the
+    /// warnings, the files read, the software loaded, its versions, and the result.
+    fn reply(
+        &self,
+        start: Start,
+        answer: Result<Vec<Field>, Silence>,
+        printed: Option<String>,
+    ) -> Result<Reply, Setback> {
+        let mut fields = match answer {
+            Ok(fields) => fields.into_iter(),
+            Err(Silence::Killed(how)) => return Err(Setback::Killed(how)),
+            Err(Silence::Broken(why)) => vec![Field::new("error", &[&why], &[])].into_iter(),
+        };
+        let [status, warnings, read, names, versions] =
+            [(); 5].map(|()| fields.next().unwrap_or_default());
+        let used = Sources {
+            software: names.texts.into_iter().zip(versions.texts).collect(),
+            ..Sources::default()
+        };
+        let stands = locked(&self.watch).admit(start, &read.texts, used);
+        let stands = stands.map_err(|change| Setback::Unable(during_the_run(&change)))?;
+        let result = match status.name.as_str() {
+            _ if !stands => return Err(Setback::Touched),
+            "ok" => Ok(fields.collect()),
+            "missing" => return Err(Setback::Unable(status.texts.concat())),
+            _ => Err(status.texts.concat()),
+        };
+        Ok(Reply {
+            result,
+            warnings: warnings.texts,
+            printed,
+        })
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Launch {
+            function, shown, ..
+        } = &self.launch;
+        write!(out, "`{function}` in {}", shown.display())
+    }
+}
+
+impl Argument {
+    /// A data frame.
+    pub fn table(name: &str, frame: &Frame) -> Self {
+        Self {
+            field: Field::table(name, frame),
+            is_table: true,
+        }
+    }
+
+    /// One number, or a vector of several.
+    pub fn numbers(name: &str, numbers: &[f64]) -> Self {
+        Self {
+            field: Field::new(name, &[], numbers),
+            is_table: false,
+        }
+    }
+
+    /// A number, a text or a flag of a config. A flag crosses as both a text and a number.
+    pub fn value(name: &str, value: &Value) -> Self {
+        let field = match value {
+            Value::Count(count) => Field::new(name, &[], &[*count as f64]),
+            Value::Number(number) => Field::new(name, &[], &[*number]),
+            Value::Text(text) => Field::new(name, &[text], &[]),
+            Value::Flag(flag) => Field::new(name, &["flag"], &[f64::from(*flag)]),
+            _ => unreachable!("an argument is a scalar"),
+        };
+        Self {
+            field,
+            is_table: false,
+        }
+    }
+}
+
+/// The workers that are in no call, the longest unused first.
+static IDLE: Mutex<Vec<(&Function, Loaded)>> = Mutex::new(Vec::new());
+
+/// Ends an idle worker, if a new one would leave too few descriptors for the results' files.
+fn make_room() {
+    const RESERVED: u64 = 48;
+    static LIMIT: LazyLock<u64> =
+        LazyLock::new(|| rlimit::increase_nofile_limit(8192).unwrap_or(256));
+    let most = LIMIT.saturating_sub(RESERVED) / Worker::DESCRIPTORS;
+    let mut idle = locked(&IDLE);
+    if !idle.is_empty() && (idle.len() + rayon::current_num_threads()) as u64 >= most {
+        idle.remove(0);
+    }
+}
+
+fn during_the_run(change: &str) -> String {
+    format!("{change} during the run; run again")
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

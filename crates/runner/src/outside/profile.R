@@ -1,0 +1,19 @@
+# Stands in for the user's profile, so that usage.R sees what that profile
+# reads, and then finds and runs it as R would.
+
+local({
+  spy <- new.env(parent = baseenv())
+  source(file.path(dirname(Sys.getenv("R_PROFILE_USER")), "usage.R"), spy)
+  options(survlab.usage = spy)
+
+  own <- Sys.getenv("SURVLAB_PROFILE")
+  Sys.unsetenv("R_PROFILE_USER")
+  if (nzchar(own)) {
+    Sys.setenv(R_PROFILE_USER = own)
+  }
+  found <- if (nzchar(own)) own else c(".Rprofile", "~/.Rprofile")
+  found <- found[file.exists(found)]
+  if (length(found) > 0) {
+    eval(parse(found[1]), globalenv())
+  }
+})
