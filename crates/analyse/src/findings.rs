@@ -14,6 +14,10 @@ use crate::read::cohort::{Cohort, Dropped};
 pub struct Request {
     /// Use only the rows on which this formula is true.
     pub filter: Option<String>,
+    /// Of a patient's rows that are alike in the columns in use, use only the first.
+    pub distinct: bool,
+    /// Only warn of repeated rows, of codes such as 9999, and of times missing selectively.
+    pub as_is: bool,
     /// The root of everything random.
     pub key: StreamKey,
     /// Whether to make the plots and [`Findings::files`], which takes time on a large table.
@@ -24,6 +28,8 @@ impl Default for Request {
     fn default() -> Self {
         Self {
             filter: None,
+            distinct: false,
+            as_is: false,
             key: StreamKey::new(DEFAULT_SEED),
             with_files: false,
         }

@@ -57,6 +57,7 @@ fn argument(key: &Key) -> Arg {
         Kind::Form(form) => argument
             .value_name(form)
             .allow_hyphen_values(["FORMULA", "VALUE|COL"].contains(&form)),
+        Kind::Text if key.kind == Kind::Text => argument.value_name("TEXT"),
         Kind::Text => argument.value_name("A,B"),
         _ => argument.value_name("N").allow_hyphen_values(true),
     }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::options::{Key, OptionType, Options, Value};
-use survlab_io::DataTable;
 use survlab_runner::ReportOptions;
 use survlab_runner::performance::{ResultRoles, summarise_table};
 
 use crate::error::Error;
+use crate::fit::Reading;
 use crate::flags::{Declared, Flags};
 use crate::output;
 
@@ -20,7 +20,7 @@ const WRITTEN: [&str; 5] = [PARQUET, "summary.md", "report.html", "tables", "plo
 
 #[derive(clap::Args)]
 pub struct Summarise {
-    /// A CSV, TSV or Parquet file with a row for each fit, in any order
+    /// A table with a row for each fit, in any order: CSV, TSV, Excel or Parquet
     file: PathBuf,
     /// The folder to write
     #[arg(long, value_name = "DIR")]
@@ -28,6 +28,8 @@ pub struct Summarise {
     /// The report's title [default: the file's name]
     #[arg(long)]
     title: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
     #[command(flatten)]
     flags: Flags<Self>,
 }
@@ -52,7 +54,7 @@ struct Provenance {
 
 impl Summarise {
     pub fn execute(self) -> Result<(), Error> {
-        let table = DataTable::read(&self.file)?;
+        let table = self.reading.read(&self.file)?;
         let source = fs::canonicalize(&self.file).unwrap_or(self.file.clone());
         let source = source.display().to_string();
         let earlier = claim(&self.out, &source)?;

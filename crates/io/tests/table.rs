@@ -154,11 +154,12 @@ fn parquet_columns_of_every_common_type_are_read() {
         ("arm", ["b", "a", "b"]),
         ("long", ["9007199254740993", "1", "?"]),
         ("dose", ["1.1", "?", "-0.25"]),
+        ("day", ["2020-01-01"; 3]),
         ("nothing", ["?", "?", "?"]),
     ] {
         assert_eq!(texts(&table, name), cells);
     }
-    assert_says(table.column("day"), "type Date");
+    assert_says(table.column("list"), "type LargeList");
     assert_says(table.column("arm").unwrap().numbers(), "row 1");
     assert_says(read(&bytes[..bytes.len() / 2]), "damaged");
 }

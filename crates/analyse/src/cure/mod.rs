@@ -11,6 +11,7 @@ use survlab_estimate::cure::{CureEvidence, CureFit, CureOptions, FollowUp};
 use survlab_io::{DataTable, TableError, to_csv};
 
 use crate::findings::{Draft, Findings, Request};
+use crate::read::formulas::{Quotes, derive};
 use curves::Curves;
 use patients::CurePatients;
 pub use patients::CureRoles;
@@ -54,9 +55,16 @@ pub fn fit(
     options: &CureOptions,
     request: &Request,
 ) -> Result<Findings<CureDetails>, TableError> {
-    let patients = CurePatients::read(table, roles, options, request.filter.as_deref())?;
+    let table = &roles.computed(table, options)?;
+    let patients = CurePatients::read(table, roles, options, request)?;
     let coding = &patients.cohort.coding;
-    let patterns = |varied| match patterns {
+    let mut patterns = patterns.cloned();
+    if let Some(patterns) = &mut patterns {
+        for formula in coding.formulas(table) {
+            derive(patterns, &formula, Quotes::MayBeAbsent)?;
+        }
+    }
+    let patterns = |varied| match &patterns {
         Some(table) => Patterns::read(table, coding),
         None => Patterns::typical(&patients, varied),
     };

@@ -5,10 +5,12 @@ use survlab_core::sample::{CureSample, Interval, TimeProblem};
 use survlab_estimate::cure::CureOptions;
 use survlab_io::{DataTable, TableColumn, TableError};
 
+use crate::Request;
 use crate::read::COVARIATES;
-use crate::read::coding::Coding;
+use crate::read::coding::{Coding, Covariate};
 use crate::read::cohort::Cohort;
 use crate::read::columns::{self, in_formula, in_shell};
+use crate::read::formulas::with_formulas;
 
 survlab_core::options! {
     /// What each column is for.
@@ -21,6 +23,27 @@ survlab_core::options! {
         /// The covariates of each part that has no list of its own, separated by commas. Text is
         /// categorical; so is factor(COL), and COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
+    }
+}
+
+impl CureRoles {
+    /// The table, with a column for each role that is a formula.
+    pub(super) fn computed(
+        &self,
+        table: &DataTable,
+        options: &CureOptions,
+    ) -> Result<DataTable, TableError> {
+        let mut lists = vec![self.origin.clone(), self.event.clone()];
+        lists.extend_from_slice(&self.covariates);
+        lists.extend(
+            options
+                .incidence
+                .iter()
+                .chain(&options.latency)
+                .flatten()
+                .cloned(),
+        );
+        with_formulas(table, Covariate::expressions(table, &lists))
     }
 }
 
@@ -38,7 +61,7 @@ impl<'a> CurePatients<'a> {
         table: &'a DataTable,
         roles: &CureRoles,
         options: &CureOptions,
-        filter: Option<&str>,
+        request: &'a Request,
     ) -> Result<Self, TableError> {
         let origin = Ends::find(table, "--origin", &roles.origin)?;
         let event = Ends::find(table, "--event", &roles.event)?;
@@ -57,7 +80,7 @@ impl<'a> CurePatients<'a> {
                 table.error("--covariates would not be used: each part has a list of its own")
             );
         }
-        let mut cohort = Cohort::new(table, filter)?;
+        let mut cohort = Cohort::new(table, request)?;
         let otherwise = if options.cure { shared } else { &[] };
         let incidence = options.incidence.as_deref().unwrap_or(otherwise);
         let incidence = cohort.covariates("--incidence", incidence)?;
@@ -67,7 +90,18 @@ impl<'a> CurePatients<'a> {
             event.left.is_missing(row) && event.right.is_missing(row)
         })?;
         cohort.complete(&[])?;
+        let ends = [origin.left, origin.right, event.left, event.right];
+        cohort.one_row_each(None, &ends)?;
         let rows = &cohort.kept.clone();
+        for end in ends {
+            cohort.check_codes(end, rows)?;
+            let filled = rows.iter().find(|&&row| !end.is_missing(row));
+            if let Some(&row) = filled.filter(|_| end.has_dates() != origin.left.has_dates()) {
+                let message = "of this column and the origin's, only one holds dates; give all \
+                               the ends as dates, or all as times on one clock";
+                return Err(end.error(row, message));
+            }
+        }
         let (origins, events) = (origin.intervals(rows)?, event.intervals(rows)?);
         check(rows, (&origin, &origins), (&event, &events))?;
 
@@ -116,10 +150,14 @@ impl<'a> Ends<'a> {
         }
     }
 
-    /// A missing end is unbounded, as in R's `Surv(type = "interval2")`.
+    /// A missing end is unbounded, as in R's `Surv(type = "interval2")`. Dates count in days.
     fn intervals(&self, rows: &[usize]) -> Result<Vec<Interval>, TableError> {
         let or = |end: f64, unbounded: f64| if end.is_nan() { unbounded } else { end };
-        let (lefts, rights) = (self.left.numbers_at(rows)?, self.right.numbers_at(rows)?);
+        let read = |column: TableColumn<'_>| match column.days()? {
+            Some(days) => Ok(rows.iter().map(|&row| days[row]).collect()),
+            None => column.numbers_at(rows),
+        };
+        let (lefts, rights) = (read(self.left)?, read(self.right)?);
         let interval =
             |(left, right)| Interval::new(or(left, f64::NEG_INFINITY), or(right, f64::INFINITY));
         Ok(lefts.into_iter().zip(rights).map(interval).collect())

@@ -62,7 +62,8 @@ pub fn fit(
     options: &ItrOptions,
     request: &Request,
 ) -> Result<Findings<ItrDetails>, TableError> {
-    let patients = ItrPatients::read(table, roles, request.filter.as_deref())?;
+    let table = &roles.computed(table)?;
+    let patients = ItrPatients::read(table, roles, request)?;
     let sample = &patients.sample;
     let analysis =
         analyse(sample, options, request.key).map_err(|it| warnings::refusal(&patients, it))?;
@@ -81,6 +82,8 @@ pub fn fit(
         arms: patients.arms.clone(),
         id: patients.id.map(|id| id.name().into()),
         covariates: patients.cohort.coding.clone(),
+        formulas: patients.cohort.coding.formulas(table),
+        missing: table.missing_codes().to_vec(),
         intercept: function.coefficients[0],
         coefficients: slopes.collect(),
         curves: function.curves.clone(),

@@ -1,33 +1,42 @@
 //! From a table and the columns that the user named to a sample.
 
-use std::collections::HashMap;
-
 use survlab_core::Covariates;
 use survlab_core::options::Kind;
 use survlab_core::sample::ItrSample;
 use survlab_io::{DataTable, TableColumn, TableError};
 
-use crate::read::coding::check_rank;
+use crate::Request;
+use crate::read::coding::{Covariate, check_rank};
 use crate::read::cohort::Cohort;
-use crate::read::condition::condition;
-use crate::read::{COLUMN, COVARIATES, INDICATOR, columns};
+use crate::read::formulas::{condition, with_formulas};
+use crate::read::{COLUMN, COVARIATES, INDICATOR, MEASURE, columns};
 
 survlab_core::options! {
     /// What each column is for.
     ItrRoles {
-        /// The follow-up time. Rows with neither time nor event are unlabelled.
-        time: String = String::new() => COLUMN,
+        /// The follow-up time, such as months or 'end - start'. Rows with neither time nor event
+        /// are unlabelled.
+        time: String = String::new() => MEASURE,
         /// 1 for an event and 0 for censoring; or name the value that means an event.
         event: String = String::new() => INDICATOR,
         /// 1 for treated and 0 for control; or name the value that means treated.
         treatment: String = String::new() => INDICATOR,
-        /// Covariates, separated by commas. Text is categorical; so is factor(COL), and COL=VALUE
-        /// is an indicator.
+        /// Columns or formulas, separated by commas. Text is categorical; so is factor(COL), and
+        /// COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
         /// The patients' ids, for the table of recommendations.
         id: Option<String> = None => COLUMN,
         /// Use outcomes only where this formula is true; other rows are unlabelled.
         labelled: Option<String> = None => Kind::Form("FORMULA"),
+    }
+}
+
+impl ItrRoles {
+    /// The table, with a column for each role that is a formula.
+    pub(crate) fn computed(&self, table: &DataTable) -> Result<DataTable, TableError> {
+        let covariates = Covariate::expressions(table, &self.covariates);
+        let single = [&self.time, &self.event, &self.treatment];
+        with_formulas(table, single.into_iter().chain(&covariates))
     }
 }
 
@@ -48,9 +57,9 @@ impl<'a> ItrPatients<'a> {
     pub fn read(
         table: &'a DataTable,
         roles: &ItrRoles,
-        filter: Option<&str>,
+        request: &'a Request,
     ) -> Result<Self, TableError> {
-        let mut cohort = Cohort::new(table, filter)?;
+        let mut cohort = Cohort::new(table, request)?;
         let time = cohort.column("--time", &roles.time)?;
         let event = cohort.indicator("--event", &roles.event)?;
         let treatment = cohort.indicator("--treatment", &roles.treatment)?;
@@ -81,6 +90,8 @@ impl<'a> ItrPatients<'a> {
                 is_chosen(row) && lacking.is_missing(row) && !present.is_missing(row)
             })?;
         }
+        let blank = cohort.dropped[earlier_reasons..].to_vec();
+        cohort.one_row_each(id, &[time, event.column])?;
         let (labelled, unlabelled): (Vec<usize>, Vec<usize>) =
             (cohort.kept.iter()).partition(|&&row| is_chosen(row) && !time.is_missing(row));
         if labelled.is_empty() {
@@ -94,8 +105,7 @@ impl<'a> ItrPatients<'a> {
             )));
         }
 
-        let blank = cohort.dropped.get(earlier_reasons).cloned();
-        let outcomes = cohort.outcomes((time, &event), &labelled, blank, "--labelled")?;
+        let outcomes = cohort.outcomes((time, &event), &labelled, &blank, "--labelled")?;
         if outcomes.events() == labelled.len() && !unlabelled.is_empty() {
             let warning = "no labelled row is censored; if the rows without an outcome are patients who \
                            have had no event, give their follow-up times, or the results are biased";
@@ -112,9 +122,6 @@ impl<'a> ItrPatients<'a> {
             )));
         }
         check_rank(table, &covariates.head(labelled.len()), "labelled rows")?;
-        cohort
-            .warnings
-            .extend(id.and_then(|id| repeated_id(id, &cohort.kept)));
         Ok(Self {
             sample: ItrSample::new(outcomes, arms.treated, covariates)
                 .map_err(|it| table.error(it))?,
@@ -153,18 +160,4 @@ impl<'a> ItrPatients<'a> {
             ("events", sample.outcomes().events()),
         ]
     }
-}
-
-fn repeated_id(id: TableColumn<'_>, rows: &[usize]) -> Option<String> {
-    let mut seen = HashMap::new();
-    rows.iter().find_map(|&row| {
-        let earlier = seen.insert(id.text(row)?, row)?;
-        Some(format!(
-            "the id {} is at {} and again at {}; every row counts as a different patient, so \
-             keep one row for each with --where",
-            id.quoted(row),
-            id.table().place(earlier),
-            id.table().place(row)
-        ))
-    })
 }

@@ -4,9 +4,11 @@ use survlab_core::{Column, Frame};
 use survlab_io::{DataTable, TableError};
 
 use super::saved::SavedRule;
+use crate::Request;
 use crate::read::coding::Coded;
 use crate::read::cohort::Cohort;
 use crate::read::columns;
+use crate::read::formulas::{Quotes, derive};
 
 /// What a rule recommends for the patients of a table.
 #[derive(Debug)]
@@ -32,11 +34,20 @@ impl SavedRule {
         id: Option<&str>,
         filter: Option<&str>,
     ) -> Result<Advice, TableError> {
+        let mut table = table.clone().with_missing_codes(&self.missing);
+        for formula in &self.formulas {
+            derive(&mut table, formula, Quotes::MayBeAbsent)?;
+        }
+        let table = &table;
         let usual_id = self.id.as_deref().filter(|name| table.has(name));
         let id = id.or(usual_id);
         let id = id.map(|name| columns::column(table, name)).transpose()?;
 
-        let mut cohort = Cohort::new(table, filter)?;
+        let request = Request {
+            filter: filter.map(String::from),
+            ..Request::default()
+        };
+        let mut cohort = Cohort::new(table, &request)?;
         let rows = cohort.kept.clone();
         let earlier_reasons = cohort.dropped.len();
         for coded in &self.covariates.0 {

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 use survlab_core::{Column, Frame};
 use survlab_estimate::additive::{Additive, Curve, Product};
-use survlab_io::{DataTable, TableColumn};
+use survlab_io::{DataTable, MissingCode, TableColumn};
 
 use crate::read::coding::Coding;
 use crate::read::cohort::places;
@@ -28,6 +28,12 @@ pub struct SavedRule {
     pub arms: [String; 2],
     pub(super) id: Option<String>,
     pub(super) covariates: Coding,
+    /// Those covariates that are computed from other columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) formulas: Vec<String>,
+    /// The fit's `--missing`, which holds for new patients too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) missing: Vec<MissingCode>,
     pub(super) intercept: f64,
     pub(super) coefficients: Vec<Coefficient>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -59,10 +59,7 @@ pub fn fit(
     options: &MetabricOptions,
     request: &Request,
 ) -> Result<Findings<MetabricDetails>, TableError> {
-    let (patients, key) = (
-        patients::read(table, request.filter.as_deref())?,
-        request.key,
-    );
+    let (patients, key) = (patients::read(table, request)?, request.key);
     let sample = patients::coded_as_in_the_paper(&patients.sample);
     let default = ItrOptions {
         resamples: options.resamples,

@@ -4,6 +4,7 @@ use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, stats};
 use survlab_io::{DataTable, TableError};
 
+use crate::Request;
 use crate::itr::patients::{ItrPatients, ItrRoles};
 
 /// Each covariate under the paper's name. The first three are continuous.
@@ -21,7 +22,7 @@ const CONTINUOUS: usize = 3;
 const LABELLED: &str = r#"Chemotherapy == "NO" & `Hormone Therapy` == "NO"
     & !is.na(`Relapse Free Status`) & !is.na(`Relapse Free Status (Months)`)"#;
 
-pub fn read<'a>(table: &'a DataTable, filter: Option<&str>) -> Result<ItrPatients<'a>, TableError> {
+pub fn read<'a>(table: &'a DataTable, request: &'a Request) -> Result<ItrPatients<'a>, TableError> {
     let time = "Relapse Free Status (Months)";
     if !table.has(time) {
         return Err(table.error(format!(
@@ -37,7 +38,7 @@ pub fn read<'a>(table: &'a DataTable, filter: Option<&str>) -> Result<ItrPatient
         id: Some("Patient ID".into()),
         labelled: Some(LABELLED.into()),
     };
-    ItrPatients::read(table, &roles, filter)
+    ItrPatients::read(table, &roles, request)
 }
 
 /// Continuous covariates standardised over all rows, and indicators as ±1.

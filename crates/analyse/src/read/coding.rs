@@ -1,5 +1,7 @@
 //! Covariates: from the user's columns to numbers, in a way that can be saved and repeated.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use survlab_core::{Covariates, stats};
 use survlab_estimate::Dependence;
@@ -10,6 +12,8 @@ use super::levels::{Levels, typed_key};
 
 /// The most levels of one categorical covariate.
 const MOST_LEVELS: usize = 50;
+/// Text such as `10 mg` names categories, unless it has more values than this.
+const MOST_DOSES: usize = 5;
 /// The most numeric columns that the covariates may become.
 const MOST_TERMS: usize = 200;
 
@@ -20,7 +24,8 @@ enum Reading {
     Indicator(String),
 }
 
-/// One item of a list of covariates: `COL`, `factor(COL)` or `COL=VALUE`.
+/// One item of a list of covariates: `COL`, `factor(COL)` or `COL=VALUE`. A formula is a column
+/// by now.
 #[derive(Clone, Debug)]
 pub struct Covariate<'a> {
     pub column: TableColumn<'a>,
@@ -30,37 +35,69 @@ pub struct Covariate<'a> {
 impl<'a> Covariate<'a> {
     /// The terms in the arguments of a flag such as `--covariates`.
     pub fn list(table: &'a DataTable, lists: &[String]) -> Result<Vec<Self>, TableError> {
-        let known = |item: &str| match split(table, item) {
-            (name, Reading::Indicator(value)) => {
-                !value.contains(',') && columns::exists(table, name)
-            }
-            (name, _) => columns::exists(table, name),
-        };
-        let items = columns::split_list(lists, known);
+        let items = items(table, lists);
         let terms = items.iter().map(|item| {
             let (name, kind) = split(table, item);
-            columns::column(table, name).map(|column| Self { column, kind })
+            let column = columns::column(table, name)?;
+            let is_factor = kind == Reading::AsItLooks && column.is_factor();
+            let kind = if is_factor { Reading::Factor } else { kind };
+            Ok(Self { column, kind })
         });
         terms.collect()
     }
 
-    /// The column's numbers, or `None` if it is mostly words. A few words are an error.
+    /// The items of the same lists without any `factor()`, as they may be formulas.
+    pub fn expressions(table: &DataTable, lists: &[String]) -> Vec<String> {
+        let inner = |item: &String| match split(table, item) {
+            (name, Reading::Factor) => name.to_owned(),
+            _ => item.clone(),
+        };
+        items(table, lists).iter().map(inner).collect()
+    }
+
+    /// Whether the user or the file says that the column holds categories.
+    pub fn is_categorical(&self) -> bool {
+        self.kind != Reading::AsItLooks
+    }
+
+    /// The column's numbers, or `None` if it holds words. Numbers among which a few words stray,
+    /// or that have a unit, are an error.
     fn measurements(&self, rows: &[usize]) -> Result<Option<Vec<f64>>, TableError> {
         let column = self.column;
+        columns::refuse_dates(column, rows)?;
         let error = match columns::finite_numbers(column, rows) {
             Ok(values) => return Ok(Some(values)),
             Err(error) => error,
         };
-        let mut words = rows.iter().filter(|&&row| !column.is_number(row));
-        let Some(&row) = words.next() else {
+        let (numbers, words): (Vec<usize>, Vec<usize>) =
+            rows.iter().partition(|&&row| column.is_number(row));
+        if words.is_empty() {
             return Err(error);
-        };
-        if 2 * (1 + words.count()) > rows.len() {
-            return Ok(None);
         }
+        let kinds = |rows: &[usize]| {
+            let cells: HashSet<_> = rows.iter().map(|&row| column.written(row)).collect();
+            cells.len()
+        };
+        let unit = words.iter().find_map(|&row| column.unit(row));
+        let mut with_unit = words.clone();
+        with_unit.retain(|&row| unit.is_some() && column.unit(row) == unit);
+        let (row, problem) = match unit {
+            Some(unit) if kinds(&with_unit) > MOST_DOSES => (
+                with_unit[0],
+                format!(
+                    "is a number with a unit, like others here; remove `{unit}` from the cells"
+                ),
+            ),
+            _ if numbers.len() >= words.len() || kinds(&numbers) > 3 * kinds(&words) => (
+                words[0],
+                "is not a number, though most values of the column are; correct it, write NA or \
+                 name it with --missing if the value is unknown"
+                    .into(),
+            ),
+            _ => return Ok(None),
+        };
         let message = format!(
-            "{} is not a number, though most of the column is; correct it, write NA if the value \
-             is unknown, or ask for categories with {}",
+            "{} {problem}, or ask for categories with {}",
             column.quoted(row),
             in_shell(&format!("factor({})", column.name()))
         );
@@ -106,6 +143,13 @@ impl<'a> Covariate<'a> {
             indicators,
         })
     }
+}
+
+fn items(table: &DataTable, lists: &[String]) -> Vec<String> {
+    columns::split_list(lists, |item| match split(table, item) {
+        (name, Reading::Indicator(value)) => !value.contains(',') && columns::exists(table, name),
+        (name, _) => columns::exists(table, name),
+    })
 }
 
 fn split<'a>(table: &DataTable, item: &'a str) -> (&'a str, Reading) {
@@ -161,9 +205,10 @@ impl Coded {
         let keys: Vec<String> = levels.iter().map(|label| typed_key(label)).collect();
         if let Some(new) = found.levels.iter().find(|level| !keys.contains(&level.key)) {
             let message = format!(
-                "{} did not occur in the fitted data; {}",
+                "{} did not occur in the fitted data, which had `{}`; correct it, or name it with \
+                 --missing",
                 column.quoted(new.first_row),
-                survlab_core::suggest(&new.label, levels.iter().map(String::as_str))
+                levels.join("`, `")
             );
             return Err(column.error(new.first_row, message));
         }
@@ -209,6 +254,13 @@ impl Coding {
         let covariates = coding.apply(table, rows)?;
         check_rank(table, &covariates, "rows in use")?;
         Ok((coding, covariates))
+    }
+
+    /// The covariates that are formulas, in the table that was fitted.
+    pub fn formulas(&self, table: &DataTable) -> Vec<String> {
+        let is_derived = |name: &&str| table.column(name).is_ok_and(|it| !it.sources().is_empty());
+        let names = self.0.iter().map(Coded::column).filter(is_derived);
+        survlab_core::distinct(names.map(String::from))
     }
 
     /// The names of the numeric columns.

@@ -1,15 +1,19 @@
 //! The one reader of patients' rows: which a fit uses, why it leaves out the others, and what
 //! each column is for.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use survlab_core::sample::Outcomes;
 use survlab_core::{Column, Covariates, Frame};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::coding::{Coding, Covariate};
-use super::columns;
-use super::condition::condition;
+use super::formulas::condition;
 use super::indicator::Indicator;
+use super::repeats::Repeats;
+use super::{codes, columns, selection};
+use crate::Request;
 
 /// A column may be in several of these lists, which are parts of one model.
 const PARTS: [&str; 4] = ["--left", "--right", "--incidence", "--latency"];
@@ -39,11 +43,12 @@ pub struct Cohort<'a> {
     pub coding: Coding,
     pub warnings: Vec<String>,
     roles: Vec<(&'static str, TableColumn<'a>)>,
+    request: &'a Request,
 }
 
 impl<'a> Cohort<'a> {
     /// The rows on which the `--where` formula, if there is one, is true.
-    pub fn new(table: &'a DataTable, filter: Option<&str>) -> Result<Self, TableError> {
+    pub fn new(table: &'a DataTable, request: &'a Request) -> Result<Self, TableError> {
         let mut cohort = Self {
             table,
             kept: (0..table.rows()).collect(),
@@ -51,8 +56,9 @@ impl<'a> Cohort<'a> {
             coding: Coding::default(),
             warnings: table.notes().to_vec(),
             roles: Vec::new(),
+            request,
         };
-        if let Some(filter) = filter {
+        if let Some(filter) = &request.filter {
             let holds = condition(table, "--where", filter)?;
             cohort.drop_if("outside --where", |row| holds[row] == Some(false))?;
             cohort.drop_if("--where meets a missing value", |row| holds[row].is_none())?;
@@ -116,12 +122,60 @@ impl<'a> Cohort<'a> {
         self.require(Vec::from_iter(needed.map(|role| role.1)))
     }
 
+    /// Stops at something that is most likely a fault, or only warns of it under `--as-is`.
+    fn suspect(&mut self, fault: Option<TableError>) -> Result<(), TableError> {
+        match fault {
+            Some(fault) if !self.request.as_is => {
+                return Err(fault.followed_by(". To fit the table as it is, add --as-is"));
+            }
+            Some(fault) if !self.warnings.contains(&fault.to_string()) => {
+                self.warnings.push(fault.to_string())
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Stops if patients have several rows; under `--distinct`, drops the copies.
+    pub fn one_row_each(
+        &mut self,
+        id: Option<TableColumn<'a>>,
+        outcome: &[TableColumn<'a>],
+    ) -> Result<(), TableError> {
+        let roles = self.roles.iter().map(|role| role.1);
+        let is_outcome = |it: &TableColumn<'_>| outcome.iter().any(|own| own.name() == it.name());
+        let baseline: Vec<_> = roles.filter(|it| !is_outcome(it)).collect();
+        match Repeats::find(id, outcome, &baseline, &self.kept) {
+            Some(repeats) if repeats.are_copies && self.request.distinct => {
+                let copies: HashSet<usize> = repeats.pairs.iter().map(|pair| pair[1]).collect();
+                self.drop_if("a copy of an earlier row", |row| copies.contains(&row))
+            }
+            repeats => self.suspect(repeats.map(|it| it.error(outcome[0], self.kept.len()))),
+        }
+    }
+
+    /// Stops at a code such as 9999 among the numbers of `column`, or of those behind its formula.
+    pub fn check_codes(
+        &mut self,
+        column: TableColumn<'_>,
+        rows: &[usize],
+    ) -> Result<(), TableError> {
+        if column.sources().is_empty() {
+            return self.suspect(codes::find(column, rows));
+        }
+        let mut sources = column.sources().iter();
+        sources.try_for_each(|name| self.check_codes(self.table.column(name)?, rows))
+    }
+
     /// `covariates` as numbers on `rows`, where none is missing.
     pub fn code(
         &mut self,
         covariates: &[Covariate<'_>],
         rows: &[usize],
     ) -> Result<(Coding, Covariates), TableError> {
+        for covariate in covariates.iter().filter(|it| !it.is_categorical()) {
+            self.check_codes(covariate.column, rows)?;
+        }
         let (coding, values) = Coding::learn(self.table, covariates, rows)?;
         let mut new = coding.0.clone();
         new.retain(|coded| !self.coding.0.contains(coded));
@@ -131,18 +185,24 @@ impl<'a> Cohort<'a> {
 
     /// The times and events on `rows`.
     ///
-    /// Tables often leave them blank for the censored, and dropping those would keep only the
-    /// patients who did badly. So it is an error if all are events, and some rows were
-    /// dropped as `blank`. `flag` is the option that leaves rows out on purpose.
+    /// The rows `blank` were dropped for lacking one of the two, which must not select on the
+    /// event. Tables often leave both blank for the censored, so it is also an error if only
+    /// events are left. `flag` is the option that leaves rows out on purpose.
     pub fn outcomes(
         &mut self,
         (time, event): (TableColumn<'_>, &Indicator<'_>),
         rows: &[usize],
-        blank: Option<Dropped>,
+        blank: &[Dropped],
         flag: &str,
     ) -> Result<Outcomes, TableError> {
+        let lost = blank.iter().flat_map(|it| &it.rows).copied();
+        let timeless: Vec<usize> = lost.filter(|&row| !event.column.is_missing(row)).collect();
+        self.suspect(selection::find((time, event), [rows, &timeless], flag))?;
+        self.check_codes(time, rows)?;
         let outcomes = event.outcomes(time, rows, &mut self.warnings)?;
-        let Some(Dropped { reason, rows }) = blank.filter(|_| outcomes.events() == outcomes.rows())
+        let Some(Dropped { reason, rows }) = blank
+            .first()
+            .filter(|_| outcomes.events() == outcomes.rows())
         else {
             return Ok(outcomes);
         };

@@ -1,9 +1,10 @@
 //! Columns as they are named on the command line, and columns of times.
 
+use survlab_core::formula::Formula;
 use survlab_io::{DataTable, TableColumn, TableError};
 
-/// A name may have this many commas in it and still be typed without backticks.
-const MOST_COMMAS: usize = 8;
+/// An item of a list may have this many commas in it.
+const MOST_COMMAS: usize = 40;
 
 /// The column called `name`, which may be in backticks.
 pub fn column<'a>(table: &'a DataTable, name: &str) -> Result<TableColumn<'a>, TableError> {
@@ -34,8 +35,9 @@ pub fn name_and_value<'a>(table: &DataTable, text: &'a str) -> (&'a str, Option<
     }
 }
 
-/// Splits lists at commas, except those inside an item that is `known`.
+/// Splits lists at commas, except those inside an item that is `known` or is a formula.
 pub fn split_list(lists: &[String], known: impl Fn(&str) -> bool) -> Vec<String> {
+    let known = |item: &str| known(item) || Formula::parse(item).is_ok();
     let mut items = Vec::new();
     for list in lists {
         let pieces: Vec<&str> = list.split(',').collect();
@@ -52,6 +54,19 @@ pub fn split_list(lists: &[String], known: impl Fn(&str) -> bool) -> Vec<String>
     items
 }
 
+/// Refuses a column of dates, which are no measurements even if they are written as numbers.
+pub fn refuse_dates(column: TableColumn<'_>, rows: &[usize]) -> Result<(), TableError> {
+    if !column.has_dates() {
+        return Ok(());
+    }
+    let message = format!(
+        "these are dates, such as {}; give the days between two dates with a formula such as \
+         'END - START'",
+        column.quoted(rows[0])
+    );
+    Err(column.error(rows[0], message))
+}
+
 /// The numbers on `rows`, which must be finite.
 pub fn finite_numbers(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64>, TableError> {
     // Squares of larger numbers overflow.
@@ -61,7 +76,9 @@ pub fn finite_numbers(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64
         None => Ok(values),
         Some(index) => {
             let (row, cell) = (rows[index], column.quoted(rows[index]));
-            let message = format!("{cell} is too large to use; write NA if the value is unknown");
+            let message = format!(
+                "{cell} is too large to use; correct it, or leave the row out with --where"
+            );
             Err(column.error(row, message))
         }
     }
@@ -69,15 +86,16 @@ pub fn finite_numbers(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64
 
 /// The follow-up times on `rows`: finite and not negative. A time of 0 is ordinary.
 pub fn times(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64>, TableError> {
+    refuse_dates(column, rows)?;
     let values = finite_numbers(column, rows)?;
     match values.iter().position(|&time| time < 0.0) {
         None => Ok(values),
         Some(index) => {
             let message = format!(
-                "the time {} is negative; correct it, write NA if it stands for an unknown time, \
-                 or leave such rows out with --where '{} >= 0'",
+                "the time {} is negative; correct it, name it with --missing if it stands for an \
+                 unknown time, or leave such rows out with --where {}",
                 values[index],
-                in_formula(column.name())
+                in_shell(&format!("{} >= 0", in_formula(column.name())))
             );
             Err(column.error(rows[index], message))
         }
@@ -89,6 +107,8 @@ pub fn in_formula(name: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "._".contains(c);
     match name.starts_with(char::is_alphabetic) && name.chars().all(is_plain) {
         true => name.to_owned(),
+        // Backticks do not nest, and only a formula has them in its name.
+        false if name.contains('`') => format!("({name})"),
         false => format!("`{name}`"),
     }
 }

@@ -6,6 +6,11 @@ use survlab_io::{DataTable, TableColumn, TableError};
 use super::columns::{self, in_formula, in_shell};
 use super::levels::{Levels, ObservedLevel, listed};
 
+/// A name with a word that ends so, or with `censor` in it, suggests that 1 means no event. Not always: the `cens` of
+/// the trial ACTG 175 is 1 for an event.
+#[rustfmt::skip]
+const NO_EVENT: [&str; 7] = ["cens", "cnsr", "alive", "living", "survived", "survivor", "eventfree"];
+
 /// A column with the values that mean yes: 1 or `TRUE`, unless the user names others.
 #[derive(Clone, Debug)]
 pub struct Indicator<'a> {
@@ -33,6 +38,33 @@ impl<'a> Indicator<'a> {
         })
     }
 
+    /// Whether each of `rows`, where the column is not missing, is an event.
+    pub fn flags(&self, rows: &[usize]) -> Result<Vec<bool>, TableError> {
+        let levels = Levels::of(self.column, rows)?;
+        let yes = self.events(&levels)?;
+        Ok(levels.codes.iter().map(|&code| yes[code]).collect())
+    }
+
+    /// Whether each level means an event.
+    fn events(&self, levels: &Levels) -> Result<Vec<bool>, TableError> {
+        let name = self.column.name().to_lowercase();
+        let mut words = name.split(|c: char| !c.is_alphabetic());
+        let is_reversed = |word: &str| NO_EVENT.iter().any(|it| word.ends_with(it));
+        let is_bare = self.value.is_none() && self.column.sources().is_empty();
+        if !(is_bare && (name.contains("censor") || words.any(is_reversed))) {
+            return self.chosen(levels, "an event");
+        }
+        let convention = match name.contains("cnsr") {
+            true => " In CDISC's ADaM, 0 is the event.",
+            false => "",
+        };
+        Err(self.column.table().error(format!(
+            "the name of column `{}` suggests that 1 may mean censored.{convention} {}",
+            self.column.name(),
+            self.question(levels, "an event")
+        )))
+    }
+
     /// The times and events on `rows`, where neither is missing; at least one is an event.
     /// If several values mean censored, `warnings` says so.
     pub fn outcomes(
@@ -43,14 +75,14 @@ impl<'a> Indicator<'a> {
     ) -> Result<Outcomes, TableError> {
         let time = columns::times(time, rows)?;
         let levels = Levels::of(self.column, rows)?;
-        let yes = self.chosen(&levels, "an event")?;
+        let yes = self.events(&levels)?;
         let name = self.column.name();
         if !yes.contains(&true) {
             return Err(self.column.table().error(format!(
                 "there are no events: `{name}` is 0 on all {} rows in use; check the rows chosen, \
-                 or write {} if 0 means an event",
+                 or name the value that means an event with {}",
                 rows.len(),
-                self.spelt("0")
+                self.template()
             )));
         }
         let censored = others(&levels, &yes);
@@ -58,7 +90,8 @@ impl<'a> Indicator<'a> {
             self.check_spelling(&levels, &yes)?;
             let values = listed(censored);
             warnings.push(format!(
-                "these values of `{name}` all count as censored: {values}"
+                "these values of `{name}` all count as censored: {values}; name any that means \
+                 unknown with --missing"
             ));
         }
         let event = levels.codes.iter().map(|&code| yes[code]).collect();
@@ -135,47 +168,45 @@ impl<'a> Indicator<'a> {
     }
 
     fn not_binary(&self, levels: &Levels, odd: &ObservedLevel, meaning: &str) -> TableError {
-        let last = levels.levels.last().unwrap_or(odd);
-        let example = levels.find("1").filter(|_| levels.levels.len() > 2);
-        let example = example.map_or(last, |index| &levels.levels[index]);
+        let cell = self.column.quoted(odd.first_row);
         let message = format!(
-            "{} is neither 0 nor 1. The column holds {}; say which value means {meaning}, as in {}",
-            self.column.quoted(odd.first_row),
-            listed(&levels.levels),
-            self.spelt(&example.label)
+            "{cell} is neither 0 nor 1. {}",
+            self.question(levels, meaning)
         );
         self.column.error(odd.first_row, message)
+    }
+
+    /// It suggests no value, since a wrong one would be pasted, and would give a wrong fit.
+    fn question(&self, levels: &Levels, meaning: &str) -> String {
+        format!(
+            "The column holds {}; say which value means {meaning}, with {}",
+            listed(&levels.levels),
+            self.template()
+        )
     }
 
     fn too_many_arms(&self, levels: &Levels) -> TableError {
         let mut by_size: Vec<&ObservedLevel> = levels.levels.iter().collect();
         by_size.sort_by_key(|level| std::cmp::Reverse(level.count));
-        let third = by_size[2].first_row;
-        let named = self.value.as_ref().and_then(|value| levels.find(value));
-        by_size[..2].sort_by(|a, b| a.key.cmp(&b.key));
-        let treated = named.map_or(by_size[1], |index| &levels.levels[index]);
-        let control = by_size[usize::from(treated.key == by_size[0].key)];
-        let is_number = |level: &&ObservedLevel| self.column.is_number(level.first_row);
-        let literal = |level: &ObservedLevel| match by_size.iter().all(is_number) {
-            true => level.key.clone(),
-            false => format!("\"{}\"", level.label),
+        let pair = match by_size.iter().all(|it| self.column.is_number(it.first_row)) {
+            true => "CONTROL, TREATED",
+            false => r#""CONTROL", "TREATED""#,
         };
-        let name = in_formula(self.column.name());
-        let filter = format!("{name} %in% c({}, {})", literal(control), literal(treated));
+        let filter = format!("{} %in% c({pair})", in_formula(self.column.name()));
         let message = format!(
-            "a rule chooses between two arms, and the column has {}: {}; keep two, as in \
-             --where {} {}",
+            "a rule chooses between two arms, and the column has {}: {}; keep two with --where {}, \
+             and name the treated with {}",
             by_size.len(),
             listed(&levels.levels),
             in_shell(&filter),
-            self.spelt(&treated.label)
+            self.template()
         );
-        self.column.error(third, message)
+        self.column.error(by_size[2].first_row, message)
     }
 
-    /// The flag as the user would type it with `value`.
-    fn spelt(&self, value: &str) -> String {
-        let argument = format!("{}={value}", self.column.name());
+    /// The flag, with a place for the value.
+    fn template(&self) -> String {
+        let argument = format!("{}=VALUE", self.column.name());
         format!("{} {}", self.flag, in_shell(&argument))
     }
 }

@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use survlab_core::suggest;
 use survlab_io::{TableColumn, TableError};
 
 /// A column with more spellings than this holds no categories.
 const MOST_SPELLINGS: usize = 1000;
 /// A message lists this many levels.
-const MOST_LISTED: usize = 8;
+const MOST_LISTED: usize = 20;
 
 #[derive(Debug)]
 pub struct ObservedLevel {
@@ -80,11 +79,11 @@ impl Levels {
         self.levels.iter().position(|level| level.key == key)
     }
 
-    /// The message for a `value` that is no level.
+    /// The message for a `value` that is no level. It suggests none: the nearest to `treated`
+    /// may be `untreated`.
     pub fn lacks(&self, column: TableColumn<'_>, value: &str) -> String {
-        let labels = self.levels.iter().map(|level| level.label.as_str());
-        let (name, hint) = (column.name(), suggest(value, labels));
-        format!("no row in use has `{value}` in column `{name}`; {hint}")
+        let (name, levels) = (column.name(), listed(&self.levels));
+        format!("no row in use has `{value}` in column `{name}`, which holds {levels}")
     }
 }
 

@@ -33,7 +33,8 @@ pub fn fit(
     request: &Request,
 ) -> Result<Findings<UShapeDetails>, TableError> {
     roles.check().map_err(|error| table.error(error))?;
-    let mut patients = UShapePatients::read(table, roles, request.filter.as_deref())?;
+    let table = &roles.computed(table)?;
+    let mut patients = UShapePatients::read(table, roles, request)?;
     let (horizon, profile) = (
         horizon(&patients, roles.horizon)?,
         patients.profile(&roles.at)?,

@@ -7,20 +7,22 @@ use survlab_core::{Covariates, suggest};
 use survlab_estimate::ushape::{FENCE, Method, in_long_tails};
 use survlab_io::{DataTable, TableColumn, TableError};
 
-use crate::read::coding::Coded;
+use crate::Request;
+use crate::read::coding::{Coded, Covariate};
 use crate::read::cohort::Cohort;
+use crate::read::formulas::with_formulas;
 use crate::read::levels::{Levels, typed_key};
-use crate::read::{COLUMN, COVARIATES, INDICATOR, columns};
+use crate::read::{COLUMN, COVARIATES, INDICATOR, MEASURE, columns};
 
 survlab_core::options! {
     /// What each column is for, and what is asked of the fit.
     UShapeRoles {
-        /// The follow-up time.
-        time: String = String::new() => COLUMN,
+        /// The follow-up time, such as months or 'end - start'.
+        time: String = String::new() => MEASURE,
         /// 1 for an event and 0 for censoring; or name the value that means an event.
         event: String = String::new() => INDICATOR,
         /// The measurement whose value of lowest risk is sought.
-        biomarker: String = String::new() => COLUMN,
+        biomarker: String = String::new() => MEASURE,
         /// Covariates that move the risk, but not the critical point, separated by commas. Text is
         /// categorical; so is factor(COL), and COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
@@ -44,6 +46,16 @@ survlab_core::options! {
     }
 }
 
+impl UShapeRoles {
+    /// The table, with a column for each role that is a formula.
+    pub(super) fn computed(&self, table: &DataTable) -> Result<DataTable, TableError> {
+        let lists = [&self.covariates[..], &self.left, &self.right].concat();
+        let covariates = Covariate::expressions(table, &lists);
+        let single = [&self.time, &self.event, &self.biomarker].into_iter();
+        with_formulas(table, single.chain(&self.subgroups).chain(&covariates))
+    }
+}
+
 /// A sample, with the way back to the user's rows and words.
 pub struct UShapePatients<'a> {
     pub sample: UShapeSample,
@@ -63,14 +75,14 @@ impl<'a> UShapePatients<'a> {
     pub fn read(
         table: &'a DataTable,
         roles: &UShapeRoles,
-        filter: Option<&str>,
+        request: &'a Request,
     ) -> Result<Self, TableError> {
-        let mut cohort = Cohort::new(table, filter)?;
+        let mut cohort = Cohort::new(table, request)?;
         let time = cohort.column("--time", &roles.time)?;
         let event = cohort.indicator("--event", &roles.event)?;
         let earlier_reasons = cohort.dropped.len();
         cohort.complete(&[])?;
-        let blank = cohort.dropped.get(earlier_reasons).cloned();
+        let blank = cohort.dropped[earlier_reasons..].to_vec();
         let biomarker = cohort.column("--biomarker", &roles.biomarker)?;
         let grouping = roles.subgroups.as_ref();
         let grouping = grouping.map(|name| cohort.column("--subgroups", name));
@@ -79,9 +91,11 @@ impl<'a> UShapePatients<'a> {
         let left = cohort.covariates("--left", &roles.left)?;
         let right = cohort.covariates("--right", &roles.right)?;
         cohort.complete(&[])?;
+        cohort.one_row_each(None, &[time, event.column])?;
 
         let rows = &cohort.kept.clone();
-        let outcomes = cohort.outcomes((time, &event), rows, blank, "--where")?;
+        columns::refuse_dates(biomarker, rows)?;
+        let outcomes = cohort.outcomes((time, &event), rows, &blank, "--where")?;
         let subjects = Subjects {
             shared: cohort.code(&shared, rows)?.1,
             left: cohort.code(&left, rows)?.1,
@@ -107,7 +121,7 @@ impl<'a> UShapePatients<'a> {
         Some(format!(
             "`{}` is over {FENCE} interquartile ranges beyond its quartiles on {} of the rows, first \
              at {} ({}); they count in the C of `mce`, but in no Cox fit or risk curve. If such a \
-             value is a code for unknown, write NA",
+             value is a code for unknown, name it with --missing",
             subjects.biomarker_name,
             rows.len() - bulk.len(),
             self.cohort.table.place(rows[first]),
@@ -161,14 +175,26 @@ impl<'a> UShapePatients<'a> {
             columns::exists(table, name) && value.is_some_and(|value| !value.contains('='))
         };
         let mut given = self.commonest_levels();
+        let mut named = Vec::new();
         for item in columns::split_list(lists, known) {
             let (name, value) = columns::name_and_value(table, &item);
             let name = columns::column(table, name)?.name();
+            named.push(name);
             let values = value.ok_or_else(|| format!("write {name}=VALUE"));
             let values = values.and_then(|value| self.values(name, value));
             given.extend(
                 values.map_err(|problem| table.error(format!("in --at {item}: {problem}")))?,
             );
+        }
+        // Otherwise `age^2` would stay at its median while `age` moved.
+        for formula in self.cohort.coding.formulas(table) {
+            let mut sources = table.column(&formula)?.sources().iter();
+            let moved = sources.find(|it| named.contains(&it.as_str()));
+            if let Some(name) = moved.filter(|_| !named.contains(&formula.as_str())) {
+                return Err(table.error(format!(
+                    "--at sets `{name}`, which is also in `{formula}`; give that a value too"
+                )));
+            }
         }
         let stated = |name: &str| Some(given.iter().rfind(|(known, _)| known == name)?.1);
         let column = |name: &str, values: &[f64]| {

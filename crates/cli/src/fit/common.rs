@@ -8,6 +8,7 @@ use survlab_analyse::{DataTable, Findings, Request, TableError};
 use survlab_core::options::{Given, OptionType};
 use survlab_core::{DEFAULT_SEED, StreamKey};
 
+use super::Reading;
 use super::folder::{OutFolder, RECORD};
 use crate::error::Error;
 use crate::output::{message, print, warn};
@@ -20,11 +21,19 @@ const NOTICEABLE_WORK: usize = 2_000_000;
 /// The arguments that every fit takes.
 #[derive(Debug, clap::Args)]
 pub struct CommonArgs {
-    /// The table: CSV, TSV, space-separated or Parquet
+    /// The table: CSV, TSV or space-separated, with or without gzip; Excel; or Parquet
     data: PathBuf,
     /// Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'
     #[arg(long = "where", value_name = "FORMULA", allow_hyphen_values = true)]
     filter: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Of a patient's rows that are alike in the columns in use, use only the first
+    #[arg(long)]
+    distinct: bool,
+    /// Only warn of repeated rows, of codes such as 9999, and of times missing selectively
+    #[arg(long)]
+    as_is: bool,
     /// The seed of everything random: a number, or the stream that `survlab replay` prints
     #[arg(long, value_name = "S", default_value_t = DEFAULT_SEED.to_string())]
     seed: String,
@@ -57,13 +66,21 @@ impl CommonArgs {
         for (name, value) in values.iter().flatten() {
             options[name] = json!(value);
         }
+        for (name, value) in fields(json!(self.reading)) {
+            options[name] = value;
+        }
+        for (name, is_set) in [("distinct", self.distinct), ("as_is", self.as_is)] {
+            if is_set {
+                options[name] = json!(true);
+            }
+        }
         let mut record = fields(
             json!({ "format": FORMAT, "survlab": env!("CARGO_PKG_VERSION"), "fit": fit, "options": options }),
         );
         let open = |path| OutFolder::open(path, &self.data, self.replace, &record);
         let folder = self.out.as_deref().map(open).transpose()?;
 
-        let table = DataTable::read(&self.data)?;
+        let table = self.reading.read(&self.data)?;
         let resamples = values
             .iter()
             .find_map(|it| usize::from_value(it.get("resamples")?));
@@ -74,6 +91,8 @@ impl CommonArgs {
         }
         let request = Request {
             filter: self.filter,
+            distinct: self.distinct,
+            as_is: self.as_is,
             key,
             with_files: folder.is_some(),
         };

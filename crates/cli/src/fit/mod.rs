@@ -3,6 +3,7 @@
 mod common;
 mod folder;
 mod predict;
+mod reading;
 
 use std::path::PathBuf;
 
@@ -20,6 +21,7 @@ use crate::error::Error;
 use crate::flags::{Declared, Flags};
 use common::{CommonArgs, file_name};
 pub use predict::Predict;
+pub use reading::Reading;
 
 const COLUMNS: &str = "The data";
 const METHOD: &str = "The method";

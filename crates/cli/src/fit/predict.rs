@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use survlab_analyse::DataTable;
 use survlab_analyse::itr::{RULE_FILE, SavedRule};
 
+use super::Reading;
 use super::folder::check_target;
 use crate::error::Error;
 use crate::output::{message, print, warn, write_file};
@@ -24,6 +24,8 @@ pub struct Predict {
     /// Advise only the rows on which a formula is true
     #[arg(long = "where", value_name = "FORMULA", allow_hyphen_values = true)]
     filter: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// Write the CSV to this file, not to standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -42,7 +44,7 @@ impl Predict {
             .map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
         let rule = SavedRule::parse(&String::from_utf8_lossy(&bytes))
             .map_err(|problem| Error::Input(format!("{name}: {problem}")))?;
-        let table = DataTable::read(&self.data)?;
+        let table = self.reading.read(&self.data)?;
         let advice = rule.predict(&table, self.id.as_deref(), self.filter.as_deref())?;
         let csv = survlab_io::to_csv(&advice.rows);
         match &self.out {

@@ -33,7 +33,7 @@ fn a_bad_cell_is_refused_with_its_column_its_line_and_a_remedy() {
     assert_refused(
         &with("4,1,2,1,2,1,q"),
         &[],
-        &["line 5", "`a`", "two arms", "a %in% c(0, 1)"],
+        &["line 5", "`a`", "two arms", "a %in% c(CONTROL, TREATED)"],
     );
     assert_refused(
         &with("4,1,1,n.d.,2,1,q"),
@@ -65,14 +65,18 @@ fn a_status_that_is_not_0_and_1_is_never_guessed() {
             if d == "1" { event } else { censored }.into()
         })
     };
-    assert_refused(&recoded("2", "1"), &[], &["line 2", "`d`", "--event d=2"]);
-    assert_refused(&recoded("YES", "NO"), &[], &["--event d=YES"]);
+    assert_refused(
+        &recoded("2", "1"),
+        &[],
+        &["line 2", "`d`", "`1` (3), `2` (9)"],
+    );
+    assert_refused(&recoded("YES", "NO"), &[], &["--event d=VALUE"]);
     assert_refused(&recoded("0", "0"), &[], &["no events", "`d`"]);
     let csv = recoded("relapsed", "well");
     assert_refused(
         &csv,
         &["--event", "d=relapse"],
-        &["did you mean `relapsed`?"],
+        &["holds `relapsed` (9), `well` (3)"],
     );
     for slip in ["relapsed.", "relasped", "<b>relapsed</b>"] {
         let csv = csv.replace("4,relapsed", &format!("4,{slip}"));
@@ -197,7 +201,7 @@ fn other_ways_to_save_and_name_the_same_data_give_the_same_fit() {
 fn every_row_is_used_or_counted_under_one_reason() {
     let extra = "2001,50,3,I,drug,0,relapsed\n2002,50,3,I,drug,5,\n2003,50,,I,,5,censored\n\
                  2004,,3,I,drug,5,censored\n2005,99,3,I,drug,5,censored\n2001,50,3,I,drug,,\n";
-    let fit = fit(|csv| csv + extra, &[], &["--where", "age < 90"]);
+    let fit = fit(|csv| csv + extra, &[], &["--where", "age < 90", "--as-is"]);
     let dropped = [
         ("outside --where", 1),
         ("--where meets a missing value", 1),

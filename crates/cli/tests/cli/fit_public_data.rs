@@ -12,7 +12,7 @@ fn data(name: &str) -> String {
 fn two_trials_fit_unedited_and_alike_in_days_or_years() {
     let gbsg = "--time rfstime --event status --treatment hormon \
                 --covariates age,meno,size,factor(grade),nodes,pgr,er";
-    let actg = "--time days --event cens --treatment arms=1 --where arms==1|arms==3 \
+    let actg = "--time days --event cens=1 --treatment arms=1 --where arms==1|arms==3 \
                 --covariates age,wtkg,karnof,cd40,cd80,homo";
     for (file, flags, time, covariate, used) in [
         ("gbsg.csv", gbsg, "rfstime", "size", 686),

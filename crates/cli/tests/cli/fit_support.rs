@@ -47,11 +47,18 @@ fn censored_patients_with_blank_cells_are_not_quietly_lost() {
             }
         })
     };
-    let remedy = "!is.na(months) & !is.na(status)";
-    for (column, name) in [(MONTHS, "column `months`"), (STATUS, "column `status`")] {
+    for (column, name, count, remedy) in [
+        (MONTHS, "column `months`", "86 of 86", "!is.na(months)"),
+        (
+            STATUS,
+            "column `status`",
+            "rows: 86",
+            "!is.na(months) & !is.na(status)",
+        ),
+    ] {
         let scratch = blanking(&[column]);
         let message = scratch.refusal(&arguments(&[]));
-        let words = ["line 96", name, "rows: 86", remedy];
+        let words = ["line 96", name, count, remedy];
         assert!(words.iter().all(|word| message.contains(word)), "{message}");
         scratch.run(&arguments(&["--labelled", remedy]));
     }

@@ -2,6 +2,7 @@
 
 mod config;
 mod cure;
+mod fit_files;
 mod fit_input;
 mod fit_itr;
 mod fit_public_data;

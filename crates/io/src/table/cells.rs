@@ -1,6 +1,33 @@
 //! How a column is held in memory.
 
+use std::sync::{Arc, OnceLock};
+
 use super::number::{self, DecimalMark, Reading};
+use super::{missing, single_spaced};
+
+#[derive(Clone, Debug)]
+pub(super) struct NamedColumn {
+    pub(super) name: String,
+    pub(super) cells: Arc<StoredColumn>,
+    /// Whether the file says that it holds categories.
+    pub(super) is_factor: bool,
+    /// The columns that it was computed from, if it was.
+    pub(super) sources: Vec<String>,
+    /// Whether each cell is one of the table's codes for a missing value; empty if none applies.
+    pub(super) coded: OnceLock<Vec<bool>>,
+}
+
+impl NamedColumn {
+    pub(super) fn new(name: &str, cells: StoredColumn) -> Self {
+        Self {
+            name: single_spaced(name),
+            cells: Arc::new(cells),
+            is_factor: false,
+            sources: Vec::new(),
+            coded: OnceLock::new(),
+        }
+    }
+}
 
 /// One column's cells.
 #[derive(Debug)]
@@ -17,7 +44,7 @@ impl StoredColumn {
     pub(super) fn proven_mark(&self) -> Option<DecimalMark> {
         let Self::Text(cells) = self else { return None };
         let mut proven = None;
-        for cell in cells.iter().filter(|cell| !number::is_missing(cell)) {
+        for cell in cells.iter().filter(|cell| !missing::is_missing(cell)) {
             if let Reading::Only(mark, _) = number::read(cell)?
                 && proven.replace(mark).is_some_and(|other| other != mark)
             {

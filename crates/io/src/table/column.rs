@@ -5,9 +5,9 @@ use std::fmt::Display;
 
 use survlab_core::Column;
 
-use super::cells::{StoredColumn, TextCells};
+use super::cells::{NamedColumn, StoredColumn, TextCells};
 use super::number::{self, DecimalMark, Reading};
-use super::{DataTable, TableError};
+use super::{DataTable, MissingCode, TableError, missing};
 
 /// A cell is cut to this many characters in a message.
 const MOST_QUOTED: usize = 60;
@@ -22,32 +22,67 @@ enum Content<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct TableColumn<'a> {
     table: &'a DataTable,
-    name: &'a str,
+    stored: &'a NamedColumn,
     content: Content<'a>,
+    coded: &'a [bool],
 }
 
 impl<'a> TableColumn<'a> {
     pub(super) fn new(table: &'a DataTable, index: usize) -> Result<Self, TableError> {
-        let (name, cells) = &table.columns[index];
-        let content = match cells {
+        let stored = &table.columns[index];
+        let content = match &*stored.cells {
             StoredColumn::Text(cells) => Content::Text(cells),
             StoredColumn::Numbers(values) => Content::Numbers(values),
             StoredColumn::Unread(kind) => {
                 return Err(table.error(format!(
-                    "column `{name}` has the type {kind}; save it as numbers or text"
+                    "column `{}` has the type {kind}; save it as numbers or text",
+                    stored.name
                 )));
             }
         };
-        Ok(Self {
+        let plain = Self {
             table,
-            name,
+            stored,
             content,
-        })
+            coded: &[],
+        };
+        let coded = stored.coded.get_or_init(|| plain.rows_with(&table.missing));
+        Ok(Self { coded, ..plain })
+    }
+
+    /// Whether each cell is one of the `codes`; empty if none is meant for this column.
+    pub(super) fn rows_with(&self, codes: &[MissingCode]) -> Vec<bool> {
+        let is_own = |name: &String| name.to_lowercase() == self.name().to_lowercase();
+        let codes = codes
+            .iter()
+            .filter(|it| it.column.as_ref().is_none_or(is_own));
+        let words: Vec<String> = codes.map(|code| code.value.to_lowercase()).collect();
+        if words.is_empty() || !self.sources().is_empty() {
+            return Vec::new();
+        }
+        let numbers: Vec<f64> = words.iter().filter_map(|word| word.parse().ok()).collect();
+        let mut mark = None;
+        let is_code = |row| {
+            words.contains(&self.written(row).to_lowercase())
+                || self.is_number(row)
+                    && (self.number(row, &mut mark)).is_ok_and(|it| numbers.contains(&it))
+        };
+        (0..self.table.rows).map(is_code).collect()
     }
 
     /// The name, as the file has it.
     pub fn name(&self) -> &'a str {
-        self.name
+        &self.stored.name
+    }
+
+    /// Whether the file says that the column holds categories, as Parquet does of a factor.
+    pub fn is_factor(&self) -> bool {
+        self.stored.is_factor
+    }
+
+    /// The columns that this one was [derived](DataTable::derive) from; none for the file's own.
+    pub fn sources(&self) -> &'a [String] {
+        &self.stored.sources
     }
 
     /// The table that holds the column.
@@ -58,7 +93,8 @@ impl<'a> TableColumn<'a> {
     /// Whether the cell is empty or marked as missing.
     pub fn is_missing(&self, row: usize) -> bool {
         match self.content {
-            Content::Text(cells) => number::is_missing(cells.get(row)),
+            _ if self.coded.get(row) == Some(&true) => true,
+            Content::Text(cells) => missing::is_missing(cells.get(row)),
             Content::Numbers(values) => values[row].is_nan(),
         }
     }
@@ -69,6 +105,14 @@ impl<'a> TableColumn<'a> {
             Content::Text(cells) => number::read(cells.get(row)).is_some(),
             Content::Numbers(values) => !values[row].is_nan(),
         }
+    }
+
+    /// What follows the number in a cell such as `67 years` or `12%`.
+    pub fn unit(&self, row: usize) -> Option<String> {
+        let cell = self.written(row);
+        let start = cell.find(|c: char| c.is_alphabetic() || "%°".contains(c))?;
+        let has_unit = number::read(cell[..start].trim_end()).is_some() && !self.is_number(row);
+        has_unit.then(|| cell[start..].to_owned())
     }
 
     /// The cell as it is written, without surrounding spaces, even if that is `NA`.
@@ -99,7 +143,7 @@ impl<'a> TableColumn<'a> {
         let (file, place) = (self.table.path.display(), self.table.place(row));
         TableError(format!(
             "{file}, {place}, column `{}`: {message}",
-            self.name
+            self.name()
         ))
     }
 
@@ -108,7 +152,10 @@ impl<'a> TableColumn<'a> {
     /// # Errors
     /// At the first cell that is not a number, or whose decimal mark is in doubt.
     pub fn numbers(&self) -> Result<Vec<f64>, TableError> {
-        self.read_numbers(&mut (0..self.table.rows))
+        let mut mark = None;
+        (0..self.table.rows)
+            .map(|row| self.number(row, &mut mark))
+            .collect()
     }
 
     /// [`numbers`](Self::numbers) for the given rows; other rows may hold words.
@@ -116,7 +163,10 @@ impl<'a> TableColumn<'a> {
     /// # Errors
     /// As for `numbers`.
     pub fn numbers_at(&self, rows: &[usize]) -> Result<Vec<f64>, TableError> {
-        self.read_numbers(&mut rows.iter().copied())
+        let mut mark = None;
+        rows.iter()
+            .map(|&row| self.number(row, &mut mark))
+            .collect()
     }
 
     /// Numbers if every cell is a number or missing, and text otherwise. Codes with leading
@@ -129,10 +179,11 @@ impl<'a> TableColumn<'a> {
             (cell.len() > 15 || cell.len() > 1 && cell.starts_with('0'))
                 && cell.bytes().all(|byte| byte.is_ascii_digit())
         };
-        let is_text =
-            |cell: &str| is_code(cell) || !number::is_missing(cell) && number::read(cell).is_none();
+        let is_text = |row: usize| {
+            !self.is_missing(row) && (!self.is_number(row) || is_code(&self.written(row)))
+        };
         match self.content {
-            Content::Text(cells) if cells.iter().any(is_text) => {
+            Content::Text(_) if (0..self.table.rows).any(is_text) => {
                 let cells = (0..self.table.rows).map(|row| self.text(row).map(String::from));
                 Ok(Column::Text(cells.collect()))
             }
@@ -140,30 +191,28 @@ impl<'a> TableColumn<'a> {
         }
     }
 
-    fn read_numbers(&self, rows: &mut dyn Iterator<Item = usize>) -> Result<Vec<f64>, TableError> {
+    /// `mark` is settled only when a cell needs it, since that takes a pass over the column.
+    fn number(
+        &self,
+        row: usize,
+        mark: &mut Option<Option<DecimalMark>>,
+    ) -> Result<f64, TableError> {
         let cells = match self.content {
-            Content::Numbers(values) => return Ok(rows.map(|row| values[row]).collect()),
+            _ if self.is_missing(row) => return Ok(f64::NAN),
+            Content::Numbers(values) => return Ok(values[row]),
             Content::Text(cells) => cells,
         };
-        let mut values = Vec::with_capacity(rows.size_hint().0);
-        // Settled only when a cell needs it, since that takes a pass over the column.
-        let mut settled = None;
-        for row in rows {
-            let cell = cells.get(row);
-            values.push(match number::read(cell) {
-                Some(Reading::Plain(value) | Reading::Only(_, value)) => value,
-                Some(Reading::Either { point, comma }) => {
-                    match settled.get_or_insert_with(|| self.decimal_mark(cells)) {
-                        Some(DecimalMark::Point) => point,
-                        Some(DecimalMark::Comma) => comma,
-                        None => return Err(self.in_doubt(row, point, comma)),
-                    }
+        match number::read(cells.get(row)) {
+            Some(Reading::Plain(value) | Reading::Only(_, value)) => Ok(value),
+            Some(Reading::Either { point, comma }) => {
+                match mark.get_or_insert_with(|| self.decimal_mark(cells)) {
+                    Some(DecimalMark::Point) => Ok(point),
+                    Some(DecimalMark::Comma) => Ok(comma),
+                    None => Err(self.in_doubt(row, point, comma)),
                 }
-                None if number::is_missing(cell) => f64::NAN,
-                None => return Err(self.not_a_number(row)),
-            });
+            }
+            None => Err(self.not_a_number(row)),
         }
-        Ok(values)
     }
 
     /// The mark under which to read a cell such as `1,234`: the one that the rest of the column
@@ -201,12 +250,23 @@ impl<'a> TableColumn<'a> {
 
     fn not_a_number(&self, row: usize) -> TableError {
         let below_header = row == 0 && self.table.rows > 1 && self.is_number(1);
-        let remedy = if self.written(row).eq_ignore_ascii_case(self.name) {
+        let written = self.written(row);
+        let is_digits = |part: &&str| part.parse::<u16>().is_ok();
+        let remedy = if written.eq_ignore_ascii_case(self.name()) {
             "delete this second copy of the header"
+        } else if written
+            .split(['/', '-', '.', ' '])
+            .take_while(is_digits)
+            .count()
+            == 3
+        {
+            "if it is a date, write it as YYYY-MM-DD, and subtract one date from another"
+        } else if self.unit(row).is_some() {
+            "if that is a number with a unit, remove the unit from the cells"
         } else if below_header {
-            "correct it, or delete the row if it holds units or labels"
+            "correct it, name it with --missing, or delete the row if it holds units or labels"
         } else {
-            "correct it, or write NA if the value is unknown"
+            "correct it or, if the value is unknown, write NA or name it with --missing"
         };
         let cell = self.quoted(row);
         self.error(row, format!("{cell} is not a number; {remedy}"))

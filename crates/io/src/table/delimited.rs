@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
-use super::cells::{StoredColumn, TextCells};
 use super::header::{Header, TextRow};
-use super::{DataTable, MOST_COLUMNS, ReadFailure, check_size, number};
+use super::rows::{self, SAMPLED_ROWS};
+use super::{DataTable, MOST_COLUMNS, ReadFailure, check_size, missing, number};
 
-/// The separator and the header are found from this many lines at the top.
-const SAMPLED_LINES: usize = 200;
-/// The separator is found from at most this much of them.
+/// The separator is found from at most this much of the top rows.
 const SAMPLED_BYTES: usize = 1 << 22;
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, ReadFailure> {
@@ -20,65 +18,20 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, ReadFailure> {
         (without_padding(&text, separator)?, separator)
     };
     drop(bytes);
-    let mut records = records(&text, separator);
-    let top: Vec<TextRow> = records.by_ref().take(SAMPLED_LINES).collect();
-    let header = Header::find(&top)?;
-    if header.is_short && separator == b',' {
+    rows::table(records(&text, separator), separator, |header, record| {
+        let start = record.cells.position().map_or(0, |it| it.byte() as usize);
         // A decimal comma adds a cell to each row too. R's quoted row names tell the two apart.
-        let first = &top[header.index + 1];
-        let start = first.cells.position().map_or(0, |it| it.byte() as usize);
-        if !text[start..].trim_ascii_start().starts_with(b"\"") {
-            return Err(ReadFailure::at(
-                first.line,
-                "the rows have one more cell than the header has names: name every column, and \
-                 put quotes around numbers with a decimal comma",
-            ));
-        }
-    }
-    let mut table = DataTable {
-        separator,
-        notes: header.notes.clone(),
-        ..DataTable::default()
-    };
-    let mut columns: Vec<TextCells> = header.names.iter().map(|_| TextCells::default()).collect();
-    let mut hash_noted = false;
-    for record in top.into_iter().skip(header.index + 1).chain(records) {
-        let line = record.line;
-        match (header.check(&record), record.is_comment()) {
-            (Err(_), true) => continue,
-            (Err(fault), false) => return Err(fault),
-            (Ok(()), true) if !hash_noted => {
-                hash_noted = true;
-                table.notes.push(format!(
-                    "line {line} starts with # but has a cell for every column, so it is read as \
-                     data, and so are others like it"
-                ));
-            }
-            (Ok(()), _) => {}
-        }
-        if swallows_rows(&record, separator) {
-            return Err(ReadFailure::at(
-                line,
-                "a quote (\") opens here and closes in a later row, which it would hide; remove both",
-            ));
-        }
-        table.rows += 1;
-        check_size(table.rows, columns.len())?;
-        table.lines.push(line);
-        for (index, column) in columns.iter_mut().enumerate() {
-            column.push(record.cells.get(index).unwrap_or_default());
-        }
-    }
-    for (index, (name, cells)) in header.names.into_iter().zip(columns).enumerate() {
-        let name = match (name.is_empty(), index) {
-            (false, _) => name,
-            (true, _) if cells.bytes() == 0 => continue,
-            (true, 0) => "row.names".into(),
-            (true, _) => format!("column {}", index + 1),
+        let is_quoted = || text[start..].trim_ascii_start().starts_with(b"\"");
+        let problem = if header.is_short && separator == b',' && !is_quoted() {
+            "the rows have one more cell than the header has names: name every column, and put \
+             quotes around numbers with a decimal comma"
+        } else if swallows_rows(record, separator) {
+            "a quote (\") opens here and closes in a later row, which it would hide; remove both"
+        } else {
+            return Ok(());
         };
-        table.columns.push((name, StoredColumn::Text(cells)));
-    }
-    Ok(table)
+        Err(ReadFailure::at(record.line, problem))
+    })
 }
 
 /// Whether a cell holds whole rows, as when a ditto mark is typed in two rows of one column.
@@ -93,9 +46,12 @@ fn swallows_rows(record: &TextRow, separator: u8) -> bool {
 
 /// The file's text, with `\n` for every line end.
 fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ReadFailure> {
-    let label = csv_nose::detect_encoding(bytes).name;
-    let encoding = Encoding::for_label(label.as_bytes()).unwrap_or(UTF_8);
-    let (text, _, _) = encoding.decode(bytes);
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let text = str::from_utf8(bytes).map(Cow::from).unwrap_or_else(|_| {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(bytes, true);
+        detector.guess(None, Utf8Detection::Deny).decode(bytes).0
+    });
     if text.contains('\0') {
         return Err(ReadFailure::new(
             "this is not a text file; save the table as CSV (UTF-8) or Parquet",
@@ -111,7 +67,7 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ReadFailure> {
 ///
 /// Judging by the rows alone, as sniffers do, takes decimal commas for separators.
 fn separator(text: &str) -> u8 {
-    let lines = text.split_inclusive('\n').take(SAMPLED_LINES);
+    let lines = text.split_inclusive('\n').take(SAMPLED_ROWS);
     let length = lines.map(str::len).sum::<usize>().min(SAMPLED_BYTES);
     let sample = &text[..text.floor_char_boundary(length)];
     if is_one_column_with_commas(sample) {
@@ -121,11 +77,15 @@ fn separator(text: &str) -> u8 {
         let tidy = without_padding(sample, separator).unwrap_or_else(|_| sample.into());
         let top: Vec<TextRow> = records(&tidy, separator).collect();
         let splits = |record: &TextRow| record.cells.len() > 1;
-        let agrees = Header::find(&top).is_ok_and(|header| {
-            let body = &top[header.index + 1..];
-            splits(&top[header.index]) && most(body, &|record| header.check(record).is_ok())
+        // One that is only inside the cells takes the first row for a header, and explains fewer.
+        let explained = Header::find(&top).ok().and_then(|header| {
+            let (names, body) = (&top[header.index], &top[header.index + 1..]);
+            let fits = |record: &TextRow| header.check(record).is_ok();
+            let cuts_quotes = names.cells.as_slice().contains('"');
+            let count = body.iter().filter(|record| fits(record)).count();
+            (splits(names) && most(body, &fits)).then_some((count, !cuts_quotes))
         });
-        (agrees, most(&top, &splits))
+        (explained, most(&top, &splits))
     };
     // Among equals the last wins: the less common a character is inside cells, the later.
     b" |,;\t".iter().copied().max_by_key(merit).unwrap_or(b',')
@@ -134,7 +94,7 @@ fn separator(text: &str) -> u8 {
 /// Whether one name stands above numbers such as `2,5`, with no separator to go by.
 fn is_one_column_with_commas(sample: &str) -> bool {
     let (name, cells) = sample.split_once('\n').unwrap_or_default();
-    let is_cell = |cell: &str| number::is_missing(cell) || number::read(cell).is_some();
+    let is_cell = |cell: &str| missing::is_missing(cell) || number::read(cell).is_some();
     !name.contains([',', ';', '\t', '|'])
         && cells.contains(',')
         && cells
@@ -227,5 +187,5 @@ fn records(text: &[u8], separator: u8) -> impl Iterator<Item = TextRow> {
         let line = position.line() as u32 + empty_lines as u32;
         TextRow { line, cells }
     });
-    records.filter(|record| record.filled().next().is_some())
+    records.filter(TextRow::is_filled)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{ReadFailure, number, single_spaced};
+use super::{ReadFailure, missing, number, single_spaced};
 
 /// One row of a text file.
 pub(super) struct TextRow {
@@ -16,10 +16,14 @@ impl TextRow {
         cells.filter(|cell| !cell.is_empty())
     }
 
+    pub(super) fn is_filled(&self) -> bool {
+        self.filled().next().is_some()
+    }
+
     /// Whether the row looks like a comment or a code fence.
     pub(super) fn is_comment(&self) -> bool {
         let first = &self.cells[0];
-        (first.starts_with('#') || first.starts_with("```")) && !number::is_missing(first)
+        (first.starts_with('#') || first.starts_with("```")) && !missing::is_missing(first)
     }
 
     fn numbers(&self) -> usize {
@@ -27,7 +31,7 @@ impl TextRow {
     }
 
     fn distinct_words(&self) -> usize {
-        let is_word = |cell: &&str| !number::is_missing(cell) && number::read(cell).is_none();
+        let is_word = |cell: &&str| !missing::is_missing(cell) && number::read(cell).is_none();
         self.filled().filter(is_word).collect::<HashSet<_>>().len()
     }
 }

@@ -1,26 +1,31 @@
-//! The one reader of users' tables: delimited text as people save it, and Parquet.
+//! The one reader of users' tables: delimited text as people save it, workbooks and Parquet.
 //!
 //! Cells are kept as written and become numbers only when asked for, so a stray word in a
 //! column that an analysis does not use stops nothing, and an id such as `007` survives.
 
 mod cells;
 mod column;
+mod date;
 mod delimited;
+mod format;
 mod header;
+mod missing;
 mod number;
 mod parquet;
+mod rows;
+mod workbook;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use survlab_core::{Column, Frame, suggest};
 
-use cells::{StoredColumn, TextCells};
+use cells::{NamedColumn, StoredColumn, TextCells};
 pub use column::TableColumn;
+pub use date::iso_day;
+pub use format::DECODER_THREAD;
+pub use missing::{MissingCode, is_missing};
 use number::DecimalMark;
-pub use parquet::DECODER_THREAD;
 
 /// The largest file that is read: 1 GiB.
 pub const MOST_BYTES: u64 = 1 << 30;
@@ -29,20 +34,18 @@ pub const MOST_COLUMNS: usize = 50_000;
 /// The most cells in a table.
 const MOST_CELLS: usize = 200_000_000;
 
-/// Formats that users may bring by mistake, by their first bytes.
-const OTHER_FORMATS: [(&[u8], &str); 6] = [
-    (b"PK\x03\x04", "an Excel workbook or a zip archive"),
-    (b"\xD0\xCF\x11\xE0", "an Excel workbook"),
-    (b"\x1F\x8B", "a compressed file or an R data file"),
-    (b"$FL2", "an SPSS file"),
-    (b"<stata_dta>", "a Stata file"),
-    (b"ARROW1", "a Feather file"),
-];
-
 /// A fault in a user's table, with its place and, where there is one, the remedy.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct TableError(String);
+
+impl TableError {
+    /// The error with more words at its end.
+    #[must_use]
+    pub fn followed_by(self, words: &str) -> Self {
+        Self(self.0 + words)
+    }
+}
 
 /// Why a file holds no table, before the file's name is put to it.
 struct ReadFailure {
@@ -77,13 +80,14 @@ fn check_size(rows: usize, columns: usize) -> Result<(), ReadFailure> {
     )))
 }
 
-/// A user's table, with at least one row.
-#[derive(Debug, Default)]
+/// A user's table, with at least one row. A clone shares its cells.
+#[derive(Clone, Debug, Default)]
 pub struct DataTable {
     path: PathBuf,
     rows: usize,
-    columns: Vec<(String, StoredColumn)>,
-    /// The line on which each row starts. Empty for Parquet, which has no lines.
+    columns: Vec<NamedColumn>,
+    missing: Vec<MissingCode>,
+    /// The line on which each row starts, or its row in a sheet. Empty for Parquet, which has no lines.
     lines: Vec<u32>,
     separator: u8,
     notes: Vec<String>,
@@ -98,8 +102,17 @@ impl DataTable {
     /// If it cannot be read, is over a size limit, has no header or no rows, or has a row of
     /// the wrong length.
     pub fn read(path: &Path) -> Result<Self, TableError> {
+        Self::read_sheet(path, None)
+    }
+
+    /// [`read`](Self::read), with the name of a sheet if the file is a workbook.
+    ///
+    /// # Errors
+    /// As for `read`, and if a workbook has several sheets and none is named.
+    pub fn read_sheet(path: &Path, sheet: Option<&str>) -> Result<Self, TableError> {
         let unreadable = |error| TableError(format!("cannot read {}: {error}", path.display()));
-        Self::from_bytes(path, read_bytes(path).map_err(unreadable)?)
+        let bytes = crate::read_at_most(path, MOST_BYTES).map_err(unreadable)?;
+        Self::named(path, format::read(bytes, sheet))
     }
 
     /// [`read`](Self::read), for a file's content; `path` is the name that messages use.
@@ -107,17 +120,7 @@ impl DataTable {
     /// # Errors
     /// As for `read`.
     pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, TableError> {
-        let other_format = OTHER_FORMATS
-            .iter()
-            .find(|(start, _)| bytes.starts_with(start));
-        let table = match other_format {
-            Some((_, format)) => Err(ReadFailure::new(format!(
-                "this is {format}; save the table as CSV or Parquet"
-            ))),
-            None if parquet::recognises(&bytes) => parquet::read(bytes),
-            None => delimited::read(bytes),
-        };
-        Self::named(path, table)
+        Self::named(path, format::read(bytes, None))
     }
 
     /// A table of these columns, which messages call `name`. NaN is a missing number.
@@ -137,7 +140,7 @@ impl DataTable {
         };
         let named = columns
             .columns()
-            .map(|(name, column)| (single_spaced(name), cells(column)));
+            .map(|(name, column)| NamedColumn::new(name, cells(column)));
         let table = Self {
             rows: columns.rows(),
             columns: named.collect(),
@@ -172,7 +175,22 @@ impl DataTable {
 
     /// The column names, as written.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.columns.iter().map(|(name, _)| name.as_str())
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// Every column of a type that is read.
+    pub fn columns(&self) -> impl Iterator<Item = TableColumn<'_>> {
+        (0..self.columns.len()).filter_map(|index| TableColumn::new(self, index).ok())
+    }
+
+    /// Adds a column of numbers that were computed from the columns `sources`.
+    pub fn derive(&mut self, name: &str, values: Vec<f64>, sources: Vec<String>) {
+        assert_eq!(values.len(), self.rows, "a column has a value for each row");
+        self.columns.push(NamedColumn {
+            name: name.to_owned(),
+            sources,
+            ..NamedColumn::new(name, StoredColumn::Numbers(values))
+        });
     }
 
     /// What the reader decided that the user should know, such as lines skipped.
@@ -254,28 +272,11 @@ impl DataTable {
     fn decimal_mark(&self) -> Option<DecimalMark> {
         *self.mark.get_or_init(|| {
             let columns = self.columns.iter();
-            let mut marks = columns.filter_map(|(_, cells)| cells.proven_mark());
+            let mut marks = columns.filter_map(|column| column.cells.proven_mark());
             let first = marks.next()?;
             marks.all(|mark| mark == first).then_some(first)
         })
     }
-}
-
-fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    let mut bytes = Vec::new();
-    if size <= MOST_BYTES {
-        bytes.reserve(size as usize);
-        // A pipe has no size to check beforehand.
-        file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-    }
-    if size.max(bytes.len() as u64) > MOST_BYTES {
-        return Err(std::io::Error::other(
-            "it is over the limit of 1 GiB; save only the columns that the analysis needs",
-        ));
-    }
-    Ok(bytes)
 }
 
 fn single_spaced(name: &str) -> String {

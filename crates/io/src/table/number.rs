@@ -1,7 +1,4 @@
-//! Numbers as they are written in different countries, and the spellings of a missing value.
-
-/// None is longer than four bytes.
-const MISSING: [&str; 8] = ["", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL"];
+//! Numbers as they are written in different countries.
 
 /// What may stand between thousands whatever the decimal mark is.
 const GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -22,10 +19,6 @@ pub(super) enum Reading {
     Only(DecimalMark, f64),
     /// Different numbers under the two marks, as `1,234` is.
     Either { point: f64, comma: f64 },
-}
-
-pub(super) fn is_missing(cell: &str) -> bool {
-    cell.len() <= 4 && MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
 /// Reads a cell as a number, with `TRUE` as 1 and `FALSE` as 0.

@@ -4,40 +4,23 @@
 //! dates or small integers unless the build carried every type.
 
 use std::io::Cursor;
-use std::thread;
 
+use jiff::Timestamp;
 use polars::polars_compute::cast::cast_default;
 use polars::prelude::{PolarsError, PolarsResult};
 use polars_arrow::array::{Array, PrimitiveArray, Utf8ViewArray};
-use polars_arrow::datatypes::{ArrowDataType, Field};
+use polars_arrow::datatypes::{ArrowDataType, Field, TimeUnit};
 use polars_parquet::read::{
     BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, infer_schema, read_metadata,
 };
 
-use super::cells::{StoredColumn, TextCells};
-use super::{DataTable, MOST_BYTES, ReadFailure, check_size, single_spaced};
-
-/// The thread that decodes Parquet. It panics on some damaged pages, which becomes an ordinary
-/// error; a program's panic hook may keep quiet about it.
-pub const DECODER_THREAD: &str = "parquet decoder";
+use super::cells::{NamedColumn, StoredColumn, TextCells};
+use super::{DataTable, MOST_BYTES, ReadFailure, check_size};
 
 /// From here on, not every whole number is an `f64`.
 const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 
-pub(super) fn recognises(bytes: &[u8]) -> bool {
-    // A text file's first column could be called PAR1, but it would not go on with a control byte.
-    matches!(bytes, [b'P', b'A', b'R', b'1', 0x15..=0x1F, ..])
-}
-
-pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, ReadFailure> {
-    let decoder = thread::Builder::new()
-        .name(DECODER_THREAD.into())
-        .spawn(move || read_table(&bytes));
-    let table = decoder
-        .map_err(|error| ReadFailure::new(error.to_string()))?
-        .join();
-    table.unwrap_or_else(|_| Err(damaged(PolarsError::ComputeError("bad page".into()))))
-}
+const NANOSECONDS_A_DAY: i128 = 86_400_000_000_000;
 
 fn damaged(error: PolarsError) -> ReadFailure {
     ReadFailure::new(format!(
@@ -45,7 +28,7 @@ fn damaged(error: PolarsError) -> ReadFailure {
     ))
 }
 
-fn read_table(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
+pub(super) fn read(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
     let metadata = read_metadata(&mut Cursor::new(bytes)).map_err(damaged)?;
     let schema = infer_schema(&metadata).map_err(damaged)?;
     let rows = metadata.row_groups.iter().map(|group| group.num_rows());
@@ -57,9 +40,10 @@ fn read_table(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
     check_size(table.rows, schema.len())?;
     let mut text_left = MOST_BYTES as usize;
     for field in schema.iter_values() {
-        let stored = match &field.dtype {
-            ArrowDataType::Dictionary(_, values, _) => values.as_ref(),
-            other => other,
+        // An extension, such as a labelled vector of R, is read as the type that stores it.
+        let (stored, is_factor) = match field.dtype.to_storage() {
+            ArrowDataType::Dictionary(_, values, _) => (values.to_storage(), true),
+            other => (other, false),
         };
         let arrays = || {
             let field = Field::new(field.name.clone(), stored.clone(), field.is_nullable);
@@ -73,6 +57,14 @@ fn read_table(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
                 StoredColumn::Numbers(numbers(&arrays()?)?)
             }
             Type::Decimal(_, scale) => StoredColumn::Numbers(decimals(&arrays()?, *scale)),
+            Type::Date32 => dates(ticks(&arrays()?, NANOSECONDS_A_DAY)),
+            Type::Date64 => dates(ticks(&arrays()?, nanoseconds(TimeUnit::Millisecond))),
+            Type::Timestamp(unit, _) => dates(ticks(&arrays()?, nanoseconds(*unit))),
+            Type::Duration(unit) => {
+                let per_day = (NANOSECONDS_A_DAY / nanoseconds(*unit)) as f64;
+                let days = |ticks: Option<i128>| ticks.map_or(f64::NAN, |it| it as f64 / per_day);
+                StoredColumn::Numbers(ticks(&arrays()?, 1).map(days).collect())
+            }
             Type::Int8
             | Type::Int16
             | Type::Int32
@@ -94,7 +86,10 @@ fn read_table(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
                 StoredColumn::Unread(kind.chars().take_while(char::is_ascii_alphabetic).collect())
             }
         };
-        table.columns.push((single_spaced(&field.name), cells));
+        table.columns.push(NamedColumn {
+            is_factor,
+            ..NamedColumn::new(&field.name, cells)
+        });
     }
     Ok(table)
 }
@@ -132,6 +127,41 @@ fn numbers(arrays: &[Box<dyn Array>]) -> Result<Vec<f64>, ReadFailure> {
         values.extend(array.iter().map(|value| value.map_or(f64::NAN, |&x| x)));
     }
     Ok(values)
+}
+
+fn nanoseconds(unit: TimeUnit) -> i128 {
+    match unit {
+        TimeUnit::Second => 1_000_000_000,
+        TimeUnit::Millisecond => 1_000_000,
+        TimeUnit::Microsecond => 1000,
+        TimeUnit::Nanosecond => 1,
+    }
+}
+
+/// The whole numbers that store times, each multiplied by `scale`.
+fn ticks(arrays: &[Box<dyn Array>], scale: i128) -> impl Iterator<Item = Option<i128>> {
+    let ticks = arrays.iter().flat_map(|array| -> Vec<Option<i64>> {
+        let array = array.as_any();
+        let Some(days) = array.downcast_ref::<PrimitiveArray<i32>>() else {
+            let ticks: &PrimitiveArray<i64> = array.downcast_ref().expect("times are integers");
+            return ticks.iter().map(|it| it.copied()).collect();
+        };
+        days.iter().map(|it| it.map(|&it| it.into())).collect()
+    });
+    ticks.map(move |ticks| Some(i128::from(ticks?) * scale))
+}
+
+/// Nanoseconds since 1970, as a text file would have the dates.
+fn dates(instants: impl Iterator<Item = Option<i128>>) -> StoredColumn {
+    let mut cells = TextCells::default();
+    for instant in instants {
+        let [first, last] = [Timestamp::MIN, Timestamp::MAX].map(Timestamp::as_nanosecond);
+        let instant = instant.map(|it| it.clamp(first, last));
+        let instant = instant.and_then(|it| Timestamp::from_nanosecond(it).ok());
+        let text = instant.map(|it| it.to_string()).unwrap_or_default();
+        cells.push(text.trim_end_matches("T00:00:00Z"));
+    }
+    StoredColumn::Text(cells)
 }
 
 fn decimals(arrays: &[Box<dyn Array>], scale: usize) -> Vec<f64> {

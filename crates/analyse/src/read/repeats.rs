@@ -1,0 +1,157 @@
+//! Rows that are one patient again, as in exports with a row for each therapy, sample or endpoint.
+
+use std::collections::HashMap;
+
+use survlab_core::joined;
+use survlab_io::{TableColumn, TableError};
+
+/// How the name of a column of patients' ids ends, without its spaces and marks.
+#[rustfmt::skip]
+const ID_ENDINGS: [&str; 17] = [
+    "subjid", "patid", "ptid", "uuid", "caseid", "recordid", "studyid", "patientid", "subjectid",
+    "participantid", "patient", "subject", "patientno", "patientnumber", "subjectnumber",
+    "barcode", "mrn",
+];
+/// A column whose values have more rows each than this names centres or studies, not patients.
+const MOST_ROWS_EACH: usize = 20;
+/// So many different rows do not all occur an even number of times by chance, but once in 10⁶.
+const FEWEST_PATTERNS: usize = 20;
+/// A message names this many columns.
+const MOST_NAMED: usize = 6;
+
+/// The rows that repeat an earlier one.
+pub struct Repeats<'a> {
+    /// The column that shows it, if one does.
+    id: Option<TableColumn<'a>>,
+    /// Each row after its patient's first, with that first.
+    pub pairs: Vec<[usize; 2]>,
+    /// Whether they are alike in every column in use, so that it does not matter which stays.
+    pub are_copies: bool,
+}
+
+impl<'a> Repeats<'a> {
+    /// Looks among `rows` for a repeated `id`. Without one, a column counts as the ids if it is
+    /// named so, and if nine in ten of the rows that share a value also share their `outcome` or
+    /// their `baseline`. Failing that, every row may be there several times.
+    pub fn find(
+        id: Option<TableColumn<'a>>,
+        outcome: &[TableColumn<'a>],
+        baseline: &[TableColumn<'a>],
+        rows: &[usize],
+    ) -> Option<Self> {
+        let used = [outcome, baseline].concat();
+        let of = |id, pairs: Vec<[usize; 2]>| {
+            let are_copies = pairs.iter().all(|&pair| agree(&used, pair));
+            (!pairs.is_empty()).then_some(Self {
+                id,
+                pairs,
+                are_copies,
+            })
+        };
+        if let Some(id) = id {
+            return of(Some(id), sharing(id, rows));
+        }
+        let is_spare = |it: &TableColumn<'_>| used.iter().all(|used| used.name() != it.name());
+        let ids = outcome[0]
+            .table()
+            .columns()
+            .filter(|it| names_ids(it.name()));
+        let shown = ids.filter(is_spare).find_map(|id| {
+            let pairs = sharing(id, rows);
+            let mostly_agree = |columns: &[TableColumn<'_>]| {
+                let alike = pairs.iter().filter(|&&pair| agree(columns, pair)).count();
+                !columns.is_empty() && 10 * alike >= 9 * pairs.len()
+            };
+            let are_patients = MOST_ROWS_EACH * (rows.len() - pairs.len()) >= rows.len()
+                && (mostly_agree(outcome) || mostly_agree(baseline));
+            of(Some(id), pairs).filter(|_| are_patients)
+        });
+        shown.or_else(|| of(None, multiples(&used, rows)))
+    }
+
+    /// The refusal, for a fit of `rows` rows with this column among them.
+    pub fn error(&self, any: TableColumn<'_>, rows: usize) -> TableError {
+        let (table, pair) = (any.table(), self.pairs[0]);
+        let [first, again] = pair.map(|row| table.place(row));
+        let example = match self.id {
+            Some(id) => format!(
+                "`{}` is {} at {first} and again at {again}",
+                id.name(),
+                id.quoted(pair[0])
+            ),
+            None => format!("every row is there more than once, as at {first} and {again}"),
+        };
+        let differing = table
+            .columns()
+            .filter(|&it| it.sources().is_empty() && !agree(&[it], pair));
+        let names = joined(
+            differing
+                .take(MOST_NAMED)
+                .map(|it| format!("`{}`", it.name())),
+            ", ",
+        );
+        let remedy = match self.are_copies {
+            true => "they are alike in the columns in use, so --distinct keeps one of each".into(),
+            false => {
+                format!("keep one row for each patient with --where (these two differ in {names})")
+            }
+        };
+        table.error(format!(
+            "the rows repeat, and each would count as another patient: {example} (repeats: {} of \
+             {rows} rows); {remedy}",
+            self.pairs.len()
+        ))
+    }
+}
+
+fn names_ids(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).collect();
+    let letters = words.concat();
+    words.contains(&"id") || letters == "pid" || ID_ENDINGS.iter().any(|it| letters.ends_with(it))
+}
+
+fn agree(columns: &[TableColumn<'_>], [first, second]: [usize; 2]) -> bool {
+    columns.iter().all(|it| it.text(first) == it.text(second))
+}
+
+fn sharing(id: TableColumn<'_>, rows: &[usize]) -> Vec<[usize; 2]> {
+    let mut firsts = HashMap::with_capacity(rows.len());
+    let pairs = rows
+        .iter()
+        .filter_map(|&row| Some([*firsts.entry(id.text(row)?).or_insert(row), row]));
+    pairs.filter(|[first, row]| first != row).collect()
+}
+
+/// If the count of every pattern of cells is a multiple of one number, the surplus rows.
+fn multiples(columns: &[TableColumn<'_>], rows: &[usize]) -> Vec<[usize; 2]> {
+    // Most tables have a row that occurs once among their first, which saves grouping them all.
+    let is_alone = |&row: &usize| {
+        rows.iter()
+            .all(|&it| it == row || !agree(columns, [row, it]))
+    };
+    if rows.first().is_some_and(is_alone) {
+        return Vec::new();
+    }
+    let mut patterns: HashMap<Vec<_>, Vec<usize>> = HashMap::new();
+    for &row in rows {
+        let cells = columns.iter().map(|it| it.text(row)).collect();
+        patterns.entry(cells).or_default().push(row);
+    }
+    let divisor = |mut a: usize, mut b: usize| {
+        while b > 0 {
+            (a, b) = (b, a % b);
+        }
+        a
+    };
+    let times = patterns.values().map(Vec::len).fold(0, divisor);
+    let mut pairs = Vec::new();
+    for rows in patterns
+        .values()
+        .filter(|_| patterns.len() >= FEWEST_PATTERNS)
+    {
+        pairs.extend(rows[rows.len() / times..].iter().map(|&row| [rows[0], row]));
+    }
+    pairs.sort_unstable();
+    pairs
+}

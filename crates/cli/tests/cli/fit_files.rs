@@ -1,0 +1,445 @@
+//! Files as registries, trials and spreadsheets export them. Each holds the patients of
+//! `reference.csv`, and gives its fit or a refusal whose remedy works.
+
+use serde_json::Value;
+
+use crate::harness::{Scratch, repository};
+
+const USUAL: [[&str; 2]; 6] = [
+    ["--time", "time"],
+    ["--event", "event"],
+    ["--treatment", "arm"],
+    ["--covariates", "age"],
+    ["--propensity", "0.5"],
+    ["--resamples", "0"],
+];
+const ADAM: &str = "--time|AVAL|--treatment|TRTPN";
+const IN_DAYS: &str = "--time|round(30 * time)";
+
+fn files() -> Scratch {
+    let scratch = Scratch::new();
+    for entry in std::fs::read_dir(repository("testdata/files")).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_str().unwrap();
+        scratch.write(name, std::fs::read(&path).unwrap());
+    }
+    scratch
+}
+
+/// `fit itr` with these arguments, which `|` separates, and the usual ones that they leave out.
+fn itr(arguments: &str) -> Vec<&str> {
+    let given = arguments.split('|');
+    let usual = USUAL
+        .iter()
+        .filter(|it| given.clone().all(|word| word != it[0]));
+    let start = ["fit", "itr"].into_iter().chain(given.clone());
+    start.chain(usual.flatten().copied()).collect()
+}
+
+fn figures(fit: &Value) -> Vec<[&Value; 2]> {
+    let estimates = fit["estimates"].as_array().unwrap().iter();
+    let figures = Vec::from_iter(estimates.map(|it| [&it["estimate"], &it["se"]]));
+    assert!(figures.iter().any(|it| it[0].is_number()));
+    figures
+}
+
+#[track_caller]
+fn assert_same(scratch: &Scratch, arguments: &str, clean: &str) {
+    let [fit, clean] = [arguments, clean].map(|it| scratch.json(&itr(it)));
+    assert_eq!(figures(&fit), figures(&clean));
+}
+
+#[track_caller]
+fn assert_says(message: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| message.contains(word)), "{message}");
+}
+
+/// A file with `edit` applied to the cells of each row below the header.
+fn edited(scratch: &Scratch, file: &str, edit: impl Fn(usize, &mut Vec<String>)) -> String {
+    let text = scratch.read(file);
+    let (header, rows) = text.split_once('\n').unwrap();
+    let rows = rows.lines().enumerate().map(|(row, line)| {
+        let mut cells = line.split(',').map(String::from).collect();
+        edit(row, &mut cells);
+        cells.join(",") + "\n"
+    });
+    format!("{header}\n{}", String::from_iter(rows))
+}
+
+#[test]
+fn other_formats_give_the_reference_fit() {
+    let scratch = files();
+    let fit = scratch.json(&itr("reference.csv"));
+    assert_eq!([&fit["rows"]["used"], &fit["recommended"]], [100, 100]);
+    let unquoted = scratch.read("semicolon_in_cells.csv").replace('"', "");
+    scratch.write("unquoted.csv", &unquoted);
+    scratch.write("bars.csv", unquoted.replace(';', "|"));
+    for file in [
+        "reference.xlsx",
+        "reference.csv.gz",
+        "labelled.parquet",
+        "semicolon_in_cells.csv",
+        "unquoted.csv",
+        "bars.csv",
+    ] {
+        assert_same(&scratch, file, "reference.csv");
+    }
+    assert_says(
+        &scratch.refusal(&itr("trial.xpt")),
+        &["SAS", "haven::read_xpt", "pandas"],
+    );
+    for file in ["reference.xlsx", "reference.csv.gz"] {
+        let bytes = std::fs::read(scratch.path(file)).unwrap();
+        scratch.write("cut", &bytes[..bytes.len() - 200]);
+        assert_says(&scratch.refusal(&itr("cut")), &["cut: "]);
+    }
+}
+
+#[test]
+fn a_column_named_for_censoring_needs_its_value() {
+    let scratch = files();
+    for file in ["cnsr.csv", "cnsr_reasons.csv"] {
+        let message = scratch.refusal(&itr(&format!("{file}|{ADAM}|--event|CNSR")));
+        assert_says(
+            &message,
+            &["`0` (50)", "0 is the event", "--event CNSR=VALUE"],
+        );
+        for event in ["CNSR=0", "CNSR == 0", "!(CNSR > 0)"] {
+            assert_same(
+                &scratch,
+                &format!("{file}|{ADAM}|--event|{event}"),
+                "reference.csv",
+            );
+        }
+    }
+    for name in ["Censored", "os_cens", "alive"] {
+        scratch.write(
+            "named.csv",
+            scratch.read("reference.csv").replace("event", name),
+        );
+        let message = scratch.refusal(&itr(&format!("named.csv|--event|{name}")));
+        assert_says(&message, &["may mean censored"]);
+    }
+}
+
+#[test]
+fn values_are_listed_and_none_is_suggested() {
+    let scratch = files();
+    let message = scratch.refusal(&itr("hint_words.csv"));
+    assert_says(&message, &["`DECEASED` (50), `LIVING` (50)", "event=VALUE"]);
+    let message = scratch.refusal(&itr("hint_words.csv|--event|event=deceased"));
+    assert_says(&message, &["`Drug` (", "`Placebo` (", "arm=VALUE"]);
+    let named = "hint_words.csv|--event|event=deceased|--treatment|arm=drug";
+    assert_same(&scratch, named, "reference.csv");
+}
+
+#[test]
+fn times_that_are_missing_by_the_event_stop_the_fit() {
+    let scratch = files();
+    for file in ["two_time_columns.csv", "two_time_columns_strict.csv"] {
+        for column in ["days_to_last_follow_up", "days_to_death"] {
+            let message = scratch.refusal(&itr(&format!("{file}|--time|{column}")));
+            assert_says(&message, &["select on the event", "coalesce("]);
+            let ushape = format!("fit ushape {file} --time {column} --event event --biomarker age");
+            let message = scratch.refusal(&Vec::from_iter(ushape.split(' ')));
+            assert_says(&message, &["select on the event"]);
+        }
+        let both = format!("{file}|--time|coalesce(days_to_death, days_to_last_follow_up)");
+        assert_same(&scratch, &both, &format!("reference.csv|{IN_DAYS}"));
+    }
+    let at_random = edited(&scratch, "reference.csv", |row, cells| {
+        if row % 5 == 0 {
+            cells[3].clear();
+        }
+    });
+    scratch.write("random.csv", at_random);
+    assert_eq!(scratch.json(&itr("random.csv"))["rows"]["used"], 80);
+}
+
+#[test]
+fn registries_words_for_missing_are_missing_and_more_can_be_named() {
+    let scratch = files();
+    assert_same(&scratch, "missing_tokens.csv", "reference.csv");
+    let text = scratch.read("missing_tokens.csv");
+    scratch.write(
+        "blank.csv",
+        text.replace("[Not Available]", "").replace("'--", ""),
+    );
+    scratch.write(
+        "own.csv",
+        text.replace("[Not Available]", "Unknown")
+            .replace("'--", ".a"),
+    );
+    for covariate in ["nodes", "stage", "size", "radio"] {
+        let with = |file| format!("{file}|--covariates|age,{covariate}");
+        assert_same(&scratch, &with("missing_tokens.csv"), &with("blank.csv"));
+        assert_same(
+            &scratch,
+            &with("own.csv|--missing|unknown,.a"),
+            &with("blank.csv"),
+        );
+    }
+    let message = scratch.refusal(&itr("own.csv|--covariates|nodes"));
+    assert_says(&message, &["`Unknown`", "--missing"]);
+    let fit = scratch.json(&itr("reference.csv|--missing|tme=9999"));
+    assert_says(
+        &fit["warnings"].to_string(),
+        &["`tme=9999`, which no cell has"],
+    );
+}
+
+#[test]
+fn repeated_patients_stop_the_fit() {
+    let scratch = files();
+    let twice = scratch.read("twice.csv");
+    let no_ids = twice
+        .lines()
+        .map(|line| format!("{}\n", line.split_once(',').unwrap().1));
+    scratch.write("no_ids.csv", String::from_iter(no_ids));
+    scratch.write(
+        "one.csv",
+        scratch.read("reference.csv") + "S002,45,1,24.9,0\n",
+    );
+    for file in ["twice.csv", "no_ids.csv", "one.csv"] {
+        assert_says(
+            &scratch.refusal(&itr(file)),
+            &["the rows repeat", "--distinct"],
+        );
+        assert_same(&scratch, &format!("{file}|--distinct"), "reference.csv");
+    }
+    let fit = scratch.json(&itr("twice.csv|--as-is"));
+    assert_eq!(fit["rows"]["used"], 200);
+    assert_says(&fit["warnings"].to_string(), &["the rows repeat"]);
+
+    // A row for each endpoint, as in ADaM: neither is a copy.
+    let endpoints = edited(&scratch, "twice.csv", |row, cells| {
+        if row % 2 == 1 {
+            cells[3] = "1.5".into();
+        }
+    });
+    scratch.write("endpoints.csv", endpoints);
+    let message = scratch.refusal(&itr("endpoints.csv|--distinct"));
+    assert_says(&message, &["--where", "`time`, `therapy_row`"]);
+    assert_same(
+        &scratch,
+        "endpoints.csv|--where|therapy_row == 'drug'",
+        "reference.csv",
+    );
+
+    // Ids that start again in each centre, and those of the centres, name no patient twice.
+    for size in [10, 50] {
+        let ids = edited(&scratch, "reference.csv", |row, it| {
+            it[0] = (row % size).to_string()
+        });
+        scratch.write("centres.csv", ids);
+        assert_same(&scratch, "centres.csv", "reference.csv");
+    }
+}
+
+#[test]
+fn a_code_for_unknown_is_pointed_at() {
+    let scratch = files();
+    for time in ["time", "time / 12"] {
+        let message = scratch.refusal(&itr(&format!("time_9999.csv|--time|{time}")));
+        assert_says(&message, &["line 2", "9999: 5", "--missing time=9999"]);
+    }
+    assert_same(
+        &scratch,
+        "time_9999.csv|--missing|time=9999",
+        "time_9999.csv|--where|time < 9999",
+    );
+    for code in ["999", "-99", "-9", "888"] {
+        let text = scratch
+            .read("reference.csv")
+            .replace("S003,71", &format!("S003,{code}"));
+        scratch.write("coded.csv", text);
+        assert_says(
+            &scratch.refusal(&itr("coded.csv")),
+            &["line 4", &format!("age={code}")],
+        );
+        let fit = scratch.json(&itr(&format!("coded.csv|--missing|{code}")));
+        assert_eq!(fit["rows"]["used"], 99);
+    }
+    scratch.write(
+        "old.csv",
+        scratch.read("reference.csv").replace("S003,71", "S003,99"),
+    );
+    scratch.run(&itr("old.csv"));
+
+    scratch.write("cure.csv", "o,l,r\n0,1,2\n0,3,3\n0,4,\n0,9999,9999\n");
+    let message = scratch.refusal(&["fit", "cure", "cure.csv", "--origin", "o", "--event", "l,r"]);
+    assert_says(&message, &["line 5", "--missing l=9999"]);
+}
+
+#[test]
+fn a_difference_of_dates_is_in_days() {
+    let scratch = files();
+    let clean = format!("reference.csv|{IN_DAYS}");
+    let respelt = |spell: fn([&str; 3]) -> String| {
+        edited(&scratch, "dates.csv", |_, cells| {
+            for cell in &mut cells[4..] {
+                *cell = spell([&cell[..4], &cell[5..7], &cell[8..]]);
+            }
+        })
+    };
+    scratch.write("us.csv", respelt(|[y, m, d]| format!("{m}/{d}/{y}")));
+    scratch.write(
+        "german.csv",
+        respelt(|[y, m, d]| format!("{d}.{m}.{y} 08:30")),
+    );
+    scratch.write("either.csv", respelt(|[y, m, _]| format!("01/{m}/{y}")));
+    scratch.write(
+        "short.csv",
+        respelt(|[y, m, d]| format!("{m}/{d}/{}", &y[2..])),
+    );
+    for file in [
+        "dates.csv",
+        "dates_yyyymmdd.csv",
+        "us.csv",
+        "german.csv",
+        "sheets.xlsx|--sheet|patients",
+    ] {
+        assert_same(&scratch, &format!("{file}|--time|end - start"), &clean);
+        assert_says(
+            &scratch.refusal(&itr(&format!("{file}|--time|end"))),
+            &["these are dates"],
+        );
+        let latest = format!("{file}|--time|pmax(start, end)");
+        assert_says(&scratch.refusal(&itr(&latest)), &["holds dates"]);
+    }
+    for (file, words) in [
+        ("either.csv", "day or its month first"),
+        ("short.csv", "YYYY-MM-DD"),
+        (
+            "sheets.xlsx",
+            "`Notes`, `Patients`; choose one with --sheet",
+        ),
+    ] {
+        assert_says(
+            &scratch.refusal(&itr(&format!("{file}|--time|end - start"))),
+            &[words],
+        );
+    }
+    assert_same(
+        &scratch,
+        "dates.csv|--time|end - start|--where|start >= '2019-07-01'",
+        "dates_yyyymmdd.csv|--time|end - start|--where|start >= 20190701",
+    );
+    let unquoted = "dates.csv|--time|end - start|--where|start >= 2019-10-11";
+    assert_says(&scratch.refusal(&itr(unquoted)), &["holds dates"]);
+
+    assert_same(&scratch, "duration.parquet", &clean);
+    for time in ["end - start", "seconds"] {
+        let typed = format!("typed.parquet|--time|{time}|--treatment|arm=drug|--covariates|grade");
+        assert_same(
+            &scratch,
+            &typed,
+            &format!("{clean}|--covariates|factor(age %% 3)"),
+        );
+    }
+}
+
+#[test]
+fn numbers_with_a_unit_are_not_categories() {
+    let message = files().refusal(&itr("age_with_unit.csv"));
+    assert_says(&message, &["line 2", "a number with a unit", "`years`"]);
+}
+
+#[test]
+fn a_saved_rule_applies_its_formulas_and_its_codes() {
+    let scratch = files();
+    let terms = "log(age),coalesce(size, 20),stage == 'II'";
+    let fit = format!("missing_tokens.csv|--covariates|{terms}|--missing|999|--out|rule");
+    scratch.run(&itr(&fit));
+    scratch.run(&[
+        "predict",
+        "rule",
+        "missing_tokens.csv",
+        "--out",
+        "again.csv",
+    ]);
+    let indices = |file| {
+        let rows = scratch
+            .rows(file)
+            .into_iter()
+            .map(|row| row["index"].clone());
+        Vec::from_iter(rows.filter(|index| !index.is_empty()))
+    };
+    assert_eq!(indices("again.csv"), indices("rule/recommendations.csv"));
+
+    scratch.write("new.csv", "stage,size,age\nI,20,50\nI,999,50\nI,20,999\n");
+    scratch.run(&["predict", "rule", "new.csv", "--out", "new_out.csv"]);
+    let rule: Value = serde_json::from_str(&scratch.read("rule/rule.json")).unwrap();
+    let slope = |at: usize| rule["coefficients"][at]["value"].as_f64().unwrap();
+    let by_hand =
+        rule["intercept"].as_f64().unwrap() + slope(0) * libm::log(50.0) + slope(1) * 20.0;
+    let found = indices("new_out.csv");
+    assert_eq!(found.len(), 2);
+    assert!(
+        found
+            .iter()
+            .all(|it| (it.parse::<f64>().unwrap() - by_hand).abs() < 1e-9)
+    );
+}
+
+#[test]
+fn the_other_fits_take_dates_and_formulas() {
+    let scratch = files();
+    let fit = |arguments: &str| {
+        let all = format!("fit|{arguments}|--resamples|0");
+        scratch.json(&Vec::from_iter(all.split('|')))
+    };
+    let ushape = "--event|event|--biomarker|age / 10|--covariates|1 - arm";
+    let dates = fit(&format!("ushape|dates.csv|--time|end - start|{ushape}"));
+    let days = fit(&format!("ushape|reference.csv|{IN_DAYS}|{ushape}"));
+    assert_eq!(dates["estimates"], days["estimates"]);
+
+    let cure = "--no-cure|--covariates|log(age),arm";
+    let seen = edited(&scratch, "dates.csv", |_, cells| {
+        cells.push(if cells[3] == "1" {
+            cells[5].clone()
+        } else {
+            String::new()
+        });
+    });
+    scratch.write("seen.csv", seen.replacen("end", "end,seen", 1));
+    let dates = fit(&format!(
+        "cure|seen.csv|--origin|start|--event|end,seen|{cure}"
+    ));
+    let ends = "round(30 * time),ifelse(event, round(30 * time), NA)";
+    let days = fit(&format!(
+        "cure|reference.csv|--origin|0 * time|--event|{ends}|{cure}"
+    ));
+    for (dates, days) in figures(&dates).into_iter().zip(figures(&days)) {
+        assert!((dates[0].as_f64().unwrap() - days[0].as_f64().unwrap()).abs() < 1e-6);
+    }
+}
+
+#[test]
+fn summarise_reads_the_same_files() {
+    let scratch = files();
+    let bias = |file: &str, more: &[&str]| {
+        let out = format!("{file}.out");
+        let roles = [
+            "--estimate",
+            "time",
+            "--rep",
+            "id",
+            "--truth",
+            "0",
+            "--out",
+            &out,
+        ];
+        scratch.run(&[&["summarise", file], &roles[..], more].concat());
+        scratch.read(&format!("{out}/tables/performance-time.csv"))
+    };
+    assert_eq!(bias("reference.xlsx", &[]), bias("reference.csv.gz", &[]));
+    scratch.write(
+        "blank.csv",
+        scratch.read("time_9999.csv").replace("9999.0", ""),
+    );
+    assert_eq!(
+        bias("time_9999.csv", &["--missing", "9999"]),
+        bias("blank.csv", &[])
+    );
+}

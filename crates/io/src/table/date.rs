@@ -1,0 +1,93 @@
+//! Columns of dates, as days since 1970.
+
+use jiff::civil::{DateTime, date};
+use jiff::{Timestamp, tz::Offset};
+
+use super::{TableColumn, TableError};
+
+const ISO: &str = "%Y-%m-%d";
+const DIGITS: &str = "%Y%m%d";
+#[rustfmt::skip]
+const FORMATS: [&str; 11] = [
+    ISO, DIGITS, "%Y/%m/%d", "%d%b%Y", "%d-%b-%Y", "%d %b %Y",
+    "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y",
+];
+/// Whether a column holds dates is judged from this many cells.
+const SAMPLED_CELLS: usize = 100;
+
+/// The day of `2019-12-23` or `20191223`, counted from 1970.
+pub fn iso_day(text: &str) -> Option<f64> {
+    day(text, ISO).or_else(|| day(text, DIGITS))
+}
+
+fn day(cell: &str, format: &str) -> Option<f64> {
+    let cell = cell.trim_end_matches(".0");
+    let moment = match format {
+        _ if cell.len() < 8 => return None,
+        DIGITS => DateTime::strptime(format, cell).ok()?,
+        ISO if cell.as_bytes()[4] != b'-' => return None,
+        ISO => (cell.parse::<Timestamp>())
+            .map(|instant| Offset::UTC.to_datetime(instant))
+            .or_else(|_| cell.parse())
+            .ok()?,
+        _ => (["", " %H:%M", " %H:%M:%S"].iter())
+            .find_map(|clock| DateTime::strptime(format!("{format}{clock}"), cell).ok())?,
+    };
+    let days = moment.duration_since(date(1970, 1, 1).into()).as_secs_f64() / 86_400.0;
+    // On this grid, finer than a millisecond, sums and differences are exact.
+    let grid = f64::from(1 << 30);
+    let is_likely = (1850..2200).contains(&moment.year());
+    is_likely.then(|| (days * grid).round() / grid)
+}
+
+impl TableColumn<'_> {
+    /// Whether the cells are mostly dates.
+    pub fn has_dates(&self) -> bool {
+        !self.date_formats().is_empty()
+    }
+
+    /// Each date's day, counted from 1970, and NaN where it is missing; `None` unless the column
+    /// [has dates](Self::has_dates). A time of day is a fraction.
+    ///
+    /// # Errors
+    /// At a cell that is no date, or if days and months could be either way round.
+    pub fn days(&self) -> Result<Option<Vec<f64>>, TableError> {
+        let rows = 0..self.table().rows();
+        let read = |format: &str| -> Result<Vec<f64>, usize> {
+            let read = |row| self.text(row).map_or(Some(f64::NAN), |it| day(&it, format));
+            rows.clone().map(|row| read(row).ok_or(row)).collect()
+        };
+        let (mut readings, mut faults) = (Vec::new(), Vec::new());
+        for format in self.date_formats() {
+            match read(format) {
+                Ok(days) => readings.push(days),
+                Err(row) => faults.push(row),
+            }
+        }
+        let (row, problem) = match (&readings[..], faults.iter().max()) {
+            ([], Some(&row)) => (
+                Some(row),
+                "is not a whole date like the others; correct it, or name it with --missing",
+            ),
+            ([first, second], _) => (
+                rows.into_iter()
+                    .find(|&row| (first[row] - second[row]).abs() > 0.0),
+                "could have its day or its month first; save the dates as YYYY-MM-DD",
+            ),
+            _ => (None, ""),
+        };
+        match row {
+            Some(row) => Err(self.error(row, format!("{} {problem}", self.quoted(row)))),
+            None => Ok(readings.pop()),
+        }
+    }
+
+    fn date_formats(&self) -> Vec<&'static str> {
+        let cells = (0..self.table().rows()).filter_map(|row| self.text(row));
+        let cells: Vec<_> = cells.take(SAMPLED_CELLS).collect();
+        let fits = |format: &&str| {
+            2 * cells.iter().filter_map(|cell| day(cell, format)).count() > cells.len()
+        };
+        FORMATS.into_iter().filter(fits).collect()
+    }
+}

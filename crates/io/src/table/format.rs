@@ -1,0 +1,73 @@
+//! Tells a file's format from its first bytes.
+
+use std::io::Read;
+use std::thread;
+
+use flate2::read::MultiGzDecoder;
+
+use super::{DataTable, MOST_BYTES, ReadFailure, delimited, parquet, workbook};
+
+/// The thread that decodes files. The decoders panic on some damaged ones, which becomes an
+/// ordinary error; a program's panic hook may keep quiet about it.
+pub const DECODER_THREAD: &str = "table decoder";
+
+pub(super) fn read(bytes: Vec<u8>, sheet: Option<&str>) -> Result<DataTable, ReadFailure> {
+    thread::scope(|scope| {
+        let decoder = thread::Builder::new().name(DECODER_THREAD.into());
+        let decoder = decoder.spawn_scoped(scope, || decode(unzipped(bytes)?, sheet));
+        let table = decoder.map_err(|it| ReadFailure::new(it.to_string()))?;
+        let damaged = |_| Err(ReadFailure::new("the file is damaged; export it again"));
+        table.join().unwrap_or_else(damaged)
+    })
+}
+
+fn unzipped(bytes: Vec<u8>) -> Result<Vec<u8>, ReadFailure> {
+    if !bytes.starts_with(b"\x1F\x8B") {
+        return Ok(bytes);
+    }
+    let mut content = Vec::new();
+    let mut decoder = MultiGzDecoder::new(&bytes[..]).take(MOST_BYTES + 1);
+    let problem = match decoder.read_to_end(&mut content) {
+        Ok(size) if size as u64 <= MOST_BYTES => return Ok(content),
+        Ok(_) => "unpacks to over 1 GiB; save only the columns that the analysis needs".into(),
+        Err(error) => format!("is damaged or incomplete ({error}); copy it again"),
+    };
+    Err(ReadFailure::new(format!("the gzip file {problem}")))
+}
+
+fn decode(bytes: Vec<u8>, sheet: Option<&str>) -> Result<DataTable, ReadFailure> {
+    let at = |start: usize, mark: &[u8]| bytes.get(start..).is_some_and(|it| it.starts_with(mark));
+    let through = |format: &str, readers: &str| {
+        format!(
+            "this is {format} file; read it with {readers}, then give the data frame to survlab's \
+             package for that language, or save it as CSV or Parquet"
+        )
+    };
+    let both = |r: &str, python: &str| format!("{r} in R or pandas.{python} in Python");
+    Err(ReadFailure::new(match bytes[..] {
+        _ if at(0, b"PK\x03\x04") || at(0, b"\xD0\xCF\x11\xE0") => {
+            return workbook::read(&bytes, sheet);
+        }
+        _ if sheet.is_some() => "this is not a workbook; leave out --sheet".into(),
+        // A text file's first column could be called PAR1, but no control byte would follow.
+        [b'P', b'A', b'R', b'1', 0x15..=0x1F, ..] => return parquet::read(&bytes),
+        _ if at(0, b"HEADER RECORD*******") => {
+            through("a SAS transport", &both("haven::read_xpt", "read_sas"))
+        }
+        _ if at(12, b"\xC2\xEA\x81\x60") => through("a SAS", &both("haven::read_sas", "read_sas")),
+        _ if at(0, b"$FL") => through("an SPSS", &both("haven::read_sav", "read_spss")),
+        _ if at(0, b"<stata_dta>") || matches!(bytes[..], [0x69..=0x73, 1 | 2, 1, ..]) => {
+            through("a Stata", &both("haven::read_dta", "read_stata"))
+        }
+        _ if at(0, b"ARROW1") => through("a Feather", &both("arrow::read_feather", "read_feather")),
+        _ if at(0, b"X\n\0") || at(4, b"\nX\n\0") => through("an R data", "readRDS or load in R"),
+        _ if at(257, b"ustar")
+            || at(4, b"1AY&SY")
+            || at(0, b"\xFD7zXZ")
+            || at(0, b"(\xB5/\xFD") =>
+        {
+            "this is an archive, or is compressed other than by gzip; unpack it first".into()
+        }
+        _ => return delimited::read(bytes),
+    }))
+}
