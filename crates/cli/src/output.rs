@@ -18,7 +18,12 @@ pub fn print(text: &str) -> Result<(), Error> {
 
 /// Writes a line for the user, if anyone is listening.
 pub fn message(line: &str) {
-    writeln!(io::stderr(), "{line}").ok();
+    writeln!(io::stderr(), "{}", plain(line)).ok();
+}
+
+/// `text` with no control characters but its line ends, since a terminal would obey them.
+pub fn plain(text: &str) -> String {
+    text.replace(|it: char| it.is_control() && it != '\n', " ")
 }
 
 /// Writes something that the user should know.

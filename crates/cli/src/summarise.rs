@@ -77,8 +77,14 @@ impl Summarise {
         summary.title = self.title.unwrap_or(name.to_string());
 
         let files = survlab_report::files(&summary);
+        let mut names = files.iter().map(|(name, _)| name);
+        if let Some(name) = names.find(|it| !earlier.contains(it) && self.out.join(it).exists()) {
+            let path = self.out.join(name);
+            let message = format!("survlab did not write {}; move it", path.display());
+            return Err(Error::Input(message));
+        }
         let receipt = Provenance {
-            format_version: survlab_runner::FORMAT_VERSION,
+            format_version: 1,
             program_version: env!("CARGO_PKG_VERSION").into(),
             source,
             columns: serde_json::json!(columns.values()),

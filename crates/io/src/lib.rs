@@ -8,7 +8,7 @@ mod limited;
 mod parquet_writer;
 mod table;
 
-pub use atomic::{UNFINISHED_PREFIX, write_atomically};
+pub use atomic::{UNFINISHED_PREFIX, UnfinishedFile, remove_abandoned, write_atomically};
 pub use csv_writer::to_csv;
 pub use digest::digest_of;
 pub use leftover::remove_leftover;

@@ -5,14 +5,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use polars::io::parquet::write::BatchedWriter;
-use polars::prelude::{self as pl, NamedFrom, SchemaExt};
+use polars::prelude::{self as pl, SchemaExt};
+use polars_arrow::array::{
+    Array, BooleanArray, DictionaryArray, MutableBinaryViewArray, PrimitiveArray,
+};
 use polars_parquet::write::{
     CompressedPage, CompressionOptions, Compressor, Encoding, ParquetType, StatisticsOptions,
     Version, WriteOptions, array_to_columns, schema_to_metadata_key,
 };
-use tempfile::NamedTempFile;
 
-use crate::atomic::unfinished;
+use crate::UnfinishedFile;
 
 /// The cells of one column in a batch; `None` is null.
 #[derive(Clone, Debug)]
@@ -25,6 +27,9 @@ pub enum Cells<'a> {
     Flags(Vec<bool>),
     /// Strings.
     Text(Vec<Option<&'a str>>),
+    /// A few numbers or strings, none null, and for each row the position of its own. It is far
+    /// quicker to write.
+    Coded(Box<Self>, Vec<u32>),
 }
 
 /// A batch of rows, encoded and ready to append.
@@ -37,7 +42,7 @@ pub struct RowGroup {
 /// A Parquet file that appears under its name only when it is finished.
 pub struct ParquetWriter {
     path: PathBuf,
-    file: NamedTempFile,
+    file: UnfinishedFile,
     writer: BatchedWriter<File>,
     types: Vec<ParquetType>,
 }
@@ -48,11 +53,15 @@ impl ParquetWriter {
     /// # Errors
     /// Those of the file system, or if a name repeats.
     pub fn create(path: &Path, columns: &[(&str, Cells<'_>)]) -> io::Result<Self> {
-        let file = unfinished(path)?;
-        let schema = data_frame(columns)?.schema().clone();
+        let file = UnfinishedFile::create_in(path.parent().unwrap_or(Path::new("")))?;
+        let fields = (columns.iter()).map(|(name, it)| pl::Field::new((*name).into(), it.kind()));
+        let schema = pl::Schema::from_iter(fields);
+        if schema.len() < columns.len() {
+            return Err(io::Error::other("two columns have one name"));
+        }
         // Left to itself, polars declares text as Arrow's string views, which R's arrow refuses.
         let declared = schema_to_metadata_key(&schema.to_arrow(pl::CompatLevel::oldest()));
-        let mut writer = pl::ParquetWriter::new(file.as_file().try_clone()?)
+        let mut writer = pl::ParquetWriter::new(file.file().try_clone()?)
             .with_key_value_metadata(Some(pl::KeyValueMetadata::Static(vec![declared])))
             .batched(&schema)
             .map_err(io::Error::other)?;
@@ -68,13 +77,18 @@ impl ParquetWriter {
     ///
     /// # Errors
     /// If the columns differ in length.
-    pub fn encode(&self, columns: &[(&str, Cells<'_>)]) -> io::Result<RowGroup> {
-        let batch = data_frame(columns)?;
-        let columns = batch.columns().iter().zip(&self.types);
-        let pages = columns.map(|(column, kind)| pages(column, kind));
+    pub fn encode(&self, columns: Vec<(&str, Cells<'_>)>) -> io::Result<RowGroup> {
+        let (mut rows, mut all) = (None, Vec::new());
+        for ((_, cells), kind) in columns.into_iter().zip(&self.types) {
+            let array = cells.into_array().map_err(io::Error::other)?;
+            if *rows.get_or_insert(array.len()) != array.len() {
+                return Err(io::Error::other("the columns differ in length"));
+            }
+            all.push(pages(array, kind).map_err(io::Error::other)?);
+        }
         Ok(RowGroup {
-            rows: batch.height(),
-            pages: pages.collect::<Result<_, _>>().map_err(io::Error::other)?,
+            rows: rows.unwrap_or(0),
+            pages: all,
         })
     }
 
@@ -94,28 +108,22 @@ impl ParquetWriter {
     /// Those of the file system; whatever the name held is then untouched.
     pub fn finish(self) -> io::Result<()> {
         self.writer.finish().map_err(io::Error::other)?;
-        self.file.as_file().sync_all()?;
-        self.file.persist(self.path)?;
-        Ok(())
+        self.file.finish(&self.path)
     }
 }
 
 /// Polars' own batches are lazy, and would leave this work to the one thread that appends.
-fn pages(column: &pl::Column, kind: &ParquetType) -> pl::PolarsResult<Vec<CompressedPage>> {
+fn pages(array: Box<dyn Array>, kind: &ParquetType) -> pl::PolarsResult<Vec<CompressedPage>> {
     let options = WriteOptions {
         statistics: StatisticsOptions::default(),
         version: Version::V1,
         compression: CompressionOptions::Zstd(None),
         data_page_size: None,
     };
-    // Estimates seldom repeat, so looking for a dictionary of them only costs time.
-    let encoding = match column.dtype() {
-        pl::DataType::Float64 | pl::DataType::Boolean => Encoding::Plain,
-        _ => Encoding::RleDictionary,
+    let encoding = match array.dtype() {
+        pl::ArrowDataType::Dictionary(..) => Encoding::RleDictionary,
+        _ => Encoding::Plain,
     };
-    let array = column
-        .as_materialized_series()
-        .to_arrow(0, pl::CompatLevel::newest());
     let pages = array_to_columns(array, kind.clone(), options, &[encoding])?;
     let pages: Vec<_> = pages.into_iter().flatten().collect::<Result<_, _>>()?;
     let compressor =
@@ -123,15 +131,27 @@ fn pages(column: &pl::Column, kind: &ParquetType) -> pl::PolarsResult<Vec<Compre
     Ok(compressor.collect::<Result<_, _>>()?)
 }
 
-fn data_frame(columns: &[(&str, Cells<'_>)]) -> io::Result<pl::DataFrame> {
-    let columns = columns.iter().map(|(name, cells)| {
-        let name = (*name).into();
-        pl::Column::from(match cells {
-            Cells::Integers(cells) => pl::Series::new(name, cells),
-            Cells::Numbers(cells) => pl::Series::new(name, cells),
-            Cells::Flags(cells) => pl::Series::new(name, cells),
-            Cells::Text(cells) => pl::Series::new(name, cells),
+impl Cells<'_> {
+    fn kind(&self) -> pl::DataType {
+        match self {
+            Self::Integers(_) => pl::DataType::Int64,
+            Self::Numbers(_) => pl::DataType::Float64,
+            Self::Flags(_) => pl::DataType::Boolean,
+            Self::Text(_) => pl::DataType::String,
+            Self::Coded(values, _) => values.kind(),
+        }
+    }
+
+    fn into_array(self) -> pl::PolarsResult<Box<dyn Array>> {
+        Ok(match self {
+            Self::Integers(cells) => PrimitiveArray::from(cells).boxed(),
+            Self::Numbers(cells) => PrimitiveArray::from(cells).boxed(),
+            Self::Flags(cells) => BooleanArray::from_slice(cells).boxed(),
+            Self::Text(cells) => MutableBinaryViewArray::<str>::from(cells).freeze().boxed(),
+            Self::Coded(values, codes) => {
+                let keys = PrimitiveArray::from_vec(codes);
+                DictionaryArray::try_from_keys(keys, values.into_array()?, false)?.boxed()
+            }
         })
-    });
-    pl::DataFrame::new_infer_height(columns.collect()).map_err(io::Error::other)
+    }
 }

@@ -1,9 +1,10 @@
 //! Monte Carlo studies: from a config to stored replications and performance measures.
 //!
 //! A [`Study`] is read from a config and gives a [`Plan`]. [`run`] computes what a [`Folder`]
-//! lacks of that plan, and [`write_results`] turns the folder's chunks into tables.
+//! lacks of that plan, and [`write_tables`] turns the folder's chunks into tables.
 
 pub mod catalogue;
+mod columns;
 mod config;
 mod digest;
 mod error;
@@ -15,6 +16,7 @@ mod observer;
 mod outside;
 pub mod performance;
 mod plan;
+mod prepared;
 mod results;
 mod schema;
 mod simulator;
@@ -24,12 +26,18 @@ mod study;
 pub use config::report::ReportOptions;
 pub use error::Error;
 pub use execute::{
-    Replay, RunCounts, ScenarioStatus, Shard, replay, run, seconds_per_replication, status,
+    Replay, RunCounts, RunOptions, ScenarioStatus, Shard, replay, run, seconds_per_replication,
+    status, unfinished_shards,
 };
 pub use family::MethodEntry;
 pub use observer::Observer;
 pub use plan::{Plan, Target};
-pub use results::{write_results, write_summary};
+pub use results::{write_summary, write_tables};
 pub use schema::schema;
 pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};
 pub use study::{MOST_REPLICATIONS, Overrides, Study};
+
+/// Locks `mutex`. A panic under any of ours leaves nothing half done.
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    (mutex.lock()).unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use survlab_core::summary::{Figure, Level, Measure, MethodInfo, ScenarioSummary, StudySummary};
-use xxhash_rust::xxh3::xxh3_128;
 
 use crate::config::Settings;
 use crate::config::grid::{factor_keys, factor_name};
@@ -13,11 +12,15 @@ use crate::digest::{CellKey, Digest};
 use crate::family::Estimand;
 use crate::outside::{self, Function};
 use crate::performance::Role;
-use crate::simulator::Simulator;
-use crate::{Error, Study, catalogue};
+use crate::{Error, MOST_REPLICATIONS, Study, catalogue};
 
 /// Raise this when the same fits give other tables, so that finished studies get new ones.
-const TABLES_VERSION: u32 = 2;
+pub(crate) const TABLES_VERSION: u32 = 3;
+
+/// The most cells of a study. Each takes a folder, a file, and some kB in memory for the reports.
+const MOST_CELLS: u64 = 200_000;
+/// The most fits, whose chunks and tables take about 100 GB.
+const MOST_FITS: u64 = 1_000_000_000;
 
 /// How many replications each scenario gets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -80,6 +83,44 @@ impl Plan {
         self.cells.iter().map(fresh).collect()
     }
 
+    /// The position of the method that `method` is compared with.
+    pub(crate) fn reference_of(&self, method: usize) -> Option<usize> {
+        let methods = &self.outline.methods;
+        let label = methods[method].reference.as_ref()?;
+        methods.iter().position(|it| it.label == *label)
+    }
+
+    /// This plan with the facts, truths and oracle marks of `other`, if that has the same cells.
+    pub(crate) fn calibrated_as(mut self, other: &Self) -> Option<Self> {
+        (self.cells == other.cells).then(|| {
+            self.estimands.clone_from(&other.estimands);
+            let (own, other) = (&mut self.outline, &other.outline);
+            for (own, other) in own.scenarios.iter_mut().zip(&other.scenarios) {
+                own.facts.clone_from(&other.facts);
+            }
+            for (own, other) in own.methods.iter_mut().zip(&other.methods) {
+                own.oracle = other.oracle;
+            }
+            self
+        })
+    }
+
+    /// Whether its parts fit together, as those of an edited file may not.
+    pub(crate) fn is_consistent(&self) -> bool {
+        let StudySummary {
+            scenarios,
+            methods,
+            factors,
+            ..
+        } = &self.outline;
+        !scenarios.is_empty()
+            && !methods.is_empty()
+            && [self.cells.len(), self.estimands.len()] == [scenarios.len(); 2]
+            && self.cells.iter().all(|cells| cells.len() == methods.len())
+            && scenarios.iter().all(|it| it.levels.len() == factors.len())
+            && (1..=MOST_REPLICATIONS).contains(&self.target.replications)
+    }
+
     /// What `estimand` is in a scenario.
     pub(crate) fn role(&self, scenario: usize, estimand: &Estimand) -> Role {
         let name = self.outline.design.iter().find(|(key, _)| key == "family");
@@ -92,9 +133,7 @@ impl Plan {
 
     /// A hash of the plan and the program's version.
     pub fn fingerprint(&self) -> String {
-        let json = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), TABLES_VERSION, self));
-        let hash = xxh3_128(&json.expect("plain data can be encoded"));
-        format!("{hash:032x}")
+        Digest::of_json(&(env!("CARGO_PKG_VERSION"), TABLES_VERSION, self)).to_string()
     }
 
     /// Whether this plan's tables hold everything that those of `older` did.
@@ -128,11 +167,20 @@ impl Study {
     /// # Errors
     /// [`Error::Input`] for the first scenario with a mistake, with its line and column.
     pub fn plan(&self) -> Result<Plan, Error> {
+        self.plan_while(&|| Ok(()))
+    }
+
+    /// As [`Study::plan`], until `go_on` gives an error.
+    pub(crate) fn plan_while(
+        &self,
+        go_on: &(dyn Fn() -> Result<(), Error> + Sync),
+    ) -> Result<Plan, Error> {
         let mut plan = self.uncalibrated_plan();
         let indices: Vec<usize> = (0..self.scenarios.len()).collect();
         // Batches make a mistake in a large grid show at once, and always the same one.
         for batch in indices.chunks(64) {
-            let overview = |&index: &usize| Ok(self.simulator(index)?.overview());
+            let overview =
+                |&index: &usize| go_on().and_then(|()| Ok(self.kept_simulator(index)?.overview()));
             let overviews: Vec<Result<_, Error>> = batch.par_iter().map(overview).collect();
             for (&index, overview) in batch.iter().zip(overviews) {
                 let overview = overview?;
@@ -157,10 +205,27 @@ impl Study {
         }
     }
 
-    pub(crate) fn simulator(&self, scenario: usize) -> Result<Box<dyn Simulator>, Error> {
-        let design = &self.scenarios[scenario].design;
-        let chosen = Vec::from_iter(self.methods.iter().map(|it| (it.entry.name, &it.options)));
-        (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
+    /// A hash of what it asks for, which an upgrade or an edited helper file leaves alone.
+    pub fn fingerprint(&self) -> String {
+        let mut study = self.clone();
+        study.editions.clear();
+        study.uncalibrated_plan().fingerprint()
+    }
+
+    pub(crate) fn check_size(&self) -> Result<(), Error> {
+        let (scenarios, methods) = (self.scenarios.len(), self.methods.len());
+        let cells = (scenarios * methods) as u64;
+        let reps = self.target.stops().next().unwrap_or(1);
+        let excess = match cells * u64::from(reps) {
+            _ if cells > MOST_CELLS => format!("are over the limit of {MOST_CELLS} pairs"),
+            fits if fits > MOST_FITS => {
+                format!("× {reps} replications are over the limit of {MOST_FITS} fits")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Input(format!(
+            "{scenarios} scenarios × {methods} methods {excess}; split the study into several"
+        )))
     }
 
     /// The users' functions that take part in the fits of a cell.

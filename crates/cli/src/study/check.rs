@@ -25,7 +25,7 @@ impl Check {
         for (label, command) in study.commands() {
             text += &format!("{label} will run: {command}\n");
         }
-        output::print(&text)?;
+        output::print(&output::plain(&text))?;
         output::print(&cost(&study, &plan)?)
     }
 }

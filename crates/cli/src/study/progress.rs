@@ -1,8 +1,7 @@
 //! A progress bar on a terminal, a few plain lines elsewhere, and the signals that stop a run.
 
-use std::cell::Cell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -17,7 +16,7 @@ const QUIET: Duration = Duration::from_secs(5);
 
 pub struct Progress {
     bar: ProgressBar,
-    last_line: Cell<(Instant, u64)>,
+    last_line: Mutex<(Instant, u64)>,
     /// The number of the signal received, or 0.
     signal: Arc<AtomicUsize>,
 }
@@ -33,7 +32,7 @@ impl Progress {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} fits, {eta} left");
         Ok(Self {
             bar: ProgressBar::new(0).with_style(style.expect("the template is valid")),
-            last_line: Cell::new((Instant::now(), 0)),
+            last_line: Mutex::new((Instant::now(), 0)),
             signal,
         })
     }
@@ -59,11 +58,16 @@ impl Observer for Progress {
     fn advance(&self, fits: u64) {
         self.bar.inc(fits);
         let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
-        let (when, then) = self.last_line.get();
-        if (done - then) * 10 >= all && when.elapsed() >= QUIET && self.bar.is_hidden() {
+        let mut last_line = self.last_line.lock().expect("nothing panics under it");
+        let (when, then) = *last_line;
+        if done > then
+            && (done - then) * 10 >= all
+            && when.elapsed() >= QUIET
+            && self.bar.is_hidden()
+        {
             let left = self.bar.elapsed().as_secs_f64() * (all - done) as f64 / done as f64;
             output::message(&format!("{done}/{all} fits, {} left", duration(left)));
-            self.last_line.set((Instant::now(), done));
+            *last_line = (Instant::now(), done);
         }
     }
 

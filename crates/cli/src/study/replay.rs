@@ -44,7 +44,7 @@ impl Replay {
         let title = format!("{label} in scenario {id}, replication {}", self.rep);
         output::print(&match &replay.records {
             Ok(records) => table(&title, records).text(),
-            Err(reason) => format!("{title}\nfailed: {reason}\n"),
+            Err(reason) => output::plain(&format!("{title}\nfailed: {reason}\n")),
         })?;
         output::message(match replay.matches_stored {
             Some(true) => "this is the stored result, to the last bit",

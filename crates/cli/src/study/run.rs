@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use survlab_runner::{Folder, IfUnable, Shard};
+use survlab_runner::{Folder, IfUnable, RunOptions, Shard};
 
 use super::arguments::StudyArguments;
 use super::progress::Progress;
@@ -18,25 +18,31 @@ pub struct Run {
     /// Compute only part i of n, and write no tables; `survlab tables` does when all are done
     #[arg(long, value_name = "i/n")]
     shard: Option<Shard>,
+    /// Make the fits that are stored as failed again, as after a time limit on a busy node
+    #[arg(long)]
+    retry_failed: bool,
 }
 
 impl Run {
     pub fn execute(self) -> Result<(), Error> {
         let started = Instant::now();
         let study = Arc::new(self.study.load_with_sources(IfUnable::Refuse)?);
-        let (plan, path) = (study.plan()?, self.study.folder());
+        let path = self.study.folder();
         let progress = Progress::start()?;
         let enter = if self.shard.is_some() {
             Folder::join
         } else {
             Folder::claim
         };
-        let run = enter(&path, &study, plan, &progress).and_then(|folder| {
-            let shard = self.shard.unwrap_or(Shard::WHOLE);
-            survlab_runner::run(&study, &folder, shard, &progress).map(|counts| (counts, folder))
+        let run = enter(&path, &study, &progress).and_then(|folder| {
+            let options = RunOptions {
+                shard: self.shard.unwrap_or(Shard::WHOLE),
+                retry_failed: self.retry_failed,
+            };
+            survlab_runner::run(&study, &folder, options, &progress).map(|counts| (counts, folder))
         });
         let (counts, folder) = progress.finish(run)?;
-        if self.shard.is_none() && (counts.computed > 0 || !tables::print_stored(&folder)?) {
+        if self.shard.is_none() && !tables::print_stored(&folder)? {
             tables::write_and_print(&folder, &progress)?;
         }
         output::message(&format!(

@@ -9,6 +9,10 @@ use crate::error::Error;
 /// What each job asks the cluster for.
 #[derive(clap::Args)]
 pub struct Resources {
+    /// CPUs, and so threads, for each job
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=4096))]
+    cpus: u16,
     /// SLURM's partition
     #[arg(long, value_parser = plain_word)]
     partition: Option<String>,
@@ -41,38 +45,70 @@ pub fn quoted(words: &[String]) -> Result<String, Error> {
         .map_err(|error| Error::Input(format!("cannot write the job script: {error}")))
 }
 
-/// A script that runs the shell command `command` in the current folder.
-pub fn script(
-    title: &str,
-    resources: &Resources,
-    directives: &[String],
-    command: &str,
-) -> Result<String, Error> {
-    let mut name = title.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-    name.truncate(40);
-    let mut script = format!("#!/bin/sh\n#SBATCH --job-name=survlab-{name}\n#SBATCH --requeue\n");
-    let asked = [
-        ("partition", &resources.partition),
-        ("time", &resources.time),
-        ("mem", &resources.mem),
-        ("account", &resources.account),
-    ];
-    let asked = asked.map(|(option, value)| Some(format!("--{option}={}", value.as_ref()?)));
-    for directive in asked.iter().flatten().chain(directives) {
-        script += &format!("#SBATCH {directive}\n");
-    }
-    let here =
-        std::env::current_dir().map_err(survlab_runner::Error::io("find", Path::new(".")))?;
-    let here = quoted(&[text(&here)?])?;
-    Ok(format!("{script}set -e\ncd {here}\nexec {command}\n"))
+/// A batch script, and the options that stand in its directives.
+pub struct Job {
+    pub script: String,
+    options: Vec<String>,
 }
 
-/// Submits `script`, and keeps it in `folder` as `<job id>.sh`, beside its logs.
-pub fn submit(folder: &Path, script: &str, log_pattern: &str) -> Result<u64, Error> {
+impl Job {
+    /// A job that runs the shell command `command` in the current folder.
+    pub fn new(
+        title: &str,
+        resources: &Resources,
+        more: &[String],
+        command: &str,
+    ) -> Result<Self, Error> {
+        let mut name = title.replace(|it: char| !it.is_ascii_alphanumeric(), "-");
+        name.truncate(40);
+        let mut options = vec![format!("--job-name=survlab-{name}"), "--requeue".to_owned()];
+        let asked = [
+            ("partition", &resources.partition),
+            ("time", &resources.time),
+            ("mem", &resources.mem),
+            ("account", &resources.account),
+        ];
+        let asked = asked.map(|(option, value)| Some(format!("--{option}={}", value.as_ref()?)));
+        options.extend(asked.into_iter().flatten());
+        options.extend([
+            format!("--cpus-per-task={}", resources.cpus),
+            "--open-mode=append".to_owned(),
+        ]);
+        options.extend_from_slice(more);
+        let directives: String = options.iter().map(|it| format!("#SBATCH {it}\n")).collect();
+        let here =
+            std::env::current_dir().map_err(survlab_runner::Error::io("find", Path::new(".")))?;
+        let here = quoted(&[text(&here)?])?;
+        Ok(Self {
+            script: format!("#!/bin/sh\n{directives}set -e\ncd {here}\nexec {command}\n"),
+            options,
+        })
+    }
+
+    /// `SBATCH_*` variables override a script's directives, but not the command line. So they
+    /// hold, as a site or its user means them to, only where no option says otherwise.
+    fn sbatch(&self) -> Command {
+        let mut sbatch = Command::new("sbatch");
+        sbatch.args(&self.options);
+        // These would make an array of any job, and keep `submit` waiting until it has ended.
+        sbatch
+            .env_remove("SBATCH_ARRAY_INX")
+            .env_remove("SBATCH_WAIT");
+        if self.options.iter().any(|it| it.starts_with("--mem=")) {
+            sbatch
+                .env_remove("SBATCH_MEM_PER_CPU")
+                .env_remove("SBATCH_MEM_PER_GPU");
+        }
+        sbatch
+    }
+}
+
+/// Submits `job`, and keeps its script in `folder` as `<job id>.sh`, beside its logs.
+pub fn submit(folder: &Path, job: &Job, log_pattern: &str) -> Result<u64, Error> {
     let draft = format!("submitting-{}.sh", std::process::id());
     let path = folder.join(&draft);
     let unwritable = survlab_runner::Error::io("write", &path);
-    survlab_io::write_atomically(&path, script.as_bytes()).map_err(&unwritable)?;
+    survlab_io::write_atomically(&path, job.script.as_bytes()).map_err(&unwritable)?;
     let logs = text(&std::path::absolute(folder).map_err(&unwritable)?)?;
     // SLURM reads % in the whole path of a log as a pattern, unless there is a backslash in it.
     let logs = match logs.contains('\\') {
@@ -81,7 +117,7 @@ pub fn submit(folder: &Path, script: &str, log_pattern: &str) -> Result<u64, Err
     };
     let output = format!("--output={logs}/{log_pattern}");
     let arguments = ["--parsable", &output, &draft];
-    let answer = ask(Command::new("sbatch").args(arguments).current_dir(folder));
+    let answer = ask(job.sbatch().args(arguments).current_dir(folder));
     let id = answer.and_then(|answer| {
         // The last line is `id` or `id;cluster`; a site may print notices above it.
         let last = answer.lines().last();
@@ -96,14 +132,28 @@ pub fn submit(folder: &Path, script: &str, log_pattern: &str) -> Result<u64, Err
     id
 }
 
-/// The job id and the index of each of the user's array tasks that is waiting or running.
-pub fn queued_tasks() -> Result<Vec<(u64, u32)>, Error> {
-    let states = "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED";
-    let arguments = ["--me", "--noheader", "--array", states, "--format=%F %K"];
-    let listing = ask(Command::new("squeue").args(arguments))?;
-    let task = |line: &str| {
-        let (job, index) = line.trim().split_once(' ')?;
-        Some((job.parse().ok()?, index.parse().ok()?))
+/// The id of each of the user's jobs that is still to run or running, once for each task, with the
+/// task's index if it is an array.
+pub fn queue() -> Result<Vec<(u64, Option<u32>)>, Error> {
+    // The other states are those of a job that is held, requeued or suspended.
+    const OVER: [&str; 11] = [
+        "BF", "CA", "CD", "CG", "DL", "F", "NF", "OOM", "PR", "RV", "TO",
+    ];
+    let mut squeue = Command::new("squeue");
+    // `SQUEUE_*` variables filter the list, and `--all` shows hidden partitions.
+    for (name, _) in std::env::vars_os() {
+        if name.as_encoded_bytes().starts_with(b"SQUEUE_") {
+            squeue.env_remove(name);
+        }
+    }
+    squeue.envs(std::env::var_os("SBATCH_CLUSTERS").map(|it| ("SLURM_CLUSTERS", it)));
+    squeue.args(["--me", "--all", "--noheader", "--array", "--states=all"]);
+    let listing = ask(squeue.arg("--format=%F %K %t"))?;
+    let task = |line: &str| match Vec::from_iter(line.split_whitespace())[..] {
+        [job, index, state] if !OVER.contains(&state) => {
+            Some((job.parse().ok()?, index.parse().ok()))
+        }
+        _ => None,
     };
     Ok(listing.lines().filter_map(task).collect())
 }

@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use survlab_runner::{Folder, IfUnable, Plan, Shard};
+use survlab_runner::{Folder, IfUnable, Plan};
 
 use super::arguments::{StudyArguments, text};
 use super::progress::Progress;
-use super::slurm::{self, Resources, quoted};
+use super::slurm::{self, Job, Resources, quoted};
 use crate::error::Error;
 use crate::output;
+
+/// Under `afterok`, one failed task would leave the tables pending for ever.
+const AFTER: &str = "--dependency=afterany:";
 
 #[derive(clap::Args)]
 pub struct Submit {
@@ -19,10 +22,6 @@ pub struct Submit {
     #[arg(long, value_name = "N", default_value_t = 10)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     shards: u32,
-    /// CPUs, and so threads, for each task
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    #[arg(value_parser = clap::value_parser!(u16).range(1..=4096))]
-    cpus: u16,
     #[command(flatten)]
     resources: Resources,
     /// Print the array's script, and neither write nor submit anything
@@ -30,98 +29,131 @@ pub struct Submit {
     dry_run: bool,
 }
 
+/// What an earlier `submit` of the same study has in the queue.
+#[derive(Default)]
+struct Queued {
+    /// The job and the shard of each task.
+    tasks: Vec<(u64, u32)>,
+    /// The script of each job that is to write the tables.
+    tables: Vec<String>,
+}
+
 impl Submit {
     pub fn execute(self) -> Result<(), Error> {
         let study = self.study.load_with_sources(IfUnable::TrustSoftware)?;
-        let (plan, path) = (study.plan()?, self.study.folder());
+        let path = self.study.folder();
+        // The last line of each script, by which a later `submit` knows its work.
+        let mark = format!(
+            "# Study {} in {} shards.\n",
+            study.fingerprint(),
+            self.shards
+        );
+        let unfinished = |plan: &Plan| survlab_runner::unfinished_shards(plan, &path, self.shards);
         if self.dry_run {
-            return match self.unfinished_shards(&plan)? {
+            let plan = study.plan()?;
+            return match unfinished(&plan)? {
                 shards if shards.is_empty() => {
                     output::message("nothing is missing");
                     Ok(())
                 }
-                shards => output::print(&self.array_script(&plan, &shards)?),
+                shards => output::print(&self.array_job(&plan, &shards, &mark)?.script),
             };
         }
-        // The queue is read before the chunks: a task that ends in between is then not missed.
-        let jobs = path.join("slurm");
-        let queued = self.queued_shards(&plan, &jobs)?;
-        let progress = Progress::start()?;
-        let folder = progress.finish(Folder::claim(&path, &study, plan, &progress))?;
-        let plan = folder.plan();
-        let mut shards = self.unfinished_shards(plan)?;
+        // Without SLURM, the folder is left as it is.
+        slurm::queue()?;
+        let (progress, jobs) = (Progress::start()?, path.join("slurm"));
+        let folder = progress.finish(Folder::claim(&path, &study, &progress))?;
+        // The queue is read under the folder's lock, so that two `submit`s send a shard once, and
+        // before the chunks, so that a task that ends in between is not missed.
+        let (queued, plan) = (queued(&jobs, &mark)?, folder.plan());
+        let mut shards = unfinished(plan)?;
         if shards.is_empty() && folder.has_current_tables() {
             return output::print("nothing is missing, and the tables are current\n");
         }
-        shards.retain(|shard| queued.iter().all(|(_, index)| index != shard));
+        shards.retain(|shard| queued.tasks.iter().all(|(_, index)| index != shard));
 
-        let mut awaited: BTreeSet<u64> = queued.iter().map(|(job, _)| *job).collect();
-        if !queued.is_empty() {
-            output::print(&format!("{} tasks are still in the queue\n", queued.len()))?;
+        let mut awaited: BTreeSet<u64> = queued.tasks.iter().map(|(job, _)| *job).collect();
+        if !awaited.is_empty() {
+            output::print(&format!(
+                "{} tasks are still in the queue\n",
+                queued.tasks.len()
+            ))?;
         }
         if !shards.is_empty() {
-            let job = slurm::submit(&jobs, &self.array_script(plan, &shards)?, "%A_%a.log")?;
+            let job = slurm::submit(&jobs, &self.array_job(plan, &shards, &mark)?, "%A_%a.log")?;
             awaited.insert(job);
             let (indices, count) = (indices(&shards), self.shards);
             output::print(&format!("job {job} computes shards {indices} of {count}\n"))?;
-        } else if !queued.is_empty() {
-            return Ok(());
         }
-        let job = slurm::submit(&jobs, &self.tables_script(plan, &awaited)?, "%j.log")?;
+        if queued
+            .tables
+            .iter()
+            .any(|it| awaited.is_subset(&dependencies(it)))
+        {
+            return match awaited.is_empty() {
+                true => output::print("the job that writes the tables is still in the queue\n"),
+                false => Ok(()),
+            };
+        }
+        let job = slurm::submit(&jobs, &self.tables_job(plan, &awaited, &mark)?, "%j.log")?;
         let path = path.display();
         output::print(&format!("job {job} then writes the tables in {path}\n"))
     }
 
-    fn unfinished_shards(&self, plan: &Plan) -> Result<Vec<u32>, Error> {
-        let scenarios = survlab_runner::status(plan, &self.study.folder())?;
-        let count = self.shards;
-        let unfinished = |&index: &u32| {
-            let mut scenarios = scenarios.iter().enumerate();
-            scenarios.any(|(scenario, it)| it.needs(Shard { index, count }, plan, scenario))
-        };
-        Ok((1..=self.shards).filter(unfinished).collect())
-    }
-
-    /// The job and the index of each task in the queue that computes a shard of this plan.
-    fn queued_shards(&self, plan: &Plan, jobs: &Path) -> Result<Vec<(u64, u32)>, Error> {
-        let mut tasks = slurm::queued_tasks()?;
-        let mark = self.mark(plan);
-        tasks.retain(|(job, _)| {
-            let script = std::fs::read_to_string(jobs.join(format!("{job}.sh")));
-            script.is_ok_and(|script| script.ends_with(&mark))
-        });
-        Ok(tasks)
-    }
-
-    /// The last line of an array's script, by which a later `submit` knows its work.
-    fn mark(&self, plan: &Plan) -> String {
-        format!("# Plan {} in {} shards.\n", plan.fingerprint(), self.shards)
-    }
-
-    fn array_script(&self, plan: &Plan, shards: &[u32]) -> Result<String, Error> {
-        let directives = [
-            format!("--array={}", indices(shards)),
-            format!("--cpus-per-task={}", self.cpus),
-            "--open-mode=append".to_owned(),
-        ];
+    fn array_job(&self, plan: &Plan, shards: &[u32], mark: &str) -> Result<Job, Error> {
         let (program, words) = (program()?, quoted(&self.study.words()?)?);
         let shard = format!("\"$SLURM_ARRAY_TASK_ID/{}\"", self.shards);
         let command = format!("{program} run --shard {shard} {words}");
-        let script = slurm::script(&plan.outline.title, &self.resources, &directives, &command)?;
-        Ok(script + &self.mark(plan))
+        self.job(
+            plan,
+            &[format!("--array={}", indices(shards))],
+            &command,
+            mark,
+        )
     }
 
-    /// It waits with `afterany`: under `afterok` one failed task would leave it pending for ever.
-    fn tables_script(&self, plan: &Plan, awaited: &BTreeSet<u64>) -> Result<String, Error> {
-        let mut directives = Vec::new();
-        if !awaited.is_empty() {
-            let jobs: String = awaited.iter().map(|job| format!(":{job}")).collect();
-            directives.push(format!("--dependency=afterany{jobs}"));
-        }
+    fn tables_job(&self, plan: &Plan, awaited: &BTreeSet<u64>, mark: &str) -> Result<Job, Error> {
+        let jobs = survlab_core::joined(awaited, ":");
+        let after = Vec::from_iter((!awaited.is_empty()).then(|| format!("{AFTER}{jobs}")));
         let (program, folder) = (program()?, text(&self.study.folder())?);
         let command = format!("{program} tables -- {}", quoted(&[folder])?);
-        slurm::script(&plan.outline.title, &self.resources, &directives, &command)
+        self.job(plan, &after, &command, mark)
     }
+
+    fn job(
+        &self,
+        plan: &Plan,
+        options: &[String],
+        command: &str,
+        mark: &str,
+    ) -> Result<Job, Error> {
+        let mut job = Job::new(&plan.outline.title, &self.resources, options, command)?;
+        job.script += mark;
+        Ok(job)
+    }
+}
+
+/// The jobs in the queue whose scripts, which are kept in `jobs`, end with `mark`.
+fn queued(jobs: &Path, mark: &str) -> Result<Queued, Error> {
+    let mut queued = Queued::default();
+    for (job, index) in slurm::queue()? {
+        let script = std::fs::read_to_string(jobs.join(format!("{job}.sh"))).ok();
+        match (script.filter(|it| it.ends_with(mark)), index) {
+            (Some(_), Some(index)) => queued.tasks.push((job, index)),
+            (script, _) => queued.tables.extend(script),
+        }
+    }
+    Ok(queued)
+}
+
+/// The jobs that `script` waits for.
+fn dependencies(script: &str) -> BTreeSet<u64> {
+    let directives = script.lines().filter_map(|it| it.strip_prefix("#SBATCH "));
+    let lists = directives.filter_map(|it| it.strip_prefix(AFTER));
+    lists
+        .flat_map(|it| it.split(':'))
+        .flat_map(str::parse)
+        .collect()
 }
 
 /// This binary, which the nodes must see under the same path.

@@ -38,13 +38,17 @@ pub fn print_stored(folder: &Folder) -> Result<bool, Error> {
 }
 
 pub fn write_and_print(folder: &Folder, progress: &Progress) -> Result<(), Error> {
-    let summary = progress.finish(survlab_runner::write_results(folder, progress))?;
-    let printed = survlab_report::terminal(&summary);
-    let mut files = survlab_report::files(&summary);
-    files.push((PRINTED.to_owned(), printed.clone()));
+    let mut printed = String::new();
+    let reports = |summary: &StudySummary| {
+        printed = survlab_report::terminal(summary);
+        let mut files = survlab_report::files(summary);
+        files.push((PRINTED.to_owned(), printed.clone()));
+        files
+    };
+    let written = survlab_runner::write_tables(folder, reports, progress);
+    let summary = progress.finish(written.and_then(|it| progress.go_on().map(|()| it)))?;
     let scenarios = summary.scenarios.iter();
     let short = scenarios.filter(|it| it.replications < it.planned).count();
-    folder.write_reports(&summary, &files)?;
     output::print(&printed)?;
     if short > 0 {
         progress.notice(&format!(

@@ -22,6 +22,8 @@ mod resume;
 mod run;
 mod schema;
 mod slurm;
+mod store;
+mod store_random;
 mod stored;
 mod summarise;
 mod trial;

@@ -1,7 +1,10 @@
 //! Workers behave as plain R and Python do, and what befalls them is not held against a method.
 
-use crate::harness::{Row, select};
+use std::process::Stdio;
+
+use crate::harness::{Ended, Row, select};
 use crate::outside::{results, study};
+use crate::outside_failures::wait_until;
 use crate::resume::in_shell;
 
 fn column(rows: &[Row], name: &str) -> Vec<String> {
@@ -96,4 +99,72 @@ fn many_workers_fit_into_few_descriptors() {
             64
         );
     }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_fit_that_is_always_killed_stays_missing_and_a_later_run_makes_it() {
+    let code = "import os\ndef fit(d):\n \
+        if os.path.exists('short') and d['time'][0] == float(open('first').read()):\n  \
+        os.kill(os.getpid(), 9)\n return dict(a=d['time'][0])";
+    let scratch = study("m.py", code, "command = 'python3 -S'");
+    scratch.run(&["run", "study.toml", "--out=fresh"]);
+    let expected = select(
+        &scratch.rows("fresh/replications.parquet"),
+        &[("method", "mine")],
+    );
+    scratch.write("first", &expected[0]["estimate"]);
+    scratch.write("short", "");
+    let ended = Ended::from(scratch.command(&["run", "study.toml"]).output().unwrap());
+    assert!(
+        ended.code == Some(1) && ended.stderr.contains("SIGKILL"),
+        "{ended:?}"
+    );
+    let status = scratch.run(&["status", "study.toml"]).stdout;
+    assert!(
+        status.contains("5 fits done, of which 0 failed; 1 missing"),
+        "{status}"
+    );
+    std::fs::remove_file(scratch.path("short")).unwrap();
+    assert_eq!(results(&scratch, "1"), expected);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn failed_fits_are_made_again_only_on_request() {
+    let code = "import os\ndef fit(d):\n assert not os.path.exists('busy')\n return dict(a=1)";
+    let scratch = study("m.py", code, "command = 'python3 -S'");
+    scratch.run(&["run", "study.toml", "--reps=1"]);
+    scratch.write("busy", "");
+    results(&scratch, "1");
+    std::fs::remove_file(scratch.path("busy")).unwrap();
+    let statuses = || column(&results(&scratch, "1"), "status");
+    assert_eq!(statuses(), ["ok", "failed", "failed"]);
+    let retry = scratch.run(&["run", "study.toml", "--retry-failed", "--shard=1/1"]);
+    assert!(retry.stderr.contains("computed 2 fits and reused 4"));
+    assert_eq!(statuses(), ["ok"; 3]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn one_slow_fit_holds_back_no_others_saving() {
+    let code = "import os, time\ndef fit(d):\n try: os.mkdir('slow')\n \
+                except OSError: return dict(a=1)\n time.sleep(600)";
+    let scratch = study("m.py", code, "command = 'python3 -S'");
+    let mut command = scratch.command(&["run", "study.toml", "--reps=50", "--threads=2"]);
+    let mut run = command.stderr(Stdio::null()).spawn().unwrap();
+    wait_until(|| {
+        let status = scratch.command(&["status", "results/study"]).output();
+        Ended::from(status.unwrap()).stdout.contains("99 fits done")
+    });
+    run.kill().and_then(|()| run.wait()).unwrap();
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn names_that_vary_by_sample_are_refused_early() {
+    let code = "def fit(d): return {'at %f' % d['time'][0]: 0.5}";
+    let scratch = study("m.py", code, "command = 'python3 -S'");
+    let refusal = scratch.refusal(&["run", "study.toml", "--reps=1000000"]);
+    assert!(refusal.contains("`mine` gives over 1000 different estimands"));
 }

@@ -17,7 +17,7 @@ fn counted(computed: u32, reused: u32) -> String {
     format!("computed {computed} fits and reused {reused} ")
 }
 
-fn chunks(scratch: &Scratch, out: &str) -> Vec<PathBuf> {
+pub fn chunks(scratch: &Scratch, out: &str) -> Vec<PathBuf> {
     let inside = |path| {
         std::fs::read_dir(path)
             .into_iter()
@@ -217,10 +217,10 @@ fn runs_at_the_same_time_share_a_folder_safely() {
 #[test]
 fn partial_tables_say_what_they_hold() {
     let scratch = scratch_with(STUDY);
-    scratch.run(&["run", "study.toml", "--shard", "2/3"]);
+    scratch.run(&["run", "study.toml", "--shard", "1/8"]);
     let status = scratch.run(&["status", "study.toml"]).stdout;
     assert!(
-        status.contains("1-4, 9-12") && status.contains("64 missing"),
+        status.contains("5-12") && status.contains("84 missing"),
         "{status}"
     );
     let tables = scratch.run(&["tables", "results/study"]);

@@ -1,6 +1,7 @@
 //! Job scripts, under a plain shell and under SLURM.
 
 use std::process::Command;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::harness::{Ended, Scratch};
@@ -74,12 +75,66 @@ fn wait_for_an_empty_queue() {
     panic!("jobs are still queued: {}", slurm(&["squeue"]));
 }
 
+/// The cluster, for one test at a time.
+fn cluster() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    // The tests stop and start a partition, which they must never do to a real cluster.
+    assert!(slurm(&["scontrol", "show", "config"]).contains("survlab-test"));
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn partition(state: &str) {
+    slurm(&["scontrol", "update", "PartitionName=test", state]);
+}
+
+#[test]
+#[ignore = "needs the one-node SLURM of scripts/slurm-loopback.sh"]
+fn slurms_variables_override_no_option_and_hide_no_job_and_cancelled_tables_are_sent_again() {
+    let _turn = cluster();
+    let scratch = scratch_with(STUDY);
+    let submit = || {
+        let asked = ["--account=lab", "--time=5", "--mem=200M", "--cpus=2"];
+        let mut command = scratch.command(&["submit", "study.toml", "--out=out", "--shards=2"]);
+        command.args(asked).envs([
+            ("SBATCH_ACCOUNT", "other"),
+            ("SBATCH_TIMELIMIT", "1"),
+            ("SBATCH_MEM_PER_CPU", "1"),
+            ("SBATCH_ARRAY_INX", "7-9"),
+            ("SBATCH_WAIT", "1"),
+            ("SQUEUE_ACCOUNT", "other"),
+            ("SQUEUE_NAMES", "other"),
+            ("SQUEUE_PARTITION", "other"),
+        ]);
+        let ended = Ended::from(command.output().unwrap());
+        assert_eq!(ended.code, Some(0), "{ended:?}");
+        ended.stdout
+    };
+    let assert_queue_is_as_asked = || {
+        let listing = slurm(&["squeue", "--noheader", "--array", "--format=%K %a %l %m %C"]);
+        let mut lines = Vec::from_iter(listing.lines());
+        lines.sort_unstable();
+        assert_eq!(
+            lines,
+            ["1", "2", "N/A"].map(|it| format!("{it} lab 5:00 200M 2"))
+        );
+    };
+    partition("State=DOWN");
+    let first = submit();
+    assert_eq!(submit(), "2 tasks are still in the queue\n");
+    assert_queue_is_as_asked();
+    let tables = first.lines().last().unwrap().split(' ').nth(1).unwrap();
+    slurm(&["scancel", tables]);
+    assert!(submit().contains("then writes the tables"));
+    assert_queue_is_as_asked();
+    partition("State=UP");
+    wait_for_an_empty_queue();
+    assert_eq!(results(&scratch, "out"), run(&scratch, "local", &[]).1);
+}
+
 #[test]
 #[ignore = "needs the one-node SLURM of scripts/slurm-loopback.sh"]
 fn an_array_with_a_cancelled_task_is_completed_by_a_second_submit() {
-    // The test stops and starts a partition, which it must never do to a real cluster.
-    assert!(slurm(&["scontrol", "show", "config"]).contains("survlab-test"));
-    let partition = |state| slurm(&["scontrol", "update", "PartitionName=test", state]);
+    let _turn = cluster();
     let scratch = awkward_study();
     let out = format!("--out={OUT}");
     let submit = [
@@ -106,7 +161,8 @@ fn an_array_with_a_cancelled_task_is_completed_by_a_second_submit() {
     ]);
     partition("State=UP");
     wait_for_an_empty_queue();
-    assert_eq!(results(&scratch, OUT)[1][0]["n_ok"], "9");
+    let partial = results(&scratch, OUT)[1].clone();
+    assert!(partial[0]["n_ok"] == "12" && partial.iter().any(|row| row["n_ok"] != "12"));
 
     let second = scratch.run(&submit).stdout;
     assert!(second.contains("shards 3 of 4"), "{second}");

@@ -7,14 +7,43 @@ use std::process::Command;
 use crate::harness::{Scratch, repository};
 use crate::run::results;
 
-#[test]
-fn a_study_stored_in_format_1_gives_the_tables_that_it_gave_then() {
+/// A scratch folder with a copy of the stored study in `old`.
+fn copy_of(name: &str) -> Scratch {
     let scratch = Scratch::new();
     let mut copy = Command::new("cp");
     copy.arg("-R")
-        .arg(repository("testdata/format-1"))
+        .arg(repository("testdata").join(name))
         .arg(scratch.path("old"));
     assert!(copy.status().unwrap().success());
+    scratch
+}
+
+/// It has shards that overlap, failed fits, and a Python method with a helper file.
+#[test]
+fn a_study_stored_in_format_2_gives_the_tables_that_it_gave_then() {
+    let scratch = copy_of("format-2");
+    let then = results(&scratch, "old");
+    assert!(
+        scratch
+            .run(&["status", "old"])
+            .stdout
+            .contains("\ncomplete: ")
+    );
+    scratch.run(&["tables", "old"]);
+    for (then, now) in then.iter().zip(results(&scratch, "old")) {
+        assert_eq!(then.len(), now.len());
+        for (then, now) in then.iter().zip(now) {
+            assert!(
+                then.iter().all(|(name, cell)| now[name] == *cell),
+                "{now:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_study_stored_in_format_1_gives_the_tables_that_it_gave_then() {
+    let scratch = copy_of("format-1");
     let [replications, summary] = results(&scratch, "old");
     assert!(
         ["ok", "failed"]
@@ -49,7 +78,7 @@ fn a_study_stored_in_format_1_gives_the_tables_that_it_gave_then() {
 
     let newer = scratch
         .read("old/study.json")
-        .replace("\"format_version\": 1", "\"format_version\": 99");
+        .replace("\"format_version\": 2", "\"format_version\": 99");
     scratch.write("old/study.json", newer);
     assert!(
         scratch

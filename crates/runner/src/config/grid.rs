@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::read::{GridAxis, Node, Reader, Section, complete};
 use super::settings::{PARAMETERS, Setting};
 use super::{ConfigError, Settings};
-use crate::results::FIXED_COLUMNS;
+use crate::columns::FIXED_COLUMNS;
 
 /// The most scenarios in one study.
 pub const MOST_SCENARIOS: usize = 10_000;

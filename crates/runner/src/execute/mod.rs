@@ -3,13 +3,13 @@
 mod pool;
 mod replay;
 mod run;
-mod schedule;
+mod saver;
+mod shard;
 mod status;
 mod timing;
 
 pub use replay::{Replay, replay};
-pub use run::{RunCounts, run};
-pub use schedule::Shard;
-pub(crate) use schedule::{complete_replications, planned_replications};
-pub use status::{ScenarioStatus, status};
+pub use run::{RunCounts, RunOptions, run};
+pub use shard::Shard;
+pub use status::{ScenarioStatus, status, unfinished_shards};
 pub use timing::seconds_per_replication;

@@ -1,200 +1,117 @@
-//! Replications on every thread, and their way into chunks.
+//! Replications on every thread.
 //!
-//! Workers take one replication at a time from a queue. The calling thread puts their results
-//! back in order and stores them, and never waits for a fit, so it can stop at once.
+//! Workers take one replication at a time from a queue, and hand each fit to the saver as it ends.
+//! The calling thread has them stored, and never waits for a fit, so it can stop at once.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::mpsc::{SyncSender, TryRecvError, sync_channel};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::digest::CellKey;
+use super::saver::Saver;
 use crate::halt::Halt;
-use crate::simulator::{Outcome, Simulator};
-use crate::store::{Chunks, Editions};
+use crate::simulator::Simulator;
 use crate::{Error, Folder, Observer, Ranges, Study};
 
-/// The longest chunk, which bounds the memory of the writer and the cost of a damaged file.
-const MOST_IN_CHUNK: usize = 10_000;
-/// Replications that may wait for the writer.
-const BACKLOG: usize = 8192;
-/// Polling spares the workers the cost of waking the writer for each replication.
-const POLL: Duration = Duration::from_millis(5);
+/// How often the calling thread reports progress and looks for a stop.
+const TICK: Duration = Duration::from_millis(20);
 
-/// What one scenario lacks, for each method.
+/// What one scenario lacks.
 pub(super) struct Work {
     pub scenario: usize,
-    pub missing: Vec<Ranges>,
+    /// Each method that lacks something, with what.
+    pub missing: Vec<(usize, Ranges)>,
 }
 
-struct Task {
-    scenario: usize,
-    rep: u32,
-    methods: Vec<usize>,
-    /// Prepared by the first of the scenario's tasks, and dropped with the last.
-    simulator: Arc<OnceLock<Result<Box<dyn Simulator>, String>>>,
+/// Work that is under way. It goes, and its simulator with it, after its last replication.
+struct Job {
+    work: Work,
+    /// The saver's number of its first cell.
+    first_cell: usize,
+    simulator: OnceLock<Result<Arc<dyn Simulator>, Halt>>,
 }
 
-struct Finished {
-    scenario: usize,
-    rep: u32,
-    outcomes: Result<Vec<(usize, Outcome)>, Halt>,
-}
-
-impl Work {
-    fn tasks(self) -> impl Iterator<Item = Task> {
-        let simulator = Arc::new(OnceLock::new());
-        let reps: Ranges = self.missing.iter().flat_map(Ranges::ranges).collect();
-        reps.ranges().flatten().map(move |rep| Task {
-            scenario: self.scenario,
-            rep,
-            methods: (0..self.missing.len())
-                .filter(|&it| self.missing[it].contains(rep))
-                .collect(),
-            simulator: simulator.clone(),
-        })
-    }
-}
-
+/// Computes and stores `work`. `has_run` is how long the run has lasted.
 pub(super) fn compute(
     study: &Arc<Study>,
     folder: &Folder,
     work: Vec<Work>,
+    has_run: &dyn Fn() -> Duration,
     observer: &dyn Observer,
 ) -> Result<(), Error> {
-    let missing = work.iter().flat_map(|it| &it.missing);
-    let fits = missing.map(Ranges::count).sum();
-    if fits == 0 {
-        return Ok(());
-    }
-    observer.plan(fits);
-    let (sender, receiver) = sync_channel(BACKLOG);
-    let queue = Mutex::new(work.into_iter().flat_map(Work::tasks).enumerate());
-    let shared = study.clone();
-    rayon::spawn_broadcast(move |_| work_through(&shared, &queue, &sender));
+    let cells = work
+        .iter()
+        .flat_map(|it| it.missing.iter().map(|(method, _)| (it.scenario, *method)));
+    let saver = Arc::new(Saver::new(study, folder, cells));
+    let jobs = work.into_iter().scan(0, |cells, work| {
+        let first_cell = std::mem::replace(cells, *cells + work.missing.len());
+        Some(Arc::new(Job {
+            work,
+            first_cell,
+            simulator: OnceLock::new(),
+        }))
+    });
+    let queue = Mutex::new(jobs.flat_map(|job| {
+        let missing = job.work.missing.iter().flat_map(|(_, reps)| reps.ranges());
+        let reps = Ranges::from_iter(missing).ranges().flatten();
+        reps.map(move |rep| (job.clone(), rep))
+    }));
+    let (sender, errors) = channel();
+    let shared = (study.clone(), saver.clone());
+    rayon::spawn_broadcast(move |_| work_through(&shared.0, &queue, &shared.1, &sender));
 
-    let mut writer = Writer::new(study, folder);
-    let mut early: BTreeMap<usize, Finished> = BTreeMap::new();
-    let mut next = 0;
-    loop {
-        if observer.should_stop() {
-            // Fits still in the channel are left: the signal may have reached a method's own
-            // process too, and that is no failure of the method.
-            early
-                .into_values()
-                .try_for_each(|finished| writer.push(finished))?;
-            writer.flush()?;
-            return Err(Error::Stopped);
-        }
-        match receiver.try_recv() {
-            Ok((position, finished)) => {
-                observer.advance(finished.outcomes.as_ref().map_or(0, Vec::len) as u64);
-                early.insert(position, finished);
-                while let Some(finished) = early.remove(&next) {
-                    writer.push(finished)?;
-                    next += 1;
+    let mut saved_at = has_run();
+    let ended = loop {
+        let heard = errors.recv_timeout(TICK);
+        observer.advance(saver.take_count());
+        match heard {
+            _ if observer.should_stop() => break Err(Error::Stopped),
+            Ok(error) => break Err(error),
+            Err(RecvTimeoutError::Disconnected) => break Ok(()),
+            Err(RecvTimeoutError::Timeout) if saver.is_due(saved_at, has_run()) => {
+                if let Err(error) = saver.save() {
+                    break Err(error);
                 }
+                saved_at = has_run();
             }
-            Err(TryRecvError::Empty) => std::thread::sleep(POLL),
-            Err(TryRecvError::Disconnected) => return writer.flush(),
+            Err(RecvTimeoutError::Timeout) => {}
         }
-        if Instant::now() >= writer.due {
-            writer.flush()?;
-        }
-    }
+    };
+    let saved = saver.close(matches!(ended, Err(Error::Stopped)));
+    saved.and(ended).and(saver.first_kill())
 }
 
 fn work_through(
     study: &Study,
-    queue: &Mutex<impl Iterator<Item = (usize, Task)>>,
-    results: &SyncSender<(usize, Finished)>,
+    queue: &Mutex<impl Iterator<Item = (Arc<Job>, u32)>>,
+    saver: &Saver,
+    errors: &Sender<Error>,
 ) {
-    let take = || queue.lock().ok()?.next();
-    while let Some((position, task)) = take() {
-        let prepare = || study.simulator(task.scenario).map_err(|it| it.to_string());
-        let simulator = task.simulator.get_or_init(prepare).as_ref();
-        let outcomes = simulator
-            .map_err(|it| Halt::Unable(it.clone()))
-            .and_then(|it| {
-                it.replicate(task.rep, &task.methods)
-                    .collect::<Result<Vec<_>, _>>()
-            });
-        let finished = Finished {
-            scenario: task.scenario,
-            rep: task.rep,
-            outcomes: outcomes.map(|it| task.methods.into_iter().zip(it).collect()),
+    let (mut cells, mut methods) = (Vec::new(), Vec::new());
+    let mut replicate = |job: &Job, rep: u32| {
+        cells.clear();
+        methods.clear();
+        for (cell, (method, missing)) in (job.first_cell..).zip(&job.work.missing) {
+            if missing.contains(rep) && !saver.has_given_up(cell) {
+                cells.push(cell);
+                methods.push(*method);
+            }
+        }
+        if methods.is_empty() {
+            return Ok(());
+        }
+        let prepare = || {
+            let simulator = study.simulator_for_run(job.work.scenario);
+            simulator.map_err(|error| Halt::Unable(error.to_string()))
         };
-        if results.send((position, finished)).is_err() {
+        let simulator = job.simulator.get_or_init(prepare).as_ref();
+        let outcomes = simulator.map_err(Halt::clone)?.replicate(rep, &methods);
+        (cells.iter().zip(outcomes)).try_for_each(|(&cell, fit)| saver.push(cell, rep, fit))
+    };
+    let take = || queue.lock().ok()?.next();
+    while let Some((job, rep)) = take() {
+        if let Err(error) = replicate(&job, rep) {
+            errors.send(error).ok();
             return;
         }
-    }
-}
-
-/// Gathers consecutive replications of each cell into chunks.
-struct Writer<'a> {
-    cells: &'a [Vec<CellKey>],
-    chunks: Chunks,
-    study: &'a Study,
-    editions: Editions,
-    /// For each method of the current scenario, the first replication and the outcomes.
-    open: HashMap<usize, (u32, Vec<Outcome>)>,
-    scenario: usize,
-    started: Instant,
-    due: Instant,
-}
-
-impl<'a> Writer<'a> {
-    const LEAST_WAIT: Duration = Duration::from_millis(200);
-    const MOST_WAIT: Duration = Duration::from_secs(60);
-
-    fn new(study: &'a Study, folder: &'a Folder) -> Self {
-        Self {
-            cells: &folder.plan().cells,
-            chunks: folder.chunks(),
-            study,
-            editions: Editions::of(folder.path()),
-            open: HashMap::new(),
-            scenario: 0,
-            started: Instant::now(),
-            due: Instant::now() + Self::LEAST_WAIT,
-        }
-    }
-
-    fn push(&mut self, finished: Finished) -> Result<(), Error> {
-        if finished.scenario != self.scenario || finished.outcomes.is_err() {
-            self.flush()?;
-            self.scenario = finished.scenario;
-        }
-        for (method, outcome) in finished.outcomes? {
-            let (first, outcomes) = self
-                .open
-                .entry(method)
-                .or_insert((finished.rep, Vec::new()));
-            if *first + outcomes.len() as u32 != finished.rep || outcomes.len() == MOST_IN_CHUNK {
-                for &(function, edition) in &self.study.editions {
-                    self.editions.record(function, edition)?;
-                }
-                let cell = self.cells[self.scenario][method];
-                self.chunks.write(cell, *first, std::mem::take(outcomes))?;
-                *first = finished.rep;
-            }
-            outcomes.push(outcome);
-        }
-        Ok(())
-    }
-
-    /// Stores everything. The wait grows with the run, so that a crash costs at most a
-    /// twentieth of it, and a long run does not leave a great many files.
-    fn flush(&mut self) -> Result<(), Error> {
-        for &(function, edition) in &self.study.editions {
-            self.editions.record(function, edition)?;
-        }
-        for (method, (first, outcomes)) in self.open.drain() {
-            self.chunks
-                .write(self.cells[self.scenario][method], first, outcomes)?;
-        }
-        let wait = (self.started.elapsed() / 20).clamp(Self::LEAST_WAIT, Self::MOST_WAIT);
-        self.due = Instant::now() + wait;
-        Ok(())
     }
 }

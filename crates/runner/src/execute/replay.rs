@@ -6,7 +6,7 @@ use survlab_core::summary::Record;
 use survlab_core::{Failure, Frame, StreamKey};
 
 use crate::store::Chunks;
-use crate::{Error, Ranges, Study, outside};
+use crate::{Error, Ranges, Study};
 
 /// A fit, its data, and how it compares with what is stored.
 #[derive(Debug)]
@@ -39,16 +39,14 @@ pub fn replay(
     let outcome = simulator.replicate(rep, &[method]).next();
     let records = outcome.expect("one method was asked for")?.records;
     let (chunks, cell) = (Chunks::of(folder), study.cells(scenario)[method]);
-    let held = chunks.survey(cell, &Ranges::from(rep..rep + 1))?.held;
+    let holdings = chunks.survey(cell, &Ranges::from(rep..rep + 1))?;
     let mut matches_stored = None;
-    chunks.visit(cell, &held, |names, stored| {
+    holdings.visit(rep..rep + 1, &mut |names, outcomes| {
         let named = |(name, record): (usize, Record)| (names[name].clone(), record);
-        let mut stored = stored
-            .records
-            .map(|it| Vec::from_iter(it.into_iter().map(named)));
-        let kept = stored.iter_mut().flatten().map(|it| &mut it.1);
-        outside::count_warned_fits(&study.method_info(method), kept);
-        matches_stored = Some(stored == records);
+        matches_stored = outcomes.next().map(|(_, stored)| {
+            let stored = stored.records;
+            stored.map(|it| Vec::from_iter(it.into_iter().map(named))) == records
+        });
     })?;
     let overview = simulator.overview();
     Ok(Replay {

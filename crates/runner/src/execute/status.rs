@@ -4,7 +4,9 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Shard, planned_replications};
+use super::Shard;
+use super::shard::Division;
+use crate::results::need;
 use crate::store::Chunks;
 use crate::{Error, Plan, Ranges};
 
@@ -15,18 +17,10 @@ pub struct ScenarioStatus {
     pub planned: u32,
     /// Those not stored, or stored only in damaged chunks.
     pub missing: Vec<Ranges>,
-    /// Those whose fit failed, which is a result and is not tried again.
+    /// Those whose fit failed, which is a result and is tried again only on request.
     pub failed: Vec<Ranges>,
     /// How many chunks are damaged.
     pub damaged: usize,
-}
-
-impl ScenarioStatus {
-    /// Whether `shard` has work to do here, in scenario number `scenario` of `plan`.
-    pub fn needs(&self, shard: Shard, plan: &Plan, scenario: usize) -> bool {
-        let part = shard.part(plan, scenario, self.planned);
-        !part.is_empty() && self.missing.iter().any(|missing| missing.overlaps(&part))
-    }
 }
 
 /// Verifies the chunks in `folder` against `plan`. It changes nothing, and is safe during a run.
@@ -37,7 +31,7 @@ pub fn status(plan: &Plan, folder: &Path) -> Result<Vec<ScenarioStatus>, Error> 
     let chunks = Chunks::of(folder);
     let scenario_status = |scenario: usize| {
         let mut status = ScenarioStatus {
-            planned: planned_replications(plan, &chunks, scenario, 0)?,
+            planned: need(plan, &chunks, scenario, 0, &|| Ok(()))?.known,
             ..ScenarioStatus::default()
         };
         let wanted = Ranges::from(0..status.planned);
@@ -51,4 +45,20 @@ pub fn status(plan: &Plan, folder: &Path) -> Result<Vec<ScenarioStatus>, Error> 
     };
     let scenarios = (0..plan.cells.len()).into_par_iter();
     scenarios.map(scenario_status).collect()
+}
+
+/// The numbers of those of `count` shards that have work to do in `folder`.
+///
+/// # Errors
+/// Those of the file system.
+pub fn unfinished_shards(plan: &Plan, folder: &Path, count: u32) -> Result<Vec<u32>, Error> {
+    let (scenarios, division) = (status(plan, folder)?, Division::new(plan));
+    let has_work = |&index: &u32| {
+        scenarios.iter().enumerate().any(|(scenario, status)| {
+            let part = division.part(Shard { index, count }, scenario, status.planned);
+            let mut methods = division.methods[scenario].iter();
+            !part.is_empty() && methods.any(|&it| status.missing[it].overlaps(&part))
+        })
+    };
+    Ok((1..=count).filter(has_work).collect())
 }

@@ -110,7 +110,7 @@ mod tests {
 
     use survlab_core::summary::Measure;
 
-    use crate::{Folder, Observer, Overrides, Shard, Study};
+    use crate::{Folder, Observer, Overrides, RunOptions, Shard, Study};
 
     struct Silent;
 
@@ -132,9 +132,13 @@ mod tests {
         "#;
         let study = Study::parse(config, Path::new("example.toml"), &Overrides::default()).unwrap();
         let (study, out) = (Arc::new(study), tempfile::tempdir().unwrap());
-        let folder = Folder::claim(out.path(), &study, study.plan().unwrap(), &Silent).unwrap();
-        crate::run(&study, &folder, Shard::WHOLE, &Silent).unwrap();
-        let summary = crate::write_results(&folder, &Silent).unwrap();
+        let folder = Folder::claim(out.path(), &study, &Silent).unwrap();
+        let options = RunOptions {
+            shard: Shard::WHOLE,
+            retry_failed: false,
+        };
+        crate::run(&study, &folder, options, &Silent).unwrap();
+        let summary = crate::write_tables(&folder, |_| Vec::new(), &Silent).unwrap();
 
         assert!(!summary.methods[0].oracle && summary.methods[1].oracle);
         let [large, small] = [0, 1].map(|index| &summary.scenarios[index].performance);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rand::RngExt;
@@ -16,6 +16,7 @@ use super::watch::{Start, Watch};
 use super::worker::{Silence, Worker};
 use crate::digest::Digest;
 use crate::halt::Halt;
+use crate::locked;
 
 /// Loading packages from a cluster's shared disk can take far longer than a fit.
 const LEAST_SECONDS_TO_LOAD: f64 = 300.0;
@@ -319,8 +320,4 @@ fn make_room() {
 
 fn during_the_run(change: &str) -> String {
     format!("{change} during the run; run again")
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

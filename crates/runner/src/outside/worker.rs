@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io::{self, BufReader, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::process::{Child, ExitStatus, Stdio};
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -75,7 +75,7 @@ impl Worker {
     pub fn start(launch: &Launch) -> io::Result<Self> {
         // The input of every guard. Its lock also keeps the descriptors of one start open at most.
         static LIFELINE: Mutex<Option<(PipeReader, PipeWriter)>> = Mutex::new(None);
-        let mut lifeline = LIFELINE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lifeline = crate::locked(&LIFELINE);
         let pipe = lifeline.take().map_or_else(io::pipe, Ok)?;
         let guard = Guard::start(lifeline.insert(pipe).0.try_clone()?)?;
 

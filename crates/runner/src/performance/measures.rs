@@ -12,35 +12,48 @@ use super::{Role, Series};
 
 /// A series, with the rule by which its tests reject.
 #[derive(Clone, Copy)]
-pub(super) struct Measured<'a> {
-    pub series: Series<'a>,
+pub(crate) struct Measured<'a> {
+    pub records: &'a [Record],
+    pub role: Role,
     alpha: f64,
     /// Whether a Wald test of 0 stands in for p-values, of which the method gives none.
     uses_wald: bool,
 }
 
 impl<'a> Measured<'a> {
-    pub fn new(series: Series<'a>, alpha: f64) -> Self {
-        let has_own = series.records.iter().any(|it| it.p_value.is_some());
-        let uses_wald = !has_own && matches!(series.role, Role::Effect | Role::Test);
+    pub fn new(records: &'a [Record], role: Role, alpha: f64) -> Self {
+        let has_own = records.iter().any(|it| it.p_value.is_some());
         Self {
-            series,
+            records,
+            role,
             alpha,
-            uses_wald,
+            uses_wald: !has_own && matches!(role, Role::Effect | Role::Test),
         }
     }
 
-    /// Every measure that applies, in the order of [`Measure`].
-    pub fn figures(&self, reference: Option<&Self>) -> Vec<Figure> {
-        let Series { records, role, .. } = self.series;
+    /// The first `count` replications of `series`.
+    pub fn first(series: &'a Series, count: usize, alpha: f64) -> Self {
+        Self::new(&series.records[..count], series.role, alpha)
+    }
+
+    /// Every measure that applies and is wanted, in the order of [`Measure`].
+    pub fn figures(
+        &self,
+        reference: Option<&Self>,
+        is_wanted: impl Fn(Measure) -> bool,
+    ) -> Vec<Figure> {
+        let Self { records, role, .. } = *self;
         let all = Vec::from_iter(0..records.len());
         if let Role::Score(measure) = role {
-            return vec![self.figure(measure, &all, None)];
+            return Vec::from_iter(is_wanted(measure).then(|| self.figure(measure, &all, None)));
         }
         let reference = reference.filter(|_| role != Role::Test);
         let is_possible =
             |it: &&Measure| !it.is_score() && (reference.is_some() || !it.is_relative());
-        let measures = Measure::ALL.iter().filter(is_possible);
+        let measures = Measure::ALL
+            .iter()
+            .filter(is_possible)
+            .filter(|&&it| is_wanted(it));
         let mut figures = Vec::from_iter(measures.map(|&it| self.figure(it, &all, reference)));
 
         // A method whose every fit failed keeps its main rows, so that they show the counts.
@@ -60,9 +73,15 @@ impl<'a> Measured<'a> {
     /// What replication `rep` gives to `measure`, if it has what that needs.
     pub fn term(&self, measure: Measure, rep: usize) -> Option<f64> {
         use Measure::*;
-        let record = &self.series.records[rep];
+        let record = &self.records[rep];
         if measure == Power {
             return self.term(PowerAnswered, rep).or(Some(0.0));
+        }
+        // An infinite estimate is a failure, but its test stands.
+        if measure == PowerAnswered && record.status == Status::Failed {
+            return record
+                .p_value
+                .map(|p_value| f64::from(p_value < self.alpha));
         }
         let estimate = record.estimate.filter(|_| record.status == Status::Ok)?;
         let error = || Some(estimate - record.truth?);
@@ -96,7 +115,7 @@ impl<'a> Measured<'a> {
         let reps = reps
             .iter()
             .filter(|&&rep| self.term(measure, rep).is_some());
-        reps.filter_map(|&rep| covers(&self.series.records[rep], bias))
+        reps.filter_map(|&rep| covers(&self.records[rep], bias))
             .collect()
     }
 
@@ -134,7 +153,7 @@ impl<'a> Measured<'a> {
 
     /// This method's `measure` less the reference's, on the replications where both have it.
     pub fn difference(&self, measure: Measure, reference: &Self) -> Figure {
-        let all = Vec::from_iter(0..self.series.records.len());
+        let all = Vec::from_iter(0..self.records.len());
         let pairs = self.shared(reference, measure, &all);
         let value = |it: &Self| it.figure(measure, &pairs, None).value.unwrap_or(f64::NAN);
         let [own, other] = [self, reference].map(|it| it.influences(measure, &pairs));
@@ -254,19 +273,12 @@ mod tests {
     use super::*;
 
     fn measured(records: &[Record], role: Role) -> Measured<'_> {
-        let series = Series {
-            method: 0,
-            estimand: "b",
-            role,
-            records,
-            reference: None,
-        };
-        Measured::new(series, 0.05)
+        Measured::new(records, role, 0.05)
     }
 
     fn figures(records: &[Record], reference: Option<&[Record]>) -> Vec<Figure> {
         let reference = reference.map(|it| measured(it, Role::Effect));
-        measured(records, Role::Effect).figures(reference.as_ref())
+        measured(records, Role::Effect).figures(reference.as_ref(), |_| true)
     }
 
     fn ok(estimate: f64, se: Option<f64>) -> Record {
@@ -328,7 +340,7 @@ mod tests {
     #[test]
     fn only_an_effect_is_given_a_wald_test_and_never_beside_p_values_of_its_own() {
         let power = |records: &[Record], role| {
-            let figures = measured(records, role).figures(None);
+            let figures = measured(records, role).figures(None, |_| true);
             figures
                 .iter()
                 .find(|it| it.measure == Measure::Power)?

@@ -1,11 +1,13 @@
 //! Performance measures with their Monte Carlo standard errors, from anyone's records.
 
+mod common;
 mod digest;
 mod imported;
 mod measures;
 mod summarise;
 
 pub use imported::{Imported, ResultRoles, summarise_table};
+pub(crate) use measures::Measured;
 pub(crate) use summarise::{Role, Series, summarise};
 
 /// The level of the tests behind power, where none is given.

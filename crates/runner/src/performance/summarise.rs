@@ -1,14 +1,18 @@
 //! From the records of a scenario to its lines of the summary.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
+use rayon::prelude::*;
 use survlab_core::summary::{Figure, Measure, Performance, Record, Status};
 
+use super::common::Common;
 use super::digest::digest;
 use super::measures::Measured;
 
 /// How many different reasons for flags and failures are kept, and how many warnings.
 const MOST_REASONS: usize = 5;
+/// Methods are summarised side by side, as many as have about this many records.
+const RECORDS_AT_ONCE: usize = 800_000;
 
 /// What an estimand is, which decides the measures that mean something for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,101 +28,110 @@ pub(crate) enum Role {
 }
 
 /// The records of one method for one estimand in one scenario, by replication.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Series<'a> {
-    /// The method's position in the study.
-    pub method: usize,
-    pub estimand: &'a str,
+#[derive(Clone, Debug)]
+pub(crate) struct Series {
+    pub estimand: String,
     pub role: Role,
-    pub records: &'a [Record],
-    /// The position of the method that it is compared with.
-    pub reference: Option<usize>,
+    pub records: Vec<Record>,
 }
 
-/// Counts and measures for each series of a scenario; tests reject below `alpha`. All have the
-/// same replications in the same order.
-pub(crate) fn summarise(all: &[Series<'_>], alpha: f64) -> Vec<Performance> {
-    let mut rivals: HashMap<_, Vec<usize>> = HashMap::new();
-    for (at, series) in all.iter().enumerate() {
-        rivals
-            .entry((series.estimand, series.role))
-            .or_default()
-            .push(at);
+impl Series {
+    /// The one among another method's that is of the same thing.
+    pub fn rival_in<'a>(&self, others: &'a [Self]) -> Option<&'a Self> {
+        let mut others = others.iter();
+        others.find(|it| it.role == self.role && it.estimand == self.estimand)
     }
-    let mut lines = vec![Performance::default(); all.len()];
-    for positions in rivals.values() {
-        let rivals = Vec::from_iter(positions.iter().map(|&at| Measured::new(all[at], alpha)));
-        for (&at, line) in positions.iter().zip(compared(&rivals)) {
-            lines[at] = line;
+}
+
+/// Counts and measures for each series of each method of a scenario; tests reject below `alpha`.
+///
+/// `references` has, for each method, the one that it is compared with. `load` gives a method's
+/// series, with up to `records` records in all and the same replications as any other's. Only a
+/// few methods are held at a time, so it is called again if they lose different replications.
+pub(crate) fn summarise<E: Send>(
+    references: &[Option<usize>],
+    records: usize,
+    load: impl Fn(usize) -> Result<Vec<Series>, E> + Sync,
+    alpha: f64,
+) -> Result<Vec<Performance>, E> {
+    let at_once = (RECORDS_AT_ONCE / records.max(1)).max(1);
+    let with_reference = |method: usize| {
+        let theirs = references[method].map(&load).transpose()?;
+        Ok((load(method)?, theirs.unwrap_or_default()))
+    };
+
+    let mut commons: HashMap<(String, Role), Common> = HashMap::new();
+    let mut lines: Vec<Vec<(Role, Performance)>> = Vec::new();
+    for methods in Vec::from_iter(0..references.len()).chunks(at_once) {
+        let summarised = methods.par_iter().map(|&method| {
+            let (own, theirs) = with_reference(method)?;
+            let summarised = own.par_iter().map(|series| {
+                let (own, reference) = (whole(series, alpha), series.rival_in(&theirs));
+                let reference = reference.map(|it| whole(it, alpha));
+                let line = line(method, &series.estimand, &own, reference.as_ref());
+                ((series.role, line), Common::of(&own))
+            });
+            Ok(summarised.unzip())
+        });
+        for (own, parts) in summarised.collect::<Result<Vec<(Vec<_>, Vec<_>)>, E>>()? {
+            for ((role, line), part) in own.iter().zip(parts) {
+                let entry = commons.entry((line.estimand.clone(), *role));
+                entry.and_modify(|it| it.add(&part)).or_insert(part);
+            }
+            lines.push(own);
         }
     }
-    lines
-}
 
-/// The lines of the methods that give one estimand.
-fn compared(rivals: &[Measured<'_>]) -> Vec<Performance> {
-    let reference = |of: &Measured<'_>| {
-        rivals
-            .iter()
-            .find(|it| Some(it.series.method) == of.series.reference)
-    };
-    let mut lines = Vec::from_iter(rivals.iter().map(|it| line(it, reference(it))));
-    let measures = lines.iter().flat_map(|it| &it.figures).map(|it| it.measure);
-    let common = common_replications(rivals, measures);
-    for (own, line) in rivals.iter().zip(&mut lines) {
-        let on_common = |figure: &Figure| {
-            let reps = common.get(&figure.measure)?;
-            Some(own.figure(figure.measure, reps, reference(own)))
-        };
-        if line.n_ok > 0 {
-            line.common = line.figures.iter().filter_map(on_common).collect();
+    let commons: HashMap<_, _> = (commons.iter())
+        .map(|((estimand, role), it)| ((estimand.as_str(), *role), (it, it.measures())))
+        .collect();
+    let add_common = |lines: &mut Vec<(Role, Performance)>| {
+        let mut loaded = None;
+        for (at, (role, line)) in lines.iter_mut().enumerate().filter(|it| it.1.1.n_ok > 0) {
+            let (common, is_wanted) = &commons[&(line.estimand.as_str(), *role)];
+            for measure in line
+                .figures
+                .iter()
+                .map(|it| it.measure)
+                .filter(|&it| is_wanted(it))
+            {
+                let (own, theirs) = match &mut loaded {
+                    Some(loaded) => loaded,
+                    empty => empty.insert(with_reference(line.method)?),
+                };
+                let reference = own[at].rival_in(theirs).map(|it| whole(it, alpha));
+                let reps = common.replications(measure);
+                let figure = whole(&own[at], alpha).figure(measure, &reps, reference.as_ref());
+                line.common.push(figure);
+            }
         }
+        Ok(())
+    };
+    for methods in lines.chunks_mut(at_once) {
+        methods.par_iter_mut().try_for_each(add_common)?;
     }
-    lines
+    Ok(lines.into_iter().flatten().map(|(_, line)| line).collect())
 }
 
-/// For each measure, the replications in which every method has what it needs. A method that has
-/// it in none does not count. All measures are there if methods lose different fits, and otherwise
-/// those for which they lose different standard errors or tests.
-fn common_replications(
-    rivals: &[Measured<'_>],
-    measures: impl Iterator<Item = Measure>,
-) -> BTreeMap<Measure, Vec<usize>> {
-    let all = 0..rivals[0].series.records.len();
-    let common = |need: Measure| {
-        let has = |it: &Measured<'_>, rep: usize| it.term(need, rep).is_some();
-        let givers = rivals
-            .iter()
-            .filter(|it| all.clone().any(|rep| has(it, rep)));
-        let givers = Vec::from_iter(givers);
-        let count = |rep: usize| givers.iter().filter(|it| has(it, rep)).count();
-        let reps = Vec::from_iter(all.clone().filter(|&rep| count(rep) == givers.len()));
-        let differ = all.clone().filter(|&rep| count(rep) > 0).count() > reps.len();
-        (reps, differ)
-    };
-    let (_, fits_differ) = common(Measure::Mean);
-    let with_reps = |measure: Measure| {
-        let (reps, differ) = match measure {
-            Measure::PowerAnswered => return None,
-            Measure::Power => common(Measure::PowerAnswered),
-            other => common(other),
-        };
-        (fits_differ || differ).then_some((measure, reps))
-    };
-    let measures = BTreeSet::from_iter(measures);
-    measures.into_iter().filter_map(with_reps).collect()
+fn whole(series: &Series, alpha: f64) -> Measured<'_> {
+    Measured::new(&series.records, series.role, alpha)
 }
 
-fn line(own: &Measured<'_>, reference: Option<&Measured<'_>>) -> Performance {
-    let Series { records, role, .. } = own.series;
+fn line(
+    method: usize,
+    estimand: &str,
+    own: &Measured<'_>,
+    reference: Option<&Measured<'_>>,
+) -> Performance {
+    let Measured { records, role, .. } = *own;
     let count = |status| records.iter().filter(|it| it.status == status).count() as u64;
     let mut truths = records.iter().filter_map(|record| record.truth);
     let (ok, lost): (Vec<_>, Vec<_>) = records.iter().partition(|it| it.status == Status::Ok);
     let notes = ok.iter().filter_map(|record| record.headline());
-    let figures = own.figures(reference);
+    let figures = own.figures(reference, |_| true);
     Performance {
-        method: own.series.method,
-        estimand: own.series.estimand.to_owned(),
+        method,
+        estimand: estimand.to_owned(),
         truth: truths
             .next()
             .filter(|&first| truths.all(|truth| truth == first)),
@@ -140,13 +153,12 @@ fn line(own: &Measured<'_>, reference: Option<&Measured<'_>>) -> Performance {
 
 /// The paired difference in each of `figures` that the reference has too.
 fn differences(own: &Measured<'_>, figures: &[Figure], reference: &Measured<'_>) -> Vec<Figure> {
-    let theirs = reference.figures(None);
+    let theirs = reference.figures(None, |_| true);
     let compares = |measure: &Measure| {
         let is_of_test = matches!(measure, Measure::Power | Measure::PowerAnswered);
         // The reference has that figure only if it lost replications itself.
         let needed = if is_of_test { Measure::Power } else { *measure };
-        (is_of_test || own.series.role != Role::Test)
-            && theirs.iter().any(|it| it.measure == needed)
+        (is_of_test || own.role != Role::Test) && theirs.iter().any(|it| it.measure == needed)
     };
     let measures = figures.iter().map(|it| it.measure).filter(compares);
     let differences = measures.map(|measure| own.difference(measure, reference));

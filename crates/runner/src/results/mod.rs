@@ -1,11 +1,12 @@
-//! From a folder's chunks to its Parquet files and its summary, a few scenarios at a time.
+//! From a folder's chunks to its tables, in memory that does not grow with the study.
 
+mod cell;
 mod parquet;
+mod precision;
 mod scenario;
 mod write;
 
-pub(crate) use parquet::FIXED_COLUMNS;
+pub(crate) use cell::check_estimand_count;
 pub use parquet::write_summary;
-pub(crate) use scenario::ScenarioResults;
-pub(crate) use write::FILES;
-pub use write::write_results;
+pub(crate) use precision::{Need, need};
+pub use write::write_tables;

@@ -1,45 +1,16 @@
-//! The columns of `replications.parquet` and `summary.parquet`.
+//! The columns of the Parquet files.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
 use survlab_core::Choice;
-use survlab_core::summary::{Figure, Level, Performance, Record, StudySummary, View};
+use survlab_core::summary::{Figure, Level, Performance, Record, Status, StudySummary, View};
 use survlab_io::{Cells, ParquetWriter, RowGroup};
 
 use crate::Error;
 
-/// The columns that are no factor. A factor cannot have one of these names.
-pub(crate) const FIXED_COLUMNS: [&str; 26] = [
-    "scenario",
-    "rep",
-    "method",
-    "estimand",
-    "truth",
-    "estimate",
-    "se",
-    "ci_lower",
-    "ci_upper",
-    "p_value",
-    "status",
-    "message",
-    "measure",
-    "value",
-    "mcse",
-    "n_ok",
-    "n_flagged",
-    "n_failed",
-    "n_used",
-    "oracle",
-    "common_value",
-    "common_mcse",
-    "n_common",
-    "paired_difference",
-    "paired_mcse",
-    "n_paired",
-];
-
-/// The most rows in a row group.
+/// The most rows in a row group of a summary.
 const BATCH: usize = 100_000;
 
 type NamedCells<'a> = Vec<(&'a str, Cells<'a>)>;
@@ -94,15 +65,28 @@ impl<'a> ScenarioColumns<'a> {
         }
         columns
     }
+
+    /// As [`Self::for_rows`], for `rows` rows of one scenario.
+    fn repeated(&self, scenario: usize, rows: usize) -> NamedCells<'_> {
+        let repeat = |(name, one)| {
+            let cells = match one {
+                Cells::Integers(one) if one == [None] => Cells::Integers(vec![None; rows]),
+                Cells::Numbers(one) if one == [None] => Cells::Numbers(vec![None; rows]),
+                Cells::Text(one) if one == [None] => Cells::Text(vec![None; rows]),
+                one => Cells::Coded(Box::new(one), vec![0; rows]),
+            };
+            (name, cells)
+        };
+        let one = self.for_rows(std::iter::once(scenario));
+        one.into_iter().map(repeat).collect()
+    }
 }
 
-/// A row of `replications.parquet`, within its scenario.
-pub(super) struct ReplicationRow<'a> {
-    /// Counted from 1.
-    pub rep: u32,
-    pub method: &'a str,
+/// What one method gave for one estimand, in some replications.
+pub(super) struct RecordColumn<'a> {
+    pub method: usize,
     pub estimand: &'a str,
-    pub record: &'a Record,
+    pub records: Vec<Record>,
 }
 
 pub(super) struct ReplicationsFile<'a> {
@@ -113,51 +97,118 @@ pub(super) struct ReplicationsFile<'a> {
 impl<'a> ReplicationsFile<'a> {
     pub fn create(path: &Path, study: &'a StudySummary) -> io::Result<Self> {
         let scenarios = ScenarioColumns::new(study);
-        let writer = ParquetWriter::create(path, &replication_columns(&scenarios, 0, &[]))?;
+        let writer = ParquetWriter::create(path, &replication_columns(&scenarios, 0, &[], &[]))?;
         Ok(Self { scenarios, writer })
     }
 
-    pub fn encode<'r>(
+    /// The rows of `columns`, which are those of a scenario in `reps`, by replication.
+    pub fn encode(
         &self,
         scenario: usize,
-        mut rows: impl Iterator<Item = ReplicationRow<'r>>,
-    ) -> io::Result<Vec<RowGroup>> {
-        let batches = std::iter::from_fn(|| {
-            let batch: Vec<_> = rows.by_ref().take(BATCH).collect();
-            let columns = replication_columns(&self.scenarios, scenario, &batch);
-            (!batch.is_empty()).then(|| self.writer.encode(&columns))
-        });
-        batches.collect()
+        reps: &[u32],
+        columns: &[RecordColumn<'_>],
+    ) -> io::Result<RowGroup> {
+        (self.writer).encode(replication_columns(
+            &self.scenarios,
+            scenario,
+            reps,
+            columns,
+        ))
     }
 }
 
 fn replication_columns<'a>(
     scenarios: &'a ScenarioColumns<'_>,
     scenario: usize,
-    rows: &'a [ReplicationRow<'a>],
+    reps: &[u32],
+    columns: &'a [RecordColumn<'a>],
 ) -> NamedCells<'a> {
-    let text = |cell: fn(&'a ReplicationRow<'a>) -> Option<&'a str>| {
-        Cells::Text(rows.iter().map(cell).collect())
-    };
+    const STATUSES: [Status; 3] = [Status::Ok, Status::Flagged, Status::Failed];
+    let rows = reps.len() * columns.len();
+    let mut records = Vec::with_capacity(rows);
+    for row in 0..reps.len() {
+        records.extend(columns.iter().map(|it| &it.records[row]));
+    }
     let numbers = |cell: fn(&Record) -> Option<f64>| {
-        Cells::Numbers(rows.iter().map(|row| cell(row.record)).collect())
+        Cells::Numbers(records.iter().map(|it| cell(it)).collect())
     };
-    let reps = rows.iter().map(|row| Some(row.rep.into()));
-    let mut columns = scenarios.for_rows(std::iter::repeat_n(scenario, rows.len()));
-    columns.extend([
-        ("rep", Cells::Integers(reps.collect())),
-        ("method", text(|row| Some(row.method))),
-        ("estimand", text(|row| Some(row.estimand))),
+    let coded = |words: Vec<&'a str>, codes| {
+        let words = Cells::Text(words.into_iter().map(Some).collect());
+        Cells::Coded(Box::new(words), codes)
+    };
+    let by_column = |word: &dyn Fn(&'a RecordColumn<'a>) -> &'a str| {
+        let (mut words, mut known) = (Vec::new(), HashMap::new());
+        let code = |column| {
+            *known.entry(word(column)).or_insert_with_key(|&word| {
+                words.push(word);
+                words.len() as u32 - 1
+            })
+        };
+        let codes = Vec::from_iter(columns.iter().map(code));
+        coded(words, codes.repeat(reps.len()))
+    };
+    let numbered = |&rep: &u32| std::iter::repeat_n(Some(i64::from(rep) + 1), columns.len());
+    let statuses = records.iter().map(|it| it.status as u32).collect();
+    let messages = records.iter().map(|it| it.message.as_deref());
+    let mut cells = scenarios.repeated(scenario, rows);
+    cells.extend([
+        (
+            "rep",
+            Cells::Integers(reps.iter().flat_map(numbered).collect()),
+        ),
+        (
+            "method",
+            by_column(&|it| &scenarios.study.methods[it.method].label),
+        ),
+        ("estimand", by_column(&|it| it.estimand)),
         ("truth", numbers(|record| record.truth)),
         ("estimate", numbers(|record| record.estimate)),
         ("se", numbers(|record| record.se)),
         ("ci_lower", numbers(|record| record.lower)),
         ("ci_upper", numbers(|record| record.upper)),
         ("p_value", numbers(|record| record.p_value)),
-        ("status", text(|row| Some(row.record.status.name()))),
-        ("message", text(|row| row.record.message.as_deref())),
+        ("status", coded(STATUSES.map(Status::name).into(), statuses)),
+        ("message", Cells::Text(messages.collect())),
     ]);
-    columns
+    cells
+}
+
+/// Writes each scenario's facts: what was calibrated, and what its samples achieved.
+pub(super) fn write_scenarios(path: &Path, summary: &StudySummary) -> Result<(), Error> {
+    let scenarios = ScenarioColumns::new(summary);
+    let facts = summary.scenarios.iter().enumerate();
+    let rows = facts.flat_map(|(index, it)| it.facts.iter().map(move |fact| (index, fact)));
+    write_rows(path, &Vec::from_iter(rows), |rows| {
+        let facts = || rows.iter().map(|row| row.1);
+        let mut columns = scenarios.for_rows(rows.iter().map(|row| row.0));
+        columns.extend([
+            (
+                "measure",
+                Cells::Text(facts().map(|it| Some(&*it.name)).collect()),
+            ),
+            (
+                "value",
+                Cells::Numbers(facts().map(|it| Some(it.value)).collect()),
+            ),
+            ("mcse", Cells::Numbers(facts().map(|it| it.mcse).collect())),
+        ]);
+        columns
+    })
+}
+
+fn write_rows<'a, Row>(
+    path: &Path,
+    rows: &[Row],
+    columns: impl Fn(&[Row]) -> NamedCells<'a>,
+) -> Result<(), Error> {
+    let write = || {
+        let mut writer = ParquetWriter::create(path, &columns(&[]))?;
+        for batch in rows.chunks(BATCH) {
+            writer.append(writer.encode(columns(batch))?)?;
+        }
+        writer.finish()
+    };
+    write().map_err(Error::io("write", path))
 }
 
 type SummaryRow<'a> = (usize, &'a Performance, &'a Figure);
@@ -173,14 +224,7 @@ pub fn write_summary(path: &Path, summary: &StudySummary) -> Result<(), Error> {
     let rows: Vec<SummaryRow<'_>> = lines
         .flat_map(|(index, line)| line.figures.iter().map(move |figure| (index, line, figure)))
         .collect();
-    let write = || {
-        let mut writer = ParquetWriter::create(path, &summary_columns(&scenarios, &[]))?;
-        for batch in rows.chunks(BATCH) {
-            writer.append(writer.encode(&summary_columns(&scenarios, batch))?)?;
-        }
-        writer.finish()
-    };
-    write().map_err(Error::io("write", path))
+    write_rows(path, &rows, |rows| summary_columns(&scenarios, rows))
 }
 
 fn summary_columns<'a>(
@@ -202,6 +246,10 @@ fn summary_columns<'a>(
     columns.extend([
         ("method", text(&|row| &method(row).label)),
         ("estimand", text(&|row| &row.1.estimand)),
+        (
+            "truth",
+            Cells::Numbers(rows.iter().map(|row| row.1.truth).collect()),
+        ),
         ("measure", text(&|row| row.2.measure.name())),
         ("value", numbers(|figure| figure.value)),
         ("mcse", numbers(|figure| figure.mcse)),

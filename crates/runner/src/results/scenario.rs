@@ -1,159 +1,104 @@
-//! The stored fits of one scenario, as a full table of records.
+//! One scenario's lines of the summary, and its rows of `replications.parquet`.
 
-use survlab_core::stats;
-use survlab_core::summary::{Fact, Performance, Record};
+use rayon::prelude::*;
+use survlab_core::summary::{Performance, Record};
 
-use crate::digest::CellKey;
-use crate::family::Estimand;
-use crate::performance::{Series, summarise};
-use crate::store::Chunks;
-use crate::{Error, Plan, Ranges, outside};
+use super::cell::{Cell, estimand_groups};
+use super::parquet::RecordColumn;
+use crate::performance::summarise;
+use crate::store::Holdings;
+use crate::{Error, Observer, Plan};
 
-/// One method's results: for each estimand that it ever gave, a record in every replication.
-pub(crate) struct MethodResults {
-    pub estimands: Vec<(Estimand, Vec<Record>)>,
-    pub seconds: f64,
-    observed: Vec<(String, Vec<f64>)>,
+/// About the memory that a record takes on its way into a row group, besides its message.
+const ROW_BYTES: u64 = 400;
+/// That of all the records of a row group.
+const GROUP_BYTES: u64 = 48 << 20;
+
+/// The replications that all methods of a scenario have.
+pub(super) struct Scenario<'a> {
+    plan: &'a Plan,
+    pub reps: Vec<u32>,
+    pub cells: Vec<Cell<'a>>,
 }
 
-pub(crate) struct ScenarioResults {
-    scenario: usize,
-    pub methods: Vec<MethodResults>,
-}
-
-impl ScenarioResults {
-    /// Reads the replications `reps`, which every method must have.
-    pub fn load(
-        plan: &Plan,
-        chunks: &Chunks,
+impl<'a> Scenario<'a> {
+    pub fn open(
+        plan: &'a Plan,
         scenario: usize,
-        reps: &Ranges,
+        holdings: &'a [Holdings<'a>],
+        reps: Vec<u32>,
+        observer: &dyn Observer,
     ) -> Result<Self, Error> {
-        let load = |(&cell, method)| {
-            let mut results = MethodResults::load(chunks, cell, reps, &plan.estimands[scenario])?;
-            let records = results.estimands.iter_mut().flat_map(|it| &mut it.1);
-            outside::count_warned_fits(method, records);
-            Ok::<_, Error>(results)
-        };
-        let methods = plan.cells[scenario]
-            .iter()
-            .zip(&plan.outline.methods)
-            .map(load);
-        Ok(Self {
-            scenario,
-            methods: methods.collect::<Result<_, _>>()?,
-        })
+        let cells = holdings.par_iter().enumerate().map(|(method, holdings)| {
+            observer.go_on()?;
+            Cell::open(plan, (scenario, method), holdings, &reps)
+        });
+        let cells = cells.collect::<Result<_, _>>()?;
+        Ok(Self { plan, reps, cells })
     }
 
-    /// The performance of every method in the first `count` replications read.
-    pub fn performance(&self, plan: &Plan, count: usize) -> Vec<Performance> {
-        let infos = &plan.outline.methods;
-        let mut series = Vec::new();
-        for (method, results) in self.methods.iter().enumerate() {
-            let is_reference = |label: &String| infos[method].reference.as_ref() == Some(label);
-            let reference = infos.iter().position(|other| is_reference(&other.label));
-            series.extend(results.estimands.iter().map(|(estimand, records)| Series {
+    /// By method, and then in the order of its estimands.
+    pub fn performance(&self, observer: &dyn Observer) -> Result<Vec<Performance>, Error> {
+        let references = Vec::from_iter((0..self.cells.len()).map(|it| self.plan.reference_of(it)));
+        let mut lines = Vec::new();
+        for names in estimand_groups(&self.cells, self.reps.len()) {
+            let load = |method: usize| {
+                observer.go_on()?;
+                self.cells[method].series(&names, &self.reps)
+            };
+            let records = names.len() * self.reps.len();
+            lines.extend(summarise(
+                &references,
+                records,
+                load,
+                self.plan.outline.alpha,
+            )?);
+        }
+        lines.sort_by_cached_key(|line| {
+            let mut estimands = self.cells[line.method].estimands.iter();
+            (
+                line.method,
+                estimands.position(|it| it.0.name == line.estimand),
+            )
+        });
+        // Several scores of one estimand, such as PCD and regret of `rule`, share a line.
+        lines.dedup_by(|next, kept| {
+            let is_same = (next.method, &next.estimand) == (kept.method, &kept.estimand);
+            if is_same {
+                kept.figures.append(&mut next.figures);
+                kept.common.append(&mut next.common);
+                kept.paired.append(&mut next.paired);
+            }
+            is_same
+        });
+        Ok(lines)
+    }
+
+    /// The replications, cut into those of each row group.
+    pub fn row_groups(&self) -> impl Iterator<Item = &[u32]> {
+        let bytes = |cell: &Cell<'_>| {
+            let stored = cell.holdings.bytes() / cell.holdings.held.count().max(1);
+            // In whole rows, so that the groups do not depend on how the chunks were cut.
+            (cell.estimands.len() as u64 + stored / ROW_BYTES / 4 * 8) * ROW_BYTES
+        };
+        let each: u64 = self.cells.iter().map(bytes).sum();
+        self.reps
+            .chunks((GROUP_BYTES / each.max(1)).max(1) as usize)
+    }
+
+    /// The records of every method and estimand in `reps`.
+    pub fn columns(&self, reps: &[u32]) -> Result<Vec<RecordColumn<'_>>, Error> {
+        let mut columns = Vec::new();
+        for (method, cell) in self.cells.iter().enumerate() {
+            let all = Vec::from_iter(0..cell.estimands.len());
+            let records = cell.records(&all, reps, |_: &mut Record| {})?;
+            let named = cell.estimands.iter().zip(records);
+            columns.extend(named.map(|((_, estimand), records)| RecordColumn {
                 method,
-                estimand: &estimand.name,
-                role: plan.role(self.scenario, estimand),
-                records: &records[..count],
-                reference,
+                estimand,
+                records,
             }));
         }
-        let mut all = Vec::new();
-        for line in summarise(&series, plan.outline.alpha) {
-            merge(&mut all, line);
-        }
-        all
+        Ok(columns)
     }
-
-    /// The means of the samples' statistics.
-    pub fn observed(&self) -> impl Iterator<Item = Fact> {
-        let first = self.methods.iter().take(1);
-        first.flat_map(|it| &it.observed).map(|(name, values)| {
-            if let [first, rest @ ..] = &values[..]
-                && rest.iter().all(|value| value == first)
-            {
-                return Fact::new(name, *first);
-            }
-            let mcse = stats::sd(values) / (values.len() as f64).sqrt();
-            Fact {
-                mcse: mcse.is_finite().then_some(mcse),
-                ..Fact::new(name, stats::mean(values))
-            }
-        })
-    }
-}
-
-/// Several scores of one estimand, such as PCD and regret of `rule`, share a line.
-fn merge(all: &mut Vec<Performance>, new: Performance) {
-    match all.last_mut() {
-        Some(last) if (last.method, &last.estimand) == (new.method, &new.estimand) => {
-            last.figures.extend(new.figures);
-            last.common.extend(new.common);
-            last.paired.extend(new.paired);
-        }
-        _ => all.push(new),
-    }
-}
-
-impl MethodResults {
-    fn load(
-        chunks: &Chunks,
-        cell: CellKey,
-        reps: &Ranges,
-        known: &[Estimand],
-    ) -> Result<Self, Error> {
-        let mut given: Vec<(String, Vec<Option<Record>>)> = Vec::new();
-        let mut observed: Vec<(String, Vec<f64>)> = Vec::new();
-        let mut failures: Vec<Option<String>> = Vec::new();
-        let mut seconds = 0.0;
-        chunks.visit(cell, reps, |names, outcome| {
-            seconds += f64::from(outcome.seconds);
-            for (name, value) in outcome.observed {
-                entry(&mut observed, &names[name]).push(value);
-            }
-            failures.push(outcome.records.as_ref().err().cloned());
-            for (name, record) in outcome.records.into_iter().flatten() {
-                let records = entry(&mut given, &names[name]);
-                records.resize(failures.len() - 1, None);
-                records.push(Some(record));
-            }
-        })?;
-
-        // A method that never gave an estimate fails at everything that the family asks for.
-        let row_names: Vec<String> = known.iter().map(Estimand::row_name).collect();
-        if given.is_empty() {
-            given.extend(row_names.iter().map(|name| (name.clone(), Vec::new())));
-        }
-        let position = |name: &String| row_names.iter().position(|known| known == name);
-        given.sort_by_key(|(name, _)| position(name).unwrap_or(usize::MAX));
-        let estimands = given.into_iter().map(|(name, mut records)| {
-            let estimand =
-                position(&name).map_or(Estimand::new(&name, None), |it| known[it].clone());
-            records.resize(failures.len(), None);
-            let filled = records.into_iter().zip(&failures).map(|(record, failure)| {
-                let reason = failure
-                    .as_deref()
-                    .unwrap_or("the method gave no such estimate");
-                record.unwrap_or_else(|| Record::failed(estimand.truth, reason))
-            });
-            let records = filled.collect();
-            (estimand, records)
-        });
-        Ok(Self {
-            estimands: estimands.collect(),
-            seconds,
-            observed,
-        })
-    }
-}
-
-fn entry<'a, T>(columns: &'a mut Vec<(String, Vec<T>)>, name: &str) -> &'a mut Vec<T> {
-    let known = columns.iter().position(|(known, _)| known == name);
-    let index = known.unwrap_or_else(|| {
-        columns.push((name.to_owned(), Vec::new()));
-        columns.len() - 1
-    });
-    &mut columns[index].1
 }

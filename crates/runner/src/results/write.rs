@@ -1,24 +1,22 @@
-//! Writes a folder's data files from its chunks.
+//! Writes a folder's tables from its chunks.
+
+use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
 use survlab_core::summary::{ScenarioSummary, StudySummary};
-use survlab_io::RowGroup;
 
-use super::parquet::{ReplicationRow, ReplicationsFile};
-use super::{ScenarioResults, write_summary};
-use crate::execute::{complete_replications, planned_replications};
-use crate::{Error, Folder, Observer, Ranges};
+use super::parquet::{ReplicationsFile, write_scenarios};
+use super::precision::{need, survey};
+use super::scenario::Scenario;
+use super::write_summary;
+use crate::store::{Holdings, REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};
+use crate::{Error, Folder, Observer};
 
-const REPLICATIONS: &str = "replications.parquet";
-const SUMMARY: &str = "summary.parquet";
-const TIMINGS: &str = "timings.json";
-
-/// Scenarios are summarised side by side, as many as hold about this many fits.
-const FITS_IN_MEMORY: usize = 200_000;
-
-/// The files that [`write_results`] writes.
-pub(crate) const FILES: [&str; 3] = [REPLICATIONS, SUMMARY, TIMINGS];
+/// Scenarios are summarised side by side, as many as may have about this many fits.
+const FITS_AT_ONCE: usize = 100_000;
+/// The row groups that are encoded side by side.
+const GROUPS_AT_ONCE: usize = 6;
 
 /// A line of `timings.json`: the wall time of a method's fits in a scenario, added up.
 #[derive(Serialize)]
@@ -29,96 +27,112 @@ struct Timing<'a> {
     seconds: f64,
 }
 
-/// Writes the Parquet files and the timings of whatever `folder` holds, and gives the summary.
-/// A scenario is summarised over the replications that all its methods have.
+/// Merges the chunks of `folder`, writes the tables of whatever they hold, and gives the summary.
+/// A scenario is summarised over the replications that all its methods have. `reports` gives the
+/// files for people, each a relative path with its text.
 ///
 /// # Errors
 /// [`Error::Input`] if the folder holds no fits, [`Error::Stopped`] at the observer's request,
-/// and those of the file system.
-pub fn write_results(folder: &Folder, observer: &dyn Observer) -> Result<StudySummary, Error> {
-    let (plan, chunks) = (folder.plan(), folder.chunks());
-    let mut summary = plan.outline.clone();
-    let survey = |(index, scenario): (usize, &mut ScenarioSummary)| {
-        let planned = planned_replications(plan, &chunks, index, 0)?;
-        let reps = complete_replications(plan, &chunks, index, 0..planned)?;
-        (scenario.planned, scenario.replications) = (planned.into(), reps.count());
-        Ok(reps)
-    };
-    let scenarios = summary.scenarios.par_iter_mut().enumerate();
-    let held: Vec<Ranges> = scenarios.map(survey).collect::<Result<_, Error>>()?;
-    let longest = held.iter().map(Ranges::count).max().unwrap_or(0) as usize;
-    if longest == 0 {
+/// and those of the file system. The earlier tables are then still there.
+pub fn write_tables(
+    folder: &Folder,
+    reports: impl FnOnce(&StudySummary) -> Vec<(String, String)>,
+    observer: &dyn Observer,
+) -> Result<StudySummary, Error> {
+    folder.chunks().merge_all(observer)?;
+    let (state, draft) = (folder.state()?, folder.tables().draft()?);
+    let draft = draft.path();
+    let (summary, timings) = write_replications(folder, &draft.join(REPLICATIONS), observer)?;
+    if summary.scenarios.iter().all(|it| it.replications == 0) {
         return Err(Error::Input(format!(
             "{} holds no replication that every method has; run the study",
             folder.path().display()
         )));
     }
-    folder.keep_fuller_tables(&summary, observer)?;
-
-    let path = folder.path().join(REPLICATIONS);
-    let unwritable = Error::io("write", &path);
-    let mut file = ReplicationsFile::create(&path, &plan.outline).map_err(&unwritable)?;
-    let mut timings = Vec::new();
-    let at_once = (FITS_IN_MEMORY / (longest * summary.methods.len()))
-        .clamp(1, 2 * rayon::current_num_threads());
-    let mut scenarios: Vec<_> = summary.scenarios.iter_mut().enumerate().collect();
-    for group in scenarios.chunks_mut(at_once) {
-        if observer.should_stop() {
-            return Err(Error::Stopped);
-        }
-        let done = group
-            .par_iter_mut()
-            .map(|(index, scenario)| summarise(folder, &file, *index, &held[*index], scenario));
-        for (batches, times) in done.collect::<Result<Vec<_>, Error>>()? {
-            for batch in batches {
-                file.writer.append(batch).map_err(&unwritable)?;
-            }
-            timings.extend(times);
-        }
-    }
-    file.writer.finish().map_err(&unwritable)?;
-    write_summary(&folder.path().join(SUMMARY), &summary)?;
-    folder.write_json(TIMINGS, &timings)?;
+    write_summary(&draft.join(SUMMARY), &summary)?;
+    write_scenarios(&draft.join(SCENARIOS), &summary)?;
+    observer.go_on()?;
+    let mut texts = reports(&summary);
+    let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
+    texts.push((TIMINGS.to_owned(), timings + "\n"));
+    texts.par_iter().try_for_each(|(name, text)| {
+        let written = survlab_io::write_atomically(&draft.join(name), text.as_bytes());
+        written.map_err(Error::io("write", &folder.path().join(name)))
+    })?;
+    let mut names = vec![REPLICATIONS, SUMMARY, SCENARIOS];
+    names.extend(texts.iter().map(|(name, _)| name.as_str()));
+    (folder.tables()).publish(draft, &names, (folder.plan(), state), &summary, observer)?;
     Ok(summary)
 }
 
-/// Fills in `scenario`, which is number `index`, and gives its rows and its timings.
-fn summarise<'a>(
+/// Writes every record to `path`, and gives their summary and timings.
+fn write_replications<'a>(
     folder: &'a Folder,
-    file: &ReplicationsFile<'_>,
-    index: usize,
-    reps: &Ranges,
-    scenario: &mut ScenarioSummary,
-) -> Result<(Vec<RowGroup>, Vec<Timing<'a>>), Error> {
-    let plan = folder.plan();
-    let results = ScenarioResults::load(plan, &folder.chunks(), index, reps)?;
-    scenario.performance = results.performance(plan, reps.count() as usize);
-    scenario.facts.extend(results.observed());
+    path: &Path,
+    observer: &dyn Observer,
+) -> Result<(StudySummary, Vec<Timing<'a>>), Error> {
+    let (plan, chunks) = (folder.plan(), folder.chunks());
+    let (mut summary, mut timings) = (plan.outline.clone(), Vec::new());
+    let shown = folder.path().join(REPLICATIONS);
+    let unwritable = Error::io("write", &shown);
+    let mut file = ReplicationsFile::create(path, &plan.outline).map_err(&unwritable)?;
+    let planned = |index| Ok(need(plan, &chunks, index, 0, &|| observer.go_on())?.known);
+    let planned = (0..plan.cells.len()).into_par_iter().map(planned);
+    let planned: Vec<u32> = planned.collect::<Result<_, Error>>()?;
+    let longest = planned.iter().copied().max().unwrap_or(1) as usize;
+    let at_once = (FITS_AT_ONCE / (longest * summary.methods.len())).clamp(1, 64);
 
-    let (mut series, mut timings) = (Vec::new(), Vec::new());
-    for (method, results) in plan.outline.methods.iter().zip(&results.methods) {
-        let estimands = results.estimands.iter();
-        series.extend(estimands.map(|(it, records)| (&method.label, it.row_name(), records)));
-        timings.push(Timing {
-            scenario: &plan.outline.scenarios[index].id,
-            method: &method.label,
-            fits: reps.count(),
-            seconds: results.seconds,
-        });
+    let mut outlines = Vec::from_iter(summary.scenarios.iter_mut().enumerate());
+    for batch in outlines.chunks_mut(at_once) {
+        let surveyed = |&(index, _): &(usize, _)| survey(plan, &chunks, index, planned[index]);
+        let surveys: Vec<_> = batch.par_iter().map(surveyed).collect::<Result<_, _>>()?;
+        let summarised = batch
+            .par_iter_mut()
+            .zip(&surveys)
+            .map(|((index, outline), survey)| {
+                outline.planned = planned[*index].into();
+                summarised(folder, *index, survey, outline, observer)
+            });
+        let scenarios: Vec<_> = summarised.collect::<Result<_, Error>>()?;
+
+        let mut groups = Vec::new();
+        for ((index, _), scenario) in batch.iter().zip(&scenarios) {
+            groups.extend(scenario.row_groups().map(|reps| (*index, scenario, reps)));
+            let methods = plan.outline.methods.iter().zip(&scenario.cells);
+            timings.extend(methods.map(|(method, cell)| Timing {
+                scenario: &plan.outline.scenarios[*index].id,
+                method: &method.label,
+                fits: scenario.reps.len() as u64,
+                seconds: cell.seconds,
+            }));
+        }
+        for groups in groups.chunks(GROUPS_AT_ONCE) {
+            observer.go_on()?;
+            let encoded = groups.par_iter().map(|&(index, scenario, reps)| {
+                let encoded = file.encode(index, reps, &scenario.columns(reps)?);
+                encoded.map_err(Error::io("write", &shown))
+            });
+            for group in encoded.collect::<Result<Vec<_>, Error>>()? {
+                file.writer.append(group).map_err(&unwritable)?;
+            }
+        }
     }
-    let numbered = reps.ranges().flatten().enumerate();
-    let rows = numbered.flat_map(|(position, rep)| {
-        series
-            .iter()
-            .map(move |(method, estimand, records)| ReplicationRow {
-                rep: rep + 1,
-                method,
-                estimand,
-                record: &records[position],
-            })
-    });
-    let batches = file
-        .encode(index, rows)
-        .map_err(Error::io("write", folder.path()))?;
-    Ok((batches, timings))
+    file.writer.finish().map_err(&unwritable)?;
+    Ok((summary, timings))
+}
+
+/// Opens scenario number `index`, and fills in its `outline`.
+fn summarised<'a>(
+    folder: &'a Folder,
+    index: usize,
+    (holdings, held): &'a (Vec<Holdings<'a>>, crate::Ranges),
+    outline: &mut ScenarioSummary,
+    observer: &dyn Observer,
+) -> Result<Scenario<'a>, Error> {
+    let reps = held.ranges().flatten().collect();
+    let scenario = Scenario::open(folder.plan(), index, holdings, reps, observer)?;
+    outline.replications = held.count();
+    outline.performance = scenario.performance(observer)?;
+    (outline.facts).extend(scenario.cells[0].observed(&scenario.reps)?);
+    Ok(scenario)
 }

@@ -59,7 +59,7 @@ impl Editions {
             for other in self.all().iter().filter(|it| it.edition == edition) {
                 function.keep_to(&other.sources)?;
             }
-            super::write_json(&self.path(name), &list)?;
+            super::json::write(&self.path(name), &list)?;
         }
         Ok(name)
     }

@@ -1,29 +1,14 @@
 //! A results folder: whose study it holds, and who may write to it.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
-use survlab_io::UNFINISHED_PREFIX;
 
 use super::Chunks;
-use super::layout::{MANIFEST, TABLES, set_tables_aside};
-use crate::{Error, Observer, Overrides, Plan, Study, outside};
-
-/// The version of the folder's format. Every release opens all earlier ones.
-pub const FORMAT_VERSION: u32 = 1;
-
-/// The contents of `study.json`.
-#[derive(Serialize, Deserialize)]
-struct Manifest {
-    format_version: u32,
-    program_version: String,
-    config_path: String,
-    config: String,
-    overrides: Overrides,
-    plan: Plan,
-}
+use super::lock::lock;
+use super::manifest::{Found, MANIFEST, Manifest};
+use super::tables::Tables;
+use crate::digest::Digest;
+use crate::{Error, Observer, Plan, Study};
 
 /// A results folder, locked against other runs for as long as this value lives.
 pub struct Folder {
@@ -39,72 +24,35 @@ impl Folder {
     /// ones would not contain move to `previous/`.
     ///
     /// # Errors
-    /// [`Error::Input`] if it holds another study, or results that survlab did not store.
-    pub fn claim(
-        path: &Path,
-        study: &Study,
-        plan: Plan,
-        observer: &dyn Observer,
-    ) -> Result<Self, Error> {
-        let refuse = |what: &str| {
-            let path = path.display();
-            Error::Input(format!("{path} {what}; choose another folder with --out"))
-        };
-        if path.is_file() {
-            return Err(refuse("is a file"));
-        }
-        let in_the_way = TABLES.iter().find(|name| path.join(name).exists());
-        if let Some(name) = in_the_way.filter(|_| !path.join(MANIFEST).exists()) {
-            return Err(refuse(&format!("holds `{name}`, but no stored study")));
-        }
-        fs::create_dir_all(path).map_err(Error::io("create", path))?;
+    /// [`Error::Input`] for a mistake in the study, or if the folder holds another study, or has
+    /// someone else's file under a name that survlab writes.
+    pub fn claim(path: &Path, study: &Study, observer: &dyn Observer) -> Result<Self, Error> {
+        let plan = plan_for(&inspect(path)?, study, observer)?;
         let lock = lock(path, observer)?;
-        let manifest = Manifest {
-            format_version: FORMAT_VERSION,
-            program_version: env!("CARGO_PKG_VERSION").to_owned(),
-            config_path: study.path.display().to_string(),
-            config: study.text.clone(),
-            overrides: study.overrides.clone(),
-            plan,
-        };
-        if path.join(MANIFEST).exists() {
-            match read_manifest(path)? {
-                Some(old) if manifest.plan.extends(&old.plan) => {}
-                Some(old) if !manifest.continues(&old) => {
-                    let title = old.plan.outline.title;
-                    return Err(refuse(&format!("holds another study, \"{title}\"")));
-                }
-                _ => set_tables_aside(path, observer)?,
-            }
-        }
-        let folder = Self {
-            path: path.to_owned(),
-            plan: manifest.plan.clone(),
-            _lock: Some(lock),
-        };
-        folder.write_json(MANIFEST, &manifest)?;
-        Ok(folder)
+        record(path, study, &plan, observer)?;
+        Ok(Self::new(path, plan, Some(lock)))
     }
 
-    /// As [`Folder::claim`], for a shard: it writes chunks only, so it keeps no lock. A shard
-    /// that is run again after `--reps` was raised leaves the record of the larger study alone.
+    /// As [`Folder::claim`], for a shard: it writes chunks only, so it keeps no lock. Only the
+    /// first shard calibrates the whole study. One that is run again after `--reps` was raised
+    /// leaves the record of the larger study alone.
     ///
     /// # Errors
     /// As [`Folder::claim`].
-    pub fn join(
-        path: &Path,
-        study: &Study,
-        plan: Plan,
-        observer: &dyn Observer,
-    ) -> Result<Self, Error> {
-        if !Self::stored_plan(path).is_ok_and(|stored| stored.is_at_least(&plan)) {
-            Self::claim(path, study, plan.clone(), observer)?;
+    pub fn join(path: &Path, study: &Study, observer: &dyn Observer) -> Result<Self, Error> {
+        let is_recorded = |found: &Found, plan: &Plan| matches!(found, Found::Sound(stored) if stored.plan.is_at_least(plan));
+        let found = inspect(path)?;
+        if let Some(plan) = stored_plan_for(&found, study).filter(|it| is_recorded(&found, it)) {
+            return Ok(Self::new(path, plan, None));
         }
-        Ok(Self {
-            path: path.to_owned(),
-            plan,
-            _lock: None,
-        })
+        let _lock = lock(path, observer)?;
+        let found = inspect(path)?;
+        let plan = plan_for(&found, study, observer)?;
+        let is_larger = matches!(&found, Found::Sound(it) if it.plan.target != plan.target);
+        if !(is_recorded(&found, &plan) && is_larger) {
+            record(path, study, &plan, observer)?;
+        }
+        Ok(Self::new(path, plan, None))
     }
 
     /// Opens the study stored at `path`, waiting for any run that is using it.
@@ -112,13 +60,11 @@ impl Folder {
     /// # Errors
     /// As [`Folder::stored_plan`].
     pub fn open(path: &Path, observer: &dyn Observer) -> Result<Self, Error> {
-        Self::stored_plan(path)?;
-        let lock = Some(lock(path, observer)?);
-        Ok(Self {
-            path: path.to_owned(),
-            plan: Self::stored_plan(path)?,
-            _lock: lock,
-        })
+        sound_manifest(path)?;
+        let lock = lock(path, observer)?;
+        let mut manifest = sound_manifest(path)?;
+        manifest.upgrade(path)?;
+        Ok(Self::new(path, manifest.plan, Some(lock)))
     }
 
     /// The plan of the last run at `path`. Reading it needs no lock.
@@ -126,13 +72,7 @@ impl Folder {
     /// # Errors
     /// [`Error::Input`] if no study is stored there, or a later release stored it.
     pub fn stored_plan(path: &Path) -> Result<Plan, Error> {
-        let file = path.join(MANIFEST);
-        let refuse = |why| Error::Input(format!("{} {why}; run the study", file.display()));
-        if !file.exists() {
-            return Err(refuse("does not exist"));
-        }
-        let manifest = read_manifest(path)?.ok_or_else(|| refuse("is damaged"))?;
-        Ok(manifest.plan)
+        Ok(sound_manifest(path)?.plan)
     }
 
     /// Where the folder is.
@@ -145,78 +85,109 @@ impl Folder {
         &self.plan
     }
 
+    /// Whether its tables are complete, made by this release from this plan and these chunks, and
+    /// unchanged since.
+    pub fn has_current_tables(&self) -> bool {
+        self.state().is_ok_and(|it| self.tables().are_made_from(it))
+    }
+
+    /// A digest of all that tables are made from.
+    pub(crate) fn state(&self) -> Result<Digest, Error> {
+        let chunks = self.chunks();
+        let names = self.plan.cells.iter().flatten().map(|&it| chunks.names(it));
+        let names: Vec<_> = names.collect::<Result<_, _>>()?;
+        Ok(Digest::of_json(&(self.plan.fingerprint(), names)))
+    }
+
     pub(crate) fn chunks(&self) -> Chunks {
         Chunks::of(&self.path)
     }
 
-    pub(crate) fn write_json(&self, name: &str, value: &impl Serialize) -> Result<(), Error> {
-        let json = serde_json::to_string_pretty(value).expect("plain data can be encoded");
-        self.write(name, (json + "\n").as_bytes())
+    pub(crate) fn tables(&self) -> Tables<'_> {
+        Tables::of(&self.path)
     }
 
-    pub(super) fn write(&self, name: &str, content: &[u8]) -> Result<(), Error> {
-        let path = self.path.join(name);
-        survlab_io::write_atomically(&path, content).map_err(Error::io("write", &path))
+    fn new(path: &Path, plan: Plan, lock: Option<File>) -> Self {
+        Self {
+            path: path.to_owned(),
+            plan,
+            _lock: lock,
+        }
     }
 }
 
-impl Manifest {
-    /// Whether this is `older` after an edit, and not some other study.
-    fn continues(&self, older: &Self) -> bool {
-        self.config_path == older.config_path
-            || self.plan.outline.title == older.plan.outline.title
-            || self.plan.shares_a_cell_with(&older.plan)
+fn refusal(path: &Path, what: &str) -> Error {
+    let path = path.display();
+    Error::Input(format!("{path} {what}; choose another folder with --out"))
+}
+
+/// The folder's manifest, if survlab may write there.
+fn inspect(path: &Path) -> Result<Found, Error> {
+    if path.is_file() {
+        return Err(refusal(path, "is a file"));
+    }
+    let found = Manifest::read(path)?;
+    let is_ours = || Chunks::of(path).has_cells() || Tables::of(path).have_a_receipt();
+    let in_the_way = match found {
+        Found::Sound(_) => None,
+        Found::Nothing | Found::Damaged if is_ours() => None,
+        Found::Nothing => Tables::of(path).first_name_taken(),
+        Found::Damaged | Found::Foreign => Some(MANIFEST),
+    };
+    match in_the_way {
+        Some(name) => Err(refusal(
+            path,
+            &format!("holds `{name}`, but no stored study"),
+        )),
+        None => Ok(found),
     }
 }
 
-/// `None` if the file is damaged.
-fn read_manifest(folder: &Path) -> Result<Option<Manifest>, Error> {
-    #[derive(Deserialize)]
-    struct Version {
-        format_version: u32,
-    }
-    let path = folder.join(MANIFEST);
-    let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
-    match serde_json::from_slice(&bytes) {
-        Ok(Version { format_version }) if format_version > FORMAT_VERSION => {
-            Err(Error::Input(format!(
-                "{} has results format {format_version}, and this survlab reads up to \
-                 {FORMAT_VERSION}; upgrade survlab",
-                folder.display()
-            )))
-        }
-        _ => Ok(serde_json::from_slice(&bytes).ok().map(|mut it: Manifest| {
-            outside::restore_warning_choices(&mut it.plan.outline.methods, &it.config);
-            it
-        })),
+fn stored_plan_for(found: &Found, study: &Study) -> Option<Plan> {
+    match found {
+        Found::Sound(stored) => stored.plan_of(study),
+        _ => None,
     }
 }
 
-/// Takes the folder's lock, which the system frees however the process ends.
-fn lock(folder: &Path, observer: &dyn Observer) -> Result<File, Error> {
-    let path = folder.join(".lock");
-    let file = File::create(&path).map_err(Error::io("create", &path))?;
-    let mut announced = false;
-    loop {
-        match file.try_lock() {
-            Ok(()) => break,
-            // Some cluster file systems have no locks. Every file still appears whole there.
-            Err(TryLockError::Error(_)) => return Ok(file),
-            Err(TryLockError::WouldBlock) if observer.should_stop() => return Err(Error::Stopped),
-            Err(TryLockError::WouldBlock) => {}
+fn plan_for(found: &Found, study: &Study, observer: &dyn Observer) -> Result<Plan, Error> {
+    stored_plan_for(found, study).map_or_else(|| study.plan_while(&|| observer.go_on()), Ok)
+}
+
+/// Writes the manifest of `plan`, first keeping what that would orphan.
+fn record(path: &Path, study: &Study, plan: &Plan, observer: &dyn Observer) -> Result<(), Error> {
+    let (manifest, tables) = (Manifest::new(study, plan.clone()), Tables::of(path));
+    let found = inspect(path)?;
+    tables.refuse_foreign_files()?;
+    match found {
+        Found::Sound(old) if plan.extends(&old.plan) => {}
+        Found::Sound(old) if !manifest.continues(&old) => {
+            let title = old.plan.outline.title;
+            return Err(refusal(path, &format!("holds another study, \"{title}\"")));
         }
-        if !std::mem::replace(&mut announced, true) {
-            observer.notice(&format!("waiting for another run in {}", folder.display()));
+        Found::Sound(_) => tables.set_all_aside(observer)?,
+        found => {
+            if matches!(found, Found::Damaged) {
+                tables.set_aside(&[MANIFEST], "was damaged", observer)?;
+            }
+            if tables.are_of_another_plan(plan) {
+                tables.set_all_aside(observer)?;
+            }
         }
-        std::thread::sleep(Duration::from_millis(50));
     }
-    // Only the lock's holder writes here, so these were left by a run that was killed.
-    let entries = fs::read_dir(folder).map_err(Error::io("read", folder))?;
-    for entry in entries.flatten() {
-        let name = entry.file_name();
-        if name.to_string_lossy().starts_with(UNFINISHED_PREFIX) {
-            fs::remove_file(entry.path()).map_err(Error::io("remove", &entry.path()))?;
-        }
-    }
-    Ok(file)
+    manifest.write(path)?;
+    Tables::of(path).start_receipt()
+}
+
+fn sound_manifest(path: &Path) -> Result<Manifest, Error> {
+    let why = match Manifest::read(path)? {
+        Found::Sound(manifest) => return Ok(*manifest),
+        Found::Nothing => "does not exist; `survlab run` writes it, and reuses any stored fits",
+        Found::Damaged => "is damaged; `survlab run` writes it again, and reuses any stored fits",
+        Found::Foreign => "is no record of a study",
+    };
+    Err(Error::Input(format!(
+        "{} {why}",
+        path.join(MANIFEST).display()
+    )))
 }

@@ -1,20 +1,21 @@
-//! The results folder: its record of the study, and the chunks that hold every fit.
+//! The results folder: its record of the study, the chunks that hold every fit, and its tables.
 
-mod chunk;
+mod block;
 mod chunks;
 mod editions;
 mod folder;
-mod layout;
+mod holdings;
+mod json;
+mod lock;
+mod manifest;
 mod ranges;
 mod tables;
 
-pub(crate) use chunks::Chunks;
-pub(crate) use editions::Editions;
+pub(crate) use block::Unsaved;
+pub(crate) use chunks::{ChunkFile, Chunks};
 pub use editions::IfUnable;
-pub use folder::{FORMAT_VERSION, Folder};
+pub use folder::Folder;
+pub(crate) use holdings::Holdings;
+pub use manifest::FORMAT_VERSION;
 pub use ranges::Ranges;
-
-fn write_json(path: &std::path::Path, value: &impl serde::Serialize) -> Result<(), crate::Error> {
-    let json = serde_json::to_string_pretty(value).expect("plain data can be encoded") + "\n";
-    survlab_io::write_atomically(path, json.as_bytes()).map_err(crate::Error::io("write", path))
-}
+pub(crate) use tables::{REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 /// A set of replications, counted from 0, as sorted ranges with gaps between them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ranges(Vec<Range<u32>>);
 
 impl Ranges {
@@ -16,6 +18,16 @@ impl Ranges {
     /// Whether it holds none.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(crate) fn of(reps: impl IntoIterator<Item = u32>) -> Self {
+        reps.into_iter().map(|rep| rep..rep + 1).collect()
+    }
+
+    /// From its first replication to its last.
+    pub(crate) fn span(&self) -> Range<u32> {
+        let ends = self.0.first().zip(self.0.last());
+        ends.map_or(0..0, |(first, last)| first.start..last.end)
     }
 
     pub(crate) fn contains(&self, rep: u32) -> bool {
@@ -33,12 +45,17 @@ impl Ranges {
 
     /// Those of `self` that `other` lacks.
     pub(crate) fn without(&self, other: &Self) -> Self {
-        Self::from_iter(self.complement().ranges().chain(other.ranges())).complement()
+        self.within(&other.complement())
     }
 
-    /// Those that both hold.
+    /// Those that both hold. It is quickest with the set of fewer ranges first.
     pub(crate) fn within(&self, other: &Self) -> Self {
-        self.without(&other.complement())
+        let shared = self.0.iter().flat_map(|own| {
+            let next = other.0.partition_point(|it| it.end <= own.start);
+            let overlapping = other.0[next..].iter().take_while(|it| it.start < own.end);
+            overlapping.map(|it| it.start.max(own.start)..it.end.min(own.end))
+        });
+        Self(shared.collect())
     }
 
     fn complement(&self) -> Self {

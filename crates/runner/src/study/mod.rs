@@ -19,6 +19,7 @@ use crate::config::{ConfigError, Settings};
 use crate::digest::Digest;
 use crate::outside::Function;
 use crate::performance::DEFAULT_ALPHA;
+use crate::prepared::Prepared;
 use crate::{Error, Target};
 
 /// The most replications of a scenario.
@@ -81,6 +82,7 @@ pub struct Study {
     pub(crate) layout: Layout,
     /// Each user's function with its edition, once [`Study::check_sources`] has found it.
     pub(crate) editions: Vec<(&'static Function, Digest)>,
+    pub(crate) prepared: Prepared,
 }
 
 impl Study {
@@ -110,6 +112,7 @@ impl Study {
         let mut study = Self::read(text, path, overrides).map_err(|e| e.show(path, text))?;
         study.methods =
             methods::select(study.methods, study.family, overrides).map_err(Error::Input)?;
+        study.check_size()?;
         Ok(study)
     }
 
@@ -154,6 +157,7 @@ impl Study {
             layout: layout(reader, report, &grid::factor_keys(&scenarios, &family.keys))?,
             scenarios,
             editions: Vec::new(),
+            prepared: Prepared::default(),
         })
     }
 }

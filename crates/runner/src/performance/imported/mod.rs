@@ -11,7 +11,7 @@ use survlab_core::summary::{
 use survlab_io::{DataTable, TableError};
 
 use super::{DEFAULT_ALPHA, Role, Series, summarise};
-use crate::results::FIXED_COLUMNS;
+use crate::columns::FIXED_COLUMNS;
 use grouping::Grouping;
 use records::{ABSENT, Records};
 
@@ -153,6 +153,8 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
         summary.factors.push(name);
     }
 
+    let references =
+        Vec::from_iter((0..methods.len()).map(|method| reference.filter(|&it| it != method)));
     for rows in scenarios {
         let level =
             |factor: usize| keys.factors[factor].levels[keys.factors[factor].rows[rows[0]]].clone();
@@ -163,13 +165,16 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
         let id = (0..by.len()).map(setting).collect::<Vec<_>>().join(",");
         let series = aligned(table, &keys, &records, rows)?;
         let replications = series[0].1.len() as u64;
-        let series = series.iter().map(|((method, estimand), records)| Series {
-            method: *method,
-            estimand: &estimands[*estimand],
-            role,
-            records,
-            reference: reference.filter(|reference| reference != method),
-        });
+        let load = |method: usize| {
+            let own = series.iter().filter(|((of, _), _)| *of == method);
+            let own = own.map(|((_, estimand), records)| Series {
+                estimand: estimands[*estimand].clone(),
+                role,
+                records: records.clone(),
+            });
+            Ok::<_, TableError>(own.collect())
+        };
+        let records_of_one = estimands.len() * replications as usize;
         summary.scenarios.push(ScenarioSummary {
             id: if id.is_empty() { "all".into() } else { id },
             name: names.map(|names| level(names).to_string()),
@@ -177,7 +182,7 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
             facts: Vec::new(),
             replications,
             planned: replications,
-            performance: summarise(&Vec::from_iter(series), alpha),
+            performance: summarise(&references, records_of_one, load, alpha)?,
         });
     }
     let mut warnings = warnings(&keys, &summary);

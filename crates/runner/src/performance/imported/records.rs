@@ -89,7 +89,11 @@ impl<'a> Records<'a> {
                 false if estimate.is_nan() => "the estimate is missing",
                 false => "the status is failed",
             };
-            return Record::failed(truth, message.as_deref().unwrap_or(reason));
+            return Record {
+                p_value: cell(&self.p_values)
+                    .filter(|_| estimate.is_infinite() && status == Status::Ok),
+                ..Record::failed(truth, message.as_deref().unwrap_or(reason))
+            };
         }
         let se = cell(&self.ses).filter(|se| se.is_finite());
         let end = |given: &[f64], sign: f64| match given {

@@ -1,0 +1,31 @@
+//! The names that the results files keep for themselves.
+
+/// The columns that are no factor. A factor cannot have one of these names.
+pub(crate) const FIXED_COLUMNS: [&str; 26] = [
+    "scenario",
+    "rep",
+    "method",
+    "estimand",
+    "truth",
+    "estimate",
+    "se",
+    "ci_lower",
+    "ci_upper",
+    "p_value",
+    "status",
+    "message",
+    "measure",
+    "value",
+    "mcse",
+    "n_ok",
+    "n_flagged",
+    "n_failed",
+    "n_used",
+    "oracle",
+    "common_value",
+    "common_mcse",
+    "n_common",
+    "paired_difference",
+    "paired_mcse",
+    "n_paired",
+];
