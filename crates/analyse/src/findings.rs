@@ -51,9 +51,9 @@ pub struct Findings<T> {
     /// All this in words, tables and plots, but for the warnings.
     #[serde(skip)]
     pub page: Page,
-    /// Each file's name and text, if they were asked for.
+    /// Each file's name and content, if they were asked for.
     #[serde(skip)]
-    pub files: Vec<(String, String)>,
+    pub files: Vec<(String, Vec<u8>)>,
 }
 
 /// How many of a table's rows a fit used.
@@ -76,7 +76,7 @@ pub(crate) struct Draft<'a> {
     cohort: &'a Cohort<'a>,
     kinds: BTreeMap<&'static str, usize>,
     page: Page,
-    files: Option<Vec<(String, String)>>,
+    files: Option<Vec<(String, Vec<u8>)>>,
 }
 
 impl<'a> Draft<'a> {
@@ -99,18 +99,19 @@ impl<'a> Draft<'a> {
         self.page.table(table);
     }
 
-    /// Adds a plot to the page, and as the file `name`, if files were asked for.
+    /// Adds a plot to the page, and as the SVG file `name` with a PDF beside it, if files were asked for.
     pub fn plot(&mut self, name: &str, plot: impl FnOnce() -> Plot) {
         if let Some(files) = &mut self.files {
             let plot = plot();
-            files.push((name.into(), plot.svg()));
+            files.push((name.into(), plot.svg().into()));
+            files.push((name.replace(".svg", ".pdf"), plot.pdf()));
             self.page.plot(name, plot);
         }
     }
 
     pub fn file(&mut self, name: &str, content: impl FnOnce() -> String) {
         if let Some(files) = &mut self.files {
-            files.push((name.into(), content()));
+            files.push((name.into(), content().into()));
         }
     }
 
@@ -142,9 +143,12 @@ impl<'a> Draft<'a> {
             self.warnings
                 .iter()
                 .for_each(|it| page.paragraph(format!("Warning: {it}.")));
-            files.push(("fit.html".into(), page.html()));
-            files.push(("fit.md".into(), page.markdown()));
-            files.push(("estimates.csv".into(), to_csv(&estimates_frame(&estimates))));
+            files.push(("fit.html".into(), page.html().into()));
+            files.push(("fit.md".into(), page.markdown().into()));
+            files.push((
+                "estimates.csv".into(),
+                to_csv(&estimates_frame(&estimates)).into(),
+            ));
         }
         Findings {
             rows: RowCounts {

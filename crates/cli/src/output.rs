@@ -48,8 +48,8 @@ pub fn write_new(path: &Path, text: &str) -> Result<(), Error> {
     write_file(path, text)
 }
 
-pub fn write_file(path: &Path, content: &str) -> Result<(), Error> {
-    survlab_io::write_atomically(path, content.as_bytes())
+pub fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
+    survlab_io::write_atomically(path, content.as_ref())
         .map_err(|error| Error::Failure(format!("cannot write {}: {error}", path.display())))
 }
 

@@ -28,10 +28,21 @@ pub struct Summarise {
     /// The report's title [default: the file's name]
     #[arg(long)]
     title: Option<String>,
+    /// What to show in place of the name of a method, an estimand, a factor or a level
+    #[arg(long, value_name = "NAME=TEXT", value_parser = named_text, help_heading = "Layout")]
+    label: Vec<(String, String)>,
+    /// The title of a table or a plot, by its file's name without the ending
+    #[arg(long, value_name = "NAME=TEXT", value_parser = named_text, help_heading = "Layout")]
+    caption: Vec<(String, String)>,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
     flags: Flags<Self>,
+}
+
+fn named_text(argument: &str) -> Result<(String, String), &'static str> {
+    let (name, text) = argument.split_once('=').ok_or("write NAME=TEXT")?;
+    Ok((name.trim().into(), text.trim().into()))
 }
 
 impl Declared for Summarise {
@@ -73,6 +84,8 @@ impl Summarise {
         let mut summary = imported.summary;
         summary.layout =
             look.layout(&Vec::from_iter(summary.factors.iter().map(String::as_str)))?;
+        summary.layout.labels.extend(self.label);
+        summary.layout.captions.extend(self.caption);
         let name = self.file.file_stem().unwrap_or_default().display();
         summary.title = self.title.unwrap_or(name.to_string());
 
@@ -93,7 +106,10 @@ impl Summarise {
         };
         // The receipt goes first, so that the same command can finish what an interruption left.
         let json = serde_json::to_string_pretty(&receipt).expect("plain data can be encoded");
-        for (name, text) in [(RECEIPT.to_owned(), json + "\n")].iter().chain(&files) {
+        for (name, text) in [(RECEIPT.to_owned(), (json + "\n").into())]
+            .iter()
+            .chain(&files)
+        {
             output::write_file(&self.out.join(name), text)?;
         }
         survlab_runner::write_summary(&self.out.join(PARQUET), &summary)?;

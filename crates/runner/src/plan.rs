@@ -15,7 +15,7 @@ use crate::performance::Role;
 use crate::{Error, MOST_REPLICATIONS, Study, catalogue};
 
 /// Raise this when the same fits give other tables, so that finished studies get new ones.
-pub(crate) const TABLES_VERSION: u32 = 3;
+pub(crate) const TABLES_VERSION: u32 = 4;
 
 /// The most cells of a study. Each takes a folder, a file, and some kB in memory for the reports.
 const MOST_CELLS: u64 = 200_000;

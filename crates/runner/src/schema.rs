@@ -3,10 +3,10 @@
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use serde_json::{Map, Value, json};
-use survlab_core::options::{Key, Kind, Options, Presence};
+use survlab_core::options::{Key, Kind, Presence};
 
 use crate::catalogue::{FamilyEntry, families};
-use crate::config::report::ReportOptions;
+use crate::config::report;
 use crate::family::MethodEntry;
 use crate::study::study_keys;
 
@@ -35,7 +35,7 @@ pub fn schema() -> Value {
             "minItems": 1,
         },
         "methods": { "description": "The methods, each under its label.", "type": "object" },
-        "report": closed(self::properties(ReportOptions::keys(), Lists::Refused), json!({})),
+        "report": closed(self::properties(&report::keys(), Lists::Refused), json!({})),
     });
     properties.extend(entries(structure));
     let mut definitions = Map::new();

@@ -107,7 +107,7 @@ impl CommonArgs {
             let names = findings.files.iter().map(|file| json!(file.0));
             record.insert("files".into(), names.collect());
             let json = format!("{:#}\n", json!(record));
-            findings.files.push((RECORD.into(), json));
+            findings.files.push((RECORD.into(), json.into()));
             folder.write(&findings.files)?;
         } else if !self.json {
             message(&format!("Add --out DIR for {files}."));

@@ -55,7 +55,7 @@ impl OutFolder {
 
     /// Writes all of `files` or, if any is refused, none. Files left from a replaced analysis
     /// are removed, so that the folder never mixes two.
-    pub fn write(&self, files: &[(String, String)]) -> Result<(), Error> {
+    pub fn write(&self, files: &[(String, Vec<u8>)]) -> Result<(), Error> {
         let paths: Vec<PathBuf> = files.iter().map(|(name, _)| self.path.join(name)).collect();
         for (path, (_, content)) in paths.iter().zip(files) {
             check_target(path, content, &[&self.input], self.replace)?;
@@ -80,14 +80,13 @@ impl OutFolder {
 /// any file.
 pub fn check_target(
     path: &Path,
-    content: &str,
+    content: &[u8],
     inputs: &[&Path],
     replace: bool,
 ) -> Result<(), Error> {
     let problem = if inputs.iter().any(|input| is_same_file(path, input)) {
         "is an input; choose another --out"
-    } else if replace || !path.exists() || fs::read(path).is_ok_and(|old| old == content.as_bytes())
-    {
+    } else if replace || !path.exists() || fs::read(path).is_ok_and(|old| old == content) {
         return Ok(());
     } else {
         "exists, with other content; choose another --out, or add --replace"

@@ -54,7 +54,12 @@ impl Predict {
                 return Err(Error::Input(message));
             }
             Some(path) => {
-                check_target(path, &csv, &[&self.data, &self.rule], self.replace)?;
+                check_target(
+                    path,
+                    csv.as_bytes(),
+                    &[&self.data, &self.rule],
+                    self.replace,
+                )?;
                 write_file(path, &csv)?;
             }
         }

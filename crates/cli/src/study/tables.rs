@@ -42,7 +42,7 @@ pub fn write_and_print(folder: &Folder, progress: &Progress) -> Result<(), Error
     let reports = |summary: &StudySummary| {
         printed = survlab_report::terminal(summary);
         let mut files = survlab_report::files(summary);
-        files.push((PRINTED.to_owned(), printed.clone()));
+        files.push((PRINTED.to_owned(), printed.clone().into()));
         files
     };
     let written = survlab_runner::write_tables(folder, reports, progress);

@@ -416,6 +416,24 @@ fn the_other_fits_take_dates_and_formulas() {
 }
 
 #[test]
+fn summarise_takes_labels_and_captions() {
+    let scratch = files();
+    let command = "summarise reference.csv --estimate time --rep id --out out \
+                   --label time=Months --caption time-mean=Average";
+    assert!(
+        scratch
+            .run(&Vec::from_iter(command.split(' ')))
+            .stdout
+            .contains("Months")
+    );
+    assert!(
+        scratch
+            .read("out/plots/time-mean.svg")
+            .contains(">Average<")
+    );
+}
+
+#[test]
 fn summarise_reads_the_same_files() {
     let scratch = files();
     let bias = |file: &str, more: &[&str]| {

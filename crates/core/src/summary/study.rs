@@ -1,5 +1,6 @@
 //! The summary of a whole study, by scenario, method and estimand.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -178,6 +179,12 @@ pub struct Layout {
     pub digits: Option<usize>,
     /// What the study is for, in the author's words, to open the report.
     pub aim: Option<String>,
+    /// What to show in place of the name of a method, an estimand, a factor, a level or a scenario.
+    #[serde(default)]
+    pub labels: BTreeMap<String, String>,
+    /// The titles of tables and plots, by their files' names without the ending.
+    #[serde(default)]
+    pub captions: BTreeMap<String, String>,
 }
 
 impl Layout {

@@ -157,7 +157,7 @@ pub(super) fn lines(text: &str, width: f64, most: usize) -> Vec<String> {
             lines.push(line + "…");
             break;
         }
-        let after_comma = line.rfind(", ").map(|at| at + 1).filter(|at| 2 * at > end);
+        let after_comma = line.rfind(", ").map(|at| at + 1).filter(|at| 3 * at > end);
         let space = if next == ' ' { None } else { line.rfind(' ') };
         line.truncate(after_comma.or(space).unwrap_or(end));
         rest = rest[line.len()..].trim_start();

@@ -12,6 +12,14 @@ const GUTTER: f64 = 16.0;
 const WIDEST_CATEGORY: f64 = 300.0;
 const TRACK_HEIGHT: f64 = 38.0;
 
+/// What a plot is drawn for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Medium {
+    Screen,
+    /// Narrower, so that its text can be read at a page's width, and with no title or caption.
+    Paper,
+}
+
 /// The axes and the size that all panels share.
 struct PanelGeometry {
     x: Scale,
@@ -41,16 +49,34 @@ impl PanelGeometry {
 impl Plot {
     /// The plot as SVG, to be a file or a part of an HTML page.
     pub fn svg(&self) -> String {
+        self.draw(Medium::Screen)
+    }
+
+    pub(super) fn draw(&self, medium: Medium) -> String {
         let across = self.across.min(self.panels.len()).max(1);
         let is_wide = across > 1 || !self.tracks.is_empty();
-        let width = if is_wide { 1000.0 } else { 720.0 };
+        let (widths, title, caption, fonts) = match medium {
+            Medium::Screen => (
+                [720.0, 1000.0],
+                &*self.title,
+                &*self.caption,
+                r#"font-family="Helvetica, Arial, 'Liberation Sans', sans-serif""#,
+            ),
+            Medium::Paper => (
+                [660.0, 780.0],
+                "",
+                "",
+                r#"font-family="sans-serif" font-stretch="condensed""#,
+            ),
+        };
+        let width = widths[usize::from(is_wide)];
         let mut frame = self.frame(width, across);
         let series = self.all_series();
 
         let mut canvas = Canvas::default();
         let mut y = EDGE;
         // The title's letters are larger, and bold.
-        for line in lines(&self.title, (width - 2.0 * EDGE) / 1.4, 3) {
+        for line in lines(title, (width - 2.0 * EDGE) / 1.4, 3) {
             y += 19.0;
             canvas.text((EDGE, y - 4.0), Text::Title, &line);
         }
@@ -102,7 +128,7 @@ impl Plot {
             canvas.text((frame.left + room / 2.0, y), Text::Middle, &line);
         }
         y += 6.0;
-        for line in lines(&self.caption, width - 2.0 * EDGE, 12) {
+        for line in lines(caption, width - 2.0 * EDGE, 12) {
             y += LINE;
             canvas.text((EDGE, y), Text::Start, &line);
         }
@@ -110,10 +136,10 @@ impl Plot {
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {width} {height}\" role=\"img\" font-size=\"12\" fill=\"#222\" \
-             font-family=\"Helvetica, Arial, 'Liberation Sans', sans-serif\">\n\
+             {fonts}>\n\
              <title>{}</title>\n<rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n\
              {}</svg>\n",
-            xml(&self.title),
+            xml(title),
             canvas.svg
         )
     }

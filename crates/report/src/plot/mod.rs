@@ -1,9 +1,10 @@
-//! Plots as SVG: panels that share their axes, with one legend.
+//! Plots as SVG and PDF: panels that share their axes, with one legend.
 
 mod axis;
 mod canvas;
 mod draw;
 mod panel;
+mod pdf;
 
 pub use panel::{Interval, Panel};
 
@@ -66,6 +67,10 @@ impl Plot {
     /// The title.
     pub fn title(&self) -> &str {
         &self.title
+    }
+
+    pub(crate) fn retitle(&mut self, title: &str) {
+        title.clone_into(&mut self.title);
     }
 
     /// Adds a panel.

@@ -2,9 +2,11 @@
 
 mod ademp;
 mod arrangement;
+mod contents;
 mod digits;
 mod files;
 mod index;
+mod labels;
 mod listings;
 mod notes;
 mod pivot;

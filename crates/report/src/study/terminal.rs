@@ -2,7 +2,9 @@
 
 use survlab_core::summary::{StudySummary, View};
 
+use super::contents::Contents;
 use super::index::StudyIndex;
+use super::labels::relabelled;
 use super::{listings, notes, pivot};
 use crate::escape::plain;
 use crate::{Cell, Table};
@@ -19,7 +21,8 @@ const MOST_SCENARIOS: usize = 30;
 /// A study's tables as aligned text, cut short if they are long. Only comparisons have their
 /// Monte Carlo SEs.
 pub fn terminal(study: &StudySummary) -> String {
-    let index = StudyIndex::new(study);
+    let (shown, mut wishes) = relabelled(study);
+    let index = StudyIndex::new(&shown);
     let mut blocks = vec![format!("{}\n{}\n", plain(&study.title), notes::size(study))];
     let has_facts = study.scenarios.iter().any(|s| !s.facts.is_empty());
     if has_facts && study.scenarios.len() <= MOST_SCENARIOS {
@@ -52,7 +55,10 @@ pub fn terminal(study: &StudySummary) -> String {
         }
         blocks.push(table.text());
     }
-    let wishes = notes::unmet_wishes(&index);
+    wishes.extend(notes::unmet_wishes(&index));
+    if !study.layout.captions.is_empty() {
+        wishes.extend(Contents::new(study, &index).unmet);
+    }
     blocks.extend(wishes.iter().map(|wish| plain(wish) + "\n"));
     let mut more = match left_out {
         0 => String::new(),

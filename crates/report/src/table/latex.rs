@@ -36,7 +36,11 @@ impl Table {
                     _ => (r"\addtocounter{table}{-1}", " (continued)"),
                 };
                 let title = latex(&self.title);
-                out += &format!("{same_number}\\caption{{{title}{continued}}}\\smallskip\n");
+                out += &format!("{same_number}\\caption{{{title}{continued}}}");
+                if page == 0 && !self.name.is_empty() {
+                    out += &format!("\\label{{tab:{}}}", self.name);
+                }
+                out += "\\smallskip\n";
             }
             out += "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n";
             out += &format!("{grid}}}\n");

@@ -27,6 +27,8 @@ const MOST_COLUMNS: usize = 14;
 pub struct Table {
     /// The caption; it may be empty.
     pub title: String,
+    /// Unless it is empty, LaTeX gets the label `tab:NAME`.
+    pub name: String,
     /// The headings of each column, outermost first. Neighbours share their common headings.
     pub columns: Vec<Vec<String>>,
     /// How many of the first columns label the rows. A label is not repeated down its group.

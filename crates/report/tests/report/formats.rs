@@ -1,4 +1,4 @@
-use survlab_report::{Cell, Format, Table, files, terminal};
+use survlab_report::{Cell, Format, Table, terminal};
 
 use crate::study;
 
@@ -101,7 +101,7 @@ fn users_text_stays_text_in_every_file() {
         (result.n_failed, result.reasons) = (1, vec![(hostile("reason"), 1)]);
     }
     assert!(!terminal(&study).contains('\u{1b}'));
-    let files = files(&study);
+    let files = crate::text_files(&study);
     for (path, content) in &files {
         assert!(
             !path.contains("..") && path.matches('/').count() <= 1,

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use survlab_core::summary::{Measure, StudySummary};
-use survlab_report::{files, terminal};
+use survlab_report::terminal;
 
 use crate::{file, layout, study};
 
@@ -101,7 +101,7 @@ fn failures_oracles_and_an_unfinished_run_are_told() {
         file(&study, "tables/failed-and-flagged-fits.csv")
             .contains("ss,all,93,7,100,no events (93)")
     );
-    for (path, content) in files(&study) {
+    for (path, content) in crate::text_files(&study) {
         assert!(!content.contains("NaN"), "{path}");
         let marked =
             content.matches("sup (oracle)").count() + content.matches("reference = sup").count();

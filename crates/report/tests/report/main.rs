@@ -2,6 +2,7 @@
 
 mod formats;
 mod layouts;
+mod paper;
 mod plots;
 
 use survlab_core::summary::{
@@ -103,8 +104,16 @@ fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(String::from).collect()
 }
 
+fn text_files(study: &StudySummary) -> Vec<(String, String)> {
+    let files = survlab_report::files(study).into_iter();
+    let texts = files.filter(|(path, _)| !path.ends_with(".pdf"));
+    texts
+        .map(|(path, content)| (path, String::from_utf8(content).unwrap()))
+        .collect()
+}
+
 fn file(study: &StudySummary, path: &str) -> String {
-    let files = survlab_report::files(study);
+    let files = text_files(study);
     let found = files.iter().find(|(name, _)| name == path);
     found.unwrap_or_else(|| panic!("no {path}")).1.clone()
 }

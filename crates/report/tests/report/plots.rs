@@ -1,5 +1,5 @@
 use survlab_core::summary::{Measure, StudySummary};
-use survlab_report::{Interval, Panel, Plot, files};
+use survlab_report::{Interval, Panel, Plot};
 
 use crate::{file, study};
 
@@ -71,7 +71,7 @@ fn a_million_points_make_a_small_file() {
 #[test]
 fn a_grid_gets_every_kind_of_plot_and_a_large_one_gets_nested_loops() {
     let plots = |censorings, sizes| {
-        let files = files(&study(censorings, sizes)).into_iter();
+        let files = crate::text_files(&study(censorings, sizes)).into_iter();
         let names =
             files.filter_map(|(path, _)| Some(path.strip_prefix("plots/x1-")?.replace(".svg", "")));
         names.collect::<Vec<_>>().join(" ")

@@ -1,10 +1,13 @@
 //! `[report]`: how the tables are arranged.
 
-use survlab_core::options::{Kind, OptionError};
+use survlab_core::keys;
+use survlab_core::options::{Key, Kind, OptionError, Options};
 use survlab_core::summary::{Layout, Measure};
 
+use super::{ConfigError, Settings};
+
 survlab_core::options! {
-    /// The keys of `[report]`.
+    /// The keys of `[report]` that arrange the tables.
     ReportOptions {
         /// What the study is for, to open the report.
         aim: Option<String> = None,
@@ -19,6 +22,34 @@ survlab_core::options! {
         /// Decimal places; MSE gets one more, and percentages two fewer.
         digits: Option<usize> = None => Kind::Count(0, Layout::MOST_DIGITS as u64),
     }
+}
+
+const WORDING: &[Key] = keys![
+    /// What to show in place of the name of a method, an estimand, a factor, a level or a scenario.
+    Key::new("labels", Kind::Table(&Kind::Text)).optional(),
+    /// The titles of tables and plots, by their files' names without the ending.
+    Key::new("captions", Kind::Table(&Kind::Text)).optional(),
+];
+
+/// Every key of `[report]`.
+pub(crate) fn keys() -> Vec<Key> {
+    [ReportOptions::keys(), WORDING].concat()
+}
+
+/// The layout that `[report]` gives a study with these `factors`.
+pub(crate) fn layout(report: &Settings, factors: &[&str]) -> Result<Layout, ConfigError> {
+    let table = |key| {
+        let entries = report.table(key);
+        entries
+            .map(|it| (it.leaf().to_owned(), report.text(&it.key).to_owned()))
+            .collect()
+    };
+    let options: ReportOptions = report.read()?;
+    Ok(Layout {
+        labels: table("labels"),
+        captions: table("captions"),
+        ..options.layout(factors).map_err(report.refuse())?
+    })
 }
 
 impl ReportOptions {
@@ -36,6 +67,7 @@ impl ReportOptions {
             estimands: self.estimands,
             digits: self.digits,
             aim: self.aim,
+            ..Layout::default()
         };
         layout.check(factors).map(|()| layout)
     }

@@ -29,14 +29,14 @@ struct Timing<'a> {
 
 /// Merges the chunks of `folder`, writes the tables of whatever they hold, and gives the summary.
 /// A scenario is summarised over the replications that all its methods have. `reports` gives the
-/// files for people, each a relative path with its text.
+/// files for people, each a relative path with its content.
 ///
 /// # Errors
 /// [`Error::Input`] if the folder holds no fits, [`Error::Stopped`] at the observer's request,
 /// and those of the file system. The earlier tables are then still there.
 pub fn write_tables(
     folder: &Folder,
-    reports: impl FnOnce(&StudySummary) -> Vec<(String, String)>,
+    reports: impl FnOnce(&StudySummary) -> Vec<(String, Vec<u8>)>,
     observer: &dyn Observer,
 ) -> Result<StudySummary, Error> {
     folder.chunks().merge_all(observer)?;
@@ -52,15 +52,15 @@ pub fn write_tables(
     write_summary(&draft.join(SUMMARY), &summary)?;
     write_scenarios(&draft.join(SCENARIOS), &summary)?;
     observer.go_on()?;
-    let mut texts = reports(&summary);
+    let mut files = reports(&summary);
     let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
-    texts.push((TIMINGS.to_owned(), timings + "\n"));
-    texts.par_iter().try_for_each(|(name, text)| {
-        let written = survlab_io::write_atomically(&draft.join(name), text.as_bytes());
+    files.push((TIMINGS.to_owned(), (timings + "\n").into()));
+    files.par_iter().try_for_each(|(name, content)| {
+        let written = survlab_io::write_atomically(&draft.join(name), content);
         written.map_err(Error::io("write", &folder.path().join(name)))
     })?;
     let mut names = vec![REPLICATIONS, SUMMARY, SCENARIOS];
-    names.extend(texts.iter().map(|(name, _)| name.as_str()));
+    names.extend(files.iter().map(|(name, _)| name.as_str()));
     (folder.tables()).publish(draft, &names, (folder.plan(), state), &summary, observer)?;
     Ok(summary)
 }

@@ -14,7 +14,7 @@ use self::methods::MethodChoice;
 use crate::catalogue::{self, FamilyEntry};
 use crate::config::grid::{self, Scenario};
 use crate::config::read::{Node, Reader, Section};
-use crate::config::report::ReportOptions;
+use crate::config::report;
 use crate::config::{ConfigError, Settings};
 use crate::digest::Digest;
 use crate::outside::Function;
@@ -170,10 +170,9 @@ fn layout(
     let Some(node) = node else {
         return Ok(Layout::default());
     };
-    let report = reader.settings(&Section::of("report", node)?, ReportOptions::keys())?;
+    let report = reader.settings(&Section::of("report", node)?, &report::keys())?;
     let factors: Vec<&str> = keys.iter().map(|key| grid::factor_name(key)).collect();
-    let options: ReportOptions = report.read()?;
-    options.layout(&factors).map_err(report.refuse())
+    report::layout(&report, &factors)
 }
 
 fn family(design: &mut Section<'_, '_>) -> Result<&'static FamilyEntry, ConfigError> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use survlab_core::normal::Z_95;
-use survlab_core::stats::quantile;
+use survlab_core::stats::range;
 use survlab_core::summary::{Measure, Performance};
 
 use super::Results;
@@ -11,6 +11,9 @@ use crate::{Format, Interval, Panel, Plot};
 
 const MOST_BOX_PANELS: usize = 12;
 const MOST_ZIP_PANELS: usize = 16;
+
+/// Panels get axes of their own if one would fill less of a shared axis than this.
+const LEAST_FILLED: f64 = 0.2;
 
 const COVERS: &str = "holds the truth";
 const MISSES: &str = "misses it";
@@ -89,7 +92,7 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
     let most = MOST_ZIP_PANELS.checked_div(methods.len())?.max(1);
     let (scenarios, which) = spaced(&scenarios, most);
 
-    let caption = format!(
+    let mut caption = format!(
         "Up to 100 intervals at evenly spaced ranks, with the best centred at the bottom. The \
          colour changes at the coverage, which should be the dashed line.{which}"
     );
@@ -102,9 +105,8 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
             count @ (3 | 5) => count,
             6 => 3,
             _ => 4,
-        })
-        .caption(results.caption(&caption));
-    let mut ends = Vec::new();
+        });
+    let (mut ends, mut narrowest) = (Vec::new(), f64::INFINITY);
     for &scenario in &scenarios {
         for &method in &methods {
             let label = results.method_label(method);
@@ -116,14 +118,20 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
             if let Some(performance) = performance {
                 panel = zip_panel(panel, performance);
                 let all = performance.digest.intervals.iter().flatten();
-                ends.extend(all.map(|&end| f64::from(end)).filter(|end| end.is_finite()));
+                let finite = all.map(|&end| f64::from(end)).filter(|end| end.is_finite());
+                let (from, to) = range(&Vec::from_iter(finite.chain([0.0])));
+                narrowest = narrowest.min(to - from);
+                ends.extend([from, to]);
             }
             plot = plot.panel(panel);
         }
     }
-    // A few wild intervals run off the edge, instead of squeezing the rest.
-    let (from, to) = (quantile(&mut ends, 0.005), quantile(&mut ends, 0.995));
-    Some(plot.x_range(from.min(0.0), to.max(0.0)))
+    let (from, to) = range(&ends);
+    if narrowest < LEAST_FILLED * (to - from) {
+        caption += " Each panel has an axis of its own.";
+        plot = plot.own_x();
+    }
+    Some(plot.caption(results.caption(&caption)))
 }
 
 fn zip_panel(mut panel: Panel, performance: &Performance) -> Panel {
