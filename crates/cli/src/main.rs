@@ -1,5 +1,6 @@
 //! The `survlab` command line: arguments, progress and exit codes.
 
+mod bridge;
 mod error;
 mod fit;
 mod flags;
@@ -59,6 +60,9 @@ enum Command {
         /// The shell
         shell: clap_complete::Shell,
     },
+    /// Answer a call from the R or Python package
+    #[command(hide = true)]
+    Bridge(bridge::Bridge),
 }
 
 fn main() -> ExitCode {
@@ -70,7 +74,12 @@ fn main() -> ExitCode {
         }
     }));
     let cli = Cli::parse();
-    match start_threads(cli.threads).and_then(|()| execute(cli.command)) {
+    let started = match cli.command {
+        // Its request says how many threads to start.
+        Command::Bridge(_) => Ok(()),
+        _ => start_threads(cli.threads),
+    };
+    match started.and_then(|()| execute(cli.command)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output::message(&format!("error: {error}"));
@@ -93,6 +102,7 @@ fn execute(command: Command) -> Result<(), Error> {
         Command::Fit(command) => command.execute(),
         Command::Predict(command) => command.execute(),
         Command::Metabric(command) => command.execute(),
+        Command::Bridge(command) => command.execute(),
         Command::Schema => output::print(&format!("{:#}\n", survlab_runner::schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();

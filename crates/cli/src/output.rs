@@ -3,10 +3,14 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
+use crate::bridge::events;
 use crate::error::Error;
 
 /// Writes `text` as it is. A reader that has had enough, such as `head`, is no failure.
 pub fn print(text: &str) -> Result<(), Error> {
+    if events::print(text) {
+        return Ok(());
+    }
     let mut out = io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -18,7 +22,10 @@ pub fn print(text: &str) -> Result<(), Error> {
 
 /// Writes a line for the user, if anyone is listening.
 pub fn message(line: &str) {
-    writeln!(io::stderr(), "{}", plain(line)).ok();
+    let line = plain(line);
+    if !events::message(&line) {
+        writeln!(io::stderr(), "{line}").ok();
+    }
 }
 
 /// `text` with no control characters but its line ends, since a terminal would obey them.
@@ -33,7 +40,7 @@ pub fn note(text: &str) {
 
 /// Writes each warning to standard error.
 pub fn warn(warnings: &[String]) {
-    for warning in warnings {
+    for warning in warnings.iter().filter(|it| !events::warning(it)) {
         message(&survlab_report::wrapped(&format!("warning: {warning}")));
     }
 }

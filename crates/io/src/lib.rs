@@ -14,6 +14,7 @@ pub use digest::digest_of;
 pub use leftover::remove_leftover;
 pub use limited::read_at_most;
 pub use parquet_writer::{Cells, ParquetWriter, RowGroup};
+pub use table::packed;
 pub use table::{
     DECODER_THREAD, DataTable, MOST_BYTES, MOST_COLUMNS, MissingCode, TableColumn, TableError,
     is_missing, iso_day,

@@ -203,7 +203,10 @@ impl Coded {
         };
         let found = Levels::of(column, rows)?;
         let keys: Vec<String> = levels.iter().map(|label| typed_key(label)).collect();
-        if let Some(new) = found.levels.iter().find(|level| !keys.contains(&level.key)) {
+        let mut seen = found.levels.iter();
+        if let Some(new) =
+            seen.find(|it| !keys.contains(&it.key) && !keys.contains(&typed_key(&it.label)))
+        {
             let message = format!(
                 "{} did not occur in the fitted data, which had `{}`; correct it, or name it with \
                  --missing",

@@ -20,7 +20,8 @@ pub struct ObservedLevel {
     pub first_row: usize,
 }
 
-/// A column's levels on some rows: numbers in rising order, then words alphabetically.
+/// A column's levels on some rows: numbers in rising order, then words alphabetically, unless
+/// the column declares their order.
 #[derive(Debug)]
 pub struct Levels {
     pub levels: Vec<ObservedLevel>,
@@ -63,6 +64,9 @@ impl Levels {
             let number = |level: &ObservedLevel| level.key.parse().unwrap_or(f64::INFINITY);
             number(a).total_cmp(&number(b)).then(a.key.cmp(&b.key))
         });
+        sorted.sort_by_cached_key(|(_, it)| {
+            column.declared(it.first_row).map_or(usize::MAX, |it| it.0)
+        });
         let mut rank = vec![0; sorted.len()];
         for (position, (code, _)) in sorted.iter().enumerate() {
             rank[*code] = position;
@@ -76,7 +80,11 @@ impl Levels {
     /// The level that the user means by `value`.
     pub fn find(&self, value: &str) -> Option<usize> {
         let key = typed_key(value);
-        self.levels.iter().position(|level| level.key == key)
+        let labelled = self
+            .levels
+            .iter()
+            .position(|it| typed_key(&it.label) == key);
+        labelled.or_else(|| self.levels.iter().position(|level| level.key == key))
     }
 
     /// The message for a `value` that is no level. It suggests none: the nearest to `treated`
@@ -115,9 +123,10 @@ impl ObservedLevel {
         } else {
             (fold(&written), written.into_owned())
         };
+        let declared = column.declared(row).and_then(|it| it.1);
         Ok(Self {
             key,
-            label,
+            label: declared.map_or(label, String::from),
             count: 0,
             first_row: row,
         })

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use survlab_analyse::itr::{RULE_FILE, SavedRule};
+use survlab_analyse::itr::{Advice, RULE_FILE, SavedRule};
 
 use super::Reading;
 use super::folder::check_target;
@@ -35,7 +35,8 @@ pub struct Predict {
 }
 
 impl Predict {
-    pub fn execute(mut self) -> Result<(), Error> {
+    /// The rule, and what it advises.
+    pub fn advise(&mut self) -> Result<(SavedRule, Advice), Error> {
         if self.rule.is_dir() {
             self.rule.push(RULE_FILE);
         }
@@ -46,6 +47,11 @@ impl Predict {
             .map_err(|problem| Error::Input(format!("{name}: {problem}")))?;
         let table = self.reading.read(&self.data)?;
         let advice = rule.predict(&table, self.id.as_deref(), self.filter.as_deref())?;
+        Ok((rule, advice))
+    }
+
+    pub fn execute(mut self) -> Result<(), Error> {
+        let (rule, advice) = self.advise()?;
         let csv = survlab_io::to_csv(&advice.rows);
         match &self.out {
             None => print(&csv)?,

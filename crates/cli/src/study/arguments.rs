@@ -26,10 +26,13 @@ pub struct StudyArguments {
     seed: Option<u64>,
     /// Only these methods: labels from the file, or names from `survlab methods`
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    methods: Vec<String>,
+    pub methods: Vec<String>,
     /// Resamples for every method that can resample; 0 for none
     #[arg(long, value_name = "B")]
     resamples: Option<u32>,
+    /// The study's text, in place of the file's.
+    #[arg(skip)]
+    pub text: Option<String>,
 }
 
 impl StudyArguments {
@@ -44,7 +47,10 @@ impl StudyArguments {
     }
 
     pub fn load(&self) -> Result<Study, Error> {
-        Ok(Study::load(&self.config, &self.overrides())?)
+        Ok(match &self.text {
+            Some(text) => Study::parse(text, &self.config, &self.overrides())?,
+            None => Study::load(&self.config, &self.overrides())?,
+        })
     }
 
     /// The study, with its R and Python functions checked against their stored fits.

@@ -12,6 +12,7 @@ mod status;
 mod submit;
 mod tables;
 
+pub use arguments::StudyArguments;
 pub use check::Check;
 pub use methods::Methods;
 pub use new::New;

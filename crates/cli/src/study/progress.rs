@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use survlab_runner::Observer;
 
+use crate::bridge::events;
 use crate::error::Error;
 use crate::output::{self, duration};
 
@@ -60,13 +61,17 @@ impl Observer for Progress {
         let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
         let mut last_line = self.last_line.lock().expect("nothing panics under it");
         let (when, then) = *last_line;
+        let line = || {
+            let left = self.bar.elapsed().as_secs_f64() * (all - done) as f64 / done as f64;
+            format!("{done}/{all} fits, {} left", duration(left))
+        };
         if done > then
+            && !events::progress(line)
             && (done - then) * 10 >= all
             && when.elapsed() >= QUIET
             && self.bar.is_hidden()
         {
-            let left = self.bar.elapsed().as_secs_f64() * (all - done) as f64 / done as f64;
-            output::message(&format!("{done}/{all} fits, {} left", duration(left)));
+            output::message(&line());
             *last_line = (Instant::now(), done);
         }
     }

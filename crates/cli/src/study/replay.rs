@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use survlab_core::suggest;
 use survlab_core::summary::{MethodInfo, Record};
+use survlab_core::{Frame, suggest};
 use survlab_report::{Cell, Format, Table};
 use survlab_runner::{IfUnable, MOST_REPLICATIONS};
 
@@ -14,7 +14,7 @@ use crate::output;
 #[derive(clap::Args)]
 pub struct Replay {
     #[command(flatten)]
-    study: StudyArguments,
+    pub study: StudyArguments,
     /// The scenario, if there are several: its id, its number in `check`, or `n=500,censoring=0.1`
     #[arg(long)]
     scenario: Option<String>,
@@ -30,6 +30,17 @@ pub struct Replay {
 }
 
 impl Replay {
+    /// The sample alone, which needs no method.
+    pub fn sample(&self) -> Result<Frame, Error> {
+        let (path, overrides) = (&self.study.config, self.study.overrides());
+        let study = match &self.study.text {
+            Some(text) => survlab_runner::Study::parse_design(text, path, &overrides)?,
+            None => self.study.load()?,
+        };
+        let scenario = find_scenario(&study.uncalibrated_plan().outline, self.scenario.as_deref())?;
+        Ok(study.sample(scenario, self.rep - 1)?)
+    }
+
     pub fn execute(self) -> Result<(), Error> {
         let study = self.study.load_with_sources(IfUnable::Refuse)?;
         let mut outline = study.uncalibrated_plan().outline;

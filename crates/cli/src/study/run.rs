@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use survlab_runner::{Folder, IfUnable, RunOptions, Shard};
+use survlab_runner::{Folder, IfUnable, RunCounts, RunOptions, Shard};
 
 use super::arguments::StudyArguments;
 use super::progress::Progress;
@@ -14,7 +14,7 @@ use crate::output;
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
-    study: StudyArguments,
+    pub study: StudyArguments,
     /// Compute only part i of n, and write no tables; `survlab tables` does when all are done
     #[arg(long, value_name = "i/n")]
     shard: Option<Shard>,
@@ -25,6 +25,11 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<(), Error> {
+        self.finish().map(drop)
+    }
+
+    /// Runs the study, and gives its folder while that is still locked.
+    pub fn finish(self) -> Result<(RunCounts, Folder), Error> {
         let started = Instant::now();
         let study = Arc::new(self.study.load_with_sources(IfUnable::Refuse)?);
         let path = self.study.folder();
@@ -52,6 +57,6 @@ impl Run {
             output::duration(started.elapsed().as_secs_f64()),
             path.display()
         ));
-        Ok(())
+        Ok((counts, folder))
     }
 }

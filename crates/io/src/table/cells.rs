@@ -11,6 +11,8 @@ pub(super) struct NamedColumn {
     pub(super) cells: Arc<StoredColumn>,
     /// Whether the file says that it holds categories.
     pub(super) is_factor: bool,
+    /// The cells that a data frame declares as levels, in their order, each with any label.
+    pub(super) declared: Vec<(String, Option<String>)>,
     /// The columns that it was computed from, if it was.
     pub(super) sources: Vec<String>,
     /// Whether each cell is one of the table's codes for a missing value; empty if none applies.
@@ -23,6 +25,7 @@ impl NamedColumn {
             name: single_spaced(name),
             cells: Arc::new(cells),
             is_factor: false,
+            declared: Vec::new(),
             sources: Vec::new(),
             coded: OnceLock::new(),
         }

@@ -80,6 +80,13 @@ impl<'a> TableColumn<'a> {
         self.stored.is_factor
     }
 
+    /// The cell's position among the levels that a data frame declares, and any label of it.
+    pub fn declared(&self, row: usize) -> Option<(usize, Option<&'a str>)> {
+        let (levels, cell) = (&self.stored.declared, self.written(row));
+        let position = levels.iter().position(|level| level.0 == cell)?;
+        Some((position, levels[position].1.as_deref()))
+    }
+
     /// The columns that this one was [derived](DataTable::derive) from; none for the file's own.
     pub fn sources(&self) -> &'a [String] {
         &self.stored.sources

@@ -5,7 +5,7 @@ use std::thread;
 
 use flate2::read::MultiGzDecoder;
 
-use super::{DataTable, MOST_BYTES, ReadFailure, delimited, parquet, workbook};
+use super::{DataTable, MOST_BYTES, ReadFailure, delimited, packed, parquet, workbook};
 
 /// The thread that decodes files. The decoders panic on some damaged ones, which becomes an
 /// ordinary error; a program's panic hook may keep quiet about it.
@@ -51,6 +51,7 @@ fn decode(bytes: Vec<u8>, sheet: Option<&str>) -> Result<DataTable, ReadFailure>
         _ if sheet.is_some() => "this is not a workbook; leave out --sheet".into(),
         // A text file's first column could be called PAR1, but no control byte would follow.
         [b'P', b'A', b'R', b'1', 0x15..=0x1F, ..] => return parquet::read(&bytes),
+        _ if at(0, packed::MARK) => return packed::read(&bytes),
         _ if at(0, b"HEADER RECORD*******") => {
             through("a SAS transport", &both("haven::read_xpt", "read_sas"))
         }

@@ -11,6 +11,7 @@ mod format;
 mod header;
 mod missing;
 mod number;
+pub mod packed;
 mod parquet;
 mod rows;
 mod workbook;

@@ -1,6 +1,7 @@
 //! A study file, read and validated.
 
 mod methods;
+mod sample;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,207 @@
+//! A study given as lists or dicts, written as TOML so that the one reader checks it.
+
+use serde_json::{Map, Value, json};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table};
+
+use super::events;
+use crate::error::Error;
+
+/// A package sends a function as `{ "$function": NAME }`, where its loader defines that name.
+const FUNCTION: &str = "$function";
+
+/// Where the functions of the user's session are found.
+pub struct Loader<'a> {
+    pub language: &'a str,
+    pub file: &'a str,
+}
+
+/// What the argument `methods` asks for.
+#[derive(Default)]
+pub struct Methods {
+    /// Bare names, which choose among the study's methods as `--methods` does.
+    pub chosen: Vec<String>,
+    /// The methods to add, by label.
+    pub added: Map<String, Value>,
+}
+
+pub fn has_function(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_function),
+        Value::Object(entries) => is_function(value) || entries.values().any(has_function),
+        _ => false,
+    }
+}
+
+fn is_function(value: &Value) -> bool {
+    value.get(FUNCTION).is_some()
+}
+
+fn refuse<T>(message: String) -> Result<T, Error> {
+    Err(Error::Input(message))
+}
+
+impl Methods {
+    pub fn read(given: &Value) -> Result<Self, Error> {
+        let mut methods = Self::default();
+        let items = given.as_array().map(Vec::as_slice);
+        for item in items.unwrap_or(std::slice::from_ref(given)) {
+            match item {
+                Value::Null => {}
+                Value::String(name) => methods.chosen.push(name.clone()),
+                Value::Object(entries) if !is_function(item) => merge(&mut methods.added, entries)?,
+                _ => {
+                    let forms = "a name, or a label with a function or with options";
+                    return refuse(format!("each of `methods` must be {forms}"));
+                }
+            }
+        }
+        Ok(methods)
+    }
+}
+
+fn merge(into: &mut Map<String, Value>, entries: &Map<String, Value>) -> Result<(), Error> {
+    for (key, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
+        if into.insert(key.clone(), value.clone()).is_some() {
+            return refuse(format!("`{key}` is given twice"));
+        }
+    }
+    Ok(())
+}
+
+impl Loader<'_> {
+    /// The study file that has this structure.
+    pub fn document(&self, config: &Map<String, Value>) -> Result<DocumentMut, Error> {
+        let mut document = DocumentMut::new();
+        for (key, value) in config {
+            match (key.as_str(), value) {
+                (_, Value::Null) | ("methods", _) => {}
+                ("scenarios", Value::Array(items)) if items.iter().all(Value::is_object) => {
+                    let tables = items.iter().flat_map(Value::as_object);
+                    let tables = tables.map(|it| self.section(it));
+                    document[key] = tables.collect::<Result<ArrayOfTables, _>>()?.into();
+                }
+                (_, Value::Object(entries)) => document[key] = self.section(entries)?.into(),
+                _ => document[key] = self.value(key, value)?.into(),
+            }
+        }
+        let Methods { chosen, added } = Methods::read(config.get("methods").unwrap_or_default())?;
+        let named = chosen.into_iter().map(|name| (name, json!({})));
+        self.add_methods(&mut document, &named.chain(added).collect())?;
+        Ok(document)
+    }
+
+    /// Adds each method at the end, or sets these keys of the one that has its label.
+    pub fn add_methods(
+        &self,
+        document: &mut DocumentMut,
+        methods: &Map<String, Value>,
+    ) -> Result<(), Error> {
+        let mut heading = Table::new();
+        heading.set_implicit(true);
+        let all = document.entry("methods").or_insert(heading.into());
+        let Some(all) = all.as_table_like_mut() else {
+            return Ok(());
+        };
+        for (label, given) in methods {
+            let options = self.section(&self.options(label, "method", given)?)?;
+            if let Some(known) = all.get_mut(label).and_then(Item::as_table_like_mut) {
+                for (key, item) in options {
+                    known.insert(&key, item);
+                }
+            } else {
+                let mut options = options;
+                // The lines of the user's own file keep their numbers.
+                options.set_position(Some(isize::MAX));
+                all.insert(label, options.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// A method or a generator is a name, a function, a table, or a list that joins those.
+    /// `kind` is the key that takes the name, or the function's language.
+    fn options(&self, label: &str, kind: &str, given: &Value) -> Result<Map<String, Value>, Error> {
+        let mut options = Map::new();
+        let parts = match given {
+            Value::Array(items) => items.clone(),
+            Value::Object(entries) if is_function(given) => {
+                let (language, file, name) = (self.language, self.file, &entries[FUNCTION]);
+                let ours = format!("`{}` in {file}", name.as_str().unwrap_or_default());
+                events::alias(ours, format!("the function of `{label}`"));
+                let keys = [
+                    (kind, json!(language)),
+                    ("file", json!(file)),
+                    ("function", name.clone()),
+                ];
+                return Ok(keys
+                    .map(|(key, value)| (key.to_owned(), value))
+                    .into_iter()
+                    .collect());
+            }
+            Value::Object(entries) => {
+                merge(&mut options, entries)?;
+                let has_own = is_function(&given["function"]);
+                Vec::from_iter(has_own.then(|| options.shift_remove("function")).flatten())
+            }
+            Value::String(name) => vec![json!({ kind: name })],
+            _ => return refuse(format!("`{label}` must be a function, a name, or options")),
+        };
+        for part in &parts {
+            merge(&mut options, &self.options(label, kind, part)?)?;
+        }
+        Ok(options)
+    }
+
+    /// Its own tables get dotted keys: under headings they would move to its end, and the order
+    /// of keys counts.
+    fn section(&self, entries: &Map<String, Value>) -> Result<Table, Error> {
+        let mut table = Table::new();
+        for (key, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
+            table[key] = match self.value(key, value)? {
+                toml_edit::Value::InlineTable(inner) => {
+                    let mut inner = inner.into_table();
+                    inner.set_dotted(true);
+                    inner.into()
+                }
+                other => other.into(),
+            };
+        }
+        Ok(table)
+    }
+
+    fn value(&self, key: &str, value: &Value) -> Result<toml_edit::Value, Error> {
+        Ok(match value {
+            _ if key == "generator" && has_function(value) => {
+                self.value(key, &self.options(key, "language", value).and_then(plain)?)?
+            }
+            _ if is_function(value) => {
+                return refuse(format!(
+                    "`{key}` cannot be a function; a method or a generator can"
+                ));
+            }
+            Value::Null => return refuse(format!("`{key}` has a missing value")),
+            Value::Bool(flag) => (*flag).into(),
+            Value::String(text) => text.into(),
+            Value::Number(number) => match number.as_i64() {
+                Some(whole) => whole.into(),
+                None => number.as_f64().unwrap_or(f64::NAN).into(),
+            },
+            Value::Array(items) => {
+                let items = items.iter().map(|item| self.value(key, item));
+                items.collect::<Result<_, _>>()?
+            }
+            Value::Object(entries) => {
+                let given = entries.iter().filter(|(_, value)| !value.is_null());
+                let entries = given.map(|(key, value)| Ok((key, self.value(key, value)?)));
+                entries.collect::<Result<InlineTable, Error>>()?.into()
+            }
+        })
+    }
+}
+
+fn plain(options: Map<String, Value>) -> Result<Value, Error> {
+    match options.iter().find(|(_, value)| has_function(value)) {
+        Some((key, _)) => refuse(format!("`{key}` cannot hold a function")),
+        None => Ok(options.into()),
+    }
+}

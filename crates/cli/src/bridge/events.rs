@@ -1,0 +1,116 @@
+//! What a command prints and says, while a package is listening in place of a terminal.
+//!
+//! An event is a line of JSON with one key: `say` has text to show as it is, and `warning` and
+//! `error` have a sentence.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+const REDRAW: Duration = Duration::from_millis(250);
+
+struct Listener {
+    /// The call's folder, which means nothing to the user.
+    folder: String,
+    /// Our names for things, each with the user's.
+    aliases: Vec<(String, String)>,
+    is_live: bool,
+    printed: String,
+    /// When the line of progress was drawn, and the width of what is left of it.
+    drawn: (Instant, usize),
+}
+
+static LISTENER: Mutex<Option<Listener>> = Mutex::new(None);
+
+fn with<T>(act: impl FnOnce(&mut Option<Listener>) -> T) -> T {
+    act(&mut LISTENER.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// Whether there was a listener to act on.
+fn tell(act: impl FnOnce(&mut Listener)) -> bool {
+    with(|listener| listener.as_mut().map(act).is_some())
+}
+
+impl Listener {
+    fn send(&self, kind: &str, text: &str) {
+        let renamed = |text: String, (ours, theirs): &(String, String)| text.replace(ours, theirs);
+        let text = self.aliases.iter().fold(text.to_owned(), renamed);
+        let event = json!({ kind: text.replace(&self.folder, "") });
+        writeln!(io::stdout(), "{event}").ok();
+    }
+
+    fn clear_progress(&mut self) {
+        if self.drawn.1 > 0 {
+            self.send("say", &format!("\r{}\r", " ".repeat(self.drawn.1)));
+            self.drawn.1 = 0;
+        }
+    }
+}
+
+pub(super) fn start(folder: &Path) {
+    with(|listener| {
+        *listener = Some(Listener {
+            folder: format!("{}/", folder.display()),
+            aliases: Vec::new(),
+            is_live: false,
+            printed: String::new(),
+            drawn: (Instant::now(), 0),
+        });
+    });
+}
+
+pub(super) fn set_live(is_live: bool) {
+    tell(|it| it.is_live = is_live);
+}
+
+pub(super) fn alias(ours: String, theirs: String) {
+    tell(|it| it.aliases.push((ours, theirs)));
+}
+
+/// Ends the listening.
+pub(super) fn fail(error: &str) {
+    if let Some(mut listener) = with(Option::take) {
+        listener.clear_progress();
+        listener.send("error", error);
+    }
+}
+
+pub(super) fn take_printed() -> String {
+    let printed = with(|it| Some(std::mem::take(&mut it.as_mut()?.printed)));
+    printed.unwrap_or_default()
+}
+
+/// This and the following say whether the package took it.
+pub fn print(text: &str) -> bool {
+    tell(|it| it.printed += text)
+}
+
+pub fn message(line: &str) -> bool {
+    tell(|it| {
+        if !line.contains(&it.folder) {
+            it.clear_progress();
+            it.send("say", &format!("{line}\n"));
+        }
+    })
+}
+
+pub fn warning(sentence: &str) -> bool {
+    tell(|it| it.send("warning", &crate::output::plain(sentence)))
+}
+
+pub fn progress(line: impl FnOnce() -> String) -> bool {
+    with(|listener| {
+        let Some(it) = listener.as_mut().filter(|it| it.is_live) else {
+            return false;
+        };
+        if it.drawn.0.elapsed() >= REDRAW {
+            let line = format!("{:1$}", line(), it.drawn.1);
+            it.send("say", &format!("\r{line}"));
+            it.drawn = (Instant::now(), line.len());
+        }
+        true
+    })
+}

@@ -1,0 +1,132 @@
+//! `survlab bridge`: the one command that the R and Python packages call.
+//!
+//! A package makes a folder for each call, and puts `request.json` and any data frames in it.
+//! We answer with `reply.json`, whose `tables` name further files there. Data frames cross as
+//! [packed columns](survlab_io::packed). Meanwhile each line of standard output is an
+//! [event](events), and closing standard input stops the work as Ctrl-C does.
+
+mod config;
+pub mod events;
+mod fit;
+mod study;
+mod words;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use survlab_io::packed::Packed;
+
+use crate::error::Error;
+use crate::output;
+
+const REQUEST: &str = "request.json";
+const REPLY: &str = "reply.json";
+
+#[derive(clap::Args)]
+pub struct Bridge {
+    folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    /// The package's version.
+    version: String,
+    /// Whether someone is watching, so that progress may rewrite its line.
+    live: bool,
+    #[serde(flatten)]
+    call: Call,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "call", rename_all = "snake_case")]
+enum Call {
+    RunStudy(study::StudyCall),
+    DrawSample(study::StudyCall),
+    /// One of a study's own Parquet files.
+    Unpack {
+        file: PathBuf,
+    },
+    Fit(fit::FitCall),
+    Predict(fit::PredictCall),
+}
+
+/// A call's folder, and the tables that have been put there for the package.
+struct Exchange {
+    folder: PathBuf,
+    tables: serde_json::Map<String, Value>,
+}
+
+impl Bridge {
+    pub fn execute(self) -> Result<(), Error> {
+        std::thread::spawn(|| {
+            io::copy(&mut io::stdin(), &mut io::sink()).ok();
+            signal_hook::low_level::raise(signal_hook::consts::SIGTERM).ok();
+        });
+        events::start(&self.folder);
+        let mut exchange = Exchange {
+            folder: self.folder,
+            tables: serde_json::Map::new(),
+        };
+        let answered = exchange.answer();
+        answered.inspect_err(|error| events::fail(&output::plain(&error.to_string())))
+    }
+}
+
+impl Exchange {
+    fn answer(&mut self) -> Result<(), Error> {
+        let request: Request = serde_json::from_str(&read(&self.folder.join(REQUEST))?)
+            .map_err(|error| Error::Input(format!("the arguments cannot be read: {error}")))?;
+        let ours = env!("CARGO_PKG_VERSION");
+        if request.version != ours {
+            return Err(Error::Failure(format!(
+                "the package has version {} and the program {ours}; install the same of both",
+                request.version
+            )));
+        }
+        events::set_live(request.live);
+        let mut reply = match request.call {
+            Call::RunStudy(call) => study::run(call, self)?,
+            Call::DrawSample(call) => study::draw(call, self)?,
+            Call::Unpack { file } => {
+                self.give("table", &Packed::of_parquet(&file)?)?;
+                json!({})
+            }
+            Call::Fit(call) => fit::fit(call, self)?,
+            Call::Predict(call) => fit::predict(call, self)?,
+        };
+        reply["tables"] = json!(self.tables);
+        output::write_file(&self.folder.join(REPLY), &format!("{reply}\n"))
+    }
+
+    fn give(&mut self, name: &str, table: &Packed) -> Result<(), Error> {
+        let path = self.folder.join(format!("table-{}", self.tables.len()));
+        let failed = |error| Error::Failure(format!("cannot write {}: {error}", path.display()));
+        table.write(&path).map_err(failed)?;
+        self.tables.insert(name.to_owned(), json!(path));
+        Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    std::fs::read_to_string(path)
+        .map_err(|error| Error::Failure(format!("cannot read {}: {error}", path.display())))
+}
+
+fn read_json(path: &Path) -> Result<Value, Error> {
+    serde_json::from_str(&read(path)?)
+        .map_err(|error| Error::Failure(format!("cannot read {}: {error}", path.display())))
+}
+
+/// The name and the text of each plot among the `files` of `folder`.
+fn plots<'a>(
+    folder: &Path,
+    files: impl Iterator<Item = &'a str>,
+) -> Result<Vec<(&'a str, String)>, Error> {
+    let named = files.filter_map(|file| {
+        let name = file.strip_suffix(".svg")?.rsplit('/').next()?;
+        Some(read(&folder.join(file)).map(|svg| (name, svg)))
+    });
+    named.collect()
+}

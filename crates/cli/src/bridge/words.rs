@@ -1,0 +1,99 @@
+//! A call's named arguments as a command line, which then checks them as it does any other.
+
+use clap::{Arg, ArgAction, CommandFactory, Parser};
+use serde_json::{Map, Value};
+use survlab_core::{joined, suggest};
+
+use crate::error::Error;
+use crate::{Cli, Command};
+
+/// More values than this are a column, given by mistake in place of its name.
+const MOST_VALUES: usize = 200;
+/// Flags that only a terminal has a use for.
+const NOT_OFFERED: [&str; 4] = ["help", "json", "shard", "data"];
+
+pub type Options = Map<String, Value>;
+
+/// The subcommand at `path`, with these options and operands. It also starts the threads.
+pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Command, Error> {
+    let mut root = Cli::command();
+    root.build();
+    let command = path
+        .iter()
+        .try_fold(&root, |it, name| it.find_subcommand(name));
+    let command = command.ok_or_else(|| Error::Input(format!("no command is called {path:?}")))?;
+    let offered = command
+        .get_arguments()
+        .filter_map(|it| Some((name(it)?, it)));
+    let offered = Vec::from_iter(offered.filter(|it| !NOT_OFFERED.contains(&it.0.as_str())));
+
+    let mut words = Vec::from_iter(["survlab"].iter().chain(path).map(|it| it.to_string()));
+    for (key, value) in options.iter().filter(|(_, value)| !value.is_null()) {
+        let Some((_, argument)) = offered.iter().find(|it| it.0 == key.replace('.', "_")) else {
+            let hint = suggest(key, offered.iter().map(|it| it.0.as_str()));
+            return Err(Error::Input(format!("unknown argument `{key}`; {hint}")));
+        };
+        words.extend(flags(argument, value).map_err(|it| Error::Input(format!("`{key}` {it}")))?);
+    }
+    words.extend(["--"].iter().chain(operands).map(|it| it.to_string()));
+    let cli = Cli::try_parse_from(words).map_err(|error| {
+        let message = error.to_string();
+        let first = message.split("\n\n").next().unwrap_or_default();
+        Error::Input(first.trim_start_matches("error: ").to_owned())
+    })?;
+    crate::start_threads(cli.threads)?;
+    Ok(cli.command)
+}
+
+/// `max_steps` for `--max-steps`, and `cure` for `--no-cure`.
+fn name(argument: &Arg) -> Option<String> {
+    let long = argument.get_long()?.replace('-', "_");
+    Some(match argument.get_action() {
+        ArgAction::SetFalse => long.trim_start_matches("no_").to_owned(),
+        _ => long,
+    })
+}
+
+fn flags(argument: &Arg, value: &Value) -> Result<Vec<String>, &'static str> {
+    let flag = format!("--{}", argument.get_long().unwrap_or_default());
+    let mut forms = argument.get_value_names().into_iter().flatten();
+    let is_numeric = forms.any(|form| ["N", "B", "S"].contains(&form.as_str()));
+    Ok(match (argument.get_action(), value) {
+        (ArgAction::SetTrue, Value::Bool(true)) | (ArgAction::SetFalse, Value::Bool(false)) => {
+            vec![flag]
+        }
+        (ArgAction::SetTrue | ArgAction::SetFalse, Value::Bool(_)) => Vec::new(),
+        (ArgAction::SetTrue | ArgAction::SetFalse, _) => return Err("must be true or false"),
+        // R's quantile(), for one, names its numbers.
+        (_, Value::Object(entries)) if is_numeric => {
+            flags(argument, &entries.values().cloned().collect())?
+        }
+        (ArgAction::Append, _) => {
+            Vec::from_iter(items(value)?.iter().map(|it| format!("{flag}={it}")))
+        }
+        _ => vec![format!("{flag}={}", joined(items(value)?, ","))],
+    })
+}
+
+/// A list gives its items, and a table gives `NAME=VALUE` for each entry.
+fn items(value: &Value) -> Result<Vec<String>, &'static str> {
+    let entry =
+        |(name, value): (&String, &Value)| Ok(format!("{name}={}", joined(items(value)?, ",")));
+    match value {
+        Value::Array(values) if values.len() > MOST_VALUES => {
+            Err("has too many values; for a column, give its name")
+        }
+        Value::Array(values) => Ok(values
+            .iter()
+            .map(items)
+            .collect::<Result<Vec<_>, _>>()?
+            .concat()),
+        Value::Object(entries) => entries.iter().map(entry).collect(),
+        Value::String(text) => Ok(vec![text.clone()]),
+        Value::Number(number) if number.is_f64() => {
+            Ok(Vec::from_iter(number.as_f64().map(|it| it.to_string())))
+        }
+        Value::Null => Err("has a missing value"),
+        other => Ok(vec![other.to_string()]),
+    }
+}
