@@ -1,0 +1,147 @@
+"""Calls the program. Its module `bridge` describes the exchange."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.metadata
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from ._errors import SurvlabError, warn
+from ._freeze import freeze
+from ._packed import pack, unpack
+
+__version__ = "0.1.0"
+
+# No file under a folder of this name counts as a source of a stored fit.
+SESSION = ".cache"
+
+
+class Table(NamedTuple):
+    """Marks data that are to cross as a file, and not as a list of rows."""
+
+    data: Any
+
+
+def find_program() -> str:
+    if named := os.environ.get("SURVLAB"):
+        if found := shutil.which(named):
+            return found
+        raise SurvlabError(f"SURVLAB names `{named}`, which is not a program")
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        for file in importlib.metadata.files("survlab") or ():
+            if file.name == "survlab" and (found := shutil.which(str(file.locate()))):
+                return found
+    if found := shutil.which("survlab"):
+        return found
+    raise SurvlabError(
+        "the survlab program was not found; put it on the path, or name it in SURVLAB"
+    )
+
+
+def plain(value: Any, folder: Path, key: str = "") -> Any:
+    """`value` for JSON. Tables, bytes and functions become files in `folder`."""
+    if isinstance(value, Table):
+        if value.data is None or isinstance(value.data, (str, os.PathLike)):
+            return value.data and os.path.expanduser(value.data)
+        return str(pack(value.data, folder / key))
+    if isinstance(value, bytes):
+        (folder / "bytes").write_bytes(value)
+        return str(folder / "bytes")
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if callable(value):
+        return {"$function": freeze(value, folder / SESSION)}
+    if hasattr(value, "iterrows"):
+        rows = value.astype(object).where(value.notna(), None).to_dict("records")
+        return plain(rows, folder)
+    if isinstance(value, Mapping):
+        return {str(it): plain(item, folder, str(it)) for it, item in value.items()}
+    if hasattr(value, "tolist"):
+        return plain(value.tolist(), folder)
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"inf": "Inf", "-inf": "-Inf"}.get(str(value), "NA")
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    # A set has no order that another process would repeat.
+    if isinstance(value, Iterable) and not isinstance(value, (set, frozenset)):
+        return [plain(item, folder) for item in value]
+    raise SurvlabError(f"an argument cannot hold a {type(value).__name__}")
+
+
+def bridge(call: str, *, quiet: bool = False, **request: Any) -> dict[str, Any]:
+    """Gives the reply, with its tables as data frames."""
+    with tempfile.TemporaryDirectory(prefix="survlab") as name:
+        folder = Path(name)
+        (folder / SESSION).mkdir()
+        live = sys.stderr.isatty() or "ipykernel" in sys.modules
+        request.update(call=call, version=__version__, live=live)
+        (folder / "request.json").write_text(json.dumps(plain(request, folder)))
+        run_program(folder, quiet)
+        reply: dict[str, Any] = json.loads((folder / "reply.json").read_bytes())
+        if "parquet" in reply:
+            reply["parquet"] = Path(reply["parquet"]).read_bytes()
+        reply["tables"] = {it: unpack(path) for it, path in reply["tables"].items()}
+        return reply
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """Makes `python3` this interpreter. As a `command`, its path would change the seeds."""
+    launcher = folder / "python3"
+    launcher.write_text('#!/bin/sh\nexec "$SURVLAB_PYTHON" "$@"\n')
+    launcher.chmod(0o700)
+    path = [str(folder), os.path.dirname(sys.executable), *os.get_exec_path()]
+    return {
+        **os.environ,
+        "PATH": os.pathsep.join(path),
+        "SURVLAB_PYTHON": sys.executable,
+        "SURVLAB_SESSION": str(folder / SESSION),
+    }
+
+
+def run_program(folder: Path, quiet: bool) -> None:
+    with (
+        open(folder / "log", "w+", errors="replace") as log,
+        subprocess.Popen(
+            [find_program(), "bridge", folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            env=environment(folder),
+            start_new_session=True,
+        ) as process,
+    ):
+        assert process.stdin and process.stdout
+        try:
+            heard = listen(process.stdout, quiet)
+        except KeyboardInterrupt:
+            # The program stores its fits before it ends.
+            process.stdin.close()
+            raise KeyboardInterrupt(*listen(process.stdout, True)["error"]) from None
+        status = process.wait()
+        log.seek(0)
+        crash = f"survlab ended with status {status}\n{log.read()}"
+    for text in heard["warning"]:
+        warn(text)
+    if status != 0:
+        raise SurvlabError("".join(heard["error"]) or crash)
+
+
+def listen(events: IO[bytes], quiet: bool) -> dict[str, list[str]]:
+    """Shows what the program says until it ends, and gives its other events."""
+    heard: dict[str, list[str]] = {"warning": [], "error": []}
+    for line in events:
+        [(kind, text)] = json.loads(line).items()
+        if kind in heard:
+            heard[kind].append(text)
+        elif not quiet:
+            print(text, end="", file=sys.stderr, flush=True)
+    return heard

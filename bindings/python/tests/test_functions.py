@@ -1,0 +1,156 @@
+"""Functions of a session, each script in a process of its own."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+import survlab
+
+DESIGN = {"family": "trial", "n": 40, "baseline": "exponential(1)"}
+STUDY = f"""
+import survlab
+study = survlab.run_study({{"design": {DESIGN}}}, {{"mine": mine}}, reps=2, threads=1)
+rows = study.replications
+assert (rows.status == "ok").all(), rows.message[0]
+print(study.computed, rows.estimate[rows.estimand == "a"].iloc[0])
+"""
+
+
+def python(code):
+    ended = subprocess.run(
+        [sys.executable, "-B", "-c", code], capture_output=True, text=True, check=False
+    )
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout.split()
+
+
+def in_session(code):
+    """The fits computed, and the first estimate."""
+    return [float(it) for it in python(code + STUDY)]
+
+
+def test_a_new_process_computes_nothing_until_a_helper_or_a_value_is_edited():
+    script = """
+import numpy as np
+k = {}
+def helper(x): return k * np.power(x, {})
+def mine(data): return {{"a": helper(3)}}
+"""
+    assert in_session(script.format(2, 1)) == [2, 6]
+    assert in_session("\n\nunused = 1" + script.format(2, 1) + "helper(1)") == [0, 6]
+    assert in_session(script.format(2, 2)) == [2, 18]
+    assert in_session(script.format(5, 2)) == [2, 45]
+
+
+def test_the_users_own_modules_are_sent_and_watched():
+    Path("single.py").write_text("k = 1\ndef get(): return k")
+    Path("several").mkdir()
+    Path("several/__init__.py").write_text("k = 10")
+    script = """
+import several, single
+single.k = {}
+def mine(data): return {{"a": single.get() + several.k}}
+"""
+    assert in_session(script.format(1)) == [2, 11]
+    assert in_session(script.format(1)) == [0, 11]
+    assert in_session(script.format(2)) == [2, 12]
+    Path("several/__init__.py").write_text("k = 20")
+    assert in_session(script.format(2)) == [2, 22]
+
+
+def test_the_global_generators_are_seeded_however_they_are_imported():
+    script = """
+import functools
+from random import gauss
+from numpy.random import normal
+@functools.cache
+def cached(n): return n and cached(n - 1)
+def mine(data): return {"a": gauss(0, 1) + normal() + cached(3)}
+"""
+    computed, estimate = in_session(script)
+    assert computed == 2
+    assert in_session(script) == [0, estimate]
+    Path("results").rename("earlier")
+    assert in_session(script) == [2, estimate]
+
+
+WAYS = """
+import abc, collections, dataclasses, enum, functools, pathlib, re, typing
+import numpy as np, pandas as pd
+from survlab._freeze import freeze
+K = {}
+@dataclasses.dataclass
+class Options:
+    k: int = K
+    names: list[str] = dataclasses.field(default_factory=list)
+class Kind(enum.Enum):
+    A = K
+class Pair(typing.NamedTuple):
+    k: int = K
+class Base(abc.ABC, typing.Generic[typing.TypeVar("T")]):
+    @property
+    def k(self): return K
+class Method(Base):
+    def __call__(self, data): return super().k
+def make(value): return lambda data: value
+def nested(data): return [K for _ in data]
+loop = [K]; loop.append(loop)
+values = [
+    Options(), Kind.A, Pair(), Method(), loop, re.compile(str(K)), np.arange(9.0) * K,
+    {{"a", "b", "c", ("d", K)}}, collections.defaultdict(list, a=[K]),
+    pd.DataFrame({{"a": [K], "b": ["x"], "c": pd.Categorical(["y"])}}),
+]
+ways = [*map(make, values), nested, Method(), functools.partial(min, K), lambda data, k=K: k]
+print(*[freeze(it, pathlib.Path()) for it in ways])
+"""
+
+
+def test_each_way_to_reach_a_value_is_in_the_digest_and_nothing_else_is():
+    first, again, edited = (python(WAYS.format(k)) for k in (1, 1, 2))
+    assert first == again
+    assert not set(first) & set(edited)
+
+
+def test_what_cannot_be_repeated_is_named():
+    def run(function):
+        return survlab.run_study({"design": DESIGN}, [function], reps=1)
+
+    lock, generator = threading.Lock(), random.Random(1)
+    with pytest.raises(survlab.SurvlabError, match="cannot be sent.*lock"):
+        run(lambda data: lock)
+    with pytest.warns(survlab.SurvlabWarning, match="generator made outside"):
+        run(lambda data: {"a": generator.random()})
+
+
+def test_an_interrupt_stores_the_finished_fits_and_returns_to_the_session():
+    script = f"""
+import survlab, time
+def mine(data):
+    with open("calls", "a") as calls: calls.write(".")
+    time.sleep(0.1)
+    return {{"a": 1}}
+run = lambda reps: survlab.run_study({{"design": {DESIGN}}}, [mine], reps, threads=1)
+try: run(1000)
+except KeyboardInterrupt as stop: print(stop)
+print("reused", run(2).reused)
+"""
+    process = subprocess.Popen(
+        [sys.executable, "-c", script],
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    )
+    calls = Path("calls")
+    while process.poll() is None and not (calls.exists() and calls.stat().st_size > 5):
+        time.sleep(0.05)
+    os.killpg(process.pid, signal.SIGINT)
+    printed = process.communicate()[0]
+    assert "finished fits are stored" in printed
+    assert "reused 2" in printed

@@ -1,0 +1,80 @@
+import pickle
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import survlab
+
+FILE = """
+[design]
+family = "itr"
+parameters = { b = [0.1, 1] }
+n = [100, 200]
+covariates = { z = "normal(0, 1)", "a b" = "normal(z, 1)" }
+contrast = "b*`a b`"
+[methods.q-learning]
+"""
+DESIGN = {
+    "family": "itr",
+    "parameters": {"b": np.array([0.1, 1])},
+    "n": range(100, 300, 100),
+    "covariates": {"z": "normal(0, 1)", "a b": "normal(z, 1)"},
+    "contrast": "b*`a b`",
+}
+
+
+def test_a_dict_and_a_file_are_the_same_study_and_share_their_fits():
+    Path("same.toml").write_text(FILE)
+    printed = subprocess.check_output(["survlab", "run", "same.toml", "--reps=3"])
+    config = {"title": "same", "design": DESIGN, "methods": {"q-learning": {}}}
+    study = survlab.run_study(config, reps=3)
+    assert (study.computed, study.reused) == (0, 12)
+    assert str(study) == printed.decode().rstrip()
+    assert (study.replications.rep.dtype, study.summary.oracle.dtype) == (int, bool)
+
+    replay = "survlab replay same.toml --scenario=2 --rep=3 --data=sample.csv"
+    subprocess.check_call(replay.split())
+    sample = survlab.draw_sample({"design": DESIGN}, {"b": 0.1, "n": 200}, 3)
+    exported = pd.read_csv("sample.csv", dtype=object).astype(float)
+    pd.testing.assert_frame_equal(sample, exported, check_exact=True)
+
+
+def test_a_function_is_compared_with_a_built_in_method_in_a_shipped_study():
+    def rule(data, newdata, sign):
+        return {"predictions": sign * (newdata.x1 + newdata.x2)}
+
+    label = '<b> "rule", é = 1'
+    own = {"function": rule, "reference": "dr-logistic", "arguments": {"sign": 1}}
+    study = survlab.run_study("case4", ["dr-logistic", {label: own}], reps=2)
+    pcd = study.summary.query("measure == 'pcd'")
+    assert set(pcd.method) == {"dr-logistic", label}
+    assert pcd.paired_difference[pcd.method == label].notna().all()
+    assert study.plot("rule-pcd")._repr_svg_().startswith("<svg")
+    assert "<table" in study._repr_html_()
+    assert "<b>" not in study._repr_html_()
+
+    saved = pickle.loads(pickle.dumps(study))
+    shutil.rmtree(study.out)
+    assert saved.replications.rep.max() == 2
+
+
+def test_mistakes_are_errors_in_the_programs_words():
+    Path("late.toml").write_text(FILE + "[report]\ndigts = 2")
+    mistakes = [
+        ("did you mean `censoring`", {"design": {**DESIGN, "censorng": 0.2}}, {}),
+        ("line 10, column 1: unknown key", "late.toml", {"methods": {"sup": {}}}),
+        ("cannot read absent.toml", "absent.toml", {}),
+        ("did you mean `seed`", "starter", {"sead": 1}),
+        ("`n` has a missing value", {"design": {**DESIGN, "n": [100, None]}}, {}),
+    ]
+    for words, config, options in mistakes:
+        with pytest.raises(survlab.SurvlabError, match=words):
+            survlab.run_study(config, **options)
+
+
+def test_the_package_has_the_programs_version():
+    printed = subprocess.check_output(["survlab", "--version"], text=True)
+    assert printed.split() == ["survlab", survlab.__version__]

@@ -1,0 +1,112 @@
+# From R's values to those of JSON.
+
+to_json <- function(value) {
+  jsonlite::toJSON(value, auto_unbox = TRUE, digits = I(17), null = "null")
+}
+
+# Text in the C locale has no declared encoding, and is most often UTF-8.
+utf8 <- function(text) {
+  text <- as.character(text)
+  is_undeclared <- Encoding(text) == "unknown" & validUTF8(text)
+  if (any(is_undeclared)) {
+    Encoding(text[is_undeclared]) <- "UTF-8"
+  }
+  enc2utf8(text)
+}
+
+# Marks a data frame that is to cross as a file, and not as a list of rows.
+as_table <- function(data) {
+  if (is.null(data) || is.character(data) && length(data) == 1) {
+    return(if (!is.null(data)) path.expand(data))
+  }
+  if (!is.list(data) && !is.matrix(data)) {
+    refuse("the data must be a data frame, or the path of a table")
+  }
+  if (!is.data.frame(data)) {
+    data <- as.data.frame(data, check.names = FALSE)
+  }
+  structure(list(data), class = "survlab_table")
+}
+
+# The named arguments of a command.
+as_options <- function(...) {
+  options <- list(...)
+  if (!all(nzchar(names(options)))) {
+    refuse("each further argument needs a name")
+  }
+  if (is.character(options[["out"]])) {
+    options$out <- path.expand(options$out)
+  }
+  options
+}
+
+# Tables and bytes become files in `folder`, and functions files in `session`.
+plain <- function(value, folder, session, key = "") {
+  path <- file.path(folder, key)
+  if (inherits(value, "survlab_table")) {
+    pack(value[[1]], path)
+    path
+  } else if (is.raw(value)) {
+    writeBin(value, path)
+    path
+  } else if (is.function(value)) {
+    list("$function" = freeze(value, session))
+  } else if (is.language(value) && !is.expression(value)) {
+    formula_text(value)
+  } else if (is.null(value) || is_plain_vector(value)) {
+    plain_vector(value)
+  } else {
+    items <- as_items(value)
+    keys <- if (is.null(names(items))) character(length(items)) else names(items)
+    convert <- function(item, key) plain(item, folder, session, key)
+    with_keys(unname(Map(convert, items, keys)), utf8(keys))
+  }
+}
+
+formula_text <- function(value) {
+  is_one_sided <- inherits(value, "formula") && length(value) == 2
+  code <- if (is_one_sided) value[[2]] else value
+  utf8(deparse1(code, backtick = TRUE, control = NULL))
+}
+
+is_plain_vector <- function(value) {
+  is_uniform <- function() length(value) == 1 || !any(is.na(value) | is.infinite(value))
+  is.atomic(value) && is.null(names(value)) && length(dim(value)) < 2 && is_uniform()
+}
+
+# JSON lacks NA and Inf, which formulas have by those names.
+plain_vector <- function(value) {
+  if (is.null(value)) {
+    return(NULL)
+  }
+  is_number <- (is.numeric(value) || is.logical(value)) && all(is.finite(value))
+  cells <- if (is_number) as.vector(unclass(value)) else utf8(paste(value))
+  if (inherits(value, "AsIs")) I(cells) else cells
+}
+
+as_items <- function(value) {
+  if (is.data.frame(value)) {
+    row <- function(at) Filter(Negate(anyNA), lapply(value, `[[`, at))
+    lapply(seq_len(nrow(value)), row)
+  } else if (is.matrix(value)) {
+    lapply(seq_len(nrow(value)), function(at) value[at, ])
+  } else if (is.atomic(value) || is.list(value) || is.expression(value)) {
+    as.list(value)
+  } else {
+    refuse("an argument cannot hold an object of class ", class(value)[1])
+  }
+}
+
+# A list that is partly named becomes an array, with an object for each name.
+with_keys <- function(items, keys) {
+  named <- nzchar(keys)
+  if (anyDuplicated(keys[named])) {
+    refuse("`", keys[named][anyDuplicated(keys[named])], "` is given twice")
+  }
+  if (all(named) && any(named)) {
+    return(stats::setNames(items, keys))
+  }
+  entry <- function(at) stats::setNames(items[at], keys[at])
+  items[named] <- lapply(which(named), entry)
+  items
+}
