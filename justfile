@@ -11,6 +11,22 @@ sim config *arguments:
 test:
     cargo test --release
 
+# Build into dist a wheel, an archive and an R package, each with the binary; needs maturin
+dist:
+    #!/bin/sh
+    set -eu
+    (cd bindings/python && maturin build --release --locked --out ../../dist)
+    name=survlab-$({{survlab}} --version | cut -d' ' -f2)-$(rustc --print host-tuple)
+    work=$(mktemp -d)
+    trap 'rm -rf "$work"' EXIT
+    mkdir "$work/$name"
+    cp "${CARGO_TARGET_DIR:-target}/release/survlab" README.md LICENSE-* "$work/$name"
+    tar -czf "dist/$name.tar.gz" -C "$work" "$name"
+    cp -R bindings/r "$work/survlab"
+    mkdir "$work/survlab/inst/bin"
+    cp "$work/$name/survlab" "$work/survlab/inst/bin"
+    tar -czf "dist/r-$name.tar.gz" -C "$work" survlab
+
 # Record the digests of seeded output, after raising a numerics version
 pin:
     SURVLAB_PIN=1 cargo test --release --test pinned
@@ -36,6 +52,10 @@ reference +names:
 # Repeat the paper's METABRIC analysis on cBioPortal's clinical export, into results/metabric
 metabric path *arguments:
     @{{survlab}} metabric "$@" --out results/metabric
+
+# The same, with its page put in results/reference/metabric
+reference-metabric path: (metabric path "--replace")
+    cp results/metabric/fit.md results/metabric/*.svg results/reference/metabric/
 
 # Time the estimators and a whole study against their peers in R; or only NAME, such as itr
 bench name='*':

@@ -1,0 +1,61 @@
+#!/bin/bash
+# Installs what `just dist` built, outside the checkout and with no Rust on the path. Then runs
+# the packages' tests, and the R and Python of the README and of docs/packages.md.
+# Needs python3, and R with the packages that bindings/r/DESCRIPTION names.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+python3 -m venv python
+export PATH=/usr/bin:/bin R_LIBS=$work/r
+unset SURVLAB PYTHONPATH
+if command -v cargo survlab; then
+    echo "this must not be on the path" >&2
+    exit 1
+fi
+python/bin/pip install --quiet --only-binary :all: "$root"/dist/survlab-*.whl pytest
+mkdir r
+R CMD INSTALL --library=r "$root"/dist/r-survlab-*.tar.gz >/dev/null
+tar -xzf "$root"/dist/survlab-*.tar.gz
+./survlab-*/survlab --version
+
+# The code blocks of a page in one language.
+blocks() { sed -n '/^```'"$1"'$/,/^```$/{/^```/!p}' "$root/$2"; }
+
+# Runs a script, whose study must compute and reuse this many fits.
+expect() {
+    "${@:2}" >printed 2>said || { cat said >&2; exit 1; }
+    grep "$1" said || { echo "expected: $1" >&2; cat said >&2; exit 1; }
+}
+
+# Each package must find its own program. The edit is to the example's helper.
+examples() {
+    local language=$1 edit=$2 interpreter=$3
+    mkdir "$work/$language-examples" && cd "$work/$language-examples"
+    blocks "$language" docs/packages.md >example
+    expect "computed 320 fits and reused 0" "$interpreter" example
+    test -s "$4"
+    expect "computed 0 fits and reused 320" "$interpreter" example
+    sed -i "$edit" example
+    expect "computed 240 fits and reused 80" "$interpreter" example
+    blocks "$language" README.md >example
+    expect "results are in results/case1" "$interpreter" example
+    cd "$work"
+}
+examples python 's/rows.x2\]/2 * rows.x2]/' "$work/python/bin/python" pcd.svg
+examples r 's/treatment = 1/treatment = 2/' Rscript Rplots.pdf
+
+export PATH=$work/python/bin:$PATH
+cp -R "$root/bindings/python/tests" tests
+pytest --quiet tests
+
+# With an empty repository in place of CRAN, the check needs no network.
+mkdir -p none/src/contrib && touch none/src/contrib/PACKAGES
+echo 'options(repos = c(CRAN = paste0("file://", Sys.getenv("NO_REPOSITORY"))))' >profile
+export NO_REPOSITORY=$work/none R_PROFILE_USER=$work/profile
+R CMD build "$root/bindings/r" >/dev/null
+R CMD check --no-manual --run-dontrun survlab_*.tar.gz
+grep -x 'Status: OK' survlab.Rcheck/00check.log
+grep 'FAIL 0 | WARN 0 | SKIP 0' survlab.Rcheck/tests/testthat.Rout
