@@ -2,10 +2,9 @@
 
 use survlab_core::sample::Outcomes;
 use survlab_core::summary::Fact;
-use survlab_core::{choice, stats};
+use survlab_core::{Frame, choice, stats};
 
-use crate::source::Source;
-use crate::term::DesignError;
+use crate::{DesignError, Domain, Intervention, Recipe, Source, Variable};
 
 choice! {
     /// The shape of the censoring distribution. Calibration sets its scale.
@@ -25,6 +24,33 @@ pub struct Censoring {
     model: CensoringModel,
     /// λ; 0 means that no one is censored.
     rate: f64,
+}
+
+impl From<Censoring> for Variable {
+    fn from(censoring: Censoring) -> Self {
+        Self::new("censoring", Recipe::Calibrated(censoring), Domain::Time)
+    }
+}
+
+/// Adds `event_time` and `censoring_time` to `frame`, and the `time` and `event` that they give.
+pub(crate) fn follow(
+    frame: &mut Frame,
+    times: [Vec<f64>; 2],
+    set: &Intervention,
+) -> Result<(), DesignError> {
+    let names = ["event_time", "censoring_time"];
+    names
+        .iter()
+        .zip(times)
+        .try_for_each(|(name, times)| set.define(frame, name, times))?;
+    let [events, limits] = names.map(|name| frame.numbers(name).unwrap_or_default());
+    let seen = events
+        .iter()
+        .zip(limits)
+        .map(|(t, c)| (t.min(*c), f64::from(t <= c)));
+    let (time, event) = seen.unzip();
+    set.define(frame, "time", time)?;
+    set.define(frame, "event", event)
 }
 
 impl Censoring {

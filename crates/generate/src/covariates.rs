@@ -1,42 +1,67 @@
 //! The joint distribution of a design's covariates.
 
 use survlab_core::Frame;
-use survlab_core::formula::Formula;
 
-use crate::source::Source;
-use crate::term::{DesignError, Term};
+use crate::design::{check_order, draw_all};
+use crate::{DesignError, Intervention, Recipe, Source, Variable};
 
 /// The most covariates that a design may have.
 pub(crate) const MOST_COVARIATES: usize = 200;
 
 /// Covariates drawn in order. Each may depend on those before it: `x2 = "normal(0.5*x1, 1)"`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct CovariateModel(Vec<Term>);
+pub struct CovariateModel(Vec<Variable>);
 
 impl CovariateModel {
-    /// Takes terms with keys such as `covariates.x1`.
+    /// Takes variables or terms with keys such as `covariates.x1`.
     ///
     /// # Errors
-    /// If there are too many, or one has a name in `reserved`, which are the sample's other
-    /// columns and the family's other estimands.
-    pub fn new(terms: Vec<Term>, reserved: &[&str]) -> Result<Self, DesignError> {
-        if let Some(extra) = terms.get(MOST_COVARIATES) {
+    /// If there are too many, or one is used before it is defined, or has a name in `reserved`,
+    /// which are the sample's other columns and the family's other estimands.
+    pub fn new(
+        variables: Vec<impl Into<Variable>>,
+        reserved: &[&str],
+    ) -> Result<Self, DesignError> {
+        let variables = Vec::from_iter(variables.into_iter().map(Into::<Variable>::into));
+        if let Some(extra) = variables.get(MOST_COVARIATES) {
             let message = format!("a design may have at most {MOST_COVARIATES} covariates");
             return Err(DesignError::new(&extra.key, message));
         }
-        let taken = |name: &str| reserved.contains(&name) || Formula::is_reserved(name);
-        match terms.iter().find(|term| taken(name(term))) {
-            Some(term) => Err(DesignError::new(
-                &term.key,
-                format!("`{}` has a meaning here; rename the covariate", name(term)),
-            )),
-            None => Ok(Self(terms)),
+        check_order(&Vec::from_iter(&variables), false)?;
+        for Variable {
+            name, key, recipe, ..
+        } in &variables
+        {
+            let message = match recipe {
+                Recipe::Visits(_) => "visits are for the family `custom`".into(),
+                _ if reserved.contains(&name.as_str()) => {
+                    format!("`{name}` has a meaning here; rename the covariate")
+                }
+                _ => continue,
+            };
+            return Err(DesignError::new(key, message));
         }
+        Ok(Self(variables))
     }
 
     /// The covariates' names, in order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(name)
+        self.0.iter().map(|it| it.name.as_str())
+    }
+
+    pub(crate) fn variables(&self) -> &[Variable] {
+        &self.0
+    }
+
+    /// Those that are functions of others, with no chance of their own.
+    pub(crate) fn derived(&self, population: &Frame) -> Vec<&str> {
+        let few = population.select(&[0]);
+        let is_derived = |it: &&Variable| matches!(&it.recipe, Recipe::Formula(term) if term.evaluate(&few).is_ok());
+        self.0
+            .iter()
+            .filter(is_derived)
+            .map(|it| it.name.as_str())
+            .collect()
     }
 
     /// Draws `rows` subjects.
@@ -44,14 +69,17 @@ impl CovariateModel {
     /// # Errors
     /// As [`Source::draw`].
     pub fn draw(&self, source: &mut Source, rows: usize) -> Result<Frame, DesignError> {
+        self.draw_under(source, rows, &Intervention::default())
+    }
+
+    pub(crate) fn draw_under(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
         let mut frame = Frame::new(rows);
-        for term in &self.0 {
-            frame.set(name(term), source.draw(term, &frame)?);
-        }
+        draw_all(&self.0, source, &mut frame, set)?;
         Ok(frame)
     }
-}
-
-fn name(term: &Term) -> &str {
-    term.key.split_once('.').map_or(&term.key, |(_, name)| name)
 }

@@ -3,7 +3,7 @@
 use survlab_core::sample::{CureSample, Interval};
 use survlab_core::{Covariates, Frame, StreamKey, stats};
 
-use crate::{CovariateModel, DesignError, POPULATION_ROWS, Source, Term};
+use crate::{CovariateModel, DesignError, Intervention, POPULATION_ROWS, Source, Term};
 
 /// The most visits that a subject may have.
 const MOST_VISITS: u64 = 10_000;
@@ -39,8 +39,13 @@ struct TrueTimes {
 }
 
 impl CureModel {
-    fn subjects(&self, source: &mut Source, rows: usize) -> Result<TrueTimes, DesignError> {
-        let covariates = self.covariates.draw(source, rows)?;
+    fn subjects(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<TrueTimes, DesignError> {
+        let covariates = self.covariates.draw_under(source, rows, set)?;
         let log_odds = self.incidence.evaluate(&covariates)?;
         let log_risk = self.latency.evaluate(&covariates)?;
         let uniforms = source.uniforms("hazard", rows);
@@ -154,7 +159,7 @@ impl CureDesign {
         let population = model
             .covariates
             .draw(&mut Source::lattice(), POPULATION_ROWS)?;
-        let trial = model.subjects(&mut Source::lattice(), 256)?;
+        let trial = model.subjects(&mut Source::lattice(), 256, &Intervention::default())?;
         model.observe(&trial, StreamKey::new(0))?;
 
         let log_odds = model.incidence.evaluate(&population)?;
@@ -165,12 +170,14 @@ impl CureDesign {
             ("incidence", &model.incidence, 0),
             ("latency", &model.latency, 1),
         ] {
-            let truth = term.linear_coefficients(&population);
+            let intercept = term.linear_coefficients(&population).map(|beta| beta[0]);
+            let slopes = term.slopes(&population, &model.covariates.derived(&population));
+            let truth = [vec![intercept], slopes].concat();
             let names = ["intercept"].into_iter().chain(population.names());
-            coefficients.extend(names.enumerate().skip(skipped).map(|(index, name)| {
-                let value = truth.as_ref().map(|truth| truth[index]);
-                (format!("{part}:{name}"), value)
-            }));
+            let named = names
+                .zip(truth)
+                .map(|(name, value)| (format!("{part}:{name}"), value));
+            coefficients.extend(named.skip(skipped));
         }
         Ok(Self {
             cured: cured.sum::<f64>() / POPULATION_ROWS as f64,
@@ -184,9 +191,40 @@ impl CureDesign {
         self.cured
     }
 
-    /// α, β and θ under their estimands' names. A part that is not linear has no true values.
+    /// α, β and θ under their estimands' names. A covariate that does not act linearly has none.
     pub fn coefficients(&self) -> &[(String, Option<f64>)] {
         &self.coefficients
+    }
+
+    /// Where the subjects of the sample `key` come from.
+    pub fn source(key: StreamKey) -> Source {
+        Source::random(key.child("subjects"))
+    }
+
+    /// The covariates, `origin`, and `event_time`, which runs from it and is infinite for the cured.
+    ///
+    /// # Errors
+    /// If a formula is undefined or out of range for a subject drawn.
+    pub fn variables(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        let TrueTimes {
+            covariates: mut frame,
+            origin,
+            event,
+            ..
+        } = self.model.subjects(source, rows, set)?;
+        let since = event
+            .iter()
+            .zip(&origin)
+            .map(|(event, origin)| event - origin)
+            .collect();
+        set.define(&mut frame, "origin", origin)?;
+        set.define(&mut frame, "event_time", since)?;
+        Ok(frame)
     }
 
     /// Draws a sample of `rows` subjects.
@@ -194,9 +232,9 @@ impl CureDesign {
     /// # Errors
     /// If a formula is undefined or out of range for a subject drawn.
     pub fn draw(&self, key: StreamKey, rows: usize) -> Result<CureSample, DesignError> {
-        let subjects = self
-            .model
-            .subjects(&mut Source::random(key.child("subjects")), rows)?;
+        let subjects =
+            self.model
+                .subjects(&mut Self::source(key), rows, &Intervention::default())?;
         self.model.observe(&subjects, key.child("visits"))
     }
 }
@@ -242,7 +280,9 @@ mod tests {
     fn intervals_hold_the_true_times_and_end_with_follow_up() {
         for origins in ["uniform(0, 3)", "choice(0, 6)"] {
             let model = model("origin", origins);
-            let truth = model.subjects(&mut Source::lattice(), 2000).unwrap();
+            let truth = model
+                .subjects(&mut Source::lattice(), 2000, &Intervention::default())
+                .unwrap();
             let sample = model.observe(&truth, StreamKey::new(1)).unwrap();
             for (row, (origin, event)) in sample.origin().iter().zip(sample.event()).enumerate() {
                 assert!((origin.left..=origin.right).contains(&truth.origin[row]));
@@ -262,7 +302,7 @@ mod tests {
     #[test]
     fn exact_times_replace_their_share_of_intervals_and_nothing_else() {
         let truth = model("", "")
-            .subjects(&mut Source::lattice(), 4000)
+            .subjects(&mut Source::lattice(), 4000, &Intervention::default())
             .unwrap();
         let [plain, dated] = [model("", ""), model("exact", "0.5*z1")]
             .map(|model| model.observe(&truth, StreamKey::new(1)).unwrap());

@@ -1,118 +1,231 @@
 //! The distributions that design formulas may call.
 //!
-//! Each is a transform of one or two uniform numbers, so that the same code serves random
-//! samples and the lattice, and gives the same bits on every CPU.
+//! Each row's draw is a function of its own one or two uniform numbers, so that the same code
+//! serves random samples and the lattice. Where a quantile function is cheap it is that function,
+//! and otherwise the number seeds a sampler.
 
 use std::f64::consts::TAU;
 
 use libm::{cos, exp, expm1, log, log1p, pow};
+use rand::{RngExt, SeedableRng};
+use rand_distr::{Beta, Binomial, Distribution, Gamma, Poisson};
 use survlab_core::formula::Operand;
 use survlab_core::normal;
 
-/// Each name with how it is called.
-const USAGE: [(&str, &str); 10] = [
-    ("normal", "normal(mean, sd) with sd ≥ 0"),
-    ("uniform", "uniform(min, max) with min ≤ max"),
-    ("bernoulli", "bernoulli(p) with p from 0 to 1"),
-    ("choice", "choice(a, b, ...) with at least one value"),
-    ("exponential", "exponential(rate) with rate > 0"),
-    ("logistic", "logistic(location, scale) with scale ≥ 0"),
+use crate::baseline::Law;
+
+/// Each name, R's for it, and how it is called.
+const USAGE: [(&str, &str, &str); 18] = [
+    ("normal", "rnorm", "(mean, sd) with sd ≥ 0"),
+    ("uniform", "runif", "(min, max) with min ≤ max"),
+    ("bernoulli", "rbern", "(p) with p from 0 to 1"),
+    ("choice", "sample", "(a, b, ...) with at least one value"),
+    (
+        "categorical",
+        "rmultinom",
+        "(p1, p2, ...) with weights ≥ 0, not all 0",
+    ),
+    (
+        "binomial",
+        "rbinom",
+        "(size, p) with a whole size ≥ 0, and p from 0 to 1",
+    ),
+    ("poisson", "rpois", "(mean) with mean ≥ 0"),
+    ("gamma", "rgamma", "(shape, rate) with both finite and > 0"),
+    ("beta", "rbeta", "(shape1, shape2) with both > 0"),
+    ("exponential", "rexp", "(rate) with rate ≥ 0"),
+    ("logistic", "rlogis", "(location, scale) with scale ≥ 0"),
     (
         "extreme_value",
-        "extreme_value(location, scale) with scale ≥ 0",
+        "rgumbel",
+        "(location, scale) with scale ≥ 0",
     ),
-    ("t", "t(df) with df > 0"),
-    ("lognormal", "lognormal(meanlog, sdlog) with sdlog ≥ 0"),
-    ("weibull", "weibull(shape, scale) with both > 0"),
+    ("t", "rt", "(df) with df > 0"),
+    ("lognormal", "rlnorm", "(meanlog, sdlog) with sdlog > 0"),
+    ("weibull", "rweibull", "(shape, scale) with both > 0"),
+    ("loglogistic", "rllogis", "(shape, scale) with both > 0"),
+    ("gompertz", "rgompertz", "(shape, rate) with rate ≥ 0"),
+    (
+        "piecewise",
+        "rpexp",
+        "(rate, time, rate, ...) with rates ≥ 0 and rising times ≥ 0",
+    ),
 ];
 
+/// Counts with a larger mean are left to a sampler, since the search from 0 grows with it.
+const LARGEST_SEARCHED: f64 = 60.0;
+
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    USAGE.iter().map(|(name, _)| *name)
+    USAGE.iter().map(|(name, ..)| *name)
 }
 
-/// How to write the draw that R makes with `function`.
-pub(crate) fn instead_of(function: &str) -> Option<&'static str> {
-    const IN_R: [&str; USAGE.len()] = [
-        "rnorm", "runif", "rbinom", "sample", "rexp", "rlogis", "rgumbel", "rt", "rlnorm",
-        "rweibull",
-    ];
-    Some(USAGE[IN_R.iter().position(|name| *name == function)?].1)
+/// How to write the draw that we or R call `function`.
+pub(crate) fn usage(function: &str) -> String {
+    let mut known = USAGE
+        .iter()
+        .filter(|it| it.0 == function || it.1 == function);
+    known.next().map_or(String::new(), |(name, _, usage)| {
+        format!("write {name}{usage}")
+    })
 }
 
-/// One draw for each row. Parameters may differ between rows.
+/// One draw for each row. Parameters may differ between rows, and a missing one gives a missing
+/// draw.
 pub(crate) fn draw(
     name: &str,
     arguments: &[Operand<'_>],
     mut uniforms: impl FnMut() -> Vec<f64>,
 ) -> Result<Vec<f64>, String> {
-    let u = uniforms();
+    let rows = Rows {
+        uniforms: uniforms(),
+        arguments,
+    };
     let exponential = |u: f64| -log1p(-u);
     let values = match (name, arguments) {
-        ("normal", [mean, sd]) => located(u, mean, sd, normal::quantile),
-        ("logistic", [location, scale]) => located(u, location, scale, |u| log(u / (1.0 - u))),
-        ("extreme_value", [location, scale]) => {
-            located(u, location, scale, |u| log(exponential(u)))
-        }
-        ("lognormal", [mean, sd]) => {
-            located(u, mean, sd, normal::quantile).map(|logs| logs.into_iter().map(exp).collect())
-        }
-        ("uniform", [min, max]) => transform(u, |row, u| {
+        ("normal", [_, _]) => rows.located(normal::quantile),
+        ("logistic", [_, _]) => rows.located(|u| log(u / (1.0 - u))),
+        ("extreme_value", [_, _]) => rows.located(|u| log(exponential(u))),
+        ("lognormal", [_, _]) => rows
+            .located(normal::quantile)
+            .map(|logs| logs.into_iter().map(exp).collect()),
+        ("uniform", [min, max]) => rows.map(|row, u| {
             let (min, max) = (min.at(row), max.at(row));
             (min <= max).then_some(min + (max - min) * u)
         }),
-        ("bernoulli", [p]) => transform(u, |row, u| {
+        ("bernoulli", [p]) => rows.map(|row, u| {
             let p = p.at(row);
             (0.0..=1.0).contains(&p).then_some(f64::from(u < p))
         }),
-        ("choice", values) => transform(u, |row, u| {
-            Some(values.get((u * values.len() as f64) as usize)?.at(row))
+        ("choice", values) => {
+            rows.map(|row, u| Some(values.get((u * values.len() as f64) as usize)?.at(row)))
+        }
+        ("categorical", weights) => {
+            rows.map(|row, u| category(weights.iter().map(|it| it.at(row)), u))
+        }
+        ("poisson", [mean]) => rows.map(|row, u| poisson(mean.at(row), u)),
+        ("binomial", [size, p]) => rows.map(|row, u| binomial(size.at(row), p.at(row), u)),
+        ("gamma", [shape, rate]) => rows.map(|row, u| match (shape.at(row), rate.at(row)) {
+            (shape, rate) if rate > 0.0 && shape.is_finite() => {
+                Some(sampled(Gamma::new(shape, 1.0).ok()?, u) / rate)
+            }
+            _ => None,
         }),
-        ("exponential", [rate]) => transform(u, |row, u| {
-            (rate.at(row) > 0.0).then(|| exponential(u) / rate.at(row))
-        }),
-        ("weibull", [shape, scale]) => transform(u, |row, u| {
-            let (shape, scale) = (shape.at(row), scale.at(row));
-            (shape > 0.0 && scale > 0.0).then(|| scale * pow(exponential(u), 1.0 / shape))
+        ("beta", [a, b]) => rows.map(|row, u| {
+            let (a, b) = (a.at(row), b.at(row));
+            Some(sampled(
+                Beta::new(a, b).ok().filter(|_| (a + b).is_finite())?,
+                u,
+            ))
         }),
         ("t", [df]) => {
             // The polar form of the bivariate t (Bailey, 1994), which is exact for any df.
             let turn = uniforms();
-            transform(u, |row, u| {
+            rows.map(|row, u| {
                 let df = df.at(row);
                 (df > 0.0).then(|| (df * expm1(-2.0 * log(u) / df)).sqrt() * cos(TAU * turn[row]))
             })
         }
-        _ => None,
+        _ => {
+            let column = |it: &Operand| (0..rows.uniforms.len()).map(|row| it.at(row)).collect();
+            let law = Law::new(name, arguments.iter().map(column).collect());
+            law.map(|law| law.times_at(rows.uniforms.into_iter().map(exponential).collect()))
+        }
     };
-    values.ok_or_else(|| {
-        let usage = USAGE.iter().find(|(known, _)| *known == name);
-        format!("write {}", usage.map_or(name, |(_, usage)| usage))
-    })
+    values.ok_or_else(|| usage(name))
 }
 
-/// Replaces each uniform by a draw; `None` if a row's parameters are impossible.
-fn transform(mut u: Vec<f64>, draw: impl Fn(usize, f64) -> Option<f64>) -> Option<Vec<f64>> {
-    for (row, value) in u.iter_mut().enumerate() {
-        *value = draw(row, *value)?;
+struct Rows<'a> {
+    uniforms: Vec<f64>,
+    arguments: &'a [Operand<'a>],
+}
+
+impl Rows<'_> {
+    /// Replaces each uniform by a draw; `None` if a row's parameters are impossible.
+    fn map(mut self, draw: impl Fn(usize, f64) -> Option<f64>) -> Option<Vec<f64>> {
+        for (row, value) in self.uniforms.iter_mut().enumerate() {
+            let missing = || {
+                self.arguments
+                    .iter()
+                    .map(|it| it.at(row))
+                    .find(|it| it.is_nan())
+            };
+            *value = draw(row, *value).or_else(missing)?;
+        }
+        Some(self.uniforms)
     }
-    Some(u)
+
+    fn located(self, standard: impl Fn(f64) -> f64) -> Option<Vec<f64>> {
+        let (location, scale) = (&self.arguments[0], &self.arguments[1]);
+        self.map(|row, u| {
+            (scale.at(row) >= 0.0).then(|| location.at(row) + scale.at(row) * standard(u))
+        })
+    }
 }
 
-fn located(
-    u: Vec<f64>,
-    location: &Operand<'_>,
-    scale: &Operand<'_>,
-    standard: impl Fn(f64) -> f64,
-) -> Option<Vec<f64>> {
-    transform(u, |row, u| {
-        (scale.at(row) >= 0.0).then(|| location.at(row) + scale.at(row) * standard(u))
+/// 1, 2, … in proportion to the `weights`.
+fn category(weights: impl Iterator<Item = f64> + Clone, u: f64) -> Option<f64> {
+    let total: f64 = weights.clone().sum();
+    // 1 − 0.9 − 0.1 is a little below 0.
+    let is_possible =
+        total > 0.0 && total.is_finite() && weights.clone().all(|it| it > -1e-12 * total);
+    let mut left = u * total;
+    let passed = weights.take_while(|weight| {
+        left -= weight;
+        left > 1e-15 * total
+    });
+    is_possible.then(|| 1.0 + passed.count() as f64)
+}
+
+fn poisson(mean: f64, u: f64) -> Option<f64> {
+    match (0.0..=LARGEST_SEARCHED).contains(&mean) {
+        true => Some(count(exp(-mean), |k| mean / (k + 1.0), u)),
+        false => Some(seeded(u).sample(Poisson::new(mean).ok()?)),
+    }
+}
+
+fn binomial(size: f64, p: f64, u: f64) -> Option<f64> {
+    if !(size >= 0.0 && size.fract() == 0.0 && size < 1e15 && (0.0..=1.0).contains(&p)) {
+        return None;
+    }
+    Some(match p {
+        _ if p > 0.5 => size - binomial(size, 1.0 - p, 1.0 - u)?,
+        _ if size * p > LARGEST_SEARCHED => {
+            seeded(u).sample(Binomial::new(size as u64, p).ok()?) as f64
+        }
+        _ => count(
+            pow(1.0 - p, size),
+            |k| (size - k) / (k + 1.0) * p / (1.0 - p),
+            u,
+        )
+        .min(size),
     })
+}
+
+/// The quantile at `u` of a count, from its `chance` of 0 and the `ratio` of that of k + 1 to that of k.
+fn count(mut chance: f64, ratio: impl Fn(f64) -> f64, mut u: f64) -> f64 {
+    let mut k = 0.0;
+    while u > chance && chance > 0.0 {
+        (u, chance, k) = (u - chance, chance * ratio(k), k + 1.0);
+    }
+    k
+}
+
+fn seeded(u: f64) -> rand_pcg::Pcg64Mcg {
+    SeedableRng::seed_from_u64(u.to_bits())
+}
+
+/// The sampler may call the platform's `exp` and `ln`, whose last bit varies by CPU. Rounding to
+/// the precision of an `f32` hides that.
+fn sampled(law: impl Distribution<f64>, u: f64) -> f64 {
+    const DROPPED: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    f64::from_bits((seeded(u).sample(law).to_bits() + (1 << (DROPPED - 1))) >> DROPPED << DROPPED)
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use statrs::distribution::{
-        ContinuousCDF, Exp, Gumbel, LogNormal, Normal, StudentsT, Uniform, Weibull,
+        Beta, Binomial, ContinuousCDF, DiscreteCDF, Exp, Gamma, Gumbel, LogNormal, Normal, Poisson,
+        StudentsT, Uniform, Weibull,
     };
     use survlab_core::{Frame, StreamKey};
 
@@ -127,12 +240,86 @@ mod tests {
     }
 
     /// Kolmogorov's statistic passes 2.3/√n with probability 5e-5 when the law is right.
-    fn follows(text: &str, cdf: impl Fn(f64) -> f64) -> bool {
-        let mut values = sample(text).unwrap();
+    pub fn follow(mut values: Vec<f64>, cdf: impl Fn(f64) -> f64) -> bool {
         values.sort_by(f64::total_cmp);
-        let gap = |(rank, &x)| (cdf(x) - (rank as f64 + 0.5) / ROWS as f64).abs();
-        let mut gaps = values.iter().enumerate().map(gap);
-        gaps.all(|gap| gap < 2.3 / (ROWS as f64).sqrt())
+        let (rows, mut below) = (values.len() as f64, 0.0);
+        values.chunk_by(|a, b| a == b).all(|tied| {
+            below += tied.len() as f64;
+            (cdf(tied[0]) - below / rows).abs() < 2.3 / rows.sqrt()
+        })
+    }
+
+    fn follows(text: &str, cdf: impl Fn(f64) -> f64) -> bool {
+        follow(sample(text).unwrap(), cdf)
+    }
+
+    #[test]
+    fn gamma_beta_and_survival_draws_follow_independent_cdfs() {
+        for (shape, other) in [
+            (0.05, 0.7),
+            (0.8, 0.8),
+            (1.0, 3.0),
+            (4.0, 2.0),
+            (900.0, 30.0),
+        ] {
+            let law = Gamma::new(shape, other).unwrap();
+            assert!(
+                follows(&format!("gamma({shape}, {other})"), |x| law.cdf(x)),
+                "{shape}"
+            );
+            let law = Beta::new(shape, other).unwrap();
+            assert!(
+                follows(&format!("beta({shape}, {other})"), |x| law.cdf(x)),
+                "{shape}"
+            );
+        }
+        let unit = Exp::new(1.0).unwrap();
+        assert!(follows("gompertz(0.2, 0.5)", |t| unit
+            .cdf(2.5 * libm::expm1(0.2 * t))));
+        assert!(follows("piecewise(0.1, 3, 1)", |t| unit
+            .cdf(0.1 * t + 0.9 * (t - 3.0).max(0.0))));
+        assert!(follows("loglogistic(2, 3)", |t| t * t / (9.0 + t * t)));
+    }
+
+    #[test]
+    fn counts_follow_independent_cdfs_on_both_sides_of_the_change_of_sampler() {
+        for mean in [0.3, 7.0, 59.0, 61.0, 5000.0] {
+            let law = Poisson::new(mean).unwrap();
+            assert!(
+                follows(&format!("poisson({mean})"), |k| law.cdf(k as u64)),
+                "{mean}"
+            );
+            assert!(!follows(&format!("poisson({mean}*1.2)"), |k| law.cdf(k as u64)));
+        }
+        for (size, p) in [
+            (1, 0.3),
+            (12, 0.9),
+            (100, 0.5),
+            (1000, 0.3),
+            (5, 1.0),
+            (0, 0.5),
+        ] {
+            let law = Binomial::new(p, size).unwrap();
+            assert!(
+                follows(&format!("binomial({size}, {p})"), |k| law.cdf(k as u64)),
+                "{size}"
+            );
+        }
+        assert!(follows("categorical(2, 0, 5, 3)", |k| [
+            0.2,
+            f64::NAN,
+            0.7,
+            1.0
+        ][k as usize - 1]));
+    }
+
+    #[test]
+    fn a_missing_parameter_gives_a_missing_draw() {
+        for name in super::names().filter(|&name| name != "choice") {
+            let one = ["bernoulli", "poisson", "exponential", "t", "piecewise"].contains(&name);
+            let text = format!("is.na({name}({}))", if one { "NA" } else { "1, NA" });
+            assert_eq!(sample(&text).unwrap()[0], 1.0, "{name}");
+        }
     }
 
     #[test]

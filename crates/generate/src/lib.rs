@@ -1,20 +1,40 @@
-//! Simulated survival data and their truth, with calibrated censoring.
+//! Simulated survival data and their truth.
 //!
-//! A design is made of [`Term`]s: formulas in which a distribution, such as `normal(0, 1)`,
-//! is a function. A [`Source`] evaluates them at random, for a sample, or on a lattice, for
-//! the population's expectations.
+//! A [`Design`] is a list of [`Variable`]s, each drawn by a [`Recipe`] from those before it. The
+//! usual recipe is a [`Term`]: a formula in which a distribution, such as `normal(0, 1)`, is a
+//! function. A [`Source`] evaluates them at random, for a sample, or on a lattice, for the
+//! population's [`Mean`]s.
 
+mod baseline;
+mod calibration;
 mod censoring;
 mod covariates;
 pub mod cure;
+mod design;
 mod distribution;
+mod hazard;
 pub mod itr;
+mod linearity;
+mod looks;
+mod population;
+mod recipes;
 mod source;
 mod term;
 pub mod trial;
+mod truth;
 pub mod ushape;
+mod variable;
 
+pub use baseline::Baseline;
+pub use calibration::{Calibration, calibrate};
 pub use censoring::{Censoring, CensoringModel};
 pub use covariates::CovariateModel;
+pub use design::{CLUSTER, Clusters, Design};
+pub use hazard::{Hazard, TIME};
+pub use looks::{Cut, Look, Looks};
+pub use population::{Drawn, Mean, Population};
+pub use recipes::{Arrivals, Blocks, ENTRY, EffectScale, Effects, LateEffect, Visits};
 pub use source::{POPULATION_ROWS, Source};
 pub use term::{DesignError, Term};
+pub use truth::{TrueValue, Truth, Truths};
+pub use variable::{Domain, Intervention, Recipe, Variable};

@@ -1,6 +1,6 @@
 //! Where a design's uniform numbers come from.
 
-use survlab_core::formula::{Extension, Operand};
+use survlab_core::formula::{Extension, Formula, Operand};
 use survlab_core::{Frame, StreamKey, open_uniform};
 
 use crate::distribution;
@@ -8,6 +8,17 @@ use crate::term::{DesignError, Term};
 
 /// Lattice rows that stand for the population. They calibrate censoring rates to about 0.1%.
 pub const POPULATION_ROWS: usize = 1 << 16;
+
+/// A truth is a mean over this many randomly shifted lattices, whose spread gives its error.
+pub(crate) const LATTICES: usize = 16;
+/// They grow by blocks of this many rows.
+pub(crate) const BLOCK_ROWS: usize = 4096;
+/// They stop when the error is this share of the SD between subjects, as that of a random sample
+/// of 6 million is.
+pub(crate) const TOLERANCE: f64 = 4e-4;
+/// So large a population reaches tails where a formula may be undefined, such as the logarithm
+/// of a normal age. This many blocks are passed over for that.
+pub(crate) const MOST_UNDEFINED: usize = 8;
 
 /// Uniform columns for the draws of a design.
 ///
@@ -42,13 +53,40 @@ impl Source {
     }
 
     /// The lattice after its first `skipped` rows, with each column shifted at random, modulo 1.
-    /// Means under different `shifts` are independent and unbiased.
-    pub(crate) fn shifted_lattice(shifts: StreamKey, skipped: usize) -> Self {
+    /// Means under different numbers are independent and unbiased.
+    pub(crate) fn shifted_lattice(number: usize, skipped: usize) -> Self {
+        // The truth is the design's, so the study's seed has no part in it.
+        let shifts = StreamKey::new(0).child("population").index(number as u64);
         Self(Points::Lattice {
             last_prime: 1,
             shifts: Some(shifts),
             skipped: skipped as u64,
         })
+    }
+
+    /// Whether its rows stand for the population, and are no sample.
+    pub(crate) fn is_lattice(&self) -> bool {
+        matches!(self.0, Points::Lattice { .. })
+    }
+
+    /// The root of random streams for draws too many to give each a column of the lattice.
+    pub(crate) fn streams(&self, label: &str) -> StreamKey {
+        match self.0 {
+            Points::Random(key) => key.child(label),
+            Points::Lattice {
+                shifts, skipped, ..
+            } => shifts
+                .unwrap_or(StreamKey::new(0))
+                .index(skipped)
+                .child(label),
+        }
+    }
+
+    /// A column of Exp(1) draws.
+    pub(crate) fn exponentials(&mut self, label: &str, rows: usize) -> Vec<f64> {
+        let mut values = self.uniforms(label, rows);
+        values.iter_mut().for_each(|u| *u = -libm::log(*u));
+        values
     }
 
     /// A column strictly between 0 and 1. Give each use its own `label`.
@@ -85,26 +123,43 @@ impl Source {
     /// # Errors
     /// On a mistake in the formula, an impossible parameter, or a value that is not finite.
     pub fn draw(&mut self, term: &Term, frame: &Frame) -> Result<Vec<f64>, DesignError> {
-        let mut draws = Draws {
+        term.finite(self.draw_any(term, frame)?)
+    }
+
+    /// The same, but the values may be missing or infinite.
+    pub(crate) fn draw_any(&mut self, term: &Term, frame: &Frame) -> Result<Vec<f64>, DesignError> {
+        self.draws(&term.key).evaluate(&term.formula, frame)
+    }
+
+    /// The draws of the setting `key`.
+    pub(crate) fn draws<'a>(&'a mut self, key: &'a str) -> Draws<'a> {
+        Draws {
             source: self,
-            key: &term.key,
+            key,
             columns: 0,
-        };
-        let values = term.formula.evaluate_with(frame, Some(&mut draws));
-        term.checked(values.map_err(|mut error| {
-            let name = &term.formula.text()[error.span.clone()];
-            if let Some(usage) = distribution::instead_of(name) {
-                error.message = format!("`{name}` is not known here; write {usage}");
-            }
-            error
-        }))
+        }
     }
 }
 
-struct Draws<'a> {
+pub(crate) struct Draws<'a> {
     source: &'a mut Source,
     key: &'a str,
     columns: usize,
+}
+
+impl Draws<'_> {
+    pub fn evaluate(&mut self, formula: &Formula, frame: &Frame) -> Result<Vec<f64>, DesignError> {
+        formula
+            .evaluate_with(frame, Some(self))
+            .map_err(|mut error| {
+                let name = &formula.text()[error.span.clone()];
+                let usage = distribution::usage(name);
+                if !usage.is_empty() && distribution::names().all(|ours| ours != name) {
+                    error.message = format!("`{name}` is not known here; {usage}");
+                }
+                DesignError::in_formula(self.key, error)
+            })
+    }
 }
 
 impl Extension for Draws<'_> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use survlab_core::formula::{Formula, FormulaError};
 use survlab_core::sample::SampleError;
-use survlab_core::{Covariates, Failure, Frame};
+use survlab_core::{Failure, Frame};
 
 /// Why a design cannot give data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -26,6 +26,18 @@ impl DesignError {
             message: message.into(),
             span: None,
         }
+    }
+
+    pub(crate) fn in_formula(key: &str, error: FormulaError) -> Self {
+        Self {
+            span: Some(error.span),
+            ..Self::new(key, error.message)
+        }
+    }
+
+    pub(crate) fn undefined(key: &str, problem: &str) -> Self {
+        let hint = "look for a division by 0, or the log or root of a negative number";
+        Self::new(key, format!("the formula {problem}; {hint}"))
     }
 }
 
@@ -59,7 +71,7 @@ impl Term {
     pub fn parse(key: &str, text: &str) -> Result<Self, DesignError> {
         Ok(Self {
             key: key.to_owned(),
-            formula: Formula::parse(text).map_err(|error| located(key, error))?,
+            formula: Formula::parse(text).map_err(|error| DesignError::in_formula(key, error))?,
         })
     }
 
@@ -68,41 +80,25 @@ impl Term {
     /// # Errors
     /// On a mistake in the formula, or a value that is not finite.
     pub fn evaluate(&self, frame: &Frame) -> Result<Vec<f64>, DesignError> {
-        self.checked(self.formula.evaluate(frame))
+        self.finite(self.evaluate_any(frame)?)
     }
 
-    /// β, intercept first, if the term is β'(1, X) on every row of `population`.
-    pub(crate) fn linear_coefficients(&self, population: &Frame) -> Option<Vec<f64>> {
-        // Row 0 of the probe is the origin, and row j the unit vector of covariate j.
-        let mut probe = Frame::new(population.names().count() + 1);
-        for (index, name) in population.names().enumerate() {
-            let mut unit = vec![0.0; probe.rows()];
-            unit[index + 1] = 1.0;
-            probe.set(name, unit);
+    /// The same, but they may be missing or infinite.
+    ///
+    /// # Errors
+    /// On a mistake in the formula.
+    pub fn evaluate_any(&self, frame: &Frame) -> Result<Vec<f64>, DesignError> {
+        (self.formula.evaluate(frame)).map_err(|error| DesignError::in_formula(&self.key, error))
+    }
+
+    pub(crate) fn finite(&self, values: Vec<f64>) -> Result<Vec<f64>, DesignError> {
+        match values.iter().all(|value| value.is_finite()) {
+            true => Ok(values),
+            false => Err(DesignError::undefined(
+                &self.key,
+                "is undefined or infinite for some subjects",
+            )),
         }
-        let mut beta = self.evaluate(&probe).ok()?;
-        let intercept = beta[0];
-        beta[1..].iter_mut().for_each(|slope| *slope -= intercept);
-
-        let size: f64 = beta.iter().map(|b| b.abs()).sum();
-        let linear = Covariates::from(population).linear_predictor(&beta[1..]);
-        let actual = self.evaluate(population).ok()?;
-        let agree = |(linear, actual): (&f64, &f64)| {
-            (intercept + linear - actual).abs() <= 1e-9 * (size + actual.abs())
-        };
-        linear.iter().zip(&actual).all(agree).then_some(beta)
-    }
-
-    pub(crate) fn checked(
-        &self,
-        values: Result<Vec<f64>, FormulaError>,
-    ) -> Result<Vec<f64>, DesignError> {
-        let values = values.map_err(|error| located(&self.key, error))?;
-
-        let message = "the formula is undefined or infinite for some subjects; \
-                       look for a division by 0, or the log or root of a negative number";
-        self.require(&values, f64::is_finite, message)?;
-        Ok(values)
     }
 
     /// Blames this term, with `otherwise`, unless `holds` is true of all its `values`.
@@ -116,12 +112,5 @@ impl Term {
             true => Ok(()),
             false => Err(DesignError::new(&self.key, otherwise)),
         }
-    }
-}
-
-fn located(key: &str, error: FormulaError) -> DesignError {
-    DesignError {
-        span: Some(error.span),
-        ..DesignError::new(key, error.message)
     }
 }

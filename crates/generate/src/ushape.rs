@@ -4,7 +4,8 @@ use survlab_core::sample::{Outcomes, Subgroups, Subjects};
 use survlab_core::{Covariates, Frame, StreamKey, stats};
 
 use crate::{
-    Censoring, CensoringModel, CovariateModel, DesignError, POPULATION_ROWS, Source, Term,
+    Censoring, CensoringModel, CovariateModel, DesignError, Intervention, POPULATION_ROWS, Source,
+    Term, Variable,
 };
 
 /// The variable of the link's formula.
@@ -89,15 +90,6 @@ pub struct UShapeModel {
     pub step: f64,
 }
 
-/// Where censoring times come from.
-#[derive(Clone, Debug)]
-pub enum CensoringTimes {
-    /// A formula, which may use the covariates.
-    Formula(Term),
-    /// A distribution with its scale calibrated.
-    Calibrated(Censoring),
-}
-
 impl UShapeModel {
     /// G at each of `arguments`.
     ///
@@ -110,8 +102,13 @@ impl UShapeModel {
     }
 
     /// The covariates of `rows` subjects, and their values of −H + ε.
-    fn latent(&self, source: &mut Source, rows: usize) -> Result<(Frame, Vec<f64>), DesignError> {
-        let covariates = self.covariates.draw(source, rows)?;
+    fn latent(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<(Frame, Vec<f64>), DesignError> {
+        let covariates = self.covariates.draw_under(source, rows, set)?;
         let errors = source.draw(&self.error, &Frame::new(rows))?;
         let index = self.index.evaluate(&covariates)?;
         let arguments = errors.iter().zip(index).map(|(e, h)| e - h);
@@ -122,8 +119,9 @@ impl UShapeModel {
     ///
     /// # Errors
     /// On a mistake in a formula, or a link that does not increase.
-    pub fn check(&self, censoring: &CensoringTimes) -> Result<(), DesignError> {
-        let (_, mut arguments) = self.latent(&mut Source::lattice(), 1024)?;
+    pub fn check(&self, censoring: &Variable) -> Result<(), DesignError> {
+        let (_, mut arguments) =
+            self.latent(&mut Source::lattice(), 1024, &Intervention::default())?;
         arguments.sort_by(f64::total_cmp);
         let times = self.link(arguments)?;
         if !times.is_sorted() || times.first() == times.last() {
@@ -144,7 +142,11 @@ impl UShapeModel {
         shape: CensoringModel,
         censored: f64,
     ) -> Result<Censoring, DesignError> {
-        let (_, arguments) = self.latent(&mut Source::lattice(), POPULATION_ROWS)?;
+        let (_, arguments) = self.latent(
+            &mut Source::lattice(),
+            POPULATION_ROWS,
+            &Intervention::default(),
+        )?;
         Censoring::calibrate(shape, censored, &self.link(arguments)?)
     }
 
@@ -154,24 +156,38 @@ impl UShapeModel {
     /// If a formula is undefined for a subject drawn.
     pub fn draw(
         &self,
-        censoring: &CensoringTimes,
+        censoring: &Variable,
         key: StreamKey,
         rows: usize,
     ) -> Result<(Outcomes, Covariates), DesignError> {
         self.observe(censoring, &mut Source::random(key), rows)
     }
 
+    /// The covariates before any rounding, and the true and the observed times.
+    ///
+    /// # Errors
+    /// If a formula is undefined for a subject drawn.
+    pub fn variables(
+        &self,
+        censoring: &Variable,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        let (mut frame, arguments) = self.latent(source, rows, set)?;
+        let times = [self.link(arguments)?, censoring.values(source, &frame)?];
+        crate::censoring::follow(&mut frame, times, set)?;
+        Ok(frame)
+    }
+
     fn observe(
         &self,
-        censoring: &CensoringTimes,
+        censoring: &Variable,
         source: &mut Source,
         rows: usize,
     ) -> Result<(Outcomes, Covariates), DesignError> {
-        let (covariates, arguments) = self.latent(source, rows)?;
-        let limits = match censoring {
-            CensoringTimes::Formula(term) => not_negative(term, source.draw(term, &covariates)?)?,
-            CensoringTimes::Calibrated(censoring) => censoring.draw(source, rows),
-        };
+        let (covariates, arguments) = self.latent(source, rows, &Intervention::default())?;
+        let limits = censoring.values(source, &covariates)?;
         let mut recorded = Covariates::new(rows);
         for (name, column) in Covariates::from(&covariates).iter() {
             if name == self.roles.biomarker && self.step > 0.0 {
@@ -251,8 +267,8 @@ mod tests {
         }
     }
 
-    fn censored(share: f64) -> CensoringTimes {
-        CensoringTimes::Calibrated(
+    fn censored(share: f64) -> Variable {
+        Variable::from(
             model("exp(s)", 0.0)
                 .calibrate(CensoringModel::Uniform, share)
                 .unwrap(),

@@ -5,7 +5,7 @@
 //! the covariates standardised. So neither the path nor the stopping rule depends on units.
 
 use nalgebra::DMatrix;
-use survlab_core::{Covariates, choice, normal, sample::Outcomes};
+use survlab_core::{Covariates, choice, normal, sample::Outcomes, stats};
 
 use super::error::{Fault, RegressionError};
 use crate::linalg::{self, Cholesky, DependentColumn};
@@ -24,6 +24,10 @@ choice! {
         Lognormal = "lognormal",
         /// P(ε > r) = exp(−eʳ); the Weibull shape is 1/σ.
         Weibull = "weibull",
+        /// That with σ = 1.
+        Exponential = "exponential",
+        /// P(ε > r) = 1/(1 + eʳ).
+        Loglogistic = "loglogistic",
     }
 }
 
@@ -46,7 +50,18 @@ impl AftDistribution {
                 let hazard = normal::pdf(r) / survival;
                 [libm::log(survival), -hazard, hazard * (hazard - r)]
             }
-            (Self::Weibull, _) => {
+            (Self::Loglogistic, _) => {
+                let (failed, event) = (stats::expit(r), f64::from(event));
+                let log_survival = -r.max(0.0) - libm::log1p(libm::exp(-r.abs()));
+                let (count, surviving) = (1.0 + event, stats::expit(-r));
+                let slope = event * surviving - failed;
+                [
+                    event * r + count * log_survival,
+                    slope,
+                    count * failed * surviving,
+                ]
+            }
+            (Self::Weibull | Self::Exponential, _) => {
                 let (hazard, event) = (libm::exp(r), f64::from(event));
                 [event * r - hazard, event - hazard, hazard]
             }
@@ -75,7 +90,7 @@ impl AftFit {
         (self.coefficients[index], se)
     }
 
-    /// Its log hazard ratio −β/σ in a Weibull fit, and the standard error by the delta method.
+    /// Its log hazard ratio −β/σ in a Weibull or exponential fit, and the standard error by the delta method.
     pub fn weibull_log_hazard_ratio(&self, position: usize) -> (f64, f64) {
         let (index, log_scale, covariance) =
             (position + 1, self.coefficients.len(), &self.covariance);
@@ -197,7 +212,7 @@ impl Aft {
         // A lognormal event has the same curvature at every θ, so its part is summed only once.
         let fixed = match self.distribution {
             AftDistribution::Lognormal => self.events,
-            AftDistribution::Weibull => 0,
+            _ => 0,
         };
         let fixed_information = self.design.gram(&weights[..fixed]);
         let varying = Vec::from_iter(self.design.columns().iter().map(|column| &column[fixed..]));
@@ -205,6 +220,10 @@ impl Aft {
             let mut information = linalg::weighted_gram(&varying, &at.curvatures[fixed..]);
             information += &fixed_information;
             information[(last, last)] += events / (theta[last] * theta[last]);
+            if self.has_fixed_scale() {
+                information.fill_row(last, 0.0);
+                information[(last, last)] = 1.0;
+            }
             // Along a ray of ever higher likelihood, the curvature fades away.
             let information = Cholesky::new(information).map_err(|_| match theta[last] > 1e3 {
                 true => RegressionError::ExactFit,
@@ -214,6 +233,9 @@ impl Aft {
                 *gradient = vector::dot(&at.slopes, column);
             }
             step[last] += events / theta[last];
+            if self.has_fixed_scale() {
+                step[last] = 0.0;
+            }
             information.solve(&mut step);
             if linalg::norm(&step) < TOLERANCE * theta[last] {
                 theta.iter_mut().zip(&step).for_each(|(t, s)| *t += s);
@@ -234,6 +256,11 @@ impl Aft {
             theta.copy_from_slice(&trial);
         }
         Err(self.blame(fastest(&step), Fault::StillMoving))
+    }
+
+    /// Whether σ = 1, so that the last of θ stays at the spread of log time.
+    fn has_fixed_scale(&self) -> bool {
+        self.distribution == AftDistribution::Exponential
     }
 
     fn evaluate(&self, theta: &[f64], weights: &[f64], events: f64, at: &mut Evaluation) {
@@ -262,6 +289,18 @@ impl Aft {
             .solve(&mut theta);
         theta.push(1.0);
         let residuals = self.design.index(&theta);
+        if self.has_fixed_scale() {
+            let spread = self.design.scalings()[last - 1].spread;
+            // The intercept at which as many events are expected as were seen.
+            let exposure = residuals
+                .iter()
+                .zip(weights)
+                .map(|(r, w)| w * libm::exp(spread * r));
+            let shift = libm::log(vector::sum(&weights[..self.events]) / exposure.sum::<f64>());
+            theta.iter_mut().for_each(|value| *value *= spread);
+            theta[0] += shift;
+            return Ok(theta);
+        }
         let squares = residuals.iter().zip(weights).map(|(r, w)| w * r * r);
         let mut scale = (squares.sum::<f64>() / gram[(0, 0)]).sqrt();
         if scale < 1e-8 {
@@ -317,6 +356,9 @@ impl Aft {
         }
         coefficients[0] += time.centre;
         jacobian[(last, last)] = -1.0 / theta[last];
+        if self.has_fixed_scale() {
+            jacobian.fill_column(last, 0.0);
+        }
 
         let events = &weights[..self.events];
         let change_of_variable = time.spread * vector::dot(events, &self.design.columns()[last])

@@ -5,8 +5,8 @@ use std::ops::Range;
 use survlab_core::Failure;
 use survlab_core::sample::Outcomes;
 
+use super::event_runs;
 use super::pair_counter::PairCounter;
-use super::{event_runs, latest_first};
 
 /// The comparable pairs of one set of outcomes, ready to judge any number of scores.
 ///
@@ -75,7 +75,7 @@ impl Concordance {
     pub fn weighted(outcomes: &Outcomes, copies: &[u32]) -> Result<Self, Failure> {
         let subjects = u32::try_from(copies.iter().map(|&c| u64::from(c)).sum::<u64>())
             .map_err(|_| Failure::new("the concordance takes fewer than 2^32 subjects"))?;
-        let mut rows = latest_first(outcomes);
+        let mut rows = outcomes.latest_first().to_vec();
         rows.retain(|&row| copies[row] > 0);
         let weight: Vec<u32> = rows.iter().map(|&row| copies[row]).collect();
         let mut event_weight = vec![0; rows.len()];

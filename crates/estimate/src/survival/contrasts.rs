@@ -1,68 +1,103 @@
-//! Comparisons of two arms that assume no model: survival and the restricted mean at a horizon.
+//! Comparisons of two arms that assume no model: the chance of an event by a horizon, and the
+//! time lost to it.
 
 use survlab_core::sample::TrialSample;
 use survlab_core::{Estimate, Failure, normal};
 
-use super::KaplanMeier;
+use super::aalen_johansen::{AtHorizon, Reading, read_at};
 
-/// The estimands of [`kaplan_meier_contrasts`] with arms. A difference is treated minus control.
+/// The first estimands of [`kaplan_meier_contrasts`] with arms. A difference is treated minus
+/// control.
 pub const TWO_ARMS: [&str; 4] = [
     "rmst_difference",
     "survival_difference",
     "survival:control",
     "survival:treated",
 ];
+/// The others: each arm's restricted mean.
+pub const ARM_MEANS: [&str; 2] = ["rmst:control", "rmst:treated"];
 /// Those without arms.
 pub const ONE_GROUP: [&str; 2] = ["rmst", "survival"];
 
-/// What each arm's Kaplan–Meier curve says at `horizon`, with Greenwood's standard errors.
+/// What each arm's Kaplan–Meier curve says at `horizon`. The standard errors are those of the
+/// infinitesimal jackknife, which without weights, clusters or delayed entry are Greenwood's.
 ///
 /// # Errors
-/// If a curve ends before the horizon.
+/// If a curve ends before the horizon, or the sample has strata.
 pub fn kaplan_meier_contrasts(
     sample: &TrialSample,
     horizon: f64,
 ) -> Result<Vec<Estimate>, Failure> {
-    let read = |arm: Option<bool>| {
-        let in_arm = |&row: &usize| sample.treatment().map(|arms| arms[row]) == arm;
-        let outcomes = sample.outcomes().select(&Vec::from_iter(
-            (0..sample.outcomes().rows()).filter(in_arm),
-        ));
-        let curve = KaplanMeier::survival(&outcomes);
-        if curve.at(horizon) > 0.0 && outcomes.time().iter().all(|&time| time < horizon) {
-            return Err(Failure::new("a curve ends before the horizon"));
-        }
-        let restricted = curve.restricted_mean(horizon);
-        Ok([
-            (restricted.mean, restricted.se),
-            (curve.at(horizon), curve.variance(horizon).sqrt()),
-        ])
-    };
-    if sample.treatment().is_none() {
-        let [(mean, se), survival] = read(None)?;
-        return Ok(vec![
-            Estimate::new(ONE_GROUP[0], mean).with_se(se),
-            probability(ONE_GROUP[1], survival),
-        ]);
-    }
-    let (control, treated) = (read(Some(false))?, read(Some(true))?);
-    let difference = |k: usize| {
-        Estimate::new(TWO_ARMS[k], treated[k].0 - control[k].0)
-            .with_se(libm::hypot(treated[k].1, control[k].1))
-    };
-    Ok(vec![
-        difference(0),
-        difference(1),
-        probability(TWO_ARMS[2], control[1]),
-        probability(TWO_ARMS[3], treated[1]),
-    ])
+    let AtHorizon { risk, time_lost } = read_at(sample, sample.outcomes().event(), horizon)?;
+    let (survival, mean) = (risk.taken_from(1.0), time_lost.taken_from(horizon));
+    Ok(match sample.treatment() {
+        None => vec![
+            mean.of(0, ONE_GROUP[0]),
+            probability(survival.of(0, ONE_GROUP[1])),
+        ],
+        Some(_) => vec![
+            mean.difference(TWO_ARMS[0]),
+            survival.difference(TWO_ARMS[1]),
+            probability(survival.of(0, TWO_ARMS[2])),
+            probability(survival.of(1, TWO_ARMS[3])),
+            mean.of(0, ARM_MEANS[0]),
+            mean.of(1, ARM_MEANS[1]),
+        ],
+    })
 }
 
-/// A probability, with an interval that is symmetric in log(−log p).
-fn probability(name: &str, (value, se): (f64, f64)) -> Estimate {
-    let wald = Estimate::new(name, value).with_se(se);
-    if se == 0.0 {
-        return wald;
+/// The same for the Aalen–Johansen cumulative incidence of the events that are `of_interest`,
+/// and the restricted mean time lost to them. The sample's other events compete with them.
+///
+/// # Errors
+/// As [`kaplan_meier_contrasts`].
+///
+/// # Panics
+/// If `of_interest` is shorter than the sample.
+pub fn incidence_contrasts(
+    sample: &TrialSample,
+    of_interest: &[bool],
+    horizon: f64,
+) -> Result<Vec<Estimate>, Failure> {
+    let AtHorizon { risk, time_lost } = read_at(sample, of_interest, horizon)?;
+    Ok(match sample.treatment() {
+        None => vec![
+            probability(risk.of(0, "incidence")),
+            time_lost.of(0, "rmtl"),
+        ],
+        Some(_) => vec![
+            risk.difference("incidence_difference"),
+            time_lost.difference("rmtl_difference"),
+            probability(risk.of(0, "incidence:control")),
+            probability(risk.of(1, "incidence:treated")),
+            time_lost.of(0, "rmtl:control"),
+            time_lost.of(1, "rmtl:treated"),
+        ],
+    })
+}
+
+impl Reading {
+    fn taken_from(self, whole: f64) -> Self {
+        let value = self.value.map(|part| whole - part);
+        Self { value, ..self }
+    }
+
+    fn of(&self, arm: usize, name: &str) -> Estimate {
+        Estimate::new(name, self.value[arm]).with_se(self.variance[arm].sqrt())
+    }
+
+    fn difference(&self, name: &str) -> Estimate {
+        let variance = self.variance[0] + self.variance[1] - 2.0 * self.covariance;
+        Estimate::new(name, self.value[1] - self.value[0]).with_se(variance.max(0.0).sqrt())
+    }
+}
+
+/// With an interval that is symmetric in log(−log p).
+fn probability(wald: Estimate) -> Estimate {
+    let (value, se) = (wald.estimate, wald.se.unwrap_or(0.0));
+    // A curve that has run its course is at 0 or 1 but for rounding.
+    if se < 1e-12 {
+        return Estimate::new(wald.name, (value * 1e12).round() / 1e12 + 0.0).with_se(0.0);
     }
     let power = libm::exp(-normal::Z_95 * se / (value * libm::log(value)));
     wald.with_interval(libm::pow(value, power), libm::pow(value, 1.0 / power))

@@ -4,15 +4,17 @@ use nalgebra::DMatrix;
 use survlab_core::Covariates;
 use survlab_core::sample::Outcomes;
 
+use super::CoxEffects;
 use super::error::{Fault, RegressionError};
 use super::partial_likelihood::{PartialLikelihood, Ties};
+use super::stratified::Stratified;
 use crate::linalg::{Cholesky, DependentColumn};
 use crate::standardised::Standardised;
 use crate::vector::{combine, dot};
 
 /// A coefficient that heads to infinity gains a factor e in the likelihood's gap at each step,
 /// and so meets the tolerance in about 30.
-const MAX_STEPS: usize = 80;
+pub(super) const MAX_STEPS: usize = 80;
 const MAX_HALVINGS: u32 = 30;
 /// Newton stops when its next step would gain less than this for each event.
 const TOLERANCE: f64 = 1e-13;
@@ -76,21 +78,18 @@ impl Cox {
         if let Some(weights) = options.weights {
             RegressionError::check_weights(weights, outcomes.rows())?;
         }
-        let names = covariates.names();
-        let mut likelihood =
-            PartialLikelihood::new(outcomes, options.weights, options.ties, names.len());
-        if likelihood.event_weight() == 0.0 {
-            return Err(RegressionError::NoEvents);
-        }
-        let design = Standardised::new(&covariates.select(likelihood.rows()));
-        RegressionError::check_finite(&design)?;
-        let maximum = maximise(&mut likelihood, &design, max_steps)?;
-        let units = design.scalings();
+        let size = covariates.names().len();
+        let whole = PartialLikelihood::new(outcomes, options.weights, options.ties, size);
+        let mut likelihood = Stratified::new([whole]);
+        let maximum = Maximum::find(&mut likelihood, covariates, max_steps)?;
 
         let (mut times, mut baseline) = (Vec::new(), Vec::new());
         let largest = maximum.eta.iter().copied().fold(f64::MIN, f64::max);
         let (to_means, mut hazard) = (libm::exp(-largest), 0.0);
-        for (row, jump) in likelihood.hazard_jumps() {
+        for (row, jump) in likelihood
+            .strata()
+            .flat_map(PartialLikelihood::hazard_jumps)
+        {
             hazard += jump * to_means;
             if times.last() == Some(&outcomes.time()[row]) {
                 baseline.pop();
@@ -99,16 +98,21 @@ impl Cox {
             }
             baseline.push(hazard);
         }
-        let coefficients = maximum.beta.iter().zip(units);
+        let CoxEffects {
+            coefficients,
+            covariance,
+        } = maximum.effects();
         Ok(Self {
-            coefficients: coefficients
-                .map(|(beta, unit)| beta / unit.spread)
-                .collect(),
-            covariance: (maximum.covariance)
-                .map_with_location(|j, k, value| value / (units[j].spread * units[k].spread)),
+            coefficients,
+            covariance,
             null_log_likelihood: maximum.null_value,
             log_likelihood: maximum.value,
-            means: units.iter().map(|unit| unit.centre).collect(),
+            means: maximum
+                .design
+                .scalings()
+                .iter()
+                .map(|unit| unit.centre)
+                .collect(),
             times,
             baseline,
         })
@@ -136,26 +140,53 @@ impl Cox {
     }
 }
 
-/// The top of the likelihood, in standard units.
-struct Maximum {
+/// The top of the likelihood, in the standard units of its `design`.
+pub(super) struct Maximum {
+    pub design: Standardised,
+    pub covariance: DMatrix<f64>,
     beta: Vec<f64>,
-    covariance: DMatrix<f64>,
     null_value: f64,
     value: f64,
     eta: Vec<f64>,
 }
 
-/// Newton's method from zero. On success `likelihood` was last evaluated at the maximum.
+impl Maximum {
+    /// On success `likelihood` and its derivatives were last evaluated at the maximum.
+    pub fn find(
+        likelihood: &mut Stratified,
+        covariates: &Covariates,
+        max_steps: usize,
+    ) -> Result<Self, RegressionError> {
+        if likelihood.event_weight() == 0.0 {
+            return Err(RegressionError::NoEvents);
+        }
+        let design = Standardised::new(&covariates.select(&likelihood.rows()));
+        RegressionError::check_finite(&design)?;
+        maximise(likelihood, design, max_steps)
+    }
+
+    /// In the covariates' own units.
+    pub fn effects(&self) -> CoxEffects {
+        let spread = |j: usize| self.design.scalings()[j].spread;
+        CoxEffects {
+            coefficients: Vec::from_iter((0..self.beta.len()).map(|j| self.beta[j] / spread(j))),
+            covariance: (self.covariance)
+                .map_with_location(|j, k, it| it / (spread(j) * spread(k))),
+        }
+    }
+}
+
+/// Newton's method from zero.
 fn maximise(
-    likelihood: &mut PartialLikelihood,
-    standardised: &Standardised,
+    likelihood: &mut Stratified,
+    standardised: Standardised,
     max_steps: usize,
 ) -> Result<Maximum, RegressionError> {
     let design = &standardised.columns()[1..];
     let (size, events) = (design.len(), likelihood.event_weight());
-    let blame = |j, fault| RegressionError::blame(standardised, j, fault);
+    let blame = |j, fault| RegressionError::blame(&standardised, j, fault);
     let [mut beta, mut trial, mut score, mut step] = [(); 4].map(|()| vec![0.0; size]);
-    let mut eta = vec![0.0; likelihood.rows().len()];
+    let mut eta = vec![0.0; standardised.columns()[0].len()];
     let mut information = DMatrix::zeros(size, size);
     let null_value = likelihood.value(&eta);
     likelihood.derivatives(design, &mut score, &mut information);
@@ -176,6 +207,7 @@ fn maximise(
         })?;
         if converged {
             return Ok(Maximum {
+                design: standardised,
                 beta,
                 covariance: factor.inverse(),
                 null_value,

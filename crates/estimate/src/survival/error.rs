@@ -19,6 +19,9 @@ pub enum RegressionError {
     /// The iterations ran out while an intercept or a scale was still moving.
     #[error("the fit did not converge")]
     NotConverged,
+    /// A robust variance has nothing to compare.
+    #[error("a robust standard error needs more than one cluster")]
+    OneCluster,
     /// One covariate is at fault: its position, its name and what is wrong.
     #[error("`{1}` {2}")]
     Covariate(usize, String, Fault),

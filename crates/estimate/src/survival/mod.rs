@@ -1,26 +1,33 @@
 //! Standard models for censored times.
 
+mod aalen_johansen;
 mod aft;
 mod concordance;
 mod contrasts;
 mod cox;
+mod cox_effects;
 mod error;
 mod kaplan_meier;
+mod life_table;
 mod log_rank;
+mod max_combo;
 mod order;
 mod pair_counter;
 mod partial_likelihood;
+mod stratified;
 mod turnbull;
 
 pub(crate) use aft::log_times;
 pub use aft::{Aft, AftDistribution, AftFit};
 pub use concordance::{Concordance, Pairs};
-pub use contrasts::{ONE_GROUP, TWO_ARMS, kaplan_meier_contrasts};
+pub use contrasts::{ARM_MEANS, ONE_GROUP, TWO_ARMS, incidence_contrasts, kaplan_meier_contrasts};
 pub use cox::{Cox, CoxOptions};
+pub use cox_effects::CoxEffects;
 pub use error::{Fault, RegressionError};
 pub use kaplan_meier::{CurveStep, KaplanMeier, RestrictedMean};
-pub use log_rank::{LogRank, LogRankWeights};
-pub(crate) use order::{event_runs, latest_first};
+pub use log_rank::{LogRank, LogRankWeights, Weighting};
+pub use max_combo::MaxCombo;
+pub(crate) use order::event_runs;
 pub(crate) use partial_likelihood::PartialLikelihood;
 pub use partial_likelihood::Ties;
 pub use turnbull::Turnbull;

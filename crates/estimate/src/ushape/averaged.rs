@@ -13,7 +13,7 @@ use super::{
     supports,
 };
 use crate::resample::Refits;
-use crate::survival::{Concordance, PartialLikelihood, Ties, latest_first};
+use crate::survival::{Concordance, PartialLikelihood, Ties};
 
 /// The splines' numbers of knots. Those over seven take part only up to twice the fifth root of a
 /// group's events, so that the bias of the richest keeps falling as samples grow.
@@ -78,7 +78,7 @@ impl Averaged {
         identifiable::check(sample)?;
         let bulk = sample.select(&bulk_rows(sample));
         // In this order no resample has anything to sort.
-        let sample = &bulk.select(&latest_first(bulk.outcomes()));
+        let sample = &bulk.select(bulk.outcomes().latest_first());
         let mut models = Models::new(sample)?;
         let curves;
         (curves, models.starts) = models.fit(models.two_line.peak(), None);

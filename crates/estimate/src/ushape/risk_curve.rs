@@ -5,7 +5,6 @@ use survlab_core::stats::range;
 use survlab_core::{Failure, choice, stats};
 
 use super::scan::grid;
-use crate::survival::latest_first;
 use crate::vector::exp_in_place;
 
 choice! {
@@ -56,7 +55,10 @@ impl KernelKaplanMeier {
                 "the risk index does not vary, so there is no risk curve",
             ));
         }
-        let (rows, unit) = (latest_first(outcomes), std::f64::consts::SQRT_2 * bandwidth);
+        let (rows, unit) = (
+            outcomes.latest_first(),
+            std::f64::consts::SQRT_2 * bandwidth,
+        );
         let fails = |&row: &usize| outcomes.event()[row] && outcomes.time()[row] <= time;
         Ok(Self {
             scaled: rows.iter().map(|&row| index[row] / unit).collect(),

@@ -3,8 +3,8 @@
 use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Frame, StreamKey, stats};
 
-use super::model::{Arrivals, ItrModel, labelled_rows};
-use crate::{Censoring, CensoringModel, DesignError, POPULATION_ROWS, Source};
+use super::model::{ItrModel, Patients, labelled_rows};
+use crate::{Censoring, CensoringModel, DesignError, Drawn, Intervention, POPULATION_ROWS, Source};
 
 /// The least share of the population that `labelling` may label. It leaves the lattice
 /// enough rows to calibrate censoring on.
@@ -27,9 +27,12 @@ impl ItrDesign {
     /// On a mistake in a formula, or a share that cannot be reached.
     pub fn new(model: ItrModel, shape: CensoringModel, censored: f64) -> Result<Self, DesignError> {
         let mut lattice = Source::lattice();
-        let population = model.subjects(&mut lattice, POPULATION_ROWS)?;
-        let treated = |row: usize| population.treatment[row];
-        let mut times = model.times(&mut lattice, &population.covariates, treated)?;
+        let population = model.subjects(&mut lattice, POPULATION_ROWS, &Intervention::default())?;
+        let [mut times] = model.times(
+            &mut lattice,
+            &population.covariates,
+            [&population.treatment],
+        )?;
         // C/ratio < T exactly when C < T · ratio.
         let ratios = model.censoring_ratios(&population)?;
         let mut exposed: Vec<f64> = times
@@ -40,6 +43,9 @@ impl ItrDesign {
         if let Some(labelling) = &model.labelling {
             let rows = labelled_rows(&mut lattice, labelling, &population)?;
             exposed = rows.into_iter().map(|row| exposed[row]).collect();
+        }
+        if let Some(variable) = &model.censoring_time {
+            variable.values(&mut lattice, &population.with_treatment())?;
         }
         let labelled_share = exposed.len() as f64 / POPULATION_ROWS as f64;
         if labelled_share < LEAST_LABELLED {
@@ -97,14 +103,8 @@ impl ItrDesign {
         unlabelled: usize,
     ) -> Result<ItrSample, DesignError> {
         let mut source = Source::random(key.child("labelled"));
-        let (first, rest) = self.subjects(key, labelled, unlabelled)?;
-        let times = self
-            .model
-            .times(&mut source, &first.covariates, |row| first.treatment[row])?;
-        let mut limits = self.censoring.draw(&mut source, labelled);
-        for (limit, ratio) in limits.iter_mut().zip(self.model.censoring_ratios(&first)?) {
-            *limit /= ratio;
-        }
+        let (first, rest) = self.subjects(key, labelled, unlabelled, &Intervention::default())?;
+        let [times, limits] = self.times(&mut source, &first)?;
         let covariates = Covariates::from(&first.covariates).stack(&(&rest.covariates).into());
         let treatment = [first.treatment, rest.treatment].concat();
         Ok(ItrSample::new(
@@ -114,16 +114,96 @@ impl ItrDesign {
         )?)
     }
 
+    /// The variables of `rows` subjects from a lattice: the covariates, `treatment`, and the true
+    /// and the observed times. Those kept are those with labels.
+    ///
+    /// # Errors
+    /// If a formula is undefined for a subject drawn.
+    pub fn population(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Drawn, DesignError> {
+        let subjects = self.model.subjects(source, rows, set)?;
+        let mut kept = None;
+        if let Some(labelling) = &self.model.labelling {
+            let kept = kept.insert(vec![false; rows]);
+            labelled_rows(source, labelling, &subjects)?
+                .into_iter()
+                .for_each(|row| kept[row] = true);
+        }
+        Ok(Drawn {
+            kept,
+            ..self.variables(source, subjects, set)?.into()
+        })
+    }
+
+    /// Those of the `labelled` subjects of the sample `key`.
+    ///
+    /// # Errors
+    /// If a formula is undefined for a subject drawn.
+    pub fn sample(
+        &self,
+        key: StreamKey,
+        labelled: usize,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        let (subjects, _) = self.subjects(key, labelled, 0, set)?;
+        self.variables(&mut Source::random(key.child("labelled")), subjects, set)
+    }
+
+    fn variables(
+        &self,
+        source: &mut Source,
+        mut subjects: Patients,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        let mut frame = subjects.covariates.clone();
+        set.define(
+            &mut frame,
+            "treatment",
+            subjects.treatment.iter().map(|&it| f64::from(it)).collect(),
+        )?;
+        let arms = frame.numbers("treatment").unwrap_or_default();
+        subjects.treatment = arms.iter().map(|&arm| arm != 0.0).collect();
+        crate::censoring::follow(&mut frame, self.times(source, &subjects)?, set)?;
+        Ok(frame)
+    }
+
+    /// The event times and the censoring times.
+    fn times(
+        &self,
+        source: &mut Source,
+        subjects: &Patients,
+    ) -> Result<[Vec<f64>; 2], DesignError> {
+        let [times] = self
+            .model
+            .times(source, &subjects.covariates, [&subjects.treatment])?;
+        let mut limits = match &self.model.censoring_time {
+            Some(variable) => variable.values(source, &subjects.with_treatment())?,
+            None => self.censoring.draw(source, times.len()),
+        };
+        for (limit, ratio) in limits
+            .iter_mut()
+            .zip(self.model.censoring_ratios(subjects)?)
+        {
+            *limit /= ratio;
+        }
+        Ok([times, limits])
+    }
+
     /// The labelled subjects and the unlabelled ones.
     fn subjects(
         &self,
         key: StreamKey,
         labelled: usize,
         unlabelled: usize,
-    ) -> Result<(Arrivals, Arrivals), DesignError> {
+        set: &Intervention,
+    ) -> Result<(Patients, Patients), DesignError> {
         let draw = |label: &str, rows| {
             self.model
-                .subjects(&mut Source::random(key.child(label)), rows)
+                .subjects(&mut Source::random(key.child(label)), rows, set)
         };
         let Some(labelling) = &self.model.labelling else {
             return Ok((draw("labelled", labelled)?, draw("unlabelled", unlabelled)?));
@@ -147,7 +227,7 @@ impl ItrDesign {
 
 /// β/‖β‖ if the contrast is β'(1, X) throughout `population`, and β is not 0.
 fn linear_rule(model: &ItrModel, population: &Frame) -> Option<Vec<f64>> {
-    let beta = model.contrast.linear_coefficients(population)?;
+    let beta = model.contrast()?.linear_coefficients(population)?;
     let norm = beta.iter().map(|b| b * b).sum::<f64>().sqrt();
     (norm > 0.0).then(|| beta.iter().map(|b| b / norm).collect())
 }
@@ -155,7 +235,7 @@ fn linear_rule(model: &ItrModel, population: &Frame) -> Option<Vec<f64>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::itr::TrueValues;
+    use crate::itr::{EventTime, TrueValues};
     use crate::{CovariateModel, Term};
     use survlab_core::normal;
 
@@ -163,14 +243,21 @@ mod tests {
         Term::parse(key, text).unwrap()
     }
 
+    fn accelerated(baseline: &str, contrast: &str, error: &str) -> EventTime {
+        EventTime::Accelerated {
+            baseline: term("baseline", baseline),
+            contrast: term("contrast", contrast),
+            error: term("error", error),
+        }
+    }
+
     fn model(first: &str, count: usize, baseline: &str, contrast: &str) -> ItrModel {
         let law = |index| if index == 1 { first } else { "uniform(-1, 1)" };
         let covariates = (1..=count).map(|index| term(&format!("covariates.x{index}"), law(index)));
         ItrModel {
             covariates: CovariateModel::new(covariates.collect(), &[]).unwrap(),
-            baseline: term("baseline", baseline),
-            contrast: term("contrast", contrast),
-            error: term("error", "normal(0, 1)"),
+            time: accelerated(baseline, contrast, "normal(0, 1)"),
+            censoring_time: None,
             propensity: term("propensity", "0.5"),
             censoring_effect: term("censoring_effect", "0"),
             labelling: None,
@@ -232,7 +319,7 @@ mod tests {
             propensity: term("propensity", "0.2 + 0.6*x1"),
             censoring_effect: term("censoring_effect", "log(3)*treatment"),
             labelling: Some(term("labelling", "0.1 + 0.3*x1")),
-            error: term("error", "log(exponential(1))"),
+            time: accelerated("0", "0", "log(exponential(1))"),
             ..model("bernoulli(0.5)", 1, "0", "0")
         };
         // Of the labelled, 80% have x1 = 1 and so 68% are treated. At a censoring hazard of
@@ -312,6 +399,22 @@ mod tests {
         assert!(values.error < 0.001, "{}", values.error);
         assert!((values.treat_none() - mean(0.0, 2.26)).abs() < 3.0 * values.error);
         assert!((values.treat_all() - mean(0.2, 3.26)).abs() < 3.0 * values.error);
+    }
+
+    #[test]
+    fn with_crossing_hazards_a_rule_is_judged_by_the_restricted_mean() {
+        // The control's time is uniform on (0, 2), and the treated time is x1 + 1. So the gain is x1,
+        // although every subject gains with some errors and loses with others.
+        let time = term("event_time", "ifelse(treatment, x1 + 1, uniform(0, 2))");
+        let model = ItrModel {
+            time: EventTime::Own(time.into()),
+            ..model("uniform(-1, 1)", 1, "0", "0")
+        };
+        let values = TrueValues::new(&model, 5.0, true).unwrap();
+        let above = |cut: f64| Vec::from_iter(values.judged.columns()[0].iter().map(|&x| x > cut));
+        assert!((values.value(&above(0.0)) - 1.25).abs() < 0.001);
+        assert!(values.regret(&above(0.0)) < 1e-4);
+        assert!((values.regret(&above(0.5)) - 0.0625).abs() < 0.001);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use survlab_core::{Covariates, Frame};
 
-use crate::{CovariateModel, DesignError, Source, Term};
+use crate::{CovariateModel, DesignError, Intervention, Source, Term, Variable};
 
 /// How covariates, treatment, survival time, censoring and labels are related.
 #[derive(Clone, Debug)]
@@ -11,24 +11,39 @@ pub struct ItrModel {
     pub covariates: CovariateModel,
     /// P(A = 1 | X).
     pub propensity: Term,
-    /// The mean log time without treatment.
-    pub baseline: Term,
-    /// What treatment adds to the log time. The optimal rule treats where it is positive.
-    pub contrast: Term,
-    /// The error of the log time.
-    pub error: Term,
+    /// T.
+    pub time: EventTime,
+    /// C, if it has a distribution of its own and is not calibrated.
+    pub censoring_time: Option<Variable>,
     /// The censoring time is divided by the exponential of this, which may use `treatment`.
     pub censoring_effect: Term,
     /// P(labelled | X, A), if labels are not missing completely at random.
     pub labelling: Option<Term>,
 }
 
-pub(super) struct Arrivals {
+/// How the event time depends on the covariates and the arm A.
+#[derive(Clone, Debug)]
+pub enum EventTime {
+    /// log T = baseline + A·contrast + error.
+    Accelerated {
+        /// The mean log time without treatment.
+        baseline: Term,
+        /// What treatment adds to the log time. The optimal rule treats where it is positive.
+        contrast: Term,
+        /// The error of the log time.
+        error: Term,
+    },
+    /// By any recipe in the covariates and `treatment`. The optimal rule treats where that adds to
+    /// the restricted mean.
+    Own(Variable),
+}
+
+pub(super) struct Patients {
     pub covariates: Frame,
     pub treatment: Vec<bool>,
 }
 
-impl Arrivals {
+impl Patients {
     pub fn select(&self, rows: &[usize]) -> Self {
         Self {
             covariates: Covariates::from(&self.covariates).select(rows).to_frame(),
@@ -36,7 +51,7 @@ impl Arrivals {
         }
     }
 
-    fn with_treatment(&self) -> Frame {
+    pub fn with_treatment(&self) -> Frame {
         let mut frame = self.covariates.clone();
         frame.set("treatment", self.treatment.as_slice());
         frame
@@ -44,54 +59,82 @@ impl Arrivals {
 }
 
 impl ItrModel {
+    /// What treatment adds to the log time, if the model has such a term.
+    pub fn contrast(&self) -> Option<&Term> {
+        match &self.time {
+            EventTime::Accelerated { contrast, .. } => Some(contrast),
+            EventTime::Own(_) => None,
+        }
+    }
+
     pub(super) fn subjects(
         &self,
         source: &mut Source,
         rows: usize,
-    ) -> Result<Arrivals, DesignError> {
-        let covariates = self.covariates.draw(source, rows)?;
-        Ok(Arrivals {
+        set: &Intervention,
+    ) -> Result<Patients, DesignError> {
+        let covariates = self.covariates.draw_under(source, rows, set)?;
+        Ok(Patients {
             treatment: coins(source, "treatment", &self.propensity, &covariates)?,
             covariates,
         })
     }
 
-    /// T for each row, had it received the arm that `treated` gives.
-    pub(super) fn times(
+    /// T for each row under each of these assignments of `arms`, from the same random numbers.
+    pub(super) fn times<const N: usize>(
         &self,
         source: &mut Source,
         covariates: &Frame,
-        treated: impl Fn(usize) -> bool,
-    ) -> Result<Vec<f64>, DesignError> {
-        let baseline = source.draw(&self.baseline, covariates)?;
-        let contrast = self.contrast.evaluate(covariates)?;
-        let error = source.draw(&self.error, covariates)?;
-        let effect = |row: usize| f64::from(treated(row)) * contrast[row];
-        let time = |row| libm::exp(baseline[row] + effect(row) + error[row]);
-        Ok((0..baseline.len()).map(time).collect())
+        arms: [&[bool]; N],
+    ) -> Result<[Vec<f64>; N], DesignError> {
+        let mut all = [(); N].map(|()| Vec::new());
+        match &self.time {
+            EventTime::Accelerated {
+                baseline,
+                contrast,
+                error,
+            } => {
+                let baseline = source.draw(baseline, covariates)?;
+                let contrast = contrast.evaluate(covariates)?;
+                let error = source.draw(error, covariates)?;
+                for (times, treated) in all.iter_mut().zip(arms) {
+                    let effect = |row: usize| f64::from(treated[row]) * contrast[row];
+                    times.extend(
+                        (0..treated.len())
+                            .map(|row| libm::exp(baseline[row] + effect(row) + error[row])),
+                    );
+                }
+            }
+            EventTime::Own(variable) => {
+                let (start, mut frame) = (source.clone(), covariates.clone());
+                for (times, treated) in all.iter_mut().zip(arms) {
+                    frame.set("treatment", treated);
+                    source.clone_from(&start);
+                    *times = variable.values(source, &frame)?;
+                }
+            }
+        }
+        Ok(all)
     }
 
-    /// min(T, τ) for each row, without treatment and with it. Both arms get the same errors, so
-    /// each gain has the sign of the contrast.
+    /// min(T, τ) for each row, without treatment and with it.
     pub(super) fn restricted_times(
         &self,
         source: &mut Source,
         covariates: &Frame,
         horizon: f64,
     ) -> Result<[Vec<f64>; 2], DesignError> {
-        let baseline = source.draw(&self.baseline, covariates)?;
-        let contrast = self.contrast.evaluate(covariates)?;
-        let error = source.draw(&self.error, covariates)?;
-        Ok([0.0, 1.0].map(|arm| {
-            let time = |row: usize| libm::exp(baseline[row] + arm * contrast[row] + error[row]);
-            (0..baseline.len())
-                .map(|row| time(row).min(horizon))
-                .collect()
-        }))
+        let [none, all] = [false, true].map(|arm| vec![arm; covariates.rows()]);
+        let mut times = self.times(source, covariates, [&none, &all])?;
+        times
+            .iter_mut()
+            .flatten()
+            .for_each(|time| *time = time.min(horizon));
+        Ok(times)
     }
 
     /// How many times sooner than at an effect of 0 each subject is censored.
-    pub(super) fn censoring_ratios(&self, subjects: &Arrivals) -> Result<Vec<f64>, DesignError> {
+    pub(super) fn censoring_ratios(&self, subjects: &Patients) -> Result<Vec<f64>, DesignError> {
         let effects = match self
             .censoring_effect
             .formula
@@ -109,7 +152,7 @@ impl ItrModel {
 pub(super) fn labelled_rows(
     source: &mut Source,
     labelling: &Term,
-    subjects: &Arrivals,
+    subjects: &Patients,
 ) -> Result<Vec<usize>, DesignError> {
     let labels = coins(source, "labelling", labelling, &subjects.with_treatment())?;
     Ok((0..labels.len()).filter(|&row| labels[row]).collect())

@@ -4,35 +4,31 @@
 //! helps and takes where it harms. A rule's decisions on a few judged subjects give only the
 //! share of each that it brings about, so the truths of all rules agree with one another.
 
-use survlab_core::{Covariates, StreamKey, stats};
+use survlab_core::{Covariates, stats};
 
 use super::ItrModel;
+use crate::source::{BLOCK_ROWS, LATTICES, MOST_UNDEFINED, TOLERANCE};
 use crate::{DesignError, Source};
 
-/// The subjects on which a rule's decisions are judged. The population comes in blocks of as many.
+/// The subjects on which a rule's decisions are judged.
 const JUDGED_ROWS: usize = 4096;
 
-/// The errors over which each judged subject's gain is averaged.
+/// The errors over which each judged subject's gain is averaged. With a contrast a few do, since
+/// each gives the gain its sign.
 const ERRORS: usize = 16;
+const ERRORS_WITHOUT_CONTRAST: usize = 512;
 
-/// The population is this many randomly shifted lattices, whose spread gives its error.
-const LATTICES: usize = 16;
-
-/// The lattices double until the error is this share of the SD of min(T, τ), as that of a random
-/// sample of 6 million is, or until they hold the most rows or the most covariate values.
-const TOLERANCE: f64 = 4e-4;
+/// The lattices double until they meet the tolerance, or hold the most rows or covariate values.
 const MOST_ROWS: usize = 1 << 21;
 const MOST_CELLS: usize = 1 << 25;
-
-/// So large a population reaches tails where a formula may be undefined, such as the logarithm
-/// of a normal age. This many blocks of a lattice are passed over for that.
-const MOST_UNDEFINED: usize = 8;
 
 /// The values of the two trivial rules, and the means to find any other's.
 #[derive(Clone, Debug)]
 pub struct TrueValues {
     /// Subjects who stand for the population.
     pub judged: Covariates,
+    /// What treatment adds to each one's restricted mean.
+    pub gains: Vec<f64>,
     /// The larger standard error of the values with everyone and with no one treated.
     pub error: f64,
     /// What judging a rule on so few subjects adds: the root mean squared error of the values of
@@ -78,24 +74,33 @@ impl TrueValues {
     pub fn new(model: &ItrModel, horizon: f64, is_precise: bool) -> Result<Self, DesignError> {
         let mut lattice = Source::lattice();
         let judged = Covariates::from(&model.covariates.draw(&mut lattice, JUDGED_ROWS)?);
-        let repeated: Vec<usize> = (0..JUDGED_ROWS * ERRORS).map(|row| row / ERRORS).collect();
-        let repeated = judged.select(&repeated).to_frame();
-        let [without, with] = model.restricted_times(&mut lattice, &repeated, horizon)?;
-        let pairs = with.chunks(ERRORS).zip(without.chunks(ERRORS));
-        let gains = pairs.map(|(with, without)| stats::mean(with) - stats::mean(without));
+        let gains = gains(model, &lattice, &judged, horizon)?;
 
         let cuts: Vec<f64> = judged.columns().iter().map(|it| stats::mean(it)).collect();
         let population = Population::new(model, horizon, &cuts, is_precise)?;
         let effect = |sign: f64, mean: f64| Effect {
             mean,
-            sizes: gains.clone().map(|gain| (sign * gain).max(0.0)).collect(),
+            sizes: gains.iter().map(|gain| (sign * gain).max(0.0)).collect(),
         };
+        let mut means = [
+            population.mean(|it| it.benefit),
+            population.mean(|it| it.harm),
+        ];
+        if model.contrast().is_none() {
+            // One subject may gain with some errors and lose with others, so the population gives
+            // only the difference of the two. The judged subjects say how it comes about.
+            let judged = [1.0, -1.0].map(|sign| stats::mean(&effect(sign, 0.0).sizes));
+            let miss = (means[0] - means[1]) - (judged[0] - judged[1]);
+            let stretch = miss / (judged[0] + judged[1]).max(f64::MIN_POSITIVE);
+            means = [judged[0] * (1.0 + stretch), judged[1] * (1.0 - stretch)];
+        }
         let mut values = Self {
             error: population.error(),
             rule_error: 0.0,
             treat_none: population.mean(|it| it.control),
-            benefit: effect(1.0, population.mean(|it| it.benefit)),
-            harm: effect(-1.0, population.mean(|it| it.harm)),
+            benefit: effect(1.0, means[0]),
+            harm: effect(-1.0, means[1]),
+            gains,
             judged,
         };
         let squared_error = |(at, column): (usize, &Vec<f64>)| {
@@ -129,6 +134,28 @@ impl TrueValues {
     }
 }
 
+/// The mean gain of each of `judged`, over errors from the `lattice`.
+fn gains(
+    model: &ItrModel,
+    lattice: &Source,
+    judged: &Covariates,
+    horizon: f64,
+) -> Result<Vec<f64>, DesignError> {
+    let errors = model.contrast().map_or(ERRORS_WITHOUT_CONTRAST, |_| ERRORS);
+    let mut gains = Vec::new();
+    for rows in Vec::from_iter(0..judged.rows()).chunks(JUDGED_ROWS * ERRORS / errors) {
+        let repeated = Vec::from_iter(
+            rows.iter()
+                .flat_map(|&row| std::iter::repeat_n(row, errors)),
+        );
+        let repeated = judged.select(&repeated).to_frame();
+        let [without, with] = model.restricted_times(&mut lattice.clone(), &repeated, horizon)?;
+        let pairs = with.chunks(errors).zip(without.chunks(errors));
+        gains.extend(pairs.map(|(with, without)| stats::mean(with) - stats::mean(without)));
+    }
+    Ok(gains)
+}
+
 /// Sums over the subjects of one lattice.
 #[derive(Clone, Default)]
 struct Sums {
@@ -149,11 +176,11 @@ impl Sums {
         model: &ItrModel,
         horizon: f64,
         cuts: &[f64],
-        shifts: StreamKey,
+        lattice: usize,
     ) -> Result<(), DesignError> {
-        let skipped = (self.blocks + self.undefined) * JUDGED_ROWS;
-        let mut source = Source::shifted_lattice(shifts, skipped);
-        let subjects = model.covariates.draw(&mut source, JUDGED_ROWS)?;
+        let skipped = (self.blocks + self.undefined) * BLOCK_ROWS;
+        let mut source = Source::shifted_lattice(lattice, skipped);
+        let subjects = model.covariates.draw(&mut source, BLOCK_ROWS)?;
         let [control, treated] = model.restricted_times(&mut source, &subjects, horizon)?;
         let gains = Vec::from_iter(treated.iter().zip(&control).map(|(a, b)| a - b));
         self.blocks += 1;
@@ -188,10 +215,8 @@ impl Population {
         let mut blocks = 1;
         loop {
             for (index, sums) in population.0.iter_mut().enumerate() {
-                // The truth is the design's, so the study's seed has no part in it.
-                let shifts = StreamKey::new(0).child("population").index(index as u64);
                 while sums.blocks < blocks {
-                    match sums.add_block(model, horizon, cuts, shifts) {
+                    match sums.add_block(model, horizon, cuts, index) {
                         Ok(()) => {}
                         Err(_) if sums.undefined < MOST_UNDEFINED => sums.undefined += 1,
                         Err(error) => return Err(error),
@@ -199,7 +224,7 @@ impl Population {
                 }
             }
             blocks *= 2;
-            let is_full = blocks * JUDGED_ROWS * LATTICES > most_rows;
+            let is_full = blocks * BLOCK_ROWS * LATTICES > most_rows;
             if !is_precise || is_full || population.error() <= TOLERANCE * population.sd() {
                 return Ok(population);
             }
@@ -207,7 +232,7 @@ impl Population {
     }
 
     fn means(&self, sum: impl Fn(&Sums) -> f64) -> Vec<f64> {
-        let mean = |sums: &Sums| sum(sums) / (sums.blocks * JUDGED_ROWS) as f64;
+        let mean = |sums: &Sums| sum(sums) / (sums.blocks * BLOCK_ROWS) as f64;
         self.0.iter().map(mean).collect()
     }
 

@@ -1,0 +1,245 @@
+//! Parameters that are solved for, so that population means meet their targets.
+//!
+//! Each is first bracketed on its own, on a small lattice, since nothing is known of its size or
+//! its sign. Newton's method then moves them all together on the full one.
+
+use nalgebra::{DMatrix, DVector};
+
+use crate::population::Worlds;
+use crate::{DesignError, Intervention, Mean, POPULATION_ROWS, Population, Source};
+
+const ROUGH_ROWS: usize = 4096;
+/// Gaps are in SDs of the formula. The search stops at the first, and the second is a miss.
+const TOLERANCE: f64 = 1e-4;
+const LARGEST_GAP: f64 = 2e-3;
+
+/// The aim of one parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Calibration {
+    /// Its setting, as in [`DesignError::key`].
+    pub key: String,
+    /// A mean over those who could be in a sample.
+    pub mean: Mean,
+    /// What that should be.
+    pub target: f64,
+    /// The least and the greatest value to try.
+    pub between: Option<[f64; 2]>,
+}
+
+/// A mean less its target, and the SD of its formula.
+#[derive(Clone, Copy)]
+struct Gap {
+    gap: f64,
+    sd: f64,
+}
+
+impl Gap {
+    fn is_within(self, tolerance: f64) -> bool {
+        self.gap.abs() <= tolerance * self.sd + 1e-12
+    }
+}
+
+/// The parameters that meet the `aims`. `design` builds the design at some values of them.
+///
+/// # Errors
+/// If no values give a design, or none reach a target.
+pub fn calibrate<P: Population>(
+    aims: &[Calibration],
+    design: impl Fn(&[f64]) -> Result<P, DesignError>,
+) -> Result<Vec<f64>, DesignError> {
+    let gaps = |values: &[f64], rows: usize| {
+        let design = design(values)?;
+        let mut worlds =
+            Worlds::new(|set: &Intervention| design.population(&mut Source::lattice(), rows, set));
+        let gap = |aim| {
+            let aim: &Calibration = aim;
+            let moments = worlds.moments(&aim.mean, true)?;
+            aim.mean.of.require(
+                &[moments.mean()],
+                f64::is_finite,
+                "no subject has a `weight` above 0",
+            )?;
+            Ok(Gap {
+                gap: moments.mean() - aim.target,
+                sd: moments.sd(),
+            })
+        };
+        aims.iter()
+            .map(gap)
+            .collect::<Result<Vec<Gap>, DesignError>>()
+    };
+    let start = |aim: &Calibration| aim.between.map_or(0.25, |[low, high]| (low + high) / 2.0);
+    let mut values = Vec::from_iter(aims.iter().map(start));
+    let mut ranges = vec![(f64::NAN, f64::NAN); aims.len()];
+    for rows in [ROUGH_ROWS, POPULATION_ROWS] {
+        for at in (0..aims.len())
+            .cycle()
+            .take(if aims.len() == 1 { 1 } else { 2 * aims.len() })
+        {
+            let mut trial = values.clone();
+            let gap = |value: f64| {
+                trial[at] = value;
+                Ok(gaps(&trial, rows)?[at])
+            };
+            (values[at], ranges[at]) = search(&aims[at], values[at], gap)?;
+        }
+        let left = polish(aims, &mut values, |values| gaps(values, POPULATION_ROWS))?;
+        let Some(missed) = left.iter().position(|gap| !gap.is_within(LARGEST_GAP)) else {
+            return Ok(values);
+        };
+        let (aim, (least, most)) = (&aims[missed], ranges[missed]);
+        // Only a target as rare as one row of the small lattice is worth the search again.
+        let is_near = least.abs().min(most.abs()) < 5.0 / ROUGH_ROWS as f64 || least * most <= 0.0;
+        if rows == POPULATION_ROWS || !is_near {
+            let shown = |gap: f64| format!("{:.4}", gap + aim.target);
+            let reason = match least * most > 0.0 {
+                true => format!(
+                    "the values tried give from {} to {}",
+                    shown(least),
+                    shown(most)
+                ),
+                false if aims.len() == 1 => format!(
+                    "the mean jumps past it, at best to {}",
+                    shown(left[missed].gap)
+                ),
+                false => {
+                    "not together with the other targets; `between` can say where to look".into()
+                }
+            };
+            return Err(DesignError::new(
+                &aim.key,
+                format!("a mean of {} cannot be reached: {reason}", aim.target),
+            ));
+        }
+    }
+    unreachable!("the full lattice gives an answer or an error")
+}
+
+/// A value at which `gap` is near 0, or else `start`; and the least and the greatest gap seen.
+fn search(
+    aim: &Calibration,
+    start: f64,
+    mut gap: impl FnMut(f64) -> Result<Gap, DesignError>,
+) -> Result<(f64, (f64, f64)), DesignError> {
+    let candidates = match aim.between {
+        Some([low, high]) => Vec::from_iter(
+            [0, 8, 4, 2, 6, 1, 3, 5, 7].map(|k| low + (high - low) * f64::from(k) / 8.0),
+        ),
+        None => {
+            let sizes = (1..=15).flat_map(|k| [libm::ldexp(1.0, 2 * k), libm::ldexp(1.0, -2 * k)]);
+            [start, 1.0, 0.0, -1.0]
+                .into_iter()
+                .chain(sizes.flat_map(|size| [size, -size]))
+                .collect()
+        }
+    };
+    let (mut seen, mut refusal) = (Vec::<(f64, f64)>::new(), None);
+    let range = |seen: &[(f64, f64)]| {
+        survlab_core::stats::range(&Vec::from_iter(seen.iter().map(|it| it.1)))
+    };
+    for value in candidates {
+        match gap(value) {
+            Ok(own) if own.is_within(TOLERANCE) => return Ok((value, (own.gap, -own.gap))),
+            Ok(own) => seen.insert(seen.partition_point(|it| it.0 < value), (value, own.gap)),
+            Err(error) => refusal = refusal.or(Some(error)),
+        }
+        if let Some(pair) = seen.windows(2).find(|it| it[0].1 * it[1].1 < 0.0) {
+            return Ok((root(pair[0], pair[1], gap)?, range(&seen)));
+        }
+    }
+    match refusal {
+        Some(error) if seen.is_empty() => Err(error),
+        _ => Ok((start, range(&seen))),
+    }
+}
+
+/// The Illinois method, between two values with their gaps, which differ in sign.
+fn root(
+    mut old: (f64, f64),
+    mut new: (f64, f64),
+    mut gap: impl FnMut(f64) -> Result<Gap, DesignError>,
+) -> Result<f64, DesignError> {
+    for _ in 0..100 {
+        let value = (old.0 * new.1 - new.0 * old.1) / (new.1 - old.1);
+        let own = gap(value)?;
+        if own.is_within(10.0 * TOLERANCE) || (new.0 - old.0).abs() < 1e-6 * value.abs() {
+            return Ok(value);
+        }
+        old = if own.gap * new.1 < 0.0 {
+            new
+        } else {
+            (old.0, old.1 / 2.0)
+        };
+        new = (value, own.gap);
+    }
+    Ok(new.0)
+}
+
+/// Newton's method with step halving, for as long as it gains. Gives the gaps that are left.
+fn polish(
+    aims: &[Calibration],
+    values: &mut Vec<f64>,
+    gaps: impl Fn(&[f64]) -> Result<Vec<Gap>, DesignError>,
+) -> Result<Vec<Gap>, DesignError> {
+    let mut own = gaps(values)?;
+    let column = |gaps: &[Gap]| DVector::from_iterator(gaps.len(), gaps.iter().map(|it| it.gap));
+    let is_allowed = |(aim, value): (&Calibration, &f64)| {
+        aim.between
+            .is_none_or(|[low, high]| (low..=high).contains(value))
+    };
+    for _ in 0..30 {
+        if own.iter().all(|gap| gap.is_within(TOLERANCE)) {
+            break;
+        }
+        // A mean over a lattice moves in steps, so a slope needs a wide base.
+        let slope = |at: usize| {
+            let width = if values[at] == 0.0 {
+                1e-4
+            } else {
+                0.02 * values[at]
+            };
+            [width, -width, 10.0 * width, 100.0 * width]
+                .into_iter()
+                .find_map(|width| {
+                    let mut moved = values.clone();
+                    moved[at] += width;
+                    let change = column(&gaps(&moved).ok()?) - column(&own);
+                    let is_seen = change
+                        .iter()
+                        .zip(&own)
+                        .any(|(change, it)| change.abs() > 5.0 * TOLERANCE * it.sd);
+                    is_seen.then(|| change / width)
+                })
+        };
+        let slopes: Option<Vec<_>> = (0..values.len()).map(slope).collect();
+        let Some(step) = slopes.and_then(|it| DMatrix::from_columns(&it).lu().solve(&column(&own)))
+        else {
+            break;
+        };
+        let size = |gaps: &[Gap]| {
+            gaps.iter()
+                .zip(&own)
+                .map(|(it, own)| it.gap.abs() / own.sd.max(1e-9))
+                .sum::<f64>()
+        };
+        let better = (0..6).find_map(|halvings| {
+            let moved = Vec::from_iter(
+                values
+                    .iter()
+                    .zip(&step)
+                    .map(|(value, step)| value - libm::ldexp(*step, -halvings)),
+            );
+            let gaps = aims
+                .iter()
+                .zip(&moved)
+                .all(is_allowed)
+                .then(|| gaps(&moved).ok())??;
+            (size(&gaps) < size(&own)).then_some((moved, gaps))
+        });
+        match better {
+            Some(found) => (*values, own) = found,
+            None => break,
+        }
+    }
+    Ok(own)
+}

@@ -1,0 +1,291 @@
+//! A design of any kind: variables in order, perhaps of subjects in clusters, perhaps selected.
+
+use std::collections::HashMap;
+
+use survlab_core::formula::Formula;
+use survlab_core::{Frame, StreamKey};
+
+use crate::{DesignError, Drawn, Intervention, Population, Source, Term, Variable};
+
+/// The variable that numbers the clusters, from 1.
+pub const CLUSTER: &str = "cluster";
+/// The one that numbers the subjects, unless the design has its own of that name.
+const ROW: &str = "row";
+
+/// The most values that are drawn at once to find subjects to keep: 800 MB.
+const MOST_CANDIDATE_VALUES: usize = 100_000_000;
+/// The most candidates for each subject kept.
+const MOST_CANDIDATES: usize = 1000;
+
+/// Subjects who come in groups. A sample ends at its size, even within a cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clusters {
+    /// What is drawn once for a cluster.
+    pub variables: Vec<Variable>,
+    /// The number of its subjects, which may use those.
+    pub size: Term,
+}
+
+/// How samples are drawn.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Design {
+    rows: usize,
+    clusters: Option<Clusters>,
+    variables: Vec<Variable>,
+    /// The condition, and the number of variables that are drawn before it is applied.
+    keep: Option<(Term, usize)>,
+    numbers_rows: bool,
+}
+
+impl Design {
+    /// Samples of `rows` subjects. With a condition to `keep`, others are drawn until that many
+    /// meet it; it is applied as soon as the variables that it uses are there.
+    ///
+    /// # Errors
+    /// If a name is defined twice, or used before it is defined.
+    pub fn new(
+        rows: usize,
+        clusters: Option<Clusters>,
+        variables: Vec<Variable>,
+        keep: Option<Term>,
+    ) -> Result<Self, DesignError> {
+        let all = Vec::from_iter(
+            clusters
+                .iter()
+                .flat_map(|it| &it.variables)
+                .chain(&variables),
+        );
+        check_order(&all, clusters.is_some())?;
+        let defines =
+            |it: &Variable, term: &Term| it.columns().iter().any(|name| term.formula.uses(name));
+        let keep = keep.map(|term| {
+            let last = variables.iter().rposition(|it| defines(it, &term));
+            (term, last.map_or(0, |last| last + 1))
+        });
+        Ok(Self {
+            numbers_rows: all.iter().all(|it| it.name != ROW)
+                && all.iter().any(|it| it.uses().any(|name| name == ROW)),
+            rows,
+            clusters,
+            variables,
+            keep,
+        })
+    }
+
+    /// The variables of subjects, in order.
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    /// Adds the variables of subjects to columns that come from elsewhere.
+    ///
+    /// # Errors
+    /// If a formula is undefined for a subject.
+    pub fn extend(
+        &self,
+        key: StreamKey,
+        mut frame: Frame,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        self.number_rows(&mut frame);
+        draw_all(&self.variables, &mut Source::random(key), &mut frame, set)?;
+        Ok(frame)
+    }
+
+    fn number_rows(&self, frame: &mut Frame) {
+        if self.numbers_rows {
+            frame.set(ROW, counting(frame.rows()));
+        }
+    }
+
+    /// The first `rows` subjects to come, with what their clusters give them.
+    fn candidates(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        let Some(clusters) = &self.clusters else {
+            return Ok(Frame::new(rows));
+        };
+        let mut count = clusters
+            .fixed_size()
+            .map_or(rows.div_ceil(4), |size| rows.div_ceil(size));
+        loop {
+            let (frame, sizes) = clusters.draw(&mut source.clone(), counting(count), set)?;
+            let members = sizes
+                .iter()
+                .enumerate()
+                .flat_map(|(at, &size)| std::iter::repeat_n(at, size as usize));
+            let members = Vec::from_iter(members.take(rows));
+            if members.len() == rows {
+                return Ok(frame.select(&members));
+            }
+            if count > 10 * rows {
+                return Err(DesignError::new(
+                    &clusters.size.key,
+                    "nearly all clusters are empty",
+                ));
+            }
+            count *= 2;
+        }
+    }
+}
+
+impl Population for Design {
+    /// Each row stands for a cluster, and has its size for a weight.
+    fn population(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Drawn, DesignError> {
+        let mut number = |label, among: usize| {
+            let uniforms = source.uniforms(label, rows).into_iter();
+            Vec::from_iter(uniforms.map(|u| (u * among as f64).ceil()))
+        };
+        let numbers = self.numbers_rows.then(|| number(ROW, self.rows));
+        let (mut frame, mut sizes) = (Frame::new(rows), None);
+        if let Some(clusters) = &self.clusters {
+            let size = clusters.fixed_size().unwrap_or(1);
+            let of_rows = numbers
+                .as_ref()
+                .map(|it| it.iter().map(|row| (row / size as f64).ceil()).collect());
+            let own = of_rows.unwrap_or_else(|| number(CLUSTER, self.rows.div_ceil(size)));
+            (frame, sizes) = clusters
+                .draw(source, own, set)
+                .map(|it| (it.0, Some(it.1)))?;
+        }
+        numbers.into_iter().for_each(|it| frame.set(ROW, it));
+        let (early, late) = self
+            .variables
+            .split_at(self.keep.as_ref().map_or(0, |it| it.1));
+        draw_all(early, source, &mut frame, set)?;
+        let kept = self
+            .keep
+            .as_ref()
+            .map(|(term, _)| source.draw_any(term, &frame));
+        let kept = kept
+            .transpose()?
+            .map(|it| it.into_iter().map(holds).collect());
+        draw_all(late, source, &mut frame, set)?;
+        Ok(Drawn { frame, sizes, kept })
+    }
+
+    fn sample(&self, key: StreamKey, set: &Intervention) -> Result<Frame, DesignError> {
+        let mut source = Source::random(key);
+        let (early, late) = self
+            .variables
+            .split_at(self.keep.as_ref().map_or(0, |it| it.1));
+        let mut rows = self.rows;
+        // A longer draw begins with the rows of a shorter one, so this is one sequence.
+        let mut frame = loop {
+            let mut frame = self.candidates(&mut source, rows, set)?;
+            self.number_rows(&mut frame);
+            draw_all(early, &mut source, &mut frame, set)?;
+            let Some((term, _)) = &self.keep else {
+                break frame;
+            };
+            let meets = source.draw_any(term, &frame)?;
+            let kept = Vec::from_iter((0..rows).filter(|&row| holds(meets[row])).take(self.rows));
+            if kept.len() == self.rows {
+                break frame.select(&kept);
+            }
+            let most = (MOST_CANDIDATES * self.rows)
+                .min(MOST_CANDIDATE_VALUES / frame.names().count().max(1));
+            if rows >= most {
+                return Err(DesignError::new(
+                    &term.key,
+                    "too few subjects meet this to fill a sample",
+                ));
+            }
+            let needed = rows * self.rows / kept.len().max(1);
+            rows = most.min(needed + needed / 4 + 10);
+        };
+        self.number_rows(&mut frame);
+        draw_all(late, &mut source, &mut frame, set)?;
+        Ok(frame)
+    }
+}
+
+impl Clusters {
+    fn fixed_size(&self) -> Option<usize> {
+        Some(self.size.evaluate(&Frame::new(1)).ok()?[0].max(1.0) as usize)
+    }
+
+    /// The variables and the sizes of the clusters with these `numbers`.
+    fn draw(
+        &self,
+        source: &mut Source,
+        numbers: Vec<f64>,
+        set: &Intervention,
+    ) -> Result<(Frame, Vec<f64>), DesignError> {
+        let mut frame = Frame::new(numbers.len());
+        frame.set(CLUSTER, numbers);
+        draw_all(&self.variables, source, &mut frame, set)?;
+        let sizes = source.draw(&self.size, &frame)?;
+        let is_count = |size: f64| size >= 0.0 && size.fract() == 0.0;
+        self.size
+            .require(&sizes, is_count, "a cluster's size must be a whole number")?;
+        Ok((frame, sizes))
+    }
+}
+
+pub(crate) fn draw_all(
+    variables: &[Variable],
+    source: &mut Source,
+    frame: &mut Frame,
+    set: &Intervention,
+) -> Result<(), DesignError> {
+    variables
+        .iter()
+        .try_for_each(|variable| variable.draw(source, frame, set))
+}
+
+/// Refuses a name that is defined twice, or after it is used.
+pub(crate) fn check_order(variables: &[&Variable], has_clusters: bool) -> Result<(), DesignError> {
+    let mut positions = HashMap::new();
+    for (position, variable) in variables.iter().enumerate() {
+        for name in variable.columns() {
+            let problem = match positions.insert(name.clone(), position) {
+                Some(_) => "is defined twice",
+                None if Formula::is_reserved(&name) || (has_clusters && name == CLUSTER) => {
+                    "already has a meaning here"
+                }
+                None => continue,
+            };
+            return Err(DesignError::new(
+                &variable.key,
+                format!("`{name}` {problem}; rename it"),
+            ));
+        }
+    }
+    for (position, variable) in variables.iter().enumerate() {
+        if let Some(name) = variable
+            .uses()
+            .find(|&name| positions.get(name) >= Some(&position))
+        {
+            let term = variable
+                .terms()
+                .into_iter()
+                .find(|it| it.formula.uses(name));
+            let message = format!(
+                "`{name}` is used before it is defined; a variable may use only those above it"
+            );
+            return Err(DesignError::new(
+                term.map_or(&variable.key, |it| &it.key),
+                message,
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn counting(rows: usize) -> Vec<f64> {
+    (1..=rows).map(|row| row as f64).collect()
+}
+
+/// A missing condition does not hold.
+fn holds(condition: f64) -> bool {
+    condition.abs() > 0.0
+}

@@ -1,0 +1,173 @@
+//! Finds where a cumulative hazard reaches each subject's target.
+//!
+//! The secant method runs on log H against the log of the time at risk, where a Weibull is a
+//! straight line and most others are nearly so. A bracket keeps it safe.
+
+use libm::{exp, log, pow};
+
+use super::{Exposure, NEVER};
+use crate::DesignError;
+
+const TOLERANCE: f64 = 1e-9;
+/// A bracket this narrow is about a jump.
+const NARROWEST: f64 = 1e-14;
+/// The log of the least time that is told from 0.
+const EARLIEST: f64 = -690.0;
+/// One subject in this many has H looked at in as many places, to see that it does not fall.
+const CHECKED: usize = 64;
+
+const FALLS: &str = "the cumulative hazard falls or is below 0 for some subjects, so their hazard \
+                     is negative; `until` can end it sooner";
+
+/// One subject's search, in the log of the time at risk.
+struct Search {
+    row: usize,
+    /// H where their time at risk starts.
+    base: f64,
+    next: f64,
+    latest: f64,
+    /// The last point tried, and its log(H/target).
+    last: Option<(f64, f64)>,
+    /// The latest point short of the target, and the earliest that is not.
+    low: f64,
+    high: f64,
+    is_high_undefined: bool,
+}
+
+pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
+    let Exposure {
+        from,
+        until,
+        target,
+        ..
+    } = exposure;
+    let mut times = vec![f64::INFINITY; target.len()];
+    let late = Vec::from_iter((0..target.len()).filter(|&row| from[row] > 0.0));
+    let mut bases = vec![0.0; target.len()];
+    let at_start = exposure.shape(&late, late.iter().map(|&row| from[row]).collect())?;
+    late.iter()
+        .zip(at_start)
+        .for_each(|(&row, base)| bases[row] = base);
+
+    let mut searches = Vec::with_capacity(target.len());
+    let longest = log(NEVER);
+    for (row, base) in bases.into_iter().enumerate() {
+        if target[row].is_nan() {
+            times[row] = f64::NAN;
+        } else if target[row].is_finite() && from[row] < until[row].min(NEVER) {
+            let latest = if until[row] < NEVER {
+                log(until[row] - from[row])
+            } else {
+                longest
+            };
+            searches.push(Search {
+                row,
+                base,
+                next: if until[row] < NEVER { latest } else { 0.0 },
+                latest,
+                last: None,
+                low: f64::NEG_INFINITY,
+                high: f64::INFINITY,
+                is_high_undefined: false,
+            });
+        }
+    }
+    for step in 0.. {
+        if searches.is_empty() {
+            break;
+        }
+        let rows = Vec::from_iter(searches.iter().map(|it| it.row));
+        let at = Vec::from_iter(searches.iter().map(|it| from[it.row] + exp(it.next)));
+        let values = exposure.shape(&rows, at.clone())?;
+        let mut found = values.into_iter().zip(at);
+        searches.retain_mut(|search| {
+            let ((value, time), row) = (found.next().unwrap_or_default(), search.row);
+            let ended = search.step((value - search.base) / target[row], time, from[row], step);
+            ended.map(|time| times[row] = time).is_none()
+        });
+    }
+    refuse_a_fall(exposure, &times)?;
+    Ok(times)
+}
+
+impl Search {
+    /// Takes H/target at the `time` of the point tried. Gives the event time, or picks another.
+    fn step(&mut self, ratio: f64, time: f64, from: f64, step: u32) -> Option<f64> {
+        if (ratio - 1.0).abs() < TOLERANCE {
+            return Some(time);
+        }
+        let (x, gap) = (self.next, log(ratio.max(0.0)));
+        if ratio < 1.0 {
+            self.low = x;
+        } else {
+            (self.high, self.is_high_undefined) = (x, ratio.is_nan());
+        }
+        if self.low >= self.latest {
+            return Some(f64::INFINITY);
+        }
+        if self.high <= EARLIEST || self.high - self.low < NARROWEST * x.abs().max(1.0) {
+            let time = if self.high <= EARLIEST {
+                from
+            } else {
+                rounded(from + exp(self.high))
+            };
+            return Some(if self.is_high_undefined {
+                f64::NAN
+            } else {
+                time
+            });
+        }
+        let slope = self
+            .last
+            .map_or(1.0, |(before, then)| (gap - then) / (x - before));
+        let stride = f64::from(2 << step.min(8));
+        let secant = x - (gap / slope).clamp(-stride, stride);
+        // A secant that crawls gives way to halving at every other step.
+        let is_trusted = self.low < secant && secant < self.high && (step < 10 || step % 2 == 1);
+        let next = match (self.low.is_finite(), self.high.is_finite()) {
+            _ if is_trusted => secant,
+            (true, true) => (self.low + self.high) / 2.0,
+            (true, false) => x + stride,
+            (false, _) => x - stride,
+        };
+        (self.last, self.next) = (
+            Some((x, gap)),
+            next.clamp(EARLIEST, self.latest.max(EARLIEST)),
+        );
+        None
+    }
+}
+
+/// To 11 digits, so that all who have their event at one jump are tied.
+fn rounded(time: f64) -> f64 {
+    let scale = pow(10.0, 10.0 - libm::log10(time).floor());
+    Some((time * scale).round() / scale)
+        .filter(|it| it.is_finite())
+        .unwrap_or(time)
+}
+
+/// Looks along some subjects' time at risk, evenly if it ends and otherwise by ratios.
+fn refuse_a_fall(exposure: &Exposure, times: &[f64]) -> Result<(), DesignError> {
+    let (mut rows, mut at) = (Vec::new(), Vec::new());
+    for row in (0..times.len()).step_by(CHECKED) {
+        let (from, end) = (exposure.from[row], times[row].min(exposure.until[row]));
+        let point = |k: usize| match end.is_finite() {
+            true => from + (end - from) * k as f64 / CHECKED as f64,
+            false => from + exp(k as f64 / 3.0 - 9.0),
+        };
+        if from < end && exposure.target[row].is_finite() {
+            rows.extend([row; CHECKED]);
+            at.extend((1..=CHECKED).map(point));
+        }
+    }
+    let values = exposure.shape(&rows, at)?;
+    let falls = |(path, rows): (&[f64], &[usize])| {
+        let slack = 1e-6 * exposure.target[rows[0]];
+        let starts_below = path[0] < -slack && exposure.from[rows[0]] == 0.0;
+        starts_below || path.windows(2).any(|pair| pair[1] < pair[0] - slack)
+    };
+    match values.chunks(CHECKED).zip(rows.chunks(CHECKED)).any(falls) {
+        true => Err(exposure.error(FALLS)),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,147 @@
+//! A study as it stands at dates in calendar time.
+
+use survlab_core::Frame;
+
+use crate::DesignError;
+
+/// When one analysis takes place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cut {
+    /// At the date of this event, counted from 1.
+    Events(usize),
+    /// At this date.
+    Date(f64),
+    /// At whichever of the two comes first.
+    First(usize, f64),
+    /// At whichever comes last.
+    Last(usize, f64),
+}
+
+/// The analyses of a study, and the columns that they cut.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Looks {
+    /// The analyses, in order.
+    pub cuts: Vec<Cut>,
+    /// The column with each subject's date of entry; all enter at 0 without it.
+    pub entry: String,
+    /// Pairs of a time since entry and a status, which is 0 for a censored time. The events that
+    /// are counted are those where the first status is 1.
+    pub outcomes: Vec<(String, String)>,
+}
+
+/// What is known at one analysis.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Look {
+    /// Its date.
+    pub date: f64,
+    /// The events counted by then.
+    pub events: usize,
+    /// Those who have entered, with their times cut.
+    pub frame: Frame,
+}
+
+impl Looks {
+    /// Each look at the whole study `frame`, or why it never takes place.
+    ///
+    /// # Panics
+    /// If one of the outcomes is not a column.
+    pub fn at(&self, frame: &Frame) -> Vec<Result<Look, DesignError>> {
+        let column = |name: &str| frame.numbers(name).expect("the outcomes are columns");
+        let entry = frame
+            .numbers(&self.entry)
+            .map_or(vec![0.0; frame.rows()], <[f64]>::to_vec);
+        let (time, status) = (column(&self.outcomes[0].0), column(&self.outcomes[0].1));
+        let dates = (0..frame.rows())
+            .filter(|&row| status[row] == 1.0)
+            .map(|row| entry[row] + time[row]);
+        let mut dates = Vec::from_iter(dates.filter(|date| date.is_finite()));
+        let mut latest = f64::NEG_INFINITY;
+        let look = |cut: &Cut| {
+            let mut of_event = |count: usize| match count <= dates.len() {
+                true => *dates.select_nth_unstable_by(count - 1, f64::total_cmp).1,
+                false => f64::INFINITY,
+            };
+            let date = match *cut {
+                Cut::Events(count) => of_event(count),
+                Cut::Date(date) => date,
+                Cut::First(count, date) => of_event(count).min(date),
+                Cut::Last(count, date) => of_event(count).max(date),
+            };
+            latest = latest.max(date);
+            if latest.is_infinite() {
+                return Err(DesignError::new(
+                    "looks",
+                    "the sample has fewer events than a look waits for",
+                ));
+            }
+            let entered = Vec::from_iter((0..frame.rows()).filter(|&row| entry[row] <= latest));
+            let mut seen = frame.select(&entered);
+            for (time, status) in &self.outcomes {
+                let (times, statuses) = (column(time), column(status));
+                let cut = |&row: &usize| match entry[row] + times[row] > latest {
+                    true => (latest - entry[row], 0.0),
+                    false => (times[row], statuses[row]),
+                };
+                let (times, statuses): (Vec<f64>, Vec<f64>) = entered.iter().map(cut).unzip();
+                seen.set(time, times);
+                seen.set(status, statuses);
+            }
+            let events = dates.iter().filter(|&&date| date <= latest).count();
+            Ok(Look {
+                date: latest,
+                events,
+                frame: seen,
+            })
+        };
+        self.cuts.iter().map(look).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_look_sees_those_who_have_entered_and_the_events_up_to_its_date() {
+        let mut frame = Frame::new(4);
+        frame.set("entry", vec![0.0, 1.0, 2.0, 5.0]);
+        frame.set("time", vec![6.0, 2.0, 0.5, 4.0]);
+        frame.set("cause", vec![1.0, 1.0, 2.0, 0.0]);
+        let looks = Looks {
+            cuts: vec![
+                Cut::Events(1),
+                Cut::First(2, 5.5),
+                Cut::Last(2, 5.5),
+                Cut::Events(3),
+            ],
+            entry: "entry".into(),
+            outcomes: vec![("time".into(), "cause".into())],
+        };
+        let looks = looks.at(&frame);
+        let seen = |at: usize| {
+            let Look {
+                date,
+                events,
+                frame,
+            } = looks[at].clone().unwrap();
+            (
+                date,
+                events,
+                ["time", "cause"].map(|it| frame.numbers(it).unwrap().to_vec()),
+            )
+        };
+        assert_eq!(
+            seen(0),
+            (3.0, 1, [vec![3.0, 2.0, 0.5], vec![0.0, 1.0, 2.0]])
+        );
+        assert_eq!(
+            seen(1),
+            (5.5, 1, [vec![5.5, 2.0, 0.5, 0.5], vec![0.0, 1.0, 2.0, 0.0]])
+        );
+        assert_eq!(
+            seen(2),
+            (6.0, 2, [vec![6.0, 2.0, 0.5, 1.0], vec![1.0, 1.0, 2.0, 0.0]])
+        );
+        assert!(looks[3].is_err());
+    }
+}

@@ -1,0 +1,108 @@
+//! Event times from a baseline distribution, and effects on its hazard or on its clock.
+
+use libm::exp;
+use survlab_core::{Frame, choice};
+
+use crate::{Baseline, DesignError, Term};
+
+choice! {
+    /// What an effect η is the logarithm of.
+    EffectScale {
+        /// A hazard ratio: H(t) = H₀(t)·exp(η).
+        Hazard = "hazard",
+        /// A time ratio: H(t) = H₀(t·exp(−η)).
+        Time = "time",
+    }
+}
+
+/// An effect that takes over from the first, for those still without an event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LateEffect {
+    /// The time since entry at which it does.
+    pub from: Term,
+    /// η from then on.
+    pub effect: Term,
+}
+
+/// The distribution of an event time, whose inverse has a closed form.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Effects {
+    /// H₀.
+    pub baseline: Baseline,
+    /// What the effects act on.
+    pub scale: EffectScale,
+    /// η.
+    pub effect: Term,
+    /// A later η, for delayed, waning and crossing effects.
+    pub late: Option<LateEffect>,
+}
+
+impl Effects {
+    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
+        let late = self.late.iter().flat_map(|late| [&late.effect, &late.from]);
+        [&self.effect]
+            .into_iter()
+            .chain(self.baseline.arguments())
+            .chain(late)
+    }
+
+    /// The event time of each of `subjects`, who has it when H reaches their entry in `levels`.
+    pub(crate) fn times(
+        &self,
+        subjects: &Frame,
+        mut levels: Vec<f64>,
+    ) -> Result<Vec<f64>, DesignError> {
+        let (law, early) = (
+            self.baseline.law(subjects)?,
+            ratios(&self.effect, subjects)?,
+        );
+        let late = self.late.as_ref().map(|late| {
+            let from = late.from.evaluate_any(subjects)?;
+            late.from
+                .require(&from, |it| it >= 0.0 || it.is_nan(), "a time is negative")?;
+            Ok::<_, DesignError>((from, ratios(&late.effect, subjects)?))
+        });
+        let late = late.transpose()?;
+        match self.scale {
+            EffectScale::Hazard => {
+                levels
+                    .iter_mut()
+                    .zip(&early)
+                    .for_each(|(level, ratio)| *level /= ratio);
+                if let Some((change, late)) = &late {
+                    change_pace(&mut levels, &law.cumulative_hazards(change), &early, late);
+                }
+                Ok(law.times_at(levels))
+            }
+            EffectScale::Time => {
+                let mut times = law.times_at(levels);
+                times
+                    .iter_mut()
+                    .zip(&early)
+                    .for_each(|(time, ratio)| *time *= ratio);
+                if let Some((change, late)) = &late {
+                    change_pace(&mut times, change, late, &early);
+                }
+                Ok(times)
+            }
+        }
+    }
+}
+
+/// Stretches what each value has beyond its `change` by `above`/`below`.
+fn change_pace(values: &mut [f64], change: &[f64], above: &[f64], below: &[f64]) {
+    for (row, value) in values.iter_mut().enumerate() {
+        if *value > change[row] || change[row].is_nan() {
+            *value = change[row] + (*value - change[row]) * above[row] / below[row];
+        }
+    }
+}
+
+/// exp(η) for each subject.
+fn ratios(effect: &Term, subjects: &Frame) -> Result<Vec<f64>, DesignError> {
+    let mut values = effect.evaluate_any(subjects)?;
+    let message = "the effect is a logarithm, and is beyond ±700 for some subjects";
+    effect.require(&values, |it| it.abs() <= 700.0 || it.is_nan(), message)?;
+    values.iter_mut().for_each(|value| *value = exp(*value));
+    Ok(values)
+}

@@ -1,0 +1,212 @@
+//! A named column of a design, and how it is drawn.
+
+use survlab_core::Frame;
+
+use crate::{Arrivals, Blocks, Censoring, DesignError, Effects, Hazard, Source, Term, Visits};
+
+/// How a variable is drawn from those before it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Recipe {
+    /// By a formula, in which each distribution is a fresh draw.
+    Formula(Term),
+    /// As the time of an event with this hazard.
+    Hazard(Box<Hazard>),
+    /// As the time of an event, from a baseline distribution and effects on it.
+    Effects(Box<Effects>),
+    /// As a censoring time whose scale has been calibrated.
+    Calibrated(Censoring),
+    /// As 1 for this share of the rows, spread evenly, and 0 for the others.
+    Share(f64),
+    /// By permuted blocks.
+    Blocks(Blocks),
+    /// As the date of entry to a study.
+    Arrivals(Box<Arrivals>),
+    /// As the visits before and after a time: two columns, ending in `_left` and `_right`.
+    Visits(Box<Visits>),
+}
+
+/// The values that a variable may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Domain {
+    /// Any, but a missing one only where its formulas say `NA` or use a missing value.
+    Any,
+    /// Finite numbers.
+    Finite,
+    /// From 0 to infinity.
+    Time,
+}
+
+/// A column of a design.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    /// Its name in formulas.
+    pub name: String,
+    /// Its setting, as in [`DesignError::key`], which also names its random streams.
+    pub key: String,
+    /// How it is drawn.
+    pub recipe: Recipe,
+    /// What it may be.
+    pub domain: Domain,
+}
+
+/// Variables that are given other values as soon as they are drawn, by formulas that are not
+/// random. All draws stay as they were, so two interventions differ in nothing else.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Intervention(pub Vec<(String, Term)>);
+
+impl Intervention {
+    /// Adds the column `name` to `frame`: these `values`, or what this sets in their place.
+    pub(crate) fn define(
+        &self,
+        frame: &mut Frame,
+        name: &str,
+        values: Vec<f64>,
+    ) -> Result<(), DesignError> {
+        frame.set(name, values);
+        if let Some((_, term)) = self.0.iter().find(|(set, _)| set == name) {
+            frame.set(name, term.evaluate_any(frame)?);
+        }
+        Ok(())
+    }
+}
+
+/// A covariate, from a term with a key such as `covariates.x1`.
+impl From<Term> for Variable {
+    fn from(term: Term) -> Self {
+        Self::new(&term.key.clone(), Recipe::Formula(term), Domain::Finite)
+    }
+}
+
+impl Variable {
+    /// The variable of the setting `key`. That of `variables.x` is called `x`.
+    pub fn new(key: &str, recipe: Recipe, domain: Domain) -> Self {
+        Self {
+            name: key.split_once('.').map_or(key, |(_, name)| name).to_owned(),
+            key: key.to_owned(),
+            recipe,
+            domain,
+        }
+    }
+
+    /// The columns that it adds.
+    pub fn columns(&self) -> Vec<String> {
+        match self.recipe {
+            Recipe::Visits(_) => ["left", "right"]
+                .map(|end| format!("{}_{end}", self.name))
+                .into(),
+            _ => vec![self.name.clone()],
+        }
+    }
+
+    /// The formulas of its recipe.
+    pub fn terms(&self) -> Vec<&Term> {
+        match &self.recipe {
+            Recipe::Formula(term) => vec![term],
+            Recipe::Hazard(hazard) => hazard.terms().collect(),
+            Recipe::Effects(effects) => effects.terms().collect(),
+            Recipe::Blocks(blocks) => blocks.strata.iter().collect(),
+            Recipe::Visits(visits) => visits.terms().collect(),
+            Recipe::Calibrated(_) | Recipe::Share(_) | Recipe::Arrivals(_) => Vec::new(),
+        }
+    }
+
+    /// The variables that it uses, with repeats.
+    pub fn uses(&self) -> impl Iterator<Item = &str> {
+        let own: &[&str] = match self.recipe {
+            Recipe::Hazard(_) => &[crate::TIME],
+            Recipe::Visits(_) => &Visits::OWN_NAMES,
+            _ => &[],
+        };
+        let names = self.terms().into_iter().flat_map(|it| it.formula.names());
+        names.filter(move |name| !own.contains(name))
+    }
+
+    /// Adds its columns to `frame`.
+    pub(crate) fn draw(
+        &self,
+        source: &mut Source,
+        frame: &mut Frame,
+        set: &Intervention,
+    ) -> Result<(), DesignError> {
+        let Recipe::Visits(visits) = &self.recipe else {
+            let values = self.values(source, frame)?;
+            return set.define(frame, &self.name, values);
+        };
+        let ends = visits.around(source, frame)?;
+        let mut columns = self.columns().into_iter().zip(ends);
+        columns.try_for_each(|(name, values)| set.define(frame, &name, values))
+    }
+
+    /// Its value on each row of `frame`; for visits, the one after the time.
+    pub(crate) fn values(
+        &self,
+        source: &mut Source,
+        frame: &Frame,
+    ) -> Result<Vec<f64>, DesignError> {
+        let (key, rows) = (&self.key, frame.rows());
+        let values = match &self.recipe {
+            Recipe::Formula(term) => source.draw_any(term, frame)?,
+            Recipe::Hazard(hazard) => {
+                let levels = source.exponentials(key, rows);
+                hazard.times(source, frame, levels)?
+            }
+            Recipe::Effects(effects) => effects.times(frame, source.exponentials(key, rows))?,
+            Recipe::Calibrated(censoring) => censoring.draw(source, rows),
+            Recipe::Share(share) if source.is_lattice() => {
+                let coins = source.uniforms(key, rows).into_iter();
+                coins.map(|u| f64::from(u < *share)).collect()
+            }
+            Recipe::Share(share) => {
+                let among = |rows: usize| Self::count_of_share(*share, rows);
+                (0..rows)
+                    .map(|row| f64::from(among(row + 1) > among(row)))
+                    .collect()
+            }
+            Recipe::Blocks(blocks) => blocks.draw(key, source, frame)?,
+            Recipe::Arrivals(arrivals) => arrivals.draw(key, source, rows)?,
+            Recipe::Visits(visits) => {
+                let [_, right] = visits.around(source, frame)?;
+                right
+            }
+        };
+        self.check(&values, frame)?;
+        Ok(values)
+    }
+
+    /// How many of `rows` rows a [`Recipe::Share`] makes 1.
+    pub fn count_of_share(share: f64, rows: usize) -> usize {
+        (rows as i32 as f64 * share + 0.5) as i32 as usize
+    }
+
+    fn check(&self, values: &[f64], frame: &Frame) -> Result<(), DesignError> {
+        let least = if self.domain == Domain::Time {
+            0.0
+        } else {
+            f64::NEG_INFINITY
+        };
+        let is_plain = |x: f64| x >= least && (self.domain != Domain::Finite || x.is_finite());
+        if values.iter().fold(true, |all, &x| all & is_plain(x)) {
+            return Ok(());
+        }
+        let terms = self.terms();
+        let inputs = Vec::from_iter(self.uses().filter_map(|name| frame.numbers(name)));
+        let is_explained =
+            |row: usize| !values[row].is_nan() || inputs.iter().any(|it| it[row].is_nan());
+        let problem = match self.domain {
+            Domain::Any if terms.iter().any(|term| term.formula.says_missing()) => return Ok(()),
+            Domain::Any if (0..values.len()).all(is_explained) => return Ok(()),
+            Domain::Finite => "is undefined or infinite for some subjects",
+            Domain::Time if values.iter().any(|&time| time < 0.0) => {
+                return Err(DesignError::new(
+                    &self.key,
+                    "the formula gives some subjects a negative time",
+                ));
+            }
+            _ => "is undefined for some subjects",
+        };
+        Err(DesignError::undefined(
+            terms.first().map_or(&self.key, |term| &term.key),
+            problem,
+        ))
+    }
+}
