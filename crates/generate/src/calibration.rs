@@ -18,9 +18,7 @@ const LARGEST_GAP: f64 = 2e-3;
 pub struct Calibration {
     /// Its setting, as in [`DesignError::key`].
     pub key: String,
-    /// A mean over those who could be in a sample.
-    pub mean: Mean,
-    /// What that should be.
+    /// What its mean should be.
     pub target: f64,
     /// The least and the greatest value to try.
     pub between: Option<[f64; 2]>,
@@ -39,34 +37,33 @@ impl Gap {
     }
 }
 
-/// The parameters that meet the `aims`. `design` builds the design at some values of them.
+/// The parameters that meet the `aims`. At some values of them, `design` gives the design and
+/// each aim's mean, which is over those who could be in a sample. `locate` makes its kind of error of ours.
 ///
 /// # Errors
 /// If no values give a design, or none reach a target.
-pub fn calibrate<P: Population>(
+pub fn calibrate<P: Population, E>(
     aims: &[Calibration],
-    design: impl Fn(&[f64]) -> Result<P, DesignError>,
-) -> Result<Vec<f64>, DesignError> {
+    design: impl Fn(&[f64]) -> Result<(P, Vec<Mean>), E>,
+    locate: impl Fn(DesignError) -> E,
+) -> Result<Vec<f64>, E> {
     let gaps = |values: &[f64], rows: usize| {
-        let design = design(values)?;
+        let (design, means) = design(values)?;
         let mut worlds =
             Worlds::new(|set: &Intervention| design.population(&mut Source::lattice(), rows, set));
-        let gap = |aim| {
-            let aim: &Calibration = aim;
-            let moments = worlds.moments(&aim.mean, true)?;
-            aim.mean.of.require(
-                &[moments.mean()],
-                f64::is_finite,
-                "no subject has a `weight` above 0",
-            )?;
-            Ok(Gap {
+        let mut gaps = Vec::new();
+        for (aim, mean) in aims.iter().zip(&means) {
+            let moments = worlds.moments(mean, true).map_err(&locate)?;
+            let message = "no subject has a `weight` above 0";
+            mean.of
+                .require(&[moments.mean()], f64::is_finite, message)
+                .map_err(&locate)?;
+            gaps.push(Gap {
                 gap: moments.mean() - aim.target,
                 sd: moments.sd(),
-            })
-        };
-        aims.iter()
-            .map(gap)
-            .collect::<Result<Vec<Gap>, DesignError>>()
+            });
+        }
+        Ok(gaps)
     };
     let start = |aim: &Calibration| aim.between.map_or(0.25, |[low, high]| (low + high) / 2.0);
     let mut values = Vec::from_iter(aims.iter().map(start));
@@ -106,21 +103,19 @@ pub fn calibrate<P: Population>(
                     "not together with the other targets; `between` can say where to look".into()
                 }
             };
-            return Err(DesignError::new(
-                &aim.key,
-                format!("a mean of {} cannot be reached: {reason}", aim.target),
-            ));
+            let message = format!("a mean of {} cannot be reached: {reason}", aim.target);
+            return Err(locate(DesignError::new(&aim.key, message)));
         }
     }
     unreachable!("the full lattice gives an answer or an error")
 }
 
 /// A value at which `gap` is near 0, or else `start`; and the least and the greatest gap seen.
-fn search(
+fn search<E>(
     aim: &Calibration,
     start: f64,
-    mut gap: impl FnMut(f64) -> Result<Gap, DesignError>,
-) -> Result<(f64, (f64, f64)), DesignError> {
+    mut gap: impl FnMut(f64) -> Result<Gap, E>,
+) -> Result<(f64, (f64, f64)), E> {
     let candidates = match aim.between {
         Some([low, high]) => Vec::from_iter(
             [0, 8, 4, 2, 6, 1, 3, 5, 7].map(|k| low + (high - low) * f64::from(k) / 8.0),
@@ -154,11 +149,11 @@ fn search(
 }
 
 /// The Illinois method, between two values with their gaps, which differ in sign.
-fn root(
+fn root<E>(
     mut old: (f64, f64),
     mut new: (f64, f64),
-    mut gap: impl FnMut(f64) -> Result<Gap, DesignError>,
-) -> Result<f64, DesignError> {
+    mut gap: impl FnMut(f64) -> Result<Gap, E>,
+) -> Result<f64, E> {
     for _ in 0..100 {
         let value = (old.0 * new.1 - new.0 * old.1) / (new.1 - old.1);
         let own = gap(value)?;
@@ -176,11 +171,11 @@ fn root(
 }
 
 /// Newton's method with step halving, for as long as it gains. Gives the gaps that are left.
-fn polish(
+fn polish<E>(
     aims: &[Calibration],
     values: &mut Vec<f64>,
-    gaps: impl Fn(&[f64]) -> Result<Vec<Gap>, DesignError>,
-) -> Result<Vec<Gap>, DesignError> {
+    gaps: impl Fn(&[f64]) -> Result<Vec<Gap>, E>,
+) -> Result<Vec<Gap>, E> {
     let mut own = gaps(values)?;
     let column = |gaps: &[Gap]| DVector::from_iterator(gaps.len(), gaps.iter().map(|it| it.gap));
     let is_allowed = |(aim, value): (&Calibration, &f64)| {

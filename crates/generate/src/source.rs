@@ -1,6 +1,6 @@
 //! Where a design's uniform numbers come from.
 
-use survlab_core::formula::{Extension, Formula, Operand};
+use survlab_core::formula::{Extension, Operand};
 use survlab_core::{Frame, StreamKey, open_uniform};
 
 use crate::distribution;
@@ -128,38 +128,28 @@ impl Source {
 
     /// The same, but the values may be missing or infinite.
     pub(crate) fn draw_any(&mut self, term: &Term, frame: &Frame) -> Result<Vec<f64>, DesignError> {
-        self.draws(&term.key).evaluate(&term.formula, frame)
-    }
-
-    /// The draws of the setting `key`.
-    pub(crate) fn draws<'a>(&'a mut self, key: &'a str) -> Draws<'a> {
-        Draws {
+        let mut draws = Draws {
             source: self,
-            key,
+            key: &term.key,
             columns: 0,
-        }
-    }
-}
-
-pub(crate) struct Draws<'a> {
-    source: &'a mut Source,
-    key: &'a str,
-    columns: usize,
-}
-
-impl Draws<'_> {
-    pub fn evaluate(&mut self, formula: &Formula, frame: &Frame) -> Result<Vec<f64>, DesignError> {
-        formula
-            .evaluate_with(frame, Some(self))
+        };
+        term.formula
+            .evaluate_with(frame, Some(&mut draws))
             .map_err(|mut error| {
-                let name = &formula.text()[error.span.clone()];
+                let name = &term.formula.text()[error.span.clone()];
                 let usage = distribution::usage(name);
                 if !usage.is_empty() && distribution::names().all(|ours| ours != name) {
                     error.message = format!("`{name}` is not known here; {usage}");
                 }
-                DesignError::in_formula(self.key, error)
+                DesignError::in_formula(&term.key, error)
             })
     }
+}
+
+struct Draws<'a> {
+    source: &'a mut Source,
+    key: &'a str,
+    columns: usize,
 }
 
 impl Extension for Draws<'_> {

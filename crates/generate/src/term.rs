@@ -88,7 +88,25 @@ impl Term {
     /// # Errors
     /// On a mistake in the formula.
     pub fn evaluate_any(&self, frame: &Frame) -> Result<Vec<f64>, DesignError> {
-        (self.formula.evaluate(frame)).map_err(|error| DesignError::in_formula(&self.key, error))
+        self.evaluate_part(&self.formula, frame)
+    }
+
+    /// The same for a `part` of its formula.
+    pub(crate) fn evaluate_part(
+        &self,
+        part: &Formula,
+        frame: &Frame,
+    ) -> Result<Vec<f64>, DesignError> {
+        part.evaluate(frame).map_err(|mut error| {
+            let name = self.formula.text().get(error.span.clone()).unwrap_or_default();
+            if crate::distribution::names().any(|it| it == name) && part.calls(&[name]).next().is_some() {
+                error.message = format!(
+                    "`{name}` draws at random, which this formula may not; draw it as a variable of \
+                     its own, and write a step in time as ifelse(t < 6, a, b)"
+                );
+            }
+            DesignError::in_formula(&self.key, error)
+        })
     }
 
     pub(crate) fn finite(&self, values: Vec<f64>) -> Result<Vec<f64>, DesignError> {

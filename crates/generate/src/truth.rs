@@ -27,7 +27,7 @@ pub struct TrueValue {
     pub name: String,
     /// Its value; NaN if it differs between samples, or is stated to be `NA`.
     pub value: f64,
-    /// The standard error of a value that was computed from the population.
+    /// The standard error of a value that is not exact.
     pub error: Option<f64>,
 }
 
@@ -36,22 +36,6 @@ pub struct TrueValue {
 pub struct Truths(pub Vec<(String, Truth)>);
 
 impl Truths {
-    /// Tries every formula on a few subjects, and gives the truths that need no population.
-    ///
-    /// # Errors
-    /// On a mistake in a formula.
-    pub fn exact(&self, design: &dyn Population) -> Result<Vec<TrueValue>, DesignError> {
-        let mut worlds =
-            Worlds::new(|set: &Intervention| design.population(&mut Source::lattice(), 64, set));
-        let exact = self.values(1, |_, truth| {
-            if let Truth::Population(mean) = truth {
-                worlds.moments(mean, false)?;
-            }
-            Ok(vec![f64::NAN])
-        })?;
-        Ok(self.named(exact, false))
-    }
-
     /// Every truth that is the same for all samples. Means are taken over several randomly
     /// shifted lattices, whose spread gives their errors.
     ///
@@ -62,6 +46,7 @@ impl Truths {
             Truth::Population(mean) => Some(mean),
             _ => None,
         }));
+        self.try_on_a_few(design)?;
         let sums = lattice_sums(&means, design)?;
         let mut next = sums.iter().zip(&means);
         let values = self.values(1 + LATTICES, |_, truth| {
@@ -79,7 +64,26 @@ impl Truths {
             )?;
             Ok(values)
         })?;
-        Ok(self.named(values, true))
+        let named = |((name, _), values): (&(String, Truth), Vec<f64>)| TrueValue {
+            name: name.clone(),
+            value: values[0],
+            error: Some(error(&values[1..])).filter(|&it| it > 1e-12 * values[0].abs()),
+        };
+        Ok(self.0.iter().zip(values).map(named).collect())
+    }
+
+    /// Finds the mistakes in the means of samples, if the design can show some subjects.
+    fn try_on_a_few(&self, design: &dyn Population) -> Result<(), DesignError> {
+        let draw = |set: &Intervention| design.population(&mut Source::lattice(), 64, set);
+        let mut worlds = Worlds::new(draw);
+        for (_, truth) in &self.0 {
+            if let Truth::PerSample(mean) = truth
+                && draw(&Intervention::default()).is_ok()
+            {
+                worlds.moments(mean, true)?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether any truth differs between samples.
@@ -125,22 +129,6 @@ impl Truths {
             all.push(values);
         }
         Ok(all)
-    }
-
-    /// From each truth's value, followed by those on each lattice if there are any.
-    fn named(&self, values: Vec<Vec<f64>>, has_lattices: bool) -> Vec<TrueValue> {
-        let named = |((name, truth), values): (&(String, Truth), Vec<f64>)| {
-            let is_stated =
-                matches!(truth, Truth::Formula(it) if it.formula.names().next().is_none());
-            TrueValue {
-                name: name.clone(),
-                value: values[0],
-                error: (has_lattices && !is_stated)
-                    .then(|| error(&values[1..]))
-                    .filter(|it| !it.is_nan()),
-            }
-        };
-        self.0.iter().zip(values).map(named).collect()
     }
 }
 

@@ -146,10 +146,7 @@ impl Variable {
         let (key, rows) = (&self.key, frame.rows());
         let values = match &self.recipe {
             Recipe::Formula(term) => source.draw_any(term, frame)?,
-            Recipe::Hazard(hazard) => {
-                let levels = source.exponentials(key, rows);
-                hazard.times(source, frame, levels)?
-            }
+            Recipe::Hazard(hazard) => hazard.times(frame, source.exponentials(key, rows))?,
             Recipe::Effects(effects) => effects.times(frame, source.exponentials(key, rows))?,
             Recipe::Calibrated(censoring) => censoring.draw(source, rows),
             Recipe::Share(share) if source.is_lattice() => {

@@ -4,11 +4,13 @@ use std::sync::LazyLock;
 
 use survlab_core::options::Key;
 
+use crate::config::grid::Replacement;
 use crate::config::{ConfigError, PARAMETERS, Settings};
+use crate::families::general::{Custom, Trial};
 use crate::family::{Family, Method, MethodEntry};
 use crate::performance::Role;
 use crate::simulator::{self, Simulator};
-use crate::{families, outside};
+use crate::{families, outside, stated};
 
 /// From a seed, a design, and each method's name and options.
 type Prepare = dyn Fn(u64, &Settings, &[(&str, &Settings)]) -> Result<Box<dyn Simulator>, ConfigError>
@@ -22,7 +24,8 @@ pub fn families() -> &'static [FamilyEntry] {
             FamilyEntry::of(families::itr::methods()),
             FamilyEntry::of(families::cure::methods()),
             FamilyEntry::of(families::ushape::methods()),
-            FamilyEntry::of(families::trial::methods()),
+            FamilyEntry::of(families::general::methods::<Trial>()),
+            FamilyEntry::of(families::general::methods::<Custom>()),
             #[cfg(test)]
             FamilyEntry::of(families::example::methods()),
         ]
@@ -42,6 +45,7 @@ pub struct FamilyEntry {
     pub methods: Vec<MethodEntry>,
     /// The numerics version of its samples, truths and scores.
     pub version: u32,
+    pub(crate) replacements: &'static [Replacement],
     pub(crate) role: fn(&str, bool) -> Role,
     pub(crate) prepare: Box<Prepare>,
 }
@@ -52,7 +56,8 @@ impl FamilyEntry {
         Self {
             name: F::NAME,
             about: F::ABOUT,
-            keys: [F::KEYS, &[PARAMETERS]].concat(),
+            keys: [F::KEYS, &[PARAMETERS], stated::KEYS].concat(),
+            replacements: F::REPLACEMENTS,
             methods: methods.iter().map(|it| it.entry.clone()).collect(),
             version: F::VERSION,
             role: F::role,

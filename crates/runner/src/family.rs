@@ -6,16 +6,31 @@ use serde::{Deserialize, Serialize};
 use survlab_core::Choice;
 use survlab_core::options::{Given, Key, Options, Value};
 use survlab_core::summary::{Fact, Measure};
-use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey};
+use survlab_core::{Alternative, Covariates, Failure, Fit, Frame, StreamKey};
+use survlab_generate::{Population, Truths};
 
+use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
 use crate::performance::Role;
 
 /// The option that `--resamples` sets. It is no part of a fit's stream, so it changes no estimate.
 pub(crate) const RESAMPLES: &str = "resamples";
 
+/// The study's key for the side on which tests reject. A design has it unless it is two-sided.
+pub(crate) const ALTERNATIVE: &str = "alternative";
+
+/// That side.
+pub(crate) fn alternative(design: &Settings) -> Alternative {
+    design.optional(ALTERNATIVE).unwrap_or_default()
+}
+
+/// An estimand's name without its look: `log_hr:treatment@2` has the truth of `log_hr:treatment`.
+pub(crate) fn at_any_look(estimand: &str) -> &str {
+    estimand.rsplit_once('@').map_or(estimand, |(name, _)| name)
+}
+
 /// A kind of simulation design. A value of the type is one scenario, ready to draw from.
-pub(crate) trait Family: Sized + Send + Sync + 'static {
+pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// What methods see.
     type Sample;
     /// What scoring needs of one replication, and methods must not see.
@@ -29,6 +44,8 @@ pub(crate) trait Family: Sized + Send + Sync + 'static {
     const VERSION: u32;
     /// The keys of `[design]`.
     const KEYS: &'static [Key];
+    /// Those that take the place of others.
+    const REPLACEMENTS: &'static [Replacement] = &[];
 
     /// Validates and calibrates a scenario. This runs more than once, so keep it to milliseconds.
     fn new(design: &Settings) -> Result<Self, ConfigError>;
@@ -45,6 +62,16 @@ pub(crate) trait Family: Sized + Send + Sync + 'static {
         Role::Effect
     }
 
+    /// Truths of those that are means over the population, as a study could state them.
+    fn truths(&self) -> Truths {
+        Truths::default()
+    }
+
+    /// The names of a sample's columns, where methods choose among them and they are known.
+    fn columns(&self) -> Option<&[String]> {
+        None
+    }
+
     /// Truths that the scenario fixes, but that take too long for [`estimands`](Self::estimands).
     /// Each fit asks for them, so keep them once they are worked out.
     fn costly_truths(&self) -> Vec<(&'static str, f64)> {
@@ -56,6 +83,16 @@ pub(crate) trait Family: Sized + Send + Sync + 'static {
 
     /// One replication, from streams below `key` alone.
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure>;
+
+    /// What a method makes of one replication.
+    fn analyse(
+        &self,
+        draw: &Draw<Self>,
+        fitter: &Fitter<Self>,
+        key: StreamKey,
+    ) -> Result<Fit, Failure> {
+        fitter(&draw.sample, &draw.targets, key)
+    }
 
     /// The sample as named columns, in the form that `survlab fit` reads.
     fn frame(sample: &Self::Sample) -> Frame;
@@ -235,6 +272,14 @@ impl<'a, F> Setup<'a, F> {
         let estimands = self.scenario.estimands().into_iter();
         let estimated = estimands.filter(|it| it.score.is_none());
         estimated.map(|it| it.name).collect()
+    }
+
+    /// As [`Family::columns`].
+    pub fn columns(&self) -> Option<&'a [String]>
+    where
+        F: Family,
+    {
+        self.scenario.columns()
     }
 
     pub fn is_oracle(&self) -> bool {

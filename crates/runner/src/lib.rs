@@ -17,9 +17,11 @@ mod outside;
 pub mod performance;
 mod plan;
 mod prepared;
+mod preview;
 mod results;
 mod schema;
 mod simulator;
+mod stated;
 mod store;
 mod study;
 
@@ -32,6 +34,7 @@ pub use execute::{
 pub use family::MethodEntry;
 pub use observer::Observer;
 pub use plan::{Plan, Target};
+pub use preview::Preview;
 pub use results::{write_summary, write_tables};
 pub use schema::schema;
 pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};

@@ -229,9 +229,14 @@ impl Study {
     }
 
     /// The users' functions that take part in the fits of a cell.
-    fn functions(&self, _scenario: usize, method: usize) -> Vec<&'static Function> {
+    fn functions(&self, scenario: usize, method: usize) -> Vec<&'static Function> {
         let method = &self.methods[method];
-        Vec::from_iter(outside::function_of(method.entry.name, &method.options))
+        let generator = outside::generator_of(&self.scenarios[scenario].design);
+        Vec::from_iter(
+            generator
+                .into_iter()
+                .chain(outside::function_of(method.entry.name, &method.options)),
+        )
     }
 
     /// Each user's function once, with the scenario and the method of a cell that it is part of.

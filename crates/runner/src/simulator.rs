@@ -5,11 +5,15 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use survlab_core::summary::{Fact, Record, Status};
-use survlab_core::{Estimate, Failure, Fit, Frame, StreamKey};
+use survlab_core::{Alternative, Estimate, Failure, Fit, Frame, StreamKey};
 
 use crate::config::{ConfigError, Settings};
-use crate::family::{Draw, Estimand, Family, Fitter, Method, RESAMPLES, Score, Setup};
+use crate::family::{
+    self, ALTERNATIVE, Draw, Estimand, Family, Fitter, Method, RESAMPLES, Score, Setup,
+};
 use crate::halt::Halt;
+use crate::performance::Role;
+use crate::stated::{self, Stated};
 
 /// What one method gave in one replication. Chunks number the names, to save space.
 ///
@@ -48,15 +52,22 @@ pub(crate) trait Simulator: Send + Sync {
 
     /// The sample of replication `rep`.
     fn frame(&self, rep: u32) -> Result<Frame, Failure>;
+
+    /// Its statistics, and the truths that no plan holds: its own, and the costly ones.
+    fn statistics(&self, rep: u32) -> Result<[Vec<(String, f64)>; 2], Failure>;
 }
 
 struct Prepared<F: Family> {
     scenario: F,
+    stated: Stated,
     estimands: Vec<Estimand>,
     samples: StreamKey,
     methods: Vec<(Fitter<F>, StreamKey)>,
     oracles: Vec<bool>,
 }
+
+/// A sample, with its value of each stated truth if any differs between samples.
+type Replication<F> = (Draw<F>, Vec<f64>);
 
 /// `chosen` are methods of the `catalogue`, by name, with their options.
 pub(crate) fn prepare<F: Family>(
@@ -65,9 +76,13 @@ pub(crate) fn prepare<F: Family>(
     design: &Settings,
     chosen: &[(&str, &Settings)],
 ) -> Result<Box<dyn Simulator>, ConfigError> {
-    let scenario = F::new(design)?;
-    let unseeded = F::KEYS.iter().filter(|key| !key.seeds_streams);
-    let unseeded: Vec<&str> = unseeded.map(|key| key.name).collect();
+    let (scenario, stated) = Stated::solve::<F>(design)?;
+    let estimands = stated.estimands(scenario.estimands());
+    let unseeded = F::KEYS
+        .iter()
+        .chain(stated::KEYS)
+        .filter(|key| !key.seeds_streams);
+    let unseeded: Vec<&str> = unseeded.map(|key| key.name).chain([ALTERNATIVE]).collect();
     let root = StreamKey::new(seed)
         .child(F::NAME)
         .child(&design.canonical(&unseeded));
@@ -75,28 +90,65 @@ pub(crate) fn prepare<F: Family>(
     let (mut methods, mut oracles) = (Vec::new(), Vec::new());
     for &(name, options) in chosen {
         let method = catalogue.iter().find(|it| it.entry.name == name);
-        let build = method.expect("a choice comes from the catalogue").build;
+        let Method { entry, build } = method.expect("a choice comes from the catalogue");
         let setup = Setup::new(name, options, design, &scenario);
         let streams = root.child("method").child(name);
         methods.push((
-            build(&setup)?,
+            sided::<F>(
+                build(&setup)?,
+                family::alternative(design),
+                &estimands,
+                entry.command.is_none(),
+            ),
             streams.child(&options.canonical(&[RESAMPLES])),
         ));
         oracles.push(setup.is_oracle());
     }
     Ok(Box::new(Prepared {
-        estimands: scenario.estimands(),
+        estimands,
         scenario,
+        stated,
         samples: root.child("sample"),
         methods,
         oracles,
     }))
 }
 
+/// Makes the tests of effects one-sided, if the `alternative` is. The p-values of a user's function
+/// stand as they are, since only one that is `built_in` is known to give two-sided ones.
+fn sided<F: Family>(
+    fitter: Fitter<F>,
+    alternative: Alternative,
+    listed: &[Estimand],
+    built_in: bool,
+) -> Fitter<F> {
+    if alternative == Alternative::TwoSided {
+        return fitter;
+    }
+    let listed = Vec::from_iter(listed.iter().map(|it| it.name.clone()));
+    Box::new(move |sample, targets, key| {
+        let mut fit = fitter(sample, targets, key)?;
+        for it in &mut fit.estimates {
+            it.p_value = match (F::role(&it.name, listed.contains(&it.name)), it.p_value) {
+                (Role::Effect, Some(p)) if built_in => match alternative.towards(it.estimate) > 0.0
+                {
+                    true => Some(p / 2.0),
+                    false => Some(1.0 - p / 2.0),
+                },
+                (Role::Effect | Role::Test, None) => {
+                    it.se.map(|se| alternative.p_value(it.estimate / se))
+                }
+                (_, own) => own,
+            };
+        }
+        Ok(fit)
+    })
+}
+
 impl<F: Family> Simulator for Prepared<F> {
     fn overview(&self) -> Overview {
         Overview {
-            facts: self.scenario.facts(),
+            facts: [self.scenario.facts(), self.stated.facts.clone()].concat(),
             estimands: self.estimands.clone(),
             oracles: self.oracles.clone(),
             streams: self.methods.iter().map(|method| method.1).collect(),
@@ -114,11 +166,13 @@ impl<F: Family> Simulator for Prepared<F> {
             let (fitter, streams) = &self.methods[method];
             let started = Instant::now();
             let records = contain_panic(|| {
-                let draw = draw.as_ref().map_err(Failure::clone)?;
-                let fit = fitter(&draw.sample, &draw.targets, streams.index(rep.into()))?;
-                self.records(draw, fit)
+                let (draw, stated) = draw.as_ref().map_err(Failure::clone)?;
+                let fit = self
+                    .scenario
+                    .analyse(draw, fitter, streams.index(rep.into()))?;
+                self.records(draw, stated, fit)
             })?;
-            let observed = draw.iter().flat_map(|draw| &draw.observed);
+            let observed = draw.iter().flat_map(|(draw, _)| &draw.observed);
             Ok(Outcome {
                 records: records.map_err(|failure| failure.0),
                 observed: observed
@@ -131,18 +185,46 @@ impl<F: Family> Simulator for Prepared<F> {
     }
 
     fn frame(&self, rep: u32) -> Result<Frame, Failure> {
-        let halted = |halt| Failure(crate::Error::from(halt).to_string());
-        Ok(F::frame(&self.draw(rep).map_err(halted)??.sample))
+        Ok(F::frame(&self.draw_or_fail(rep)?.0.sample))
+    }
+
+    fn statistics(&self, rep: u32) -> Result<[Vec<(String, f64)>; 2], Failure> {
+        let (draw, stated) = self.draw_or_fail(rep)?;
+        let truths = self
+            .stated
+            .of_one_sample(&stated)
+            .chain(self.scenario.costly_truths());
+        let owned = |(name, value): (&str, f64)| (name.to_owned(), value);
+        Ok([
+            draw.observed.into_iter().map(owned).collect(),
+            truths.map(owned).collect(),
+        ])
     }
 }
 
 impl<F: Family> Prepared<F> {
-    fn draw(&self, rep: u32) -> Result<Result<Draw<F>, Failure>, Halt> {
-        contain_panic(|| self.scenario.draw(self.samples.index(rep.into())))
+    fn draw(&self, rep: u32) -> Result<Result<Replication<F>, Failure>, Halt> {
+        let key = self.samples.index(rep.into());
+        contain_panic(|| {
+            Ok((
+                self.scenario.draw(key)?,
+                self.stated.of_sample(&self.scenario, key)?,
+            ))
+        })
+    }
+
+    fn draw_or_fail(&self, rep: u32) -> Result<Replication<F>, Failure> {
+        self.draw(rep)
+            .map_err(|halt| Failure(crate::Error::from(halt).to_string()))?
     }
 
     /// Sets a fit beside the truth.
-    fn records(&self, draw: &Draw<F>, mut fit: Fit) -> Result<Vec<(String, Record)>, Failure> {
+    fn records(
+        &self,
+        draw: &Draw<F>,
+        stated: &[f64],
+        mut fit: Fit,
+    ) -> Result<Vec<(String, Record)>, Failure> {
         let mut truths = self.scenario.costly_truths();
         for score in self.scores(draw, fit.predictions.as_deref())? {
             match score {
@@ -158,14 +240,16 @@ impl<F: Family> Prepared<F> {
             return Err(Failure::new("the method gave no estimate"));
         }
         let records = fit.estimates.iter().map(|estimate| {
-            let fitted = truths.iter().find(|(name, _)| *name == estimate.name);
-            let fixed = || {
-                self.estimands
-                    .iter()
-                    .find(|it| it.name == estimate.name)?
-                    .truth
+            let truth = |name: &str| {
+                let fitted = || truths.iter().find(|it| it.0 == name).map(|it| it.1);
+                let fixed = || self.estimands.iter().find(|it| it.name == name)?.truth;
+                self.stated
+                    .truth(name, stated)
+                    .or_else(fitted)
+                    .or_else(fixed)
             };
-            let truth = fitted.map(|(_, truth)| *truth).or_else(fixed);
+            let truth =
+                truth(&estimate.name).or_else(|| truth(family::at_any_look(&estimate.name)));
             (estimate.name.clone(), record(estimate, truth, &fit))
         });
         Ok(records.collect())

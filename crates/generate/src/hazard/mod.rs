@@ -14,7 +14,7 @@ mod tests;
 use survlab_core::Frame;
 use survlab_core::formula::Formula;
 
-use crate::{DesignError, Source, Term};
+use crate::{DesignError, Term};
 
 /// The name of time in a hazard's formula.
 pub const TIME: &str = "t";
@@ -84,13 +84,8 @@ impl Hazard {
 
     /// The time at which each subject's H reaches their entry in `levels`: infinite if it never
     /// does, and NaN if the formula is undefined before then.
-    pub(crate) fn times(
-        &self,
-        source: &mut Source,
-        frame: &Frame,
-        levels: Vec<f64>,
-    ) -> Result<Vec<f64>, DesignError> {
-        let exposure = self.exposure(source, frame, levels)?;
+    pub(crate) fn times(&self, frame: &Frame, levels: Vec<f64>) -> Result<Vec<f64>, DesignError> {
+        let exposure = self.exposure(frame, levels)?;
         match self.is_cumulative {
             true => solve::times(&exposure),
             false => Ok(integrate::walk(&exposure, false)?.times),
@@ -99,31 +94,25 @@ impl Hazard {
 
     /// The integral up to `until` of a rate that uses no variable.
     pub(crate) fn total(&self) -> Result<f64, DesignError> {
-        let mut exposure = self.exposure(&mut Source::lattice(), &Frame::new(1), vec![1.0])?;
+        let mut exposure = self.exposure(&Frame::new(1), vec![1.0])?;
         let target = std::mem::replace(&mut exposure.target[0], f64::INFINITY);
         Ok(integrate::walk(&exposure, true)?.totals[0] / target)
     }
 
-    fn exposure(
-        &self,
-        source: &mut Source,
-        frame: &Frame,
-        mut target: Vec<f64>,
-    ) -> Result<Exposure<'_>, DesignError> {
-        let mut draws = source.draws(&self.term.key);
+    fn exposure(&self, frame: &Frame, mut target: Vec<f64>) -> Result<Exposure<'_>, DesignError> {
         let mut parts = Frame::new(frame.rows());
         for (index, part) in self.parts.iter().enumerate() {
-            parts.set(&format!("#{index}"), draws.evaluate(part, frame)?);
+            parts.set(&format!("#{index}"), self.term.evaluate_part(part, frame)?);
         }
-        let mut sign = draws.evaluate(&self.factor, frame)?;
+        let mut sign = self.term.evaluate_part(&self.factor, frame)?;
         for (target, factor) in target.iter_mut().zip(&mut sign) {
             (*target, *factor) = (*target / factor.abs(), 1.0_f64.copysign(*factor));
         }
-        let mut limit = |term: &Option<Term>, otherwise: f64| {
+        let limit = |term: &Option<Term>, otherwise: f64| {
             let Some(term) = term else {
                 return Ok(vec![otherwise; frame.rows()]);
             };
-            let times = source.draw_any(term, frame)?;
+            let times = term.evaluate_any(frame)?;
             term.require(&times, |it| it >= 0.0 || it.is_nan(), "a time is negative")?;
             Ok::<_, DesignError>(times)
         };
@@ -154,9 +143,7 @@ impl Exposure<'_> {
     ) -> Result<Vec<f64>, DesignError> {
         let mut frame = self.parts.select(rows);
         frame.set(TIME, times);
-        formula
-            .evaluate(&frame)
-            .map_err(|error| DesignError::in_formula(&self.hazard.term.key, error))
+        self.hazard.term.evaluate_part(formula, &frame)
     }
 
     fn shape(&self, rows: &[usize], times: Vec<f64>) -> Result<Vec<f64>, DesignError> {

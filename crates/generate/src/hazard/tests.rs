@@ -2,7 +2,7 @@ use survlab_core::{Frame, StreamKey};
 
 use super::*;
 use crate::distribution::tests::follow;
-use crate::{Domain, Recipe, Variable};
+use crate::{Domain, Recipe, Source, Variable};
 
 const ROWS: usize = 4000;
 
@@ -64,9 +64,7 @@ fn every_time_is_where_the_integral_by_hand_reaches_its_level() {
     for (rate, integral) in KNOWN {
         for hazard in [Hazard::rate(term(rate)), Hazard::cumulative(term(integral))] {
             let mut frame = subjects();
-            let times = hazard
-                .times(&mut Source::lattice(), &frame, levels.clone())
-                .unwrap();
+            let times = hazard.times(&frame, levels.clone()).unwrap();
             let mut reached = |stretch: f64| {
                 frame.set(
                     TIME,
@@ -143,6 +141,10 @@ fn a_hazard_that_is_negative_or_undefined_while_someone_is_at_risk_is_refused() 
         (Hazard::rate(term("x - 1")), "is negative"),
         (Hazard::rate(term("0.1*sqrt(5 - t)")), "undefined"),
         (Hazard::rate(term("t*log(x - 1)^2")), "undefined"),
+        (
+            Hazard::rate(term("piecewise(0.1, 6, 0.3)")),
+            "draws at random",
+        ),
         (Hazard::rate(term("1/t")), "integral is infinite"),
         (Hazard::cumulative(term("exp(-t)")), "falls"),
         (Hazard::cumulative(term("0.2*t - 0.01*t^2")), "falls"),

@@ -70,7 +70,7 @@ impl Arrivals {
         let Some(rate) = &self.rate else {
             return Ok(levels);
         };
-        let mut dates = rate.times(source, &Frame::new(rows), levels)?;
+        let mut dates = rate.times(&Frame::new(rows), levels)?;
         if let Some(until) = &rate.until {
             // The integral's error could leave the very last just out.
             let last = until.evaluate(&Frame::new(1))?[0];

@@ -5,16 +5,27 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use survlab_core::formula::Formula;
-use survlab_core::options::{Key, Value};
+use survlab_core::options::Key;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::read::{GridAxis, Node, Reader, Section, complete};
-use super::settings::{PARAMETERS, Setting};
+use super::settings::{CALIBRATE, GENERATOR, OF_VARIABLES, PARAMETERS, Setting};
 use super::{ConfigError, Settings};
 use crate::columns::FIXED_COLUMNS;
 
 /// The most scenarios in one study.
 pub const MOST_SCENARIOS: usize = 10_000;
+
+/// The keys in whose formulas `t` is time.
+const IN_TIME: [&str; 4] = [
+    "hazard",
+    "cumulative_hazard",
+    "arrival_rate",
+    "accrual_rate",
+];
+
+/// A key, and those that it takes the place of.
+pub(crate) type Replacement = (&'static str, &'static [&'static str]);
 
 /// One point of the grid.
 #[derive(Clone, Debug)]
@@ -68,6 +79,7 @@ pub(crate) fn scenarios(
     design: &Section<'_, '_>,
     listed: Option<&Node<'_>>,
     keys: &[Key],
+    replacements: &[Replacement],
 ) -> Result<Vec<Scenario>, ConfigError> {
     let shared = reader.axes(design, keys)?;
     let mut scenarios = Vec::new();
@@ -77,7 +89,7 @@ pub(crate) fn scenarios(
             scenarios.push(Scenario {
                 id: String::new(),
                 name: name.map(str::to_owned),
-                design: complete(entries, keys, heading.clone())?,
+                design: without_replaced(complete(entries, keys, heading.clone())?, replacements)?,
             });
         }
         Ok::<_, ConfigError>(())
@@ -95,9 +107,29 @@ pub(crate) fn scenarios(
             }
         }
     }
-    check_parameters(&scenarios, keys)?;
+    check_parameters(&scenarios)?;
     identify(&mut scenarios)?;
     Ok(scenarios)
+}
+
+/// Drops the defaults that do not apply, so that no report shows them.
+fn without_replaced(
+    mut design: Settings,
+    replacements: &[Replacement],
+) -> Result<Settings, ConfigError> {
+    for &(key, replaced) in replacements {
+        if !design.has(key) {
+            continue;
+        }
+        if let Some(both) = design
+            .iter()
+            .find(|it| replaced.contains(&it.root()) && !it.is_default)
+        {
+            return Err(design.error(key, format!("set `{}` or `{key}`, not both", both.root())));
+        }
+        design.entries.retain(|it| !replaced.contains(&it.root()));
+    }
+    Ok(design)
 }
 
 fn overridden(shared: &[GridAxis], own: Vec<GridAxis>) -> Vec<GridAxis> {
@@ -113,26 +145,39 @@ fn overridden(shared: &[GridAxis], own: Vec<GridAxis>) -> Vec<GridAxis> {
 
 /// A parameter becomes a column of the results and a name in formulas, so its name must be
 /// free in both. One that no formula uses is a slip.
-fn check_parameters(scenarios: &[Scenario], keys: &[Key]) -> Result<(), ConfigError> {
+fn check_parameters(scenarios: &[Scenario]) -> Result<(), ConfigError> {
     let settings = || scenarios.iter().flat_map(|scenario| scenario.design.iter());
     let (mut used, mut taken) = (HashSet::new(), HashSet::from(FIXED_COLUMNS));
-    taken.extend(keys.iter().map(|key| key.name));
-    for setting in settings().filter(|setting| setting.root() != PARAMETERS.name) {
-        taken.insert(setting.leaf());
-        if let Value::Formula(formula) = &setting.value {
-            used.extend(formula.names());
+    for setting in settings() {
+        let is_variable = OF_VARIABLES.contains(&setting.root());
+        taken.insert(if is_variable {
+            setting.leaf()
+        } else {
+            setting.root()
+        });
+        used.extend(setting.formulas().flat_map(Formula::names));
+        let field = setting.path.last().map_or("", String::as_str);
+        if IN_TIME.contains(&field) && setting.formulas().any(|it| it.uses(survlab_generate::TIME))
+        {
+            taken.insert(survlab_generate::TIME);
         }
     }
-    for parameter in settings().filter(|setting| setting.root() == PARAMETERS.name) {
-        let name = parameter.leaf();
-        let message = if taken.contains(name) || Formula::is_reserved(name) {
-            format!("`{name}` already has a meaning here; rename the parameter")
-        } else if !used.contains(name) {
-            format!("no formula uses the parameter `{name}`")
-        } else {
-            continue;
-        };
-        return Err(ConfigError::new(message, parameter.span.clone()));
+    let has_generator = taken.contains(GENERATOR);
+    for Scenario { design, .. } in scenarios {
+        for parameter in design.table(PARAMETERS.name).chain(design.table(CALIBRATE)) {
+            let name = parameter.leaf();
+            let message = if taken.contains(name) || Formula::is_reserved(name) {
+                format!("`{name}` already has a meaning here; rename the parameter")
+            } else if !used.contains(name) && !has_generator {
+                format!("no formula uses the parameter `{name}`")
+            } else if parameter.root() == CALIBRATE && design.names(PARAMETERS.name).contains(&name)
+            {
+                format!("`{name}` is both given and calibrated; remove it from `parameters`")
+            } else {
+                continue;
+            };
+            return Err(ConfigError::new(message, parameter.span.clone()));
+        }
     }
     Ok(())
 }

@@ -7,4 +7,4 @@ pub(crate) mod report;
 mod settings;
 
 pub(crate) use error::ConfigError;
-pub(crate) use settings::{PARAMETERS, Settings};
+pub(crate) use settings::{CALIBRATE, GENERATOR, PARAMETERS, Settings};

@@ -12,6 +12,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::grid::{MOST_SCENARIOS, combinations};
 use super::settings::Setting;
 use super::{ConfigError, Settings};
 
@@ -100,14 +101,12 @@ impl Reader<'_> {
                 let message = format!("unknown key `{name}`; {hint}");
                 return Err(ConfigError::new(message, span.clone()));
             };
-            match key.kind {
-                Kind::Table(kind) if node.get_ref().is_table() => {
-                    for (entry, node) in entries(name, node)? {
-                        axes.push(self.axis(&entry, *kind, None, node)?);
-                    }
-                }
-                kind => axes.push(self.axis(name, kind, default_of(key, span), node)?),
-            }
+            axes.extend(self.axes_at(
+                &[key.name.to_owned()],
+                key.kind,
+                default_of(key, span),
+                node,
+            )?);
         }
         Ok(axes)
     }
@@ -125,13 +124,32 @@ impl Reader<'_> {
         complete(entries, keys, table.span.clone())
     }
 
+    /// One axis, or one for each entry if `node` is a table whose entries are set one by one.
+    fn axes_at(
+        self,
+        path: &[String],
+        kind: Kind,
+        default: Option<Setting>,
+        node: &Node<'_>,
+    ) -> Result<Vec<GridAxis>, ConfigError> {
+        if !(node.get_ref().is_table() && matches!(kind, Kind::Table(_) | Kind::Record(_))) {
+            return Ok(vec![self.axis(path, kind, default, node)?]);
+        }
+        let mut axes = Vec::new();
+        for (name, kind, node) in entries(&path.join("."), kind, node)? {
+            axes.extend(self.axes_at(&[path, &[name.to_owned()]].concat(), kind, None, node)?);
+        }
+        Ok(axes)
+    }
+
     fn axis(
         self,
-        key: &str,
+        path: &[String],
         kind: Kind,
         default: Option<Setting>,
         node: &Node<'_>,
     ) -> Result<GridAxis, ConfigError> {
+        let key = path.join(".");
         let is_list = |node: &Node<'_>| node.get_ref().is_array();
         let listed = match (node.get_ref().as_array(), kind) {
             (Some(items), Kind::List(_)) if !items.iter().any(is_list) => None,
@@ -142,28 +160,44 @@ impl Reader<'_> {
             let message = format!("`{key}` is an empty list; give it at least one value");
             return Err(ConfigError::new(message, node.span()));
         }
-        let read = |key: &str, kind, node: &Node<'_>| {
-            let mut setting = self.setting(key, kind, node)?;
-            setting.on_axis = listed.is_some();
-            setting.is_default = default.iter().any(|it| same(&it.value, &setting.value));
-            Ok(Arc::new(setting))
-        };
-        let values = nodes.iter().map(|node| match kind {
-            Kind::Table(kind) if node.get_ref().is_table() => entries(key, node)?
-                .iter()
-                .map(|(entry, node)| read(entry, *kind, node))
-                .collect(),
-            _ => Ok(vec![read(key, kind, node)?]),
-        });
+        let mut values = Vec::new();
+        for node in nodes {
+            let kind = match kind {
+                Kind::Either(_, table @ Kind::Record(_)) if node.get_ref().is_table() => *table,
+                Kind::Either(plain, Kind::Record(_)) => *plain,
+                _ => kind,
+            };
+            if node.get_ref().is_table() && matches!(kind, Kind::Table(_) | Kind::Record(_)) {
+                let limit = format!("a study may have at most {MOST_SCENARIOS} scenarios");
+                let axes = self.axes_at(path, kind, None, node)?;
+                values.extend(combinations(
+                    &axes,
+                    MOST_SCENARIOS.saturating_sub(values.len()),
+                    &limit,
+                    &node.span(),
+                )?);
+            } else {
+                let mut setting = self.setting(path, kind, node)?;
+                setting.is_default = default.iter().any(|it| same(&it.value, &setting.value));
+                values.push(vec![Arc::new(setting)]);
+            }
+        }
+        if listed.is_some() {
+            values
+                .iter_mut()
+                .flatten()
+                .for_each(|it| Arc::make_mut(it).on_axis = true);
+        }
         Ok(GridAxis {
-            key: key.to_owned(),
-            values: values.collect::<Result<_, ConfigError>>()?,
+            key,
+            values,
             span: node.span(),
         })
     }
 
-    fn setting(self, key: &str, kind: Kind, node: &Node<'_>) -> Result<Setting, ConfigError> {
-        let value = self.value(key, kind, node)?;
+    fn setting(self, path: &[String], kind: Kind, node: &Node<'_>) -> Result<Setting, ConfigError> {
+        let key = path.join(".");
+        let value = self.value(&key, kind, node)?;
         let level = match (&value, number(node), node.get_ref().as_str()) {
             (Value::Count(count), ..) => Level::Integer(*count as i64),
             (Value::Text(text), ..) => Level::Text(text.clone()),
@@ -171,7 +205,8 @@ impl Reader<'_> {
             (_, _, text) => Level::Text(text.unwrap_or(&self.text[node.span()]).to_owned()),
         };
         Ok(Setting {
-            key: key.to_owned(),
+            key,
+            path: path.to_vec(),
             value,
             level,
             span: node.span(),
@@ -196,6 +231,9 @@ impl Reader<'_> {
                 .map_err(|_| wrong("")),
             (Kind::Count(..), ..) => admitted(whole_number(node).map(Value::Count)),
             (Kind::Formula, _, Some(number)) => Ok(Value::Formula(Formula::constant(number))),
+            (Kind::Formula, DeValue::Boolean(flag), _) => {
+                Ok(Value::Formula(Formula::constant(f64::from(*flag))))
+            }
             (Kind::Formula, DeValue::String(text), _) => {
                 Formula::parse(text).map(Value::Formula).map_err(|error| {
                     let inner = |start| start + error.span.start..start + error.span.end;
@@ -255,7 +293,7 @@ pub(crate) fn literal(key: &Key, toml: &str, span: &Range<usize>) -> Result<Sett
     };
     let misplaced = |message: &str| ConfigError::new(message, span.clone());
     let node = DeValue::parse(toml).map_err(|error| misplaced(error.message()))?;
-    let setting = reader.setting(key.name, key.kind, &node);
+    let setting = reader.setting(&[key.name.to_owned()], key.kind, &node);
     Ok(Setting {
         span: span.clone(),
         text_start: None,
@@ -271,23 +309,44 @@ fn default_of(key: &Key, span: &Range<usize>) -> Option<Setting> {
     Some(literal(key, toml, span).expect("a key's default is of its kind"))
 }
 
-/// The entries of a table of the user's own names, under keys such as `covariates.x1`.
+/// The name, the kind and the value of each entry of the table `key`. Those of a record come in
+/// the order of its fields, and those with the user's own names in the file's.
 fn entries<'a, 'i>(
-    root: &str,
+    key: &str,
+    kind: Kind,
     node: &'a Node<'i>,
-) -> Result<Vec<(String, &'a Node<'i>)>, ConfigError> {
-    let entries = Section::of(root, node)?.entries;
+) -> Result<Vec<(&'a str, Kind, &'a Node<'i>)>, ConfigError> {
+    let mut entries = Section::of(key, node)?.entries;
     if let Some((_, span, _)) = entries.get(MOST_ENTRIES) {
-        let message = format!("`{root}` may have at most {MOST_ENTRIES} entries");
+        let message = format!("`{key}` may have at most {MOST_ENTRIES} entries");
         return Err(ConfigError::new(message, span.clone()));
     }
-    let named = entries
-        .into_iter()
-        .map(|(name, span, node)| match name.trim() {
-            "" => Err(ConfigError::new("a name cannot be empty", span)),
-            _ => Ok((format!("{root}.{name}"), node)),
-        });
-    named.collect()
+    let fields = if let Kind::Record(fields) = kind {
+        fields
+    } else {
+        &[]
+    };
+    if entries.is_empty() && !fields.is_empty() {
+        return Err(ConfigError::new(
+            format!("`{key}` must be {kind}"),
+            node.span(),
+        ));
+    }
+    let position = |name: &str| fields.iter().position(|field| field.name == name);
+    entries.sort_by_key(|entry| position(entry.0));
+    let entry = |(name, span, node): (&'a str, _, _)| match (kind, position(name)) {
+        _ if name.trim().is_empty() => Err(ConfigError::new("a name cannot be empty", span)),
+        (Kind::Table(kind), _) => Ok((name, *kind, node)),
+        (_, Some(position)) => Ok((name, fields[position].kind, node)),
+        _ => {
+            let hint = suggest(name, fields.iter().map(|field| field.name));
+            Err(ConfigError::new(
+                format!("`{key}` has no key `{name}`; {hint}"),
+                span,
+            ))
+        }
+    };
+    entries.into_iter().map(entry).collect()
 }
 
 /// Whether the two compute the same, however they are written.

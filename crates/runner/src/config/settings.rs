@@ -7,7 +7,7 @@ use std::sync::Arc;
 use survlab_core::formula::Formula;
 use survlab_core::options::{Given, Key, Kind, OptionError, OptionType, Options, Value};
 use survlab_core::summary::Level;
-use survlab_core::{joined, keys};
+use survlab_core::{Frame, joined, keys};
 use survlab_generate::{DesignError, Term};
 
 use super::ConfigError;
@@ -18,10 +18,20 @@ pub(crate) const PARAMETERS: Key = keys![
     Key::new("parameters", Kind::Table(&Kind::REAL)).optional(),
 ][0];
 
-/// One key with one value. An entry of a table has a key such as `covariates.x1`.
+/// The table whose entries are parameters that are solved for.
+pub(crate) const CALIBRATE: &str = "calibrate";
+/// The function that gives a design's samples, which may use any parameter.
+pub(crate) const GENERATOR: &str = "generator";
+/// The tables whose entries are variables.
+pub(super) const OF_VARIABLES: [&str; 3] = ["covariates", "variables", "per_cluster"];
+
+/// One key with one value. An entry of a table has a key such as `covariates.x1`, and a field
+/// of that one such as `covariates.x1.hazard`.
 #[derive(Clone, Debug)]
 pub(crate) struct Setting {
     pub key: String,
+    /// The parts of the key, which may have dots of their own.
+    pub path: Vec<String>,
     pub value: Value,
     /// The value as tables show it.
     pub level: Level,
@@ -36,12 +46,33 @@ pub(crate) struct Setting {
 impl Setting {
     /// The key of the table that holds it, or its own key.
     pub fn root(&self) -> &str {
-        self.key.split_once('.').map_or(&self.key, |(root, _)| root)
+        &self.path[0]
     }
 
     /// Its name within its table, or its own key.
     pub fn leaf(&self) -> &str {
-        self.key.split_once('.').map_or(&self.key, |(_, leaf)| leaf)
+        self.path.get(1).unwrap_or(&self.key)
+    }
+
+    /// Whether it is `key`, or lies within that.
+    fn is_under(&self, key: &str) -> bool {
+        let mut ends = self.path.iter().scan(0, |end, part| {
+            *end += part.len() + 1;
+            Some(*end)
+        });
+        self.key.starts_with(key) && ends.any(|end| end == key.len() + 1)
+    }
+
+    /// The formula or the formulas that it holds.
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let values = match &self.value {
+            Value::List(items) => &items[..],
+            value => std::slice::from_ref(value),
+        };
+        values.iter().filter_map(|value| match value {
+            Value::Formula(formula) => Some(formula),
+            _ => None,
+        })
     }
 }
 
@@ -61,9 +92,34 @@ impl Settings {
         self.entries.iter().map(Arc::as_ref)
     }
 
-    /// The entries of the table `root`.
-    pub fn table<'a>(&'a self, root: &'a str) -> impl Iterator<Item = &'a Setting> {
-        self.iter().filter(move |setting| setting.root() == root)
+    /// The setting `key`, or all that its table holds.
+    pub fn table<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a Setting> {
+        self.iter().filter(move |setting| setting.is_under(key))
+    }
+
+    /// The names of the entries of the table `root`.
+    pub fn names<'a>(&'a self, root: &'a str) -> Vec<&'a str> {
+        survlab_core::distinct(self.table(root).map(Setting::leaf))
+    }
+
+    /// These settings with further parameters.
+    pub fn with_parameters(&self, names: &[&str], values: &[f64]) -> Self {
+        let mut settings = self.clone();
+        settings
+            .entries
+            .extend(names.iter().zip(values).map(|(&name, &value)| {
+                Arc::new(Setting {
+                    key: format!("{}.{name}", PARAMETERS.name),
+                    path: vec![PARAMETERS.name.to_owned(), name.to_owned()],
+                    value: Value::Number(value),
+                    level: Level::Number(value),
+                    span: self.span.clone(),
+                    text_start: None,
+                    is_default: false,
+                    on_axis: false,
+                })
+            }));
+        settings
     }
 
     pub fn get(&self, key: &str) -> Option<&Setting> {
@@ -118,11 +174,39 @@ impl Settings {
         }
     }
 
-    /// Every formula of the table `root`.
-    pub fn terms(&self, root: &str) -> Vec<Term> {
-        self.table(root)
-            .map(|entry| self.term(&entry.key))
+    /// The same, if it is set.
+    pub fn optional_term(&self, key: &str) -> Option<Term> {
+        self.get(key).map(|_| self.term(key))
+    }
+
+    /// Each formula of the list `key`; none if it is not set.
+    pub fn terms(&self, key: &str) -> Vec<Term> {
+        let formulas = self.get(key).into_iter().flat_map(Setting::formulas);
+        formulas
+            .map(|it| Term {
+                key: key.to_owned(),
+                formula: self.substituted(it),
+            })
             .collect()
+    }
+
+    /// The value of each of those formulas, which may use only parameters.
+    pub fn numbers(&self, key: &str) -> Result<Vec<f64>, ConfigError> {
+        let number = |term: &Term| Ok(term.evaluate_any(&Frame::new(1))?[0]);
+        self.terms(key)
+            .iter()
+            .map(number)
+            .collect::<Result<_, _>>()
+            .map_err(self.locate())
+    }
+
+    /// Insists on a field of a table.
+    pub fn require(&self, table: &str, field: &str) -> Result<String, ConfigError> {
+        let key = format!("{table}.{field}");
+        match self.has(&key) {
+            true => Ok(key),
+            false => Err(self.error(table, format!("`{table}` needs `{field}`"))),
+        }
     }
 
     /// An error at the value of `key`, or at the table's heading if the file does not set it.
@@ -160,12 +244,15 @@ impl Settings {
     }
 
     /// Text that identifies these settings, but for the keys `left_out`. Parameters count
-    /// through the formulas that use them, and the order of keys only within a table.
+    /// through the formulas that use them, unless a generator may, and the order of keys only within a table.
     /// Random streams and chunk keys are derived from it, so its form must never change.
     pub fn canonical(&self, left_out: &[&str]) -> String {
+        let has_generator = self.has(GENERATOR);
         let counts = |setting: &&Setting| {
             let root = setting.root();
-            !setting.is_default && root != PARAMETERS.name && !left_out.contains(&root)
+            !setting.is_default
+                && (root != PARAMETERS.name || has_generator)
+                && !left_out.contains(&root)
         };
         let mut settings: Vec<&Setting> = self.iter().filter(counts).collect();
         settings.sort_by_key(|setting| setting.root());
@@ -196,6 +283,20 @@ impl Settings {
         for parameter in self.table(PARAMETERS.name) {
             if let Value::Number(value) = parameter.value {
                 formula.substitute(parameter.leaf(), value);
+            }
+        }
+        // These two are like parameters, unless a variable has the name.
+        for name in ["n", "horizon"] {
+            let is_variable = || {
+                OF_VARIABLES
+                    .iter()
+                    .any(|root| self.table(root).any(|it| it.leaf() == name))
+            };
+            if let Some(value) = self.get(name).and_then(|it| it.level.number())
+                && formula.uses(name)
+                && !is_variable()
+            {
+                formula.substitute(name, value);
             }
         }
         formula

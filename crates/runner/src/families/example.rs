@@ -4,7 +4,9 @@ use survlab_core::keys;
 use survlab_core::options::{Key, Kind, Options};
 use survlab_core::summary::Fact;
 use survlab_core::{Covariates, Estimate, Failure, Frame, StreamKey, stats};
-use survlab_generate::{POPULATION_ROWS, Source, Term};
+use survlab_generate::{
+    DesignError, Drawn, Intervention, POPULATION_ROWS, Population, Source, Term,
+};
 
 use super::keys;
 use crate::config::{ConfigError, Settings};
@@ -14,6 +16,24 @@ pub(crate) struct Example {
     outcome: Term,
     rows: usize,
     true_mean: f64,
+}
+
+/// What `truth` and `calibrate` take their means over.
+impl Population for Example {
+    fn population(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        _: &Intervention,
+    ) -> Result<Drawn, DesignError> {
+        Ok(Self::frame(&source.draw(&self.outcome, &Frame::new(rows))?).into())
+    }
+
+    fn sample(&self, key: StreamKey, set: &Intervention) -> Result<Frame, DesignError> {
+        Ok(self
+            .population(&mut Source::random(key), self.rows, set)?
+            .frame)
+    }
 }
 
 impl Family for Example {

@@ -5,8 +5,10 @@ use std::ops::Bound::{Excluded, Included};
 use survlab_core::Choice;
 use survlab_core::keys;
 use survlab_core::options::{Key, Kind};
-use survlab_generate::{CensoringModel, CovariateModel};
+use survlab_generate::{CensoringModel, CovariateModel, Domain, Variable};
 
+use super::variable;
+use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
 
 /// The most covariate values in one sample: 800 MB for each thread.
@@ -22,7 +24,7 @@ pub(super) const N: Key = keys![
 
 pub(super) const COVARIATES: Key = keys![
     /// Each covariate's distribution, as in { x1 = "normal(0, 1)" }; it may use earlier ones.
-    Key::new("covariates", Kind::Table(&Kind::Formula)),
+    Key::new("covariates", Kind::Table(&variable::KIND)),
 ][0];
 
 pub(super) const CENSORING: Key = keys![
@@ -35,8 +37,41 @@ pub(super) const CENSORING_MODEL: Key = keys![
     Key::new("censoring_model", Kind::Choice(CensoringModel::NAMES)).default("\"exponential\""),
 ][0];
 
-pub(super) fn censoring_model(design: &Settings) -> CensoringModel {
-    design.value(CENSORING_MODEL.name)
+pub(super) const CENSORING_TIME: Key = keys![
+    /// In place of `censoring`: the censoring time, such as "exponential(0.02)". It may use the
+    /// covariates and any `treatment`.
+    Key::new("censoring_time", variable::KIND).optional(),
+][0];
+
+pub(super) const OWN_CENSORING: Replacement =
+    (CENSORING_TIME.name, &[CENSORING.name, CENSORING_MODEL.name]);
+
+/// The shape of censoring, and the share to calibrate it to.
+pub(super) fn censoring(design: &Settings) -> (CensoringModel, f64) {
+    let shape = design
+        .optional(CENSORING_MODEL.name)
+        .unwrap_or(CensoringModel::Exponential);
+    (shape, design.optional(CENSORING.name).unwrap_or(0.0))
+}
+
+/// The time that `key` gives a distribution, if it does.
+pub(super) fn time(design: &Settings, key: &str) -> Result<Option<Variable>, ConfigError> {
+    design
+        .has(key)
+        .then(|| variable::read(design, key, Domain::Time))
+        .transpose()
+}
+
+/// Refuses samples of `rows` rows with too many of these `variables`.
+pub(super) fn check_size(
+    design: &Settings,
+    rows: usize,
+    variables: usize,
+) -> Result<(), ConfigError> {
+    let message = format!("a sample's rows times its covariates may be at most {MOST_VALUES}");
+    (rows * variables <= MOST_VALUES)
+        .then_some(())
+        .ok_or_else(|| design.error(N.name, message))
 }
 
 /// The covariates of samples with `rows` rows, none of which may have a `reserved` name.
@@ -45,10 +80,7 @@ pub(super) fn covariates(
     rows: usize,
     reserved: &[&str],
 ) -> Result<CovariateModel, ConfigError> {
-    let terms = design.terms(COVARIATES.name);
-    if rows * terms.len() > MOST_VALUES {
-        let message = format!("a sample's rows times its covariates may be at most {MOST_VALUES}");
-        return Err(design.error(N.name, message));
-    }
-    CovariateModel::new(terms, reserved).map_err(design.locate())
+    let variables = variable::table(design, COVARIATES.name, Domain::Finite)?;
+    check_size(design, rows, variables.len())?;
+    CovariateModel::new(variables, reserved).map_err(design.locate())
 }

@@ -3,7 +3,8 @@
 pub(crate) mod cure;
 #[cfg(test)]
 pub(crate) mod example;
+pub(crate) mod general;
 pub(crate) mod itr;
 mod keys;
-pub(crate) mod trial;
 pub(crate) mod ushape;
+mod variable;

@@ -1,13 +1,13 @@
 //! The catalogue's entries `r` and `python`, which every family has.
 
 use survlab_core::keys;
-use survlab_core::options::{Key, Kind};
+use survlab_core::options::{Choice, Key, Kind, Value};
 
 use super::function::{Argument, Function};
 use super::launch::{Language, Launch, PYTHON, R};
 use super::{result, warnings};
 use crate::config::{ConfigError, Settings};
-use crate::family::{Built, Family, Method, MethodEntry, Setup};
+use crate::family::{self, Built, Family, Method, MethodEntry, Setup};
 
 pub(super) const NAMES: [&str; 2] = [R.name, PYTHON.name];
 
@@ -87,6 +87,8 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
         options.value("timeout"),
         options.text(warnings::KEY) == warnings::FLAG,
     );
+    let side = Value::Text(family::alternative(setup.design()).name().into());
+    let side = Argument::value(family::ALTERNATIVE, &side);
     let estimands = setup.estimand_names();
 
     Ok(Box::new(move |sample, targets, key| {
@@ -95,6 +97,7 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
             let newdata = || Argument::table("newdata", &targets.to_frame());
             arguments.extend(takes("newdata").then(newdata));
             arguments.extend(horizon.clone().filter(|_| takes("horizon")));
+            arguments.extend(takes(family::ALTERNATIVE).then(|| side.clone()));
             arguments.extend_from_slice(&named);
             arguments
         });

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use survlab_core::options::{Key, Kind, Options};
 use survlab_core::summary::{Layout, Measure};
-use survlab_core::{DEFAULT_SEED, keys, suggest};
+use survlab_core::{Alternative, DEFAULT_SEED, keys, suggest};
 use toml::de::DeTable;
 
 use self::methods::MethodChoice;
@@ -18,7 +18,8 @@ use crate::config::read::{Node, Reader, Section};
 use crate::config::report;
 use crate::config::{ConfigError, Settings};
 use crate::digest::Digest;
-use crate::outside::Function;
+use crate::family::ALTERNATIVE;
+use crate::outside::{self, Function};
 use crate::performance::DEFAULT_ALPHA;
 use crate::prepared::Prepared;
 use crate::{Error, Target};
@@ -42,6 +43,8 @@ survlab_core::options! {
         replications: Option<usize> = None => Kind::Count(1, MOST_REPLICATIONS.into()),
         /// The level of the tests behind `power`.
         alpha: f64 = DEFAULT_ALPHA => Kind::PROBABILITY,
+        /// The side on which they reject.
+        alternative: Alternative = Alternative::TwoSided,
     }
 }
 
@@ -125,6 +128,15 @@ impl Study {
             .collect()
     }
 
+    /// The commands that give the samples, if users' functions do.
+    pub fn generators(&self) -> Vec<String> {
+        let functions = self
+            .scenarios
+            .iter()
+            .filter_map(|it| outside::generator_of(&it.design));
+        survlab_core::distinct(functions.map(Function::to_string))
+    }
+
     pub(crate) fn show(&self, error: &ConfigError) -> Error {
         error.show(&self.path, &self.text)
     }
@@ -143,7 +155,16 @@ impl Study {
         let message = "the study has no `[design]`; `survlab new NAME` writes an example";
         let mut design = Section::of("design", design.ok_or(ConfigError::new(message, 0..0))?)?;
         let family = family(&mut design)?;
-        let scenarios = grid::scenarios(reader, &design, listed, &family.keys)?;
+        let mut scenarios =
+            grid::scenarios(reader, &design, listed, &family.keys, family.replacements)?;
+        // It changes p-values, so it is part of what each fit is stored under.
+        let sided = settings
+            .entries
+            .iter()
+            .filter(|it| it.key == ALTERNATIVE && !it.is_default);
+        scenarios
+            .iter_mut()
+            .for_each(|it| it.design.entries.extend(sided.clone().cloned()));
         let name = || path.file_stem().unwrap_or_default().display().to_string();
         Ok(Self {
             path: path.to_owned(),

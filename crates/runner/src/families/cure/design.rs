@@ -6,6 +6,7 @@ use survlab_core::sample::CureSample;
 use survlab_core::summary::Fact;
 use survlab_core::{Covariates, Failure, Frame, StreamKey};
 use survlab_generate::cure::{CureDesign, CureModel};
+use survlab_generate::{DesignError, Drawn, Intervention, Population, Source};
 
 use crate::config::{ConfigError, Settings};
 use crate::families::keys;
@@ -16,13 +17,29 @@ pub(crate) struct Cure {
     subjects: usize,
 }
 
+impl Population for Cure {
+    fn population(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Drawn, DesignError> {
+        self.design.variables(source, rows, set).map(Drawn::from)
+    }
+
+    fn sample(&self, key: StreamKey, set: &Intervention) -> Result<Frame, DesignError> {
+        self.design
+            .variables(&mut CureDesign::source(key), self.subjects, set)
+    }
+}
+
 impl Family for Cure {
     type Sample = CureSample;
     type Hidden = ();
 
     const NAME: &str = "cure";
     const ABOUT: &str = "A mixture cure Cox model whose origin and event are seen only at visits.";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
         /// The log odds of being susceptible, not cured.
@@ -53,7 +70,7 @@ impl Family for Cure {
             origin: design.term("origin"),
             gap: design.term("gap"),
             follow_up: design.term("follow_up"),
-            exact: design.has("exact").then(|| design.term("exact")),
+            exact: design.optional_term("exact"),
         };
         Ok(Self {
             design: CureDesign::new(model).map_err(design.locate())?,

@@ -28,11 +28,7 @@ pub(crate) fn methods() -> Vec<Method<Cure>> {
 fn build(setup: &Setup<'_, Cure>) -> Built<Cure> {
     let options: CureOptions = setup.read()?;
     options.check_all().map_err(setup.options.refuse())?;
-    let known: Vec<&str> = setup
-        .design()
-        .table(COVARIATES.name)
-        .map(|it| it.leaf())
-        .collect();
+    let known = setup.design().names(COVARIATES.name);
     for (key, chosen) in [
         ("incidence", &options.incidence),
         ("latency", &options.latency),

@@ -8,11 +8,12 @@ use survlab_core::sample::ItrSample;
 use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Failure, Frame, StreamKey};
 use survlab_estimate::itr::Values;
-use survlab_generate::DesignError;
-use survlab_generate::itr::{ItrDesign, ItrModel, TrueValues};
+use survlab_generate::itr::{EventTime, ItrDesign, ItrModel, TrueValues};
+use survlab_generate::{DesignError, Drawn, Intervention, Population, Source};
 
+use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
-use crate::families::keys;
+use crate::families::{keys, variable};
 use crate::family::{Draw, Estimand, Family, Score};
 use crate::performance::Role;
 
@@ -34,51 +35,106 @@ pub(crate) struct Itr {
     /// Only if the design sets the horizon: otherwise methods choose their own.
     values_have_truths: bool,
     /// Worked out at the first draw, so that checking a large grid stays quick.
-    population: OnceLock<Result<Population, DesignError>>,
+    judges: OnceLock<Result<Judges, DesignError>>,
 }
 
 /// What rules are judged against.
-struct Population {
+struct Judges {
     values: TrueValues,
-    /// The contrast on each judged row.
-    contrasts: Vec<f64>,
+    /// Whether treatment is best for each judged row; `None` if the row is not classified.
+    best: Vec<Option<bool>>,
 }
 
 impl Itr {
-    fn population(&self) -> Result<&Population, DesignError> {
-        let population = self.population.get_or_init(|| {
+    fn judges(&self) -> Result<&Judges, DesignError> {
+        let judges = self.judges.get_or_init(|| {
             let model = self.design.model();
             let values = TrueValues::new(model, self.horizon, self.values_have_truths)?;
-            let contrasts = model.contrast.evaluate(&values.judged.to_frame())?;
-            Ok(Population { values, contrasts })
+            let best = match model.contrast() {
+                Some(contrast) => {
+                    let contrasts = contrast.evaluate(&values.judged.to_frame())?;
+                    // Where treatment does nothing, no decision is more correct than the other.
+                    let matters = contrasts.iter().any(|&contrast| contrast != 0.0);
+                    contrasts
+                        .iter()
+                        .map(|&it| matters.then_some(it > 0.0))
+                        .collect()
+                }
+                None => values
+                    .gains
+                    .iter()
+                    .map(|&it| (it != 0.0).then_some(it > 0.0))
+                    .collect(),
+            };
+            Ok(Judges { values, best })
         });
-        population.as_ref().map_err(Clone::clone)
+        judges.as_ref().map_err(Clone::clone)
     }
 }
 
-/// The share of these decisions that the optimal rule also makes.
-fn share_correct(treats: &[bool], contrasts: &[f64]) -> f64 {
-    let pairs = treats.iter().zip(contrasts);
-    let correct = pairs.filter(|&(&treats, &contrast)| treats == (contrast > 0.0));
-    correct.count() as f64 / treats.len() as f64
+/// The share of these decisions that the optimal rule also makes, if it makes any.
+fn share_correct(treats: &[bool], best: &[Option<bool>]) -> Option<f64> {
+    let correct = treats
+        .iter()
+        .zip(best)
+        .filter(|&(&own, &best)| Some(own) == best);
+    let classified = best.iter().flatten().count();
+    (classified > 0).then(|| correct.count() as f64 / classified as f64)
+}
+
+fn event_time(design: &Settings) -> Result<EventTime, ConfigError> {
+    if let Some(variable) = keys::time(design, "event_time")? {
+        return Ok(EventTime::Own(variable));
+    }
+    let message =
+        "`contrast` is missing: what treatment adds to the log time. Or give `event_time`.";
+    Ok(EventTime::Accelerated {
+        contrast: design
+            .optional_term("contrast")
+            .ok_or_else(|| design.error("contrast", message))?,
+        baseline: design.term("baseline"),
+        error: design.term("error"),
+    })
+}
+
+impl Population for Itr {
+    fn population(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Drawn, DesignError> {
+        self.design.population(source, rows, set)
+    }
+
+    fn sample(&self, key: StreamKey, set: &Intervention) -> Result<Frame, DesignError> {
+        self.design.sample(key, self.labelled, set)
+    }
 }
 
 impl Family for Itr {
     type Sample = ItrSample;
-    /// The contrast on each labelled row.
-    type Hidden = Vec<f64>;
+    /// Whether treatment is best for each labelled row, if a contrast says so.
+    type Hidden = Vec<Option<bool>>;
 
     const NAME: &str = "itr";
-    const ABOUT: &str = "Treatment rules: log T = baseline + A·contrast + error.";
-    const VERSION: u32 = 3;
+    const ABOUT: &str =
+        "Treatment rules: log T = baseline + A·contrast + error, or any event time.";
+    const VERSION: u32 = 4;
+    const REPLACEMENTS: &[Replacement] = &[
+        keys::OWN_CENSORING,
+        ("event_time", &["baseline", "contrast", "error"]),
+    ];
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
         /// The mean log time without treatment.
         Key::new("baseline", Kind::Formula).default("0"),
         /// What treatment adds to the log time; the optimal rule treats where it is positive.
-        Key::new("contrast", Kind::Formula),
+        Key::new("contrast", Kind::Formula).optional(),
         /// The error of the log time.
         Key::new("error", Kind::Formula).default("\"normal(0, 1)\""),
+        /// In place of those three: the event time, in the covariates and `treatment`.
+        Key::new("event_time", variable::KIND).optional(),
         /// The probability of treatment; a formula in the covariates confounds it.
         Key::new("propensity", Kind::Formula).default("0.5"),
         keys::N,
@@ -89,6 +145,7 @@ impl Family for Itr {
         Key::new("labelling", Kind::Formula).optional(),
         keys::CENSORING,
         keys::CENSORING_MODEL,
+        keys::CENSORING_TIME,
         /// What the covariates and `treatment` take off the log censoring time; for exponential
         /// censoring, the log hazard ratio.
         Key::new("censoring_effect", Kind::Formula).default("0"),
@@ -108,13 +165,12 @@ impl Family for Itr {
         let model = ItrModel {
             covariates: keys::covariates(design, labelled + unlabelled, &reserved)?,
             propensity: design.term("propensity"),
-            baseline: design.term("baseline"),
-            contrast: design.term("contrast"),
-            error: design.term("error"),
+            time: event_time(design)?,
+            censoring_time: keys::time(design, keys::CENSORING_TIME.name)?,
             censoring_effect: design.term("censoring_effect"),
-            labelling: design.has("labelling").then(|| design.term("labelling")),
+            labelling: design.optional_term("labelling"),
         };
-        let (shape, censored) = (keys::censoring_model(design), design.value("censoring"));
+        let (shape, censored) = keys::censoring(design);
         let calibrated = ItrDesign::new(model, shape, censored).map_err(design.locate())?;
         if design.has("labelling") {
             let arrivals = (labelled as f64 / calibrated.labelled_share()) as usize;
@@ -133,7 +189,7 @@ impl Family for Itr {
             labelled,
             unlabelled,
             values_have_truths: design.has("horizon"),
-            population: OnceLock::new(),
+            judges: OnceLock::new(),
         })
     }
 
@@ -175,18 +231,24 @@ impl Family for Itr {
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
         let sample = self.design.draw(key, self.labelled, self.unlabelled)?;
         let labelled = sample.covariates().head(self.labelled);
-        let values = &self.population()?.values;
+        let values = &self.judges()?.values;
         let mut observed = vec![(keys::CENSORED, sample.outcomes().censored_share())];
         if self.values_have_truths {
             observed.push(("error of true values", values.error));
             observed.push(("error of a rule's value", values.rule_error));
         }
+        let contrasts = self
+            .design
+            .model()
+            .contrast()
+            .map(|it| it.evaluate(&labelled.to_frame()));
         Ok(Draw {
-            hidden: self
-                .design
-                .model()
-                .contrast
-                .evaluate(&labelled.to_frame())?,
+            hidden: contrasts
+                .transpose()?
+                .iter()
+                .flatten()
+                .map(|&it| Some(it > 0.0))
+                .collect(),
             observed,
             targets: labelled.stack(&values.judged),
             sample,
@@ -199,16 +261,14 @@ impl Family for Itr {
 
     /// A prediction above 0 is a decision to treat.
     fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
-        let Population { values, contrasts } = self.population().expect("it has been drawn from");
+        let Judges { values, best } = self.judges().expect("it has been drawn from");
         let treats = Vec::from_iter(predictions.iter().map(|&z| z > 0.0));
         let (labelled, judged) = treats.split_at(self.labelled);
         let mut scores = Vec::new();
-        // Where treatment does nothing, no decision is more correct than the other.
-        if contrasts.iter().any(|&contrast| contrast != 0.0) {
-            scores.extend([
-                Score::Measured(Measure::Pcd, share_correct(labelled, &draw.hidden)),
-                Score::Measured(Measure::PcdFresh, share_correct(judged, contrasts)),
-            ]);
+        if let Some(fresh) = share_correct(judged, best) {
+            let own = share_correct(labelled, &draw.hidden);
+            scores.extend(own.map(|share| Score::Measured(Measure::Pcd, share)));
+            scores.push(Score::Measured(Measure::PcdFresh, fresh));
         }
         scores.push(Score::Measured(Measure::Regret, values.regret(judged)));
         if self.values_have_truths {
@@ -227,8 +287,8 @@ impl Family for Itr {
     }
 
     fn costly_truths(&self) -> Vec<(&'static str, f64)> {
-        match self.population() {
-            Ok(Population { values, .. }) if self.values_have_truths => vec![
+        match self.judges() {
+            Ok(Judges { values, .. }) if self.values_have_truths => vec![
                 ("value_treat_all", values.treat_all()),
                 ("value_treat_none", values.treat_none()),
             ],

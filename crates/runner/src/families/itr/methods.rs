@@ -190,8 +190,8 @@ fn fixed_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
     given.retain(|name, _| name != RULE.name && name != "method");
     let (options, rule) = (valued(setup, given)?, setup.options.term(RULE.name));
     let mut no_rows = Frame::new(0);
-    for covariate in setup.design().table("covariates") {
-        no_rows.set(covariate.leaf(), Vec::new());
+    for covariate in setup.design().names("covariates") {
+        no_rows.set(covariate, Vec::new());
     }
     rule.evaluate(&no_rows).map_err(setup.options.locate())?;
     Ok(Box::new(move |sample, targets, _| {

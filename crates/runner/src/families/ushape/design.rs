@@ -9,10 +9,12 @@ use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Failure, Frame, StreamKey};
 use survlab_estimate::survival::Concordance;
 use survlab_estimate::ushape::Index;
-use survlab_generate::ushape::{CensoringTimes, UShapeModel};
+use survlab_generate::ushape::UShapeModel;
+use survlab_generate::{DesignError, Drawn, Intervention, Population, Recipe, Source, Variable};
 
 use super::inquiry::Inquiry;
 use super::truth;
+use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
 use crate::families::keys;
 use crate::family::{Draw, Estimand, Family, Score};
@@ -25,16 +27,37 @@ const CENSORING: Key = Key {
     is_factor: false,
     ..keys::CENSORING.optional()
 };
+/// The streams of the sample that methods see.
+const TRAINING: &str = "training";
 const NAMES: Kind = Kind::List(&Kind::Text);
 
 pub(crate) struct UShape {
     model: UShapeModel,
-    censoring: CensoringTimes,
+    censoring: Variable,
     rows: usize,
     test_rows: usize,
     /// The true parameters, if the fitted model holds.
     pub(super) index: Option<Index>,
     estimands: Vec<Estimand>,
+}
+
+impl Population for UShape {
+    fn population(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Drawn, DesignError> {
+        self.model
+            .variables(&self.censoring, source, rows, set)
+            .map(Drawn::from)
+    }
+
+    fn sample(&self, key: StreamKey, set: &Intervention) -> Result<Frame, DesignError> {
+        let mut source = Source::random(key.child(TRAINING));
+        self.model
+            .variables(&self.censoring, &mut source, self.rows, set)
+    }
 }
 
 impl Family for UShape {
@@ -44,7 +67,8 @@ impl Family for UShape {
 
     const NAME: &str = "ushape";
     const ABOUT: &str = "U-shaped risk: T = link(error − index), where the index is lowest at a critical value of a biomarker.";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+    const REPLACEMENTS: &[Replacement] = &[keys::OWN_CENSORING];
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
         /// The true risk index, such as "max(-x, 2*x)"; a higher one means earlier events.
@@ -56,8 +80,7 @@ impl Family for UShape {
         keys::N,
         self::CENSORING,
         keys::CENSORING_MODEL,
-        /// The censoring time, such as "uniform(1, 8)", in place of `censoring`.
-        Key::new("censoring_time", Kind::Formula).optional(),
+        keys::CENSORING_TIME,
         /// The covariate that is the biomarker.
         Key::new("biomarker", Kind::Text).default("\"x\""),
         /// The biomarker is recorded to the nearest multiple of this; 0 for exactly.
@@ -116,9 +139,9 @@ impl Family for UShape {
     }
 
     fn facts(&self) -> Vec<Fact> {
-        match self.censoring {
-            CensoringTimes::Calibrated(censoring) => censoring.fact().into_iter().collect(),
-            CensoringTimes::Formula(_) => Vec::new(),
+        match self.censoring.recipe {
+            Recipe::Calibrated(censoring) => censoring.fact().into_iter().collect(),
+            _ => Vec::new(),
         }
     }
 
@@ -136,7 +159,7 @@ impl Family for UShape {
 
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
         let draw = |label, rows| self.model.draw(&self.censoring, key.child(label), rows);
-        let (outcomes, covariates) = draw("training", self.rows)?;
+        let (outcomes, covariates) = draw(TRAINING, self.rows)?;
         let (test_outcomes, targets) = draw("test", self.test_rows)?;
         Ok(Draw {
             observed: vec![(keys::CENSORED, outcomes.censored_share())],
@@ -162,17 +185,13 @@ impl Family for UShape {
     }
 }
 
-fn censoring(design: &Settings, model: &UShapeModel) -> Result<CensoringTimes, ConfigError> {
-    let share = design.optional::<f64>("censoring");
-    match (design.has("censoring_time"), share) {
-        (true, Some(_)) => Err(design.error(
-            "censoring_time",
-            "set `censoring` or `censoring_time`, not both",
-        )),
-        (true, None) => Ok(CensoringTimes::Formula(design.term("censoring_time"))),
-        (false, _) => model
-            .calibrate(keys::censoring_model(design), share.unwrap_or(0.0))
-            .map(CensoringTimes::Calibrated)
-            .map_err(design.locate()),
-    }
+fn censoring(design: &Settings, model: &UShapeModel) -> Result<Variable, ConfigError> {
+    let (shape, share) = keys::censoring(design);
+    let calibrated = || {
+        model
+            .calibrate(shape, share)
+            .map(Variable::from)
+            .map_err(design.locate())
+    };
+    keys::time(design, keys::CENSORING_TIME.name)?.map_or_else(calibrated, Ok)
 }

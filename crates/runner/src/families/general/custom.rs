@@ -1,0 +1,211 @@
+//! The keys of a design that is written out variable by variable.
+
+use survlab_core::options::{Key, Kind};
+use survlab_core::{Frame, distinct, keys, suggest};
+use survlab_generate::{
+    CLUSTER, Clusters, Design, Domain, ENTRY, Intervention, Population, Recipe, Source, Truths,
+    Variable,
+};
+
+use super::looks::{self, Monitoring};
+use super::scenario::{Scenario, Syntax, heading};
+use crate::config::grid::Replacement;
+use crate::config::{ConfigError, GENERATOR, Settings};
+use crate::families::{keys, variable};
+use crate::outside::{GENERATOR_KEY, Generator};
+
+/// The subjects on which every formula is tried before a study starts.
+const TRIED_ROWS: usize = 4096;
+/// The usual names of a column that is 0 for a censored time. The first that there is counts.
+const STATUSES: [&str; 3] = ["cause", "event", "status"];
+const MOST_KINDS_OF_EVENT: usize = 10;
+
+pub(crate) struct Custom;
+
+impl Syntax for Custom {
+    const NAME: &str = "custom";
+    const ABOUT: &str = "Any design: variables in order, of which methods see some.";
+    const NOT_TERMS: &[&str] = &["time", "event", "cause", "status", ENTRY, CLUSTER];
+    const REPLACEMENTS: &[Replacement] = &[(GENERATOR, &["cluster_size", "per_cluster", "keep"])];
+    const KEYS: &[Key] = keys![
+        /// Subjects in each sample.
+        keys::N,
+        /// Each variable's formula, or a table such as { hazard = "0.1*sqrt(t)" }. It may use
+        /// those before it.
+        Key::new("variables", Kind::Table(&variable::KIND)).optional(),
+        /// The variables that methods see; by default all.
+        Key::new("observed", Kind::List(&Kind::Text)).optional().sharing_streams(),
+        /// The subjects in a cluster, a number or a formula. It adds the variable `cluster`.
+        Key::new("cluster_size", Kind::Formula).optional(),
+        /// The variables that are drawn once for each cluster.
+        Key::new("per_cluster", Kind::Table(&variable::KIND)).optional(),
+        /// Subjects are drawn until n meet this condition, as with delayed entry.
+        Key::new("keep", Kind::Formula).optional(),
+        looks::KEY,
+        /// τ: the time at which curves are read. Formulas may use it by name.
+        Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
+        self::GENERATOR_KEY,
+    ];
+
+    fn read(settings: &Settings) -> Result<Scenario, ConfigError> {
+        let (design, generator) = (design(settings)?, Generator::new(settings)?);
+        let tried = match generator {
+            Some(_) => None,
+            None => Some(design.population(
+                &mut Source::lattice(),
+                TRIED_ROWS,
+                &Intervention::default(),
+            )),
+        };
+        let tried = tried.transpose().map_err(settings.locate())?;
+        if tried
+            .iter()
+            .flat_map(|it| &it.kept)
+            .any(|kept| !kept.contains(&true))
+        {
+            return Err(settings.error("keep", format!("none of {TRIED_ROWS} subjects meets this")));
+        }
+        let tried = tried.map(|it| it.frame);
+        let observed = observed(settings, tried.as_ref())?;
+        let is_seen = |name: &&str| {
+            observed
+                .as_ref()
+                .map_or(*name == "event", |all| all.iter().any(|it| it == name))
+        };
+        let statuses = Vec::from_iter(STATUSES.into_iter().filter(is_seen));
+        let monitoring = Monitoring::read(settings, ENTRY, &statuses)?;
+        if let Some(monitoring) = &monitoring {
+            check_looks(
+                settings,
+                &design,
+                monitoring,
+                observed.as_deref(),
+                tried.as_ref(),
+            )?;
+        }
+        Ok(Scenario {
+            status: statuses
+                .first()
+                .map(|&name| (name, kinds_of_event(name, tried.as_ref()))),
+            facts: Vec::new(),
+            estimands: Vec::new(),
+            truths: Truths::default(),
+            design,
+            generator,
+            observed,
+            monitoring,
+        })
+    }
+}
+
+fn design(settings: &Settings) -> Result<Design, ConfigError> {
+    let (rows, variables) = (
+        settings.value("n"),
+        variable::table(settings, "variables", Domain::Any)?,
+    );
+    let per_cluster = variable::table(settings, "per_cluster", Domain::Any)?;
+    keys::check_size(settings, rows, variables.len() + per_cluster.len())?;
+    if variables.is_empty() && !settings.has(GENERATOR) {
+        return Err(settings.error(
+            "variables",
+            "the design needs `variables`, or a `generator`",
+        ));
+    }
+    if !per_cluster.is_empty() && !settings.has("cluster_size") {
+        return Err(settings.error("per_cluster", "`per_cluster` needs a `cluster_size`"));
+    }
+    let clusters = settings.optional_term("cluster_size").map(|size| Clusters {
+        variables: per_cluster,
+        size,
+    });
+    Design::new(rows, clusters, variables, settings.optional_term("keep"))
+        .map_err(settings.locate())
+}
+
+/// The columns that methods see, if they are known before a generator runs.
+fn observed(
+    settings: &Settings,
+    tried: Option<&Frame>,
+) -> Result<Option<Vec<String>>, ConfigError> {
+    let Some(named) = settings.optional::<Vec<String>>("observed") else {
+        return Ok(tried.map(|frame| frame.names().map(String::from).collect()));
+    };
+    let unknown =
+        tried.and_then(|frame| Some((named.iter().find(|it| frame.column(it).is_none())?, frame)));
+    match unknown {
+        Some((name, frame)) => {
+            let hint = suggest(name, frame.names());
+            Err(settings.error("observed", format!("there is no variable `{name}`; {hint}")))
+        }
+        None if named.is_empty() => {
+            Err(settings.error("observed", "methods must see some variable"))
+        }
+        None => Ok(Some(distinct(named))),
+    }
+}
+
+/// The heading and the value of each kind of event, if there are several.
+fn kinds_of_event(status: &str, tried: Option<&Frame>) -> Vec<(&'static str, f64)> {
+    let mut kinds = tried
+        .and_then(|it| it.numbers(status))
+        .unwrap_or_default()
+        .to_vec();
+    kinds.retain(|kind| kind.abs() > 0.0);
+    kinds.sort_by(f64::total_cmp);
+    kinds.dedup();
+    if kinds == [1.0] || kinds.len() > MOST_KINDS_OF_EVENT {
+        return Vec::new();
+    }
+    kinds
+        .into_iter()
+        .map(|kind| (heading(format!("share with {status} {kind}")), kind))
+        .collect()
+}
+
+/// Refuses a design in which a look could not be taken, or would show the future.
+fn check_looks(
+    settings: &Settings,
+    design: &Design,
+    monitoring: &Monitoring,
+    observed: Option<&[String]>,
+    tried: Option<&Frame>,
+) -> Result<(), ConfigError> {
+    tried
+        .map(|frame| monitoring.check(frame))
+        .transpose()
+        .map_err(settings.locate())?;
+    let variables = design.variables();
+    let entry = variables
+        .iter()
+        .position(|it| it.name == ENTRY)
+        .unwrap_or(0);
+    if let Some(blocks) = variables[..entry]
+        .iter()
+        .find(|it| matches!(it.recipe, Recipe::Blocks(_)))
+    {
+        return Err(settings.error(
+            &blocks.key,
+            "blocks follow the order of `entry`; define that first",
+        ));
+    }
+    let cut = Vec::from_iter(monitoring.cut_columns().map(String::from));
+    let mut later = cut.clone();
+    for variable @ Variable { name, key, .. } in variables {
+        let Some(source) = variable
+            .uses()
+            .find(|used| later.iter().any(|it| it == used))
+        else {
+            continue;
+        };
+        let is_seen = |name: &String| observed.is_none_or(|all| all.contains(name));
+        if !cut.contains(name) && variable.columns().iter().any(is_seen) {
+            let message = format!(
+                "`{name}` comes from `{source}`, so it would show what happens after a look; work it \
+                 out in the method, or name it in the `time` or `event` of `looks`"
+            );
+            return Err(settings.error(key, message));
+        }
+        later.extend(variable.columns());
+    }
+    Ok(())
+}

@@ -1,0 +1,242 @@
+//! The keys of a study's looks, and its samples at each.
+
+use std::sync::Arc;
+
+use survlab_core::options::{Key, Kind};
+use survlab_core::{Alternative, Failure, Fit, Frame, keys, suggest};
+use survlab_generate::{Cut, DesignError, Looks};
+
+use super::scenario::{Seen, heading};
+use super::stopping::{Bounds, Size};
+use crate::config::{ConfigError, Settings};
+use crate::family::{self, Estimand};
+
+const MOST_LOOKS: usize = 100;
+
+const NUMBERS: Kind = Kind::List(&Kind::Formula);
+const FIELDS: &[Key] = keys![
+    /// The number of events at each look.
+    Key::new("events", NUMBERS),
+    /// The date of each look.
+    Key::new("dates", NUMBERS),
+    /// With both: whether a look comes when the first is reached, or the last.
+    Key::new("whichever", Kind::Choice(&["first", "last"])),
+    /// For each look, the z towards the alternative from which the trial stops and rejects.
+    Key::new("efficacy", NUMBERS),
+    /// For each look, the z up to which it stops and does not.
+    Key::new("futility", NUMBERS),
+    /// The times that a look cuts; by default `time`.
+    Key::new("time", Kind::List(&Kind::Text)),
+    /// The status of each. Events are counted where the first is 1.
+    Key::new("event", Kind::List(&Kind::Text)),
+];
+
+pub(super) const KEY: Key = keys![
+    /// Analyses in calendar time, as in { events = [100, 200], efficacy = [2.96, 1.97] }.
+    Key::new("looks", Kind::Record(FIELDS)).optional().sharing_streams(),
+][0];
+
+pub(super) struct Monitoring {
+    looks: Looks,
+    bounds: Option<Bounds>,
+    /// For each look, the headings of its date, events and subjects.
+    headings: Vec<[&'static str; 3]>,
+}
+
+/// One look at one sample.
+pub(crate) struct Analysis {
+    pub(super) seen: Arc<Seen>,
+    size: Size,
+}
+
+impl Monitoring {
+    /// Unless the keys say otherwise, looks cut `time` with each of these `statuses`.
+    pub fn read(
+        design: &Settings,
+        entry: &str,
+        statuses: &[&str],
+    ) -> Result<Option<Self>, ConfigError> {
+        if !design.has(KEY.name) {
+            return Ok(None);
+        }
+        let cuts = cuts(design)?;
+        let usual = if statuses.is_empty() {
+            &["event"]
+        } else {
+            statuses
+        };
+        let mut statuses = Vec::from_iter(usual.iter().map(|&it| it.to_owned()));
+        statuses.sort_by_key(|it| it != "event");
+        let statuses = design.optional("looks.event").unwrap_or(statuses);
+        let times = design
+            .optional("looks.time")
+            .unwrap_or(vec!["time".to_owned()]);
+        if statuses.is_empty() || ![1, statuses.len()].contains(&times.len()) {
+            return Err(design.error("looks.time", "give one `time`, or one for each `event`"));
+        }
+        let named = |look: usize| match cuts.len() {
+            1 => ["date of analysis", "", "subjects"],
+            _ => ["date of", "events at", "subjects at"]
+                .map(|it| heading(format!("{it} look {look}"))),
+        };
+        Ok(Some(Self {
+            bounds: bounds(design, cuts.len())?,
+            headings: (1..=cuts.len()).map(named).collect(),
+            looks: Looks {
+                entry: entry.to_owned(),
+                outcomes: times.into_iter().cycle().zip(statuses).collect(),
+                cuts,
+            },
+        }))
+    }
+
+    pub fn cut_columns(&self) -> impl Iterator<Item = &str> {
+        self.looks
+            .outcomes
+            .iter()
+            .flat_map(|(time, status)| [time.as_str(), status])
+    }
+
+    /// Insists on the columns that looks cut.
+    pub fn check(&self, frame: &Frame) -> Result<(), DesignError> {
+        let Some(name) = self
+            .cut_columns()
+            .find(|name| frame.numbers(name).is_none())
+        else {
+            return Ok(());
+        };
+        let hint = suggest(name, frame.names());
+        let message = format!(
+            "there is no variable `{name}` to cut; name others as its `time` and `event`; {hint}"
+        );
+        Err(DesignError::new(KEY.name, message))
+    }
+
+    /// Each look at the whole study `frame`. Their sizes join `statistics`.
+    pub fn analyses(
+        &self,
+        frame: &Frame,
+        seen: impl Fn(Frame) -> Result<Arc<Seen>, DesignError>,
+        statistics: &mut Vec<(&'static str, f64)>,
+    ) -> Result<Vec<Result<Analysis, Failure>>, DesignError> {
+        self.check(frame)?;
+        let looks = self.looks.at(frame).into_iter().zip(&self.headings);
+        let analyses = looks.map(|(look, headings)| {
+            let look = look.map_err(|error| Failure(error.message))?;
+            let size = [look.date, look.events as f64, look.frame.rows() as f64];
+            statistics.extend(
+                headings
+                    .iter()
+                    .copied()
+                    .zip(size)
+                    .filter(|it| !it.0.is_empty()),
+            );
+            Ok(Analysis {
+                seen: seen(look.frame)?,
+                size,
+            })
+        });
+        Ok(analyses.collect())
+    }
+
+    /// What the trial as a whole gives.
+    pub fn estimands(&self) -> Vec<Estimand> {
+        let names = self.bounds.iter().flat_map(Bounds::estimands);
+        names.map(|name| Estimand::new(name, None)).collect()
+    }
+
+    /// Fits a method at each look, counted from 0, and follows the trial to its end.
+    pub fn follow(
+        &self,
+        analyses: &[Result<Analysis, Failure>],
+        fit: impl Fn(usize, &Arc<Seen>) -> Result<Fit, Failure>,
+    ) -> Result<Fit, Failure> {
+        let fitted = |(look, analysis): (usize, &Result<Analysis, Failure>)| {
+            fit(look, &analysis.as_ref().map_err(Failure::clone)?.seen)
+        };
+        let mut fits = Vec::from_iter(analyses.iter().enumerate().map(fitted));
+        if fits.len() == 1 && self.bounds.is_none() {
+            return fits.remove(0);
+        }
+        let sizes = Vec::from_iter(analyses.iter().map(|it| Some(it.as_ref().ok()?.size)));
+        super::stopping::combined(fits, &sizes, self.bounds.as_ref())
+    }
+}
+
+fn cuts(design: &Settings) -> Result<Vec<Cut>, ConfigError> {
+    let rows: usize = design.value("n");
+    let rising = |key: &str, most: f64, what: String| {
+        let numbers = design.numbers(key)?;
+        let is_possible = numbers.iter().all(|&it| it > 0.0 && it <= most);
+        match is_possible && numbers.is_sorted_by(|a, b| a < b) && numbers.len() <= MOST_LOOKS {
+            true => Ok(numbers),
+            false => Err(design.error(key, format!(
+                "`{key}` must be up to {MOST_LOOKS} rising numbers above 0{what}; a list of lists makes a grid"
+            ))),
+        }
+    };
+    // A generator may give more rows than n, as for recurrent events.
+    let most = if design.has(crate::config::GENERATOR) {
+        1e9
+    } else {
+        rows as f64
+    };
+    let events = rising(
+        "looks.events",
+        most,
+        format!(", and no more events than the {rows} subjects"),
+    )?;
+    let events = events
+        .into_iter()
+        .map(|count| (count - 1e-9).ceil().max(1.0) as usize);
+    let dates = rising("looks.dates", f64::MAX, String::new())?.into_iter();
+    let whichever = design.optional::<String>("looks.whichever");
+    Ok(match (events.len(), dates.len(), whichever.as_deref()) {
+        (1.., 0, None) => events.map(Cut::Events).collect(),
+        (0, 1.., None) => dates.map(Cut::Date).collect(),
+        (a @ 1.., b, Some("first")) if a == b => {
+            events.zip(dates).map(|it| Cut::First(it.0, it.1)).collect()
+        }
+        (a @ 1.., b, Some(_)) if a == b => {
+            events.zip(dates).map(|it| Cut::Last(it.0, it.1)).collect()
+        }
+        _ => {
+            let message = "`looks` needs `events` or `dates`; or as many of each, and `whichever` = \"first\" or \"last\"";
+            return Err(design.error(KEY.name, message));
+        }
+    })
+}
+
+fn bounds(design: &Settings, looks: usize) -> Result<Option<Bounds>, ConfigError> {
+    let [efficacy, futility] = ["looks.efficacy", "looks.futility"];
+    let bounds = Bounds {
+        efficacy: design.numbers(efficacy)?,
+        futility: design.numbers(futility)?,
+        alternative: family::alternative(design),
+        looks,
+    };
+    let is_crossed = |(low, high): (&f64, &f64)| low > high;
+    let (key, problem) = if ![0, looks].contains(&bounds.efficacy.len()) {
+        (efficacy, "needs a bound for each look; \"NA\" is none")
+    } else if bounds.efficacy.iter().any(|&bound| bound <= 0.0) {
+        (
+            efficacy,
+            "is a z towards the `alternative`, so it is above 0 on either side",
+        )
+    } else if ![0, looks - 1, looks].contains(&bounds.futility.len()) {
+        (
+            futility,
+            "needs a bound for each look but the last; \"NA\" is none",
+        )
+    } else if !bounds.futility.is_empty() && bounds.alternative == Alternative::TwoSided {
+        (
+            futility,
+            "needs a direction: set `alternative` beside `alpha`, to \"less\" for a lower hazard",
+        )
+    } else if bounds.futility.iter().zip(&bounds.efficacy).any(is_crossed) {
+        (futility, "cannot be above `efficacy`")
+    } else {
+        return Ok(Some(bounds).filter(|it| it.efficacy.len() + it.futility.len() > 0));
+    };
+    Err(design.error(key, format!("`{key}` {problem}")))
+}

@@ -1,0 +1,229 @@
+//! A scenario of variables in order, of which methods see some.
+
+use std::collections::HashSet;
+use std::marker::PhantomData;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use survlab_core::options::Key;
+use survlab_core::sample::Outcomes;
+use survlab_core::summary::Fact;
+use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey, suggest};
+use survlab_generate::{Design, DesignError, Drawn, Intervention, Population, Source, Truths};
+
+use super::looks::{Analysis, Monitoring};
+use crate::config::grid::Replacement;
+use crate::config::{ConfigError, GENERATOR, Settings};
+use crate::families::keys;
+use crate::family::{Draw, Estimand, Family, Fitter, at_any_look};
+use crate::outside::Generator;
+use crate::performance::Role;
+
+/// Every method's test of the treatment, so that one table compares their power.
+pub(super) const NO_EFFECT: &str = "no_effect";
+
+/// A way to write a [`Scenario`] down. Its constants are those of [`Family`].
+pub(crate) trait Syntax: Send + Sync + 'static {
+    const NAME: &'static str;
+    const ABOUT: &'static str;
+    const KEYS: &'static [Key];
+    const REPLACEMENTS: &'static [Replacement] = &[];
+    /// The columns that are in no regression unless it names them.
+    const NOT_TERMS: &'static [&'static str];
+    /// The keys that can change nothing but the curves' results.
+    const ONLY_FOR_CURVES: &'static [&'static str] = &[];
+
+    fn read(design: &Settings) -> Result<Scenario, ConfigError>;
+}
+
+pub(crate) struct Scenario {
+    pub(super) design: Design,
+    /// What gives the first columns, if the design does not.
+    pub(super) generator: Option<Generator>,
+    /// The columns that methods see; with `None`, whatever a generator gives.
+    pub(super) observed: Option<Vec<String>>,
+    pub(super) monitoring: Option<Monitoring>,
+    /// The column that is 0 for a censored time, if there is one, and its other values if they
+    /// are several.
+    pub(super) status: Option<(&'static str, Vec<(&'static str, f64)>)>,
+    pub(super) facts: Vec<Fact>,
+    pub(super) estimands: Vec<Estimand>,
+    pub(super) truths: Truths,
+}
+
+/// The family of the scenarios that `S` reads.
+pub(crate) struct General<S>(Scenario, PhantomData<S>);
+
+/// What methods see of a sample, or of one look at it.
+pub(crate) struct Seen {
+    pub(super) frame: Frame,
+    /// The columns `time` and `event`, so that methods share one sorting of them.
+    pub(super) usual: OnceLock<Result<Outcomes, Failure>>,
+}
+
+impl Scenario {
+    fn seen(&self, mut all: Frame) -> Result<Arc<Seen>, DesignError> {
+        let mut frame = Frame::new(all.rows());
+        for name in self.observed.iter().flatten() {
+            let column = all.remove(name).ok_or_else(|| {
+                DesignError::new(
+                    "observed",
+                    format!(
+                        "there is no column `{name}`; {}",
+                        suggest(name, all.names())
+                    ),
+                )
+            })?;
+            frame.set(name, column);
+        }
+        let frame = if self.observed.is_some() { frame } else { all };
+        Ok(Arc::new(Seen {
+            frame,
+            usual: OnceLock::new(),
+        }))
+    }
+
+    /// The share of each kind of outcome, among those whose outcome is known.
+    fn statistics(&self, frame: &Frame) -> Vec<(&'static str, f64)> {
+        let named = self
+            .status
+            .as_ref()
+            .and_then(|(name, kinds)| Some((frame.numbers(name)?, kinds)));
+        let Some((status, kinds)) = named else {
+            return Vec::new();
+        };
+        let count = |value: f64| status.iter().filter(|&&it| it == value).count() as f64;
+        let known = status.iter().filter(|it| !it.is_nan()).count() as f64;
+        let mut statistics = vec![
+            (keys::CENSORED, count(0.0) / known),
+            ("events", known - count(0.0)),
+        ];
+        statistics.extend(
+            kinds
+                .iter()
+                .map(|&(name, value)| (name, count(value) / known)),
+        );
+        statistics.retain(|it| it.1.is_finite());
+        statistics
+    }
+}
+
+impl<S> Population for General<S> {
+    fn population(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Drawn, DesignError> {
+        let message = "it shows no population to take a mean over; state a truth as a formula, or `per_sample`";
+        match self.0.generator {
+            Some(_) => Err(DesignError::new(GENERATOR, message)),
+            None => self.0.design.population(source, rows, set),
+        }
+    }
+
+    fn sample(&self, key: StreamKey, set: &Intervention) -> Result<Frame, DesignError> {
+        let Some(generator) = &self.0.generator else {
+            return self.0.design.sample(key, set);
+        };
+        let frame = generator.draw(key)?;
+        if let Some((_, term)) = set.0.iter().find(|(name, _)| frame.column(name).is_some()) {
+            let message =
+                "a generator's own columns cannot be set; return the outcome under each value";
+            return Err(DesignError::new(&term.key, message));
+        }
+        self.0.design.extend(key, frame, set)
+    }
+}
+
+impl<S: Syntax> Family for General<S> {
+    type Sample = Arc<Seen>;
+    /// Each look, if there are any.
+    type Hidden = Vec<Result<Analysis, Failure>>;
+
+    const NAME: &str = S::NAME;
+    const ABOUT: &str = S::ABOUT;
+    const VERSION: u32 = 2;
+    const KEYS: &[Key] = S::KEYS;
+    const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
+
+    fn new(design: &Settings) -> Result<Self, ConfigError> {
+        Ok(Self(S::read(design)?, PhantomData))
+    }
+
+    fn facts(&self) -> Vec<Fact> {
+        self.0.facts.clone()
+    }
+
+    fn estimands(&self) -> Vec<Estimand> {
+        let of_trial = self.0.monitoring.iter().flat_map(Monitoring::estimands);
+        self.0.estimands.iter().cloned().chain(of_trial).collect()
+    }
+
+    fn truths(&self) -> Truths {
+        self.0.truths.clone()
+    }
+
+    fn columns(&self) -> Option<&[String]> {
+        self.0.observed.as_deref()
+    }
+
+    fn role(estimand: &str, is_listed: bool) -> Role {
+        let name = at_any_look(estimand);
+        match name.split(':').next() {
+            _ if super::stopping::has_no_test(estimand, is_listed) => Role::Quantity,
+            _ if name == NO_EFFECT => Role::Test,
+            Some("survival" | "rmst" | "incidence" | "rmtl") => Role::Quantity,
+            _ => Role::Effect,
+        }
+    }
+
+    fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
+        let (scenario, frame) = (&self.0, self.sample(key, &Intervention::default())?);
+        let (mut hidden, mut observed) = (Vec::new(), Vec::new());
+        let sample = match &scenario.monitoring {
+            None => scenario.seen(frame)?,
+            Some(monitoring) => {
+                hidden =
+                    monitoring.analyses(&frame, |frame| scenario.seen(frame), &mut observed)?;
+                let last = hidden.iter().rfind(|it| it.is_ok()).unwrap_or(&hidden[0]);
+                last.as_ref().map_err(Failure::clone)?.seen.clone()
+            }
+        };
+        Ok(Draw {
+            observed: [scenario.statistics(&sample.frame), observed].concat(),
+            targets: Covariates::new(0),
+            sample,
+            hidden,
+        })
+    }
+
+    fn analyse(
+        &self,
+        draw: &Draw<Self>,
+        fitter: &Fitter<Self>,
+        key: StreamKey,
+    ) -> Result<Fit, Failure> {
+        match &self.0.monitoring {
+            Some(monitoring) => monitoring.follow(&draw.hidden, |look, seen| {
+                fitter(seen, &draw.targets, key.index(look as u64))
+            }),
+            None => fitter(&draw.sample, &draw.targets, key),
+        }
+    }
+
+    fn frame(sample: &Arc<Seen>) -> Frame {
+        sample.frame.clone()
+    }
+}
+
+/// A heading that lasts as long as the program. Each is kept once.
+pub(super) fn heading(text: String) -> &'static str {
+    static KEPT: LazyLock<Mutex<HashSet<&'static str>>> = LazyLock::new(Mutex::default);
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let heading = kept
+        .get(text.as_str())
+        .copied()
+        .unwrap_or_else(|| text.leak());
+    kept.insert(heading);
+    heading
+}

@@ -1,0 +1,167 @@
+//! From a method's fit at each look to the course of the trial.
+
+use survlab_core::{Alternative, Estimate, Failure, Fit, distinct};
+
+use super::scenario::NO_EFFECT;
+
+/// A look's date, events and subjects.
+pub(super) type Size = [f64; 3];
+
+/// The estimands of the size at which a trial ends.
+const SIZE: [&str; 3] = ["duration", "events", "sample_size"];
+const REASONS: [&str; 2] = ["efficacy", "futility"];
+/// In place of a look's number: the look at which the trial ends.
+const STOP: &str = "stop";
+
+/// Bounds on z towards the alternative. A list may be empty or short, and NaN is no bound.
+pub(super) struct Bounds {
+    pub efficacy: Vec<f64>,
+    pub futility: Vec<f64>,
+    pub alternative: Alternative,
+    pub looks: usize,
+}
+
+/// Whether `estimand` is one of these, or an estimate at a stop, which no Wald test suits.
+pub(super) fn has_no_test(estimand: &str, is_listed: bool) -> bool {
+    match estimand.rsplit_once('@') {
+        Some((name, look)) => look == STOP || REASONS.contains(&name),
+        None => is_listed && SIZE.contains(&estimand),
+    }
+}
+
+/// Each look's estimates as `NAME@1`, `NAME@2` and so on, after the course of the trial if it has
+/// `bounds`. A look that never takes place has no size.
+pub(super) fn combined(
+    fits: Vec<Result<Fit, Failure>>,
+    sizes: &[Option<Size>],
+    bounds: Option<&Bounds>,
+) -> Result<Fit, Failure> {
+    let given = fits.iter().flatten().flat_map(|fit| &fit.estimates);
+    let names = distinct(given.map(|it| it.name.as_str()));
+    let tested = names
+        .iter()
+        .find(|&&name| name == NO_EFFECT)
+        .or(names.first());
+    let at = |name: &str, look: usize| match &fits[look] {
+        Ok(fit) => match fit.estimates.iter().find(|it| it.name == name) {
+            Some(own) => Estimate {
+                flag: own.flag.clone().or(fit.flag.clone()),
+                ..own.clone()
+            },
+            None => Estimate::unavailable(name, "the method gave no such estimate"),
+        },
+        Err(failure) => Estimate::unavailable(name, &failure.0),
+    };
+    let renamed = |it: Estimate, look: &dyn std::fmt::Display| Estimate {
+        name: format!("{}@{look}", it.name),
+        ..it
+    };
+
+    let mut estimates = Vec::new();
+    if let Some(bounds) = bounds {
+        let tests =
+            Vec::from_iter((0..fits.len()).map(|look| at(tested.unwrap_or(&NO_EFFECT), look)));
+        let end = bounds.course(tests, sizes, &mut estimates);
+        let at_stop = |name: &&str| {
+            renamed(
+                Estimate {
+                    p_value: None,
+                    ..at(name, end)
+                },
+                &STOP,
+            )
+        };
+        estimates.extend(names.iter().filter(|&&name| name != NO_EFFECT).map(at_stop));
+    } else if names.is_empty() {
+        return fits.into_iter().next().expect("there is a look");
+    }
+    for name in &names {
+        estimates.extend((0..fits.len()).map(|look| renamed(at(name, look), &(look + 1))));
+    }
+    Ok(Fit {
+        note: fits.iter().flatten().find_map(|fit| fit.note.clone()),
+        ..estimates.into()
+    })
+}
+
+impl Bounds {
+    /// Those of the course of a trial, but for its test.
+    pub fn estimands(&self) -> impl Iterator<Item = String> {
+        self.stops()
+            .map(|(name, ..)| name)
+            .chain(SIZE.map(String::from))
+    }
+
+    /// The estimand of each way to stop, its place in [`REASONS`], and its look.
+    fn stops(&self) -> impl Iterator<Item = (String, usize, usize)> {
+        let counts = [self.efficacy.len(), self.futility.len()]
+            .into_iter()
+            .enumerate();
+        let stops = counts.flat_map(|(reason, count)| (0..count).map(move |look| (reason, look)));
+        stops.map(|(reason, look)| (format!("{}@{}", REASONS[reason], look + 1), reason, look))
+    }
+
+    /// Adds the trial's test, how it stopped and its size to `estimates`, and gives its last look.
+    /// A test with no answer stops nothing.
+    fn course(
+        &self,
+        mut tests: Vec<Estimate>,
+        sizes: &[Option<Size>],
+        estimates: &mut Vec<Estimate>,
+    ) -> usize {
+        let level = |bounds: &[f64], look: usize| {
+            bounds
+                .get(look)
+                .map_or(f64::NAN, |&z| self.alternative.tail(z))
+        };
+        let p_value = |test: &Estimate| {
+            let wald = || Some(self.alternative.p_value(test.estimate / test.se?));
+            test.p_value
+                .or_else(wald)
+                .filter(|p| test.flag.is_none() && !p.is_nan())
+        };
+        let reason = |look: usize| {
+            let p = p_value(&tests[look])?;
+            let crossed = [
+                p <= level(&self.efficacy, look) && level(&self.efficacy, look) > 0.0,
+                p >= level(&self.futility, look) && level(&self.futility, look) < 1.0,
+            ];
+            crossed.iter().position(|&it| it)
+        };
+        let end = (0..self.looks).find(|&look| sizes[look].is_none() || reason(look).is_some());
+        let end = end.unwrap_or(self.looks - 1);
+        let (reason, test) = (reason(end), tests.swap_remove(end));
+        let Some(size) = sizes[end] else {
+            let names = self.estimands().chain([NO_EFFECT.to_owned()]);
+            estimates.extend(names.map(|name| Estimate {
+                name,
+                ..test.clone()
+            }));
+            return end;
+        };
+        // With bounds for efficacy the decision is theirs, whatever `alpha` is.
+        let p_value = match (reason, p_value(&test)) {
+            (Some(reason), _) => Some(reason as f64),
+            (None, own) if self.efficacy.is_empty() => own,
+            (None, own) => own.map(|_| 1.0),
+        };
+        let statistic = test
+            .se
+            .filter(|_| test.name != NO_EFFECT)
+            .map_or(test.estimate, |se| test.estimate / se);
+        estimates.push(Estimate {
+            p_value,
+            flag: test.flag,
+            ..Estimate::new(NO_EFFECT, statistic)
+        });
+        let stopped =
+            |(name, why, look)| Estimate::new(name, f64::from(Some(why) == reason && look == end));
+        estimates.extend(self.stops().map(stopped));
+        estimates.extend(
+            SIZE.into_iter()
+                .zip(size)
+                .map(|(name, value)| Estimate::new(name, value)),
+        );
+        end
+    }
+}

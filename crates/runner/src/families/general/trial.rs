@@ -1,0 +1,241 @@
+//! The keys of a two-arm trial or a regression, and its estimands.
+
+use std::ops::Bound::{Excluded, Included};
+
+use survlab_core::options::{Key, Kind};
+use survlab_core::summary::Fact;
+use survlab_core::{Choice, keys};
+use survlab_estimate::survival::{ARM_MEANS, ONE_GROUP, TWO_ARMS};
+use survlab_generate::trial::{Allocation, DropOut, TrialDesign, TrialModel};
+use survlab_generate::{
+    Arrivals, Blocks, DesignError, EffectScale, Intervention, Mean, Term, Truth, Truths, Variable,
+};
+
+use super::looks::{self, Monitoring};
+use super::methods::coefficient_name;
+use super::scenario::{NO_EFFECT, Scenario, Syntax};
+use crate::config::grid::Replacement;
+use crate::config::{ConfigError, Settings};
+use crate::families::{keys, variable};
+use crate::family::Estimand;
+
+pub(crate) struct Trial;
+
+impl Syntax for Trial {
+    const NAME: &str = "trial";
+    const ABOUT: &str = "Two arms or a regression: a baseline hazard, and effects on it.";
+    const NOT_TERMS: &[&str] = &["time", "event"];
+    const ONLY_FOR_CURVES: &[&str] = &["horizon"];
+    const REPLACEMENTS: &[Replacement] = &[
+        keys::OWN_CENSORING,
+        (looks::KEY.name, keys::OWN_CENSORING.1),
+    ];
+    const KEYS: &[Key] = keys![
+        keys::N,
+        /// The share of subjects in the treated arm; 0 for a regression without arms.
+        Key::new("allocation", Kind::Number(Included(0.0), Excluded(1.0))).default("0.5"),
+        /// Subjects are randomised in permuted blocks of this size, in order of entry.
+        Key::new("block_size", Kind::Count(2, 10_000)).optional(),
+        /// Subjects who agree on all of these formulas in the covariates share blocks.
+        Key::new("strata", Kind::List(&Kind::Formula)).optional(),
+        keys::COVARIATES.optional(),
+        /// The event time where the effect is 0: exponential(rate), weibull(shape, scale),
+        /// gompertz(shape, rate), lognormal(meanlog, sdlog), loglogistic(shape, scale) or
+        /// piecewise(rate, time, rate, ...).
+        Key::new("baseline", Kind::Formula),
+        /// The log hazard ratio against the baseline, in `treatment` and the covariates.
+        Key::new("effect", Kind::Formula).default("0"),
+        /// With "time", the effects are log time ratios, as in an AFT model.
+        Key::new("effect_on", Kind::Choice(EffectScale::NAMES)).default("\"hazard\""),
+        /// What replaces `effect` from `change_time` on, for delayed and crossing effects.
+        Key::new("late_effect", Kind::Formula).optional(),
+        /// The time since entry at which `late_effect` takes over.
+        Key::new("change_time", Kind::Formula).optional(),
+        /// When follow-up ends, counted from the start of accrual. Drop-out then makes up the rest
+        /// of `censoring`; with `censoring` at 0 there is none.
+        Key::new("study_end", Kind::POSITIVE).optional(),
+        /// Subjects enter over this long: evenly, or in proportion to `accrual_rate`.
+        Key::new("accrual", Kind::NOT_NEGATIVE).default("0"),
+        /// The subjects who enter in each unit of time, a formula in `t`.
+        Key::new("accrual_rate", Kind::Formula).optional(),
+        keys::CENSORING,
+        keys::CENSORING_MODEL,
+        keys::CENSORING_TIME,
+        looks::KEY,
+        /// τ: the time at which survival is read, and up to which the restricted mean runs.
+        Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
+    ];
+
+    fn read(settings: &Settings) -> Result<Scenario, ConfigError> {
+        let model = model(settings)?;
+        let (has_arms, horizon) = (
+            model.allocation != Allocation::None,
+            settings.optional::<f64>("horizon"),
+        );
+        if horizon.is_some_and(|horizon| horizon > model.study_end) {
+            return Err(settings.error("horizon", "`horizon` cannot be after `study_end`"));
+        }
+        let trial = model.design().map_err(settings.locate())?;
+        let truths = horizon.map(|horizon| truths(&trial, has_arms, horizon));
+        let truths = truths
+            .transpose()
+            .map_err(settings.locate())?
+            .unwrap_or_default();
+        let mut estimands = Vec::new();
+        for (at, scale) in [EffectScale::Hazard, EffectScale::Time]
+            .into_iter()
+            .enumerate()
+        {
+            let coefficients = trial.coefficients.iter();
+            estimands.extend(
+                coefficients
+                    .map(|(name, truth)| Estimand::new(coefficient_name(scale, name), truth[at])),
+            );
+        }
+        let others = truths
+            .0
+            .iter()
+            .map(|it| it.0.as_str())
+            .chain(has_arms.then_some(NO_EFFECT));
+        estimands.extend(others.map(|name| Estimand::new(name, None)));
+
+        let outlasting = (trial.outlasting > 0.0)
+            .then(|| Fact::new("censored without drop-out", trial.outlasting));
+        let regressors = trial.coefficients.iter().map(|it| it.0.clone());
+        Ok(Scenario {
+            generator: None,
+            observed: Some(
+                ["time".into(), "event".into()]
+                    .into_iter()
+                    .chain(regressors)
+                    .collect(),
+            ),
+            monitoring: Monitoring::read(settings, &trial.entry, &["event"])?,
+            status: Some(("event", Vec::new())),
+            facts: trial
+                .calibrated
+                .and_then(|it| it.fact())
+                .into_iter()
+                .chain(outlasting)
+                .collect(),
+            design: trial.design,
+            estimands,
+            truths,
+        })
+    }
+}
+
+fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
+    let uses_time = |key: &&str| settings.terms(key).iter().any(|it| it.formula.uses("time"));
+    if let Some(key) = ["effect", "late_effect"].into_iter().find(uses_time) {
+        let message = "an effect changes with time through `late_effect` and `change_time`, or as a \
+                       hazard in the family `custom`";
+        return Err(settings.error(key, message));
+    }
+    if settings.has("looks.time") || settings.has("looks.event") {
+        return Err(settings.error(
+            "looks",
+            "a trial's looks cut `time` and `event`; leave those keys out",
+        ));
+    }
+    let (rows, (shape, share)) = (settings.value("n"), keys::censoring(settings));
+    let (study_end, has_looks) = (
+        settings.optional("study_end").unwrap_or(f64::INFINITY),
+        settings.has("looks"),
+    );
+    let duration = Some(settings.value::<f64>("accrual")).filter(|&it| it > 0.0);
+    if duration.is_some_and(|it| it > study_end || (study_end.is_infinite() && !has_looks)) {
+        return Err(settings.error(
+            "accrual",
+            "`accrual` needs a `study_end` that is at least as late, or `looks`",
+        ));
+    }
+    let at_rate = settings
+        .optional_term("accrual_rate")
+        .map(|rate| Arrivals::at_rate(rate, duration, rows));
+    Ok(TrialModel {
+        covariates: keys::covariates(settings, rows, &["time", "event", "treatment"])?,
+        accrual: at_rate
+            .transpose()
+            .map_err(settings.locate())?
+            .or(duration.map(Arrivals::even)),
+        allocation: allocation(settings, rows)?,
+        effects: variable::effects(settings, "")?,
+        drop_out: keys::time(settings, keys::CENSORING_TIME.name)?
+            .map_or(DropOut::ToShare(shape, share), DropOut::Own),
+        rows,
+        study_end,
+        has_looks,
+    })
+}
+
+fn allocation(settings: &Settings, rows: usize) -> Result<Allocation, ConfigError> {
+    let share: f64 = settings.value("allocation");
+    if share > 0.0 && !(1..rows).contains(&Variable::count_of_share(share, rows)) {
+        return Err(settings.error(
+            "allocation",
+            format!("with n = {rows}, this leaves an arm empty"),
+        ));
+    }
+    let Some(size) = settings.optional::<usize>("block_size") else {
+        return match settings.has("strata") {
+            true => Err(settings.error("strata", "`strata` needs a `block_size`")),
+            false if share > 0.0 => Ok(Allocation::Share(share)),
+            false => Ok(Allocation::None),
+        };
+    };
+    // Two thirds may be typed as 0.67.
+    let treated = Variable::count_of_share(share, size);
+    if !(1..size).contains(&treated) || (treated as f64 / size as f64 - share).abs() > 0.01 {
+        return Err(settings.error(
+            "block_size",
+            format!("a block of {size} cannot hold the `allocation` of {share}"),
+        ));
+    }
+    Ok(Allocation::Blocks(Blocks {
+        block: (0..size).map(|place| f64::from(place < treated)).collect(),
+        strata: settings.terms("strata"),
+        order: String::new(),
+    }))
+}
+
+/// The restricted mean and the survival at `horizon`, had everyone been in one arm.
+fn truths(trial: &TrialDesign, has_arms: bool, horizon: f64) -> Result<Truths, DesignError> {
+    let term = |text: String| Term::parse("horizon", &text);
+    let time = &trial.event_time;
+    let (mean, survival) = (
+        term(format!("pmin({time}, {horizon})"))?,
+        term(format!("{time} > {horizon}"))?,
+    );
+    let arm = |arm: u8| {
+        Ok::<_, DesignError>(Intervention(vec![(
+            "treatment".into(),
+            term(arm.to_string())?,
+        )]))
+    };
+    let (control, treated, natural) = (arm(0)?, arm(1)?, Intervention::default());
+    let means = match has_arms {
+        true => vec![
+            (TWO_ARMS[0], &mean, &treated, Some(&control)),
+            (TWO_ARMS[1], &survival, &treated, Some(&control)),
+            (TWO_ARMS[2], &survival, &control, None),
+            (TWO_ARMS[3], &survival, &treated, None),
+            (ARM_MEANS[0], &mean, &control, None),
+            (ARM_MEANS[1], &mean, &treated, None),
+        ],
+        false => vec![
+            (ONE_GROUP[0], &mean, &natural, None),
+            (ONE_GROUP[1], &survival, &natural, None),
+        ],
+    };
+    let truths = means.into_iter().map(|(name, of, set, minus)| {
+        let mean = Mean {
+            of: of.clone(),
+            set: set.clone(),
+            minus: minus.cloned(),
+            weight: None,
+        };
+        (name.to_owned(), Truth::Population(mean))
+    });
+    Ok(Truths(truths.collect()))
+}

@@ -1,0 +1,146 @@
+//! Reads a variable of a design: a formula, or a table that names another recipe.
+
+use survlab_core::options::{Choice, Key, Kind};
+use survlab_core::{joined, keys};
+use survlab_generate::{
+    Arrivals, Baseline, Blocks, Domain, ENTRY, EffectScale, Effects, Hazard, LateEffect, Recipe,
+    Term, Variable, Visits,
+};
+
+use crate::config::{ConfigError, Settings};
+
+pub(super) const KIND: Kind = Kind::Either(&Kind::Formula, &Kind::Record(FIELDS));
+
+const FIELDS: &[Key] = keys![
+    /// The variable is the time of an event with this hazard, a formula in `t`.
+    Key::new("hazard", Kind::Formula),
+    /// Or with this cumulative hazard.
+    Key::new("cumulative_hazard", Kind::Formula),
+    /// Or with this distribution where the effect is 0, as in a trial.
+    Key::new("baseline", Kind::Formula),
+    /// The variable is an arm, by permuted blocks of these values.
+    Key::new("block", Kind::List(&Kind::REAL)),
+    /// The variable is a date of entry, at this many subjects in each unit of `t`.
+    Key::new("arrival_rate", Kind::Formula),
+    /// NAME_left and NAME_right are the visits before and after this time.
+    Key::new("visits", Kind::Formula),
+    /// The time from which a hazard acts.
+    Key::new("from", Kind::Formula),
+    /// The time at which a hazard, arrivals or visits end.
+    Key::new("until", Kind::Formula),
+    /// The log hazard ratio against the baseline.
+    Key::new("effect", Kind::Formula),
+    /// With "time", the effects are log time ratios.
+    Key::new("effect_on", Kind::Choice(EffectScale::NAMES)),
+    /// What replaces `effect` from `change_time` on.
+    Key::new("late_effect", Kind::Formula),
+    /// The time at which it does.
+    Key::new("change_time", Kind::Formula),
+    /// Subjects who agree on all of these share blocks.
+    Key::new("strata", Kind::List(&Kind::Formula)),
+    /// The time from one visit to the next.
+    Key::new("gap", Kind::Formula),
+    /// The probability that a visit is missed.
+    Key::new("missed", Kind::Formula),
+];
+
+/// The field that names each recipe, and the others that it may have.
+const RECIPES: [(&str, &[&str]); 6] = [
+    ("hazard", &["from", "until"]),
+    ("cumulative_hazard", &["from", "until"]),
+    (
+        "baseline",
+        &["effect", "effect_on", "late_effect", "change_time"],
+    ),
+    ("block", &["strata"]),
+    ("arrival_rate", &["until"]),
+    ("visits", &["gap", "until", "missed"]),
+];
+
+/// The variables of the table `root`, in order.
+pub(super) fn table(
+    design: &Settings,
+    root: &str,
+    domain: Domain,
+) -> Result<Vec<Variable>, ConfigError> {
+    let read = |name| read(design, &format!("{root}.{name}"), domain);
+    design.names(root).into_iter().map(read).collect()
+}
+
+pub(super) fn read(design: &Settings, key: &str, domain: Domain) -> Result<Variable, ConfigError> {
+    Ok(Variable::new(key, recipe(design, key)?, domain))
+}
+
+fn recipe(design: &Settings, key: &str) -> Result<Recipe, ConfigError> {
+    let field = |name: &str| format!("{key}.{name}");
+    let fields = design.table(key).filter(|it| it.key != key);
+    let fields = Vec::from_iter(fields.filter_map(|it| it.path.last().map(String::as_str)));
+    let Some(&(kind, others)) = RECIPES.iter().find(|it| fields.contains(&it.0)) else {
+        let kinds = joined(RECIPES.map(|it| it.0), "`, `");
+        let formula = design.optional_term(key).map(Recipe::Formula);
+        return formula.ok_or_else(|| design.error(key, format!("`{key}` needs one of `{kinds}`")));
+    };
+    if let Some(stray) = fields
+        .iter()
+        .find(|&&it| it != kind && !others.contains(&it))
+    {
+        let message = format!(
+            "`{kind}` does not go with `{stray}`, only with `{}`",
+            others.join("`, `")
+        );
+        return Err(design.error(&field(stray), message));
+    }
+    let (own, optional) = (field(kind), |name: &str| design.optional_term(&field(name)));
+    let hazard = |mut hazard: Hazard| {
+        (hazard.from, hazard.until) = (optional("from"), optional("until"));
+        Recipe::Hazard(hazard.into())
+    };
+    Ok(match kind {
+        "hazard" => hazard(Hazard::rate(design.term(&own))),
+        "cumulative_hazard" => hazard(Hazard::cumulative(design.term(&own))),
+        "baseline" => Recipe::Effects(effects(design, &field(""))?.into()),
+        "block" => {
+            let block = Some(design.value::<Vec<f64>>(&own)).filter(|it| it.len() > 1);
+            let message = "list the arms in a block, as in [0, 0, 1, 1]";
+            Recipe::Blocks(Blocks {
+                block: block.ok_or_else(|| design.error(&own, message))?,
+                strata: design.terms(&field("strata")),
+                order: ENTRY.into(),
+            })
+        }
+        "arrival_rate" => {
+            let until = design.numbers(&field("until"))?.pop();
+            let arrivals = Arrivals::at_rate(design.term(&own), until, design.value("n"));
+            Recipe::Arrivals(arrivals.map_err(design.locate())?.into())
+        }
+        _ => Recipe::Visits(Box::new(Visits {
+            time: design.term(&own),
+            gap: design.term(&design.require(key, "gap")?),
+            until: design.term(&design.require(key, "until")?),
+            missed: optional("missed"),
+        })),
+    })
+}
+
+/// From the keys `baseline`, `effect` and so on, each after this `prefix`.
+pub(super) fn effects(design: &Settings, prefix: &str) -> Result<Effects, ConfigError> {
+    let [baseline, effect, scale, late, change] = [
+        "baseline",
+        "effect",
+        "effect_on",
+        "late_effect",
+        "change_time",
+    ]
+    .map(|name| format!("{prefix}{name}"));
+    design.both_or_neither(&late, &change)?;
+    let none = || Term::parse(&effect, "0").map_err(design.locate());
+    Ok(Effects {
+        baseline: Baseline::new(&design.term(&baseline)).map_err(design.locate())?,
+        scale: design.optional(&scale).unwrap_or(EffectScale::Hazard),
+        effect: design.optional_term(&effect).map_or_else(none, Ok)?,
+        late: design.optional_term(&late).map(|effect| LateEffect {
+            from: design.term(&change),
+            effect,
+        }),
+    })
+}

@@ -1,0 +1,212 @@
+//! What a study may state in any family: parameters to calibrate, and truths.
+
+use std::collections::HashMap;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use survlab_core::options::{Key, Kind, Value};
+use survlab_core::summary::Fact;
+use survlab_core::{Failure, StreamKey, keys};
+use survlab_generate::{
+    Calibration, Intervention, Mean, Population, TrueValue, Truth, Truths, calibrate,
+};
+
+use crate::config::{CALIBRATE, ConfigError, Settings};
+use crate::family::{Estimand, Family};
+
+const TRUTH: &str = "truth";
+
+/// The most parameters that are calibrated together.
+const MOST_CALIBRATED: usize = 20;
+
+const MEAN: &[Key] = keys![
+    /// A formula in the design's variables, whose mean is taken.
+    Key::new("mean", Kind::Formula),
+    /// Variables that are given these values first.
+    Key::new("set", Kind::Table(&Kind::Formula)),
+    /// The mean with these values instead is subtracted.
+    Key::new("minus", Kind::Table(&Kind::Formula)),
+    /// Each subject's weight, from their variables with nothing set.
+    Key::new("weight", Kind::Formula),
+    /// Whether the mean is over each sample's own subjects; or the formula of such a mean.
+    Key::new("per_sample", Kind::Either(&Kind::Flag, &Kind::Formula)),
+    /// What the mean should be.
+    Key::new("target", Kind::Formula),
+    /// The least and the greatest value of the parameter.
+    Key::new("between", Kind::List(&Kind::REAL)),
+];
+const OF_TRUTH: Kind = Kind::Either(&Kind::Formula, &Kind::Record(MEAN.split_at(5).0));
+const OF_AIM: Kind = Kind::Record(&[MEAN[0], MEAN[5], MEAN[6], MEAN[1], MEAN[2], MEAN[3]]);
+
+pub(crate) const KEYS: &[Key] = keys![
+    /// Parameters that are solved for, as in { rate = { mean = "event == 0", target = 0.3 } }.
+    Key::new(CALIBRATE, Kind::Table(&OF_AIM)).optional(),
+    /// Each estimand's true value: a formula in the parameters, or a mean over the population.
+    Key::new(TRUTH, Kind::Table(&OF_TRUTH)).optional().sharing_streams(),
+];
+
+/// A scenario's truths: the study's own, and those of its family that are population means.
+pub(crate) struct Stated {
+    truths: Truths,
+    fixed: Vec<TrueValue>,
+    /// The calibrated parameters, and the errors of the truths.
+    pub facts: Vec<Fact>,
+}
+
+/// What takes long to find, by family and design. A scenario is set up more than once in a run.
+type Solved = HashMap<(&'static str, String), (Vec<f64>, Vec<TrueValue>)>;
+static SOLVED: LazyLock<Mutex<Solved>> = LazyLock::new(Mutex::default);
+
+impl Stated {
+    /// The scenario at its calibrated parameters, and its truths.
+    pub fn solve<F: Family>(design: &Settings) -> Result<(F, Self), ConfigError> {
+        let solved = || SOLVED.lock().unwrap_or_else(PoisonError::into_inner);
+        let (key, names) = ((F::NAME, design.canonical(&[])), design.names(CALIBRATE));
+        let (values, fixed) = solved().get(&key).cloned().unzip();
+        let values = values.map_or_else(|| calibrated::<F>(design, &names), Ok)?;
+        let design = &design.with_parameters(&names, &values);
+        let scenario = F::new(design)?;
+
+        let (own, mut truths) = (design.names(TRUTH), scenario.truths());
+        truths.0.retain(|(name, _)| !own.contains(&name.as_str()));
+        for name in &own {
+            truths
+                .0
+                .push((name.to_string(), truth(design, &format!("{TRUTH}.{name}"))?));
+        }
+        let fixed =
+            fixed.map_or_else(|| truths.computed(&scenario).map_err(design.locate()), Ok)?;
+
+        let mut facts = Vec::from_iter(
+            names
+                .iter()
+                .zip(&values)
+                .map(|(&name, &value)| Fact::new(name, value)),
+        );
+        let (of_family, of_study) = fixed.split_at(fixed.len() - own.len());
+        let largest = of_family.iter().filter_map(|it| it.error).reduce(f64::max);
+        facts.extend(largest.map(|error| Fact::new("error of true values", error)));
+        let error =
+            |it: &TrueValue| Some(Fact::new(format!("error of true {}", it.name), it.error?));
+        facts.extend(of_study.iter().filter_map(error));
+        if !(values.is_empty() && fixed.is_empty()) {
+            solved().insert(key, (values, fixed.clone()));
+        }
+        Ok((
+            scenario,
+            Self {
+                truths,
+                fixed,
+                facts,
+            },
+        ))
+    }
+
+    /// The family's estimands with these truths, and then the others that have one.
+    pub fn estimands(&self, mut estimands: Vec<Estimand>) -> Vec<Estimand> {
+        for TrueValue { name, value, .. } in &self.fixed {
+            let stated = Estimand::new(name, Some(*value));
+            match estimands
+                .iter_mut()
+                .find(|it| it.name == *name && it.score.is_none())
+            {
+                Some(listed) => *listed = stated,
+                None => estimands.push(stated),
+            }
+        }
+        estimands
+    }
+
+    /// The value of each truth for the sample `key`; none unless some differ between samples.
+    pub fn of_sample(&self, design: &dyn Population, key: StreamKey) -> Result<Vec<f64>, Failure> {
+        match self.truths.vary() {
+            true => Ok(self
+                .truths
+                .of_sample(&self.fixed, |set| design.sample(key, set))?),
+            false => Ok(Vec::new()),
+        }
+    }
+
+    /// The truth of `estimand`, given those `of_sample`. It is NaN if it is stated to have none.
+    pub fn truth(&self, estimand: &str, of_sample: &[f64]) -> Option<f64> {
+        let at = self.fixed.iter().position(|it| it.name == estimand)?;
+        Some(of_sample.get(at).copied().unwrap_or(self.fixed[at].value))
+    }
+
+    /// Those `of_sample` that differ between samples, by name.
+    pub fn of_one_sample(&self, of_sample: &[f64]) -> impl Iterator<Item = (&str, f64)> {
+        let varying = self
+            .fixed
+            .iter()
+            .zip(of_sample)
+            .filter(|it| it.0.value.is_nan());
+        varying.map(|(truth, &value)| (truth.name.as_str(), value))
+    }
+}
+
+fn calibrated<F: Family>(design: &Settings, names: &[&str]) -> Result<Vec<f64>, ConfigError> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    if names.len() > MOST_CALIBRATED {
+        let message = format!("at most {MOST_CALIBRATED} parameters may be calibrated");
+        return Err(design.error(CALIBRATE, message));
+    }
+    let keys = Vec::from_iter(names.iter().map(|name| format!("{CALIBRATE}.{name}")));
+    let aims = keys
+        .iter()
+        .map(|key| aim(design, key))
+        .collect::<Result<Vec<_>, _>>()?;
+    let at = |values: &[f64]| {
+        let design = design.with_parameters(names, values);
+        let means = keys.iter().map(|key| mean(&design, key, "mean"));
+        Ok((F::new(&design)?, means.collect::<Result<_, _>>()?))
+    };
+    calibrate(&aims, at, design.locate())
+}
+
+fn aim(design: &Settings, key: &str) -> Result<Calibration, ConfigError> {
+    let (target, between) = (design.require(key, "target")?, format!("{key}.between"));
+    let range = design
+        .optional::<Vec<f64>>(&between)
+        .map(|ends| match ends[..] {
+            [low, high] if low < high => Ok([low, high]),
+            _ => Err(design.error(&between, "give the least value and then the greatest")),
+        });
+    Ok(Calibration {
+        target: design.numbers(&target)?[0],
+        between: range.transpose()?,
+        key: target,
+    })
+}
+
+fn truth(design: &Settings, key: &str) -> Result<Truth, ConfigError> {
+    let per_sample = design.get(&format!("{key}.per_sample")).map(|it| &it.value);
+    Ok(match (design.optional_term(key), per_sample) {
+        (Some(term), _) => Truth::Formula(term),
+        (_, Some(Value::Formula(_))) if !design.has(&format!("{key}.mean")) => {
+            Truth::PerSample(mean(design, key, "per_sample")?)
+        }
+        (_, Some(Value::Formula(_))) => {
+            return Err(design.error(key, "beside `mean`, write `per_sample = true`"));
+        }
+        (_, Some(Value::Flag(true))) => Truth::PerSample(mean(design, key, "mean")?),
+        _ => Truth::Population(mean(design, key, "mean")?),
+    })
+}
+
+/// The mean that the table `key` describes, whose formula is its `field`.
+fn mean(design: &Settings, key: &str, field: &str) -> Result<Mean, ConfigError> {
+    let intervention = |field: &str| {
+        let table = format!("{key}.{field}");
+        let set = design
+            .table(&table)
+            .map(|it| (it.path[3].clone(), design.term(&it.key)));
+        Some(Intervention(set.collect())).filter(|it| !it.0.is_empty())
+    };
+    Ok(Mean {
+        of: design.term(&design.require(key, field)?),
+        set: intervention("set").unwrap_or_default(),
+        minus: intervention("minus"),
+        weight: design.optional_term(&format!("{key}.weight")),
+    })
+}
