@@ -80,7 +80,22 @@ pub fn calibrate<P: Population, E>(
             };
             (values[at], ranges[at]) = search(&aims[at], values[at], gap)?;
         }
-        let left = polish(aims, &mut values, |values| gaps(values, POPULATION_ROWS))?;
+        let negated = |at: usize| {
+            Vec::from_iter(
+                values
+                    .iter()
+                    .enumerate()
+                    .map(|(k, it)| if k == at { -it } else { *it }),
+            )
+        };
+        let is_positive = |at: usize| values[at] > 0.0 && gaps(&negated(at), ROUGH_ROWS).is_err();
+        let is_positive = Vec::from_iter((0..aims.len()).map(is_positive));
+        if aims.len() > 1 {
+            polish(aims, &mut values, &is_positive, |it| gaps(it, ROUGH_ROWS))?;
+        }
+        let left = polish(aims, &mut values, &is_positive, |it| {
+            gaps(it, POPULATION_ROWS)
+        })?;
         let Some(missed) = left.iter().position(|gap| !gap.is_within(LARGEST_GAP)) else {
             return Ok(values);
         };
@@ -170,66 +185,81 @@ fn root<E>(
     Ok(new.0)
 }
 
-/// Newton's method with step halving, for as long as it gains. Gives the gaps that are left.
+/// Newton's method, for as long as it gains. Gives the gaps that are left. A parameter that
+/// `is_positive` by nature moves by ratios.
 fn polish<E>(
     aims: &[Calibration],
     values: &mut Vec<f64>,
+    is_positive: &[bool],
     gaps: impl Fn(&[f64]) -> Result<Vec<Gap>, E>,
 ) -> Result<Vec<Gap>, E> {
     let mut own = gaps(values)?;
-    let column = |gaps: &[Gap]| DVector::from_iterator(gaps.len(), gaps.iter().map(|it| it.gap));
-    let is_allowed = |(aim, value): (&Calibration, &f64)| {
-        aim.between
-            .is_none_or(|[low, high]| (low..=high).contains(value))
-    };
-    for _ in 0..30 {
+    let count = aims.len();
+    for _ in 0..60 {
         if own.iter().all(|gap| gap.is_within(TOLERANCE)) {
             break;
         }
-        // A mean over a lattice moves in steps, so a slope needs a wide base.
-        let slope = |at: usize| {
-            let width = if values[at] == 0.0 {
-                1e-4
-            } else {
-                0.02 * values[at]
+        let in_sds =
+            |gaps: &[Gap]| DVector::from_fn(count, |at, _| gaps[at].gap / own[at].sd.max(1e-9));
+        let after = |step: &DVector<f64>| {
+            let moved = |at: usize| {
+                if is_positive[at] {
+                    values[at] * libm::exp(step[at])
+                } else {
+                    values[at] + step[at]
+                }
             };
-            [width, -width, 10.0 * width, 100.0 * width]
-                .into_iter()
-                .find_map(|width| {
-                    let mut moved = values.clone();
-                    moved[at] += width;
-                    let change = column(&gaps(&moved).ok()?) - column(&own);
-                    let is_seen = change
-                        .iter()
-                        .zip(&own)
-                        .any(|(change, it)| change.abs() > 5.0 * TOLERANCE * it.sd);
-                    is_seen.then(|| change / width)
-                })
+            let moved = Vec::from_iter((0..count).map(moved));
+            Some((gaps(&moved).ok()?, moved))
         };
-        let slopes: Option<Vec<_>> = (0..values.len()).map(slope).collect();
-        let Some(step) = slopes.and_then(|it| DMatrix::from_columns(&it).lu().solve(&column(&own)))
+        // A mean over a lattice moves in steps, so a slope needs a base that is wide, but not so
+        // wide that it bends. Each column is the change over its parameter's width.
+        let slope = |at: usize| {
+            let mut width = 0.02
+                * if is_positive[at] {
+                    1.0
+                } else {
+                    values[at].abs().max(1e-3)
+                };
+            let mut found = None;
+            for _ in 0..4 {
+                let side = |sign: f64| {
+                    after(&DVector::from_fn(count, |k, _| {
+                        f64::from(k == at) * sign * width
+                    }))
+                };
+                let change = match [1.0, -1.0].map(|sign| side(sign).map(|it| in_sds(&it.0))) {
+                    [Some(up), Some(down)] => (up - down) / 2.0,
+                    [Some(up), None] => up - in_sds(&own),
+                    [None, down] => in_sds(&own) - down?,
+                };
+                let size = found.insert((change, width)).0.amax();
+                if (0.003..0.06).contains(&size) {
+                    break;
+                }
+                width *= (0.02 / size).min(30.0);
+            }
+            found
+        };
+        let Some((slopes, widths)) = (0..count).map(slope).collect::<Option<(Vec<_>, Vec<_>)>>()
         else {
             break;
         };
-        let size = |gaps: &[Gap]| {
-            gaps.iter()
-                .zip(&own)
-                .map(|(it, own)| it.gap.abs() / own.sd.max(1e-9))
-                .sum::<f64>()
-        };
-        let better = (0..6).find_map(|halvings| {
-            let moved = Vec::from_iter(
-                values
-                    .iter()
-                    .zip(&step)
-                    .map(|(value, step)| value - libm::ldexp(*step, -halvings)),
-            );
-            let gaps = aims
-                .iter()
-                .zip(&moved)
-                .all(is_allowed)
-                .then(|| gaps(&moved).ok())??;
-            (size(&gaps) < size(&own)).then_some((moved, gaps))
+        // A step gains if the next one, by the same slopes, would be shorter. Unlike the gaps
+        // themselves, that does not depend on how nearly two aims agree.
+        let slopes = DMatrix::from_columns(&slopes).lu();
+        let newton = |gaps: &[Gap]| slopes.solve(&-in_sds(gaps));
+        let better = newton(&own).and_then(|step| {
+            (0..10).find_map(|halvings| {
+                let (gaps, moved) = after(&DVector::from_fn(count, |at, _| {
+                    libm::ldexp(step[at] * widths[at], -halvings)
+                }))?;
+                let is_allowed = aims.iter().zip(&moved).all(|(aim, it)| {
+                    aim.between
+                        .is_none_or(|[low, high]| (low..=high).contains(it))
+                });
+                (is_allowed && newton(&gaps)?.amax() < step.amax()).then_some((moved, gaps))
+            })
         });
         match better {
             Some(found) => (*values, own) = found,

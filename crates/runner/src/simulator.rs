@@ -91,7 +91,7 @@ pub(crate) fn prepare<F: Family>(
     for &(name, options) in chosen {
         let method = catalogue.iter().find(|it| it.entry.name == name);
         let Method { entry, build } = method.expect("a choice comes from the catalogue");
-        let setup = Setup::new(name, options, design, &scenario);
+        let setup = Setup::new(name, options, &stated.design, &scenario);
         let streams = root.child("method").child(name);
         methods.push((
             sided::<F>(

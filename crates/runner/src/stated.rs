@@ -48,6 +48,8 @@ pub(crate) const KEYS: &[Key] = keys![
 pub(crate) struct Stated {
     truths: Truths,
     fixed: Vec<TrueValue>,
+    /// The design's settings, with the calibrated parameters among the others.
+    pub design: Settings,
     /// The calibrated parameters, and the errors of the truths.
     pub facts: Vec<Fact>,
 }
@@ -94,6 +96,7 @@ impl Stated {
         Ok((
             scenario,
             Self {
+                design: design.clone(),
                 truths,
                 fixed,
                 facts,

@@ -2,6 +2,7 @@
 
 mod config;
 mod cure;
+mod custom;
 mod fit_files;
 mod fit_input;
 mod fit_itr;
@@ -10,6 +11,7 @@ mod fit_support;
 mod fuzz;
 mod harness;
 mod itr_designs;
+mod looks;
 mod one_path;
 mod outside;
 mod outside_failures;
@@ -22,6 +24,7 @@ mod resume;
 mod run;
 mod schema;
 mod slurm;
+mod standard_methods;
 mod store;
 mod store_random;
 mod stored;

@@ -2,16 +2,10 @@
 
 use survlab_core::normal;
 
-use crate::harness::{Row, Scratch, select};
+use crate::custom::figure;
+use crate::harness::{Scratch, select};
 
 const DESIGN: &str = "[design]\nfamily = 'trial'\nbaseline = 'weibull(1.5, 10)'\n";
-
-fn figure(summary: &[Row], cells: &[(&str, &str)]) -> [f64; 2] {
-    let [row] = &select(summary, cells)[..] else {
-        panic!("not one row has {cells:?}");
-    };
-    ["value", "mcse"].map(|name| row[name].parse().unwrap())
-}
 
 #[test]
 fn the_log_rank_test_has_its_size_and_the_power_of_schoenfelds_formula() {
@@ -34,7 +28,7 @@ fn the_log_rank_test_has_its_size_and_the_power_of_schoenfelds_formula() {
 #[test]
 fn every_estimate_of_a_right_model_is_near_its_truth_with_or_without_arms() {
     for (design, estimands) in [
-        ("effect = '-0.5*treatment + 0.3*x'", 10),
+        ("effect = '-0.5*treatment + 0.3*x'", 12),
         ("effect = '0.3*x'\neffect_on = 'time'\nallocation = 0", 5),
     ] {
         let scratch = Scratch::new();
@@ -61,6 +55,32 @@ fn every_estimate_of_a_right_model_is_near_its_truth_with_or_without_arms() {
 }
 
 #[test]
+fn a_coefficient_has_its_truth_however_the_effect_is_spelt() {
+    for (lines, truths) in [
+        ("effect = '-0.5*treatment + 0.3*x2'", ["-0.5", "0", "0.3"]),
+        ("effect = '-0.5*treatment + 0.3*x^2'", ["-0.5", "", ""]),
+        (
+            "effect = 'log(ifelse(treatment, 1, exp(0.5))*abs(x))'",
+            ["-0.5", "", ""],
+        ),
+        (
+            "effect = 'x - treatment^2/2'\nlate_effect = '2*x - treatment/2'\nchange_time = 3",
+            ["-0.5", "", "0"],
+        ),
+        ("effect = 'x*treatment'", ["", "", ""]),
+    ] {
+        let covariates = "covariates = { x = 'normal(0, 1)', x2 = 'x^2' }";
+        let scratch = Scratch::with(
+            "study.toml",
+            format!("{DESIGN}n = 200\n{covariates}\n{lines}\n[methods.cox]"),
+        );
+        scratch.run(&["run", "study.toml", "--reps=1"]);
+        let rows = scratch.rows("results/study/replications.parquet");
+        assert_eq!([0, 1, 2].map(|row| &rows[row]["truth"]), truths, "{lines}");
+    }
+}
+
+#[test]
 fn a_design_that_cannot_be_is_refused_with_its_remedy() {
     for (lines, message) in [
         (
@@ -68,6 +88,8 @@ fn a_design_that_cannot_be_is_refused_with_its_remedy() {
             "`late_effect` and `change_time`",
         ),
         ("late_effect = 'treatment'", "set both"),
+        ("block_size = 3", "cannot hold the `allocation`"),
+        ("censoring = 0.2\ncensoring_time = 5", "not both"),
         ("effect = 'tretment'", "did you mean `treatment`?"),
         ("effect = '1000*treatment'", "is a logarithm"),
         ("accrual = 5", "needs a `study_end`"),
