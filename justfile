@@ -35,6 +35,11 @@ pin:
 tables: (reference "case1" "case2" "case3" "case4" "case5")
     page=$(cargo run --release --quiet --example paper_comparison) && printf '%s\n' "$page" > results/reference/paper.md
 
+# Regenerate the nine public studies, and the page that sets them beside their sources
+literature:
+    just reference $(cd configs && ls literature/*.toml | sed 's/.toml$//')
+    page=$(cargo run --release --quiet --example literature_comparison) && printf '%s\n' "$page" > results/reference/literature/README.md
+
 # Run configs/NAME.toml afresh, and put its summary in results/reference/NAME
 reference +names:
     #!/bin/sh
@@ -45,6 +50,7 @@ reference +names:
         {{survlab}} run "configs/$name.toml" --out "$work/$name"
         mkdir -p "results/reference/$name"
         cp "$work/$name/summary.md" "$work/$name/summary.parquet" "results/reference/$name/"
+        case $name in literature/*) cp "$work/$name/scenarios.parquet" "results/reference/$name/" ;; esac
         # The README shows this plot.
         [ "$name" != case1 ] || cp "$work/$name/plots/rule-pcd.svg" results/reference/case1/
     done

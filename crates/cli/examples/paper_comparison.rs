@@ -2,15 +2,11 @@
 //!
 //! `just tables` runs it from the repository's root, after the studies.
 
-use std::collections::HashMap;
-use std::error::Error;
-use std::path::Path;
+mod rows;
 
+use rows::{Fallible, Row, read};
 use survlab_core::summary::Measure;
 use survlab_report::{Cell, Format, Page, Table};
-
-type Fallible<T> = Result<T, Box<dyn Error>>;
-type Row = HashMap<String, String>;
 
 const KEYS: [&str; 5] = ["method", "unlabelled", "censoring", "estimand", "measure"];
 
@@ -77,19 +73,4 @@ fn line(printed: &Row, measure: Measure, ours: &Row) -> Fallible<Vec<Cell>> {
         Cell::figure(own, Some(ours["mcse"].parse()?), format),
         Cell::number(own - theirs, format),
     ])
-}
-
-fn read(path: &str) -> Fallible<Vec<Row>> {
-    let table = survlab_io::DataTable::read(Path::new(path))?;
-    let mut rows = vec![Row::new(); table.rows()];
-    for name in table.names() {
-        let column = table.column(name)?;
-        for (index, row) in rows.iter_mut().enumerate() {
-            row.insert(
-                name.to_owned(),
-                column.text(index).unwrap_or_default().into_owned(),
-            );
-        }
-    }
-    Ok(rows)
 }

@@ -319,14 +319,14 @@ mod tests {
     }
 
     #[test]
-    fn only_a_linear_part_has_true_coefficients() {
+    fn only_a_covariate_that_acts_linearly_has_a_true_coefficient() {
         let design = CureDesign::new(model("latency", "z2^2")).unwrap();
         let truths: Vec<_> = design
             .coefficients()
             .iter()
             .map(|(_, truth)| *truth)
             .collect();
-        assert_eq!(truths, [Some(0.5), Some(0.5), Some(-0.5), None, None]);
+        assert_eq!(truths, [Some(0.5), Some(0.5), Some(-0.5), Some(0.0), None]);
     }
 
     #[test]

@@ -132,15 +132,18 @@ fn parameters_listed_scenarios_and_labels_give_their_rows() {
 #[test]
 fn every_shipped_study_can_be_written_out_and_is_valid() {
     let scratch = Scratch::new();
-    for file in std::fs::read_dir(repository("configs")).unwrap() {
-        let path = file.unwrap().path();
+    let folders = ["configs", "configs/literature"].map(|it| std::fs::read_dir(repository(it)));
+    let paths = folders
+        .into_iter()
+        .flat_map(Result::unwrap)
+        .map(|it| it.unwrap().path());
+    for path in paths.filter(|it| it.extension().is_some_and(|it| it == "toml")) {
         let name = path.file_stem().unwrap().to_str().unwrap();
         scratch.run(&["new", name, "--from", name]);
         let written = scratch.path(&format!("{name}.toml"));
-        let same = std::fs::read(&written).unwrap() == std::fs::read(&path).unwrap();
-        assert!(
-            same,
-            "{name} has changed since the build; touch crates/cli/build.rs"
+        assert_eq!(
+            std::fs::read(&written).unwrap(),
+            std::fs::read(&path).unwrap()
         );
         let study = survlab_runner::Study::load(&written, &Default::default());
         study.and_then(|study| study.plan()).unwrap();
@@ -154,6 +157,7 @@ fn check_lists_the_scenarios_with_their_calibrated_rates() {
     let text = Scratch::new()
         .run(&["check", config.to_str().unwrap()])
         .stdout;
+    let text = text.split("True values").next().unwrap();
     // By quadrature the rates at 10% and 40% are 0.049604 and 0.385522.
     assert_eq!(
         (

@@ -2,7 +2,7 @@
 
 use survlab_core::stats;
 
-use crate::harness::{Row, Scratch, select};
+use crate::harness::{Row, Scratch, repository, rows, select};
 
 const HEAD: &str = "[design]\nfamily = 'custom'\n";
 
@@ -433,5 +433,45 @@ fn a_generator_is_seeded_once_for_all_methods_and_its_edits_and_parameters_count
                 .replace("(rate)", "(rate / 100)"),
         );
         assert!(means()[0] > 30.0);
+    }
+}
+
+#[test]
+fn every_example_in_the_manual_can_be_drawn_from() {
+    let page = std::fs::read_to_string(repository("docs/methods/custom.md")).unwrap();
+    let examples = page
+        .split("```toml\n")
+        .skip(1)
+        .map(|it| it.split("```").next().unwrap());
+    let scratch = Scratch::with("gen.R", "");
+    for example in examples {
+        let mut config = match example.contains("family =") {
+            true => example.to_owned(),
+            false => format!("{HEAD}n = 300\n{}", example.replace("[design]\n", "")),
+        };
+        if !config.contains("[methods") {
+            config += "[methods.r]\nfile = 'gen.R'";
+        }
+        scratch.write("study.toml", &config);
+        assert_eq!(scratch.run(&["check", "study.toml"]).stderr, "", "{config}");
+    }
+}
+
+#[test]
+#[ignore = "needs R"]
+fn each_public_study_runs_from_its_copy_with_the_estimands_and_truths_of_its_reference_results() {
+    for study in rows(&repository("testdata/literature/studies.csv")) {
+        let (scratch, name) = (Scratch::new(), &study["name"]);
+        scratch.run(&["new", "mine", "--from", name]);
+        scratch.run(&["run", "mine.toml", "--reps=2"]);
+        let ours = scratch.rows("results/mine/summary.parquet");
+        let stored = rows(&repository(&format!(
+            "results/reference/literature/{name}/summary.parquet"
+        )));
+        let line =
+            |row: &Row| ["scenario", "method", "estimand", "truth"].map(|it| row[it].clone());
+        assert!(ours.iter().all(|row| row["n_ok"] == "2"), "{name}");
+        let lines = |rows: &[Row]| std::collections::BTreeSet::from_iter(rows.iter().map(line));
+        assert_eq!(lines(&ours), lines(&stored), "run `just literature`");
     }
 }

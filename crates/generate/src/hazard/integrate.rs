@@ -227,7 +227,7 @@ impl<'a> Curve<'a> {
 
         if std::mem::take(&mut self.is_at_start) && values[0] > 0.0 {
             // Between the cut and the first node, the hazard is taken as a power of the offset.
-            let power = log(values[1] / values[0]) / (half * (NODES[1] + 1.0));
+            let power = log(values[POINTS / 2] / values[0]) / (half * (NODES[POINTS / 2] + 1.0));
             if power < 1e-3 && values[0] > TOLERANCE * scale {
                 return Err(
                     "the hazard's integral is infinite from where it starts, as that of 1/t is",

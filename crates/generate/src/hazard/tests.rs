@@ -68,7 +68,11 @@ fn every_time_is_where_the_integral_by_hand_reaches_its_level() {
             let mut reached = |stretch: f64| {
                 frame.set(
                     TIME,
-                    Vec::from_iter(times.iter().map(|t| (t * stretch).min(1e9))),
+                    Vec::from_iter(
+                        times
+                            .iter()
+                            .map(|t| if t.is_finite() { t * stretch } else { 1e9 }),
+                    ),
                 );
                 term(integral).formula.evaluate(&frame).unwrap()
             };
