@@ -15,6 +15,8 @@ use crate::DesignError;
 const TOLERANCE: f64 = 2e-9;
 /// Panels keep this share of the time away from a cut, so that rounding puts none across it.
 const MARGIN: f64 = 1e-12;
+/// The log of the least time at which the hazard is looked at, about.
+const DEEPEST: f64 = -200.0;
 const WIDEST: f64 = 8.0;
 /// A panel this narrow is taken as it is.
 const NARROWEST: f64 = 1e-12;
@@ -225,9 +227,16 @@ impl<'a> Curve<'a> {
             return Ok(());
         }
 
-        if std::mem::take(&mut self.is_at_start) && values[0] > 0.0 {
+        if self.is_at_start && values[0] > 0.0 {
             // Between the cut and the first node, the hazard is taken as a power of the offset.
-            let power = log(values[POINTS / 2] / values[0]) / (half * (NODES[POINTS / 2] + 1.0));
+            let power = |node: usize| log(values[node] / values[0]) / (half * (NODES[node] + 1.0));
+            let (near, power) = (power(1), power(POINTS / 2));
+            // If it is no power yet, the first node moves closer. Only after 0 are floats so dense.
+            let doubt = values[0] * (1.0 / near - 1.0 / power).abs();
+            if doubt > TOLERANCE * scale && self.start == 0.0 && self.position > DEEPEST {
+                self.position -= 2.0 * WIDEST;
+                return Ok(());
+            }
             if power < 1e-3 && values[0] > TOLERANCE * scale {
                 return Err(
                     "the hazard's integral is infinite from where it starts, as that of 1/t is",
@@ -238,6 +247,7 @@ impl<'a> Curve<'a> {
                 first * pow(level / head, 1.0 / power)
             });
         }
+        self.is_at_start = false;
         let (position, mut x) = (self.position, -1.0);
         self.pass(added, targets, times, |level| {
             x = series.reaching(level / half, x);

@@ -30,12 +30,13 @@ fn draw(hazard: Hazard) -> Result<Vec<f64>, String> {
 }
 
 /// Hazards with their integrals by hand.
-const KNOWN: [(&str, &str); 16] = [
+const KNOWN: [(&str, &str); 17] = [
     (
         "0.15*sqrt(t)*exp(-0.5*arm + x)",
         "0.1*t^1.5*exp(-0.5*arm + x)",
     ),
     ("0.1*t^-0.9", "t^0.1"),
+    ("0.2*t^-0.8 + 0.3*t^-0.7", "t^0.2 + t^0.3"),
     ("x/4*t^(x/4 - 1)", "t^(x/4)"),
     ("ifelse(t < x, 0.1, 2)", "0.1*pmin(t, x) + 2*pmax(t - x, 0)"),
     (
