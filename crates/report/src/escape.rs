@@ -40,10 +40,23 @@ const MATHEMATICS: &str = "αalpha βbeta γgamma δdelta εvarepsilon ζzeta η
     λlambda μmu νnu ξxi πpi ρrho σsigma τtau υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta \
     ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega ≤leq ≥geq ≠neq ≈approx ∞infty √surd ∈in ℓell";
 
+/// The marks that follow a letter to sit above it, as in θ̂ and x̄.
+const ACCENTS: [(char, &str); 3] = [('\u{302}', "hat"), ('\u{303}', "tilde"), ('\u{304}', "bar")];
+
 /// For LaTeX text.
 pub(crate) fn latex(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    for c in plain(text).chars() {
+    let text = plain(text);
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        let symbol = MATHEMATICS.split(' ').find_map(|s| s.strip_prefix(c));
+        let symbol = symbol.map(|name| format!("\\{name}"));
+        let accent = ACCENTS.iter().find(|it| chars.peek() == Some(&it.0));
+        if let Some((_, accent)) = accent.filter(|_| symbol.is_some() || c.is_ascii_alphabetic()) {
+            chars.next();
+            out += &format!("$\\{accent}{{{}}}$", symbol.unwrap_or(c.into()));
+            continue;
+        }
         match c {
             '&' | '%' | '$' | '#' | '_' | '{' | '}' => out.extend(['\\', c]),
             '\\' => out.push_str(r"\textbackslash{}"),
@@ -57,9 +70,10 @@ pub(crate) fn latex(text: &str) -> String {
             '-' if out.ends_with('-') => out.push_str("{}-"),
             '−' => out.push_str("$-$"),
             '₀'..='₉' => out.push_str(&format!("$_{}$", u32::from(c) - u32::from('₀'))),
-            _ if c.is_ascii() => out.push(c),
-            _ => match MATHEMATICS.split(' ').find_map(|s| s.strip_prefix(c)) {
-                Some(command) => out.push_str(&format!("$\\{command}$")),
+            '⁰' | '⁴'..='⁹' => out.push_str(&format!("$^{}$", u32::from(c) - u32::from('⁰'))),
+            '⁻' => out.push_str("$^-$"),
+            _ => match symbol {
+                Some(symbol) => out.push_str(&format!("${symbol}$")),
                 None => out.push(c),
             },
         }
@@ -76,5 +90,6 @@ mod tests {
         assert_eq!(xml("<b a=\"&\">\u{1b}"), "&lt;b a=&quot;&amp;&quot;&gt; ");
         assert_eq!(markdown("_a_b|<i>\n*"), r"\_a_b\|&lt;i> \*");
         assert_eq!(latex(r"[5%_\β₁"), r"{[}5\%\_\textbackslash{}$\beta$$_1$");
+        assert_eq!(latex("θ̂ x̄ 10⁻⁴"), r"$\hat{\theta}$ $\bar{x}$ 10$^-$$^4$");
     }
 }

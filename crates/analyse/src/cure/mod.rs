@@ -11,7 +11,7 @@ use survlab_estimate::cure::{CureEvidence, CureFit, CureOptions, FollowUp};
 use survlab_io::{DataTable, TableError, to_csv};
 
 use crate::findings::{Draft, Findings, Request};
-use crate::read::formulas::{Quotes, derive};
+use crate::read::formulas::derive;
 use curves::Curves;
 use patients::CurePatients;
 pub use patients::CureRoles;
@@ -61,7 +61,7 @@ pub fn fit(
     let mut patterns = patterns.cloned();
     if let Some(patterns) = &mut patterns {
         for formula in coding.formulas(table) {
-            derive(patterns, &formula, Quotes::MayBeAbsent)?;
+            derive(patterns, &formula)?;
         }
     }
     let patterns = |varied| match &patterns {

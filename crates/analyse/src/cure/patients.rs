@@ -94,7 +94,6 @@ impl<'a> CurePatients<'a> {
         cohort.one_row_each(None, &ends)?;
         let rows = &cohort.kept.clone();
         for end in ends {
-            cohort.check_codes(end, rows)?;
             let filled = rows.iter().find(|&&row| !end.is_missing(row));
             if let Some(&row) = filled.filter(|_| end.has_dates() != origin.left.has_dates()) {
                 let message = "of this column and the origin's, only one holds dates; give all \
@@ -103,6 +102,13 @@ impl<'a> CurePatients<'a> {
             }
         }
         let (origins, events) = (origin.intervals(rows)?, event.intervals(rows)?);
+        let censored = |row| {
+            rows.binary_search(&row)
+                .is_ok_and(|at| events[at].is_censored())
+        };
+        for end in ends {
+            cohort.check_codes(end, rows, &censored)?;
+        }
         check(rows, (&origin, &origins), (&event, &events))?;
 
         let (incidence, _) = cohort.code(&incidence, rows)?;

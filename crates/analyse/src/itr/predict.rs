@@ -8,7 +8,7 @@ use crate::Request;
 use crate::read::coding::Coded;
 use crate::read::cohort::Cohort;
 use crate::read::columns;
-use crate::read::formulas::{Quotes, derive};
+use crate::read::formulas::derive;
 
 /// What a rule recommends for the patients of a table.
 #[derive(Debug)]
@@ -35,8 +35,9 @@ impl SavedRule {
         filter: Option<&str>,
     ) -> Result<Advice, TableError> {
         let mut table = table.clone().with_missing_codes(&self.missing);
+        let mut unmatched = Vec::new();
         for formula in &self.formulas {
-            derive(&mut table, formula, Quotes::MayBeAbsent)?;
+            unmatched.extend(derive(&mut table, formula)?.map(|it| it.to_string()));
         }
         let table = &table;
         let usual_id = self.id.as_deref().filter(|name| table.has(name));
@@ -69,7 +70,7 @@ impl SavedRule {
             })
             .collect();
         remarks.extend(extrapolations(self, table, complete)?);
-        let mut warnings = [table.notes(), &self.cautions].concat();
+        let mut warnings = [table.notes(), &unmatched, &self.cautions].concat();
         let mut notes: Vec<Option<String>> = vec![None; table.rows()];
         for (remark, rows) in remarks {
             let (count, first) = (rows.len(), table.place(rows[0]));

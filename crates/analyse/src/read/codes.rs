@@ -1,68 +1,118 @@
-//! Numbers such as 9999 and −99 that registries write for an unknown value.
+//! Values such as 9999, −99 and 1900-01-01 that registries write for an unknown one.
 
-use survlab_core::joined;
-use survlab_io::{TableColumn, TableError};
+use survlab_core::{distinct, joined};
+use survlab_io::{TableColumn, TableError, iso_day};
 
 use super::columns::in_shell;
 
-/// A code stands this many times further from 0 than any other value on its side, if it occurs
-/// once, and if it occurs more often. Follow-up that is cut at 999 days has times just below.
-const GAPS: [f64; 2] = [2.0, 1.2];
+/// A code on any number of rows is over this many times as far from 0 as every other value.
+const FAR: f64 = 2.0;
+/// A value within this factor of a heap of codes is near it.
+const NEAR: f64 = 1.2;
+/// A heap has this many times the rows that are near it, counting one more.
+const HEAP: usize = 3;
+/// The zeros of Excel, SAS and Unix, and the usual ways to write "not yet".
+#[rustfmt::skip]
+const DATES: [&str; 8] = [
+    "1899-12-30", "1899-12-31", "1900-01-01", "1960-01-01", "1970-01-01",
+    "2099-01-01", "2099-12-31", "2100-01-01",
+];
+/// One of those dates is a code if it is this many days beyond all the others.
+const DECADE: f64 = 3653.0;
 
-/// The refusal, if the most extreme numbers on `rows` are spelt like codes and stand apart.
-pub fn find(column: TableColumn<'_>, rows: &[usize]) -> Option<TableError> {
-    let values = column.numbers_at(rows).ok()?;
-    [1.0, -1.0].into_iter().find_map(|sign: f64| {
-        let sizes = || {
-            values
-                .iter()
-                .map(|it| sign * it)
-                .filter(|it| it.is_finite())
-        };
-        let ordinary = sizes().filter(|&it| !is_code(it, true)).fold(0.0, f64::max);
-        // -9 is a code only in a column that has no other negative number.
-        let is_apart = |size: f64| match size {
-            9.0 => sign < 0.0 && ordinary == 0.0,
-            _ => size.is_finite() && size > GAPS[1] * ordinary && is_code(size, true),
-        };
-        let apart: Vec<usize> = (0..rows.len())
-            .filter(|&at| is_apart(sign * values[at]))
-            .collect();
-        let first = *apart
-            .iter()
-            .find(|&&at| is_code(sign * values[at], false))?;
-        if apart.len() == 1 && sign * values[first] <= GAPS[0] * ordinary {
-            return None;
+/// The refusal, if the most extreme values on `rows` are spelt like codes and stand apart.
+/// The rows that are `censored` make no heap, since follow-up may well end on day 999.
+pub fn find(
+    column: TableColumn<'_>,
+    rows: &[usize],
+    censored: &dyn Fn(usize) -> bool,
+) -> Option<TableError> {
+    let days = column.days().ok()?;
+    let values = match &days {
+        Some(days) => rows.iter().map(|&row| days[row]).collect(),
+        None => column.numbers_at(rows).ok()?,
+    };
+    let coded = [1.0, -1.0].into_iter().find_map(|sign: f64| {
+        let sizes = rows.iter().zip(&values).map(|(&row, it)| (row, sign * it));
+        let sizes = Vec::from_iter(sizes.filter(|(_, size)| size.is_finite()));
+        match days {
+            Some(_) => date_apart(&sizes, sign),
+            None => numbers_apart(&sizes, sign, censored),
         }
-        let codes = joined(
-            survlab_core::distinct(apart.iter().map(|&at| values[at].to_string())),
-            ",",
-        );
-        let message = format!(
-            "{} looks like a code for an unknown value, as it stands far from all other values \
-             (rows with {codes}: {}); if it is one, add --missing {}",
-            column.quoted(rows[first]),
-            apart.len(),
-            in_shell(&format!("{}={codes}", column.name()))
-        );
-        Some(column.error(rows[first], message))
-    })
+    })?;
+    let codes = match days {
+        Some(_) => column.written(coded[0]).into_owned(),
+        None => {
+            let mut numbers = column.numbers_at(&coded).ok()?;
+            numbers.sort_by(f64::total_cmp);
+            joined(distinct(numbers.iter().map(f64::to_string)), ",")
+        }
+    };
+    let message = format!(
+        "{} looks like a code for an unknown value, as it stands apart from the other values \
+         (rows with {codes}: {}); if it is one, add --missing {}",
+        column.quoted(coded[0]),
+        coded.len(),
+        in_shell(&format!("{}={codes}", column.name()))
+    );
+    Some(column.error(coded[0], message))
+}
+
+/// The greatest of the `sizes`, each with its row, that `counts`.
+fn greatest(sizes: &[(usize, f64)], counts: impl Fn(f64) -> bool) -> Option<f64> {
+    let sizes = sizes.iter().map(|it| it.1);
+    sizes.filter(|&size| counts(size)).reduce(f64::max)
+}
+
+fn date_apart(sizes: &[(usize, f64)], sign: f64) -> Option<Vec<usize>> {
+    let top = greatest(sizes, |_| true)?;
+    let is_apart = DATES.iter().any(|date| iso_day(date) == Some(sign * top))
+        && top - greatest(sizes, |size| size < top)? > DECADE;
+    let coded = sizes.iter().filter(|it| it.1 == top);
+    is_apart.then(|| coded.map(|it| it.0).collect())
+}
+
+fn numbers_apart(
+    sizes: &[(usize, f64)],
+    sign: f64,
+    censored: &dyn Fn(usize) -> bool,
+) -> Option<Vec<usize>> {
+    let top = greatest(sizes, |_| true)?;
+    let is_like_top = |size: f64| nines(size) == nines(top) && is_code(size, true);
+    let others = greatest(sizes, |size| !is_like_top(size))?.max(0.0);
+    // -9 is a code only in a column that has no other negative number.
+    if others >= top || top == 9.0 && (sign > 0.0 || others > 0.0) {
+        return None;
+    }
+    let (coded, rest): (Vec<(usize, f64)>, Vec<_>) = sizes.iter().partition(|it| it.1 > others);
+    let is_far = |&(_, size): &(usize, f64)| size > FAR * others && is_code(size, false);
+    // Percentages and scores may crowd towards 99, but then over 1% of the rest are near it.
+    let near = rest.iter().filter(|it| NEAR * it.1 > top).count();
+    let heaped = coded.iter().filter(|it| !censored(it.0)).count();
+    let is_heap = heaped >= HEAP * (near + 1) && near <= rest.len().div_ceil(100);
+    (is_heap || coded.iter().any(is_far)).then(|| coded.iter().map(|it| it.0).collect())
+}
+
+/// The first of 9, 99, 999 and so on that has as many digits as `size`.
+fn nines(size: f64) -> f64 {
+    let mut nines = 9.0;
+    while nines + 1.0 <= size {
+        nines = 10.0 * nines + 9.0;
+    }
+    nines
 }
 
 /// As are 99, 998, 888, 777 and 999.9, with any number of digits. SEER puts further codes beside
 /// these, from 95 and from 988, which count if `with_neighbours`.
 fn is_code(size: f64, with_neighbours: bool) -> bool {
-    let mut nines = 99.0;
-    while nines + 1.0 < size {
-        nines = 10.0 * nines + 9.0;
-    }
+    let nines = nines(size);
     let reach = match (with_neighbours, nines) {
+        (_, 9.0) => 0.0,
         (false, _) => 1.0,
         (true, 99.0) => 4.0,
         (true, _) => 11.0,
     };
     let ones = nines / 9.0;
-    size == 9.0
-        || size.fract() == 0.0 && (nines - reach..=nines).contains(&size)
+    size.fract() == 0.0 && (nines - reach..=nines).contains(&size)
         || nines > 99.0 && [7.0 * ones, 8.0 * ones, nines + 0.9].contains(&size)
 }

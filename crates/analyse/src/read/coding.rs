@@ -8,6 +8,7 @@ use survlab_estimate::Dependence;
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::columns::{self, in_shell};
+use super::formulas::is_bare_sum;
 use super::levels::{Levels, typed_key};
 
 /// The most levels of one categorical covariate.
@@ -39,6 +40,13 @@ impl<'a> Covariate<'a> {
         let terms = items.iter().map(|item| {
             let (name, kind) = split(table, item);
             let column = columns::column(table, name)?;
+            if kind == Reading::AsItLooks && !column.sources().is_empty() && is_bare_sum(name) {
+                return Err(table.error(format!(
+                    "`{name}` would be one covariate, the sum; put commas between covariates or, \
+                     for their sum, write {}",
+                    in_shell(&format!("({name})"))
+                )));
+            }
             let is_factor = kind == Reading::AsItLooks && column.is_factor();
             let kind = if is_factor { Reading::Factor } else { kind };
             Ok(Self { column, kind })

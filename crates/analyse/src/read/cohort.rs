@@ -9,7 +9,7 @@ use survlab_core::{Column, Covariates, Frame};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::coding::{Coding, Covariate};
-use super::formulas::condition;
+use super::formulas::{condition, refuse_undefined};
 use super::indicator::Indicator;
 use super::repeats::Repeats;
 use super::{codes, columns, selection};
@@ -17,6 +17,10 @@ use crate::Request;
 
 /// A column may be in several of these lists, which are parts of one model.
 const PARTS: [&str; 4] = ["--left", "--right", "--incidence", "--latency"];
+
+/// No covariate may be computed from the column of one of these. It would give the outcome away,
+/// or stay as it is while the fit moves the arm or the biomarker.
+const NOT_IN_COVARIATES: [&str; 4] = ["--time", "--event", "--treatment", "--biomarker"];
 
 /// Rows left out for one reason. A row counts under the first reason that applies.
 #[derive(Clone, Debug, Serialize)]
@@ -106,12 +110,22 @@ impl<'a> Cohort<'a> {
         let clashes =
             |other: &str| other != flag && !(PARTS.contains(&other) && PARTS.contains(&flag));
         let name = column.name();
-        let mut roles = self.roles.iter();
-        if let Some((other, _)) = roles.find(|(other, it)| it.name() == name && clashes(other)) {
-            return Err(self.table.error(format!(
-                "column `{name}` is given to both {other} and {flag}; a column has one role"
-            )));
+        for (other, known) in self.roles.iter().map(|(other, it)| (other, it.name())) {
+            let is_source = NOT_IN_COVARIATES.contains(other)
+                && !NOT_IN_COVARIATES.contains(&flag)
+                && column.sources().iter().any(|it| it == known);
+            if is_source || known == name && clashes(other) {
+                let within = match is_source {
+                    true => format!(", in `{name}`"),
+                    false => String::new(),
+                };
+                return Err(self.table.error(format!(
+                    "column `{known}` is given to both {other} and {flag}{within}; a column has \
+                     one role"
+                )));
+            }
         }
+        refuse_undefined(column, &self.kept)?;
         self.roles.push((flag, column));
         Ok(column)
     }
@@ -154,17 +168,19 @@ impl<'a> Cohort<'a> {
         }
     }
 
-    /// Stops at a code such as 9999 among the numbers of `column`, or of those behind its formula.
+    /// Stops at a code such as 9999 in `column`, or in those behind its formula. If it holds
+    /// times, `censored` says on which rows they are ends of follow-up.
     pub fn check_codes(
         &mut self,
         column: TableColumn<'_>,
         rows: &[usize],
+        censored: &dyn Fn(usize) -> bool,
     ) -> Result<(), TableError> {
         if column.sources().is_empty() {
-            return self.suspect(codes::find(column, rows));
+            return self.suspect(codes::find(column, rows, censored));
         }
         let mut sources = column.sources().iter();
-        sources.try_for_each(|name| self.check_codes(self.table.column(name)?, rows))
+        sources.try_for_each(|name| self.check_codes(self.table.column(name)?, rows, censored))
     }
 
     /// `covariates` as numbers on `rows`, where none is missing.
@@ -174,7 +190,7 @@ impl<'a> Cohort<'a> {
         rows: &[usize],
     ) -> Result<(Coding, Covariates), TableError> {
         for covariate in covariates.iter().filter(|it| !it.is_categorical()) {
-            self.check_codes(covariate.column, rows)?;
+            self.check_codes(covariate.column, rows, &|_| false)?;
         }
         let (coding, values) = Coding::learn(self.table, covariates, rows)?;
         let mut new = coding.0.clone();
@@ -198,7 +214,11 @@ impl<'a> Cohort<'a> {
         let lost = blank.iter().flat_map(|it| &it.rows).copied();
         let timeless: Vec<usize> = lost.filter(|&row| !event.column.is_missing(row)).collect();
         self.suspect(selection::find((time, event), [rows, &timeless], flag))?;
-        self.check_codes(time, rows)?;
+        let mut censored = vec![false; self.table.rows()];
+        for (&row, is_event) in rows.iter().zip(event.flags(rows)?) {
+            censored[row] = !is_event;
+        }
+        self.check_codes(time, rows, &|row| censored[row])?;
         let outcomes = event.outcomes(time, rows, &mut self.warnings)?;
         let Some(Dropped { reason, rows }) = blank
             .first()

@@ -1,7 +1,7 @@
 //! Formulas over a table's columns: those that choose rows, and those that stand for a column.
 
 use survlab_core::formula::Formula;
-use survlab_core::{Column, Frame, distinct, suggest};
+use survlab_core::{Column, Frame, distinct, joined, suggest};
 use survlab_io::{DataTable, TableColumn, TableError, iso_day};
 
 use super::columns::{self, in_formula};
@@ -31,7 +31,7 @@ pub fn with_formulas(
             continue;
         }
         if known > 0 {
-            derive(&mut table, text, Quotes::MustOccur)?;
+            derive(&mut table, text)?.map_or(Ok(()), Err)?;
         } else if let Some(hint) = backticks(&table, text) {
             return Err(table.error(format!("there is no column `{name}`; in a formula, {hint}")));
         }
@@ -39,20 +39,55 @@ pub fn with_formulas(
     Ok(table)
 }
 
-/// Whether quoted text that no cell has is a typing error. Among a few new patients it is not.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Quotes {
-    MustOccur,
-    MayBeAbsent,
+/// A formula's value on every row.
+struct Evaluated {
+    values: Vec<f64>,
+    /// The columns that it uses.
+    sources: Vec<String>,
+    /// It quotes text that no cell has: a typing error, unless the table is a few new patients.
+    unmatched: Option<TableError>,
 }
 
-/// Adds the formula's values to the table, unless it has a column of that name.
-pub fn derive(table: &mut DataTable, text: &str, quotes: Quotes) -> Result<(), TableError> {
-    if !table.has(text) {
-        let (values, sources) = evaluate(table, "the formula", text, quotes)?;
-        table.derive(text, values, sources);
+/// Adds the formula's values to the table, unless it has a column of that name. Gives the message
+/// for any quoted text that no cell has.
+pub fn derive(table: &mut DataTable, text: &str) -> Result<Option<TableError>, TableError> {
+    if table.has(text) {
+        return Ok(None);
     }
-    Ok(())
+    let found = evaluate(table, "the formula", text)?;
+    table.derive(text, found.values, found.sources);
+    Ok(found.unmatched)
+}
+
+/// Refuses a formula such as `log(-1)` on one of `rows`, which would be dropped as if a cell were
+/// missing.
+pub fn refuse_undefined(column: TableColumn<'_>, rows: &[usize]) -> Result<(), TableError> {
+    let (table, names) = (column.table(), column.sources().iter());
+    let sources = Vec::from_iter(names.filter_map(|name| table.column(name).ok()));
+    if sources.is_empty() || Formula::parse(column.name()).is_ok_and(|it| it.says_missing()) {
+        return Ok(());
+    }
+    let is_undefined =
+        |&row: &usize| column.is_missing(row) && !sources.iter().any(|it| it.is_missing(row));
+    let Some(row) = rows.iter().copied().find(is_undefined) else {
+        return Ok(());
+    };
+    let cells = (sources.iter()).map(|it| format!("`{}` is {}", it.name(), it.quoted(row)));
+    let message = format!(
+        "the formula has no value where {}; change it, or leave such rows out with --where",
+        joined(cells, " and ")
+    );
+    Err(column.error(row, message))
+}
+
+/// Whether `text` adds terms up, as `age + sex` does, without brackets around the whole.
+pub fn is_bare_sum(text: &str) -> bool {
+    let inner = text.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+    let is_sum = |formula: Formula| match formula.call() {
+        Some(("+", terms)) => terms.iter().all(|it| it.names().next().is_some()),
+        _ => false,
+    };
+    Formula::parse(text).is_ok_and(is_sum) && inner.is_none_or(|it| Formula::parse(it).is_err())
 }
 
 fn backticks(table: &DataTable, text: &str) -> Option<String> {
@@ -67,13 +102,8 @@ fn backticks(table: &DataTable, text: &str) -> Option<String> {
     Some(format!("put backticks around `{name}`"))
 }
 
-/// The formula's value on every row, and the columns that it uses. Dates count in days.
-fn evaluate(
-    table: &DataTable,
-    flag: &str,
-    text: &str,
-    quotes: Quotes,
-) -> Result<(Vec<f64>, Vec<String>), TableError> {
+/// Dates count in days.
+fn evaluate(table: &DataTable, flag: &str, text: &str) -> Result<Evaluated, TableError> {
     let refuse = |problem: String| table.error(format!("in {flag} '{text}': {problem}"));
     let with_hint = |problem: String| match backticks(table, text) {
         Some(hint) => refuse(format!("{problem}; {hint}")),
@@ -112,15 +142,14 @@ fn evaluate(
         }
     }
     let formula = parse(&spelt)?;
-    if let (Err(problem), Quotes::MustOccur) = (match_quoted_values(&formula, &mut frame), quotes) {
-        return Err(refuse(problem));
-    }
+    let unmatched = match_quoted_values(&formula, &mut frame).err().map(refuse);
     let mut from_epoch = |epoch: f64| {
         for (name, days) in &dates {
             frame.set(name, Vec::from_iter(days.iter().map(|day| day + epoch)));
         }
         let values = formula.evaluate(&frame);
-        values.map_err(|error| stray_word(&used).unwrap_or_else(|| refuse(error.message)))
+        let cause = || unmatched.clone().or_else(|| stray_word(&used));
+        values.map_err(|error| cause().unwrap_or_else(|| refuse(error.message)))
     };
     let values = from_epoch(0.0)?;
     let differ = |(a, b): (&f64, f64)| a.is_nan() != b.is_nan() || (a - b).abs() > 1e-6;
@@ -131,7 +160,11 @@ fn evaluate(
             dates[0].0
         )));
     }
-    Ok((values, used.iter().map(|it| it.name().to_owned()).collect()))
+    Ok(Evaluated {
+        values,
+        sources: used.iter().map(|it| it.name().to_owned()).collect(),
+        unmatched,
+    })
 }
 
 /// A stray word makes a column of numbers text; its line is more use than that news.
@@ -157,7 +190,8 @@ pub fn condition(
     flag: &str,
     text: &str,
 ) -> Result<Vec<Option<bool>>, TableError> {
-    let (values, _) = evaluate(table, flag, text, Quotes::MustOccur)?;
+    let found = evaluate(table, flag, text)?;
+    let values = found.unmatched.map_or(Ok(found.values), Err)?;
     let truth = |(row, &value): (usize, &f64)| match value {
         0.0 | 1.0 => Ok(Some(value == 1.0)),
         _ if value.is_nan() => Ok(None),

@@ -12,7 +12,7 @@ const ID_ENDINGS: [&str; 17] = [
     "participantid", "patient", "subject", "patientno", "patientnumber", "subjectnumber",
     "barcode", "mrn",
 ];
-/// A column whose values have more rows each than this names centres or studies, not patients.
+/// Any other `id` whose values have more rows each than this names centres, not patients.
 const MOST_ROWS_EACH: usize = 20;
 /// So many different rows do not all occur an even number of times by chance, but once in 10⁶.
 const FEWEST_PATTERNS: usize = 20;
@@ -32,7 +32,7 @@ pub struct Repeats<'a> {
 impl<'a> Repeats<'a> {
     /// Looks among `rows` for a repeated `id`. Without one, a column counts as the ids if it is
     /// named so, and if nine in ten of the rows that share a value also share their `outcome` or
-    /// their `baseline`. Failing that, every row may be there several times.
+    /// their `baseline`, as most pairs of rows do not. Failing that, every row may be there several times.
     pub fn find(
         id: Option<TableColumn<'a>>,
         outcome: &[TableColumn<'a>],
@@ -52,17 +52,16 @@ impl<'a> Repeats<'a> {
             return of(Some(id), sharing(id, rows));
         }
         let is_spare = |it: &TableColumn<'_>| used.iter().all(|used| used.name() != it.name());
-        let ids = outcome[0]
-            .table()
-            .columns()
-            .filter(|it| names_ids(it.name()));
-        let shown = ids.filter(is_spare).find_map(|id| {
+        let mut spare = outcome[0].table().columns().filter(is_spare);
+        let shown = spare.find_map(|id| {
+            let most_rows = most_rows_each(id.name())?;
             let pairs = sharing(id, rows);
             let mostly_agree = |columns: &[TableColumn<'_>]| {
                 let alike = pairs.iter().filter(|&&pair| agree(columns, pair)).count();
-                !columns.is_empty() && 10 * alike >= 9 * pairs.len()
+                10 * alike >= 9 * pairs.len() && !are_mostly_alike(columns, rows)
             };
-            let are_patients = MOST_ROWS_EACH * (rows.len() - pairs.len()) >= rows.len()
+            let are_patients = !pairs.is_empty()
+                && rows.len().div_ceil(rows.len() - pairs.len()) <= most_rows
                 && (mostly_agree(outcome) || mostly_agree(baseline));
             of(Some(id), pairs).filter(|_| are_patients)
         });
@@ -104,11 +103,32 @@ impl<'a> Repeats<'a> {
     }
 }
 
-fn names_ids(name: &str) -> bool {
+/// How many rows a patient may have, if `name` is that of a column of ids.
+fn most_rows_each(name: &str) -> Option<usize> {
     let name = name.to_lowercase();
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).collect();
     let letters = words.concat();
-    words.contains(&"id") || letters == "pid" || ID_ENDINGS.iter().any(|it| letters.ends_with(it))
+    match letters == "pid" || ID_ENDINGS.iter().any(|it| letters.ends_with(it)) {
+        true => Some(usize::MAX),
+        false => words.contains(&"id").then_some(MOST_ROWS_EACH),
+    }
+}
+
+/// The rows, in groups that are alike in `columns`.
+fn patterns(columns: &[TableColumn<'_>], rows: &[usize]) -> Vec<Vec<usize>> {
+    let mut patterns: HashMap<Vec<_>, Vec<usize>> = HashMap::new();
+    for &row in rows {
+        let cells = columns.iter().map(|it| it.text(row)).collect();
+        patterns.entry(cells).or_default().push(row);
+    }
+    patterns.into_values().collect()
+}
+
+/// Whether most pairs of rows agree, as outcomes do when nearly all are censored on one day.
+fn are_mostly_alike(columns: &[TableColumn<'_>], rows: &[usize]) -> bool {
+    let pairs = |rows: &[usize]| rows.len() * (rows.len() - 1);
+    let alike: usize = patterns(columns, rows).iter().map(|it| pairs(it)).sum();
+    2 * alike > pairs(rows)
 }
 
 fn agree(columns: &[TableColumn<'_>], [first, second]: [usize; 2]) -> bool {
@@ -133,21 +153,17 @@ fn multiples(columns: &[TableColumn<'_>], rows: &[usize]) -> Vec<[usize; 2]> {
     if rows.first().is_some_and(is_alone) {
         return Vec::new();
     }
-    let mut patterns: HashMap<Vec<_>, Vec<usize>> = HashMap::new();
-    for &row in rows {
-        let cells = columns.iter().map(|it| it.text(row)).collect();
-        patterns.entry(cells).or_default().push(row);
-    }
+    let patterns = patterns(columns, rows);
     let divisor = |mut a: usize, mut b: usize| {
         while b > 0 {
             (a, b) = (b, a % b);
         }
         a
     };
-    let times = patterns.values().map(Vec::len).fold(0, divisor);
+    let times = patterns.iter().map(Vec::len).fold(0, divisor);
     let mut pairs = Vec::new();
     for rows in patterns
-        .values()
+        .iter()
         .filter(|_| patterns.len() >= FEWEST_PATTERNS)
     {
         pairs.extend(rows[rows.len() / times..].iter().map(|&row| [rows[0], row]));

@@ -22,7 +22,10 @@ pub fn find(
     if fisher_exact(lost, timeless.len(), all, events.len()) >= LEVEL {
         return None;
     }
-    let name = in_formula(time.name());
+    let name = match time.sources() {
+        [] => in_formula(time.name()),
+        _ => time.name().to_owned(),
+    };
     let both = match lost * events.len() > all * timeless.len() {
         true => format!("coalesce(EVENT_TIME, {name})"),
         false => format!("coalesce({name}, FOLLOW_UP)"),

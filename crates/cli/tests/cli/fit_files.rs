@@ -461,3 +461,156 @@ fn summarise_reads_the_same_files() {
         bias("blank.csv", &[])
     );
 }
+
+/// `reference.csv` with a last column `x`, and with `edit` applied to each row's cells.
+fn with_x(scratch: &Scratch, edit: impl Fn(usize, &mut Vec<String>) -> usize) {
+    let text = edited(scratch, "reference.csv", |row, cells| {
+        let x = edit(row, cells);
+        cells.push(x.to_string());
+    });
+    scratch.write("x.csv", text.replacen("event", "event,x", 1));
+}
+
+#[test]
+fn long_times_and_high_scores_are_no_codes() {
+    let scratch = files();
+    // The two longest times of the Veterans' lung cancer trial, and a plateau up to day 999.
+    for last in [&["991,1", "999,1"][..], &["999,0"; 40]] {
+        with_x(&scratch, |row, cells| {
+            let outcome = (last.get(row).map(|it| it.to_string()))
+                .unwrap_or_else(|| format!("{},{}", 6 * row - 7, cells[4]));
+            cells.splice(3.., [outcome]);
+            0
+        });
+        assert_eq!(scratch.json(&itr("x.csv"))["rows"]["used"], 100);
+    }
+    for lowest in [95, 93] {
+        with_x(&scratch, |row, _| lowest + row % (100 - lowest));
+        scratch.run(&itr("x.csv|--covariates|x"));
+    }
+}
+
+#[test]
+fn a_heap_of_codes_is_named_whole_though_a_true_value_is_near() {
+    let scratch = files();
+    for (codes, greatest) in [([95, 97, 99], 90), ([990, 994, 995], 900)] {
+        with_x(&scratch, |row, _| match row {
+            0 => greatest,
+            1..10 => codes[row % 3],
+            _ => row % 30,
+        });
+        let remedy = format!("x={},{},{}", codes[0], codes[1], codes[2]);
+        assert_says(&scratch.refusal(&itr("x.csv|--covariates|x")), &[&remedy]);
+        let fit = scratch.json(&itr(&format!("x.csv|--covariates|x|--missing|{remedy}")));
+        assert_eq!(fit["rows"]["used"], 91);
+    }
+}
+
+#[test]
+fn a_date_that_stands_for_unknown_is_pointed_at() {
+    let scratch = files();
+    for (column, remedy) in [(4, "start=1900-01-01"), (5, "end=2099-12-31")] {
+        let text = edited(&scratch, "dates.csv", |row, cells| {
+            if row == 3 {
+                cells[column] = remedy.split_once('=').unwrap().1.into();
+            }
+        });
+        scratch.write("coded.csv", text);
+        let fit = "coded.csv|--time|end - start";
+        assert_says(&scratch.refusal(&itr(fit)), &["line 5", remedy]);
+        let fit = scratch.json(&itr(&format!("{fit}|--missing|{remedy}")));
+        assert_eq!(fit["rows"]["used"], 99);
+    }
+}
+
+#[test]
+fn ids_repeat_only_if_their_rows_are_more_alike_than_others() {
+    let scratch = files();
+    let rare_events = edited(&scratch, "reference.csv", |row, cells| {
+        cells[0] = (row % 20).to_string();
+        if row < 92 {
+            cells.splice(3.., [String::from("28,0")]);
+        } else if row % 2 == 0 {
+            cells[4] = "1".into();
+        }
+    });
+    scratch.write("sites.csv", rare_events.replacen("id", "site_id", 1));
+    assert_eq!(scratch.json(&itr("sites.csv"))["rows"]["used"], 100);
+
+    let endpoint = |number: usize| {
+        let text = edited(&scratch, "reference.csv", |row, cells| {
+            cells[3] = (row + number + 1).to_string()
+        });
+        text.split_once('\n').unwrap().1.to_owned()
+    };
+    let rows = String::from_iter((0..30).map(endpoint));
+    scratch.write("adam.csv", format!("USUBJID,age,arm,time,event\n{rows}"));
+    assert_says(&scratch.refusal(&itr("adam.csv")), &["the rows repeat"]);
+}
+
+#[test]
+fn a_model_formula_is_not_taken_for_arithmetic() {
+    let scratch = files();
+    with_x(&scratch, |row, _| row % 7);
+    for sum in ["age + x", "(age > 50) + (x > 2)"] {
+        let message = scratch.refusal(&itr(&format!("x.csv|--covariates|{sum}")));
+        assert_says(&message, &["commas", &format!("'({sum})'")]);
+        scratch.run(&itr(&format!("x.csv|--covariates|({sum})")));
+    }
+    for term in ["age*arm", "log(time)"] {
+        let message = scratch.refusal(&itr(&format!("x.csv|--covariates|age,{term}")));
+        assert_says(&message, &[term, "one role"]);
+    }
+    scratch.run(&itr("x.csv|--event|event & time < 24|--covariates|age + 1"));
+}
+
+#[test]
+fn a_formula_with_no_value_drops_no_row_unasked() {
+    let scratch = files();
+    let fit = "reference.csv|--covariates|sqrt(age - 50)";
+    assert_says(&scratch.refusal(&itr(fit)), &["line 2", "`age` is `45`"]);
+    assert_same(
+        &scratch,
+        &format!("{fit}|--where|age >= 50"),
+        "reference.csv|--covariates|ifelse(age < 50, NA, sqrt(age - 50))",
+    );
+}
+
+#[test]
+fn the_remedy_for_a_computed_time_can_be_pasted() {
+    let scratch = files();
+    let message = scratch.refusal(&itr("two_time_columns.csv|--time|days_to_death * 1"));
+    let time = "coalesce(days_to_death * 1, FOLLOW_UP)";
+    assert_says(&message, &[time]);
+    let time = time.replace("FOLLOW_UP", "days_to_last_follow_up");
+    assert_same(
+        &scratch,
+        &format!("two_time_columns.csv|--time|{time}"),
+        &format!("reference.csv|{IN_DAYS}"),
+    );
+}
+
+#[test]
+fn predict_warns_if_new_patients_spell_a_formulas_text_otherwise() {
+    let scratch = files();
+    scratch.run(&itr(
+        "missing_tokens.csv|--covariates|age * (stage == 'II')|--out|rule",
+    ));
+    scratch.write("new.csv", "age,stage\n50,Stage II\n");
+    let ended = scratch.run(&["predict", "rule", "new.csv"]);
+    assert_says(&ended.stderr.replace('\n', " "), &["no row has the text"]);
+}
+
+#[test]
+fn a_workbook_that_unpacks_past_the_limit_is_refused() {
+    let scratch = files();
+    let mut bytes = std::fs::read(scratch.path("reference.xlsx")).unwrap();
+    // The zip's directory gives a part's size 24 bytes into its entry.
+    let entry = bytes
+        .windows(4)
+        .rposition(|it| it == b"PK\x01\x02")
+        .unwrap();
+    bytes[entry + 24..][..4].copy_from_slice(&(1u32 << 30).to_le_bytes());
+    scratch.write("large.xlsx", bytes);
+    assert_says(&scratch.refusal(&itr("large.xlsx")), &["over 1 GiB"]);
+}

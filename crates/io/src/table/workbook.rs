@@ -3,10 +3,11 @@
 use std::io::Cursor;
 
 use calamine::{Data, Reader, SheetType, SheetVisible};
-use survlab_core::{joined, suggest};
+use survlab_core::suggest;
+use zip::ZipArchive;
 
 use super::header::TextRow;
-use super::{DataTable, ReadFailure, rows};
+use super::{DataTable, MOST_BYTES, ReadFailure, rows};
 
 /// The sheet called `wanted`, or else the only visible one that has any cells.
 pub(super) fn read(bytes: &[u8], wanted: Option<&str>) -> Result<DataTable, ReadFailure> {
@@ -16,35 +17,59 @@ pub(super) fn read(bytes: &[u8], wanted: Option<&str>) -> Result<DataTable, Read
              it, and if it has a password, save it without"
         ))
     };
+    if unpacked_size(bytes) > MOST_BYTES {
+        return Err(ReadFailure::new(
+            "the workbook unpacks to over 1 GiB; save only the columns that the analysis needs",
+        ));
+    }
     let mut book = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
     let all = book.sheets_metadata().to_vec();
-    let mut sheets = Vec::new();
+    let (mut filled, mut first) = (Vec::new(), None);
     for sheet in all.iter().filter(|it| it.typ == SheetType::WorkSheet) {
         let is_named = |name: &str| name.to_lowercase() == sheet.name.to_lowercase();
         if wanted.map_or(sheet.visible == SheetVisible::Visible, is_named) {
-            let cells = book.worksheet_range(&sheet.name).map_err(unreadable)?;
-            sheets.extend(cells.start().map(|(top, _)| (&sheet.name, top, cells)));
+            let cells = book.worksheet_range(&sheet.name).map_err(|error| {
+                ReadFailure::new(format!(
+                    "the sheet `{}` cannot be read ({error}); choose another with --sheet, or \
+                     copy the table alone to a new workbook",
+                    sheet.name
+                ))
+            })?;
+            if let Some((top, _)) = cells.start() {
+                filled.push(format!("`{}`", sheet.name));
+                first.get_or_insert((top, cells));
+            }
         }
     }
-    let problem = match (&sheets[..], wanted) {
-        ([(_, top, cells)], _) => {
-            let records = cells.rows().zip(top + 1..).map(|(cells, line)| {
+    let problem = match (first, wanted) {
+        (Some((top, cells)), _) if filled.len() == 1 => {
+            let rows = cells.rows().zip(top + 1..);
+            let rows = rows.filter(|(cells, _)| cells.iter().any(|it| *it != Data::Empty));
+            let records = rows.map(|(cells, line)| {
                 let cells = cells.iter().map(text).collect();
                 TextRow { line, cells }
             });
             return rows::table(records.filter(TextRow::is_filled), b',', |_, _| Ok(()));
         }
-        ([], None) => "the workbook is empty".into(),
-        ([], Some(name)) => {
+        (None, None) => "the workbook is empty".into(),
+        (None, Some(name)) => {
             let hint = suggest(name, all.iter().map(|sheet| sheet.name.as_str()));
             format!("there is no sheet `{name}` with any cells; {hint}")
         }
         _ => format!(
             "the workbook has the sheets {}; choose one with --sheet",
-            joined(sheets.iter().map(|sheet| format!("`{}`", sheet.0)), ", ")
+            filled.join(", ")
         ),
     };
     Err(ReadFailure::new(problem))
+}
+
+/// The size of a zipped workbook's parts; 0 for the older format, which is not packed.
+fn unpacked_size(bytes: &[u8]) -> u64 {
+    ZipArchive::new(Cursor::new(bytes)).map_or(0, |mut zip| {
+        let sizes = (0..zip.len()).filter_map(|at| Some(zip.by_index_raw(at).ok()?.size()));
+        sizes.fold(0, u64::saturating_add)
+    })
 }
 
 /// A cell's value, whatever its display format. Dates are ISO 8601, and durations are days.

@@ -24,7 +24,8 @@ fn options(with_system_fonts: bool) -> Options<'static> {
     options
 }
 
-/// Indic and East Asian scripts, which the program's font lacks.
+/// Indic and East Asian scripts, which the program's font lacks. Listing the machine's fonts takes
+/// as long as several plots, so it is done only for these.
 fn needs_another_font(character: char) -> bool {
     matches!(character, '\u{900}'..'\u{1d00}' | '\u{2e80}'..)
 }

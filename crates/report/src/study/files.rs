@@ -1,5 +1,6 @@
 //! The files of a study's report: `summary.md`, `report.html`, `tables/` and `plots/`.
 
+use rayon::prelude::*;
 use survlab_core::summary::StudySummary;
 
 use super::contents::{Contents, ReportTables};
@@ -62,11 +63,12 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
     }
     add("tables/all.tex".into(), document(inputs));
     let mut floats = String::new();
-    for named in &contents.plots {
+    let pdfs: Vec<_> = contents.plots.par_iter().map(|it| it.plot.pdf()).collect();
+    for (named, pdf) in contents.plots.iter().zip(pdfs) {
         let (name, plot) = (&named.name, &named.plot);
         floats += &format!("{}\\clearpage\n", plot.latex(name));
         add(format!("plots/{name}.svg"), plot.svg().into());
-        add(format!("plots/{name}.pdf"), plot.pdf());
+        add(format!("plots/{name}.pdf"), pdf);
     }
     if !floats.is_empty() {
         add("plots/all.tex".into(), document(floats));
