@@ -97,7 +97,7 @@ impl Exchange {
             Call::Predict(call) => fit::predict(call, self)?,
         };
         reply["tables"] = json!(self.tables);
-        output::write_file(&self.folder.join(REPLY), &format!("{reply}\n"))
+        output::write_file(&self.folder.join(REPLY), format!("{reply}\n"))
     }
 
     fn give(&mut self, name: &str, table: &Packed) -> Result<(), Error> {
