@@ -14,6 +14,7 @@ import os
 import pickle
 import pkgutil
 import random
+import re
 import site
 import sys
 import sysconfig
@@ -30,6 +31,9 @@ from ._errors import SurvlabError, warn
 # A worker seeds its own. `from random import gauss` and scipy's distributions hold on to these.
 GLOBAL_GENERATORS = ("random:_inst", "numpy.random.mtrand:_rand")
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
+# Any name in a formula, and in other text a name that is called or follows `@`.
+IN_FORMULA = re.compile(r"(?<![.\w])\w+")
+IN_TEXT = re.compile(r"(?<=@)\w+|(?<![.\w])\w+(?=(?:\.\w+)*\()")
 CACHED = type(functools.lru_cache(len))
 CODE = (
     *("co_code", "co_consts", "co_names", "co_varnames", "co_freevars", "co_cellvars"),
@@ -110,7 +114,11 @@ def stand_in(value: Any) -> Any:
 
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: Any) -> Any:
-        return stand_in(value) or super().reducer_override(value)
+        reduced = stand_in(value) or super().reducer_override(value)
+        if type(value) is types.FunctionType and reduced is not NotImplemented:
+            _, slots = reduced[2]
+            slots["__globals__"].update(used_globals(value))
+        return reduced
 
 
 class Digest:
@@ -192,22 +200,31 @@ def members(owner: Any) -> dict[str, Any]:
 
 
 def function_parts(function: types.FunctionType) -> list[Any]:
-    known = function.__globals__
-    used = {
-        name: known[name] for name in global_names(function.__code__) if name in known
-    }
     cells = []
     for cell in function.__closure__ or ():
         with contextlib.suppress(ValueError):
             cells.append(cell.cell_contents)
     defaults = function.__defaults__, function.__kwdefaults__
-    return [function.__code__, defaults, cells, used, vars(function)]
+    return [function.__code__, defaults, cells, used_globals(function), vars(function)]
 
 
-def global_names(code: types.CodeType) -> Iterator[str]:
-    for it in dis.get_instructions(code):
-        if it.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield it.argval
+def used_globals(function: types.FunctionType) -> dict[str, Any]:
+    """Those in its code, and those that a model's formula or a pandas query would look up."""
+    known, steps = function.__globals__, list(instructions(function.__code__))
+    names = [it.argval for it in steps if it.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    values = [*map(known.get, names), *(function.__defaults__ or ())]
+    values += [it.argval for it in steps if it.opname == "LOAD_CONST"]
+    for value in values:
+        items = value.values() if type(value) is dict else value
+        is_short = type(value) in (list, tuple, dict) and len(value) <= 100
+        for text in items if is_short else [value]:
+            if isinstance(text, str) and text is not function.__doc__:
+                names += (IN_FORMULA if "~" in text else IN_TEXT).findall(text)
+    return {name: known[name] for name in names if name in known}
+
+
+def instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from global_names(constant)
+            yield from instructions(constant)

@@ -48,6 +48,18 @@ def mine(data): return {{"a": helper(3)}}
     assert in_session(script.format(5, 2)) == [2, 45]
 
 
+def test_names_in_formulas_and_queries_are_sent_too():
+    script = """
+import math
+FORMULA = "y ~ math.sqrt(k)"
+k, least = {}, -1
+def mine(data):
+    return {{"a": eval(FORMULA.split("~")[1]) + len(data.query("time > @least"))}}
+"""
+    assert in_session(script.format(4)) == [2, 42]
+    assert in_session(script.format(9)) == [2, 43]
+
+
 def test_the_users_own_modules_are_sent_and_watched():
     Path("single.py").write_text("k = 1\ndef get(): return k")
     Path("several").mkdir()
