@@ -1,4 +1,47 @@
-//! The studies that ship with survlab, for `survlab new`.
+//! The studies that ship with survlab.
 
 /// Each file under `configs/`, in order of path: its path from there, with `/`, and its text.
-pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// A study file under `configs/`.
+#[derive(Clone, Copy, Debug)]
+pub struct Shipped {
+    /// Its path from there, without `.toml`.
+    path: &'static str,
+    /// Its text.
+    pub text: &'static str,
+}
+
+impl Shipped {
+    /// Every one.
+    pub fn all() -> impl Iterator<Item = Self> {
+        FILES.iter().filter_map(|&(path, text)| {
+            let path = path.strip_suffix(".toml")?;
+            Some(Self { path, text })
+        })
+    }
+
+    /// The one called `name`, with or without its folder, in any letter case.
+    pub fn find(name: &str) -> Option<Self> {
+        Self::all().find(|it| {
+            [it.path, it.name()]
+                .iter()
+                .any(|it| it.eq_ignore_ascii_case(name))
+        })
+    }
+
+    /// Its name, without its folder.
+    pub fn name(self) -> &'static str {
+        file_name(self.path)
+    }
+
+    /// The name and the text of each file of functions that it needs beside it.
+    pub fn scripts(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let named = FILES.iter().map(|&(path, text)| (file_name(path), text));
+        named.filter(move |(name, _)| self.text.contains(&format!("file = \"{name}\"")))
+    }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use survlab_core::joined;
 use survlab_io::packed::Packed;
+use survlab_studies::Shipped;
 use toml_edit::DocumentMut;
 
 use super::config::{Loader, Methods, has_function};
@@ -128,8 +129,13 @@ impl StudyCall {
         methods: &Map<String, Value>,
         inputs: &Path,
     ) -> Result<(), Error> {
-        if self.config.is_string() && !study.config.is_file() {
-            study.config = unpack_shipped(&study.config, inputs)?.unwrap_or(study.config.clone());
+        let name = self.config.as_str().filter(|_| !study.config.is_file());
+        if let Some(shipped) = name.and_then(Shipped::find) {
+            study.config = inputs.join(shipped.name()).with_added_extension("toml");
+            provide(&study.config, shipped.text)?;
+            for (name, script) in shipped.scripts() {
+                provide(&inputs.join(name), script)?;
+            }
         }
         // Stored fits name the files that they read from the loader's folder, so it lies with them.
         let mut file = inputs.join(self.loader.file_name().unwrap_or_default());
@@ -157,26 +163,6 @@ impl StudyCall {
         }
         Ok(())
     }
-}
-
-/// Writes the shipped study called `name`, with the files that it names, and gives its path.
-fn unpack_shipped(name: &Path, folder: &Path) -> Result<Option<PathBuf>, Error> {
-    let files = || {
-        survlab_studies::FILES
-            .iter()
-            .map(|(path, text)| (Path::new(path), *text))
-    };
-    let wanted = name.with_added_extension("toml");
-    let Some((study, text)) = files().find(|(path, _)| path.ends_with(&wanted)) else {
-        return Ok(None);
-    };
-    for (path, content) in files().filter(|(path, _)| path.parent() == study.parent()) {
-        let name = path.file_name().unwrap_or_default();
-        if path == study || text.contains(&format!("\"{}\"", name.display())) {
-            provide(&folder.join(name), content)?;
-        }
-    }
-    Ok(study.file_name().map(|name| folder.join(name)))
 }
 
 /// Another run may be reading the file, and would take a new copy for an edit.
