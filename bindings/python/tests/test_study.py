@@ -61,6 +61,24 @@ def test_a_function_is_compared_with_a_built_in_method_in_a_shipped_study():
     assert saved.replications.rep.max() == 2
 
 
+def test_a_custom_design_keeps_the_order_of_its_variables_and_may_have_a_generator():
+    def generate(n, seed):
+        return {"x": range(1, n + 1), "u": np.random.default_rng(seed).random(n)}
+
+    design = {
+        "family": "custom",
+        "n": 5,
+        "generator": {"function": generate, "timeout": 60},
+        "variables": {"z": "2*x", "death": {"hazard": "0.1*z"}, "b": "death <= 5"},
+        "observed": ["z", "u", "b"],
+    }
+    sample = survlab.draw_sample({"design": design}, rep=2)
+    assert list(sample.z) == [2, 4, 6, 8, 10]
+    methods = {"mine": lambda data: {"u": data.u[0]}}
+    study = survlab.run_study({"design": design}, methods, 2)
+    assert study.replications.estimate[1] == sample.u[0]
+
+
 def test_mistakes_are_errors_in_the_programs_words():
     Path("late.toml").write_text(FILE + "[report]\ndigts = 2")
     mistakes = [

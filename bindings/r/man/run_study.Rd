@@ -17,7 +17,7 @@ draw_sample(config, scenario = 1, rep = 1, ...)
 \arguments{
 \item{config}{The path of a study file, the name of a shipped study such as
   \code{"case1"}, or a list with the file's structure. In a list, a formula may be
-  text or one-sided, as in \code{~ 0.5 * age}.}
+  text or one-sided, as in \code{~ 0.5 * age}, and a \code{generator} may be a function.}
 \item{methods}{Methods to add, by label. Each is a function, a built-in method's
   name, or a list of options that may also hold a function, as in
   \code{list(f, reference = "dr-logistic")}. Unnamed text chooses which of the

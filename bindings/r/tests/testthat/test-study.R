@@ -55,6 +55,24 @@ test_that("a function is compared with a built-in method, and plotted", {
   expect_equal(max(saved$replications$rep), 2)
 })
 
+test_that("a custom design keeps the order of its variables, and may have a generator", {
+  shift <- 100
+  generate <- function(n, rate) data.frame(x = shift + rate * seq_len(n), u = stats::runif(n))
+  config <- list(design = list(
+    family = "custom", n = 5, parameters = list(rate = 2), generator = generate,
+    variables = list(
+      z = ~ x - 100, death = list(hazard = ~ 0.1 * z), b = ~ death <= 5, a = ~ 2 * b
+    ),
+    observed = c("z", "u", "a", "b")
+  ))
+  sample <- draw_sample(config, rep = 2)
+  expect_equal(sample$z, 2 * 1:5)
+  expect_equal(sample$a, 2 * sample$b)
+  mine <- function(data) c(u = data$u[1])
+  study <- run_study(config, list(mine = mine), 2, new_folder(), quiet = TRUE)
+  expect_identical(study$replications$estimate[2], sample$u[1])
+})
+
 test_that("mistakes are errors in the program's words", {
   run <- function(...) run_study(..., out = new_folder(), quiet = TRUE)
   misspelt <- list(design = c(trial, censorng = 0.2), methods = "cox")
