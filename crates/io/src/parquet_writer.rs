@@ -1,7 +1,7 @@
 //! Writes a Parquet file in batches, so that a study of any size needs little memory.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use polars::io::parquet::write::BatchedWriter;
@@ -43,7 +43,7 @@ pub struct RowGroup {
 pub struct ParquetWriter {
     path: PathBuf,
     file: UnfinishedFile,
-    writer: BatchedWriter<File>,
+    writer: BatchedWriter<BufWriter<File>>,
     types: Vec<ParquetType>,
 }
 
@@ -61,7 +61,7 @@ impl ParquetWriter {
         }
         // Left to itself, polars declares text as Arrow's string views, which R's arrow refuses.
         let declared = schema_to_metadata_key(&schema.to_arrow(pl::CompatLevel::oldest()));
-        let mut writer = pl::ParquetWriter::new(file.file().try_clone()?)
+        let mut writer = pl::ParquetWriter::new(BufWriter::new(file.file().try_clone()?))
             .with_key_value_metadata(Some(pl::KeyValueMetadata::Static(vec![declared])))
             .batched(&schema)
             .map_err(io::Error::other)?;
@@ -107,6 +107,7 @@ impl ParquetWriter {
     /// # Errors
     /// Those of the file system; whatever the name held is then untouched.
     pub fn finish(self) -> io::Result<()> {
+        // This also empties the buffer.
         self.writer.finish().map_err(io::Error::other)?;
         self.file.finish(&self.path)
     }
@@ -114,15 +115,22 @@ impl ParquetWriter {
 
 /// Polars' own batches are lazy, and would leave this work to the one thread that appends.
 fn pages(array: Box<dyn Array>, kind: &ParquetType) -> pl::PolarsResult<Vec<CompressedPage>> {
+    let is_coded = matches!(array.dtype(), pl::ArrowDataType::Dictionary(..));
     let options = WriteOptions {
-        statistics: StatisticsOptions::default(),
+        // Readers skip row groups by scenario or method. The range of the estimates only costs time.
+        statistics: StatisticsOptions {
+            min_value: is_coded,
+            max_value: is_coded,
+            ..StatisticsOptions::default()
+        },
         version: Version::V1,
         compression: CompressionOptions::Zstd(None),
         data_page_size: None,
     };
-    let encoding = match array.dtype() {
-        pl::ArrowDataType::Dictionary(..) => Encoding::RleDictionary,
-        _ => Encoding::Plain,
+    let encoding = if is_coded {
+        Encoding::RleDictionary
+    } else {
+        Encoding::Plain
     };
     let pages = array_to_columns(array, kind.clone(), options, &[encoding])?;
     let pages: Vec<_> = pages.into_iter().flatten().collect::<Result<_, _>>()?;

@@ -56,6 +56,16 @@ fn editing_a_file_that_a_function_reads_computes_its_fits_again_and_says_why() {
 
 #[test]
 #[ignore = "needs R"]
+fn fits_that_failed_for_want_of_a_file_are_made_again_once_it_is_there() {
+    let scratch = study("m.R", "fit <- function(d) c(x = read.csv('k.csv')$k)", "");
+    assert_eq!(run(&scratch, "mine").1, "");
+    assert!(run(&scratch, "mine").0.contains("computed 0 fits"));
+    scratch.write("k.csv", "k\n1\n");
+    assert_eq!(run(&scratch, "mine").1, "1");
+}
+
+#[test]
+#[ignore = "needs R"]
 fn equal_files_beside_different_helpers_are_different_methods() {
     for code in [
         "source('h.R'); fit <- function(d) c(x = k)",
@@ -151,6 +161,18 @@ fn files_that_a_function_or_its_programs_write_are_no_sources() {
     scratch.write("theirs.txt", "other");
     scratch.write("own.rds", "other");
     assert!(run(&scratch, "mine").0.contains("computed 0 fits"));
+}
+
+#[test]
+#[ignore = "needs R"]
+fn a_new_file_from_every_fit_on_several_threads_repeats_few_fits() {
+    let code = "fit <- function(d) { cat('.', file = 'calls', append = TRUE)
+        out <- file(tempfile(tmpdir = '.')); writeLines('x', out); close(out); c(x = 1) }";
+    let scratch = study("m.R", code, "");
+    let words = ["run", "study.toml", "--threads=3", "--reps=60"];
+    scratch.run(&words);
+    assert!((60..=63).contains(&scratch.read("calls").len()));
+    assert!(scratch.run(&words).stderr.contains("computed 0 fits"));
 }
 
 #[test]

@@ -245,7 +245,10 @@ impl Function {
             _ if !stands => return Err(Setback::Touched),
             "ok" => Ok(fields.collect()),
             "missing" => return Err(Setback::Unable(status.texts.concat())),
-            _ => Err(status.texts.concat()),
+            _ => {
+                locked(&self.watch).add_absent(&read.texts);
+                Err(status.texts.concat())
+            }
         };
         Ok(Reply {
             result,

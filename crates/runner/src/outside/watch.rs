@@ -1,6 +1,7 @@
 //! The files and packages that a function has used so far, none of which may change under it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
@@ -15,26 +16,31 @@ use crate::digest::Digest;
 /// What is read from these is the machine's state, and no input of a method.
 const SYSTEM: [&str; 6] = ["/dev", "/proc", "/sys", "/etc", "/usr/share", "/usr/lib"];
 
+/// A function may look for another name in every call, and those are not all kept.
+const MOST_ABSENT: usize = 100;
+
 /// When a file last changed in any way, and its length.
 type Stamp = (SystemTime, u64);
+
+/// A folder and an extension, since a function's own files often have a new name in each call.
+type Sort = (Option<PathBuf>, Option<OsString>);
 
 struct Seen {
     digest: u128,
     /// When it last had that digest; `None` until it is first looked at.
     stamp: Option<Stamp>,
-    kind: Kind,
+    /// The revision at which it was last found touched, which spoils the calls under way.
+    touched: u64,
+    /// Whether the study names it, so that its digest is in the cells' keys.
+    is_declared: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    /// The study names it, so that its digest is in the cells' keys.
-    Declared,
-    Source,
-    /// It changed during the call that first read it: by an edit, or by a program that the
-    /// function runs. The call is repeated, which tells the two apart.
-    Undecided,
-    /// The function's own output.
-    Scratch,
+/// A file that changed during the call that first read it: by an edit, or because the function or
+/// a program that it runs writes it. The call is repeated, which tells the two apart.
+struct Suspect {
+    path: PathBuf,
+    stamp: Stamp,
+    revision: u64,
 }
 
 /// The moment at which a call began.
@@ -48,10 +54,15 @@ pub(super) struct Watch {
     /// The function's folder, with no links in its path.
     folder: PathBuf,
     files: HashMap<PathBuf, Seen>,
+    suspects: HashMap<Sort, Suspect>,
+    /// The function's own output.
+    scratch: HashSet<PathBuf>,
+    /// How many files were not found.
+    absent: usize,
     /// The files of `depends`, which may be read in ways that a worker cannot see.
     depends: Vec<PathBuf>,
     pub sources: Sources,
-    /// Counts the times that a file was found touched, which spoils every call under way.
+    /// Counts the times that a file was found touched.
     pub revision: u64,
 }
 
@@ -61,7 +72,8 @@ impl Watch {
             let seen = Seen {
                 digest: *digest,
                 stamp: None,
-                kind: Kind::Declared,
+                touched: 0,
+                is_declared: true,
             };
             (path.clone(), seen)
         };
@@ -69,6 +81,9 @@ impl Watch {
             folder: launch.folder().to_owned(),
             files: launch.files.iter().map(declared).collect(),
             depends: Vec::from_iter(launch.files[1..].iter().map(|it| it.0.clone())),
+            suspects: HashMap::new(),
+            scratch: HashSet::new(),
+            absent: 0,
             sources: Sources::default(),
             revision: 0,
         }
@@ -79,7 +94,7 @@ impl Watch {
         digest(&self.folder.join(name)).map_or(Sources::ABSENT.into(), hex)
     }
 
-    /// Adds what a call used, and says whether the call stands: no file was touched meanwhile.
+    /// Adds what a call used, and says whether the call stands: none of its files was touched meanwhile.
     ///
     /// # Errors
     /// What has changed since an earlier call.
@@ -92,24 +107,34 @@ impl Watch {
         };
         let read = read.iter().map(PathBuf::from).filter(is_local);
         let paths = Vec::from_iter(read.chain(self.depends.iter().cloned()));
+        let (mut stands, mut found) = (true, Sources::default());
         for path in &paths {
-            self.look_at(path, start)?;
-        }
-        if self.revision != start.revision {
-            return Ok(false);
-        }
-        let mut found = Sources::default();
-        for path in &paths {
-            if let Some(seen) = self.files.get_mut(path)
-                && matches!(seen.kind, Kind::Source | Kind::Undecided)
-            {
-                seen.kind = Kind::Source;
+            stands &= match self.files.contains_key(path) {
+                true => self.look_again(path, start)?,
+                false => self.look_first(path, start),
+            };
+            if let Some(seen) = self.files.get(path).filter(|it| !it.is_declared) {
                 found
                     .files
                     .insert(name(&self.folder, path), hex(seen.digest));
             }
         }
-        self.add(&found).map(|()| true)
+        self.add(&found).map(|()| stands)
+    }
+
+    /// Adds the files that a failed call tried to read and did not find, so that supplying one
+    /// makes the failure stale.
+    pub fn add_absent(&mut self, read: &[String]) {
+        for path in read.iter().map(Path::new).filter(|it| !it.exists()) {
+            let is_own = self.scratch.contains(path) || self.suspects.contains_key(&sort(path));
+            if !is_own && self.absent < MOST_ABSENT {
+                let entry = self.sources.files.entry(name(&self.folder, path));
+                entry.or_insert_with(|| {
+                    self.absent += 1;
+                    Sources::ABSENT.into()
+                });
+            }
+        }
     }
 
     /// # Errors
@@ -123,42 +148,68 @@ impl Watch {
         Ok(())
     }
 
-    fn look_at(&mut self, path: &Path, start: Start) -> Result<(), String> {
-        let stamp = stamp(path);
-        let is_recent = stamp.is_some_and(|(changed, _)| changed >= start.time);
-        let Some(seen) = self.files.get_mut(path) else {
-            if let Some(digest) = stamp.and_then(|_| digest(path)) {
-                let kind = if is_recent {
-                    Kind::Undecided
-                } else {
-                    Kind::Source
-                };
-                self.files.insert(
-                    path.to_owned(),
-                    Seen {
-                        digest,
-                        stamp,
-                        kind,
-                    },
-                );
-                self.revision += u64::from(is_recent);
-            }
-            return Ok(());
+    /// Whether a call that read a file which is no source so far stands.
+    fn look_first(&mut self, path: &Path, start: Start) -> bool {
+        let Some(stamp) = stamp(path).filter(|_| !self.scratch.contains(path)) else {
+            return true;
         };
-        match seen.kind {
-            _ if stamp.is_some() && stamp == seen.stamp => {}
-            Kind::Undecided | Kind::Scratch => seen.kind = Kind::Scratch,
-            _ if digest(path) != Some(seen.digest) => {
+        let sort = sort(path);
+        let suspect = self
+            .suspects
+            .get(&sort)
+            .filter(|it| it.revision <= start.revision);
+        let is_cleared = suspect.is_some_and(|it| it.path == path && it.stamp == stamp);
+        let touched = suspect.map_or(0, |it| it.revision);
+        if is_cleared {
+            self.suspects.remove(&sort);
+        } else if stamp.0 >= start.time && suspect.is_some() {
+            self.scratch.insert(path.to_owned());
+            return true;
+        } else if stamp.0 >= start.time {
+            self.revision += 1;
+            let (path, revision) = (path.to_owned(), self.revision);
+            self.suspects.entry(sort).or_insert(Suspect {
+                path,
+                stamp,
+                revision,
+            });
+            return false;
+        }
+        // Calls that began before it was suspected may have read something else.
+        let seen = |digest| Seen {
+            digest,
+            stamp: Some(stamp),
+            touched,
+            is_declared: false,
+        };
+        self.files
+            .extend(digest(path).map(|it| (path.to_owned(), seen(it))));
+        true
+    }
+
+    /// Whether a call that read a known file stands.
+    fn look_again(&mut self, path: &Path, start: Start) -> Result<bool, String> {
+        let (stamp, seen) = (stamp(path), self.files.get_mut(path).expect("it is known"));
+        if stamp.is_none() || stamp != seen.stamp {
+            if digest(path) != Some(seen.digest) {
                 return Err(format!("{} changed", name(&self.folder, path)));
             }
             // It may have held something else in between.
-            _ => {
-                self.revision += u64::from(is_recent || seen.stamp.is_some());
-                seen.stamp = stamp;
+            if seen.stamp.is_some() || stamp.is_some_and(|it| it.0 >= start.time) {
+                self.revision += 1;
+                seen.touched = self.revision;
             }
+            seen.stamp = stamp;
         }
-        Ok(())
+        Ok(seen.touched <= start.revision)
     }
+}
+
+fn sort(path: &Path) -> Sort {
+    (
+        path.parent().map(Into::into),
+        path.extension().map(Into::into),
+    )
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {
@@ -174,8 +225,12 @@ fn hex(digest: u128) -> String {
     Digest(digest).to_string()
 }
 
-/// `path` from `folder`, so that they can be moved together, unless they share only the root.
+/// `path` from `folder`, so that they can be moved together, unless they share only the root or it
+/// is the user's own profile.
 fn name(folder: &Path, path: &Path) -> String {
+    if std::env::home_dir().is_some_and(|home| path == home.join(".Rprofile")) {
+        return path.display().to_string();
+    }
     let shared = folder.ancestors().enumerate().find_map(|(up, ancestor)| {
         let below = path.strip_prefix(ancestor).ok()?;
         let ups = std::iter::repeat_n(Component::ParentDir, up);
