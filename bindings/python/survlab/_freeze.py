@@ -212,7 +212,7 @@ def used_globals(function: types.FunctionType) -> dict[str, Any]:
     """Those in its code, and those that a model's formula or a pandas query would look up."""
     known, steps = function.__globals__, list(instructions(function.__code__))
     names = [it.argval for it in steps if it.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    values = [*map(known.get, names), *(function.__defaults__ or ())]
+    values: list[Any] = [*map(known.get, names), *(function.__defaults__ or ())]
     values += [it.argval for it in steps if it.opname == "LOAD_CONST"]
     for value in values:
         items = value.values() if type(value) is dict else value
