@@ -5,10 +5,12 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::population::Worlds;
+use crate::population::{Moments, Worlds};
 use crate::{DesignError, Intervention, Mean, POPULATION_ROWS, Population, Source};
 
 const ROUGH_ROWS: usize = 4096;
+/// For a share within a tenth of 0 or 1, whose relative error would otherwise be large.
+const FINE_ROWS: usize = 16 * POPULATION_ROWS;
 /// Gaps are in SDs of the formula. The search stops at the first, and the second is a miss.
 const TOLERANCE: f64 = 1e-4;
 const LARGEST_GAP: f64 = 2e-3;
@@ -49,11 +51,22 @@ pub fn calibrate<P: Population, E>(
 ) -> Result<Vec<f64>, E> {
     let gaps = |values: &[f64], rows: usize| {
         let (design, means) = design(values)?;
-        let mut worlds =
-            Worlds::new(|set: &Intervention| design.population(&mut Source::lattice(), rows, set));
+        let mut sums = vec![Moments::default(); aims.len()];
+        for lattice in 0..rows.div_ceil(POPULATION_ROWS) {
+            let source = if lattice == 0 {
+                Source::lattice()
+            } else {
+                Source::shifted_lattice(lattice, 0)
+            };
+            let mut worlds = Worlds::new(|set: &Intervention| {
+                design.population(&mut source.clone(), rows.min(POPULATION_ROWS), set)
+            });
+            for (sum, mean) in sums.iter_mut().zip(&means) {
+                *sum += worlds.moments(mean, true).map_err(&locate)?;
+            }
+        }
         let mut gaps = Vec::new();
-        for (aim, mean) in aims.iter().zip(&means) {
-            let moments = worlds.moments(mean, true).map_err(&locate)?;
+        for ((aim, mean), moments) in aims.iter().zip(&means).zip(sums) {
             let message = "no subject has a `weight` above 0";
             mean.of
                 .require(&[moments.mean()], f64::is_finite, message)
@@ -97,6 +110,14 @@ pub fn calibrate<P: Population, E>(
             gaps(it, POPULATION_ROWS)
         })?;
         let Some(missed) = left.iter().position(|gap| !gap.is_within(LARGEST_GAP)) else {
+            let is_rare = |(aim, it): (&Calibration, &Gap)| {
+                [aim.target, 1.0 - aim.target]
+                    .iter()
+                    .any(|&share| share > 0.0 && it.sd > 3.0 * share && it.sd < 0.3)
+            };
+            if aims.iter().zip(&left).any(is_rare) {
+                polish(aims, &mut values, &is_positive, |it| gaps(it, FINE_ROWS))?;
+            }
             return Ok(values);
         };
         let (aim, (least, most)) = (&aims[missed], ranges[missed]);

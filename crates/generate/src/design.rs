@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use survlab_core::formula::Formula;
 use survlab_core::{Frame, StreamKey};
 
+use crate::source::{BLOCK_ROWS, LATTICES};
 use crate::{DesignError, Drawn, Intervention, Population, Source, Term, Variable};
 
 /// The variable that numbers the clusters, from 1.
@@ -35,6 +36,8 @@ pub struct Design {
     /// The condition, and the number of variables that are drawn before it is applied.
     keep: Option<(Term, usize)>,
     numbers_rows: bool,
+    /// How many clusters a sample has, about.
+    cluster_count: f64,
 }
 
 impl Design {
@@ -62,7 +65,31 @@ impl Design {
             let last = variables.iter().rposition(|it| defines(it, &term));
             (term, last.map_or(0, |last| last + 1))
         });
+        if let Some((term, early)) = &keep {
+            // Candidates are numbered on until enough are kept.
+            let early = clusters
+                .iter()
+                .flat_map(|it| &it.variables)
+                .chain(&variables[..*early]);
+            let is_counter = |name: &&str| {
+                all.iter().all(|it| it.name != *name) && [ROW, CLUSTER].contains(name)
+            };
+            let uses = early.flat_map(Variable::uses).chain(term.formula.names());
+            let mut uses = uses.chain(
+                variables
+                    .iter()
+                    .flat_map(Variable::uses)
+                    .filter(|&it| it == CLUSTER),
+            );
+            if let Some(name) = uses.find(is_counter) {
+                let message = format!(
+                    "`{name}` would also count those who are not kept; draw at random instead, as with bernoulli(0.5)"
+                );
+                return Err(DesignError::new(&term.key, message));
+            }
+        }
         Ok(Self {
+            cluster_count: clusters.as_ref().map_or(Ok(0.0), |it| it.count(rows))?,
             numbers_rows: all.iter().all(|it| it.name != ROW)
                 && all.iter().any(|it| it.uses().any(|name| name == ROW)),
             rows,
@@ -108,26 +135,64 @@ impl Design {
         let Some(clusters) = &self.clusters else {
             return Ok(Frame::new(rows));
         };
-        let mut count = clusters
-            .fixed_size()
-            .map_or(rows.div_ceil(4), |size| rows.div_ceil(size));
+        let (frame, sizes) = clusters.filling(source, rows, set)?;
+        let members = sizes
+            .iter()
+            .enumerate()
+            .flat_map(|(at, &size)| std::iter::repeat_n(at, size as usize));
+        Ok(frame.select(&Vec::from_iter(members.take(rows))))
+    }
+
+    /// The candidates with the variables that come before any selection.
+    fn early(
+        &self,
+        source: &mut Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        let mut frame = self.candidates(source, rows, set)?;
+        self.number_rows(&mut frame);
+        draw_all(self.stages().0, source, &mut frame, set)?;
+        Ok(frame)
+    }
+
+    /// The variables before the selection, and after it.
+    fn stages(&self) -> (&[Variable], &[Variable]) {
+        self.variables
+            .split_at(self.keep.as_ref().map_or(0, |it| it.1))
+    }
+
+    /// The subjects who meet `condition` with nothing set, so that all interventions have the same.
+    fn kept(
+        &self,
+        condition: &Term,
+        source: &mut Source,
+        set: &Intervention,
+    ) -> Result<Frame, DesignError> {
+        let mut rows = self.rows;
+        // A longer draw begins with the rows of a shorter one, so this is one sequence.
         loop {
-            let (frame, sizes) = clusters.draw(&mut source.clone(), counting(count), set)?;
-            let members = sizes
-                .iter()
-                .enumerate()
-                .flat_map(|(at, &size)| std::iter::repeat_n(at, size as usize));
-            let members = Vec::from_iter(members.take(rows));
-            if members.len() == rows {
-                return Ok(frame.select(&members));
+            let frame = self.early(source, rows, &Intervention::default())?;
+            let meets = source.draw_any(condition, &frame)?;
+            let kept = Vec::from_iter((0..rows).filter(|&row| holds(meets[row])).take(self.rows));
+            if kept.len() == self.rows {
+                let frame = if set.0.is_empty() {
+                    frame
+                } else {
+                    self.early(source, rows, set)?
+                };
+                return Ok(frame.select(&kept));
             }
-            if count > 10 * rows {
+            let most = (MOST_CANDIDATES * self.rows)
+                .min(MOST_CANDIDATE_VALUES / frame.names().count().max(1));
+            if rows >= most {
                 return Err(DesignError::new(
-                    &clusters.size.key,
-                    "nearly all clusters are empty",
+                    &condition.key,
+                    "too few subjects meet this to fill a sample",
                 ));
             }
-            count *= 2;
+            let needed = rows * self.rows / kept.len().max(1);
+            rows = most.min(needed + needed / 4 + 10);
         }
     }
 }
@@ -140,26 +205,22 @@ impl Population for Design {
         rows: usize,
         set: &Intervention,
     ) -> Result<Drawn, DesignError> {
-        let mut number = |label, among: usize| {
-            let uniforms = source.uniforms(label, rows).into_iter();
-            Vec::from_iter(uniforms.map(|u| (u * among as f64).ceil()))
+        let is_numbered = self.numbers_rows || self.clusters.is_some();
+        let places = if is_numbered {
+            source.uniforms(ROW, rows)
+        } else {
+            Vec::new()
         };
-        let numbers = self.numbers_rows.then(|| number(ROW, self.rows));
+        let numbers = |among: f64| Vec::from_iter(places.iter().map(|u| (u * among).ceil()));
         let (mut frame, mut sizes) = (Frame::new(rows), None);
         if let Some(clusters) = &self.clusters {
-            let size = clusters.fixed_size().unwrap_or(1);
-            let of_rows = numbers
-                .as_ref()
-                .map(|it| it.iter().map(|row| (row / size as f64).ceil()).collect());
-            let own = of_rows.unwrap_or_else(|| number(CLUSTER, self.rows.div_ceil(size)));
-            (frame, sizes) = clusters
-                .draw(source, own, set)
-                .map(|it| (it.0, Some(it.1)))?;
+            let drawn = clusters.draw(source, numbers(self.cluster_count), set)?;
+            (frame, sizes) = (drawn.0, Some(drawn.1));
         }
-        numbers.into_iter().for_each(|it| frame.set(ROW, it));
-        let (early, late) = self
-            .variables
-            .split_at(self.keep.as_ref().map_or(0, |it| it.1));
+        if self.numbers_rows {
+            frame.set(ROW, numbers(self.rows as f64));
+        }
+        let (early, late) = self.stages();
         draw_all(early, source, &mut frame, set)?;
         let kept = self
             .keep
@@ -174,36 +235,12 @@ impl Population for Design {
 
     fn sample(&self, key: StreamKey, set: &Intervention) -> Result<Frame, DesignError> {
         let mut source = Source::random(key);
-        let (early, late) = self
-            .variables
-            .split_at(self.keep.as_ref().map_or(0, |it| it.1));
-        let mut rows = self.rows;
-        // A longer draw begins with the rows of a shorter one, so this is one sequence.
-        let mut frame = loop {
-            let mut frame = self.candidates(&mut source, rows, set)?;
-            self.number_rows(&mut frame);
-            draw_all(early, &mut source, &mut frame, set)?;
-            let Some((term, _)) = &self.keep else {
-                break frame;
-            };
-            let meets = source.draw_any(term, &frame)?;
-            let kept = Vec::from_iter((0..rows).filter(|&row| holds(meets[row])).take(self.rows));
-            if kept.len() == self.rows {
-                break frame.select(&kept);
-            }
-            let most = (MOST_CANDIDATES * self.rows)
-                .min(MOST_CANDIDATE_VALUES / frame.names().count().max(1));
-            if rows >= most {
-                return Err(DesignError::new(
-                    &term.key,
-                    "too few subjects meet this to fill a sample",
-                ));
-            }
-            let needed = rows * self.rows / kept.len().max(1);
-            rows = most.min(needed + needed / 4 + 10);
+        let mut frame = match &self.keep {
+            Some((condition, _)) => self.kept(condition, &mut source, set)?,
+            None => self.candidates(&mut source, self.rows, set)?,
         };
         self.number_rows(&mut frame);
-        draw_all(late, &mut source, &mut frame, set)?;
+        draw_all(self.stages().1, &mut source, &mut frame, set)?;
         Ok(frame)
     }
 }
@@ -211,6 +248,48 @@ impl Population for Design {
 impl Clusters {
     fn fixed_size(&self) -> Option<usize> {
         Some(self.size.evaluate(&Frame::new(1)).ok()?[0].max(1.0) as usize)
+    }
+
+    /// Clusters 1, 2, … with their sizes, until they hold at least `rows` subjects.
+    fn filling(
+        &self,
+        source: &Source,
+        rows: usize,
+        set: &Intervention,
+    ) -> Result<(Frame, Vec<f64>), DesignError> {
+        let mut count = rows.div_ceil(self.fixed_size().unwrap_or(4));
+        loop {
+            let (frame, sizes) = self.draw(&mut source.clone(), counting(count), set)?;
+            if sizes.iter().sum::<f64>() >= rows as f64 {
+                return Ok((frame, sizes));
+            }
+            if count > 10 * rows {
+                return Err(DesignError::new(
+                    &self.size.key,
+                    "nearly all clusters are empty",
+                ));
+            }
+            count *= 2;
+        }
+    }
+
+    /// How many clusters hold `rows` subjects, the last perhaps in part: a mean over lattices.
+    fn count(&self, rows: usize) -> Result<f64, DesignError> {
+        let lattices = (BLOCK_ROWS * LATTICES / rows).clamp(1, LATTICES);
+        let mut total = 0.0;
+        for lattice in 0..lattices {
+            let source = Source::shifted_lattice(lattice, 0);
+            let mut left = rows as f64;
+            for size in self.filling(&source, rows, &Intervention::default())?.1 {
+                total += if left > 0.0 {
+                    (left / size).min(1.0)
+                } else {
+                    0.0
+                };
+                left -= size;
+            }
+        }
+        Ok(total / lattices as f64)
     }
 
     /// The variables and the sizes of the clusters with these `numbers`.

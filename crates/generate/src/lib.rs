@@ -16,6 +16,7 @@ mod hazard;
 pub mod itr;
 mod linearity;
 mod looks;
+mod marginal;
 mod population;
 mod recipes;
 mod source;

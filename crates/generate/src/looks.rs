@@ -23,7 +23,7 @@ pub struct Looks {
     /// The analyses, in order.
     pub cuts: Vec<Cut>,
     /// The column with each subject's date of entry; all enter at 0 without it.
-    pub entry: String,
+    pub entry: Option<String>,
     /// Pairs of a time since entry and a status, which is 0 for a censored time. The events that
     /// are counted are those where the first status is 1.
     pub outcomes: Vec<(String, String)>,
@@ -44,12 +44,13 @@ impl Looks {
     /// Each look at the whole study `frame`, or why it never takes place.
     ///
     /// # Panics
-    /// If one of the outcomes is not a column.
+    /// If the entry or one of the outcomes is not a column.
     pub fn at(&self, frame: &Frame) -> Vec<Result<Look, DesignError>> {
         let column = |name: &str| frame.numbers(name).expect("the outcomes are columns");
-        let entry = frame
-            .numbers(&self.entry)
-            .map_or(vec![0.0; frame.rows()], <[f64]>::to_vec);
+        let entry = self
+            .entry
+            .as_deref()
+            .map_or(vec![0.0; frame.rows()], |it| column(it).to_vec());
         let (time, status) = (column(&self.outcomes[0].0), column(&self.outcomes[0].1));
         let dates = (0..frame.rows())
             .filter(|&row| status[row] == 1.0)
@@ -114,7 +115,7 @@ mod tests {
                 Cut::Last(2, 5.5),
                 Cut::Events(3),
             ],
-            entry: "entry".into(),
+            entry: Some("entry".into()),
             outcomes: vec![("time".into(), "cause".into())],
         };
         let looks = looks.at(&frame);

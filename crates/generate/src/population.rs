@@ -2,6 +2,7 @@
 
 use survlab_core::{Frame, StreamKey, suggest};
 
+use crate::marginal::{Followed, log_hazard_ratio};
 use crate::{DesignError, Intervention, Source, Term};
 
 /// A design that can show all its variables, the hidden ones too.
@@ -56,6 +57,9 @@ pub struct Mean {
     pub minus: Option<Intervention>,
     /// Each subject's weight, from their variables as they are with nothing set.
     pub weight: Option<Term>,
+    /// If set, the formula is a time and this says whether it is an event's. What is taken is then
+    /// no mean, but Cox's log hazard ratio between the two interventions.
+    pub event: Option<Term>,
 }
 
 /// Weighted sums of a formula.
@@ -99,10 +103,39 @@ impl<'a, Draw: Fn(&Intervention) -> Result<Drawn, DesignError>> Worlds<'a, Draw>
             let message = "a weight is negative, infinite or missing for some subjects";
             term.require(&weights, |it| (0.0..f64::INFINITY).contains(&it), message)?;
         }
+        for (row, weight) in weights.iter_mut().enumerate() {
+            let is_out = only_kept && kept.as_ref().is_some_and(|it| !it[row]);
+            *weight *= f64::from(!is_out) * sizes.as_ref().map_or(1.0, |it| it[row]);
+        }
+        if let Some((event, minus)) = mean.event.as_ref().zip(mean.minus.as_ref()) {
+            let mut subjects = Vec::new();
+            for (is_first, times, set) in [(true, own, &mean.set), (false, other, minus)] {
+                let events = event.evaluate_any(&self.under(set)?.frame)?;
+                let rows =
+                    (0..times.len()).filter(|&row| weights[row] > 0.0 && !times[row].is_nan());
+                subjects.extend(rows.map(|row| Followed {
+                    time: times[row],
+                    has_event: events[row] == 1.0 && times[row].is_finite(),
+                    weight: weights[row],
+                    is_first,
+                }));
+            }
+            let (value, weight) = (log_hazard_ratio(subjects), weights.iter().sum());
+            mean.of.require(
+                &[value],
+                f64::is_finite,
+                "too few subjects have events for a hazard ratio",
+            )?;
+            // The SE of a log hazard ratio from d events is about 2/√d.
+            return Ok(Moments {
+                weight,
+                values: weight * value,
+                spread: [0.0, 4.0 * weight],
+            });
+        }
         let mut sums = Moments::default();
         for (row, weight) in weights.into_iter().enumerate() {
-            let weight = weight * sizes.as_ref().map_or(1.0, |it| it[row]);
-            if weight > 0.0 && !(only_kept && kept.as_ref().is_some_and(|it| !it[row])) {
+            if weight > 0.0 {
                 let value = own[row];
                 sums += Moments {
                     weight,

@@ -56,8 +56,8 @@ pub struct TrialDesign {
     /// Its variables: the covariates, the date of entry, `treatment`, the event time, the censoring
     /// time, `time` and `event`.
     pub design: Design,
-    /// The name of the date of entry: `entry`, unless a covariate has that.
-    pub entry: String,
+    /// The name of any date of entry: `entry`, unless a covariate has that.
+    pub entry: Option<String>,
     /// Likewise that of the event time, `event_time`.
     pub event_time: String,
     /// The calibrated drop-out, if there is any.
@@ -151,12 +151,6 @@ impl TrialModel {
             true => event_time.clone(),
             false => format!("pmin({event_time}, {})", limits.join(", ")),
         };
-        // Those who would enter after the study's end are followed for no time.
-        let time = if self.accrual.is_some() {
-            format!("pmax({time}, 0)")
-        } else {
-            time
-        };
         for (name, formula) in [("time", time), ("event", format!("time == {event_time}"))] {
             variables.push(Variable::new(
                 name,
@@ -167,7 +161,7 @@ impl TrialModel {
         Ok(TrialDesign {
             design: Design::new(self.rows, None, variables, None)?,
             coefficients: self.coefficients(&population),
-            entry,
+            entry: self.accrual.map(|_| entry),
             event_time,
             calibrated,
             outlasting,

@@ -78,6 +78,7 @@ impl Truths {
         let mut worlds = Worlds::new(draw);
         for (_, truth) in &self.0 {
             if let Truth::PerSample(mean) = truth
+                && mean.event.is_none()
                 && draw(&Intervention::default()).is_ok()
             {
                 worlds.moments(mean, true)?;

@@ -145,7 +145,20 @@ impl Variable {
     ) -> Result<Vec<f64>, DesignError> {
         let (key, rows) = (&self.key, frame.rows());
         let values = match &self.recipe {
-            Recipe::Formula(term) => source.draw_any(term, frame)?,
+            Recipe::Formula(term) => {
+                if source.is_lattice() && term.formula.says_missing() {
+                    // An `NA` must not hide a value that is undefined for another reason.
+                    let filled = Term {
+                        key: term.key.clone(),
+                        formula: term.formula.filling_missing(1.0),
+                    };
+                    if let Ok(values) = source.clone().draw_any(&filled, frame) {
+                        Self::new(key, Recipe::Formula(filled), self.domain)
+                            .check(&values, frame)?;
+                    }
+                }
+                source.draw_any(term, frame)?
+            }
             Recipe::Hazard(hazard) => hazard.times(frame, source.exponentials(key, rows))?,
             Recipe::Effects(effects) => effects.times(frame, source.exponentials(key, rows))?,
             Recipe::Calibrated(censoring) => censoring.draw(source, rows),

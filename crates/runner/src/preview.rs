@@ -2,6 +2,8 @@
 
 use survlab_core::{Failure, Frame, distinct, stats};
 
+use crate::family::at_any_look;
+use crate::stated::is_same_name;
 use crate::{Error, Plan, Study};
 
 /// Samples are drawn until they hold this many rows.
@@ -88,7 +90,7 @@ impl Study {
         idle.retain(|name| {
             given
                 .iter()
-                .all(|it| it != name && crate::family::at_any_look(it) != *name)
+                .all(|it| !is_same_name(it, name) && !is_same_name(at_any_look(it), name))
         });
         Ok((idle.into_iter().map(String::from).collect(), given))
     }

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Kind, Value};
 use survlab_core::summary::Fact;
 use survlab_core::{Failure, StreamKey, keys};
 use survlab_generate::{
-    Calibration, Intervention, Mean, Population, TrueValue, Truth, Truths, calibrate,
+    Calibration, Intervention, Mean, Population, Term, TrueValue, Truth, Truths, calibrate,
 };
 
 use crate::config::{CALIBRATE, ConfigError, Settings};
@@ -29,13 +30,19 @@ const MEAN: &[Key] = keys![
     Key::new("weight", Kind::Formula),
     /// Whether the mean is over each sample's own subjects; or the formula of such a mean.
     Key::new("per_sample", Kind::Either(&Kind::Flag, &Kind::Formula)),
+    /// In place of `mean`: a time, whose marginal log hazard ratio under `set` against `minus` is taken.
+    Key::new("log_hr", Kind::Formula),
+    /// Whether that time is an event's; by default it is, unless infinite.
+    Key::new("event", Kind::Formula),
     /// What the mean should be.
     Key::new("target", Kind::Formula),
     /// The least and the greatest value of the parameter.
     Key::new("between", Kind::List(&Kind::REAL)),
 ];
-const OF_TRUTH: Kind = Kind::Either(&Kind::Formula, &Kind::Record(MEAN.split_at(5).0));
-const OF_AIM: Kind = Kind::Record(&[MEAN[0], MEAN[5], MEAN[6], MEAN[1], MEAN[2], MEAN[3]]);
+const OF_TRUTH: Kind = Kind::Either(&Kind::Formula, &Kind::Record(MEAN.split_at(7).0));
+const OF_AIM: Kind = Kind::Record(&[
+    MEAN[0], MEAN[7], MEAN[8], MEAN[1], MEAN[2], MEAN[3], MEAN[5], MEAN[6],
+]);
 
 pub(crate) const KEYS: &[Key] = keys![
     /// Parameters that are solved for, as in { rate = { mean = "event == 0", target = 0.3 } }.
@@ -131,7 +138,10 @@ impl Stated {
 
     /// The truth of `estimand`, given those `of_sample`. It is NaN if it is stated to have none.
     pub fn truth(&self, estimand: &str, of_sample: &[f64]) -> Option<f64> {
-        let at = self.fixed.iter().position(|it| it.name == estimand)?;
+        let at = self
+            .fixed
+            .iter()
+            .position(|it| is_same_name(&it.name, estimand))?;
         Some(of_sample.get(at).copied().unwrap_or(self.fixed[at].value))
     }
 
@@ -144,6 +154,12 @@ impl Stated {
             .filter(|it| it.0.value.is_nan());
         varying.map(|(truth, &value)| (truth.name.as_str(), value))
     }
+}
+
+/// Spacing is no part of a name, since a term's name is its formula.
+pub(crate) fn is_same_name(first: &str, second: &str) -> bool {
+    let [first, second] = [first, second].map(|it| it.bytes().filter(|&byte| byte != b' '));
+    first.eq(second)
 }
 
 fn calibrated<F: Family>(design: &Settings, names: &[&str]) -> Result<Vec<f64>, ConfigError> {
@@ -206,10 +222,24 @@ fn mean(design: &Settings, key: &str, field: &str) -> Result<Mean, ConfigError> 
             .map(|it| (it.path[3].clone(), design.term(&it.key)));
         Some(Intervention(set.collect())).filter(|it| !it.0.is_empty())
     };
+    let own = |field: &str| design.optional_term(&format!("{key}.{field}"));
+    let (of, event) = match own("log_hr") {
+        Some(time) if own(field).is_none() => {
+            design.require(key, "minus")?;
+            let always = Term {
+                key: time.key.clone(),
+                formula: Formula::constant(1.0),
+            };
+            (time, own("event").or(Some(always)))
+        }
+        None if own("event").is_none() => (design.term(&design.require(key, field)?), None),
+        _ => return Err(design.error(key, "give either a `mean`, or a `log_hr` with its `event`")),
+    };
     Ok(Mean {
-        of: design.term(&design.require(key, field)?),
+        of,
+        event,
         set: intervention("set").unwrap_or_default(),
         minus: intervention("minus"),
-        weight: design.optional_term(&format!("{key}.weight")),
+        weight: own("weight"),
     })
 }

@@ -157,12 +157,12 @@ fn check_lists_the_scenarios_with_their_calibrated_rates() {
     let text = Scratch::new()
         .run(&["check", config.to_str().unwrap()])
         .stdout;
-    let text = text.split("True values").next().unwrap();
+    let scenarios = text.split("True values").next().unwrap();
     // By quadrature the rates at 10% and 40% are 0.049604 and 0.385522.
     assert_eq!(
         (
-            text.matches("0.0496").count(),
-            text.matches("0.385").count()
+            scenarios.matches("0.0496").count(),
+            scenarios.matches("0.385").count()
         ),
         (3, 3)
     );

@@ -239,6 +239,71 @@ fn truths_follow_their_weights_interventions_and_samples() {
 }
 
 #[test]
+fn a_marginal_hazard_ratio_can_be_a_target_and_a_truth() {
+    // With a positive stable frailty of index ½, which is 1/(2Z²), the marginal log hazard ratio is
+    // half the conditional one.
+    let arms = "set.treatment = 1, minus.treatment = 0";
+    let truth = truths(&format!(
+        "{HEAD}n = 50\n[design.variables]\ntreatment = 'bernoulli(0.5)'\nevent = 1
+        time = 'exponential(exp(b*treatment)/(2*normal(0, 1)^2))'
+        [design.calibrate]\nb = {{ log_hr = 'time', {arms}, target = -0.4 }}
+        [design.truth]\n'log_hr:treatment' = 'b'
+        'log_hr:treatment:early' = {{ log_hr = 'pmin(time, 1)', event = 'time < 1', {arms} }}
+        [methods]\ncox.terms = 'treatment'\nearly = {{ method = 'cox', terms = 'treatment', suffix = 'early' }}"
+    ));
+    assert!((truth("log_hr:treatment") + 0.8).abs() < 0.01);
+    assert!((truth("log_hr:treatment:early") + 0.4).abs() < 0.005);
+}
+
+#[test]
+fn a_scenario_amends_a_table_field_by_field_replaces_it_in_braces_and_may_add_a_helper() {
+    let scratch = Scratch::with("study.toml", format!(
+        "replications = 1\n{HEAD}n = 50\nhorizon = 0.01\ntruth.survival.mean = 'time < Inf'
+        [design.variables]\ndeath = {{ hazard = [1, 2], until = 1 }}\ntime = 'death'
+        [[scenarios]]\nname = 'amended'\nvariables.death.hazard = 'log(2)'
+        [[scenarios]]\nname = 'replaced'\nvariables.death = {{ hazard = 'log(2)' }}
+        [[scenarios]]\nname = 'helped'\nvariables.a = 2\nvariables.b = 'a*log(2)'\nvariables.death.hazard = 'b'
+        [methods.kaplan-meier]\ntime = 'pmin(time, 9)'\nevent = 1"
+    ));
+    scratch.run(&["run", "study.toml"]);
+    let rows = select(
+        &scratch.rows("results/study/replications.parquet"),
+        &[("estimand", "survival")],
+    );
+    let truths = Vec::from_iter(
+        rows.iter()
+            .map(|row| (row["truth"].parse::<f64>().unwrap() * 100.0).round()),
+    );
+    assert_eq!(truths, [50.0, 100.0, 75.0]);
+}
+
+#[test]
+fn the_population_has_as_many_clusters_as_a_sample_and_a_sample_the_same_people_under_any_intervention()
+ {
+    let method = "horizon = 0.01\n[methods.kaplan-meier]\ntreatment = 0";
+    let truth = truths(&format!(
+        "{HEAD}n = 1000\ncluster_size = '10 + poisson(40)'\nvariables = {{ time = 1, event = 1 }}
+        truth.survival.mean = 'cluster > 10'\n{method}"
+    ));
+    assert!((truth("survival") - 0.5).abs() < 0.01);
+    let truth = truths(&format!(
+        "{HEAD}n = 50\nkeep = 'x > arm'
+        variables = {{ x = 'normal(0, 1)', arm = 'bernoulli(0.5)', time = 1, event = 1 }}
+        truth.survival = {{ per_sample = 'x', set.arm = 1, minus.arm = 0 }}\n{method}"
+    ));
+    assert_eq!(truth("survival"), 0.0);
+}
+
+#[test]
+fn a_method_that_always_fails_has_its_row() {
+    let variables = "variables = { time = 'exponential(1)', event = 1 }";
+    let summary = summary(&format!(
+        "replications = 3\n{HEAD}n = 9\n{variables}\n[methods.cox]\nterms = 'event'"
+    ));
+    assert_eq!(summary[0]["n_failed"], "3");
+}
+
+#[test]
 fn every_family_takes_stated_truths_calibration_and_a_hazard_for_a_covariate() {
     let shared = "n = 300\ncovariates = { x = 'uniform(-1, 1)', z.hazard = '2*rate*t' }
         calibrate.rate = { mean = 'z > 1', target = 0.5 }";
@@ -322,6 +387,12 @@ fn a_mistake_in_a_design_is_refused_at_its_line() {
             "needs a direction",
         ),
         ("observed = ['time', 'evnt']", "did you mean `event`?"),
+        ("keep = 'row > 9'", "not kept"),
+        ("looks.dates = 1", "write `entry = 0`"),
+        (
+            "variables.a = 'ifelse(bernoulli(0.2), NA, log(normal(0, 1)))'",
+            "undefined",
+        ),
         ("keep = 'x > 9'", "subjects meets this"),
         ("cluster_size = 1.5", "whole number"),
     ] {
@@ -339,8 +410,16 @@ fn methods_cannot_see_a_hidden_variable_or_the_future() {
     for (lines, message) in [
         ("observed = ['time', 'event']", "add it to `observed`"),
         ("looks.dates = 1", "would show what happens after a look"),
+        (
+            "looks.dates = 1\nobserved = ['time', 'event', 'entry']\n[methods.aft]\ntime = 'entry'\nterms = 'entry'",
+            "would see the future",
+        ),
+        (
+            "looks.dates = 1\ntruth.a.mean = 'event'",
+            "before any look cuts",
+        ),
     ] {
-        let variables = "variables = { time = 'exponential(1)', event = 1, late = 'time > 1' }";
+        let variables = "variables = { time = 'exponential(1)', event = 1, entry = 'uniform(0, 1)', late = 'time > 1' }";
         let config = format!("{HEAD}n = 50\n{variables}\n{lines}\n[methods.cox]\nterms = 'late'");
         let refusal = Scratch::with("study.toml", config).refusal(&["check", "study.toml"]);
         assert!(refusal.contains(message), "{refusal}");

@@ -98,6 +98,32 @@ fn a_one_sided_test_rejects_on_its_own_side_only() {
 }
 
 #[test]
+fn at_its_margin_a_non_inferiority_test_has_its_level() {
+    let summary = summary(&format!(
+        "replications = 2000\nalternative = 'less'\n{TRIAL}n = 200\neffect = 'log(1.3)*treatment'
+        [methods.cox]\nnull = 'log(1.3)'"
+    ));
+    // Four standard errors.
+    assert!(
+        (figure(&summary, &[("estimand", "no_effect"), ("measure", "power")])[0] - 0.05).abs()
+            < 0.02
+    );
+}
+
+#[test]
+fn bounds_are_refused_for_a_method_with_no_test() {
+    let config = format!(
+        "{TRIAL}n = 50\nallocation = 0\ncovariates.arm = 'bernoulli(0.5)'\nlooks = {{ events = 9, efficacy = 2 }}\n[methods.aft]"
+    );
+    assert!(
+        Scratch::with("study.toml", &config)
+            .refusal(&["check", "study.toml"])
+            .contains("as `test`")
+    );
+    Scratch::with("study.toml", config + "\ntest = 'arm'").run(&["check", "study.toml"]);
+}
+
+#[test]
 fn a_sample_with_too_few_events_for_a_look_is_a_counted_failure() {
     for looks in ["events = 50", "events = [20, 50], efficacy = [9, 2]"] {
         let config = format!(
@@ -107,6 +133,10 @@ fn a_sample_with_too_few_events_for_a_look_is_a_counted_failure() {
         scratch.run(&["run", "study.toml"]);
         let rows = scratch.rows("results/study/replications.parquet");
         let failed = select(&rows, &[("estimand", "no_effect"), ("status", "failed")]);
+        assert_eq!(
+            select(&rows, &[("estimand", "efficacy@1"), ("status", "failed")]),
+            []
+        );
         assert!((26..66).contains(&failed.len()), "{}", failed.len());
         assert!(
             failed

@@ -42,6 +42,18 @@ impl Formula {
         steps.any(|(step, _)| matches!(step, Step::Number(value) if value.is_nan()))
     }
 
+    /// The formula with `value` wherever it says `NA`.
+    #[must_use]
+    pub fn filling_missing(&self, value: f64) -> Self {
+        let mut filled = self.clone();
+        for (step, _) in &mut filled.steps {
+            if matches!(step, Step::Number(number) if number.is_nan()) {
+                *step = Step::Number(value);
+            }
+        }
+        filled
+    }
+
     /// Takes out the largest parts that do not use the column `name`, other than plain numbers.
     /// They join `parts`, and the formula that is left calls part number k `#k`.
     #[must_use]

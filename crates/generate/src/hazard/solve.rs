@@ -87,6 +87,9 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
         });
     }
     refuse_a_fall(exposure, &times)?;
+    if times.contains(&0.0) {
+        return Err(exposure.error("the cumulative hazard does not start at 0"));
+    }
     Ok(times)
 }
 

@@ -151,6 +151,10 @@ fn a_hazard_that_is_negative_or_undefined_while_someone_is_at_risk_is_refused() 
             "draws at random",
         ),
         (Hazard::rate(term("1/t")), "integral is infinite"),
+        (
+            Hazard::cumulative(term("0.1*exp(t)")),
+            "does not start at 0",
+        ),
         (Hazard::cumulative(term("exp(-t)")), "falls"),
         (Hazard::cumulative(term("0.2*t - 0.01*t^2")), "falls"),
         (Hazard::cumulative(term("0.1*t + 0.2*sin(3*t)")), "falls"),

@@ -136,11 +136,49 @@ fn overridden(shared: &[GridAxis], own: Vec<GridAxis>) -> Vec<GridAxis> {
     let mut axes = shared.to_vec();
     for axis in own {
         match axes.iter_mut().find(|old| old.key == axis.key) {
+            Some(old) if axis.amends => old.values = amended(old, &axis),
             Some(old) => *old = axis,
             None => axes.push(axis),
         }
     }
+    // A variable that only a scenario has goes before the first that uses it.
+    let mut at = axes.len();
+    for _ in shared.len()..axes.len() {
+        at -= 1;
+        let Some(own) = axes[at].values[0]
+            .first()
+            .filter(|it| OF_VARIABLES.contains(&it.root()))
+        else {
+            continue;
+        };
+        let uses = |it: &Arc<Setting>| {
+            it.root() == own.root() && it.formulas().any(|it| it.uses(own.leaf()))
+        };
+        if let Some(user) = axes[..at]
+            .iter()
+            .position(|axis| axis.values.iter().flatten().any(uses))
+        {
+            axes[user..=at].rotate_right(1);
+            at += 1;
+        }
+    }
     axes
+}
+
+/// The records of `old` with the fields that `new` sets. A plain value has none to keep.
+fn amended(old: &GridAxis, new: &GridAxis) -> Vec<Vec<Arc<Setting>>> {
+    let stays =
+        |it: &&Arc<Setting>| it.key != old.key && new.values[0].iter().all(|new| new.key != it.key);
+    let mut seen = HashSet::new();
+    let rests = old
+        .values
+        .iter()
+        .map(|fields| Vec::from_iter(fields.iter().filter(stays).cloned()));
+    let rests =
+        rests.filter(|rest| seen.insert(Vec::from_iter(rest.iter().map(|it| it.span.clone()))));
+    let records =
+        rests.flat_map(|rest| new.values.iter().map(move |own| [&rest[..], own].concat()));
+    records.take(MOST_SCENARIOS + 1).collect()
 }
 
 /// A parameter becomes a column of the results and a name in formulas, so its name must be

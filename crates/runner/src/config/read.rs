@@ -29,6 +29,9 @@ pub(crate) struct GridAxis {
     pub key: String,
     /// Each is one setting, or the entries of one table.
     pub values: Vec<Vec<Arc<Setting>>>,
+    /// Whether they are fields that were set one by one, not between braces, and so leave a
+    /// record's other fields as they were.
+    pub amends: bool,
     pub span: Range<usize>,
 }
 
@@ -124,7 +127,7 @@ impl Reader<'_> {
         complete(entries, keys, table.span.clone())
     }
 
-    /// One axis, or one for each entry if `node` is a table whose entries are set one by one.
+    /// One axis, or one for each entry if `node` is a table of the user's own names.
     fn axes_at(
         self,
         path: &[String],
@@ -132,9 +135,18 @@ impl Reader<'_> {
         default: Option<Setting>,
         node: &Node<'_>,
     ) -> Result<Vec<GridAxis>, ConfigError> {
-        if !(node.get_ref().is_table() && matches!(kind, Kind::Table(_) | Kind::Record(_))) {
-            return Ok(vec![self.axis(path, kind, default, node)?]);
+        match kind {
+            Kind::Table(_) if node.get_ref().is_table() => self.entry_axes(path, kind, node),
+            _ => Ok(vec![self.axis(path, kind, default, node)?]),
         }
+    }
+
+    fn entry_axes(
+        self,
+        path: &[String],
+        kind: Kind,
+        node: &Node<'_>,
+    ) -> Result<Vec<GridAxis>, ConfigError> {
         let mut axes = Vec::new();
         for (name, kind, node) in entries(&path.join("."), kind, node)? {
             axes.extend(self.axes_at(&[path, &[name.to_owned()]].concat(), kind, None, node)?);
@@ -169,7 +181,7 @@ impl Reader<'_> {
             };
             if node.get_ref().is_table() && matches!(kind, Kind::Table(_) | Kind::Record(_)) {
                 let limit = format!("a study may have at most {MOST_SCENARIOS} scenarios");
-                let axes = self.axes_at(path, kind, None, node)?;
+                let axes = self.entry_axes(path, kind, node)?;
                 values.extend(combinations(
                     &axes,
                     MOST_SCENARIOS.saturating_sub(values.len()),
@@ -191,6 +203,7 @@ impl Reader<'_> {
         Ok(GridAxis {
             key,
             values,
+            amends: node.get_ref().is_table() && !self.text[node.span()].starts_with('{'),
             span: node.span(),
         })
     }

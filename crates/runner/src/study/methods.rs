@@ -81,6 +81,7 @@ fn expand(
         axes.push(GridAxis {
             key: key.name.to_owned(),
             values: vec![vec![Arc::new(literal(key, &count.to_string(), span)?)]],
+            amends: false,
             span: span.clone(),
         });
     }

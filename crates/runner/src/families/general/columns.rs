@@ -6,6 +6,7 @@ use survlab_core::sample::{Outcomes, TrialSample};
 use survlab_core::{Covariates, Failure, Frame, distinct, keys, suggest};
 use survlab_generate::{DesignError, Term};
 
+use super::looks;
 use super::scenario::{General, Seen, Syntax};
 use crate::config::{ConfigError, Settings};
 use crate::family::Setup;
@@ -129,6 +130,16 @@ impl Columns {
                 return Err(options.error("terms", "a regression needs two arms or a covariate"));
             }
         }
+        if let Some(term) = [&columns.time, &columns.event]
+            .into_iter()
+            .find(|it| !looks::reach(setup.design(), it))
+        {
+            let message = format!(
+                "the looks do not cut `{}`, so the method would see the future; name it in the `time` and `event` of `looks`",
+                term.formula.text()
+            );
+            return Err(options.error(&term.key, message));
+        }
         known
             .map(|known| columns.check(options, setup.design(), known))
             .transpose()?;
@@ -155,12 +166,16 @@ impl Columns {
             .chain(&self.entry)
             .chain(&self.cluster);
         let parts = Vec::from_iter(parts.chain(&self.strata).chain(plain_weights));
+        let is_constant = |name: &str| {
+            let own = design.optional_term(&format!("variables.{name}"));
+            own.is_some_and(|it| it.evaluate(&Frame::new(1)).is_ok())
+        };
         let has_part = |name: &str| {
             S::NOT_TERMS.contains(&name) || parts.iter().any(|it| it.formula.uses(name))
         };
         Ok(known
             .iter()
-            .filter(|&name| name == "treatment" || !has_part(name))
+            .filter(|&name| name == "treatment" || !(has_part(name) || is_constant(name)))
             .cloned()
             .collect())
     }

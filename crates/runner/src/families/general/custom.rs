@@ -8,16 +8,15 @@ use survlab_generate::{
 };
 
 use super::looks::{self, Monitoring};
-use super::scenario::{Scenario, Syntax, heading};
+use super::scenario::{NO_EFFECT, STATUSES, Scenario, Syntax, heading};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, GENERATOR, Settings};
 use crate::families::{keys, variable};
+use crate::family::Estimand;
 use crate::outside::{GENERATOR_KEY, Generator};
 
 /// The subjects on which every formula is tried before a study starts.
 const TRIED_ROWS: usize = 4096;
-/// The usual names of a column that is 0 for a censored time. The first that there is counts.
-const STATUSES: [&str; 3] = ["cause", "event", "status"];
 const MOST_KINDS_OF_EVENT: usize = 10;
 
 pub(crate) struct Custom;
@@ -73,7 +72,7 @@ impl Syntax for Custom {
                 .map_or(*name == "event", |all| all.iter().any(|it| it == name))
         };
         let statuses = Vec::from_iter(STATUSES.into_iter().filter(is_seen));
-        let monitoring = Monitoring::read(settings, ENTRY, &statuses)?;
+        let monitoring = Monitoring::read(settings, Some(ENTRY), &statuses)?;
         if let Some(monitoring) = &monitoring {
             check_looks(
                 settings,
@@ -88,7 +87,8 @@ impl Syntax for Custom {
                 .first()
                 .map(|&name| (name, kinds_of_event(name, tried.as_ref()))),
             facts: Vec::new(),
-            estimands: Vec::new(),
+            // A method that never gives an estimate needs a row in which to fail.
+            estimands: vec![Estimand::new(NO_EFFECT, None)],
             truths: Truths::default(),
             design,
             generator,
@@ -191,13 +191,18 @@ fn check_looks(
     let cut = Vec::from_iter(monitoring.cut_columns().map(String::from));
     let mut later = cut.clone();
     for variable @ Variable { name, key, .. } in variables {
+        let is_seen = |name: &String| observed.is_none_or(|all| all.contains(name));
+        if matches!(variable.recipe, Recipe::Visits(_)) && variable.columns().iter().any(is_seen) {
+            let message =
+                "a look cannot cut visits; end them with `until = \"date - entry\"` instead";
+            return Err(settings.error(key, message));
+        }
         let Some(source) = variable
             .uses()
             .find(|used| later.iter().any(|it| it == used))
         else {
             continue;
         };
-        let is_seen = |name: &String| observed.is_none_or(|all| all.contains(name));
         if !cut.contains(name) && variable.columns().iter().any(is_seen) {
             let message = format!(
                 "`{name}` comes from `{source}`, so it would show what happens after a look; work it \

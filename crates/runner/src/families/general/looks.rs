@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use survlab_core::options::{Key, Kind};
 use survlab_core::{Alternative, Failure, Fit, Frame, keys, suggest};
-use survlab_generate::{Cut, DesignError, Looks};
+use survlab_generate::{Cut, DesignError, Looks, Term};
 
-use super::scenario::{Seen, heading};
+use super::scenario::{STATUSES, Seen, heading};
 use super::stopping::{Bounds, Size};
 use crate::config::{ConfigError, Settings};
 use crate::family::{self, Estimand};
@@ -53,7 +53,7 @@ impl Monitoring {
     /// Unless the keys say otherwise, looks cut `time` with each of these `statuses`.
     pub fn read(
         design: &Settings,
-        entry: &str,
+        entry: Option<&str>,
         statuses: &[&str],
     ) -> Result<Option<Self>, ConfigError> {
         if !design.has(KEY.name) {
@@ -74,6 +74,21 @@ impl Monitoring {
         if statuses.is_empty() || ![1, statuses.len()].contains(&times.len()) {
             return Err(design.error("looks.time", "give one `time`, or one for each `event`"));
         }
+        for mean in design
+            .table("calibrate")
+            .chain(design.table("truth"))
+            .filter(|it| it.path.len() > 2)
+        {
+            if let Some(status) = statuses
+                .iter()
+                .find(|name| mean.formulas().any(|it| it.uses(name)))
+            {
+                let message = format!(
+                    "means are taken before any look cuts `{status}`; say what is meant by the times behind it"
+                );
+                return Err(design.error(&mean.key, message));
+            }
+        }
         let named = |look: usize| match cuts.len() {
             1 => ["date of analysis", "", "subjects"],
             _ => ["date of", "events at", "subjects at"]
@@ -83,7 +98,7 @@ impl Monitoring {
             bounds: bounds(design, cuts.len())?,
             headings: (1..=cuts.len()).map(named).collect(),
             looks: Looks {
-                entry: entry.to_owned(),
+                entry: entry.map(str::to_owned),
                 outcomes: times.into_iter().cycle().zip(statuses).collect(),
                 cuts,
             },
@@ -99,6 +114,16 @@ impl Monitoring {
 
     /// Insists on the columns that looks cut.
     pub fn check(&self, frame: &Frame) -> Result<(), DesignError> {
+        if self
+            .looks
+            .entry
+            .as_ref()
+            .is_some_and(|name| frame.numbers(name).is_none())
+        {
+            let message =
+                "looks need each subject's date of `entry`; write `entry = 0` if all enter at once";
+            return Err(DesignError::new(KEY.name, message));
+        }
         let Some(name) = self
             .cut_columns()
             .find(|name| frame.numbers(name).is_none())
@@ -161,6 +186,26 @@ impl Monitoring {
         let sizes = Vec::from_iter(analyses.iter().map(|it| Some(it.as_ref().ok()?.size)));
         super::stopping::combined(fits, &sizes, self.bounds.as_ref())
     }
+}
+
+/// Whether the looks of `design`, if it has any, cut one of the columns that `term` uses.
+pub(super) fn reach(design: &Settings, term: &Term) -> bool {
+    let named = |key: &str, usual: &[&str]| {
+        design
+            .optional(key)
+            .unwrap_or(Vec::from_iter(usual.iter().map(|&it| it.to_owned())))
+    };
+    let cut = [
+        named("looks.time", &["time"]),
+        named("looks.event", &STATUSES),
+    ]
+    .concat();
+    !design.has(KEY.name) || cut.iter().any(|name| term.formula.uses(name))
+}
+
+/// Whether they have bounds.
+pub(super) fn have_bounds(design: &Settings) -> bool {
+    design.has("looks.efficacy") || design.has("looks.futility")
 }
 
 fn cuts(design: &Settings) -> Result<Vec<Cut>, ConfigError> {

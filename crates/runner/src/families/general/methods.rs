@@ -2,7 +2,7 @@
 
 use survlab_core::options::{Key, Kind, Options};
 use survlab_core::sample::TrialSample;
-use survlab_core::{Alternative, Estimate, Failure, options};
+use survlab_core::{Alternative, Estimate, Failure, keys, options, suggest};
 use survlab_estimate::survival::{
     Aft, AftDistribution, CoxEffects, LogRank, LogRankWeights, MaxCombo, Ties, Weighting,
     incidence_contrasts, kaplan_meier_contrasts,
@@ -10,9 +10,11 @@ use survlab_estimate::survival::{
 use survlab_generate::EffectScale;
 
 use super::columns::{self, Columns};
+use super::looks;
 use super::scenario::{General, NO_EFFECT, Syntax};
 use crate::config::ConfigError;
 use crate::family::{self, Built, Method, MethodEntry, Setup};
+use crate::stated::is_same_name;
 
 options! {
     /// The options of `cox`.
@@ -52,6 +54,16 @@ options! {
     }
 }
 
+/// The options of a method that has estimates and tests one; the first only of a regression.
+const WALD: &[Key] = keys![
+    /// The term whose Wald test is `no_effect`; by default `treatment`.
+    Key::new("test", Kind::Text).optional(),
+    /// The tested estimate's value under the null hypothesis, such as "log(1.3)" for non-inferiority.
+    Key::new("null", Kind::Formula).default("0"),
+    /// Added to each estimand's name after a colon, so that another endpoint has truths of its own.
+    Key::new("suffix", Kind::Text).optional(),
+];
+
 /// The columns that each kind of method may name.
 const OF_COX: &[&str] = &["terms", "entry", "strata", "weights", "cluster"];
 const OF_AFT: &[&str] = &["terms"];
@@ -60,6 +72,11 @@ const OF_INCIDENCE: &[&str] = &["treatment", "entry", "weights", "cluster", "com
 const OF_TESTS: &[&str] = &["treatment", "entry", "strata"];
 
 pub(crate) fn methods<S: Syntax>() -> Vec<Method<General<S>>> {
+    let wald = |parts: &[&str]| match parts {
+        OF_COX | OF_AFT => WALD,
+        OF_TESTS => &[],
+        _ => &WALD[1..],
+    };
     let method = |name, about, parts, own: &[Key], build| Method {
         entry: MethodEntry {
             ignores: if [OF_CURVES, OF_INCIDENCE].contains(&parts) {
@@ -67,7 +84,12 @@ pub(crate) fn methods<S: Syntax>() -> Vec<Method<General<S>>> {
             } else {
                 S::ONLY_FOR_CURVES
             },
-            ..MethodEntry::new(name, 2, about, &[own, &columns::keys(parts)].concat())
+            ..MethodEntry::new(
+                name,
+                2,
+                about,
+                &[own, wald(parts), &columns::keys(parts)].concat(),
+            )
         },
         build,
     };
@@ -136,9 +158,9 @@ fn cox<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let robust = robust.unwrap_or(setup.options.has("weights") || setup.options.has("cluster"));
     let (names, tested) = (
         names(&columns, EffectScale::Hazard),
-        columns::treatment_term(&columns.terms),
+        tested_term(setup, &columns)?,
     );
-    Ok(fitter(
+    fitter(
         setup,
         columns,
         tested.map(|at| (at, 1.0)),
@@ -146,15 +168,15 @@ fn cox<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
             let cox = CoxEffects::fit(sample, ties, robust)?;
             Ok(named(&names, |term| (cox.coefficients[term], cox.se(term))))
         },
-    ))
+    )
 }
 
 fn aft<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let (AftModel { distribution }, columns) = (setup.read()?, Columns::read(setup, OF_AFT)?);
     let [times, hazards] =
         [EffectScale::Time, EffectScale::Hazard].map(|scale| names(&columns, scale));
-    let tested = columns::treatment_term(&columns.terms);
-    Ok(fitter(
+    let tested = tested_term(setup, &columns)?;
+    fitter(
         setup,
         columns,
         tested.map(|at| (at, -1.0)),
@@ -169,23 +191,23 @@ fn aft<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
             }
             Ok(estimates)
         },
-    ))
+    )
 }
 
 fn kaplan_meier<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let (horizon, columns) = (horizon(setup)?, Columns::read(setup, OF_CURVES)?);
     let tested = columns.has_arms().then_some((0, -1.0));
-    Ok(fitter(setup, columns, tested, move |sample, _| {
+    fitter(setup, columns, tested, move |sample, _| {
         kaplan_meier_contrasts(sample, horizon)
-    }))
+    })
 }
 
 fn incidence<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let (horizon, columns) = (horizon(setup)?, Columns::read(setup, OF_INCIDENCE)?);
     let tested = columns.has_arms().then_some((0, 1.0));
-    Ok(fitter(setup, columns, tested, move |sample, wanted| {
+    fitter(setup, columns, tested, move |sample, wanted| {
         incidence_contrasts(sample, wanted, horizon)
-    }))
+    })
 }
 
 fn horizon<S: Syntax>(setup: &Setup<'_, General<S>>) -> Result<f64, ConfigError> {
@@ -267,8 +289,8 @@ fn test<S: Syntax>(
         );
         return Err(setup.options.error("treatment", message));
     }
-    Ok(fitter(setup, columns, None, move |sample, _| {
-        Ok(vec![test(sample)?])
+    Ok(Box::new(move |seen, _, _| {
+        Ok(vec![test(&columns.sample(seen)?.0)?].into())
     }))
 }
 
@@ -279,16 +301,53 @@ fn fitter<S: Syntax>(
     columns: Columns,
     tested: Option<(usize, f64)>,
     fit: impl Fn(&TrialSample, &[bool]) -> Result<Vec<Estimate>, Failure> + Send + Sync + 'static,
-) -> family::Fitter<General<S>> {
-    let alternative = family::alternative(setup.design());
-    Box::new(move |seen, _, _| {
+) -> Built<General<S>> {
+    let (alternative, options) = (family::alternative(setup.design()), setup.options);
+    let (null, suffix) = (
+        options.numbers("null")?[0],
+        options.optional::<String>("suffix"),
+    );
+    if tested.is_none() && (null != 0.0 || looks::have_bounds(setup.design())) {
+        let message = format!(
+            "`{}` has no test here for bounds or a `null`; name a regression's term as `test`, or a curve's arms as `treatment`",
+            setup.name
+        );
+        return Err(options.error("null", message));
+    }
+    Ok(Box::new(move |seen, _, _| {
         let (sample, of_interest) = columns.sample(seen)?;
         let mut estimates = fit(&sample, &of_interest)?;
-        let z = tested
-            .map(|(at, harm)| harm * estimates[at].estimate / estimates[at].se.unwrap_or(f64::NAN));
+        let z = tested.map(|(at, harm)| {
+            harm * (estimates[at].estimate - null) / estimates[at].se.unwrap_or(f64::NAN)
+        });
+        if let Some(suffix) = &suffix {
+            estimates
+                .iter_mut()
+                .for_each(|it| it.name = format!("{}:{suffix}", it.name));
+        }
         estimates.extend(z.map(|z| no_effect(z, alternative)));
         Ok(estimates.into())
-    })
+    }))
+}
+
+fn tested_term<S: Syntax>(
+    setup: &Setup<'_, General<S>>,
+    columns: &Columns,
+) -> Result<Option<usize>, ConfigError> {
+    let Some(name) = setup.options.optional::<String>("test") else {
+        return Ok(columns::treatment_term(&columns.terms));
+    };
+    let names = || columns.terms.iter().map(|it| it.0.as_str());
+    let unknown = || {
+        setup.options.error(
+            "test",
+            format!("`{name}` is no term; {}", suggest(&name, names())),
+        )
+    };
+    names()
+        .position(|it| is_same_name(it, &name))
+        .ok_or_else(unknown)
+        .map(Some)
 }
 
 /// The test with the standard normal statistic `z`, which is negative when treatment does good.

@@ -21,6 +21,9 @@ use crate::performance::Role;
 /// Every method's test of the treatment, so that one table compares their power.
 pub(super) const NO_EFFECT: &str = "no_effect";
 
+/// The usual names of a column that is 0 for a censored time. The first that there is counts.
+pub(super) const STATUSES: [&str; 3] = ["cause", "event", "status"];
+
 /// A way to write a [`Scenario`] down. Its constants are those of [`Family`].
 pub(crate) trait Syntax: Send + Sync + 'static {
     const NAME: &'static str;

@@ -38,17 +38,18 @@ pub(super) fn combined(
 ) -> Result<Fit, Failure> {
     let given = fits.iter().flatten().flat_map(|fit| &fit.estimates);
     let names = distinct(given.map(|it| it.name.as_str()));
-    let tested = names
-        .iter()
-        .find(|&&name| name == NO_EFFECT)
-        .or(names.first());
+    let tested = if let [only] = names[..] {
+        only
+    } else {
+        NO_EFFECT
+    };
     let at = |name: &str, look: usize| match &fits[look] {
         Ok(fit) => match fit.estimates.iter().find(|it| it.name == name) {
             Some(own) => Estimate {
                 flag: own.flag.clone().or(fit.flag.clone()),
                 ..own.clone()
             },
-            None => Estimate::unavailable(name, "the method gave no such estimate"),
+            None => Estimate::unavailable(name, format!("the method gave no `{name}`")),
         },
         Err(failure) => Estimate::unavailable(name, &failure.0),
     };
@@ -59,8 +60,7 @@ pub(super) fn combined(
 
     let mut estimates = Vec::new();
     if let Some(bounds) = bounds {
-        let tests =
-            Vec::from_iter((0..fits.len()).map(|look| at(tested.unwrap_or(&NO_EFFECT), look)));
+        let tests = Vec::from_iter((0..fits.len()).map(|look| at(tested, look)));
         let end = bounds.course(tests, sizes, &mut estimates);
         let at_stop = |name: &&str| {
             renamed(
@@ -131,14 +131,6 @@ impl Bounds {
         let end = (0..self.looks).find(|&look| sizes[look].is_none() || reason(look).is_some());
         let end = end.unwrap_or(self.looks - 1);
         let (reason, test) = (reason(end), tests.swap_remove(end));
-        let Some(size) = sizes[end] else {
-            let names = self.estimands().chain([NO_EFFECT.to_owned()]);
-            estimates.extend(names.map(|name| Estimate {
-                name,
-                ..test.clone()
-            }));
-            return end;
-        };
         // With bounds for efficacy the decision is theirs, whatever `alpha` is.
         let p_value = match (reason, p_value(&test)) {
             (Some(reason), _) => Some(reason as f64),
@@ -149,19 +141,21 @@ impl Bounds {
             .se
             .filter(|_| test.name != NO_EFFECT)
             .map_or(test.estimate, |se| test.estimate / se);
+        let flag = test.flag;
         estimates.push(Estimate {
             p_value,
-            flag: test.flag,
+            flag: flag.clone(),
             ..Estimate::new(NO_EFFECT, statistic)
         });
         let stopped =
             |(name, why, look)| Estimate::new(name, f64::from(Some(why) == reason && look == end));
         estimates.extend(self.stops().map(stopped));
-        estimates.extend(
-            SIZE.into_iter()
-                .zip(size)
-                .map(|(name, value)| Estimate::new(name, value)),
-        );
+        // A trial that waits for ever for its events has stopped at no look, and has no size.
+        let sized = |(at, name): (usize, &str)| match sizes[end] {
+            Some(size) => Estimate::new(name, size[at]),
+            None => Estimate::unavailable(name, flag.clone().unwrap_or_default()),
+        };
+        estimates.extend(SIZE.into_iter().enumerate().map(sized));
         end
     }
 }

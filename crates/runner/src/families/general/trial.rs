@@ -110,7 +110,7 @@ impl Syntax for Trial {
                     .chain(regressors)
                     .collect(),
             ),
-            monitoring: Monitoring::read(settings, &trial.entry, &["event"])?,
+            monitoring: Monitoring::read(settings, trial.entry.as_deref(), &["event"])?,
             status: Some(("event", Vec::new())),
             facts: trial
                 .calibrated
@@ -149,6 +149,10 @@ fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
             "accrual",
             "`accrual` needs a `study_end` that is at least as late, or `looks`",
         ));
+    }
+    if settings.has("accrual_rate") && duration.is_none() && study_end.is_finite() {
+        let message = "some might arrive after `study_end`; set `accrual` too, or end the study with `looks = { dates = … }`";
+        return Err(settings.error("accrual_rate", message));
     }
     let at_rate = settings
         .optional_term("accrual_rate")
@@ -233,6 +237,7 @@ fn truths(trial: &TrialDesign, has_arms: bool, horizon: f64) -> Result<Truths, D
             of: of.clone(),
             set: set.clone(),
             minus: minus.cloned(),
+            event: None,
             weight: None,
         };
         (name.to_owned(), Truth::Population(mean))
