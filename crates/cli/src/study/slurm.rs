@@ -125,11 +125,23 @@ pub fn submit(folder: &Path, job: &Job, log_pattern: &str) -> Result<u64, Error>
         id.ok_or_else(|| Error::Failure(format!("sbatch gave no job id: {answer}")))
     });
     match id {
-        Ok(id) => std::fs::rename(&path, folder.join(format!("{id}.sh"))),
+        Ok(id) => keep_script(&path, folder, id),
         Err(_) => std::fs::remove_file(&path),
     }
     .map_err(&unwritable)?;
     id
+}
+
+/// Names `draft` after its job. A file of that name, the user's or that of a job from before the
+/// ids started again, becomes `<job id>.sh.1`.
+fn keep_script(draft: &Path, folder: &Path, id: u64) -> std::io::Result<()> {
+    let path = folder.join(format!("{id}.sh"));
+    if path.exists() {
+        let mut others = (1..).map(|number| folder.join(format!("{id}.sh.{number}")));
+        let free = others.find(|it| !it.exists()).expect("some number is free");
+        std::fs::rename(&path, free)?;
+    }
+    std::fs::rename(draft, path)
 }
 
 /// The id of each of the user's jobs that is still to run or running, once for each task, with the
@@ -172,4 +184,21 @@ fn ask(command: &mut Command) -> Result<String, Error> {
         return Err(Error::Failure(message));
     }
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    #[test]
+    fn a_script_replaces_no_file_of_its_name() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name| folder.path().join(name);
+        for text in ["first", "second", "third"] {
+            fs::write(path("draft"), text).unwrap();
+            super::keep_script(&path("draft"), folder.path(), 7).unwrap();
+        }
+        let texts = ["7.sh.1", "7.sh.2", "7.sh"].map(|it| fs::read_to_string(path(it)).unwrap());
+        assert_eq!(texts, ["first", "second", "third"]);
+    }
 }

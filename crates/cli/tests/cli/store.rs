@@ -313,3 +313,14 @@ fn an_infinite_estimate_keeps_its_test_in_a_summary() {
     )[0];
     assert_eq!((&*power["value"], &*power["n_ok"]), ("0.5", "1"));
 }
+
+#[test]
+fn a_file_in_the_place_of_a_folder_of_tables_is_refused_before_any_fit() {
+    let scratch = scratch_with(TRIAL);
+    scratch.run(&["run", "study.toml", "--out=out", "--shard=1/2"]);
+    scratch.write("out/plots", "mine");
+    let before = files(&scratch.path("out"));
+    let refusal = scratch.refusal(&["run", "study.toml", "--out=out"]);
+    assert!(refusal.contains("did not write out/plots"), "{refusal}");
+    assert!(files(&scratch.path("out")) == before);
+}

@@ -225,7 +225,9 @@ impl<'a> Tables<'a> {
 
     fn refuse_foreign<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> Result<(), Error> {
         let is_foreign = |name: &&str| self.has(name) && self.listed().all(|it| it != *name);
-        match names.find(is_foreign).filter(|_| self.is_exhaustive) {
+        let is_no_folder = |name: &&str| self.has(name) && !self.folder.join(name).is_dir();
+        let file = names.find(is_foreign).filter(|_| self.is_exhaustive);
+        match file.or(FOLDERS.into_iter().find(is_no_folder)) {
             Some(name) => Err(Error::Input(format!(
                 "survlab did not write {}, and a table needs that name; move the file",
                 self.folder.join(name).display()
