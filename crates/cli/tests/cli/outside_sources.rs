@@ -26,6 +26,8 @@ fn editing_a_file_that_a_function_reads_computes_its_fits_again_and_says_why() {
         ("m.R", "source('h.R'); fit <- function(d) c(x = k)", "h.R", "k <- #"),
         ("m.R", "fit <- function(d) { sys.source('R/h.R', environment()); c(x = k) }", "R/h.R", "k <- #"),
         ("m.R", "fit <- function(d) c(x = read.csv('k.csv')$k)", "k.csv", "k\n#\n"),
+        ("m.R", ".libPaths('.'); source('h.R'); fit <- function(d) c(x = k)", "h.R", "k <- #"),
+        ("m.R", "fit <- function(d) { file.copy('k.txt', to <- tempfile()); c(x = scan(to)) }", "k.txt", "#\n"),
         ("a/m.R", "source('../h.R', chdir = TRUE); fit <- function(d) c(x = k)", "h.R", "k <- #"),
         ("a/m.R", "fit <- function(d) c(x = getOption('k'))", "a/.Rprofile", "options(k = #)"),
         ("a/m.R", "fit <- function(d) c(x = as.numeric(Sys.getenv('K')))", "a/.Renviron", "K=#\n"),
@@ -91,7 +93,16 @@ fn another_version_of_a_package_computes_the_fits_again() {
     let r = "\n.libPaths('lib'); fit <- function(d) c(x = tiny::k)";
     let python = "import os, sys\nsys.path.append(os.path.abspath('site-packages'))\n\
                   def fit(d):\n import tiny\n return dict(x=tiny.k)";
-    for (file, code) in [("m.R", r), ("m.py", python)] {
+    let late_r = "fit <- function(d) { .libPaths('lib'); c(x = tiny::k) }";
+    let late_python = "import os, sys\ndef fit(d):\n \
+                       sys.path.append(os.path.abspath('site-packages'))\n \
+                       import tiny\n return dict(x=tiny.k)";
+    for (file, code, why) in [
+        ("m.R", r, "tiny was 1.0 and is now 2.0"),
+        ("m.py", python, "tiny was 1.0 and is now 2.0"),
+        ("m.R", late_r, "lib/tiny/Meta/package.rds changed"),
+        ("m.py", late_python, "site-packages/tiny.py changed"),
+    ] {
         let scratch = study(file, code, "");
         let install = |k: &str| {
             let about = format!("Name: x\nPackage: tiny\nVersion: {k}.0\nRepository: CRAN\n");
@@ -115,10 +126,7 @@ fn another_version_of_a_package_computes_the_fits_again() {
         let status = scratch.run(&["status", "study.toml"]).stdout;
         assert!(status.contains("3 missing"), "{status}");
         let (messages, value) = run(&scratch, "mine");
-        assert!(
-            messages.contains("tiny was 1.0 and is now 2.0"),
-            "{messages}"
-        );
+        assert!(messages.contains(why), "{messages}");
         assert_eq!(value, "2");
     }
 }
@@ -189,4 +197,63 @@ fn status_goes_by_the_files_where_the_interpreter_is_missing() {
     assert!(status().contains("; 0 missing"));
     scratch.write("h.R", "k <- 2");
     assert!(status().contains("; 3 missing"));
+}
+
+#[test]
+#[ignore = "needs R and Python"]
+fn a_file_that_appears_or_vanishes_computes_the_fits_that_would_find_it_again() {
+    #[rustfmt::skip]
+    let cases = [
+        ("m.R", "fit <- function(d) c(x = 1 + file.exists('k/b.txt'))"),
+        ("m.R", "fit <- function(d) c(x = tryCatch(scan('k/b.txt'), error = function(e) 1))"),
+        ("m.R", "fit <- function(d) c(x = max(sapply(Sys.glob('k/*.txt'), scan)))"),
+        ("m.R", "all <- list.files('k', 'txt', full.names = TRUE)\nfit <- function(d) c(x = scan(max(all)))"),
+        ("m.py", "import os\ndef fit(d): return dict(x=1 + os.path.exists('k/b.txt'))"),
+        ("m.py", "from pathlib import Path\ndef fit(d): return dict(x=1 + Path('k/b.txt').is_file())"),
+        ("m.py", "def fit(d):\n try: return dict(x=int(open('k/b.txt').read()))\n except OSError: return dict(x=1)"),
+        ("m.py", "import glob\ndef fit(d): return dict(x=int(open(max(glob.glob('k/*.txt'))).read()))"),
+    ];
+    for (file, code) in cases {
+        let scratch = study(file, code, "");
+        scratch.write("k/a.txt", "1\n");
+        scratch.write("k/b.txt", "2\n");
+        assert_eq!(run(&scratch, "mine").1, "2", "{code}");
+        std::fs::remove_file(scratch.path("k/b.txt")).unwrap();
+        assert_eq!(run(&scratch, "mine").1, "1", "{code}");
+        std::fs::remove_dir_all(scratch.path("results")).unwrap();
+        assert_eq!(run(&scratch, "mine").1, "1", "{code}");
+        scratch.write("k/notes.md", "");
+        assert!(run(&scratch, "mine").0.contains("computed 0"), "{code}");
+        scratch.write("k/b.txt", "2\n");
+        assert_eq!(run(&scratch, "mine").1, "2", "{code}");
+    }
+}
+
+#[test]
+#[ignore = "needs R and Python"]
+fn shards_of_a_function_with_a_cache_a_log_and_temporary_files_make_one_study() {
+    let r = "if (!file.exists('cache')) saveRDS(scan('raw'), 'cache')
+        k <- readRDS('cache')
+        if (!file.exists('log')) cat('start', file = 'log')
+        fit <- function(d) { cat(file.exists('log'), file = 'log', append = TRUE)
+            system('echo 1 > left'); on.exit(unlink('left')); c(x = k * scan('left')) }";
+    let python = "import os\n\
+        if not os.path.exists('cache'): open('cache', 'w').write(open('raw').read())\n\
+        k = int(open('cache').read())\n\
+        if not os.path.exists('log'): open('log', 'w').write('start')\n\
+        def fit(d):\n open('log', 'a').write(str(os.path.exists('log')))\n \
+        os.system('echo 1 > left'); x = k * int(open('left').read()); os.remove('left')\n \
+        return dict(x=x)";
+    for (file, code) in [("m.R", r), ("m.py", python)] {
+        let scratch = study(file, code, "");
+        scratch.write("raw", "1\n");
+        for shard in ["--shard=1/2", "--shard=2/2"] {
+            scratch.run(&[&RUN[..], &[shard]].concat());
+        }
+        // As a kill would leave it.
+        scratch.write("left", "1\n");
+        let (messages, value) = run(&scratch, "mine");
+        assert!(messages.contains("computed 0 fits"), "{messages}");
+        assert_eq!(value, "1");
+    }
 }

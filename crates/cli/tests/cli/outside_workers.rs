@@ -105,7 +105,7 @@ fn many_workers_fit_into_few_descriptors() {
 #[ignore = "needs Python"]
 fn a_fit_that_is_always_killed_stays_missing_and_a_later_run_makes_it() {
     let code = "import os\ndef fit(d):\n \
-        if os.path.exists('short') and d['time'][0] == float(open('first').read()):\n  \
+        if os.access('short', 0) and d['time'][0] == float(open('first').read()):\n  \
         os.kill(os.getpid(), 9)\n return dict(a=d['time'][0])";
     let scratch = study("m.py", code, "command = 'python3 -S'");
     scratch.run(&["run", "study.toml", "--out=fresh"]);
@@ -132,7 +132,7 @@ fn a_fit_that_is_always_killed_stays_missing_and_a_later_run_makes_it() {
 #[test]
 #[ignore = "needs Python"]
 fn failed_fits_are_made_again_only_on_request() {
-    let code = "import os\ndef fit(d):\n assert not os.path.exists('busy')\n return dict(a=1)";
+    let code = "import os\ndef fit(d):\n assert not os.access('busy', 0)\n return dict(a=1)";
     let scratch = study("m.py", code, "command = 'python3 -S'");
     scratch.run(&["run", "study.toml", "--reps=1"]);
     scratch.write("busy", "");

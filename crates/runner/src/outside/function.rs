@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, SystemTime};
 
@@ -29,6 +30,7 @@ const CLOCK_LAG: Duration = Duration::from_millis(20);
 pub(crate) struct Function {
     launch: Launch,
     watch: Mutex<Watch>,
+    has_loaded: AtomicBool,
 }
 
 /// What a function is given. One with no name is passed first, by position, and a later one
@@ -67,6 +69,7 @@ impl Function {
             Box::leak(Box::new(Self {
                 watch: Mutex::new(Watch::new(launch)),
                 launch: launch.clone(),
+                has_loaded: AtomicBool::new(false),
             }))
         })
     }
@@ -177,7 +180,8 @@ impl Function {
         let start = self.start(CLOCK_LAG);
         let answer = loaded.worker.ask(&request(&loaded.parameters), seconds);
         let is_usable = answer.is_ok();
-        let reply = self.reply(start, answer, loaded.worker.take_printed())?;
+        let (reply, read) = self.reply(start, answer, loaded.worker.take_printed())?;
+        locked(&self.watch).add_absent(&read);
         if is_usable {
             locked(&IDLE).push((self, loaded));
         }
@@ -207,9 +211,17 @@ impl Function {
         };
         let printed = worker.take_printed().map(|text| format!("\n{text}"));
         let printed = printed.unwrap_or_default();
-        let fields = self.reply(start, answer, None)?.result;
+        let fields = self.reply(start, answer, None)?.0.result;
         let mut fields = fields.map_err(|it| Setback::Unable(format!("{it}{printed}{hint}")))?;
-        let parameters = fields.pop().unwrap_or_default().texts;
+        let [made, parameters] = [(); 2].map(|()| fields.pop().unwrap_or_default().texts);
+        // A loading that makes a file, such as a cache, may use other sources than all later ones.
+        let is_first = !self.has_loaded.swap(true, Ordering::Relaxed);
+        let is_local = |path: &String| locked(&self.watch).is_local(path.as_ref());
+        if is_first && made.iter().any(is_local) {
+            drop(worker);
+            locked(&self.watch).forget();
+            return self.load(seconds);
+        }
         Ok(Loaded { worker, parameters })
     }
 
@@ -221,13 +233,14 @@ impl Function {
     }
 
     /// A worker's first field is `ok`, or `error` or `missing` with the reason. Then come the
-    /// warnings, the files read, the software loaded, its versions, and the result.
+    /// warnings, the files read, the software loaded, its versions, and the result. Those files
+    /// are given with the reply.
     fn reply(
         &self,
         start: Start,
         answer: Result<Vec<Field>, Silence>,
         printed: Option<String>,
-    ) -> Result<Reply, Setback> {
+    ) -> Result<(Reply, Vec<String>), Setback> {
         let mut fields = match answer {
             Ok(fields) => fields.into_iter(),
             Err(Silence::Killed(how)) => return Err(Setback::Killed(how)),
@@ -245,16 +258,14 @@ impl Function {
             _ if !stands => return Err(Setback::Touched),
             "ok" => Ok(fields.collect()),
             "missing" => return Err(Setback::Unable(status.texts.concat())),
-            _ => {
-                locked(&self.watch).add_absent(&read.texts);
-                Err(status.texts.concat())
-            }
+            _ => Err(status.texts.concat()),
         };
-        Ok(Reply {
+        let reply = Reply {
             result,
             warnings: warnings.texts,
             printed,
-        })
+        };
+        Ok((reply, read.texts))
     }
 }
 

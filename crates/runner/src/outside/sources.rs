@@ -8,7 +8,7 @@ type Versions = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sources {
-    /// The digest of each local file that it read, by its path from the function's folder.
+    /// The digest of each local file that it read or looked for, by its path from the function's folder.
     pub files: Versions,
     /// The version of the interpreter, and of each package that it loaded.
     pub software: Versions,

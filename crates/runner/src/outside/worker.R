@@ -223,7 +223,10 @@ tryCatch(
         Sys.getenv("SURVLAB_FUNCTION")
       )
       generators <- RNGkind()
-      list(field("parameters", as.character(names(formals(user)))))
+      list(
+        field("parameters", as.character(names(formals(user)))),
+        field("made", spy$end_loading())
+      )
     })
     repeat {
       request <- receive()

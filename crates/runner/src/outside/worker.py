@@ -219,10 +219,14 @@ def describe(error: BaseException) -> str:
 
 def main() -> None:
     method, answerer = Method(), Answerer()
+
+    def load() -> list[Field]:
+        return [*method.load(), Field("made", answerer.usage.end_loading())]
+
     with open(3, "rb") as source, open(4, "wb") as sink:
         os.set_inheritable(3, False)
         os.set_inheritable(4, False)
-        sink.write(encode(0, answerer.answer(method.load)))
+        sink.write(encode(0, answerer.answer(load)))
         sink.flush()
         for number, request in requests(source):
             sink.write(encode(number, answerer.answer(method.serve, request)))
