@@ -24,7 +24,7 @@ dist:
     tar -czf "dist/$name.tar.gz" -C "$work" "$name"
     cp -R bindings/r "$work/survlab"
     mkdir "$work/survlab/inst/bin"
-    cp "$work/$name/survlab" "$work/survlab/inst/bin"
+    cp "$work/$name/survlab" LICENSE-* "$work/survlab/inst/bin"
     tar -czf "dist/r-$name.tar.gz" -C "$work" survlab
 
 # Record the digests of seeded output, after raising a numerics version

@@ -20,6 +20,10 @@ mkdir r
 R CMD INSTALL --library=r "$root"/dist/r-survlab-*.tar.gz >/dev/null
 tar -xzf "$root"/dist/survlab-*.tar.gz
 ./survlab-*/survlab --version
+# The program holds a font, whose licence must go with each copy.
+for copy in python/lib/*/site-packages/survlab-*.dist-info/licenses r/survlab/bin survlab-*; do
+    cmp "$root/LICENSE-DEJAVU" "$copy/LICENSE-DEJAVU"
+done
 
 # The code blocks of a page in one language.
 blocks() { sed -n '/^```'"$1"'$/,/^```$/{/^```/!p}' "$root/$2"; }
