@@ -15,6 +15,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import pandas as pd
+
 from ._errors import SurvlabError, warn
 from ._freeze import freeze
 from ._packed import pack, unpack
@@ -63,7 +65,9 @@ def plain(value: Any, folder: Path, key: str = "") -> Any:
     if hasattr(value, "iterrows"):
         rows = value.astype(object).where(value.notna(), None).to_dict("records")
         return plain(rows, folder)
-    if isinstance(value, Mapping):
+    # A Series with names, such as a row of a frame, is a table.
+    is_named = isinstance(value, pd.Series) and value.index.inferred_type == "string"
+    if is_named or isinstance(value, Mapping):
         return {str(it): plain(item, folder, str(it)) for it, item in value.items()}
     if hasattr(value, "tolist"):
         return plain(value.tolist(), folder)

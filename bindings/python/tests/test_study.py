@@ -79,6 +79,47 @@ def test_a_custom_design_keeps_the_order_of_its_variables_and_may_have_a_generat
     assert study.replications.estimate[1] == sample.u[0]
 
 
+def test_in_a_scenario_a_dict_replaces_and_a_dotted_name_amends():
+    design = {
+        "family": "custom",
+        "n": 50,
+        "parameters": {"rate": 1},
+        "variables": {"x.1": 1, "death": {"hazard": "rate*x.1", "until": 1}},
+    }
+
+    def draw(scenario, design=design):
+        return survlab.draw_sample({"design": design, "scenarios": [scenario]})
+
+    replaced = draw({"variables": {"death": {"hazard": "rate"}}})
+    assert np.isfinite(replaced.death).all()
+    for amended in (
+        {"variables.death.hazard": "rate/2", "variables": {"x.1": 2}},
+        {'variables."x.1"': 2, "parameters": pd.Series({"rate": 0.25})},
+    ):
+        sample = draw(amended)
+        assert (sample["x.1"] == 2).all()
+        assert set(np.ceil(sample.death)) == {1, np.inf}
+    with pytest.raises(survlab.SurvlabError, match="`rate` is given twice"):
+        draw({"parameters.rate": 2, "parameters": {"rate": 3}})
+
+    trial = {
+        "family": "custom",
+        "n": 50,
+        "looks": {"events": [10, 20], "efficacy": [3, 2]},
+        "variables": {"entry": "uniform(0, 1)", "time": "exponential(1)", "event": 1},
+    }
+    assert draw({"looks": {"events": [30]}}, trial).event.sum() == 30
+    assert draw({"looks.events": [10, 40]}, trial).event.sum() == 40
+
+
+def test_methods_keep_their_order():
+    design = {"family": "trial", "n": 40, "baseline": "exponential(1)"}
+    study = survlab.run_study(
+        {"design": design, "methods": [{"z": "aft"}, "cox"]}, reps=2
+    )
+    assert list(study.summary.method.unique()) == ["z", "cox"]
+
+
 def test_mistakes_are_errors_in_the_programs_words():
     Path("late.toml").write_text(FILE + "[report]\ndigts = 2")
     mistakes = [

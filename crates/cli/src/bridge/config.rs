@@ -1,7 +1,7 @@
 //! A study given as lists or dicts, written as TOML so that the one reader checks it.
 
 use serde_json::{Map, Value, json};
-use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Key, Table};
 
 use super::events;
 use crate::error::Error;
@@ -13,6 +13,16 @@ const FUNCTION: &str = "$function";
 pub struct Loader<'a> {
     pub language: &'a str,
     pub file: &'a str,
+}
+
+/// How a section writes the tables in it. Under headings they would move to its end, and the
+/// order of keys counts.
+#[derive(Clone, Copy, PartialEq)]
+enum Inner {
+    /// A line for each entry, which a message can quote.
+    Dotted,
+    /// In a scenario, dotted keys would amend what the user means to replace.
+    Braces,
 }
 
 /// What the argument `methods` asks for.
@@ -36,6 +46,13 @@ fn is_function(value: &Value) -> bool {
     value.get(FUNCTION).is_some()
 }
 
+/// R does not tell a value from a list of one.
+fn listed(given: &Value) -> &[Value] {
+    given
+        .as_array()
+        .map_or(std::slice::from_ref(given), Vec::as_slice)
+}
+
 fn refuse<T>(message: String) -> Result<T, Error> {
     Err(Error::Input(message))
 }
@@ -43,8 +60,7 @@ fn refuse<T>(message: String) -> Result<T, Error> {
 impl Methods {
     pub fn read(given: &Value) -> Result<Self, Error> {
         let mut methods = Self::default();
-        let items = given.as_array().map(Vec::as_slice);
-        for item in items.unwrap_or(std::slice::from_ref(given)) {
+        for item in listed(given) {
             match item {
                 Value::Null => {}
                 Value::String(name) => methods.chosen.push(name.clone()),
@@ -77,16 +93,20 @@ impl Loader<'_> {
                 (_, Value::Null) | ("methods", _) => {}
                 ("scenarios", Value::Array(items)) if items.iter().all(Value::is_object) => {
                     let tables = items.iter().flat_map(Value::as_object);
-                    let tables = tables.map(|it| self.section(it));
+                    let tables = tables.map(|it| self.section(it, Inner::Braces));
                     document[key] = tables.collect::<Result<ArrayOfTables, _>>()?.into();
                 }
-                (_, Value::Object(entries)) => document[key] = self.section(entries)?.into(),
+                (_, Value::Object(entries)) => {
+                    document[key] = self.section(entries, Inner::Dotted)?.into();
+                }
                 _ => document[key] = self.value(key, value)?.into(),
             }
         }
-        let Methods { chosen, added } = Methods::read(config.get("methods").unwrap_or_default())?;
-        let named = chosen.into_iter().map(|name| (name, json!({})));
-        self.add_methods(&mut document, &named.chain(added).collect())?;
+        // Here a bare name adds a method, in its place among the others.
+        let labelled = |item: &Value| item.as_str().map_or(item.clone(), |it| json!({ it: {} }));
+        let given = config.get("methods").unwrap_or_default();
+        let methods = Methods::read(&listed(given).iter().map(labelled).collect())?;
+        self.add_methods(&mut document, &methods.added)?;
         Ok(document)
     }
 
@@ -103,7 +123,7 @@ impl Loader<'_> {
             return Ok(());
         };
         for (label, given) in methods {
-            let options = self.section(&self.options(label, "method", given)?)?;
+            let options = self.section(&self.options(label, "method", given)?, Inner::Dotted)?;
             if let Some(known) = all.get_mut(label).and_then(Item::as_table_like_mut) {
                 for (key, item) in options {
                     known.insert(&key, item);
@@ -152,19 +172,20 @@ impl Loader<'_> {
         Ok(options)
     }
 
-    /// Its own tables get dotted keys: under headings they would move to its end, and the order
-    /// of keys counts.
-    fn section(&self, entries: &Map<String, Value>) -> Result<Table, Error> {
+    /// A name such as `variables.death.until` is a dotted key, as in a file.
+    fn section(&self, entries: &Map<String, Value>, inner: Inner) -> Result<Table, Error> {
         let mut table = Table::new();
-        for (key, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
-            table[key] = match self.value(key, value)? {
-                toml_edit::Value::InlineTable(inner) => {
-                    let mut inner = inner.into_table();
-                    inner.set_dotted(true);
-                    inner.into()
+        for (name, value) in entries.iter().filter(|(_, value)| !value.is_null()) {
+            let path = Key::parse(name).unwrap_or_else(|_| vec![Key::new(name)]);
+            let has_dotted = entries.keys().any(|it| it.starts_with(&format!("{name}.")));
+            match self.value(name, value)? {
+                toml_edit::Value::InlineTable(own) if inner == Inner::Dotted || has_dotted => {
+                    for (key, value) in own {
+                        set(&mut table, &[&path[..], &[Key::new(key)]].concat(), value)?;
+                    }
                 }
-                other => other.into(),
-            };
+                value => set(&mut table, &path, value)?,
+            }
         }
         Ok(table)
     }
@@ -196,6 +217,23 @@ impl Loader<'_> {
                 entries.collect::<Result<InlineTable, Error>>()?.into()
             }
         })
+    }
+}
+
+/// Adds the line `path = value`.
+fn set(mut table: &mut Table, path: &[Key], value: toml_edit::Value) -> Result<(), Error> {
+    let twice = |key: &Key| Error::Input(format!("`{}` is given twice", key.get()));
+    let Some((last, heads)) = path.split_last() else {
+        return Ok(());
+    };
+    for key in heads {
+        let item = table.entry(key.get()).or_insert(Table::new().into());
+        table = item.as_table_mut().ok_or_else(|| twice(key))?;
+        table.set_dotted(true);
+    }
+    match table.insert(last.get(), value.into()) {
+        Some(_) => Err(twice(last)),
+        None => Ok(()),
     }
 }
 
