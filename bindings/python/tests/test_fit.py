@@ -97,3 +97,16 @@ def test_the_other_fits_take_their_own_options():
         data, "event_left", "seen", "z2", "z1", resamples=0, at={"z1": 1}
     )
     assert shape.details["at"] == {"z1": 1}
+
+
+def test_the_readers_flags_are_arguments():
+    def fit(data, **options):
+        roles = "time", "event", "treatment", ["x1", "x2"]
+        return survlab.fit_itr(data, *roles, resamples=0, folds=0, **options).coef()
+
+    data = survlab.draw_sample("case1").dropna().reset_index(drop=True)
+    data.loc[:2, "x1"] = 999
+    with pytest.warns(survlab.SurvlabWarning, match="looks like a code"):
+        fit(data, as_is=True)
+    twice = fit(pd.concat([data, data]), missing={"x1": 999}, distinct=True)
+    pd.testing.assert_series_equal(twice, fit(data[3:]))

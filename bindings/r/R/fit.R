@@ -1,7 +1,7 @@
 fit_itr <- function(data, time, event, treatment, covariates = NULL, ...) {
   fit("itr", data, as_options(
     time = time, event = event, treatment = treatment,
-    covariates = as_terms(covariates), ...
+    covariates = as_terms(covariates, data), ...
   ))
 }
 
@@ -9,15 +9,16 @@ fit_ushape <- function(data, time, event, biomarker, covariates = NULL, ...,
                        left = NULL, right = NULL) {
   fit("ushape", data, as_options(
     time = time, event = event, biomarker = biomarker,
-    covariates = as_terms(covariates), left = as_terms(left), right = as_terms(right), ...
+    covariates = as_terms(covariates, data),
+    left = as_terms(left, data), right = as_terms(right, data), ...
   ))
 }
 
 fit_cure <- function(data, origin, event, covariates = NULL, ...,
                      incidence = NULL, latency = NULL, patterns = NULL) {
   fit("cure", data, as_options(
-    origin = origin, event = event, covariates = as_terms(covariates),
-    incidence = as_terms(incidence), latency = as_terms(latency),
+    origin = origin, event = event, covariates = as_terms(covariates, data),
+    incidence = as_terms(incidence, data), latency = as_terms(latency, data),
     patterns = as_table(patterns), ...
   ))
 }
@@ -27,30 +28,24 @@ fit <- function(kind, data, options) {
   structure(c(reply, list(data = data)), class = c("survlab_fit", "survlab_result"))
 }
 
-# In the program's formulas a product is written with `*`, and needs no I().
-as_terms <- function(terms) {
-  if (!inherits(terms, "formula")) {
-    return(terms)
-  }
-  if (length(terms) != 2) {
-    refuse("a formula of covariates has no left side, as in ~ age + size")
-  }
-  labels <- attr(stats::terms(terms, keep.order = TRUE), "term.labels")
-  lapply(labels, function(label) {
-    code <- str2lang(label)
-    if (is.call(code) && identical(code[[1]], quote(I))) code <- code[[2]]
-    do.call(substitute, list(code, list(":" = quote(`*`))))
-  })
-}
-
 predict.survlab_fit <- function(object, newdata = NULL, ...) {
   bridge(
     "predict",
     model = object$model,
     data = if (is.null(newdata) || object$refits) as_table(object$data),
-    newdata = as_table(newdata),
+    newdata = as_table(in_units_of(object$data, newdata)),
     options = as_options(id = NULL, ...)
   )$predictions
+}
+
+# R chooses the units of a difference of times by its size.
+in_units_of <- function(data, newdata) {
+  for (name in intersect(names(data), names(newdata))) {
+    if (inherits(data[[name]], "difftime") && inherits(newdata[[name]], "difftime")) {
+      units(newdata[[name]]) <- units(data[[name]])
+    }
+  }
+  newdata
 }
 
 coefficients_of <- function(fit) {

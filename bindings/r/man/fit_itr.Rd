@@ -45,7 +45,8 @@ fit_cure(data, origin, event, covariates = NULL, ...,
 \item{level}{Only 0.95.}
 }
 \details{
-A factor's first level is its reference. A labelled column of haven is categorical
+A factor's first level is its reference. Its interactions are written by level, as
+in \code{~ age + grade + age:(grade == 3)}. A labelled column of haven is categorical
 if all of its values have labels, and a value may be named by its code or its label.
 }
 \value{

@@ -99,3 +99,43 @@ test_that("the other fits take their own options", {
   expect_equal(predict(cure, data.frame(z = 0:1))$estimate, unname(cured))
   expect_named(coef(fit_cure(data, ends("origin"), ends("event"), "z", cure = FALSE)), "latency:z")
 })
+
+test_that("a formula has the terms of R's model matrix, or is refused", {
+  gbsg$grade <- factor(gbsg$grade)
+  formula <- ~ age:(size > 20) + I(nodes + 1):I(age^2) + I(er + pgr) + age:(grade == 3)
+  columns <- with(gbsg, data.frame(
+    a = age * (size > 20), b = (nodes + 1) * age^2, c = er + pgr, d = age * (grade == 3)
+  ))
+  expect_equal(
+    unname(coef(fit_gbsg(gbsg, covariates = formula))),
+    unname(coef(fit_gbsg(cbind(gbsg, columns), covariates = names(columns))))
+  )
+  expect_equal(coef(fit_gbsg(covariates = ~ age + as.factor(grade))), coef(reference))
+  for (formula in c(~ age * grade, ~ age:factor(meno))) {
+    expect_error(fit_gbsg(gbsg, covariates = formula), "holds categories")
+  }
+  expect_error(fit_gbsg(covariates = ~ age + offset(size)), "no offset")
+  expect_error(fit_gbsg(covariates = ~ age - 1), "the intercept")
+  expect_error(fit_gbsg(covariates = ~.), "names each")
+})
+
+test_that("a factor's levels are never merged", {
+  for (levels in list(c("Aa", "aa", "B"), c("1.1", "1.10", "2"))) {
+    gbsg$grade <- factor(gbsg$grade, labels = levels)
+    expect_error(fit_gbsg(gbsg, covariates = "grade"), "would be read as one")
+  }
+})
+
+test_that("new rows are read in the fit's units, and with its codes for missing values", {
+  gbsg$age[1:3] <- 999
+  gbsg$wait <- as.difftime(gbsg$size, units = "weeks")
+  fit <- function(data, ...) fit_gbsg(data, covariates = ~ age + wait, ...)
+  expect_error(fit(gbsg), "looks like a code")
+  expect_match(capture_warnings(fit(gbsg, as_is = TRUE)), "looks like a code", all = FALSE)
+  rule <- fit(rbind(gbsg, gbsg), missing = c(age = 999), distinct = TRUE)
+  expect_equal(coef(rule), coef(fit(gbsg[-(1:3), ])))
+  new <- gbsg[3:5, ]
+  units(new$wait) <- "days"
+  index <- cbind(1, c(NA, gbsg$age[4:5]), gbsg$size[3:5]) %*% coef(rule)
+  expect_equal(advise(rule, new)$index, as.vector(index))
+})

@@ -49,6 +49,15 @@ impl Levels {
                 None => {
                     let level = ObservedLevel::at(column, row)?;
                     let known = levels.iter().position(|known| known.key == level.key);
+                    // A factor's author may mean two things by `Aa` and `aa`, or `1.1` and `1.10`.
+                    if let Some(known) = known.filter(|_| column.declared(row).is_some()) {
+                        let message = format!(
+                            "the levels {} and {} would be read as one; merge them, or rename one",
+                            column.quoted(levels[known].first_row),
+                            column.quoted(row)
+                        );
+                        return Err(column.error(row, message));
+                    }
                     let code = known.unwrap_or(levels.len());
                     levels.extend(known.is_none().then_some(level));
                     spellings.insert(written, code);
