@@ -209,17 +209,24 @@ def function_parts(function: types.FunctionType) -> list[Any]:
 
 
 def used_globals(function: types.FunctionType) -> dict[str, Any]:
-    """Those in its code, and those that a model's formula or a pandas query would look up."""
+    """Those in its code, and those that a formula, a query or `globals()` would look up.
+
+    For `globals()["fit_" + kind]`, those are all that start with `fit_`.
+    """
     known, steps = function.__globals__, list(instructions(function.__code__))
     names = [it.argval for it in steps if it.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
     values: list[Any] = [*map(known.get, names), *(function.__defaults__ or ())]
     values += [it.argval for it in steps if it.opname == "LOAD_CONST"]
+    reads_text = not {"eval", "exec", "globals"}.isdisjoint(names)
     for value in values:
         items = value.values() if type(value) is dict else value
         is_short = type(value) in (list, tuple, dict) and len(value) <= 100
         for text in items if is_short else [value]:
             if isinstance(text, str) and text is not function.__doc__:
-                names += (IN_FORMULA if "~" in text else IN_TEXT).findall(text)
+                is_code = reads_text or "~" in text
+                names += (IN_FORMULA if is_code else IN_TEXT).findall(text)
+                if reads_text and text.endswith("_") and text.strip("_"):
+                    names += sorted(it for it in known if it.startswith(text))
     return {name: known[name] for name in names if name in known}
 
 

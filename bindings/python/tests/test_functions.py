@@ -60,6 +60,16 @@ def mine(data):
     assert in_session(script.format(9)) == [2, 43]
 
 
+def test_names_that_are_looked_up_as_text_are_sent_too():
+    script = """
+k, kind = {}, "a"
+def fit_a(): return 10
+def mine(data): return {{"a": globals().get("k", 0) + globals()["fit_" + kind]()}}
+"""
+    assert in_session(script.format(1)) == [2, 11]
+    assert in_session(script.format(2)) == [2, 12]
+
+
 def test_the_users_own_modules_are_sent_and_watched():
     Path("single.py").write_text("k = 1\ndef get(): return k")
     Path("several").mkdir()

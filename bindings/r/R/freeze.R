@@ -8,7 +8,7 @@
 lookups <- c("get", "get0", "mget")
 text_readers <- c(
   lookups, "exists", "parse", "str2lang", "formula", "as.formula",
-  "reformulate", ".GlobalEnv", "globalenv"
+  "reformulate", ".GlobalEnv", "globalenv", "glue", "str_glue"
 )
 unstable_attributes <- c(
   "srcref", "srcfile", "wholeSrcref", ".Environment", ".internal.selfref"
@@ -18,11 +18,18 @@ freeze <- function(fun, folder) {
   listing <- file.path(folder, "listing")
   walk <- list2env(list(
     output = file(listing, "wb"), globals = list(), words = character(),
-    classes = character(), scopes = list(), environments = list(), seen = new.env()
+    classes = character(), scopes = list(), environments = list(), seen = new.env(),
+    parents = list(), registered = list()
   ))
   tryCatch(finally = close(walk$output), {
     note_value(walk, fun, globalenv())
-    note_methods(walk)
+    repeat {
+      before <- length(walk$seen)
+      note_methods(walk)
+      note_registered(walk)
+      note_inherited(walk)
+      if (length(walk$seen) == before) break
+    }
     asked <- if ("getOption" %in% walk$words) walk$words
     chosen <- options()[intersect(c("contrasts", "na.action", asked), names(options()))]
     note_value(walk, chosen, globalenv())
@@ -31,7 +38,8 @@ freeze <- function(fun, folder) {
   output <- file(file.path(folder, name), "wb")
   on.exit(close(output))
   serialize(this_session(walk$classes), output)
-  serialize(list(fun = fun, globals = walk$globals, options = chosen), output)
+  frozen <- list(fun = fun, globals = walk$globals, methods = walk$registered, options = chosen)
+  serialize(frozen, output)
   name
 }
 
@@ -125,6 +133,17 @@ note_environment <- function(walk, env) {
   for (name in sorted(ls(envir = env, all.names = TRUE))) {
     note_binding(walk, name, env)
   }
+  walk$parents <- unique(c(walk$parents, parent.env(env)))
+}
+
+# Code that is run in an environment also finds the names of those around it.
+note_inherited <- function(walk) {
+  for (env in walk$parents) {
+    while (!is_package(env) && !identical(env, globalenv())) {
+      lapply(sorted(intersect(names(env), walk$words)), note_binding, walk = walk, env = env)
+      env <- parent.env(env)
+    }
+  }
 }
 
 # Notes all that `code` would find from `env`.
@@ -133,10 +152,15 @@ follow <- function(walk, code, env) {
   values <- lapply(used$variables, note_name, walk = walk, env = env)
   is_words <- function(it) is.character(it) && length(it) <= 100
   text <- c(used$strings, unlist(Filter(is_words, values), use.names = FALSE))
-  calls <- union(used$calls, c(intersect(text, names_in(text)), names_in(text, " *[(]")))
+  named <- c(intersect(text, names_in(text)), text[startsWith(text, "%") %in% TRUE])
+  calls <- union(used$calls, c(named, names_in(text, " *[(]")))
+  if (any(calls %in% c("do.call", "match.fun"))) {
+    calls <- union(calls, names_starting(used$stems, env))
+  }
   lapply(calls, note_name, walk = walk, env = env, mode = "function")
   if (any(c(calls, used$variables) %in% text_readers)) {
-    lapply(union(names_in(text), used$fields), note_name, walk = walk, env = env)
+    pasted <- if (any(calls %in% c(lookups, "exists"))) names_starting(used$stems, env)
+    lapply(unique(c(names_in(text), used$fields, pasted)), note_name, walk = walk, env = env)
   }
   walk$words <- union(walk$words, c(calls, used$variables, text))
   while (!is_package(env)) {
@@ -144,6 +168,16 @@ follow <- function(walk, code, env) {
     walk$scopes[[number_of(walk, env)]] <- env
     env <- if (identical(env, globalenv())) emptyenv() else parent.env(env)
   }
+}
+
+# The session's names that paste0("fit_", kind) might give, for the stem "fit_".
+names_starting <- function(stems, env) {
+  if (is_package(env)) {
+    return(character())
+  }
+  outer <- if (identical(env, globalenv())) emptyenv() else parent.env(env)
+  own <- Filter(function(name) any(startsWith(name, stems)), names(env))
+  c(sorted(own), names_starting(stems, outer))
 }
 
 # Gives the value, unless it is a package's.
@@ -182,21 +216,35 @@ note_binding <- function(walk, name, env) {
 
 # No code names an S3 method, so we take those whose generic or class it names.
 note_methods <- function(walk) {
-  repeat {
-    before <- length(walk$seen)
-    words <- c(walk$words, walk$classes)
-    is_method <- function(name) {
-      dots <- gregexpr(".", name, fixed = TRUE)[[1]]
-      any(c(substring(name, 1, dots - 1), substring(name, dots + 1)) %in% words)
+  words <- c(walk$words, walk$classes)
+  is_method <- function(name) {
+    dots <- gregexpr(".", name, fixed = TRUE)[[1]]
+    any(c(substring(name, 1, dots - 1), substring(name, dots + 1)) %in% words)
+  }
+  for (env in Filter(Negate(is.null), walk$scopes)) {
+    dotted <- sorted(ls(envir = env, pattern = ".[.]."))
+    for (name in Filter(is_method, dotted)) {
+      is_function <- exists(name, env, mode = "function", inherits = FALSE)
+      if (is_function) note_name(walk, name, env)
     }
-    for (env in Filter(Negate(is.null), walk$scopes)) {
-      dotted <- sorted(ls(envir = env, pattern = ".[.]."))
-      for (name in Filter(is_method, dotted)) {
-        is_function <- exists(name, env, mode = "function", inherits = FALSE)
-        if (is_function) note_name(walk, name, env)
+  }
+}
+
+# The session's methods from .S3method() lie with their generics. We take those
+# whose class is named, since to look at each would load every package's.
+note_registered <- function(walk) {
+  words <- c(walk$words, walk$classes)
+  for (home in c(globalenv(), lapply(sorted(loadedNamespaces()), asNamespace))) {
+    table <- home$.__S3MethodsTable__.
+    methods <- as.character(names(table))
+    classes <- sub("^[^.]*[.]", "", methods)
+    for (name in sorted(methods[classes %in% words | sub(".*[.]", "", methods) %in% words])) {
+      method <- table[[name]]
+      if (is.function(method) && identical(topenv(environment(method)), globalenv())) {
+        note_binding(walk, name, table)
+        walk$registered[[name]] <- list(home = home, method = method)
       }
     }
-    if (length(walk$seen) == before) break
   }
 }
 

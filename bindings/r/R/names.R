@@ -4,11 +4,11 @@
 # function would lose values that it needs.
 
 # Gives the names that `code` calls, the variables that it may read before it
-# sets them, its strings, and the names that follow `$`.
+# sets them, its strings, the names that follow `$`, and the stems of what it pastes.
 outer_names <- function(code) {
   found <- new.env()
   scan_code(code, character(), found)
-  kinds <- c("calls", "variables", "strings", "fields")
+  kinds <- c("calls", "variables", "strings", "fields", "stems")
   lapply(mget(kinds, found, ifnotfound = list(character())), unique)
 }
 
@@ -34,11 +34,18 @@ scan_code <- function(code, set, found) {
   } else if (is.call(code) && is.symbol(code[[1]])) {
     head <- as.character(code[[1]])
     found$calls <- c(found$calls, head)
+    found$stems <- c(found$stems, as.character(stem_of(head, code)))
     set <- scan_call(head, parts_of(code)[-1], set, found)
   } else if (is.call(code) || is.pairlist(code) || is.expression(code)) {
     set <- scan_each(parts_of(code), set, found)
   }
   set
+}
+
+stem_of <- function(head, code) {
+  if (head %in% c("paste", "paste0", "sprintf") && length(code) > 2 && is.character(code[[2]])) {
+    setdiff(sub("%.*", "", code[[2]]), c("", NA))
+  }
 }
 
 scan_each <- function(parts, set, found) {

@@ -22,5 +22,10 @@ local(envir = new.env(parent = baseenv()), {
   close(input)
   options(frozen$options)
   list2env(frozen$globals, globalenv())
+  for (label in names(frozen$methods)) {
+    home <- frozen$methods[[label]]$home
+    if (is.null(home$.__S3MethodsTable__.)) home$.__S3MethodsTable__. <- new.env()
+    assign(label, frozen$methods[[label]]$method, home$.__S3MethodsTable__.)
+  }
   assign(name, frozen$fun, globalenv())
 })

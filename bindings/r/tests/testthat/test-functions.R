@@ -12,10 +12,12 @@ test_that("a new process computes nothing, until a helper or a value is edited",
     )
   }
   expect_equal(in_session(script(2, 1), folder), c(2, 6))
-  unrelated <- c("model <- runif(1)", "for (i in 1:5) helper(1)", "library(splines)")
+  unrelated <- c("model <- runif(1)", "for (i in 1:5) helper(1)")
   expect_equal(in_session(c(script(2, 1), unrelated), folder), c(0, 6))
   expect_equal(in_session(script(2, 2), folder), c(2, 18))
   expect_equal(in_session(script(5, 2), folder), c(2, 45))
+  # A package may bring methods that no code names.
+  expect_equal(in_session(c(script(5, 2), "library(parallel)"), folder), c(2, 45))
 })
 
 test_that("a worker has what the function finds at the prompt", {
@@ -44,6 +46,23 @@ test_that("a worker has what the function finds at the prompt", {
   expect_equal(in_session(code, folder), c(2, 1112111))
 })
 
+test_that("a worker has registered methods, and what is named by pasting", {
+  folder <- new_folder()
+  script <- function(k) {
+    c(
+      paste(".S3method('mean', 'toy', function(x, ...)", k, ")"),
+      "fit_a <- function() 10; k1 <- 100; `%+%` <- function(a, b) 1000",
+      "mine <- function(data) {",
+      "  c(a = mean(structure(0, class = 'toy')) + do.call(paste0('fit_', 'a'), list()) +",
+      "    get0(sprintf('k%d', 1), ifnotfound = 0) + Reduce('%+%', 1:2))",
+      "}"
+    )
+  }
+  expect_equal(in_session(script(1), folder), c(2, 1111))
+  expect_equal(in_session(c(script(1), "other <- 0"), folder), c(0, 1111))
+  expect_equal(in_session(script(2), folder), c(2, 1112))
+})
+
 test_that("a package under development is loaded from its sources", {
   skip_if_not_installed("pkgload")
   folder <- new_folder()
@@ -69,6 +88,7 @@ test_that("each way to reach a value is in the digest", {
     "mine <- (function(k) function(data) k)(%d)",
     "mine <- (function(...) function(data) ..1)(%d)",
     "box <- new.env(); box$self <- box; box$k <- %d; mine <- function(data) box$k",
+    "box <- new.env(parent = list2env(list(k = %d))); mine <- function(d) evalq(k, box)",
     "all <- list(f = function() %d); mine <- function(data) all$f()",
     "d <- data.frame(g = factor(1, labels = '%d')); mine <- function(data) d",
     "g <- function(x) UseMethod('g'); g.default <- function(x) %d; mine <- function(d) g(d)",
@@ -89,6 +109,7 @@ test_that("what the function does not use is not in the digest", {
     "fit <- %d; mine <- function(data) { suppressWarnings(fit <- 0); fit }",
     "time <- %d; mine <- function(data) data$time + data[['time']]",
     "data <- %d; i <- data; mine <- function(data) for (i in data) i",
+    "other <- %d; box <- new.env(); mine <- function(data) box$k",
     "c <- %d; mine <- function(data) c(1)"
   )
   for (way in ways) {
