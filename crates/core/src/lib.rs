@@ -16,6 +16,7 @@ mod stream;
 mod suggest;
 pub mod summary;
 pub mod tails;
+pub mod vector;
 
 pub use alternative::Alternative;
 pub use covariates::Covariates;

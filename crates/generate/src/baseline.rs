@@ -15,7 +15,7 @@ pub struct Baseline {
     arguments: Vec<Term>,
 }
 
-/// A distribution with a column for each of its arguments.
+/// A distribution with its arguments, each of which has one value or one for each row.
 pub(crate) struct Law {
     shape: Shape,
     arguments: Vec<Vec<f64>>,
@@ -78,10 +78,18 @@ impl Baseline {
     }
 
     pub(crate) fn law(&self, subjects: &Frame) -> Result<Law, DesignError> {
+        let one = Frame::new(1);
+        let rows = |term: &Term| {
+            if term.formula.names().next().is_some() {
+                subjects
+            } else {
+                &one
+            }
+        };
         let arguments = self
             .arguments
             .iter()
-            .map(|term| term.evaluate_any(subjects));
+            .map(|term| term.evaluate_any(rows(term)));
         let law = Law::new(self.name, arguments.collect::<Result<_, _>>()?);
         law.ok_or_else(|| DesignError::new(&self.key, distribution::usage(self.name)))
     }
@@ -107,11 +115,8 @@ impl Law {
     /// missing argument gives a missing time.
     pub fn new(name: &str, arguments: Vec<Vec<f64>>) -> Option<Self> {
         let shape = SHAPES.iter().find(|it| it.0 == name)?.1;
-        let all = |values: &[f64], holds: fn(f64) -> bool| {
-            values
-                .iter()
-                .fold(true, |all, &x| all & (x.is_nan() | holds(x)))
-        };
+        let all =
+            |values: &[f64], holds: fn(f64) -> bool| values.iter().all(|&x| x.is_nan() || holds(x));
         let is_rate = |values: &Vec<f64>| all(values, |x| (0.0..f64::INFINITY).contains(&x));
         let is_positive = |values: &Vec<f64>| all(values, |x| x > 0.0 && x < f64::INFINITY);
         let is_possible = match (shape, &arguments[..]) {
@@ -123,7 +128,10 @@ impl Law {
             (Shape::Lognormal, [mean, sd]) => all(mean, f64::is_finite) && is_positive(sd),
             (Shape::Piecewise, [_, rest @ ..]) if rest.len() % 2 == 0 => {
                 let starts = Vec::from_iter(rest.iter().step_by(2));
-                let falls = |pair: &[&Vec<f64>]| pair[0].iter().zip(pair[1]).any(|(a, b)| a > b);
+                let falls = |pair: &[&Vec<f64>]| {
+                    (0..pair[0].len().max(pair[1].len()))
+                        .any(|row| at(pair[0], row) > at(pair[1], row))
+                };
                 let is_time = |times: &&Vec<f64>| all(times, |time| time >= 0.0);
                 arguments.iter().step_by(2).all(is_rate)
                     && starts.iter().all(is_time)
@@ -136,7 +144,7 @@ impl Law {
 
     /// H₀ at each row's time.
     pub fn cumulative_hazards(&self, times: &[f64]) -> Vec<f64> {
-        let at = |(row, &time): (usize, &f64)| match (self.shape, self.pair(row)) {
+        let own = |(row, &time): (usize, &f64)| match (self.shape, self.pair(row)) {
             (Shape::Exponential, [rate, _]) | (Shape::Gompertz, [0.0, rate]) => rate * time,
             (Shape::Weibull, [shape, scale]) => pow(time / scale, shape),
             (Shape::Loglogistic, [shape, scale]) => log1p(pow(time / scale, shape)),
@@ -151,49 +159,69 @@ impl Law {
                 self.pieces(row).map(within).sum()
             }
         };
-        times.iter().enumerate().map(at).collect()
+        times.iter().enumerate().map(own).collect()
     }
 
     /// The time at which each row's H₀ reaches its level, which is positive; infinite if it
     /// never does.
     pub fn times_at(&self, mut levels: Vec<f64>) -> Vec<f64> {
-        for (row, value) in levels.iter_mut().enumerate() {
-            let level = *value;
-            *value = match (self.shape, self.pair(row)) {
-                // Adding zero turns a rate of −0 into 0.
-                (Shape::Exponential, [rate, _]) | (Shape::Gompertz, [0.0, rate]) => {
-                    level / (rate + 0.0)
-                }
-                (Shape::Weibull, [shape, scale]) => scale * pow(level, 1.0 / shape),
-                (Shape::Loglogistic, [shape, scale]) => scale * pow(expm1(level), 1.0 / shape),
-                (Shape::Gompertz, [shape, rate]) => {
-                    log1p((shape * level / rate).clamp(-1.0, f64::INFINITY)) / shape
-                }
-                (Shape::Lognormal, [mean, sd]) if level < LN_2 => {
-                    exp(mean + sd * normal::quantile(-expm1(-level)))
-                }
-                (Shape::Lognormal, [mean, sd]) => exp(mean - sd * normal::quantile(exp(-level))),
-                (Shape::Piecewise, _) => self.time_in_pieces(row, level),
-            };
+        match self.shape {
+            // Adding zero turns a rate of −0 into 0.
+            Shape::Exponential => self.each(&mut levels, |level, [rate, _]| level / (rate + 0.0)),
+            Shape::Weibull => self.each(&mut levels, |level, [shape, scale]| {
+                scale * pow(level, 1.0 / shape)
+            }),
+            Shape::Loglogistic => self.each(&mut levels, |level, [shape, scale]| {
+                scale * pow(expm1(level), 1.0 / shape)
+            }),
+            Shape::Gompertz => self.each(&mut levels, |level, [shape, rate]| match shape {
+                0.0 => level / (rate + 0.0),
+                _ => log1p((shape * level / rate).clamp(-1.0, f64::INFINITY)) / shape,
+            }),
+            Shape::Lognormal => self.each(&mut levels, |level, [mean, sd]| match level < LN_2 {
+                true => exp(mean + sd * normal::quantile(-expm1(-level))),
+                false => exp(mean - sd * normal::quantile(exp(-level))),
+            }),
+            Shape::Piecewise => {
+                let rows = levels.iter_mut().enumerate();
+                rows.for_each(|(row, level)| *level = self.time_in_pieces(row, *level));
+            }
         }
         levels
+    }
+
+    /// Replaces each value by a `function` of it and its row's [`pair`](Self::pair).
+    fn each(&self, values: &mut [f64], function: impl Fn(f64, [f64; 2]) -> f64) {
+        let (first, last) = (
+            &self.arguments[0][..],
+            &self.arguments[self.arguments.len() - 1][..],
+        );
+        match (first, last) {
+            (&[first], &[last]) => values
+                .iter_mut()
+                .for_each(|it| *it = function(*it, [first, last])),
+            _ => (values.iter_mut().enumerate())
+                .for_each(|(row, it)| *it = function(*it, [at(first, row), at(last, row)])),
+        }
     }
 
     /// The first argument and the last.
     #[inline]
     fn pair(&self, row: usize) -> [f64; 2] {
-        [0, self.arguments.len() - 1].map(|it| self.arguments[it][row])
+        [0, self.arguments.len() - 1].map(|it| at(&self.arguments[it], row))
     }
 
     /// The start, the end and the rate of each.
     fn pieces(&self, row: usize) -> impl Iterator<Item = (f64, f64, f64)> {
-        (0..self.arguments.len()).step_by(2).map(move |at| {
-            let start = at.checked_sub(1).map_or(0.0, |it| self.arguments[it][row]);
+        (0..self.arguments.len()).step_by(2).map(move |place| {
+            let start = place
+                .checked_sub(1)
+                .map_or(0.0, |it| at(&self.arguments[it], row));
             let end = self
                 .arguments
-                .get(at + 1)
-                .map_or(f64::INFINITY, |it| it[row]);
-            (start, end, self.arguments[at][row])
+                .get(place + 1)
+                .map_or(f64::INFINITY, |it| at(it, row));
+            (start, end, at(&self.arguments[place], row))
         })
     }
 
@@ -206,6 +234,15 @@ impl Law {
             level -= rate * (end - start);
         }
         f64::NAN
+    }
+}
+
+#[inline]
+fn at(values: &[f64], row: usize) -> f64 {
+    if let [value] = values {
+        *value
+    } else {
+        values[row]
     }
 }
 

@@ -13,6 +13,7 @@ use survlab_core::formula::Operand;
 use survlab_core::normal;
 
 use crate::baseline::Law;
+use crate::source::minus_logs;
 
 /// Each name, R's for it, and how it is called.
 const USAGE: [(&str, &str, &str); 18] = [
@@ -126,9 +127,13 @@ pub(crate) fn draw(
             })
         }
         _ => {
-            let column = |it: &Operand| (0..rows.uniforms.len()).map(|row| it.at(row)).collect();
-            let law = Law::new(name, arguments.iter().map(column).collect());
-            law.map(|law| law.times_at(rows.uniforms.into_iter().map(exponential).collect()))
+            let law = Law::new(
+                name,
+                arguments.iter().map(|it| it.values().to_vec()).collect(),
+            );
+            // 1 − u is exact, and makes a time rise with its uniform.
+            let levels = minus_logs(rows.uniforms.into_iter().map(|u| 1.0 - u).collect());
+            law.map(|law| law.times_at(levels))
         }
     };
     values.ok_or_else(|| usage(name))

@@ -84,9 +84,7 @@ impl Source {
 
     /// A column of Exp(1) draws.
     pub(crate) fn exponentials(&mut self, label: &str, rows: usize) -> Vec<f64> {
-        let mut values = self.uniforms(label, rows);
-        values.iter_mut().for_each(|u| *u = -libm::log(*u));
-        values
+        minus_logs(self.uniforms(label, rows))
     }
 
     /// A column strictly between 0 and 1. Give each use its own `label`.
@@ -144,6 +142,13 @@ impl Source {
                 DesignError::in_formula(&term.key, error)
             })
     }
+}
+
+/// −log u for each of some `uniforms`, which is an Exp(1) draw.
+pub(crate) fn minus_logs(mut uniforms: Vec<f64>) -> Vec<f64> {
+    survlab_core::vector::log_in_place(&mut uniforms);
+    uniforms.iter_mut().for_each(|value| *value = -*value);
+    uniforms
 }
 
 struct Draws<'a> {

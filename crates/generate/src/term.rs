@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use survlab_core::formula::{Formula, FormulaError};
 use survlab_core::sample::SampleError;
-use survlab_core::{Failure, Frame};
+use survlab_core::{Failure, Frame, vector};
 
 /// Why a design cannot give data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -110,7 +110,7 @@ impl Term {
     }
 
     pub(crate) fn finite(&self, values: Vec<f64>) -> Result<Vec<f64>, DesignError> {
-        match values.iter().all(|value| value.is_finite()) {
+        match vector::all(&values, f64::is_finite) {
             true => Ok(values),
             false => Err(DesignError::undefined(
                 &self.key,
@@ -126,7 +126,7 @@ impl Term {
         holds: impl Fn(f64) -> bool,
         otherwise: &str,
     ) -> Result<(), DesignError> {
-        match values.iter().all(|&value| holds(value)) {
+        match vector::all(values, holds) {
             true => Ok(()),
             false => Err(DesignError::new(&self.key, otherwise)),
         }

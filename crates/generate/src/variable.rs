@@ -167,10 +167,13 @@ impl Variable {
                 coins.map(|u| f64::from(u < *share)).collect()
             }
             Recipe::Share(share) => {
-                let among = |rows: usize| Self::count_of_share(*share, rows);
-                (0..rows)
-                    .map(|row| f64::from(among(row + 1) > among(row)))
-                    .collect()
+                // The count so far rises by 1 whenever it falls half a subject behind its share.
+                let (mut arms, mut last) = (vec![0.0; rows], 0);
+                for (row, arm) in arms.iter_mut().enumerate() {
+                    let count = Self::count_of_share(*share, row + 1);
+                    (*arm, last) = (f64::from(count > last), count);
+                }
+                arms
             }
             Recipe::Blocks(blocks) => blocks.draw(key, source, frame)?,
             Recipe::Arrivals(arrivals) => arrivals.draw(key, source, rows)?,
@@ -194,8 +197,13 @@ impl Variable {
         } else {
             f64::NEG_INFINITY
         };
-        let is_plain = |x: f64| x >= least && (self.domain != Domain::Finite || x.is_finite());
-        if values.iter().fold(true, |all, &x| all & is_plain(x)) {
+        let most = if self.domain == Domain::Finite {
+            f64::MAX
+        } else {
+            f64::INFINITY
+        };
+        let is_plain = |x: f64| (x >= least) & (x.abs() <= most);
+        if survlab_core::vector::all(values, is_plain) {
             return Ok(());
         }
         let terms = self.terms();

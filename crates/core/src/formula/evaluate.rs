@@ -20,6 +20,11 @@ impl Operand<'_> {
         }
     }
 
+    /// One value, or one for each row.
+    pub fn values(&self) -> &[f64] {
+        &self.0
+    }
+
     pub(super) fn common_length(operands: &[Self]) -> usize {
         let mut lengths = operands.iter().map(|operand| operand.0.len());
         lengths.find(|&length| length != 1).unwrap_or(1)

@@ -59,7 +59,7 @@ pub(super) fn check_lengths(agree: bool) -> Result<(), SampleError> {
 }
 
 pub(super) fn check_column(name: &str, values: &[f64]) -> Result<(), SampleError> {
-    let usable = values.iter().fold(true, |all, x| all & (x * x).is_finite());
+    let usable = crate::vector::all(values, |x| (x * x).is_finite());
     usable
         .then_some(())
         .ok_or_else(|| SampleError::Covariate(name.to_owned()))

@@ -28,9 +28,11 @@ impl Outcomes {
     /// If their lengths differ, or a time is negative or not finite.
     pub fn new(time: Vec<f64>, event: Vec<bool>) -> Result<Self, SampleError> {
         check_lengths(time.len() == event.len())?;
-        match time
-            .iter()
-            .position(|time| !(0.0..f64::INFINITY).contains(time))
+        let is_time = |time: f64| (0.0..f64::INFINITY).contains(&time);
+        let first_other = || time.iter().position(|&time| !is_time(time));
+        match (!crate::vector::all(&time, is_time))
+            .then(first_other)
+            .flatten()
         {
             Some(row) => Err(SampleError::Time(row)),
             None => Ok(Self {

@@ -154,6 +154,6 @@ fn whole_fits_and_their_resamples_have_the_same_bits_at_every_vector_level() {
         .num_threads(1)
         .build()
         .unwrap();
-    let fits = pool.install(|| crate::vector::at_every_level(fits));
+    let fits = pool.install(|| survlab_core::vector::at_every_level(fits));
     assert!(fits.iter().all(|fit| fit == &fits[0]));
 }

@@ -22,16 +22,12 @@ pub(super) struct AtHorizon {
     pub time_lost: Reading,
 }
 
-/// The influence on the risk and on the time lost, for each unit of weight, at one event time.
-#[derive(Clone, Copy, Default)]
-struct Influence {
-    /// Of being at risk at this time and all earlier ones.
-    at_risk: [f64; 2],
-    /// Of an event of any kind.
-    event: [f64; 2],
-    /// What an event of interest adds to that.
-    of_interest: [f64; 2],
-}
+/// A number for each arm, and for the risk and the time lost.
+type Both = [[f64; 2]; 2];
+
+/// The influence of each unit of weight whose follow-up ends at one event time: if it is censored,
+/// if it has a competing event, and if it has one of interest.
+type Influence = [Both; 3];
 
 pub(super) fn read_at(
     sample: &TrialSample,
@@ -52,88 +48,102 @@ pub(super) fn read_at(
     let mut table = followed.life_table(rows);
     table.truncate(table.partition_point(|line| line.time <= horizon));
 
-    // How many event times each subject has reached. Place 0 stands for none, and for the events
-    // that are after the horizon.
-    let (mut reached, mut wanted) = (vec![0; rows.len()], vec![[0.0; 2]; table.len() + 1]);
-    let (mut count, mut last_seen) = (0, [f64::NEG_INFINITY; 2]);
     let arm = |row: usize| usize::from(treated.is_some_and(|arms| arms[row]));
     let weight = |row: usize| followed.weights.map_or(1.0, |weights| weights[row]);
-    let counts = |row: usize| f64::from(event[row] & (time[row] <= horizon));
-    for &row in rows.iter().rev() {
-        count += usize::from(table.get(count).is_some_and(|next| next.time <= time[row]));
-        (reached[row], last_seen[arm(row)]) = (count, time[row]);
-        wanted[count][arm(row)] += weight(row) * counts(row) * f64::from(of_interest[row]);
-    }
+    // An event after the horizon is as good as none.
+    let kind = |row: usize| {
+        usize::from(event[row] & (time[row] <= horizon)) << usize::from(of_interest[row])
+    };
 
-    let mut readings = [Reading::default(); 2];
-    let mut influences = Vec::new();
-    for (arm, &last_seen) in last_seen[..=usize::from(treated.is_some())]
+    // How many of those event times each subject has reached, in the order of `rows`.
+    let (mut reached, mut count) = (vec![0_u32; rows.len()], 0);
+    table
+        .iter()
+        .for_each(|line| reached[line.reached_by - 1] = 1);
+    let mut wanted = vec![[0.0; 2]; table.len() + 1];
+    for (reached, &row) in reached.iter_mut().zip(rows).rev() {
+        count += *reached;
+        *reached = count;
+        wanted[count as usize][arm(row)] += weight(row) * f64::from(kind(row) == 2);
+    }
+    let (values, survival, influences) = curves(&table, &wanted[1..], horizon);
+    for (own, survival) in survival[..=usize::from(treated.is_some())]
         .iter()
         .enumerate()
     {
-        let (values, survival, influence) = curve(&table, &wanted[1..], arm, horizon);
-        if survival > 1e-12 && last_seen < horizon {
+        let last = rows.iter().find(|&&row| arm(row) == own);
+        if *survival > 1e-12 && last.is_none_or(|&row| time[row] < horizon) {
             return Err(Failure::new("a curve ends before the horizon"));
         }
-        (0..2).for_each(|k| readings[k].value[arm] = values[k]);
-        influences.push(influence);
     }
 
-    let mut add_unit = |rows: &[usize]| {
-        let mut sums = [[0.0; 2]; 2];
-        for &row in rows {
-            let (own, arm) = (&influences[arm(row)], arm(row));
-            let before = |entry: &[f64]| table.partition_point(|line| line.time <= entry[row]);
-            let (last, first) = (own[reached[row]], own[followed.entry.map_or(0, before)]);
-            for (k, sum) in sums.iter_mut().enumerate() {
-                let of_event = last.event[k] + f64::from(of_interest[row]) * last.of_interest[k];
-                sum[arm] +=
-                    weight(row) * (last.at_risk[k] - first.at_risk[k] + counts(row) * of_event);
-            }
-        }
-        for (reading, [control, treated]) in readings.iter_mut().zip(sums) {
-            reading.variance[0] += control * control;
-            reading.variance[1] += treated * treated;
-            reading.covariance += control * treated;
-        }
-    };
-    match sample.clusters() {
-        Some(clusters) => clusters.iter().for_each(add_unit),
-        None => (0..rows.len()).for_each(|row| add_unit(&[row])),
+    let mut by_row = vec![[[0.0; 2]; 2]; rows.len()];
+    for (&row, &reached) in rows.iter().zip(&reached) {
+        let before = |entry: &[f64]| table.partition_point(|line| line.time <= entry[row]);
+        let (last, first) = (
+            &influences[reached as usize][kind(row)],
+            &influences[followed.entry.map_or(0, before)][0],
+        );
+        let weight = followed.weight(row);
+        by_row[row] = each(|k, arm| weight[arm] * (last[k][arm] - first[k][arm]));
     }
-    let [risk, time_lost] = readings;
+    if let Some(clusters) = sample.clusters() {
+        let total =
+            |rows: &[usize]| each(|k, arm| rows.iter().map(|&row| by_row[row][k][arm]).sum());
+        by_row = clusters.iter().map(total).collect();
+    }
+    let (mut squares, mut products) = ([[0.0; 2]; 2], [0.0; 2]);
+    for unit in by_row {
+        squares = each(|k, arm| squares[k][arm] + unit[k][arm] * unit[k][arm]);
+        products = [0, 1].map(|k| products[k] + unit[k][0] * unit[k][1]);
+    }
+    let [risk, time_lost] = [0, 1].map(|k| Reading {
+        value: values[k],
+        variance: squares[k],
+        covariance: products[k],
+    });
     Ok(AtHorizon { risk, time_lost })
 }
 
-/// One arm's risk and time lost, its S at the horizon, and its influences from place 1 on.
-fn curve(
+#[inline(always)]
+fn each(value: impl Fn(usize, usize) -> f64) -> Both {
+    [[value(0, 0), value(0, 1)], [value(1, 0), value(1, 1)]]
+}
+
+/// The risks and the times lost, each arm's S at the horizon, and the influences at each event
+/// time, after those of a subject who reaches none.
+fn curves(
     table: &[EventTime],
     wanted: &[[f64; 2]],
-    arm: usize,
     horizon: f64,
-) -> ([f64; 2], f64, Vec<Influence>) {
+) -> (Both, [f64; 2], Vec<Influence>) {
     let mut influences = vec![Influence::default(); table.len() + 1];
-    let (mut values, mut survival) = ([0.0; 2], 1.0);
+    let (mut values, mut survival) = (Both::default(), [1.0; 2]);
     // Where an arm has no one at risk it has no events, and any divisor will do.
-    let reciprocal = |at_risk: f64| if at_risk > 1e-300 { 1.0 / at_risk } else { 0.0 };
+    let reciprocal = |at_risk: f64| f64::from(at_risk > 1e-300) / (at_risk + 1e-300);
     for ((line, wanted), influence) in table.iter().zip(wanted).zip(&mut influences[1..]) {
-        let each = survival * reciprocal(line.at_risk[arm]);
-        influence.of_interest = [each, each * (horizon - line.time)];
-        (0..2).for_each(|k| values[k] += influence.of_interest[k] * wanted[arm]);
-        influence.event = values;
-        survival = (survival - each * line.events[arm]).max(0.0);
+        let per_subject = line.at_risk.map(reciprocal);
+        let spans = [1.0, horizon - line.time];
+        let of_interest = each(|k, arm| survival[arm] * per_subject[arm] * spans[k]);
+        values = each(|k, arm| values[k][arm] + of_interest[k][arm] * wanted[arm]);
+        *influence = [[per_subject; 2], values, of_interest];
+        survival = [0, 1].map(|arm| survival[arm] * (1.0 - line.events[arm] * per_subject[arm]));
     }
-    let mut total = [0.0; 2];
+    let mut at_risk = Both::default();
     for ((line, wanted), influence) in table.iter().zip(wanted).zip(&mut influences[1..]) {
-        let (at_risk, events) = (line.at_risk[arm], line.events[arm]);
-        let (per_subject, per_survivor) = (reciprocal(at_risk), reciprocal(at_risk - events));
-        for k in 0..2 {
-            // An event takes its share of all that is still to come.
-            influence.event[k] = (influence.event[k] - values[k]) * per_survivor;
-            total[k] -= per_subject
-                * (influence.event[k] * events + influence.of_interest[k] * wanted[arm]);
-        }
-        influence.at_risk = total;
+        let [[per_subject, _], so_far, of_interest] = *influence;
+        let per_survivor = [0, 1].map(|arm| reciprocal(line.at_risk[arm] - line.events[arm]));
+        // An event takes its share of all that is still to come.
+        let event = each(|k, arm| (so_far[k][arm] - values[k][arm]) * per_survivor[arm]);
+        let all =
+            each(|k, arm| event[k][arm] * line.events[arm] + of_interest[k][arm] * wanted[arm]);
+        at_risk = each(|k, arm| at_risk[k][arm] - per_subject[arm] * all[k][arm]);
+        let competing = each(|k, arm| at_risk[k][arm] + event[k][arm]);
+        *influence = [
+            at_risk,
+            competing,
+            each(|k, arm| competing[k][arm] + of_interest[k][arm]),
+        ];
     }
     (values, survival, influences)
 }

@@ -1,13 +1,17 @@
 //! Who is at risk and who has the event, in each of two arms, at each event time.
 
+use std::ops::Range;
+
 use survlab_core::sample::Outcomes;
 
-use super::order::latest_entry_first;
+use super::order::{event_runs, latest_entry_first};
 
 /// One event time. Each pair is of control and treated, and counts weights if there are any.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct EventTime {
     pub time: f64,
+    /// How many rows are followed at least this long.
+    pub reached_by: usize,
     pub at_risk: [f64; 2],
     pub events: [f64; 2],
 }
@@ -32,32 +36,26 @@ impl Followed<'_> {
 
     /// The life table of `rows`, which are latest first, from the earliest event time on.
     pub fn life_table(&self, rows: &[usize]) -> Vec<EventTime> {
-        let (time, event) = (self.outcomes.time(), self.outcomes.event());
-        // Whether a row has the event cannot be predicted, so each is written down and only
-        // events are kept.
-        let (mut table, mut count) = (vec![EventTime::default(); rows.len() + 1], 0);
-        let (mut at_risk, mut last_event) = ([0.0; 2], f64::NAN);
-        for &row in rows {
-            let mut events = self.weight(row);
-            at_risk = [at_risk[0] + events[0], at_risk[1] + events[1]];
-            if time[row] == last_event {
-                count -= 1;
-                events = [0, 1].map(|arm| events[arm] + table[count].events[arm]);
-            }
-            let time = time[row];
-            table[count] = EventTime {
-                time,
-                at_risk,
-                events,
-            };
-            count += usize::from(event[row]);
-            last_event = [f64::NAN, time][usize::from(event[row])];
+        let (mut running, mut total) = (vec![[0.0; 2]; rows.len() + 1], [0.0; 2]);
+        for (running, &row) in running[1..].iter_mut().zip(rows) {
+            let [control, treated] = self.weight(row);
+            total = [total[0] + control, total[1] + treated];
+            *running = total;
         }
-        table.truncate(count);
+        let line = |run: Range<usize>| {
+            let (later, at_risk) = (running[run.start], running[run.end]);
+            EventTime {
+                time: self.outcomes.time()[rows[run.start]],
+                reached_by: run.end,
+                events: [at_risk[0] - later[0], at_risk[1] - later[1]],
+                at_risk,
+            }
+        };
+        let mut table = Vec::from_iter(event_runs(self.outcomes, rows).into_iter().rev().map(line));
         if let Some(entry) = self.entry {
             let late = latest_entry_first(self.entry, rows).into_iter();
             let (mut late, mut waiting) = (late.map(|at| rows[at]).peekable(), [0.0; 2]);
-            for line in &mut table {
+            for line in table.iter_mut().rev() {
                 while let Some(row) = late.next_if(|&row| entry[row] >= line.time) {
                     waiting = [0, 1].map(|arm| waiting[arm] + self.weight(row)[arm]);
                 }
@@ -66,7 +64,6 @@ impl Followed<'_> {
                     [0, 1].map(|it| (line.at_risk[it] - waiting[it]).max(line.events[it]));
             }
         }
-        table.reverse();
         table
     }
 }

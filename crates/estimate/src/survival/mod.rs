@@ -14,6 +14,7 @@ mod max_combo;
 mod order;
 mod pair_counter;
 mod partial_likelihood;
+mod risk_sets;
 mod stratified;
 mod turnbull;
 

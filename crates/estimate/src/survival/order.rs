@@ -6,17 +6,21 @@ use std::ops::Range;
 use survlab_core::sample::{Outcomes, TrialSample};
 
 /// The positions in `rows`, which are latest first, of the events at each event time.
-pub(crate) fn event_runs(
-    outcomes: &Outcomes,
-    rows: &[usize],
-) -> impl Iterator<Item = Range<usize>> {
-    let standing = |row: usize| (outcomes.time()[row], outcomes.event()[row]);
-    let mut end = 0;
-    rows.chunk_by(move |&a, &b| standing(a) == standing(b))
-        .filter_map(move |run| {
-            end += run.len();
-            outcomes.event()[run[0]].then(|| end - run.len()..end)
-        })
+pub(crate) fn event_runs(outcomes: &Outcomes, rows: &[usize]) -> Vec<Range<usize>> {
+    let (time, event) = (outcomes.time(), outcomes.event());
+    // Whether a row has the event cannot be predicted, so each is written down and only events kept.
+    let (mut runs, mut count) = (vec![0..0; rows.len()], 0);
+    for (position, &row) in rows.iter().enumerate() {
+        runs[count] = position..position + 1;
+        count += usize::from(event[row]);
+    }
+    runs.truncate(count);
+    runs.dedup_by(|next, run| {
+        let is_tied = time[rows[next.start]] == time[rows[run.start]];
+        run.end += usize::from(is_tied);
+        is_tied
+    });
+    runs
 }
 
 /// The rows of each stratum, latest first.

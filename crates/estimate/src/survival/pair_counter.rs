@@ -11,7 +11,7 @@ use std::hint::black_box;
 use std::mem::replace;
 use std::ops::{AddAssign, BitAnd};
 
-use crate::vector::lanes::{Lanes, Unit, WIDTH, on_lanes};
+use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 
 const FAN: usize = 16;
 /// More buckets mean fewer direct comparisons, but more memory to clear and to keep in cache.
@@ -276,9 +276,9 @@ fn rank(scores: &[f64], ranks: &mut [u32]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::vector::at_every_level;
     use rand::RngExt;
     use std::cell::RefCell;
+    use survlab_core::vector::at_every_level;
     use survlab_core::{StreamKey, standard_normal};
 
     #[test]

@@ -1,13 +1,12 @@
 //! Cox's partial likelihood, with its score and information.
 
-use std::ops::Range;
-
 use nalgebra::DMatrix;
-use survlab_core::choice;
 use survlab_core::sample::Outcomes;
+use survlab_core::{choice, on_lanes};
 
 use super::order::latest_entry_first;
-use crate::vector::{dot, exp_in_place};
+use super::risk_sets::RiskSets;
+use crate::vector::{dot, exp_in_place, extremes};
 
 choice! {
     /// How events at one time enter the partial likelihood.
@@ -31,7 +30,7 @@ pub(crate) struct PartialLikelihood {
     /// The weight of an event, and 0 for a censored subject.
     event_weight: Vec<f64>,
     /// One factor of the likelihood for each event, latest first.
-    factors: Vec<RiskSet>,
+    factors: RiskSets,
     /// Each factor's power: the mean weight of the events at its time.
     power: Vec<f64>,
     risk: Vec<f64>,
@@ -41,29 +40,8 @@ pub(crate) struct PartialLikelihood {
     expected: Vec<f64>,
     /// The risk-weighted mean of each column, for each factor.
     means: Vec<Vec<f64>>,
-    /// With delayed entry, the subjects from the last to enter to the first.
-    late: Vec<usize>,
-    /// Sums over the first 0, 1, … subjects, and then over the first 1, 2, … of `late`.
     running: Vec<f64>,
     scratch: Vec<f64>,
-}
-
-/// One event's risk set: the subjects before `tied`, and the share `kept` of those in it, less
-/// any who have yet to enter.
-struct RiskSet {
-    tied: Range<usize>,
-    kept: f64,
-    /// Where the running sums have those; 0 if there are none.
-    waiting: usize,
-}
-
-impl RiskSet {
-    /// A sum over the risk set, from the running sums over the subjects.
-    #[inline]
-    fn sum(&self, running: &[f64]) -> f64 {
-        (1.0 - self.kept) * running[self.tied.start] + self.kept * running[self.tied.end]
-            - running[self.waiting]
-    }
 }
 
 impl PartialLikelihood {
@@ -87,28 +65,24 @@ impl PartialLikelihood {
         columns: usize,
     ) -> Self {
         let weight_of = |row: usize| weights.map_or(1.0, |weights| weights[row]);
-        rows.retain(|&row| weight_of(row) > 0.0);
+        if weights.is_some() {
+            rows.retain(|&row| weight_of(row) > 0.0);
+        }
         let weight: Vec<f64> = rows.iter().map(|&row| weight_of(row)).collect();
         let event_weight = rows.iter().zip(&weight);
         let event_weight = event_weight.map(|(&row, w)| w * f64::from(outcomes.event()[row]));
-        let (mut factors, mut power) = (
-            Vec::with_capacity(rows.len()),
-            Vec::with_capacity(rows.len()),
-        );
+        let (mut factors, mut power) = (RiskSets::default(), Vec::with_capacity(rows.len()));
+        factors.tied.reserve(rows.len());
         for tied in super::event_runs(outcomes, &rows) {
-            let count = tied.len() as f64;
+            let (count, ends) = (tied.len() as f64, tied.start as u32..tied.end as u32);
             let mean_weight = weight[tied.clone()].iter().sum::<f64>() / count;
             for gone in 0..tied.len() {
-                let kept = match ties {
-                    Ties::Efron => 1.0 - gone as f64 / count,
-                    Ties::Breslow => 1.0,
-                };
-                let tied = tied.clone();
-                factors.push(RiskSet {
-                    tied,
-                    kept,
-                    waiting: 0,
-                });
+                if gone > 0 && ties == Ties::Efron {
+                    factors
+                        .shared
+                        .push((factors.len(), 1.0 - gone as f64 / count));
+                }
+                factors.tied.push(ends.clone());
                 power.push(mean_weight);
             }
         }
@@ -118,7 +92,6 @@ impl PartialLikelihood {
             reciprocal: vec![0.0; factors.len()],
             expected: vec![0.0; rows.len()],
             means: vec![vec![0.0; factors.len()]; columns],
-            late: Vec::new(),
             running: vec![0.0; rows.len() + 1],
             scratch: vec![0.0; rows.len()],
             rows,
@@ -133,19 +106,17 @@ impl PartialLikelihood {
         let Some(entry) = entry else {
             return self;
         };
-        self.late = latest_entry_first(Some(entry), &self.rows);
-        self.running.resize(2 * self.rows.len() + 1, 0.0);
-        for factor in &mut self.factors {
-            let time = outcomes.time()[self.rows[factor.tied.start]];
-            let waiting = self
-                .late
-                .partition_point(|&it| entry[self.rows[it]] >= time);
-            factor.waiting = if waiting > 0 {
-                self.rows.len() + waiting
-            } else {
-                0
-            };
-        }
+        let RiskSets {
+            tied,
+            late,
+            waiting,
+            ..
+        } = &mut self.factors;
+        *late = latest_entry_first(Some(entry), &self.rows);
+        waiting.extend(tied.iter().map(|tied| {
+            let time = outcomes.time()[self.rows[tied.start as usize]];
+            late.partition_point(|&it| entry[self.rows[it]] >= time)
+        }));
         self
     }
 
@@ -161,30 +132,29 @@ impl PartialLikelihood {
 
     /// The log partial likelihood at the linear predictor `eta`; −∞ where a risk set underflows.
     pub fn value(&mut self, eta: &[f64]) -> f64 {
-        let top = eta.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let top = extremes(eta).1;
         for (risk, eta) in self.risk.iter_mut().zip(eta) {
             *risk = eta - top;
         }
+        let terms = self.event_weight.iter().zip(&self.risk);
+        let mut value = terms.fold(0.0, |sum, (weight, eta)| sum + weight * eta);
         exp_in_place(&mut self.risk);
-        let (mut total, mut value) = (0.0, 0.0);
-        for (subject, eta) in eta.iter().enumerate() {
-            self.risk[subject] *= self.weight[subject];
-            total += self.risk[subject];
-            self.running[subject + 1] = total;
-            value += self.event_weight[subject] * (eta - top);
-        }
-        sum_late(&self.late, |subject| self.risk[subject], &mut self.running);
+        self.risk
+            .iter_mut()
+            .zip(&self.weight)
+            .for_each(|(risk, weight)| *risk *= weight);
+        self.factors
+            .sum(&self.risk, &mut self.running, &mut self.reciprocal);
         // Denominators of one power share a logarithm while their product is safely in range.
         let (mut product, mut shared_power) = (1.0_f64, 0.0);
-        for (event, factor) in self.factors.iter().enumerate() {
-            if self.power[event] != shared_power || !(1e-20..1e20).contains(&product) {
+        for (&denominator, &power) in self.reciprocal.iter().zip(&self.power) {
+            if power != shared_power || !(1e-20..1e20).contains(&product) {
                 value -= shared_power * libm::log(product);
-                (product, shared_power) = (1.0, self.power[event]);
+                (product, shared_power) = (1.0, power);
             }
-            let denominator = factor.sum(&self.running);
-            self.reciprocal[event] = 1.0 / denominator;
             product *= denominator;
         }
+        on_lanes!(_unit => self.reciprocal.iter_mut().for_each(|it| *it = 1.0 / *it));
         value -= shared_power * libm::log(product);
         if value.is_finite() {
             value
@@ -207,12 +177,13 @@ impl PartialLikelihood {
         self.expect_events();
         for (j, column) in design.iter().enumerate() {
             let column = column.as_ref();
-            self.sum_along(column);
+            multiply(&mut self.scratch, &self.risk, column);
             let means = &mut self.means[j];
-            for ((mean, factor), scale) in means.iter_mut().zip(&self.factors).zip(&self.reciprocal)
-            {
-                *mean = factor.sum(&self.running) * scale;
-            }
+            self.factors.sum(&self.scratch, &mut self.running, means);
+            means
+                .iter_mut()
+                .zip(&self.reciprocal)
+                .for_each(|(mean, scale)| *mean *= scale);
             score[j] = dot(&self.event_weight, column) - dot(&self.expected, column);
 
             multiply(&mut self.scratch, &self.expected, column);
@@ -230,13 +201,8 @@ impl PartialLikelihood {
     /// Works out each subject's expected number of events at the last [`value`](Self::value).
     pub fn expect_events(&mut self) {
         let jump = |event: usize| self.power[event] * self.reciprocal[event];
-        accumulate(
-            &self.factors,
-            &self.late,
-            jump,
-            &self.risk,
-            &mut self.expected,
-        );
+        self.factors
+            .accumulate(jump, &self.risk, &mut self.expected);
     }
 
     /// The events less those expected: the gradient in the linear predictor.
@@ -248,18 +214,15 @@ impl PartialLikelihood {
     /// Replaces `column` with minus the Hessian in the linear predictor times it, after
     /// [`expect_events`](Self::expect_events).
     pub fn bend(&mut self, column: &mut [f64]) {
-        self.sum_along(column);
+        multiply(&mut self.scratch, &self.risk, column);
+        let mut sums = vec![0.0; self.factors.len()];
+        self.factors
+            .sum(&self.scratch, &mut self.running, &mut sums);
         let jump = |event: usize| {
-            let mean = self.factors[event].sum(&self.running) * self.reciprocal[event];
+            let mean = sums[event] * self.reciprocal[event];
             self.power[event] * self.reciprocal[event] * mean
         };
-        accumulate(
-            &self.factors,
-            &self.late,
-            jump,
-            &self.risk,
-            &mut self.scratch,
-        );
+        self.factors.accumulate(jump, &self.risk, &mut self.scratch);
         for ((x, expected), shared) in column.iter_mut().zip(&self.expected).zip(&self.scratch) {
             *x = *x * expected - shared;
         }
@@ -273,9 +236,9 @@ impl PartialLikelihood {
         residuals.iter_mut().for_each(|it| *it = -*it);
         // Each of some tied events has an equal part in all their factors.
         let mut event = 0;
-        while let Some(RiskSet { tied, .. }) = self.factors.get(event) {
+        while let Some(tied) = self.factors.tied.get(event) {
             let mean = survlab_core::stats::mean(&self.means[j][event..event + tied.len()]);
-            for subject in tied.clone() {
+            for subject in tied.start as usize..tied.end as usize {
                 residuals[subject] += self.weight[subject] * (column[subject] - mean);
             }
             event += tied.len();
@@ -283,72 +246,21 @@ impl PartialLikelihood {
         residuals
     }
 
-    /// Fills the running sums of each subject's risk times `column`.
-    fn sum_along(&mut self, column: &[f64]) {
-        let mut total = 0.0;
-        for ((running, risk), x) in self.running[1..].iter_mut().zip(&self.risk).zip(column) {
-            total += risk * x;
-            *running = total;
-        }
-        sum_late(
-            &self.late,
-            |it| self.risk[it] * column[it],
-            &mut self.running,
-        );
-    }
-
     /// For each event, earliest first: its row, and its share of the hazard's jump for a
     /// subject with the largest linear predictor of the last [`value`](Self::value).
     pub fn hazard_jumps(&self) -> impl Iterator<Item = (usize, f64)> {
         let jumps = self.power.iter().zip(&self.reciprocal).map(|(a, b)| a * b);
-        let rows = self.factors.iter().map(|f| self.rows[f.tied.start]);
+        let rows = self
+            .factors
+            .tied
+            .iter()
+            .map(|tied| self.rows[tied.start as usize]);
         rows.zip(jumps).rev()
     }
 }
 
-/// Fills the second part of the `running` sums with those of `term`.
-fn sum_late(late: &[usize], term: impl Fn(usize) -> f64, running: &mut [f64]) {
-    let mut total = 0.0;
-    for (running, &subject) in running[late.len() + 1..].iter_mut().zip(late) {
-        total += term(subject);
-        *running = total;
-    }
-}
-
-/// Sets `result` to each subject's `risk` times the sum of `jump` over their risk sets.
-fn accumulate(
-    sets: &[RiskSet],
-    late: &[usize],
-    jump: impl Fn(usize) -> f64,
-    risk: &[f64],
-    result: &mut [f64],
-) {
-    // First the jumps, each at the last subject who feels it.
-    result.fill(0.0);
-    for (event, set) in sets.iter().enumerate() {
-        let jump = jump(event);
-        result[set.tied.end - 1] += set.kept * jump;
-        if set.kept < 1.0 && set.tied.start > 0 {
-            result[set.tied.start - 1] += (1.0 - set.kept) * jump;
-        }
-    }
-    let mut total = 0.0;
-    for (result, risk) in result.iter_mut().zip(risk).rev() {
-        total += *result;
-        *result = total * risk;
-    }
-    // Then the jumps before each subject's entry are taken back.
-    let (mut earliest, mut missed) = ((0..sets.len()).rev().peekable(), 0.0);
-    for (place, &subject) in late.iter().enumerate().rev() {
-        while let Some(event) = earliest.next_if(|&it| sets[it].waiting > late.len() + place) {
-            missed += jump(event);
-        }
-        result[subject] -= missed * risk[subject];
-    }
-}
-
 fn multiply(product: &mut [f64], first: &[f64], second: &[f64]) {
-    for ((product, a), b) in product.iter_mut().zip(first).zip(second) {
+    on_lanes!(_unit => for ((product, a), b) in product.iter_mut().zip(first).zip(second) {
         *product = a * b;
-    }
+    });
 }

@@ -8,8 +8,8 @@ use std::f64::consts::LOG2_E;
 
 use survlab_core::normal::DENSITY_AT_ZERO;
 
-use super::exponential::nearest_power_of_two;
-use super::lanes::{Lanes, Unit, WIDTH, on_lanes};
+use survlab_core::vector::nearest_power_of_two;
+use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 
 /// 2ᶠ for |f| ≤ 1/2, from the constant term up.
 const POWER: [f64; 7] = [
@@ -95,7 +95,7 @@ mod tests {
     use survlab_core::normal;
 
     use super::*;
-    use crate::vector::at_every_level;
+    use survlab_core::vector::at_every_level;
 
     #[test]
     fn both_functions_are_within_1e_9_everywhere() {

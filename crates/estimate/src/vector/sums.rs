@@ -1,6 +1,6 @@
 //! Sums and products over rows.
 
-use super::lanes::{Lanes, Unit, WIDTH, on_lanes};
+use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 
 /// Σ `values`.
 pub fn sum(values: &[f64]) -> f64 {
@@ -162,7 +162,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::vector::at_every_level;
+    use survlab_core::vector::at_every_level;
 
     proptest! {
         #![proptest_config(ProptestConfig {

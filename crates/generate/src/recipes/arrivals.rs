@@ -63,10 +63,13 @@ impl Arrivals {
             &self.span,
             &Frame::new(if source.is_lattice() { rows } else { 1 }),
         )?;
-        levels
-            .iter_mut()
-            .zip(spans.iter().cycle())
-            .for_each(|(level, span)| *level *= span);
+        match spans[..] {
+            [span] => levels.iter_mut().for_each(|level| *level *= span),
+            _ => levels
+                .iter_mut()
+                .zip(spans)
+                .for_each(|(level, span)| *level *= span),
+        }
         let Some(rate) = &self.rate else {
             return Ok(levels);
         };

@@ -1,7 +1,6 @@
 //! Event times from a baseline distribution, and effects on its hazard or on its clock.
 
-use libm::exp;
-use survlab_core::{Frame, choice};
+use survlab_core::{Frame, choice, vector};
 
 use crate::{Baseline, DesignError, Term};
 
@@ -103,6 +102,6 @@ fn ratios(effect: &Term, subjects: &Frame) -> Result<Vec<f64>, DesignError> {
     let mut values = effect.evaluate_any(subjects)?;
     let message = "the effect is a logarithm, and is beyond ±700 for some subjects";
     effect.require(&values, |it| it.abs() <= 700.0 || it.is_nan(), message)?;
-    values.iter_mut().for_each(|value| *value = exp(*value));
+    vector::exp_in_place(&mut values);
     Ok(values)
 }

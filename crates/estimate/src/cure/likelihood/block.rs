@@ -5,7 +5,7 @@ use std::array;
 use survlab_core::sample::Interval;
 
 use crate::cure::origins::Origins;
-use crate::vector::lanes::WIDTH;
+use survlab_core::vector::WIDTH;
 
 /// What is known of an event's time.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -16,9 +16,9 @@ use super::design::Columns;
 use super::maximise::Evaluation;
 use super::origins::Origins;
 use super::sieve::Sieve;
-use crate::vector::exponential::exp;
-use crate::vector::lanes::{Lanes, Unit, WIDTH, on_lanes};
 use block::Block;
+use survlab_core::vector::exp;
+use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 use terms::TermSums;
 use totals::{SubjectLanes, Totals};
 

@@ -9,8 +9,8 @@ use super::at_most;
 use super::block::{Block, Seen};
 use crate::cure::origin_distribution::SLICES;
 use crate::cure::sieve::{Sieve, Span, Tail};
-use crate::vector::exponential::exp;
-use crate::vector::lanes::{Lanes, Unit};
+use survlab_core::vector::exp;
+use survlab_core::vector::{Lanes, Unit};
 
 /// The sums of ±w·Su times M_k, M_k² and M_k·M_(k−1).
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use survlab_core::{Covariates, StreamKey, open_uniform};
 
 use super::*;
 use crate::cure::{OriginMethod, Tail};
-use crate::vector::at_every_level;
+use survlab_core::vector::at_every_level;
 
 /// A small problem with known, overlapping and wide origins and some exact events, at a random point.
 struct Case {

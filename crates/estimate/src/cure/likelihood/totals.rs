@@ -5,7 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::block::{Block, Seen};
 use super::terms::TermSums;
 use crate::cure::maximise::Evaluation;
-use crate::vector::lanes::{Lanes, Unit, WIDTH};
+use survlab_core::vector::{Lanes, Unit, WIDTH};
 
 /// A block's covariates, with p, 1 − p and exp(θ'z).
 pub(super) struct SubjectLanes<'a, L> {

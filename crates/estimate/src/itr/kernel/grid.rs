@@ -10,7 +10,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use super::Labelled;
 use crate::vector;
-use crate::vector::lanes::{Lanes, Unit, WIDTH, on_lanes};
+use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 
 const NODES_PER_BANDWIDTH: f64 = 4.0;
 

@@ -3,7 +3,7 @@
 use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Kind};
 use survlab_core::sample::{Outcomes, TrialSample};
-use survlab_core::{Covariates, Failure, Frame, distinct, keys, suggest};
+use survlab_core::{Covariates, Failure, Frame, distinct, keys, suggest, vector};
 use survlab_generate::{DesignError, Term};
 
 use super::looks;
@@ -296,6 +296,11 @@ impl Columns {
 
     /// From the `values` of [`all`](Self::all); `None` if every row is usable.
     fn usable_rows(&self, values: &[Vec<f64>]) -> Option<Vec<usize>> {
+        let is_whole = |own: &Vec<f64>| vector::all(own, |value| !value.is_nan());
+        let selects = self.filter.is_some() || self.weights.is_some() || self.entry.is_some();
+        if !selects && values.iter().all(is_whole) {
+            return None;
+        }
         let mut is_usable = vec![true; values[0].len()];
         for (term, own) in self.all().zip(values) {
             let rows = is_usable.iter_mut().zip(own).zip(&values[0]);
@@ -321,10 +326,7 @@ pub(super) fn treatment_term(terms: &[(String, Term)]) -> Option<usize> {
 }
 
 fn flags(key: &str, values: &[f64]) -> Result<Vec<bool>, Failure> {
-    match values
-        .iter()
-        .fold(true, |all, &it| all & ((it == 0.0) | (it == 1.0)))
-    {
+    match vector::all(values, |it| (it == 0.0) | (it == 1.0)) {
         true => Ok(values.iter().map(|&it| it == 1.0).collect()),
         false => Err(Failure(format!(
             "`{key}` has values other than 0 and 1; give the method a comparison, as in {key} = \"… == 1\""

@@ -2,11 +2,11 @@
 
 use std::f64::consts::LOG2_E;
 
-use super::lanes::{Lanes, Unit, WIDTH, on_lanes};
+use super::{Lanes, Unit, WIDTH, on_lanes};
 
 /// The integer k nearest to `x`, and 2ᵏ, for k from −1022 to 1023.
 #[inline(always)]
-pub(super) fn nearest_power_of_two<L: Lanes>(x: L) -> (L, L) {
+pub fn nearest_power_of_two<L: Lanes>(x: L) -> (L, L) {
     // At 2⁵² the spacing of numbers is 1, so the sum's low bits hold k plus the exponent's bias.
     const SHIFT: f64 = (1_u64 << 52) as f64 + 1023.0;
     let shifted = x + SHIFT;
@@ -15,7 +15,7 @@ pub(super) fn nearest_power_of_two<L: Lanes>(x: L) -> (L, L) {
 
 /// eˣ to a relative error of 1e-15, for x up to 709. It is 0 below −708.
 #[inline(always)]
-pub(crate) fn exp<U: Unit>(unit: U, x: U::Lanes) -> U::Lanes {
+pub fn exp<U: Unit>(unit: U, x: U::Lanes) -> U::Lanes {
     // ln 2 in two parts, the first so short that its product with k is exact.
     const LN_2: [f64; 2] = [0.693_145_751_953_125, 1.428_606_820_309_417_3e-6];
     const TAYLOR: [f64; 13] = {

@@ -6,16 +6,23 @@ use std::sync::LazyLock;
 use fearless_simd::{Level, f64x4, f64x8, prelude::*, u64x8};
 
 /// The same on every CPU, so that sums are taken in the same order.
-pub(crate) const WIDTH: usize = 8;
+pub const WIDTH: usize = 8;
+
+/// 2⁵², whose low bits count whole numbers.
+const WHOLE: f64 = (1_u64 << 52) as f64;
 
 /// A way to compute on [`Lanes`].
-pub(crate) trait Unit: Copy {
+pub trait Unit: Copy {
+    /// What it computes on.
     type Lanes: Lanes;
 
+    /// One value in each lane.
     fn load_array(self, values: &[f64; WIDTH]) -> Self::Lanes;
 
+    /// Two halves.
     fn join(self, low: &[f64; WIDTH / 2], high: &[f64; WIDTH / 2]) -> Self::Lanes;
 
+    /// The same value in every lane.
     #[inline(always)]
     fn splat(self, value: f64) -> Self::Lanes {
         self.load_array(&[value; WIDTH])
@@ -39,7 +46,7 @@ pub(crate) trait Unit: Copy {
 
 /// [`WIDTH`] numbers. Every operation is rounded once, as IEEE 754 prescribes, and none is
 /// fused, so all implementations give the same bits.
-pub(crate) trait Lanes:
+pub trait Lanes:
     Copy
     + Add<Output = Self>
     + AddAssign
@@ -50,8 +57,10 @@ pub(crate) trait Lanes:
     + Sub<f64, Output = Self>
     + Mul<f64, Output = Self>
 {
+    /// Their values.
     fn array(self) -> [f64; WIDTH];
 
+    /// Their absolute values.
     fn magnitude(self) -> Self;
 
     /// `then` in the lanes where `self < limit`, `otherwise` in the rest.
@@ -59,6 +68,9 @@ pub(crate) trait Lanes:
 
     /// The low 12 bits, moved to the sign and exponent of a number with an empty fraction.
     fn low_bits_as_exponent(self) -> Self;
+
+    /// The k, and the m from 1 to 2, of positive normal numbers 2ᵏ·m.
+    fn exponent_and_fraction(self) -> (Self, Self);
 
     /// Writes from `at` on, as many lanes as there is room for.
     #[inline(always)]
@@ -76,6 +88,7 @@ pub(crate) trait Lanes:
         }
     }
 
+    /// Their sum.
     #[inline(always)]
     fn total(self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.array();
@@ -85,7 +98,7 @@ pub(crate) trait Lanes:
 
 /// Vector instructions.
 #[derive(Clone, Copy)]
-pub(crate) struct Vectors<S>(pub S);
+pub struct Vectors<S>(pub S);
 
 impl<S: Simd> Unit for Vectors<S> {
     type Lanes = f64x8<S>;
@@ -124,14 +137,25 @@ impl<S: Simd> Lanes for f64x8<S> {
     fn low_bits_as_exponent(self) -> Self {
         (self.bitcast::<u64x8<S>>() << 52).bitcast()
     }
+
+    #[inline(always)]
+    fn exponent_and_fraction(self) -> (Self, Self) {
+        let bits = self.bitcast::<u64x8<S>>();
+        let biased: Self = ((bits >> 52) | WHOLE.to_bits()).bitcast();
+        (
+            biased - (WHOLE + 1023.0),
+            (((bits << 12) >> 12) | 1.0_f64.to_bits()).bitcast(),
+        )
+    }
 }
 
 /// Ordinary arithmetic, a lane at a time.
 #[derive(Clone, Copy)]
-pub(crate) struct Scalars;
+pub struct Scalars;
 
+/// The lanes of [`Scalars`].
 #[derive(Clone, Copy)]
-pub(crate) struct Array([f64; WIDTH]);
+pub struct Array([f64; WIDTH]);
 
 impl Unit for Scalars {
     type Lanes = Array;
@@ -194,15 +218,23 @@ impl Lanes for Array {
     fn low_bits_as_exponent(self) -> Self {
         Self(self.0.map(|value| f64::from_bits(value.to_bits() << 52)))
     }
+
+    fn exponent_and_fraction(self) -> (Self, Self) {
+        let fraction = |value: f64| f64::from_bits(value.to_bits() << 12 >> 12 | 1.0_f64.to_bits());
+        (
+            Self(self.0.map(|value| (value.to_bits() >> 52) as f64 - 1023.0)),
+            Self(self.0.map(fraction)),
+        )
+    }
 }
 
 /// The best vector instructions of this CPU, or none under `SURVLAB_VECTORS=off`.
-pub(crate) fn level() -> Option<Level> {
+#[inline]
+pub fn level() -> Option<Level> {
     static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| {
         let off = std::env::var("SURVLAB_VECTORS").is_ok_and(|v| v.eq_ignore_ascii_case("off"));
         (!off).then(Level::new)
     });
-    #[cfg(test)]
     if let Some(forced) = FORCED.get() {
         return forced;
     }
@@ -211,28 +243,26 @@ pub(crate) fn level() -> Option<Level> {
 
 /// Evaluates an expression with `$unit` bound to the [`Unit`] that [`level`] names. Whatever it
 /// calls on lanes must be `#[inline(always)]`, to be compiled for those instructions.
+#[macro_export]
 macro_rules! on_lanes {
     ($unit:ident => $body:expr) => {
-        match $crate::vector::lanes::level() {
-            Some(level) => fearless_simd::dispatch!(level, simd => {
-                let $unit = $crate::vector::lanes::Vectors(simd);
+        match $crate::vector::level() {
+            Some(level) => $crate::vector::dispatch!(level, simd => {
+                let $unit = $crate::vector::Vectors(simd);
                 $body
             }),
             None => {
-                let $unit = $crate::vector::lanes::Scalars;
+                let $unit = $crate::vector::Scalars;
                 $body
             }
         }
     };
 }
-pub(crate) use on_lanes;
 
-#[cfg(test)]
 thread_local!(static FORCED: std::cell::Cell<Option<Option<Level>>> = const { std::cell::Cell::new(None) });
 
-/// The results of `compute` without vectors and at each level that this CPU has.
-#[cfg(test)]
-pub(crate) fn at_every_level<T>(compute: impl Fn() -> T) -> Vec<T> {
+/// For tests: the results of `compute` without vectors and at each level that this CPU has.
+pub fn at_every_level<T>(compute: impl Fn() -> T) -> Vec<T> {
     let best = Level::new();
     let mut levels = vec![None, Some(Level::baseline()), Some(best)];
     #[cfg(target_arch = "x86_64")]
