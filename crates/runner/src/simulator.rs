@@ -272,13 +272,18 @@ impl<F: Family> Prepared<F> {
 fn record(estimate: &Estimate, truth: Option<f64>, fit: &Fit) -> Record {
     let truth = truth.filter(|truth| truth.is_finite());
     let flag = estimate.flag.as_ref().or(fit.flag.as_ref());
-    if !estimate.estimate.is_finite() {
-        return Record::failed(
-            truth,
-            flag.map_or("the estimate is not finite", |flag| flag),
-        );
-    }
     let known = |value: Option<f64>| value.filter(|value| !value.is_nan());
+    if !estimate.estimate.is_finite() {
+        // A likelihood ratio test stands although its coefficient is infinite.
+        let stands = estimate.estimate.is_infinite() && flag.is_none();
+        return Record {
+            p_value: known(estimate.p_value).filter(|_| stands),
+            ..Record::failed(
+                truth,
+                flag.map_or("the estimate is not finite", |flag| flag),
+            )
+        };
+    }
     Record {
         truth,
         estimate: Some(estimate.estimate),

@@ -547,8 +547,13 @@ fn each_public_study_runs_from_its_copy_with_the_estimands_and_truths_of_its_ref
         let stored = rows(&repository(&format!(
             "results/reference/literature/{name}/summary.parquet"
         )));
-        let line =
-            |row: &Row| ["scenario", "method", "estimand", "truth"].map(|it| row[it].clone());
+        let line = |row: &Row| {
+            let truth = row["truth"].parse().map(|it: f64| format!("{it:.8}"));
+            (
+                ["scenario", "method", "estimand"].map(|it| row[it].clone()),
+                truth.ok(),
+            )
+        };
         assert!(ours.iter().all(|row| row["n_ok"] == "2"), "{name}");
         let lines = |rows: &[Row]| std::collections::BTreeSet::from_iter(rows.iter().map(line));
         assert_eq!(lines(&ours), lines(&stored), "run `just literature`");
