@@ -65,6 +65,11 @@ pub trait Extension {
         arguments: &[Operand<'_>],
         rows: usize,
     ) -> Result<Vec<f64>, String>;
+
+    /// Its own result for a built-in function or operator, if it has a better way to one.
+    fn replace(&self, _name: &str, _arguments: &[Operand<'_>]) -> Option<Vec<f64>> {
+        None
+    }
 }
 
 enum Evaluated<'a> {
@@ -158,7 +163,13 @@ fn apply(
     }
     let operands = values.into_iter().map(Evaluated::into_numbers);
     let operands = operands.collect::<Result<Vec<_>, _>>()?;
-    if let Some(result) = functions::apply(name, &operands) {
+    let replaced = extension
+        .as_ref()
+        .and_then(|it| it.replace(name, &operands));
+    if let Some(result) = replaced
+        .map(Ok)
+        .or_else(|| functions::apply(name, &operands))
+    {
         return result;
     }
     let extra = extension.as_ref().map_or(Vec::new(), |more| more.names());

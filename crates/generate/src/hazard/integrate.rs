@@ -6,6 +6,7 @@
 
 use libm::{exp, log, pow};
 use survlab_core::Groups;
+use survlab_core::vector::exp_in_place;
 
 use super::chebyshev::{NODES, POINTS, Series};
 use super::{Exposure, NEVER, TIME};
@@ -87,7 +88,8 @@ pub(super) fn walk(exposure: &Exposure, is_whole: bool) -> Result<Walk, DesignEr
         loop {
             let (mut rows, mut offsets, mut at) = (Vec::new(), Vec::new(), Vec::new());
             for curve in curves.iter().filter(|it| !it.waiting.is_empty()) {
-                let own = NODES.map(|x| curve.offset(x));
+                let mut own = NODES.map(|x| curve.log_offset(x));
+                exp_in_place(&mut own);
                 rows.extend([curve.waiting[0]; POINTS]);
                 at.extend(own.map(|offset| curve.start + offset));
                 offsets.push(own);
@@ -176,9 +178,9 @@ impl<'a> Curve<'a> {
         self.waiting = &[];
     }
 
-    /// The time from the last cut to the point `x`, from −1 to 1, of the next panel.
-    fn offset(&self, x: f64) -> f64 {
-        exp(self.position + self.width * (x + 1.0) / 2.0)
+    /// The log of the time from the last cut to the point `x`, from −1 to 1, of the next panel.
+    fn log_offset(&self, x: f64) -> f64 {
+        self.position + self.width * (x + 1.0) / 2.0
     }
 
     /// Takes the next panel, given the hazard times the offset at its nodes, or narrows it.
@@ -206,7 +208,7 @@ impl<'a> Curve<'a> {
                 let time = match (self.has_faded, values[node].is_nan()) {
                     (true, true) => f64::INFINITY,
                     (false, true) => f64::NAN,
-                    (_, false) => self.start + self.offset(-1.0),
+                    (_, false) => self.start + exp(self.position),
                 };
                 std::mem::take(&mut self.waiting)
                     .iter()
@@ -242,7 +244,7 @@ impl<'a> Curve<'a> {
                     "the hazard's integral is infinite from where it starts, as that of 1/t is",
                 );
             }
-            let (first, head) = (self.offset(-1.0), values[0] / power.max(1e-3));
+            let (first, head) = (exp(self.position), values[0] / power.max(1e-3));
             self.pass(head, targets, times, |level| {
                 first * pow(level / head, 1.0 / power)
             });

@@ -7,6 +7,7 @@
 
 mod chebyshev;
 mod integrate;
+mod kernels;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -143,7 +144,8 @@ impl Exposure<'_> {
     ) -> Result<Vec<f64>, DesignError> {
         let mut frame = self.parts.select(rows);
         frame.set(TIME, times);
-        self.hazard.term.evaluate_part(formula, &frame)
+        let quick = formula.evaluate_with(&frame, Some(&mut kernels::Kernels));
+        quick.or_else(|_| self.hazard.term.evaluate_part(formula, &frame))
     }
 
     fn shape(&self, rows: &[usize], times: Vec<f64>) -> Result<Vec<f64>, DesignError> {

@@ -4,6 +4,7 @@
 //! straight line and most others are nearly so. A bracket keeps it safe.
 
 use libm::{exp, log, pow};
+use survlab_core::vector::{exp_in_place, log_in_place};
 
 use super::{Exposure, NEVER};
 use crate::DesignError;
@@ -77,12 +78,31 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
             break;
         }
         let rows = Vec::from_iter(searches.iter().map(|it| it.row));
-        let at = Vec::from_iter(searches.iter().map(|it| from[it.row] + exp(it.next)));
-        let values = exposure.shape(&rows, at.clone())?;
-        let mut found = values.into_iter().zip(at);
+        let mut at = Vec::from_iter(searches.iter().map(|it| it.next));
+        exp_in_place(&mut at);
+        at.iter_mut()
+            .zip(&rows)
+            .for_each(|(time, &row)| *time += from[row]);
+        let mut ratios = exposure.shape(&rows, at.clone())?;
+        ratios
+            .iter_mut()
+            .zip(&searches)
+            .for_each(|(ratio, it)| *ratio = (*ratio - it.base) / target[it.row]);
+        let mut gaps = Vec::from_iter(
+            ratios
+                .iter()
+                .map(|it| it.clamp(f64::MIN_POSITIVE, f64::MAX)),
+        );
+        log_in_place(&mut gaps);
+        let mut found = 0..;
         searches.retain_mut(|search| {
-            let ((value, time), row) = (found.next().unwrap_or_default(), search.row);
-            let ended = search.step((value - search.base) / target[row], time, from[row], step);
+            let (k, row) = (found.next().unwrap_or_default(), search.row);
+            let gap = if ratios[k].is_normal() && ratios[k] > 0.0 {
+                gaps[k]
+            } else {
+                f64::NAN
+            };
+            let ended = search.step((ratios[k], gap), at[k], from[row], step);
             ended.map(|time| times[row] = time).is_none()
         });
     }
@@ -94,12 +114,12 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
 }
 
 impl Search {
-    /// Takes H/target at the `time` of the point tried. Gives the event time, or picks another.
-    fn step(&mut self, ratio: f64, time: f64, from: f64, step: u32) -> Option<f64> {
+    /// Takes H/target and its log at the `time` of the point tried. Gives the event time, or picks another.
+    fn step(&mut self, (ratio, gap): (f64, f64), time: f64, from: f64, step: u32) -> Option<f64> {
         if (ratio - 1.0).abs() < TOLERANCE {
             return Some(time);
         }
-        let (x, gap) = (self.next, log(ratio.max(0.0)));
+        let x = self.next;
         if ratio < 1.0 {
             self.low = x;
         } else {
