@@ -53,7 +53,9 @@ curves <- function(data, horizon, state, names, weighted, late, clustered) {
   base <- lapply(0:1, read, weights = weights)
   each <- lapply(0:1, function(arm) vapply(units, influence, c(0, 0), arm))
   data.frame(
-    name = paste0(names, rep(c(":control", ":treated", "_difference"), each = 2)),
+    name = paste0(
+      names, rep(c(":control", ":treated", "_difference"), each = 2)
+    ),
     estimate = c(base[[1]], base[[2]], base[[2]] - base[[1]]),
     se = sqrt(rowSums(rbind(each[[1]], each[[2]], each[[2]] - each[[1]])^2))
   )
@@ -94,7 +96,10 @@ scores <- function(data, weigh) {
   })
   total <- Reduce(`+`, terms)
   covariance <- total[, -1, drop = FALSE]
-  list(z = total[, 1] / sqrt(diag(covariance)), correlation = cov2cor(covariance))
+  list(
+    z = total[, 1] / sqrt(diag(covariance)),
+    correlation = cov2cor(covariance)
+  )
 }
 
 modest_log_rank <- function(data, t_star) {

@@ -83,6 +83,20 @@ class Usage:
             setattr(os.path, name, self.overheard(getattr(os.path, name)))
         for name in ("exists", "is_file"):
             setattr(Path, name, self.overheard(getattr(Path, name)))
+        self.distrust_bytecode()
+
+    def distrust_bytecode(self) -> None:
+        """Python would run a helper's old bytecode if an edit kept its size and second."""
+        loader: Any = importlib.machinery.SourceFileLoader
+        cached = loader.get_code
+
+        def get_code(it: Any, name: str) -> Any:
+            is_installed = any(library in it.path for library in LIBRARIES)
+            if is_installed or it.path.startswith(self.ignored):
+                return cached(it, name)
+            return it.source_to_code(it.get_data(it.path), it.path)
+
+        loader.get_code = get_code
 
     def end_loading(self) -> list[str]:
         """Gives the files that loading made."""
