@@ -2,8 +2,6 @@
 //!
 //! `SURVLAB_FUZZ_CASES=1000000 cargo test --release mutated` searches further.
 
-use std::path::Path;
-
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use survlab_core::{Stream, StreamKey};
@@ -44,10 +42,17 @@ fn mutate(text: &str, all_lines: &[&str], stream: &mut Stream) -> String {
 
 #[test]
 fn a_mutated_study_is_accepted_or_refused_with_its_place() {
-    let files = std::fs::read_dir(repository("configs")).unwrap();
-    let read = |file: std::io::Result<std::fs::DirEntry>| std::fs::read_to_string(file?.path());
-    let mut studies: Vec<String> = files.map(|file| read(file).unwrap()).collect();
+    let folders = ["configs", "configs/literature"].map(|it| std::fs::read_dir(repository(it)));
+    let mut studies: Vec<String> = folders
+        .into_iter()
+        .flat_map(Result::unwrap)
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|it| it == "toml"))
+        .map(|path| std::fs::read_to_string(path).unwrap())
+        .collect();
     studies.sort();
+    // Beside the R files that some of the studies name.
+    let path = repository("configs/literature/study.toml");
     let all_lines: Vec<&str> = studies.iter().flat_map(|study| study.lines()).collect();
     let cases = std::env::var("SURVLAB_FUZZ_CASES").map_or(3000, |count| count.parse().unwrap());
     let mut accepted = 0;
@@ -58,7 +63,7 @@ fn a_mutated_study_is_accepted_or_refused_with_its_place() {
             text = mutate(&text, &all_lines, &mut stream);
         }
         let outcome = std::panic::catch_unwind(|| {
-            let study = Study::parse(&text, Path::new("study.toml"), &Overrides::default())?;
+            let study = Study::parse(&text, &path, &Overrides::default())?;
             // Calibration takes far longer than reading, so only some cases go on to it.
             if case % 40 == 0 {
                 study.plan()
