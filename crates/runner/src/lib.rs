@@ -38,7 +38,7 @@ pub use preview::Preview;
 pub use results::{write_summary, write_tables};
 pub use schema::schema;
 pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};
-pub use study::{MOST_REPLICATIONS, Overrides, Study};
+pub use study::{MOST_REPLICATIONS, MOST_STUDY_BYTES, Overrides, Study};
 
 /// Locks `mutex`. A panic under any of ours leaves nothing half done.
 fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,7 +1,7 @@
 //! What a study may state in any family: parameters to calibrate, and truths.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Kind, Value};
@@ -68,7 +68,7 @@ static SOLVED: LazyLock<Mutex<Solved>> = LazyLock::new(Mutex::default);
 impl Stated {
     /// The scenario at its calibrated parameters, and its truths.
     pub fn solve<F: Family>(design: &Settings) -> Result<(F, Self), ConfigError> {
-        let solved = || SOLVED.lock().unwrap_or_else(PoisonError::into_inner);
+        let solved = || crate::locked(&SOLVED);
         let (key, names) = ((F::NAME, design.canonical(&[])), design.names(CALIBRATE));
         let (values, fixed) = solved().get(&key).cloned().unzip();
         let values = values.map_or_else(|| calibrated::<F>(design, &names), Ok)?;

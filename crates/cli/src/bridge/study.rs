@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use survlab_core::joined;
 use survlab_io::packed::Packed;
+use survlab_runner::MOST_STUDY_BYTES;
 use survlab_studies::Shipped;
 use toml_edit::DocumentMut;
 
@@ -19,8 +20,6 @@ use crate::study::StudyArguments;
 
 /// The folder, among the results, for files that the user did not write.
 const INPUTS: &str = "inputs";
-/// The largest study file.
-const MOST_BYTES: u64 = 1 << 20;
 const LONGEST_NAME: usize = 50;
 
 #[derive(Deserialize)]
@@ -152,7 +151,7 @@ impl StudyCall {
         study.text = match &self.config {
             Value::Object(config) => Some(loader.document(config)?.to_string()),
             // A file that cannot be read is left to the study's reader, which says why.
-            _ => survlab_io::read_at_most(&study.config, MOST_BYTES)
+            _ => survlab_io::read_at_most(&study.config, MOST_STUDY_BYTES)
                 .ok()
                 .and_then(|it| String::from_utf8(it).ok()),
         };

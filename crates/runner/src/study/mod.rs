@@ -27,7 +27,7 @@ use crate::{Error, Target};
 /// The most replications of a scenario.
 pub const MOST_REPLICATIONS: u32 = 1_000_000;
 /// The largest study file.
-const MOST_BYTES: u64 = 1 << 20;
+pub const MOST_STUDY_BYTES: u64 = 1 << 20;
 const USUAL_REPLICATIONS: u32 = 1000;
 /// Where a study that asks for a precision gives up, unless it says otherwise.
 const USUAL_CAP: u32 = 100_000;
@@ -97,7 +97,7 @@ impl Study {
     pub fn load(path: &Path, overrides: &Overrides) -> Result<Self, Error> {
         let refuse = |reason| Error::Input(format!("cannot read {}: {reason}", path.display()));
         let bytes =
-            survlab_io::read_at_most(path, MOST_BYTES).map_err(|e| refuse(e.to_string()))?;
+            survlab_io::read_at_most(path, MOST_STUDY_BYTES).map_err(|e| refuse(e.to_string()))?;
         let text = std::str::from_utf8(&bytes).map_err(|error| {
             let line = bytes[..error.valid_up_to()]
                 .split(|&byte| byte == b'\n')

@@ -365,6 +365,9 @@ fn names(columns: &Columns, scale: EffectScale) -> Vec<String> {
 
 /// From the coefficient and standard error that `fit` gives for each term's position.
 fn named(names: &[String], fit: impl Fn(usize) -> (f64, f64)) -> Vec<Estimate> {
-    let estimate = |(term, name)| Estimate::new(name, fit(term).0).with_se(fit(term).1);
+    let estimate = |(term, name)| {
+        let (coefficient, se) = fit(term);
+        Estimate::new(name, coefficient).with_se(se)
+    };
     names.iter().enumerate().map(estimate).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::marker::PhantomData;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use survlab_core::options::Key;
 use survlab_core::sample::Outcomes;
@@ -222,7 +222,7 @@ impl<S: Syntax> Family for General<S> {
 /// A heading that lasts as long as the program. Each is kept once.
 pub(super) fn heading(text: String) -> &'static str {
     static KEPT: LazyLock<Mutex<HashSet<&'static str>>> = LazyLock::new(Mutex::default);
-    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut kept = crate::locked(&KEPT);
     let heading = kept
         .get(text.as_str())
         .copied()

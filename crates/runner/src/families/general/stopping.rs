@@ -122,9 +122,10 @@ impl Bounds {
         };
         let reason = |look: usize| {
             let p = p_value(&tests[look])?;
+            let (efficacy, futility) = (level(&self.efficacy, look), level(&self.futility, look));
             let crossed = [
-                p <= level(&self.efficacy, look) && level(&self.efficacy, look) > 0.0,
-                p >= level(&self.futility, look) && level(&self.futility, look) < 1.0,
+                p <= efficacy && efficacy > 0.0,
+                p >= futility && futility < 1.0,
             ];
             crossed.iter().position(|&it| it)
         };
