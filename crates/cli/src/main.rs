@@ -14,6 +14,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Error;
 
+/// A replication makes hundreds of short-lived columns, on every thread at once.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Monte Carlo studies of survival methods, and the same estimators on your own data.
 #[derive(Parser)]
 #[command(name = "survlab", version)]

@@ -17,7 +17,9 @@ pub fn covariance(first: &[f64], second: &[f64]) -> f64 {
 
 /// The variance with divisor n − 1; NaN for fewer than two values.
 pub fn variance(values: &[f64]) -> f64 {
-    covariance(values, values)
+    let centre = mean(values);
+    let squares = values.iter().map(|it| (it - centre) * (it - centre));
+    squares.sum::<f64>() / values.len().saturating_sub(1) as f64
 }
 
 /// The standard deviation with divisor n − 1; NaN for fewer than two values.

@@ -89,13 +89,10 @@ pub fn weighted_gram(columns: &[impl AsRef<[f64]>], weights: &[f64]) -> DMatrix<
     let mut gram = DMatrix::zeros(columns.len(), columns.len());
     let mut weighted = vec![0.0; weights.len()];
     for (j, column) in columns.iter().enumerate() {
-        for ((product, weight), value) in weighted.iter_mut().zip(weights).zip(column.as_ref()) {
-            *product = weight * value;
-        }
-        for (k, other) in columns.iter().enumerate().skip(j) {
-            gram[(j, k)] = vector::dot(&weighted, other.as_ref());
-            gram[(k, j)] = gram[(j, k)];
-        }
+        vector::multiply(&mut weighted, weights, column.as_ref());
+        vector::dots(&weighted, &columns[j..], |k, sum| {
+            (gram[(j, j + k)], gram[(j + k, j)]) = (sum, sum);
+        });
     }
     gram
 }

@@ -2,6 +2,7 @@
 
 use nalgebra::DMatrix;
 use survlab_core::stats::expit;
+use survlab_core::vector::{Lanes, Unit, WIDTH, exp, log, on_lanes};
 use survlab_core::{Covariates, Failure};
 
 use crate::linalg;
@@ -52,7 +53,8 @@ impl Logistic {
             ));
         }
         let design = Standardised::new(covariates);
-        let at = |theta: Vec<f64>| Point::new(&design, response, weights, theta);
+        let weights = signed_weights(response, weights);
+        let at = |theta: Vec<f64>| Point::new(&design, &weights, theta);
         let mut point = at(vec![0.0; design.width()]);
         let mut information = design.factor(&point.curvatures)?;
         let mut step = Vec::new();
@@ -99,35 +101,40 @@ impl Logistic {
     }
 }
 
-/// A row's log-likelihood at the log odds `index`, its derivative, and minus its second.
-#[inline]
-pub(crate) fn contribution(index: f64, success: bool) -> [f64; 3] {
-    let sign = if success { 1.0 } else { -1.0 };
-    let margin = sign * index;
-    let odds = libm::exp(-margin.abs());
-    let likelier = 1.0 / (1.0 + odds);
-    let missed = if margin > 0.0 { odds } else { 1.0 } * likelier;
-    let value = margin.min(0.0) - libm::log1p(odds);
-    [value, sign * missed, odds * likelier * likelier]
+/// The log-likelihood at the log odds `index`, which it replaces with the derivative in each row's.
+/// It sets `curvatures` to minus the second. A row's weight is negative if it is no success.
+pub(crate) fn evaluate(signed_weights: &[f64], index: &mut [f64], curvatures: &mut [f64]) -> f64 {
+    on_lanes!(unit => {
+        let (zero, one) = (unit.splat(0.0), unit.splat(1.0));
+        let mut total = zero;
+        for at in (0..index.len()).step_by(WIDTH) {
+            let (weight, own) = (unit.load(signed_weights, at, 0.0), unit.load(index, at, 0.0));
+            let margin = weight.if_below(zero, zero - own, own);
+            let odds = exp(unit, zero - margin.magnitude());
+            let (whole, likelier) = (odds + 1.0, one / (odds + 1.0));
+            // The second term makes up for the rounding of 1 + odds.
+            let log_whole = log(unit, whole) + (odds - (whole - 1.0)) * likelier;
+            total += weight.magnitude() * (zero.if_below(margin, zero, margin) - log_whole);
+            (weight * zero.if_below(margin, odds, one) * likelier).store(index, at);
+            (weight.magnitude() * odds * likelier * likelier).store(curvatures, at);
+        }
+        total.total()
+    })
+}
+
+/// The weights that [`evaluate`] takes.
+pub(crate) fn signed_weights(response: &[bool], weights: Option<&[f64]>) -> Vec<f64> {
+    let signed = |(row, &success): (usize, &bool)| {
+        (2.0 * f64::from(success) - 1.0) * weights.map_or(1.0, |weights| weights[row])
+    };
+    response.iter().enumerate().map(signed).collect()
 }
 
 impl Point {
-    fn new(
-        design: &Standardised,
-        response: &[bool],
-        weights: Option<&[f64]>,
-        theta: Vec<f64>,
-    ) -> Self {
+    fn new(design: &Standardised, signed_weights: &[f64], theta: Vec<f64>) -> Self {
         let mut residuals = design.index(&theta);
-        let mut curvatures = vec![0.0; response.len()];
-        let mut log_likelihood = 0.0;
-        for (row, &success) in response.iter().enumerate() {
-            let weight = weights.map_or(1.0, |weights| weights[row]);
-            let value;
-            [value, residuals[row], curvatures[row]] =
-                contribution(residuals[row], success).map(|it| weight * it);
-            log_likelihood += value;
-        }
+        let mut curvatures = vec![0.0; residuals.len()];
+        let log_likelihood = evaluate(signed_weights, &mut residuals, &mut curvatures);
         Self {
             theta,
             log_likelihood,

@@ -105,7 +105,7 @@ impl Standardised {
     /// The columns of any rows with the same covariates, in these units.
     pub fn apply(&self, covariates: &Covariates) -> Vec<Vec<f64>> {
         let scaled = |(x, it): (&Vec<f64>, &Scaling)| {
-            x.iter().map(|x| (x - it.centre) / it.spread).collect()
+            survlab_core::vector::map(x, |x| (x - it.centre) / it.spread)
         };
         let columns = covariates.columns().iter().zip(&self.scalings).map(scaled);
         [vec![1.0; covariates.rows()]]

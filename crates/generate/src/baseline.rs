@@ -3,6 +3,7 @@
 use std::f64::consts::LN_2;
 
 use libm::{exp, expm1, log, log1p, pow};
+use survlab_core::vector::{exps, logs, normal_quantiles, update};
 use survlab_core::{Frame, normal};
 
 use crate::{DesignError, Term, distribution};
@@ -165,44 +166,58 @@ impl Law {
     /// The time at which each row's H₀ reaches its level, which is positive; infinite if it
     /// never does.
     pub fn times_at(&self, mut levels: Vec<f64>) -> Vec<f64> {
+        let (first, last) = (
+            &self.arguments[0],
+            &self.arguments[self.arguments.len() - 1],
+        );
         match self.shape {
             // Adding zero turns a rate of −0 into 0.
-            Shape::Exponential => self.each(&mut levels, |level, [rate, _]| level / (rate + 0.0)),
-            Shape::Weibull => self.each(&mut levels, |level, [shape, scale]| {
-                scale * pow(level, 1.0 / shape)
-            }),
-            Shape::Loglogistic => self.each(&mut levels, |level, [shape, scale]| {
-                scale * pow(expm1(level), 1.0 / shape)
-            }),
-            Shape::Gompertz => self.each(&mut levels, |level, [shape, rate]| match shape {
-                0.0 => level / (rate + 0.0),
-                _ => log1p((shape * level / rate).clamp(-1.0, f64::INFINITY)) / shape,
-            }),
-            Shape::Lognormal => self.each(&mut levels, |level, [mean, sd]| match level < LN_2 {
-                true => exp(mean + sd * normal::quantile(-expm1(-level))),
-                false => exp(mean - sd * normal::quantile(exp(-level))),
-            }),
+            Shape::Exponential => update(&mut levels, first, |level, rate| level / (rate + 0.0)),
+            Shape::Weibull | Shape::Loglogistic => {
+                if self.shape == Shape::Loglogistic {
+                    levels.iter_mut().for_each(|level| *level = expm1(*level));
+                }
+                logs(&mut levels);
+                update(&mut levels, first, |log, shape| log / shape);
+                exps(&mut levels);
+                update(&mut levels, last, |time, scale| time * scale);
+            }
+            Shape::Gompertz => {
+                for (row, level) in levels.iter_mut().enumerate() {
+                    *level = match self.pair(row) {
+                        [0.0, rate] => *level / (rate + 0.0),
+                        [shape, rate] => {
+                            log1p((shape * *level / rate).clamp(-1.0, f64::INFINITY)) / shape
+                        }
+                    };
+                }
+            }
+            Shape::Lognormal => {
+                // The smaller tail keeps its digits.
+                let tail = |&level: &f64| {
+                    if level < LN_2 {
+                        -expm1(-level)
+                    } else {
+                        exp(-level)
+                    }
+                };
+                let mut normals = Vec::from_iter(levels.iter().map(tail));
+                normal_quantiles(&mut normals);
+                update(
+                    &mut levels,
+                    &normals,
+                    |level, z| if level < LN_2 { z } else { -z },
+                );
+                update(&mut levels, last, |z, sd| sd * z);
+                update(&mut levels, first, |spread, mean| mean + spread);
+                exps(&mut levels);
+            }
             Shape::Piecewise => {
                 let rows = levels.iter_mut().enumerate();
                 rows.for_each(|(row, level)| *level = self.time_in_pieces(row, *level));
             }
         }
         levels
-    }
-
-    /// Replaces each value by a `function` of it and its row's [`pair`](Self::pair).
-    fn each(&self, values: &mut [f64], function: impl Fn(f64, [f64; 2]) -> f64) {
-        let (first, last) = (
-            &self.arguments[0][..],
-            &self.arguments[self.arguments.len() - 1][..],
-        );
-        match (first, last) {
-            (&[first], &[last]) => values
-                .iter_mut()
-                .for_each(|it| *it = function(*it, [first, last])),
-            _ => (values.iter_mut().enumerate())
-                .for_each(|(row, it)| *it = function(*it, [at(first, row), at(last, row)])),
-        }
     }
 
     /// The first argument and the last.

@@ -123,13 +123,14 @@ impl Censoring {
 
     /// A censoring time for each of `rows` subjects; infinite if no one is censored.
     pub fn draw(self, source: &mut Source, rows: usize) -> Vec<f64> {
-        let uniforms = source.uniforms("censoring", rows).into_iter();
-        let unscaled = uniforms.map(|u| match self.model {
-            CensoringModel::Exponential => -libm::log1p(-u),
-            CensoringModel::Uniform => u,
-            CensoringModel::Administrative => 1.0,
-        });
-        unscaled.map(|time| time / self.rate).collect()
+        let mut times = source.uniforms("censoring", rows);
+        match self.model {
+            CensoringModel::Exponential => crate::source::rising_exponentials(&mut times),
+            CensoringModel::Uniform => {}
+            CensoringModel::Administrative => times.fill(1.0),
+        }
+        survlab_core::vector::update(&mut times, &[self.rate], |time, rate| time / rate);
+        times
     }
 
     /// What is seen of `event_times` under `censoring_times`. At a tie the event is seen.

@@ -6,14 +6,14 @@
 
 use std::f64::consts::TAU;
 
-use libm::{cos, exp, expm1, log, log1p, pow};
+use libm::{cos, exp, expm1, log, pow};
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Beta, Binomial, Distribution, Gamma, Poisson};
 use survlab_core::formula::Operand;
-use survlab_core::normal;
+use survlab_core::vector::{all, exps, logs, normal_quantiles, update};
 
 use crate::baseline::Law;
-use crate::source::minus_logs;
+use crate::source::rising_exponentials;
 
 /// Each name, R's for it, and how it is called.
 const USAGE: [(&str, &str, &str); 18] = [
@@ -81,14 +81,20 @@ pub(crate) fn draw(
         uniforms: uniforms(),
         arguments,
     };
-    let exponential = |u: f64| -log1p(-u);
     let values = match (name, arguments) {
-        ("normal", [_, _]) => rows.located(normal::quantile),
-        ("logistic", [_, _]) => rows.located(|u| log(u / (1.0 - u))),
-        ("extreme_value", [_, _]) => rows.located(|u| log(exponential(u))),
-        ("lognormal", [_, _]) => rows
-            .located(normal::quantile)
-            .map(|logs| logs.into_iter().map(exp).collect()),
+        ("normal", [_, _]) => rows.located(normal_quantiles),
+        ("logistic", [_, _]) => rows.located(|uniforms| {
+            uniforms.iter_mut().for_each(|u| *u /= 1.0 - *u);
+            logs(uniforms);
+        }),
+        ("extreme_value", [_, _]) => rows.located(|uniforms| {
+            rising_exponentials(uniforms);
+            logs(uniforms);
+        }),
+        ("lognormal", [_, _]) => rows.located(normal_quantiles).map(|mut values| {
+            exps(&mut values);
+            values
+        }),
         ("uniform", [min, max]) => rows.map(|row, u| {
             let (min, max) = (min.at(row), max.at(row));
             (min <= max).then_some(min + (max - min) * u)
@@ -131,8 +137,8 @@ pub(crate) fn draw(
                 name,
                 arguments.iter().map(|it| it.values().to_vec()).collect(),
             );
-            // 1 − u is exact, and makes a time rise with its uniform.
-            let levels = minus_logs(rows.uniforms.into_iter().map(|u| 1.0 - u).collect());
+            let mut levels = rows.uniforms;
+            rising_exponentials(&mut levels);
             law.map(|law| law.times_at(levels))
         }
     };
@@ -159,11 +165,20 @@ impl Rows<'_> {
         Some(self.uniforms)
     }
 
-    fn located(self, standard: impl Fn(f64) -> f64) -> Option<Vec<f64>> {
-        let (location, scale) = (&self.arguments[0], &self.arguments[1]);
-        self.map(|row, u| {
-            (scale.at(row) >= 0.0).then(|| location.at(row) + scale.at(row) * standard(u))
-        })
+    /// The location plus the scale times the `standard` draws.
+    fn located(self, standard: impl Fn(&mut [f64])) -> Option<Vec<f64>> {
+        let [location, scale] = [0, 1].map(|it| self.arguments[it].values());
+        let (mut values, row) = (self.uniforms, |at| {
+            self.arguments.iter().map(move |it| it.at(at))
+        });
+        let is_possible = |at| self.arguments[1].at(at) >= 0.0 || row(at).any(f64::is_nan);
+        if !all(scale, |it| it >= 0.0) && !(0..values.len()).all(is_possible) {
+            return None;
+        }
+        standard(&mut values);
+        update(&mut values, scale, |standard, scale| scale * standard);
+        update(&mut values, location, |spread, location| location + spread);
+        Some(values)
     }
 }
 

@@ -84,7 +84,9 @@ impl Source {
 
     /// A column of Exp(1) draws.
     pub(crate) fn exponentials(&mut self, label: &str, rows: usize) -> Vec<f64> {
-        minus_logs(self.uniforms(label, rows))
+        let mut values = self.uniforms(label, rows);
+        minus_logs(&mut values);
+        values
     }
 
     /// A column strictly between 0 and 1. Give each use its own `label`.
@@ -145,10 +147,15 @@ impl Source {
 }
 
 /// −log u for each of some `uniforms`, which is an Exp(1) draw.
-pub(crate) fn minus_logs(mut uniforms: Vec<f64>) -> Vec<f64> {
-    survlab_core::vector::log_in_place(&mut uniforms);
+fn minus_logs(uniforms: &mut [f64]) {
+    survlab_core::vector::log_in_place(uniforms);
     uniforms.iter_mut().for_each(|value| *value = -*value);
-    uniforms
+}
+
+/// The same of 1 − u, which is exact, so that each draw rises with its uniform.
+pub(crate) fn rising_exponentials(uniforms: &mut [f64]) {
+    uniforms.iter_mut().for_each(|u| *u = 1.0 - *u);
+    minus_logs(uniforms);
 }
 
 struct Draws<'a> {

@@ -168,11 +168,11 @@ impl Variable {
             }
             Recipe::Share(share) => {
                 // The count so far rises by 1 whenever it falls half a subject behind its share.
-                let (mut arms, mut last) = (vec![0.0; rows], 0);
-                for (row, arm) in arms.iter_mut().enumerate() {
-                    let count = Self::count_of_share(*share, row + 1);
-                    (*arm, last) = (f64::from(count > last), count);
-                }
+                let mut arms = vec![0.0; rows];
+                survlab_core::on_lanes!(_unit => for (arm, row) in arms.iter_mut().zip(0..) {
+                    let [before, count] = [row, row + 1].map(|it: i32| nearest_count(*share, it.into()));
+                    *arm = f64::from(count > before);
+                });
                 arms
             }
             Recipe::Blocks(blocks) => blocks.draw(key, source, frame)?,
@@ -188,7 +188,7 @@ impl Variable {
 
     /// How many of `rows` rows a [`Recipe::Share`] makes 1.
     pub fn count_of_share(share: f64, rows: usize) -> usize {
-        (rows as i32 as f64 * share + 0.5) as i32 as usize
+        nearest_count(share, rows as f64) as usize
     }
 
     fn check(&self, values: &[f64], frame: &Frame) -> Result<(), DesignError> {
@@ -227,4 +227,9 @@ impl Variable {
             problem,
         ))
     }
+}
+
+#[inline(always)]
+fn nearest_count(share: f64, rows: f64) -> f64 {
+    (rows * share + 0.5).floor()
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::functions;
 use super::program::{Formula, FormulaError, Step};
-use crate::{Column, Frame, suggest};
+use crate::{Column, Frame, suggest, vector};
 
 /// A numeric argument: a value for each row, or one value for all rows.
 #[derive(Clone, Debug)]
@@ -36,16 +36,18 @@ impl Operand<'_> {
 
     /// `function` of the first two `operands`, then of that and the third, and so on.
     pub(super) fn fold(operands: &[Self], function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
-        let next = |so_far: Vec<f64>, operand| Operand(so_far.into()).zip(operand, &function);
-        let first = operands[0].zip(&operands[1], &function);
-        operands[2..].iter().fold(first, next)
+        let mut values = operands[0].column(Self::common_length(operands));
+        for operand in &operands[1..] {
+            vector::update(&mut values, &operand.0, &function);
+        }
+        values
     }
 
-    pub(super) fn zip(&self, other: &Self, function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
-        match (&*self.0, &*other.0) {
-            (&[a], _) => other.map(|b| function(a, b)),
-            (_, &[b]) => self.map(|a| function(a, b)),
-            (a, b) => a.iter().zip(b).map(|(&a, &b)| function(a, b)).collect(),
+    /// Its value on each of `rows` rows.
+    pub(super) fn column(&self, rows: usize) -> Vec<f64> {
+        match *self.0 {
+            [value] => vec![value; rows],
+            ref values => values.to_vec(),
         }
     }
 }
@@ -107,6 +109,14 @@ impl Formula {
     /// On an unknown name or function, the wrong number of arguments, or arithmetic on text.
     pub fn evaluate(&self, frame: &Frame) -> Result<Vec<f64>, FormulaError> {
         self.evaluate_with(frame, None)
+    }
+
+    /// The numbers of `frame` that it names, if it is only a name.
+    pub fn column<'a>(&self, frame: &'a Frame) -> Option<&'a [f64]> {
+        match &self.steps[..] {
+            [(Step::Name(name), _)] => frame.numbers(name),
+            _ => None,
+        }
     }
 
     /// [`evaluate`](Self::evaluate), with more functions.

@@ -1,7 +1,7 @@
 //! The operators and functions that every formula knows. NaN is R's `NA`.
 
 use super::Operand;
-use crate::normal;
+use crate::{normal, on_lanes};
 
 type Unary = fn(f64) -> f64;
 
@@ -45,39 +45,46 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
     Some(Ok(match (name, operands) {
         ("-", [x]) => x.map(|x| -x),
         ("!", [x]) => x.map(|x| truth(x == 0.0, x, x)),
-        ("+", [a, b]) => a.zip(b, |a, b| a + b),
-        ("-", [a, b]) => a.zip(b, |a, b| a - b),
-        ("*", [a, b]) => a.zip(b, |a, b| a * b),
-        ("/", [a, b]) => a.zip(b, |a, b| a / b),
-        ("^", [a, b]) => a.zip(b, |a, b| if b == 2.0 { a * a } else { libm::pow(a, b) }),
-        ("%%", [a, b]) => a.zip(b, modulo),
-        ("%/%", [a, b]) => a.zip(b, whole_quotient),
-        ("==", [a, b]) => a.zip(b, |a, b| truth(a == b, a, b)),
-        ("!=", [a, b]) => a.zip(b, |a, b| truth(a != b, a, b)),
-        ("<", [a, b]) => a.zip(b, |a, b| truth(a < b, a, b)),
-        ("<=", [a, b]) => a.zip(b, |a, b| truth(a <= b, a, b)),
-        (">", [a, b]) => a.zip(b, |a, b| truth(a > b, a, b)),
-        (">=", [a, b]) => a.zip(b, |a, b| truth(a >= b, a, b)),
-        ("&", [a, b]) => a.zip(b, and),
-        ("|", [a, b]) => a.zip(b, or),
+        ("+", [_, _]) => Operand::fold(operands, |a, b| a + b),
+        ("-", [_, _]) => Operand::fold(operands, |a, b| a - b),
+        ("*", [_, _]) => Operand::fold(operands, |a, b| a * b),
+        ("/", [_, _]) => Operand::fold(operands, |a, b| a / b),
+        ("^", [_, _]) => Operand::fold(
+            operands,
+            |a, b| if b == 2.0 { a * a } else { libm::pow(a, b) },
+        ),
+        ("%%", [_, _]) => Operand::fold(operands, modulo),
+        ("%/%", [_, _]) => Operand::fold(operands, whole_quotient),
+        ("==", [_, _]) => Operand::fold(operands, |a, b| truth(a == b, a, b)),
+        ("!=", [_, _]) => Operand::fold(operands, |a, b| truth(a != b, a, b)),
+        ("<", [_, _]) => Operand::fold(operands, |a, b| truth(a < b, a, b)),
+        ("<=", [_, _]) => Operand::fold(operands, |a, b| truth(a <= b, a, b)),
+        (">", [_, _]) => Operand::fold(operands, |a, b| truth(a > b, a, b)),
+        (">=", [_, _]) => Operand::fold(operands, |a, b| truth(a >= b, a, b)),
+        ("&", [_, _]) => Operand::fold(operands, and),
+        ("|", [_, _]) => Operand::fold(operands, or),
         ("%in%", [x, set @ ..]) => by_row(operands, |row| {
             let same = |a: f64, b: f64| a == b || (a.is_nan() && b.is_nan());
             f64::from(set.iter().any(|member| same(member.at(row), x.at(row))))
         }),
-        ("ifelse", [test, yes, no]) => by_row(operands, |row| match test.at(row) {
-            missing if missing.is_nan() => missing,
-            0.0 => no.at(row),
-            _ => yes.at(row),
-        }),
+        ("ifelse", [test, yes, no]) => {
+            let [mut values, yes, no] =
+                [test, yes, no].map(|it| it.column(Operand::common_length(operands)));
+            on_lanes!(_unit => for (test, (&yes, &no)) in values.iter_mut().zip(yes.iter().zip(&no)) {
+                let chosen = if *test == 0.0 { no } else { yes };
+                *test = if test.is_nan() { *test } else { chosen };
+            });
+            values
+        }
         ("pmin" | "min", [_, _, ..]) => Operand::fold(operands, |a, b| extreme(a < b, a, b)),
         ("pmax" | "max", [_, _, ..]) => Operand::fold(operands, |a, b| extreme(a > b, a, b)),
         ("coalesce", [_, _, ..]) => Operand::fold(operands, |a, b| if a.is_nan() { b } else { a }),
-        ("log", [x, base]) => x.zip(base, |x, base| match base {
+        ("log", [_, _]) => Operand::fold(operands, |x, base| match base {
             10.0 => libm::log10(x),
             2.0 => libm::log2(x),
             _ => libm::log(x) / libm::log(base),
         }),
-        ("round", [x, digits]) => x.zip(digits, round),
+        ("round", [_, _]) => Operand::fold(operands, round),
         (_, [x]) if unary.is_some() => x.map(unary?.1),
         _ => {
             let expected = match name {

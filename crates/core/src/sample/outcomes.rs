@@ -3,21 +3,25 @@
 use std::sync::{Arc, OnceLock};
 
 use super::check::{SampleError, check_lengths};
-use super::order::latest_first;
+use super::order::Order;
 use crate::Frame;
 
 /// Follow-up times Y = min(T, C) and event indicators Δ = 1{T ≤ C}, in any order.
+///
+/// Clones share their columns, and their order.
 #[derive(Clone, Debug, Default)]
-pub struct Outcomes {
+pub struct Outcomes(Arc<Columns>);
+
+#[derive(Debug, Default)]
+struct Columns {
     time: Vec<f64>,
     event: Vec<bool>,
-    /// Clones share it.
-    order: Arc<OnceLock<Vec<usize>>>,
+    order: OnceLock<Order>,
 }
 
 impl PartialEq for Outcomes {
     fn eq(&self, other: &Self) -> bool {
-        self.time == other.time && self.event == other.event
+        self.time() == other.time() && self.event() == other.event()
     }
 }
 
@@ -35,34 +39,35 @@ impl Outcomes {
             .flatten()
         {
             Some(row) => Err(SampleError::Time(row)),
-            None => Ok(Self {
-                time,
-                event,
-                order: Arc::default(),
-            }),
+            None => Ok(Self::unchecked(time, event)),
         }
+    }
+
+    fn unchecked(time: Vec<f64>, event: Vec<bool>) -> Self {
+        let order = OnceLock::new();
+        Self(Arc::new(Columns { time, event, order }))
     }
 
     /// Y.
     #[inline]
     pub fn time(&self) -> &[f64] {
-        &self.time
+        &self.0.time
     }
 
     /// Δ.
     #[inline]
     pub fn event(&self) -> &[bool] {
-        &self.event
+        &self.0.event
     }
 
     /// The number of subjects.
     pub fn rows(&self) -> usize {
-        self.time.len()
+        self.0.time.len()
     }
 
     /// The number of events.
     pub fn events(&self) -> usize {
-        self.event.iter().filter(|&&event| event).count()
+        self.0.event.iter().filter(|&&event| event).count()
     }
 
     /// The share of subjects who are censored.
@@ -73,26 +78,38 @@ impl Outcomes {
     /// The given rows, in the given order; a row may repeat.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
-        Self {
-            time: rows.iter().map(|&row| self.time[row]).collect(),
-            event: rows.iter().map(|&row| self.event[row]).collect(),
-            order: Arc::default(),
-        }
+        Self::unchecked(
+            rows.iter().map(|&row| self.0.time[row]).collect(),
+            rows.iter().map(|&row| self.0.event[row]).collect(),
+        )
     }
 
     /// The rows from the latest time to the earliest, so that every risk set is a prefix. At one
     /// time the censored come first, since they are at risk for its events; rows alike in both
     /// keep their order. It is worked out once, for all who ask.
     pub fn latest_first(&self) -> &[usize] {
-        self.order
-            .get_or_init(|| latest_first(&self.time, &self.event))
+        &self.order().rows
+    }
+
+    /// Δ in that order, as numbers.
+    pub fn events_latest_first(&self) -> &[f64] {
+        &self.order().events
+    }
+
+    /// Whether any two events are at one time.
+    pub fn has_tied_events(&self) -> bool {
+        self.order().has_tied_events
+    }
+
+    fn order(&self) -> &Order {
+        (self.0.order).get_or_init(|| Order::new(self.time(), self.event()))
     }
 
     /// Columns `time` and `event` of this many `rows`, missing on those without an outcome.
     pub(super) fn to_frame(&self, rows: usize) -> Frame {
-        let events = self.event.iter().map(|&event| f64::from(event));
+        let events = self.0.event.iter().map(|&event| f64::from(event));
         let mut frame = Frame::new(rows);
-        for (name, mut values) in [("time", self.time.clone()), ("event", events.collect())] {
+        for (name, mut values) in [("time", self.0.time.clone()), ("event", events.collect())] {
             values.resize(rows, f64::NAN);
             frame.set(name, values);
         }

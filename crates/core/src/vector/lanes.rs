@@ -63,14 +63,29 @@ pub trait Lanes:
     /// Their absolute values.
     fn magnitude(self) -> Self;
 
+    /// Their square roots.
+    fn root(self) -> Self;
+
     /// `then` in the lanes where `self < limit`, `otherwise` in the rest.
     fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+
+    /// The lesser in each lane, or the one that is not NaN. A zero may take either sign.
+    fn lesser(self, other: Self) -> Self;
+
+    /// Likewise the greater.
+    fn greater(self, other: Self) -> Self;
 
     /// The low 12 bits, moved to the sign and exponent of a number with an empty fraction.
     fn low_bits_as_exponent(self) -> Self;
 
     /// The k, and the m from 1 to 2, of positive normal numbers 2ᵏ·m.
     fn exponent_and_fraction(self) -> (Self, Self);
+
+    /// Each lane takes the value from `BY` lanes before it, or else `padding`.
+    fn moved_up<const BY: usize>(self, padding: f64) -> Self;
+
+    /// Each lane takes the value from `BY` lanes after it, or else `padding`.
+    fn moved_down<const BY: usize>(self, padding: f64) -> Self;
 
     /// Writes from `at` on, as many lanes as there is room for.
     #[inline(always)]
@@ -129,8 +144,23 @@ impl<S: Simd> Lanes for f64x8<S> {
     }
 
     #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
     fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
         self.simd_lt(limit).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        self.min_precise(other)
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        self.max_precise(other)
     }
 
     #[inline(always)]
@@ -146,6 +176,16 @@ impl<S: Simd> Lanes for f64x8<S> {
             biased - (WHOLE + 1023.0),
             (((bits << 12) >> 12) | 1.0_f64.to_bits()).bitcast(),
         )
+    }
+
+    #[inline(always)]
+    fn moved_up<const BY: usize>(self, padding: f64) -> Self {
+        self.shift_elements_right::<BY>(padding)
+    }
+
+    #[inline(always)]
+    fn moved_down<const BY: usize>(self, padding: f64) -> Self {
+        self.shift_elements_left::<BY>(padding)
     }
 }
 
@@ -208,11 +248,23 @@ impl Lanes for Array {
         Self(self.0.map(f64::abs))
     }
 
+    fn root(self) -> Self {
+        Self(self.0.map(f64::sqrt))
+    }
+
     fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
         Self(std::array::from_fn(|lane| {
             let below = self.0[lane] < limit.0[lane];
             if below { then } else { otherwise }.0[lane]
         }))
+    }
+
+    fn lesser(self, other: Self) -> Self {
+        Self(std::array::from_fn(|lane| self.0[lane].min(other.0[lane])))
+    }
+
+    fn greater(self, other: Self) -> Self {
+        Self(std::array::from_fn(|lane| self.0[lane].max(other.0[lane])))
     }
 
     fn low_bits_as_exponent(self) -> Self {
@@ -225,6 +277,18 @@ impl Lanes for Array {
             Self(self.0.map(|value| (value.to_bits() >> 52) as f64 - 1023.0)),
             Self(self.0.map(fraction)),
         )
+    }
+
+    fn moved_up<const BY: usize>(self, padding: f64) -> Self {
+        let mut moved = [padding; WIDTH];
+        moved[BY..].copy_from_slice(&self.0[..WIDTH - BY]);
+        Self(moved)
+    }
+
+    fn moved_down<const BY: usize>(self, padding: f64) -> Self {
+        let mut moved = [padding; WIDTH];
+        moved[..WIDTH - BY].copy_from_slice(&self.0[BY..]);
+        Self(moved)
     }
 }
 

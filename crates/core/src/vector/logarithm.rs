@@ -12,17 +12,19 @@ pub fn log_in_place(values: &mut [f64]) {
     });
 }
 
+/// [`log_in_place`] on lanes.
+///
 /// With x = 2ᵏ·m for m from √½ to √2, log m = 2·artanh s, where s = (m − 1)/(m + 1) is below 0.172.
 #[inline(always)]
-fn log<U: Unit>(unit: U, x: U::Lanes) -> U::Lanes {
+pub fn log<U: Unit>(unit: U, x: U::Lanes) -> U::Lanes {
     let (k, m) = x.exponent_and_fraction();
     let root = unit.splat(SQRT_2);
     let (k, m) = (m.if_below(root, k, k + 1.0), m.if_below(root, m, m * 0.5));
     let s = (m - 1.0) / (m + 1.0);
     let square = s * s;
-    let mut series = unit.splat(2.0 / 21.0);
-    for odd in [19.0, 17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0] {
-        series = series * square + 2.0 / odd;
+    let (fourth, mut series) = (square * square, square * (2.0 / 21.0) + 2.0 / 19.0);
+    for odd in [15.0, 11.0, 7.0, 3.0] {
+        series = series * fourth + (square * (2.0 / (odd + 2.0)) + 2.0 / odd);
     }
     k * LN_2 + (s * 2.0 + s * square * series)
 }

@@ -3,20 +3,46 @@
 //! Results have the same bits on every CPU. Setting the environment variable `SURVLAB_VECTORS=off`
 //! runs it on plain arrays instead.
 
+mod columns;
 mod exponential;
 mod lanes;
 mod logarithm;
+mod quantile;
 
 #[doc(hidden)]
 pub use fearless_simd::dispatch;
 
 pub use crate::on_lanes;
+pub use columns::{exps, logs, normal_quantiles};
 pub use exponential::{exp, exp_in_place, nearest_power_of_two};
 pub use lanes::{Array, Lanes, Scalars, Unit, Vectors, WIDTH, at_every_level, level};
-pub use logarithm::log_in_place;
+pub use logarithm::{log, log_in_place};
 
 /// Whether `holds` is true of every value. It looks at them all, which is quicker than stopping.
 #[inline(always)]
 pub fn all(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
-    on_lanes!(_unit => values.iter().map(|&x| u64::from(!holds(x))).sum::<u64>() == 0)
+    count(values, holds) == values.len()
+}
+
+/// How many values `holds` is true of.
+#[inline(always)]
+pub fn count(values: &[f64], holds: impl Fn(f64) -> bool) -> usize {
+    on_lanes!(_unit => values.iter().map(|&x| usize::from(holds(x))).sum())
+}
+
+/// A `function` of each value, in vector instructions where the compiler finds some.
+#[inline(always)]
+pub fn map<T: Copy, R: Copy + Default>(values: &[T], function: impl Fn(T) -> R) -> Vec<R> {
+    let mut results = vec![R::default(); values.len()];
+    on_lanes!(_unit => results.iter_mut().zip(values).for_each(|(it, &x)| *it = function(x)));
+    results
+}
+
+/// Replaces each value with a `function` of it and its own entry in `others`, or their only one.
+#[inline(always)]
+pub fn update(values: &mut [f64], others: &[f64], function: impl Fn(f64, f64) -> f64) {
+    on_lanes!(_unit => match *others {
+        [other] => values.iter_mut().for_each(|it| *it = function(*it, other)),
+        _ => (values.iter_mut().zip(others)).for_each(|(it, &other)| *it = function(*it, other)),
+    });
 }

@@ -14,7 +14,7 @@ use super::basis::Kind;
 use super::fit::{Group, Solution, Terms};
 use super::likelihood::Likelihood;
 use crate::linalg::Cholesky;
-use crate::vector::{add_multiple, dot};
+use crate::vector::{add_multiple, dot, dots};
 
 /// Passes over the groups. A second lets a term leave that a later one has made needless.
 const PASSES: usize = 2;
@@ -99,9 +99,8 @@ fn best_ridge(score: &[f64], information: &DMatrix<f64>, price: f64) -> f64 {
 /// The product of `values` with each of `columns`, and 0 for the others.
 fn moments(terms: &Terms, columns: &[usize], values: &[f64]) -> Vec<f64> {
     let mut moments = vec![0.0; terms.columns.len()];
-    for &column in columns {
-        moments[column] = dot(values, &terms.columns[column]);
-    }
+    let chosen = Vec::from_iter(columns.iter().map(|&column| &terms.columns[column]));
+    dots(values, &chosen, |at, sum| moments[columns[at]] = sum);
     moments
 }
 
@@ -158,9 +157,9 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
         let mut block = DMatrix::zeros(columns.len(), columns.len());
         for (j, column) in columns.iter().enumerate() {
             self.likelihood.bend(column, &mut self.scratch);
-            for (k, other) in columns.iter().enumerate().skip(j) {
-                block[(k, j)] = dot(&self.scratch, other);
-            }
+            dots(&self.scratch, &columns[j..], |k, sum| {
+                block[(j + k, j)] = sum
+            });
         }
         block
     }

@@ -194,9 +194,9 @@ impl<'a> Terms<'a> {
             let mut information = DMatrix::zeros(used.len(), used.len());
             for (j, column) in columns.iter().enumerate() {
                 likelihood.bend(column, &mut scratch);
-                for (k, other) in columns.iter().enumerate().skip(j) {
-                    information[(k, j)] = vector::dot(&scratch, other);
-                }
+                vector::dots(&scratch, &columns[j..], |k, sum| {
+                    information[(j + k, j)] = sum
+                });
                 information[(j, j)] += self.ridges[used[j]];
             }
             if self.jacobian > 0.0 {

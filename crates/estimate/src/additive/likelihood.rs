@@ -18,32 +18,27 @@ pub(crate) trait Likelihood {
 
 /// Independent rows.
 pub(crate) struct Rows<F> {
-    contribution: F,
+    evaluate: F,
     slopes: Vec<f64>,
     curvatures: Vec<f64>,
 }
 
-impl<F: Fn(usize, f64) -> [f64; 3]> Rows<F> {
-    /// `contribution` gives a row's log-likelihood at a predictor, its derivative, and minus
-    /// its second.
-    pub fn new(rows: usize, contribution: F) -> Self {
+impl<F: Fn(&mut [f64], &mut [f64]) -> f64> Rows<F> {
+    /// `evaluate` gives the log-likelihood at a predictor, which it replaces with the derivative in
+    /// each row's. It sets its other argument to minus the second.
+    pub fn new(rows: usize, evaluate: F) -> Self {
         Self {
-            contribution,
+            evaluate,
             slopes: vec![0.0; rows],
             curvatures: vec![0.0; rows],
         }
     }
 }
 
-impl<F: Fn(usize, f64) -> [f64; 3]> Likelihood for Rows<F> {
+impl<F: Fn(&mut [f64], &mut [f64]) -> f64> Likelihood for Rows<F> {
     fn value(&mut self, predictor: &[f64]) -> f64 {
-        let mut total = 0.0;
-        for (row, &at) in predictor.iter().enumerate() {
-            let value;
-            [value, self.slopes[row], self.curvatures[row]] = (self.contribution)(row, at);
-            total += value;
-        }
-        total
+        self.slopes.copy_from_slice(predictor);
+        (self.evaluate)(&mut self.slopes, &mut self.curvatures)
     }
 
     fn slopes(&mut self, result: &mut [f64]) {
@@ -51,9 +46,7 @@ impl<F: Fn(usize, f64) -> [f64; 3]> Likelihood for Rows<F> {
     }
 
     fn bend(&mut self, column: &[f64], result: &mut [f64]) {
-        for ((result, x), curvature) in result.iter_mut().zip(column).zip(&self.curvatures) {
-            *result = x * curvature;
-        }
+        crate::vector::multiply(result, column, &self.curvatures);
     }
 }
 

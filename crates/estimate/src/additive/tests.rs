@@ -35,9 +35,10 @@ fn unit(basis: &Basis, column: usize) -> Vec<f64> {
 
 /// Least squares with an error variance of 1.
 fn gaussian(response: &[f64]) -> impl Likelihood {
-    Rows::new(response.len(), |row, at| {
-        let residual = response[row] - at;
-        [-residual * residual / 2.0, residual, 1.0]
+    Rows::new(response.len(), move |at, curvatures| {
+        curvatures.fill(1.0);
+        (at.iter_mut().zip(response)).for_each(|(at, response)| *at = response - *at);
+        -dot(at, at) / 2.0
     })
 }
 

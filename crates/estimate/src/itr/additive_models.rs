@@ -10,7 +10,7 @@ use super::working_terms::{Predictor, WorkingTerms};
 use crate::additive::{Hazards, Penalty, Rows, Terms};
 use crate::logistic;
 use crate::standardised::Scaling;
-use crate::survival::{Aft, AftDistribution, log_times};
+use crate::survival::{Aft, AftDistribution, log_times, lognormal_contribution};
 
 /// Terms that predict the outcome gain precision, so they enter at the plain price.
 const LEARNED: Penalty = Penalty::Learned(0.0);
@@ -21,7 +21,10 @@ const WARY: Penalty = Penalty::Learned(2.0);
 /// terms are not shrunk, since that would leave some confounding in.
 pub(super) fn propensity(terms: WorkingTerms) -> (Vec<f64>, Vec<usize>) {
     let (arms, free) = (terms.treatment, Penalty::Fixed(1e-6));
-    let mut likelihood = Rows::new(arms.len(), |row, at| logistic::contribution(at, arms[row]));
+    let signs = logistic::signed_weights(arms, None);
+    let mut likelihood = Rows::new(arms.len(), |index, curvatures| {
+        logistic::evaluate(&signs, index, curvatures)
+    });
     let columns = Terms::default().with_basis(terms.basis(), None, [free, free, WARY]);
     let fit = columns.fit(&mut likelihood);
     let used = (0..fit.theta.len()).filter(|&j| fit.theta[j] != 0.0);
@@ -67,11 +70,17 @@ fn lognormal(
     let (event, logs) = (outcomes.event(), log_times(outcomes)?);
     let Scaling { centre, spread } = Scaling::of(&logs);
     let response: Vec<f64> = logs.iter().map(|log| (log - centre) / spread).collect();
-    let mut likelihood = Rows::new(event.len(), |row, residual| {
-        match event[row] || outcomes.time()[row] > 0.0 {
-            true => AftDistribution::Lognormal.contribution(residual, event[row]),
-            false => [0.0; 3],
+    let mut likelihood = Rows::new(event.len(), |residuals, curvatures| {
+        let mut total = 0.0;
+        for (row, (slope, curvature)) in residuals.iter_mut().zip(curvatures).enumerate() {
+            let value;
+            [value, *slope, *curvature] = match event[row] || outcomes.time()[row] > 0.0 {
+                true => lognormal_contribution(*slope, event[row]),
+                false => [0.0; 3],
+            };
+            total += value;
         }
+        total
     });
     let columns = Terms::of_residual(&response, outcomes.events());
     let penalties = [Penalty::SLIGHT, LEARNED, curved];

@@ -4,10 +4,10 @@
 //! their p-values over their shares, and that is ranked among the same draws.
 
 use rand::RngExt;
-use survlab_core::StreamKey;
+use survlab_core::{StreamKey, on_lanes};
 
 use super::chain::NO_OVERLAP;
-use crate::vector::dot;
+use crate::vector::{dot, dots, multiply};
 
 /// The draws behind a p-value, and behind one that they leave near 5%.
 const DRAWS: [usize; 2] = [399, 1999];
@@ -96,6 +96,11 @@ fn values(arms: &Arms, statistics: &[Statistic], draws: usize) -> Vec<Vec<f64>> 
         let limits = Vec::from_iter(propensity.iter().map(|e| (e * 65536.0).round() as u16));
         let mut chances = limits.clone();
         let (mut u, mut squares) = (treated.clone(), treated.clone());
+        let columns = Vec::from_iter(
+            statistics
+                .iter()
+                .map(|it| Vec::from_iter(it.columns.iter().map(|column| &column[start..]))),
+        );
         for draw in 0..=draws {
             if draw == 0 {
                 for (row, u) in u.iter_mut().enumerate() {
@@ -111,20 +116,15 @@ fn values(arms: &Arms, statistics: &[Statistic], draws: usize) -> Vec<Vec<f64>> 
                     .iter()
                     .zip(&limits)
                     .zip(treated.iter().zip(&control));
-                for (u, ((chance, limit), (&treated, &control))) in u.iter_mut().zip(rows) {
+                on_lanes!(_unit => for (u, ((chance, limit), (&treated, &control))) in u.iter_mut().zip(rows) {
                     *u = std::hint::select_unpredictable(chance < limit, treated, control);
-                }
+                });
             }
-            squares
-                .iter_mut()
-                .zip(&u)
-                .for_each(|(square, u)| *square = u * u);
-            for (statistic, sums) in statistics.iter().zip(&mut sums) {
+            multiply(&mut squares, &u, &u);
+            for ((statistic, columns), sums) in statistics.iter().zip(&columns).zip(&mut sums) {
                 let sums = &mut sums[draw * (statistic.columns.len() + 1)..];
                 sums[0] += dot(&squares, &statistic.leverages[start..]);
-                for (sum, column) in sums[1..].iter_mut().zip(&statistic.columns) {
-                    *sum += dot(&u, &column[start..]);
-                }
+                dots(&u, columns, |k, sum| sums[k + 1] += sum);
             }
         }
     }

@@ -2,11 +2,16 @@
 //!
 //! Both are Σ c(t)·S(t−)·dN(t)/Y(t), with c = 1 or horizon − t, where S is free of every kind of
 //! event. With one kind, F = 1 − S. A subject's influence is the derivative in their weight.
+//!
+//! Tied events need no care. Whatever the weights, taking them one after another gives the same
+//! sums, and so the same derivatives.
 
-use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
+use survlab_core::{Failure, on_lanes};
 
-use super::life_table::{EventTime, Followed};
+use super::order::indicator;
+use super::risk_sets::RiskSets;
+use crate::vector::{dot, products_from_last, sums_from_first};
 
 /// A quantity in the control arm and in the treated one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,128 +27,138 @@ pub(super) struct AtHorizon {
     pub time_lost: Reading,
 }
 
-/// A number for each arm, and for the risk and the time lost.
-type Both = [[f64; 2]; 2];
-
-/// The influence of each unit of weight whose follow-up ends at one event time: if it is censored,
-/// if it has a competing event, and if it has one of interest.
-type Influence = [Both; 3];
-
+/// Unless only some events are `of_interest`, all are.
 pub(super) fn read_at(
     sample: &TrialSample,
-    of_interest: &[bool],
+    of_interest: Option<&[bool]>,
     horizon: f64,
 ) -> Result<AtHorizon, Failure> {
     if sample.strata().is_some() {
         return Err(Failure::new("a curve takes no strata"));
     }
-    let (outcomes, treated) = (sample.outcomes(), sample.treatment());
-    let (time, event, rows) = (outcomes.time(), outcomes.event(), outcomes.latest_first());
-    let followed = Followed {
-        outcomes,
-        treated,
-        entry: sample.entry(),
-        weights: sample.weights(),
-    };
-    let mut table = followed.life_table(rows);
-    table.truncate(table.partition_point(|line| line.time <= horizon));
-
-    let arm = |row: usize| usize::from(treated.is_some_and(|arms| arms[row]));
-    let weight = |row: usize| followed.weights.map_or(1.0, |weights| weights[row]);
-    // An event after the horizon is as good as none.
-    let kind = |row: usize| {
-        usize::from(event[row] & (time[row] <= horizon)) << usize::from(of_interest[row])
-    };
-
-    // How many of those event times each subject has reached, in the order of `rows`.
-    let (mut reached, mut count) = (vec![0_u32; rows.len()], 0);
-    table
-        .iter()
-        .for_each(|line| reached[line.reached_by - 1] = 1);
-    let mut wanted = vec![[0.0; 2]; table.len() + 1];
-    for (reached, &row) in reached.iter_mut().zip(rows).rev() {
-        count += *reached;
-        *reached = count;
-        wanted[count as usize][arm(row)] += weight(row) * f64::from(kind(row) == 2);
-    }
-    let (values, survival, influences) = curves(&table, &wanted[1..], horizon);
-    for (own, survival) in survival[..=usize::from(treated.is_some())]
-        .iter()
-        .enumerate()
-    {
-        let last = rows.iter().find(|&&row| arm(row) == own);
-        if *survival > 1e-12 && last.is_none_or(|&row| time[row] < horizon) {
-            return Err(Failure::new("a curve ends before the horizon"));
+    let arms = arms(sample);
+    let mut readings = [Reading::default(); 2];
+    let mut of_clusters: [Vec<Vec<f64>>; 2] = Default::default();
+    for (arm, rows) in arms.iter().enumerate() {
+        let curve = Curve::new(sample, rows, of_interest, horizon)?;
+        for (k, (value, mut influences)) in curve.read().into_iter().enumerate() {
+            if let Some(clusters) = sample.clusters() {
+                let mut by_row = vec![0.0; sample.outcomes().rows()];
+                (rows.iter().zip(influences)).for_each(|(&row, own)| by_row[row] = own);
+                let total = |rows: &[usize]| rows.iter().map(|&row| by_row[row]).sum();
+                influences = clusters.iter().map(total).collect();
+                of_clusters[k].push(influences.clone());
+            }
+            readings[k].value[arm] = value;
+            readings[k].variance[arm] = dot(&influences, &influences);
         }
     }
-
-    let mut by_row = vec![[[0.0; 2]; 2]; rows.len()];
-    for (&row, &reached) in rows.iter().zip(&reached) {
-        let before = |entry: &[f64]| table.partition_point(|line| line.time <= entry[row]);
-        let (last, first) = (
-            &influences[reached as usize][kind(row)],
-            &influences[followed.entry.map_or(0, before)][0],
-        );
-        let weight = followed.weight(row);
-        by_row[row] = each(|k, arm| weight[arm] * (last[k][arm] - first[k][arm]));
+    for (reading, influences) in readings.iter_mut().zip(of_clusters) {
+        if let [control, treated] = &influences[..] {
+            reading.covariance = dot(control, treated);
+        }
     }
-    if let Some(clusters) = sample.clusters() {
-        let total =
-            |rows: &[usize]| each(|k, arm| rows.iter().map(|&row| by_row[row][k][arm]).sum());
-        by_row = clusters.iter().map(total).collect();
-    }
-    let (mut squares, mut products) = ([[0.0; 2]; 2], [0.0; 2]);
-    for unit in by_row {
-        squares = each(|k, arm| squares[k][arm] + unit[k][arm] * unit[k][arm]);
-        products = [0, 1].map(|k| products[k] + unit[k][0] * unit[k][1]);
-    }
-    let [risk, time_lost] = [0, 1].map(|k| Reading {
-        value: values[k],
-        variance: squares[k],
-        covariance: products[k],
-    });
+    let [risk, time_lost] = readings;
     Ok(AtHorizon { risk, time_lost })
 }
 
-#[inline(always)]
-fn each(value: impl Fn(usize, usize) -> f64) -> Both {
-    [[value(0, 0), value(0, 1)], [value(1, 0), value(1, 1)]]
+/// The rows of each arm, latest first.
+fn arms(sample: &TrialSample) -> Vec<Vec<usize>> {
+    let rows = sample.outcomes().latest_first();
+    let Some(is_treated) = sample.treatment() else {
+        return vec![rows.to_vec()];
+    };
+    // A row's arm cannot be predicted, so it is written to both and kept in one.
+    let (mut control, mut treated, mut count) = (vec![0; rows.len()], vec![0; rows.len()], 0);
+    for (at, &row) in rows.iter().enumerate() {
+        (control[at - count], treated[count]) = (row, row);
+        count += usize::from(is_treated[row]);
+    }
+    control.truncate(rows.len() - count);
+    treated.truncate(count);
+    vec![control, treated]
 }
 
-/// The risks and the times lost, each arm's S at the horizon, and the influences at each event
-/// time, after those of a subject who reaches none.
-fn curves(
-    table: &[EventTime],
-    wanted: &[[f64; 2]],
-    horizon: f64,
-) -> (Both, [f64; 2], Vec<Influence>) {
-    let mut influences = vec![Influence::default(); table.len() + 1];
-    let (mut values, mut survival) = (Both::default(), [1.0; 2]);
-    // Where an arm has no one at risk it has no events, and any divisor will do.
-    let reciprocal = |at_risk: f64| f64::from(at_risk > 1e-300) / (at_risk + 1e-300);
-    for ((line, wanted), influence) in table.iter().zip(wanted).zip(&mut influences[1..]) {
-        let per_subject = line.at_risk.map(reciprocal);
-        let spans = [1.0, horizon - line.time];
-        let of_interest = each(|k, arm| survival[arm] * per_subject[arm] * spans[k]);
-        values = each(|k, arm| values[k][arm] + of_interest[k][arm] * wanted[arm]);
-        *influence = [[per_subject; 2], values, of_interest];
-        survival = [0, 1].map(|arm| survival[arm] * (1.0 - line.events[arm] * per_subject[arm]));
+/// One arm, latest first. An event after the horizon is as good as none.
+struct Curve {
+    sets: RiskSets,
+    weight: Vec<f64>,
+    /// The time from each subject's end to the horizon.
+    remaining: Vec<f64>,
+    /// 1/Y.
+    per_subject: Vec<f64>,
+    /// At an event of any kind, 1 / the weight that outlasts it; otherwise 0.
+    per_survivor: Vec<f64>,
+    /// At an event of interest, S(t−)/Y; otherwise 0.
+    jump: Vec<f64>,
+}
+
+impl Curve {
+    fn new(
+        sample: &TrialSample,
+        rows: &[usize],
+        of_interest: Option<&[bool]>,
+        horizon: f64,
+    ) -> Result<Self, Failure> {
+        let (time, count) = (sample.outcomes().time(), rows.len());
+        let mut sets = RiskSets::new(sample.outcomes(), rows, sample.entry(), None);
+        let remaining = Vec::from_iter(rows.iter().map(|&row| horizon - time[row]));
+        let mut jump = of_interest.map_or_else(|| sets.event.clone(), |it| indicator(it, rows));
+        let weight = match sample.weights() {
+            Some(weights) => rows.iter().map(|&row| weights[row]).collect(),
+            None => vec![1.0; count],
+        };
+        let (mut per_subject, mut per_survivor) = (weight.clone(), sets.event.clone());
+        sets.sum(&mut per_subject);
+        per_survivor[..remaining.partition_point(|&left| left < 0.0)].fill(0.0);
+        let mut survival = vec![1.0; count + 1];
+        let subjects = per_subject.iter_mut().zip(&mut per_survivor).zip(&weight);
+        let columns = subjects.zip(&mut jump).zip(&mut survival);
+        on_lanes!(_unit => for ((((all, event), &own), jump), factor) in columns {
+            // Rounding must not leave fewer at risk than have the event.
+            let at_risk = if *all > own { *all } else { own };
+            let survivors = at_risk - *event * own;
+            (*all, *factor) = (1.0 / at_risk, survivors / at_risk);
+            *jump *= *event * *all;
+            *event = if survivors > 0.0 { *event / survivors } else { 0.0 };
+        });
+        products_from_last(&mut survival);
+        if survival[0] > 1e-12 && remaining.first().is_none_or(|&left| left > 0.0) {
+            return Err(Failure::new("a curve ends before the horizon"));
+        }
+        on_lanes!(_unit => jump.iter_mut().zip(&survival[1..]).for_each(|(it, s)| *it *= s));
+        Ok(Self {
+            sets,
+            weight,
+            remaining,
+            per_subject,
+            per_survivor,
+            jump,
+        })
     }
-    let mut at_risk = Both::default();
-    for ((line, wanted), influence) in table.iter().zip(wanted).zip(&mut influences[1..]) {
-        let [[per_subject, _], so_far, of_interest] = *influence;
-        let per_survivor = [0, 1].map(|arm| reciprocal(line.at_risk[arm] - line.events[arm]));
-        // An event takes its share of all that is still to come.
-        let event = each(|k, arm| (so_far[k][arm] - values[k][arm]) * per_survivor[arm]);
-        let all =
-            each(|k, arm| event[k][arm] * line.events[arm] + of_interest[k][arm] * wanted[arm]);
-        at_risk = each(|k, arm| at_risk[k][arm] - per_subject[arm] * all[k][arm]);
-        let competing = each(|k, arm| at_risk[k][arm] + event[k][arm]);
-        *influence = [
-            at_risk,
-            competing,
-            each(|k, arm| competing[k][arm] + of_interest[k][arm]),
-        ];
+
+    /// The risk and the time lost, each with every subject's influence on it.
+    fn read(mut self) -> [(f64, Vec<f64>); 2] {
+        let mut of_time = std::mem::take(&mut self.remaining);
+        on_lanes!(_unit => of_time.iter_mut().zip(&self.jump).for_each(|(it, jump)| *it *= jump));
+        [std::mem::take(&mut self.jump), of_time].map(|mut own| {
+            let mut later = vec![0.0; own.len() + 1];
+            let terms = later[1..].iter_mut().zip(&mut own).zip(&self.weight);
+            on_lanes!(_unit => terms.for_each(|((term, own), weight)| *term = *own * weight));
+            sums_from_first(&mut later);
+            let value = later.pop().unwrap_or_default();
+            // An event takes its share of all that is still to come, and whoever is at risk for it
+            // dilutes what it does.
+            let shares = (self.weight.iter().zip(&self.per_survivor)).zip(&self.per_subject);
+            let subjects = own.iter_mut().zip(&mut later).zip(shares);
+            on_lanes!(_unit => for ((own, later), ((weight, per_survivor), per_subject)) in subjects {
+                *own -= *later * per_survivor;
+                *later = *own * weight * per_subject;
+            });
+            self.sets.accumulate(&mut later);
+            let subjects = own.iter_mut().zip(&later).zip(&self.weight);
+            on_lanes!(_unit => subjects.for_each(|((own, all), weight)| *own = weight * (*own - all)));
+            (value, own)
+        })
     }
-    (values, survival, influences)
 }

@@ -5,7 +5,7 @@
 //! the covariates standardised. So neither the path nor the stopping rule depends on units.
 
 use nalgebra::DMatrix;
-use survlab_core::{Covariates, choice, normal, sample::Outcomes, stats};
+use survlab_core::{Covariates, choice, normal, sample::Outcomes};
 
 use super::error::{Fault, RegressionError};
 use crate::linalg::{self, Cholesky, DependentColumn};
@@ -31,42 +31,34 @@ choice! {
     }
 }
 
-impl AftDistribution {
-    /// A row's log-likelihood at the residual `r`, its derivative, and minus its second.
-    #[inline]
-    pub(crate) fn contribution(self, r: f64, event: bool) -> [f64; 3] {
-        const LOG_DENSITY_AT_ZERO: f64 = -0.918_938_533_204_672_8;
-        match (self, event) {
-            (Self::Lognormal, true) => [LOG_DENSITY_AT_ZERO - 0.5 * r * r, -r, 1.0],
-            // Before 1 − Φ underflows, the hazard's continued fraction takes over.
-            (Self::Lognormal, false) if r > 25.0 => {
-                let excess = 1.0 / (2..8).rev().fold(r, |tail, k| r + f64::from(k) / tail);
-                let hazard = r + excess;
-                let log_survival = LOG_DENSITY_AT_ZERO - 0.5 * r * r - libm::log(hazard);
-                [log_survival, -hazard, hazard * excess]
-            }
-            (Self::Lognormal, false) => {
-                let survival = normal::cdf(-r);
-                let hazard = normal::pdf(r) / survival;
-                [libm::log(survival), -hazard, hazard * (hazard - r)]
-            }
-            (Self::Loglogistic, _) => {
-                let (failed, event) = (stats::expit(r), f64::from(event));
-                let log_survival = -r.max(0.0) - libm::log1p(libm::exp(-r.abs()));
-                let (count, surviving) = (1.0 + event, stats::expit(-r));
-                let slope = event * surviving - failed;
-                [
-                    event * r + count * log_survival,
-                    slope,
-                    count * failed * surviving,
-                ]
-            }
-            (Self::Weibull | Self::Exponential, _) => {
-                let (hazard, event) = (libm::exp(r), f64::from(event));
-                [event * r - hazard, event - hazard, hazard]
-            }
-        }
+/// A row's log-likelihood at the standard normal residual `r`, its derivative, and minus its second.
+#[inline]
+pub(crate) fn lognormal_contribution(r: f64, event: bool) -> [f64; 3] {
+    const LOG_DENSITY_AT_ZERO: f64 = -0.918_938_533_204_672_8;
+    if event {
+        return [LOG_DENSITY_AT_ZERO - 0.5 * r * r, -r, 1.0];
     }
+    // Before 1 − Φ underflows, the hazard's continued fraction takes over.
+    if r > 25.0 {
+        let excess = 1.0 / (2..8).rev().fold(r, |tail, k| r + f64::from(k) / tail);
+        let hazard = r + excess;
+        let log_survival = LOG_DENSITY_AT_ZERO - 0.5 * r * r - libm::log(hazard);
+        return [log_survival, -hazard, hazard * excess];
+    }
+    let survival = normal::cdf(-r);
+    let hazard = normal::pdf(r) / survival;
+    [libm::log(survival), -hazard, hazard * (hazard - r)]
+}
+
+/// The same for a logistic residual, where `odds` is eʳ.
+fn loglogistic_contribution(r: f64, odds: f64, event: f64) -> [f64; 3] {
+    let (failed, surviving) = (1.0 / (1.0 + 1.0 / odds), 1.0 / (1.0 + odds));
+    let log_survival = if r > 700.0 { -r } else { -libm::log1p(odds) };
+    [
+        event * r + (1.0 + event) * log_survival,
+        event * surviving - failed,
+        (1.0 + event) * failed * surviving,
+    ]
 }
 
 /// A fitted AFT model, in the units of the data.
@@ -229,9 +221,7 @@ impl Aft {
                 true => RegressionError::ExactFit,
                 false => self.blame(fastest(&step[..last]), Fault::Infinite),
             })?;
-            for (gradient, column) in step.iter_mut().zip(self.design.columns()) {
-                *gradient = vector::dot(&at.slopes, column);
-            }
+            vector::dots(&at.slopes, self.design.columns(), |j, sum| step[j] = sum);
             step[last] += events / theta[last];
             if self.has_fixed_scale() {
                 step[last] = 0.0;
@@ -267,11 +257,18 @@ impl Aft {
         let columns = &self.design.columns()[1..];
         vector::combine(theta[0], &theta[1..], columns, &mut at.slopes);
         let mut total = events * libm::log(theta[theta.len() - 1]);
+        if self.distribution != AftDistribution::Lognormal {
+            at.curvatures.copy_from_slice(&at.slopes);
+            vector::exps(&mut at.curvatures);
+        }
         let rows = at.slopes.iter_mut().zip(&mut at.curvatures).zip(weights);
         for (row, ((slope, curvature), &weight)) in rows.enumerate() {
-            let [value, first, second] = match weight > 0.0 {
-                true => self.distribution.contribution(*slope, row < self.events),
-                false => [0.0; 3],
+            let (r, exp_r, event) = (*slope, *curvature, f64::from(row < self.events));
+            let [value, first, second] = match self.distribution {
+                _ if weight == 0.0 => [0.0; 3],
+                AftDistribution::Lognormal => lognormal_contribution(r, row < self.events),
+                AftDistribution::Loglogistic => loglogistic_contribution(r, exp_r, event),
+                _ => [event * r - exp_r, event - exp_r, exp_r],
             };
             total += weight * value;
             (*slope, *curvature) = (weight * first, weight * second);
@@ -377,7 +374,9 @@ pub(crate) fn log_times(outcomes: &Outcomes) -> Result<Vec<f64>, RegressionError
     let times = outcomes.time().iter().copied();
     let least = times.clone().filter(|&time| time > 0.0).reduce(f64::min);
     let earliest = least.ok_or(RegressionError::ExactFit)? / 2.0;
-    Ok(times.map(|time| libm::log(time.max(earliest))).collect())
+    let mut logs = Vec::from_iter(times.map(|time| time.max(earliest)));
+    vector::logs(&mut logs);
+    Ok(logs)
 }
 
 /// The parameter that moves most, the intercept aside.

@@ -5,7 +5,8 @@ use std::ops::Range;
 use survlab_core::Failure;
 use survlab_core::sample::Outcomes;
 
-use super::event_runs;
+use super::band::{Band, Subject};
+use super::order::tied_events;
 use super::pair_counter::PairCounter;
 
 /// The comparable pairs of one set of outcomes, ready to judge any number of scores.
@@ -78,25 +79,19 @@ impl Concordance {
         let mut rows = outcomes.latest_first().to_vec();
         rows.retain(|&row| copies[row] > 0);
         let weight: Vec<u32> = rows.iter().map(|&row| copies[row]).collect();
-        let mut event_weight = vec![0; rows.len()];
-        let total = |run: Range<usize>| weight[run].iter().map(|&w| u64::from(w)).sum::<u64>();
-
-        let (mut comparable, mut tied_events, mut tied_runs) = (0, 0, Vec::new());
-        let (mut later, mut summed) = (0, 0);
-        for run in event_runs(outcomes, &rows) {
-            later += total(summed..run.start);
-            summed = run.start;
-            let mut events = 0;
-            for subject in run.clone() {
-                event_weight[subject] = weight[subject];
-                tied_events += events * u64::from(weight[subject]);
-                events += u64::from(weight[subject]);
+        let of_event = |(&row, own): (&usize, &u32)| own * u32::from(outcomes.event()[row]);
+        let event_weight = Vec::from_iter(rows.iter().zip(&weight).map(of_event));
+        let tied_runs = tied_events(outcomes, &rows);
+        let pairs = |run: Range<usize>| {
+            let (mut pairs, mut later) = (0, 0);
+            for (&own, &event) in weight[run.clone()].iter().zip(&event_weight[run]) {
+                pairs += u64::from(event) * later;
+                later += u64::from(own);
             }
-            comparable += events * later;
-            if run.len() > 1 {
-                tied_runs.push(run);
-            }
-        }
+            pairs
+        };
+        let tied_events = tied_runs.iter().cloned().map(pairs).sum();
+        let comparable = pairs(0..rows.len()) - tied_events;
         if comparable == 0 {
             return Err(Failure::new(
                 "no pair of subjects is comparable: that takes an event, and another subject \
@@ -149,5 +144,28 @@ impl Concordance {
             tied_time: self.tied_events - tied_both,
             tied_both,
         }
+    }
+
+    /// A quicker way to the C of scores that are near these, which are in the order of
+    /// [`rows`](Self::rows).
+    pub(crate) fn band(&mut self, scores: &[f64]) -> Option<Band> {
+        let mut order = Vec::from_iter(0..scores.len());
+        order.sort_unstable_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        let mut ranks = vec![0.0; order.len()];
+        (0..)
+            .zip(&order)
+            .for_each(|(rank, &at)| ranks[at] = f64::from(rank));
+        let subject = |(place, (&weight, &event_weight))| Subject {
+            place,
+            weight,
+            event_weight,
+        };
+        let weights = self.weight.iter().zip(&self.event_weight);
+        let mut subjects = Vec::from_iter((0..).zip(weights).map(subject));
+        for run in &self.tied_runs {
+            (subjects[run.clone()].iter_mut()).for_each(|it| it.place = run.start as u32);
+        }
+        let concordant = self.count_ordered(&ranks).concordant;
+        Band::new(&subjects, order, [concordant, self.comparable])
     }
 }

@@ -28,7 +28,7 @@ pub fn kaplan_meier_contrasts(
     sample: &TrialSample,
     horizon: f64,
 ) -> Result<Vec<Estimate>, Failure> {
-    let AtHorizon { risk, time_lost } = read_at(sample, sample.outcomes().event(), horizon)?;
+    let AtHorizon { risk, time_lost } = read_at(sample, None, horizon)?;
     let (survival, mean) = (risk.taken_from(1.0), time_lost.taken_from(horizon));
     Ok(match sample.treatment() {
         None => vec![
@@ -59,7 +59,7 @@ pub fn incidence_contrasts(
     of_interest: &[bool],
     horizon: f64,
 ) -> Result<Vec<Estimate>, Failure> {
-    let AtHorizon { risk, time_lost } = read_at(sample, of_interest, horizon)?;
+    let AtHorizon { risk, time_lost } = read_at(sample, Some(of_interest), horizon)?;
     Ok(match sample.treatment() {
         None => vec![
             probability(risk.of(0, "incidence")),

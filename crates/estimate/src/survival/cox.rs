@@ -4,10 +4,9 @@ use nalgebra::DMatrix;
 use survlab_core::Covariates;
 use survlab_core::sample::Outcomes;
 
-use super::CoxEffects;
 use super::error::{Fault, RegressionError};
-use super::partial_likelihood::{PartialLikelihood, Ties};
 use super::stratified::Stratified;
+use super::{CoxEffects, PartialLikelihood, Ties};
 use crate::linalg::{Cholesky, DependentColumn};
 use crate::standardised::Standardised;
 use crate::vector::{combine, dot};

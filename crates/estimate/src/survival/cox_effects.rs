@@ -27,8 +27,8 @@ impl CoxEffects {
     pub fn fit(sample: &TrialSample, ties: Ties, robust: bool) -> Result<Self, RegressionError> {
         let (outcomes, size) = (sample.outcomes(), sample.regressors().names().len());
         let mut likelihood = Stratified::new(strata(sample).into_iter().map(|rows| {
-            PartialLikelihood::of_rows(outcomes, rows.into(), sample.weights(), ties, size)
-                .entering(outcomes, sample.entry())
+            let (weights, entry) = (sample.weights(), sample.entry());
+            PartialLikelihood::of_rows(outcomes, rows.into(), weights, entry, ties, size)
         }));
         let mut maximum = Maximum::find(&mut likelihood, sample.regressors(), MAX_STEPS)?;
         if robust {

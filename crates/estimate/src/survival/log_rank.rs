@@ -2,11 +2,11 @@
 
 use survlab_core::options::Kind;
 use survlab_core::sample::{Outcomes, TrialSample};
-use survlab_core::{Failure, normal, options};
+use survlab_core::{Failure, normal, on_lanes, options};
 
-use super::life_table::{EventTime, Followed};
-use super::order::strata;
-use crate::vector::dot;
+use super::order::{indicator, strata};
+use super::risk_sets::{RiskSets, Ties};
+use crate::vector::{dot, product, products_from_last};
 
 options! {
     /// The weight S(t−)^ρ · (1 − S(t−))^γ of an event time, where S is the Kaplan–Meier curve of
@@ -32,36 +32,31 @@ pub enum Weighting {
 }
 
 impl Weighting {
-    /// The weight of each line of `table`.
-    fn weights(self, table: &[EventTime]) -> Vec<f64> {
-        let surviving = |it: &EventTime| 1.0 - total(it.events) / total(it.at_risk);
-        let before = table.iter().scan(1.0, |survival, line| {
-            Some(std::mem::replace(survival, *survival * surviving(line)))
-        });
+    /// The weight of each subject's event, if it is not 1.
+    fn weights(self, stratum: &Stratum<'_>, time: &[f64]) -> Option<Vec<f64>> {
         let power = |base: f64, exponent: f64| match exponent {
             0.0 => 1.0,
             1.0 => base,
             _ => libm::pow(base, exponent),
         };
+        if self == Self::FlemingHarrington(LogRankWeights::default()) {
+            return None;
+        }
+        let survival = stratum.survival();
+        let before = survival[1..].iter();
         let floor = match self {
-            Self::FlemingHarrington(LogRankWeights {
-                rho: 0.0,
-                gamma: 0.0,
-            }) => {
-                return vec![1.0; table.len()];
-            }
             Self::FlemingHarrington(LogRankWeights { rho, gamma }) => {
-                return before
-                    .map(|s| power(s, rho) * power(1.0 - s, gamma))
-                    .collect();
+                let weight = |&s: &f64| power(s, rho) * power(1.0 - s, gamma);
+                return Some(before.map(weight).collect());
             }
-            Self::ModestUntil(time) => {
-                let early = table.iter().take_while(|line| line.time <= time);
-                early.map(surviving).product()
+            Self::ModestUntil(until) => {
+                survival[stratum.rows.partition_point(|&row| time[row] > until)]
             }
             Self::ModestAbove(floor) => floor,
         };
-        before.map(|survival| 1.0 / survival.max(floor)).collect()
+        // With delayed entry the curve may reach 0 before the last subject, whose term is then 0.
+        let floor = floor.max(f64::MIN_POSITIVE);
+        Some(before.map(|survival| 1.0 / survival.max(floor)).collect())
     }
 }
 
@@ -125,23 +120,21 @@ impl Scores {
                 "a log-rank test takes no case weights or clusters",
             ));
         }
-        let followed = Followed {
-            outcomes: sample.outcomes(),
-            treated: sample.treatment(),
-            entry: sample.entry(),
-            weights: None,
-        };
         let count = weightings.len();
         let (mut scores, mut covariance) = (vec![0.0; count], vec![vec![0.0; count]; count]);
         for rows in strata(sample) {
-            let table = followed.life_table(&rows);
-            let (excess, variance): (Vec<f64>, Vec<f64>) = table.iter().map(moments).unzip();
-            let weights = Vec::from_iter(weightings.iter().map(|it| it.weights(&table)));
-            for (j, own) in weights.iter().enumerate() {
-                scores[j] += dot(own, &excess);
-                let weighted = Vec::from_iter(own.iter().zip(&variance).map(|(w, v)| w * v));
-                for (k, other) in weights.iter().enumerate() {
-                    covariance[j][k] += dot(&weighted, other);
+            let stratum = Stratum::new(sample, &rows);
+            let [excess, variance] = stratum.moments();
+            let weights = weightings
+                .iter()
+                .map(|it| it.weights(&stratum, sample.outcomes().time()));
+            let weights = Vec::from_iter(weights);
+            let weights = |j: usize| weights[j].as_deref().unwrap_or(&stratum.sets.event);
+            for j in 0..count {
+                scores[j] += dot(weights(j), &excess);
+                let weighted = product(weights(j), &variance);
+                for (k, covariance) in covariance[j].iter_mut().enumerate() {
+                    *covariance += dot(&weighted, weights(k));
                 }
             }
         }
@@ -152,19 +145,63 @@ impl Scores {
     }
 }
 
-/// The treated group's events less those expected, and the variance of that.
-fn moments(line: &EventTime) -> (f64, f64) {
-    let (at_risk, events) = (total(line.at_risk), total(line.events));
-    let share = line.at_risk[1] / at_risk;
-    let ties = (at_risk - events) / (at_risk - 1.0).max(1.0);
-    (
-        line.events[1] - events * share,
-        events * share * (1.0 - share) * ties,
-    )
+/// Some subjects, latest first, with the numbers at risk at each one's event.
+struct Stratum<'a> {
+    rows: &'a [usize],
+    sets: RiskSets,
+    treated: Vec<f64>,
+    at_risk: Vec<f64>,
+    treated_at_risk: Vec<f64>,
 }
 
-fn total([control, treated]: [f64; 2]) -> f64 {
-    control + treated
+impl<'a> Stratum<'a> {
+    fn new(sample: &TrialSample, rows: &'a [usize]) -> Self {
+        let mut sets = RiskSets::new(sample.outcomes(), rows, sample.entry(), Some(Ties::Breslow));
+        let treated = match sample.treatment() {
+            Some(arms) => indicator(arms, rows),
+            None => vec![0.0; rows.len()],
+        };
+        let (mut at_risk, mut treated_at_risk) = (vec![1.0; rows.len()], treated.clone());
+        sets.sum(&mut at_risk);
+        sets.sum(&mut treated_at_risk);
+        Self {
+            rows,
+            sets,
+            treated,
+            at_risk,
+            treated_at_risk,
+        }
+    }
+
+    /// For each event, its arm less the share treated among those at risk, and the variance of
+    /// that; 0 for the censored.
+    fn moments(&self) -> [Vec<f64>; 2] {
+        let (mut excess, mut variance) = (self.treated.clone(), self.treated_at_risk.clone());
+        let counts = self.sets.event.iter().zip(&self.at_risk);
+        on_lanes!(_unit => for ((own, treated), (event, at_risk)) in excess.iter_mut().zip(&mut variance).zip(counts) {
+            let share = *treated / at_risk.max(1.0);
+            (*own, *treated) = (event * (*own - share), event * share * (1.0 - share));
+        });
+        for run in &self.sets.tied {
+            let at_risk = self.at_risk[run.start];
+            let without_replacement = (at_risk - run.len() as f64) / (at_risk - 1.0);
+            (variance[run.clone()].iter_mut()).for_each(|it| *it *= without_replacement);
+        }
+        [excess, variance]
+    }
+
+    /// The Kaplan–Meier curve: entry k + 1 is its value just before subject k's event.
+    fn survival(&self) -> Vec<f64> {
+        let counts = self.sets.event.iter().zip(&self.at_risk);
+        let factors = counts.map(|(event, at_risk)| 1.0 - event / at_risk.max(1.0));
+        let mut survival = Vec::from_iter(factors.chain([1.0]));
+        for run in &self.sets.tied {
+            survival[run.clone()].fill(1.0);
+            survival[run.start] -= run.len() as f64 / self.at_risk[run.start];
+        }
+        products_from_last(&mut survival);
+        survival
+    }
 }
 
 #[cfg(test)]

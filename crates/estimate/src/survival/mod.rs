@@ -2,13 +2,13 @@
 
 mod aalen_johansen;
 mod aft;
+mod band;
 mod concordance;
 mod contrasts;
 mod cox;
 mod cox_effects;
 mod error;
 mod kaplan_meier;
-mod life_table;
 mod log_rank;
 mod max_combo;
 mod order;
@@ -18,8 +18,9 @@ mod risk_sets;
 mod stratified;
 mod turnbull;
 
-pub(crate) use aft::log_times;
 pub use aft::{Aft, AftDistribution, AftFit};
+pub(crate) use aft::{log_times, lognormal_contribution};
+pub(crate) use band::Band;
 pub use concordance::{Concordance, Pairs};
 pub use contrasts::{ARM_MEANS, ONE_GROUP, TWO_ARMS, incidence_contrasts, kaplan_meier_contrasts};
 pub use cox::{Cox, CoxOptions};
@@ -28,7 +29,6 @@ pub use error::{Fault, RegressionError};
 pub use kaplan_meier::{CurveStep, KaplanMeier, RestrictedMean};
 pub use log_rank::{LogRank, LogRankWeights, Weighting};
 pub use max_combo::MaxCombo;
-pub(crate) use order::event_runs;
 pub(crate) use partial_likelihood::PartialLikelihood;
-pub use partial_likelihood::Ties;
+pub use risk_sets::Ties;
 pub use turnbull::Turnbull;

@@ -5,22 +5,32 @@ use std::ops::Range;
 
 use survlab_core::sample::{Outcomes, TrialSample};
 
-/// The positions in `rows`, which are latest first, of the events at each event time.
-pub(crate) fn event_runs(outcomes: &Outcomes, rows: &[usize]) -> Vec<Range<usize>> {
-    let (time, event) = (outcomes.time(), outcomes.event());
-    // Whether a row has the event cannot be predicted, so each is written down and only events kept.
-    let (mut runs, mut count) = (vec![0..0; rows.len()], 0);
-    for (position, &row) in rows.iter().enumerate() {
-        runs[count] = position..position + 1;
-        count += usize::from(event[row]);
+/// The runs of two or more events at one time, as positions in `rows`, which are latest first.
+pub(super) fn tied_events(outcomes: &Outcomes, rows: &[usize]) -> Vec<Range<usize>> {
+    if !outcomes.has_tied_events() {
+        return Vec::new();
     }
-    runs.truncate(count);
-    runs.dedup_by(|next, run| {
-        let is_tied = time[rows[next.start]] == time[rows[run.start]];
-        run.end += usize::from(is_tied);
-        is_tied
-    });
+    let (time, event) = (outcomes.time(), outcomes.event());
+    let (mut runs, mut last) = (Vec::<Range<usize>>::new(), f64::NAN);
+    for (at, &row) in rows.iter().enumerate() {
+        // At one time the censored come first, so whoever follows an event has one too.
+        if std::mem::replace(&mut last, time[row]) == time[row] && event[rows[at - 1]] {
+            match runs.last_mut().filter(|run| run.end == at) {
+                Some(run) => run.end += 1,
+                None => runs.push(at - 1..at + 1),
+            }
+        }
+    }
     runs
+}
+
+/// 1 for each of `rows` that has its flag, and 0 for the others.
+pub(super) fn indicator(flags: &[bool], rows: &[usize]) -> Vec<f64> {
+    const VALUES: &[f64; 2] = &[0.0, 1.0];
+    let values = std::hint::black_box(VALUES);
+    rows.iter()
+        .map(|&row| values[usize::from(flags[row])])
+        .collect()
 }
 
 /// The rows of each stratum, latest first.
@@ -37,15 +47,4 @@ pub(super) fn strata(sample: &TrialSample) -> Vec<Cow<'_, [usize]>> {
         rows.into()
     };
     strata.iter().map(ordered).collect()
-}
-
-/// The positions in `rows` from the latest `entry` to the earliest, or none if no one is late.
-/// Those who have yet to enter at any time are a prefix of them.
-pub(super) fn latest_entry_first(entry: Option<&[f64]>, rows: &[usize]) -> Vec<usize> {
-    let Some(entry) = entry else {
-        return Vec::new();
-    };
-    let mut positions = Vec::from_iter(0..rows.len());
-    positions.sort_by(|&a, &b| entry[rows[b]].total_cmp(&entry[rows[a]]));
-    positions
 }

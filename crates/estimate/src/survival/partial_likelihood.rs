@@ -1,37 +1,27 @@
 //! Cox's partial likelihood, with its score and information.
 
+use std::f64::consts::LN_2;
+
 use nalgebra::DMatrix;
 use survlab_core::sample::Outcomes;
-use survlab_core::{choice, on_lanes};
+use survlab_core::vector::{Lanes, Unit, WIDTH, exp, log, on_lanes, update};
 
-use super::order::latest_entry_first;
-use super::risk_sets::RiskSets;
-use crate::vector::{dot, exp_in_place, extremes};
-
-choice! {
-    /// How events at one time enter the partial likelihood.
-    #[derive(Default)]
-    Ties {
-        /// Tied subjects leave the risk set by equal fractions. R's default.
-        #[default]
-        Efron = "efron",
-        /// Every tied event faces the whole risk set.
-        Breslow = "breslow",
-    }
-}
+use super::risk_sets::{RiskSets, Ties};
+use crate::vector::{dots, extremes, multiply, sum};
 
 /// The log partial likelihood of one set of outcomes, with work space to evaluate it.
 ///
 /// Subjects are held latest first, so that every risk set is a prefix. Linear predictors and
-/// design columns must be in the order of [`rows`](Self::rows). Evaluation does not allocate.
+/// design columns must be in the order of [`rows`](Self::rows). Each event gives one factor, which
+/// is held at its subject's position. Evaluation does not allocate.
 pub(crate) struct PartialLikelihood {
     rows: Vec<usize>,
+    is_weighted: bool,
     weight: Vec<f64>,
     /// The weight of an event, and 0 for a censored subject.
     event_weight: Vec<f64>,
-    /// One factor of the likelihood for each event, latest first.
-    factors: RiskSets,
-    /// Each factor's power: the mean weight of the events at its time.
+    sets: RiskSets,
+    /// Each factor's power: the mean weight of the events at its time, and 0 for the censored.
     power: Vec<f64>,
     risk: Vec<f64>,
     /// 1 / the factor's denominator.
@@ -40,84 +30,53 @@ pub(crate) struct PartialLikelihood {
     expected: Vec<f64>,
     /// The risk-weighted mean of each column, for each factor.
     means: Vec<Vec<f64>>,
-    running: Vec<f64>,
-    scratch: Vec<f64>,
+    scratch: [Vec<f64>; 2],
 }
 
 impl PartialLikelihood {
     /// For designs of `columns` columns. Subjects of weight 0 are left out.
     pub fn new(outcomes: &Outcomes, weights: Option<&[f64]>, ties: Ties, columns: usize) -> Self {
-        Self::of_rows(
-            outcomes,
-            outcomes.latest_first().to_vec(),
-            weights,
-            ties,
-            columns,
-        )
+        let rows = outcomes.latest_first().to_vec();
+        Self::of_rows(outcomes, rows, weights, None, ties, columns)
     }
 
-    /// The same for some `rows`, which are latest first.
+    /// The same for some `rows`, which are latest first, and at risk only after their `entry`.
     pub fn of_rows(
         outcomes: &Outcomes,
         mut rows: Vec<usize>,
         weights: Option<&[f64]>,
+        entry: Option<&[f64]>,
         ties: Ties,
         columns: usize,
     ) -> Self {
-        let weight_of = |row: usize| weights.map_or(1.0, |weights| weights[row]);
-        if weights.is_some() {
-            rows.retain(|&row| weight_of(row) > 0.0);
-        }
-        let weight: Vec<f64> = rows.iter().map(|&row| weight_of(row)).collect();
-        let event_weight = rows.iter().zip(&weight);
-        let event_weight = event_weight.map(|(&row, w)| w * f64::from(outcomes.event()[row]));
-        let (mut factors, mut power) = (RiskSets::default(), Vec::with_capacity(rows.len()));
-        factors.tied.reserve(rows.len());
-        for tied in super::event_runs(outcomes, &rows) {
-            let (count, ends) = (tied.len() as f64, tied.start as u32..tied.end as u32);
-            let mean_weight = weight[tied.clone()].iter().sum::<f64>() / count;
-            for gone in 0..tied.len() {
-                if gone > 0 && ties == Ties::Efron {
-                    factors
-                        .shared
-                        .push((factors.len(), 1.0 - gone as f64 / count));
-                }
-                factors.tied.push(ends.clone());
-                power.push(mean_weight);
+        let weight = match weights {
+            Some(weights) => {
+                rows.retain(|&row| weights[row] > 0.0);
+                rows.iter().map(|&row| weights[row]).collect()
             }
+            None => vec![1.0; rows.len()],
+        };
+        let sets = RiskSets::new(outcomes, &rows, entry, Some(ties));
+        let zeros = || vec![0.0; rows.len()];
+        let mut event_weight = zeros();
+        multiply(&mut event_weight, &weight, &sets.event);
+        let mut power = event_weight.clone();
+        for run in &sets.tied {
+            power[run.clone()].fill(survlab_core::stats::mean(&weight[run.clone()]));
         }
         Self {
-            event_weight: event_weight.collect(),
-            risk: vec![0.0; rows.len()],
-            reciprocal: vec![0.0; factors.len()],
-            expected: vec![0.0; rows.len()],
-            means: vec![vec![0.0; factors.len()]; columns],
-            running: vec![0.0; rows.len() + 1],
-            scratch: vec![0.0; rows.len()],
+            risk: zeros(),
+            reciprocal: zeros(),
+            expected: zeros(),
+            means: (0..columns).map(|_| zeros()).collect(),
+            scratch: [zeros(), zeros()],
+            is_weighted: weights.is_some(),
             rows,
             weight,
-            factors,
+            event_weight,
+            sets,
             power,
         }
-    }
-
-    /// Subjects are at risk only after their `entry`, which is before their time.
-    pub fn entering(mut self, outcomes: &Outcomes, entry: Option<&[f64]>) -> Self {
-        let Some(entry) = entry else {
-            return self;
-        };
-        let RiskSets {
-            tied,
-            late,
-            waiting,
-            ..
-        } = &mut self.factors;
-        *late = latest_entry_first(Some(entry), &self.rows);
-        waiting.extend(tied.iter().map(|tied| {
-            let time = outcomes.time()[self.rows[tied.start as usize]];
-            late.partition_point(|&it| entry[self.rows[it]] >= time)
-        }));
-        self
     }
 
     /// The subjects' rows in the outcomes, latest first.
@@ -127,39 +86,49 @@ impl PartialLikelihood {
 
     /// The total weight of the events.
     pub fn event_weight(&self) -> f64 {
-        self.power.iter().sum()
+        sum(&self.power)
     }
 
     /// The log partial likelihood at the linear predictor `eta`; −∞ where a risk set underflows.
     pub fn value(&mut self, eta: &[f64]) -> f64 {
-        let top = extremes(eta).1;
-        for (risk, eta) in self.risk.iter_mut().zip(eta) {
-            *risk = eta - top;
-        }
-        let terms = self.event_weight.iter().zip(&self.risk);
-        let mut value = terms.fold(0.0, |sum, (weight, eta)| sum + weight * eta);
-        exp_in_place(&mut self.risk);
-        self.risk
-            .iter_mut()
-            .zip(&self.weight)
-            .for_each(|(risk, weight)| *risk *= weight);
-        self.factors
-            .sum(&self.risk, &mut self.running, &mut self.reciprocal);
-        // Denominators of one power share a logarithm while their product is safely in range.
-        let (mut product, mut shared_power) = (1.0_f64, 0.0);
-        for (&denominator, &power) in self.reciprocal.iter().zip(&self.power) {
-            if power != shared_power || !(1e-20..1e20).contains(&product) {
-                value -= shared_power * libm::log(product);
-                (product, shared_power) = (1.0, power);
+        let (top, rows) = (extremes(eta).1, self.rows.len());
+        let (eta, risk) = (&eta[..rows], &mut self.risk[..rows]);
+        let (weight, event_weight) = (&self.weight[..rows], &self.event_weight[..rows]);
+        let (power, sums) = (&self.power[..rows], &mut self.reciprocal[..rows]);
+        let above = on_lanes!(unit => {
+            let mut sum = unit.splat(0.0);
+            for at in (0..rows).step_by(WIDTH) {
+                let eta = unit.load(eta, at, top) - top;
+                sum += unit.load(event_weight, at, 0.0) * eta;
+                let own = exp(unit, eta) * unit.load(weight, at, 0.0);
+                own.store(risk, at);
+                own.store(sums, at);
             }
-            product *= denominator;
-        }
-        on_lanes!(_unit => self.reciprocal.iter_mut().for_each(|it| *it = 1.0 / *it));
-        value -= shared_power * libm::log(product);
-        if value.is_finite() {
-            value
-        } else {
-            f64::NEG_INFINITY
+            sum.total()
+        });
+        self.sets.sum(sums);
+        let (below, least) = on_lanes!(unit => {
+            let (zero, one) = (unit.splat(0.0), unit.splat(1.0));
+            let (mut sum, mut least, mut product) = (zero, one, one);
+            for at in (0..rows).step_by(WIDTH) {
+                let power = unit.load(power, at, 0.0);
+                let denominator = zero.if_below(power, unit.load(sums, at, 1.0), one);
+                least = least.lesser(denominator);
+                if self.is_weighted {
+                    sum += power * log(unit, denominator);
+                } else {
+                    // Factors of power 1 share a logarithm.
+                    let doublings;
+                    (doublings, product) = (product * denominator).exponent_and_fraction();
+                    sum += doublings * LN_2;
+                }
+                (one / denominator).store(sums, at);
+            }
+            ((sum + log(unit, product)).total(), least.array())
+        });
+        match least.iter().all(|&it| it >= f64::MIN_POSITIVE) && (above - below).is_finite() {
+            true => above - below,
+            false => f64::NEG_INFINITY,
         }
     }
 
@@ -175,34 +144,52 @@ impl PartialLikelihood {
         information: &mut DMatrix<f64>,
     ) {
         self.expect_events();
+        let [of_subjects, of_events] = &mut self.scratch;
         for (j, column) in design.iter().enumerate() {
-            let column = column.as_ref();
-            multiply(&mut self.scratch, &self.risk, column);
-            let means = &mut self.means[j];
-            self.factors.sum(&self.scratch, &mut self.running, means);
-            means
-                .iter_mut()
-                .zip(&self.reciprocal)
-                .for_each(|(mean, scale)| *mean *= scale);
-            score[j] = dot(&self.event_weight, column) - dot(&self.expected, column);
-
-            multiply(&mut self.scratch, &self.expected, column);
-            for k in 0..=j {
-                information[(j, k)] = dot(&self.scratch, design[k].as_ref());
-            }
-            multiply(&mut self.scratch, &self.power, &self.means[j]);
-            for k in 0..=j {
-                information[(j, k)] -= dot(&self.means[k], &self.scratch);
+            let (rows, means) = (self.rows.len(), &mut self.means[j]);
+            multiply(means, &self.risk, column.as_ref());
+            self.sets.sum(means);
+            let inputs = [
+                column.as_ref(),
+                &self.event_weight,
+                &self.expected,
+                &self.power,
+                &self.reciprocal,
+            ];
+            let [column, observed, expected, power, reciprocal] = inputs.map(|it| &it[..rows]);
+            let means = &mut means[..rows];
+            (score[j], information[(j, j)]) = on_lanes!(unit => {
+                let (mut slope, mut curvature) = (unit.splat(0.0), unit.splat(0.0));
+                for at in (0..rows).step_by(WIDTH) {
+                    let x = unit.load(column, at, 0.0);
+                    let mean = unit.load(means, at, 0.0) * unit.load(reciprocal, at, 0.0);
+                    let of_subject = unit.load(expected, at, 0.0) * x;
+                    let of_event = unit.load(power, at, 0.0) * mean;
+                    slope += unit.load(observed, at, 0.0) * x - of_subject;
+                    curvature += of_subject * x - of_event * mean;
+                    mean.store(means, at);
+                    if j > 0 {
+                        of_subject.store(of_subjects, at);
+                        of_event.store(of_events, at);
+                    }
+                }
+                (slope.total(), curvature.total())
+            });
+            dots(of_subjects, &design[..j], |k, sum| {
+                information[(j, k)] = sum
+            });
+            dots(of_events, &self.means[..j], |k, sum| {
+                information[(j, k)] -= sum;
                 information[(k, j)] = information[(j, k)];
-            }
+            });
         }
     }
 
     /// Works out each subject's expected number of events at the last [`value`](Self::value).
     pub fn expect_events(&mut self) {
-        let jump = |event: usize| self.power[event] * self.reciprocal[event];
-        self.factors
-            .accumulate(jump, &self.risk, &mut self.expected);
+        multiply(&mut self.expected, &self.power, &self.reciprocal);
+        self.sets.accumulate(&mut self.expected);
+        update(&mut self.expected, &self.risk, |hazard, risk| hazard * risk);
     }
 
     /// The events less those expected: the gradient in the linear predictor.
@@ -214,34 +201,31 @@ impl PartialLikelihood {
     /// Replaces `column` with minus the Hessian in the linear predictor times it, after
     /// [`expect_events`](Self::expect_events).
     pub fn bend(&mut self, column: &mut [f64]) {
-        multiply(&mut self.scratch, &self.risk, column);
-        let mut sums = vec![0.0; self.factors.len()];
-        self.factors
-            .sum(&self.scratch, &mut self.running, &mut sums);
-        let jump = |event: usize| {
-            let mean = sums[event] * self.reciprocal[event];
-            self.power[event] * self.reciprocal[event] * mean
-        };
-        self.factors.accumulate(jump, &self.risk, &mut self.scratch);
-        for ((x, expected), shared) in column.iter_mut().zip(&self.expected).zip(&self.scratch) {
-            *x = *x * expected - shared;
-        }
+        let shared = &mut self.scratch[0];
+        multiply(shared, &self.risk, column);
+        self.sets.sum(shared);
+        let factors = self.power.iter().zip(&self.reciprocal);
+        on_lanes!(_unit => for (sum, (power, reciprocal)) in shared.iter_mut().zip(factors) {
+            *sum = power * reciprocal * (*sum * reciprocal);
+        });
+        self.sets.accumulate(shared);
+        let subjects = self.expected.iter().zip(&self.risk).zip(&*shared);
+        on_lanes!(_unit => for (x, ((expected, risk), shared)) in column.iter_mut().zip(subjects) {
+            *x = *x * expected - risk * shared;
+        });
     }
 
     /// Each subject's share of the score of `column`, which was number `j` in the last
     /// [`derivatives`](Self::derivatives).
     pub fn score_residuals(&mut self, j: usize, column: &[f64]) -> Vec<f64> {
-        let mut residuals = column.to_vec();
+        let (mut residuals, mut means) = (column.to_vec(), self.means[j].clone());
         self.bend(&mut residuals);
-        residuals.iter_mut().for_each(|it| *it = -*it);
         // Each of some tied events has an equal part in all their factors.
-        let mut event = 0;
-        while let Some(tied) = self.factors.tied.get(event) {
-            let mean = survlab_core::stats::mean(&self.means[j][event..event + tied.len()]);
-            for subject in tied.start as usize..tied.end as usize {
-                residuals[subject] += self.weight[subject] * (column[subject] - mean);
-            }
-            event += tied.len();
+        for run in &self.sets.tied {
+            means[run.clone()].fill(survlab_core::stats::mean(&self.means[j][run.clone()]));
+        }
+        for (at, residual) in residuals.iter_mut().enumerate() {
+            *residual = self.event_weight[at] * (column[at] - means[at]) - *residual;
         }
         residuals
     }
@@ -249,18 +233,7 @@ impl PartialLikelihood {
     /// For each event, earliest first: its row, and its share of the hazard's jump for a
     /// subject with the largest linear predictor of the last [`value`](Self::value).
     pub fn hazard_jumps(&self) -> impl Iterator<Item = (usize, f64)> {
-        let jumps = self.power.iter().zip(&self.reciprocal).map(|(a, b)| a * b);
-        let rows = self
-            .factors
-            .tied
-            .iter()
-            .map(|tied| self.rows[tied.start as usize]);
-        rows.zip(jumps).rev()
+        let events = (0..self.rows.len()).filter(|&at| self.power[at] > 0.0);
+        (events.rev()).map(|at| (self.rows[at], self.power[at] * self.reciprocal[at]))
     }
-}
-
-fn multiply(product: &mut [f64], first: &[f64], second: &[f64]) {
-    on_lanes!(_unit => for ((product, a), b) in product.iter_mut().zip(first).zip(second) {
-        *product = a * b;
-    });
 }

@@ -1,80 +1,121 @@
-//! Sums over the risk sets of a partial likelihood, whose subjects are latest first.
+//! Sums over risk sets, for subjects who are latest first.
 
 use std::ops::Range;
 
-/// The risk set of each event. Most are a plain prefix of the subjects.
-#[derive(Default)]
+use survlab_core::choice;
+use survlab_core::sample::Outcomes;
+
+use super::order::{indicator, tied_events};
+use crate::vector::{sums_from_first, sums_from_last};
+
+choice! {
+    /// How events at one time enter the partial likelihood.
+    #[derive(Default)]
+    Ties {
+        /// Tied subjects leave the risk set by equal fractions. R's default.
+        #[default]
+        Efron = "efron",
+        /// Every tied event faces the whole risk set.
+        Breslow = "breslow",
+    }
+}
+
+/// The risk set at each subject's event: they and all before them, but for ties and delayed entry.
+///
+/// The censored have sets too, so that sums are taken along whole columns.
 pub(super) struct RiskSets {
-    /// The subjects with events at its time, with whom it ends.
-    pub tied: Vec<Range<u32>>,
-    /// The events at which only a share of those is kept, with the share.
-    pub shared: Vec<(usize, f64)>,
-    /// With delayed entry: how many have yet to enter at each event.
-    pub waiting: Vec<usize>,
-    /// With that too: the subjects from the last to enter to the first.
-    pub late: Vec<usize>,
+    /// 1 for an event, and 0 for a censored time.
+    pub event: Vec<f64>,
+    /// The runs of two or more events at one time.
+    pub tied: Vec<Range<usize>>,
+    ties: Option<Ties>,
+    /// With delayed entry: the subjects from the last to enter to the first.
+    late: Vec<usize>,
+    /// How many of those have yet to enter at each subject's time.
+    waiting: Vec<usize>,
+    /// Work space, with a place for each such count.
+    by_count: Vec<f64>,
 }
 
 impl RiskSets {
-    pub fn len(&self) -> usize {
-        self.tied.len()
+    /// Those of `rows`, which are latest first and at risk only after their `entry`. With no rule
+    /// for `ties`, events at one time are taken one after another.
+    pub fn new(
+        outcomes: &Outcomes,
+        rows: &[usize],
+        entry: Option<&[f64]>,
+        ties: Option<Ties>,
+    ) -> Self {
+        let (time, event) = (outcomes.time(), outcomes.event());
+        let mut sets = Self {
+            event: match rows.len() == outcomes.rows() {
+                true => outcomes.events_latest_first().to_vec(),
+                false => indicator(event, rows),
+            },
+            tied: ties.map_or(Vec::new(), |_| tied_events(outcomes, rows)),
+            ties,
+            late: Vec::new(),
+            waiting: Vec::new(),
+            by_count: Vec::new(),
+        };
+        if let Some(entry) = entry {
+            let mut late = Vec::from_iter(rows.iter().map(|&row| entry[row]).zip(0..));
+            late.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut count = 0;
+            sets.waiting.extend(rows.iter().map(|&row| {
+                count += (late[count..].iter().take_while(|it| it.0 >= time[row])).count();
+                count
+            }));
+            sets.late = late[..count].iter().map(|it| it.1).collect();
+            sets.by_count = vec![0.0; count + 1];
+        }
+        sets
     }
 
-    /// Sets `sums` to the sum of `terms` over each risk set. `running` is work space.
-    pub fn sum(&self, terms: &[f64], running: &mut [f64], sums: &mut [f64]) {
-        run_along(terms.iter().copied(), running);
-        for (sum, tied) in sums.iter_mut().zip(&self.tied) {
-            *sum = running[tied.end as usize];
+    /// Replaces each subject's term with the sum of the terms in their risk set.
+    pub fn sum(&mut self, terms: &mut [f64]) {
+        if let Some((none, absent)) = self.by_count.split_first_mut() {
+            *none = 0.0;
+            (absent.iter_mut().zip(&self.late)).for_each(|(term, &at)| *term = terms[at]);
+            sums_from_first(absent);
         }
-        for &(event, kept) in &self.shared {
-            sums[event] =
-                (1.0 - kept) * running[self.tied[event].start as usize] + kept * sums[event];
-        }
-        run_along(self.late.iter().map(|&subject| terms[subject]), running);
-        sums.iter_mut()
-            .zip(&self.waiting)
-            .for_each(|(sum, &waiting)| *sum -= running[waiting]);
-    }
-
-    /// Sets `result` to each subject's `risk` times the sum of `jump` over their risk sets.
-    pub fn accumulate(&self, jump: impl Fn(usize) -> f64, risk: &[f64], result: &mut [f64]) {
-        // First the jumps, each at the last subject who feels it.
-        result.fill(0.0);
-        let mut shared = self.shared.iter().peekable();
-        for (event, tied) in self.tied.iter().enumerate() {
-            let (jump, [start, end]) = (jump(event), [tied.start, tied.end].map(|it| it as usize));
-            match shared.next_if(|it| it.0 == event) {
-                None => result[end - 1] += jump,
-                Some(&(_, kept)) => {
-                    result[end - 1] += kept * jump;
-                    start
-                        .checked_sub(1)
-                        .into_iter()
-                        .for_each(|before| result[before] += (1.0 - kept) * jump);
-                }
+        sums_from_first(terms);
+        for run in self.tied.iter().rev() {
+            let without = run.start.checked_sub(1).map_or(0.0, |at| terms[at]);
+            let (with, step) = (terms[run.end - 1], self.step(run));
+            for (gone, sum) in (0..).zip(&mut terms[run.clone()]) {
+                *sum = with - f64::from(gone) * step * (with - without);
             }
         }
-        let mut total = 0.0;
-        for (result, risk) in result.iter_mut().zip(risk).rev() {
-            total += *result;
-            *result = total * risk;
-        }
-        // Then the jumps before each subject's entry are taken back.
-        let (mut earliest, mut missed) = ((0..self.waiting.len()).rev().peekable(), 0.0);
-        for (place, &subject) in self.late.iter().enumerate().rev() {
-            while let Some(event) = earliest.next_if(|&it| self.waiting[it] > place) {
-                missed += jump(event);
+        (terms.iter_mut().zip(&self.waiting)).for_each(|(sum, &it)| *sum -= self.by_count[it]);
+    }
+
+    /// Replaces the jump at each subject's event with the sum of the jumps for which they are at
+    /// risk. It is the transpose of [`sum`](Self::sum).
+    pub fn accumulate(&mut self, jumps: &mut [f64]) {
+        self.by_count.fill(0.0);
+        (jumps.iter().zip(&self.waiting)).for_each(|(jump, &it)| self.by_count[it] += jump);
+        // Each jump is first put at the last subject who feels it.
+        for run in &self.tied {
+            let (mut all, mut unfelt, step) = (0.0, 0.0, self.step(run));
+            for (gone, jump) in (0..).zip(&mut jumps[run.clone()]) {
+                unfelt += f64::from(gone) * step * *jump;
+                all += std::mem::take(jump);
             }
-            result[subject] -= missed * risk[subject];
+            jumps[run.end - 1] = all - unfelt;
+            if let Some(before) = run.start.checked_sub(1) {
+                jumps[before] += unfelt;
+            }
+        }
+        sums_from_last(jumps);
+        if let Some((_, missed)) = self.by_count.split_first_mut() {
+            sums_from_last(missed);
+            (missed.iter().zip(&self.late)).for_each(|(missed, &at)| jumps[at] -= missed);
         }
     }
-}
 
-/// Sets `running[k]` to the sum of the first k `terms`.
-fn run_along(terms: impl Iterator<Item = f64>, running: &mut [f64]) {
-    let mut total = 0.0;
-    for (running, term) in running[1..].iter_mut().zip(terms) {
-        total += term;
-        *running = total;
+    /// The share of each of some tied subjects that leaves the risk set at each of their events.
+    fn step(&self, run: &Range<usize>) -> f64 {
+        f64::from(self.ties == Some(Ties::Efron)) / run.len() as f64
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use survlab_core::sample::Subjects;
-use survlab_core::{Covariates, stats};
+use survlab_core::vector::{Lanes, Unit};
+use survlab_core::{Covariates, on_lanes, stats};
 
 use super::{Index, Lines};
-use crate::vector::{combine, dot};
+use crate::vector::{combine, combined, dot, store_stride, strides};
 
 /// b₁ stays between the reciprocal of this and this. Beyond, one arm is as good as flat.
 pub(super) const STEEPEST: f64 = 100.0;
@@ -66,6 +67,18 @@ impl IndexColumns {
         }
     }
 
+    /// The same for the subjects at these `positions`.
+    pub fn select(&self, positions: &[usize]) -> Self {
+        let select = |column: &Vec<f64>| positions.iter().map(|&at| column[at]).collect();
+        Self {
+            columns: self.columns.iter().map(select).collect(),
+            centres: self.centres.clone(),
+            groups: self.groups,
+            right: self.right.clone(),
+            other_line: vec![0.0; positions.len()],
+        }
+    }
+
     /// The columns whose coefficients are right slopes.
     pub fn slopes(&self) -> Range<usize> {
         self.right.start + self.groups..self.right.start + 2 * self.groups
@@ -85,16 +98,19 @@ impl IndexColumns {
     }
 
     /// Writes each subject's index, up to a constant, to `index`.
-    pub fn evaluate(&mut self, coefficients: &[f64], index: &mut [f64]) {
-        self.lines(coefficients, index);
-        for (left, &right) in index.iter_mut().zip(&self.other_line) {
-            *left = if *left > right { *left } else { right };
-        }
-        for (column, weight) in self.columns.iter().zip(coefficients).skip(self.right.end) {
-            for (index, value) in index.iter_mut().zip(column) {
-                *index += weight * value;
+    pub fn evaluate(&self, coefficients: &[f64], index: &mut [f64]) {
+        let (Range { start, end }, columns, rows) =
+            (self.right.clone(), &self.columns, index.len());
+        on_lanes!(unit => for at in strides(rows) {
+            let zeros = [unit.splat(0.0); 4];
+            let mut higher = combined(unit, zeros, &coefficients[..start], columns, at, rows);
+            let right = combined(unit, zeros, &coefficients[start..end], &columns[start..], at, rows);
+            for (left, right) in higher.iter_mut().zip(right) {
+                *left = left.greater(right);
             }
-        }
+            let whole = combined(unit, higher, &coefficients[end..], &columns[end..], at, rows);
+            store_stride(whole, index, at);
+        });
     }
 
     /// Raises the flatter slopes until every ratio of right to left is within bounds.

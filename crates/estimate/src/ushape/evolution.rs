@@ -5,7 +5,7 @@ use survlab_core::sample::Subjects;
 use survlab_core::{Stream, choice, open_uniform};
 
 use super::columns::IndexColumns;
-use crate::survival::Concordance;
+use crate::survival::{Band, Concordance};
 
 /// The chance that a trial takes a coordinate from the mutant.
 const CROSSOVER: f64 = 0.9;
@@ -35,6 +35,8 @@ pub(super) struct Objective {
     concordance: Concordance,
     coefficients: Vec<f64>,
     index: Vec<f64>,
+    /// The band about the population, and the terms in its order.
+    near: Option<(Band, IndexColumns)>,
 }
 
 /// A point of the search, with its C.
@@ -53,14 +55,32 @@ impl Objective {
             index: vec![0.0; concordance.rows().len()],
             terms,
             concordance,
+            near: None,
         }
     }
 
     /// C at `point`, which is first moved within its bounds.
     fn at(&mut self, point: &mut [f64]) -> f64 {
         self.terms.expand(point, &mut self.coefficients);
+        let near = self.near.as_mut().and_then(|(band, terms)| {
+            band.c_index(|index| terms.evaluate(&self.coefficients, index))
+        });
+        near.unwrap_or_else(|| {
+            self.terms.evaluate(&self.coefficients, &mut self.index);
+            self.concordance.count_ordered(&self.index).c_index()
+        })
+    }
+
+    /// Prepares to count the pairs of points near the mean of `members`.
+    fn expect(&mut self, members: &[Member]) {
+        let mean = |j| members.iter().map(|it| it.point[j]).sum::<f64>() / members.len() as f64;
+        let mut centre = Vec::from_iter((0..members[0].point.len()).map(mean));
+        self.terms.expand(&mut centre, &mut self.coefficients);
         self.terms.evaluate(&self.coefficients, &mut self.index);
-        self.concordance.count_ordered(&self.index).c_index()
+        self.near = self.concordance.band(&self.index).map(|band| {
+            let terms = self.terms.select(&band.order);
+            (band, terms)
+        });
     }
 
     /// The best member after evolving `population`, which has at least four points.
@@ -78,8 +98,12 @@ impl Objective {
         let mut members: Vec<Member> = scored.collect();
         let best_first = |a: &Member, b: &Member| b.c_index.total_cmp(&a.c_index);
         let mut trial = members[0].point.clone();
-        for _ in 0..generations {
+        for generation in 0..generations {
             members.sort_by(best_first);
+            // The population moves ever more slowly. This affects only the time.
+            if generation.isqrt().pow(2) == generation {
+                self.expect(&members[..members.len() / 2]);
+            }
             for parent in 0..members.len() {
                 propose(&members, parent, search, stream, &mut trial);
                 let c_index = self.at(&mut trial);

@@ -2,10 +2,11 @@
 
 use survlab_core::sample::Outcomes;
 use survlab_core::stats::range;
+use survlab_core::vector::{exp_in_place, on_lanes, update};
 use survlab_core::{Failure, choice, stats};
 
 use super::scan::grid;
-use crate::vector::exp_in_place;
+use crate::vector::{products_from_last, sums_from_first};
 
 choice! {
     /// The standard deviation of the Gaussian kernel.
@@ -33,9 +34,10 @@ pub struct KernelKaplanMeier {
     /// The index in units of √2 bandwidths, latest subject first.
     scaled: Vec<f64>,
     unit: f64,
-    /// Whether each subject has an event by the time in question.
-    fails: Vec<bool>,
+    /// 1 for each subject who has an event by the time in question, and 0 for the others.
+    fails: Vec<f64>,
     weights: Vec<f64>,
+    at_risk: Vec<f64>,
 }
 
 impl KernelKaplanMeier {
@@ -63,25 +65,28 @@ impl KernelKaplanMeier {
         Ok(Self {
             scaled: rows.iter().map(|&row| index[row] / unit).collect(),
             unit,
-            fails: rows.iter().map(fails).collect(),
+            fails: rows.iter().map(fails).map(f64::from).collect(),
             weights: vec![0.0; rows.len()],
+            at_risk: vec![0.0; rows.len()],
         })
     }
 
     /// S(t | `level`), and the total weight behind it.
     pub fn at(&mut self, level: f64) -> (f64, f64) {
         let level = level / self.unit;
-        for (weight, scaled) in self.weights.iter_mut().zip(&self.scaled) {
-            *weight = -(scaled - level) * (scaled - level);
-        }
-        exp_in_place(&mut self.weights);
+        let (weights, at_risk) = (&mut self.weights, &mut self.at_risk);
+        update(weights, &self.scaled, |_, own| {
+            -(own - level) * (own - level)
+        });
+        exp_in_place(weights);
+        at_risk.copy_from_slice(weights);
+        at_risk[0] += f64::MIN_POSITIVE;
+        sums_from_first(at_risk);
         // Tied events need no care: their factors telescope into the one for their time.
-        let (mut at_risk, mut survival) = (f64::MIN_POSITIVE, 1.0);
-        for (weight, &fails) in self.weights.iter().zip(&self.fails) {
-            at_risk += weight;
-            survival *= 1.0 - weight * f64::from(fails) / at_risk;
-        }
-        (survival, at_risk)
+        let subjects = weights.iter_mut().zip(&self.fails).zip(&*at_risk);
+        on_lanes!(_unit => subjects.for_each(|((own, fails), all)| *own = 1.0 - *own * fails / all));
+        products_from_last(weights);
+        (weights[0], at_risk[at_risk.len() - 1])
     }
 }
 

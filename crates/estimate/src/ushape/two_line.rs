@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 use survlab_core::sample::{Subjects, UShapeSample};
-use survlab_core::{Failure, Stream, standard_normal, stats};
+use survlab_core::{Failure, Stream, on_lanes, standard_normal, stats};
 
 use super::Index;
 use super::climb::{Climb, Predictor};
@@ -68,7 +68,10 @@ impl TwoLine {
                 found.push((value, on_left as f64 / rows.len() as f64, coefficients));
             }
         }
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // Rounding must not choose among climbs that reach one peak.
+        let top = found.iter().map(|it| it.0).fold(f64::MIN, f64::max);
+        let height = |value: f64| value.min(top * (1.0 + 1e-12));
+        found.sort_by(|a, b| height(b.0).total_cmp(&height(a.0)));
         let broken =
             || Failure::new("the two-line Cox fit broke down: look for extreme values in the data");
         let (log_likelihood, _, mut coefficients) = found.first().ok_or_else(broken)?.clone();
@@ -178,13 +181,13 @@ impl Arms {
     }
 
     fn mask(&mut self) {
-        for j in 0..self.terms.right.end {
+        on_lanes!(_unit => for j in 0..self.terms.right.end {
             let of_left = j < self.terms.right.start;
             let subjects = self.terms.columns[j].iter().zip(&self.on_left);
             for (masked, (&value, &left)) in self.design[j].iter_mut().zip(subjects) {
                 *masked = if left == of_left { value } else { 0.0 };
             }
-        }
+        });
     }
 }
 

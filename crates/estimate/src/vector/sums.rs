@@ -23,13 +23,54 @@ pub fn dot(first: &[f64], second: &[f64]) -> f64 {
     let (second_blocks, second_rest) = second[..first.len()].as_chunks();
     let rest = first_rest.iter().zip(second_rest).map(|(a, b)| a * b);
     let blocks = on_lanes!(unit => {
-        let mut sum = unit.splat(0.0);
-        for (a, b) in first_blocks.iter().zip(second_blocks) {
-            sum += unit.load_array(a) * unit.load_array(b);
+        // Four sums, so that no addition waits for the last.
+        let mut sums = [unit.splat(0.0); 4];
+        let ((first, first_rest), (second, second_rest)) = (first_blocks.as_chunks::<4>(), second_blocks.as_chunks::<4>());
+        for (a, b) in first.iter().zip(second) {
+            for (k, sum) in sums.iter_mut().enumerate() {
+                *sum += unit.load_array(&a[k]) * unit.load_array(&b[k]);
+            }
         }
-        sum.total()
+        for (a, b) in first_rest.iter().zip(second_rest) {
+            sums[0] += unit.load_array(a) * unit.load_array(b);
+        }
+        ((sums[0] + sums[1]) + (sums[2] + sums[3])).total()
     });
     blocks + rest.sum::<f64>()
+}
+
+/// Gives `take` the position of each of `columns`, and its [`dot`] with `first`, but for rounding.
+///
+/// Four sums at a time share their loads, and do not wait for each other.
+pub(crate) fn dots(first: &[f64], columns: &[impl AsRef<[f64]>], mut take: impl FnMut(usize, f64)) {
+    for (at, group) in (0..).step_by(4).zip(columns.chunks(4)) {
+        let column = |k: usize| group[k.min(group.len() - 1)].as_ref();
+        let sums = match group.len() {
+            1 => [dot(first, column(0)); 4],
+            _ => four_dots(first, [0, 1, 2, 3].map(column)),
+        };
+        (0..group.len()).for_each(|k| take(at + k, sums[k]));
+    }
+}
+
+fn four_dots(first: &[f64], columns: [&[f64]; 4]) -> [f64; 4] {
+    let (blocks, rest) = first.as_chunks();
+    let columns = columns.map(|column| column[..first.len()].as_chunks());
+    let mut sums = on_lanes!(unit => {
+        let mut sums = [unit.splat(0.0); 4];
+        let [a, b, c, d] = [0, 1, 2, 3].map(|k| &columns[k].0[..blocks.len()]);
+        for (at, own) in blocks.iter().enumerate() {
+            let own = unit.load_array(own);
+            for (sum, column) in sums.iter_mut().zip([a, b, c, d]) {
+                *sum += own * unit.load_array(&column[at]);
+            }
+        }
+        [sums[0].total(), sums[1].total(), sums[2].total(), sums[3].total()]
+    });
+    for (sum, (_, own)) in sums.iter_mut().zip(columns) {
+        *sum += rest.iter().zip(own).map(|(a, b)| a * b).sum::<f64>();
+    }
+    sums
 }
 
 /// Sets `result` to `constant` + Σ_j `coefficients[j]` · `columns[j]`, on as many rows as it has.
@@ -42,27 +83,54 @@ pub(crate) fn combine(
     columns: &[Vec<f64>],
     result: &mut [f64],
 ) {
-    // Four blocks at a time share the look-up of each column.
-    const STRIDE: usize = 4 * WIDTH;
-    let whole = result.len() / STRIDE * STRIDE;
-    on_lanes!(unit => for at in (0..whole).step_by(STRIDE) {
-        let mut sums = [unit.splat(constant); 4];
-        for (column, &coefficient) in columns.iter().zip(coefficients) {
-            let blocks = column[at..at + STRIDE].as_chunks().0;
-            for (sum, block) in sums.iter_mut().zip(blocks) {
-                *sum += unit.load_array(block) * coefficient;
-            }
-        }
-        for (sum, block) in sums.iter().zip(result[at..at + STRIDE].as_chunks_mut().0) {
-            *block = sum.array();
-        }
+    on_lanes!(unit => for at in strides(result.len()) {
+        let sums = combined(unit, [unit.splat(constant); 4], coefficients, columns, at, result.len());
+        store_stride(sums, result, at);
     });
-    let rest = &mut result[whole..];
-    rest.fill(constant);
-    for (column, coefficient) in columns.iter().zip(coefficients) {
-        for (sum, value) in rest.iter_mut().zip(&column[whole..]) {
-            *sum += value * coefficient;
+}
+
+/// Four blocks at a time share the look-up of each column.
+const STRIDE: usize = 4 * WIDTH;
+
+/// Where strides start that cover these `rows`. The last goes back over some, to be whole.
+#[inline(always)]
+pub(crate) fn strides(rows: usize) -> impl Iterator<Item = usize> {
+    let last = rows.saturating_sub(STRIDE);
+    (0..rows).step_by(STRIDE).map(move |at| at.min(last))
+}
+
+/// `sums` + Σ_j `coefficients[j]` · `columns[j]`, on the stride of their `rows` that starts `at`.
+#[inline(always)]
+pub(crate) fn combined<U: Unit>(
+    unit: U,
+    mut sums: [U::Lanes; 4],
+    coefficients: &[f64],
+    columns: &[Vec<f64>],
+    at: usize,
+    rows: usize,
+) -> [U::Lanes; 4] {
+    for (column, &coefficient) in columns.iter().zip(coefficients) {
+        let mut padded;
+        let stride = match column[at..rows].first_chunk::<STRIDE>() {
+            Some(whole) => whole,
+            None => {
+                padded = [0.0; STRIDE];
+                padded[..rows].copy_from_slice(&column[..rows]);
+                &padded
+            }
+        };
+        for (sum, block) in sums.iter_mut().zip(stride.as_chunks().0) {
+            *sum += unit.load_array(block) * coefficient;
         }
+    }
+    sums
+}
+
+/// Writes a stride from `at` on, as much of it as there is room for.
+#[inline(always)]
+pub(crate) fn store_stride(blocks: [impl Lanes; 4], values: &mut [f64], at: usize) {
+    for (start, block) in (at..values.len()).step_by(WIDTH).zip(blocks) {
+        block.store(values, start);
     }
 }
 
@@ -76,7 +144,16 @@ pub(crate) fn add_multiple(sums: &mut [f64], factor: f64, values: &[f64]) {
 
 /// The product of two columns, row by row.
 pub(crate) fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
-    first.iter().zip(second).map(|(a, b)| a * b).collect()
+    let mut product = vec![0.0; first.len().min(second.len())];
+    multiply(&mut product, first, second);
+    product
+}
+
+/// Sets `product` to that, on as many rows as all three have.
+pub(crate) fn multiply(product: &mut [f64], first: &[f64], second: &[f64]) {
+    on_lanes!(_unit => for ((product, a), b) in product.iter_mut().zip(first).zip(second) {
+        *product = a * b;
+    });
 }
 
 /// Σ (value − `centre`)².
@@ -96,28 +173,28 @@ pub(crate) fn squares_about(centre: f64, values: &[f64]) -> f64 {
 
 /// The least and the greatest of the values that are not NaN.
 pub(crate) fn extremes(values: &[f64]) -> (f64, f64) {
-    let (blocks, rest) = values.as_chunks();
-    let (lowest, highest) = on_lanes!(unit => {
-        let (mut lowest, mut highest) = (unit.splat(f64::INFINITY), unit.splat(f64::NEG_INFINITY));
-        for block in blocks {
-            let block = unit.load_array(block);
-            lowest = block.if_below(lowest, block, lowest);
-            highest = highest.if_below(block, block, highest);
+    on_lanes!(unit => {
+        let (mut low, mut high) = ([unit.splat(f64::INFINITY); 4], [unit.splat(f64::NEG_INFINITY); 4]);
+        let padded: [f64; STRIDE];
+        let values = if values.len() < STRIDE {
+            padded = std::array::from_fn(|at| values.get(at).copied().unwrap_or(f64::NAN));
+            &padded
+        } else {
+            values
+        };
+        for at in strides(values.len()) {
+            for (k, block) in values[at..at + STRIDE].as_chunks().0.iter().enumerate() {
+                let block = unit.load_array(block);
+                (low[k], high[k]) = (block.lesser(low[k]), block.greater(high[k]));
+            }
         }
-        (lowest.array(), highest.array())
-    });
-    (
-        lowest
-            .iter()
-            .chain(rest)
-            .copied()
-            .fold(f64::INFINITY, f64::min),
-        highest
-            .iter()
-            .chain(rest)
-            .copied()
-            .fold(f64::NEG_INFINITY, f64::max),
-    )
+        let low = low[0].lesser(low[1]).lesser(low[2].lesser(low[3])).array();
+        let high = high[0].greater(high[1]).greater(high[2].greater(high[3])).array();
+        (
+            low.into_iter().fold(f64::INFINITY, f64::min),
+            high.into_iter().fold(f64::NEG_INFINITY, f64::max),
+        )
+    })
 }
 
 /// How many values are below `lower`, and how many above `upper`.
@@ -136,7 +213,6 @@ pub(crate) fn count_outside(lower: f64, upper: f64, values: &[f64]) -> (usize, u
 /// # Panics
 /// If `result` does not hold a multiple of 16 pairs, or `pairs` is too short.
 pub(crate) fn filter_pairs(taps: &[f64], pairs: &[[f64; 2]], result: &mut [[f64; 2]]) {
-    const STRIDE: usize = 4 * WIDTH;
     let (values, reach) = (pairs.as_flattened(), 2 * (taps.len() - 1));
     let (strides, rest) = result.as_flattened_mut().as_chunks_mut::<STRIDE>();
     assert!(rest.is_empty(), "length of the filtered series");
@@ -180,6 +256,7 @@ mod tests {
                 combine(0.5, &[2.0, -3.0], &[x.clone(), y.clone()], &mut results);
                 let (below, above) = count_outside(-0.2, 0.4, &x);
                 results.extend([sum(&x), dot(&x, &y), squares_about(0.3, &x)]);
+                dots(&x, &[&y, &x, &y, &y, &x], |_, sum| results.push(sum));
                 let (lowest, highest) = extremes(&[&x[..], &[0.0]].concat());
                 results.extend([below as f64, above as f64, lowest, highest]);
                 results
@@ -188,6 +265,7 @@ mod tests {
             plain.push(x.iter().sum());
             plain.push(rows.iter().map(|(x, y)| x * y).sum());
             plain.push(x.iter().map(|x| (x - 0.3) * (x - 0.3)).sum());
+            plain.extend([&y, &x, &y, &y, &x].map(|it| x.iter().zip(it).map(|(a, b)| a * b).sum::<f64>()));
             plain.push(x.iter().filter(|&&x| x < -0.2).count() as f64);
             plain.push(x.iter().filter(|&&x| x > 0.4).count() as f64);
             plain.extend([f64::min, f64::max].map(|pick| x.iter().copied().fold(0.0, pick)));

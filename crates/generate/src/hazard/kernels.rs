@@ -2,9 +2,8 @@
 //! formula elsewhere, which does no harm to a root that is found to seven.
 
 use survlab_core::formula::{Extension, Operand};
-use survlab_core::vector::{all, exp_in_place, log_in_place};
+use survlab_core::vector::{all, exps, logs, update};
 
-/// It leaves to the usual functions whatever is out of the kernels' range.
 pub(super) struct Kernels;
 
 impl Extension for Kernels {
@@ -17,33 +16,26 @@ impl Extension for Kernels {
     }
 
     fn replace(&self, name: &str, arguments: &[Operand<'_>]) -> Option<Vec<f64>> {
+        let of = |x: &Operand<'_>, function: fn(&mut [f64])| {
+            let mut values = x.values().to_vec();
+            function(&mut values);
+            values
+        };
         match (name, arguments) {
-            ("exp", [x]) => exps(x.values().to_vec()),
-            ("log", [x]) => logs(x.values().to_vec()),
+            ("exp", [x]) => Some(of(x, exps)),
+            ("log", [x]) => Some(of(x, logs)),
             // A whole power may have to be exact, as in (t - 1)^3 beside its expansion.
             ("^", [base, power])
                 if base.values().len() >= power.values().len()
-                    && !all(power.values(), |it| it.fract() == 0.0) =>
+                    && !all(power.values(), |it| it.fract() == 0.0)
+                    && all(base.values(), |it| it > 0.0 && it < f64::INFINITY) =>
             {
-                let mut values = logs(base.values().to_vec())?;
-                values
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(row, it)| *it *= power.at(row));
-                exps(values)
+                let mut values = of(base, logs);
+                update(&mut values, power.values(), |log, power| log * power);
+                exps(&mut values);
+                Some(values)
             }
             _ => None,
         }
     }
-}
-
-fn exps(mut values: Vec<f64>) -> Option<Vec<f64>> {
-    all(&values, |x| x.abs() < 700.0).then(|| exp_in_place(&mut values))?;
-    Some(values)
-}
-
-fn logs(mut values: Vec<f64>) -> Option<Vec<f64>> {
-    all(&values, |x| (f64::MIN_POSITIVE..=f64::MAX).contains(&x))
-        .then(|| log_in_place(&mut values))?;
-    Some(values)
 }

@@ -1,6 +1,6 @@
 //! Event times from a baseline distribution, and effects on its hazard or on its clock.
 
-use survlab_core::{Frame, choice, vector};
+use survlab_core::{Frame, choice, on_lanes, vector};
 
 use crate::{Baseline, DesignError, Term};
 
@@ -64,10 +64,7 @@ impl Effects {
         let late = late.transpose()?;
         match self.scale {
             EffectScale::Hazard => {
-                levels
-                    .iter_mut()
-                    .zip(&early)
-                    .for_each(|(level, ratio)| *level /= ratio);
+                vector::update(&mut levels, &early, |level, ratio| level / ratio);
                 if let Some((change, late)) = &late {
                     change_pace(&mut levels, &law.cumulative_hazards(change), &early, late);
                 }
@@ -75,10 +72,7 @@ impl Effects {
             }
             EffectScale::Time => {
                 let mut times = law.times_at(levels);
-                times
-                    .iter_mut()
-                    .zip(&early)
-                    .for_each(|(time, ratio)| *time *= ratio);
+                vector::update(&mut times, &early, |time, ratio| time * ratio);
                 if let Some((change, late)) = &late {
                     change_pace(&mut times, change, late, &early);
                 }
@@ -90,11 +84,11 @@ impl Effects {
 
 /// Stretches what each value has beyond its `change` by `above`/`below`.
 fn change_pace(values: &mut [f64], change: &[f64], above: &[f64], below: &[f64]) {
-    for (row, value) in values.iter_mut().enumerate() {
-        if *value > change[row] || change[row].is_nan() {
-            *value = change[row] + (*value - change[row]) * above[row] / below[row];
-        }
-    }
+    let paces = change.iter().zip(above).zip(below);
+    on_lanes!(_unit => for (value, ((&change, above), below)) in values.iter_mut().zip(paces) {
+        let stretched = change + (*value - change) * above / below;
+        *value = if *value > change || change.is_nan() { stretched } else { *value };
+    });
 }
 
 /// exp(η) for each subject.

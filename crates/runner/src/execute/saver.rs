@@ -23,6 +23,8 @@ const WRITERS: usize = 4;
 /// A cell is given up for this run once so many of its fits, and most of them, were killed.
 const KILLS: u32 = 3;
 
+pub(super) type Fitted = (u32, Result<Outcome, Halt>);
+
 pub(super) struct Saver {
     chunks: Chunks,
     cells: Vec<Cell>,
@@ -74,34 +76,45 @@ impl Saver {
         }
     }
 
+    /// Takes in `fits` of a cell, each with its replication.
+    ///
     /// # Errors
     /// If the worker should not go on.
-    pub fn push(&self, cell: usize, rep: u32, fit: Result<Outcome, Halt>) -> Result<(), Error> {
+    pub fn push(&self, cell: usize, fits: &mut Vec<Fitted>) -> Result<(), Error> {
         while self.backlog.load(Relaxed) > 4 * BACKLOG && !self.is_closed.load(Relaxed) {
             std::thread::sleep(WAITS[0] / 20);
         }
         let cell = &self.cells[cell];
         let mut progress = locked(&cell.progress);
-        match fit {
-            _ if self.is_closed.load(Relaxed) => Err(Error::Stopped),
-            Ok(outcome) => {
-                let statistics = outcome.observed.len();
-                (self.backlog).fetch_add(progress.unsaved.push(rep, outcome), Relaxed);
-                self.count.fetch_add(1, Relaxed);
-                progress.fitted += 1;
-                let mut names = progress.unsaved.names();
-                let count = names.len().saturating_sub(statistics);
-                check_estimand_count(&cell.label, count, &mut names)
-            }
-            Err(halt @ Halt::Killed(_)) => {
-                self.first_kill.get_or_init(|| halt);
-                progress.killed += 1;
-                let is_hopeless = progress.killed >= KILLS.max(progress.fitted);
-                cell.is_given_up.store(is_hopeless, Relaxed);
-                Ok(())
-            }
-            Err(halt) => Err(halt.into()),
+        if self.is_closed.load(Relaxed) {
+            return Err(Error::Stopped);
         }
+        for (rep, fit) in fits.drain(..) {
+            match fit {
+                Ok(outcome) => {
+                    let statistics = outcome.observed.len();
+                    (self.backlog).fetch_add(progress.unsaved.push(rep, outcome), Relaxed);
+                    self.count.fetch_add(1, Relaxed);
+                    progress.fitted += 1;
+                    let mut names = progress.unsaved.names();
+                    let count = names.len().saturating_sub(statistics);
+                    check_estimand_count(&cell.label, count, &mut names)?;
+                }
+                Err(halt @ Halt::Killed(_)) => {
+                    self.first_kill.get_or_init(|| halt);
+                    progress.killed += 1;
+                    let is_hopeless = progress.killed >= KILLS.max(progress.fitted);
+                    cell.is_given_up.store(is_hopeless, Relaxed);
+                }
+                Err(halt) => return Err(halt.into()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a user's function takes part in a cell's fits.
+    pub fn is_outside(&self, cell: usize) -> bool {
+        !self.cells[cell].editions.is_empty()
     }
 
     pub fn has_given_up(&self, cell: usize) -> bool {

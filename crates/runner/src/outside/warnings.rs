@@ -3,7 +3,7 @@
 //! A cell's key leaves defaults out, so those fits are reused under today's. They keep their
 //! estimates, and only a warning can flag a user's function, so nothing need be computed again.
 
-use survlab_core::summary::{MethodInfo, Record, Status};
+use survlab_core::summary::{MethodInfo, Status};
 use toml::de::DeTable;
 
 pub(super) const KEY: &str = "warnings";
@@ -19,13 +19,10 @@ fn only_notes(method: &MethodInfo) -> bool {
 }
 
 /// Lets the stored fits that warned count, unless `method` asks otherwise.
-pub(crate) fn count_warned_fits<'a>(
-    method: &MethodInfo,
-    records: impl Iterator<Item = &'a mut Record>,
-) {
+pub(crate) fn count_warned_fits(method: &MethodInfo, statuses: &mut [Status]) {
     if only_notes(method) {
-        for record in records.filter(|it| it.status == Status::Flagged) {
-            record.status = Status::Ok;
+        for status in statuses.iter_mut().filter(|it| **it == Status::Flagged) {
+            *status = Status::Ok;
         }
     }
 }
@@ -87,12 +84,9 @@ mod tests {
         });
         restore_warning_choices(&mut methods, config);
         let counts = methods.map(|method| {
-            let mut records = [Record {
-                status: Status::Flagged,
-                ..Record::failed(None, "")
-            }];
-            count_warned_fits(&method, records.iter_mut());
-            records[0].status == Status::Ok
+            let mut statuses = [Status::Flagged];
+            count_warned_fits(&method, &mut statuses);
+            statuses == [Status::Ok]
         });
         assert_eq!(counts, [true, false, true, false, true, false]);
     }

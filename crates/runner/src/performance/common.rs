@@ -22,13 +22,12 @@ pub(super) struct Common {
 
 impl Common {
     pub fn of(method: &Measured<'_>) -> Self {
-        let has = |rep| {
-            let measures = Measure::ALL.iter().copied();
-            measures.fold(0, |set, it| {
-                set | method.term(it, rep).map_or(0, |_| bit(it))
-            })
-        };
-        let any = Vec::from_iter((0..method.records.len()).map(has));
+        let mut any = vec![0; method.records.len()];
+        for &measure in Measure::ALL {
+            for (set, term) in any.iter_mut().zip(method.column(measure)) {
+                *set |= if term.is_nan() { 0 } else { bit(measure) };
+            }
+        }
         let never = !any.iter().fold(0, |ever, set| ever | set);
         let all = any.iter().map(|set| set | never).collect();
         Self { all, any }
@@ -47,10 +46,8 @@ impl Common {
         move |it| it != Measure::PowerAnswered && uneven & (bit(Measure::Mean) | need(it)) != 0
     }
 
-    pub fn replications(&self, measure: Measure) -> Vec<usize> {
-        let reps = 0..self.all.len();
-        reps.filter(|&rep| self.all[rep] & need(measure) != 0)
-            .collect()
+    pub fn replications(&self, measure: Measure) -> Vec<bool> {
+        Vec::from_iter(self.all.iter().map(|set| set & need(measure) != 0))
     }
 }
 

@@ -1,24 +1,32 @@
 //! Reduces a method's records to what distribution and zip plots need.
 
 use survlab_core::stats::quantile;
-use survlab_core::summary::{Digest, Record, Status};
+use survlab_core::summary::Digest;
+use survlab_core::vector::update;
 
-pub(super) fn digest(records: &[Record]) -> Digest {
-    let ok = || records.iter().filter(|record| record.status == Status::Ok);
-    let has_truth = records.iter().any(|record| record.truth.is_some());
-    let centred = |record: &Record| match has_truth {
-        true => Some(record.estimate? - record.truth?),
-        false => record.estimate,
+use super::Records;
+
+pub(super) fn digest(records: &Records) -> Digest {
+    let centred = |column: &[f64]| {
+        let mut values = records.where_ok(column);
+        update(&mut values, &records.truth, |value, truth| value - truth);
+        values
     };
-    let mut values: Vec<f64> = ok().filter_map(centred).collect();
+    let mut values = match records.has_truth() {
+        true => centred(&records.estimate),
+        false => records.where_ok(&records.estimate),
+    };
+    values.retain(|value| !value.is_nan());
     let quantiles = Digest::PROBABILITIES.map(|probability| quantile(&mut values, probability));
 
-    let ranked = |record: &Record| {
-        let ends = [record.lower? - record.truth?, record.upper? - record.truth?];
-        Some((off_centre(ends), ends.map(|end| end as f32)))
-    };
-    let mut intervals: Vec<(f64, [f32; 2])> = ok().filter_map(ranked).collect();
-    intervals.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let ends = centred(&records.lower)
+        .into_iter()
+        .zip(centred(&records.upper));
+    let ends = ends.filter(|(lower, upper)| !lower.is_nan() && !upper.is_nan());
+    // Distances are not negative, so their bits sort as they do.
+    let ranked = |ends: [f64; 2]| (off_centre(ends).to_bits(), ends.map(|end| end as f32));
+    let mut intervals = Vec::from_iter(ends.map(<[f64; 2]>::from).map(ranked));
+    intervals.sort_by_key(|it| it.0);
     let kept = intervals.len().min(Digest::MOST_INTERVALS);
     let middle_of_share =
         |share: usize| intervals[(2 * share + 1) * intervals.len() / (2 * kept)].1;
@@ -41,7 +49,13 @@ fn off_centre([lower, upper]: [f64; 2]) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use survlab_core::summary::{Record, Status};
+
     use super::*;
+
+    fn digest(records: &[Record]) -> Digest {
+        super::digest(&records.into())
+    }
 
     fn record(error: f64, half_width: f64) -> Record {
         Record {

@@ -5,35 +5,33 @@
 //! did not reject.
 
 use survlab_core::stats::{covariance, mean, sd, variance};
-use survlab_core::summary::{Figure, Measure, Record, Status};
+use survlab_core::summary::{Figure, Measure, Status};
+use survlab_core::vector::{self, update};
 use survlab_core::{Choice, normal};
 
-use super::{Role, Series};
+use super::{Records, Role};
 
 /// A series, with the rule by which its tests reject.
 #[derive(Clone, Copy)]
 pub(crate) struct Measured<'a> {
-    pub records: &'a [Record],
+    pub records: &'a Records,
     pub role: Role,
     alpha: f64,
-    /// Whether a Wald test of 0 stands in for p-values, of which the method gives none.
-    uses_wald: bool,
+    /// The |z| beyond which a Wald test of 0 rejects, if that stands in for p-values, of which the
+    /// method gives none.
+    wald_bound: Option<f64>,
 }
 
 impl<'a> Measured<'a> {
-    pub fn new(records: &'a [Record], role: Role, alpha: f64) -> Self {
-        let has_own = records.iter().any(|it| it.p_value.is_some());
+    pub fn new(records: &'a Records, role: Role, alpha: f64) -> Self {
+        let has_own = !vector::all(&records.p_value, f64::is_nan);
         Self {
             records,
             role,
             alpha,
-            uses_wald: !has_own && matches!(role, Role::Effect | Role::Test),
+            wald_bound: (!has_own && matches!(role, Role::Effect | Role::Test))
+                .then(|| -normal::quantile(alpha / 2.0)),
         }
-    }
-
-    /// The first `count` replications of `series`.
-    pub fn first(series: &'a Series, count: usize, alpha: f64) -> Self {
-        Self::new(&series.records[..count], series.role, alpha)
     }
 
     /// Every measure that applies and is wanted, in the order of [`Measure`].
@@ -43,7 +41,7 @@ impl<'a> Measured<'a> {
         is_wanted: impl Fn(Measure) -> bool,
     ) -> Vec<Figure> {
         let Self { records, role, .. } = *self;
-        let all = Vec::from_iter(0..records.len());
+        let all = vec![true; records.len()];
         if let Role::Score(measure) = role {
             return Vec::from_iter(is_wanted(measure).then(|| self.figure(measure, &all, None)));
         }
@@ -57,9 +55,9 @@ impl<'a> Measured<'a> {
         let mut figures = Vec::from_iter(measures.map(|&it| self.figure(it, &all, reference)));
 
         // A method whose every fit failed keeps its main rows, so that they show the counts.
-        let has_truth = records.iter().any(|record| record.truth.is_some());
-        let answers = self.having(Measure::PowerAnswered, &all).count();
-        let is_lost = self.having(Measure::Mean, &all).next().is_none();
+        let has_truth = records.has_truth();
+        let answers = self.terms(Measure::PowerAnswered, &all).len();
+        let is_lost = !records.status.contains(&Status::Ok);
         figures.retain(|figure| match figure.measure {
             Measure::Mean | Measure::Sd => true,
             Measure::Bias | Measure::Mse => has_truth,
@@ -70,67 +68,106 @@ impl<'a> Measured<'a> {
         figures
     }
 
-    /// What replication `rep` gives to `measure`, if it has what that needs.
-    pub fn term(&self, measure: Measure, rep: usize) -> Option<f64> {
+    /// What each replication gives to `measure`; NaN if it lacks what that needs.
+    pub fn column(&self, measure: Measure) -> Vec<f64> {
         use Measure::*;
-        let record = &self.records[rep];
-        if measure == Power {
-            return self.term(PowerAnswered, rep).or(Some(0.0));
-        }
-        // An infinite estimate is a failure, but its test stands.
-        if measure == PowerAnswered && record.status == Status::Failed {
-            return record
-                .p_value
-                .map(|p_value| f64::from(p_value < self.alpha));
-        }
-        let estimate = record.estimate.filter(|_| record.status == Status::Ok)?;
-        let error = || Some(estimate - record.truth?);
+        let records = self.records;
+        let errors = || {
+            let mut errors = records.where_ok(&records.estimate);
+            update(&mut errors, &records.truth, |estimate, truth| {
+                estimate - truth
+            });
+            errors
+        };
         match measure {
-            Mean | Sd | RelativePrecision | Pcd | PcdFresh | Regret | Concordance => Some(estimate),
-            Bias => error(),
-            RelativeBias => Some(error()? / record.truth.filter(|&truth| truth != 0.0)?),
-            Se | ModelSe | RelativeSeError => record.se,
-            Mse | Eff => error().map(|error| error * error),
-            Coverage | BiasEliminatedCoverage => covers(record, 0.0),
-            Power | PowerAnswered => {
-                let p_value = match self.uses_wald {
-                    true => normal::two_sided_p(estimate / record.se?),
-                    false => record.p_value?,
-                };
-                Some(f64::from(p_value < self.alpha))
+            Mean | Sd | RelativePrecision | Pcd | PcdFresh | Regret | Concordance => {
+                records.where_ok(&records.estimate)
             }
+            Bias => errors(),
+            RelativeBias => {
+                let mut errors = errors();
+                let relative = |error, truth| {
+                    if truth == 0.0 {
+                        f64::NAN
+                    } else {
+                        error / truth
+                    }
+                };
+                update(&mut errors, &records.truth, relative);
+                errors
+            }
+            Se | ModelSe | RelativeSeError => records.where_ok(&records.se),
+            Mse | Eff => squares(&errors()),
+            Coverage | BiasEliminatedCoverage => self.covers(0.0),
+            Power => vector::map(&self.rejects(), |it| f64::from(it == 1.0)),
+            PowerAnswered => self.rejects(),
         }
     }
 
-    fn having(&self, measure: Measure, reps: &[usize]) -> impl Iterator<Item = f64> {
-        reps.iter().filter_map(move |&rep| self.term(measure, rep))
-    }
-
-    /// The terms of those of `reps` that have one.
-    fn terms(&self, measure: Measure, reps: &[usize]) -> Vec<f64> {
-        if measure != Measure::BiasEliminatedCoverage {
-            return self.having(measure, reps).collect();
-        }
-        let bias = mean(&self.terms(Measure::Bias, reps));
-        let reps = reps
-            .iter()
-            .filter(|&&rep| self.term(measure, rep).is_some());
-        reps.filter_map(|&rep| covers(&self.records[rep], bias))
+    /// Whether each interval holds the truth plus `shift`.
+    fn covers(&self, shift: f64) -> Vec<f64> {
+        let Records { lower, upper, .. } = self.records;
+        let truths = self.records.where_ok(&self.records.truth);
+        let covers = |(truth, (&lower, &upper)): (f64, (&f64, &f64))| {
+            let holds = (lower <= truth + shift) & (truth + shift <= upper);
+            indicator(holds, truth.is_nan() | lower.is_nan() | upper.is_nan())
+        };
+        truths
+            .into_iter()
+            .zip(lower.iter().zip(upper))
+            .map(covers)
             .collect()
     }
 
-    /// Those of `reps` in which both methods have what `measure` needs.
-    fn shared(&self, other: &Self, measure: Measure, reps: &[usize]) -> Vec<usize> {
-        let both = |&rep: &usize| {
-            self.term(measure, rep)
-                .and(other.term(measure, rep))
-                .is_some()
+    /// Whether each test rejects. An infinite estimate is a failure, but its test stands.
+    fn rejects(&self) -> Vec<f64> {
+        let records = self.records;
+        let Some(bound) = self.wald_bound else {
+            let rejects = |(&p, &status): (&f64, _)| {
+                indicator(p < self.alpha, p.is_nan() | (status == Status::Flagged))
+            };
+            return records
+                .p_value
+                .iter()
+                .zip(&records.status)
+                .map(rejects)
+                .collect();
         };
-        reps.iter().copied().filter(both).collect()
+        let mut rejects = records.where_ok(&records.se);
+        update(&mut rejects, &records.estimate, |se, estimate| {
+            indicator((estimate / se).abs() > bound, se.is_nan())
+        });
+        rejects
+    }
+
+    /// The terms of those of `reps` that have one.
+    fn terms(&self, measure: Measure, reps: &[bool]) -> Vec<f64> {
+        let mut terms = match measure {
+            Measure::BiasEliminatedCoverage => self.covers(mean(&self.terms(Measure::Bias, reps))),
+            _ => self.column(measure),
+        };
+        if !reps.iter().fold(true, |all, it| all & it) {
+            let mut reps = reps.iter();
+            terms.retain(|_| reps.next() == Some(&true));
+        }
+        match vector::count(&terms, f64::is_nan) {
+            0 => {}
+            all if all == terms.len() => terms.clear(),
+            _ => terms.retain(|term| !term.is_nan()),
+        }
+        terms
+    }
+
+    /// Those of `reps` in which both methods have what `measure` needs.
+    fn shared(&self, other: &Self, measure: Measure, reps: &[bool]) -> Vec<bool> {
+        let [own, other] = [self, other].map(|it| it.column(measure));
+        let both =
+            |(rep, (own, other)): (&bool, (&f64, &f64))| rep & !own.is_nan() & !other.is_nan();
+        reps.iter().zip(own.iter().zip(&other)).map(both).collect()
     }
 
     /// `measure` on the replications `reps`.
-    pub fn figure(&self, measure: Measure, reps: &[usize], reference: Option<&Self>) -> Figure {
+    pub fn figure(&self, measure: Measure, reps: &[bool], reference: Option<&Self>) -> Figure {
         let terms = self.terms(measure, reps);
         match (measure, reference) {
             (Measure::Sd, _) => spread(&terms),
@@ -153,18 +190,18 @@ impl<'a> Measured<'a> {
 
     /// This method's `measure` less the reference's, on the replications where both have it.
     pub fn difference(&self, measure: Measure, reference: &Self) -> Figure {
-        let all = Vec::from_iter(0..self.records.len());
+        let all = vec![true; self.records.len()];
         let pairs = self.shared(reference, measure, &all);
         let value = |it: &Self| it.figure(measure, &pairs, None).value.unwrap_or(f64::NAN);
         let [own, other] = [self, reference].map(|it| it.influences(measure, &pairs));
         let gaps = Vec::from_iter(own.iter().zip(other).map(|(own, other)| own - other));
-        let mcse = sd(&gaps) / (pairs.len() as f64).sqrt();
-        figure(measure, value(self) - value(reference), mcse, pairs.len())
+        let mcse = sd(&gaps) / (gaps.len() as f64).sqrt();
+        figure(measure, value(self) - value(reference), mcse, gaps.len())
     }
 
     /// Numbers whose mean varies as `measure` does, by the delta method: one for each of `reps`,
     /// which must all have what it needs.
-    fn influences(&self, measure: Measure, reps: &[usize]) -> Vec<f64> {
+    fn influences(&self, measure: Measure, reps: &[bool]) -> Vec<f64> {
         let terms = self.terms(measure, reps);
         let of_root = |squares: Vec<f64>, root: f64| {
             let slope = if root > 0.0 { 0.5 / root } else { 0.0 };
@@ -194,10 +231,13 @@ impl<'a> Measured<'a> {
     }
 }
 
-/// Whether the interval holds the truth plus `shift`.
-fn covers(record: &Record, shift: f64) -> Option<f64> {
-    let (target, lower, upper) = (record.truth? + shift, record.lower?, record.upper?);
-    Some(f64::from(lower <= target && target <= upper))
+#[inline(always)]
+fn indicator(holds: bool, is_missing: bool) -> f64 {
+    if is_missing {
+        f64::NAN
+    } else {
+        f64::from(holds)
+    }
 }
 
 fn squares(values: &[f64]) -> Vec<f64> {
@@ -270,10 +310,12 @@ fn relative_precision([own, other]: [Vec<f64>; 2], paired: [Vec<f64>; 2]) -> Fig
 
 #[cfg(test)]
 mod tests {
+    use survlab_core::summary::Record;
+
     use super::*;
 
-    fn measured(records: &[Record], role: Role) -> Measured<'_> {
-        Measured::new(records, role, 0.05)
+    fn measured(records: &[Record], role: Role) -> Measured<'static> {
+        Measured::new(Box::leak(Box::new(records.into())), role, 0.05)
     }
 
     fn figures(records: &[Record], reference: Option<&[Record]>) -> Vec<Figure> {
@@ -371,10 +413,12 @@ mod tests {
             (0..300).map(pair).unzip()
         };
         let studies: Vec<(Vec<Record>, Vec<Record>)> = (0..400).map(|_| study()).collect();
+        let both =
+            |(own, other): &(Vec<_>, Vec<_>)| [own, other].map(|it| measured(it, Role::Effect));
+        let studies = Vec::from_iter(studies.iter().map(both));
         for &measure in Measure::ALL.iter().filter(|it| !it.is_relative()) {
-            let difference = |(own, other): &(Vec<Record>, Vec<Record>)| {
-                let [own, other] = [own, other].map(|it| measured(it, Role::Effect));
-                let figure = own.difference(measure, &other);
+            let difference = |[own, other]: &[Measured<'_>; 2]| {
+                let figure = own.difference(measure, other);
                 (figure.value.unwrap(), figure.mcse.unwrap())
             };
             let (values, errors): (Vec<f64>, Vec<f64>) = studies.iter().map(difference).unzip();

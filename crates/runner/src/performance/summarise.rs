@@ -1,10 +1,12 @@
 //! From the records of a scenario to its lines of the summary.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use survlab_core::summary::{Figure, Measure, Performance, Record, Status};
 
+use super::Records;
 use super::common::Common;
 use super::digest::digest;
 use super::measures::Measured;
@@ -32,7 +34,7 @@ pub(crate) enum Role {
 pub(crate) struct Series {
     pub estimand: String,
     pub role: Role,
-    pub records: Vec<Record>,
+    pub records: Arc<Records>,
 }
 
 impl Series {
@@ -124,10 +126,9 @@ fn line(
     reference: Option<&Measured<'_>>,
 ) -> Performance {
     let Measured { records, role, .. } = *own;
-    let count = |status| records.iter().filter(|it| it.status == status).count() as u64;
-    let mut truths = records.iter().filter_map(|record| record.truth);
-    let (ok, lost): (Vec<_>, Vec<_>) = records.iter().partition(|it| it.status == Status::Ok);
-    let notes = ok.iter().filter_map(|record| record.headline());
+    let count = |status| records.status.iter().filter(|&&it| it == status).count() as u64;
+    let mut truths = records.truth.iter().copied().filter(|it| !it.is_nan());
+    let notes = records.headlines(true).flatten();
     let figures = own.figures(reference, |_| true);
     Performance {
         method,
@@ -139,8 +140,9 @@ fn line(
         n_flagged: count(Status::Flagged),
         n_failed: count(Status::Failed),
         reasons: commonest(
-            lost.iter()
-                .map(|it| it.headline().unwrap_or("no reason given")),
+            records
+                .headlines(false)
+                .map(|it| it.unwrap_or("no reason given")),
         ),
         warnings: commonest(notes.filter_map(|note| note.strip_prefix(Record::WARNING))),
         is_test: role == Role::Test,

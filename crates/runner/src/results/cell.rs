@@ -1,17 +1,22 @@
 //! The stored fits of one method in one scenario, as records that are read a part at a time.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use survlab_core::stats;
 use survlab_core::summary::{Fact, Record, Status};
 
 use crate::family::Estimand;
-use crate::performance::Series;
+use crate::performance::{Records, Series};
 use crate::store::Holdings;
 use crate::{Error, Plan, outside};
 
 /// The most estimands of a method in a scenario, and so of one fit.
 const MOST_ESTIMANDS: usize = 1000;
+/// The memory for records that are read only once. Others are read for each use.
+pub(super) const KEPT_BYTES: u64 = 48 << 20;
+/// About what a record takes, besides its message.
+const RECORD_BYTES: u64 = 50;
 
 /// Each estimand has a row in every replication, so names that vary would make the tables grow as
 /// the square of the study. `names` are some of the `count`.
@@ -38,30 +43,61 @@ pub(super) struct Cell<'a> {
     /// Each that it ever gave, with its name in chunks: the family's first, and then as they came.
     pub estimands: Vec<(Estimand, String)>,
     pub seconds: f64,
+    /// The replications that it was opened with and each estimand's records, if they had room.
+    kept: Option<(Vec<u32>, Vec<Arc<Records>>)>,
+}
+
+/// Records as they are read, in no set order.
+#[derive(Default)]
+struct Gathered {
+    columns: Vec<Records>,
+    /// The rows in which the whole fit failed, with the reason.
+    failures: Vec<(usize, String)>,
 }
 
 impl<'a> Cell<'a> {
-    /// Looks through the replications `reps`, which rise and are all held.
+    /// Looks through the replications `reps`, which rise and are all held. It keeps their records if
+    /// `room` bytes suffice.
     pub fn open(
         plan: &'a Plan,
         (scenario, method): (usize, usize),
         holdings: &'a Holdings<'a>,
         reps: &[u32],
+        room: u64,
     ) -> Result<Self, Error> {
-        // Where each name first stands: the replication, and the place in it.
-        let (mut given, mut seconds) = (HashMap::<String, (u32, usize)>::new(), 0.0);
+        // Each name's number, and by that where it first stands: the replication, and the place in it.
+        let (mut given, mut firsts, mut seconds) = (HashMap::new(), Vec::new(), 0.0);
+        let mut gathered = (holdings.bytes() <= room).then(Gathered::default);
         holdings.visit(span(reps), &mut |names, outcomes| {
-            let mut firsts = vec![None; names.len()];
-            for (rep, outcome) in outcomes.filter(|it| position(reps, it.0).is_some()) {
+            let mut numbers = vec![None; names.len()];
+            for (rep, outcome) in outcomes {
+                let Some(row) = position(reps, rep) else {
+                    continue;
+                };
                 seconds += f64::from(outcome.seconds);
-                for (place, (name, _)) in outcome.records.iter().flatten().enumerate() {
-                    firsts[*name].get_or_insert((rep, place));
-                }
-            }
-            for (name, first) in names.iter().zip(firsts) {
-                if let Some(first) = first {
-                    let known = given.entry(name.clone()).or_insert(first);
-                    *known = first.min(*known);
+                let records = outcome.records.unwrap_or_else(|reason| {
+                    gathered
+                        .iter_mut()
+                        .for_each(|it| it.failures.push((row, reason.clone())));
+                    Vec::new()
+                });
+                for (place, (name, record)) in records.into_iter().enumerate() {
+                    let number = *numbers[name].get_or_insert_with(|| {
+                        *given.entry(names[name].clone()).or_insert_with(|| {
+                            firsts.push((rep, place));
+                            gathered.take_if(|_| {
+                                (firsts.len() * reps.len()) as u64 * RECORD_BYTES > room
+                            });
+                            gathered
+                                .iter_mut()
+                                .for_each(|it| it.columns.push(Records::blank(reps.len())));
+                            firsts.len() - 1
+                        })
+                    });
+                    firsts[number] = firsts[number].min((rep, place));
+                    if let Some(gathered) = &mut gathered {
+                        gathered.columns[number].set(row, record);
+                    }
                 }
             }
         })?;
@@ -73,62 +109,98 @@ impl<'a> Cell<'a> {
         let listed = plan.estimands[scenario]
             .iter()
             .map(|it| (it.clone(), it.row_name()));
-        let listed = listed.filter(|(_, name)| given.remove(name).is_some() || gave_none);
+        let mut own = given.clone();
+        let listed = listed.filter(|(_, name)| own.remove(name).is_some() || gave_none);
         let mut estimands = Vec::from_iter(listed);
-        let mut own = Vec::from_iter(given);
-        own.sort_by_key(|(_, first)| *first);
+        let mut own = Vec::from_iter(own);
+        own.sort_by_key(|&(_, number)| firsts[number]);
         estimands.extend(
             own.into_iter()
                 .map(|(name, _)| (Estimand::new(&name, None), name)),
         );
-        Ok(Self {
+        let mut cell = Self {
             plan,
             scenario,
             method,
             holdings,
             estimands,
             seconds,
-        })
+            kept: None,
+        };
+        if let Some(mut gathered) = gathered.filter(|_| !gave_none) {
+            let column =
+                |(_, name): &(_, String)| std::mem::take(&mut gathered.columns[given[name]]);
+            gathered.columns = cell.estimands.iter().map(column).collect();
+            let all = Vec::from_iter(0..cell.estimands.len());
+            cell.kept = Some((reps.to_vec(), cell.completed(&all, gathered)));
+        }
+        Ok(cell)
     }
 
-    /// For each of the estimands at the positions `which`, a record in each of `reps`, after
-    /// `adjust` has had it.
+    /// For each of the estimands at the positions `which`, a record in each of `reps`, which are a
+    /// stretch of those that it was opened with. `trim` may shorten a message that has to be read.
     pub fn records(
         &self,
         which: &[usize],
         reps: &[u32],
-        adjust: impl Fn(&mut Record),
-    ) -> Result<Vec<Vec<Record>>, Error> {
-        let estimands = Vec::from_iter(which.iter().map(|&it| &self.estimands[it]));
-        let places: HashMap<_, _> = estimands.iter().map(|it| &it.1).zip(0..).collect();
-        let mut columns = vec![vec![None; reps.len()]; which.len()];
+        trim: impl Fn(&mut Record),
+    ) -> Result<Vec<Arc<Records>>, Error> {
+        if let Some((all, kept)) = &self.kept {
+            let start = all.partition_point(|&rep| rep < span(reps).start);
+            let part = |&it: &usize| match reps.len() == all.len() {
+                true => kept[it].clone(),
+                false => Arc::new(kept[it].rows(start..start + reps.len())),
+            };
+            return Ok(which.iter().map(part).collect());
+        }
+        let places: HashMap<_, _> = which
+            .iter()
+            .map(|&it| &self.estimands[it].1)
+            .zip(0..)
+            .collect();
+        let mut gathered = Gathered {
+            columns: vec![Records::blank(reps.len()); which.len()],
+            failures: Vec::new(),
+        };
         self.holdings.visit(span(reps), &mut |names, outcomes| {
             let places = Vec::from_iter(names.iter().map(|it| places.get(it).copied()));
-            for (rep, outcome) in outcomes {
-                let Some(row) = position(reps, rep) else {
-                    continue;
-                };
-                let mut put = |column: usize, mut record: Record| {
-                    adjust(&mut record);
-                    columns[column][row] = Some(record);
-                };
-                match outcome.records {
-                    Ok(records) => (records.into_iter())
-                        .filter_map(|(name, record)| Some((places[name]?, record)))
-                        .for_each(|(column, record)| put(column, record)),
-                    Err(reason) => (estimands.iter().enumerate())
-                        .for_each(|(column, it)| put(column, Record::failed(it.0.truth, &reason))),
+            for (row, outcome) in outcomes.filter_map(|it| Some((position(reps, it.0)?, it.1))) {
+                let records = outcome.records.unwrap_or_else(|reason| {
+                    let mut failure = Record::failed(None, &reason);
+                    trim(&mut failure);
+                    gathered
+                        .failures
+                        .push((row, failure.message.unwrap_or_default()));
+                    Vec::new()
+                });
+                for (name, mut record) in records {
+                    if let Some::<usize>(column) = places[name] {
+                        trim(&mut record);
+                        gathered.columns[column].set(row, record);
+                    }
                 }
             }
         })?;
-        let filled = |(column, (estimand, _)): (Vec<Option<Record>>, &(Estimand, String))| {
-            let absent = || Record::failed(estimand.truth, "the method gave no such estimate");
-            let mut records =
-                Vec::from_iter(column.into_iter().map(|it| it.unwrap_or_else(absent)));
-            outside::count_warned_fits(&self.plan.outline.methods[self.method], records.iter_mut());
-            records
+        Ok(self.completed(which, gathered))
+    }
+
+    /// The columns of the estimands at `which`, with a failure wherever a fit gave none.
+    fn completed(&self, which: &[usize], gathered: Gathered) -> Vec<Arc<Records>> {
+        let complete = |(&at, mut records): (&usize, Records)| {
+            let failed = |reason| Record::failed(self.estimands[at].0.truth, reason);
+            for (row, reason) in &gathered.failures {
+                records.set(*row, failed(reason));
+            }
+            for row in 0..records.len() {
+                if records.is_blank(row) {
+                    records.set(row, failed("the method gave no such estimate"));
+                }
+            }
+            let method = &self.plan.outline.methods[self.method];
+            outside::count_warned_fits(method, &mut records.status);
+            Arc::new(records)
         };
-        Ok(columns.into_iter().zip(estimands).map(filled).collect())
+        which.iter().zip(gathered.columns).map(complete).collect()
     }
 
     /// What the measures need of the estimands whose names are among `names`, which are sorted.
@@ -139,8 +211,9 @@ impl<'a> Cell<'a> {
             return Ok(Vec::new());
         }
         let records = self.records(&which, reps, |record| {
-            let counts = |it: &&str| record.status != Status::Ok || it.starts_with(Record::WARNING);
-            record.message = record.headline().filter(counts).map(String::from);
+            let headline = record.headline().unwrap_or_default();
+            let counts = record.status != Status::Ok || headline.starts_with(Record::WARNING);
+            record.message = counts.then(|| headline.into());
         })?;
         let series = |(at, records): (usize, _)| Series {
             estimand: self.estimands[at].0.name.clone(),

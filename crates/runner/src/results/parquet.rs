@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use survlab_core::Choice;
-use survlab_core::summary::{Figure, Level, Performance, Record, Status, StudySummary, View};
+use survlab_core::summary::{Figure, Level, Performance, Status, StudySummary, View};
 use survlab_io::{Cells, ParquetWriter, RowGroup};
 
 use crate::Error;
+use crate::performance::Records;
 
 /// The most rows in a row group of a summary.
 const BATCH: usize = 100_000;
@@ -86,7 +88,7 @@ impl<'a> ScenarioColumns<'a> {
 pub(super) struct RecordColumn<'a> {
     pub method: usize,
     pub estimand: &'a str,
-    pub records: Vec<Record>,
+    pub records: Arc<Records>,
 }
 
 pub(super) struct ReplicationsFile<'a> {
@@ -125,12 +127,11 @@ fn replication_columns<'a>(
 ) -> NamedCells<'a> {
     const STATUSES: [Status; 3] = [Status::Ok, Status::Flagged, Status::Failed];
     let rows = reps.len() * columns.len();
-    let mut records = Vec::with_capacity(rows);
-    for row in 0..reps.len() {
-        records.extend(columns.iter().map(|it| &it.records[row]));
-    }
-    let numbers = |cell: fn(&Record) -> Option<f64>| {
-        Cells::Numbers(records.iter().map(|it| cell(it)).collect())
+    let numbers = |field: fn(&Records) -> &[f64]| {
+        let fields = Vec::from_iter(columns.iter().map(|it| field(&it.records)));
+        Cells::Numbers(by_row(&fields, reps.len(), |it, row| {
+            Some(it[row]).filter(|it| !it.is_nan())
+        }))
     };
     let coded = |words: Vec<&'a str>, codes| {
         let words = Cells::Text(words.into_iter().map(Some).collect());
@@ -148,8 +149,8 @@ fn replication_columns<'a>(
         coded(words, codes.repeat(reps.len()))
     };
     let numbered = |&rep: &u32| std::iter::repeat_n(Some(i64::from(rep) + 1), columns.len());
-    let statuses = records.iter().map(|it| it.status as u32).collect();
-    let messages = records.iter().map(|it| it.message.as_deref());
+    let statuses = by_row(columns, reps.len(), |it, row| it.records.status[row] as u32);
+    let messages = by_row(columns, reps.len(), |it, row| it.records.message(row));
     let mut cells = scenarios.repeated(scenario, rows);
     cells.extend([
         (
@@ -161,15 +162,22 @@ fn replication_columns<'a>(
             by_column(&|it| &scenarios.study.methods[it.method].label),
         ),
         ("estimand", by_column(&|it| it.estimand)),
-        ("truth", numbers(|record| record.truth)),
-        ("estimate", numbers(|record| record.estimate)),
-        ("se", numbers(|record| record.se)),
-        ("ci_lower", numbers(|record| record.lower)),
-        ("ci_upper", numbers(|record| record.upper)),
-        ("p_value", numbers(|record| record.p_value)),
+        ("truth", numbers(|records| &records.truth)),
+        ("estimate", numbers(|records| &records.estimate)),
+        ("se", numbers(|records| &records.se)),
+        ("ci_lower", numbers(|records| &records.lower)),
+        ("ci_upper", numbers(|records| &records.upper)),
+        ("p_value", numbers(|records| &records.p_value)),
         ("status", coded(STATUSES.map(Status::name).into(), statuses)),
-        ("message", Cells::Text(messages.collect())),
+        ("message", Cells::Text(messages)),
     ]);
+    cells
+}
+
+/// The `cell` of each of `columns` in the first of `rows` rows, then in the second, and so on.
+fn by_row<'a, C, T>(columns: &'a [C], rows: usize, cell: impl Fn(&'a C, usize) -> T) -> Vec<T> {
+    let mut cells = Vec::with_capacity(rows * columns.len());
+    (0..rows).for_each(|row| cells.extend(columns.iter().map(|it| cell(it, row))));
     cells
 }
 

@@ -1,9 +1,10 @@
 //! How many replications a scenario needs.
 
+use rayon::prelude::*;
 use survlab_core::summary::Figure;
 
-use super::cell::{Cell, estimand_groups};
-use crate::performance::Measured;
+use super::cell::{Cell, KEPT_BYTES, estimand_groups};
+use crate::performance::{Measured, Series};
 use crate::store::{Chunks, Holdings};
 use crate::{Error, Plan, Ranges, Target};
 
@@ -48,7 +49,8 @@ pub(crate) fn need(
             break;
         }
         let compared = [method].into_iter().chain(plan.reference_of(method));
-        let cells = compared.map(|it| Cell::open(plan, (scenario, it), &holdings[it], &reps));
+        let cells = compared
+            .map(|it| Cell::open(plan, (scenario, it), &holdings[it], &reps, KEPT_BYTES / 8));
         let cells: Vec<_> = cells.collect::<Result<_, _>>()?;
         for names in estimand_groups(&cells[..1], reps.len()) {
             go_on()?;
@@ -57,10 +59,12 @@ pub(crate) fn need(
             for own in &series[0] {
                 let reference = series.get(1).and_then(|all| own.rival_in(all));
                 stops.retain(|&count| {
-                    let measured = |it| Measured::first(it, count as usize, plan.outline.alpha);
+                    let first = |it: &Series| it.records.rows(0..count as usize);
+                    let (records, theirs) = (first(own), reference.map(first));
+                    let measured = |it| Measured::new(it, own.role, plan.outline.alpha);
                     let is_bounded = |measure| target.precision.iter().any(|it| it.0 == measure);
-                    let mut short =
-                        measured(own).figures(reference.map(measured).as_ref(), is_bounded);
+                    let mut short = measured(&records)
+                        .figures(theirs.as_ref().map(measured).as_ref(), is_bounded);
                     short.retain(|figure| !target.is_met_by(figure));
                     if count as usize == reps.len() {
                         shortfall = short
@@ -97,7 +101,7 @@ pub(super) fn survey<'a>(
 ) -> Result<(Vec<Holdings<'a>>, Ranges), Error> {
     let wanted = Ranges::from(0..count);
     let holdings = plan.cells[scenario]
-        .iter()
+        .par_iter()
         .map(|&it| chunks.survey(it, &wanted));
     let holdings: Vec<_> = holdings.collect::<Result<_, _>>()?;
     let held = holdings.iter().fold(wanted, |all, it| all.within(&it.held));

@@ -12,7 +12,7 @@ use crate::{Error, Observer, Plan};
 /// About the memory that a record takes on its way into a row group, besides its message.
 const ROW_BYTES: u64 = 400;
 /// That of all the records of a row group.
-const GROUP_BYTES: u64 = 48 << 20;
+const GROUP_BYTES: u64 = 24 << 20;
 
 /// The replications that all methods of a scenario have.
 pub(super) struct Scenario<'a> {
@@ -22,16 +22,26 @@ pub(super) struct Scenario<'a> {
 }
 
 impl<'a> Scenario<'a> {
+    /// Their records are kept, as far as `room` bytes go.
     pub fn open(
         plan: &'a Plan,
         scenario: usize,
         holdings: &'a [Holdings<'a>],
         reps: Vec<u32>,
+        room: u64,
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
+        let stored: u64 = holdings.iter().map(Holdings::bytes).sum();
         let cells = holdings.par_iter().enumerate().map(|(method, holdings)| {
+            let share = holdings.bytes() as f64 / stored as f64;
             observer.go_on()?;
-            Cell::open(plan, (scenario, method), holdings, &reps)
+            Cell::open(
+                plan,
+                (scenario, method),
+                holdings,
+                &reps,
+                (share * room as f64) as u64,
+            )
         });
         let cells = cells.collect::<Result<_, _>>()?;
         Ok(Self { plan, reps, cells })

@@ -6,11 +6,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 use survlab_core::summary::{ScenarioSummary, StudySummary};
 
+use super::cell::KEPT_BYTES;
 use super::parquet::{ReplicationsFile, write_scenarios};
 use super::precision::{need, survey};
 use super::scenario::Scenario;
 use super::write_summary;
-use crate::store::{Holdings, REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};
+use crate::store::{REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};
 use crate::{Error, Folder, Observer};
 
 /// Scenarios are summarised side by side, as many as may have about this many fits.
@@ -86,18 +87,19 @@ fn write_replications<'a>(
     for batch in outlines.chunks_mut(at_once) {
         let surveyed = |&(index, _): &(usize, _)| survey(plan, &chunks, index, planned[index]);
         let surveys: Vec<_> = batch.par_iter().map(surveyed).collect::<Result<_, _>>()?;
-        let summarised = batch
-            .par_iter_mut()
+        let room = KEPT_BYTES / batch.len() as u64;
+        let opened = batch
+            .par_iter()
             .zip(&surveys)
-            .map(|((index, outline), survey)| {
-                outline.planned = planned[*index].into();
-                summarised(folder, *index, survey, outline, observer)
+            .map(|(&(index, _), (holdings, held))| {
+                let reps = held.ranges().flatten().collect();
+                Ok((
+                    index,
+                    Scenario::open(plan, index, holdings, reps, room, observer)?,
+                ))
             });
-        let scenarios: Vec<_> = summarised.collect::<Result<_, Error>>()?;
-
-        let mut groups = Vec::new();
-        for ((index, _), scenario) in batch.iter().zip(&scenarios) {
-            groups.extend(scenario.row_groups().map(|reps| (*index, scenario, reps)));
+        let scenarios: Vec<_> = opened.collect::<Result<_, Error>>()?;
+        for (index, scenario) in &scenarios {
             let methods = plan.outline.methods.iter().zip(&scenario.cells);
             timings.extend(methods.map(|(method, cell)| Timing {
                 scenario: &plan.outline.scenarios[*index].id,
@@ -106,33 +108,59 @@ fn write_replications<'a>(
                 seconds: cell.seconds,
             }));
         }
-        for groups in groups.chunks(GROUPS_AT_ONCE) {
-            observer.go_on()?;
-            let encoded = groups.par_iter().map(|&(index, scenario, reps)| {
-                let encoded = file.encode(index, reps, &scenario.columns(reps)?);
-                encoded.map_err(Error::io("write", &shown))
-            });
-            for group in encoded.collect::<Result<Vec<_>, Error>>()? {
-                file.writer.append(group).map_err(&unwritable)?;
-            }
-        }
+        let summarise = || {
+            let outlines = batch.par_iter_mut().zip(&scenarios);
+            outlines.try_for_each(|((index, outline), (_, scenario))| {
+                outline.planned = planned[*index].into();
+                fill_in(outline, scenario, observer)
+            })
+        };
+        let (written, summarised) = rayon::join(
+            || append(&mut file, &scenarios, &shown, observer),
+            summarise,
+        );
+        written.and(summarised)?;
     }
     file.writer.finish().map_err(&unwritable)?;
     Ok((summary, timings))
 }
 
-/// Opens scenario number `index`, and fills in its `outline`.
-fn summarised<'a>(
-    folder: &'a Folder,
-    index: usize,
-    (holdings, held): &'a (Vec<Holdings<'a>>, crate::Ranges),
-    outline: &mut ScenarioSummary,
+/// Adds the rows of `scenarios`, each with its number, to the `file` that is `shown` as this.
+fn append(
+    file: &mut ReplicationsFile<'_>,
+    scenarios: &[(usize, Scenario<'_>)],
+    shown: &Path,
     observer: &dyn Observer,
-) -> Result<Scenario<'a>, Error> {
-    let reps = held.ranges().flatten().collect();
-    let scenario = Scenario::open(folder.plan(), index, holdings, reps, observer)?;
-    outline.replications = held.count();
-    outline.performance = scenario.performance(observer)?;
-    (outline.facts).extend(scenario.cells[0].observed(&scenario.reps)?);
-    Ok(scenario)
+) -> Result<(), Error> {
+    let groups = scenarios
+        .iter()
+        .flat_map(|it| it.1.row_groups().map(move |reps| (it, reps)));
+    for groups in Vec::from_iter(groups).chunks(GROUPS_AT_ONCE) {
+        observer.go_on()?;
+        let encoded = groups.par_iter().map(|&((index, scenario), reps)| {
+            let encoded = file.encode(*index, reps, &scenario.columns(reps)?);
+            encoded.map_err(Error::io("write", shown))
+        });
+        for group in encoded.collect::<Result<Vec<_>, Error>>()? {
+            file.writer
+                .append(group)
+                .map_err(Error::io("write", shown))?;
+        }
+    }
+    Ok(())
+}
+
+fn fill_in(
+    outline: &mut ScenarioSummary,
+    scenario: &Scenario<'_>,
+    observer: &dyn Observer,
+) -> Result<(), Error> {
+    let (performance, facts) = rayon::join(
+        || scenario.performance(observer),
+        || scenario.cells[0].observed(&scenario.reps),
+    );
+    outline.replications = scenario.reps.len() as u64;
+    outline.performance = performance?;
+    outline.facts.extend(facts?);
+    Ok(())
 }

@@ -99,7 +99,8 @@ fn checksum(cell: CellKey, content: &[u8]) -> [u8; CHECKSUM] {
 /// A cell's outcomes on their way into blocks. They come in any order.
 #[derive(Default)]
 pub(crate) struct Unsaved {
-    /// The number of every name that the cell has had.
+    /// Every name that the cell has had, by its number, and the number of each.
+    names: Vec<String>,
     numbers: HashMap<String, usize>,
     /// Each replication, whether it failed, and its place in `bytes`.
     fits: Vec<(u32, bool, Range<usize>)>,
@@ -121,16 +122,24 @@ impl Unsaved {
     }
 
     fn numbered<T>(&mut self, named: Vec<(String, T)>) -> Vec<(usize, T)> {
+        let mut next = 0;
         let number = |(name, value)| {
-            let next = self.numbers.len();
-            (*self.numbers.entry(name).or_insert(next), value)
+            // Names nearly always come in the order of their numbers.
+            if self.names.get(next) != Some(&name) {
+                next = *self.numbers.entry(name).or_insert_with_key(|name| {
+                    self.names.push(name.clone());
+                    self.names.len() - 1
+                });
+            }
+            next += 1;
+            (next - 1, value)
         };
         named.into_iter().map(number).collect()
     }
 
     /// The names so far of estimands and of the samples' statistics.
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.numbers.keys().map(String::as_str)
+        self.names.iter().map(String::as_str)
     }
 
     pub fn forget_failures(&mut self) {
@@ -140,15 +149,14 @@ impl Unsaved {
     /// Takes out the outcomes, if there are any.
     pub fn take(&mut self) -> Option<Self> {
         (!self.fits.is_empty()).then(|| Self {
-            numbers: self.numbers.clone(),
+            names: self.names.clone(),
+            numbers: HashMap::new(),
             fits: std::mem::take(&mut self.fits),
             bytes: std::mem::take(&mut self.bytes),
         })
     }
 
     pub(super) fn into_blocks(mut self, cell: CellKey, sources: &[Digest]) -> Vec<Block> {
-        let mut names = Vec::from_iter(self.numbers);
-        names.sort_by_key(|(_, number)| *number);
         self.fits.sort_by_key(|fit| fit.0);
         let (mut blocks, mut body, mut first) = (Vec::new(), Vec::new(), 0);
         for (at, (.., place)) in self.fits.iter().enumerate() {
@@ -159,7 +167,7 @@ impl Unsaved {
                     reps: Ranges::of(fits.clone().map(|fit| fit.0)),
                     failed: Ranges::of(fits.filter(|fit| fit.1).map(|fit| fit.0)),
                     sources: sources.to_vec(),
-                    names: names.iter().map(|(name, _)| name.clone()).collect(),
+                    names: self.names.clone(),
                 };
                 blocks.push(Block::new(cell, head, &body));
                 body.clear();

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::path::{Component, Path};
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use survlab_core::summary::StudySummary;
 use survlab_io::UNFINISHED_PREFIX;
@@ -138,7 +139,10 @@ impl<'a> Tables<'a> {
             replications: scenarios()
                 .map(|it| (it.id.clone(), it.replications))
                 .collect(),
-            files: names.iter().map(content).collect::<Result<_, Error>>()?,
+            files: names
+                .par_iter()
+                .map(content)
+                .collect::<Result<_, Error>>()?,
         };
         observer.go_on()?;
         let held = &self.receipt.replications;

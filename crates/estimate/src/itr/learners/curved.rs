@@ -33,9 +33,9 @@ fn learn(chain: &Chain) -> Result<Learned, Failure> {
 
     // Weights that add up to their effective number make the evidence that of a likelihood.
     let unit = scores.iter().map(|score| score.abs()).sum::<f64>() / vector::dot(&scores, &scores);
-    let mut likelihood = Rows::new(scores.len(), |row, index| {
-        let weight = unit * scores[row].abs();
-        logistic::contribution(index, scores[row] > 0.0).map(|it| weight * it)
+    let weights = Vec::from_iter(scores.iter().map(|score| unit * score));
+    let mut likelihood = Rows::new(scores.len(), |index, curvatures| {
+        logistic::evaluate(&weights, index, curvatures)
     });
     // A contradiction must pass Schwarz's criterion.
     let price = Penalty::Learned(libm::log(scores.len() as f64));

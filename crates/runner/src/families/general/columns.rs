@@ -1,5 +1,7 @@
 //! The options by which a built-in method names its columns, and the sample that they give.
 
+use std::borrow::Cow;
+
 use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Kind};
 use survlab_core::sample::{Outcomes, TrialSample};
@@ -232,7 +234,12 @@ impl Columns {
     /// The rows that have all that the method needs and are ever at risk, and whether each has
     /// the event of interest. A competing event is one of the sample's events too.
     pub fn sample(&self, seen: &Seen) -> Result<(TrialSample, Vec<bool>), Failure> {
-        let values = self.all().map(|term| term.evaluate_any(&seen.frame));
+        let values = self
+            .all()
+            .map(|term| match term.formula.column(&seen.frame) {
+                Some(column) => Ok(Cow::from(column)),
+                None => term.evaluate_any(&seen.frame).map(Cow::from),
+            });
         let mut values = values
             .collect::<Result<Vec<_>, DesignError>>()
             .map_err(|it| Failure(it.to_string()))?;
@@ -255,11 +262,11 @@ impl Columns {
             &self.cluster,
         ]
         .map(&mut optional);
-        let strata = Vec::from_iter(self.strata.iter().map(|_| next()));
+        let strata = Vec::from_iter(self.strata.iter().map(|_| next().into_owned()));
         let mut regressors = Covariates::new(time.len());
         self.terms
             .iter()
-            .for_each(|(name, _)| regressors.push(name, next()));
+            .for_each(|(name, _)| regressors.push(name, next().into()));
 
         let mut event = of_interest.clone();
         if let Some(competing) = competing {
@@ -269,7 +276,8 @@ impl Columns {
                 .for_each(|(event, other)| *event |= other);
         }
         let outcomes = || {
-            Outcomes::new(time, event).map_err(|_| Failure::new("a time is negative or infinite"))
+            Outcomes::new(time.into(), event)
+                .map_err(|_| Failure::new("a time is negative or infinite"))
         };
         let outcomes = match self.is_usual && rows.is_none() {
             true => seen.usual.get_or_init(outcomes).clone()?,
@@ -280,13 +288,13 @@ impl Columns {
             .transpose()?;
         let mut sample = TrialSample::new(outcomes, treatment, regressors)?;
         if let Some(entry) = entry {
-            sample = sample.entering(entry)?;
+            sample = sample.entering(entry.into())?;
         }
         if let Some(weights) = weights {
-            sample = sample.weighted(weights)?;
+            sample = sample.weighted(weights.into())?;
         }
         if let Some(cluster) = cluster {
-            sample = sample.clustered(cluster)?;
+            sample = sample.clustered(cluster.into())?;
         }
         if !strata.is_empty() {
             sample = sample.stratified(&strata)?;
@@ -295,15 +303,15 @@ impl Columns {
     }
 
     /// From the `values` of [`all`](Self::all); `None` if every row is usable.
-    fn usable_rows(&self, values: &[Vec<f64>]) -> Option<Vec<usize>> {
-        let is_whole = |own: &Vec<f64>| vector::all(own, |value| !value.is_nan());
+    fn usable_rows(&self, values: &[Cow<'_, [f64]>]) -> Option<Vec<usize>> {
+        let is_whole = |own: &Cow<'_, [f64]>| vector::all(own, |value| !value.is_nan());
         let selects = self.filter.is_some() || self.weights.is_some() || self.entry.is_some();
         if !selects && values.iter().all(is_whole) {
             return None;
         }
         let mut is_usable = vec![true; values[0].len()];
         for (term, own) in self.all().zip(values) {
-            let rows = is_usable.iter_mut().zip(own).zip(&values[0]);
+            let rows = is_usable.iter_mut().zip(&**own).zip(&*values[0]);
             match term.key.as_str() {
                 "where" | "weights" => {
                     rows.for_each(|((usable, own), _)| *usable &= own.abs() > 0.0)
@@ -327,7 +335,7 @@ pub(super) fn treatment_term(terms: &[(String, Term)]) -> Option<usize> {
 
 fn flags(key: &str, values: &[f64]) -> Result<Vec<bool>, Failure> {
     match vector::all(values, |it| (it == 0.0) | (it == 1.0)) {
-        true => Ok(values.iter().map(|&it| it == 1.0).collect()),
+        true => Ok(vector::map(values, |it| it == 1.0)),
         false => Err(Failure(format!(
             "`{key}` has values other than 0 and 1; give the method a comparison, as in {key} = \"… == 1\""
         ))),

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use survlab_core::options::Key;
 use survlab_core::sample::Outcomes;
 use survlab_core::summary::Fact;
-use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey, suggest};
+use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey, suggest, vector};
 use survlab_generate::{Design, DesignError, Drawn, Intervention, Population, Source, Truths};
 
 use super::looks::{Analysis, Monitoring};
@@ -94,8 +94,8 @@ impl Scenario {
         let Some((status, kinds)) = named else {
             return Vec::new();
         };
-        let count = |value: f64| status.iter().filter(|&&it| it == value).count() as f64;
-        let known = status.iter().filter(|it| !it.is_nan()).count() as f64;
+        let count = |value: f64| vector::count(status, |it| it == value) as f64;
+        let known = vector::count(status, |it| !it.is_nan()) as f64;
         let mut statistics = vec![
             (keys::CENSORED, count(0.0) / known),
             ("events", known - count(0.0)),
@@ -145,7 +145,7 @@ impl<S: Syntax> Family for General<S> {
 
     const NAME: &str = S::NAME;
     const ABOUT: &str = S::ABOUT;
-    const VERSION: u32 = 2;
+    const VERSION: u32 = 3;
     const KEYS: &[Key] = S::KEYS;
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
 

@@ -3,6 +3,8 @@
 mod grouping;
 mod records;
 
+use std::sync::Arc;
+
 use survlab_core::options::Kind;
 use survlab_core::suggest;
 use survlab_core::summary::{
@@ -170,7 +172,7 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
             let own = own.map(|((_, estimand), records)| Series {
                 estimand: estimands[*estimand].clone(),
                 role,
-                records: records.clone(),
+                records: Arc::new(records[..].into()),
             });
             Ok::<_, TableError>(own.collect())
         };

@@ -1,0 +1,87 @@
+//! Running sums and products. A plain loop waits for each addition; lanes take three for eight values.
+
+use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
+
+/// Padding with +0 compiles to an instruction that waits for its last result on AMD's CPUs.
+const NOTHING: f64 = -0.0;
+
+/// Replaces each value with the sum of it and all before it.
+pub(crate) fn sums_from_first(values: &mut [f64]) {
+    let (blocks, rest) = values.as_chunks_mut();
+    let mut total = on_lanes!(unit => {
+        let mut total = unit.splat(0.0);
+        for block in blocks {
+            let mut sums = unit.load_array(block);
+            sums += sums.moved_up::<1>(NOTHING);
+            sums += sums.moved_up::<2>(NOTHING);
+            sums += sums.moved_up::<4>(NOTHING);
+            *block = (total + sums).array();
+            total += unit.splat(sums.array()[WIDTH - 1]);
+        }
+        total.array()[0]
+    });
+    for value in rest {
+        total += *value;
+        *value = total;
+    }
+}
+
+macro_rules! from_last {
+    ($values:ident, $operator:tt, $neutral:expr) => {{
+        let (rest, blocks) = $values.as_rchunks_mut();
+        let mut total = on_lanes!(unit => {
+            let mut total = unit.splat($neutral);
+            for block in blocks.iter_mut().rev() {
+                let own = unit.load_array(block);
+                let own = own $operator own.moved_down::<1>($neutral);
+                let own = own $operator own.moved_down::<2>($neutral);
+                let own = own $operator own.moved_down::<4>($neutral);
+                *block = (total $operator own).array();
+                total = total $operator unit.splat(own.array()[0]);
+            }
+            total.array()[0]
+        });
+        for value in rest.iter_mut().rev() {
+            *value = total $operator *value;
+            total = *value;
+        }
+    }};
+}
+
+/// Replaces each value with the sum of it and all after it.
+pub(crate) fn sums_from_last(values: &mut [f64]) {
+    from_last!(values, +, NOTHING);
+}
+
+/// Replaces each value with the product of it and all after it.
+pub(crate) fn products_from_last(values: &mut [f64]) {
+    from_last!(values, *, 1.0);
+}
+
+#[cfg(test)]
+mod tests {
+    use survlab_core::vector::at_every_level;
+
+    use super::*;
+
+    #[test]
+    fn each_agrees_with_a_plain_loop_and_has_the_same_bits_at_every_level() {
+        for length in 0..40 {
+            let values = Vec::from_iter((0..length).map(|i| 1.0 + libm::sin(i.into()) / 2.0));
+            let results = at_every_level(|| {
+                [sums_from_first, sums_from_last, products_from_last].map(|run| {
+                    let mut values = values.clone();
+                    run(&mut values);
+                    values
+                })
+            });
+            assert!(results.iter().all(|result| result == &results[0]));
+            for at in 0..values.len() {
+                let (before, after) = (values[..=at].iter(), values[at..].iter());
+                let plain: [f64; 3] = [before.sum(), after.clone().sum(), after.product()];
+                let mut pairs = results[0].iter().zip(plain);
+                assert!(pairs.all(|(fast, plain)| (fast[at] / plain - 1.0).abs() < 1e-14));
+            }
+        }
+    }
+}
