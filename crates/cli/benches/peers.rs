@@ -17,8 +17,7 @@ const TRIAL: &str = "family = 'trial'\nbaseline = 'exponential(log(2)/12)'\nhori
     effect = 'log(0.75)*treatment'\naccrual = 24\nstudy_end = 36\ncensoring_time = 'exponential(0.01)'";
 
 /// Microseconds for each replication, and the log-rank test's power.
-fn ours(config: &str, reps: u32) -> [f64; 2] {
-    let scratch = Scratch::with("study.toml", config);
+fn ours(scratch: &Scratch, reps: u32) -> [f64; 2] {
     let script = format!(
         "TIMEFORMAT='%3U %3S'; time \"$0\" run study.toml --threads=1 --reps={reps} >/dev/null 2>&1"
     );
@@ -63,9 +62,10 @@ fn numbers(text: &[u8]) -> Vec<f64> {
 fn compare(config: &str, peer: &str, rows: u32) {
     let reps = 20_000_000 / rows;
     let (mut best, mut powers) = ([f64::NAN; 2], [f64::NAN; 2]);
-    for _ in 0..ROUNDS {
+    // Removing a round's files would slow the making of the next's, so all stay to the end.
+    for scratch in &[(); ROUNDS].map(|()| Scratch::with("study.toml", config)) {
         let round = [
-            ours(config, reps),
+            ours(scratch, reps),
             theirs(peer, rows, reps / 2).unwrap_or([f64::NAN; 2]),
         ];
         (best, powers) = (

@@ -1,8 +1,8 @@
 //! A whole study, from the command to its report: on one thread and on two, and against the same
-//! study in R's SimDesign. Then what a call of an R function costs.
+//! study in R's SimDesign.
 //!
 //! Times are by the clock, so the machine must be idle. `SURVLAB_RSCRIPT` names an `Rscript`
-//! other than the one on the path, and `SURVLAB_REPS` shortens the study.
+//! other than the one on the path, and `SURVLAB_REPS` shortens SimDesign's study.
 
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/cli/harness.rs"]
@@ -15,7 +15,9 @@ use harness::{Ended, Row, Scratch, repository, select};
 use survlab_core::stats::quantile;
 
 const CORES: &str = "2";
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 7;
+/// Replications that take one thread over ten seconds.
+const LONG: &str = "90000";
 
 fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
     let started = Instant::now();
@@ -49,9 +51,9 @@ fn side_by_side(reps: &str) -> f64 {
     })
 }
 
-/// The median time on two threads, printed with the gain over one and with what the machine's two
+/// Prints the median time on two threads, the gain over one, and what the machine's two
 /// cores give to separate programs. The runs alternate, so that a drift in speed falls on all.
-fn two_threads(reps: &str) -> f64 {
+fn two_threads(reps: &str) {
     let round = |()| {
         [
             survlab(reps, "1").0,
@@ -69,7 +71,6 @@ fn two_threads(reps: &str) -> f64 {
         one / two,
         2.0 * one / apart
     );
-    two
 }
 
 /// SimDesign's time. Its biases must be ours within Monte Carlo error, or it ran another study.
@@ -106,31 +107,10 @@ fn simdesign(reps: &str, summary: &[Row]) -> f64 {
     seconds
 }
 
-/// The whole run's time for each replication: R's start, the draw and the tables included.
-fn empty_r_function() -> f64 {
-    const REPS: u32 = 10_000;
-    let scratch = Scratch::new();
-    scratch.write("empty.R", "fit <- function(data) c(nothing = 0)");
-    let config = format!(
-        "replications = {REPS}\n\
-         design = {{ family = 'trial', baseline = 'exponential(1)', n = 500, \
-         covariates.age = 'normal(0, 1)' }}\n\
-         methods.r = {{ file = 'empty.R', command = {:?} }}",
-        shlex::try_quote(&rscript()).unwrap()
-    );
-    scratch.write("empty.toml", config);
-    let (seconds, _) = timed(|| scratch.run(&["run", "empty.toml", "--threads", "1"]));
-    assert_eq!(
-        scratch.rows("results/empty/summary.parquet")[0]["n_ok"],
-        REPS.to_string()
-    );
-    seconds / f64::from(REPS)
-}
-
 fn main() {
     let reps = std::env::var("SURVLAB_REPS").unwrap_or("5000".into());
     println!("Cox against AFT, 4 scenarios of {reps} replications");
-    let two = two_threads(&reps);
+    let two = quantile(&mut [(); 5].map(|()| survlab(&reps, CORES).0), 0.5);
     if r_runs("library(SimDesign); library(survival)") {
         let theirs = simdesign(&reps, &survlab(&reps, CORES).1);
         println!(
@@ -140,8 +120,6 @@ fn main() {
     } else {
         println!("SimDesign is not installed for {}; skipped", rscript());
     }
-    if r_runs("NULL") {
-        let cost = 1e3 * empty_r_function();
-        println!("An empty R function at n = 500: {cost:.2} ms for each replication");
-    }
+    println!("The same with {LONG} replications");
+    two_threads(LONG);
 }

@@ -22,7 +22,12 @@ impl Groups {
             }
         };
         let key = |row: usize| columns.iter().map(move |it| bits(it.as_ref()[row]));
-        rows.sort_by(|&a, &b| key(a).cmp(key(b)));
+        for column in columns.iter().rev() {
+            let mut keyed =
+                Vec::from_iter(rows.iter().map(|&row| (bits(column.as_ref()[row]), row)));
+            keyed.sort_by_key(|it| it.0);
+            rows = keyed.into_iter().map(|it| it.1).collect();
+        }
         let mut bounds = vec![0];
         for group in rows.chunk_by(|&a, &b| key(a).eq(key(b))) {
             bounds.push(bounds[bounds.len() - 1] + group.len());

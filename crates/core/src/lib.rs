@@ -10,6 +10,7 @@ mod lists;
 pub mod normal;
 pub mod options;
 pub mod sample;
+pub mod sort;
 mod spreadsheet;
 pub mod stats;
 mod stream;

@@ -57,16 +57,18 @@ pub fn fit(
     }
     let sample = &patients.sample;
     let refusal = |failure| table.error(format!("no U shape can be fitted: {failure}"));
-    let averaged = (roles.method == Method::Averaged)
-        .then(|| Averaged::fit(sample, &questions, options, request.key));
-    let averaged = averaged.transpose().map_err(refusal)?;
+    let is_averaged = roles.method == Method::Averaged;
     // Beside the average, the paper's estimate is only for comparison.
-    let resamples = averaged.as_ref().map_or(options.resamples, |_| 0);
     let search = UShapeOptions {
-        resamples,
+        resamples: if is_averaged { 0 } else { options.resamples },
         ..*options
     };
-    let mce = &Mce::fit_with_flat_top(sample, &questions, &search, request.key).map_err(refusal)?;
+    let (averaged, mce) = rayon::join(
+        || is_averaged.then(|| Averaged::fit(sample, &questions, options, request.key)),
+        || Mce::fit_with_flat_top(sample, &questions, &search, request.key),
+    );
+    let averaged = averaged.transpose().map_err(refusal)?;
+    let mce = &mce.map_err(refusal)?;
     let fit = averaged.as_ref().map_or(&mce.answers, |it| &it.answers);
     let bulk_rows = bulk_rows(sample);
     let bulk = sample.select(&bulk_rows);

@@ -31,9 +31,7 @@ pub(super) fn ridges(
     let groups = contenders(terms, &slopes);
     let columns = groups.iter().flat_map(|it| it.columns.clone()).collect();
     let mut posterior = Posterior::new(terms, columns, likelihood, solution, slopes);
-    for (column, &ridge) in ridges.iter().enumerate() {
-        posterior.add(column, ridge);
-    }
+    posterior.add_all(0..ridges.len(), &ridges);
     let learned = groups.into_iter().filter(|it| it.price.is_some());
     let mut groups: Vec<(&Group, DMatrix<f64>)> =
         Vec::from_iter(learned.map(|it| (it, posterior.block(it.columns.clone()))));
@@ -55,7 +53,7 @@ pub(super) fn ridges(
             _ => f64::INFINITY,
         };
         ridges[columns.clone()].fill(ridge);
-        columns.for_each(|column| posterior.add(column, ridge));
+        posterior.add_all(columns, &ridges);
     }
     ridges
 }
@@ -96,12 +94,8 @@ fn best_ridge(score: &[f64], information: &DMatrix<f64>, price: f64) -> f64 {
     best.1
 }
 
-/// The product of `values` with each of `columns`, and 0 for the others.
-fn moments(terms: &Terms, columns: &[usize], values: &[f64]) -> Vec<f64> {
-    let mut moments = vec![0.0; terms.columns.len()];
-    let chosen = Vec::from_iter(columns.iter().map(|&column| &terms.columns[column]));
-    dots(values, &chosen, |at, sum| moments[columns[at]] = sum);
-    moments
+fn select<'a>(terms: &'a Terms, columns: impl Iterator<Item = usize>) -> Vec<&'a [f64]> {
+    columns.map(|column| &*terms.columns[column]).collect()
 }
 
 /// The normal posterior of the coefficients in use, under the quadratic log-likelihood.
@@ -119,7 +113,6 @@ struct Posterior<'a, L> {
     used: Vec<usize>,
     mean: Vec<f64>,
     covariance: Vec<Vec<f64>>,
-    scratch: Vec<f64>,
 }
 
 impl<'a, L: Likelihood> Posterior<'a, L> {
@@ -134,7 +127,9 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
         let mut scratch = slopes.clone();
         likelihood.bend(&solution.predictor, &mut scratch);
         add_multiple(&mut slopes, 1.0, &scratch);
-        let mut linear = moments(terms, &columns, &slopes);
+        let mut linear = vec![0.0; terms.columns.len()];
+        let chosen = select(terms, columns.iter().copied());
+        dots(&slopes, &chosen, |at, sum| linear[columns[at]] = sum);
         let [slope, first] = terms.of_jacobian(&solution.theta);
         linear[0] += slope + first * solution.theta[0];
         Self {
@@ -147,21 +142,12 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
             likelihood,
             linear,
             first,
-            scratch,
         }
     }
 
     /// The part of H that is a group's own.
     fn block(&mut self, columns: Range<usize>) -> DMatrix<f64> {
-        let columns = &self.terms.columns[columns];
-        let mut block = DMatrix::zeros(columns.len(), columns.len());
-        for (j, column) in columns.iter().enumerate() {
-            self.likelihood.bend(column, &mut self.scratch);
-            dots(&self.scratch, &columns[j..], |k, sum| {
-                block[(j + k, j)] = sum
-            });
-        }
-        block
+        self.likelihood.information(&select(self.terms, columns))
     }
 
     /// A column's elements of H with those in use, and its regression on them.
@@ -184,15 +170,25 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
         ((0..size).map(score).collect(), information)
     }
 
+    /// Takes into use those of `columns` whose entry in `ridges` is finite.
+    fn add_all(&mut self, columns: Range<usize>, ridges: &[f64]) {
+        let columns = columns.filter(|&column| ridges[column].is_finite());
+        let new = Vec::from_iter(columns.clone().filter(|&it| self.rows[it].is_empty()));
+        if !new.is_empty() {
+            let [own, others] =
+                [&new, &self.columns].map(|it| select(self.terms, it.iter().copied()));
+            let cross = self.likelihood.cross(&own, &others);
+            for (&column, sums) in new.iter().zip(cross.column_iter()) {
+                let row = &mut self.rows[column];
+                row.resize(self.linear.len(), 0.0);
+                (self.columns.iter().zip(&sums)).for_each(|(&other, &sum)| row[other] = sum);
+                row[0] += if column == 0 { self.first } else { 0.0 };
+            }
+        }
+        columns.for_each(|column| self.add(column, ridges[column]));
+    }
+
     fn add(&mut self, column: usize, ridge: f64) {
-        if ridge.is_infinite() {
-            return;
-        }
-        if self.rows[column].is_empty() {
-            (self.likelihood).bend(&self.terms.columns[column], &mut self.scratch);
-            self.rows[column] = moments(self.terms, &self.columns, &self.scratch);
-            self.rows[column][0] += if column == 0 { self.first } else { 0.0 };
-        }
         let [cross, mut slopes] = self.regress(column);
         let precision = (self.rows[column][column] - dot(&cross, &slopes)).max(0.0) + ridge;
         let mean = (self.linear[column] - dot(&cross, &self.mean)) / precision;

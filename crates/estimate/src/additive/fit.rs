@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use nalgebra::DMatrix;
-
 use super::basis::{Basis, Kind};
 use super::evidence;
 use super::likelihood::Likelihood;
@@ -191,14 +189,8 @@ impl<'a> Terms<'a> {
                 vector::dot(&scratch, &self.columns[j]) - self.ridges[j] * solution.theta[j]
             };
             let mut gradient: Vec<f64> = used.iter().map(slope).collect();
-            let mut information = DMatrix::zeros(used.len(), used.len());
-            for (j, column) in columns.iter().enumerate() {
-                likelihood.bend(column, &mut scratch);
-                vector::dots(&scratch, &columns[j..], |k, sum| {
-                    information[(j + k, j)] = sum
-                });
-                information[(j, j)] += self.ridges[used[j]];
-            }
+            let mut information = likelihood.information(&columns);
+            (used.iter().enumerate()).for_each(|(at, &j)| information[(at, at)] += self.ridges[j]);
             if self.jacobian > 0.0 {
                 let [slope, curvature] = self.of_jacobian(&solution.theta);
                 gradient[0] += slope;

@@ -6,10 +6,11 @@
 
 use std::f64::consts::PI;
 
-use survlab_core::{Stream, standard_normal};
+use survlab_core::vector::update;
+use survlab_core::{Stream, sort, standard_normal};
 
-use crate::linalg;
 use crate::standardised::Standardised;
+use crate::{linalg, vector};
 
 /// Random starts, besides the one given.
 const RESTARTS: usize = 5;
@@ -60,9 +61,14 @@ impl Point {
             false => theta[0] = -1.0,
         }
         let index = design.index(&theta);
-        let treated = index.iter().zip(weights).filter(|(z, _)| **z > 0.0);
+        let mut treated = weights.to_vec();
+        update(
+            &mut treated,
+            &index,
+            |weight, z| if z > 0.0 { weight } else { 0.0 },
+        );
         Self {
-            value: treated.map(|(_, weight)| weight).sum(),
+            value: vector::sum(&treated),
             theta,
             index,
         }
@@ -99,21 +105,18 @@ fn climb(design: &Standardised, weights: &[f64], start: Vec<f64>, stream: &mut S
 /// The middle of the arc of angles a on which Σ wᵢ 1{cos a · alongᵢ + sin a · acrossᵢ > 0} is
 /// largest. Half the circle is swept; the other half holds the opposite rules.
 fn best_angle(along: &[f64], across: &[f64], weights: &[f64]) -> f64 {
-    let (mut value, mut total) = (0.0, 0.0);
-    let mut crossings = Vec::with_capacity(weights.len());
+    // A row's side cannot be predicted, so each is written down and only those that cross are kept.
+    let (mut tangents, mut changes) = (weights.to_vec(), weights.to_vec());
+    let (mut value, mut count) = (0.0, 0);
     for ((&z, &v), &weight) in along.iter().zip(across).zip(weights) {
-        total += weight;
-        if v < 0.0 || (v == 0.0 && z > 0.0) {
-            value += weight;
-        }
-        if v != 0.0 && weight != 0.0 {
-            crossings.push((-z / v, weight * v.signum()));
-        }
+        value += weight * f64::from((v < 0.0) | ((v == 0.0) & (z > 0.0)));
+        (tangents[count], changes[count]) = (-z / v, weight * 1.0_f64.copysign(v));
+        count += usize::from((v != 0.0) & (weight != 0.0));
     }
-    crossings.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    crossings.push((f64::INFINITY, 0.0));
+    let (total, order) = (vector::sum(weights), sort::rising(&tangents[..count]));
+    let crossings = order.iter().map(|&at| (tangents[at], changes[at]));
     let (mut most, mut arc, mut from) = (f64::NEG_INFINITY, (0.0, 0.0, 0.0), f64::NEG_INFINITY);
-    for (tangent, change) in crossings {
+    for (tangent, change) in crossings.chain([(f64::INFINITY, 0.0)]) {
         if tangent > from {
             for (candidate, turn) in [(value, 0.0), (total - value, PI)] {
                 if candidate > most {

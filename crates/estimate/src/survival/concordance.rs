@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use survlab_core::Failure;
 use survlab_core::sample::Outcomes;
+use survlab_core::{Failure, sort};
 
 use super::band::{Band, Subject};
 use super::order::tied_events;
@@ -149,8 +149,7 @@ impl Concordance {
     /// A quicker way to the C of scores that are near these, which are in the order of
     /// [`rows`](Self::rows).
     pub(crate) fn band(&mut self, scores: &[f64]) -> Option<Band> {
-        let mut order = Vec::from_iter(0..scores.len());
-        order.sort_unstable_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+        let order = sort::rising(scores);
         let mut ranks = vec![0.0; order.len()];
         (0..)
             .zip(&order)

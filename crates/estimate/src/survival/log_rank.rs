@@ -6,7 +6,7 @@ use survlab_core::{Failure, normal, on_lanes, options};
 
 use super::order::{indicator, strata};
 use super::risk_sets::{RiskSets, Ties};
-use crate::vector::{dot, product, products_from_last};
+use crate::vector::{dot, dots, product, products_from_last, sum};
 
 options! {
     /// The weight S(t−)^ρ · (1 − S(t−))^γ of an event time, where S is the Kaplan–Meier curve of
@@ -32,31 +32,25 @@ pub enum Weighting {
 }
 
 impl Weighting {
-    /// The weight of each subject's event, if it is not 1.
-    fn weights(self, stratum: &Stratum<'_>, time: &[f64]) -> Option<Vec<f64>> {
+    /// The weight of each of a stratum's event `times`.
+    fn weights(self, times: &EventTimes) -> Vec<f64> {
         let power = |base: f64, exponent: f64| match exponent {
             0.0 => 1.0,
             1.0 => base,
             _ => libm::pow(base, exponent),
         };
-        if self == Self::FlemingHarrington(LogRankWeights::default()) {
-            return None;
-        }
-        let survival = stratum.survival();
-        let before = survival[1..].iter();
+        let before = times.survival[1..].iter();
         let floor = match self {
             Self::FlemingHarrington(LogRankWeights { rho, gamma }) => {
                 let weight = |&s: &f64| power(s, rho) * power(1.0 - s, gamma);
-                return Some(before.map(weight).collect());
+                return before.map(weight).collect();
             }
             Self::ModestUntil(until) => {
-                survival[stratum.rows.partition_point(|&row| time[row] > until)]
+                times.survival[times.time.partition_point(|&it| it > until)]
             }
             Self::ModestAbove(floor) => floor,
         };
-        // With delayed entry the curve may reach 0 before the last subject, whose term is then 0.
-        let floor = floor.max(f64::MIN_POSITIVE);
-        Some(before.map(|survival| 1.0 / survival.max(floor)).collect())
+        before.map(|survival| 1.0 / survival.max(floor)).collect()
     }
 }
 
@@ -124,18 +118,17 @@ impl Scores {
         let (mut scores, mut covariance) = (vec![0.0; count], vec![vec![0.0; count]; count]);
         for rows in strata(sample) {
             let stratum = Stratum::new(sample, &rows);
-            let [excess, variance] = stratum.moments();
-            let weights = weightings
-                .iter()
-                .map(|it| it.weights(&stratum, sample.outcomes().time()));
-            let weights = Vec::from_iter(weights);
-            let weights = |j: usize| weights[j].as_deref().unwrap_or(&stratum.sets.event);
-            for j in 0..count {
-                scores[j] += dot(weights(j), &excess);
-                let weighted = product(weights(j), &variance);
-                for (k, covariance) in covariance[j].iter_mut().enumerate() {
-                    *covariance += dot(&weighted, weights(k));
-                }
+            if weightings == [Weighting::FlemingHarrington(LogRankWeights::default())] {
+                scores[0] += sum(&stratum.excess);
+                covariance[0][0] += sum(&stratum.variance);
+                continue;
+            }
+            let times = stratum.by_time(&rows, sample.outcomes().time());
+            let weights = Vec::from_iter(weightings.iter().map(|it| it.weights(&times)));
+            for (j, own) in weights.iter().enumerate() {
+                scores[j] += dot(own, &times.excess);
+                let weighted = product(own, &times.variance);
+                dots(&weighted, &weights, |k, sum| covariance[j][k] += sum);
             }
         }
         match (0..count).all(|j| covariance[j][j].is_normal()) {
@@ -145,62 +138,79 @@ impl Scores {
     }
 }
 
-/// Some subjects, latest first, with the numbers at risk at each one's event.
-struct Stratum<'a> {
-    rows: &'a [usize],
+/// What each subject of a stratum adds to the ordinary test, latest first.
+struct Stratum {
     sets: RiskSets,
-    treated: Vec<f64>,
     at_risk: Vec<f64>,
-    treated_at_risk: Vec<f64>,
+    /// For an event, its arm less the share treated among those at risk; 0 for the censored.
+    excess: Vec<f64>,
+    variance: Vec<f64>,
 }
 
-impl<'a> Stratum<'a> {
-    fn new(sample: &TrialSample, rows: &'a [usize]) -> Self {
+/// The same for each event time.
+struct EventTimes {
+    time: Vec<f64>,
+    excess: Vec<f64>,
+    variance: Vec<f64>,
+    /// The Kaplan–Meier curve at each, and then 1.
+    survival: Vec<f64>,
+}
+
+impl Stratum {
+    fn new(sample: &TrialSample, rows: &[usize]) -> Self {
         let mut sets = RiskSets::new(sample.outcomes(), rows, sample.entry(), Some(Ties::Breslow));
-        let treated = match sample.treatment() {
+        let mut excess = match sample.treatment() {
             Some(arms) => indicator(arms, rows),
             None => vec![0.0; rows.len()],
         };
-        let (mut at_risk, mut treated_at_risk) = (vec![1.0; rows.len()], treated.clone());
+        let (mut at_risk, mut variance) = (vec![1.0; rows.len()], excess.clone());
         sets.sum(&mut at_risk);
-        sets.sum(&mut treated_at_risk);
-        Self {
-            rows,
-            sets,
-            treated,
-            at_risk,
-            treated_at_risk,
-        }
-    }
-
-    /// For each event, its arm less the share treated among those at risk, and the variance of
-    /// that; 0 for the censored.
-    fn moments(&self) -> [Vec<f64>; 2] {
-        let (mut excess, mut variance) = (self.treated.clone(), self.treated_at_risk.clone());
-        let counts = self.sets.event.iter().zip(&self.at_risk);
-        on_lanes!(_unit => for ((own, treated), (event, at_risk)) in excess.iter_mut().zip(&mut variance).zip(counts) {
-            let share = *treated / at_risk.max(1.0);
+        sets.sum(&mut variance);
+        let subjects = excess
+            .iter_mut()
+            .zip(&mut variance)
+            .zip(sets.event.iter().zip(&at_risk));
+        on_lanes!(_unit => for ((own, treated), (event, at_risk)) in subjects {
+            let share = *treated / at_risk;
             (*own, *treated) = (event * (*own - share), event * share * (1.0 - share));
         });
-        for run in &self.sets.tied {
-            let at_risk = self.at_risk[run.start];
+        for run in &sets.tied {
+            let at_risk = at_risk[run.start];
             let without_replacement = (at_risk - run.len() as f64) / (at_risk - 1.0);
             (variance[run.clone()].iter_mut()).for_each(|it| *it *= without_replacement);
         }
-        [excess, variance]
+        Self {
+            sets,
+            at_risk,
+            excess,
+            variance,
+        }
     }
 
-    /// The Kaplan–Meier curve: entry k + 1 is its value just before subject k's event.
-    fn survival(&self) -> Vec<f64> {
-        let counts = self.sets.event.iter().zip(&self.at_risk);
-        let factors = counts.map(|(event, at_risk)| 1.0 - event / at_risk.max(1.0));
-        let mut survival = Vec::from_iter(factors.chain([1.0]));
+    fn by_time(mut self, rows: &[usize], time: &[f64]) -> EventTimes {
+        let events = &mut self.sets.event;
         for run in &self.sets.tied {
-            survival[run.clone()].fill(1.0);
-            survival[run.start] -= run.len() as f64 / self.at_risk[run.start];
+            for column in [&mut self.excess, &mut self.variance, events] {
+                column[run.start] = column[run.clone()].iter().sum();
+            }
+            events[run.start + 1..run.end].fill(0.0);
         }
+        // Whether a subject has the event cannot be predicted, so each is written down.
+        let (mut kept, mut count) = (vec![0; rows.len()], 0);
+        for (at, &events) in events.iter().enumerate() {
+            kept[count] = at;
+            count += usize::from(events > 0.0);
+        }
+        let kept = || kept[..count].iter();
+        let factors = kept().map(|&at| 1.0 - events[at] / self.at_risk[at]);
+        let mut survival = Vec::from_iter(factors.chain([1.0]));
         products_from_last(&mut survival);
-        survival
+        EventTimes {
+            time: kept().map(|&at| time[rows[at]]).collect(),
+            excess: kept().map(|&at| self.excess[at]).collect(),
+            variance: kept().map(|&at| self.variance[at]).collect(),
+            survival,
+        }
     }
 }
 

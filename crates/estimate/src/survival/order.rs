@@ -39,12 +39,12 @@ pub(super) fn strata(sample: &TrialSample) -> Vec<Cow<'_, [usize]>> {
     let Some(strata) = sample.strata() else {
         return vec![rows.into()];
     };
-    let mut rank = vec![0; rows.len()];
-    (0..rows.len()).for_each(|position| rank[rows[position]] = position);
-    let ordered = |stratum: &[usize]| {
-        let mut rows = stratum.to_vec();
-        rows.sort_unstable_by_key(|&row| rank[row]);
-        rows.into()
-    };
-    strata.iter().map(ordered).collect()
+    let mut stratum_of = vec![0; rows.len()];
+    for (number, own) in strata.iter().enumerate() {
+        own.iter().for_each(|&row| stratum_of[row] = number);
+    }
+    let mut ordered = Vec::from_iter(strata.iter().map(|it| Vec::with_capacity(it.len())));
+    rows.iter()
+        .for_each(|&row| ordered[stratum_of[row]].push(row));
+    ordered.into_iter().map(Cow::from).collect()
 }

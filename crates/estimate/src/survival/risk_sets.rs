@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use survlab_core::choice;
 use survlab_core::sample::Outcomes;
+use survlab_core::{choice, sort};
 
 use super::order::{indicator, tied_events};
 use crate::vector::{sums_from_first, sums_from_last};
@@ -59,14 +59,17 @@ impl RiskSets {
             by_count: Vec::new(),
         };
         if let Some(entry) = entry {
-            let mut late = Vec::from_iter(rows.iter().map(|&row| entry[row]).zip(0..));
-            late.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut late = sort::rising(&Vec::from_iter(rows.iter().map(|&row| -entry[row])));
             let mut count = 0;
             sets.waiting.extend(rows.iter().map(|&row| {
-                count += (late[count..].iter().take_while(|it| it.0 >= time[row])).count();
+                count += (late[count..]
+                    .iter()
+                    .take_while(|&&at| entry[rows[at]] >= time[row]))
+                .count();
                 count
             }));
-            sets.late = late[..count].iter().map(|it| it.1).collect();
+            late.truncate(count);
+            sets.late = late;
             sets.by_count = vec![0.0; count + 1];
         }
         sets

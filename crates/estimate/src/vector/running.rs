@@ -1,5 +1,7 @@
 //! Running sums and products. A plain loop waits for each addition; lanes take three for eight values.
 
+use std::ops::{Add, Mul};
+
 use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 
 /// Padding with +0 compiles to an instruction that waits for its last result on AMD's CPUs.
@@ -26,36 +28,39 @@ pub(crate) fn sums_from_first(values: &mut [f64]) {
     }
 }
 
-macro_rules! from_last {
-    ($values:ident, $operator:tt, $neutral:expr) => {{
-        let (rest, blocks) = $values.as_rchunks_mut();
-        let mut total = on_lanes!(unit => {
-            let mut total = unit.splat($neutral);
-            for block in blocks.iter_mut().rev() {
-                let own = unit.load_array(block);
-                let own = own $operator own.moved_down::<1>($neutral);
-                let own = own $operator own.moved_down::<2>($neutral);
-                let own = own $operator own.moved_down::<4>($neutral);
-                *block = (total $operator own).array();
-                total = total $operator unit.splat(own.array()[0]);
-            }
-            total.array()[0]
-        });
-        for value in rest.iter_mut().rev() {
-            *value = total $operator *value;
-            total = *value;
+fn from_last<const MULTIPLIES: bool>(values: &mut [f64]) {
+    #[inline(always)]
+    fn join<T: Add<Output = T> + Mul<Output = T>>(multiplies: bool, a: T, b: T) -> T {
+        if multiplies { a * b } else { a + b }
+    }
+    let (rest, blocks) = values.as_rchunks_mut();
+    let mut total = on_lanes!(unit => {
+        let neutral = if MULTIPLIES { 1.0 } else { NOTHING };
+        let mut total = unit.splat(neutral);
+        for block in blocks.iter_mut().rev() {
+            let own = unit.load_array(block);
+            let own = join(MULTIPLIES, own, own.moved_down::<1>(neutral));
+            let own = join(MULTIPLIES, own, own.moved_down::<2>(neutral));
+            let own = join(MULTIPLIES, own, own.moved_down::<4>(neutral));
+            *block = join(MULTIPLIES, total, own).array();
+            total = join(MULTIPLIES, total, unit.splat(own.array()[0]));
         }
-    }};
+        total.array()[0]
+    });
+    for value in rest.iter_mut().rev() {
+        total = join(MULTIPLIES, total, *value);
+        *value = total;
+    }
 }
 
 /// Replaces each value with the sum of it and all after it.
 pub(crate) fn sums_from_last(values: &mut [f64]) {
-    from_last!(values, +, NOTHING);
+    from_last::<false>(values);
 }
 
 /// Replaces each value with the product of it and all after it.
 pub(crate) fn products_from_last(values: &mut [f64]) {
-    from_last!(values, *, 1.0);
+    from_last::<true>(values);
 }
 
 #[cfg(test)]

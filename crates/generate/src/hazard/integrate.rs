@@ -5,8 +5,8 @@
 //! and no unit of time is special. Panels halve until a polynomial fits.
 
 use libm::{exp, log, pow};
-use survlab_core::Groups;
 use survlab_core::vector::exp_in_place;
+use survlab_core::{Groups, sort};
 
 use super::chebyshev::{NODES, POINTS, Series};
 use super::{Exposure, NEVER, TIME};
@@ -72,9 +72,8 @@ pub(super) fn walk(exposure: &Exposure, is_whole: bool) -> Result<Walk, DesignEr
         }
     };
     let mut times = Vec::from_iter(target.iter().map(never));
-    let mut rows =
-        Vec::from_iter((0..target.len()).filter(|&row| is_whole || target[row].is_finite()));
-    rows.sort_unstable_by_key(|&row| target[row].to_bits());
+    let mut rows = sort::rising(target);
+    rows.retain(|&row| is_whole || target[row].is_finite());
     let columns = parts.names().filter_map(|name| parts.numbers(name));
     let columns = columns.chain([&sign[..], from, until]);
     let varies = |column: &&[f64]| column.iter().any(|value| *value != column[0]);

@@ -1,6 +1,6 @@
 //! Randomisation by permuted blocks.
 
-use survlab_core::{Frame, Groups};
+use survlab_core::{Frame, Groups, sort};
 
 use crate::{DesignError, Source, Term};
 
@@ -36,10 +36,8 @@ impl Blocks {
                 .map(|&u| self.block[pick(u, self.block.len())])
                 .collect());
         }
-        let mut rows = Vec::from_iter(0..frame.rows());
-        if let Some(entry) = frame.numbers(&self.order) {
-            rows.sort_by(|&a, &b| entry[a].total_cmp(&entry[b]));
-        }
+        let rows =
+            (frame.numbers(&self.order)).map_or_else(|| (0..frame.rows()).collect(), sort::rising);
         let mut left = Vec::new();
         for block in Groups::new(&strata, rows)
             .iter()

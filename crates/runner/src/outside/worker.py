@@ -16,6 +16,7 @@ import sys
 import traceback
 import types
 import warnings
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -32,19 +33,17 @@ class Field(NamedTuple):
 
 
 def requests(source: BinaryIO) -> Iterator[tuple[int, list[Field]]]:
-    def read(count: int, kind: str) -> tuple[Any, ...]:
-        layout = struct.Struct(f"<{count}{kind}")
-        return layout.unpack(source.read(layout.size))
-
     while header := source.read(12):
         number, fields, text_bytes = struct.unpack("<3i", header)
-        counts = read(2 * fields, "i")
+        counts = struct.unpack(f"<{2 * fields}i", source.read(8 * fields))
         words = iter(source.read(text_bytes).decode().split("\0"))
         yield (
             number,
             [
                 Field(
-                    next(words), [next(words) for _ in range(texts)], read(numbers, "d")
+                    next(words),
+                    [next(words) for _ in range(texts)],
+                    array("d", source.read(8 * numbers)),
                 )
                 for texts, numbers in zip(counts[::2], counts[1::2])
             ],
@@ -156,8 +155,11 @@ class Method:
         return [Field("parameters", list(inspect.signature(self.function).parameters))]
 
     def table(self, field: Field) -> Any:
-        columns = as_columns(field)
-        return self.pandas.DataFrame(columns) if self.pandas else columns
+        if not self.pandas:
+            return as_columns(field)
+        shape = len(field.texts), len(field.numbers) // max(1, len(field.texts))
+        columns = sys.modules["numpy"].array(field.numbers).reshape(shape)
+        return self.pandas.DataFrame(columns.T, columns=field.texts)
 
     def serve(self, request: list[Field]) -> list[Field]:
         head, *given = request

@@ -1,5 +1,6 @@
 //! Reduces a method's records to what distribution and zip plots need.
 
+use survlab_core::sort;
 use survlab_core::stats::quantile;
 use survlab_core::summary::Digest;
 use survlab_core::vector::update;
@@ -23,13 +24,12 @@ pub(super) fn digest(records: &Records) -> Digest {
         .into_iter()
         .zip(centred(&records.upper));
     let ends = ends.filter(|(lower, upper)| !lower.is_nan() && !upper.is_nan());
-    // Distances are not negative, so their bits sort as they do.
-    let ranked = |ends: [f64; 2]| (off_centre(ends).to_bits(), ends.map(|end| end as f32));
-    let mut intervals = Vec::from_iter(ends.map(<[f64; 2]>::from).map(ranked));
-    intervals.sort_by_key(|it| it.0);
+    let ends = Vec::from_iter(ends.map(<[f64; 2]>::from));
+    let intervals = sort::rising(&Vec::from_iter(ends.iter().copied().map(off_centre)));
     let kept = intervals.len().min(Digest::MOST_INTERVALS);
-    let middle_of_share =
-        |share: usize| intervals[(2 * share + 1) * intervals.len() / (2 * kept)].1;
+    let middle_of_share = |share: usize| {
+        ends[intervals[(2 * share + 1) * intervals.len() / (2 * kept)]].map(|it| it as f32)
+    };
     let are_finite = quantiles.iter().all(|it| it.is_finite());
     Digest {
         quantiles: are_finite.then_some(quantiles),
