@@ -9,10 +9,13 @@ use crate::{on_lanes, vector};
 /// A bucket with more rows than this is sorted on its own, so that no data take quadratic time.
 const CROWDED: u32 = 16;
 
+/// Dividing by a sum with this stays clear of subnormal numbers, which are slow.
+pub(crate) const LEAST_SCALE: f64 = 1e-150;
+
 /// The positions of `values` in the order of [`f64::total_cmp`]. Equal ones keep their order.
 pub fn rising(values: &[f64]) -> Vec<usize> {
     let [low, middle, high] = rough_quartiles(values);
-    let spread = (high - low).max(f64::MIN_POSITIVE);
+    let spread = (high - low).max(LEAST_SCALE);
     let keys = vector::map(values, |it| {
         it.to_bits() ^ ((it.to_bits() as i64 >> 63) as u64 | 1 << 63)
     });

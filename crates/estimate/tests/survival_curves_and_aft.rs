@@ -3,9 +3,12 @@
 mod reference;
 
 use reference::{assert_close, column, gbsg, read};
-use survlab_core::{Covariates, StreamKey, sample::Outcomes, standard_normal};
+use survlab_core::sample::{Outcomes, TrialSample};
+use survlab_core::{Covariates, StreamKey, standard_normal};
 use survlab_estimate::survival::AftDistribution::{self, Lognormal, Weibull};
-use survlab_estimate::survival::{Aft, AftFit, Fault, KaplanMeier, RegressionError};
+use survlab_estimate::survival::{
+    Aft, AftFit, Fault, KaplanMeier, RegressionError, kaplan_meier_contrasts,
+};
 
 #[test]
 #[ignore = "needs the GBSG data"]
@@ -156,5 +159,25 @@ fn each_kind_of_failure_is_told_apart_and_names_its_variable() {
             fit(&one_late_event, &Covariates::new(3), distribution),
             Err(RegressionError::ExactFit)
         );
+    }
+}
+
+#[test]
+fn curves_that_run_out_are_exactly_zero_whatever_the_weights_and_the_entries() {
+    let mut stream = StreamKey::new(1).stream();
+    for _ in 0..200 {
+        let mut draw = |spread: f64| libm::exp(spread * standard_normal(&mut stream));
+        // The first two of each arm die before the others enter.
+        let entry = Vec::from_iter((0..20).map(|row| if row < 4 { 0.0 } else { 1e3 }));
+        let time = Vec::from_iter(entry.iter().map(|entry| entry + draw(1.0)));
+        let event = Vec::from_iter((0..20).map(|row| row < 4 || row % 3 == 0));
+        let arms = Vec::from_iter((0..20).map(|row| row % 2 == 0));
+        let outcomes = Outcomes::new(time, event).unwrap();
+        let sample = TrialSample::new(outcomes, Some(arms), Covariates::new(20)).unwrap();
+        let weights = Vec::from_iter((0..20).map(|row| draw(if row < 4 { 1.0 } else { 4.0 })));
+        let sample = sample.entering(entry).unwrap().weighted(weights).unwrap();
+        for survival in &kaplan_meier_contrasts(&sample, 2e3).unwrap()[1..4] {
+            assert_eq!((survival.estimate, survival.se), (0.0, Some(0.0)));
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The order in which every risk set is a prefix.
 
-use crate::sort::{by_buckets, rough_quartiles};
+use crate::sort::{LEAST_SCALE, by_buckets, rough_quartiles};
 use crate::{on_lanes, vector};
 
 /// As [`Outcomes::latest_first`](super::Outcomes::latest_first).
@@ -15,7 +15,7 @@ pub(super) struct Order {
 impl Order {
     pub fn new(time: &[f64], event: &[bool]) -> Self {
         // m/(m + t), where m is a middling time, spreads the usual distributions evenly.
-        let middle = rough_quartiles(time)[1].max(f64::MIN_POSITIVE);
+        let middle = rough_quartiles(time)[1].max(LEAST_SCALE);
         let mut keys = vec![0; time.len()];
         on_lanes!(_unit => for (key, (time, &event)) in keys.iter_mut().zip(time.iter().zip(event)) {
             // Times are not negative, so their bits sort as they do and the sign bit is free.

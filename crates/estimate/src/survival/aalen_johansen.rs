@@ -41,7 +41,12 @@ pub(super) fn read_at(
     let mut of_clusters: [Vec<Vec<f64>>; 2] = Default::default();
     for (arm, rows) in arms.iter().enumerate() {
         let curve = Curve::new(sample, rows, of_interest, horizon)?;
-        for (k, (value, mut influences)) in curve.read().into_iter().enumerate() {
+        let [mut risk, time_lost] = curve.read();
+        // A curve that has run its course is at 1 but for rounding, which a test would magnify.
+        if risk.0 > 1.0 - 1e-12 {
+            risk = (1.0, vec![0.0; rows.len()]);
+        }
+        for (k, (value, mut influences)) in [risk, time_lost].into_iter().enumerate() {
             if let Some(clusters) = sample.clusters() {
                 let mut by_row = vec![0.0; sample.outcomes().rows()];
                 (rows.iter().zip(influences)).for_each(|(&row, own)| by_row[row] = own);
@@ -110,6 +115,8 @@ impl Curve {
         };
         let (mut per_subject, mut per_survivor) = (weight.clone(), sets.event.clone());
         sets.sum(&mut per_subject);
+        // Rounding must leave no survivor of a risk set that empties.
+        sets.alone().for_each(|at| per_subject[at] = weight[at]);
         per_survivor[..remaining.partition_point(|&left| left < 0.0)].fill(0.0);
         let mut survival = vec![1.0; count + 1];
         let subjects = per_subject.iter_mut().zip(&mut per_survivor).zip(&weight);

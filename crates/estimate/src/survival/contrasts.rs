@@ -95,9 +95,8 @@ impl Reading {
 /// With an interval that is symmetric in log(−log p).
 fn probability(wald: Estimate) -> Estimate {
     let (value, se) = (wald.estimate, wald.se.unwrap_or(0.0));
-    // A curve that has run its course is at 0 or 1 but for rounding.
-    if se < 1e-12 {
-        return Estimate::new(wald.name, (value * 1e12).round() / 1e12 + 0.0).with_se(0.0);
+    if se == 0.0 {
+        return wald;
     }
     let power = libm::exp(-normal::Z_95 * se / (value * libm::log(value)));
     wald.with_interval(libm::pow(value, power), libm::pow(value, 1.0 / power))

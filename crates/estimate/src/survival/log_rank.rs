@@ -163,17 +163,19 @@ impl Stratum {
             Some(arms) => indicator(arms, rows),
             None => vec![0.0; rows.len()],
         };
-        let (mut at_risk, mut variance) = (vec![1.0; rows.len()], excess.clone());
+        let (mut at_risk, mut treated_at_risk) = (vec![1.0; rows.len()], excess.clone());
         sets.sum(&mut at_risk);
-        sets.sum(&mut variance);
+        sets.sum(&mut treated_at_risk);
+        // Each count of the treated gives way to its variance.
         let subjects = excess
             .iter_mut()
-            .zip(&mut variance)
+            .zip(&mut treated_at_risk)
             .zip(sets.event.iter().zip(&at_risk));
         on_lanes!(_unit => for ((own, treated), (event, at_risk)) in subjects {
             let share = *treated / at_risk;
             (*own, *treated) = (event * (*own - share), event * share * (1.0 - share));
         });
+        let mut variance = treated_at_risk;
         for run in &sets.tied {
             let at_risk = at_risk[run.start];
             let without_replacement = (at_risk - run.len() as f64) / (at_risk - 1.0);

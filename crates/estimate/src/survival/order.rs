@@ -26,6 +26,7 @@ pub(super) fn tied_events(outcomes: &Outcomes, rows: &[usize]) -> Vec<Range<usiz
 
 /// 1 for each of `rows` that has its flag, and 0 for the others.
 pub(super) fn indicator(flags: &[bool], rows: &[usize]) -> Vec<f64> {
+    // A look-up is quicker than the conversion into which the compiler would turn it.
     const VALUES: &[f64; 2] = &[0.0, 1.0];
     let values = std::hint::black_box(VALUES);
     rows.iter()

@@ -117,6 +117,11 @@ impl RiskSets {
         }
     }
 
+    /// The subjects for whom all before them have yet to enter.
+    pub fn alone(&self) -> impl Iterator<Item = usize> {
+        (0..self.waiting.len()).filter(|&at| self.waiting[at] == at)
+    }
+
     /// The share of each of some tied subjects that leaves the risk set at each of their events.
     fn step(&self, run: &Range<usize>) -> f64 {
         f64::from(self.ties == Some(Ties::Efron)) / run.len() as f64

@@ -1,6 +1,7 @@
 //! The records of one method for one estimand, by replication, as columns.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use survlab_core::summary::{Record, Status};
 
@@ -15,7 +16,7 @@ pub(crate) struct Records {
     pub p_value: Vec<f64>,
     pub status: Vec<Status>,
     /// It ends with the last row that has one.
-    messages: Vec<Option<Box<str>>>,
+    messages: Vec<Option<Arc<str>>>,
 }
 
 impl Records {
@@ -50,12 +51,22 @@ impl Records {
         self.p_value[row] = number(record.p_value);
         self.status[row] = record.status;
         if let Some(message) = record.message {
-            self.messages.resize(self.messages.len().max(row + 1), None);
-            self.messages[row] = Some(message.into());
+            self.set_message(row, message.into());
         }
     }
 
-    /// Whether a row is still blank: every true failure has its reason.
+    /// Makes a blank row a failure. Many may share one `reason`.
+    pub fn fail(&mut self, row: usize, truth: Option<f64>, reason: &Arc<str>) {
+        self.truth[row] = truth.unwrap_or(f64::NAN);
+        self.set_message(row, reason.clone());
+    }
+
+    fn set_message(&mut self, row: usize, message: Arc<str>) {
+        self.messages.resize(self.messages.len().max(row + 1), None);
+        self.messages[row] = Some(message);
+    }
+
+    /// Whether a row is still blank, since [`Record::failed`] always gives a reason.
     pub fn is_blank(&self, row: usize) -> bool {
         self.status[row] == Status::Failed && self.message(row).is_none()
     }

@@ -43,6 +43,8 @@ pub(super) struct Cell<'a> {
     /// Each that it ever gave, with its name in chunks: the family's first, and then as they came.
     pub estimands: Vec<(Estimand, String)>,
     pub seconds: f64,
+    /// The length of all the reasons of its failed fits, each of which every estimand repeats.
+    pub reason_bytes: u64,
     /// The replications that it was opened with and each estimand's records, if they had room.
     kept: Option<(Vec<u32>, Vec<Arc<Records>>)>,
 }
@@ -52,7 +54,7 @@ pub(super) struct Cell<'a> {
 struct Gathered {
     columns: Vec<Records>,
     /// The rows in which the whole fit failed, with the reason.
-    failures: Vec<(usize, String)>,
+    failures: Vec<(usize, Arc<str>)>,
 }
 
 impl<'a> Cell<'a> {
@@ -67,6 +69,7 @@ impl<'a> Cell<'a> {
     ) -> Result<Self, Error> {
         // Each name's number, and by that where it first stands: the replication, and the place in it.
         let (mut given, mut firsts, mut seconds) = (HashMap::new(), Vec::new(), 0.0);
+        let mut reason_bytes = 0;
         let mut gathered = (holdings.bytes() <= room).then(Gathered::default);
         holdings.visit(span(reps), &mut |names, outcomes| {
             let mut numbers = vec![None; names.len()];
@@ -76,9 +79,10 @@ impl<'a> Cell<'a> {
                 };
                 seconds += f64::from(outcome.seconds);
                 let records = outcome.records.unwrap_or_else(|reason| {
-                    gathered
-                        .iter_mut()
-                        .for_each(|it| it.failures.push((row, reason.clone())));
+                    reason_bytes += reason.len() as u64;
+                    if let Some(gathered) = &mut gathered {
+                        gathered.failures.push((row, reason.into()));
+                    }
                     Vec::new()
                 });
                 for (place, (name, record)) in records.into_iter().enumerate() {
@@ -125,6 +129,7 @@ impl<'a> Cell<'a> {
             holdings,
             estimands,
             seconds,
+            reason_bytes,
             kept: None,
         };
         if let Some(mut gathered) = gathered.filter(|_| !gave_none) {
@@ -170,7 +175,7 @@ impl<'a> Cell<'a> {
                     trim(&mut failure);
                     gathered
                         .failures
-                        .push((row, failure.message.unwrap_or_default()));
+                        .push((row, failure.message.unwrap_or_default().into()));
                     Vec::new()
                 });
                 for (name, mut record) in records {
@@ -186,14 +191,15 @@ impl<'a> Cell<'a> {
 
     /// The columns of the estimands at `which`, with a failure wherever a fit gave none.
     fn completed(&self, which: &[usize], gathered: Gathered) -> Vec<Arc<Records>> {
+        let absent = "the method gave no such estimate".into();
         let complete = |(&at, mut records): (&usize, Records)| {
-            let failed = |reason| Record::failed(self.estimands[at].0.truth, reason);
+            let truth = self.estimands[at].0.truth;
             for (row, reason) in &gathered.failures {
-                records.set(*row, failed(reason));
+                records.fail(*row, truth, reason);
             }
             for row in 0..records.len() {
                 if records.is_blank(row) {
-                    records.set(row, failed("the method gave no such estimate"));
+                    records.fail(row, truth, &absent);
                 }
             }
             let method = &self.plan.outline.methods[self.method];

@@ -89,7 +89,9 @@ impl<'a> Scenario<'a> {
         let bytes = |cell: &Cell<'_>| {
             let stored = cell.holdings.bytes() / cell.holdings.held.count().max(1);
             // In whole rows, so that the groups do not depend on how the chunks were cut.
-            (cell.estimands.len() as u64 + stored / ROW_BYTES / 4 * 8) * ROW_BYTES
+            let messages = stored / ROW_BYTES / 4 * 8 * ROW_BYTES;
+            let reasons = cell.reason_bytes / self.reps.len().max(1) as u64;
+            cell.estimands.len() as u64 * (ROW_BYTES + 2 * reasons) + messages
         };
         let each: u64 = self.cells.iter().map(bytes).sum();
         self.reps

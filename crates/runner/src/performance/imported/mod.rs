@@ -15,7 +15,7 @@ use survlab_io::{DataTable, TableError};
 use super::{DEFAULT_ALPHA, Role, Series, summarise};
 use crate::columns::FIXED_COLUMNS;
 use grouping::Grouping;
-use records::{ABSENT, Records};
+use records::{ABSENT, ResultColumns};
 
 const MOST_METHODS: usize = 100;
 const MOST_ESTIMANDS: usize = 1000;
@@ -103,7 +103,7 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
         Some(_) => Role::Quantity,
         None => Role::Effect,
     };
-    let records = Records::read(table, columns)?;
+    let records = ResultColumns::read(table, columns)?;
     let by = columns.by.iter().map(|name| table.column(name));
     let by = by.collect::<Result<Vec<_>, _>>()?;
     let estimate = table.column(&columns.estimate)?.name();
@@ -202,7 +202,7 @@ type Aligned = Vec<((usize, usize), Vec<Record>)>;
 fn aligned(
     table: &DataTable,
     keys: &Groupings,
-    records: &Records,
+    records: &ResultColumns,
     rows: &[usize],
 ) -> Result<Aligned, TableError> {
     let mut reps: Vec<usize> = rows.iter().map(|&row| keys.rep.rows[row]).collect();

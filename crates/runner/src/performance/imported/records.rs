@@ -12,7 +12,7 @@ pub(super) const ABSENT: &str = "the file has no row for this replication";
 const STATUSES: [Status; 3] = [Status::Ok, Status::Flagged, Status::Failed];
 
 /// Columns of numbers, NaN where a cell is missing, and empty where none was named.
-pub(super) struct Records<'a> {
+pub(super) struct ResultColumns<'a> {
     estimates: Vec<f64>,
     ses: Vec<f64>,
     lowers: Vec<f64>,
@@ -26,7 +26,7 @@ pub(super) struct Records<'a> {
     messages: Option<TableColumn<'a>>,
 }
 
-impl<'a> Records<'a> {
+impl<'a> ResultColumns<'a> {
     pub(super) fn read(table: &'a DataTable, columns: &ResultRoles) -> Result<Self, TableError> {
         let numbers = |name: &Option<String>, is_bad: &dyn Fn(usize, f64) -> bool, fault: &str| {
             let Some(name) = name else {
