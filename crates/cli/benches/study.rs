@@ -15,9 +15,10 @@ use harness::{Ended, Row, Scratch, repository, select};
 use survlab_core::stats::quantile;
 
 const CORES: &str = "2";
-const ROUNDS: usize = 7;
-/// Replications that take one thread over ten seconds.
-const LONG: &str = "90000";
+const ROUNDS: usize = 5;
+/// Studies, with replications that take one thread over ten seconds. The first has many quick fits
+/// and large tables, and the second slower fits.
+const LONG: [(&str, &str); 2] = [("cox-aft", "90000"), ("case1", "400")];
 
 fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
     let started = Instant::now();
@@ -35,30 +36,33 @@ fn r_runs(code: &str) -> bool {
 }
 
 /// The time of a run in an empty folder, and its summary.
-fn survlab(reps: &str, threads: &str) -> (f64, Vec<Row>) {
-    let (config, scratch) = (repository("configs/cox-aft.toml"), Scratch::new());
+fn survlab((study, reps): (&str, &str), threads: &str) -> (f64, Vec<Row>) {
+    let (config, scratch) = (repository(&format!("configs/{study}.toml")), Scratch::new());
     let config = config.to_str().unwrap();
     let (seconds, _) =
         timed(|| scratch.run(&["run", config, "--reps", reps, "--threads", threads]));
-    (seconds, scratch.rows("results/cox-aft/summary.parquet"))
+    (
+        seconds,
+        scratch.rows(&format!("results/{study}/summary.parquet")),
+    )
 }
 
 /// The mean time of two one-thread runs that share nothing but the machine.
-fn side_by_side(reps: &str) -> f64 {
+fn side_by_side(run: (&str, &str)) -> f64 {
     std::thread::scope(|scope| {
-        let other = scope.spawn(|| survlab(reps, "1").0);
-        (survlab(reps, "1").0 + other.join().unwrap()) / 2.0
+        let other = scope.spawn(|| survlab(run, "1").0);
+        (survlab(run, "1").0 + other.join().unwrap()) / 2.0
     })
 }
 
 /// Prints the median time on two threads, the gain over one, and what the machine's two
 /// cores give to separate programs. The runs alternate, so that a drift in speed falls on all.
-fn two_threads(reps: &str) {
+fn two_threads(run: (&str, &str)) {
     let round = |()| {
         [
-            survlab(reps, "1").0,
-            survlab(reps, CORES).0,
-            side_by_side(reps),
+            survlab(run, "1").0,
+            survlab(run, CORES).0,
+            side_by_side(run),
         ]
     };
     let rounds = [(); ROUNDS].map(round);
@@ -110,9 +114,12 @@ fn simdesign(reps: &str, summary: &[Row]) -> f64 {
 fn main() {
     let reps = std::env::var("SURVLAB_REPS").unwrap_or("5000".into());
     println!("Cox against AFT, 4 scenarios of {reps} replications");
-    let two = quantile(&mut [(); 5].map(|()| survlab(&reps, CORES).0), 0.5);
+    let two = quantile(
+        &mut [(); 5].map(|()| survlab(("cox-aft", &reps), CORES).0),
+        0.5,
+    );
     if r_runs("library(SimDesign); library(survival)") {
-        let theirs = simdesign(&reps, &survlab(&reps, CORES).1);
+        let theirs = simdesign(&reps, &survlab(("cox-aft", &reps), CORES).1);
         println!(
             "SimDesign on two cores {theirs:.1} s: survlab is {:.0} times as fast",
             theirs / two
@@ -120,6 +127,8 @@ fn main() {
     } else {
         println!("SimDesign is not installed for {}; skipped", rscript());
     }
-    println!("The same with {LONG} replications");
-    two_threads(LONG);
+    for (study, reps) in LONG {
+        print!("{study} with {reps} replications: ");
+        two_threads((study, reps));
+    }
 }
