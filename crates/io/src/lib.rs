@@ -13,7 +13,7 @@ pub use csv_writer::to_csv;
 pub use digest::digest_of;
 pub use leftover::remove_leftover;
 pub use limited::read_at_most;
-pub use parquet_writer::{Cells, ParquetWriter, RowGroup};
+pub use parquet_writer::{Cells, ParquetWriter};
 pub use table::packed;
 pub use table::{
     DECODER_THREAD, DataTable, MOST_BYTES, MOST_COLUMNS, MissingCode, TableColumn, TableError,

@@ -1,17 +1,20 @@
 //! Writes a Parquet file in batches, so that a study of any size needs little memory.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use polars::io::parquet::write::BatchedWriter;
 use polars::prelude::{self as pl, SchemaExt};
 use polars_arrow::array::{
     Array, BooleanArray, DictionaryArray, MutableBinaryViewArray, PrimitiveArray,
 };
+use polars_arrow::bitmap::Bitmap;
 use polars_parquet::write::{
     CompressedPage, CompressionOptions, Compressor, Encoding, ParquetType, StatisticsOptions,
-    Version, WriteOptions, array_to_columns, schema_to_metadata_key,
+    Version, WriteOptions, array_to_pages, schema_to_metadata_key, to_nested, to_parquet_leaves,
 };
 
 use crate::UnfinishedFile;
@@ -21,8 +24,8 @@ use crate::UnfinishedFile;
 pub enum Cells<'a> {
     /// 64-bit integers.
     Integers(Vec<Option<i64>>),
-    /// Doubles.
-    Numbers(Vec<Option<f64>>),
+    /// Doubles, of which NaN is null.
+    Numbers(Vec<f64>),
     /// Booleans.
     Flags(Vec<bool>),
     /// Strings.
@@ -33,7 +36,7 @@ pub enum Cells<'a> {
 }
 
 /// A batch of rows, encoded and ready to append.
-pub struct RowGroup {
+struct RowGroup {
     rows: usize,
     /// Each column's pages.
     pages: Vec<Vec<CompressedPage>>,
@@ -43,8 +46,15 @@ pub struct RowGroup {
 pub struct ParquetWriter {
     path: PathBuf,
     file: UnfinishedFile,
-    writer: BatchedWriter<BufWriter<File>>,
     types: Vec<ParquetType>,
+    sink: Mutex<Sink>,
+}
+
+struct Sink {
+    writer: BatchedWriter<BufWriter<File>>,
+    written: usize,
+    /// The batches that came before their turn, by number.
+    early: BTreeMap<usize, RowGroup>,
 }
 
 impl ParquetWriter {
@@ -52,7 +62,11 @@ impl ParquetWriter {
     ///
     /// # Errors
     /// Those of the file system, or if a name repeats.
-    pub fn create(path: &Path, columns: &[(&str, Cells<'_>)]) -> io::Result<Self> {
+    pub fn create<'a>(
+        path: &Path,
+        columns: impl IntoIterator<Item = (&'a str, Cells<'a>)>,
+    ) -> io::Result<Self> {
+        let columns = Vec::from_iter(columns);
         let file = UnfinishedFile::create_in(path.parent().unwrap_or(Path::new("")))?;
         let fields = (columns.iter()).map(|(name, it)| pl::Field::new((*name).into(), it.kind()));
         let schema = pl::Schema::from_iter(fields);
@@ -69,52 +83,63 @@ impl ParquetWriter {
             path: path.to_owned(),
             file,
             types: writer.parquet_schema().fields().to_vec(),
-            writer,
+            sink: Mutex::new(Sink {
+                writer,
+                written: 0,
+                early: BTreeMap::new(),
+            }),
         })
     }
 
-    /// Encodes a batch with the file's columns. Several threads may do so at once.
+    /// Writes the batch of this `number`, counted from 0, once all before it have come. Several
+    /// threads may do so at once. Only one of the `columns` is held at a time.
     ///
     /// # Errors
-    /// If the columns differ in length.
-    pub fn encode(&self, columns: Vec<(&str, Cells<'_>)>) -> io::Result<RowGroup> {
+    /// Those of the file system, or if the columns differ in length.
+    pub fn write<'a>(
+        &self,
+        number: usize,
+        columns: impl IntoIterator<Item = (&'a str, Cells<'a>)>,
+    ) -> io::Result<()> {
         let (mut rows, mut all) = (None, Vec::new());
         for ((_, cells), kind) in columns.into_iter().zip(&self.types) {
             let array = cells.into_array().map_err(io::Error::other)?;
             if *rows.get_or_insert(array.len()) != array.len() {
                 return Err(io::Error::other("the columns differ in length"));
             }
-            all.push(pages(array, kind).map_err(io::Error::other)?);
+            all.push(pages(&*array, kind).map_err(io::Error::other)?);
         }
-        Ok(RowGroup {
+        let batch = RowGroup {
             rows: rows.unwrap_or(0),
             pages: all,
-        })
-    }
-
-    /// Appends an encoded batch.
-    ///
-    /// # Errors
-    /// Those of the file system.
-    pub fn append(&mut self, batch: RowGroup) -> io::Result<()> {
-        self.writer
-            .write_row_group(batch.rows as u64, &batch.pages)
-            .map_err(io::Error::other)
+        };
+        let sink = &mut *self.sink.lock().expect("writing does not panic");
+        sink.early.insert(number, batch);
+        while let Some(next) = sink.early.remove(&sink.written) {
+            sink.written += 1;
+            let written = sink.writer.write_row_group(next.rows as u64, &next.pages);
+            written.map_err(io::Error::other)?;
+        }
+        Ok(())
     }
 
     /// Completes the file and gives it its name.
     ///
     /// # Errors
-    /// Those of the file system; whatever the name held is then untouched.
+    /// Those of the file system, or if a batch never came; whatever the name held is then untouched.
     pub fn finish(self) -> io::Result<()> {
+        let sink = self.sink.into_inner().expect("writing does not panic");
+        if !sink.early.is_empty() {
+            return Err(io::Error::other("a batch of rows is missing"));
+        }
         // This also empties the buffer.
-        self.writer.finish().map_err(io::Error::other)?;
+        sink.writer.finish().map_err(io::Error::other)?;
         self.file.finish(&self.path)
     }
 }
 
 /// Polars' own batches are lazy, and would leave this work to the one thread that appends.
-fn pages(array: Box<dyn Array>, kind: &ParquetType) -> pl::PolarsResult<Vec<CompressedPage>> {
+fn pages(array: &dyn Array, kind: &ParquetType) -> pl::PolarsResult<Vec<CompressedPage>> {
     let is_coded = matches!(array.dtype(), pl::ArrowDataType::Dictionary(..));
     let options = WriteOptions {
         // Readers skip row groups by scenario or method. The range of the estimates only costs time.
@@ -132,8 +157,9 @@ fn pages(array: Box<dyn Array>, kind: &ParquetType) -> pl::PolarsResult<Vec<Comp
     } else {
         Encoding::Plain
     };
-    let pages = array_to_columns(array, kind.clone(), options, &[encoding])?;
-    let pages: Vec<_> = pages.into_iter().flatten().collect::<Result<_, _>>()?;
+    let leaf = to_parquet_leaves(kind.clone()).remove(0);
+    let pages = array_to_pages(array, leaf, &to_nested(array, kind)?[0], options, encoding)?;
+    let pages: Vec<_> = pages.collect::<Result<_, _>>()?;
     let compressor =
         Compressor::new_from_vec(pages.into_iter().map(Ok), options.compression, Vec::new());
     Ok(compressor.collect::<Result<_, _>>()?)
@@ -153,7 +179,11 @@ impl Cells<'_> {
     fn into_array(self) -> pl::PolarsResult<Box<dyn Array>> {
         Ok(match self {
             Self::Integers(cells) => PrimitiveArray::from(cells).boxed(),
-            Self::Numbers(cells) => PrimitiveArray::from(cells).boxed(),
+            Self::Numbers(cells) => {
+                let known = Bitmap::from_trusted_len_iter(cells.iter().map(|it| !it.is_nan()));
+                let known = Some(known).filter(|it| it.unset_bits() > 0);
+                PrimitiveArray::from_vec(cells).with_validity(known).boxed()
+            }
             Self::Flags(cells) => BooleanArray::from_slice(cells).boxed(),
             Self::Text(cells) => MutableBinaryViewArray::<str>::from(cells).freeze().boxed(),
             Self::Coded(values, codes) => {

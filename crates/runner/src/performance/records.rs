@@ -1,6 +1,5 @@
 //! The records of one method for one estimand, by replication, as columns.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use survlab_core::summary::{Record, Status};
@@ -81,9 +80,9 @@ impl Records {
         rows.map(|row| self.message(row)?.lines().next())
     }
 
-    pub fn rows(&self, rows: Range<usize>) -> Self {
-        let [start, end] = [rows.start, rows.end].map(|it| it.min(self.messages.len()));
-        let part = |column: &[f64]| column[rows.clone()].to_vec();
+    /// The first `rows` rows.
+    pub fn head(&self, rows: usize) -> Self {
+        let part = |column: &[f64]| column[..rows].to_vec();
         Self {
             truth: part(&self.truth),
             estimate: part(&self.estimate),
@@ -91,8 +90,8 @@ impl Records {
             lower: part(&self.lower),
             upper: part(&self.upper),
             p_value: part(&self.p_value),
-            status: self.status[rows.clone()].to_vec(),
-            messages: self.messages[start..end].to_vec(),
+            status: self.status[..rows].to_vec(),
+            messages: self.messages.iter().take(rows).cloned().collect(),
         }
     }
 

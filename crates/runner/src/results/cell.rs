@@ -1,11 +1,12 @@
 //! The stored fits of one method in one scenario, as records that are read a part at a time.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use survlab_core::stats;
 use survlab_core::summary::{Fact, Record, Status};
 
+use super::gathered::{Gathered, Wanted, position, span};
 use crate::family::Estimand;
 use crate::performance::{Records, Series};
 use crate::store::Holdings;
@@ -49,14 +50,6 @@ pub(super) struct Cell<'a> {
     kept: Option<(Vec<u32>, Vec<Arc<Records>>)>,
 }
 
-/// Records as they are read, in no set order.
-#[derive(Default)]
-struct Gathered {
-    columns: Vec<Records>,
-    /// The rows in which the whole fit failed, with the reason.
-    failures: Vec<(usize, Arc<str>)>,
-}
-
 impl<'a> Cell<'a> {
     /// Looks through the replications `reps`, which rise and are all held. It keeps their records if
     /// `room` bytes suffice.
@@ -67,156 +60,78 @@ impl<'a> Cell<'a> {
         reps: &[u32],
         room: u64,
     ) -> Result<Self, Error> {
-        // Each name's number, and by that where it first stands: the replication, and the place in it.
-        let (mut given, mut firsts, mut seconds) = (HashMap::new(), Vec::new(), 0.0);
-        let mut reason_bytes = 0;
-        let mut gathered = (holdings.bytes() <= room).then(Gathered::default);
-        holdings.visit(span(reps), &mut |names, outcomes| {
-            let mut numbers = vec![None; names.len()];
-            for (rep, outcome) in outcomes {
-                let Some(row) = position(reps, rep) else {
-                    continue;
-                };
-                seconds += f64::from(outcome.seconds);
-                let records = outcome.records.unwrap_or_else(|reason| {
-                    reason_bytes += reason.len() as u64;
-                    if let Some(gathered) = &mut gathered {
-                        gathered.failures.push((row, reason.into()));
-                    }
-                    Vec::new()
-                });
-                for (place, (name, record)) in records.into_iter().enumerate() {
-                    let number = *numbers[name].get_or_insert_with(|| {
-                        *given.entry(names[name].clone()).or_insert_with(|| {
-                            firsts.push((rep, place));
-                            gathered.take_if(|_| {
-                                (firsts.len() * reps.len()) as u64 * RECORD_BYTES > room
-                            });
-                            gathered
-                                .iter_mut()
-                                .for_each(|it| it.columns.push(Records::blank(reps.len())));
-                            firsts.len() - 1
-                        })
-                    });
-                    firsts[number] = firsts[number].min((rep, place));
-                    if let Some(gathered) = &mut gathered {
-                        gathered.columns[number].set(row, record);
-                    }
-                }
-            }
-        })?;
-        let label = &plan.outline.methods[method].label;
-        check_estimand_count(label, given.len(), &mut given.keys().map(String::as_str))?;
+        let has_room =
+            |_: &str, before: usize| ((before + 1) * reps.len()) as u64 * RECORD_BYTES <= room;
+        let wanted = (holdings.bytes() <= room).then_some(&has_room as Wanted<'_>);
+        let gathered = Gathered::read(holdings, reps, wanted, |_| {})?;
+        let (given, label) = (gathered.names(), &plan.outline.methods[method].label);
+        check_estimand_count(label, given.len(), &mut given.iter().copied())?;
 
         // A method that never gave an estimate fails at everything that the family asks for.
-        let gave_none = given.is_empty();
+        let mut own: HashSet<&str> = given.iter().copied().collect();
         let listed = plan.estimands[scenario]
             .iter()
             .map(|it| (it.clone(), it.row_name()));
-        let mut own = given.clone();
-        let listed = listed.filter(|(_, name)| own.remove(name).is_some() || gave_none);
+        let listed = listed.filter(|(_, name)| own.remove(name.as_str()) || given.is_empty());
         let mut estimands = Vec::from_iter(listed);
-        let mut own = Vec::from_iter(own);
-        own.sort_by_key(|&(_, number)| firsts[number]);
-        estimands.extend(
-            own.into_iter()
-                .map(|(name, _)| (Estimand::new(&name, None), name)),
-        );
+        let own = given.iter().filter(|&name| own.contains(name));
+        estimands.extend(own.map(|&name| (Estimand::new(name, None), name.into())));
         let mut cell = Self {
             plan,
             scenario,
             method,
             holdings,
             estimands,
-            seconds,
-            reason_bytes,
+            seconds: gathered.seconds,
+            reason_bytes: gathered.reason_bytes,
             kept: None,
         };
-        if let Some(mut gathered) = gathered.filter(|_| !gave_none) {
-            let column =
-                |(_, name): &(_, String)| std::mem::take(&mut gathered.columns[given[name]]);
-            gathered.columns = cell.estimands.iter().map(column).collect();
+        if gathered.is_whole() {
             let all = Vec::from_iter(0..cell.estimands.len());
-            cell.kept = Some((reps.to_vec(), cell.completed(&all, gathered)));
+            cell.kept = Some((reps.to_vec(), cell.columns(&all, gathered)));
         }
         Ok(cell)
     }
 
-    /// For each of the estimands at the positions `which`, a record in each of `reps`, which are a
-    /// stretch of those that it was opened with. `trim` may shorten a message that has to be read.
+    /// The records of the estimands at the positions `which`, and the row from which they are those
+    /// of `reps`: a stretch of the replications that it was opened with. `trim` may shorten a
+    /// message that has to be read.
     pub fn records(
         &self,
         which: &[usize],
         reps: &[u32],
         trim: impl Fn(&mut Record),
-    ) -> Result<Vec<Arc<Records>>, Error> {
+    ) -> Result<(Vec<Arc<Records>>, usize), Error> {
         if let Some((all, kept)) = &self.kept {
-            let start = all.partition_point(|&rep| rep < span(reps).start);
-            let part = |&it: &usize| match reps.len() == all.len() {
-                true => kept[it].clone(),
-                false => Arc::new(kept[it].rows(start..start + reps.len())),
-            };
-            return Ok(which.iter().map(part).collect());
+            let first = all.partition_point(|&rep| rep < span(reps).start);
+            return Ok((which.iter().map(|&it| kept[it].clone()).collect(), first));
         }
-        let places: HashMap<_, _> = which
-            .iter()
-            .map(|&it| &self.estimands[it].1)
-            .zip(0..)
-            .collect();
-        let mut gathered = Gathered {
-            columns: vec![Records::blank(reps.len()); which.len()],
-            failures: Vec::new(),
-        };
-        self.holdings.visit(span(reps), &mut |names, outcomes| {
-            let places = Vec::from_iter(names.iter().map(|it| places.get(it).copied()));
-            for (row, outcome) in outcomes.filter_map(|it| Some((position(reps, it.0)?, it.1))) {
-                let records = outcome.records.unwrap_or_else(|reason| {
-                    let mut failure = Record::failed(None, &reason);
-                    trim(&mut failure);
-                    gathered
-                        .failures
-                        .push((row, failure.message.unwrap_or_default().into()));
-                    Vec::new()
-                });
-                for (name, mut record) in records {
-                    if let Some::<usize>(column) = places[name] {
-                        trim(&mut record);
-                        gathered.columns[column].set(row, record);
-                    }
-                }
-            }
-        })?;
-        Ok(self.completed(which, gathered))
+        let names: HashSet<&str> = which.iter().map(|&it| &*self.estimands[it].1).collect();
+        let is_named = |name: &str, _| names.contains(name);
+        let gathered = Gathered::read(self.holdings, reps, Some(&is_named), trim)?;
+        Ok((self.columns(which, gathered), 0))
     }
 
-    /// The columns of the estimands at `which`, with a failure wherever a fit gave none.
-    fn completed(&self, which: &[usize], gathered: Gathered) -> Vec<Arc<Records>> {
-        let absent = "the method gave no such estimate".into();
-        let complete = |(&at, mut records): (&usize, Records)| {
-            let truth = self.estimands[at].0.truth;
-            for (row, reason) in &gathered.failures {
-                records.fail(*row, truth, reason);
-            }
-            for row in 0..records.len() {
-                if records.is_blank(row) {
-                    records.fail(row, truth, &absent);
-                }
-            }
-            let method = &self.plan.outline.methods[self.method];
+    fn columns(&self, which: &[usize], mut gathered: Gathered) -> Vec<Arc<Records>> {
+        let method = &self.plan.outline.methods[self.method];
+        let column = |&at: &usize| {
+            let (estimand, name) = &self.estimands[at];
+            let mut records = gathered.take(name, estimand.truth);
             outside::count_warned_fits(method, &mut records.status);
             Arc::new(records)
         };
-        which.iter().zip(gathered.columns).map(complete).collect()
+        which.iter().map(column).collect()
     }
 
     /// What the measures need of the estimands whose names are among `names`, which are sorted.
+    /// `reps` are all that it was opened with.
     pub fn series(&self, names: &[&str], reps: &[u32]) -> Result<Vec<Series>, Error> {
         let is_named = |&it: &usize| names.binary_search(&&*self.estimands[it].0.name).is_ok();
         let which = Vec::from_iter((0..self.estimands.len()).filter(is_named));
         if which.is_empty() {
             return Ok(Vec::new());
         }
-        let records = self.records(&which, reps, |record| {
+        let (records, _) = self.records(&which, reps, |record| {
             let headline = record.headline().unwrap_or_default();
             let counts = record.status != Status::Ok || headline.starts_with(Record::WARNING);
             record.message = counts.then(|| headline.into());
@@ -270,19 +185,4 @@ pub(super) fn estimand_groups<'a>(cells: &'a [Cell<'_>], reps: usize) -> Vec<Vec
     names.dedup();
     let groups = names.chunks((RECORDS_AT_ONCE / reps.max(1)).max(1));
     groups.map(<[_]>::to_vec).collect()
-}
-
-fn span(reps: &[u32]) -> std::ops::Range<u32> {
-    reps.first()
-        .zip(reps.last())
-        .map_or(0..0, |(&first, &last)| first..last + 1)
-}
-
-/// There are seldom gaps in `reps`, so the first guess is seldom wrong.
-fn position(reps: &[u32], rep: u32) -> Option<usize> {
-    let guess = rep.checked_sub(*reps.first()?)? as usize;
-    match reps.get(guess) == Some(&rep) {
-        true => Some(guess),
-        false => reps.binary_search(&rep).ok(),
-    }
 }

@@ -1,6 +1,7 @@
 //! From a folder's chunks to its tables, in memory that does not grow with the study.
 
 mod cell;
+mod gathered;
 mod parquet;
 mod precision;
 mod scenario;

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::iter::{once_with, repeat_n};
 use std::path::Path;
 use std::sync::Arc;
 
 use survlab_core::Choice;
 use survlab_core::summary::{Figure, Level, Performance, Status, StudySummary, View};
-use survlab_io::{Cells, ParquetWriter, RowGroup};
+use survlab_io::{Cells, ParquetWriter};
 
 use crate::Error;
 use crate::performance::Records;
@@ -60,7 +61,7 @@ impl<'a> ScenarioColumns<'a> {
             let rows = scenarios.clone();
             let cells = match typed {
                 Typed::Integers(cells) => Cells::Integers(rows.map(|it| cells[it]).collect()),
-                Typed::Numbers(cells) => Cells::Numbers(rows.map(|it| cells[it]).collect()),
+                Typed::Numbers(cells) => numbers(rows.map(|it| cells[it])),
                 Typed::Text(cells) => Cells::Text(rows.map(|it| cells[it].as_deref()).collect()),
             };
             columns.push((name, cells));
@@ -69,19 +70,23 @@ impl<'a> ScenarioColumns<'a> {
     }
 
     /// As [`Self::for_rows`], for `rows` rows of one scenario.
-    fn repeated(&self, scenario: usize, rows: usize) -> NamedCells<'_> {
-        let repeat = |(name, one)| {
+    fn repeated(&self, scenario: usize, rows: usize) -> impl Iterator<Item = (&str, Cells<'_>)> {
+        let repeat = move |(name, one)| {
             let cells = match one {
                 Cells::Integers(one) if one == [None] => Cells::Integers(vec![None; rows]),
-                Cells::Numbers(one) if one == [None] => Cells::Numbers(vec![None; rows]),
+                Cells::Numbers(one) if one[0].is_nan() => Cells::Numbers(one.repeat(rows)),
                 Cells::Text(one) if one == [None] => Cells::Text(vec![None; rows]),
                 one => Cells::Coded(Box::new(one), vec![0; rows]),
             };
             (name, cells)
         };
         let one = self.for_rows(std::iter::once(scenario));
-        one.into_iter().map(repeat).collect()
+        one.into_iter().map(repeat)
     }
+}
+
+fn numbers(cells: impl Iterator<Item = Option<f64>>) -> Cells<'static> {
+    Cells::Numbers(cells.map(|it| it.unwrap_or(f64::NAN)).collect())
 }
 
 /// What one method gave for one estimand, in some replications.
@@ -89,6 +94,8 @@ pub(super) struct RecordColumn<'a> {
     pub method: usize,
     pub estimand: &'a str,
     pub records: Arc<Records>,
+    /// The row of `records` that has the first of those replications.
+    pub first: usize,
 }
 
 pub(super) struct ReplicationsFile<'a> {
@@ -99,40 +106,46 @@ pub(super) struct ReplicationsFile<'a> {
 impl<'a> ReplicationsFile<'a> {
     pub fn create(path: &Path, study: &'a StudySummary) -> io::Result<Self> {
         let scenarios = ScenarioColumns::new(study);
-        let writer = ParquetWriter::create(path, &replication_columns(&scenarios, 0, &[], &[]))?;
+        let writer = ParquetWriter::create(path, replication_columns(&scenarios, 0, &[], &[]))?;
         Ok(Self { scenarios, writer })
     }
 
-    /// The rows of `columns`, which are those of a scenario in `reps`, by replication.
-    pub fn encode(
+    /// Writes the row group of this `number`: `columns`, which are those of a scenario in `reps`,
+    /// by replication.
+    pub fn write(
         &self,
+        number: usize,
         scenario: usize,
         reps: &[u32],
         columns: &[RecordColumn<'_>],
-    ) -> io::Result<RowGroup> {
-        (self.writer).encode(replication_columns(
-            &self.scenarios,
-            scenario,
-            reps,
-            columns,
-        ))
+    ) -> io::Result<()> {
+        let columns = replication_columns(&self.scenarios, scenario, reps, columns);
+        self.writer.write(number, columns)
     }
 }
 
+/// Each is made when its turn comes, so that the next can take its memory.
 fn replication_columns<'a>(
     scenarios: &'a ScenarioColumns<'_>,
     scenario: usize,
-    reps: &[u32],
+    reps: &'a [u32],
     columns: &'a [RecordColumn<'a>],
-) -> NamedCells<'a> {
+) -> impl Iterator<Item = (&'a str, Cells<'a>)> {
     const STATUSES: [Status; 3] = [Status::Ok, Status::Flagged, Status::Failed];
-    let rows = reps.len() * columns.len();
-    let numbers = |field: fn(&Records) -> &[f64]| {
-        let fields = Vec::from_iter(columns.iter().map(|it| field(&it.records)));
-        Cells::Numbers(by_row(&fields, reps.len(), |it, row| {
-            Some(it[row]).filter(|it| !it.is_nan())
-        }))
-    };
+    type Field = fn(&Records) -> &[f64];
+    const FIELDS: [(&str, Field); 6] = [
+        ("truth", |records| &records.truth),
+        ("estimate", |records| &records.estimate),
+        ("se", |records| &records.se),
+        ("ci_lower", |records| &records.lower),
+        ("ci_upper", |records| &records.upper),
+        ("p_value", |records| &records.p_value),
+    ];
+    let rows = reps.len();
+    let fields = FIELDS.into_iter().map(move |(name, field)| {
+        let own = Vec::from_iter(columns.iter().map(|it| &field(&it.records)[it.first..]));
+        (name, Cells::Numbers(by_row(&own, rows, |it, row| it[row])))
+    });
     let coded = |words: Vec<&'a str>, codes| {
         let words = Cells::Text(words.into_iter().map(Some).collect());
         Cells::Coded(Box::new(words), codes)
@@ -146,32 +159,28 @@ fn replication_columns<'a>(
             })
         };
         let codes = Vec::from_iter(columns.iter().map(code));
-        coded(words, codes.repeat(reps.len()))
+        coded(words, codes.repeat(rows))
     };
-    let numbered = |&rep: &u32| std::iter::repeat_n(Some(i64::from(rep) + 1), columns.len());
-    let statuses = by_row(columns, reps.len(), |it, row| it.records.status[row] as u32);
-    let messages = by_row(columns, reps.len(), |it, row| it.records.message(row));
-    let mut cells = scenarios.repeated(scenario, rows);
-    cells.extend([
-        (
-            "rep",
-            Cells::Integers(reps.iter().flat_map(numbered).collect()),
-        ),
-        (
-            "method",
-            by_column(&|it| &scenarios.study.methods[it.method].label),
-        ),
+    let numbered = |&rep: &u32| repeat_n(Some(i64::from(rep) + 1), columns.len());
+    let mut numbers = Vec::with_capacity(rows * columns.len());
+    numbers.extend(reps.iter().flat_map(numbered));
+    let label = |it: &RecordColumn<'_>| &*scenarios.study.methods[it.method].label;
+    let keys = [
+        ("rep", Cells::Integers(numbers)),
+        ("method", by_column(&label)),
         ("estimand", by_column(&|it| it.estimand)),
-        ("truth", numbers(|records| &records.truth)),
-        ("estimate", numbers(|records| &records.estimate)),
-        ("se", numbers(|records| &records.se)),
-        ("ci_lower", numbers(|records| &records.lower)),
-        ("ci_upper", numbers(|records| &records.upper)),
-        ("p_value", numbers(|records| &records.p_value)),
-        ("status", coded(STATUSES.map(Status::name).into(), statuses)),
-        ("message", Cells::Text(messages)),
-    ]);
-    cells
+    ];
+    let statuses = once_with(move || {
+        let status = |it: &RecordColumn<'_>, row| it.records.status[it.first + row] as u32;
+        let codes = by_row(columns, rows, status);
+        ("status", coded(STATUSES.map(Status::name).into(), codes))
+    });
+    let messages = once_with(move || {
+        let messages = by_row(columns, rows, |it, row| it.records.message(it.first + row));
+        ("message", Cells::Text(messages))
+    });
+    let factors = scenarios.repeated(scenario, rows * columns.len());
+    (factors.chain(keys).chain(fields).chain(statuses)).chain(messages)
 }
 
 /// The `cell` of each of `columns` in the first of `rows` rows, then in the second, and so on.
@@ -194,11 +203,8 @@ pub(super) fn write_scenarios(path: &Path, summary: &StudySummary) -> Result<(),
                 "measure",
                 Cells::Text(facts().map(|it| Some(&*it.name)).collect()),
             ),
-            (
-                "value",
-                Cells::Numbers(facts().map(|it| Some(it.value)).collect()),
-            ),
-            ("mcse", Cells::Numbers(facts().map(|it| it.mcse).collect())),
+            ("value", numbers(facts().map(|it| Some(it.value)))),
+            ("mcse", numbers(facts().map(|it| it.mcse))),
         ]);
         columns
     })
@@ -210,9 +216,9 @@ fn write_rows<'a, Row>(
     columns: impl Fn(&[Row]) -> NamedCells<'a>,
 ) -> Result<(), Error> {
     let write = || {
-        let mut writer = ParquetWriter::create(path, &columns(&[]))?;
-        for batch in rows.chunks(BATCH) {
-            writer.append(writer.encode(columns(batch))?)?;
+        let writer = ParquetWriter::create(path, columns(&[]))?;
+        for (number, batch) in rows.chunks(BATCH).enumerate() {
+            writer.write(number, columns(batch))?;
         }
         writer.finish()
     };
@@ -246,21 +252,15 @@ fn summary_columns<'a>(
     let counts = |cell: fn(&SummaryRow<'_>) -> u64| {
         Cells::Integers(rows.iter().map(|row| Some(cell(row) as i64)).collect())
     };
-    let numbers = |cell: fn(&Figure) -> Option<f64>| {
-        Cells::Numbers(rows.iter().map(|row| cell(row.2)).collect())
-    };
     let oracles = rows.iter().map(|row| method(row).oracle);
     let mut columns = scenarios.for_rows(rows.iter().map(|row| row.0));
     columns.extend([
         ("method", text(&|row| &method(row).label)),
         ("estimand", text(&|row| &row.1.estimand)),
-        (
-            "truth",
-            Cells::Numbers(rows.iter().map(|row| row.1.truth).collect()),
-        ),
+        ("truth", numbers(rows.iter().map(|row| row.1.truth))),
         ("measure", text(&|row| row.2.measure.name())),
-        ("value", numbers(|figure| figure.value)),
-        ("mcse", numbers(|figure| figure.mcse)),
+        ("value", numbers(rows.iter().map(|row| row.2.value))),
+        ("mcse", numbers(rows.iter().map(|row| row.2.mcse))),
         ("n_ok", counts(|row| row.1.n_ok)),
         ("n_flagged", counts(|row| row.1.n_flagged)),
         ("n_failed", counts(|row| row.1.n_failed)),
@@ -276,14 +276,8 @@ fn summary_columns<'a>(
     ] {
         let figures = rows.iter().map(|row| row.1.figure_in(view, row.2.measure));
         columns.extend([
-            (
-                value,
-                Cells::Numbers(figures.clone().map(|it| it?.value).collect()),
-            ),
-            (
-                mcse,
-                Cells::Numbers(figures.clone().map(|it| it?.mcse).collect()),
-            ),
+            (value, numbers(figures.clone().map(|it| it?.value))),
+            (mcse, numbers(figures.clone().map(|it| it?.mcse))),
             (
                 used,
                 Cells::Integers(figures.map(|it| Some(it?.n_used as i64)).collect()),

@@ -59,7 +59,7 @@ pub(crate) fn need(
             for own in &series[0] {
                 let reference = series.get(1).and_then(|all| own.rival_in(all));
                 stops.retain(|&count| {
-                    let first = |it: &Series| it.records.rows(0..count as usize);
+                    let first = |it: &Series| it.records.head(count as usize);
                     let (records, theirs) = (first(own), reference.map(first));
                     let measured = |it| Measured::new(it, own.role, plan.outline.alpha);
                     let is_bounded = |measure| target.precision.iter().any(|it| it.0 == measure);

@@ -103,12 +103,13 @@ impl<'a> Scenario<'a> {
         let mut columns = Vec::new();
         for (method, cell) in self.cells.iter().enumerate() {
             let all = Vec::from_iter(0..cell.estimands.len());
-            let records = cell.records(&all, reps, |_: &mut Record| {})?;
+            let (records, first) = cell.records(&all, reps, |_: &mut Record| {})?;
             let named = cell.estimands.iter().zip(records);
             columns.extend(named.map(|((_, estimand), records)| RecordColumn {
                 method,
                 estimand,
                 records,
+                first,
             }));
         }
         Ok(columns)

@@ -1,6 +1,7 @@
 //! Writes a folder's tables from its chunks.
 
 use std::path::Path;
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use super::precision::{need, survey};
 use super::scenario::Scenario;
 use super::write_summary;
 use crate::store::{REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};
-use crate::{Error, Folder, Observer};
+use crate::{Error, Folder, Observer, locked};
 
 /// Scenarios are summarised side by side, as many as may have about this many fits.
 const FITS_AT_ONCE: usize = 100_000;
@@ -43,40 +44,50 @@ pub fn write_tables(
     folder.chunks().merge_all(observer)?;
     let (state, draft) = (folder.state()?, folder.tables().draft()?);
     let draft = draft.path();
-    let (summary, timings) = write_replications(folder, &draft.join(REPLICATIONS), observer)?;
+    let unwritable = |error| Error::io("write", &folder.path().join(REPLICATIONS))(error);
+    let file = ReplicationsFile::create(&draft.join(REPLICATIONS), &folder.plan().outline);
+    let file = file.map_err(unwritable)?;
+    let (summary, timings) = write_replications(folder, &file, observer)?;
     if summary.scenarios.iter().all(|it| it.replications == 0) {
         return Err(Error::Input(format!(
             "{} holds no replication that every method has; run the study",
             folder.path().display()
         )));
     }
-    write_summary(&draft.join(SUMMARY), &summary)?;
-    write_scenarios(&draft.join(SCENARIOS), &summary)?;
-    observer.go_on()?;
-    let mut files = reports(&summary);
-    let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
-    files.push((TIMINGS.to_owned(), (timings + "\n").into()));
-    files.par_iter().try_for_each(|(name, content)| {
-        let written = survlab_io::write_atomically(&draft.join(name), content);
-        written.map_err(Error::io("write", &folder.path().join(name)))
-    })?;
+    let write_others = || {
+        write_summary(&draft.join(SUMMARY), &summary)?;
+        write_scenarios(&draft.join(SCENARIOS), &summary)?;
+        observer.go_on()?;
+        let mut files = reports(&summary);
+        let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
+        files.push((TIMINGS.to_owned(), (timings + "\n").into()));
+        files.par_iter().try_for_each(|(name, content)| {
+            let written = survlab_io::write_atomically(&draft.join(name), content);
+            written.map_err(Error::io("write", &folder.path().join(name)))
+        })?;
+        Ok::<_, Error>(files)
+    };
+    // The largest file reaches the disk while the others are made.
+    let (finished, files) = std::thread::scope(|scope| {
+        let (finished, files) = (scope.spawn(|| file.writer.finish()), write_others());
+        (finished.join().expect("it does not panic"), files)
+    });
+    let files = finished.map_err(unwritable).and(files)?;
     let mut names = vec![REPLICATIONS, SUMMARY, SCENARIOS];
     names.extend(files.iter().map(|(name, _)| name.as_str()));
     (folder.tables()).publish(draft, &names, (folder.plan(), state), &summary, observer)?;
     Ok(summary)
 }
 
-/// Writes every record to `path`, and gives their summary and timings.
+/// Writes every record to `file`, and gives their summary and timings.
 fn write_replications<'a>(
     folder: &'a Folder,
-    path: &Path,
+    file: &ReplicationsFile<'_>,
     observer: &dyn Observer,
 ) -> Result<(StudySummary, Vec<Timing<'a>>), Error> {
     let (plan, chunks) = (folder.plan(), folder.chunks());
     let (mut summary, mut timings) = (plan.outline.clone(), Vec::new());
-    let shown = folder.path().join(REPLICATIONS);
-    let unwritable = Error::io("write", &shown);
-    let mut file = ReplicationsFile::create(path, &plan.outline).map_err(&unwritable)?;
+    let (shown, mut groups) = (folder.path().join(REPLICATIONS), 0);
     let planned = |index| Ok(need(plan, &chunks, index, 0, &|| observer.go_on())?.known);
     let planned = (0..plan.cells.len()).into_par_iter().map(planned);
     let planned: Vec<u32> = planned.collect::<Result<_, Error>>()?;
@@ -116,38 +127,43 @@ fn write_replications<'a>(
             })
         };
         let (written, summarised) = rayon::join(
-            || append(&mut file, &scenarios, &shown, observer),
+            || append(file, groups, &scenarios, &shown, observer),
             summarise,
         );
-        written.and(summarised)?;
+        groups += written?;
+        summarised?;
     }
-    file.writer.finish().map_err(&unwritable)?;
     Ok((summary, timings))
 }
 
-/// Adds the rows of `scenarios`, each with its number, to the `file` that is `shown` as this.
+/// Adds the rows of `scenarios`, each with its number, to the `file` that is `shown` as this and
+/// has `before` row groups. It gives the count of the new ones.
 fn append(
-    file: &mut ReplicationsFile<'_>,
+    file: &ReplicationsFile<'_>,
+    before: usize,
     scenarios: &[(usize, Scenario<'_>)],
     shown: &Path,
     observer: &dyn Observer,
-) -> Result<(), Error> {
+) -> Result<usize, Error> {
     let groups = scenarios
         .iter()
         .flat_map(|it| it.1.row_groups().map(move |reps| (it, reps)));
-    for groups in Vec::from_iter(groups).chunks(GROUPS_AT_ONCE) {
-        observer.go_on()?;
-        let encoded = groups.par_iter().map(|&((index, scenario), reps)| {
-            let encoded = file.encode(*index, reps, &scenario.columns(reps)?);
-            encoded.map_err(Error::io("write", shown))
-        });
-        for group in encoded.collect::<Result<Vec<_>, Error>>()? {
-            file.writer
-                .append(group)
-                .map_err(Error::io("write", shown))?;
-        }
-    }
-    Ok(())
+    let groups = Vec::from_iter(groups);
+    // They are taken in order, so that few wait in memory for their turn in the file.
+    let queue = Mutex::new(groups.iter().zip(before..));
+    (0..GROUPS_AT_ONCE).into_par_iter().try_for_each(|_| {
+        let mut groups = std::iter::from_fn(|| locked(&queue).next());
+        groups.try_for_each(|(&((index, scenario), reps), number)| {
+            let columns = observer.go_on().and_then(|()| scenario.columns(reps));
+            let written = columns.and_then(|columns| {
+                let written = file.write(number, *index, reps, &columns);
+                written.map_err(Error::io("write", shown))
+            });
+            // Those after a failure could never be written.
+            written.inspect_err(|_| locked(&queue).by_ref().for_each(drop))
+        })
+    })?;
+    Ok(groups.len())
 }
 
 fn fill_in(
