@@ -47,10 +47,8 @@ pub(crate) fn by_buckets(
     values: &[f64],
     share: impl Fn(f64) -> f64,
 ) -> Vec<(u64, usize)> {
-    /// Adding 2⁵² leaves the nearest integer in the low bits; a cast would not vectorise.
-    const ROUNDER: f64 = (1u64 << 52) as f64;
     let buckets = 3 * values.len();
-    let home = |value| (buckets as f64 * share(value) + ROUNDER).to_bits() as u32;
+    let home = |value| vector::nearest_whole(buckets as f64 * share(value));
     dealt(unsorted, &vector::map(values, home), buckets)
 }
 

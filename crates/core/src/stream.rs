@@ -50,6 +50,21 @@ impl StreamKey {
         Stream::from_seed(seed)
     }
 
+    /// The first `count` of its stream's [`open_uniform`] draws.
+    pub fn uniforms(self, count: usize) -> Vec<f64> {
+        // Each draw waits for the last, so the two halves are drawn side by side.
+        let mut values = vec![0.0; count.next_multiple_of(2)];
+        let (first, second) = values.split_at_mut(count.div_ceil(2));
+        let mut early = self.stream();
+        let mut late = early.clone();
+        late.advance(first.len() as u128);
+        for (first, second) in first.iter_mut().zip(second) {
+            (*first, *second) = (open_uniform(&mut early), open_uniform(&mut late));
+        }
+        values.truncate(count);
+        values
+    }
+
     fn mix(self, tag: u8, value: u128) -> Self {
         let mut bytes = [tag; 33];
         bytes[..16].copy_from_slice(&self.0.to_le_bytes());
@@ -80,7 +95,8 @@ impl FromStr for StreamKey {
 /// A uniform draw that is never 0 or 1, so every quantile function is finite at it.
 #[inline]
 pub fn open_uniform(stream: &mut Stream) -> f64 {
-    ((stream.next_u64() >> 12) as f64 + 0.5) / (1u64 << 52) as f64
+    // (k + ½)/2⁵² for 52 random bits k, by way of 1 + k/2⁵².
+    f64::from_bits(stream.next_u64() >> 12 | 1.0_f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
 }
 
 /// An Exp(1) draw. The sampler may call the platform's `exp` and `ln`, whose last bit varies by
@@ -99,6 +115,16 @@ pub fn standard_normal(stream: &mut Stream) -> f64 {
 mod tests {
     use super::*;
     use std::collections::HashSet;
+
+    #[test]
+    fn a_column_of_uniforms_is_the_middle_of_each_draws_cell_in_the_streams_order() {
+        for count in [0, 1, 2, 7, 500] {
+            let (key, cells) = (StreamKey::new(count as u64), (1_u64 << 52) as f64);
+            let mut stream = key.stream();
+            let plain = (0..count).map(|_| ((stream.next_u64() >> 12) as f64 + 0.5) / cells);
+            assert_eq!(key.uniforms(count), Vec::from_iter(plain));
+        }
+    }
 
     #[test]
     fn neighbouring_seeds_labels_and_indices_share_no_stream() {

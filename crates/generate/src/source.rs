@@ -92,10 +92,7 @@ impl Source {
     /// A column strictly between 0 and 1. Give each use its own `label`.
     pub(crate) fn uniforms(&mut self, label: &str, rows: usize) -> Vec<f64> {
         match &mut self.0 {
-            Points::Random(key) => {
-                let mut stream = key.child(label).stream();
-                (0..rows).map(|_| open_uniform(&mut stream)).collect()
-            }
+            Points::Random(key) => key.child(label).uniforms(rows),
             Points::Lattice {
                 last_prime,
                 shifts,

@@ -86,7 +86,7 @@ impl Study {
         let Some(fits) = fits.collect::<Option<Vec<_>>>() else {
             return Ok(Default::default());
         };
-        let given = distinct(fits.into_iter().flatten().map(|(name, _)| name));
+        let given = distinct(fits.into_iter().flatten().map(|it| it.0.into_owned()));
         idle.retain(|name| {
             given
                 .iter()

@@ -1,5 +1,6 @@
 //! A scenario with its methods, behind an interface that is the same for every family.
 
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
@@ -15,15 +16,18 @@ use crate::halt::Halt;
 use crate::performance::Role;
 use crate::stated::{self, Stated};
 
+/// That of an estimand or of a statistic.
+pub(crate) type Name = Cow<'static, str>;
+
 /// What one method gave in one replication. Chunks number the names, to save space.
 ///
 /// Chunks store these fields in this order: changing them changes the results format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Outcome<Name = String> {
+pub(crate) struct Outcome<Key = Name> {
     /// A record for each estimand, or the reason that the fit failed.
-    pub records: Result<Vec<(Name, Record)>, String>,
+    pub records: Result<Vec<(Key, Record)>, String>,
     /// The sample's statistics.
-    pub observed: Vec<(Name, f64)>,
+    pub observed: Vec<(Key, f64)>,
     /// How long the fit took.
     pub seconds: f32,
 }
@@ -175,9 +179,7 @@ impl<F: Family> Simulator for Prepared<F> {
             let observed = draw.iter().flat_map(|(draw, _)| &draw.observed);
             Ok(Outcome {
                 records: records.map_err(|failure| failure.0),
-                observed: observed
-                    .map(|&(name, value)| (name.to_owned(), value))
-                    .collect(),
+                observed: observed.map(|&(name, it)| (name.into(), it)).collect(),
                 seconds: started.elapsed().as_secs_f32(),
             })
         };
@@ -224,7 +226,7 @@ impl<F: Family> Prepared<F> {
         draw: &Draw<F>,
         stated: &[f64],
         mut fit: Fit,
-    ) -> Result<Vec<(String, Record)>, Failure> {
+    ) -> Result<Vec<(Name, Record)>, Failure> {
         let mut truths = self.scenario.costly_truths();
         for score in self.scores(draw, fit.predictions.as_deref())? {
             match score {
@@ -239,7 +241,8 @@ impl<F: Family> Prepared<F> {
         if fit.estimates.is_empty() {
             return Err(Failure::new("the method gave no estimate"));
         }
-        let records = fit.estimates.iter().map(|estimate| {
+        let estimates = std::mem::take(&mut fit.estimates).into_iter();
+        let records = estimates.map(|estimate| {
             let truth = |name: &str| {
                 let fitted = || truths.iter().find(|it| it.0 == name).map(|it| it.1);
                 let fixed = || self.estimands.iter().find(|it| it.name == name)?.truth;
@@ -250,7 +253,8 @@ impl<F: Family> Prepared<F> {
             };
             let truth =
                 truth(&estimate.name).or_else(|| truth(family::at_any_look(&estimate.name)));
-            (estimate.name.clone(), record(estimate, truth, &fit))
+            let record = record(&estimate, truth, &fit);
+            (estimate.name.into(), record)
         });
         Ok(records.collect())
     }

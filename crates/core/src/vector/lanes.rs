@@ -9,7 +9,7 @@ use fearless_simd::{Level, f64x4, f64x8, prelude::*, u64x8};
 pub const WIDTH: usize = 8;
 
 /// 2⁵², whose low bits count whole numbers.
-const WHOLE: f64 = (1_u64 << 52) as f64;
+pub(super) const WHOLE: f64 = (1_u64 << 52) as f64;
 
 /// A way to compute on [`Lanes`].
 pub trait Unit: Copy {

@@ -30,6 +30,12 @@ pub fn count(values: &[f64], holds: impl Fn(f64) -> bool) -> usize {
     on_lanes!(_unit => values.iter().map(|&x| usize::from(holds(x))).sum())
 }
 
+/// The whole number nearest to `x`, which is from 0 to 2³² − 1. A cast would not vectorise.
+#[inline(always)]
+pub fn nearest_whole(x: f64) -> u32 {
+    (x + lanes::WHOLE).to_bits() as u32
+}
+
 /// A `function` of each value, in vector instructions where the compiler finds some.
 #[inline(always)]
 pub fn map<T: Copy, R: Copy + Default>(values: &[T], function: impl Fn(T) -> R) -> Vec<R> {

@@ -7,11 +7,12 @@
 //! sums, and so the same derivatives.
 
 use survlab_core::sample::TrialSample;
+use survlab_core::vector::update;
 use survlab_core::{Failure, on_lanes};
 
 use super::order::indicator;
 use super::risk_sets::RiskSets;
-use crate::vector::{dot, products_from_last, sums_from_first};
+use crate::vector::{dot, multiply, products_from_last, sums_from_first};
 
 /// A quantity in the control arm and in the treated one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -133,7 +134,7 @@ impl Curve {
         if survival[0] > 1e-12 && remaining.first().is_none_or(|&left| left > 0.0) {
             return Err(Failure::new("a curve ends before the horizon"));
         }
-        on_lanes!(_unit => jump.iter_mut().zip(&survival[1..]).for_each(|(it, s)| *it *= s));
+        update(&mut jump, &survival[1..], |jump, before| jump * before);
         Ok(Self {
             sets,
             weight,
@@ -147,11 +148,10 @@ impl Curve {
     /// The risk and the time lost, each with every subject's influence on it.
     fn read(mut self) -> [(f64, Vec<f64>); 2] {
         let mut of_time = std::mem::take(&mut self.remaining);
-        on_lanes!(_unit => of_time.iter_mut().zip(&self.jump).for_each(|(it, jump)| *it *= jump));
+        update(&mut of_time, &self.jump, |left, jump| left * jump);
         [std::mem::take(&mut self.jump), of_time].map(|mut own| {
             let mut later = vec![0.0; own.len() + 1];
-            let terms = later[1..].iter_mut().zip(&mut own).zip(&self.weight);
-            on_lanes!(_unit => terms.for_each(|((term, own), weight)| *term = *own * weight));
+            multiply(&mut later[1..], &own, &self.weight);
             sums_from_first(&mut later);
             let value = later.pop().unwrap_or_default();
             // An event takes its share of all that is still to come, and whoever is at risk for it

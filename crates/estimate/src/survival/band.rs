@@ -54,13 +54,13 @@ pub(crate) struct Band {
 struct Stakes([i32; STRIDE]);
 
 impl Band {
-    /// For `subjects` whose scores are expected to rise in this `order`. There is none without vector
-    /// instructions, or with 2³¹ pairs.
+    /// For `subjects` whose scores are expected to rise in this `order`.
     pub(super) fn new(
         subjects: &[Subject],
         order: Vec<usize>,
-        [concordant, comparable]: [u64; 2],
-    ) -> Option<Self> {
+        level: Level,
+        [concordant, comparable]: [i32; 2],
+    ) -> Self {
         let strides = order.len().div_ceil(STRIDE);
         let size = strides * STRIDE + LONGEST_REACH + 1;
         let mut fields = [(); 3].map(|()| vec![0; size]);
@@ -68,10 +68,10 @@ impl Band {
             [fields[0][at], fields[1][at], fields[2][at]] =
                 [it.place, it.weight, it.event_weight].map(u32::cast_signed);
         }
-        Some(Self {
-            level: survlab_core::vector::level()?,
-            concordant: concordant.try_into().ok()?,
-            comparable: comparable.try_into().ok()?,
+        Self {
+            level,
+            concordant,
+            comparable,
             stakes: vec![Vec::new(); strides],
             // Nothing passes or ties with the padding, and it reaches nothing.
             scores: vec![f64::NAN; size],
@@ -80,7 +80,7 @@ impl Band {
             patience: 8,
             order,
             fields,
-        })
+        }
     }
 
     /// The C of the scores that `set` writes, in this order; `None` if they are far from rising.

@@ -149,6 +149,11 @@ impl Concordance {
     /// A quicker way to the C of scores that are near these, which are in the order of
     /// [`rows`](Self::rows).
     pub(crate) fn band(&mut self, scores: &[f64]) -> Option<Band> {
+        // It counts in the 32-bit lanes of vector registers.
+        let (level, comparable) = (
+            survlab_core::vector::level()?,
+            self.comparable.try_into().ok()?,
+        );
         let order = sort::rising(scores);
         let mut ranks = vec![0.0; order.len()];
         (0..)
@@ -164,7 +169,7 @@ impl Concordance {
         for run in &self.tied_runs {
             (subjects[run.clone()].iter_mut()).for_each(|it| it.place = run.start as u32);
         }
-        let concordant = self.count_ordered(&ranks).concordant;
-        Band::new(&subjects, order, [concordant, self.comparable])
+        let concordant = self.count_ordered(&ranks).concordant as i32;
+        Some(Band::new(&subjects, order, level, [concordant, comparable]))
     }
 }

@@ -244,8 +244,6 @@ impl<C: Count, const DEPTH: usize> Tree<C, DEPTH> {
 /// Buckets from 0 to `last` that never fall as the score rises.
 #[inline(always)]
 fn spread_linearly(unit: impl Unit, scores: &[f64], last: u32, buckets: &mut [u32]) {
-    /// Adding 2⁵² leaves the nearest integer in the low bits; a cast would not vectorise.
-    const ROUNDER: f64 = (1u64 << 52) as f64;
     let (mut low, mut high) = (unit.splat(scores[0]), unit.splat(scores[0]));
     for at in (0..scores.len()).step_by(WIDTH) {
         let block = unit.load(scores, at, scores[0]);
@@ -259,7 +257,7 @@ fn spread_linearly(unit: impl Unit, scores: &[f64], last: u32, buckets: &mut [u3
         return buckets.fill(0);
     }
     for (bucket, score) in buckets.iter_mut().zip(scores) {
-        *bucket = (((score - low) * scale + ROUNDER).to_bits() as u32).min(last);
+        *bucket = survlab_core::vector::nearest_whole((score - low) * scale).min(last);
     }
 }
 

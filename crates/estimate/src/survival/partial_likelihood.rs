@@ -30,6 +30,7 @@ pub(crate) struct PartialLikelihood {
     expected: Vec<f64>,
     /// The risk-weighted mean of each column, for each factor.
     means: Vec<Vec<f64>>,
+    /// For the products of two columns.
     scratch: [Vec<f64>; 2],
 }
 
@@ -69,7 +70,7 @@ impl PartialLikelihood {
             reciprocal: zeros(),
             expected: zeros(),
             means: (0..columns).map(|_| zeros()).collect(),
-            scratch: [zeros(), zeros()],
+            scratch: [(); 2].map(|()| if columns > 1 { zeros() } else { Vec::new() }),
             is_weighted: weights.is_some(),
             rows,
             weight,
@@ -91,7 +92,7 @@ impl PartialLikelihood {
 
     /// The log partial likelihood at the linear predictor `eta`; −∞ where a risk set underflows.
     pub fn value(&mut self, eta: &[f64]) -> f64 {
-        let (top, rows) = (extremes(eta).1, self.rows.len());
+        let ((bottom, top), rows) = (extremes(eta), self.rows.len());
         let (eta, risk) = (&eta[..rows], &mut self.risk[..rows]);
         let (weight, event_weight) = (&self.weight[..rows], &self.event_weight[..rows]);
         let (power, sums) = (&self.power[..rows], &mut self.reciprocal[..rows]);
@@ -100,7 +101,9 @@ impl PartialLikelihood {
             for at in (0..rows).step_by(WIDTH) {
                 let eta = unit.load(eta, at, top) - top;
                 sum += unit.load(event_weight, at, 0.0) * eta;
-                let own = exp(unit, eta) * unit.load(weight, at, 0.0);
+                // Every fit starts where all are alike.
+                let ratio = if bottom == top { unit.splat(1.0) } else { exp(unit, eta) };
+                let own = ratio * unit.load(weight, at, 0.0);
                 own.store(risk, at);
                 own.store(sums, at);
             }
@@ -202,6 +205,7 @@ impl PartialLikelihood {
     /// [`expect_events`](Self::expect_events).
     pub fn bend(&mut self, column: &mut [f64]) {
         let shared = &mut self.scratch[0];
+        shared.resize(self.rows.len(), 0.0);
         multiply(shared, &self.risk, column);
         self.sets.sum(shared);
         let factors = self.power.iter().zip(&self.reciprocal);

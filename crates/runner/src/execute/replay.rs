@@ -38,6 +38,7 @@ pub fn replay(
     let simulator = study.simulator(scenario)?;
     let outcome = simulator.replicate(rep, &[method]).next();
     let records = outcome.expect("one method was asked for")?.records;
+    let records = records.map(|all| Vec::from_iter(all.into_iter().map(|it| (it.0.into(), it.1))));
     let (chunks, cell) = (Chunks::of(folder), study.cells(scenario)[method]);
     let holdings = chunks.survey(cell, &Ranges::from(rep..rep + 1))?;
     let mut matches_stored = None;

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Ranges;
 use crate::digest::{CellKey, Digest};
-use crate::simulator::Outcome;
+use crate::simulator::{Name, Outcome};
 
 /// A block ends once its body is this long, so that a few replications can be read alone and a
 /// damaged byte costs little.
@@ -39,12 +39,15 @@ pub(super) struct Block {
 }
 
 impl Block {
-    fn new(cell: CellKey, head: Head, body: &[u8]) -> Self {
+    /// The `body` comes in parts.
+    fn new<'a>(cell: CellKey, head: Head, body: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
         let bytes = postcard::to_extend(&head, vec![0; LENGTHS]);
         let mut bytes = bytes.expect("plain data can be encoded");
-        let lengths = [bytes.len() - LENGTHS, body.len()].map(|it| (it as u32).to_le_bytes());
+        let length = body.clone().map(<[u8]>::len).sum();
+        let lengths = [bytes.len() - LENGTHS, length].map(|it| (it as u32).to_le_bytes());
         bytes[..LENGTHS].copy_from_slice(lengths.as_flattened());
-        bytes.extend_from_slice(body);
+        bytes.reserve_exact(length + CHECKSUM);
+        body.for_each(|part| bytes.extend_from_slice(part));
         bytes.extend(checksum(cell, &bytes));
         Self { head, bytes }
     }
@@ -77,7 +80,7 @@ impl Block {
             sources: Vec::new(),
             names,
         };
-        Some(Self::new(cell, head, body))
+        Some(Self::new(cell, head, [body].into_iter()))
     }
 
     /// Each replication with its outcome, whose names are positions in the head's.
@@ -102,37 +105,55 @@ pub(crate) struct Unsaved {
     /// Every name that the cell has had, by its number, and the number of each.
     names: Vec<String>,
     numbers: HashMap<String, usize>,
-    /// Each replication, whether it failed, and its place in `bytes`.
-    fits: Vec<(u32, bool, Range<usize>)>,
-    bytes: Vec<u8>,
+    fits: Vec<Encoded>,
+    /// Their bytes. One buffer would be copied to fresh memory each time that it grew.
+    pages: Vec<Vec<u8>>,
+}
+
+struct Encoded {
+    rep: u32,
+    has_failed: bool,
+    page: usize,
+    place: Range<usize>,
 }
 
 impl Unsaved {
     /// Encodes `outcome`, and gives the bytes that it takes.
     pub fn push(&mut self, rep: u32, outcome: Outcome) -> usize {
+        let next = &mut 0;
         let outcome = Outcome {
-            records: outcome.records.map(|records| self.numbered(records)),
-            observed: self.numbered(outcome.observed),
+            records: outcome.records.map(|records| self.numbered(records, next)),
+            observed: self.numbered(outcome.observed, next),
             seconds: outcome.seconds,
         };
-        let start = self.bytes.len();
-        postcard::to_io(&outcome, &mut self.bytes).expect("plain data can be encoded");
-        (self.fits).push((rep, outcome.records.is_err(), start..self.bytes.len()));
-        self.bytes.len() - start
+        match self.pages.last() {
+            None => self.pages.push(Vec::new()),
+            Some(last) if last.len() >= FULL => self.pages.push(Vec::with_capacity(FULL * 9 / 8)),
+            Some(_) => {}
+        }
+        let page = self.pages.len() - 1;
+        let (start, bytes) = (self.pages[page].len(), &mut self.pages[page]);
+        postcard::to_io(&outcome, &mut *bytes).expect("plain data can be encoded");
+        self.fits.push(Encoded {
+            rep,
+            has_failed: outcome.records.is_err(),
+            page,
+            place: start..bytes.len(),
+        });
+        bytes.len() - start
     }
 
-    fn numbered<T>(&mut self, named: Vec<(String, T)>) -> Vec<(usize, T)> {
-        let mut next = 0;
-        let number = |(name, value)| {
-            // Names nearly always come in the order of their numbers.
-            if self.names.get(next) != Some(&name) {
-                next = *self.numbers.entry(name).or_insert_with_key(|name| {
+    /// Names nearly always come in the order of their numbers, so the `next` is tried first.
+    fn numbered<T>(&mut self, named: Vec<(Name, T)>, next: &mut usize) -> Vec<(usize, T)> {
+        let number = |(name, value): (Name, T)| {
+            if self.names.get(*next).is_none_or(|known| *known != name) {
+                *next = *self.numbers.entry(name.into()).or_insert_with_key(|name| {
                     self.names.push(name.clone());
                     self.names.len() - 1
                 });
             }
-            next += 1;
-            (next - 1, value)
+            *next += 1;
+            (*next - 1, value)
         };
         named.into_iter().map(number).collect()
     }
@@ -143,7 +164,7 @@ impl Unsaved {
     }
 
     pub fn forget_failures(&mut self) {
-        self.fits.retain(|&(_, has_failed, _)| !has_failed);
+        self.fits.retain(|fit| !fit.has_failed);
     }
 
     /// Takes out the outcomes, if there are any.
@@ -152,28 +173,34 @@ impl Unsaved {
             names: self.names.clone(),
             numbers: HashMap::new(),
             fits: std::mem::take(&mut self.fits),
-            bytes: std::mem::take(&mut self.bytes),
+            pages: std::mem::take(&mut self.pages),
         })
     }
 
-    pub(super) fn into_blocks(mut self, cell: CellKey, sources: &[Digest]) -> Vec<Block> {
-        self.fits.sort_by_key(|fit| fit.0);
-        let (mut blocks, mut body, mut first) = (Vec::new(), Vec::new(), 0);
-        for (at, (.., place)) in self.fits.iter().enumerate() {
-            body.extend_from_slice(&self.bytes[place.clone()]);
-            if body.len() >= FULL || at + 1 == self.fits.len() {
-                let fits = self.fits[first..=at].iter();
-                let head = Head {
-                    reps: Ranges::of(fits.clone().map(|fit| fit.0)),
-                    failed: Ranges::of(fits.filter(|fit| fit.1).map(|fit| fit.0)),
-                    sources: sources.to_vec(),
-                    names: self.names.clone(),
-                };
-                blocks.push(Block::new(cell, head, &body));
-                body.clear();
-                first = at + 1;
-            }
-        }
-        blocks
+    pub(super) fn into_blocks(
+        mut self,
+        cell: CellKey,
+        sources: &[Digest],
+    ) -> impl Iterator<Item = Block> {
+        self.fits.sort_by_key(|fit| fit.rep);
+        let mut first = 0;
+        std::iter::from_fn(move || {
+            let mut length = 0;
+            let has_room = |fit: &&Encoded| {
+                length += fit.place.len();
+                length - fit.place.len() < FULL
+            };
+            let count = self.fits[first..].iter().take_while(has_room).count();
+            let fits = self.fits[first..][..count].iter();
+            first += count;
+            let head = Head {
+                reps: Ranges::of(fits.clone().map(|fit| fit.rep)),
+                failed: Ranges::of(fits.clone().filter(|it| it.has_failed).map(|it| it.rep)),
+                sources: sources.to_vec(),
+                names: self.names.clone(),
+            };
+            let body = fits.map(|fit| &self.pages[fit.page][fit.place.clone()]);
+            (count > 0).then(|| Block::new(cell, head, body))
+        })
     }
 }

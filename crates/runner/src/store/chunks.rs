@@ -68,8 +68,8 @@ impl Chunks {
                 scanned => drop(scanned.map_err(Error::io("read", &file.path))?),
             }
         }
-        blocks.extend(fits.into_blocks(cell, sources));
-        *last = self.replace(cell, replaced.as_slice(), blocks.into_iter().map(Ok))?;
+        let blocks = blocks.into_iter().chain(fits.into_blocks(cell, sources));
+        *last = self.replace(cell, replaced.as_slice(), blocks.map(Ok))?;
         Ok(())
     }
 

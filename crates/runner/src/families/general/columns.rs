@@ -231,8 +231,8 @@ impl Columns {
         Ok(())
     }
 
-    /// The rows that have all that the method needs and are ever at risk, and whether each has
-    /// the event of interest. A competing event is one of the sample's events too.
+    /// The rows that have all that the method needs and are ever at risk, and where events
+    /// compete, whether each has that of interest. A competing event is one of the sample's too.
     pub fn sample(&self, seen: &Seen) -> Result<(TrialSample, Vec<bool>), Failure> {
         let values = self
             .all()
@@ -243,7 +243,9 @@ impl Columns {
         let mut values = values
             .collect::<Result<Vec<_>, DesignError>>()
             .map_err(|it| Failure(it.to_string()))?;
-        let rows = self.usable_rows(&values);
+        // Another method has found those two complete.
+        let is_checked = self.is_usual && seen.usual.get().is_some();
+        let rows = self.usable_rows(&values, if is_checked { 2 } else { 0 });
         if let Some(rows) = &rows {
             values
                 .iter_mut()
@@ -251,7 +253,7 @@ impl Columns {
         }
         let mut values = values.into_iter();
         let mut next = || values.next().unwrap_or_default();
-        let (time, of_interest) = (next(), flags("event", &next())?);
+        let (time, event) = (next(), next());
         let mut optional = |term: &Option<Term>| term.as_ref().map(|_| next());
         let [competing, treatment, _, entry, weights, cluster] = [
             &self.competing,
@@ -268,14 +270,14 @@ impl Columns {
             .iter()
             .for_each(|(name, _)| regressors.push(name, next().into()));
 
-        let mut event = of_interest.clone();
-        if let Some(competing) = competing {
-            event
-                .iter_mut()
-                .zip(flags("competing", &competing)?)
-                .for_each(|(event, other)| *event |= other);
-        }
+        let mut of_interest = Vec::new();
         let outcomes = || {
+            let mut event = flags("event", &event)?;
+            if let Some(competing) = competing {
+                of_interest.clone_from(&event);
+                let both = event.iter_mut().zip(flags("competing", &competing)?);
+                both.for_each(|(event, other)| *event |= other);
+            }
             Outcomes::new(time.into(), event)
                 .map_err(|_| Failure::new("a time is negative or infinite"))
         };
@@ -302,11 +304,12 @@ impl Columns {
         Ok((sample, of_interest))
     }
 
-    /// From the `values` of [`all`](Self::all); `None` if every row is usable.
-    fn usable_rows(&self, values: &[Cow<'_, [f64]>]) -> Option<Vec<usize>> {
+    /// From the `values` of [`all`](Self::all), of which the first so many are `complete`; `None`
+    /// if every row is usable.
+    fn usable_rows(&self, values: &[Cow<'_, [f64]>], complete: usize) -> Option<Vec<usize>> {
         let is_whole = |own: &Cow<'_, [f64]>| vector::all(own, |value| !value.is_nan());
         let selects = self.filter.is_some() || self.weights.is_some() || self.entry.is_some();
-        if !selects && values.iter().all(is_whole) {
+        if !selects && values[complete..].iter().all(is_whole) {
             return None;
         }
         let mut is_usable = vec![true; values[0].len()];
