@@ -23,8 +23,9 @@ pub struct Tables {
 impl Tables {
     pub fn execute(self) -> Result<(), Error> {
         let progress = Progress::start()?;
-        let folder =
-            Folder::open(&self.folder, &progress).or_else(|it| progress.finish(Err(it)))?;
+        let merged = |folder: Folder| folder.merge_chunks(&progress).map(|()| folder);
+        let folder = Folder::open(&self.folder, &progress).and_then(merged);
+        let folder = folder.or_else(|it| progress.finish(Err(it)))?;
         write_and_print(&folder, &progress)
     }
 }

@@ -10,7 +10,7 @@ use survlab_core::sample::TrialSample;
 use survlab_core::vector::update;
 use survlab_core::{Failure, on_lanes};
 
-use super::order::indicator;
+use super::order::{Strata, indicator};
 use super::risk_sets::RiskSets;
 use crate::vector::{dot, multiply, products_from_last, sums_from_first};
 
@@ -107,7 +107,7 @@ impl Curve {
         horizon: f64,
     ) -> Result<Self, Failure> {
         let (time, count) = (sample.outcomes().time(), rows.len());
-        let mut sets = RiskSets::new(sample.outcomes(), rows, sample.entry(), None);
+        let mut sets = RiskSets::new(sample.outcomes(), &Strata::one(rows), sample.entry(), None);
         let remaining = Vec::from_iter(rows.iter().map(|&row| horizon - time[row]));
         let mut jump = of_interest.map_or_else(|| sets.event.clone(), |it| indicator(it, rows));
         let weight = match sample.weights() {

@@ -5,7 +5,6 @@ use survlab_core::Covariates;
 use survlab_core::sample::Outcomes;
 
 use super::error::{Fault, RegressionError};
-use super::stratified::Stratified;
 use super::{CoxEffects, PartialLikelihood, Ties};
 use crate::linalg::{Cholesky, DependentColumn};
 use crate::standardised::Standardised;
@@ -78,17 +77,13 @@ impl Cox {
             RegressionError::check_weights(weights, outcomes.rows())?;
         }
         let size = covariates.names().len();
-        let whole = PartialLikelihood::new(outcomes, options.weights, options.ties, size);
-        let mut likelihood = Stratified::new([whole]);
+        let mut likelihood = PartialLikelihood::new(outcomes, options.weights, options.ties, size);
         let maximum = Maximum::find(&mut likelihood, covariates, max_steps)?;
 
         let (mut times, mut baseline) = (Vec::new(), Vec::new());
         let largest = maximum.eta.iter().copied().fold(f64::MIN, f64::max);
         let (to_means, mut hazard) = (libm::exp(-largest), 0.0);
-        for (row, jump) in likelihood
-            .strata()
-            .flat_map(PartialLikelihood::hazard_jumps)
-        {
+        for (row, jump) in likelihood.hazard_jumps() {
             hazard += jump * to_means;
             if times.last() == Some(&outcomes.time()[row]) {
                 baseline.pop();
@@ -152,14 +147,14 @@ pub(super) struct Maximum {
 impl Maximum {
     /// On success `likelihood` and its derivatives were last evaluated at the maximum.
     pub fn find(
-        likelihood: &mut Stratified,
+        likelihood: &mut PartialLikelihood,
         covariates: &Covariates,
         max_steps: usize,
     ) -> Result<Self, RegressionError> {
         if likelihood.event_weight() == 0.0 {
             return Err(RegressionError::NoEvents);
         }
-        let design = Standardised::new(&covariates.select(&likelihood.rows()));
+        let design = Standardised::new(&covariates.select(likelihood.rows()));
         RegressionError::check_finite(&design)?;
         maximise(likelihood, design, max_steps)
     }
@@ -177,7 +172,7 @@ impl Maximum {
 
 /// Newton's method from zero.
 fn maximise(
-    likelihood: &mut Stratified,
+    likelihood: &mut PartialLikelihood,
     standardised: Standardised,
     max_steps: usize,
 ) -> Result<Maximum, RegressionError> {

@@ -4,8 +4,7 @@ use nalgebra::DMatrix;
 use survlab_core::sample::TrialSample;
 
 use super::cox::{MAX_STEPS, Maximum};
-use super::order::strata;
-use super::stratified::Stratified;
+use super::order::Strata;
 use super::{PartialLikelihood, RegressionError, Ties};
 use crate::linalg;
 
@@ -26,13 +25,12 @@ impl CoxEffects {
     /// See [`RegressionError`].
     pub fn fit(sample: &TrialSample, ties: Ties, robust: bool) -> Result<Self, RegressionError> {
         let (outcomes, size) = (sample.outcomes(), sample.regressors().names().len());
-        let mut likelihood = Stratified::new(strata(sample).into_iter().map(|rows| {
-            let (weights, entry) = (sample.weights(), sample.entry());
-            PartialLikelihood::of_rows(outcomes, rows.into(), weights, entry, ties, size)
-        }));
+        let (strata, weights, entry) = (Strata::of(sample), sample.weights(), sample.entry());
+        let mut likelihood =
+            PartialLikelihood::of_strata(outcomes, strata, weights, entry, ties, size);
         let mut maximum = Maximum::find(&mut likelihood, sample.regressors(), MAX_STEPS)?;
         if robust {
-            let rows = likelihood.rows();
+            let rows = likelihood.rows().to_vec();
             let residuals = |(j, column): (usize, &Vec<f64>)| {
                 let mut by_row = vec![0.0; outcomes.rows()];
                 for (&row, residual) in rows.iter().zip(likelihood.score_residuals(j, column)) {

@@ -1,10 +1,12 @@
 //! The log-rank test of two groups, with strata, delayed entry and weights on the event times.
 
+use std::ops::Range;
+
 use survlab_core::options::Kind;
 use survlab_core::sample::{Outcomes, TrialSample};
 use survlab_core::{Failure, normal, on_lanes, options};
 
-use super::order::{indicator, strata};
+use super::order::{Strata, indicator};
 use super::risk_sets::{RiskSets, Ties};
 use crate::vector::{dot, dots, product, products_from_last, sum};
 
@@ -116,19 +118,20 @@ impl Scores {
         }
         let count = weightings.len();
         let (mut scores, mut covariance) = (vec![0.0; count], vec![vec![0.0; count]; count]);
-        for rows in strata(sample) {
-            let stratum = Stratum::new(sample, &rows);
-            if weightings == [Weighting::FlemingHarrington(LogRankWeights::default())] {
-                scores[0] += sum(&stratum.excess);
-                covariance[0][0] += sum(&stratum.variance);
-                continue;
-            }
-            let times = stratum.by_time(&rows, sample.outcomes().time());
-            let weights = Vec::from_iter(weightings.iter().map(|it| it.weights(&times)));
-            for (j, own) in weights.iter().enumerate() {
-                scores[j] += dot(own, &times.excess);
-                let weighted = product(own, &times.variance);
-                dots(&weighted, &weights, |k, sum| covariance[j][k] += sum);
+        let strata = Strata::of(sample);
+        let mut terms = SubjectTerms::new(sample, &strata);
+        if weightings == [Weighting::FlemingHarrington(LogRankWeights::default())] {
+            (scores[0], covariance[0][0]) = (sum(&terms.excess), sum(&terms.variance));
+        } else {
+            terms.pool_ties();
+            for place in &strata.places {
+                let times = terms.by_time(place.clone(), &strata.rows, sample.outcomes().time());
+                let weights = Vec::from_iter(weightings.iter().map(|it| it.weights(&times)));
+                for (j, own) in weights.iter().enumerate() {
+                    scores[j] += dot(own, &times.excess);
+                    let weighted = product(own, &times.variance);
+                    dots(&weighted, &weights, |k, sum| covariance[j][k] += sum);
+                }
             }
         }
         match (0..count).all(|j| covariance[j][j].is_normal()) {
@@ -138,8 +141,8 @@ impl Scores {
     }
 }
 
-/// What each subject of a stratum adds to the ordinary test, latest first.
-struct Stratum {
+/// What each subject adds to the ordinary test, in the order of their [`Strata`].
+struct SubjectTerms {
     sets: RiskSets,
     at_risk: Vec<f64>,
     /// For an event, its arm less the share treated among those at risk; 0 for the censored.
@@ -147,7 +150,7 @@ struct Stratum {
     variance: Vec<f64>,
 }
 
-/// The same for each event time.
+/// The same for each event time of a stratum.
 struct EventTimes {
     time: Vec<f64>,
     excess: Vec<f64>,
@@ -156,9 +159,15 @@ struct EventTimes {
     survival: Vec<f64>,
 }
 
-impl Stratum {
-    fn new(sample: &TrialSample, rows: &[usize]) -> Self {
-        let mut sets = RiskSets::new(sample.outcomes(), rows, sample.entry(), Some(Ties::Breslow));
+impl SubjectTerms {
+    fn new(sample: &TrialSample, strata: &Strata<'_>) -> Self {
+        let rows = &*strata.rows;
+        let mut sets = RiskSets::new(
+            sample.outcomes(),
+            strata,
+            sample.entry(),
+            Some(Ties::Breslow),
+        );
         let mut excess = match sample.treatment() {
             Some(arms) => indicator(arms, rows),
             None => vec![0.0; rows.len()],
@@ -189,7 +198,8 @@ impl Stratum {
         }
     }
 
-    fn by_time(mut self, rows: &[usize], time: &[f64]) -> EventTimes {
+    /// Gives the first of some tied subjects the terms and the events of them all.
+    fn pool_ties(&mut self) {
         let events = &mut self.sets.event;
         for run in &self.sets.tied {
             for column in [&mut self.excess, &mut self.variance, events] {
@@ -197,11 +207,15 @@ impl Stratum {
             }
             events[run.start + 1..run.end].fill(0.0);
         }
+    }
+
+    /// Of the stratum at `place`, once ties are pooled.
+    fn by_time(&self, place: Range<usize>, rows: &[usize], time: &[f64]) -> EventTimes {
         // Whether a subject has the event cannot be predicted, so each is written down.
-        let (mut kept, mut count) = (vec![0; rows.len()], 0);
-        for (at, &events) in events.iter().enumerate() {
+        let (events, mut kept, mut count) = (&self.sets.event, vec![0; place.len()], 0);
+        for at in place {
             kept[count] = at;
-            count += usize::from(events > 0.0);
+            count += usize::from(events[at] > 0.0);
         }
         let kept = || kept[..count].iter();
         let factors = kept().map(|&at| 1.0 - events[at] / self.at_risk[at]);

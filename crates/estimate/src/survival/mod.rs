@@ -15,7 +15,6 @@ mod order;
 mod pair_counter;
 mod partial_likelihood;
 mod risk_sets;
-mod stratified;
 mod turnbull;
 
 pub use aft::{Aft, AftDistribution, AftFit};

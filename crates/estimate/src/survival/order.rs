@@ -34,18 +34,45 @@ pub(super) fn indicator(flags: &[bool], rows: &[usize]) -> Vec<f64> {
         .collect()
 }
 
-/// The rows of each stratum, latest first.
-pub(super) fn strata(sample: &TrialSample) -> Vec<Cow<'_, [usize]>> {
-    let rows = sample.outcomes().latest_first();
-    let Some(strata) = sample.strata() else {
-        return vec![rows.into()];
-    };
-    let mut stratum_of = vec![0; rows.len()];
-    for (number, own) in strata.iter().enumerate() {
-        own.iter().for_each(|&row| stratum_of[row] = number);
+/// Rows stratum after stratum, and latest first within each.
+pub(super) struct Strata<'a> {
+    pub rows: Cow<'a, [usize]>,
+    /// Where each stratum stands among them.
+    pub places: Vec<Range<usize>>,
+}
+
+impl<'a> Strata<'a> {
+    /// One stratum, whose `rows` are latest first.
+    pub fn one(rows: impl Into<Cow<'a, [usize]>>) -> Self {
+        let rows = rows.into();
+        Self {
+            places: Vec::from_iter(std::iter::once(0..rows.len())),
+            rows,
+        }
     }
-    let mut ordered = Vec::from_iter(strata.iter().map(|it| Vec::with_capacity(it.len())));
-    rows.iter()
-        .for_each(|&row| ordered[stratum_of[row]].push(row));
-    ordered.into_iter().map(Cow::from).collect()
+
+    /// Strata with no events say nothing, and are left out.
+    pub fn of(sample: &'a TrialSample) -> Self {
+        let (latest_first, event) = (sample.outcomes().latest_first(), sample.outcomes().event());
+        let Some(groups) = sample.strata() else {
+            return Self::one(latest_first);
+        };
+        let (mut stratum_of, mut places, mut end) = (vec![None; event.len()], Vec::new(), 0);
+        for own in (groups.iter()).filter(|own| own.iter().any(|&row| event[row])) {
+            (own.iter()).for_each(|&row| stratum_of[row] = Some(places.len()));
+            places.push(end..end);
+            end += own.len();
+        }
+        let mut rows = vec![0; end];
+        for &row in latest_first {
+            if let Some(stratum) = stratum_of[row] {
+                rows[places[stratum].end] = row;
+                places[stratum].end += 1;
+            }
+        }
+        Self {
+            rows: rows.into(),
+            places,
+        }
+    }
 }

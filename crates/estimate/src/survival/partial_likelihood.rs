@@ -1,17 +1,19 @@
 //! Cox's partial likelihood, with its score and information.
 
 use std::f64::consts::LN_2;
+use std::ops::Range;
 
 use nalgebra::DMatrix;
 use survlab_core::sample::Outcomes;
 use survlab_core::vector::{Lanes, Unit, WIDTH, exp, log, on_lanes, update};
 
+use super::order::Strata;
 use super::risk_sets::{RiskSets, Ties};
 use crate::vector::{dots, extremes, multiply, sum};
 
 /// The log partial likelihood of one set of outcomes, with work space to evaluate it.
 ///
-/// Subjects are held latest first, so that every risk set is a prefix. Linear predictors and
+/// Subjects are held latest first, so that every risk set is a prefix of its stratum. Linear predictors and
 /// design columns must be in the order of [`rows`](Self::rows). Each event gives one factor, which
 /// is held at its subject's position. Evaluation does not allocate.
 pub(crate) struct PartialLikelihood {
@@ -30,34 +32,36 @@ pub(crate) struct PartialLikelihood {
     expected: Vec<f64>,
     /// The risk-weighted mean of each column, for each factor.
     means: Vec<Vec<f64>>,
-    /// For the products of two columns.
+    /// Work space for several columns or strata.
     scratch: [Vec<f64>; 2],
 }
 
 impl PartialLikelihood {
     /// For designs of `columns` columns. Subjects of weight 0 are left out.
     pub fn new(outcomes: &Outcomes, weights: Option<&[f64]>, ties: Ties, columns: usize) -> Self {
-        let rows = outcomes.latest_first().to_vec();
-        Self::of_rows(outcomes, rows, weights, None, ties, columns)
+        let mut rows = outcomes.latest_first().to_vec();
+        if let Some(weights) = weights {
+            rows.retain(|&row| weights[row] > 0.0);
+        }
+        Self::of_strata(outcomes, Strata::one(rows), weights, None, ties, columns)
     }
 
-    /// The same for some `rows`, which are latest first, and at risk only after their `entry`.
-    pub fn of_rows(
+    /// The product over `strata`, whose subjects have weights above 0, and are at risk only after
+    /// their `entry`.
+    pub(super) fn of_strata(
         outcomes: &Outcomes,
-        mut rows: Vec<usize>,
+        strata: Strata<'_>,
         weights: Option<&[f64]>,
         entry: Option<&[f64]>,
         ties: Ties,
         columns: usize,
     ) -> Self {
+        let sets = RiskSets::new(outcomes, &strata, entry, Some(ties));
+        let rows = strata.rows.into_owned();
         let weight = match weights {
-            Some(weights) => {
-                rows.retain(|&row| weights[row] > 0.0);
-                rows.iter().map(|&row| weights[row]).collect()
-            }
+            Some(weights) => rows.iter().map(|&row| weights[row]).collect(),
             None => vec![1.0; rows.len()],
         };
-        let sets = RiskSets::new(outcomes, &rows, entry, Some(ties));
         let zeros = || vec![0.0; rows.len()];
         let mut event_weight = zeros();
         multiply(&mut event_weight, &weight, &sets.event);
@@ -92,7 +96,12 @@ impl PartialLikelihood {
 
     /// The log partial likelihood at the linear predictor `eta`; −∞ where a risk set underflows.
     pub fn value(&mut self, eta: &[f64]) -> f64 {
-        let ((bottom, top), rows) = (extremes(eta), self.rows.len());
+        let rows = self.rows.len();
+        let eta = match &self.sets.strata[..] {
+            [_] => eta,
+            strata => below_own_tops(eta, strata, &mut self.scratch[0]),
+        };
+        let (bottom, top) = extremes(eta);
         let (eta, risk) = (&eta[..rows], &mut self.risk[..rows]);
         let (weight, event_weight) = (&self.weight[..rows], &self.event_weight[..rows]);
         let (power, sums) = (&self.power[..rows], &mut self.reciprocal[..rows]);
@@ -240,4 +249,15 @@ impl PartialLikelihood {
         let events = (0..self.rows.len()).filter(|&at| self.power[at] > 0.0);
         (events.rev()).map(|at| (self.rows[at], self.power[at] * self.reciprocal[at]))
     }
+}
+
+/// `eta` less the greatest in each of the `strata`, so that no stratum underflows beside another.
+fn below_own_tops<'a>(eta: &[f64], strata: &[Range<usize>], room: &'a mut Vec<f64>) -> &'a [f64] {
+    eta.clone_into(room);
+    for place in strata {
+        let own = &mut room[place.clone()];
+        let top = own.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        own.iter_mut().for_each(|eta| *eta -= top);
+    }
+    room
 }

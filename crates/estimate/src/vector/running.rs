@@ -8,9 +8,23 @@ use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 const NOTHING: f64 = -0.0;
 
 /// Replaces each value with the sum of it and all before it.
+#[inline]
 pub(crate) fn sums_from_first(values: &mut [f64]) {
     let (blocks, rest) = values.as_chunks_mut();
-    let mut total = on_lanes!(unit => {
+    let mut total = if blocks.is_empty() {
+        0.0
+    } else {
+        blocks_from_first(blocks)
+    };
+    for value in rest {
+        total += *value;
+        *value = total;
+    }
+}
+
+/// It gives the total. Strata may be shorter than a block, and are spared the call.
+fn blocks_from_first(blocks: &mut [[f64; WIDTH]]) -> f64 {
+    on_lanes!(unit => {
         let mut total = unit.splat(0.0);
         for block in blocks {
             let mut sums = unit.load_array(block);
@@ -21,21 +35,29 @@ pub(crate) fn sums_from_first(values: &mut [f64]) {
             total += unit.splat(sums.array()[WIDTH - 1]);
         }
         total.array()[0]
-    });
-    for value in rest {
-        total += *value;
+    })
+}
+
+#[inline(always)]
+fn join<T: Add<Output = T> + Mul<Output = T>>(multiplies: bool, a: T, b: T) -> T {
+    if multiplies { a * b } else { a + b }
+}
+
+#[inline]
+fn from_last<const MULTIPLIES: bool>(values: &mut [f64]) {
+    let (rest, blocks) = values.as_rchunks_mut();
+    let mut total = if MULTIPLIES { 1.0 } else { NOTHING };
+    if !blocks.is_empty() {
+        total = blocks_from_last::<MULTIPLIES>(blocks, total);
+    }
+    for value in rest.iter_mut().rev() {
+        total = join(MULTIPLIES, total, *value);
         *value = total;
     }
 }
 
-fn from_last<const MULTIPLIES: bool>(values: &mut [f64]) {
-    #[inline(always)]
-    fn join<T: Add<Output = T> + Mul<Output = T>>(multiplies: bool, a: T, b: T) -> T {
-        if multiplies { a * b } else { a + b }
-    }
-    let (rest, blocks) = values.as_rchunks_mut();
-    let mut total = on_lanes!(unit => {
-        let neutral = if MULTIPLIES { 1.0 } else { NOTHING };
+fn blocks_from_last<const MULTIPLIES: bool>(blocks: &mut [[f64; WIDTH]], neutral: f64) -> f64 {
+    on_lanes!(unit => {
         let mut total = unit.splat(neutral);
         for block in blocks.iter_mut().rev() {
             let own = unit.load_array(block);
@@ -46,14 +68,11 @@ fn from_last<const MULTIPLIES: bool>(values: &mut [f64]) {
             total = join(MULTIPLIES, total, unit.splat(own.array()[0]));
         }
         total.array()[0]
-    });
-    for value in rest.iter_mut().rev() {
-        total = join(MULTIPLIES, total, *value);
-        *value = total;
-    }
+    })
 }
 
 /// Replaces each value with the sum of it and all after it.
+#[inline]
 pub(crate) fn sums_from_last(values: &mut [f64]) {
     from_last::<false>(values);
 }

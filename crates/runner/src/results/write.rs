@@ -29,7 +29,7 @@ struct Timing<'a> {
     seconds: f64,
 }
 
-/// Merges the chunks of `folder`, writes the tables of whatever they hold, and gives the summary.
+/// Merges the small chunks of `folder`, writes the tables of whatever they hold, and gives the summary.
 /// A scenario is summarised over the replications that all its methods have. `reports` gives the
 /// files for people, each a relative path with its content.
 ///
@@ -41,7 +41,7 @@ pub fn write_tables(
     reports: impl FnOnce(&StudySummary) -> Vec<(String, Vec<u8>)>,
     observer: &dyn Observer,
 ) -> Result<StudySummary, Error> {
-    folder.chunks().merge_all(observer)?;
+    folder.chunks().merge_all(true, observer)?;
     let (state, draft) = (folder.state()?, folder.tables().draft()?);
     let draft = draft.path();
     let unwritable = |error| Error::io("write", &folder.path().join(REPLICATIONS))(error);

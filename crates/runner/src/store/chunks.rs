@@ -58,7 +58,7 @@ impl Chunks {
         sources: &[Digest],
         last: &mut Option<ChunkFile>,
     ) -> Result<(), Error> {
-        let is_small = |it: &ChunkFile| it.path.metadata().is_ok_and(|it| it.len() < WORTH_A_FILE);
+        let is_small = |it: &ChunkFile| it.bytes().is_some_and(|it| it < WORTH_A_FILE);
         let replaced = last.take().filter(is_small);
         let mut blocks = Vec::new();
         if let Some(file) = &replaced {
@@ -89,14 +89,18 @@ impl Chunks {
         }
     }
 
-    /// Leaves one file in each cell, those of earlier forms of the study included.
-    pub fn merge_all(&self, observer: &dyn Observer) -> Result<(), Error> {
+    /// Leaves one file in each cell, those of earlier forms of the study included. Copying takes
+    /// time, so it can spare a cell whose files are large on average.
+    pub fn merge_all(&self, spares_large: bool, observer: &dyn Observer) -> Result<(), Error> {
         self.cells().par_iter().try_for_each(|&cell| {
             observer.go_on()?;
             survlab_io::remove_abandoned(&self.folder(cell));
-            match self.list(cell)?.len() {
-                0 | 1 => Ok(()),
-                _ => self.merge(cell),
+            let files = self.list(cell)?;
+            let bytes = || files.iter().filter_map(ChunkFile::bytes).sum::<u64>();
+            let are_large = || bytes() >= WORTH_A_FILE * files.len() as u64;
+            match files.len() <= 1 || (spares_large && are_large()) {
+                true => Ok(()),
+                false => self.merge(cell),
             }
         })
     }
@@ -199,6 +203,10 @@ impl ChunkFile {
             is_format_1: digest.transpose().ok()?.is_none(),
             path,
         })
+    }
+
+    fn bytes(&self) -> Option<u64> {
+        Some(self.path.metadata().ok()?.len())
     }
 
     pub(super) fn may_hold(&self, wanted: &Ranges) -> bool {

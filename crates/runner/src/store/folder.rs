@@ -91,6 +91,14 @@ impl Folder {
         self.state().is_ok_and(|it| self.tables().are_made_from(it))
     }
 
+    /// Leaves one chunk file for each method in each scenario.
+    ///
+    /// # Errors
+    /// [`Error::Stopped`] at the observer's request, and those of the file system.
+    pub fn merge_chunks(&self, observer: &dyn Observer) -> Result<(), Error> {
+        self.chunks().merge_all(false, observer)
+    }
+
     /// A digest of all that tables are made from.
     pub(crate) fn state(&self) -> Result<Digest, Error> {
         let chunks = self.chunks();
