@@ -95,14 +95,20 @@ pub(crate) fn draw(
             exps(&mut values);
             values
         }),
-        ("uniform", [min, max]) => rows.map(|row, u| {
-            let (min, max) = (min.at(row), max.at(row));
-            (min <= max).then_some(min + (max - min) * u)
-        }),
-        ("bernoulli", [p]) => rows.map(|row, u| {
-            let p = p.at(row);
-            (0.0..=1.0).contains(&p).then_some(f64::from(u < p))
-        }),
+        ("uniform", [min, _]) => {
+            let width = |min: f64, max: f64| max - min;
+            let (mut values, widths) = (rows.uniforms, Operand::fold(arguments, width));
+            update(&mut values, &widths, |u, width| width * u);
+            update(&mut values, min.values(), |part, min| min + part);
+            all(&widths, |it| it.is_nan() | (it >= 0.0)).then_some(values)
+        }
+        ("bernoulli", [p]) => {
+            let (mut values, p) = (rows.uniforms, p.values());
+            update(&mut values, p, |u, p| {
+                if p.is_nan() { p } else { f64::from(u < p) }
+            });
+            all(p, |p| p.is_nan() | (0.0..=1.0).contains(&p)).then_some(values)
+        }
         ("choice", values) => {
             rows.map(|row, u| Some(values.get((u * values.len() as f64) as usize)?.at(row)))
         }

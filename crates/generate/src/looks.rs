@@ -1,6 +1,7 @@
 //! A study as it stands at dates in calendar time.
 
-use survlab_core::Frame;
+use survlab_core::vector::{self, positions, update};
+use survlab_core::{Frame, on_lanes};
 
 use crate::DesignError;
 
@@ -52,10 +53,11 @@ impl Looks {
             .as_deref()
             .map_or(vec![0.0; frame.rows()], |it| column(it).to_vec());
         let (time, status) = (column(&self.outcomes[0].0), column(&self.outcomes[0].1));
-        let dates = (0..frame.rows())
-            .filter(|&row| status[row] == 1.0)
-            .map(|row| entry[row] + time[row]);
-        let mut dates = Vec::from_iter(dates.filter(|date| date.is_finite()));
+        let mut ends = time.to_vec();
+        update(&mut ends, &entry, |time, entry| entry + time);
+        let events = positions(status, |status| status == 1.0).into_iter();
+        let mut dates = Vec::from_iter(events.map(|row| ends[row]));
+        dates.retain(|date| date.is_finite());
         let mut latest = f64::NEG_INFINITY;
         let look = |cut: &Cut| {
             let mut of_event = |count: usize| match count <= dates.len() {
@@ -75,19 +77,22 @@ impl Looks {
                     "the sample has fewer events than a look waits for",
                 ));
             }
-            let entered = Vec::from_iter((0..frame.rows()).filter(|&row| entry[row] <= latest));
-            let mut seen = frame.select(&entered);
+            let mut seen = frame.clone();
             for (time, status) in &self.outcomes {
-                let (times, statuses) = (column(time), column(status));
-                let cut = |&row: &usize| match entry[row] + times[row] > latest {
-                    true => (latest - entry[row], 0.0),
-                    false => (times[row], statuses[row]),
-                };
-                let (times, statuses): (Vec<f64>, Vec<f64>) = entered.iter().map(cut).unzip();
+                let [mut times, mut statuses] = [time, status].map(|it| column(it).to_vec());
+                let rows = times.iter_mut().zip(&mut statuses).zip(&entry);
+                on_lanes!(_unit => for ((time, status), entry) in rows {
+                    let is_ahead = entry + *time > latest;
+                    *time = if is_ahead { latest - entry } else { *time };
+                    *status = if is_ahead { 0.0 } else { *status };
+                });
                 seen.set(time, times);
                 seen.set(status, statuses);
             }
-            let events = dates.iter().filter(|&&date| date <= latest).count();
+            if vector::count(&entry, |date| date <= latest) < frame.rows() {
+                seen = seen.select(&positions(&entry, |date| date <= latest));
+            }
+            let events = vector::count(&dates, |date| date <= latest);
             Ok(Look {
                 date: latest,
                 events,

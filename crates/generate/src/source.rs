@@ -1,7 +1,7 @@
 //! Where a design's uniform numbers come from.
 
 use survlab_core::formula::{Extension, Operand};
-use survlab_core::{Frame, StreamKey, open_uniform};
+use survlab_core::{Frame, StreamKey, open_uniform, vector};
 
 use crate::distribution;
 use crate::term::{DesignError, Term};
@@ -145,7 +145,7 @@ impl Source {
 
 /// −log u for each of some `uniforms`, which is an Exp(1) draw.
 fn minus_logs(uniforms: &mut [f64]) {
-    survlab_core::vector::log_in_place(uniforms);
+    vector::log_in_place(uniforms);
     uniforms.iter_mut().for_each(|value| *value = -*value);
 }
 
@@ -177,5 +177,20 @@ impl Extension for Draws<'_> {
             let label = format!("{}#{}", self.key, self.columns);
             self.source.uniforms(&label, rows)
         })
+    }
+
+    /// Rates, chances and times are made with these, and need not have R's last bit.
+    fn replace(&self, name: &str, arguments: &[Operand<'_>]) -> Option<Vec<f64>> {
+        match (name, arguments) {
+            ("exp", [x]) => Some(x.through(vector::exps)),
+            ("plogis", [x]) => Some(x.through(vector::expits)),
+            ("^", [x, power]) => match *power.values() {
+                [p] if p.fract().abs() > 0.0 => {
+                    Some(x.through(|x| vector::fractional_powers(x, p)))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
     }
 }

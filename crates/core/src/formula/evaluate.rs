@@ -30,12 +30,19 @@ impl Operand<'_> {
         lengths.find(|&length| length != 1).unwrap_or(1)
     }
 
+    /// What a `function` of whole columns makes of its values.
+    pub fn through(&self, function: impl FnOnce(&mut [f64])) -> Vec<f64> {
+        let mut values = self.0.to_vec();
+        function(&mut values);
+        values
+    }
+
     pub(super) fn map(&self, function: impl Fn(f64) -> f64) -> Vec<f64> {
-        self.0.iter().map(|&x| function(x)).collect()
+        vector::map(&self.0, function)
     }
 
     /// `function` of the first two `operands`, then of that and the third, and so on.
-    pub(super) fn fold(operands: &[Self], function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+    pub fn fold(operands: &[Self], function: impl Fn(f64, f64) -> f64) -> Vec<f64> {
         let mut values = operands[0].column(Self::common_length(operands));
         for operand in &operands[1..] {
             vector::update(&mut values, &operand.0, &function);

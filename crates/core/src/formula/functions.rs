@@ -3,34 +3,37 @@
 use super::Operand;
 use crate::{normal, on_lanes};
 
-type Unary = fn(f64) -> f64;
+type Unary = fn(&Operand<'_>) -> Vec<f64>;
 
+/// Each has a loop of its own, which takes vector instructions where there are any for it.
 const UNARY: [(&str, Unary); 25] = [
-    ("abs", f64::abs),
-    ("sqrt", f64::sqrt),
-    ("exp", libm::exp),
-    ("expm1", libm::expm1),
-    ("log", libm::log),
-    ("log2", libm::log2),
-    ("log10", libm::log10),
-    ("log1p", libm::log1p),
-    ("sin", libm::sin),
-    ("cos", libm::cos),
-    ("tan", libm::tan),
-    ("atan", libm::atan),
-    ("tanh", libm::tanh),
-    ("lgamma", libm::lgamma),
-    ("trunc", f64::trunc),
-    ("floor", f64::floor),
-    ("ceiling", f64::ceil),
-    ("round", f64::round_ties_even),
-    ("sign", |x| if x == 0.0 { 0.0 } else { x.signum() }),
-    ("plogis", crate::stats::expit),
-    ("qlogis", |p| libm::log(p / (1.0 - p))),
-    ("pnorm", normal::cdf),
-    ("dnorm", normal::pdf),
-    ("qnorm", normal::quantile),
-    ("is.na", |x| f64::from(x.is_nan())),
+    ("abs", |x| x.map(f64::abs)),
+    ("sqrt", |x| x.map(f64::sqrt)),
+    ("exp", |x| x.map(libm::exp)),
+    ("expm1", |x| x.map(libm::expm1)),
+    ("log", |x| x.map(libm::log)),
+    ("log2", |x| x.map(libm::log2)),
+    ("log10", |x| x.map(libm::log10)),
+    ("log1p", |x| x.map(libm::log1p)),
+    ("sin", |x| x.map(libm::sin)),
+    ("cos", |x| x.map(libm::cos)),
+    ("tan", |x| x.map(libm::tan)),
+    ("atan", |x| x.map(libm::atan)),
+    ("tanh", |x| x.map(libm::tanh)),
+    ("lgamma", |x| x.map(libm::lgamma)),
+    ("trunc", |x| x.map(f64::trunc)),
+    ("floor", |x| x.map(f64::floor)),
+    ("ceiling", |x| x.map(f64::ceil)),
+    ("round", |x| x.map(f64::round_ties_even)),
+    ("sign", |x| {
+        x.map(|x| if x == 0.0 { 0.0 } else { x.signum() })
+    }),
+    ("plogis", |x| x.map(crate::stats::expit)),
+    ("qlogis", |p| p.map(|p| libm::log(p / (1.0 - p)))),
+    ("pnorm", |x| x.map(normal::cdf)),
+    ("dnorm", |x| x.map(normal::pdf)),
+    ("qnorm", |x| x.map(normal::quantile)),
+    ("is.na", |x| x.map(|x| f64::from(x.is_nan()))),
 ];
 
 /// Every function's name, for suggestions.
@@ -49,6 +52,7 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
         ("-", [_, _]) => Operand::fold(operands, |a, b| a - b),
         ("*", [_, _]) => Operand::fold(operands, |a, b| a * b),
         ("/", [_, _]) => Operand::fold(operands, |a, b| a / b),
+        ("^", [x, power]) if power.values() == [2.0] => x.map(|x| x * x),
         ("^", [_, _]) => Operand::fold(
             operands,
             |a, b| if b == 2.0 { a * a } else { libm::pow(a, b) },
@@ -85,7 +89,7 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
             _ => libm::log(x) / libm::log(base),
         }),
         ("round", [_, _]) => Operand::fold(operands, round),
-        (_, [x]) if unary.is_some() => x.map(unary?.1),
+        (_, [x]) if unary.is_some() => unary?.1(x),
         _ => {
             let expected = match name {
                 "ifelse" => "3 arguments",

@@ -2,7 +2,7 @@
 //! function the others, so no result depends on its neighbours.
 
 use super::quantile::{LEAST_TAIL, quantile_in_place};
-use super::{all, exp_in_place, log_in_place};
+use super::{all, exp_in_place, log_in_place, update};
 
 /// Replaces each x with eˣ, to a relative error of 1e-15.
 pub fn exps(values: &mut [f64]) {
@@ -15,6 +15,25 @@ pub fn logs(values: &mut [f64]) {
     apply(values, is_usual, log_in_place, libm::log);
 }
 
+/// Replaces each x with 1/(1 + e⁻ˣ), likewise.
+pub fn expits(values: &mut [f64]) {
+    values.iter_mut().for_each(|x| *x = -*x);
+    exps(values);
+    update(values, &[1.0], |odds, one| one / (one + odds));
+}
+
+/// Replaces each x with xᵖ for a finite p that is not whole, to a relative error of 1e-15 times
+/// 1 + |p log x|. Only a short x can have an exact power, as 9 does, and that power is kept.
+pub fn fractional_powers(values: &mut [f64], p: f64) {
+    let is_usual = |x: f64| (f64::MIN_POSITIVE..=f64::MAX).contains(&x) & (x.to_bits() << 40 != 0);
+    let kernel = |values: &mut [f64]| {
+        log_in_place(values);
+        update(values, &[p], |log, p| log * p);
+        exps(values);
+    };
+    apply(values, is_usual, kernel, |x| libm::pow(x, p));
+}
+
 /// Replaces each p with Φ⁻¹(p), to an error of 1e-14.
 pub fn normal_quantiles(values: &mut [f64]) {
     let is_usual = |p: f64| (p - 0.5).abs() <= 0.5 - LEAST_TAIL;
@@ -25,8 +44,8 @@ pub fn normal_quantiles(values: &mut [f64]) {
 fn apply(
     values: &mut [f64],
     is_usual: impl Fn(f64) -> bool,
-    kernel: fn(&mut [f64]),
-    plain: fn(f64) -> f64,
+    kernel: impl Fn(&mut [f64]),
+    plain: impl Fn(f64) -> f64,
 ) {
     let mut others = Vec::new();
     if !all(values, &is_usual) {
@@ -56,8 +75,12 @@ mod tests {
             f64::INFINITY,
             f64::NAN,
         ]);
-        let plain = [libm::exp, libm::log, crate::normal::quantile];
-        for (fast, plain) in [exps, logs, normal_quantiles].into_iter().zip(plain) {
+        let (quantile, expit) = (crate::normal::quantile, crate::stats::expit);
+        let plain = [libm::exp, libm::log, quantile, expit, |x| libm::pow(x, 0.1)];
+        let fast = [exps, logs, normal_quantiles, expits, |x: &mut [f64]| {
+            fractional_powers(x, 0.1)
+        }];
+        for (fast, plain) in fast.into_iter().zip(plain) {
             let results = at_every_level(|| {
                 let mut values = arguments.clone();
                 fast(&mut values);

@@ -13,7 +13,7 @@ mod quantile;
 pub use fearless_simd::dispatch;
 
 pub use crate::on_lanes;
-pub use columns::{exps, logs, normal_quantiles};
+pub use columns::{expits, exps, fractional_powers, logs, normal_quantiles};
 pub use exponential::{exp, exp_in_place, nearest_power_of_two};
 pub use lanes::{Array, Lanes, Scalars, Unit, Vectors, WIDTH, at_every_level, level};
 pub use logarithm::{log, log_in_place};
@@ -28,6 +28,19 @@ pub fn all(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
 #[inline(always)]
 pub fn count(values: &[f64], holds: impl Fn(f64) -> bool) -> usize {
     on_lanes!(_unit => values.iter().map(|&x| usize::from(holds(x))).sum())
+}
+
+/// The positions of the values that `holds` is true of. That need not be predictable: each is
+/// written down, and the others are written over.
+#[inline(always)]
+pub fn positions(values: &[f64], holds: impl Fn(f64) -> bool) -> Vec<usize> {
+    let (mut found, mut count) = (vec![0; values.len()], 0);
+    for (at, &value) in values.iter().enumerate() {
+        found[count] = at;
+        count += usize::from(holds(value));
+    }
+    found.truncate(count);
+    found
 }
 
 /// The whole number nearest to `x`, which is from 0 to 2³² − 1. A cast would not vectorise.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use survlab_core::options::Kind;
 use survlab_core::sample::{Outcomes, TrialSample};
+use survlab_core::vector::positions;
 use survlab_core::{Failure, normal, on_lanes, options};
 
 use super::order::{Strata, indicator};
@@ -211,20 +212,16 @@ impl SubjectTerms {
 
     /// Of the stratum at `place`, once ties are pooled.
     fn by_time(&self, place: Range<usize>, rows: &[usize], time: &[f64]) -> EventTimes {
-        // Whether a subject has the event cannot be predicted, so each is written down.
-        let (events, mut kept, mut count) = (&self.sets.event, vec![0; place.len()], 0);
-        for at in place {
-            kept[count] = at;
-            count += usize::from(events[at] > 0.0);
-        }
-        let kept = || kept[..count].iter();
-        let factors = kept().map(|&at| 1.0 - events[at] / self.at_risk[at]);
+        let events = &self.sets.event;
+        let kept = positions(&events[place.clone()], |events| events > 0.0);
+        let kept = || kept.iter().map(|at| place.start + at);
+        let factors = kept().map(|at| 1.0 - events[at] / self.at_risk[at]);
         let mut survival = Vec::from_iter(factors.chain([1.0]));
         products_from_last(&mut survival);
         EventTimes {
-            time: kept().map(|&at| time[rows[at]]).collect(),
-            excess: kept().map(|&at| self.excess[at]).collect(),
-            variance: kept().map(|&at| self.variance[at]).collect(),
+            time: kept().map(|at| time[rows[at]]).collect(),
+            excess: kept().map(|at| self.excess[at]).collect(),
+            variance: kept().map(|at| self.variance[at]).collect(),
             survival,
         }
     }

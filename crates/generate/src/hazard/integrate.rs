@@ -103,9 +103,8 @@ pub(super) fn walk(exposure: &Exposure, is_whole: bool) -> Result<Walk, DesignEr
                 .filter(|it| !it.waiting.is_empty())
                 .zip(panels)
             {
-                let values = std::array::from_fn(|j| hazards[j] * offsets[j]);
                 curve
-                    .advance(&values, target, &mut times)
+                    .advance(hazards, &offsets, target, &mut times)
                     .map_err(|it| exposure.error(it))?;
             }
         }
@@ -182,13 +181,15 @@ impl<'a> Curve<'a> {
         self.position + self.width * (x + 1.0) / 2.0
     }
 
-    /// Takes the next panel, given the hazard times the offset at its nodes, or narrows it.
+    /// Takes the next panel, given the hazard and the offset at its nodes, or narrows it.
     fn advance(
         &mut self,
-        values: &[f64; POINTS],
+        hazards: &[f64; POINTS],
+        offsets: &[f64; POINTS],
         targets: &[f64],
         times: &mut [f64],
     ) -> Result<(), &'static str> {
+        let values: &[f64; POINTS] = &std::array::from_fn(|j| hazards[j] * offsets[j]);
         self.panels += 1;
         if self.panels > MOST_PANELS {
             return Err("the hazard has too many jumps or turns to be integrated");
@@ -250,7 +251,12 @@ impl<'a> Curve<'a> {
         }
         self.is_at_start = false;
         let (position, mut x) = (self.position, -1.0);
+        let is_flat = hazards[0] > 0.0 && hazards.iter().all(|&it| it == hazards[0]);
         self.pass(added, targets, times, |level| {
+            // Steps are the commonest rates, and need no search.
+            if is_flat {
+                return (offsets[0] + level / hazards[0]).min(offsets[POINTS - 1]);
+            }
             x = series.reaching(level / half, x);
             exp(position + half * (x + 1.0))
         });

@@ -16,21 +16,16 @@ impl Extension for Kernels {
     }
 
     fn replace(&self, name: &str, arguments: &[Operand<'_>]) -> Option<Vec<f64>> {
-        let of = |x: &Operand<'_>, function: fn(&mut [f64])| {
-            let mut values = x.values().to_vec();
-            function(&mut values);
-            values
-        };
         match (name, arguments) {
-            ("exp", [x]) => Some(of(x, exps)),
-            ("log", [x]) => Some(of(x, logs)),
+            ("exp", [x]) => Some(x.through(exps)),
+            ("log", [x]) => Some(x.through(logs)),
             // A whole power may have to be exact, as in (t - 1)^3 beside its expansion.
             ("^", [base, power])
                 if base.values().len() >= power.values().len()
                     && !all(power.values(), |it| it.fract() == 0.0)
                     && all(base.values(), |it| it > 0.0 && it < f64::INFINITY) =>
             {
-                let mut values = of(base, logs);
+                let mut values = base.through(logs);
                 update(&mut values, power.values(), |log, power| log * power);
                 exps(&mut values);
                 Some(values)

@@ -86,7 +86,7 @@ pub(crate) fn methods<S: Syntax>() -> Vec<Method<General<S>>> {
             },
             ..MethodEntry::new(
                 name,
-                3,
+                2,
                 about,
                 &[own, wald(parts), &columns::keys(parts)].concat(),
             )
