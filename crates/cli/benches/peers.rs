@@ -103,5 +103,7 @@ fn main() {
         }
     }
     let three_looks = std::fs::read_to_string(repository("configs/literature/simtrial.toml"));
-    compare(&three_looks.unwrap(), "rpact", 362);
+    for peer in ["FastSurvival:looks", "rpact"] {
+        compare(three_looks.as_ref().unwrap(), peer, 362);
+    }
 }

@@ -1,6 +1,6 @@
 //! Every method and every `fit`, on the designs in `wide/`, at n = 500 and 5000 on one thread.
 //!
-//! The fits also go through the R and Python packages, as they are in `bindings/`. R needs pkgload,
+//! The standard methods are set beside compiled routines from R's packages. The fits also go through the R and Python packages, as they are in `bindings/`. R needs pkgload,
 //! and Python pandas and cloudpickle.
 
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -61,6 +61,28 @@ fn methods(family: &str, reps: &str) {
     }
 }
 
+/// One sample of a family's design, as `data.csv`.
+fn sample(family: &str, method: &str, scenario: &str) -> Scratch {
+    let (scratch, study) = (Scratch::new(), config(family));
+    let choice = ["--method", method, "--scenario", scenario];
+    scratch.run(
+        &[
+            &["replay", &study, "--rep=1", "--data=data.csv"],
+            &choice[..],
+        ]
+        .concat(),
+    );
+    scratch
+}
+
+fn compiled_peers(scenario: &str) {
+    let scratch = sample("custom", "cox", scenario);
+    println!("compiled peers, {scenario}, in ms:");
+    let mut command = Command::new("Rscript");
+    command.args([repository("scripts/fitters.R"), scratch.path("data.csv")]);
+    assert!(command.status().unwrap().success());
+}
+
 /// The seconds that a session's `code` prints, or NaN if it cannot run.
 fn session(scratch: &Scratch, program: &str, flag: &str, code: &str) -> f64 {
     let output = Command::new(program)
@@ -74,16 +96,7 @@ fn session(scratch: &Scratch, program: &str, flag: &str, code: &str) -> f64 {
 }
 
 fn fits((family, method, arguments): (&str, &str, &str), scenario: &str) {
-    let (scratch, study) = (Scratch::new(), config(family));
-    let replay = [
-        "replay",
-        &study,
-        "--rep=1",
-        "--data=data.csv",
-        "--method",
-        method,
-    ];
-    scratch.run(&[&replay[..], &["--scenario", scenario]].concat());
+    let scratch = sample(family, method, scenario);
     let flags = Vec::from_iter(arguments.split(' ').map(|it| format!("--{it}")));
     let mut command = vec!["fit", family, "data.csv", "--threads=1"];
     command.extend(flags.iter().map(String::as_str));
@@ -140,12 +153,10 @@ fn empty_function(language: &str, file: &str, code: &str, rows: u32) {
 }
 
 fn main() {
-    for (family, reps) in [
-        ("custom", "500"),
-        ("itr", "20"),
-        ("ushape", "40"),
-        ("cure", "40"),
-    ] {
+    methods("custom", "500");
+    compiled_peers("n=500");
+    compiled_peers("n=5000");
+    for (family, reps) in [("itr", "20"), ("ushape", "40"), ("cure", "40")] {
         methods(family, reps);
     }
     for fit in FITS {

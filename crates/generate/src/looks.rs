@@ -1,7 +1,9 @@
 //! A study as it stands at dates in calendar time.
 
+use std::cell::LazyCell;
+
 use survlab_core::vector::{self, positions, update};
-use survlab_core::{Frame, on_lanes};
+use survlab_core::{Frame, on_lanes, sort};
 
 use crate::DesignError;
 
@@ -58,12 +60,10 @@ impl Looks {
         let events = positions(status, |status| status == 1.0).into_iter();
         let mut dates = Vec::from_iter(events.map(|row| ends[row]));
         dates.retain(|date| date.is_finite());
-        let mut latest = f64::NEG_INFINITY;
+        let (order, mut latest) = (LazyCell::new(|| sort::rising(&dates)), f64::NEG_INFINITY);
         let look = |cut: &Cut| {
-            let mut of_event = |count: usize| match count <= dates.len() {
-                true => *dates.select_nth_unstable_by(count - 1, f64::total_cmp).1,
-                false => f64::INFINITY,
-            };
+            let of_event =
+                |count: usize| order.get(count - 1).map_or(f64::INFINITY, |&at| dates[at]);
             let date = match *cut {
                 Cut::Events(count) => of_event(count),
                 Cut::Date(date) => date,

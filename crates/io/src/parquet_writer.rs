@@ -193,3 +193,30 @@ impl Cells<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::DataTable;
+
+    #[test]
+    fn batches_stand_in_the_order_of_their_numbers_and_none_may_be_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name: &str, numbers: &[usize]| {
+            let column = |cells| [("x", Cells::Numbers(cells))];
+            let writer = ParquetWriter::create(&folder.path().join(name), column(vec![]))?;
+            for &number in numbers {
+                writer.write(number, column(vec![number as f64, f64::NAN]))?;
+            }
+            writer.finish()
+        };
+        assert!(write("gap", &[0, 2]).is_err() && !folder.path().join("gap").exists());
+        write("x.parquet", &[2, 0, 3, 1]).unwrap();
+        let table = DataTable::read(&folder.path().join("x.parquet")).unwrap();
+        let cells = table.column("x").unwrap().numbers().unwrap();
+        assert_eq!(
+            format!("{cells:?}"),
+            "[0.0, NaN, 1.0, NaN, 2.0, NaN, 3.0, NaN]"
+        );
+    }
+}

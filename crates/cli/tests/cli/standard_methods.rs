@@ -22,7 +22,7 @@ event = 'cause == 1'
 ";
 
 /// Our method's settings, and the arguments of the R function of its name.
-const CASES: [(&str, &str, &str); 18] = [
+const CASES: [(&str, &str, &str); 20] = [
     (
         "cox",
         "terms = ['treatment', 'x', 'treatment*x']",
@@ -52,6 +52,16 @@ const CASES: [(&str, &str, &str); 18] = [
         "cox",
         "terms = ['treatment', 'x'], weights = 'w', cluster = 'cluster', strata = 'site', entry = 'entry'",
         "formula = 'Surv(entry, time, event) ~ treatment + x + strata(site) + cluster(cluster)', weighted = true",
+    ),
+    (
+        "cox",
+        "terms = ['treatment', 'x'], strata = 'cluster'",
+        "formula = 'Surv(time, event) ~ treatment + x + strata(cluster)'",
+    ),
+    (
+        "cox",
+        "terms = ['treatment', 'x'], time = 'ceiling(time/3)*3', weights = 'w', strata = 'cluster', entry = 'entry', where = 'entry < time'",
+        "formula = 'Surv(entry, ceiling(time/3)*3, event) ~ treatment + x + strata(cluster)', weighted = true",
     ),
     (
         "aft",

@@ -209,6 +209,31 @@ fn shards_leave_few_files_and_tables_one_for_each_cell() {
 }
 
 #[test]
+fn a_run_merges_small_chunks_and_leaves_large_ones_to_tables() {
+    let scratch = scratch_with(&TRIAL.replace("[40, 60]", "30"));
+    for (out, reps, files) in [("small", "--reps=200", 1), ("large", "--reps=12000", 2)] {
+        let arguments = ["run", "study.toml", "--methods=m1", reps, "--out", out];
+        // Each shard's files are made one, however often it saved.
+        for shard in ["1/2", "2/2"] {
+            let own = format!("{out}-{}", &shard[..1]);
+            scratch.run(&[&arguments[..5], &[&own, "--shard", shard]].concat());
+            scratch.run(&["tables", &own]);
+            for file in chunks(&scratch, &own) {
+                let name = file.strip_prefix(scratch.path(&own)).unwrap();
+                let copy = scratch.path(out).join(name);
+                fs::create_dir_all(copy.parent().unwrap()).unwrap();
+                fs::copy(&file, copy).unwrap();
+            }
+        }
+        assert!(scratch.run(&arguments).stderr.contains("computed 0 "));
+        assert_eq!(chunks(&scratch, out).len(), files);
+        let before = results(&scratch, out);
+        scratch.run(&["tables", out]);
+        assert!(chunks(&scratch, out).len() == 1 && results(&scratch, out) == before);
+    }
+}
+
+#[test]
 fn a_damaged_byte_costs_a_block_and_not_a_cell() {
     let scratch = scratch_with(&TRIAL.replace("[40, 60]", "10"));
     let more = ["--reps=3000", "--methods=m2"];

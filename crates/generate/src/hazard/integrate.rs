@@ -28,7 +28,8 @@ const ABREAST: usize = 64;
 /// Where two arguments of one of these are equal, the formula may jump, bend or peak.
 const CUTTING: [&str; 9] = ["-", "<", "<=", ">", ">=", "pmin", "pmax", "min", "max"];
 
-const NEGATIVE: &str = "the hazard is negative for some subjects; `until` can end it sooner";
+pub(super) const NEGATIVE: &str =
+    "the hazard is negative for some subjects; `until` can end it sooner";
 
 pub(super) struct Walk {
     pub times: Vec<f64>,

@@ -89,7 +89,8 @@ impl Hazard {
         let exposure = self.exposure(frame, levels)?;
         match self.is_cumulative {
             true => solve::times(&exposure),
-            false => Ok(integrate::walk(&exposure, false)?.times),
+            false if self.term.formula.uses(TIME) => Ok(integrate::walk(&exposure, false)?.times),
+            false => exposure.at_constant_rates(),
         }
     }
 
@@ -155,6 +156,20 @@ impl Exposure<'_> {
             .zip(rows)
             .for_each(|(value, &row)| *value *= self.sign[row]);
         Ok(values)
+    }
+
+    /// The times where the hazard is all in its factor.
+    fn at_constant_rates(&self) -> Result<Vec<f64>, DesignError> {
+        let mut times = Vec::with_capacity(self.target.len());
+        for (row, (&from, &wait)) in self.from.iter().zip(&self.target).enumerate() {
+            let until = self.until[row].min(NEVER);
+            if self.sign[row] < 0.0 && wait.is_finite() && from < until {
+                return Err(self.error(integrate::NEGATIVE));
+            }
+            let time = from + wait;
+            times.push(if time >= until { f64::INFINITY } else { time });
+        }
+        Ok(times)
     }
 
     fn error(&self, problem: &str) -> DesignError {

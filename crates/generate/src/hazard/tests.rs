@@ -30,7 +30,8 @@ fn draw(hazard: Hazard) -> Result<Vec<f64>, String> {
 }
 
 /// Hazards with their integrals by hand.
-const KNOWN: [(&str, &str); 17] = [
+const KNOWN: [(&str, &str); 18] = [
+    ("0.3*x*arm", "0.3*x*arm*t"),
     (
         "0.15*sqrt(t)*exp(-0.5*arm + x)",
         "0.1*t^1.5*exp(-0.5*arm + x)",
@@ -118,14 +119,19 @@ fn time_at_risk_runs_from_one_limit_until_the_other() {
         ..hazard
     };
     let unit = draw(Hazard::cumulative(term("t"))).unwrap();
-    for hazard in [Hazard::rate(term("2*t")), Hazard::cumulative(term("t^2"))] {
+    for (hazard, power) in [
+        (Hazard::rate(term("2*t")), 2.0),
+        (Hazard::cumulative(term("t^2")), 2.0),
+        (Hazard::rate(term("1")), 1.0),
+        (Hazard::rate(term("ifelse(t < 9, 1, 2)")), 1.0),
+    ] {
         let times = draw(limited(hazard)).unwrap();
         for ((time, x), level) in times
             .iter()
             .zip(subjects().numbers("x").unwrap())
             .zip(&unit)
         {
-            match (x * x + level).sqrt() {
+            match libm::pow(libm::pow(*x, power) + level, 1.0 / power) {
                 exact if exact < 1.5 => assert!((time - exact).abs() < 1e-7),
                 _ => assert!(time.is_infinite()),
             }
