@@ -12,7 +12,7 @@ use super::coding::{Coding, Covariate};
 use super::formulas::{condition, refuse_undefined};
 use super::indicator::Indicator;
 use super::repeats::Repeats;
-use super::{codes, columns, selection};
+use super::{codes, columns, footer, selection};
 use crate::Request;
 
 /// A column may be in several of these lists, which are parts of one model.
@@ -150,12 +150,13 @@ impl<'a> Cohort<'a> {
         Ok(())
     }
 
-    /// Stops if patients have several rows; under `--distinct`, drops the copies.
+    /// Stops if a row is a summary, or patients have several; under `--distinct`, drops the copies.
     pub fn one_row_each(
         &mut self,
         id: Option<TableColumn<'a>>,
         outcome: &[TableColumn<'a>],
     ) -> Result<(), TableError> {
+        self.suspect(footer::find(self.table, &self.kept))?;
         let roles = self.roles.iter().map(|role| role.1);
         let is_outcome = |it: &TableColumn<'_>| outcome.iter().any(|own| own.name() == it.name());
         let baseline: Vec<_> = roles.filter(|it| !is_outcome(it)).collect();

@@ -189,6 +189,26 @@ fn registries_words_for_missing_are_missing_and_more_can_be_named() {
 }
 
 #[test]
+fn a_summary_below_the_patients_stops_the_fit_but_a_level_of_that_name_does_not() {
+    let scratch = files();
+    let footer = "\nMAX:,80,1,60,1\nMedian,55,0,12,1\n";
+    scratch.write("footer.csv", scratch.read("reference.csv") + footer);
+    let message = scratch.refusal(&itr("footer.csv"));
+    assert_says(&message, &["line 103", "`MAX:` looks like a summary"]);
+    assert_eq!(
+        scratch.json(&itr("footer.csv|--as-is"))["rows"]["used"],
+        102
+    );
+
+    let doses = edited(&scratch, "reference.csv", |row, cells| {
+        cells[0] = ["min", "max"][row % 2].into()
+    });
+    let (_, rest) = doses.split_once(',').unwrap();
+    scratch.write("doses.csv", format!("dose,{rest}"));
+    assert_same(&scratch, "doses.csv", "reference.csv");
+}
+
+#[test]
 fn repeated_patients_stop_the_fit() {
     let scratch = files();
     let twice = scratch.read("twice.csv");
