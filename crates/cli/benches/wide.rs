@@ -1,7 +1,8 @@
 //! Every method and every `fit`, on the designs in `wide/`, at n = 500 and 5000 on one thread.
 //!
-//! The standard methods are set beside compiled routines from R's packages. The fits also go through the R and Python packages, as they are in `bindings/`. R needs pkgload,
-//! and Python pandas and cloudpickle.
+//! The standard methods are set beside compiled routines from R's packages. The fits also go
+//! through the R and Python packages, as they are in `bindings/`. R needs pkgload, and Python
+//! pandas and cloudpickle.
 
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/cli/harness.rs"]

@@ -281,17 +281,18 @@ pub(crate) mod tests {
 
     #[test]
     fn a_power_of_a_drawn_value_is_exact_where_it_can_be() {
-        let mut roots = sample("choice(9, 2.25, 1e6, 0)^0.5 + choice(1, 81)^0.25*1e4").unwrap();
+        let mut roots = sample("choice(0, 0.01, 2.25, 1e6)^0.5 + choice(1, 27)^(1/3)*1e4").unwrap();
         roots.sort_by(f64::total_cmp);
         roots.dedup();
         assert_eq!(
             roots,
             [1e4, 3e4]
-                .map(|it| [0.0, 1.5, 3.0, 1e3].map(|root| it + root))
+                .map(|it| [0.0, 0.1, 1.5, 1e3].map(|root| it + root))
                 .concat()
         );
+        assert!(sample("bernoulli(0.7*exp(log(1/0.7)*bernoulli(0.5)))").is_ok());
         let law = Weibull::new(1.4, 1.0).unwrap();
-        assert!(follows("(-log(uniform(0, 1))*exp(0))^(1/1.4)", |t| law.cdf(t)));
+        assert!(follows("(-log(uniform(0, 1)))^(1/1.4)", |t| law.cdf(t)));
     }
 
     #[test]

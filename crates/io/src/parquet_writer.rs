@@ -126,7 +126,7 @@ impl ParquetWriter {
     /// Completes the file and gives it its name.
     ///
     /// # Errors
-    /// Those of the file system, or if a batch never came; whatever the name held is then untouched.
+    /// Those of the file system, or if a batch never came. What the name held then stays.
     pub fn finish(self) -> io::Result<()> {
         let sink = self.sink.into_inner().expect("writing does not panic");
         if !sink.early.is_empty() {

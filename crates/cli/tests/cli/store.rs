@@ -231,6 +231,14 @@ fn a_run_merges_small_chunks_and_leaves_large_ones_to_tables() {
         scratch.run(&["tables", out]);
         assert!(chunks(&scratch, out).len() == 1 && results(&scratch, out) == before);
     }
+    // A large file that repeats another is not kept.
+    let (repeat, whole) = (
+        &chunks(&scratch, "large-2")[0],
+        &chunks(&scratch, "large")[0],
+    );
+    fs::copy(repeat, whole.with_file_name(repeat.file_name().unwrap())).unwrap();
+    run(&scratch, "large", &["--methods=m1", "--reps=12000"]);
+    assert_eq!(chunks(&scratch, "large").len(), 1);
 }
 
 #[test]

@@ -22,10 +22,15 @@ pub fn expits(values: &mut [f64]) {
     update(values, &[1.0], |odds, one| one / (one + odds));
 }
 
-/// Replaces each x with xᵖ for a finite p that is not whole, to a relative error of 1e-15 times
-/// 1 + |p log x|. Only a short x can have an exact power, as 9 does, and that power is kept.
-pub fn fractional_powers(values: &mut [f64], p: f64) {
-    let is_usual = |x: f64| (f64::MIN_POSITIVE..=f64::MAX).contains(&x) & (x.to_bits() << 40 != 0);
+/// Replaces each x with xᵖ for a finite p, to a relative error of 1e-15 times 1 + |p log x|. If
+/// either has few binary digits, as 27, 0.5 and 3 do, the power may be a round number, and is taken
+/// with full care.
+pub fn powers(values: &mut [f64], p: f64) {
+    let is_long = |x: f64| x.to_bits() << 40 != 0;
+    if !is_long(p) || p.fract() == 0.0 {
+        return values.iter_mut().for_each(|x| *x = libm::pow(*x, p));
+    }
+    let is_usual = |x: f64| (f64::MIN_POSITIVE..=f64::MAX).contains(&x) & is_long(x);
     let kernel = |values: &mut [f64]| {
         log_in_place(values);
         update(values, &[p], |log, p| log * p);
@@ -78,7 +83,7 @@ mod tests {
         let (quantile, expit) = (crate::normal::quantile, crate::stats::expit);
         let plain = [libm::exp, libm::log, quantile, expit, |x| libm::pow(x, 0.1)];
         let fast = [exps, logs, normal_quantiles, expits, |x: &mut [f64]| {
-            fractional_powers(x, 0.1)
+            powers(x, 0.1)
         }];
         for (fast, plain) in fast.into_iter().zip(plain) {
             let results = at_every_level(|| {

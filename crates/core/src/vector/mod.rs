@@ -13,7 +13,7 @@ mod quantile;
 pub use fearless_simd::dispatch;
 
 pub use crate::on_lanes;
-pub use columns::{expits, exps, fractional_powers, logs, normal_quantiles};
+pub use columns::{expits, exps, logs, normal_quantiles, powers};
 pub use exponential::{exp, exp_in_place, nearest_power_of_two};
 pub use lanes::{Array, Lanes, Scalars, Unit, Vectors, WIDTH, at_every_level, level};
 pub use logarithm::{log, log_in_place};

@@ -232,6 +232,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_sample_of_no_one_who_enters_late_has_no_test_and_no_curve() {
+        let nobody = survlab_core::Covariates::new(0);
+        let sample = TrialSample::new(Outcomes::default(), Some(vec![]), nobody).unwrap();
+        let sample = sample.entering(vec![]).unwrap();
+        let ordinary = Weighting::FlemingHarrington(LogRankWeights::default());
+        for weighting in [ordinary, Weighting::ModestUntil(1.0)] {
+            assert!(LogRank::of(&sample, weighting).is_err());
+        }
+        assert!(crate::survival::kaplan_meier_contrasts(&sample, 1.0).is_err());
+    }
+
+    #[test]
     fn five_rows_with_ties_match_hand_algebra() {
         let outcomes = Outcomes::new(
             vec![2.0, 1.0, 2.0, 3.0, 2.0],

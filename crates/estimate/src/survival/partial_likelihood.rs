@@ -13,9 +13,9 @@ use crate::vector::{dots, extremes, multiply, sum};
 
 /// The log partial likelihood of one set of outcomes, with work space to evaluate it.
 ///
-/// Subjects are held latest first, so that every risk set is a prefix of its stratum. Linear predictors and
-/// design columns must be in the order of [`rows`](Self::rows). Each event gives one factor, which
-/// is held at its subject's position. Evaluation does not allocate.
+/// Subjects are held latest first, so that every risk set is a prefix of its stratum. Linear
+/// predictors and design columns must be in the order of [`rows`](Self::rows). Each event gives one
+/// factor, which is held at its subject's position. Evaluation reuses its work space.
 pub(crate) struct PartialLikelihood {
     rows: Vec<usize>,
     is_weighted: bool,

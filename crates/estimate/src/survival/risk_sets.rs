@@ -70,7 +70,7 @@ impl RiskSets {
                 sets.tied.push(first + run.start..first + run.end);
                 (sets.before_tied).push(run.start.checked_sub(1).map(|at| first + at));
             }
-            if let Some(entry) = entry {
+            if let Some(entry) = entry.filter(|_| !rows.is_empty()) {
                 sets.queue(first, rows, entry, outcomes.time());
             }
         }

@@ -29,9 +29,9 @@ struct Timing<'a> {
     seconds: f64,
 }
 
-/// Merges the small chunks of `folder`, writes the tables of whatever they hold, and gives the summary.
-/// A scenario is summarised over the replications that all its methods have. `reports` gives the
-/// files for people, each a relative path with its content.
+/// Merges the small chunks of `folder`, writes the tables of whatever it holds, and gives the
+/// summary. A scenario is summarised over the replications that all its methods have. `reports`
+/// gives the files for people, each a relative path with its content.
 ///
 /// # Errors
 /// [`Error::Input`] if the folder holds no fits, [`Error::Stopped`] at the observer's request,

@@ -90,15 +90,17 @@ impl Chunks {
     }
 
     /// Leaves one file in each cell, those of earlier forms of the study included. Copying takes
-    /// time, so it can spare a cell whose files are large on average.
+    /// time, so it can spare a cell whose files are large on average, and do not repeat each other.
     pub fn merge_all(&self, spares_large: bool, observer: &dyn Observer) -> Result<(), Error> {
         self.cells().par_iter().try_for_each(|&cell| {
             observer.go_on()?;
             survlab_io::remove_abandoned(&self.folder(cell));
-            let files = self.list(cell)?;
+            let mut files = self.list(cell)?;
+            files.sort_by_key(|it| (it.span.start, std::cmp::Reverse(it.span.end)));
+            let are_apart = files.is_sorted_by(|a, b| a.span.end < b.span.end);
             let bytes = || files.iter().filter_map(ChunkFile::bytes).sum::<u64>();
             let are_large = || bytes() >= WORTH_A_FILE * files.len() as u64;
-            match files.len() <= 1 || (spares_large && are_large()) {
+            match files.len() <= 1 || (spares_large && are_apart && are_large()) {
                 true => Ok(()),
                 false => self.merge(cell),
             }
