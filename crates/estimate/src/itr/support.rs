@@ -54,29 +54,19 @@ impl Horizon {
     pub(super) fn choose(sample: &ItrSample, given: Option<f64>) -> Result<Self, ItrError> {
         check_arms(sample)?;
         let (time, event) = (sample.outcomes().time(), sample.outcomes().event());
-        // At a tie the event comes first.
-        let order =
-            |&a: &usize, &b: &usize| time[a].total_cmp(&time[b]).then(event[b].cmp(&event[a]));
-        let rows = 0..time.len();
-        let last = |arm| {
-            rows.clone()
-                .filter(|&row| sample.treatment()[row] == arm)
-                .max_by(order)
-        };
-        let lasts = [false, true].map(last).into_iter().flatten();
+        let rows = || sample.outcomes().latest_first().iter().copied();
+        let last = |arm| rows().find(|&row| sample.treatment()[row] == arm);
+        let mut lasts = [false, true].map(last).into_iter().flatten();
         let chosen = given.map(Self::Given).unwrap_or_else(|| {
             let usual = stats::quantile(&mut time.to_vec(), 0.9);
             // An arm that ends in an event has a whole curve.
-            let short = lasts.clone().find(|&row| !event[row] && time[row] < usual);
+            let short = lasts.find(|&row| !event[row] && time[row] < usual);
             short.map_or(Self::Percentile(usual), |row| {
                 Self::EndOfArm(time[row], sample.treatment()[row])
             })
         });
         let horizon = chosen.time();
-        match (
-            lasts.max_by(order),
-            rows.filter(|&row| event[row]).min_by(order),
-        ) {
+        match (rows().next(), rows().rfind(|&row| event[row])) {
             (Some(row), _) if time[row] < horizon => Err(ItrError::LateHorizon { horizon, row }),
             (_, Some(row)) if time[row] >= horizon => Err(ItrError::EarlyHorizon { horizon, row }),
             _ => Ok(chosen),

@@ -63,12 +63,11 @@ impl KaplanMeier {
     }
 
     fn dropping_at(status: bool, outcomes: &Outcomes) -> Self {
-        // Adding zero turns −0 into 0, which would otherwise sort apart from it.
-        let times = outcomes.time().iter().map(|time| time + 0.0);
-        let mut rows: Vec<(f64, bool)> = times.zip(outcomes.event().iter().copied()).collect();
-        rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
+        // Adding zero turns −0 into 0.
+        let outcome = |&row: &usize| (outcomes.time()[row] + 0.0, outcomes.event()[row]);
+        let rows = Vec::from_iter(outcomes.latest_first().iter().rev().map(outcome));
         let (mut at_risk, mut survival, mut greenwood) = (rows.len(), 1.0, 0.0);
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity(rows.len());
         for tied in rows.chunk_by(|a, b| a == b) {
             let ((time, event), events) = (tied[0], tied.len());
             if event == status {
