@@ -1,5 +1,6 @@
-# Times the compiled routines behind survival's functions, and FastSurvival's where it is installed,
-# on a sample of crates/cli/benches/wide/custom.toml. Prints a method's label and ms for each fit.
+# Times the compiled routines behind survival's functions, and FastSurvival's
+# where it is installed, on a sample of crates/cli/benches/wide/custom.toml.
+# Prints each method's label, and the ms for a fit.
 #   Rscript scripts/fitters.R DATA.csv
 library(survival)
 data <- read.csv(commandArgs(TRUE)[1])
@@ -18,9 +19,13 @@ cox <- function(terms, strata = NULL) {
 
 aft <- function(distribution) {
   survreg.fit(
-    cbind(1, three), log_outcome, NULL, numeric(nrow(data)), NULL, survreg.control(),
-    survreg.distributions[[distribution]]
+    cbind(1, three), log_outcome, NULL, numeric(nrow(data)), NULL,
+    survreg.control(), survreg.distributions[[distribution]]
   )
+}
+
+fast <- function(name, ...) {
+  getExportedValue("FastSurvival", name)(data$time, data$event, arms, 0, ...)
 }
 
 fits <- list(
@@ -29,17 +34,15 @@ fits <- list(
   "cox-matched" = function() cox(three, data$cluster),
   "aft" = function() aft("extreme"),
   "aft-lognormal" = function() aft("gaussian"),
-  "kaplan-meier" = function() FastSurvival::rmst_fast(data$time, data$event, arms, 0, tau = 4),
-  "log-rank" = function() FastSurvival::survdiff_fast(data$time, data$event, arms, 0),
-  "log-rank-strata" = function() {
-    FastSurvival::survdiff_fast(data$time, data$event, arms, 0, strata = data$site)
-  }
+  "kaplan-meier" = function() fast("rmst_fast", tau = 4),
+  "log-rank" = function() fast("survdiff_fast"),
+  "log-rank-strata" = function() fast("survdiff_fast", strata = data$site)
 )
 if (!requireNamespace("FastSurvival", quietly = TRUE)) {
   fits <- fits[1:5]
 }
 calls <- 1e6 / nrow(data)
 for (label in names(fits)) {
-  seconds <- replicate(3, sum(system.time(for (i in seq_len(calls)) fits[[label]]())[1:2]))
-  cat(label, 1e3 * min(seconds) / calls, "\n")
+  times <- replicate(3, system.time(for (i in seq_len(calls)) fits[[label]]()))
+  cat(label, 1e3 * min(colSums(times[1:2, ])) / calls, "\n")
 }

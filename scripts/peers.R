@@ -5,11 +5,15 @@ arguments <- commandArgs(TRUE)
 n <- as.numeric(arguments[2])
 reps <- as.numeric(arguments[3])
 
-# It is quickest in batches of about 100,000 rows. `rejects` gives each trial's decision.
+# It is quickest in batches of about 100,000 rows.
+# `rejects` gives each trial's decision.
 fast_survival <- function(rejects, ...) {
   batch <- round(1e5 / n)
   power <- function(seed) {
-    mean(rejects(FastSurvival::simdata_fast(nsim = batch, n = c(n, n) / 2, seed = seed, ...)))
+    data <- FastSurvival::simdata_fast(
+      nsim = batch, n = c(n, n) / 2, seed = seed, ...
+    )
+    mean(rejects(data))
   }
   mean(vapply(seq_len(reps / batch), power, 0))
 }
@@ -34,13 +38,14 @@ control <- log(2) / 10
 
 fast_looks <- function() {
   rejects <- function(data) {
-    z <- FastSurvival::analysis_fast(data, control = 1, event.looks = events)$logrank.z
-    colSums(matrix(-z, 3) >= c(3.508, 2.269, 2.023)) > 0
+    results <- FastSurvival::analysis_fast(data, 1, event.looks = events)
+    colSums(matrix(-results$logrank.z, 3) >= c(3.508, 2.269, 2.023)) > 0
   }
   fast_survival(
     rejects,
     a.time = c(0, 12), a.rate = n / 12, d.hazard = 0.001,
-    e.hazard = list(control * c(1, 1), control * c(1, 0.6)), e.time = c(0, 3, Inf)
+    e.hazard = list(control * c(1, 1), control * c(1, 0.6)),
+    e.time = c(0, 3, Inf)
   )
 }
 
