@@ -5,8 +5,8 @@ use survlab_io::{DataTable, TableError};
 /// So many rows from the end may be summaries.
 const FOOT: usize = 12;
 #[rustfmt::skip]
-const LABELS: [&str; 11] = [
-    "total", "totals", "sum", "mean", "average", "median", "mode", "min", "minimum", "max", "maximum",
+const LABELS: [&str; 9] = [
+    "total", "totals", "sum", "mean", "average", "median", "mode", "minimum", "maximum",
 ];
 
 /// The refusal, if one of the `kept` rows at the foot has a summary's label that no other row has
@@ -17,11 +17,27 @@ pub fn find(table: &DataTable, kept: &[usize]) -> Option<TableError> {
     let (row, column) = cells.find(|&(row, column)| {
         let cell = column.written(row);
         let is_same = |other| other != row && column.written(other) == cell;
-        LABELS.contains(&&*cell.trim_end_matches([':', '.']).to_lowercase())
-            && !(0..table.rows()).any(is_same)
+        let is_label = match &*cell.trim_end_matches([':', '.']).to_lowercase() {
+            // These two are also people's names.
+            "max" => is_extreme(table, row, 1.0),
+            "min" => is_extreme(table, row, -1.0),
+            word => LABELS.contains(&word),
+        };
+        is_label && !(0..table.rows()).any(is_same)
     })?;
     let label = column.quoted(row);
     let message =
         format!("{label} looks like a summary of the rows above, not a patient; remove that row");
     Some(column.error(row, message))
+}
+
+/// Whether no number above the foot is beyond that of `row` in its column, on the side of `sign`.
+fn is_extreme(table: &DataTable, row: usize, sign: f64) -> bool {
+    let mut columns = table.columns().filter(|column| column.is_number(row));
+    columns.all(|column| {
+        let above = (0..table.rows().saturating_sub(FOOT)).filter(|&it| column.is_number(it));
+        let numbers = column.numbers_at(&Vec::from_iter(above.chain([row])));
+        let numbers = numbers.unwrap_or_default();
+        (numbers.last()).is_none_or(|own| numbers.iter().all(|it| sign * it <= sign * own))
+    })
 }
