@@ -6,7 +6,7 @@
 
 use std::io::{self, Read};
 
-use survlab_core::{Column, Frame};
+use survlab_core::{Column, Frame, vector};
 
 /// Limits on a reply, which keep a garbled one from taking all memory.
 const MOST_FIELDS: usize = 10_000;
@@ -62,13 +62,16 @@ pub(super) fn encode(number: u32, fields: &[Field]) -> Vec<u8> {
     counts[2] = text.len();
     let counts = counts.into_iter().map(|count| (count as u32).to_le_bytes());
     let mut bytes: Vec<u8> = counts.flatten().chain(text).collect();
-    for number in fields.iter().flat_map(|field| &field.numbers) {
-        let bits = if number.is_nan() {
+    let bits = |number: f64| {
+        if number.is_nan() {
             MISSING
         } else {
             number.to_bits()
-        };
-        bytes.extend_from_slice(&bits.to_le_bytes());
+        }
+    };
+    for field in fields {
+        let numbers = vector::map(&field.numbers, |it| bits(it).to_le_bytes());
+        bytes.extend_from_slice(numbers.as_flattened());
     }
     bytes
 }

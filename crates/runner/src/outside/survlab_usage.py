@@ -150,6 +150,8 @@ class Usage:
     def take(self) -> tuple[list[str], list[str], list[str]]:
         """The local paths read, sought or listed since the last call, and any new software
         with its versions. One that has gone since it was opened was temporary."""
+        if self.reported and not self.opened:
+            return [], [], []
         files, names = [], {INTERPRETER}
         libraries = [it for it in self.path if os.path.basename(it) in LIBRARIES]
         for path, was_there in list(self.opened.items()):

@@ -5,12 +5,15 @@ use std::io;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, SystemTime};
 
-pub(super) use platform::{changed, shell, signal};
+pub(super) use platform::{changed, is_ready_within, shell, signal, stop_blocking};
 
 #[cfg(unix)]
 mod platform {
+    use std::os::fd::AsFd;
     use std::os::unix::fs::MetadataExt;
     use std::os::unix::process::{CommandExt, ExitStatusExt};
+
+    use rustix::event::{PollFd, PollFlags, poll};
 
     use super::*;
 
@@ -25,6 +28,24 @@ mod platform {
 
     pub fn signal(status: ExitStatus) -> Option<i32> {
         status.signal()
+    }
+
+    pub fn stop_blocking(pipe: &impl AsFd) -> io::Result<()> {
+        Ok(rustix::io::ioctl_fionbio(pipe, true)?)
+    }
+
+    /// Waits until a pipe can be written to, or else read. A signal also ends the wait.
+    pub fn is_ready_within(pipe: &impl AsFd, to_write: bool, limit: Duration) -> bool {
+        let event = if to_write {
+            PollFlags::OUT
+        } else {
+            PollFlags::IN
+        };
+        let mut pipes = [PollFd::new(pipe, event)];
+        match poll(&mut pipes, limit.try_into().ok().as_ref()) {
+            Ok(ready) => ready > 0,
+            Err(error) => error == rustix::io::Errno::INTR,
+        }
     }
 
     /// The time of the inode's last change, which a program cannot set back as it can `modified`.
@@ -44,6 +65,14 @@ mod platform {
 
     pub fn signal(_: ExitStatus) -> Option<i32> {
         None
+    }
+
+    pub fn stop_blocking<P>(_: &P) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn is_ready_within<P>(_: &P, _: bool, _: Duration) -> bool {
+        false
     }
 
     pub fn changed(_: &Metadata) -> SystemTime {

@@ -56,6 +56,7 @@ spy_on <- function(name, listener, ...) {
   assign(name, original, baseenv())
   lockBinding(name, baseenv())
 }
+plain_file <- file
 # source(), readRDS(), read.csv() and library() all go through these.
 for (name in c("file", "gzfile", "bzfile", "xzfile", "unz")) {
   spy_on(name, note, description, open)
@@ -106,6 +107,10 @@ end_loading <- function() {
 # The local paths read, sought or listed since the last call, and any new
 # software. One that has gone since it was opened was temporary.
 usage <- function() {
+  if (length(opened) == 0 && length(reported) > 0) {
+    none <- character()
+    return(list(paths = none, names = none, versions = none))
+  }
   paths <- as.character(names(opened))
   names <- "R"
   if (length(paths) > 0) {

@@ -12,69 +12,82 @@ process <- Sys.getpid()
 # The number of the request in hand.
 number <- 0L
 
+# A reply is its fields end to end, in one flat list.
 field <- function(name, texts = character(), numbers = numeric()) {
-  list(name = name, texts = texts, numbers = numbers)
+  list(name, texts, numbers)
 }
 
+# Gives a request's kind, its texts and numbers, and the arguments of a call.
 # Connections are opened for each message, since user code may close them all.
 receive <- function() {
-  input <- file("/dev/fd/3", "rb", raw = TRUE)
-  on.exit(close(input))
-  header <- readBin(input, "integer", 3, endian = "little")
+  input <- spy$plain_file("/dev/fd/3", "rb", raw = TRUE)
+  on.exit(close.connection(input))
+  header <- readBin(input, "integer", 3L, endian = "little")
   if (length(header) < 3) {
     quit("no")
   }
   number <<- header[1]
-  header <- header[-1]
-  counts <- readBin(input, "integer", 2 * header[1], endian = "little")
-  dim(counts) <- c(2, header[1])
-  starts <- cumsum(c(1, counts[1, ] + 1))
-  text <- readBin(input, "raw", header[2])
-  words <- readBin(text, "character", starts[header[1] + 1] - 1)
-  lapply(seq_len(header[1]), function(at) {
-    field(
-      words[starts[at]],
-      words[starts[at] + seq_len(counts[1, at])],
-      readBin(input, "double", counts[2, at], endian = "little")
-    )
-  })
+  counts <- readBin(input, "integer", 2L * header[2], endian = "little")
+  sizes <- counts[c(TRUE, FALSE)]
+  counts <- counts[c(FALSE, TRUE)]
+  starts <- cumsum(c(1L, sizes + 1L))
+  text <- readBin(input, "raw", header[3])
+  words <- readBin(text, "character", header[2] + sum(sizes))
+  request <- list(
+    kind = words[1],
+    texts = words[1L + seq_len(sizes[1])],
+    numbers = readBin(input, "double", counts[1], endian = "little"),
+    arguments = list()
+  )
+  for (at in seq_len(header[2])[-1]) {
+    name <- words[starts[at]]
+    texts <- words[starts[at] + seq_len(sizes[at])]
+    read <- if (any(name == request$texts)) read_data_frame else read_argument
+    if (nzchar(name)) {
+      request$arguments[[name]] <- read(input, texts, counts[at])
+    } else {
+      request$data <- read(input, texts, counts[at])
+    }
+  }
+  request
 }
 
 send <- function(fields) {
-  words <- unlist(lapply(fields, function(it) c(it$name, it$texts)))
+  words <- unlist(fields[c(TRUE, TRUE, FALSE)], FALSE, FALSE)
   native <- !validUTF8(words)
   words[native] <- enc2utf8(words[native])
   text <- writeBin(words, raw(), useBytes = TRUE)
-  counts <- lapply(fields, function(it) lengths(it[c("texts", "numbers")]))
-  counts <- unlist(counts, use.names = FALSE)
-  header <- c(number, length(fields), length(text), counts)
-  numbers <- as.double(unlist(lapply(fields, function(it) it$numbers)))
-  flush(stdout())
-  output <- file("/dev/fd/4", "wb", raw = TRUE)
-  on.exit(close(output))
+  counts <- lengths(fields, FALSE)[c(FALSE, TRUE, TRUE)]
+  header <- c(number, length(fields) %/% 3L, length(text), counts)
+  numbers <- as.double(unlist(fields[c(FALSE, FALSE, TRUE)], FALSE, FALSE))
+  flush.connection(stdout())
+  output <- spy$plain_file("/dev/fd/4", "wb", raw = TRUE)
+  on.exit(close.connection(output))
   writeBin(header, output, endian = "little")
   writeBin(text, output)
   writeBin(numbers, output, endian = "little")
 }
 
-as_data_frame <- function(table) {
-  rows <- length(table$numbers) %/% max(1L, length(table$texts))
-  columns <- lapply(seq_along(table$texts), function(at) {
-    table$numbers[(at - 1L) * rows + seq_len(rows)]
-  })
+read_data_frame <- function(input, names, count) {
+  rows <- count %/% max(1L, length(names))
+  columns <- vector("list", length(names))
+  for (at in seq_along(names)) {
+    columns[[at]] <- readBin(input, "double", rows, endian = "little")
+  }
   attributes(columns) <- list(
-    names = table$texts,
+    names = names,
     class = "data.frame",
     row.names = .set_row_names(rows)
   )
   columns
 }
 
-as_argument <- function(it) {
-  if (length(it$numbers) == 0) {
-    return(it$texts)
+read_argument <- function(input, texts, count) {
+  if (count == 0) {
+    return(texts)
   }
-  if (length(it$texts) == 0) it$numbers else it$numbers == 1
+  numbers <- readBin(input, "double", count, endian = "little")
+  if (length(texts) == 0) numbers else numbers == 1
 }
 
 as_field <- function(name, value) {
@@ -120,9 +133,12 @@ as_fields <- function(result) {
   if (is.character(rows) && is.null(result[["name"]])) {
     result$name <- rows
   }
-  result <- result[lengths(result) > 0]
-  names <- if (is.null(names(result))) "" else names(result)
-  if (length(result) > 0) Map(as_field, names, result, USE.NAMES = FALSE)
+  names <- c(names(result), character(length(result)))
+  fields <- vector("list", length(result))
+  for (at in seq_along(result)[lengths(result) > 0]) {
+    fields[[at]] <- as_field(names[at], result[[at]])
+  }
+  unlist(fields, FALSE, FALSE)
 }
 
 # Each call starts with the generators that the file chose, whatever the last
@@ -157,29 +173,23 @@ listing <- function(names) {
 # The call names its data instead of holding them: models keep and print calls.
 call_function <- function(user, request) {
   scope <- list(fit = user)
-  first <- list()
-  named <- list()
-  for (it in request[-1]) {
-    if (it$name == "") {
-      scope$data <- as_data_frame(it)
-      first <- list(quote(data))
-    } else if (it$name %in% request[[1]]$texts) {
-      scope[[it$name]] <- as_data_frame(it)
-      named[[it$name]] <- as.name(it$name)
-    } else {
-      named[[it$name]] <- as_argument(it)
-    }
+  scope$data <- request$data
+  named <- request$arguments
+  for (name in request$texts[nzchar(request$texts)]) {
+    scope[[name]] <- named[[name]]
+    named[[name]] <- as.name(name)
   }
+  first <- if (!is.null(request$data)) list(quote(data))
   call <- as.call(c(quote(fit), first, named))
-  use_seed(request[[1]]$numbers)
+  use_seed(request$numbers)
   as_fields(eval(call, scope, globalenv()))
 }
 
 serve <- function(user, request) {
-  if (request[[1]]$name == "call") {
+  if (request$kind == "call") {
     return(call_function(user, request))
   }
-  list(field("versions", spy$versions_of(request[[1]]$texts)))
+  field("versions", spy$versions_of(request$texts))
 }
 
 # Evaluates `work`, which gives fields, and sends them with how it went.
@@ -207,9 +217,8 @@ answer <- function(work) {
   }
   used <- spy$usage()
   send(c(
-    list(status, field("warnings", warnings), field("read", used$paths)),
-    list(field("software", used$names), field("versions", used$versions)),
-    fields
+    status, field("warnings", warnings), field("read", used$paths),
+    field("software", used$names), field("versions", used$versions), fields
   ))
 }
 
@@ -223,7 +232,7 @@ tryCatch(
         Sys.getenv("SURVLAB_FUNCTION")
       )
       generators <- RNGkind()
-      list(
+      c(
         field("parameters", as.character(names(formals(user)))),
         field("made", spy$end_loading())
       )

@@ -6,6 +6,7 @@ message.rs has the format of requests and replies. This needs only the standard 
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import inspect
 import math
@@ -67,6 +68,12 @@ def as_columns(table: Field) -> dict[str, list[float]]:
         name: list(table.numbers[at * rows : (at + 1) * rows])
         for at, name in enumerate(table.texts)
     }
+
+
+@functools.lru_cache
+def column_index(names: tuple[str, ...]) -> Any:
+    """Making it takes pandas longer than the rest of a small data frame."""
+    return sys.modules["pandas"].Index(names)
 
 
 def as_argument(it: Field) -> str | bool | float | list[float]:
@@ -159,7 +166,8 @@ class Method:
             return as_columns(field)
         shape = len(field.texts), len(field.numbers) // max(1, len(field.texts))
         columns = sys.modules["numpy"].array(field.numbers).reshape(shape)
-        return self.pandas.DataFrame(columns.T, columns=field.texts)
+        names = column_index(tuple(field.texts)).copy(deep=True)
+        return self.pandas.DataFrame(columns.T, columns=names, copy=False)
 
     def serve(self, request: list[Field]) -> list[Field]:
         head, *given = request

@@ -6,9 +6,8 @@
 use std::fs::File;
 use std::io::{self, BufReader, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::process::{Child, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
 use std::sync::Mutex;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -38,6 +37,8 @@ const KEPT: usize = 2000;
 const MOST_PRINTED: (u64, u32) = (16 << 20, 50);
 
 /// Why a request got no reply. The worker is then of no more use.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub(super) enum Silence {
     /// Something else than survlab or the function ended the interpreter.
     Killed(String),
@@ -46,12 +47,21 @@ pub(super) enum Silence {
 
 pub(super) struct Worker {
     process: Child,
-    requests: Sender<(u32, Vec<u8>)>,
-    replies: Receiver<io::Result<Vec<Field>>>,
+    /// Neither pipe blocks.
+    requests: ChildStdin,
+    replies: ChildStdout,
     /// The number of the next request.
     number: u32,
     console: Console,
     guard: Guard,
+}
+
+/// A worker's pipes during one request. Their only errors are a [`Silence`].
+struct Exchange<'a> {
+    worker: &'a mut Worker,
+    seconds: f64,
+    waited: Duration,
+    loud_ticks: u32,
 }
 
 struct Guard {
@@ -108,16 +118,9 @@ impl Worker {
             .stderr(File::options().append(true).create(true).open(&console)?)
             .spawn()?;
 
-        // Pipes have no time limit, so a thread waits on them in our place.
-        let mut input = process.stdin.take().expect("it is piped");
-        let mut output = BufReader::new(process.stdout.take().expect("it is piped"));
-        let ((requests, queue), (answers, replies)) = (channel::<(u32, Vec<u8>)>(), channel());
-        std::thread::Builder::new().spawn(move || {
-            queue.iter().try_for_each(|(number, request)| {
-                let sent = input.write_all(&request);
-                answers.send(sent.and_then(|()| message::decode(number, &mut output)))
-            })
-        })?;
+        let requests = process.stdin.take().expect("it is piped");
+        let replies = process.stdout.take().expect("it is piped");
+        system::stop_blocking(&requests).and(system::stop_blocking(&replies))?;
         Ok(Self {
             process,
             requests,
@@ -133,38 +136,22 @@ impl Worker {
 
     /// The reply to `request`, which is empty the first time.
     pub fn ask(&mut self, request: &[Field], seconds: f64) -> Result<Vec<Field>, Silence> {
-        let bytes = match request {
-            [] => Vec::new(),
-            _ => message::encode(self.number, request),
-        };
-        self.requests.send((self.number, bytes)).ok();
+        let number = self.number;
         // R's integers are signed.
-        self.number = (self.number + 1) % (1 << 30);
-        let (mut waited, mut loud_ticks) = (Duration::ZERO, 0);
-        while waited.as_secs_f64() < seconds {
-            match self.replies.recv_timeout(TICK) {
-                Ok(Ok(fields)) => return Ok(fields),
-                Ok(Err(error)) if error.kind() == io::ErrorKind::InvalidData => {
-                    let reason = "the result is garbled, or far too large";
-                    return Err(Silence::Broken(reason.into()));
-                }
-                Err(RecvTimeoutError::Disconnected) => std::thread::sleep(TICK),
-                // A closed pipe is no proof of an end, nor is an open one proof of life: the
-                // worker's own children may hold it.
-                Ok(Err(_)) | Err(RecvTimeoutError::Timeout) => {}
-            }
-            if let Ok(Some(status)) = self.process.try_wait() {
-                return Err(silence(status));
-            }
-            loud_ticks += u32::from(self.console.length() > MOST_PRINTED.0);
-            if loud_ticks == MOST_PRINTED.1 {
-                self.console.drain().ok();
-                loud_ticks = 0;
-            }
-            waited += TICK;
-        }
-        let reason = format!("no answer within the `timeout` of {seconds} s");
-        Err(Silence::Broken(reason))
+        self.number = (number + 1) % (1 << 30);
+        let mut exchange = Exchange {
+            worker: self,
+            seconds,
+            waited: Duration::ZERO,
+            loud_ticks: 0,
+        };
+        let sent = match request {
+            [] => Ok(()),
+            _ => exchange.write_all(&message::encode(number, request)),
+        };
+        let reply = sent.and_then(|()| message::decode(number, &mut BufReader::new(exchange)));
+        let garbled = |_| Silence::Broken("the result is garbled, or far too large".into());
+        reply.map_err(|error| error.downcast().unwrap_or_else(garbled))
     }
 
     pub fn is_alive(&mut self) -> bool {
@@ -188,6 +175,58 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.process.kill().and_then(|()| self.process.wait()).ok();
+    }
+}
+
+impl Exchange<'_> {
+    /// Tries to `transfer` some bytes until it does, and looks after the worker meanwhile.
+    fn persist(
+        &mut self,
+        mut transfer: impl FnMut(&mut Worker) -> io::Result<usize>,
+        is_ready: impl Fn(&Worker) -> bool,
+    ) -> io::Result<usize> {
+        while self.waited.as_secs_f64() < self.seconds {
+            match transfer(self.worker) {
+                Ok(count @ 1..) => return Ok(count),
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    if is_ready(self.worker) {
+                        continue;
+                    }
+                }
+                // A closed pipe is no proof of an end, nor is an open one proof of life: the
+                // worker's own children may hold it.
+                _ => std::thread::sleep(TICK),
+            }
+            if let Ok(Some(status)) = self.worker.process.try_wait() {
+                return Err(io::Error::other(silence(status)));
+            }
+            self.loud_ticks += u32::from(self.worker.console.length() > MOST_PRINTED.0);
+            if self.loud_ticks == MOST_PRINTED.1 {
+                self.worker.console.drain().ok();
+                self.loud_ticks = 0;
+            }
+            self.waited += TICK;
+        }
+        let reason = format!("no answer within the `timeout` of {} s", self.seconds);
+        Err(io::Error::other(Silence::Broken(reason)))
+    }
+}
+
+impl Write for Exchange<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let is_ready = |it: &Worker| system::is_ready_within(&it.requests, true, TICK);
+        self.persist(|it| it.requests.write(bytes), is_ready)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Read for Exchange<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let is_ready = |it: &Worker| system::is_ready_within(&it.replies, false, TICK);
+        self.persist(|it| it.replies.read(bytes), is_ready)
     }
 }
 
