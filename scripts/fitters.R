@@ -5,6 +5,7 @@
 library(survival)
 data <- read.csv(commandArgs(TRUE)[1])
 outcome <- Surv(data$time, data$event)
+periods <- Surv(data$start, data$time, data$event)
 five <- as.matrix(data[c("treatment", "age", "x1", "x2", "x3")])
 three <- five[, 1:3]
 arms <- factor(data$treatment)
@@ -13,6 +14,13 @@ log_outcome <- cbind(log(data$time), data$event)
 cox <- function(terms, strata = NULL) {
   coxph.fit(
     terms, outcome, strata, NULL, NULL, coxph.control(), NULL, "efron", NULL,
+    resid = FALSE
+  )
+}
+
+cox_with_entry <- function() {
+  agreg.fit(
+    three, periods, NULL, NULL, NULL, coxph.control(), NULL, "efron", NULL,
     resid = FALSE
   )
 }
@@ -32,6 +40,7 @@ fits <- list(
   "cox" = function() cox(five),
   "cox-strata" = function() cox(three, data$site),
   "cox-matched" = function() cox(three, data$cluster),
+  "cox-entry" = cox_with_entry,
   "aft" = function() aft("extreme"),
   "aft-lognormal" = function() aft("gaussian"),
   "kaplan-meier" = function() fast("rmst_fast", tau = 4),
@@ -39,7 +48,7 @@ fits <- list(
   "log-rank-strata" = function() fast("survdiff_fast", strata = data$site)
 )
 if (!requireNamespace("FastSurvival", quietly = TRUE)) {
-  fits <- fits[1:5]
+  fits <- fits[1:6]
 }
 calls <- 1e6 / nrow(data)
 for (label in names(fits)) {

@@ -5,11 +5,10 @@ mod reference;
 use rand::RngExt;
 use reference::{assert_close, gbsg, nafld};
 use serde_json::Value;
-use survlab_core::{
-    Covariates, StreamKey, sample::Outcomes, standard_exponential, standard_normal,
-};
+use survlab_core::sample::{Outcomes, TrialSample};
+use survlab_core::{Covariates, StreamKey, standard_exponential, standard_normal};
 use survlab_estimate::survival::{
-    Concordance, Cox, CoxOptions, Fault, Pairs, RegressionError, Ties,
+    Concordance, Cox, CoxEffects, CoxOptions, Fault, Pairs, RegressionError, Ties,
 };
 
 fn fit(outcomes: &Outcomes, covariates: &Covariates, ties: Ties) -> Result<Cox, RegressionError> {
@@ -285,5 +284,34 @@ fn outcomes_without_a_comparable_pair_are_refused() {
     ] {
         let message = Concordance::new(&outcomes).err().unwrap().0;
         assert!(message.starts_with("no pair of subjects is comparable"));
+    }
+}
+
+/// Nobody is at risk in two periods, so they are strata, and a drift between them changes nothing.
+#[test]
+fn late_entrants_with_far_higher_risks_leave_earlier_risk_sets_alone() {
+    let mut stream = StreamKey::new(1).stream();
+    let period = Vec::from_iter((0..300).map(|row| f64::from(row % 5)));
+    let x = Vec::from_iter((0..300).map(|_| standard_normal(&mut stream)));
+    let stay =
+        Vec::from_iter((x.iter()).map(|x| standard_exponential(&mut stream) / libm::exp(*x)));
+    let time = period
+        .iter()
+        .zip(&stay)
+        .map(|(it, stay)| it + stay.min(1.0));
+    let outcomes = Outcomes::new(time.collect(), stay.iter().map(|&it| it < 1.0).collect());
+    let sample = |drift: f64| {
+        let marker = x.iter().zip(&period).map(|(x, it)| x + drift * it);
+        let marker = Covariates::new(300).with("marker", marker.collect());
+        TrialSample::new(outcomes.clone().unwrap(), None, marker).unwrap()
+    };
+    let fit = |sample: TrialSample| CoxEffects::fit(&sample, Ties::Efron, true).unwrap();
+    let expected = fit(sample(0.0)
+        .stratified(std::slice::from_ref(&period))
+        .unwrap());
+    for drift in [-15.0, 0.0, 7.0, 15.0] {
+        let found = fit(sample(drift).entering(period.clone()).unwrap());
+        assert!((found.coefficients[0] - expected.coefficients[0]).abs() < 1e-9);
+        assert!((found.se(0) - expected.se(0)).abs() < 1e-9);
     }
 }

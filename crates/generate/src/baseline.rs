@@ -2,9 +2,9 @@
 
 use std::f64::consts::LN_2;
 
-use libm::{exp, expm1, log, log1p, pow};
-use survlab_core::vector::{exps, logs, normal_quantiles, update};
-use survlab_core::{Frame, normal};
+use libm::{expm1, log, log1p, pow};
+use survlab_core::vector::{all, expm1s, exps, log1ps, logs, map, normal_quantiles, update};
+use survlab_core::{Frame, normal, on_lanes};
 
 use crate::{DesignError, Term, distribution};
 
@@ -116,24 +116,26 @@ impl Law {
     /// missing argument gives a missing time.
     pub fn new(name: &str, arguments: Vec<Vec<f64>>) -> Option<Self> {
         let shape = SHAPES.iter().find(|it| it.0 == name)?.1;
-        let all =
-            |values: &[f64], holds: fn(f64) -> bool| values.iter().all(|&x| x.is_nan() || holds(x));
-        let is_rate = |values: &Vec<f64>| all(values, |x| (0.0..f64::INFINITY).contains(&x));
-        let is_positive = |values: &Vec<f64>| all(values, |x| x > 0.0 && x < f64::INFINITY);
+        let within = |values: &[f64], least: f64, most: f64| {
+            all(values, |x| x.is_nan() | (x >= least) & (x <= most))
+        };
+        let is_finite = |values: &Vec<f64>| within(values, f64::MIN, f64::MAX);
+        let is_rate = |values: &Vec<f64>| within(values, 0.0, f64::MAX);
+        let is_positive = |values: &Vec<f64>| within(values, f64::next_up(0.0), f64::MAX);
         let is_possible = match (shape, &arguments[..]) {
             (Shape::Exponential, [rate]) => is_rate(rate),
             (Shape::Weibull | Shape::Loglogistic, [shape, scale]) => {
                 is_positive(shape) && is_positive(scale)
             }
-            (Shape::Gompertz, [shape, rate]) => all(shape, f64::is_finite) && is_rate(rate),
-            (Shape::Lognormal, [mean, sd]) => all(mean, f64::is_finite) && is_positive(sd),
+            (Shape::Gompertz, [shape, rate]) => is_finite(shape) && is_rate(rate),
+            (Shape::Lognormal, [mean, sd]) => is_finite(mean) && is_positive(sd),
             (Shape::Piecewise, [_, rest @ ..]) if rest.len() % 2 == 0 => {
                 let starts = Vec::from_iter(rest.iter().step_by(2));
                 let falls = |pair: &[&Vec<f64>]| {
                     (0..pair[0].len().max(pair[1].len()))
                         .any(|row| at(pair[0], row) > at(pair[1], row))
                 };
-                let is_time = |times: &&Vec<f64>| all(times, |time| time >= 0.0);
+                let is_time = |times: &&Vec<f64>| within(times, 0.0, f64::INFINITY);
                 arguments.iter().step_by(2).all(is_rate)
                     && starts.iter().all(is_time)
                     && !starts.windows(2).any(falls)
@@ -160,7 +162,13 @@ impl Law {
                 self.pieces(row).map(within).sum()
             }
         };
-        times.iter().enumerate().map(own).collect()
+        let are_alike = self.arguments.iter().all(|it| it.len() == 1);
+        match times.first() {
+            Some(first) if are_alike && all(times, |it| it == *first) => {
+                vec![own((0, first)); times.len()]
+            }
+            _ => times.iter().enumerate().map(own).collect(),
+        }
     }
 
     /// The time at which each row's H₀ reaches its level, which is positive; infinite if it
@@ -175,7 +183,7 @@ impl Law {
             Shape::Exponential => update(&mut levels, first, |level, rate| level / (rate + 0.0)),
             Shape::Weibull | Shape::Loglogistic => {
                 if self.shape == Shape::Loglogistic {
-                    levels.iter_mut().for_each(|level| *level = expm1(*level));
+                    expm1s(&mut levels);
                 }
                 logs(&mut levels);
                 update(&mut levels, first, |log, shape| log / shape);
@@ -183,25 +191,25 @@ impl Law {
                 update(&mut levels, last, |time, scale| time * scale);
             }
             Shape::Gompertz => {
-                for (row, level) in levels.iter_mut().enumerate() {
-                    *level = match self.pair(row) {
-                        [0.0, rate] => *level / (rate + 0.0),
-                        [shape, rate] => {
-                            log1p((shape * *level / rate).clamp(-1.0, f64::INFINITY)) / shape
-                        }
-                    };
+                update(&mut levels, last, |level, rate| level / (rate + 0.0));
+                let mut times = levels.clone();
+                update(&mut times, first, |at_0, shape| {
+                    (shape * at_0).clamp(-1.0, f64::INFINITY)
+                });
+                log1ps(&mut times);
+                update(&mut times, first, |log, shape| log / shape);
+                // At shape 0 that is 0/0, and the hazard is constant.
+                for (row, (level, time)) in levels.iter_mut().zip(times).enumerate() {
+                    *level = if at(first, row) == 0.0 { *level } else { time };
                 }
             }
             Shape::Lognormal => {
+                let mut normals = map(&levels, |level| -level);
+                let mut survival = normals.clone();
+                expm1s(&mut normals);
+                exps(&mut survival);
                 // The smaller tail keeps its digits.
-                let tail = |&level: &f64| {
-                    if level < LN_2 {
-                        -expm1(-level)
-                    } else {
-                        exp(-level)
-                    }
-                };
-                let mut normals = Vec::from_iter(levels.iter().map(tail));
+                update(&mut normals, &survival, |lost, left| left.min(-lost));
                 normal_quantiles(&mut normals);
                 update(
                     &mut levels,
@@ -212,10 +220,7 @@ impl Law {
                 update(&mut levels, first, |spread, mean| mean + spread);
                 exps(&mut levels);
             }
-            Shape::Piecewise => {
-                let rows = levels.iter_mut().enumerate();
-                rows.for_each(|(row, level)| *level = self.time_in_pieces(row, *level));
-            }
+            Shape::Piecewise => return self.times_in_pieces(levels),
         }
         levels
     }
@@ -240,15 +245,27 @@ impl Law {
         })
     }
 
-    fn time_in_pieces(&self, row: usize, mut level: f64) -> f64 {
-        for (start, end, rate) in self.pieces(row) {
-            let time = start + level / (rate + 0.0);
-            if time <= end || time.is_nan() {
-                return time;
-            }
-            level -= rate * (end - start);
+    fn times_in_pieces(&self, mut levels: Vec<f64>) -> Vec<f64> {
+        let rows = levels.len();
+        let column = |place: usize, beyond: f64| match self.arguments.get(place) {
+            Some(values) if values.len() == rows => values.clone(),
+            values => vec![values.map_or(beyond, |it| it[0]); rows],
+        };
+        // A row is at −∞ until its piece comes.
+        let (mut times, mut starts) = (vec![f64::NEG_INFINITY; rows], vec![0.0; rows]);
+        for place in (0..self.arguments.len()).step_by(2) {
+            let [rates, ends] = [place, place + 1].map(|it| column(it, f64::INFINITY));
+            let pieces = starts.iter().zip(&ends).zip(&rates);
+            let own = times.iter_mut().zip(&mut levels).zip(pieces);
+            on_lanes!(_unit => for ((time, level), ((start, &end), rate)) in own {
+                let within = start + *level / (rate + 0.0);
+                let is_here = (*time == f64::NEG_INFINITY) & ((within <= end) | within.is_nan());
+                *time = if is_here { within } else { *time };
+                *level -= rate * (end - start);
+            });
+            starts = ends;
         }
-        f64::NAN
+        times
     }
 }
 

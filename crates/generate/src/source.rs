@@ -178,16 +178,4 @@ impl Extension for Draws<'_> {
             self.source.uniforms(&label, rows)
         })
     }
-
-    /// Chances and times are made with these, and need not have R's last bit.
-    fn replace(&self, name: &str, arguments: &[Operand<'_>]) -> Option<Vec<f64>> {
-        match (name, arguments) {
-            ("plogis", [x]) => Some(x.through(vector::expits)),
-            ("^", [x, power]) => match *power.values() {
-                [p] if p.fract().abs() > 0.0 => Some(x.through(|x| vector::powers(x, p))),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
 }

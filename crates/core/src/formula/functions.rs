@@ -1,6 +1,7 @@
 //! The operators and functions that every formula knows. NaN is R's `NA`.
 
 use super::Operand;
+use crate::vector::{map, rounded_exps, rounded_logs, rounded_powers};
 use crate::{normal, on_lanes};
 
 type Unary = fn(&Operand<'_>) -> Vec<f64>;
@@ -9,9 +10,9 @@ type Unary = fn(&Operand<'_>) -> Vec<f64>;
 const UNARY: [(&str, Unary); 25] = [
     ("abs", |x| x.map(f64::abs)),
     ("sqrt", |x| x.map(f64::sqrt)),
-    ("exp", |x| x.map(libm::exp)),
+    ("exp", |x| rounded_exps(x.values())),
     ("expm1", |x| x.map(libm::expm1)),
-    ("log", |x| x.map(libm::log)),
+    ("log", |x| rounded_logs(x.values())),
     ("log2", |x| x.map(libm::log2)),
     ("log10", |x| x.map(libm::log10)),
     ("log1p", |x| x.map(libm::log1p)),
@@ -28,8 +29,10 @@ const UNARY: [(&str, Unary); 25] = [
     ("sign", |x| {
         x.map(|x| if x == 0.0 { 0.0 } else { x.signum() })
     }),
-    ("plogis", |x| x.map(crate::stats::expit)),
-    ("qlogis", |p| p.map(|p| libm::log(p / (1.0 - p)))),
+    ("plogis", |x| {
+        map(&rounded_exps(&x.map(|x| -x)), |odds| 1.0 / (1.0 + odds))
+    }),
+    ("qlogis", |p| rounded_logs(&p.map(|p| p / (1.0 - p)))),
     ("pnorm", |x| x.map(normal::cdf)),
     ("dnorm", |x| x.map(normal::pdf)),
     ("qnorm", |x| x.map(normal::quantile)),
@@ -53,10 +56,10 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
         ("*", [_, _]) => Operand::fold(operands, |a, b| a * b),
         ("/", [_, _]) => Operand::fold(operands, |a, b| a / b),
         ("^", [x, power]) if power.values() == [2.0] => x.map(|x| x * x),
-        ("^", [_, _]) => Operand::fold(
-            operands,
-            |a, b| if b == 2.0 { a * a } else { libm::pow(a, b) },
-        ),
+        ("^", [x, power]) => {
+            let [x, power] = [x, power].map(|it| it.column(Operand::common_length(operands)));
+            rounded_powers(&x, &power)
+        }
         ("%%", [_, _]) => Operand::fold(operands, modulo),
         ("%/%", [_, _]) => Operand::fold(operands, whole_quotient),
         ("==", [_, _]) => Operand::fold(operands, |a, b| truth(a == b, a, b)),

@@ -2,7 +2,7 @@
 //! function the others, so no result depends on its neighbours.
 
 use super::quantile::{LEAST_TAIL, quantile_in_place};
-use super::{all, exp_in_place, log_in_place, update};
+use super::{all, exp_in_place, log_in_place, map, update};
 
 /// Replaces each x with eˣ, to a relative error of 1e-15.
 pub fn exps(values: &mut [f64]) {
@@ -15,28 +15,40 @@ pub fn logs(values: &mut [f64]) {
     apply(values, is_usual, log_in_place, libm::log);
 }
 
-/// Replaces each x with 1/(1 + e⁻ˣ), likewise.
-pub fn expits(values: &mut [f64]) {
-    values.iter_mut().for_each(|x| *x = -*x);
-    exps(values);
-    update(values, &[1.0], |odds, one| one / (one + odds));
+/// Replaces each x with eˣ − 1, to a relative error of 2e-15.
+pub fn expm1s(values: &mut [f64]) {
+    // Kahan's way: (u − 1)/log u changes so slowly that the error in u = eˣ does it no harm.
+    let kernel = |values: &mut [f64]| {
+        let mut powers = values.to_vec();
+        exp_in_place(&mut powers);
+        let slopes = chords(&powers);
+        update(values, &slopes, |x, slope| x * slope);
+    };
+    apply(values, |x| x.abs() <= 700.0, kernel, libm::expm1);
 }
 
-/// Replaces each x with xᵖ for a finite p, to a relative error of 1e-15 times 1 + |p log x|. If
-/// either has few binary digits, as 27, 0.5 and 3 do, the power may be a round number, and is taken
-/// with full care.
-pub fn powers(values: &mut [f64], p: f64) {
-    let is_long = |x: f64| x.to_bits() << 40 != 0;
-    if !is_long(p) || p.fract() == 0.0 {
-        return values.iter_mut().for_each(|x| *x = libm::pow(*x, p));
-    }
-    let is_usual = |x: f64| (f64::MIN_POSITIVE..=f64::MAX).contains(&x) & is_long(x);
+/// Replaces each x with log(1 + x), likewise.
+pub fn log1ps(values: &mut [f64]) {
     let kernel = |values: &mut [f64]| {
-        log_in_place(values);
-        update(values, &[p], |log, p| log * p);
-        exps(values);
+        let slopes = chords(&map(values, |x| 1.0 + x));
+        update(values, &slopes, |x, slope| x / slope);
     };
-    apply(values, is_usual, kernel, |x| libm::pow(x, p));
+    apply(
+        values,
+        |x| (x > -1.0) & (x <= f64::MAX),
+        kernel,
+        libm::log1p,
+    );
+}
+
+/// (u − 1)/log u for each u.
+fn chords(powers: &[f64]) -> Vec<f64> {
+    let mut slopes = powers.to_vec();
+    log_in_place(&mut slopes);
+    update(&mut slopes, powers, |log, u| {
+        if u == 1.0 { 1.0 } else { (u - 1.0) / log }
+    });
+    slopes
 }
 
 /// Replaces each p with Φ⁻¹(p), to an error of 1e-14.
@@ -80,12 +92,12 @@ mod tests {
             f64::INFINITY,
             f64::NAN,
         ]);
-        let (quantile, expit) = (crate::normal::quantile, crate::stats::expit);
-        let plain = [libm::exp, libm::log, quantile, expit, |x| libm::pow(x, 0.1)];
-        let fast = [exps, logs, normal_quantiles, expits, |x: &mut [f64]| {
-            powers(x, 0.1)
-        }];
-        for (fast, plain) in fast.into_iter().zip(plain) {
+        let quantile = crate::normal::quantile;
+        let plain = [libm::exp, libm::log, libm::expm1, libm::log1p, quantile];
+        let fast = [exps, logs, expm1s, log1ps, normal_quantiles];
+        // The quantile's error is absolute near 0.
+        let floors = [0.0, 0.0, 0.0, 0.0, 1.0];
+        for ((fast, plain), floor) in fast.into_iter().zip(plain).zip(floors) {
             let results = at_every_level(|| {
                 let mut values = arguments.clone();
                 fast(&mut values);
@@ -94,7 +106,7 @@ mod tests {
             assert!(results.iter().all(|result| result == &results[0]));
             for (&x, &bits) in arguments.iter().zip(&results[0]) {
                 let (value, expected) = (f64::from_bits(bits), plain(x));
-                let is_close = (value - expected).abs() <= 2e-15 * expected.abs().max(1.0);
+                let is_close = (value - expected).abs() <= 2e-15 * expected.abs().max(floor);
                 assert!(is_close || bits == expected.to_bits(), "{value} at {x}");
             }
         }

@@ -8,15 +8,17 @@ mod exponential;
 mod lanes;
 mod logarithm;
 mod quantile;
+mod rounded;
 
 #[doc(hidden)]
 pub use fearless_simd::dispatch;
 
 pub use crate::on_lanes;
-pub use columns::{expits, exps, logs, normal_quantiles, powers};
+pub use columns::{expm1s, exps, log1ps, logs, normal_quantiles};
 pub use exponential::{exp, exp_in_place, nearest_power_of_two};
 pub use lanes::{Array, Lanes, Scalars, Unit, Vectors, WIDTH, at_every_level, level};
 pub use logarithm::{log, log_in_place};
+pub use rounded::{rounded_exps, rounded_logs, rounded_powers};
 
 /// Whether `holds` is true of every value. It looks at them all, which is quicker than stopping.
 #[inline(always)]

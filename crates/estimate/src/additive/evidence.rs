@@ -147,7 +147,11 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
 
     /// The part of H that is a group's own.
     fn block(&mut self, columns: Range<usize>) -> DMatrix<f64> {
-        self.likelihood.information(&select(self.terms, columns))
+        let (first, rows) = (columns.start, &self.rows[columns.clone()]);
+        match rows.iter().any(Vec::is_empty) {
+            true => self.likelihood.information(&select(self.terms, columns)),
+            false => DMatrix::from_fn(rows.len(), rows.len(), |j, k| rows[k][first + j]),
+        }
     }
 
     /// A column's elements of H with those in use, and its regression on them.

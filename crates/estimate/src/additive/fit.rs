@@ -183,28 +183,35 @@ impl<'a> Terms<'a> {
         let columns: Vec<&[f64]> = used.iter().map(|&j| &*self.columns[j]).collect();
         let mut scratch = vec![0.0; self.columns[0].len()];
         let mut solution = self.evaluate(likelihood, &used, start);
+        let mut last: Option<Cholesky> = None;
         for _ in 0..MOST_STEPS {
             likelihood.slopes(&mut scratch);
             let slope = |&j: &usize| {
                 vector::dot(&scratch, &self.columns[j]) - self.ridges[j] * solution.theta[j]
             };
             let mut gradient: Vec<f64> = used.iter().map(slope).collect();
+            let [slope, curvature] = self.of_jacobian(&solution.theta);
+            gradient.iter_mut().take(1).for_each(|it| *it += slope);
+            let worthwhile_step = |information: &Cholesky| {
+                let mut step = gradient.clone();
+                information.solve(&mut step);
+                (vector::dot(&step, &gradient) >= tolerance).then_some(step)
+            };
+            // The information is most of the cost, and the last serves to see that the top is reached.
+            if last.is_some_and(|last| worthwhile_step(&last).is_none()) {
+                break;
+            }
             let mut information = likelihood.information(&columns);
             (used.iter().enumerate()).for_each(|(at, &j)| information[(at, at)] += self.ridges[j]);
-            if self.jacobian > 0.0 {
-                let [slope, curvature] = self.of_jacobian(&solution.theta);
-                gradient[0] += slope;
-                information[(0, 0)] += curvature;
-            }
-            // The information loses its rank only as probabilities reach 0 or 1.
-            let Ok(information) = Cholesky::new(information) else {
+            information
+                .iter_mut()
+                .take(1)
+                .for_each(|it| *it += curvature);
+            // It loses its rank only as probabilities reach 0 or 1.
+            last = Cholesky::new(information).ok();
+            let Some(step) = last.as_ref().and_then(worthwhile_step) else {
                 break;
             };
-            let mut step = gradient.clone();
-            information.solve(&mut step);
-            if vector::dot(&step, &gradient) < tolerance {
-                break;
-            }
             let moved = |halvings: i32| {
                 let mut theta = solution.theta.clone();
                 for (&j, &length) in used.iter().zip(&step) {

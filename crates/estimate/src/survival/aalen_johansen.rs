@@ -116,8 +116,6 @@ impl Curve {
         };
         let (mut per_subject, mut per_survivor) = (weight.clone(), sets.event.clone());
         sets.sum(&mut per_subject);
-        // Rounding must leave no survivor of a risk set that empties.
-        sets.alone().for_each(|at| per_subject[at] = weight[at]);
         per_survivor[..remaining.partition_point(|&left| left < 0.0)].fill(0.0);
         let mut survival = vec![1.0; count + 1];
         let subjects = per_subject.iter_mut().zip(&mut per_survivor).zip(&weight);

@@ -16,6 +16,8 @@ pub(super) const MAX_STEPS: usize = 80;
 const MAX_HALVINGS: u32 = 30;
 /// Newton stops when its next step would gain less than this for each event.
 const TOLERANCE: f64 = 1e-13;
+/// It takes that step, unless it gains so little that only the eleventh decimal could change.
+const NO_GAIN: f64 = 1e-22;
 /// A standardised column with less information than this for each event does not vary.
 const CONSTANT: f64 = 1e-11;
 /// The likelihood has levelled off when it keeps less than this share of its curvature at zero.
@@ -199,7 +201,10 @@ fn maximise(
             0 => blame(j, Fault::Collinear),
             _ => blame(fastest(&step), Fault::Infinite),
         })?;
-        if converged {
+        step.copy_from_slice(&score);
+        factor.solve(&mut step);
+        let gain = dot(&step, &score);
+        if converged || gain < NO_GAIN * events {
             return Ok(Maximum {
                 design: standardised,
                 beta,
@@ -209,10 +214,7 @@ fn maximise(
                 eta,
             });
         }
-        step.copy_from_slice(&score);
-        factor.solve(&mut step);
         information = factor.into_storage();
-        let gain = dot(&step, &score);
         let null_curvature = (null_information.as_slice().chunks(size).zip(&step))
             .map(|(column, length)| length * dot(column, &step));
         let levelled = gain < LEVELLED * null_curvature.sum::<f64>();

@@ -1,12 +1,14 @@
 //! Sums over risk sets, for subjects who are latest first within their strata.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use survlab_core::choice;
 use survlab_core::sample::Outcomes;
-use survlab_core::{choice, sort};
+use survlab_core::stats::mean;
 
 use super::order::{Strata, indicator, tied_events};
-use crate::vector::{sums_from_first, sums_from_last};
+use crate::vector::{in_exact_slices, sums_from_first, sums_from_last};
 
 choice! {
     /// How events at one time enter the partial likelihood.
@@ -24,25 +26,23 @@ choice! {
 /// and delayed entry.
 ///
 /// The censored have sets too, so that sums are taken along whole columns.
+///
+/// # Numerics
+/// Those who have yet to enter are subtracted exactly, since their terms may dwarf the others.
 #[derive(Default)]
 pub(super) struct RiskSets {
     /// 1 for an event, and 0 for a censored time.
     pub event: Vec<f64>,
     /// Where each stratum stands.
     pub strata: Vec<Range<usize>>,
-    /// The runs of two or more events at one time.
+    /// The runs of two or more events at one time, shortest first.
     pub tied: Vec<Range<usize>>,
-    /// For each of those, the subject before it, if its stratum has one.
-    before_tied: Vec<Option<usize>>,
     ties: Option<Ties>,
-    /// With delayed entry, each stratum's places in `late`.
-    queues: Vec<Range<usize>>,
-    /// For each stratum an unused place, and then its subjects from the last to enter on.
-    late: Vec<usize>,
-    /// For each subject, the place of the last of those who has yet to enter at their time.
-    waiting: Vec<usize>,
-    /// Work space, with the same places.
-    by_place: Vec<f64>,
+    /// Where each subject stands who enters late, and the first of their stratum whose time is too
+    /// early for them.
+    late: Vec<(usize, usize)>,
+    /// Work space for each run of tied events.
+    by_run: Vec<f64>,
 }
 
 impl RiskSets {
@@ -66,82 +66,129 @@ impl RiskSets {
         };
         for place in places {
             let (first, rows) = (place.start, &rows[place.clone()]);
-            for run in ties.map_or(Vec::new(), |_| tied_events(outcomes, rows)) {
-                sets.tied.push(first + run.start..first + run.end);
-                (sets.before_tied).push(run.start.checked_sub(1).map(|at| first + at));
-            }
-            if let Some(entry) = entry.filter(|_| !rows.is_empty()) {
-                sets.queue(first, rows, entry, outcomes.time());
+            let runs = ties.map_or(Vec::new(), |_| tied_events(outcomes, rows));
+            (sets.tied).extend(runs.iter().map(|run| first + run.start..first + run.end));
+            if let Some(entry) = entry {
+                let [times, entries] = [outcomes.time(), entry]
+                    .map(|column| Vec::from_iter(rows.iter().map(|&row| column[row])));
+                let ends = counts_above(&times, &entries).into_iter();
+                let stays = (first..).zip(ends.map(|count| first + count));
+                sets.late.extend(stays.filter(|it| it.1 < place.end));
             }
         }
-        sets.by_place = vec![0.0; sets.late.len()];
+        // A loop over each run then ends where the CPU expects.
+        sets.tied.sort_unstable_by_key(Range::len);
+        sets.by_run = vec![0.0; sets.tied.len()];
         sets
-    }
-
-    /// Notes who has yet to enter, in the stratum whose `rows` stand from `first` on.
-    fn queue(&mut self, first: usize, rows: &[usize], entry: &[f64], time: &[f64]) {
-        let late = sort::rising(&Vec::from_iter(rows.iter().map(|&row| -entry[row])));
-        let (start, mut count) = (self.late.len(), 0);
-        self.waiting.extend(rows.iter().map(|&row| {
-            let is_absent = |&&at: &&usize| entry[rows[at]] >= time[row];
-            count += late[count..].iter().take_while(is_absent).count();
-            start + count
-        }));
-        self.late.push(first);
-        self.late.extend(late[..count].iter().map(|at| first + at));
-        self.queues.push(start..self.late.len());
     }
 
     /// Replaces each subject's term with the sum of the terms in their risk set.
     pub fn sum(&mut self, terms: &mut [f64]) {
-        (self.by_place.iter_mut().zip(&self.late)).for_each(|(term, &at)| *term = terms[at]);
-        for queue in &self.queues {
-            self.by_place[queue.start] = 0.0;
-            sums_from_first(&mut self.by_place[queue.start + 1..queue.end]);
-        }
-        (self.strata.iter()).for_each(|place| sums_from_first(&mut terms[place.clone()]));
-        for (run, before) in self.tied.iter().zip(&self.before_tied).rev() {
-            let without = before.map_or(0.0, |at| terms[at]);
-            let (with, step) = (terms[run.end - 1], self.step(run));
-            for (gone, sum) in (0..).zip(&mut terms[run.clone()]) {
-                *sum = with - f64::from(gone) * step * (with - without);
+        if self.ties == Some(Ties::Efron) {
+            for (run, share) in self.tied.iter().zip(&mut self.by_run) {
+                *share = mean(&terms[run.clone()]);
             }
         }
-        (terms.iter_mut().zip(&self.waiting)).for_each(|(sum, &it)| *sum -= self.by_place[it]);
+        self.exactly(terms, |terms| {
+            (self.late.iter().rev()).for_each(|&(at, end)| terms[end] -= terms[at]);
+            (self.strata.iter()).for_each(|place| sums_from_first(&mut terms[place.clone()]));
+        });
+        for (run, share) in self.tied.iter().zip(&self.by_run) {
+            let all = terms[run.end - 1];
+            for (gone, sum) in (0..).zip(&mut terms[run.clone()]) {
+                *sum = all - f64::from(gone) * share;
+            }
+        }
     }
 
     /// Replaces the jump at each subject's event with the sum of the jumps for which they are at
     /// risk. It is the transpose of [`sum`](Self::sum).
     pub fn accumulate(&mut self, jumps: &mut [f64]) {
-        self.by_place.fill(0.0);
-        (jumps.iter().zip(&self.waiting)).for_each(|(jump, &it)| self.by_place[it] += jump);
-        // Each jump is first put at the last subject who feels it.
-        for (run, &before) in self.tied.iter().zip(&self.before_tied) {
-            let (mut all, mut unfelt, step) = (0.0, 0.0, self.step(run));
+        for (run, unfelt) in self.tied.iter().zip(&mut self.by_run) {
+            let (mut all, mut by_gone) = (0.0, 0.0);
             for (gone, jump) in (0..).zip(&mut jumps[run.clone()]) {
-                unfelt += f64::from(gone) * step * *jump;
+                by_gone += f64::from(gone) * *jump;
                 all += std::mem::take(jump);
             }
-            jumps[run.end - 1] = all - unfelt;
-            if let Some(before) = before {
-                jumps[before] += unfelt;
+            jumps[run.end - 1] = all;
+            if self.ties == Some(Ties::Efron) {
+                *unfelt = by_gone / run.len() as f64;
             }
         }
-        (self.strata.iter()).for_each(|place| sums_from_last(&mut jumps[place.clone()]));
-        for queue in &self.queues {
-            self.by_place[queue.start] = 0.0;
-            sums_from_last(&mut self.by_place[queue.start + 1..queue.end]);
+        self.exactly(jumps, |jumps| {
+            (self.strata.iter()).for_each(|place| sums_from_last(&mut jumps[place.clone()]));
+            (self.late.iter()).for_each(|&(at, end)| jumps[at] -= jumps[end]);
+        });
+        for (run, unfelt) in self.tied.iter().zip(&self.by_run) {
+            jumps[run.clone()].iter_mut().for_each(|sum| *sum -= unfelt);
         }
-        (self.by_place.iter().zip(&self.late)).for_each(|(missed, &at)| jumps[at] -= missed);
     }
 
-    /// The subjects of a single stratum for whom all before them have yet to enter.
-    pub fn alone(&self) -> impl Iterator<Item = usize> {
-        (0..self.waiting.len()).filter(|&at| self.waiting[at] == at)
+    fn exactly(&self, values: &mut [f64], sums: impl Fn(&mut [f64])) {
+        match self.late.is_empty() {
+            true => sums(values),
+            false => in_exact_slices(values, sums),
+        }
     }
+}
 
-    /// The share of each of some tied subjects that leaves the risk set at each of their events.
-    fn step(&self, run: &Range<usize>) -> f64 {
-        f64::from(self.ties == Some(Ties::Efron)) / run.len() as f64
+/// How many of the falling `times` are above each of `entries`, as the first always is. The binary
+/// searches go step by step together, so that none waits for the memory.
+fn counts_above(times: &[f64], entries: &[f64]) -> Vec<usize> {
+    let (mut counts, mut left) = (vec![1; entries.len()], times.len());
+    while left > 1 {
+        let half = left / 2;
+        for (count, &entry) in counts.iter_mut().zip(entries) {
+            *count += select_unpredictable(times[*count + half - 1] > entry, half, 0);
+        }
+        left -= half;
+    }
+    counts
+}
+
+#[cfg(test)]
+mod tests {
+    use survlab_core::{StreamKey, open_uniform};
+
+    use super::*;
+
+    #[test]
+    fn sums_are_those_of_a_plain_loop_however_much_the_terms_differ() {
+        let mut stream = StreamKey::new(1).stream();
+        let mut draw = |count, shape: &dyn Fn(f64) -> f64| {
+            Vec::from_iter((0..count).map(|_| shape(open_uniform(&mut stream))))
+        };
+        for (count, powers) in [(1, 1.0), (9, 1.0), (70, 1.0), (70, 20.0), (200, 250.0)] {
+            let time = draw(count, &|u| (12.0 * u).ceil());
+            let event = Vec::from_iter(draw(count, &|u| u).iter().map(|&u| u < 0.7));
+            let stay = draw(count, &|u| (4.0 * u).ceil());
+            let entry = Vec::from_iter(time.iter().zip(stay).map(|(time, stay)| time - stay));
+            let terms = draw(count, &|u| libm::exp10(powers * (u - 0.5)));
+            let outcomes = Outcomes::new(time.clone(), event.clone()).unwrap();
+            let rows = outcomes.latest_first();
+            for ties in [None, Some(Ties::Breslow), Some(Ties::Efron)] {
+                // How much of the subject at `other` is in the risk set of the one `at`.
+                let share = |at: usize, other: usize| {
+                    let (own, row) = (rows[at], rows[other]);
+                    let is_tied = |it: usize| event[own] && event[it] && time[it] == time[own];
+                    let tied = |rows: &[usize]| rows.iter().filter(|&&it| is_tied(it)).count();
+                    match ties.filter(|_| is_tied(row)) {
+                        Some(Ties::Efron) => 1.0 - tied(&rows[..at]) as f64 / tied(rows) as f64,
+                        Some(Ties::Breslow) => 1.0,
+                        None => f64::from(other <= at && entry[row] < time[own]),
+                    }
+                };
+                let mut sets = RiskSets::new(&outcomes, &Strata::one(rows), Some(&entry), ties);
+                let (mut sums, mut felt) = (terms.clone(), terms.clone());
+                sets.sum(&mut sums);
+                sets.accumulate(&mut felt);
+                for at in 0..count {
+                    let plain: f64 = (0..count).map(|it| share(at, it) * terms[it]).sum();
+                    assert!((sums[at] / plain - 1.0).abs() < 1e-13, "{ties:?} {powers}");
+                    let plain: f64 = (0..count).map(|it| share(it, at) * terms[it]).sum();
+                    assert!((felt[at] / plain - 1.0).abs() < 1e-13, "{ties:?} {powers}");
+                }
+            }
+        }
     }
 }

@@ -5,7 +5,7 @@ mod running;
 mod sums;
 
 pub use normal::{weighted_cdf, weighted_cdf_and_pdf};
-pub(crate) use running::{products_from_last, sums_from_first, sums_from_last};
+pub(crate) use running::{in_exact_slices, products_from_last, sums_from_first, sums_from_last};
 pub(crate) use sums::{
     add_multiple, combine, combined, count_outside, dots, extremes, filter_pairs, multiply,
     product, squares_about, store_stride, strides,

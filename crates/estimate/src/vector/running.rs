@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul};
 
-use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
+use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes, update};
 
 /// Padding with +0 compiles to an instruction that waits for its last result on AMD's CPUs.
 const NOTHING: f64 = -0.0;
@@ -80,6 +80,41 @@ pub(crate) fn sums_from_last(values: &mut [f64]) {
 /// Replaces each value with the product of it and all after it.
 pub(crate) fn products_from_last(values: &mut [f64]) {
     from_last::<true>(values);
+}
+
+/// Applies `sums`, which makes sums of some of the `values` and differences of those, so that large
+/// values that cancel leave no rounding error behind.
+///
+/// It is given slices that add up to the values. Each holds multiples of one power of two, so large
+/// that no sum of them is rounded (Rump, Ogita and Oishi, 2008). Counts take one slice, and most
+/// other columns two.
+pub(crate) fn in_exact_slices(values: &mut [f64], sums: impl Fn(&mut [f64])) {
+    let mut rest = values.to_vec();
+    cut_slice(&mut rest, values);
+    sums(values);
+    let mut slice = vec![0.0; values.len()];
+    while cut_slice(&mut rest, &mut slice) {
+        sums(&mut slice);
+        update(values, &slice, |so_far, own| so_far + own);
+    }
+}
+
+/// Moves the leading digits of the `rest` to the `slice`, if it has any and they are finite.
+fn cut_slice(rest: &mut [f64], slice: &mut [f64]) -> bool {
+    on_lanes!(unit => {
+        let ((blocks, last), mut sizes) = (rest.as_chunks(), unit.splat(0.0));
+        for block in blocks {
+            sizes += unit.load_array(block).magnitude();
+        }
+        let pivot = 3.0 * (sizes.total() + last.iter().map(|it| it.abs()).sum::<f64>());
+        if pivot != 0.0 {
+            for (own, rest) in slice.iter_mut().zip(rest) {
+                *own = (pivot + *rest) - pivot;
+                *rest -= *own;
+            }
+        }
+        pivot > 0.0 && pivot.is_finite()
+    })
 }
 
 #[cfg(test)]
