@@ -16,7 +16,7 @@ pub struct Request {
     pub filter: Option<String>,
     /// Of a patient's rows that are alike in the columns in use, use only the first.
     pub distinct: bool,
-    /// Only warn of repeated rows, of codes such as 9999, and of times missing selectively.
+    /// Only warn of repeated or summary rows, of codes such as 9999, and of times missing selectively.
     pub as_is: bool,
     /// The root of everything random.
     pub key: StreamKey,

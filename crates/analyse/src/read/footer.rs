@@ -1,6 +1,6 @@
 //! The summaries that people work out below a spreadsheet's patients, which can pass for one.
 
-use survlab_io::{DataTable, TableError};
+use survlab_io::{DataTable, TableColumn, TableError};
 
 /// So many rows from the end may be summaries.
 const FOOT: usize = 12;
@@ -31,13 +31,16 @@ pub fn find(table: &DataTable, kept: &[usize]) -> Option<TableError> {
     Some(column.error(row, message))
 }
 
-/// Whether no number above the foot is beyond that of `row` in its column, on the side of `sign`.
+/// Whether most of the numbers in `row` are in the outer tenth of their columns, on the side of
+/// `sign`. A summary need not be the very extreme: it may be rounded, or leave out codes.
 fn is_extreme(table: &DataTable, row: usize, sign: f64) -> bool {
-    let mut columns = table.columns().filter(|column| column.is_number(row));
-    columns.all(|column| {
-        let above = (0..table.rows().saturating_sub(FOOT)).filter(|&it| column.is_number(it));
-        let numbers = column.numbers_at(&Vec::from_iter(above.chain([row])));
-        let numbers = numbers.unwrap_or_default();
-        (numbers.last()).is_none_or(|own| numbers.iter().all(|it| sign * it <= sign * own))
-    })
+    let is_outer = |column: TableColumn<'_>| {
+        let rows = Vec::from_iter((0..table.rows()).filter(|&it| column.is_number(it)));
+        let numbers = column.numbers_at(&rows).ok()?;
+        let own = numbers[rows.binary_search(&row).ok()?];
+        let beyond = numbers.iter().filter(|&it| sign * it > sign * own);
+        Some(beyond.count() <= numbers.len().div_ceil(10))
+    };
+    let verdicts = Vec::from_iter(table.columns().filter_map(is_outer));
+    2 * verdicts.iter().filter(|&&it| it).count() > verdicts.len()
 }

@@ -31,7 +31,7 @@ pub struct CommonArgs {
     /// Of a patient's rows that are alike in the columns in use, use only the first
     #[arg(long)]
     distinct: bool,
-    /// Only warn of repeated rows, of codes such as 9999, and of times missing selectively
+    /// Only warn of repeated or summary rows, of codes such as 9999, and of times missing selectively
     #[arg(long)]
     as_is: bool,
     /// The seed of everything random: a number, or the stream that `survlab replay` prints

@@ -191,7 +191,7 @@ fn registries_words_for_missing_are_missing_and_more_can_be_named() {
 #[test]
 fn a_summary_below_the_patients_stops_the_fit_but_a_level_or_a_patient_of_that_name_does_not() {
     let scratch = files();
-    let footer = "\nMAX:,90,1,60,1\nMedian,55,0,12,1\n";
+    let footer = "\nMAX:,78,1,43.9,1\nMedian,55,0,12,1\n";
     scratch.write("footer.csv", scratch.read("reference.csv") + footer);
     let message = scratch.refusal(&itr("footer.csv"));
     assert_says(&message, &["line 103", "`MAX:` looks like a summary"]);
