@@ -315,3 +315,33 @@ fn late_entrants_with_far_higher_risks_leave_earlier_risk_sets_alone() {
         assert!((found.se(0) - expected.se(0)).abs() < 1e-9);
     }
 }
+
+/// The first step goes so far that the score is lost in rounding.
+#[test]
+fn a_lone_subject_with_the_first_event_has_no_finite_hazard_ratio_at_any_size() {
+    let mut stream = StreamKey::new(1).stream();
+    for rows in (10..70).chain([300]).flat_map(|rows| [rows; 40]) {
+        let time = Vec::from_iter((0..rows).map(|row| row as f64));
+        let event = Vec::from_iter((0..rows).map(|row| row == 0 || stream.random_bool(0.7)));
+        let outcomes = Outcomes::new(time, event).unwrap();
+        let lone = Vec::from_iter((0..rows).map(|row| f64::from(row == 0)));
+        let alone = Covariates::new(rows).with("lone", lone);
+        let noise = Vec::from_iter((0..rows).map(|_| standard_normal(&mut stream)));
+        for covariates in [alone.clone(), alone.with("noise", noise)] {
+            let infinite = RegressionError::Covariate(0, "lone".into(), Fault::Infinite);
+            assert_eq!(fit(&outcomes, &covariates, Ties::Efron), Err(infinite));
+        }
+    }
+}
+
+/// It has so little information that the likelihood is flat from early on.
+#[test]
+fn nor_has_a_lone_subject_who_is_soon_censored_in_a_large_cohort() {
+    let rows = 50_000;
+    let time = Vec::from_iter((0..rows).map(f64::from));
+    let outcomes = Outcomes::new(time, (0..rows).map(|row| row != 20).collect()).unwrap();
+    let lone = Vec::from_iter((0..rows).map(|row| f64::from(row == 20)));
+    let covariates = Covariates::new(lone.len()).with("lone", lone);
+    let infinite = RegressionError::Covariate(0, "lone".into(), Fault::Infinite);
+    assert_eq!(fit(&outcomes, &covariates, Ties::Efron), Err(infinite));
+}

@@ -181,3 +181,23 @@ fn curves_that_run_out_are_exactly_zero_whatever_the_weights_and_the_entries() {
         }
     }
 }
+
+#[test]
+fn an_arm_of_one_subject_or_one_cluster_has_a_standard_error_of_exactly_zero() {
+    let mut stream = StreamKey::new(1).stream();
+    for rows in [2, 40].repeat(100) {
+        let mut draw =
+            || Vec::from_iter((0..rows).map(|_| libm::exp(standard_normal(&mut stream))));
+        let outcomes = Outcomes::new(draw(), vec![true; rows]).unwrap();
+        let arms = Vec::from_iter((0..rows).map(|row| row % 2 == 0));
+        let clusters = Vec::from_iter(arms.iter().map(|&arm| f64::from(arm)));
+        let sample = TrialSample::new(outcomes, Some(arms), Covariates::new(rows)).unwrap();
+        let mut sample = sample.weighted(draw()).unwrap();
+        if rows > 2 {
+            sample = sample.clustered(clusters).unwrap();
+        }
+        for estimate in kaplan_meier_contrasts(&sample, 1.5).unwrap() {
+            assert_eq!(estimate.se, Some(0.0), "{estimate:?}");
+        }
+    }
+}

@@ -1,16 +1,16 @@
 //! Exponentials, logarithms and powers of whole columns that keep their last bit.
 //!
 //! Users compare such values, as in `x^(1/3) == 3`, and expect what R finds. So each is worked out
-//! to within 0.02 of a unit in the last place, as a sum of two doubles, and then rounded. `mul_add`
-//! is rounded once on every CPU, with an instruction for it or without.
+//! to a few hundredths of a unit in the last place, as a sum of two doubles, and then rounded.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::lanes::WHOLE;
 use super::{all, on_lanes};
 
-/// What the double [`LN_2`] lacks.
-const REST_OF_LN_2: f64 = 2.319_046_813_846_299_6e-17;
+/// ln 2 in two parts, the first so short that its product with any exponent is exact.
+const SHORT_LN_2: f64 = f64::from_bits(LN_2.to_bits() >> 11 << 11);
+const REST_OF_LN_2: f64 = (LN_2 - SHORT_LN_2) + 2.319_046_813_846_299_6e-17;
 const BIAS: f64 = 1023.0;
 
 /// The `kernel` has no branches, and gives NaN for what it leaves to the `plain` function. As a
@@ -54,10 +54,18 @@ fn sum(large: f64, small: f64) -> Long {
     (sum, small - (sum - large))
 }
 
+/// By halves whose products are exact, since some CPUs would have to emulate `mul_add`.
 #[inline(always)]
 fn product(a: f64, (b, rest): Long) -> Long {
-    let product = a * b;
-    (product, a.mul_add(rest, a.mul_add(b, -product)))
+    let (a_high, b_high) = (high_half(a), high_half(b));
+    let (product, a_low, b_low) = (a * b, a - a_high, b - b_high);
+    let lost = (a_high * b_high - product) + a_high * b_low + a_low * b;
+    (product, lost + a * rest)
+}
+
+#[inline(always)]
+fn high_half(x: f64) -> f64 {
+    f64::from_bits(x.to_bits() >> 27 << 27)
 }
 
 /// Σ `terms[k]`·xᵏ, as two chains that do not wait for each other.
@@ -65,10 +73,10 @@ fn product(a: f64, (b, rest): Long) -> Long {
 fn series(x: f64, terms: [f64; 12]) -> f64 {
     let (square, mut even, mut odd) = (x * x, terms[10], terms[11]);
     for k in [8, 6, 4, 2, 0] {
-        even = even.mul_add(square, terms[k]);
-        odd = odd.mul_add(square, terms[k + 1]);
+        even = even * square + terms[k];
+        odd = odd * square + terms[k + 1];
     }
-    odd.mul_add(x, even)
+    odd * x + even
 }
 
 /// With x = 2ᵏ·m for m from √½ to √2, log m = 2s + 2s³/3 + …, where s = (m − 1)/(m + 1).
@@ -91,19 +99,20 @@ fn log(x: f64) -> Long {
     let (above, below) = (m - 1.0, sum(1.0, m));
     let reciprocal = 1.0 / below.0;
     let s = above * reciprocal;
-    let rest_of_s = (s.mul_add(-below.0, above) - s * below.1) * reciprocal;
+    let back = product(s, below);
+    let rest_of_s = (above - back.0 - back.1) * reciprocal;
     let square = product(s, (s, 0.0));
     let cube = product(s, square);
     let second = product(cube.0, TWO_THIRDS);
-    let slope = square.0.mul_add(square.0 + 1.0, 1.0);
+    let slope = square.0 * (square.0 + 1.0) + 1.0;
     let rest = cube.0 * square.0 * series(square.0, FROM_FIFTH)
-        + (cube.1.mul_add(TWO_THIRDS.0, second.1) + 2.0 * slope * rest_of_s);
+        + (cube.1 * TWO_THIRDS.0 + second.1 + 2.0 * slope * rest_of_s);
 
-    let (of_k, of_m) = (product(k, (LN_2, REST_OF_LN_2)), sum(2.0 * s, second.0));
-    let both = sum(of_k.0, of_m.0);
+    let of_m = sum(2.0 * s, second.0);
+    let both = sum(k * SHORT_LN_2, of_m.0);
     let is_usual = (f64::MIN_POSITIVE..=f64::MAX).contains(&x);
     let most = if is_usual { both.0 } else { f64::NAN };
-    sum(most, rest + (both.1 + of_k.1 + of_m.1))
+    sum(most, rest + (both.1 + k * REST_OF_LN_2 + of_m.1))
 }
 
 /// With x = k·log 2 + r for the whole k that makes r least, eˣ = 2ᵏ·(1 + r + r²/2 + …).
@@ -117,14 +126,14 @@ fn exp((x, rest_of_x): Long) -> f64 {
         }
         terms
     };
-    let biased = x.mul_add(LOG2_E, WHOLE + BIAS);
+    let biased = x * LOG2_E + (WHOLE + BIAS);
     let k = biased - (WHOLE + BIAS);
-    let (r, rest_of_r) = (k.mul_add(-LN_2, x), k.mul_add(-REST_OF_LN_2, rest_of_x));
+    let (r, rest_of_r) = (x - k * SHORT_LN_2, rest_of_x - k * REST_OF_LN_2);
     let second = product(r, (0.5 * r, 0.0));
     let later = 2.0 * second.0 * r * series(r, FROM_THIRD);
     let gain = sum(r, second.0);
     let all = sum(1.0, gain.0);
-    let rest = rest_of_r.mul_add(all.0 + later, all.1 + gain.1 + second.1) + later;
+    let rest = rest_of_r * (all.0 + later) + (all.1 + gain.1 + second.1) + later;
     let result = (all.0 + rest) * f64::from_bits(biased.to_bits() << 52);
     if x.abs() <= 700.0 { result } else { f64::NAN }
 }
@@ -165,7 +174,7 @@ mod tests {
         gaps.iter().sum::<u64>() as f64 / gaps.len() as f64
     }
 
-    /// glibc's functions are off by up to 0.52 of a unit, so the two may differ in 4% of values.
+    /// Each is wrong by a hundredth of a unit or so, and so rounds about 1% of values differently.
     #[test]
     #[cfg(target_env = "gnu")]
     fn nearly_all_results_have_the_bits_of_the_c_library_and_all_the_same_at_every_level() {

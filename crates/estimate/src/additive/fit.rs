@@ -197,7 +197,7 @@ impl<'a> Terms<'a> {
                 information.solve(&mut step);
                 (vector::dot(&step, &gradient) >= tolerance).then_some(step)
             };
-            // The information is most of the cost, and the last serves to see that the top is reached.
+            // The information is costly, so convergence is first judged by that of the last step.
             if last.is_some_and(|last| worthwhile_step(&last).is_none()) {
                 break;
             }
@@ -207,7 +207,7 @@ impl<'a> Terms<'a> {
                 .iter_mut()
                 .take(1)
                 .for_each(|it| *it += curvature);
-            // It loses its rank only as probabilities reach 0 or 1.
+            // The information loses its rank only as probabilities reach 0 or 1.
             last = Cholesky::new(information).ok();
             let Some(step) = last.as_ref().and_then(worthwhile_step) else {
                 break;

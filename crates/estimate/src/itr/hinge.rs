@@ -1,10 +1,12 @@
 //! The weighted hinge loss of outcome weighted learning, minimised by an interior-point method.
 
 use survlab_core::Failure;
+use survlab_core::vector::{Lanes, Unit, WIDTH, map, on_lanes};
 
 use super::folds::Folds;
 use crate::linalg::Cholesky;
 use crate::standardised::Standardised;
+use crate::vector::add_multiple;
 
 /// The penalties tried, for standardised covariates and weights that sum to 1.
 const PENALTIES: [f64; 5] = [1e-1, 3e-2, 1e-2, 1e-3, 1e-4];
@@ -38,35 +40,56 @@ pub(super) fn tuned(
     minimise(design, scores, best.1)
 }
 
-/// A row's constraint y θ'x + loss − 1 = surplus, with y the sign of its score. At the
+/// Some rows' constraints y θ'x + loss − 1 = surplus, with y the sign of the score. At the
 /// solution, dual · surplus = 0 and (cost − dual) · loss = 0.
-#[derive(Clone, Copy)]
-struct Constraint {
-    row: usize,
-    sign: f64,
-    cost: f64,
-    dual: f64,
-    loss: f64,
-    surplus: f64,
+struct Constraints<L> {
+    sign: L,
+    cost: L,
+    dual: L,
+    loss: L,
+    surplus: L,
 }
 
-impl Constraint {
-    fn gap(&self) -> f64 {
+impl<L: Lanes> Constraints<L> {
+    /// From the columns of its fields, in their order.
+    #[inline(always)]
+    fn at<U: Unit<Lanes = L>>(unit: U, columns: &[Vec<f64>; 5], at: usize) -> Self {
+        Self {
+            sign: unit.load(&columns[0], at, 0.0),
+            cost: unit.load(&columns[1], at, 0.0),
+            dual: unit.load(&columns[2], at, 0.0),
+            loss: unit.load(&columns[3], at, 0.0),
+            surplus: unit.load(&columns[4], at, 0.0),
+        }
+    }
+
+    /// A row of no cost has no constraint, and gives 0 in place of its `values`.
+    #[inline(always)]
+    fn of_costly(&self, values: L) -> L {
+        let zero = self.cost * 0.0;
+        zero.if_below(self.cost, values, zero)
+    }
+
+    #[inline(always)]
+    fn gap(&self) -> L {
         self.dual * self.surplus + (self.cost - self.dual) * self.loss
     }
 
-    /// (D, g) such that Newton's step towards products of `target` is Δdual = D (g − y Δθ'x).
-    fn linearised(&self, target: f64) -> (f64, f64) {
-        let rest = self.cost - self.dual;
+    /// (D, g) such that Newton's step towards products of `aim` times the cost is
+    /// Δdual = D (g − y Δθ'x).
+    #[inline(always)]
+    fn linearised(&self, aim: f64) -> (L, L) {
+        let (rest, target) = (self.cost - self.dual, self.cost * aim);
         (
-            1.0 / (self.loss / rest + self.surplus / self.dual),
+            rest * self.dual / (self.loss * self.dual + self.surplus * rest),
             target / self.dual - self.surplus - target / rest + self.loss,
         )
     }
 
     /// The steps of dual, loss and surplus that go with a step Δθ'x.
-    fn step(&self, target: f64, index_step: f64) -> [f64; 3] {
-        let (weight, pull) = self.linearised(target);
+    #[inline(always)]
+    fn step(&self, aim: f64, index_step: L) -> [L; 3] {
+        let ((weight, pull), target) = (self.linearised(aim), self.cost * aim);
         let dual = weight * (pull - self.sign * index_step);
         [
             dual,
@@ -76,9 +99,12 @@ impl Constraint {
     }
 
     /// The largest share of any distance to a bound that `step` uses up.
-    fn reach(&self, [dual, loss, surplus]: [f64; 3]) -> f64 {
-        let of_dual = (-dual / self.dual).max(dual / (self.cost - self.dual));
-        of_dual.max(-loss / self.loss).max(-surplus / self.surplus)
+    #[inline(always)]
+    fn reach(&self, [dual, loss, surplus]: [L; 3]) -> L {
+        let towards_0 = (dual / self.dual)
+            .lesser(loss / self.loss)
+            .lesser(surplus / self.surplus);
+        (dual / (self.cost - self.dual)).greater(towards_0 * -1.0)
     }
 }
 
@@ -86,31 +112,36 @@ impl Constraint {
 /// A step costs O(n p²), and the number of steps hardly grows with n.
 fn minimise(design: &Standardised, scores: &[f64], penalty: f64) -> Result<Vec<f64>, Failure> {
     let total: f64 = scores.iter().map(|score| score.abs()).sum();
-    let constraint = |(row, score): (usize, &f64)| Constraint {
-        row,
-        sign: score.signum(),
-        cost: score.abs() / total,
-        dual: score.abs() / total / 2.0,
-        loss: 2.0,
-        surplus: 1.0,
-    };
-    let rows = scores.iter().enumerate().map(constraint);
-    let mut constraints: Vec<Constraint> = rows.filter(|row| row.cost > 0.0).collect();
+    let total = total.max(f64::MIN_POSITIVE);
+    let (rows, costs) = (scores.len(), map(scores, |score| score.abs() / total));
+    let duals = map(&costs, |cost| cost / 2.0);
+    let signs = map(scores, f64::signum);
+    let mut columns = [signs, costs, duals, vec![2.0; rows], vec![1.0; rows]];
+    let blocks = || (0..rows).step_by(WIDTH);
     let mut theta = vec![0.0; design.width()];
-    let (mut weights, mut pulls) = (vec![0.0; scores.len()], vec![0.0; scores.len()]);
+    let (mut weights, mut pulls) = (vec![0.0; rows], vec![0.0; rows]);
+    let mut steps = [(); 3].map(|()| vec![0.0; rows]);
     let mut centring = 0.5;
     for _ in 0..MOST_STEPS {
-        let gap: f64 = constraints.iter().map(Constraint::gap).sum();
+        let gap = on_lanes!(unit => {
+            let mut gap = unit.splat(0.0);
+            for at in blocks() {
+                let own = Constraints::at(unit, &columns, at);
+                gap += own.of_costly(own.gap());
+            }
+            gap.total()
+        });
         if gap < GAP {
             return Ok(theta);
         }
         // Each row aims at a share of the gap in proportion to its cost.
-        let target = |row: &Constraint| centring * gap * row.cost / 2.0;
-        for row in &constraints {
-            let (weight, pull) = row.linearised(target(row));
-            weights[row.row] = weight;
-            pulls[row.row] = row.sign * (row.dual + weight * pull);
-        }
+        let aim = centring * gap / 2.0;
+        on_lanes!(unit => for at in blocks() {
+            let own = Constraints::at(unit, &columns, at);
+            let (weight, pull) = own.linearised(aim);
+            own.of_costly(weight).store(&mut weights, at);
+            own.of_costly(own.sign * (own.dual + weight * pull)).store(&mut pulls, at);
+        });
         let (mut matrix, mut direction) = (design.gram(&weights), design.moments(&pulls));
         for slope in 1..design.width() {
             matrix[(slope, slope)] += 2.0 * penalty;
@@ -121,19 +152,23 @@ fn minimise(design: &Standardised, scores: &[f64], penalty: f64) -> Result<Vec<f
         };
         factor.solve(&mut direction);
         let index = design.index(&direction);
-        let step = |row: &Constraint| row.step(target(row), index[row.row]);
-        let steps: Vec<[f64; 3]> = constraints.iter().map(step).collect();
-        let reaches = constraints.iter().zip(&steps).map(|(row, &s)| row.reach(s));
-        let length = 0.95 / reaches.fold(0.95, f64::max);
-        for (row, [dual, loss, surplus]) in constraints.iter_mut().zip(steps) {
-            row.dual += length * dual;
-            row.loss += length * loss;
-            row.surplus += length * surplus;
+        let reaches = on_lanes!(unit => {
+            let mut reaches = unit.splat(0.95);
+            for at in blocks() {
+                let own = Constraints::at(unit, &columns, at);
+                let step = own.step(aim, unit.load(&index, at, 0.0));
+                reaches = reaches.greater(own.of_costly(own.reach(step)));
+                for (step, column) in step.into_iter().zip(&mut steps) {
+                    step.store(column, at);
+                }
+            }
+            reaches.array()
+        });
+        let length = 0.95 / reaches.into_iter().fold(0.0, f64::max);
+        for (column, step) in columns[2..].iter_mut().zip(&steps) {
+            add_multiple(column, length, step);
         }
-        theta
-            .iter_mut()
-            .zip(direction)
-            .for_each(|(t, d)| *t += length * d);
+        add_multiple(&mut theta, length, &direction);
         centring = (1.0 - length).clamp(0.1, 0.7);
     }
     Err(Failure::new("the hinge loss was not minimised"))
@@ -160,6 +195,14 @@ mod tests {
         let slope = |penalty| minimise(&design, &[-3.0, 3.0], penalty).unwrap()[1];
         assert!((slope(1.0) - 0.5).abs() < 1e-5);
         assert!((slope(0.01) - 1.0).abs() < 1e-5);
+    }
+
+    #[test]
+    fn rows_with_no_score_play_no_part() {
+        let design = Standardised::new(&Covariates::new(4).with("x", vec![0.0, 1.0, 0.0, 1.0]));
+        let slope = |scores: [f64; 4]| minimise(&design, &scores, 1.0).unwrap()[1];
+        assert!((slope([-3.0, 0.0, 0.0, 3.0]) - 0.5).abs() < 1e-5);
+        assert_eq!(slope([0.0; 4]), 0.0);
     }
 
     #[test]

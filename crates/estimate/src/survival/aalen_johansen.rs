@@ -14,6 +14,9 @@ use super::order::{Strata, indicator};
 use super::risk_sets::RiskSets;
 use crate::vector::{dot, multiply, products_from_last, sums_from_first};
 
+/// A smaller share of a quantity is taken for rounding error.
+const ROUNDING: f64 = 1e-12;
+
 /// A quantity in the control arm and in the treated one.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Reading {
@@ -44,7 +47,7 @@ pub(super) fn read_at(
         let curve = Curve::new(sample, rows, of_interest, horizon)?;
         let [mut risk, time_lost] = curve.read();
         // A curve that has run its course is at 1 but for rounding, which a test would magnify.
-        if risk.0 > 1.0 - 1e-12 {
+        if risk.0 > 1.0 - ROUNDING {
             risk = (1.0, vec![0.0; rows.len()]);
         }
         for (k, (value, mut influences)) in [risk, time_lost].into_iter().enumerate() {
@@ -53,10 +56,15 @@ pub(super) fn read_at(
                 (rows.iter().zip(influences)).for_each(|(&row, own)| by_row[row] = own);
                 let total = |rows: &[usize]| rows.iter().map(|&row| by_row[row]).sum();
                 influences = clusters.iter().map(total).collect();
-                of_clusters[k].push(influences.clone());
+            }
+            let variance = dot(&influences, &influences);
+            // A lone subject or cluster has no influence, again but for rounding.
+            match variance.sqrt() < ROUNDING * value {
+                true => influences.fill(0.0),
+                false => readings[k].variance[arm] = variance,
             }
             readings[k].value[arm] = value;
-            readings[k].variance[arm] = dot(&influences, &influences);
+            of_clusters[k].extend(sample.clusters().map(|_| influences));
         }
     }
     for (reading, influences) in readings.iter_mut().zip(of_clusters) {
@@ -129,7 +137,7 @@ impl Curve {
             *event = if survivors > 0.0 { *event / survivors } else { 0.0 };
         });
         products_from_last(&mut survival);
-        if survival[0] > 1e-12 && remaining.first().is_none_or(|&left| left > 0.0) {
+        if survival[0] > ROUNDING && remaining.first().is_none_or(|&left| left > 0.0) {
             return Err(Failure::new("a curve ends before the horizon"));
         }
         update(&mut jump, &survival[1..], |jump, before| jump * before);

@@ -14,14 +14,15 @@ use crate::vector::{combine, dot};
 /// and so meets the tolerance in about 30.
 pub(super) const MAX_STEPS: usize = 80;
 const MAX_HALVINGS: u32 = 30;
-/// Newton stops when its next step would gain less than this for each event.
+/// The likelihood is flat where Newton's step would gain less than this for each event.
 const TOLERANCE: f64 = 1e-13;
-/// It takes that step, unless it gains so little that only the eleventh decimal could change.
-const NO_GAIN: f64 = 1e-22;
+/// Newton stops there if no standardised coefficient would move by the first of these. Rounding may
+/// forbid that, so after a step from a flat point the second will do.
+const NO_STEP: [f64; 2] = [1e-11, 1e-6];
 /// A standardised column with less information than this for each event does not vary.
 const CONSTANT: f64 = 1e-11;
-/// The likelihood has levelled off when it keeps less than this share of its curvature at zero.
-const LEVELLED: f64 = 1e-7;
+/// Where it is flat, a coefficient whose variance is so many times that at zero heads to infinity.
+const LEVELLED: f64 = 1e7;
 
 /// A fitted model: the hazard at x is the baseline hazard times exp(β'(x − x̄)).
 ///
@@ -186,7 +187,6 @@ fn maximise(
     let mut information = DMatrix::zeros(size, size);
     let null_value = likelihood.value(&eta);
     likelihood.derivatives(design, &mut score, &mut information);
-    let null_information = information.clone();
     if let Some(j) = (0..size).find(|&j| information[(j, j)] < CONSTANT * events) {
         return Err(blame(j, Fault::Constant));
     }
@@ -195,30 +195,38 @@ fn maximise(
         by_size.unwrap_or_default()
     };
 
-    let (mut value, mut converged) = (null_value, size == 0);
+    let (mut value, mut was_flat, mut null_variances) = (null_value, false, None);
     for steps in 0..=max_steps {
         let factor = Cholesky::new(information).map_err(|DependentColumn(j)| match steps {
             0 => blame(j, Fault::Collinear),
-            _ => blame(fastest(&step), Fault::Infinite),
+            _ => blame(j, Fault::Infinite),
         })?;
         step.copy_from_slice(&score);
         factor.solve(&mut step);
-        let gain = dot(&step, &score);
-        if converged || gain < NO_GAIN * events {
-            return Ok(Maximum {
-                design: standardised,
-                beta,
-                covariance: factor.inverse(),
-                null_value,
-                value,
-                eta,
-            });
+        let null_variances = null_variances.get_or_insert_with(|| factor.inverse().diagonal());
+        let finite_covariance = || {
+            let covariance = factor.inverse();
+            let growth = covariance.diagonal().component_div(null_variances);
+            match growth.iter().all(|&growth| growth < LEVELLED) {
+                true => Ok(covariance),
+                false => Err(blame(fastest(growth.as_slice()), Fault::Infinite)),
+            }
+        };
+        let no_step = NO_STEP[usize::from(was_flat)];
+        was_flat = dot(&step, &score) < TOLERANCE * events;
+        if was_flat {
+            let covariance = finite_covariance()?;
+            if step.iter().all(|length| length.abs() < no_step) {
+                return Ok(Maximum {
+                    design: standardised,
+                    beta,
+                    covariance,
+                    null_value,
+                    value,
+                    eta,
+                });
+            }
         }
-        information = factor.into_storage();
-        let null_curvature = (null_information.as_slice().chunks(size).zip(&step))
-            .map(|(column, length)| length * dot(column, &step));
-        let levelled = gain < LEVELLED * null_curvature.sum::<f64>();
-        converged = gain < TOLERANCE * events;
 
         let climbed = (0..MAX_HALVINGS).find_map(|halvings| {
             for j in 0..size {
@@ -231,11 +239,14 @@ fn maximise(
         // Only separated risk sets drive Newton to where the exponential gives out.
         let separated = || eta.iter().any(|eta| eta.abs() > 250.0);
         match climbed {
-            _ if converged && levelled => return Err(blame(fastest(&step), Fault::Infinite)),
             Some(new) if steps < max_steps => value = new,
-            _ if levelled || separated() => return Err(blame(fastest(&step), Fault::Infinite)),
-            _ => break,
+            _ if separated() => return Err(blame(fastest(&step), Fault::Infinite)),
+            _ => {
+                finite_covariance()?;
+                break;
+            }
         }
+        information = factor.into_storage();
         beta.copy_from_slice(&trial);
         likelihood.derivatives(design, &mut score, &mut information);
     }

@@ -318,7 +318,8 @@ fn fitter<S: Syntax>(
         let (sample, of_interest) = columns.sample(seen)?;
         let mut estimates = fit(&sample, &of_interest)?;
         let z = tested.map(|(at, harm)| {
-            harm * (estimates[at].estimate - null) / estimates[at].se.unwrap_or(f64::NAN)
+            let se = estimates[at].se.filter(|&se| se > 0.0);
+            harm * (estimates[at].estimate - null) / se.unwrap_or(f64::NAN)
         });
         if let Some(suffix) = &suffix {
             estimates
