@@ -47,7 +47,7 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 
 /// Applies `name` row by row, or gives `None` if it is not built in.
 pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f64>, String>> {
-    let unary = UNARY.iter().find(|(known, _)| *known == name);
+    let unary = || UNARY.iter().find(|(known, _)| *known == name);
     Some(Ok(match (name, operands) {
         ("-", [x]) => x.map(|x| -x),
         ("!", [x]) => x.map(|x| truth(x == 0.0, x, x)),
@@ -92,7 +92,7 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
             _ => libm::log(x) / libm::log(base),
         }),
         ("round", [_, _]) => Operand::fold(operands, round),
-        (_, [x]) if unary.is_some() => unary?.1(x),
+        (_, [x]) if let Some((_, function)) = unary() => function(x),
         _ => {
             let expected = match name {
                 "ifelse" => "3 arguments",
@@ -100,7 +100,7 @@ pub(super) fn apply(name: &str, operands: &[Operand<'_>]) -> Option<Result<Vec<f
                     "2 or more arguments, and works row by row"
                 }
                 "log" | "round" => "1 or 2 arguments",
-                _ => unary.map(|_| "1 argument")?,
+                _ => unary().map(|_| "1 argument")?,
             };
             return Some(Err(format!("`{name}` takes {expected}")));
         }

@@ -1,5 +1,6 @@
 //! Eight numbers at a time, in vector registers or in a plain array.
 
+use std::hint::cold_path;
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 use std::sync::LazyLock;
 
@@ -34,6 +35,7 @@ pub trait Unit: Copy {
         match values[at..].first_chunk() {
             Some(block) => self.load_array(block),
             None => {
+                cold_path();
                 let mut block = [padding; WIDTH];
                 for (lane, slot) in block.iter_mut().enumerate() {
                     *slot = values.get(at + lane).copied().unwrap_or(padding);
@@ -94,6 +96,7 @@ pub trait Lanes:
         match rest.first_chunk_mut() {
             Some(block) => *block = self.array(),
             None => {
+                cold_path();
                 for (lane, result) in self.array().into_iter().enumerate() {
                     if let Some(value) = rest.get_mut(lane) {
                         *value = result;

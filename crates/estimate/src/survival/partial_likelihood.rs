@@ -106,12 +106,12 @@ impl PartialLikelihood {
         let (weight, event_weight) = (&self.weight[..rows], &self.event_weight[..rows]);
         let (power, sums) = (&self.power[..rows], &mut self.reciprocal[..rows]);
         let above = on_lanes!(unit => {
-            let mut sum = unit.splat(0.0);
+            let (mut sum, top, are_alike) = (unit.splat(0.0), top, bottom == top);
             for at in (0..rows).step_by(WIDTH) {
                 let eta = unit.load(eta, at, top) - top;
                 sum += unit.load(event_weight, at, 0.0) * eta;
                 // Every fit starts where all are alike.
-                let ratio = if bottom == top { unit.splat(1.0) } else { exp(unit, eta) };
+                let ratio = if are_alike { unit.splat(1.0) } else { exp(unit, eta) };
                 let own = ratio * unit.load(weight, at, 0.0);
                 own.store(risk, at);
                 own.store(sums, at);
