@@ -146,12 +146,12 @@ impl Source {
 /// −log u for each of some `uniforms`, which is an Exp(1) draw.
 fn minus_logs(uniforms: &mut [f64]) {
     vector::log_in_place(uniforms);
-    uniforms.iter_mut().for_each(|value| *value = -*value);
+    vector::update(uniforms, &[-1.0], |log, sign| sign * log);
 }
 
 /// The same of 1 − u, which is exact, so that each draw rises with its uniform.
 pub(crate) fn rising_exponentials(uniforms: &mut [f64]) {
-    uniforms.iter_mut().for_each(|u| *u = 1.0 - *u);
+    vector::update(uniforms, &[1.0], |u, one| one - u);
     minus_logs(uniforms);
 }
 

@@ -23,7 +23,7 @@ pub use rounded::{rounded_exps, rounded_logs, rounded_powers};
 /// Whether `holds` is true of every value. It looks at them all, which is quicker than stopping.
 #[inline(always)]
 pub fn all(values: &[f64], holds: impl Fn(f64) -> bool) -> bool {
-    count(values, holds) == values.len()
+    on_lanes!(_unit => values.iter().fold(true, |all, &x| all & holds(x)))
 }
 
 /// How many values `holds` is true of.

@@ -2,6 +2,7 @@
 
 use survlab_core::Frame;
 use survlab_core::formula::Formula;
+use survlab_core::vector::update;
 
 use crate::{DesignError, Hazard, Source, Term};
 
@@ -63,13 +64,7 @@ impl Arrivals {
             &self.span,
             &Frame::new(if source.is_lattice() { rows } else { 1 }),
         )?;
-        match spans[..] {
-            [span] => levels.iter_mut().for_each(|level| *level *= span),
-            _ => levels
-                .iter_mut()
-                .zip(spans)
-                .for_each(|(level, span)| *level *= span),
-        }
+        update(&mut levels, &spans, |level, span| level * span);
         let Some(rate) = &self.rate else {
             return Ok(levels);
         };
