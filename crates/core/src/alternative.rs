@@ -3,26 +3,56 @@
 use crate::{choice, normal};
 
 choice! {
-    /// The alternative hypothesis of a test of 0, in R's words.
+    /// The way in which a treatment that does good moves an estimand.
+    Direction {
+        /// Down, as it does a hazard ratio.
+        Lower = "lower",
+        /// Up, as it does a restricted mean.
+        Higher = "higher",
+    }
+}
+
+impl Direction {
+    /// `value`, or its negative: whichever is below 0 when treatment does good.
+    pub fn as_harm(self, value: f64) -> f64 {
+        match self {
+            Self::Lower => value,
+            Self::Higher => -value,
+        }
+    }
+}
+
+choice! {
+    /// The alternative hypothesis of a test. Its methods take a statistic that is negative when
+    /// treatment does good, as [`Direction::as_harm`] makes it.
     #[derive(Default)]
     Alternative {
         /// Either side.
         #[default]
         TwoSided = "two-sided",
-        /// Below 0.
+        /// Treatment does good.
+        Benefit = "benefit",
+        /// Treatment does harm.
+        Harm = "harm",
+        /// Benefit for a treatment effect whose direction is known, and otherwise below 0.
         Less = "less",
-        /// Above 0.
+        /// Harm for such an effect, and otherwise above 0.
         Greater = "greater",
     }
 }
 
 impl Alternative {
+    /// Whether it means nothing for an estimand whose direction of benefit is unknown.
+    pub fn needs_direction(self) -> bool {
+        matches!(self, Self::Benefit | Self::Harm)
+    }
+
     /// How far the standard normal statistic `z` lies on this side.
     pub fn towards(self, z: f64) -> f64 {
         match self {
             Self::TwoSided => z.abs(),
-            Self::Less => -z,
-            Self::Greater => z,
+            Self::Benefit | Self::Less => -z,
+            Self::Harm | Self::Greater => z,
         }
     }
 
@@ -35,5 +65,14 @@ impl Alternative {
     /// The p-value of `z`.
     pub fn p_value(self, z: f64) -> f64 {
         self.tail(self.towards(z))
+    }
+
+    /// The p-value on this side of a symmetric test, from its `two_sided` one and the sign of `z`.
+    pub fn halve(self, two_sided: f64, z: f64) -> f64 {
+        match self {
+            Self::TwoSided => two_sided,
+            _ if self.towards(z) > 0.0 => two_sided / 2.0,
+            _ => 1.0 - two_sided / 2.0,
+        }
     }
 }

@@ -29,6 +29,13 @@ pub fn or_null<S: serde::Serializer, E>(
     result.as_ref().ok().serialize(out)
 }
 
+/// Wald's statistic for an estimate that is `distance` from its null value. It is NaN unless the
+/// standard error is above 0: an estimate with no measured spread rejects nothing.
+#[inline(always)]
+pub fn wald_z(distance: f64, se: f64) -> f64 {
+    if se > 0.0 { distance / se } else { f64::NAN }
+}
+
 /// One named estimate, with whatever inference the method offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
@@ -84,11 +91,15 @@ impl Estimate {
         self
     }
 
+    /// The statistic of the Wald test that the estimand is `null`, if that test has an answer.
+    pub fn z(&self, null: f64) -> Option<f64> {
+        Some(wald_z(self.estimate - null, self.se?)).filter(|z| !z.is_nan())
+    }
+
     /// Adds the p-value of the Wald test that the estimand is 0, if it has a standard error.
     #[must_use]
     pub fn with_wald_test(mut self) -> Self {
-        let se = self.se.filter(|&se| se > 0.0);
-        self.p_value = se.map(|se| normal::two_sided_p(self.estimate / se));
+        self.p_value = self.z(0.0).map(normal::two_sided_p);
         self
     }
 

@@ -40,6 +40,21 @@ impl Groups {
         self.rows.len()
     }
 
+    /// The number of each row's group, if the rows are 0, 1, 2 and so on.
+    pub fn labels(&self) -> Vec<f64> {
+        let mut labels = vec![0.0; self.rows.len()];
+        for (number, rows) in self.iter().enumerate() {
+            rows.iter().for_each(|&row| labels[row] = number as f64);
+        }
+        labels
+    }
+
+    /// The total of `values`, one for each row, in each group.
+    pub fn totals(&self, values: &[f64]) -> Vec<f64> {
+        let total = |rows: &[usize]| rows.iter().map(|&row| values[row]).sum();
+        self.iter().map(total).collect()
+    }
+
     /// The rows of each group.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[usize]> {
         self.bounds.windows(2).map(|it| &self.rows[it[0]..it[1]])

@@ -19,9 +19,9 @@ pub mod summary;
 pub mod tails;
 pub mod vector;
 
-pub use alternative::Alternative;
+pub use alternative::{Alternative, Direction};
 pub use covariates::Covariates;
-pub use fit::{Estimate, Failure, Fit, or_null};
+pub use fit::{Estimate, Failure, Fit, or_null, wald_z};
 pub use frame::{Column, Frame};
 pub use groups::Groups;
 pub use lists::{distinct, joined};

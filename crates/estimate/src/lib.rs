@@ -95,16 +95,20 @@
 //! ```
 
 pub mod additive;
+pub mod catalogue;
 pub mod cure;
+pub mod frame;
 pub mod itr;
 mod linalg;
 pub mod logistic;
+pub mod maximiser;
 pub mod missingness;
 mod resample;
+pub mod spline;
 mod standardised;
 pub mod survival;
 pub mod ushape;
 pub mod vector;
 
 pub use resample::Resampled;
-pub use standardised::{Dependence, check_rank};
+pub use standardised::{Dependence, Projection, check_rank};

@@ -74,6 +74,37 @@ pub fn check_rank(covariates: &Covariates) -> Result<(), Dependence> {
     Standardised::new(covariates).check()
 }
 
+/// The least-squares fit of some values by covariates and a constant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Projection {
+    /// Each covariate's slope; `None` if it is constant, or collinear with those before it.
+    pub slopes: Vec<Option<f64>>,
+    /// The mean square of what is left.
+    pub residual_variance: f64,
+}
+
+impl Projection {
+    /// `None` if there are no rows, or a value is not finite.
+    pub fn of(values: &[f64], covariates: &Covariates) -> Option<Self> {
+        let ones = vec![1.0; covariates.rows()];
+        let kept = Standardised::new(covariates).independent(&ones);
+        let kept = Vec::from_iter(kept.iter().filter_map(|column| column.checked_sub(1)));
+        let design = Standardised::new(&covariates.keep(kept.iter().copied()));
+        let theta = design.least_squares(values, &ones).ok()?;
+        let mut slopes = vec![None; covariates.names().len()];
+        for (&column, &slope) in kept.iter().zip(&design.in_own_units(&theta)[1..]) {
+            slopes[column] = Some(slope);
+        }
+        let fitted = design.index(&theta);
+        let squares = values.iter().zip(fitted).map(|(y, fit)| (y - fit) * (y - fit));
+        let residual_variance = squares.sum::<f64>() / values.len() as f64;
+        residual_variance.is_finite().then_some(Self {
+            slopes,
+            residual_variance,
+        })
+    }
+}
+
 /// The columns 1, (x₁ − mean)/spread, …. Coefficients θ on them have the intercept first.
 #[derive(Clone, Debug)]
 pub(crate) struct Standardised {

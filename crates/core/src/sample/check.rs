@@ -20,6 +20,9 @@ pub enum SampleError {
     /// A weight is not a finite number above 0.
     #[error("a weight is negative, 0 or not finite")]
     Weight,
+    /// An event is not after the last time at which it was known not to have happened.
+    #[error("an interval's left end is negative, or after its right end")]
+    Reversed,
     /// A subject's intervals are impossible.
     #[error("row {}: {}", .0 + 1, .1)]
     Intervals(usize, TimeProblem),

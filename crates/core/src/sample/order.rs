@@ -3,6 +3,9 @@
 use crate::sort::{LEAST_SCALE, by_buckets, rough_quartiles};
 use crate::{on_lanes, vector};
 
+/// Times that are [tied by rounding](super::ROUNDING) are at most this many floating-point numbers apart.
+const CLOSE_STEPS: u64 = 1 << 27;
+
 /// As [`Outcomes::latest_first`](super::Outcomes::latest_first).
 #[derive(Debug)]
 pub(super) struct Order {
@@ -10,6 +13,8 @@ pub(super) struct Order {
     /// In that order, 1 for an event and 0 for a censored time.
     pub events: Vec<f64>,
     pub has_tied_events: bool,
+    /// Whether two different times may be within rounding error of each other.
+    pub has_close_times: bool,
 }
 
 impl Order {
@@ -23,7 +28,12 @@ impl Order {
         });
         let keys = by_buckets(&keys, time, |time| middle / (middle + time));
         let is_tied = |it: &[(u64, usize)]| (it[0].0 == it[1].0) & (it[0].0 % 2 == 1);
+        let is_close = |pair: &[(u64, usize)]| {
+            let steps = (pair[1].0 >> 1).wrapping_sub(pair[0].0 >> 1);
+            steps.wrapping_sub(1) < CLOSE_STEPS
+        };
         Self {
+            has_close_times: on_lanes!(_unit => keys.windows(2).fold(false, |any, it| any | is_close(it))),
             has_tied_events: on_lanes!(_unit => keys.windows(2).fold(false, |any, it| any | is_tied(it))),
             events: vector::map(&keys, |(key, _)| f64::from(key % 2 == 1)),
             rows: vector::map(&keys, |(_, row)| row),

@@ -6,6 +6,10 @@ use super::check::{SampleError, check_lengths};
 use super::order::Order;
 use crate::Frame;
 
+/// Two times are one if they differ by no more than this share of the later. It is R's tolerance,
+/// the square root of the machine's precision: 0.1 + 0.2 is then 0.3.
+pub const ROUNDING: f64 = 1.0 / (1 << 26) as f64;
+
 /// Follow-up times Y = min(T, C) and event indicators Δ = 1{T ≤ C}, in any order.
 ///
 /// Clones share their columns, and their order.
@@ -17,6 +21,7 @@ struct Columns {
     time: Vec<f64>,
     event: Vec<bool>,
     order: OnceLock<Order>,
+    tied: OnceLock<Outcomes>,
 }
 
 impl PartialEq for Outcomes {
@@ -44,8 +49,11 @@ impl Outcomes {
     }
 
     fn unchecked(time: Vec<f64>, event: Vec<bool>) -> Self {
-        let order = OnceLock::new();
-        Self(Arc::new(Columns { time, event, order }))
+        Self(Arc::new(Columns {
+            time,
+            event,
+            ..Columns::default()
+        }))
     }
 
     /// Y.
@@ -99,6 +107,25 @@ impl Outcomes {
     /// Whether any two events are at one time.
     pub fn has_tied_events(&self) -> bool {
         self.order().has_tied_events
+    }
+
+    /// These outcomes, with each run of times that differ only by [`ROUNDING`] put at its earliest.
+    #[must_use]
+    pub fn tying_close_times(&self) -> Self {
+        if !self.order().has_close_times {
+            return self.clone();
+        }
+        let tied = self.0.tied.get_or_init(|| {
+            let (mut time, mut previous, mut earliest) = (self.time().to_vec(), 0.0, 0.0);
+            for &row in self.latest_first().iter().rev() {
+                if time[row] - previous > ROUNDING * time[row] {
+                    earliest = time[row];
+                }
+                previous = std::mem::replace(&mut time[row], earliest);
+            }
+            Self::unchecked(time, self.event().to_vec())
+        });
+        tied.clone()
     }
 
     fn order(&self) -> &Order {

@@ -1,11 +1,22 @@
 //! Right-censored data from a two-arm trial, or for a regression.
 
-use super::Outcomes;
 use super::check::{SampleError, check_covariates, check_lengths};
+use super::{Interval, Outcomes};
 use crate::{Covariates, Frame, Groups};
 
-/// Subjects with an outcome, covariates and, in a trial, an arm. They may enter late, have
-/// weights, and come in strata or clusters.
+/// What ends a row's follow-up, where events compete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// No event.
+    Censored,
+    /// The event of interest.
+    OfInterest,
+    /// An event that prevents it.
+    Competing,
+}
+
+/// Rows with an outcome, covariates and, in a trial, an arm. They may enter late, have weights,
+/// and come in strata or clusters. A subject may have several rows, and events several causes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrialSample {
     outcomes: Outcomes,
@@ -15,6 +26,10 @@ pub struct TrialSample {
     weights: Option<Vec<f64>>,
     strata: Option<Groups>,
     clusters: Option<Groups>,
+    subjects: Option<Groups>,
+    causes: Option<Vec<Cause>>,
+    /// The last time at which each event had not happened, if it is seen only later.
+    left_ends: Option<Vec<f64>>,
 }
 
 impl TrialSample {
@@ -37,6 +52,9 @@ impl TrialSample {
             weights: None,
             strata: None,
             clusters: None,
+            subjects: None,
+            causes: None,
+            left_ends: None,
         })
     }
 
@@ -83,6 +101,83 @@ impl TrialSample {
         Ok(self)
     }
 
+    /// Rows that agree on this `id` are one subject's.
+    ///
+    /// # Errors
+    /// If the lengths differ.
+    pub fn identified(mut self, id: Vec<f64>) -> Result<Self, SampleError> {
+        self.subjects = Some(self.groups(&[id])?);
+        Ok(self)
+    }
+
+    /// Only the events that are `of_interest` are; the others compete with them.
+    ///
+    /// # Errors
+    /// If the lengths differ.
+    pub fn competing(mut self, of_interest: &[bool]) -> Result<Self, SampleError> {
+        check_lengths(of_interest.len() == self.outcomes.rows())?;
+        let cause = |(&event, &is_of_interest): (&bool, &bool)| match (event, is_of_interest) {
+            (false, _) => Cause::Censored,
+            (true, true) => Cause::OfInterest,
+            (true, false) => Cause::Competing,
+        };
+        let rows = self.outcomes.event().iter().zip(of_interest);
+        self.causes = Some(rows.map(cause).collect());
+        Ok(self)
+    }
+
+    /// Each event is known only to be after its `left` end, and by its time.
+    ///
+    /// # Errors
+    /// If a left end is negative, or after the row's time.
+    pub fn interval_censored(mut self, left: Vec<f64>) -> Result<Self, SampleError> {
+        check_lengths(left.len() == self.outcomes.rows())?;
+        let mut ends = left.iter().zip(self.outcomes.time());
+        let are_in_order = ends.all(|(left, &time)| (0.0..=time).contains(left));
+        self.left_ends = Some(are_in_order.then_some(left).ok_or(SampleError::Reversed)?);
+        Ok(self)
+    }
+
+    /// The given rows, in the given order. A row that repeats keeps its stratum, cluster and subject.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(values: &Option<Vec<T>>, rows: &[usize]) -> Option<Vec<T>> {
+            let values = values.as_ref()?;
+            Some(rows.iter().map(|&row| values[row]).collect())
+        }
+        let regroup = |groups: &Option<Groups>| {
+            let labels = pick(&groups.as_ref().map(Groups::labels), rows)?;
+            Some(Groups::new(&[labels], (0..rows.len()).collect()))
+        };
+        Self {
+            outcomes: self.outcomes.select(rows),
+            treatment: pick(&self.treatment, rows),
+            regressors: self.regressors.select(rows),
+            entry: pick(&self.entry, rows),
+            weights: pick(&self.weights, rows),
+            strata: regroup(&self.strata),
+            clusters: regroup(&self.clusters),
+            subjects: regroup(&self.subjects),
+            causes: pick(&self.causes, rows),
+            left_ends: pick(&self.left_ends, rows),
+        }
+    }
+
+    /// The control arm and then the treated arm, each as a sample without arms or strata; or the whole
+    /// sample as one such.
+    pub fn arms(&self) -> Vec<Self> {
+        let is_treated = |row: usize| self.treatment.as_ref().is_some_and(|arms| arms[row]);
+        let arm = |arm: usize| {
+            let rows = (0..self.outcomes.rows()).filter(|&row| usize::from(is_treated(row)) == arm);
+            Self {
+                treatment: None,
+                strata: None,
+                ..self.select(&Vec::from_iter(rows))
+            }
+        };
+        (0..1 + usize::from(self.treatment.is_some())).map(arm).collect()
+    }
+
     fn groups(&self, columns: &[Vec<f64>]) -> Result<Groups, SampleError> {
         let rows = self.outcomes.rows();
         check_lengths(columns.iter().all(|column| column.len() == rows))?;
@@ -107,6 +202,41 @@ impl TrialSample {
     /// The clusters.
     pub fn clusters(&self) -> Option<&Groups> {
         self.clusters.as_ref()
+    }
+
+    /// The rows of each subject, if the sample has ids.
+    pub fn subjects(&self) -> Option<&Groups> {
+        self.subjects.as_ref()
+    }
+
+    /// The groups of rows that are independent of each other: the clusters, or else the subjects.
+    /// With `None`, each row is such a unit.
+    pub fn units(&self) -> Option<&Groups> {
+        self.clusters().or(self.subjects())
+    }
+
+    /// Whether a variance that takes the events for independent would be wrong: there are
+    /// clusters, or a subject has several events.
+    pub fn has_dependent_events(&self) -> bool {
+        let event = self.outcomes.event();
+        let repeats = |rows: &[usize]| rows.iter().filter(|&&row| event[row]).count() > 1;
+        self.clusters.is_some() || self.subjects.iter().flat_map(Groups::iter).any(repeats)
+    }
+
+    /// Each row's cause, if events compete. The outcomes then have an event for either kind.
+    pub fn causes(&self) -> Option<&[Cause]> {
+        self.causes.as_deref()
+    }
+
+    /// For each row, the interval that holds its event time.
+    pub fn intervals(&self) -> Vec<Interval> {
+        let (time, event) = (self.outcomes.time(), self.outcomes.event());
+        let left = self.left_ends.as_deref().unwrap_or(time);
+        let interval = |row: usize| match event[row] {
+            true => Interval::new(left[row], time[row]),
+            false => Interval::new(time[row], f64::INFINITY),
+        };
+        (0..time.len()).map(interval).collect()
     }
 
     /// The outcomes.

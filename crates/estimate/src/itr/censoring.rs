@@ -41,15 +41,16 @@ impl Stratum {
     pub fn cox(terms: WorkingTerms, outcomes: &Outcomes) -> Result<Self, Failure> {
         let (censorings, distinct) = censorings(outcomes, f64::INFINITY)?;
         let (predictor, cox) = terms.cox(&censorings)?;
+        let baseline = cox.baseline(0);
         Ok(Self {
             rows: (0..outcomes.rows()).collect(),
             predictors: predictor.observed(terms.covariates, terms.treatment),
-            times: cox
+            times: baseline
                 .times
                 .iter()
                 .map(|&rank| distinct[rank as usize / 2])
                 .collect(),
-            hazards: cox.baseline,
+            hazards: baseline.hazards,
             ceiling: ceiling(outcomes.rows()),
         })
     }

@@ -39,9 +39,10 @@ impl OutcomeFit {
             return Ok(Self { predictor, law });
         }
         let (predictor, cox) = terms.cox(outcomes)?;
-        let before = [0.0].iter().chain(&cox.baseline);
-        let sizes = (cox.baseline.iter().zip(before)).map(|(now, then)| now - then);
-        let law = Law::Hazards(cox.times.iter().copied().zip(sizes).collect());
+        let baseline = cox.baseline(0);
+        let before = [0.0].iter().chain(&baseline.hazards);
+        let sizes = (baseline.hazards.iter().zip(before)).map(|(now, then)| now - then);
+        let law = Law::Hazards(baseline.times.iter().copied().zip(sizes).collect());
         Ok(Self { predictor, law })
     }
 

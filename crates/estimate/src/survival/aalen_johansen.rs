@@ -6,9 +6,9 @@
 //! Tied events need no care. Whatever the weights, taking them one after another gives the same
 //! sums, and so the same derivatives.
 
-use survlab_core::sample::TrialSample;
+use survlab_core::sample::{Cause, ROUNDING as TIED, TrialSample};
 use survlab_core::vector::update;
-use survlab_core::{Failure, on_lanes};
+use survlab_core::{Failure, on_lanes, vector};
 
 use super::order::{Strata, indicator};
 use super::risk_sets::RiskSets;
@@ -19,61 +19,86 @@ const ROUNDING: f64 = 1e-12;
 
 /// A quantity in the control arm and in the treated one.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Reading {
+pub(crate) struct ByArm {
     pub value: [f64; 2],
+    /// NaN for an arm that is a single cluster.
     pub variance: [f64; 2],
-    /// Only clusters that span the arms give one.
+    /// Only clusters or subjects that span the arms give one.
     pub covariance: f64,
 }
 
-pub(super) struct AtHorizon {
-    pub risk: Reading,
-    pub time_lost: Reading,
+pub(crate) struct AtHorizon {
+    pub risk: ByArm,
+    pub time_lost: ByArm,
 }
 
-/// Unless only some events are `of_interest`, all are.
-pub(super) fn read_at(
+/// Each arm's curve at `horizon`. It is an error if one ends earlier, unless it `may_extend` as a
+/// flat line.
+pub(crate) fn read_at(
     sample: &TrialSample,
-    of_interest: Option<&[bool]>,
     horizon: f64,
+    may_extend: bool,
 ) -> Result<AtHorizon, Failure> {
     if sample.strata().is_some() {
         return Err(Failure::new("a curve takes no strata"));
     }
     let arms = arms(sample);
-    let mut readings = [Reading::default(); 2];
-    let mut of_clusters: [Vec<Vec<f64>>; 2] = Default::default();
+    let mut readings = [ByArm::default(); 2];
+    let mut of_units: [Vec<Vec<f64>>; 2] = Default::default();
+    let units = sample.units().map(|units| (units, units.labels()));
     for (arm, rows) in arms.iter().enumerate() {
-        let curve = Curve::new(sample, rows, of_interest, horizon)?;
+        let curve = Curve::new(sample, rows, horizon);
+        if rows.is_empty() {
+            return Err(Failure::new("an arm has no subjects"));
+        } else if curve.ends_early && !may_extend {
+            return Err(Failure::new(
+                "a curve ends before the horizon; choose an earlier one, or let the method shorten it",
+            ));
+        }
+        let is_one_unit = (units.iter())
+            .any(|(_, labels)| rows.iter().all(|&row| labels[row] == labels[rows[0]]));
         let [mut risk, time_lost] = curve.read();
         // A curve that has run its course is at 1 but for rounding, which a test would magnify.
         if risk.0 > 1.0 - ROUNDING {
             risk = (1.0, vec![0.0; rows.len()]);
         }
         for (k, (value, mut influences)) in [risk, time_lost].into_iter().enumerate() {
-            if let Some(clusters) = sample.clusters() {
+            if let Some((units, _)) = units {
                 let mut by_row = vec![0.0; sample.outcomes().rows()];
                 (rows.iter().zip(influences)).for_each(|(&row, own)| by_row[row] = own);
-                let total = |rows: &[usize]| rows.iter().map(|&row| by_row[row]).sum();
-                influences = clusters.iter().map(total).collect();
+                influences = units.totals(&by_row);
             }
             let variance = dot(&influences, &influences);
-            // A lone subject or cluster has no influence, again but for rounding.
+            // A lone subject has no influence, again but for rounding.
             match variance.sqrt() < ROUNDING * value {
+                _ if is_one_unit => readings[k].variance[arm] = f64::NAN,
                 true => influences.fill(0.0),
                 false => readings[k].variance[arm] = variance,
             }
             readings[k].value[arm] = value;
-            of_clusters[k].extend(sample.clusters().map(|_| influences));
+            of_units[k].extend(units.is_some().then_some(influences));
         }
     }
-    for (reading, influences) in readings.iter_mut().zip(of_clusters) {
+    for (reading, influences) in readings.iter_mut().zip(of_units) {
         if let [control, treated] = &influences[..] {
             reading.covariance = dot(control, treated);
         }
     }
     let [risk, time_lost] = readings;
     Ok(AtHorizon { risk, time_lost })
+}
+
+/// The times at which the cumulative incidence of a sample without arms rises, each with the new height.
+pub(crate) fn incidence_steps(sample: &TrialSample) -> Vec<(f64, f64)> {
+    let (time, rows) = (sample.outcomes().time(), sample.outcomes().latest_first());
+    let curve = Curve::new(sample, rows, f64::MAX);
+    let (mut steps, mut height) = (Vec::<(f64, f64)>::new(), 0.0);
+    for at in (0..rows.len()).rev().filter(|&at| curve.jump[at] > 0.0) {
+        height += curve.jump[at] * curve.weight[at];
+        steps.pop_if(|last| last.0 == time[rows[at]]);
+        steps.push((time[rows[at]], height.min(1.0)));
+    }
+    steps
 }
 
 /// The rows of each arm, latest first.
@@ -105,26 +130,28 @@ struct Curve {
     per_survivor: Vec<f64>,
     /// At an event of interest, S(t−)/Y; otherwise 0.
     jump: Vec<f64>,
+    /// Whether follow-up ends before the horizon, with some still free of events.
+    ends_early: bool,
 }
 
 impl Curve {
-    fn new(
-        sample: &TrialSample,
-        rows: &[usize],
-        of_interest: Option<&[bool]>,
-        horizon: f64,
-    ) -> Result<Self, Failure> {
+    fn new(sample: &TrialSample, rows: &[usize], horizon: f64) -> Self {
         let (time, count) = (sample.outcomes().time(), rows.len());
         let mut sets = RiskSets::new(sample.outcomes(), &Strata::one(rows), sample.entry(), None);
         let remaining = Vec::from_iter(rows.iter().map(|&row| horizon - time[row]));
-        let mut jump = of_interest.map_or_else(|| sets.event.clone(), |it| indicator(it, rows));
+        let mut jump = match sample.causes() {
+            Some(causes) => indicator(&vector::map(causes, |it| it == Cause::OfInterest), rows),
+            None => sets.event.clone(),
+        };
+        // A time that differs from the horizon only by rounding is at the horizon.
+        let slack = TIED * horizon;
         let weight = match sample.weights() {
             Some(weights) => rows.iter().map(|&row| weights[row]).collect(),
             None => vec![1.0; count],
         };
         let (mut per_subject, mut per_survivor) = (weight.clone(), sets.event.clone());
         sets.sum(&mut per_subject);
-        per_survivor[..remaining.partition_point(|&left| left < 0.0)].fill(0.0);
+        per_survivor[..remaining.partition_point(|&left| left < -slack)].fill(0.0);
         let mut survival = vec![1.0; count + 1];
         let subjects = per_subject.iter_mut().zip(&mut per_survivor).zip(&weight);
         let columns = subjects.zip(&mut jump).zip(&mut survival);
@@ -137,18 +164,17 @@ impl Curve {
             *event = if survivors > 0.0 { *event / survivors } else { 0.0 };
         });
         products_from_last(&mut survival);
-        if survival[0] > ROUNDING && remaining.first().is_none_or(|&left| left > 0.0) {
-            return Err(Failure::new("a curve ends before the horizon"));
-        }
+        let stops_short = remaining.first().is_none_or(|&left| left > slack);
         update(&mut jump, &survival[1..], |jump, before| jump * before);
-        Ok(Self {
+        Self {
+            ends_early: stops_short && survival[0] > ROUNDING,
             sets,
             weight,
             remaining,
             per_subject,
             per_survivor,
             jump,
-        })
+        }
     }
 
     /// The risk and the time lost, each with every subject's influence on it.

@@ -9,6 +9,7 @@ use survlab_core::{Covariates, choice, normal, sample::Outcomes};
 
 use super::error::{Fault, RegressionError};
 use crate::linalg::{self, Cholesky, DependentColumn};
+use crate::maximiser::{self, Likelihood, Unidentified};
 use crate::standardised::Standardised;
 use crate::vector;
 
@@ -126,6 +127,43 @@ struct Evaluation {
     curvatures: Vec<f64>,
 }
 
+impl Evaluation {
+    fn new(rows: usize) -> Self {
+        Self {
+            log_likelihood: 0.0,
+            slopes: vec![0.0; rows],
+            curvatures: vec![0.0; rows],
+        }
+    }
+}
+
+/// The log-likelihood with unit weights as a function of θ. A fixed scale has no information.
+struct InTheta<'a> {
+    aft: &'a Aft,
+    weights: &'a [f64],
+    at: Evaluation,
+}
+
+impl Likelihood for InTheta<'_> {
+    fn value(&mut self, theta: &[f64]) -> f64 {
+        let events = self.aft.events as f64;
+        self.aft.evaluate(theta, self.weights, events, &mut self.at);
+        self.at.log_likelihood
+    }
+
+    fn derivatives(&mut self, theta: &[f64], score: &mut [f64], information: &mut DMatrix<f64>) {
+        let (design, events, last) = (&self.aft.design, self.aft.events as f64, theta.len() - 1);
+        score.copy_from_slice(&design.moments(&self.at.slopes));
+        *information = design.gram(&self.at.curvatures);
+        score[last] += events / theta[last];
+        information[(last, last)] += events / (theta[last] * theta[last]);
+        if self.aft.has_fixed_scale() {
+            information.fill_row(last, 0.0);
+            information.fill_column(last, 0.0);
+        }
+    }
+}
+
 impl Aft {
     /// Prepares a model with an intercept and all `covariates`. Their rows beyond those of
     /// `outcomes` are ignored.
@@ -165,6 +203,35 @@ impl Aft {
         self.maximise(&vec![1.0; self.order.len()], None)
     }
 
+    /// The maximum likelihood fit of those coefficients that have one. Beside it are the covariates
+    /// that are aliased or separate, whose coefficients serve only to predict.
+    ///
+    /// # Errors
+    /// As for [`fit`](Self::fit), if no covariate has an estimate or the scale has none.
+    pub fn fit_estimable(&self) -> Result<(AftFit, Vec<RegressionError>), RegressionError> {
+        let whole = self.fit().map(|fit| (fit, Vec::new()));
+        whole.or_else(|error| self.maximise_estimable().ok_or(error))
+    }
+
+    fn maximise_estimable(&self) -> Option<(AftFit, Vec<RegressionError>)> {
+        let (weights, last) = (vec![1.0; self.order.len()], self.design.width() - 1);
+        let mut start = vec![0.0; last + 1];
+        start[last] = match self.has_fixed_scale() {
+            true => self.design.scalings()[last - 1].spread,
+            false => 1.0,
+        };
+        let mut model = InTheta {
+            aft: self,
+            weights: &weights,
+            at: Evaluation::new(weights.len()),
+        };
+        let top = maximiser::maximise(&mut model, start, self.events as f64)?;
+        let held = self.has_fixed_scale().then_some(Unidentified::Aliased);
+        let lost = RegressionError::of_each(&self.design, &top.unidentified[1..last])?;
+        let fit = self.in_data_units(&top.parameters, &top.covariance, top.value, &weights);
+        (top.unidentified[last] == held).then_some((fit, lost))
+    }
+
     /// The fit with a case weight for each row of the outcomes, from `start` if one is given.
     ///
     /// # Errors
@@ -194,11 +261,7 @@ impl Aft {
             None => self.least_squares(weights)?,
         };
         let last = theta.len() - 1;
-        let mut at = Evaluation {
-            log_likelihood: 0.0,
-            slopes: vec![0.0; weights.len()],
-            curvatures: vec![0.0; weights.len()],
-        };
+        let mut at = Evaluation::new(weights.len());
         self.evaluate(&theta, weights, events, &mut at);
         let (mut step, mut trial) = (vec![0.0; last + 1], theta.clone());
         // A lognormal event has the same curvature at every θ, so its part is summed only once.
@@ -229,7 +292,8 @@ impl Aft {
             information.solve(&mut step);
             if linalg::norm(&step) < TOLERANCE * theta[last] {
                 theta.iter_mut().zip(&step).for_each(|(t, s)| *t += s);
-                return Ok(self.in_data_units(&theta, &information, at.log_likelihood, weights));
+                let covariance = information.inverse();
+                return Ok(self.in_data_units(&theta, &covariance, at.log_likelihood, weights));
             }
             // The slack lets steps through whose gain is lost in rounding.
             let floor = at.log_likelihood - 1e-11 * (at.log_likelihood.abs() + events);
@@ -332,7 +396,7 @@ impl Aft {
     fn in_data_units(
         &self,
         theta: &[f64],
-        information: &Cholesky,
+        covariance: &DMatrix<f64>,
         log_likelihood: f64,
         weights: &[f64],
     ) -> AftFit {
@@ -363,7 +427,7 @@ impl Aft {
         AftFit {
             coefficients,
             scale,
-            covariance: linalg::sandwich(&jacobian, &information.inverse()),
+            covariance: linalg::sandwich(&jacobian, covariance),
             log_likelihood: log_likelihood - change_of_variable,
         }
     }

@@ -2,49 +2,50 @@
 
 use nalgebra::DMatrix;
 use survlab_core::Covariates;
-use survlab_core::sample::Outcomes;
+use survlab_core::sample::{Outcomes, TrialSample};
 
-use super::error::{Fault, RegressionError};
-use super::{CoxEffects, PartialLikelihood, Ties};
-use crate::linalg::{Cholesky, DependentColumn};
+use super::cox_newton::{MAX_STEPS, Maximum, maximise, maximise_estimable};
+use super::error::RegressionError;
+use super::order::Strata;
+use super::{PartialLikelihood, Ties};
+use crate::linalg;
 use crate::standardised::Standardised;
-use crate::vector::{combine, dot};
+use crate::vector::{dot, extremes};
 
-/// A coefficient that heads to infinity gains a factor e in the likelihood's gap at each step,
-/// and so meets the tolerance in about 30.
-pub(super) const MAX_STEPS: usize = 80;
-const MAX_HALVINGS: u32 = 30;
-/// The likelihood is flat where Newton's step would gain less than this for each event.
-const TOLERANCE: f64 = 1e-13;
-/// Newton stops there if no standardised coefficient would move by the first of these. Rounding may
-/// forbid that, so after a step from a flat point the second will do.
-const NO_STEP: [f64; 2] = [1e-11, 1e-6];
-/// A standardised column with less information than this for each event does not vary.
-const CONSTANT: f64 = 1e-11;
-/// Where it is flat, a coefficient whose variance is so many times that at zero heads to infinity.
-const LEVELLED: f64 = 1e7;
-
-/// A fitted model: the hazard at x is the baseline hazard times exp(β'(x − x̄)).
+/// A fitted model: the hazard at x is its stratum's baseline hazard times exp(β'(x − x̄)).
 ///
 /// # Numerics
 /// Columns are centred and scaled before fitting, so no tolerance depends on their units.
-/// Times tie only when they are exactly equal.
+/// Times tie only when they are exactly equal; see [`Outcomes::tying_close_times`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cox {
     /// β, the log hazard ratios, in the order of the covariates.
     pub coefficients: Vec<f64>,
-    /// The inverse of the information. It treats weights as numbers of subjects.
+    /// Their covariance. Unless it is robust, it treats weights as numbers of subjects.
     pub covariance: DMatrix<f64>,
+    /// The covariates that have no estimate, and why. Their coefficients serve only to predict.
+    pub lost: Vec<RegressionError>,
     /// The log partial likelihood at β = 0.
     pub null_log_likelihood: f64,
     /// The log partial likelihood at the estimate.
     pub log_likelihood: f64,
     /// x̄, the covariates at which the baseline holds.
     pub means: Vec<f64>,
+    // Most fits are never asked for a baseline, so they keep only what one is made from.
+    likelihood: PartialLikelihood,
+    outcomes: Outcomes,
+    eta: Vec<f64>,
+    /// The sample's number for each of the likelihood's strata; empty if it has no strata.
+    strata: Vec<usize>,
+}
+
+/// The cumulative hazard of one stratum at x̄, by the fit's rule for ties.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Baseline {
     /// The distinct event times, ascending.
     pub times: Vec<f64>,
-    /// The cumulative hazard at x̄ at each of those times, by the fit's rule for ties.
-    pub baseline: Vec<f64>,
+    /// The cumulative hazard at each.
+    pub hazards: Vec<f64>,
 }
 
 /// Options of [`Cox::fit`].
@@ -61,58 +62,68 @@ impl Cox {
     /// covariates the baseline is the Nelson–Aalen estimate (under Breslow's rule).
     ///
     /// # Errors
-    /// See [`RegressionError`].
+    /// If any coefficient has no estimate; see [`RegressionError`].
     pub fn fit(
         outcomes: &Outcomes,
         covariates: &Covariates,
         options: CoxOptions,
-    ) -> Result<Self, RegressionError> {
-        Self::fit_within(outcomes, covariates, options, MAX_STEPS)
-    }
-
-    fn fit_within(
-        outcomes: &Outcomes,
-        covariates: &Covariates,
-        options: CoxOptions,
-        max_steps: usize,
     ) -> Result<Self, RegressionError> {
         if let Some(weights) = options.weights {
             RegressionError::check_weights(weights, outcomes.rows())?;
         }
         let size = covariates.names().len();
         let mut likelihood = PartialLikelihood::new(outcomes, options.weights, options.ties, size);
-        let maximum = Maximum::find(&mut likelihood, covariates, max_steps)?;
+        let design = design(&likelihood, covariates)?;
+        let maximum = maximise(&mut likelihood, &design, MAX_STEPS)?;
+        Ok(Self::at(maximum, &design, likelihood, outcomes))
+    }
 
-        let (mut times, mut baseline) = (Vec::new(), Vec::new());
-        let largest = maximum.eta.iter().copied().fold(f64::MIN, f64::max);
-        let (to_means, mut hazard) = (libm::exp(-largest), 0.0);
-        for (row, jump) in likelihood.hazard_jumps() {
-            hazard += jump * to_means;
-            if times.last() == Some(&outcomes.time()[row]) {
-                baseline.pop();
-            } else {
-                times.push(outcomes.time()[row]);
-            }
-            baseline.push(hazard);
+    /// The model of a sample's regressors, with its strata, delayed entry and weights. The covariance
+    /// is the inverse of the information or, if `robust`, Lin and Wei's sandwich over the sample's
+    /// [units](TrialSample::units). A covariate that is aliased or separates is [`lost`](Self::lost).
+    ///
+    /// # Errors
+    /// If no coefficient has an estimate; see [`RegressionError`].
+    pub fn of(sample: &TrialSample, ties: Ties, robust: bool) -> Result<Self, RegressionError> {
+        let (outcomes, size) = (sample.outcomes(), sample.regressors().names().len());
+        let (mut strata, weights, entry) = (Strata::of(sample), sample.weights(), sample.entry());
+        let numbers = std::mem::take(&mut strata.numbers);
+        let mut likelihood =
+            PartialLikelihood::of_strata(outcomes, strata, weights, entry, ties, size);
+        let design = design(&likelihood, sample.regressors())?;
+        let mut maximum = maximise(&mut likelihood, &design, MAX_STEPS)
+            .or_else(|error| maximise_estimable(&mut likelihood, &design).ok_or(error))?;
+        if robust {
+            let spread = spread_of_scores(&mut likelihood, &design, sample)?;
+            maximum.covariance = linalg::sandwich(&maximum.covariance, &spread);
         }
-        let CoxEffects {
-            coefficients,
-            covariance,
-        } = maximum.effects();
         Ok(Self {
-            coefficients,
-            covariance,
+            strata: numbers,
+            ..Self::at(maximum, &design, likelihood, outcomes)
+        })
+    }
+
+    fn at(
+        maximum: Maximum,
+        design: &Standardised,
+        likelihood: PartialLikelihood,
+        outcomes: &Outcomes,
+    ) -> Self {
+        let (beta, scalings) = (&maximum.beta, design.scalings());
+        let spread = |j: usize| scalings[j].spread;
+        Self {
+            coefficients: (0..beta.len()).map(|j| beta[j] / spread(j)).collect(),
+            covariance: (maximum.covariance)
+                .map_with_location(|j, k, entry| entry / (spread(j) * spread(k))),
+            lost: maximum.lost,
             null_log_likelihood: maximum.null_value,
             log_likelihood: maximum.value,
-            means: maximum
-                .design
-                .scalings()
-                .iter()
-                .map(|unit| unit.centre)
-                .collect(),
-            times,
-            baseline,
-        })
+            means: scalings.iter().map(|unit| unit.centre).collect(),
+            likelihood,
+            outcomes: outcomes.clone(),
+            eta: maximum.eta,
+            strata: Vec::new(),
+        }
     }
 
     /// The standard error of coefficient number `index`.
@@ -128,148 +139,85 @@ impl Cox {
         predictor
     }
 
+    /// The baseline of the sample's stratum number `stratum`, which is 0 if it has no strata. It
+    /// takes a pass over the stratum, so keep it if it is read at several times.
+    pub fn baseline(&self, stratum: usize) -> Baseline {
+        let position = match self.strata.is_empty() {
+            true => Some(stratum),
+            false => self.strata.binary_search(&stratum).ok(),
+        };
+        let mut baseline = Baseline::default();
+        let Some(place) = position.and_then(|at| self.likelihood.strata().get(at)) else {
+            return baseline;
+        };
+        let (_, largest) = extremes(&self.eta[place.clone()]);
+        let (to_means, mut hazard) = (libm::exp(-largest), 0.0);
+        for (row, jump) in self.likelihood.hazard_jumps_within(place.clone()) {
+            let time = self.outcomes.time()[row];
+            hazard += jump * to_means;
+            if baseline.times.last() == Some(&time) {
+                baseline.hazards.pop();
+            } else {
+                baseline.times.push(time);
+            }
+            baseline.hazards.push(hazard);
+        }
+        baseline
+    }
+
+    /// As [`Baseline::cumulative_hazard`], in the first or only stratum.
+    pub fn cumulative_hazard(&self, time: f64, predictor: f64) -> f64 {
+        self.baseline(0).cumulative_hazard(time, predictor)
+    }
+}
+
+impl Baseline {
     /// The cumulative hazard up to and including `time`, at a value of the
-    /// [`linear_predictor`](Self::linear_predictor).
+    /// [linear predictor](Cox::linear_predictor).
     pub fn cumulative_hazard(&self, time: f64, predictor: f64) -> f64 {
         let passed = self.times.partition_point(|&event| event <= time);
-        let baseline = self.baseline[..passed].last();
+        let baseline = self.hazards[..passed].last();
         baseline.map_or(0.0, |hazard| hazard * libm::exp(predictor))
     }
-}
 
-/// The top of the likelihood, in the standard units of its `design`.
-pub(super) struct Maximum {
-    pub design: Standardised,
-    pub covariance: DMatrix<f64>,
-    beta: Vec<f64>,
-    null_value: f64,
-    value: f64,
-    eta: Vec<f64>,
-}
-
-impl Maximum {
-    /// On success `likelihood` and its derivatives were last evaluated at the maximum.
-    pub fn find(
-        likelihood: &mut PartialLikelihood,
-        covariates: &Covariates,
-        max_steps: usize,
-    ) -> Result<Self, RegressionError> {
-        if likelihood.event_weight() == 0.0 {
-            return Err(RegressionError::NoEvents);
-        }
-        let design = Standardised::new(&covariates.select(likelihood.rows()));
-        RegressionError::check_finite(&design)?;
-        maximise(likelihood, design, max_steps)
-    }
-
-    /// In the covariates' own units.
-    pub fn effects(&self) -> CoxEffects {
-        let spread = |j: usize| self.design.scalings()[j].spread;
-        CoxEffects {
-            coefficients: Vec::from_iter((0..self.beta.len()).map(|j| self.beta[j] / spread(j))),
-            covariance: (self.covariance)
-                .map_with_location(|j, k, it| it / (spread(j) * spread(k))),
-        }
+    /// The chance of no event by `time`, at a value of the [linear predictor](Cox::linear_predictor).
+    pub fn survival(&self, time: f64, predictor: f64) -> f64 {
+        libm::exp(-self.cumulative_hazard(time, predictor))
     }
 }
 
-/// Newton's method from zero.
-fn maximise(
+/// `covariates` in standard units, and in the order of the likelihood's rows.
+fn design(
+    likelihood: &PartialLikelihood,
+    covariates: &Covariates,
+) -> Result<Standardised, RegressionError> {
+    if likelihood.event_weight() == 0.0 {
+        return Err(RegressionError::NoEvents);
+    }
+    let design = Standardised::new(&covariates.select(likelihood.rows()));
+    RegressionError::check_finite(&design)?;
+    Ok(design)
+}
+
+/// The sum of squares and products of each independent unit's share of the score.
+fn spread_of_scores(
     likelihood: &mut PartialLikelihood,
-    standardised: Standardised,
-    max_steps: usize,
-) -> Result<Maximum, RegressionError> {
-    let design = &standardised.columns()[1..];
-    let (size, events) = (design.len(), likelihood.event_weight());
-    let blame = |j, fault| RegressionError::blame(&standardised, j, fault);
-    let [mut beta, mut trial, mut score, mut step] = [(); 4].map(|()| vec![0.0; size]);
-    let mut eta = vec![0.0; standardised.columns()[0].len()];
-    let mut information = DMatrix::zeros(size, size);
-    let null_value = likelihood.value(&eta);
-    likelihood.derivatives(design, &mut score, &mut information);
-    if let Some(j) = (0..size).find(|&j| information[(j, j)] < CONSTANT * events) {
-        return Err(blame(j, Fault::Constant));
-    }
-    let fastest = |step: &[f64]| {
-        let by_size = (0..size).max_by(|&j, &k| step[j].abs().total_cmp(&step[k].abs()));
-        by_size.unwrap_or_default()
+    design: &Standardised,
+    sample: &TrialSample,
+) -> Result<DMatrix<f64>, RegressionError> {
+    let rows = likelihood.rows().to_vec();
+    let residuals = |(j, column): (usize, &Vec<f64>)| {
+        let mut by_row = vec![0.0; sample.outcomes().rows()];
+        for (&row, residual) in rows.iter().zip(likelihood.score_residuals(j, column)) {
+            by_row[row] = residual;
+        }
+        let totals = sample.units().map(|units| units.totals(&by_row));
+        totals.unwrap_or(by_row)
     };
-
-    let (mut value, mut was_flat, mut null_variances) = (null_value, false, None);
-    for steps in 0..=max_steps {
-        let factor = Cholesky::new(information).map_err(|DependentColumn(j)| match steps {
-            0 => blame(j, Fault::Collinear),
-            _ => blame(j, Fault::Infinite),
-        })?;
-        step.copy_from_slice(&score);
-        factor.solve(&mut step);
-        let null_variances = null_variances.get_or_insert_with(|| factor.inverse().diagonal());
-        let finite_covariance = || {
-            let covariance = factor.inverse();
-            let growth = covariance.diagonal().component_div(null_variances);
-            match growth.iter().all(|&growth| growth < LEVELLED) {
-                true => Ok(covariance),
-                false => Err(blame(fastest(growth.as_slice()), Fault::Infinite)),
-            }
-        };
-        let no_step = NO_STEP[usize::from(was_flat)];
-        was_flat = dot(&step, &score) < TOLERANCE * events;
-        if was_flat {
-            let covariance = finite_covariance()?;
-            if step.iter().all(|length| length.abs() < no_step) {
-                return Ok(Maximum {
-                    design: standardised,
-                    beta,
-                    covariance,
-                    null_value,
-                    value,
-                    eta,
-                });
-            }
-        }
-
-        let climbed = (0..MAX_HALVINGS).find_map(|halvings| {
-            for j in 0..size {
-                trial[j] = beta[j] + step[j] / f64::from(1 << halvings);
-            }
-            combine(0.0, &trial, design, &mut eta);
-            // Rounding can hide a last, tiny gain.
-            Some(likelihood.value(&eta)).filter(|&new| new > value - 1e-10 * events)
-        });
-        // Only separated risk sets drive Newton to where the exponential gives out.
-        let separated = || eta.iter().any(|eta| eta.abs() > 250.0);
-        match climbed {
-            Some(new) if steps < max_steps => value = new,
-            _ if separated() => return Err(blame(fastest(&step), Fault::Infinite)),
-            _ => {
-                finite_covariance()?;
-                break;
-            }
-        }
-        information = factor.into_storage();
-        beta.copy_from_slice(&trial);
-        likelihood.derivatives(design, &mut score, &mut information);
-    }
-    Err(blame(fastest(&step), Fault::StillMoving))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn running_out_of_steps_is_not_mistaken_for_an_infinite_coefficient() {
-        let outcomes = Outcomes::new(vec![1.0, 2.0, 3.0, 4.0], vec![true; 4]).unwrap();
-        let covariates = Covariates::new(4).with("dose", vec![1.0, 0.0, 1.0, 0.0]);
-        let fit = |steps| Cox::fit_within(&outcomes, &covariates, CoxOptions::default(), steps);
-        assert_eq!(
-            fit(1),
-            Err(RegressionError::Covariate(
-                0,
-                "dose".into(),
-                Fault::StillMoving
-            ))
-        );
-        assert!(fit(MAX_STEPS).is_ok());
+    let units = Vec::from_iter(design.columns()[1..].iter().enumerate().map(residuals));
+    match units.first().map_or(0, Vec::len) {
+        // The units' scores sum to 0, so they span one dimension fewer than their number.
+        1 => Err(RegressionError::OneCluster),
+        count => Ok(linalg::weighted_gram(&units, &vec![1.0; count])),
     }
 }

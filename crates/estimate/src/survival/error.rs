@@ -2,6 +2,7 @@
 
 use survlab_core::Failure;
 
+use crate::maximiser::Unidentified;
 use crate::standardised::Standardised;
 
 /// Why a regression has no estimate.
@@ -54,6 +55,22 @@ impl RegressionError {
 
     pub(super) fn blame(design: &Standardised, position: usize, fault: Fault) -> Self {
         Self::Covariate(position, design.names()[position].clone(), fault)
+    }
+
+    /// An error for each covariate of `design` that is `unidentified`; `None` if all are.
+    pub(super) fn of_each(
+        design: &Standardised,
+        unidentified: &[Option<Unidentified>],
+    ) -> Option<Vec<Self>> {
+        let error = |(position, why): (usize, &Option<Unidentified>)| {
+            let fault = match (*why)? {
+                Unidentified::Aliased => Fault::Collinear,
+                Unidentified::Infinite => Fault::Infinite,
+            };
+            Some(Self::blame(design, position, fault))
+        };
+        let errors = Vec::from_iter(unidentified.iter().enumerate().filter_map(error));
+        (errors.len() < unidentified.len()).then_some(errors)
     }
 
     pub(super) fn check_finite(design: &Standardised) -> Result<(), Self> {

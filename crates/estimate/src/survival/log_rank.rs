@@ -104,18 +104,31 @@ impl LogRank {
     }
 }
 
-/// The scores of several weightings of one sample. Each has a variance above 0.
-pub(super) struct Scores {
+/// Statistics that are jointly normal about 0 if treatment has no effect, and negative if it does good.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scores {
+    /// The statistics.
     pub scores: Vec<f64>,
+    /// Their covariance, row by row.
     pub covariance: Vec<Vec<f64>>,
 }
 
 impl Scores {
-    pub fn new(sample: &TrialSample, weightings: &[Weighting]) -> Result<Self, Failure> {
-        if sample.weights().is_some() || sample.clusters().is_some() {
-            return Err(Failure::new(
-                "a log-rank test takes no case weights or clusters",
-            ));
+    /// As [`log_rank`](Self::log_rank), for a sample whose events are independent.
+    pub(super) fn new(sample: &TrialSample, weightings: &[Weighting]) -> Result<Self, Failure> {
+        match sample.has_dependent_events() {
+            true => Err(Failure::new("a log-rank test takes no clusters")),
+            false => Self::log_rank(sample, weightings),
+        }
+    }
+
+    /// The log-rank score under each of `weightings`. The covariance takes events for independent.
+    ///
+    /// # Errors
+    /// If a score has no variance, or subjects have weights.
+    pub fn log_rank(sample: &TrialSample, weightings: &[Weighting]) -> Result<Self, Failure> {
+        if sample.weights().is_some() {
+            return Err(Failure::new("a log-rank test takes no case weights"));
         }
         let count = weightings.len();
         let (mut scores, mut covariance) = (vec![0.0; count], vec![vec![0.0; count]; count]);

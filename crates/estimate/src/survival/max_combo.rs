@@ -11,7 +11,7 @@ use std::f64::consts::TAU;
 
 use nalgebra::Vector3;
 use survlab_core::sample::TrialSample;
-use survlab_core::{Alternative, Failure, normal};
+use survlab_core::{Alternative, Failure, normal, wald_z};
 
 use super::log_rank::{Scores, Weighting};
 
@@ -47,9 +47,25 @@ impl MaxCombo {
         weightings: &[Weighting],
         alternative: Alternative,
     ) -> Result<Self, Failure> {
-        let Scores { scores, covariance } = Scores::new(sample, weightings)?;
+        Self::of(&Scores::new(sample, weightings)?, alternative)
+    }
+
+    /// The test of the most extreme of some `scores`; of one score, its own test.
+    ///
+    /// # Errors
+    /// Unless each has a variance, and one to three of them are linearly independent.
+    pub fn of(scores: &Scores, alternative: Alternative) -> Result<Self, Failure> {
+        let Scores { scores, covariance } = scores;
         let sd = |j: usize| covariance[j][j].sqrt();
-        let statistics = scores.iter().enumerate().map(|(j, score)| score / sd(j));
+        let statistics = (0..scores.len()).map(|j| wald_z(scores[j], sd(j)));
+        if statistics.clone().any(f64::is_nan) {
+            return Err(Failure::new("the test's statistic has no variance"));
+        }
+        if let [score] = scores[..] {
+            let z = wald_z(score, sd(0));
+            let p_value = alternative.p_value(z);
+            return Ok(Self { z, p_value });
+        }
         let z =
             statistics.max_by(|&a, &b| alternative.towards(a).total_cmp(&alternative.towards(b)));
         let normals = unit_vectors(scores.len(), |j, k| covariance[j][k] / (sd(j) * sd(k)));

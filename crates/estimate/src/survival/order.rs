@@ -39,6 +39,8 @@ pub(super) struct Strata<'a> {
     pub rows: Cow<'a, [usize]>,
     /// Where each stratum stands among them.
     pub places: Vec<Range<usize>>,
+    /// The number of each among the sample's strata; empty if the sample has none.
+    pub numbers: Vec<usize>,
 }
 
 impl<'a> Strata<'a> {
@@ -47,6 +49,7 @@ impl<'a> Strata<'a> {
         let rows = rows.into();
         Self {
             places: Vec::from_iter(std::iter::once(0..rows.len())),
+            numbers: Vec::new(),
             rows,
         }
     }
@@ -58,7 +61,9 @@ impl<'a> Strata<'a> {
             return Self::one(latest_first);
         };
         let (mut stratum_of, mut places, mut end) = (vec![None; event.len()], Vec::new(), 0);
-        for own in (groups.iter()).filter(|own| own.iter().any(|&row| event[row])) {
+        let (mut numbers, numbered) = (Vec::new(), groups.iter().enumerate());
+        for (number, own) in numbered.filter(|(_, own)| own.iter().any(|&row| event[row])) {
+            numbers.push(number);
             (own.iter()).for_each(|&row| stratum_of[row] = Some(places.len()));
             places.push(end..end);
             end += own.len();
@@ -73,6 +78,7 @@ impl<'a> Strata<'a> {
         Self {
             rows: rows.into(),
             places,
+            numbers,
         }
     }
 }

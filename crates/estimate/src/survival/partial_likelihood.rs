@@ -16,6 +16,7 @@ use crate::vector::{dots, extremes, multiply, sum};
 /// Subjects are held latest first, so that every risk set is a prefix of its stratum. Linear
 /// predictors and design columns must be in the order of [`rows`](Self::rows). Each event gives one
 /// factor, which is held at its subject's position. Evaluation reuses its work space.
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PartialLikelihood {
     rows: Vec<usize>,
     is_weighted: bool,
@@ -246,7 +247,17 @@ impl PartialLikelihood {
     /// For each event, earliest first: its row, and its share of the hazard's jump for a
     /// subject with the largest linear predictor of the last [`value`](Self::value).
     pub fn hazard_jumps(&self) -> impl Iterator<Item = (usize, f64)> {
-        let events = (0..self.rows.len()).filter(|&at| self.power[at] > 0.0);
+        self.hazard_jumps_within(0..self.rows.len())
+    }
+
+    /// Where each stratum stands among the [`rows`](Self::rows).
+    pub fn strata(&self) -> &[Range<usize>] {
+        &self.sets.strata
+    }
+
+    /// As [`hazard_jumps`](Self::hazard_jumps), for the stratum at `place` and its own largest predictor.
+    pub fn hazard_jumps_within(&self, place: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
+        let events = place.filter(|&at| self.power[at] > 0.0);
         (events.rev()).map(|at| (self.rows[at], self.power[at] * self.reciprocal[at]))
     }
 }

@@ -29,7 +29,7 @@ choice! {
 ///
 /// # Numerics
 /// Those who have yet to enter are subtracted exactly, since their terms may dwarf the others.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct RiskSets {
     /// 1 for an event, and 0 for a censored time.
     pub event: Vec<f64>,
@@ -54,7 +54,7 @@ impl RiskSets {
         entry: Option<&[f64]>,
         ties: Option<Ties>,
     ) -> Self {
-        let Strata { rows, places } = strata;
+        let Strata { rows, places, .. } = strata;
         let mut sets = Self {
             event: match places.len() == 1 && rows.len() == outcomes.rows() {
                 true => outcomes.events_latest_first().to_vec(),

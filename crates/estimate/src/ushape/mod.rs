@@ -22,7 +22,6 @@ mod risk_curve;
 pub mod scan;
 mod screen;
 mod smooth;
-mod spline;
 mod two_line;
 
 pub use averaged::{Averaged, Candidate, Curves};

@@ -9,7 +9,7 @@ use survlab_core::{Covariates, stats};
 use super::climb::Climb;
 use super::identifiable::indicators;
 use super::screen::FEWEST_EVENTS;
-use super::spline::Spline;
+use crate::spline::Spline;
 use super::supports;
 use crate::survival::PartialLikelihood;
 

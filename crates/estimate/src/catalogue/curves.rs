@@ -1,0 +1,94 @@
+//! Each arm's whole curve, for a plot beside any method's estimates.
+
+use survlab_core::Failure;
+use survlab_core::sample::{Interval, TrialSample};
+
+use super::{INCIDENCE, Quantity, SURVIVAL, Target};
+use crate::frame::Response;
+use crate::survival::{Turnbull, incidence_steps, read_at};
+
+/// A band is worked out at no more times than this, and at fewer in a large sample.
+const MOST_BAND_TIMES: usize = 300;
+/// About how many rows times band times a curve may take.
+const BAND_WORK: usize = 10_000_000;
+
+/// The curve of one arm, or of a sample without arms.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ArmCurve {
+    /// [`SURVIVAL`] or [`INCIDENCE`].
+    pub quantity: &'static Quantity,
+    /// The corners (time, height) of a line from time 0 to the end of follow-up.
+    pub corners: Vec<(f64, f64)>,
+    /// A pointwise 95% band, as steps (time, lower, upper); empty if the curve has none.
+    pub band: Vec<(f64, f64, f64)>,
+}
+
+impl ArmCurve {
+    /// The first time at which half have had the event.
+    pub fn median(&self) -> Option<f64> {
+        let start = self.corners.first()?.1;
+        let risk = |corner: &(f64, f64)| (corner.1 - start).abs();
+        let pair = self.corners.windows(2).find(|pair| risk(&pair[1]) > 0.5 - 1e-12)?;
+        let share = (0.5 - risk(&pair[0])) / (risk(&pair[1]) - risk(&pair[0]));
+        Some(pair[0].0 + share.min(1.0) * (pair[1].0 - pair[0].0))
+    }
+}
+
+/// The control arm's curve and then the treated arm's, without strata: Kaplan and Meier's, Aalen
+/// and Johansen's or Turnbull's, as `response` calls for.
+///
+/// # Errors
+/// If an arm is empty, or Turnbull's estimate is not found.
+pub fn curves(response: Response, sample: &TrialSample) -> Result<Vec<ArmCurve>, Failure> {
+    let curve = |arm: TrialSample| match response {
+        Response::Intervals => turnbull(&arm),
+        Response::Causes => product_limit(&arm, &INCIDENCE),
+        Response::Times | Response::RiskSets => product_limit(&arm, &SURVIVAL),
+    };
+    sample.arms().into_iter().map(curve).collect()
+}
+
+fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCurve, Failure> {
+    let height = |risk: f64| if *quantity == SURVIVAL { 1.0 - risk } else { risk };
+    let (steps, end) = (incidence_steps(arm), last_time(arm));
+    let (mut corners, mut level) = (vec![(0.0, height(0.0))], height(0.0));
+    for &(time, risk) in &steps {
+        corners.extend([(time, level), (time, height(risk))]);
+        level = height(risk);
+    }
+    corners.push((end, level));
+
+    let most = (BAND_WORK / arm.outcomes().rows().max(1)).clamp(20, MOST_BAND_TIMES);
+    let times = steps.iter().step_by(steps.len().div_ceil(most).max(1));
+    let ends = times.map(|&(time, _)| time).chain([end]).map(|time| {
+        let risk = read_at(arm, time, true)?.risk;
+        let estimand = quantity.of(Target::Everyone);
+        let estimate = estimand.estimate(height(risk.value[0]), risk.variance[0].sqrt());
+        Ok((time, estimate.lower.unwrap_or(f64::NAN), estimate.upper.unwrap_or(f64::NAN)))
+    });
+    Ok(ArmCurve {
+        quantity,
+        corners,
+        band: ends.collect::<Result<_, Failure>>()?,
+    })
+}
+
+/// The data do not say where in an interval its mass lies, so the curve falls evenly across it.
+fn turnbull(arm: &TrialSample) -> Result<ArmCurve, Failure> {
+    let fit = Turnbull::fit(&arm.intervals())?;
+    let (mut corners, mut level) = (vec![(0.0, 1.0)], 1.0_f64);
+    for (&Interval { left, right }, mass) in fit.support.iter().zip(&fit.masses) {
+        corners.push((left, level));
+        level = (level - mass).max(0.0);
+        corners.extend(right.is_finite().then_some((right, level)));
+    }
+    Ok(ArmCurve {
+        quantity: &SURVIVAL,
+        corners,
+        band: Vec::new(),
+    })
+}
+
+fn last_time(arm: &TrialSample) -> f64 {
+    arm.outcomes().time().iter().copied().fold(0.0, f64::max)
+}

@@ -1,0 +1,207 @@
+//! What a method estimates: a quantity with its scale and direction, and whose quantity it is.
+
+use survlab_core::{Direction, Estimate, normal};
+
+/// How the values of a quantity are spread, which decides its intervals and how it is shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// The logarithm of a ratio, for one unit of a term.
+    LogRatio,
+    /// A probability. One group's interval is symmetric in log(−log p).
+    Probability,
+    /// A length of time.
+    Time,
+    /// The statistic of a test.
+    Statistic,
+}
+
+/// A kind of thing that methods estimate. A method may declare one of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Quantity {
+    /// What its estimands' names start with.
+    pub name: &'static str,
+    /// Its name in a sentence; for a log ratio, that of the ratio.
+    pub label: &'static str,
+    /// Its scale.
+    pub scale: Scale,
+    /// How it moves when the event comes later, if it says anything of that.
+    pub benefit: Option<Direction>,
+}
+
+/// The log hazard ratio.
+pub const LOG_HAZARD_RATIO: Quantity = Quantity {
+    name: "log_hr",
+    label: "hazard ratio",
+    scale: Scale::LogRatio,
+    benefit: Some(Direction::Lower),
+};
+
+/// The log time ratio of an accelerated failure time model.
+pub const LOG_TIME_RATIO: Quantity = Quantity {
+    name: "log_time_ratio",
+    label: "time ratio",
+    scale: Scale::LogRatio,
+    benefit: Some(Direction::Higher),
+};
+
+/// P(T > τ).
+pub const SURVIVAL: Quantity = Quantity {
+    name: "survival",
+    label: "survival",
+    scale: Scale::Probability,
+    benefit: Some(Direction::Higher),
+};
+
+/// The mean of min(T, τ).
+pub const RESTRICTED_MEAN: Quantity = Quantity {
+    name: "rmst",
+    label: "restricted mean survival time",
+    scale: Scale::Time,
+    benefit: Some(Direction::Higher),
+};
+
+/// The chance of the event of interest by τ.
+pub const INCIDENCE: Quantity = Quantity {
+    name: "incidence",
+    label: "cumulative incidence",
+    scale: Scale::Probability,
+    benefit: Some(Direction::Lower),
+};
+
+/// The mean time lost to the event of interest by τ.
+pub const TIME_LOST: Quantity = Quantity {
+    name: "rmtl",
+    label: "restricted mean time lost",
+    scale: Scale::Time,
+    benefit: Some(Direction::Lower),
+};
+
+/// The τ that a method used, where it may shorten it.
+pub const HORIZON: Quantity = Quantity {
+    name: "horizon",
+    label: "horizon",
+    scale: Scale::Time,
+    benefit: None,
+};
+
+/// Every method's test of the treatment, so that one table compares their power.
+pub const NO_EFFECT: Quantity = Quantity {
+    name: "no_effect",
+    label: "test of no effect",
+    scale: Scale::Statistic,
+    benefit: Some(Direction::Lower),
+};
+
+/// Whose quantity an estimand is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// That of the regression's column with this name.
+    Term(String),
+    /// The treated arm's less the control arm's.
+    Difference,
+    /// The control arm's.
+    Control,
+    /// The treated arm's.
+    Treated,
+    /// That of a sample without arms.
+    Everyone,
+}
+
+/// A quantity of some target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Estimand {
+    /// What it is.
+    pub quantity: &'static Quantity,
+    /// Whose it is.
+    pub target: Target,
+}
+
+impl Quantity {
+    /// Its estimand for `target`.
+    pub fn of(&'static self, target: Target) -> Estimand {
+        Estimand {
+            quantity: self,
+            target,
+        }
+    }
+
+    /// The inverse of [`Estimand::name`], which passes over a suffix.
+    pub(super) fn estimand_named(&'static self, name: &str) -> Option<Estimand> {
+        let rest = name.strip_prefix(self.name)?;
+        let (ending, detail) = rest.split_once(':').unwrap_or((rest, ""));
+        let target = match (self.scale, ending, detail.split(':').next()) {
+            (Scale::Statistic, ..) => rest.is_empty().then_some(Target::Everyone)?,
+            (Scale::LogRatio, "", _) => Target::Term(detail.into()),
+            (_, "_difference", _) => Target::Difference,
+            (_, "", Some("control")) => Target::Control,
+            (_, "", Some("treated")) => Target::Treated,
+            (_, "", _) => Target::Everyone,
+            _ => return None,
+        };
+        Some(self.of(target))
+    }
+}
+
+impl Estimand {
+    /// Its name in results, such as `log_hr:age` or `rmst_difference`.
+    pub fn name(&self) -> String {
+        let [mark, detail] = match &self.target {
+            Target::Term(name) => [":", name],
+            Target::Difference => ["_", "difference"],
+            Target::Control => [":", "control"],
+            Target::Treated => [":", "treated"],
+            Target::Everyone => ["", ""],
+        };
+        [self.quantity.name, mark, detail].concat()
+    }
+
+    /// Its value if there is no effect; `None` for one group's level, which has no such value.
+    pub fn null(&self) -> Option<f64> {
+        let is_contrast = matches!(self.target, Target::Term(_) | Target::Difference);
+        (is_contrast || self.quantity.scale == Scale::Statistic).then_some(0.0)
+    }
+
+    /// The side of its [null value](Self::null) on which the event comes later.
+    pub fn benefit(&self) -> Option<Direction> {
+        self.null().and(self.quantity.benefit)
+    }
+
+    /// Its estimate, with a 95% interval on its scale unless `se` is NaN.
+    pub fn estimate(&self, value: f64, se: f64) -> Estimate {
+        let wald = Estimate::new(self.name(), value).with_se(se);
+        let is_probability = self.quantity.scale == Scale::Probability && self.null().is_none();
+        if !(is_probability && se > 0.0 && 0.0 < value && value < 1.0) {
+            return wald;
+        }
+        let power = libm::exp(-normal::Z_95 * se / (value * libm::log(value)));
+        wald.with_interval(libm::pow(value, power), libm::pow(value, 1.0 / power))
+    }
+}
+
+/// Whether two names are one. Spacing is no part of a name, since a term's name is its formula.
+pub fn is_same_name(first: &str, second: &str) -> bool {
+    let [first, second] = [first, second].map(|name| name.bytes().filter(|&byte| byte != b' '));
+    first.eq(second)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{METHODS, estimand};
+    use super::*;
+
+    #[test]
+    fn every_estimand_is_known_by_its_name() {
+        for quantity in METHODS.iter().flat_map(|method| method.quantities) {
+            let targets = match quantity.scale {
+                Scale::LogRatio => vec![Target::Term("treatment*stage=2".into())],
+                _ => vec![Target::Difference, Target::Control, Target::Treated, Target::Everyone],
+            };
+            for own in targets.into_iter().map(|target| quantity.of(target)) {
+                assert_eq!(estimand(&own.name()).as_ref(), Some(&own));
+                let with_suffix = estimand(&format!("{}:pfs", own.name())).unwrap();
+                assert_eq!(with_suffix.benefit(), own.benefit());
+            }
+        }
+        assert_eq!([estimand("survival_gain"), estimand("log_hrs")], [None, None]);
+    }
+}

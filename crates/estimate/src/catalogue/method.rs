@@ -1,0 +1,178 @@
+//! What a method declares, and what its fit hands back.
+
+use nalgebra::DMatrix;
+use survlab_core::Failure;
+use survlab_core::options::{Given, Key, OptionError, Options};
+use survlab_core::sample::TrialSample;
+
+use super::estimand::{Estimand, Quantity, Target};
+use crate::frame::{Response, Role};
+use crate::survival::{ByArm, RegressionError, Scores};
+
+/// What kind of answer a method gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A coefficient for each column of its terms.
+    Regression,
+    /// Each arm's quantities at a horizon, and their differences.
+    Curves,
+    /// Only a test of two arms.
+    Test,
+}
+
+/// What a method's own standard errors allow for. The bootstrap supplies the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variance {
+    /// Clusters, and several events for a subject.
+    Robust,
+    /// Only independent events.
+    Independent,
+    /// It has none.
+    Missing,
+}
+
+/// A method of the catalogue.
+#[derive(Clone, Copy, Debug)]
+pub struct Method {
+    /// Its name in a study file, and after `survlab fit`.
+    pub name: &'static str,
+    /// Its numerics version. Raise it when the same sample and options give other bits, so that
+    /// stored results are computed again.
+    pub version: u32,
+    /// What it is, in one sentence.
+    pub about: &'static str,
+    /// The outcome that it analyses.
+    pub response: Response,
+    /// What kind of answer it gives.
+    pub form: Form,
+    /// The roles that it takes beside those of its response and its form, which are
+    /// [`Role::Where`], [`Role::Cluster`], and terms or [`Role::Treatment`].
+    pub extra_roles: &'static [Role],
+    /// What its own standard errors allow for.
+    pub variance: Variance,
+    /// What it may estimate. The first is the one that is tested.
+    pub quantities: &'static [Quantity],
+    /// Its own options.
+    pub options: fn() -> &'static [Key],
+    /// Reads those options.
+    pub prepare: fn(&Given) -> Result<Box<dyn Estimator>, OptionError>,
+}
+
+impl Method {
+    /// Every role that it takes.
+    pub fn roles(&self) -> Vec<Role> {
+        let arms = (self.form != Form::Regression).then_some(Role::Treatment);
+        let id = self.extra_roles.contains(&Role::Entry).then_some(Role::Id);
+        let roles = [self.response.roles(), &[Role::Where], arms.as_slice(), self.extra_roles];
+        [&roles.concat(), &[Role::Cluster][..], id.as_slice()].concat()
+    }
+
+    /// Whether only the bootstrap gives it standard errors, on a sample whose events are
+    /// `dependent` or not.
+    pub fn needs_resamples(&self, dependent: bool) -> bool {
+        match self.variance {
+            Variance::Robust => false,
+            Variance::Independent => dependent,
+            Variance::Missing => true,
+        }
+    }
+}
+
+/// For [`Method::prepare`], where the struct of a method's options is its estimator.
+pub(super) fn from_options<O: Options + Estimator + 'static>(
+    given: &Given,
+) -> Result<Box<dyn Estimator>, OptionError> {
+    Ok(Box::new(O::read(given)?))
+}
+
+/// A method with its own options read.
+pub trait Estimator: Send + Sync {
+    /// Whether it gives this one of its method's quantities, under these options.
+    fn gives(&self, _quantity: &Quantity) -> bool {
+        true
+    }
+
+    /// Answers `question` from `sample`.
+    ///
+    /// # Errors
+    /// If the sample gives no estimate at all.
+    fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure>;
+}
+
+/// What a fit is asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Question<'a> {
+    /// What to estimate. For a regression it is each quantity in turn, for every column.
+    pub estimands: &'a [Estimand],
+    /// The time at which curves are read.
+    pub horizon: f64,
+    /// Whether the sample is a bootstrap's. Its fit needs no standard errors, and a curve that ends
+    /// before the horizon goes on as a flat line.
+    pub is_resample: bool,
+}
+
+/// A method's answer to a [`Question`].
+#[derive(Clone, Debug, Default)]
+pub struct Fitted {
+    /// For each estimand, its estimate and standard error. Either is NaN if there is none.
+    pub values: Vec<(f64, f64)>,
+    /// The positions of those in which the method has no confidence, each with the reason.
+    pub flags: Vec<(usize, String)>,
+    /// The covariance of a regression's first quantity, over its columns.
+    pub covariance: Option<DMatrix<f64>>,
+    /// The statistics of a test.
+    pub scores: Option<Scores>,
+}
+
+impl Fitted {
+    /// A regression's `values` for the estimands of `question`, less those of the `lost` columns.
+    pub(super) fn of_regression(
+        question: &Question<'_>,
+        value: impl Fn(&Quantity, usize) -> (f64, f64),
+        covariance: DMatrix<f64>,
+        lost: &[RegressionError],
+    ) -> Self {
+        let (columns, mut fitted) = (covariance.nrows(), Self::default());
+        for (at, estimand) in question.estimands.iter().enumerate() {
+            let fault = lost.iter().find(|it| it.position() == Some(at % columns));
+            fitted.flags.extend(fault.map(|fault| (at, fault.to_string())));
+            fitted.values.push(match fault {
+                Some(_) => (f64::NAN, f64::NAN),
+                None => value(estimand.quantity, at % columns),
+            });
+        }
+        fitted.covariance = Some(covariance);
+        fitted
+    }
+
+    /// The estimands of `question`, from each quantity's value in each arm.
+    pub(super) fn of_curves(question: &Question<'_>, by_arm: impl Fn(&Quantity) -> ByArm) -> Self {
+        let value = |estimand: &Estimand| {
+            let ByArm {
+                value,
+                variance,
+                covariance,
+            } = by_arm(estimand.quantity);
+            let (value, variance) = match estimand.target {
+                Target::Difference => (value[1] - value[0], variance[0] + variance[1] - 2.0 * covariance),
+                Target::Treated => (value[1], variance[1]),
+                _ => (value[0], variance[0]),
+            };
+            // Rounding may leave a variance just below 0, and NaN must stay NaN.
+            (value, if variance < 0.0 { 0.0 } else { variance.sqrt() })
+        };
+        Self {
+            values: question.estimands.iter().map(value).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<Scores> for Fitted {
+    fn from(scores: Scores) -> Self {
+        Self {
+            scores: Some(scores),
+            ..Self::default()
+        }
+    }
+}

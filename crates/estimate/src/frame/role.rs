@@ -1,0 +1,101 @@
+//! The parts that columns play in a model.
+
+use survlab_core::choice;
+
+choice! {
+    /// What a column is for. Its name is the key in a study file and the flag of `survlab fit`.
+    Role {
+        /// The end of follow-up.
+        Time = "time",
+        /// Whether follow-up ends in the event.
+        Event = "event",
+        /// Whether follow-up ends in a competing event.
+        Competing = "competing",
+        /// The last time seen without the event.
+        Left = "left",
+        /// The first time seen with the event.
+        Right = "right",
+        /// Whether a row is used.
+        Where = "where",
+        /// Whether a row is in the treated arm.
+        Treatment = "treatment",
+        /// The time after which a row is at risk.
+        Entry = "entry",
+        /// One of the columns whose values together name a stratum.
+        Strata = "strata",
+        /// A row's weight.
+        Weights = "weights",
+        /// The cluster.
+        Cluster = "cluster",
+        /// The subject.
+        Id = "id",
+    }
+}
+
+impl Role {
+    /// Its help, for study files and flags alike.
+    pub fn help(self) -> &'static str {
+        match self {
+            Self::Time => "The end of follow-up; by default the column `time`.",
+            Self::Event => "Whether follow-up ends in the event; by default the column `event`.",
+            Self::Competing => {
+                "Whether follow-up ends in a competing event; by default any other `cause` but 0."
+            }
+            Self::Left => {
+                "The last time seen without the event; by default the one column whose name ends in `left`."
+            }
+            Self::Right => {
+                "The first time seen with the event, and missing or Inf if it never was; by default the one column whose name ends in `right`."
+            }
+            Self::Where => "Only the rows where this holds are used.",
+            Self::Treatment => {
+                "Whether a row is in the treated arm; by default the column `treatment`. With 0 there are no arms."
+            }
+            Self::Entry => "The time after which a row is at risk, for delayed entry.",
+            Self::Strata => "Rows that agree on all of these share a baseline hazard.",
+            Self::Weights => "Each row's weight.",
+            Self::Cluster => {
+                "Rows that agree on this are not independent, and standard errors allow for that."
+            }
+            Self::Id => "Rows that agree on this are one subject's, as with (entry, time] rows.",
+        }
+    }
+
+    /// The column among `names` that has this role unless another is named, if the role has one.
+    pub fn usual_column<'a>(self, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+        let own = survlab_core::Choice::name(self);
+        let mut fitting = names.filter(|name| match self {
+            Self::Time | Self::Event | Self::Treatment => name.eq_ignore_ascii_case(own),
+            Self::Left | Self::Right => {
+                (name.rsplit(['_', '.']).next()).is_some_and(|end| end.eq_ignore_ascii_case(own))
+            }
+            _ => false,
+        });
+        fitting.next().filter(|_| fitting.next().is_none())
+    }
+}
+
+/// The kind of outcome that a method analyses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Response {
+    /// Right-censored times, of which the values matter.
+    Times,
+    /// Right-censored times that are compared with each other. Times that differ only by rounding
+    /// error are made equal, as R's survival package does.
+    RiskSets,
+    /// The same, with events of the cause of interest and of competing causes.
+    Causes,
+    /// Times that are known only to lie in (left, right].
+    Intervals,
+}
+
+impl Response {
+    /// The roles that hold it.
+    pub fn roles(self) -> &'static [Role] {
+        match self {
+            Self::Times | Self::RiskSets => &[Role::Time, Role::Event],
+            Self::Causes => &[Role::Time, Role::Event, Role::Competing],
+            Self::Intervals => &[Role::Left, Role::Right],
+        }
+    }
+}

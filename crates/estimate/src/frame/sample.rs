@@ -1,0 +1,156 @@
+//! From the numbers of each role to a checked sample.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use survlab_core::sample::{Outcomes, ROUNDING, TrialSample};
+use survlab_core::{Choice, Covariates, Failure, vector};
+
+use super::coding::Coding;
+use super::role::{Response, Role};
+
+/// The outcomes of a table's usual columns, kept so that all methods share one sorting of them.
+pub type SharedOutcomes = OnceLock<Result<Outcomes, Failure>>;
+
+/// A model's numbers on the rows that it uses.
+#[derive(Clone, Debug)]
+pub struct Columns<'a> {
+    /// Each role's values; there may be several of [`Role::Strata`]. Only the ends of an interval
+    /// may be missing.
+    pub roles: Vec<(Role, Cow<'a, [f64]>)>,
+    /// How the terms were coded.
+    pub coding: Coding,
+    /// The columns of the terms.
+    pub regressors: Covariates,
+    /// The table's rows that these are; `None` if they are all.
+    pub rows: Option<Vec<usize>>,
+}
+
+impl<'a> Columns<'a> {
+    /// The values of `role`.
+    pub fn of(&self, role: Role) -> impl Iterator<Item = &[f64]> {
+        let own = self.roles.iter().filter(move |(own, _)| *own == role);
+        own.map(|(_, values)| &**values)
+    }
+
+    fn take(&mut self, role: Role) -> Option<Cow<'a, [f64]>> {
+        let position = self.roles.iter().position(|(own, _)| *own == role)?;
+        Some(self.roles.remove(position).1)
+    }
+
+    fn take_flags(&mut self, role: Role) -> Result<Option<Vec<bool>>, Failure> {
+        let flags = |values: Cow<'_, [f64]>| {
+            let key = role.name();
+            match vector::all(&values, |it| (it == 0.0) | (it == 1.0)) {
+                true => Ok(vector::map(&values, |it| it == 1.0)),
+                false => Err(Failure(format!(
+                    "`{key}` has values other than 0 and 1; give the method a comparison, as in {key} = \"… == 1\""
+                ))),
+            }
+        };
+        self.take(role).map(flags).transpose()
+    }
+}
+
+/// A sample, with the way in which its terms were coded.
+#[derive(Clone, Debug)]
+pub struct ModelFrame {
+    /// What a method is fitted to.
+    pub sample: TrialSample,
+    /// How its regressors came from the terms.
+    pub coding: Coding,
+}
+
+impl ModelFrame {
+    /// Checks `columns`. If all the table's rows are used, its outcomes are kept in `shared` or
+    /// taken from there; pass that only to models with the same time and event.
+    ///
+    /// # Errors
+    /// If a value is impossible for its role.
+    pub fn new(
+        response: Response,
+        mut columns: Columns<'_>,
+        shared: Option<&SharedOutcomes>,
+    ) -> Result<Self, Failure> {
+        let treatment = columns.take_flags(Role::Treatment)?;
+        let regressors = std::mem::take(&mut columns.regressors);
+        let sample = |outcomes| TrialSample::new(outcomes, treatment, regressors);
+        let mut sample = match response {
+            Response::Intervals => {
+                let (outcomes, left) = intervals(&mut columns)?;
+                sample(outcomes)?.interval_censored(left)?
+            }
+            Response::Causes => {
+                let [event, competing] = [Role::Event, Role::Competing].map(|it| columns.take_flags(it));
+                let (event, competing) = (event?.unwrap_or_default(), competing?.unwrap_or_default());
+                let any = event.iter().zip(competing).map(|(own, other)| own | other);
+                let outcomes = outcomes(&mut columns, any.collect())?.tying_close_times();
+                sample(outcomes)?.competing(&event)?
+            }
+            Response::Times | Response::RiskSets => {
+                let shared = shared.filter(|_| columns.rows.is_none());
+                let mut read = || {
+                    let event = columns.take_flags(Role::Event)?.unwrap_or_default();
+                    outcomes(&mut columns, event)
+                };
+                let outcomes = match shared {
+                    Some(shared) => shared.get_or_init(read).clone()?,
+                    None => read()?,
+                };
+                match response {
+                    Response::RiskSets => sample(outcomes.tying_close_times())?,
+                    _ => sample(outcomes)?,
+                }
+            }
+        };
+        if let Some(entry) = columns.take(Role::Entry) {
+            let ends = entry.iter().zip(sample.outcomes().time());
+            let entry = ends.map(|(&entry, time)| latest_tied(entry).min(time.next_down()));
+            let entry = entry.collect();
+            sample = sample.entering(entry)?;
+        }
+        if let Some(weights) = columns.take(Role::Weights) {
+            sample = sample.weighted(weights.into())?;
+        }
+        if let Some(cluster) = columns.take(Role::Cluster) {
+            sample = sample.clustered(cluster.into())?;
+        }
+        if let Some(id) = columns.take(Role::Id) {
+            sample = sample.identified(id.into())?;
+        }
+        let strata = Vec::from_iter(columns.of(Role::Strata).map(<[f64]>::to_vec));
+        if !strata.is_empty() {
+            sample = sample.stratified(&strata)?;
+        }
+        Ok(Self {
+            sample,
+            coding: columns.coding,
+        })
+    }
+}
+
+/// Whether follow-up ends after `entry`, by more than rounding error.
+pub fn is_ever_at_risk(entry: f64, time: f64) -> bool {
+    latest_tied(entry) < time
+}
+
+/// The latest time that is tied with `entry`. A subject is not at risk for an event by then.
+fn latest_tied(entry: f64) -> f64 {
+    entry * (1.0 + ROUNDING.copysign(entry))
+}
+
+fn outcomes(columns: &mut Columns<'_>, event: Vec<bool>) -> Result<Outcomes, Failure> {
+    let time = columns.take(Role::Time).unwrap_or_default();
+    Outcomes::new(time.into(), event).map_err(|_| Failure::new("a time is negative or infinite"))
+}
+
+/// The outcomes, whose time is an event's right end or else the last visit, and the left ends. A
+/// missing left end is 0, and a missing right end is infinite.
+fn intervals(columns: &mut Columns<'_>) -> Result<(Outcomes, Vec<f64>), Failure> {
+    let [left, right] = [Role::Left, Role::Right].map(|role| columns.take(role).unwrap_or_default());
+    let left = vector::map(&left, |end| if end.is_nan() { 0.0 } else { end });
+    let event = vector::map(&right, |end| end < f64::INFINITY);
+    let time = (0..left.len()).map(|row| if event[row] { right[row] } else { left[row] });
+    columns.roles.push((Role::Time, time.collect()));
+    Ok((outcomes(columns, event)?, left))
+}
