@@ -3,8 +3,8 @@
 use survlab_core::Estimate;
 use survlab_core::sample::UShapeSample;
 use survlab_estimate::ushape::{
-    Answers, Comparator, Curve, Curves, Interval, Mce, Questions, RiskIndex, UShapeOptions,
-    supports,
+    AT_BOUND, Answers, Comparator, Curve, Curves, Interval, Mce, Questions, RiskIndex,
+    UShapeOptions, supports,
 };
 use survlab_report::{Cell, Format, Table};
 
@@ -277,8 +277,7 @@ impl<'a> Fitted<'a> {
             let within = self.within(group);
             if self.mce.at_bound(group) {
                 draft.warnings.push(format!(
-                    "b1{within} is at a bound of the search: one arm is nearly flat beside the other, \
-                     and the critical point is poorly determined"
+                    "{AT_BOUND}{within}, so the critical point is poorly determined"
                 ));
             }
             let (low, high) = self.mce.search_spread[group];

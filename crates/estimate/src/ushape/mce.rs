@@ -13,6 +13,9 @@ use super::two_line::TwoLine;
 use super::{Answers, Index, Questions, UShapeOptions, bootstrap, bulk_rows, identifiable};
 use crate::survival::Concordance;
 
+/// The flag of the parameters of a fit in which some group's slope is [at a bound](Mce::at_bound).
+pub const AT_BOUND: &str = "b1 is at a bound of the search: one arm is flat or absent";
+
 const MEMBERS_PER_PARAMETER: usize = 10;
 /// The length of each walk along the flat top of C.
 const WALK: usize = 500;
@@ -137,14 +140,31 @@ impl Mce {
             estimate: &best.point,
         };
         answers.resampling = refit.add_intervals(&index, &mut answers.estimates, key);
-        Ok(Self {
+        let mut fit = Self {
             index,
             c_index: best.c_index,
             answers,
             two_line: start.index(),
             search_spread,
             flat_top,
-        })
+        };
+        fit.flag_parameters_at_bound();
+        Ok(fit)
+    }
+
+    /// One slope at its bound distorts every parameter, since all share the index's scale. The
+    /// critical points and the risks stand.
+    fn flag_parameters_at_bound(&mut self) {
+        if (0..self.index.groups.len()).any(|group| self.at_bound(group)) {
+            let Answers {
+                estimates,
+                parameters,
+                ..
+            } = &mut self.answers;
+            for parameter in &mut estimates[parameters.clone()] {
+                parameter.flag = Some(AT_BOUND.into());
+            }
+        }
     }
 
     /// Whether a group's b₁ is at 1/100 or 100, the bounds of the search: one arm is then flat

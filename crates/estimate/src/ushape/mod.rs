@@ -33,7 +33,7 @@ pub use comparators::{Comparator, Curve};
 pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};
 pub use index::{Index, Lines, RiskIndex};
-pub use mce::Mce;
+pub use mce::{AT_BOUND, Mce};
 pub use options::{Interval, Method, UShapeOptions};
 pub use questions::{AT_EDGE, EMPTY_REGION, Questions, RiskLimit, supports};
 pub use resolution::Resolution;
