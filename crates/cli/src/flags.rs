@@ -1,5 +1,7 @@
 //! Flags made from declared keys, so that the command line has no defaults or checks of its own.
 
+use std::any::TypeId;
+use std::ffi::OsStr;
 use std::marker::PhantomData;
 
 use clap::builder::PossibleValuesParser;
@@ -14,6 +16,37 @@ pub trait Declared {
 
 /// The values of `D`'s flags.
 pub struct Flags<D>(pub Given, PhantomData<D>);
+
+/// The text of a flag that takes a number, left for its command to read and to refuse.
+#[derive(Clone, Debug)]
+pub struct Numeral(pub String);
+
+impl From<String> for Numeral {
+    fn from(text: String) -> Self {
+        Self(text)
+    }
+}
+
+/// Whether the values of a flag are parsed as numbers, or as [`Numeral`]s.
+pub fn is_numeric(argument: &Arg) -> bool {
+    let parsed = argument.get_value_parser().type_id();
+    let numbers = [
+        TypeId::of::<Numeral>(),
+        TypeId::of::<u16>(),
+        TypeId::of::<u32>(),
+        TypeId::of::<u64>(),
+        TypeId::of::<usize>(),
+        TypeId::of::<f64>(),
+    ];
+    numbers.iter().any(|number| parsed == *number)
+}
+
+fn admits_numbers(kind: Kind) -> bool {
+    match kind {
+        Kind::Either(first, second) => admits_numbers(*first) || admits_numbers(*second),
+        _ => matches!(kind, Kind::Count(..) | Kind::Number(..)),
+    }
+}
 
 /// A key's flag. One that is true by default is turned off, as in `--no-cure`.
 fn long(key: &Key) -> String {
@@ -49,6 +82,10 @@ fn argument(key: &Key) -> Arg {
         }
         _ => argument.help(key.help),
     };
+    let argument = match admits_numbers(kind) {
+        true => argument.value_parser(clap::value_parser!(Numeral)),
+        false => argument,
+    };
     match kind {
         Kind::Choice(words) => argument
             .value_name("NAME")
@@ -80,7 +117,8 @@ impl<D: Declared> FromArgMatches for Flags<D> {
     /// A value that its key refuses stays text, for the options' own error.
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let value = |key: Key| {
-            let typed = || Some(matches.get_many(key.name)?.cloned().map(Value::Text));
+            let text = |word: &OsStr| Value::Text(word.to_string_lossy().into_owned());
+            let typed = || Some(matches.get_raw(key.name)?.map(text));
             let value = match key.kind {
                 Kind::Flag => Value::Flag(matches.get_flag(key.name)),
                 Kind::List(_) => Value::List(typed()?.collect()),

@@ -2,6 +2,7 @@
 
 mod bridge;
 mod error;
+mod events;
 mod fit;
 mod flags;
 mod output;

@@ -3,8 +3,8 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use crate::bridge::events;
 use crate::error::Error;
+use crate::events;
 
 /// Writes `text` as it is. A reader that has had enough, such as `head`, is no failure.
 pub fn print(text: &str) -> Result<(), Error> {
@@ -40,8 +40,10 @@ pub fn note(text: &str) {
 
 /// Writes each warning to standard error.
 pub fn warn(warnings: &[String]) {
-    for warning in warnings.iter().filter(|it| !events::warning(it)) {
-        message(&survlab_report::wrapped(&format!("warning: {warning}")));
+    for warning in warnings {
+        if !events::warning(&plain(warning)) {
+            message(&survlab_report::wrapped(&format!("warning: {warning}")));
+        }
     }
 }
 

@@ -24,6 +24,7 @@ mod simulator;
 mod stated;
 mod store;
 mod study;
+mod target;
 
 pub use config::report::ReportOptions;
 pub use error::Error;
@@ -33,12 +34,13 @@ pub use execute::{
 };
 pub use family::MethodEntry;
 pub use observer::Observer;
-pub use plan::{Plan, Target};
+pub use plan::Plan;
 pub use preview::Preview;
 pub use results::{write_summary, write_tables};
 pub use schema::schema;
 pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};
-pub use study::{MOST_REPLICATIONS, MOST_STUDY_BYTES, Overrides, Study};
+pub use study::{MOST_STUDY_BYTES, Overrides, Study};
+pub use target::{MOST_REPLICATIONS, Target};
 
 /// Locks `mutex`. A panic under any of ours leaves nothing half done.
 fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -13,8 +13,10 @@ use crate::read::cohort::places;
 pub const RULE_FILE: &str = "rule.json";
 
 const KIND: &str = "survlab treatment rule";
-/// The format of a linear rule, and of one with curves, which a reader of the first would misread.
-const FORMATS: [u64; 2] = [1, 2];
+/// The format of a linear rule.
+const LINEAR_FORMAT: u64 = 1;
+/// The format of a rule with curves, which a reader of linear rules would misread.
+const CURVED_FORMAT: u64 = 2;
 
 /// Treat when the intercept plus the sum of each coefficient times its covariate, with any
 /// curves and products, is positive.
@@ -64,7 +66,11 @@ impl SavedRule {
     pub fn to_json(&self) -> String {
         let versioned = Versioned {
             kind: KIND,
-            format: FORMATS[usize::from(!self.curves.is_empty())],
+            format: if self.curves.is_empty() {
+                LINEAR_FORMAT
+            } else {
+                CURVED_FORMAT
+            },
             rule: self,
         };
         format!("{:#}\n", serde_json::json!(versioned))
@@ -86,7 +92,7 @@ impl SavedRule {
         if json["kind"] != KIND {
             return Err(not_a_rule(String::new()));
         }
-        if FORMATS.iter().all(|&format| json["format"] != format) {
+        if json["format"] != LINEAR_FORMAT && json["format"] != CURVED_FORMAT {
             return Err(format!(
                 "the rule has format {}, and this survlab reads formats 1 and 2; use the version \
                  that wrote it, or fit it again",
@@ -101,7 +107,7 @@ impl SavedRule {
                 "the rule is damaged: its coefficients are not those of its covariates".into(),
             );
         }
-        let is_curved = json["format"] == FORMATS[1];
+        let is_curved = json["format"] == CURVED_FORMAT;
         let has_parts = [!rule.curves.is_empty(), rule.products.is_some()];
         if has_parts != [is_curved; 2] || !rule.function().is_whole() {
             return Err("the rule is damaged: its curves do not fit its covariates".into());

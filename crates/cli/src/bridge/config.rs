@@ -3,8 +3,8 @@
 use serde_json::{Map, Value, json};
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Key, Table};
 
-use super::events;
 use crate::error::Error;
+use crate::events;
 
 /// A package sends a function as `{ "$function": NAME }`, where its loader defines that name.
 const FUNCTION: &str = "$function";

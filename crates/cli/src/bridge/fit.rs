@@ -10,10 +10,10 @@ use survlab_core::{Column, Frame};
 use survlab_io::packed::Packed;
 
 use super::words::{self, Options};
-use super::{Exchange, events, plots, read, read_json};
+use super::{Exchange, plots, read, read_json};
 use crate::Command;
 use crate::error::Error;
-use crate::output;
+use crate::{events, output};
 
 /// The lists of estimates in a fit's JSON.
 const ESTIMATES: [&str; 3] = ["estimates", "coefficients", "cure_fractions"];

@@ -6,7 +6,6 @@
 //! [event](events), and closing standard input stops the work as Ctrl-C does.
 
 mod config;
-pub mod events;
 mod fit;
 mod study;
 mod words;
@@ -19,7 +18,7 @@ use serde_json::{Value, json};
 use survlab_io::packed::Packed;
 
 use crate::error::Error;
-use crate::output;
+use crate::{events, output};
 
 const REQUEST: &str = "request.json";
 const REPLY: &str = "reply.json";

@@ -12,11 +12,11 @@ use toml_edit::DocumentMut;
 
 use super::config::{Loader, Methods, has_function};
 use super::words::{self, Options};
-use super::{Exchange, events, plots, read, read_json};
+use super::{Exchange, plots, read, read_json};
 use crate::Command;
 use crate::error::Error;
-use crate::output;
 use crate::study::StudyArguments;
+use crate::{events, output};
 
 /// The folder, among the results, for files that the user did not write.
 const INPUTS: &str = "inputs";
@@ -58,19 +58,8 @@ pub fn run(call: StudyCall, exchange: &mut Exchange) -> Result<Value, Error> {
 
     let receipt = read_json(&path.join("tables.json"))?;
     let files = receipt["files"].as_array().into_iter().flatten();
-    let mut plots = plots(&path, files.filter_map(|file| file[0].as_str()))?;
-    // The package shows the first, so that is the earliest of those with the most methods.
-    let methods = &folder.plan().outline.methods;
-    let shown = |svg: &str| {
-        methods
-            .iter()
-            .filter(|it| svg.contains(&format!(">{}<", it.label)))
-            .count()
-    };
-    let most = plots.iter().map(|it| shown(&it.1)).max();
-    if let Some(first) = plots.iter().position(|it| Some(shown(&it.1)) == most) {
-        plots[..=first].rotate_right(1);
-    }
+    // The receipt keeps the order of the report's files, in which the leading plot is the first.
+    let plots = plots(&path, files.filter_map(|file| file[0].as_str()))?;
     Ok(json!({
         "text": events::take_printed(),
         "html": read(&path.join("report.html"))?,

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use survlab_core::{joined, suggest};
 
 use crate::error::Error;
+use crate::flags::is_numeric;
 use crate::{Cli, Command};
 
 /// More values than this are a column, given by mistake in place of its name.
@@ -56,8 +57,6 @@ fn name(argument: &Arg) -> Option<String> {
 
 fn flags(argument: &Arg, value: &Value) -> Result<Vec<String>, &'static str> {
     let flag = format!("--{}", argument.get_long().unwrap_or_default());
-    let mut forms = argument.get_value_names().into_iter().flatten();
-    let is_numeric = forms.any(|form| ["N", "B", "S"].contains(&form.as_str()));
     Ok(match (argument.get_action(), value) {
         (ArgAction::SetTrue, Value::Bool(true)) | (ArgAction::SetFalse, Value::Bool(false)) => {
             vec![flag]
@@ -65,7 +64,7 @@ fn flags(argument: &Arg, value: &Value) -> Result<Vec<String>, &'static str> {
         (ArgAction::SetTrue | ArgAction::SetFalse, Value::Bool(_)) => Vec::new(),
         (ArgAction::SetTrue | ArgAction::SetFalse, _) => return Err("must be true or false"),
         // R's quantile(), for one, names its numbers.
-        (_, Value::Object(entries)) if is_numeric => {
+        (_, Value::Object(entries)) if is_numeric(argument) => {
             flags(argument, &entries.values().cloned().collect())?
         }
         (ArgAction::Append, _) => {
@@ -95,5 +94,37 @@ fn items(value: &Value) -> Result<Vec<String>, &'static str> {
         }
         Value::Null => Err("has a missing value"),
         other => Ok(vec![other.to_string()]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_names_of_values_are_dropped_only_where_a_flag_takes_numbers() {
+        let mut root = Cli::command();
+        root.build();
+        let words = |path: &[&str], long: &str| {
+            let command = path.iter().fold(&root, |command, name| {
+                command.find_subcommand(name).unwrap()
+            });
+            let argument = command
+                .get_arguments()
+                .find(|argument| argument.get_long() == Some(long));
+            flags(argument.unwrap(), &json!({ "a": 5 }))
+                .unwrap()
+                .concat()
+        };
+        for long in ["seed", "reps", "resamples", "threads"] {
+            assert_eq!(words(&["run"], long), format!("--{long}=5"));
+        }
+        for long in ["seed", "horizon", "propensity", "resamples"] {
+            assert_eq!(words(&["fit", "itr"], long), format!("--{long}=5"));
+        }
+        assert_eq!(words(&["fit", "itr"], "event"), "--event=a=5");
+        assert_eq!(words(&["fit", "ushape"], "at"), "--at=a=5");
     }
 }

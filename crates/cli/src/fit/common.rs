@@ -11,6 +11,7 @@ use survlab_core::{DEFAULT_SEED, StreamKey};
 use super::Reading;
 use super::folder::{OutFolder, RECORD};
 use crate::error::Error;
+use crate::flags::Numeral;
 use crate::output::{message, print, warn};
 
 /// The version of the JSON's layout.
@@ -35,8 +36,8 @@ pub struct CommonArgs {
     #[arg(long)]
     as_is: bool,
     /// The seed of everything random: a number, or the stream that `survlab replay` prints
-    #[arg(long, value_name = "S", default_value_t = DEFAULT_SEED.to_string())]
-    seed: String,
+    #[arg(long, value_name = "S", default_value = DEFAULT_SEED.to_string())]
+    seed: Numeral,
     /// Write the results, with tables and plots, to this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -57,7 +58,7 @@ impl CommonArgs {
         values: &[Given],
         analyse: impl FnOnce(&DataTable, &Request) -> Result<Findings<T>, TableError>,
     ) -> Result<(), Error> {
-        let seed = &self.seed;
+        let seed = &self.seed.0;
         let refused = |_| Error::Input("--seed must be a whole number of at least 0".into());
         let key: StreamKey = seed.parse().map_err(refused)?;
         let seed = seed.parse::<u64>().map_or(json!(seed), Value::from);

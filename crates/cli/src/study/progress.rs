@@ -8,8 +8,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use survlab_runner::Observer;
 
-use crate::bridge::events;
 use crate::error::Error;
+use crate::events;
 use crate::output::{self, duration};
 
 /// Plain lines come no oftener than this, and no oftener than each tenth of the work.

@@ -12,6 +12,25 @@ pub trait Options: Default {
     /// A key for each field.
     fn keys() -> &'static [Key];
 
+    /// The key of the field `name`.
+    ///
+    /// # Panics
+    /// If there is no such field.
+    fn key(name: &str) -> Key {
+        let key = Self::keys().iter().find(|key| key.name == name);
+        *key.unwrap_or_else(|| panic!("no option is called `{name}`"))
+    }
+
+    /// The keys of all fields but those in `names`.
+    ///
+    /// # Panics
+    /// If one of the names is not a field's.
+    fn keys_except(names: &[&str]) -> Vec<Key> {
+        let excluded = Vec::from_iter(names.iter().map(|name| Self::key(name)));
+        let kept = Self::keys().iter().filter(|key| !excluded.contains(key));
+        kept.copied().collect()
+    }
+
     /// The options that have a value.
     fn values(&self) -> Given;
 
@@ -71,7 +90,7 @@ macro_rules! options {
 
             static KEYS: std::sync::LazyLock<Vec<Key>> = std::sync::LazyLock::new(|| vec![$({
                 let kind = [$($kind,)? <$type>::KIND][0];
-                let key = $crate::keys![$(#[doc = $help])+ Key::new(stringify!($field), kind),][0];
+                let key = $crate::key! { $(#[doc = $help])+ Key::new(stringify!($field), kind) };
                 key.defaulting_to($name::default().$field.to_value())
             }),+]);
 
@@ -212,6 +231,13 @@ mod tests {
         assert_eq!(tail.presence, Presence::Default("\"zero\""));
         assert_eq!(knots.presence, Presence::Optional);
         assert_eq!(plateau.presence, Presence::Default("0.05"));
+    }
+
+    #[test]
+    fn keys_are_chosen_by_name() {
+        let kept = Sieve::keys_except(&["knots"]);
+        assert_eq!(kept, [Sieve::key("tail"), Sieve::key("plateau")]);
+        assert_eq!(Sieve::key("plateau").kind, Kind::PROBABILITY);
     }
 
     #[test]

@@ -149,7 +149,7 @@ pub struct Key {
 }
 
 impl Key {
-    /// A required key. [`keys!`](crate::keys!) gives it its help.
+    /// A required key. [`key!`](crate::key!) gives it its help.
     pub const fn new(name: &'static str, kind: Kind) -> Self {
         Self {
             name,
@@ -213,14 +213,22 @@ impl Key {
     }
 }
 
-/// A list of [`Key`]s. The doc comment on one is its help.
+/// A [`Key`] whose doc comment is its help.
+#[macro_export]
+macro_rules! key {
+    ($(#[doc = $help:literal])* $from:ident::$item:ident $(($($arguments:tt)*))? $(.$with:ident($($value:tt)*))*) => {{
+        let key = $from::$item $(($($arguments)*))? $(.$with($($value)*))*;
+        let help = concat!($($help),*).trim_ascii();
+        if help.is_empty() { key } else { $crate::options::Key { help, ..key } }
+    }};
+}
+
+/// A list of [`Key`]s, each written as for [`key!`](crate::key!).
 #[macro_export]
 macro_rules! keys {
     ($($(#[doc = $help:literal])* $from:ident::$item:ident $(($($arguments:tt)*))? $(.$with:ident($($value:tt)*))*,)+) => {
-        &[$({
-            let key = $from::$item $(($($arguments)*))? $(.$with($($value)*))*;
-            let help = concat!($($help),*).trim_ascii();
-            if help.is_empty() { key } else { $crate::options::Key { help, ..key } }
+        &[$($crate::key! {
+            $(#[doc = $help])* $from::$item $(($($arguments)*))? $(.$with($($value)*))*
         }),+]
     };
 }

@@ -24,7 +24,8 @@ pub struct Visits {
 impl Visits {
     /// What `gap` and `missed` may also use: the time of the visit before, or of the one that may
     /// be missed, and the visit's number.
-    pub const OWN_NAMES: [&str; 2] = [TIME, "visit"];
+    pub const OWN_NAMES: [&str; 2] = [TIME, Self::NUMBER];
+    const NUMBER: &str = "visit";
 
     pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
         [&self.time, &self.gap, &self.until]
@@ -53,8 +54,8 @@ impl Visits {
         let streams = source.streams(&self.gap.key);
         for visit in 1..=MOST_VISITS {
             let mut source = Source::random(streams.index(visit));
-            frame.set(Self::OWN_NAMES[0], now.clone());
-            frame.set(Self::OWN_NAMES[1], vec![visit as f64; time.len()]);
+            frame.set(TIME, now.clone());
+            frame.set(Self::NUMBER, vec![visit as f64; time.len()]);
             let gaps = source.draw_any(&self.gap, &frame)?;
             let own = |values: &[f64]| Vec::from_iter(attending.iter().map(|&row| values[row]));
             self.gap.require(

@@ -69,6 +69,12 @@ impl Plot {
         &self.title
     }
 
+    /// Whether some panel has a mark of the series `name`.
+    pub(crate) fn draws(&self, name: &str) -> bool {
+        let mut marks = self.panels.iter().flat_map(|panel| &panel.marks);
+        marks.any(|mark| mark.series == name)
+    }
+
     pub(crate) fn retitle(&mut self, title: &str) {
         title.clone_into(&mut self.title);
     }

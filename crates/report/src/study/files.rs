@@ -1,14 +1,16 @@
 //! The files of a study's report: `summary.md`, `report.html`, `tables/` and `plots/`.
 
-use rayon::prelude::*;
-use survlab_core::summary::StudySummary;
+use std::cmp::Reverse;
 
-use super::contents::{Contents, ReportTables};
+use rayon::prelude::*;
+use survlab_core::summary::{MethodInfo, StudySummary};
+
+use super::contents::{Contents, NamedPlot, ReportTables};
 use super::index::StudyIndex;
 use super::labels::relabelled;
 use super::{ademp, notes, plots};
 use crate::escape::latex;
-use crate::{Page, Table};
+use crate::{Page, Plot, Table};
 
 /// Past these a browser grows slow, so `report.html` leaves the rest to the other files.
 const MOST_ROWS_IN_HTML: usize = 400;
@@ -17,7 +19,8 @@ const MOST_TABLES_IN_HTML: usize = 40;
 const BRACKETS: &str = "Monte Carlo standard errors are in brackets.";
 
 /// The files of a study's report: the path of each within the results folder, and its content.
-/// The first is `summary.md`. Paths hold only lowercase ASCII letters, digits and `-_./`.
+/// The first is `summary.md`, and the first plot is the one to show where there is room for one.
+/// Paths hold only lowercase ASCII letters, digits and `-_./`.
 pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
     let (shown, unmet) = relabelled(study);
     let index = StudyIndex::new(&shown);
@@ -62,11 +65,11 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
         add(format!("tables/{name}.tex"), alone.latex().into());
     }
     add("tables/all.tex".into(), document(inputs));
-    let mut floats = String::new();
-    let pdfs: Vec<_> = contents.plots.par_iter().map(|it| it.plot.pdf()).collect();
-    for (named, pdf) in contents.plots.iter().zip(pdfs) {
-        let (name, plot) = (&named.name, &named.plot);
-        floats += &format!("{}\\clearpage\n", plot.latex(name));
+    let float = |named: &NamedPlot| format!("{}\\clearpage\n", named.plot.latex(&named.name));
+    let floats = String::from_iter(contents.plots.iter().map(float));
+    let plots = leading_plot_first(&contents.plots, &shown);
+    let pdfs: Vec<_> = plots.par_iter().map(|named| named.plot.pdf()).collect();
+    for (NamedPlot { name, plot, .. }, pdf) in plots.into_iter().zip(pdfs) {
         add(format!("plots/{name}.svg"), plot.svg().into());
         add(format!("plots/{name}.pdf"), pdf);
     }
@@ -74,6 +77,17 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
         add("plots/all.tex".into(), document(floats));
     }
     files
+}
+
+/// `plots` in their order, but led by the earliest of those that draw the most methods.
+fn leading_plot_first<'a>(plots: &'a [NamedPlot], study: &StudySummary) -> Vec<&'a NamedPlot> {
+    let labels = Vec::from_iter(study.methods.iter().map(MethodInfo::marked_label));
+    let methods = |plot: &Plot| labels.iter().filter(|label| plot.draws(label)).count();
+    let mut plots = Vec::from_iter(plots);
+    if let Some(leading) = (0..plots.len()).min_by_key(|&at| Reverse(methods(&plots[at].plot))) {
+        plots[..=leading].rotate_right(1);
+    }
+    plots
 }
 
 fn markdown(mut page: Page, tables: &ReportTables) -> String {

@@ -8,13 +8,11 @@ use survlab_core::formula::Formula;
 use survlab_core::options::Key;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::read::{GridAxis, Node, Reader, Section, complete};
+use super::axes::{GridAxis, MOST_SCENARIOS, combinations};
+use super::read::{Node, Reader, Section, complete};
 use super::settings::{CALIBRATE, GENERATOR, OF_VARIABLES, PARAMETERS, Setting};
 use super::{ConfigError, Settings};
 use crate::columns::FIXED_COLUMNS;
-
-/// The most scenarios in one study.
-pub const MOST_SCENARIOS: usize = 10_000;
 
 /// The keys in whose formulas `t` is time.
 const IN_TIME: [&str; 4] = [
@@ -35,43 +33,6 @@ pub(crate) struct Scenario {
     pub id: String,
     pub name: Option<String>,
     pub design: Settings,
-}
-
-/// Every combination of the axes' values; the last axis changes fastest.
-///
-/// Refuses before expanding if there would be more than `room`.
-pub(crate) fn combinations(
-    axes: &[GridAxis],
-    room: usize,
-    limit: &str,
-    heading: &Range<usize>,
-) -> Result<Vec<Vec<Arc<Setting>>>, ConfigError> {
-    if room == 0 {
-        return Err(ConfigError::new(limit, heading.clone()));
-    }
-    let mut size = 1;
-    for axis in axes {
-        size *= axis.values.len();
-        if size > room {
-            let message = format!("{limit}, and `{}` takes the grid past that", axis.key);
-            return Err(ConfigError::new(message, axis.span.clone()));
-        }
-    }
-    let combination = |index: usize| {
-        let mut entries: Vec<Arc<Setting>> = Vec::new();
-        let mut stride = size;
-        for axis in axes {
-            stride /= axis.values.len();
-            for setting in &axis.values[index / stride % axis.values.len()] {
-                match entries.iter_mut().find(|old| old.key == setting.key) {
-                    Some(old) => *old = setting.clone(),
-                    None => entries.push(setting.clone()),
-                }
-            }
-        }
-        entries
-    };
-    Ok((0..size).map(combination).collect())
 }
 
 pub(crate) fn scenarios(

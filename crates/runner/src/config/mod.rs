@@ -1,5 +1,6 @@
 //! Reading TOML against declared keys: grids, settings, and errors that give a line and a column.
 
+pub(crate) mod axes;
 mod error;
 pub(crate) mod grid;
 pub(crate) mod read;

@@ -12,7 +12,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::grid::{MOST_SCENARIOS, combinations};
+use super::axes::{GridAxis, MOST_SCENARIOS, combinations};
 use super::settings::Setting;
 use super::{ConfigError, Settings};
 
@@ -22,18 +22,6 @@ const MOST_FILE_BYTES: u64 = 64 << 20;
 const MOST_ENTRIES: usize = 1000;
 
 pub(crate) type Node<'i> = Spanned<DeValue<'i>>;
-
-/// The values that one key takes over the grid; most keys have one.
-#[derive(Clone, Debug)]
-pub(crate) struct GridAxis {
-    pub key: String,
-    /// Each is one setting, or the entries of one table.
-    pub values: Vec<Vec<Arc<Setting>>>,
-    /// Whether they are fields that were set one by one, not between braces, and so leave a
-    /// record's other fields as they were.
-    pub amends: bool,
-    pub span: Range<usize>,
-}
 
 /// A table of the file, whose structural keys are taken out before the rest is read.
 pub(crate) struct Section<'a, 'i> {

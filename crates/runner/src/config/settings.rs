@@ -7,16 +7,16 @@ use std::sync::Arc;
 use survlab_core::formula::Formula;
 use survlab_core::options::{Given, Key, Kind, OptionError, OptionType, Options, Value};
 use survlab_core::summary::Level;
-use survlab_core::{Frame, joined, keys};
+use survlab_core::{Frame, joined, key};
 use survlab_generate::{DesignError, Term};
 
 use super::ConfigError;
 
 /// The key that every family's design has.
-pub(crate) const PARAMETERS: Key = keys![
+pub(crate) const PARAMETERS: Key = key! {
     /// Named numbers that the design's formulas use and the grid may vary.
-    Key::new("parameters", Kind::Table(&Kind::REAL)).optional(),
-][0];
+    Key::new("parameters", Kind::Table(&Kind::REAL)).optional()
+};
 
 /// The table whose entries are parameters that are solved for.
 pub(crate) const CALIBRATE: &str = "calibrate";

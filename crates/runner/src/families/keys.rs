@@ -3,7 +3,7 @@
 use std::ops::Bound::{Excluded, Included};
 
 use survlab_core::Choice;
-use survlab_core::keys;
+use survlab_core::key;
 use survlab_core::options::{Key, Kind};
 use survlab_generate::{CensoringModel, CovariateModel, Domain, Variable};
 
@@ -17,31 +17,31 @@ const MOST_VALUES: usize = 100_000_000;
 /// The heading of the share of a sample that is censored.
 pub(super) const CENSORED: &str = "censoring achieved";
 
-pub(super) const N: Key = keys![
+pub(super) const N: Key = key! {
     /// Subjects with an outcome in each sample.
-    Key::new("n", Kind::Count(2, 10_000_000)).factor(),
-][0];
+    Key::new("n", Kind::Count(2, 10_000_000)).factor()
+};
 
-pub(super) const COVARIATES: Key = keys![
+pub(super) const COVARIATES: Key = key! {
     /// Each covariate's distribution, as in { x1 = "normal(0, 1)" }; it may use earlier ones.
-    Key::new("covariates", Kind::Table(&variable::KIND)),
-][0];
+    Key::new("covariates", Kind::Table(&variable::KIND))
+};
 
-pub(super) const CENSORING: Key = keys![
+pub(super) const CENSORING: Key = key! {
     /// The share of the population that is censored.
-    Key::new("censoring", Kind::Number(Included(0.0), Excluded(1.0))).default("0").factor(),
-][0];
+    Key::new("censoring", Kind::Number(Included(0.0), Excluded(1.0))).default("0").factor()
+};
 
-pub(super) const CENSORING_MODEL: Key = keys![
+pub(super) const CENSORING_MODEL: Key = key! {
     /// The distribution of censoring times, whose scale is calibrated to `censoring`.
-    Key::new("censoring_model", Kind::Choice(CensoringModel::NAMES)).default("\"exponential\""),
-][0];
+    Key::new("censoring_model", Kind::Choice(CensoringModel::NAMES)).default("\"exponential\"")
+};
 
-pub(super) const CENSORING_TIME: Key = keys![
+pub(super) const CENSORING_TIME: Key = key! {
     /// In place of `censoring`: the censoring time, such as "exponential(0.02)". It may use the
     /// covariates and any `treatment`.
-    Key::new("censoring_time", variable::KIND).optional(),
-][0];
+    Key::new("censoring_time", variable::KIND).optional()
+};
 
 pub(super) const OWN_CENSORING: Replacement =
     (CENSORING_TIME.name, &[CENSORING.name, CENSORING_MODEL.name]);

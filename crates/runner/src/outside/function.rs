@@ -7,10 +7,11 @@ use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rand::RngExt;
-use survlab_core::options::Value;
-use survlab_core::{Frame, StreamKey};
+use survlab_core::StreamKey;
 
 use super::Sources;
+use super::argument::Argument;
+use super::idle::{self, Loaded};
 use super::launch::Launch;
 use super::message::Field;
 use super::watch::{Start, Watch};
@@ -33,14 +34,6 @@ pub(crate) struct Function {
     has_loaded: AtomicBool,
 }
 
-/// What a function is given. One with no name is passed first, by position, and a later one
-/// replaces an earlier one of its name.
-#[derive(Clone)]
-pub(crate) struct Argument {
-    field: Field,
-    is_table: bool,
-}
-
 /// What a call came to.
 pub(crate) struct Reply {
     /// Each named part or column of what it returned, with NaN for a missing number; or why it
@@ -48,11 +41,6 @@ pub(crate) struct Reply {
     pub result: Result<Vec<Field>, String>,
     pub warnings: Vec<String>,
     pub printed: Option<String>,
-}
-
-struct Loaded {
-    worker: Worker,
-    parameters: Vec<String>,
 }
 
 /// Why a try gave no reply.
@@ -173,7 +161,7 @@ impl Function {
         seconds: f64,
         request: impl Fn(&[String]) -> Vec<Field>,
     ) -> Result<Reply, Setback> {
-        let mut loaded = match self.take_idle() {
+        let mut loaded = match idle::take(&self.launch) {
             Some(loaded) => loaded,
             None => self.load(seconds.max(LEAST_SECONDS_TO_LOAD))?,
         };
@@ -183,21 +171,13 @@ impl Function {
         let (reply, read) = self.reply(start, answer, loaded.worker.take_printed())?;
         locked(&self.watch).add_absent(&read);
         if is_usable {
-            locked(&IDLE).push((self, loaded));
+            idle::keep(&self.launch, loaded);
         }
         Ok(reply)
     }
 
-    fn take_idle(&self) -> Option<Loaded> {
-        let mut idle = locked(&IDLE);
-        let at = idle.iter().rposition(|it| it.0 == self)?;
-        let (_, mut loaded) = idle.remove(at);
-        drop(idle);
-        loaded.worker.is_alive().then_some(loaded)
-    }
-
     fn load(&self, seconds: f64) -> Result<Loaded, Setback> {
-        make_room();
+        idle::make_room();
         let start = self.start(Duration::ZERO);
         let worker = Worker::start(&self.launch);
         let mut worker = worker.map_err(|error| Setback::Unable(error.to_string()))?;
@@ -281,54 +261,6 @@ impl fmt::Display for Function {
             function, shown, ..
         } = &self.launch;
         write!(out, "`{function}` in {}", shown.display())
-    }
-}
-
-impl Argument {
-    /// A data frame.
-    pub fn table(name: &str, frame: &Frame) -> Self {
-        Self {
-            field: Field::table(name, frame),
-            is_table: true,
-        }
-    }
-
-    /// One number, or a vector of several.
-    pub fn numbers(name: &str, numbers: &[f64]) -> Self {
-        Self {
-            field: Field::new(name, &[], numbers),
-            is_table: false,
-        }
-    }
-
-    /// A number, a text or a flag of a config. A flag crosses as both a text and a number.
-    pub fn value(name: &str, value: &Value) -> Self {
-        let field = match value {
-            Value::Count(count) => Field::new(name, &[], &[*count as f64]),
-            Value::Number(number) => Field::new(name, &[], &[*number]),
-            Value::Text(text) => Field::new(name, &[text], &[]),
-            Value::Flag(flag) => Field::new(name, &["flag"], &[f64::from(*flag)]),
-            _ => unreachable!("an argument is a scalar"),
-        };
-        Self {
-            field,
-            is_table: false,
-        }
-    }
-}
-
-/// The workers that are in no call, the longest unused first.
-static IDLE: Mutex<Vec<(&Function, Loaded)>> = Mutex::new(Vec::new());
-
-/// Ends an idle worker, if a new one would leave too few descriptors for the results' files.
-fn make_room() {
-    const RESERVED: u64 = 48;
-    static LIMIT: LazyLock<u64> =
-        LazyLock::new(|| rlimit::increase_nofile_limit(8192).unwrap_or(256));
-    let most = LIMIT.saturating_sub(RESERVED) / Worker::DESCRIPTORS;
-    let mut idle = locked(&IDLE);
-    if !idle.is_empty() && (idle.len() + rayon::current_num_threads()) as u64 >= most {
-        idle.remove(0);
     }
 }
 

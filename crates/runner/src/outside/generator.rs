@@ -1,10 +1,11 @@
 //! A user's function that gives a design's samples.
 
 use survlab_core::options::{Key, Kind};
-use survlab_core::{Frame, StreamKey, keys};
+use survlab_core::{Frame, StreamKey, key, keys};
 use survlab_generate::DesignError;
 
-use super::function::{Argument, Function};
+use super::argument::Argument;
+use super::function::Function;
 use super::launch::{Language, Launch, PYTHON, R};
 use crate::config::{ConfigError, GENERATOR, PARAMETERS, Settings};
 
@@ -23,11 +24,11 @@ const FIELDS: &[Key] = keys![
     Key::new("timeout", Kind::POSITIVE),
 ];
 
-pub(crate) const GENERATOR_KEY: Key = keys![
+pub(crate) const GENERATOR_KEY: Key = key! {
     /// A function that returns the sample, as in { language = "r", file = "gen.R" }. It is given
     /// those of `n`, `horizon` and the parameters that it has arguments for.
-    Key::new(GENERATOR, Kind::Record(FIELDS)).optional(),
-][0];
+    Key::new(GENERATOR, Kind::Record(FIELDS)).optional()
+};
 
 pub(crate) struct Generator {
     function: &'static Function,

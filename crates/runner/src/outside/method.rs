@@ -1,20 +1,19 @@
 //! The catalogue's entries `r` and `python`, which every family has.
 
-use survlab_core::keys;
 use survlab_core::options::{Choice, Key, Kind, Value};
+use survlab_core::{key, keys};
 
-use super::function::{Argument, Function};
+use super::argument::Argument;
+use super::function::Function;
 use super::launch::{Language, Launch, PYTHON, R};
-use super::{result, warnings};
+use super::result;
 use crate::config::{ConfigError, Settings};
 use crate::family::{self, Built, Family, Method, MethodEntry, Setup};
 
-pub(super) const NAMES: [&str; 2] = [R.name, PYTHON.name];
-
-const COMMAND: Key = keys![
+const COMMAND: Key = key! {
     /// The interpreter, with any arguments of its own.
-    Key::new("command", Kind::Text),
-][0];
+    Key::new("command", Kind::Text)
+};
 
 const OPTIONS: &[Key] = keys![
     /// The file that defines the function. Editing it makes the stored fits stale.
@@ -39,11 +38,11 @@ pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
     };
     [
         Method {
-            entry: entry(NAMES[0], "A function in an R file.", "\"Rscript\""),
+            entry: entry(R.name, "A function in an R file.", "\"Rscript\""),
             build: |setup| build(setup, &R),
         },
         Method {
-            entry: entry(NAMES[1], "A function in a Python file.", "\"python3\""),
+            entry: entry(PYTHON.name, "A function in a Python file.", "\"python3\""),
             build: |setup| build(setup, &PYTHON),
         },
     ]
@@ -83,10 +82,7 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
     // The one design key that an analyst is told, and that a grid may vary.
     let horizon = setup.design().get("horizon");
     let horizon = horizon.and_then(|it| Some(Argument::numbers("horizon", &[it.level.number()?])));
-    let (seconds, warnings_flag) = (
-        options.value("timeout"),
-        options.text(warnings::KEY) == warnings::FLAG,
-    );
+    let (seconds, warnings_flag) = (options.value("timeout"), options.text("warnings") == "flag");
     let side = Value::Text(family::alternative(setup.design()).name().into());
     let side = Argument::value(family::ALTERNATIVE, &side);
     let estimands = setup.estimand_names();

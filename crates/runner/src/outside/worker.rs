@@ -3,22 +3,17 @@
 //! It reads requests from descriptor 3 and replies on 4. Its standard output and error go to a
 //! file, so nothing that it prints can garble a reply.
 
-use std::fs::File;
-use std::io::{self, BufReader, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::io::{self, BufReader, PipeReader, PipeWriter, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use tempfile::TempDir;
-
+use super::console::Console;
+use super::guard::Guard;
 use super::launch::Launch;
 use super::message::{self, Field};
 use super::system;
 
-/// Leads the worker's process group, and ends all of it when its input closes, as it does however
-/// survlab ends. It needs nothing of the worker, which may be hung.
-const GUARD: &str = r#"trap '' HUP INT TERM; read line; rm -rf -- "$1"; kill -s KILL 0"#;
 const REDIRECT: &str = r#"exec "$@" 3<&0 4>&1 </dev/null >&2"#;
 
 /// There is a worker for each of survlab's threads, so libraries should start none of their own.
@@ -30,8 +25,6 @@ const TICK: Duration = Duration::from_millis(20);
 /// kernel when it is short of memory. A crash ends in another.
 const KILLS: [i32; 6] = [1, 2, 3, 9, 15, 24];
 
-/// How much of the end of a fit's printing is kept, in bytes.
-const KEPT: usize = 2000;
 /// A console that stays past this size for so many ticks is emptied, so that a fit that prints for
 /// ever cannot fill a disk. Emptying it at once could lose the end of a write under way.
 const MOST_PRINTED: (u64, u32) = (16 << 20, 50);
@@ -64,19 +57,6 @@ struct Exchange<'a> {
     loud_ticks: u32,
 }
 
-struct Guard {
-    process: Child,
-    /// The worker's `TMPDIR`, with its scripts and its console.
-    folder: TempDir,
-}
-
-/// The file of a worker's printing. It is opened only to be read, which saves a descriptor.
-struct Console {
-    path: PathBuf,
-    /// The end of what has been taken out of the file, and one byte more if there was more.
-    end: Vec<u8>,
-}
-
 impl Worker {
     /// The descriptors that each one keeps open.
     pub const DESCRIPTORS: u64 = 2;
@@ -94,7 +74,7 @@ impl Worker {
         for (name, text) in scripts {
             std::fs::write(folder.join(name), text)?;
         }
-        let console = folder.join("console");
+        let console = Console::new(folder.join("console"));
         let (start_folder, command) = launch.start();
         let unset = |name: &&str| std::env::var_os(name).is_none();
         let mut shell = system::shell(REDIRECT, guard.process.id())?;
@@ -115,7 +95,7 @@ impl Worker {
             .envs(ONE_THREAD.into_iter().filter(unset).map(|name| (name, "1")))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(File::options().append(true).create(true).open(&console)?)
+            .stderr(console.writer()?)
             .spawn()?;
 
         let requests = process.stdin.take().expect("it is piped");
@@ -126,10 +106,7 @@ impl Worker {
             requests,
             replies,
             number: 0,
-            console: Console {
-                path: console,
-                end: Vec::new(),
-            },
+            console,
             guard,
         })
     }
@@ -161,14 +138,7 @@ impl Worker {
 
     /// The end of what was printed since the last call.
     pub fn take_printed(&mut self) -> Option<String> {
-        if self.console.length() > 0 {
-            self.console.drain().ok();
-        }
-        let end = std::mem::take(&mut self.console.end);
-        let (cut, kept) = end.split_at(end.len().saturating_sub(KEPT));
-        let mark = if cut.is_empty() { "" } else { "…" };
-        let text = format!("{mark}{}", String::from_utf8_lossy(kept).trim());
-        Some(text).filter(|text| !text.is_empty())
+        self.console.take()
     }
 }
 
@@ -227,43 +197,6 @@ impl Read for Exchange<'_> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         let is_ready = |it: &Worker| system::is_ready_within(&it.replies, false, TICK);
         self.persist(|it| it.replies.read(bytes), is_ready)
-    }
-}
-
-impl Console {
-    fn length(&self) -> u64 {
-        std::fs::metadata(&self.path).map_or(0, |file| file.len())
-    }
-
-    /// Empties the file, and keeps its end.
-    fn drain(&mut self) -> io::Result<()> {
-        let mut file = File::options().read(true).write(true).open(&self.path)?;
-        let most = KEPT as u64 + 1;
-        file.seek(SeekFrom::Start(self.length().saturating_sub(most)))?;
-        (&file).take(most).read_to_end(&mut self.end)?;
-        self.end.drain(..self.end.len().saturating_sub(KEPT + 1));
-        file.set_len(0)
-    }
-}
-
-impl Guard {
-    fn start(lifeline: PipeReader) -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("survlab-").tempdir()?;
-        let process = system::shell(GUARD, 0)?
-            .arg(folder.path())
-            .stdin(lifeline)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        Ok(Self { process, folder })
-    }
-}
-
-impl Drop for Guard {
-    fn drop(&mut self) {
-        let group = system::shell("kill -s KILL 0", self.process.id());
-        group.and_then(|mut it| it.status()).ok();
-        self.process.kill().and_then(|()| self.process.wait()).ok();
     }
 }
 

@@ -10,7 +10,7 @@ use super::gathered::{Gathered, Wanted, position, span};
 use crate::family::Estimand;
 use crate::performance::{Records, Series};
 use crate::store::Holdings;
-use crate::{Error, Plan, outside};
+use crate::{Error, Plan};
 
 /// The most estimands of a method in a scenario, and so of one fit.
 const MOST_ESTIMANDS: usize = 1000;
@@ -39,7 +39,6 @@ pub(crate) fn check_estimand_count(
 pub(super) struct Cell<'a> {
     plan: &'a Plan,
     scenario: usize,
-    method: usize,
     pub holdings: &'a Holdings<'a>,
     /// Each that it ever gave, with its name in chunks: the family's first, and then as they came.
     pub estimands: Vec<(Estimand, String)>,
@@ -79,7 +78,6 @@ impl<'a> Cell<'a> {
         let mut cell = Self {
             plan,
             scenario,
-            method,
             holdings,
             estimands,
             seconds: gathered.seconds,
@@ -113,12 +111,9 @@ impl<'a> Cell<'a> {
     }
 
     fn columns(&self, which: &[usize], mut gathered: Gathered) -> Vec<Arc<Records>> {
-        let method = &self.plan.outline.methods[self.method];
         let column = |&at: &usize| {
             let (estimand, name) = &self.estimands[at];
-            let mut records = gathered.take(name, estimand.truth);
-            outside::count_warned_fits(method, &mut records.status);
-            Arc::new(records)
+            Arc::new(gathered.take(name, estimand.truth))
         };
         which.iter().map(column).collect()
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::json;
 use crate::plan::TABLES_VERSION;
-use crate::{Error, Overrides, Plan, Study, outside};
+use crate::{Error, Overrides, Plan, Study};
 
 /// The version of the folder's format. Every release opens all earlier ones.
 pub const FORMAT_VERSION: u32 = 2;
@@ -81,9 +81,8 @@ impl Manifest {
         }
         let is_intact = json::unseal(&mut value) || version == Some(1);
         Ok(match serde_json::from_value::<Self>(value) {
-            Ok(mut it) if is_intact && it.plan.is_consistent() => {
-                outside::restore_warning_choices(&mut it.plan.outline.methods, &it.config);
-                Found::Sound(Box::new(it))
+            Ok(manifest) if is_intact && manifest.plan.is_consistent() => {
+                Found::Sound(Box::new(manifest))
             }
             _ => Found::Damaged,
         })

@@ -8,8 +8,8 @@ use toml::Spanned;
 
 use super::Overrides;
 use crate::catalogue::FamilyEntry;
-use crate::config::grid::combinations;
-use crate::config::read::{GridAxis, Node, Reader, Section, complete, literal};
+use crate::config::axes::{GridAxis, combinations};
+use crate::config::read::{Node, Reader, Section, complete, literal};
 use crate::config::{ConfigError, Settings};
 use crate::family::{MethodEntry, RESAMPLES};
 

@@ -1,6 +1,8 @@
 //! A study file, read and validated.
 
+mod cells;
 mod methods;
+mod planning;
 mod sample;
 
 use std::path::{Path, PathBuf};
@@ -12,6 +14,7 @@ use survlab_core::{Alternative, DEFAULT_SEED, keys, suggest};
 use toml::de::DeTable;
 
 use self::methods::MethodChoice;
+use crate::Error;
 use crate::catalogue::{self, FamilyEntry};
 use crate::config::grid::{self, Scenario};
 use crate::config::read::{Node, Reader, Section};
@@ -22,10 +25,8 @@ use crate::family::ALTERNATIVE;
 use crate::outside::{self, Function};
 use crate::performance::DEFAULT_ALPHA;
 use crate::prepared::Prepared;
-use crate::{Error, Target};
+use crate::target::{MOST_REPLICATIONS, Target};
 
-/// The most replications of a scenario.
-pub const MOST_REPLICATIONS: u32 = 1_000_000;
 /// The largest study file.
 pub const MOST_STUDY_BYTES: u64 = 1 << 20;
 const USUAL_REPLICATIONS: u32 = 1000;

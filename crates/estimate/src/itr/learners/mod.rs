@@ -34,7 +34,7 @@ pub fn method_key() -> Key {
         LazyLock::new(|| learners().iter().map(|it| it.name).collect());
     Key {
         kind: Kind::Choice(&NAMES),
-        ..ItrOptions::keys()[0]
+        ..ItrOptions::key("method")
     }
 }
 

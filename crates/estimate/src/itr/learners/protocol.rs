@@ -4,7 +4,7 @@
 //! time and of the covariates. To analyse data, use the converged estimators.
 
 use survlab_core::options::{Given, Kind, OptionError, Options};
-use survlab_core::{Choice, Failure, StreamKey, options};
+use survlab_core::{Failure, StreamKey, options};
 
 use crate::itr::Rule;
 use crate::itr::chain::{Chain, Score};
@@ -27,7 +27,7 @@ options! {
     ProtocolOptions {
         /// The first rule: the AFT model's, the least squares of the scores, or the true one (an
         /// oracle).
-        start: Start = Start::Aft => Kind::Choice(&Start::NAMES[1..]),
+        start: Start = Start::Aft => Kind::Choice(&["aft", "least-squares", "truth"]),
         /// A step is the gradient times this: the paper's 1/(2r).
         step_size: f64 = 0.25 => Kind::POSITIVE,
         /// The most steps of the protocol.

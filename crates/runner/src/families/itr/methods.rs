@@ -1,6 +1,6 @@
 //! The catalogue of methods for treatment rules: each learner, and the value of a rule.
 
-use survlab_core::keys;
+use survlab_core::key;
 use survlab_core::options::{Given, Key, Kind, OptionType, Options, Value};
 use survlab_core::{Covariates, Failure, Fit, Frame};
 use survlab_estimate::itr::{self, ItrOptions, LearnerEntry, Propensity, RuleFit};
@@ -9,10 +9,10 @@ use super::design::Itr;
 use crate::config::ConfigError;
 use crate::family::{Built, Fitter, Method, MethodEntry, Setup};
 
-const RULE: Key = keys![
+const RULE: Key = key! {
     /// Treat where this formula in the covariates is positive or true.
-    Key::new("rule", Kind::Formula),
-][0];
+    Key::new("rule", Kind::Formula)
+};
 
 /// The numerics version of the estimator of a value.
 const VALUE_VERSION: u32 = 3;
@@ -69,14 +69,12 @@ fn entry(learner: &LearnerEntry) -> MethodEntry {
 
 /// The options of every learner, but for `unused`. A design stands in for an unset propensity.
 fn shared_keys(unused: &[&str]) -> Vec<Key> {
-    let keys = ItrOptions::keys()
-        .iter()
-        .filter(|key| key.name != "method" && !unused.contains(&key.name));
+    let keys = ItrOptions::keys_except(&[&["method"], unused].concat()).into_iter();
     keys.map(|key| {
         if key.name == "propensity" {
             key.optional()
         } else {
-            *key
+            key
         }
     })
     .collect()

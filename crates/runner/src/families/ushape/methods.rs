@@ -1,6 +1,6 @@
 //! The catalogue of methods for a U-shaped risk.
 
-use survlab_core::options::Options;
+use survlab_core::options::{Key, Options};
 use survlab_core::sample::Subjects;
 use survlab_core::{Estimate, Fit};
 use survlab_estimate::ushape::{
@@ -20,7 +20,7 @@ survlab_core::options! {
 }
 
 pub(crate) fn methods() -> Vec<Method<UShape>> {
-    let method = |name, version, about, options, build| Method {
+    let method = |name, version, about, options: &[Key], build| Method {
         entry: MethodEntry::new(name, version, about, options),
         build,
     };
@@ -29,8 +29,7 @@ pub(crate) fn methods() -> Vec<Method<UShape>> {
             "averaged",
             1,
             "The lowest points of a V and of splines, averaged by how well each Cox model fits.",
-            // It has no search, whose options come first.
-            &UShapeOptions::keys()[2..],
+            &UShapeOptions::keys_except(&["search", "searches"]),
             averaged as fn(&Setup<'_, UShape>) -> _,
         ),
         method(
@@ -85,13 +84,7 @@ fn mce(setup: &Setup<'_, UShape>) -> Built<UShape> {
     let asked = Inquiry::new(setup.design())?;
     let options = setup.read()?;
     Ok(Box::new(move |sample, targets, key| {
-        let mut fit = Mce::fit(sample, &asked.questions, &options, key)?;
-        if (0..fit.screens.len()).any(|group| fit.at_bound(group)) {
-            for parameter in &mut fit.answers.estimates[fit.answers.parameters.clone()] {
-                parameter.flag =
-                    Some("b1 is at a bound of the search: one arm is flat or absent".into());
-            }
-        }
+        let fit = Mce::fit(sample, &asked.questions, &options, key)?;
         let predictions = fit.index.values(&asked.roles.subjects(targets)?);
         Ok(stored(fit.answers, &asked, predictions))
     }))

@@ -50,7 +50,7 @@ impl Listener {
     }
 }
 
-pub(super) fn start(folder: &Path) {
+pub fn start(folder: &Path) {
     with(|listener| {
         *listener = Some(Listener {
             folder: format!("{}/", folder.display()),
@@ -62,23 +62,23 @@ pub(super) fn start(folder: &Path) {
     });
 }
 
-pub(super) fn set_live(is_live: bool) {
+pub fn set_live(is_live: bool) {
     tell(|it| it.is_live = is_live);
 }
 
-pub(super) fn alias(ours: String, theirs: String) {
+pub fn alias(ours: String, theirs: String) {
     tell(|it| it.aliases.push((ours, theirs)));
 }
 
 /// Ends the listening.
-pub(super) fn fail(error: &str) {
+pub fn fail(error: &str) {
     if let Some(mut listener) = with(Option::take) {
         listener.clear_progress();
         listener.send("error", error);
     }
 }
 
-pub(super) fn take_printed() -> String {
+pub fn take_printed() -> String {
     let printed = with(|it| Some(std::mem::take(&mut it.as_mut()?.printed)));
     printed.unwrap_or_default()
 }
@@ -98,7 +98,7 @@ pub fn message(line: &str) -> bool {
 }
 
 pub fn warning(sentence: &str) -> bool {
-    tell(|it| it.send("warning", &crate::output::plain(sentence)))
+    tell(|it| it.send("warning", sentence))
 }
 
 pub fn progress(line: impl FnOnce() -> String) -> bool {
