@@ -4,7 +4,7 @@ use survlab_core::sample::Outcomes;
 use survlab_core::summary::Fact;
 use survlab_core::{Frame, choice, stats};
 
-use crate::{DesignError, Domain, Intervention, Recipe, Source, Variable};
+use crate::{DesignError, Intervention, Source, distribution};
 
 choice! {
     /// The shape of the censoring distribution. Calibration sets its scale.
@@ -24,12 +24,6 @@ pub struct Censoring {
     model: CensoringModel,
     /// λ; 0 means that no one is censored.
     rate: f64,
-}
-
-impl From<Censoring> for Variable {
-    fn from(censoring: Censoring) -> Self {
-        Self::new("censoring", Recipe::Calibrated(censoring), Domain::Time)
-    }
 }
 
 /// Adds `event_time` and `censoring_time` to `frame`, and the `time` and `event` that they give.
@@ -125,7 +119,7 @@ impl Censoring {
     pub fn draw(self, source: &mut Source, rows: usize) -> Vec<f64> {
         let mut times = source.uniforms("censoring", rows);
         match self.model {
-            CensoringModel::Exponential => crate::source::rising_exponentials(&mut times),
+            CensoringModel::Exponential => distribution::rising_exponentials(&mut times),
             CensoringModel::Uniform => {}
             CensoringModel::Administrative => times.fill(1.0),
         }

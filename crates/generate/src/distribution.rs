@@ -10,65 +10,13 @@ use libm::{cos, exp, expm1, log, pow};
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Beta, Binomial, Distribution, Gamma, Poisson};
 use survlab_core::formula::Operand;
-use survlab_core::vector::{all, exps, logs, normal_quantiles, update};
+use survlab_core::vector::{all, exps, log_in_place, logs, normal_quantiles, update};
 
-use crate::baseline::Law;
-use crate::source::rising_exponentials;
-
-/// Each name, R's for it, and how it is called.
-const USAGE: [(&str, &str, &str); 18] = [
-    ("normal", "rnorm", "(mean, sd) with sd ≥ 0"),
-    ("uniform", "runif", "(min, max) with min ≤ max"),
-    ("bernoulli", "rbern", "(p) with p from 0 to 1"),
-    ("choice", "sample", "(a, b, ...) with at least one value"),
-    (
-        "categorical",
-        "rmultinom",
-        "(p1, p2, ...) with weights ≥ 0, not all 0",
-    ),
-    (
-        "binomial",
-        "rbinom",
-        "(size, p) with a whole size ≥ 0, and p from 0 to 1",
-    ),
-    ("poisson", "rpois", "(mean) with mean ≥ 0"),
-    ("gamma", "rgamma", "(shape, rate) with both finite and > 0"),
-    ("beta", "rbeta", "(shape1, shape2) with both > 0"),
-    ("exponential", "rexp", "(rate) with rate ≥ 0"),
-    ("logistic", "rlogis", "(location, scale) with scale ≥ 0"),
-    (
-        "extreme_value",
-        "rgumbel",
-        "(location, scale) with scale ≥ 0",
-    ),
-    ("t", "rt", "(df) with df > 0"),
-    ("lognormal", "rlnorm", "(meanlog, sdlog) with sdlog > 0"),
-    ("weibull", "rweibull", "(shape, scale) with both > 0"),
-    ("loglogistic", "rllogis", "(shape, scale) with both > 0"),
-    ("gompertz", "rgompertz", "(shape, rate) with rate ≥ 0"),
-    (
-        "piecewise",
-        "rpexp",
-        "(rate, time, rate, ...) with rates ≥ 0 and rising times ≥ 0",
-    ),
-];
+use crate::law::Law;
+use crate::usage;
 
 /// Counts with a larger mean are left to a sampler, since the search from 0 grows with it.
 const LARGEST_SEARCHED: f64 = 60.0;
-
-pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    USAGE.iter().map(|(name, ..)| *name)
-}
-
-/// How to write the draw that we or R call `function`.
-pub(crate) fn usage(function: &str) -> String {
-    let mut known = USAGE
-        .iter()
-        .filter(|it| it.0 == function || it.1 == function);
-    known.next().map_or(String::new(), |(name, _, usage)| {
-        format!("write {name}{usage}")
-    })
-}
 
 /// One draw for each row. Parameters may differ between rows, and a missing one gives a missing
 /// draw.
@@ -148,7 +96,19 @@ pub(crate) fn draw(
             law.map(|law| law.times_at(levels))
         }
     };
-    values.ok_or_else(|| usage(name))
+    values.ok_or_else(|| usage::of(name))
+}
+
+/// −log u for each of some `uniforms`, which is an Exp(1) draw.
+pub(crate) fn minus_logs(uniforms: &mut [f64]) {
+    log_in_place(uniforms);
+    update(uniforms, &[-1.0], |log, sign| sign * log);
+}
+
+/// −log(1 − u) for each of some `uniforms`: an Exp(1) draw that rises with its uniform.
+pub(crate) fn rising_exponentials(uniforms: &mut [f64]) {
+    update(uniforms, &[1.0], |u, one| one - u);
+    minus_logs(uniforms);
 }
 
 struct Rows<'a> {
@@ -357,7 +317,7 @@ pub(crate) mod tests {
 
     #[test]
     fn a_missing_parameter_gives_a_missing_draw() {
-        for name in super::names().filter(|&name| name != "choice") {
+        for name in crate::usage::names().filter(|&name| name != "choice") {
             let one = ["bernoulli", "poisson", "exponential", "t", "piecewise"].contains(&name);
             let text = format!("is.na({name}({}))", if one { "NA" } else { "1, NA" });
             assert_eq!(sample(&text).unwrap()[0], 1.0, "{name}");

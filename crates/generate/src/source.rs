@@ -1,10 +1,10 @@
 //! Where a design's uniform numbers come from.
 
 use survlab_core::formula::{Extension, Operand};
-use survlab_core::{Frame, StreamKey, open_uniform, vector};
+use survlab_core::{Frame, StreamKey, open_uniform};
 
-use crate::distribution;
-use crate::term::{DesignError, Term};
+use crate::distribution::{self, minus_logs};
+use crate::{DesignError, Term, usage};
 
 /// Lattice rows that stand for the population. They calibrate censoring rates to about 0.1%.
 pub const POPULATION_ROWS: usize = 1 << 16;
@@ -134,25 +134,13 @@ impl Source {
             .evaluate_with(frame, Some(&mut draws))
             .map_err(|mut error| {
                 let name = &term.formula.text()[error.span.clone()];
-                let usage = distribution::usage(name);
-                if !usage.is_empty() && distribution::names().all(|ours| ours != name) {
+                let usage = usage::of(name);
+                if !usage.is_empty() && usage::names().all(|ours| ours != name) {
                     error.message = format!("`{name}` is not known here; {usage}");
                 }
                 DesignError::in_formula(&term.key, error)
             })
     }
-}
-
-/// −log u for each of some `uniforms`, which is an Exp(1) draw.
-fn minus_logs(uniforms: &mut [f64]) {
-    vector::log_in_place(uniforms);
-    vector::update(uniforms, &[-1.0], |log, sign| sign * log);
-}
-
-/// The same of 1 − u, which is exact, so that each draw rises with its uniform.
-pub(crate) fn rising_exponentials(uniforms: &mut [f64]) {
-    vector::update(uniforms, &[1.0], |u, one| one - u);
-    minus_logs(uniforms);
 }
 
 struct Draws<'a> {
@@ -163,7 +151,7 @@ struct Draws<'a> {
 
 impl Extension for Draws<'_> {
     fn names(&self) -> Vec<&'static str> {
-        distribution::names().collect()
+        usage::names().collect()
     }
 
     fn call(

@@ -6,6 +6,8 @@ use survlab_core::formula::{Formula, FormulaError};
 use survlab_core::sample::SampleError;
 use survlab_core::{Failure, Frame, vector};
 
+use crate::usage;
+
 /// Why a design cannot give data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{key}`: {message}")]
@@ -99,7 +101,7 @@ impl Term {
     ) -> Result<Vec<f64>, DesignError> {
         part.evaluate(frame).map_err(|mut error| {
             let name = self.formula.text().get(error.span.clone()).unwrap_or_default();
-            if crate::distribution::names().any(|it| it == name) && part.calls(&[name]).next().is_some() {
+            if usage::names().any(|it| it == name) && part.calls(&[name]).next().is_some() {
                 error.message = format!(
                     "`{name}` draws at random, which this formula may not; draw it as a variable of \
                      its own, and write a step in time as ifelse(t < 6, a, b)"

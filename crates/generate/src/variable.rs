@@ -2,7 +2,9 @@
 
 use survlab_core::Frame;
 
-use crate::{Arrivals, Blocks, Censoring, DesignError, Effects, Hazard, Source, Term, Visits};
+use crate::{
+    Arrivals, Blocks, Censoring, DesignError, Effects, Hazard, Intervention, Source, Term, Visits,
+};
 
 /// How a variable is drawn from those before it.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,31 +51,16 @@ pub struct Variable {
     pub domain: Domain,
 }
 
-/// Variables that are given other values as soon as they are drawn, by formulas that are not
-/// random. All draws stay as they were, so two interventions differ in nothing else.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Intervention(pub Vec<(String, Term)>);
-
-impl Intervention {
-    /// Adds the column `name` to `frame`: these `values`, or what this sets in their place.
-    pub(crate) fn define(
-        &self,
-        frame: &mut Frame,
-        name: &str,
-        values: Vec<f64>,
-    ) -> Result<(), DesignError> {
-        frame.set(name, values);
-        if let Some((_, term)) = self.0.iter().find(|(set, _)| set == name) {
-            frame.set(name, term.evaluate_any(frame)?);
-        }
-        Ok(())
-    }
-}
-
 /// A covariate, from a term with a key such as `covariates.x1`.
 impl From<Term> for Variable {
     fn from(term: Term) -> Self {
         Self::new(&term.key.clone(), Recipe::Formula(term), Domain::Finite)
+    }
+}
+
+impl From<Censoring> for Variable {
+    fn from(censoring: Censoring) -> Self {
+        Self::new("censoring", Recipe::Calibrated(censoring), Domain::Time)
     }
 }
 

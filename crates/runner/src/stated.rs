@@ -19,30 +19,58 @@ const TRUTH: &str = "truth";
 /// The most parameters that are calibrated together.
 const MOST_CALIBRATED: usize = 20;
 
-const MEAN: &[Key] = keys![
-    /// A formula in the design's variables, whose mean is taken.
-    Key::new("mean", Kind::Formula),
-    /// Variables that are given these values first.
-    Key::new("set", Kind::Table(&Kind::Formula)),
-    /// The mean with these values instead is subtracted.
-    Key::new("minus", Kind::Table(&Kind::Formula)),
-    /// Each subject's weight, from their variables with nothing set.
-    Key::new("weight", Kind::Formula),
+const MEAN: Key = Key {
+    help: "A formula in the design's variables, whose mean is taken.",
+    ..Key::new("mean", Kind::Formula)
+};
+const SET: Key = Key {
+    help: "Variables that are given these values first.",
+    ..Key::new("set", Kind::Table(&Kind::Formula))
+};
+const MINUS: Key = Key {
+    help: "The mean with these values instead is subtracted.",
+    ..Key::new("minus", Kind::Table(&Kind::Formula))
+};
+const WEIGHT: Key = Key {
+    help: "Each subject's weight, from their variables with nothing set.",
+    ..Key::new("weight", Kind::Formula)
+};
+const LOG_HR: Key = Key {
+    help: "In place of `mean`: a time, whose marginal log hazard ratio under `set` against `minus` is taken.",
+    ..Key::new("log_hr", Kind::Formula)
+};
+const EVENT: Key = Key {
+    help: "Whether that time is an event's; by default it is, unless infinite.",
+    ..Key::new("event", Kind::Formula)
+};
+
+/// The fields of a truth that is a mean.
+const TRUTH_FIELDS: &[Key] = keys![
+    self::MEAN,
+    self::SET,
+    self::MINUS,
+    self::WEIGHT,
     /// Whether the mean is over each sample's own subjects; or the formula of such a mean.
     Key::new("per_sample", Kind::Either(&Kind::Flag, &Kind::Formula)),
-    /// In place of `mean`: a time, whose marginal log hazard ratio under `set` against `minus` is taken.
-    Key::new("log_hr", Kind::Formula),
-    /// Whether that time is an event's; by default it is, unless infinite.
-    Key::new("event", Kind::Formula),
+    self::LOG_HR,
+    self::EVENT,
+];
+
+/// The fields of a parameter that is calibrated.
+const AIM_FIELDS: &[Key] = keys![
+    self::MEAN,
     /// What the mean should be.
     Key::new("target", Kind::Formula),
     /// The least and the greatest value of the parameter.
     Key::new("between", Kind::List(&Kind::REAL)),
+    self::SET,
+    self::MINUS,
+    self::WEIGHT,
+    self::LOG_HR,
+    self::EVENT,
 ];
-const OF_TRUTH: Kind = Kind::Either(&Kind::Formula, &Kind::Record(MEAN.split_at(7).0));
-const OF_AIM: Kind = Kind::Record(&[
-    MEAN[0], MEAN[7], MEAN[8], MEAN[1], MEAN[2], MEAN[3], MEAN[5], MEAN[6],
-]);
+const OF_TRUTH: Kind = Kind::Either(&Kind::Formula, &Kind::Record(TRUTH_FIELDS));
+const OF_AIM: Kind = Kind::Record(AIM_FIELDS);
 
 pub(crate) const KEYS: &[Key] = keys![
     /// Parameters that are solved for, as in { rate = { mean = "event == 0", target = 0.3 } }.
