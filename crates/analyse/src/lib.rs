@@ -43,6 +43,7 @@ pub mod cure;
 mod findings;
 pub mod itr;
 pub mod metabric;
+pub mod method;
 mod read;
 mod text;
 pub mod ushape;

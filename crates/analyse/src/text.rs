@@ -47,3 +47,14 @@ pub fn estimates_table(
     }
     table
 }
+
+/// `text` with a capital first letter, to start a heading.
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
+}

@@ -8,10 +8,13 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use survlab_core::options::{Given, Key, Kind, Presence, Value};
 
+/// Each heading of a command's help, with its keys.
+pub type Headings = Vec<(&'static str, Vec<Key>)>;
+
 /// Keys that a command takes as flags.
 pub trait Declared {
     /// Each heading of the help, with its keys.
-    fn headings() -> Vec<(&'static str, Vec<Key>)>;
+    fn headings() -> Headings;
 }
 
 /// The values of `D`'s flags.
@@ -67,6 +70,14 @@ fn argument(key: &Key) -> Arg {
                 .action(ArgAction::SetFalse)
                 .help(format!("Make this false. {}", key.help));
         }
+        // One that is unset by default may be asked for or against, as in `--robust=false`.
+        Kind::Flag if key.presence == Presence::Optional => {
+            let argument = argument.num_args(0..=1).require_equals(true);
+            let argument = argument.default_missing_value("true").value_name("BOOL");
+            return argument
+                .value_parser(clap::value_parser!(bool))
+                .help(key.help);
+        }
         Kind::Flag => return argument.action(ArgAction::SetTrue).help(key.help),
         Kind::List(item @ Kind::Number(..)) => (
             argument.action(ArgAction::Append).value_delimiter(','),
@@ -94,18 +105,43 @@ fn argument(key: &Key) -> Arg {
         Kind::Form(form) => argument
             .value_name(form)
             .allow_hyphen_values(["FORMULA", "VALUE|COL"].contains(&form)),
+        Kind::Formula => argument.value_name("FORMULA").allow_hyphen_values(true),
         Kind::Text if key.kind == Kind::Text => argument.value_name("TEXT"),
         Kind::Text => argument.value_name("A,B"),
         _ => argument.value_name("N").allow_hyphen_values(true),
     }
 }
 
+/// `command`, with a flag for each key under its heading.
+pub fn with_flags(command: Command, headings: Headings) -> Command {
+    let add = |command: Command, (heading, keys): (&'static str, Vec<Key>)| {
+        command.args(keys.iter().map(|key| argument(key).help_heading(heading)))
+    };
+    headings.into_iter().fold(command, add)
+}
+
+/// The values of those flags. One that its key refuses stays text, for the options' own error.
+pub fn given(matches: &ArgMatches, headings: Headings) -> Given {
+    let value = |key: Key| {
+        let text = |word: &OsStr| Value::Text(word.to_string_lossy().into_owned());
+        let typed = || Some(matches.get_raw(key.name)?.map(text));
+        let value = match key.kind {
+            Kind::Flag => Value::Flag(*matches.get_one(key.name)?),
+            Kind::List(_) => Value::List(typed()?.collect()),
+            _ => typed()?.next()?,
+        };
+        Some((key.name.to_owned(), key.kind.admit(&value).unwrap_or(value)))
+    };
+    headings
+        .into_iter()
+        .flat_map(|(_, keys)| keys)
+        .filter_map(value)
+        .collect()
+}
+
 impl<D: Declared> Args for Flags<D> {
     fn augment_args(command: Command) -> Command {
-        let add = |command: Command, (heading, keys): (&'static str, Vec<Key>)| {
-            command.args(keys.iter().map(|key| argument(key).help_heading(heading)))
-        };
-        D::headings().into_iter().fold(command, add)
+        with_flags(command, D::headings())
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -114,20 +150,8 @@ impl<D: Declared> Args for Flags<D> {
 }
 
 impl<D: Declared> FromArgMatches for Flags<D> {
-    /// A value that its key refuses stays text, for the options' own error.
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let value = |key: Key| {
-            let text = |word: &OsStr| Value::Text(word.to_string_lossy().into_owned());
-            let typed = || Some(matches.get_raw(key.name)?.map(text));
-            let value = match key.kind {
-                Kind::Flag => Value::Flag(matches.get_flag(key.name)),
-                Kind::List(_) => Value::List(typed()?.collect()),
-                _ => typed()?.next()?,
-            };
-            Some((key.name.to_owned(), key.kind.admit(&value).unwrap_or(value)))
-        };
-        let keys = D::headings().into_iter().flat_map(|(_, keys)| keys);
-        Ok(Self(keys.filter_map(value).collect(), PhantomData))
+        Ok(Self(given(matches, D::headings()), PhantomData))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -29,7 +29,12 @@ pub trait Likelihood {
     fn value(&mut self, parameters: &[f64]) -> f64;
 
     /// The gradient and minus the Hessian at the `parameters` of the last [`value`](Self::value).
-    fn derivatives(&mut self, parameters: &[f64], score: &mut [f64], information: &mut DMatrix<f64>);
+    fn derivatives(
+        &mut self,
+        parameters: &[f64],
+        score: &mut [f64],
+        information: &mut DMatrix<f64>,
+    );
 }
 
 /// Why a parameter has no estimate.
@@ -82,7 +87,9 @@ pub fn maximise(likelihood: &mut impl Likelihood, start: Vec<f64>, size: f64) ->
     let (mut score, mut information) = (vec![0.0; count], DMatrix::zeros(count, count));
     let mut value = Some(likelihood.value(&parameters)).filter(|value| value.is_finite())?;
     likelihood.derivatives(&parameters, &mut score, &mut information);
-    let first = Factor::new(&information, |j| ALIASED * size.max(information[(j, j)].abs()));
+    let first = Factor::new(&information, |j| {
+        ALIASED * size.max(information[(j, j)].abs())
+    });
     let least_pivot = |j: usize| match first.is_held(j) {
         true => f64::INFINITY,
         false => VANISHED * first.pivots[j],
@@ -215,7 +222,9 @@ mod tests {
     impl<const N: usize> Likelihood for Counts<N> {
         fn value(&mut self, at: &[f64]) -> f64 {
             let logs = self.design.iter().map(|x| crate::vector::dot(x, at));
-            let terms = logs.zip(&self.counts).map(|(eta, y)| y * eta - libm::exp(eta));
+            let terms = logs
+                .zip(&self.counts)
+                .map(|(eta, y)| y * eta - libm::exp(eta));
             terms.sum()
         }
 
@@ -235,7 +244,11 @@ mod tests {
     #[test]
     fn parameters_with_no_estimate_leave_the_others_at_their_limit() {
         let mut counts = Counts {
-            design: vec![[1.0, 0.0, 0.0, 0.0], [1.0, 1.0, 0.0, 0.0], [1.0, 1.0, 1.0, 2.0]],
+            design: vec![
+                [1.0, 0.0, 0.0, 0.0],
+                [1.0, 1.0, 0.0, 0.0],
+                [1.0, 1.0, 1.0, 2.0],
+            ],
             counts: vec![0.0, 4.0, 12.0],
         };
         let top = maximise(&mut counts, vec![0.0; 4], 16.0).unwrap();

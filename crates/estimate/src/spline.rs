@@ -166,7 +166,9 @@ impl SplineBasis {
             }
         }
         let heights = |j: usize| Vec::from_iter(rows[2..].iter().map(|row| row[2 + j]));
-        (0..last).map(|j| Spline::natural(knots, &heights(j))).collect()
+        (0..last)
+            .map(|j| Spline::natural(knots, &heights(j)))
+            .collect()
     }
 }
 
@@ -236,7 +238,11 @@ mod tests {
     #[test]
     fn the_basis_is_rs_inside_its_knots_and_beyond_them() {
         let basis = SplineBasis::at_quantiles(&[1.0, 2.0, 4.0, 7.0, 11.0, 16.0, 22.0], 3);
-        let expected = [ [0.206921066973, -0.109027016635, -1.031104199067], [-0.545519176564, 0.547559922163, 0.536547433904], [0.338598109592, -0.339591106586, 1.494556765163] ];
+        let expected = [
+            [0.206921066973, -0.109027016635, -1.031104199067],
+            [-0.545519176564, 0.547559922163, 0.536547433904],
+            [0.338598109592, -0.339591106586, 1.494556765163],
+        ];
         for (found, expected) in basis.columns(&[-2.0, 5.0, 30.0]).iter().zip(expected) {
             let mut gaps = found.iter().zip(expected).map(|(a, b)| (a - b).abs());
             assert!(gaps.all(|gap| gap < 1e-11), "{found:?}");
@@ -246,7 +252,10 @@ mod tests {
     #[test]
     fn heaped_values_give_rising_knots() {
         let counts = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 4.0, 6.0, 9.0];
-        assert_eq!(SplineBasis::at_quantiles(&counts, 4).knots(), [0.0, 0.5, 4.0, 9.0]);
+        assert_eq!(
+            SplineBasis::at_quantiles(&counts, 4).knots(),
+            [0.0, 0.5, 4.0, 9.0]
+        );
         assert_eq!(SplineBasis::at_quantiles(&[2.0; 5], 3).size(), 1);
     }
 

@@ -96,7 +96,10 @@ impl Projection {
             slopes[column] = Some(slope);
         }
         let fitted = design.index(&theta);
-        let squares = values.iter().zip(fitted).map(|(y, fit)| (y - fit) * (y - fit));
+        let squares = values
+            .iter()
+            .zip(fitted)
+            .map(|(y, fit)| (y - fit) * (y - fit));
         let residual_variance = squares.sum::<f64>() / values.len() as f64;
         residual_variance.is_finite().then_some(Self {
             slopes,

@@ -40,7 +40,8 @@ impl Baseline {
         })
     }
 
-    pub(crate) fn arguments(&self) -> &[Term] {
+    /// The formulas of its parameters.
+    pub fn arguments(&self) -> &[Term] {
         &self.arguments
     }
 
@@ -63,7 +64,7 @@ impl Baseline {
 
     /// The shape, if this is one Weibull distribution: the only kind under which proportional
     /// hazards and proportional times are the same thing.
-    pub(crate) fn weibull_shape(&self) -> Option<f64> {
+    pub fn weibull_shape(&self) -> Option<f64> {
         self.law(&Frame::new(1)).ok()?.weibull_shape()
     }
 }

@@ -64,6 +64,20 @@ impl CovariateModel {
             .collect()
     }
 
+    /// The sets of covariates that are tied together by the formulas of the `derived` ones.
+    pub(crate) fn families(&self, derived: &[&str]) -> Vec<Vec<&str>> {
+        let mut families: Vec<Vec<&str>> = Vec::new();
+        for variable in self.0.iter().filter(|it| derived.contains(&&*it.name)) {
+            let mut family = Vec::from_iter(variable.uses().chain([&*variable.name]));
+            let related =
+                families.extract_if(.., |other| other.iter().any(|it| family.contains(it)));
+            let related = Vec::from_iter(related.flatten());
+            family.extend(related);
+            families.push(survlab_core::distinct(family));
+        }
+        families
+    }
+
     /// Draws `rows` subjects.
     ///
     /// # Errors

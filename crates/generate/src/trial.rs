@@ -252,6 +252,19 @@ impl TrialModel {
             };
             (name.to_owned(), ratios)
         };
-        slopes.map(both).collect()
+        let mut coefficients = Vec::from_iter(slopes.map(both));
+        // A column with no effect of its own stands in for a copy that has one, if a model lacks that.
+        let is_null = |truths: &[Option<f64>; 2]| *truths == [Some(0.0); 2];
+        for family in self.covariates.families(&derived) {
+            let members =
+                || (0..coefficients.len()).filter(|&at| family.contains(&&*coefficients[at].0));
+            let (null, others): (Vec<usize>, Vec<usize>) =
+                members().partition(|&at| is_null(&coefficients[at].1));
+            if !others.is_empty() {
+                null.into_iter()
+                    .for_each(|at| coefficients[at].1 = [None; 2]);
+            }
+        }
+        coefficients
     }
 }

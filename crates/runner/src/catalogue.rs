@@ -46,7 +46,7 @@ pub struct FamilyEntry {
     /// The numerics version of its samples, truths and scores.
     pub version: u32,
     pub(crate) replacements: &'static [Replacement],
-    pub(crate) role: fn(&str, bool) -> Role,
+    pub(crate) role: fn(&str, &[String]) -> Role,
     pub(crate) prepare: Box<Prepare>,
 }
 

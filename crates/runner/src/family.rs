@@ -1,12 +1,12 @@
 //! What a family of designs and its methods give the runner. `docs/architecture.md` has the recipe.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::Choice;
 use survlab_core::options::{Given, Key, Options, Value};
 use survlab_core::summary::{Fact, Measure};
-use survlab_core::{Alternative, Covariates, Failure, Fit, Frame, StreamKey};
+use survlab_core::{Alternative, Covariates, Direction, Failure, Fit, Frame, StreamKey};
 use survlab_generate::{Population, Truths};
 
 use crate::config::grid::Replacement;
@@ -47,6 +47,9 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// Those that take the place of others.
     const REPLACEMENTS: &'static [Replacement] = &[];
 
+    /// Whether `alternative = "less"` means benefit wherever [`benefit`](Self::benefit) is known.
+    const LESS_IS_BENEFIT: bool = false;
+
     /// Validates and calibrates a scenario. This runs more than once, so keep it to milliseconds.
     fn new(design: &Settings) -> Result<Self, ConfigError>;
 
@@ -56,10 +59,20 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// What methods may estimate, and the scores, in the order of the tables.
     fn estimands(&self) -> Vec<Estimand>;
 
-    /// Which measures mean something for an estimand, which a method may have named itself and
-    /// so not be listed. It goes by the name alone, and so also serves stored studies.
-    fn role(_estimand: &str, _is_listed: bool) -> Role {
+    /// Which measures mean something for an estimand, which a method may have named itself and so
+    /// not be among those `listed`. It goes by names alone, and so also serves stored studies.
+    fn role(_estimand: &str, _listed: &[String]) -> Role {
         Role::Effect
+    }
+
+    /// The way in which a treatment that does good moves an estimand, if that is known.
+    fn benefit(_estimand: &str) -> Option<Direction> {
+        None
+    }
+
+    /// The estimands of a whole replication, for a method whose fit gives these `names`.
+    fn analysed(&self, names: Vec<String>) -> Vec<String> {
+        names
     }
 
     /// Truths of those that are means over the population, as a study could state them.
@@ -215,6 +228,17 @@ pub(crate) struct Method<F: Family> {
     pub build: fn(&Setup<'_, F>) -> Built<F>,
 }
 
+/// What a method says of itself as it is built.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Declaration {
+    /// Whether its p-values are already on the side of the study's alternative.
+    pub takes_sides: bool,
+    /// The estimands that it gives; empty if only a fit can tell.
+    pub estimands: Vec<String>,
+    /// The estimands whose truth is not the scenario's: each with its own, or why it has none.
+    pub truths: Vec<(String, Result<f64, &'static str>)>,
+}
+
 /// What a method is built from.
 pub(crate) struct Setup<'a, F> {
     /// The method's name in the catalogue.
@@ -223,6 +247,7 @@ pub(crate) struct Setup<'a, F> {
     design: &'a Settings,
     scenario: &'a F,
     is_oracle: Cell<bool>,
+    declaration: RefCell<Declaration>,
 }
 
 impl<'a, F> Setup<'a, F> {
@@ -238,6 +263,7 @@ impl<'a, F> Setup<'a, F> {
             design,
             scenario,
             is_oracle: Cell::new(false),
+            declaration: RefCell::default(),
         }
     }
 
@@ -264,6 +290,11 @@ impl<'a, F> Setup<'a, F> {
         self.scenario
     }
 
+    /// The scenario, for setting a method up and judging it. Nothing from it may reach a fit's numbers.
+    pub fn scenario(&self) -> &'a F {
+        self.scenario
+    }
+
     /// The names of what methods may estimate, which say nothing of the truth.
     pub fn estimand_names(&self) -> Vec<String>
     where
@@ -280,6 +311,14 @@ impl<'a, F> Setup<'a, F> {
         F: Family,
     {
         self.scenario.columns()
+    }
+
+    pub fn declare(&self, declaration: Declaration) {
+        self.declaration.replace(declaration);
+    }
+
+    pub fn declaration(&self) -> Declaration {
+        self.declaration.take()
     }
 
     pub fn is_oracle(&self) -> bool {

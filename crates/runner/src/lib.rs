@@ -20,6 +20,7 @@ mod prepared;
 mod preview;
 mod results;
 mod schema;
+mod sides;
 mod simulator;
 mod stated;
 mod store;

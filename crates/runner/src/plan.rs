@@ -56,6 +56,8 @@ impl Plan {
             }
             for (own, other) in own.methods.iter_mut().zip(&other.methods) {
                 own.oracle = other.oracle;
+                own.estimands.clone_from(&other.estimands);
+                own.without_truth.clone_from(&other.without_truth);
             }
             self
         })
@@ -82,8 +84,8 @@ impl Plan {
         let name = self.outline.design.iter().find(|(key, _)| key == "family");
         let mut families = catalogue::families().iter();
         let family = families.find(|it| name.is_some_and(|(_, name)| name == it.name));
-        let is_listed = self.estimands[scenario].contains(estimand);
-        let by_family = || family.map_or(Role::Effect, |it| (it.role)(&estimand.name, is_listed));
+        let listed = Vec::from_iter(self.estimands[scenario].iter().map(|it| it.name.clone()));
+        let by_family = || family.map_or(Role::Effect, |it| (it.role)(&estimand.name, &listed));
         estimand.score.map_or_else(by_family, Role::Score)
     }
 

@@ -1,9 +1,9 @@
 //! A first look at what a scenario's samples are like.
 
 use survlab_core::{Failure, Frame, distinct, stats};
+use survlab_estimate::catalogue::is_same_name;
 
 use crate::family::at_any_look;
-use crate::stated::is_same_name;
 use crate::{Error, Plan, Study};
 
 /// Samples are drawn until they hold this many rows.

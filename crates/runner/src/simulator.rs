@@ -10,10 +10,10 @@ use survlab_core::{Alternative, Estimate, Failure, Fit, Frame, StreamKey};
 
 use crate::config::{ConfigError, Settings};
 use crate::family::{
-    self, ALTERNATIVE, Draw, Estimand, Family, Fitter, Method, RESAMPLES, Score, Setup,
+    self, ALTERNATIVE, Declaration, Draw, Estimand, Family, Fitter, Method, RESAMPLES, Score, Setup,
 };
 use crate::halt::Halt;
-use crate::performance::Role;
+use crate::sides::{PValues, Sides};
 use crate::stated::{self, Stated};
 
 /// That of an estimand or of a statistic.
@@ -38,6 +38,8 @@ pub(crate) struct Overview {
     pub estimands: Vec<Estimand>,
     /// For each method, whether it was given the truth.
     pub oracles: Vec<bool>,
+    /// What each method says of itself, with the estimands of a whole replication.
+    pub declared: Vec<Declaration>,
     /// For each method, the stream whose children are those of its fits.
     pub streams: Vec<StreamKey>,
 }
@@ -68,6 +70,7 @@ struct Prepared<F: Family> {
     samples: StreamKey,
     methods: Vec<(Fitter<F>, StreamKey)>,
     oracles: Vec<bool>,
+    declared: Vec<Declaration>,
 }
 
 /// A sample, with its value of each stated truth if any differs between samples.
@@ -91,21 +94,30 @@ pub(crate) fn prepare<F: Family>(
         .child(F::NAME)
         .child(&design.canonical(&unseeded));
 
-    let (mut methods, mut oracles) = (Vec::new(), Vec::new());
+    let (mut methods, mut oracles, mut declared) = (Vec::new(), Vec::new(), Vec::new());
     for &(name, options) in chosen {
         let method = catalogue.iter().find(|it| it.entry.name == name);
-        let Method { entry, build } = method.expect("a choice comes from the catalogue");
+        let Method { build, .. } = method.expect("a choice comes from the catalogue");
         let setup = Setup::new(name, options, &stated.design, &scenario);
         let streams = root.child("method").child(name);
-        methods.push((
-            sided::<F>(
-                build(&setup)?,
-                family::alternative(design),
-                &estimands,
-                entry.command.is_none(),
-            ),
-            streams.child(&options.canonical(&[RESAMPLES])),
-        ));
+        let (mut fitter, mut declaration) = (build(&setup)?, setup.declaration());
+        let alternative = family::alternative(design);
+        if alternative != Alternative::TwoSided && !declaration.takes_sides {
+            let sides = Sides {
+                alternative,
+                listed: setup.estimand_names(),
+                benefit: None,
+                method: format!("`{name}`"),
+            };
+            fitter = Box::new(move |sample, targets, key| {
+                let mut fit = fitter(sample, targets, key)?;
+                sides.apply::<F>(&mut fit, Some(PValues::TwoSided));
+                Ok(fit)
+            });
+        }
+        methods.push((fitter, streams.child(&options.canonical(&[RESAMPLES]))));
+        declaration.estimands = scenario.analysed(declaration.estimands);
+        declared.push(declaration);
         oracles.push(setup.is_oracle());
     }
     Ok(Box::new(Prepared {
@@ -115,38 +127,8 @@ pub(crate) fn prepare<F: Family>(
         samples: root.child("sample"),
         methods,
         oracles,
+        declared,
     }))
-}
-
-/// Makes the tests of effects one-sided, if the `alternative` is. The p-values of a user's function
-/// stand as they are, since only one that is `built_in` is known to give two-sided ones.
-fn sided<F: Family>(
-    fitter: Fitter<F>,
-    alternative: Alternative,
-    listed: &[Estimand],
-    built_in: bool,
-) -> Fitter<F> {
-    if alternative == Alternative::TwoSided {
-        return fitter;
-    }
-    let listed = Vec::from_iter(listed.iter().map(|it| it.name.clone()));
-    Box::new(move |sample, targets, key| {
-        let mut fit = fitter(sample, targets, key)?;
-        for it in &mut fit.estimates {
-            it.p_value = match (F::role(&it.name, listed.contains(&it.name)), it.p_value) {
-                (Role::Effect, Some(p)) if built_in => match alternative.towards(it.estimate) > 0.0
-                {
-                    true => Some(p / 2.0),
-                    false => Some(1.0 - p / 2.0),
-                },
-                (Role::Effect | Role::Test, None) => {
-                    it.se.map(|se| alternative.p_value(it.estimate / se))
-                }
-                (_, own) => own,
-            };
-        }
-        Ok(fit)
-    })
 }
 
 impl<F: Family> Simulator for Prepared<F> {
@@ -155,6 +137,7 @@ impl<F: Family> Simulator for Prepared<F> {
             facts: [self.scenario.facts(), self.stated.facts.clone()].concat(),
             estimands: self.estimands.clone(),
             oracles: self.oracles.clone(),
+            declared: self.declared.clone(),
             streams: self.methods.iter().map(|method| method.1).collect(),
         }
     }
@@ -174,7 +157,7 @@ impl<F: Family> Simulator for Prepared<F> {
                 let fit = self
                     .scenario
                     .analyse(draw, fitter, streams.index(rep.into()))?;
-                self.records(draw, stated, fit)
+                self.records(draw, stated, &self.declared[method], fit)
             })?;
             let observed = draw.iter().flat_map(|(draw, _)| &draw.observed);
             Ok(Outcome {
@@ -225,6 +208,7 @@ impl<F: Family> Prepared<F> {
         &self,
         draw: &Draw<F>,
         stated: &[f64],
+        declared: &Declaration,
         mut fit: Fit,
     ) -> Result<Vec<(Name, Record)>, Failure> {
         let mut truths = self.scenario.costly_truths();
@@ -246,8 +230,9 @@ impl<F: Family> Prepared<F> {
             let truth = |name: &str| {
                 let fitted = || truths.iter().find(|it| it.0 == name).map(|it| it.1);
                 let fixed = || self.estimands.iter().find(|it| it.name == name)?.truth;
-                self.stated
-                    .truth(name, stated)
+                let own = declared.truths.iter().find(|(own, _)| own == name);
+                own.map(|(_, truth)| truth.unwrap_or(f64::NAN))
+                    .or_else(|| self.stated.truth(name, stated))
                     .or_else(fitted)
                     .or_else(fixed)
             };

@@ -7,6 +7,7 @@ use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Kind, Value};
 use survlab_core::summary::Fact;
 use survlab_core::{Failure, StreamKey, keys};
+use survlab_estimate::catalogue::is_same_name;
 use survlab_generate::{
     Calibration, Intervention, Mean, Population, Term, TrueValue, Truth, Truths, calibrate,
 };
@@ -182,12 +183,6 @@ impl Stated {
             .filter(|it| it.0.value.is_nan());
         varying.map(|(truth, &value)| (truth.name.as_str(), value))
     }
-}
-
-/// Spacing is no part of a name, since a term's name is its formula.
-pub(crate) fn is_same_name(first: &str, second: &str) -> bool {
-    let [first, second] = [first, second].map(|it| it.bytes().filter(|&byte| byte != b' '));
-    first.eq(second)
 }
 
 fn calibrated<F: Family>(design: &Settings, names: &[&str]) -> Result<Vec<f64>, ConfigError> {

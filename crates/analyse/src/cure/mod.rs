@@ -60,7 +60,7 @@ pub fn fit(
     let coding = &patients.cohort.coding;
     let mut patterns = patterns.cloned();
     if let Some(patterns) = &mut patterns {
-        for formula in coding.formulas(table) {
+        for formula in crate::read::coding::formulas(coding, table) {
             derive(patterns, &formula)?;
         }
     }

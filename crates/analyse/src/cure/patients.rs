@@ -7,7 +7,7 @@ use survlab_io::{DataTable, TableColumn, TableError};
 
 use crate::Request;
 use crate::read::COVARIATES;
-use crate::read::coding::{Coding, Covariate};
+use crate::read::coding::{self, Coding, Covariate};
 use crate::read::cohort::Cohort;
 use crate::read::columns::{self, in_formula, in_shell};
 use crate::read::formulas::with_formulas;
@@ -113,7 +113,7 @@ impl<'a> CurePatients<'a> {
 
         let (incidence, _) = cohort.code(&incidence, rows)?;
         let (latency, _) = cohort.code(&latency, rows)?;
-        let sample = CureSample::new(origins, events, cohort.coding.apply(table, rows)?)
+        let sample = CureSample::new(origins, events, coding::apply(&cohort.coding, table, rows)?)
             .map_err(|it| table.error(it))?;
         Ok(Self {
             cohort,

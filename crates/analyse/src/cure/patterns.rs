@@ -4,7 +4,7 @@ use survlab_core::Covariates;
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::patients::CurePatients;
-use crate::read::coding::{Coded, Coding};
+use crate::read::coding::{self, Coded, Coding};
 use crate::text::FIGURE;
 
 /// Beyond this many combinations, covariates vary one at a time.
@@ -39,7 +39,7 @@ impl Patterns {
         }
         Ok(Self {
             labels: parts.iter().map(|parts| label(parts)).collect(),
-            covariates: coding.apply(table, &rows)?,
+            covariates: coding::apply(coding, table, &rows)?,
             notes: Vec::new(),
         })
     }
@@ -86,15 +86,15 @@ impl Patterns {
                 .push("A continuous covariate is at its quartiles; --patterns gives other values.");
         }
 
-        let mut covariates = Covariates::new(patterns.len());
-        for (name, values) in patients.sample.covariates().iter() {
+        let cohort = &patients.cohort;
+        let covariates = cohort.coding.apply(patterns.len(), |part| {
             let owner = variables
                 .iter()
-                .position(|it| it.terms.iter().any(|term| term == name));
-            let owner = owner.expect("each covariate is coded from a column");
-            let column = patterns.iter().map(|pattern| values[pattern[owner]]);
-            covariates.push(name, column.collect());
-        }
+                .position(|it| it.column.name() == part.column());
+            let owner = owner.expect("each part is coded from a column");
+            let rows = patterns.iter().map(|pattern| cohort.kept[pattern[owner]]);
+            coding::values(part, cohort.table, &Vec::from_iter(rows))
+        })?;
         Ok(Self {
             labels,
             covariates,
@@ -111,14 +111,14 @@ fn label(parts: &[String]) -> String {
 }
 
 fn column_names(coding: &Coding) -> Vec<&str> {
-    survlab_core::distinct(coding.0.iter().map(Coded::column))
+    survlab_core::distinct(coding.parts().map(Coded::column))
 }
 
 /// A column of the table, with subjects who stand for its values.
 struct Variable<'a> {
     column: TableColumn<'a>,
-    /// The covariates coded from it.
-    terms: Vec<String>,
+    /// Its numbers, if some term takes it as a number.
+    numbers: Option<Vec<f64>>,
     is_continuous: bool,
     shown: Vec<usize>,
     /// For a category, the commonest level.
@@ -129,26 +129,26 @@ struct Variable<'a> {
 
 impl<'a> Variable<'a> {
     fn new(patients: &CurePatients<'a>, name: &str) -> Result<Self, TableError> {
-        let coded = patients.cohort.coding.of_column(name);
-        let coding = Coding(coded.cloned().collect());
-        let terms = coding.names();
-        let all = patients.sample.covariates().iter();
-        let columns: Vec<&[f64]> = all
-            .filter_map(|(name, values)| terms.iter().any(|term| term == name).then_some(values))
-            .collect();
+        let cohort = &patients.cohort;
+        let (mut columns, mut numbers, mut levels) = (Vec::new(), None, 0);
+        for part in cohort.coding.parts().filter(|part| part.column() == name) {
+            let mut read = |part: &Coded| coding::values(part, cohort.table, &cohort.kept);
+            match part {
+                Coded::Category { levels: known, .. } => {
+                    levels = known.len();
+                    columns.extend(part.columns(&mut read)?);
+                }
+                _ => numbers = Some(read(part)?),
+            }
+        }
+        let is_number = numbers.is_some();
+        columns.extend(numbers.clone());
         // Comparing the last indicator first puts the levels in their own order.
         let key = |subject: usize| columns.iter().rev().map(move |it| it[subject] + 0.0);
         let mut order: Vec<usize> = (0..patients.sample.rows()).collect();
         order.sort_by(|&a, &b| key(a).partial_cmp(key(b)).expect("covariates are finite"));
         let groups: Vec<&[usize]> = order.chunk_by(|&a, &b| key(a).eq(key(b))).collect();
 
-        let (mut is_number, mut levels) = (false, 0);
-        for coded in &coding.0 {
-            match coded {
-                Coded::Number { .. } => is_number = true,
-                Coded::Category { levels: known, .. } => levels = known.len(),
-            }
-        }
         let quartile = |k: usize| order[(order.len() - 1) * k / 4];
         let commonest = groups.iter().max_by_key(|group| group.len());
         let is_continuous = is_number && groups.len() > MOST_VALUES;
@@ -163,7 +163,7 @@ impl<'a> Variable<'a> {
                 .filter(|_| !is_number)
                 .map_or(quartile(2), |group| group[0]),
             others: (levels > groups.len()).then_some(order[0]),
-            terms,
+            numbers,
             is_continuous,
             shown,
         })
@@ -172,8 +172,7 @@ impl<'a> Variable<'a> {
     fn label(&self, patients: &CurePatients<'_>, subject: usize) -> String {
         let row = patients.cohort.kept[subject];
         let name = self.column.name();
-        let values = patients.sample.covariates().column(name);
-        match values.map(|values| values[subject]) {
+        match self.numbers.as_ref().map(|values| values[subject]) {
             Some(value) if value.to_string().len() > 6 => format!("{name}={}", FIGURE.show(value)),
             Some(value) => format!("{name}={value}"),
             None if self.others == Some(subject) => format!("{name}=(others)"),

@@ -82,7 +82,7 @@ pub fn fit(
         arms: patients.arms.clone(),
         id: patients.id.map(|id| id.name().into()),
         covariates: patients.cohort.coding.clone(),
-        formulas: patients.cohort.coding.formulas(table),
+        formulas: crate::read::coding::formulas(&patients.cohort.coding, table),
         missing: table.missing_codes().to_vec(),
         intercept: function.coefficients[0],
         coefficients: slopes.collect(),

@@ -5,7 +5,7 @@ use survlab_io::{DataTable, TableError};
 
 use super::saved::SavedRule;
 use crate::Request;
-use crate::read::coding::Coded;
+use crate::read::coding;
 use crate::read::cohort::Cohort;
 use crate::read::columns;
 use crate::read::formulas::derive;
@@ -51,12 +51,12 @@ impl SavedRule {
         let mut cohort = Cohort::new(table, &request)?;
         let rows = cohort.kept.clone();
         let earlier_reasons = cohort.dropped.len();
-        for coded in &self.covariates.0 {
+        for coded in self.covariates.parts() {
             cohort.require([table.column(coded.column())?])?;
         }
         let complete = &cohort.kept;
         let mut index = vec![f64::NAN; table.rows()];
-        let covariates = self.covariates.apply(table, complete)?;
+        let covariates = coding::apply(&self.covariates, table, complete)?;
         for (&row, value) in complete.iter().zip(self.function().at(&covariates)) {
             index[row] = value;
         }
@@ -104,10 +104,14 @@ fn extrapolations(
     rows: &[usize],
 ) -> Result<Vec<(String, Vec<usize>)>, TableError> {
     let mut remarks = Vec::new();
-    for coded in &rule.covariates.0 {
-        if let Coded::Number { column, min, max } = coded {
+    let ranges = rule
+        .covariates
+        .parts()
+        .map(|part| (part.column(), part.range()));
+    for (column, range) in survlab_core::distinct(ranges) {
+        if let Some((min, max)) = range {
             let values = rows.iter().zip(table.column(column)?.numbers_at(rows)?);
-            let outside = values.filter(|(_, value)| !(min..=max).contains(&value));
+            let outside = values.filter(|(_, value)| !(min..=max).contains(value));
             let remark = format!("`{column}` is outside its fitted range of {min} to {max}");
             remarks.push((remark, outside.map(|(&row, _)| row).collect::<Vec<_>>()));
         }

@@ -6,7 +6,7 @@ use survlab_core::{Column, Frame};
 use survlab_estimate::additive::{Additive, Curve, Product};
 use survlab_io::{DataTable, MissingCode, TableColumn};
 
-use crate::read::coding::Coding;
+use crate::read::coding::{Coded, Coding};
 use crate::read::cohort::places;
 
 /// The rule's name in an `--out` folder.
@@ -17,6 +17,8 @@ const KIND: &str = "survlab treatment rule";
 const LINEAR_FORMAT: u64 = 1;
 /// The format of a rule with curves, which a reader of linear rules would misread.
 const CURVED_FORMAT: u64 = 2;
+/// The format of a rule with terms such as splines or products, which earlier readers do not know.
+const TERMS_FORMAT: u64 = 3;
 
 /// Treat when the intercept plus the sum of each coefficient times its covariate, with any
 /// curves and products, is positive.
@@ -66,14 +68,24 @@ impl SavedRule {
     pub fn to_json(&self) -> String {
         let versioned = Versioned {
             kind: KIND,
-            format: if self.curves.is_empty() {
-                LINEAR_FORMAT
-            } else {
-                CURVED_FORMAT
-            },
+            format: self.format(),
             rule: self,
         };
         format!("{:#}\n", serde_json::json!(versioned))
+    }
+
+    /// The earliest format that can hold it.
+    fn format(&self) -> u64 {
+        let is_plain =
+            |coded: &Coded| matches!(coded, Coded::Number { .. } | Coded::Category { .. });
+        match (
+            self.covariates.0.iter().all(is_plain),
+            self.curves.is_empty(),
+        ) {
+            (false, _) => TERMS_FORMAT,
+            (true, false) => CURVED_FORMAT,
+            (true, true) => LINEAR_FORMAT,
+        }
     }
 
     /// The rule in the text of a `rule.json`.
@@ -92,9 +104,9 @@ impl SavedRule {
         if json["kind"] != KIND {
             return Err(not_a_rule(String::new()));
         }
-        if json["format"] != LINEAR_FORMAT && json["format"] != CURVED_FORMAT {
+        if (LINEAR_FORMAT..=TERMS_FORMAT).all(|format| json["format"] != format) {
             return Err(format!(
-                "the rule has format {}, and this survlab reads formats 1 and 2; use the version \
+                "the rule has format {}, and this survlab reads formats 1 to 3; use the version \
                  that wrote it, or fit it again",
                 json["format"]
             ));
@@ -107,9 +119,9 @@ impl SavedRule {
                 "the rule is damaged: its coefficients are not those of its covariates".into(),
             );
         }
-        let is_curved = json["format"] == CURVED_FORMAT;
-        let has_parts = [!rule.curves.is_empty(), rule.products.is_some()];
-        if has_parts != [is_curved; 2] || !rule.function().is_whole() {
+        let is_whole =
+            rule.curves.is_empty() == rule.products.is_none() && rule.function().is_whole();
+        if json["format"] != rule.format() || !is_whole {
             return Err("the rule is damaged: its curves do not fit its covariates".into());
         }
         Ok(rule)

@@ -88,7 +88,7 @@ pub fn of_rule(analysis: &Analysis) -> Vec<String> {
 /// A warning for each level of the rule, reference levels too, whose labelled rows share an arm.
 pub fn levels_in_one_arm(patients: &ItrPatients<'_>) -> Result<Vec<String>, TableError> {
     let (sample, mut warnings) = (&patients.sample, Vec::new());
-    for coded in &patients.cohort.coding.0 {
+    for coded in survlab_core::distinct(patients.cohort.coding.parts()) {
         let Coded::Category {
             column,
             levels,

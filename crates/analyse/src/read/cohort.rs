@@ -8,7 +8,7 @@ use survlab_core::sample::Outcomes;
 use survlab_core::{Column, Covariates, Frame};
 use survlab_io::{DataTable, TableColumn, TableError};
 
-use super::coding::{Coding, Covariate};
+use super::coding::{self, Coding, Covariate};
 use super::formulas::{condition, refuse_undefined};
 use super::indicator::Indicator;
 use super::repeats::Repeats;
@@ -96,10 +96,22 @@ impl<'a> Cohort<'a> {
         lists: &[String],
     ) -> Result<Vec<Covariate<'a>>, TableError> {
         let covariates = Covariate::list(self.table, lists)?;
-        for covariate in &covariates {
-            self.claim(flag, covariate.column)?;
+        for &column in covariates.iter().flat_map(|covariate| &covariate.columns) {
+            self.claim(flag, column)?;
         }
         Ok(covariates)
+    }
+
+    /// Gives `column` a role that may share its column with any other, as strata and weights may.
+    /// Call it once the other roles have their columns.
+    pub fn beside(
+        &mut self,
+        flag: &'static str,
+        column: TableColumn<'a>,
+    ) -> Result<TableColumn<'a>, TableError> {
+        refuse_undefined(column, &self.kept)?;
+        self.roles.push((flag, column));
+        Ok(column)
     }
 
     fn claim(
@@ -125,9 +137,7 @@ impl<'a> Cohort<'a> {
                 )));
             }
         }
-        refuse_undefined(column, &self.kept)?;
-        self.roles.push((flag, column));
-        Ok(column)
+        self.beside(flag, column)
     }
 
     /// Drops the rows that lack any column with a role, but for those of the flags `optional`.
@@ -137,7 +147,7 @@ impl<'a> Cohort<'a> {
     }
 
     /// Stops at something that is most likely a fault, or only warns of it under `--as-is`.
-    fn suspect(&mut self, fault: Option<TableError>) -> Result<(), TableError> {
+    pub fn suspect(&mut self, fault: Option<TableError>) -> Result<(), TableError> {
         match fault {
             Some(fault) if !self.request.as_is => {
                 return Err(fault.followed_by(". To fit the table as it is, add --as-is"));
@@ -150,13 +160,18 @@ impl<'a> Cohort<'a> {
         Ok(())
     }
 
+    /// Stops if a row is a summary of the others.
+    pub fn no_summary_row(&mut self) -> Result<(), TableError> {
+        self.suspect(footer::find(self.table, &self.kept))
+    }
+
     /// Stops if a row is a summary, or patients have several; under `--distinct`, drops the copies.
     pub fn one_row_each(
         &mut self,
         id: Option<TableColumn<'a>>,
         outcome: &[TableColumn<'a>],
     ) -> Result<(), TableError> {
-        self.suspect(footer::find(self.table, &self.kept))?;
+        self.no_summary_row()?;
         let roles = self.roles.iter().map(|role| role.1);
         let is_outcome = |it: &TableColumn<'_>| outcome.iter().any(|own| own.name() == it.name());
         let baseline: Vec<_> = roles.filter(|it| !is_outcome(it)).collect();
@@ -184,16 +199,28 @@ impl<'a> Cohort<'a> {
         sources.try_for_each(|name| self.check_codes(self.table.column(name)?, rows, censored))
     }
 
-    /// `covariates` as numbers on `rows`, where none is missing.
+    /// `covariates` as numbers on `rows`, where none is missing. One that is constant, or a
+    /// combination of others, is an error.
     pub fn code(
         &mut self,
         covariates: &[Covariate<'_>],
         rows: &[usize],
     ) -> Result<(Coding, Covariates), TableError> {
-        for covariate in covariates.iter().filter(|it| !it.is_categorical()) {
-            self.check_codes(covariate.column, rows, &|_| false)?;
+        let (coding, values) = self.code_any(covariates, rows)?;
+        coding::check_rank(self.table, &values, "rows in use")?;
+        Ok((coding, values))
+    }
+
+    /// As [`code`](Self::code), for a model that copes with aliased covariates.
+    pub fn code_any(
+        &mut self,
+        covariates: &[Covariate<'_>],
+        rows: &[usize],
+    ) -> Result<(Coding, Covariates), TableError> {
+        for column in covariates.iter().flat_map(Covariate::measured) {
+            self.check_codes(column, rows, &|_| false)?;
         }
-        let (coding, values) = Coding::learn(self.table, covariates, rows)?;
+        let (coding, values) = coding::learn(self.table, covariates, rows)?;
         let mut new = coding.0.clone();
         new.retain(|coded| !self.coding.0.contains(coded));
         self.coding.0.extend(new);

@@ -80,16 +80,6 @@ pub fn refuse_undefined(column: TableColumn<'_>, rows: &[usize]) -> Result<(), T
     Err(column.error(row, message))
 }
 
-/// Whether `text` adds terms up, as `age + sex` does, without brackets around the whole.
-pub fn is_bare_sum(text: &str) -> bool {
-    let inner = text.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
-    let is_sum = |formula: Formula| match formula.call() {
-        Some(("+", terms)) => terms.iter().all(|it| it.names().next().is_some()),
-        _ => false,
-    };
-    Formula::parse(text).is_ok_and(is_sum) && inner.is_none_or(|it| Formula::parse(it).is_err())
-}
-
 fn backticks(table: &DataTable, text: &str) -> Option<String> {
     let is_bare = |name: &&str| {
         let is_odd = name.contains(char::is_alphabetic) && in_formula(name) != *name;

@@ -17,6 +17,8 @@ pub struct Indicator<'a> {
     pub column: TableColumn<'a>,
     flag: &'static str,
     value: Option<String>,
+    /// Whether its other values may be competing events, and so are no sign of a slip.
+    pub has_causes: bool,
 }
 
 /// Two groups of rows, with the labels that the table has for them.
@@ -35,6 +37,7 @@ impl<'a> Indicator<'a> {
             column: columns::column(table, name)?,
             flag,
             value: value.map(String::from),
+            has_causes: false,
         })
     }
 
@@ -86,7 +89,7 @@ impl<'a> Indicator<'a> {
             )));
         }
         let censored = others(&levels, &yes);
-        if censored.len() > 1 {
+        if censored.len() > 1 && !self.has_causes {
             self.check_spelling(&levels, &yes)?;
             let values = listed(censored);
             warnings.push(format!(
@@ -114,7 +117,7 @@ impl<'a> Indicator<'a> {
             }),
             ([_, _, ..], _) => Err(self.too_many_arms(&levels)),
             _ => Err(self.column.table().error(format!(
-                "every row in use is in one arm, with {} in column `{}`; a rule needs treated \
+                "every row in use is in one arm, with {} in column `{}`; a comparison needs treated \
                  and untreated patients, so check the rows chosen",
                 listed(&levels.levels),
                 self.column.name()
@@ -194,7 +197,7 @@ impl<'a> Indicator<'a> {
         };
         let filter = format!("{} %in% c({pair})", in_formula(self.column.name()));
         let message = format!(
-            "a rule chooses between two arms, and the column has {}: {}; keep two with --where {}, \
+            "the comparison is between two arms, and the column has {}: {}; keep two with --where {}, \
              and name the treated with {}",
             by_size.len(),
             listed(&levels.levels),

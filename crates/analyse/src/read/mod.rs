@@ -4,6 +4,7 @@ mod codes;
 pub mod coding;
 pub mod cohort;
 pub mod columns;
+mod covariates;
 mod footer;
 pub mod formulas;
 pub mod indicator;

@@ -8,7 +8,7 @@ use survlab_estimate::ushape::{FENCE, Method, in_long_tails};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use crate::Request;
-use crate::read::coding::{Coded, Covariate};
+use crate::read::coding::{self, Coded, Covariate};
 use crate::read::cohort::Cohort;
 use crate::read::formulas::with_formulas;
 use crate::read::levels::{Levels, typed_key};
@@ -175,11 +175,12 @@ impl<'a> UShapePatients<'a> {
             columns::exists(table, name) && value.is_some_and(|value| !value.contains('='))
         };
         let mut given = self.commonest_levels();
-        let mut named = Vec::new();
+        let (mut named, mut typed) = (Vec::new(), Vec::new());
         for item in columns::split_list(lists, known) {
             let (name, value) = columns::name_and_value(table, &item);
             let name = columns::column(table, name)?.name();
             named.push(name);
+            typed.extend(value.map(|value| (name, typed_key(value))));
             let values = value.ok_or_else(|| format!("write {name}=VALUE"));
             let values = values.and_then(|value| self.values(name, value));
             given.extend(
@@ -187,7 +188,7 @@ impl<'a> UShapePatients<'a> {
             );
         }
         // Otherwise `age^2` would stay at its median while `age` moved.
-        for formula in self.cohort.coding.formulas(table) {
+        for formula in coding::formulas(&self.cohort.coding, table) {
             let mut sources = table.column(&formula)?.sources().iter();
             let moved = sources.find(|it| named.contains(&it.as_str()));
             if let Some(name) = moved.filter(|_| !named.contains(&formula.as_str())) {
@@ -196,6 +197,7 @@ impl<'a> UShapePatients<'a> {
                 )));
             }
         }
+        given.extend(self.compound_values(&typed)?);
         let stated = |name: &str| Some(given.iter().rfind(|(known, _)| known == name)?.1);
         let column = |name: &str, values: &[f64]| {
             vec![stated(name).unwrap_or_else(|| lower_median(values)); all.groups()]
@@ -221,6 +223,38 @@ impl<'a> UShapePatients<'a> {
         })
     }
 
+    /// The columns of the splines and products, for a patient with these `typed` values of columns.
+    fn compound_values(&self, typed: &[(&str, String)]) -> Result<Vec<(String, f64)>, TableError> {
+        let cohort = &self.cohort;
+        let is_compound =
+            |coded: &&Coded| matches!(coded, Coded::Curve { .. } | Coded::Product { .. });
+        let compound = coding::Coding(
+            cohort
+                .coding
+                .0
+                .iter()
+                .filter(is_compound)
+                .cloned()
+                .collect(),
+        );
+        let patient = compound.apply(1, |part| {
+            let own = typed.iter().rfind(|(name, _)| *name == part.column());
+            let own = own.and_then(|(_, value)| match part {
+                Coded::Category { levels, .. } => {
+                    let position = levels.iter().position(|level| typed_key(level) == *value);
+                    position.map(|at| at as f64)
+                }
+                _ => value.parse().ok(),
+            });
+            let value = own.map_or_else(|| coding::typical(part, cohort.table, &cohort.kept), Ok);
+            value.map(|value| vec![value])
+        })?;
+        Ok(patient
+            .iter()
+            .map(|(name, values)| (name.to_owned(), values[0]))
+            .collect())
+    }
+
     /// The numeric columns that `name=value` sets.
     fn values(&self, name: &str, value: &str) -> Result<Vec<(String, f64)>, String> {
         let number = |(min, max): (f64, f64)| match value.parse() {
@@ -233,9 +267,17 @@ impl<'a> UShapePatients<'a> {
             return number(range(&self.sample.subjects().biomarker));
         }
         let mut values = Vec::new();
-        for coded in self.cohort.coding.of_column(name) {
+        for coded in self
+            .cohort
+            .coding
+            .parts()
+            .filter(|part| part.column() == name)
+        {
             match coded {
-                Coded::Number { min, max, .. } => values.extend(number((*min, *max))?),
+                Coded::Number { min, max, .. } | Coded::Curve { min, max, .. } => {
+                    values.extend(number((*min, *max))?)
+                }
+                Coded::Product { .. } => {}
                 Coded::Category {
                     levels, indicators, ..
                 } => {

@@ -1,4 +1,4 @@
-//! `fit_itr`, `fit_ushape`, `fit_cure` and `predict`.
+//! `fit_method`, `fit_itr`, `fit_ushape`, `fit_cure` and `predict`.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ use crate::{events, output};
 /// The lists of estimates in a fit's JSON.
 const ESTIMATES: [&str; 3] = ["estimates", "coefficients", "cure_fractions"];
 /// The CSV files of a fit that hold something more.
-const TABLES: [&str; 2] = ["survival", "dropped"];
+const TABLES: [&str; 3] = ["survival", "curves", "dropped"];
 
 #[derive(Deserialize)]
 pub struct FitCall {
@@ -122,7 +122,10 @@ pub fn predict(call: PredictCall, exchange: &mut Exchange) -> Result<Value, Erro
                 .ok_or_else(unidentified)?,
         )
     } else {
-        let remedy = "give `at` to `fit_ushape` for one patient's critical point and survival";
+        let remedy = match fit.as_str() {
+            "ushape" => "give `at` to `fit_ushape` for one patient's critical point and survival",
+            _ => "its results are its estimates and tables",
+        };
         return Err(Error::Input(format!(
             "this fit has no predictions; {remedy}"
         )));

@@ -2,6 +2,7 @@
 
 mod common;
 mod folder;
+mod method;
 mod predict;
 mod reading;
 
@@ -45,6 +46,8 @@ pub enum Fit {
     },
     /// Find the biomarker value of lowest risk, if the data support a U shape
     Ushape(Arguments<UShapeRoles>),
+    #[command(flatten)]
+    Method(method::FitMethod),
 }
 
 #[derive(clap::Args)]
@@ -57,7 +60,7 @@ pub struct Arguments<D: Declared> {
 
 impl Declared for ItrRoles {
     fn headings() -> Vec<(&'static str, Vec<Key>)> {
-        let shared = [&[method_key()], &ItrOptions::keys()[1..]].concat();
+        let shared = [vec![method_key()], ItrOptions::keys_except(&["method"])].concat();
         let shared = resampling(&shared, ITR_RESAMPLES);
         let own = (
             "Options of some methods; `survlab methods NAME` lists each one's",
@@ -112,6 +115,7 @@ fn split<R: Options>(mut given: Given, resamples: &str) -> Result<(R, Given), Er
 impl Fit {
     pub fn execute(self) -> Result<(), Error> {
         match self {
+            Self::Method(method) => method.execute(),
             Self::Itr(Arguments { common, flags }) => {
                 let (roles, given) = split::<ItrRoles>(flags.0, ITR_RESAMPLES)?;
                 let options = ItrOptions::with_method(&given)?;

@@ -67,7 +67,7 @@ impl Replay {
             output::write_new(&path, &survlab_io::to_csv(&data))?;
             let (path, key) = (path.display(), replay.key);
             output::message(&format!(
-                "wrote {path}. Where `survlab fit` has this method, it repeats the fit given the \
+                "wrote {path}. For a built-in method, `survlab fit` repeats the fit given the \
                  method's options, any that the design supplies (a known --propensity, a \
                  --horizon), and --seed {key}"
             ));

@@ -175,7 +175,9 @@ impl TrialSample {
                 ..self.select(&Vec::from_iter(rows))
             }
         };
-        (0..1 + usize::from(self.treatment.is_some())).map(arm).collect()
+        (0..1 + usize::from(self.treatment.is_some()))
+            .map(arm)
+            .collect()
     }
 
     fn groups(&self, columns: &[Vec<f64>]) -> Result<Groups, SampleError> {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Digest, Figure, Measure, View};
 use crate::options::OptionError;
-use crate::{Choice, suggest};
+use crate::{Alternative, Choice, suggest};
 
 /// The value of a factor in one scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,6 +84,12 @@ pub struct MethodInfo {
     pub oracle: bool,
     /// Factors that its figures do not depend on, so that tables show it once for all levels.
     pub ignores: Vec<String>,
+    /// The estimands that it gives in any scenario; empty if only its fits can tell.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub estimands: Vec<String>,
+    /// Those for which it has no truth in some scenario, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub without_truth: Vec<(String, String)>,
 }
 
 impl MethodInfo {
@@ -117,6 +123,9 @@ pub struct Performance {
     pub warnings: Vec<(String, u64)>,
     /// Whether the estimate is only a test's statistic.
     pub is_test: bool,
+    /// Whether a trial's efficacy bounds decide its rejections, whatever `alpha` is.
+    #[serde(default)]
+    pub is_decided_by_bounds: bool,
     /// The measures that apply, in the order of [`Measure`].
     pub figures: Vec<Figure>,
     /// Those of [`View::Common`].
@@ -248,6 +257,14 @@ impl StudySummary {
     /// Every result, by scenario, then method, then estimand.
     pub fn performance(&self) -> impl Iterator<Item = &Performance> {
         self.scenarios.iter().flat_map(|it| &it.performance)
+    }
+
+    /// The side on which the tests reject.
+    pub fn alternative(&self) -> Alternative {
+        let stated = self.design.iter().find(|(key, _)| key == "alternative");
+        stated
+            .and_then(|(_, side)| Alternative::from_name(side))
+            .unwrap_or_default()
     }
 
     /// The names of the scenarios' facts, in order of appearance.

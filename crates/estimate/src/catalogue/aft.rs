@@ -14,6 +14,7 @@ use crate::survival::{Aft, AftDistribution};
 pub(super) const METHOD: Method = Method {
     name: "aft",
     version: 3,
+    title: "Accelerated failure time model",
     about: "An accelerated failure time model, with Wald intervals and tests.",
     response: Response::Times,
     form: Form::Regression,
@@ -47,6 +48,11 @@ impl Estimator for AftModel {
         };
         let columns = sample.regressors().names().len();
         let of_slopes = aft.covariance.view((1, 1), (columns, columns));
-        Ok(Fitted::of_regression(question, value, of_slopes.into(), &lost))
+        Ok(Fitted::of_regression(
+            question,
+            value,
+            of_slopes.into(),
+            &lost,
+        ))
     }
 }

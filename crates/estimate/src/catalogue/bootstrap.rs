@@ -27,11 +27,14 @@ pub(super) fn with_bootstrap_variances(
     let refits = Refits::bootstrap(count, &[units.count()], key, |drawn, _| {
         let refit = estimator.fit(&units.resample(&drawn)?, &question).ok()?;
         let values = refit.values.into_iter().map(|(value, _)| value);
-        Some(Vec::from_iter(values.chain(refit.scores.into_iter().flat_map(|it| it.scores))))
+        Some(Vec::from_iter(
+            values.chain(refit.scores.into_iter().flat_map(|it| it.scores)),
+        ))
     });
     let covariance = |j: usize, k: usize| {
         let pairs = refits.kept.iter().map(|refit| (refit[j], refit[k]));
-        let (first, second): (Vec<f64>, Vec<f64>) = pairs.filter(|(a, b)| (a + b).is_finite()).unzip();
+        let (first, second): (Vec<f64>, Vec<f64>) =
+            pairs.filter(|(a, b)| (a + b).is_finite()).unzip();
         let counts = Resampled {
             asked: count,
             failed: count - first.len(),
@@ -79,7 +82,9 @@ impl<'a> Units<'a> {
     fn of(sample: &'a TrialSample) -> Self {
         let are_nested = |(strata, units): &(&Groups, &Groups)| {
             let unit = units.labels();
-            strata.iter().all(|rows| rows.iter().all(|&row| unit[row] == unit[rows[0]]))
+            strata
+                .iter()
+                .all(|rows| rows.iter().all(|&row| unit[row] == unit[rows[0]]))
         };
         let nested = sample.strata().zip(sample.units()).filter(are_nested);
         Self {
@@ -90,7 +95,9 @@ impl<'a> Units<'a> {
     }
 
     fn count(&self) -> usize {
-        self.rows.as_ref().map_or(self.sample.outcomes().rows(), Vec::len)
+        self.rows
+            .as_ref()
+            .map_or(self.sample.outcomes().rows(), Vec::len)
     }
 
     fn resample(&self, drawn: &[usize]) -> Option<TrialSample> {
@@ -105,6 +112,8 @@ impl<'a> Units<'a> {
         let copies = drawn.iter().enumerate();
         let copies = copies.flat_map(|(copy, &unit)| units[unit].iter().map(move |_| copy as f64));
         let strata = rows.iter().map(|&row| strata[row]);
-        resample.stratified(&[copies.collect(), strata.collect()]).ok()
+        resample
+            .stratified(&[copies.collect(), strata.collect()])
+            .ok()
     }
 }

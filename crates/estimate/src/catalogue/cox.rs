@@ -12,6 +12,7 @@ use crate::survival::{Cox, Ties};
 pub(super) const METHOD: Method = Method {
     name: "cox",
     version: 3,
+    title: "Cox model",
     about: "Cox's proportional hazards model, with Wald intervals and tests.",
     response: Response::RiskSets,
     form: Form::Regression,
@@ -39,6 +40,11 @@ impl Estimator for CoxModel {
         let robust = !question.is_resample && self.robust.unwrap_or_else(by_default);
         let cox = Cox::of(sample, self.ties, robust)?;
         let value = |_: &_, column: usize| (cox.coefficients[column], cox.se(column));
-        Ok(Fitted::of_regression(question, value, cox.covariance.clone(), &cox.lost))
+        Ok(Fitted::of_regression(
+            question,
+            value,
+            cox.covariance.clone(),
+            &cox.lost,
+        ))
     }
 }

@@ -10,6 +10,7 @@ use crate::survival::{AtHorizon, read_at};
 pub(super) const METHOD: Method = Method {
     name: "cumulative-incidence",
     version: 3,
+    title: "Cumulative incidence",
     about: "The risk by `horizon` and the time lost, from each arm's Aalen–Johansen curve.",
     response: Response::Causes,
     form: Form::Curves,
@@ -24,10 +25,13 @@ struct AalenJohansen;
 
 impl Estimator for AalenJohansen {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        let AtHorizon { risk, time_lost } = read_at(sample, question.horizon, question.is_resample)?;
-        Ok(Fitted::of_curves(question, |quantity| match *quantity == INCIDENCE {
-            true => risk,
-            false => time_lost,
+        let AtHorizon { risk, time_lost } =
+            read_at(sample, question.horizon, question.is_resample)?;
+        Ok(Fitted::of_curves(question, |quantity| {
+            match *quantity == INCIDENCE {
+                true => risk,
+                false => time_lost,
+            }
         }))
     }
 }

@@ -28,7 +28,10 @@ impl ArmCurve {
     pub fn median(&self) -> Option<f64> {
         let start = self.corners.first()?.1;
         let risk = |corner: &(f64, f64)| (corner.1 - start).abs();
-        let pair = self.corners.windows(2).find(|pair| risk(&pair[1]) > 0.5 - 1e-12)?;
+        let pair = self
+            .corners
+            .windows(2)
+            .find(|pair| risk(&pair[1]) > 0.5 - 1e-12)?;
         let share = (0.5 - risk(&pair[0])) / (risk(&pair[1]) - risk(&pair[0]));
         Some(pair[0].0 + share.min(1.0) * (pair[1].0 - pair[0].0))
     }
@@ -49,7 +52,13 @@ pub fn curves(response: Response, sample: &TrialSample) -> Result<Vec<ArmCurve>,
 }
 
 fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCurve, Failure> {
-    let height = |risk: f64| if *quantity == SURVIVAL { 1.0 - risk } else { risk };
+    let height = |risk: f64| {
+        if *quantity == SURVIVAL {
+            1.0 - risk
+        } else {
+            risk
+        }
+    };
     let (steps, end) = (incidence_steps(arm), last_time(arm));
     let (mut corners, mut level) = (vec![(0.0, height(0.0))], height(0.0));
     for &(time, risk) in &steps {
@@ -64,7 +73,11 @@ fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCu
         let risk = read_at(arm, time, true)?.risk;
         let estimand = quantity.of(Target::Everyone);
         let estimate = estimand.estimate(height(risk.value[0]), risk.variance[0].sqrt());
-        Ok((time, estimate.lower.unwrap_or(f64::NAN), estimate.upper.unwrap_or(f64::NAN)))
+        Ok((
+            time,
+            estimate.lower.unwrap_or(f64::NAN),
+            estimate.upper.unwrap_or(f64::NAN),
+        ))
     });
     Ok(ArmCurve {
         quantity,

@@ -194,7 +194,12 @@ mod tests {
         for quantity in METHODS.iter().flat_map(|method| method.quantities) {
             let targets = match quantity.scale {
                 Scale::LogRatio => vec![Target::Term("treatment*stage=2".into())],
-                _ => vec![Target::Difference, Target::Control, Target::Treated, Target::Everyone],
+                _ => vec![
+                    Target::Difference,
+                    Target::Control,
+                    Target::Treated,
+                    Target::Everyone,
+                ],
             };
             for own in targets.into_iter().map(|target| quantity.of(target)) {
                 assert_eq!(estimand(&own.name()).as_ref(), Some(&own));
@@ -202,6 +207,9 @@ mod tests {
                 assert_eq!(with_suffix.benefit(), own.benefit());
             }
         }
-        assert_eq!([estimand("survival_gain"), estimand("log_hrs")], [None, None]);
+        assert_eq!(
+            [estimand("survival_gain"), estimand("log_hrs")],
+            [None, None]
+        );
     }
 }

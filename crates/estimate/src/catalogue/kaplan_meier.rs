@@ -13,6 +13,7 @@ use crate::survival::{AtHorizon, ByArm, read_at};
 pub(super) const METHOD: Method = Method {
     name: "kaplan-meier",
     version: 3,
+    title: "Kaplan–Meier curves",
     about: "Survival and the restricted mean at `horizon`, from each arm's Kaplan–Meier curve.",
     response: Response::RiskSets,
     form: Form::Curves,
@@ -27,14 +28,17 @@ struct KaplanMeier;
 
 impl Estimator for KaplanMeier {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        let AtHorizon { risk, time_lost } = read_at(sample, question.horizon, question.is_resample)?;
+        let AtHorizon { risk, time_lost } =
+            read_at(sample, question.horizon, question.is_resample)?;
         let rest = |whole: f64, part: ByArm| ByArm {
             value: part.value.map(|part| whole - part),
             ..part
         };
-        Ok(Fitted::of_curves(question, |quantity| match *quantity == SURVIVAL {
-            true => rest(1.0, risk),
-            false => rest(question.horizon, time_lost),
+        Ok(Fitted::of_curves(question, |quantity| {
+            match *quantity == SURVIVAL {
+                true => rest(1.0, risk),
+                false => rest(question.horizon, time_lost),
+            }
         }))
     }
 }

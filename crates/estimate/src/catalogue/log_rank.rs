@@ -11,6 +11,7 @@ use crate::survival::{LogRankWeights, Scores, Weighting};
 pub(super) const METHOD: Method = Method {
     name: "log-rank",
     version: 3,
+    title: "Log-rank test",
     about: "The log-rank test of the arms.",
     response: Response::RiskSets,
     form: Form::Test,

@@ -11,6 +11,7 @@ use crate::survival::{LogRankWeights, Weighting};
 pub(super) const METHOD: Method = Method {
     name: "maxcombo",
     version: 3,
+    title: "MaxCombo test",
     about: "The most extreme of several weighted log-rank tests.",
     response: Response::RiskSets,
     form: Form::Test,
@@ -34,12 +35,18 @@ options! {
 fn prepare(given: &Given) -> Result<Box<dyn Estimator>, OptionError> {
     let Combination { rho, gamma } = Combination::read(given)?;
     // The four weights with powers of 0 and 1 span only three dimensions.
-    let are_usual = rho.iter().chain(&gamma).all(|power| [0.0, 1.0].contains(power));
+    let are_usual = rho
+        .iter()
+        .chain(&gamma)
+        .all(|power| [0.0, 1.0].contains(power));
     let most = if are_usual { 4 } else { 3 };
     if rho.len() != gamma.len() || !(1..=most).contains(&rho.len()) {
-        let problem = "and `gamma` must be given for each of up to three tests, or four if all are 0 or 1";
+        let problem =
+            "and `gamma` must be given for each of up to three tests, or four if all are 0 or 1";
         return Err(OptionError::new("rho", problem));
     }
     let weighting = |(rho, gamma)| Weighting::FlemingHarrington(LogRankWeights { rho, gamma });
-    Ok(Box::new(Weighted(rho.into_iter().zip(gamma).map(weighting).collect())))
+    Ok(Box::new(Weighted(
+        rho.into_iter().zip(gamma).map(weighting).collect(),
+    )))
 }

@@ -39,6 +39,8 @@ pub struct Method {
     /// Its numerics version. Raise it when the same sample and options give other bits, so that
     /// stored results are computed again.
     pub version: u32,
+    /// The heading of its findings on a user's table.
+    pub title: &'static str,
     /// What it is, in one sentence.
     pub about: &'static str,
     /// The outcome that it analyses.
@@ -63,7 +65,12 @@ impl Method {
     pub fn roles(&self) -> Vec<Role> {
         let arms = (self.form != Form::Regression).then_some(Role::Treatment);
         let id = self.extra_roles.contains(&Role::Entry).then_some(Role::Id);
-        let roles = [self.response.roles(), &[Role::Where], arms.as_slice(), self.extra_roles];
+        let roles = [
+            self.response.roles(),
+            &[Role::Where],
+            arms.as_slice(),
+            self.extra_roles,
+        ];
         [&roles.concat(), &[Role::Cluster][..], id.as_slice()].concat()
     }
 
@@ -135,7 +142,9 @@ impl Fitted {
         let (columns, mut fitted) = (covariance.nrows(), Self::default());
         for (at, estimand) in question.estimands.iter().enumerate() {
             let fault = lost.iter().find(|it| it.position() == Some(at % columns));
-            fitted.flags.extend(fault.map(|fault| (at, fault.to_string())));
+            fitted
+                .flags
+                .extend(fault.map(|fault| (at, fault.to_string())));
             fitted.values.push(match fault {
                 Some(_) => (f64::NAN, f64::NAN),
                 None => value(estimand.quantity, at % columns),
@@ -154,7 +163,10 @@ impl Fitted {
                 covariance,
             } = by_arm(estimand.quantity);
             let (value, variance) = match estimand.target {
-                Target::Difference => (value[1] - value[0], variance[0] + variance[1] - 2.0 * covariance),
+                Target::Difference => (
+                    value[1] - value[0],
+                    variance[0] + variance[1] - 2.0 * covariance,
+                ),
                 Target::Treated => (value[1], variance[1]),
                 _ => (value[0], variance[0]),
             };

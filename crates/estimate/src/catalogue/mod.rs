@@ -26,12 +26,17 @@
 //! ```
 
 mod analysis;
+mod answer;
 mod bootstrap;
+mod clusters;
 mod curves;
 mod estimand;
+mod hypothesis;
 mod method;
+mod shared_options;
 
-pub use analysis::{Analysis, Answer, JointTest, Layout};
+pub use analysis::{Analysis, Layout};
+pub use answer::{Answer, JointTest};
 pub use curves::{ArmCurve, curves};
 pub use estimand::{
     Estimand, HORIZON, INCIDENCE, LOG_HAZARD_RATIO, LOG_TIME_RATIO, NO_EFFECT, Quantity,
@@ -61,7 +66,9 @@ catalogue![
 
 /// The method called `name`, in any letter case.
 pub fn method(name: &str) -> Option<&'static Method> {
-    METHODS.iter().find(|method| method.name.eq_ignore_ascii_case(name))
+    METHODS
+        .iter()
+        .find(|method| method.name.eq_ignore_ascii_case(name))
 }
 
 /// The estimand of some method that is called `name`, with or without a suffix. This is the one

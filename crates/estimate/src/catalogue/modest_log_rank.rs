@@ -11,6 +11,7 @@ use crate::survival::Weighting;
 pub(super) const METHOD: Method = Method {
     name: "modest-log-rank",
     version: 3,
+    title: "Modestly weighted log-rank test",
     about: "Magirr and Burman's modestly weighted log-rank test.",
     response: Response::RiskSets,
     form: Form::Test,

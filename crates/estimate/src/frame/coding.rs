@@ -13,8 +13,8 @@ use crate::vector::{extremes, product};
 
 /// The most levels of one factor.
 pub const MOST_LEVELS: usize = 50;
-/// The most columns that the terms of a model may give.
-const MOST_COLUMNS: usize = 200;
+/// The most columns that factors, splines and products may expand a model's terms to.
+pub const MOST_COLUMNS: usize = 200;
 
 /// The values of one part of a term, on rows where none is missing.
 #[derive(Clone, Debug)]
@@ -123,7 +123,11 @@ pub enum Coded {
 
 impl Coded {
     /// A factor has an indicator for its first level too if it `keeps_reference`.
-    fn learn(part: &Part, variable: &Variable<'_>, keeps_reference: bool) -> Result<Self, CodingError> {
+    fn learn(
+        part: &Part,
+        variable: &Variable<'_>,
+        keeps_reference: bool,
+    ) -> Result<Self, CodingError> {
         let column = part.variable.clone();
         if let Some(levels) = variable.levels.clone() {
             let indicators = match &part.expansion {
@@ -204,7 +208,9 @@ impl Coded {
             Self::Number { .. } => 1,
             Self::Category { indicators, .. } => indicators.len(),
             Self::Curve { basis, .. } => basis.size(),
-            Self::Product { parts, .. } => parts.iter().map(Self::width).fold(1, usize::saturating_mul),
+            Self::Product { parts, .. } => {
+                parts.iter().map(Self::width).fold(1, usize::saturating_mul)
+            }
         }
     }
 
@@ -212,7 +218,9 @@ impl Coded {
     pub fn names(&self) -> Vec<String> {
         let numbered = |name: &str| match self.width() {
             1 => vec![name.to_owned()],
-            width => (1..=width).map(|number| format!("{name}{number}")).collect(),
+            width => (1..=width)
+                .map(|number| format!("{name}{number}"))
+                .collect(),
         };
         let by_level = |name: &str, levels: &[String]| {
             Vec::from_iter(levels.iter().map(|level| format!("{name}={level}")))
@@ -258,7 +266,9 @@ impl Coded {
             Self::Curve { basis, .. } => basis.columns(&read(self)?),
             Self::Product { parts, .. } => {
                 let columns = parts.iter().map(|part| part.columns(read));
-                crossed(columns.collect::<Result<Vec<_>, E>>()?, |a, b| product(a, b))
+                crossed(columns.collect::<Result<Vec<_>, E>>()?, |a, b| {
+                    product(a, b)
+                })
             }
         })
     }
@@ -267,7 +277,9 @@ impl Coded {
 /// Every way to `join` one item of each list. As in R, the first list varies fastest.
 fn crossed<T>(lists: impl IntoIterator<Item = Vec<T>>, join: impl Fn(&T, &T) -> T) -> Vec<T> {
     let cross = |earlier: Vec<T>, later: Vec<T>| {
-        let pairs = later.iter().flat_map(|b| earlier.iter().map(move |a| (a, b)));
+        let pairs = later
+            .iter()
+            .flat_map(|b| earlier.iter().map(move |a| (a, b)));
         pairs.map(|(a, b)| join(a, b)).collect()
     };
     lists.into_iter().reduce(cross).unwrap_or_default()
@@ -293,7 +305,11 @@ impl Coding {
         let coded = |(term, variables): (&Term, &Vec<Variable<'_>>)| {
             let parts = term.parts.iter().zip(variables).enumerate();
             let parts = parts.map(|(at, (part, variable))| {
-                Coded::learn(part, variable, term.parts.len() > 1 && !has_margin(terms, term, at))
+                Coded::learn(
+                    part,
+                    variable,
+                    term.parts.len() > 1 && !has_margin(terms, term, at),
+                )
             });
             let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
             Ok(match (term.label.clone(), parts.len()) {
@@ -301,12 +317,25 @@ impl Coding {
                 (label, _) => Coded::Product { label, parts },
             })
         };
-        let coding = Self(terms.iter().zip(&variables).map(coded).collect::<Result<_, _>>()?);
-        let width = coding.0.iter().map(Coded::width).fold(0, usize::saturating_add);
+        let coding = Self(
+            terms
+                .iter()
+                .zip(&variables)
+                .map(coded)
+                .collect::<Result<_, _>>()?,
+        );
+        let width = coding
+            .0
+            .iter()
+            .map(Coded::width)
+            .fold(0, usize::saturating_add);
         if width > MOST_COLUMNS && width > terms.len() {
             return Err(CodingError::Columns(width));
         }
-        let mut values = variables.into_iter().flatten().map(|it| it.values.into_owned());
+        let mut values = variables
+            .into_iter()
+            .flatten()
+            .map(|it| it.values.into_owned());
         let covariates = coding.apply(rows, |_| Ok(values.next().unwrap_or_default()))?;
         let names = covariates.names();
         match (1..names.len()).find(|&j| names[..j].contains(&names[j])) {
@@ -367,7 +396,13 @@ fn has_margin(terms: &[Term], term: &Term, left_out: usize) -> bool {
         texts.sort_unstable();
         texts
     };
-    let others = term.parts.iter().enumerate().filter(|(at, _)| *at != left_out);
+    let others = term
+        .parts
+        .iter()
+        .enumerate()
+        .filter(|(at, _)| *at != left_out);
     let margin = factors(&mut others.map(|(_, part)| part));
-    terms.iter().any(|other| factors(&mut other.parts.iter()) == margin)
+    terms
+        .iter()
+        .any(|other| factors(&mut other.parts.iter()) == margin)
 }

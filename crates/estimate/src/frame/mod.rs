@@ -26,7 +26,7 @@ mod role;
 mod sample;
 mod term;
 
-pub use coding::{Basis, Coded, Coding, CodingError, MOST_LEVELS, Variable};
+pub use coding::{Basis, Coded, Coding, CodingError, MOST_COLUMNS, MOST_LEVELS, Variable};
 pub use model::Model;
 pub use polynomial::Polynomial;
 pub use role::{Response, Role};

@@ -70,12 +70,18 @@ impl Model {
     pub fn columns<'a>(&self, table: &'a Frame) -> Result<Columns<'a>, Failure> {
         let evaluate = |formula: &Formula| match formula.column(table) {
             Some(column) => Ok(Cow::from(column)),
-            None => (formula.evaluate(table).map(Cow::from)).map_err(|error| Failure(error.message)),
+            None => {
+                (formula.evaluate(table).map(Cow::from)).map_err(|error| Failure(error.message))
+            }
         };
         let roles = self.roles.iter();
         let roles = roles.map(|(role, formula)| Ok((*role, evaluate(formula)?)));
         let mut roles = roles.collect::<Result<Vec<_>, Failure>>()?;
-        let mut values = self.variables.iter().map(evaluate).collect::<Result<Vec<_>, _>>()?;
+        let mut values = self
+            .variables
+            .iter()
+            .map(evaluate)
+            .collect::<Result<Vec<_>, _>>()?;
 
         let rows = usable_rows(&roles, &values, table.rows());
         if let Some(rows) = &rows {
@@ -111,7 +117,9 @@ fn usable_rows(
         is_usable.resize(count, true);
         (is_usable.iter_mut().enumerate()).for_each(|(row, usable)| *usable &= holds(row));
     };
-    let needed = roles.iter().filter(|(role, _)| !matches!(role, Role::Left | Role::Right));
+    let needed = roles
+        .iter()
+        .filter(|(role, _)| !matches!(role, Role::Left | Role::Right));
     for column in needed.map(|(_, own)| own).chain(variables) {
         if !vector::all(column, |value| !value.is_nan()) {
             require(&|row| !column[row].is_nan());

@@ -81,8 +81,10 @@ impl ModelFrame {
                 sample(outcomes)?.interval_censored(left)?
             }
             Response::Causes => {
-                let [event, competing] = [Role::Event, Role::Competing].map(|it| columns.take_flags(it));
-                let (event, competing) = (event?.unwrap_or_default(), competing?.unwrap_or_default());
+                let [event, competing] =
+                    [Role::Event, Role::Competing].map(|it| columns.take_flags(it));
+                let (event, competing) =
+                    (event?.unwrap_or_default(), competing?.unwrap_or_default());
                 let any = event.iter().zip(competing).map(|(own, other)| own | other);
                 let outcomes = outcomes(&mut columns, any.collect())?.tying_close_times();
                 sample(outcomes)?.competing(&event)?
@@ -147,7 +149,8 @@ fn outcomes(columns: &mut Columns<'_>, event: Vec<bool>) -> Result<Outcomes, Fai
 /// The outcomes, whose time is an event's right end or else the last visit, and the left ends. A
 /// missing left end is 0, and a missing right end is infinite.
 fn intervals(columns: &mut Columns<'_>) -> Result<(Outcomes, Vec<f64>), Failure> {
-    let [left, right] = [Role::Left, Role::Right].map(|role| columns.take(role).unwrap_or_default());
+    let [left, right] =
+        [Role::Left, Role::Right].map(|role| columns.take(role).unwrap_or_default());
     let left = vector::map(&left, |end| if end.is_nan() { 0.0 } else { end });
     let event = vector::map(&right, |end| end < f64::INFINITY);
     let time = (0..left.len()).map(|row| if event[row] { right[row] } else { left[row] });

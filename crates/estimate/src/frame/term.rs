@@ -98,7 +98,9 @@ impl Term {
             part.expansion != Expansion::AsItLooks || columns.is_categorical(&part.variable)
         };
         let is_product = !text.contains("**")
-            && "+-<>=!&|".chars().all(|sign| split_outside_brackets(text, sign).len() == 1);
+            && "+-<>=!&|"
+                .chars()
+                .all(|sign| split_outside_brackets(text, sign).len() == 1);
         let parts = match is_product && parts.iter().any(expands) {
             true => parts,
             false => vec![whole],
@@ -146,7 +148,9 @@ impl Part {
     fn parse(text: &str, columns: &(impl Headings + ?Sized)) -> Result<Self, TermError> {
         let part = |variable: &str, expansion| {
             let variable = variable.trim();
-            let bare = variable.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+            let bare = variable
+                .strip_prefix('`')
+                .and_then(|rest| rest.strip_suffix('`'));
             let variable = bare.filter(|name| columns.has(name)).unwrap_or(variable);
             Self {
                 variable: variable.into(),
@@ -155,11 +159,14 @@ impl Part {
         };
         let sized = |inner: &str, key: &str, example| {
             let sized = inner.rsplit_once(',').and_then(|(variable, size)| {
-                let size = size.trim().strip_prefix(key).map_or(Some(size), |rest| {
-                    rest.trim_start().strip_prefix('=')
-                });
+                let size = size
+                    .trim()
+                    .strip_prefix(key)
+                    .map_or(Some(size), |rest| rest.trim_start().strip_prefix('='));
                 let size = size?.trim().trim_end_matches('L').parse().ok()?;
-                (1..=MOST_FREEDOM).contains(&size).then_some((variable.to_owned(), size))
+                (1..=MOST_FREEDOM)
+                    .contains(&size)
+                    .then_some((variable.to_owned(), size))
             });
             sized.ok_or_else(|| TermError::Arguments(text.trim().into(), example))
         };
@@ -178,7 +185,8 @@ impl Part {
     }
 
     fn hides_an_expansion(&self, columns: &(impl Headings + ?Sized)) -> bool {
-        let calls_one = |formula: Formula| formula.calls(&["factor", "ns", "poly"]).next().is_some();
+        let calls_one =
+            |formula: Formula| formula.calls(&["factor", "ns", "poly"]).next().is_some();
         !columns.has(&self.variable) && Formula::parse(&self.variable).is_ok_and(calls_one)
     }
 }
@@ -211,7 +219,8 @@ fn split_outside_brackets(text: &str, sign: char) -> Vec<&str> {
     let signs = depths(text).filter(|&(_, character, depth)| character == sign && depth == 0);
     let mut start = 0;
     let ends = signs.map(|(at, ..)| at).chain([text.len()]);
-    ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end]).collect()
+    ends.map(|end| &text[std::mem::replace(&mut start, end + 1)..end])
+        .collect()
 }
 
 /// Whether `text` adds variables up, as `age + sex` does, without brackets around the whole.
@@ -251,10 +260,18 @@ mod tests {
             ("factor(a*b (mm))", vec![("a*b (mm)", Factor)]),
             ("x * site", vec![("x", AsItLooks), ("site", AsItLooks)]),
             ("ns(pmin(x, 3), df = 4)", vec![("pmin(x, 3)", Spline(4))]),
-            ("factor(x)*poly(z, 2)", vec![("x", Factor), ("z", Polynomial(2))]),
-            ("(x > 1)*factor(z)", vec![("(x > 1)", AsItLooks), ("z", Factor)]),
+            (
+                "factor(x)*poly(z, 2)",
+                vec![("x", Factor), ("z", Polynomial(2))],
+            ),
+            (
+                "(x > 1)*factor(z)",
+                vec![("(x > 1)", AsItLooks), ("z", Factor)],
+            ),
         ] {
-            let expected = expected.into_iter().map(|(name, how)| (name.to_owned(), how));
+            let expected = expected
+                .into_iter()
+                .map(|(name, how)| (name.to_owned(), how));
             assert_eq!(parts(text), Ok(expected.collect()), "{text}");
         }
     }
@@ -268,7 +285,10 @@ mod tests {
             assert_eq!(parts(text), Err(TermError::Arithmetic(text.into())));
         }
         for text in ["ns(x)", "ns(x, 0)", "poly(x, 2.5)", "ns(x, knots = 3)"] {
-            assert!(matches!(parts(text), Err(TermError::Arguments(..))), "{text}");
+            assert!(
+                matches!(parts(text), Err(TermError::Arguments(..))),
+                "{text}"
+            );
         }
     }
 }

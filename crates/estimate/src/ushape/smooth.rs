@@ -9,8 +9,8 @@ use survlab_core::{Covariates, stats};
 use super::climb::Climb;
 use super::identifiable::indicators;
 use super::screen::FEWEST_EVENTS;
-use crate::spline::Spline;
 use super::supports;
+use crate::spline::Spline;
 use crate::survival::PartialLikelihood;
 
 /// A Newton step that gains less log-likelihood than this leaves about its square to gain.

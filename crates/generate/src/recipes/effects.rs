@@ -37,7 +37,8 @@ pub struct Effects {
 }
 
 impl Effects {
-    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
+    /// All its formulas.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let late = self.late.iter().flat_map(|late| [&late.effect, &late.from]);
         [&self.effect]
             .into_iter()

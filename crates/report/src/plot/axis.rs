@@ -13,6 +13,8 @@ pub(super) struct Axis {
     pub(super) label: String,
     pub(super) range: Option<(f64, f64)>,
     pub(super) percent: bool,
+    /// Whether its values are logarithms, which are labelled by the ratios themselves.
+    pub(super) ratios: bool,
     pub(super) categories: Vec<String>,
 }
 
@@ -65,6 +67,9 @@ impl Axis {
             let rows = self.categories.iter().enumerate();
             return rows.map(|(row, name)| (row as f64, name.clone())).collect();
         }
+        if self.ratios {
+            return self.ratio_ticks(scale, most);
+        }
         let multiples =
             |step: f64| (scale.from / step).ceil() as i64..=(scale.to / step).floor() as i64;
         let finest = (scale.to - scale.from) / most as f64;
@@ -88,6 +93,37 @@ impl Axis {
         multiples(step)
             .map(|multiple| multiple as f64 * step)
             .map(|value| (value, label(value)))
+            .collect()
+    }
+
+    /// Round ratios: 1, 2 and 5 times powers of ten, fewer of those in a wide range, and in a narrow
+    /// range the numbers of a plain axis.
+    fn ratio_ticks(&self, scale: Scale, most: usize) -> Vec<(f64, String)> {
+        let [from, to] = [scale.from, scale.to].map(|log| libm::exp(log.clamp(-600.0, 600.0)));
+        let decades = libm::log10(from).floor() as i32..=libm::log10(to).ceil() as i32;
+        let round = |factors: &[f64], step: i32| {
+            let powers = decades.clone().filter(|power| power % step == 0);
+            let ratios = powers.flat_map(|power| {
+                factors
+                    .iter()
+                    .map(move |it| it * libm::pow(10.0, power.into()))
+            });
+            let label = |ratio: f64| match ratio {
+                1e-4..1e6 => Format::Significant(1).show(ratio * (1.0 + 1e-9)),
+                _ => format!("{ratio:.0e}"),
+            };
+            let shown = ratios.filter(|ratio| (from..=to).contains(ratio));
+            Vec::from_iter(shown.map(|ratio| (ratio, label(ratio))))
+        };
+        let mut ticks = round(&[1.0, 2.0, 5.0], 1);
+        if ticks.len() < 3 {
+            ticks = Self::new(String::new()).ticks(Scale { from, to }, most);
+        } else if ticks.len() > most {
+            ticks = round(&[1.0], decades.clone().count().div_ceil(most + 2) as i32);
+        }
+        ticks
+            .into_iter()
+            .map(|(ratio, label)| (libm::log(ratio), label))
             .collect()
     }
 }

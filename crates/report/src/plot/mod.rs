@@ -135,12 +135,23 @@ impl Plot {
         self
     }
 
+    /// Labels x, a logarithm, by the ratio itself.
+    #[must_use]
+    pub fn x_ratios(mut self) -> Self {
+        self.x.ratios = true;
+        self
+    }
+
+    /// Labels y, a logarithm, by the ratio itself.
+    #[must_use]
+    pub fn y_ratios(mut self) -> Self {
+        self.y.ratios = true;
+        self
+    }
+
     /// Names the rows y = 0, 1, 2, … from the top down, as in a forest plot.
     #[must_use]
-    pub(crate) fn y_categories(
-        mut self,
-        names: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
+    pub fn y_categories(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.y.categories = names.into_iter().map(Into::into).collect();
         self
     }

@@ -109,7 +109,7 @@ impl Panel {
 
     /// Markers with level bars: each interval is in x, and stands at a y.
     #[must_use]
-    pub(crate) fn horizontal_intervals(
+    pub fn horizontal_intervals(
         self,
         series: &str,
         intervals: impl IntoIterator<Item = Interval>,

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use survlab_core::suggest;
 use survlab_core::summary::{Measure, MethodInfo, Performance, StudySummary, View};
+use survlab_core::{Alternative, suggest};
 
 use super::index::{Entry, StudyIndex};
 
@@ -139,9 +139,9 @@ pub(super) fn under_table(index: &StudyIndex, entries: &[Entry]) -> Vec<String> 
         }
     }
     if is_shown(Measure::Power) {
-        let alpha = study.alpha;
-        remarks.push(format!("Power is the share of p-values below {alpha}."));
+        remarks.extend(rejections(study, entries));
     }
+    remarks.extend(missing_truths(study, entries));
     if is_shown(Measure::Power) && is_shown(Measure::PowerAnswered) {
         remarks.push(format!(
             "{UNANSWERED} Beside it is the share among the rest."
@@ -208,11 +208,83 @@ pub(super) fn references<'a>(
     compared.into_iter().map(sentence).collect()
 }
 
-/// Whether any fit failed or was flagged, and the commonest reasons.
+/// What decided the rejections behind the powers of `entries`.
+fn rejections(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
+    let tests = entries.iter().map(|entry| entry.performance);
+    let tests = tests.filter(|it| it.figure(Measure::Power).is_some());
+    let (bounded, others): (Vec<_>, Vec<_>) = tests.partition(|it| it.is_decided_by_bounds);
+    let side = match study.alternative() {
+        Alternative::TwoSided => "on either side",
+        Alternative::Benefit => "on the side of benefit",
+        Alternative::Harm => "on the side of harm",
+        Alternative::Less => "on the side of benefit, or below 0 where that has no meaning",
+        Alternative::Greater => "on the side of harm, or above 0 where that has no meaning",
+    };
+    let (mut sentences, alpha) = (Vec::new(), study.alpha);
+    if let Some(trial) = bounded.first() {
+        let name = &trial.estimand;
+        sentences.push(format!(
+            "The power of {name} is the share of trials that crossed an efficacy bound, {side}."
+        ));
+    }
+    let subject = if bounded.is_empty() {
+        "Power"
+    } else {
+        "Any other power"
+    };
+    sentences.extend(others.first().map(|_| match study.alternative() {
+        Alternative::TwoSided => {
+            format!("{subject} is the share of two-sided p-values below {alpha}.")
+        }
+        _ => format!("{subject} is the share of one-sided p-values below {alpha}, {side}."),
+    }));
+    sentences
+}
+
+/// Why methods have no truth for the estimands of `entries`, where they have said why.
+fn missing_truths(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
+    let mut labels: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for Entry { performance, .. } in entries.iter().filter(|it| it.performance.truth.is_none()) {
+        let (method, name) = (&study.methods[performance.method], &performance.estimand);
+        let at_any_look = name.rsplit_once('@').map_or(&**name, |(name, _)| name);
+        if let Some((_, reason)) = method
+            .without_truth
+            .iter()
+            .find(|(own, _)| own == at_any_look)
+        {
+            labels
+                .entry(reason)
+                .or_default()
+                .insert(method.marked_label());
+        }
+    }
+    let sentence = |(reason, labels): (&str, BTreeSet<String>)| {
+        format!(
+            "There is no true value for {}: {reason}.",
+            listed(labels.into_iter())
+        )
+    };
+    labels.into_iter().map(sentence).collect()
+}
+
+/// Whether any fit behind `entries` failed or was flagged, for any of its estimands, and the
+/// commonest reasons.
 fn failures(index: &StudyIndex, entries: &[Entry]) -> String {
     let lost = |entry: &Entry| entry.performance.n_failed + entry.performance.n_flagged;
+    let fits: BTreeSet<_> = entries
+        .iter()
+        .map(|it| (it.scenario, it.performance.method))
+        .collect();
+    let is_behind = |entry: &&Entry| fits.contains(&(entry.scenario, entry.performance.method));
+    let behind = Vec::from_iter(index.entries.iter().filter(is_behind).copied());
+    let reasons = commonest(index, &behind, |it| &it.reasons);
     if entries.iter().all(|entry| lost(entry) == 0) {
-        return "No fit failed or was flagged.".into();
+        return reasons.map_or("No fit failed or was flagged.".into(), |reasons| {
+            format!(
+                "No estimate in this table failed or was flagged, but others of the same fits did. \
+                 Reasons: {reasons}."
+            )
+        });
     }
     let has_power = |entry: &Entry| index.shows(entry.performance, View::Own, Measure::Power);
     let has_power = index.measures().contains(&Measure::Power) && entries.iter().any(has_power);
@@ -220,7 +292,7 @@ fn failures(index: &StudyIndex, entries: &[Entry]) -> String {
         "Failed and flagged fits are counted, and left out of the figures{}.",
         if has_power { " other than power" } else { "" }
     );
-    if let Some(reasons) = commonest(index, entries, |it| &it.reasons) {
+    if let Some(reasons) = reasons {
         text += &format!(" Reasons: {reasons}.");
     }
     text

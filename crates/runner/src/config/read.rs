@@ -125,6 +125,10 @@ impl Reader<'_> {
     ) -> Result<Vec<GridAxis>, ConfigError> {
         match kind {
             Kind::Table(_) if node.get_ref().is_table() => self.entry_axes(path, kind, node),
+            Kind::Either(_, table @ Kind::Table(_)) if holds_tables(node) => {
+                self.axes_at(path, *table, default, node)
+            }
+            Kind::Either(plain, Kind::Table(_)) => self.axes_at(path, *plain, default, node),
             _ => Ok(vec![self.axis(path, kind, default, node)?]),
         }
     }
@@ -348,6 +352,12 @@ fn entries<'a, 'i>(
         }
     };
     entries.into_iter().map(entry).collect()
+}
+
+/// Whether `node` is a table, or a list of them.
+fn holds_tables(node: &Node<'_>) -> bool {
+    let first = node.get_ref().as_array().and_then(|items| items.first());
+    first.unwrap_or(node).get_ref().is_table()
 }
 
 /// Whether the two compute the same, however they are written.

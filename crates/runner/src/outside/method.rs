@@ -1,14 +1,17 @@
 //! The catalogue's entries `r` and `python`, which every family has.
 
+use std::cell::Cell;
+
 use survlab_core::options::{Choice, Key, Kind, Value};
-use survlab_core::{key, keys};
+use survlab_core::{Direction, key, keys};
 
 use super::argument::Argument;
 use super::function::Function;
 use super::launch::{Language, Launch, PYTHON, R};
 use super::result;
 use crate::config::{ConfigError, Settings};
-use crate::family::{self, Built, Family, Method, MethodEntry, Setup};
+use crate::family::{self, Built, Declaration, Family, Method, MethodEntry, Setup};
+use crate::sides::{PValues, Sides};
 
 const COMMAND: Key = key! {
     /// The interpreter, with any arguments of its own.
@@ -28,6 +31,10 @@ const OPTIONS: &[Key] = keys![
     Key::new("timeout", Kind::POSITIVE).default("600"),
     /// Whether a fit that warns counts and keeps the text, or is left out of the measures.
     Key::new("warnings", Kind::Choice(&["note", "flag"])).default("\"note\""),
+    /// What its own p-values are, in a one-sided study, unless it has an argument `alternative`.
+    Key::new("p_values", Kind::Choice(PValues::NAMES)).optional(),
+    /// How a treatment that does good moves those of its estimates whose names survlab does not know.
+    Key::new("benefit", Kind::Choice(Direction::NAMES)).optional(),
 ];
 
 pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
@@ -85,10 +92,22 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
     let (seconds, warnings_flag) = (options.value("timeout"), options.text("warnings") == "flag");
     let side = Value::Text(family::alternative(setup.design()).name().into());
     let side = Argument::value(family::ALTERNATIVE, &side);
-    let estimands = setup.estimand_names();
+    let (estimands, p_values) = (setup.estimand_names(), options.optional("p_values"));
+    let sides = Sides {
+        alternative: family::alternative(setup.design()),
+        listed: estimands.clone(),
+        benefit: options.optional("benefit"),
+        method: function.to_string(),
+    };
+    setup.declare(Declaration {
+        takes_sides: true,
+        ..Declaration::default()
+    });
 
     Ok(Box::new(move |sample, targets, key| {
+        let knows_side = Cell::new(false);
         let reply = function.call(key, seconds, |takes| {
+            knows_side.set(takes(family::ALTERNATIVE));
             let mut arguments = vec![Argument::table("", &F::frame(sample))];
             let newdata = || Argument::table("newdata", &targets.to_frame());
             arguments.extend(takes("newdata").then(newdata));
@@ -98,6 +117,9 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
             arguments
         });
         let reply = reply.unwrap_or_else(|halt| halt.raise());
-        result::fit(reply, warnings_flag, &estimands)
+        let mut fit = result::fit(reply, warnings_flag, &estimands)?;
+        let by_argument = knows_side.get().then_some(PValues::OneSided);
+        sides.apply::<F>(&mut fit, p_values.or(by_argument));
+        Ok(fit)
     }))
 }

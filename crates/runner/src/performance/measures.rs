@@ -7,7 +7,7 @@
 use survlab_core::stats::{covariance, mean, sd, variance};
 use survlab_core::summary::{Figure, Measure, Status};
 use survlab_core::vector::{self, update};
-use survlab_core::{Choice, normal};
+use survlab_core::{Choice, normal, wald_z};
 
 use super::{Records, Role};
 
@@ -45,7 +45,7 @@ impl<'a> Measured<'a> {
         if let Role::Score(measure) = role {
             return Vec::from_iter(is_wanted(measure).then(|| self.figure(measure, &all, None)));
         }
-        let reference = reference.filter(|_| role != Role::Test);
+        let reference = reference.filter(|_| !role.is_test());
         let is_possible =
             |it: &&Measure| !it.is_score() && (reference.is_some() || !it.is_relative());
         let measures = Measure::ALL
@@ -61,7 +61,7 @@ impl<'a> Measured<'a> {
         figures.retain(|figure| match figure.measure {
             Measure::Mean | Measure::Sd => true,
             Measure::Bias | Measure::Mse => has_truth,
-            Measure::Power => answers > 0 || (role == Role::Test && is_lost),
+            Measure::Power => answers > 0 || (role.is_test() && is_lost),
             Measure::PowerAnswered => 0 < answers && answers < records.len(),
             _ => figure.n_used > 0,
         });
@@ -135,7 +135,8 @@ impl<'a> Measured<'a> {
         };
         let mut rejects = records.where_ok(&records.se);
         update(&mut rejects, &records.estimate, |se, estimate| {
-            indicator((estimate / se).abs() > bound, se.is_nan())
+            let z = wald_z(estimate, se);
+            indicator(z.abs() > bound, z.is_nan())
         });
         rejects
     }

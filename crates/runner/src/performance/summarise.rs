@@ -25,8 +25,16 @@ pub(crate) enum Role {
     Quantity,
     /// The estimate is a test's statistic, which other methods' do not compare with.
     Test,
+    /// A test whose rejections a trial's efficacy bounds decide.
+    Decision,
     /// The records are this score of predictions.
     Score(Measure),
+}
+
+impl Role {
+    pub fn is_test(self) -> bool {
+        matches!(self, Self::Test | Self::Decision)
+    }
 }
 
 /// The records of one method for one estimand in one scenario, by replication.
@@ -145,7 +153,8 @@ fn line(
                 .map(|it| it.unwrap_or("no reason given")),
         ),
         warnings: commonest(notes.filter_map(|note| note.strip_prefix(Record::WARNING))),
-        is_test: role == Role::Test,
+        is_test: role.is_test(),
+        is_decided_by_bounds: role == Role::Decision,
         digest: digest(records),
         paired: reference.map_or(Vec::new(), |it| differences(own, &figures, it)),
         common: Vec::new(),
@@ -160,7 +169,7 @@ fn differences(own: &Measured<'_>, figures: &[Figure], reference: &Measured<'_>)
         let is_of_test = matches!(measure, Measure::Power | Measure::PowerAnswered);
         // The reference has that figure only if it lost replications itself.
         let needed = if is_of_test { Measure::Power } else { *measure };
-        (is_of_test || own.role != Role::Test) && theirs.iter().any(|it| it.measure == needed)
+        (is_of_test || !own.role.is_test()) && theirs.iter().any(|it| it.measure == needed)
     };
     let measures = figures.iter().map(|it| it.measure).filter(compares);
     let differences = measures.map(|measure| own.difference(measure, reference));

@@ -63,10 +63,21 @@ impl<'a> Cell<'a> {
             |_: &str, before: usize| ((before + 1) * reps.len()) as u64 * RECORD_BYTES <= room;
         let wanted = (holdings.bytes() <= room).then_some(&has_room as Wanted<'_>);
         let gathered = Gathered::read(holdings, reps, wanted, |_| {})?;
-        let (given, label) = (gathered.names(), &plan.outline.methods[method].label);
+        let (given, label): (Vec<&str>, _) =
+            (gathered.names(), &plan.outline.methods[method].label);
         check_estimand_count(label, given.len(), &mut given.iter().copied())?;
 
-        // A method that never gave an estimate fails at everything that the family asks for.
+        // A method that never gave an estimate fails at all that it declares or, if it declares
+        // nothing, at all that the family asks for.
+        let declared = plan.outline.methods[method]
+            .estimands
+            .iter()
+            .map(String::as_str);
+        let given = if given.is_empty() {
+            declared.collect()
+        } else {
+            given
+        };
         let mut own: HashSet<&str> = given.iter().copied().collect();
         let listed = plan.estimands[scenario]
             .iter()

@@ -102,6 +102,16 @@ impl Gathered {
         let found = self.numbers.get(name);
         let records = found.and_then(|&number| self.found[number].records.take());
         let mut records = records.unwrap_or_else(|| Records::blank(self.rows));
+        // A method's own truth, or its lack of one, holds for its failures too.
+        let mut own = (0..self.rows)
+            .filter(|&row| !records.is_blank(row))
+            .map(|row| records.truth[row]);
+        let truth = match own.next() {
+            Some(first) => Some(first)
+                .filter(|_| own.all(|truth| truth == first))
+                .filter(|it| !it.is_nan()),
+            None => truth,
+        };
         for (row, reason) in &self.failures {
             records.fail(*row, truth, reason);
         }

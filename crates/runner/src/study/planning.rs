@@ -36,6 +36,13 @@ impl Study {
                 for (method, oracle) in plan.outline.methods.iter_mut().zip(overview.oracles) {
                     method.oracle |= oracle;
                 }
+                for (method, declared) in plan.outline.methods.iter_mut().zip(overview.declared) {
+                    let reasons = declared.truths.into_iter();
+                    let reasons =
+                        reasons.filter_map(|(name, truth)| Some((name, truth.err()?.into())));
+                    add_new(&mut method.without_truth, reasons);
+                    add_new(&mut method.estimands, declared.estimands);
+                }
             }
         }
         Ok(plan)
@@ -98,8 +105,16 @@ impl Study {
             about: method.entry.about.to_owned(),
             options: options.collect(),
             reference: reference.filter(compares),
-            oracle: false,
             ignores: method.entry.ignores.iter().map(|&key| key.into()).collect(),
+            ..MethodInfo::default()
+        }
+    }
+}
+
+fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
         }
     }
 }

@@ -4,7 +4,7 @@ use survlab_core::keys;
 use survlab_core::options::{Key, Kind};
 use survlab_core::sample::CureSample;
 use survlab_core::summary::Fact;
-use survlab_core::{Covariates, Failure, Frame, StreamKey};
+use survlab_core::{Covariates, Direction, Failure, Frame, StreamKey};
 use survlab_generate::cure::{CureDesign, CureModel};
 use survlab_generate::{DesignError, Drawn, Intervention, Population, Source};
 
@@ -87,6 +87,14 @@ impl Family for Cure {
         coefficients
             .map(|(name, truth)| Estimand::new(name, *truth))
             .collect()
+    }
+
+    /// Every coefficient is a log hazard ratio, or a log odds ratio of being susceptible.
+    fn benefit(estimand: &str) -> Option<Direction> {
+        let (part, _) = estimand.split_once(':')?;
+        ["incidence", "latency"]
+            .contains(&part)
+            .then_some(Direction::Lower)
     }
 
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {

@@ -2,13 +2,15 @@
 
 use survlab_core::options::{Key, Kind};
 use survlab_core::{Frame, distinct, keys, suggest};
+use survlab_estimate::catalogue::NO_EFFECT;
 use survlab_generate::{
     CLUSTER, Clusters, Design, Domain, ENTRY, Intervention, Population, Recipe, Source, Truths,
     Variable,
 };
 
 use super::looks::{self, Monitoring};
-use super::scenario::{NO_EFFECT, STATUSES, Scenario, Syntax, heading};
+use super::scenario::{Scenario, Syntax};
+use super::seen::{STATUSES, heading};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, GENERATOR, Settings};
 use crate::families::{keys, variable};
@@ -65,22 +67,26 @@ impl Syntax for Custom {
             return Err(settings.error("keep", format!("none of {TRIED_ROWS} subjects meets this")));
         }
         let tried = tried.map(|it| it.frame);
-        let observed = observed(settings, tried.as_ref())?;
+        let mut observed = observed(settings, tried.as_ref())?;
         let is_seen = |name: &&str| {
             observed
                 .as_ref()
                 .map_or(*name == "event", |all| all.iter().any(|it| it == name))
         };
         let statuses = Vec::from_iter(STATUSES.into_iter().filter(is_seen));
-        let monitoring = Monitoring::read(settings, Some(ENTRY), &statuses)?;
-        if let Some(monitoring) = &monitoring {
+        let mut monitoring = Monitoring::read(settings, Some(ENTRY), &statuses)?;
+        let uncut = monitoring.as_mut().map(|monitoring| {
             check_looks(
                 settings,
                 &design,
                 monitoring,
                 observed.as_deref(),
                 tried.as_ref(),
-            )?;
+            )
+        });
+        let uncut = uncut.transpose()?.unwrap_or_default();
+        if let Some(observed) = &mut observed {
+            observed.retain(|name| !uncut.contains(name));
         }
         Ok(Scenario {
             status: statuses
@@ -88,8 +94,10 @@ impl Syntax for Custom {
                 .map(|&name| (name, kinds_of_event(name, tried.as_ref()))),
             facts: Vec::new(),
             // A method that never gives an estimate needs a row in which to fail.
-            estimands: vec![Estimand::new(NO_EFFECT, None)],
+            estimands: vec![Estimand::new(NO_EFFECT.name, None)],
             truths: Truths::default(),
+            mechanism: None,
+            uncut,
             design,
             generator,
             observed,
@@ -162,14 +170,15 @@ fn kinds_of_event(status: &str, tried: Option<&Frame>) -> Vec<(&'static str, f64
         .collect()
 }
 
-/// Refuses a design in which a look could not be taken, or would show the future.
+/// Refuses a design in which a look could not be taken, or would show the future in a column that
+/// the study lists under `observed`. It gives the other columns that would, which are left out.
 fn check_looks(
     settings: &Settings,
     design: &Design,
-    monitoring: &Monitoring,
+    monitoring: &mut Monitoring,
     observed: Option<&[String]>,
     tried: Option<&Frame>,
-) -> Result<(), ConfigError> {
+) -> Result<Vec<String>, ConfigError> {
     tried
         .map(|frame| monitoring.check(frame))
         .transpose()
@@ -188,29 +197,22 @@ fn check_looks(
             "blocks follow the order of `entry`; define that first",
         ));
     }
-    let cut = Vec::from_iter(monitoring.cut_columns().map(String::from));
-    let mut later = cut.clone();
-    for variable @ Variable { name, key, .. } in variables {
-        let is_seen = |name: &String| observed.is_none_or(|all| all.contains(name));
-        if matches!(variable.recipe, Recipe::Visits(_)) && variable.columns().iter().any(is_seen) {
-            let message =
-                "a look cannot cut visits; end them with `until = \"date - entry\"` instead";
-            return Err(settings.error(key, message));
-        }
-        let Some(source) = variable
-            .uses()
-            .find(|used| later.iter().any(|it| it == used))
-        else {
-            continue;
-        };
-        if !cut.contains(name) && variable.columns().iter().any(is_seen) {
-            let message = format!(
-                "`{name}` comes from `{source}`, so it would show what happens after a look; work it \
-                 out in the method, or name it in the `time` or `event` of `looks`"
-            );
-            return Err(settings.error(key, message));
-        }
-        later.extend(variable.columns());
+    let is_seen = |name: &String| observed.is_none_or(|all| all.contains(name));
+    let shows_visits =
+        |it: &&Variable| matches!(it.recipe, Recipe::Visits(_)) && it.columns().iter().any(is_seen);
+    if let Some(visits) = variables.iter().find(shows_visits) {
+        let message = "a look cannot cut visits; leave `looks` out, and end them with `until = \"date - entry\"`";
+        return Err(settings.error(&visits.key, message));
     }
-    Ok(())
+    let Some((tried, observed)) = tried.zip(observed) else {
+        let undeclared = observed.and_then(|columns| monitoring.undeclared(columns));
+        return undeclared.map_or(Ok(Vec::new()), |reason| {
+            Err(settings.error("observed", reason))
+        });
+    };
+    let uncut = monitoring.cut_the_future(design, tried, observed);
+    match uncut.first().filter(|_| settings.has("observed")) {
+        Some(name) => Err(settings.error("observed", looks::hindsight(name))),
+        None => Ok(uncut),
+    }
 }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use survlab_core::options::{Key, Kind};
-use survlab_core::{Alternative, Failure, Fit, Frame, keys, suggest};
-use survlab_generate::{Cut, DesignError, Looks, Term};
+use survlab_core::{Alternative, Estimate, Failure, Fit, Frame, key, keys, suggest};
+use survlab_generate::{CLUSTER, Cut, Design, DesignError, ENTRY, Looks};
 
-use super::scenario::{STATUSES, Seen, heading};
-use super::stopping::{Bounds, Size};
+use super::future::Future;
+use super::seen::{Seen, heading};
+use super::stopping::{self, Bounds, Size};
 use crate::config::{ConfigError, Settings};
 use crate::family::{self, Estimand};
 
@@ -29,16 +30,20 @@ const FIELDS: &[Key] = keys![
     Key::new("time", Kind::List(&Kind::Text)),
     /// The status of each. Events are counted where the first is 1.
     Key::new("event", Kind::List(&Kind::Text)),
+    /// Columns that are known at entry, though they look like times or come from a generator.
+    Key::new("baseline", Kind::List(&Kind::Text)),
 ];
 
-pub(super) const KEY: Key = keys![
+pub(super) const KEY: Key = key! {
     /// Analyses in calendar time, as in { events = [100, 200], efficacy = [2.96, 1.97] }.
-    Key::new("looks", Kind::Record(FIELDS)).optional().sharing_streams(),
-][0];
+    Key::new("looks", Kind::Record(FIELDS)).optional().sharing_streams()
+};
 
 pub(super) struct Monitoring {
     looks: Looks,
     bounds: Option<Bounds>,
+    /// The columns that the study says are known at entry.
+    baseline: Vec<String>,
     /// For each look, the headings of its date, events and subjects.
     headings: Vec<[&'static str; 3]>,
 }
@@ -96,6 +101,7 @@ impl Monitoring {
         };
         Ok(Some(Self {
             bounds: bounds(design, cuts.len())?,
+            baseline: design.optional("looks.baseline").unwrap_or_default(),
             headings: (1..=cuts.len()).map(named).collect(),
             looks: Looks {
                 entry: entry.map(str::to_owned),
@@ -110,6 +116,41 @@ impl Monitoring {
             .outcomes
             .iter()
             .flat_map(|(time, status)| [time.as_str(), status])
+    }
+
+    /// Cuts as well whichever of the `observed` columns of `design` need it. It gives those that
+    /// would show the future even so. `tried` is a sample of all columns.
+    pub fn cut_the_future(
+        &mut self,
+        design: &Design,
+        tried: &Frame,
+        observed: &[String],
+    ) -> Vec<String> {
+        let future = Future::of(
+            design,
+            tried,
+            observed,
+            &self.looks.outcomes,
+            &self.baseline,
+        );
+        self.looks.outcomes.extend(future.outcomes);
+        future.uncut
+    }
+
+    /// The refusal of a generator's `columns`, if one is neither cut nor known at entry. No formula
+    /// shows what they depend on.
+    pub fn undeclared(&self, columns: &[String]) -> Option<String> {
+        let declared = self
+            .cut_columns()
+            .chain(self.baseline.iter().map(String::as_str));
+        let declared = Vec::from_iter(declared.chain([ENTRY, CLUSTER, "treatment"]));
+        let name = columns
+            .iter()
+            .find(|name| !declared.contains(&name.as_str()))?;
+        Some(format!(
+            "with a generator, survlab cannot tell whether `{name}` shows what happens after a look; name it \
+             in the `baseline` of `looks` if it is known at entry, or else in their `time` and `event`"
+        ))
     }
 
     /// Insists on the columns that looks cut.
@@ -170,6 +211,27 @@ impl Monitoring {
         names.map(|name| Estimand::new(name, None)).collect()
     }
 
+    /// The estimands of a trial whose method gives these `names` at each look.
+    pub fn analysed(&self, names: Vec<String>) -> Vec<String> {
+        let looks = self.looks.cuts.len();
+        if looks == 1 && self.bounds.is_none() {
+            return names;
+        }
+        let fit = Fit::from(Vec::from_iter(
+            names.iter().map(|name| Estimate::new(name, 0.0)),
+        ));
+        let whole = stopping::combined(
+            vec![Ok(fit); looks],
+            &vec![None; looks],
+            self.bounds.as_ref(),
+        );
+        whole
+            .into_iter()
+            .flat_map(|fit| fit.estimates)
+            .map(|it| it.name)
+            .collect()
+    }
+
     /// Fits a method at each look, counted from 0, and follows the trial to its end.
     pub fn follow(
         &self,
@@ -184,26 +246,20 @@ impl Monitoring {
             return fits.remove(0);
         }
         let sizes = Vec::from_iter(analyses.iter().map(|it| Some(it.as_ref().ok()?.size)));
-        super::stopping::combined(fits, &sizes, self.bounds.as_ref())
+        stopping::combined(fits, &sizes, self.bounds.as_ref())
     }
 }
 
-/// Whether the looks of `design`, if it has any, cut one of the columns that `term` uses.
-pub(super) fn reach(design: &Settings, term: &Term) -> bool {
-    let named = |key: &str, usual: &[&str]| {
-        design
-            .optional(key)
-            .unwrap_or(Vec::from_iter(usual.iter().map(|&it| it.to_owned())))
-    };
-    let cut = [
-        named("looks.time", &["time"]),
-        named("looks.event", &STATUSES),
-    ]
-    .concat();
-    !design.has(KEY.name) || cut.iter().any(|name| term.formula.uses(name))
+/// Why no method may see the variable `name`.
+pub(super) fn hindsight(name: &str) -> String {
+    format!(
+        "`{name}` would show what happens after a look, and survlab finds no way to cut it; work it out \
+         in the method from columns that are cut, or name it in the `time` and `event` of `looks`, or in \
+         their `baseline` if it is known at entry"
+    )
 }
 
-/// Whether they have bounds.
+/// Whether the looks of `design`, if it has any, have bounds.
 pub(super) fn have_bounds(design: &Settings) -> bool {
     design.has("looks.efficacy") || design.has("looks.futility")
 }
@@ -276,7 +332,7 @@ fn bounds(design: &Settings, looks: usize) -> Result<Option<Bounds>, ConfigError
     } else if !bounds.futility.is_empty() && bounds.alternative == Alternative::TwoSided {
         (
             futility,
-            "needs a direction: set `alternative` beside `alpha`, to \"less\" for a lower hazard",
+            "needs a direction: set `alternative` beside `alpha`, to \"benefit\" or \"harm\"",
         )
     } else if bounds.futility.iter().zip(&bounds.efficacy).any(is_crossed) {
         (futility, "cannot be above `efficacy`")

@@ -1,12 +1,15 @@
 //! Any survival study: the family `custom`, and `trial`, which is shorthand for it.
 
-mod columns;
 mod custom;
+mod future;
 mod looks;
 mod methods;
+mod model;
 mod scenario;
+mod seen;
 mod stopping;
 mod trial;
+mod truths;
 
 pub(crate) use custom::Custom;
 pub(crate) use methods::methods;

@@ -1,28 +1,29 @@
 //! A scenario of variables in order, of which methods see some.
 
-use std::collections::HashSet;
 use std::marker::PhantomData;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use survlab_core::options::Key;
-use survlab_core::sample::Outcomes;
 use survlab_core::summary::Fact;
-use survlab_core::{Covariates, Failure, Fit, Frame, StreamKey, suggest, vector};
+use survlab_core::{Covariates, Direction, Failure, Fit, Frame, StreamKey, suggest, vector};
+use survlab_estimate::catalogue::{self, Scale};
+use survlab_estimate::frame::Model;
 use survlab_generate::{Design, DesignError, Drawn, Intervention, Population, Source, Truths};
 
-use super::looks::{Analysis, Monitoring};
+use super::looks::{self, Analysis, Monitoring};
+use super::seen::Seen;
+use super::stopping;
+use super::truths::{Automatic, Mechanism};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, GENERATOR, Settings};
 use crate::families::keys;
 use crate::family::{Draw, Estimand, Family, Fitter, at_any_look};
+use crate::halt::Halt;
 use crate::outside::Generator;
 use crate::performance::Role;
 
-/// Every method's test of the treatment, so that one table compares their power.
-pub(super) const NO_EFFECT: &str = "no_effect";
-
-/// The usual names of a column that is 0 for a censored time. The first that there is counts.
-pub(super) const STATUSES: [&str; 3] = ["cause", "event", "status"];
+/// The subjects on which a method's terms are tried before a study starts.
+const TRIED_ROWS: usize = 2048;
 
 /// A way to write a [`Scenario`] down. Its constants are those of [`Family`].
 pub(crate) trait Syntax: Send + Sync + 'static {
@@ -51,16 +52,59 @@ pub(crate) struct Scenario {
     pub(super) facts: Vec<Fact>,
     pub(super) estimands: Vec<Estimand>,
     pub(super) truths: Truths,
+    /// What automatic truths come from, if there are any.
+    pub(super) mechanism: Option<Mechanism>,
+    /// The variables that methods do not see, because no look can cut them.
+    pub(super) uncut: Vec<String>,
 }
 
 /// The family of the scenarios that `S` reads.
 pub(crate) struct General<S>(Scenario, PhantomData<S>);
 
-/// What methods see of a sample, or of one look at it.
-pub(crate) struct Seen {
-    pub(super) frame: Frame,
-    /// The columns `time` and `event`, so that methods share one sorting of them.
-    pub(super) usual: OnceLock<Result<Outcomes, Failure>>,
+impl<S> General<S> {
+    /// Some subjects of the population, with all their variables, unless a generator gives them.
+    pub(super) fn subjects(&self) -> Option<Frame> {
+        let natural = Intervention::default();
+        let drawn = self
+            .population(&mut Source::lattice(), TRIED_ROWS, &natural)
+            .ok()?;
+        Some(match &drawn.kept {
+            Some(kept) => drawn
+                .frame
+                .select(&Vec::from_iter((0..kept.len()).filter(|&row| kept[row]))),
+            None => drawn.frame,
+        })
+    }
+
+    /// The columns that the looks cut; none without looks.
+    pub(super) fn cut_columns(&self) -> impl Iterator<Item = &str> {
+        self.0.monitoring.iter().flat_map(Monitoring::cut_columns)
+    }
+
+    /// Why methods cannot see the variable `name`, if that is because it shows the future.
+    pub(super) fn hindsight(&self, name: &str) -> Option<String> {
+        (self.0.uncut.iter().any(|uncut| uncut == name)).then(|| looks::hindsight(name))
+    }
+
+    /// For each of a method's `estimands`, the truth that takes the place of the design's.
+    pub(super) fn automatic_truths(
+        &self,
+        model: &Model,
+        analysis: &catalogue::Analysis,
+        estimands: &[catalogue::Estimand],
+        horizon: Option<f64>,
+    ) -> Vec<Automatic> {
+        match &self.0.mechanism {
+            Some(it) => it.truths(
+                self,
+                || self.subjects(),
+                (model, analysis),
+                estimands,
+                horizon,
+            ),
+            None => vec![None; estimands.len()],
+        }
+    }
 }
 
 impl Scenario {
@@ -145,7 +189,8 @@ impl<S: Syntax> Family for General<S> {
 
     const NAME: &str = S::NAME;
     const ABOUT: &str = S::ABOUT;
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
+    const LESS_IS_BENEFIT: bool = true;
     const KEYS: &[Key] = S::KEYS;
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
 
@@ -170,13 +215,23 @@ impl<S: Syntax> Family for General<S> {
         self.0.observed.as_deref()
     }
 
-    fn role(estimand: &str, is_listed: bool) -> Role {
-        let name = at_any_look(estimand);
-        match name.split(':').next() {
-            _ if super::stopping::has_no_test(estimand, is_listed) => Role::Quantity,
-            _ if name == NO_EFFECT => Role::Test,
-            Some("survival" | "rmst" | "incidence" | "rmtl") => Role::Quantity,
+    fn role(estimand: &str, listed: &[String]) -> Role {
+        let typed = catalogue::estimand(at_any_look(estimand));
+        stopping::role(estimand, listed).unwrap_or(match typed {
+            Some(typed) if typed.quantity.scale == Scale::Statistic => Role::Test,
+            Some(typed) if typed.null().is_none() => Role::Quantity,
             _ => Role::Effect,
+        })
+    }
+
+    fn benefit(estimand: &str) -> Option<Direction> {
+        catalogue::estimand(estimand)?.benefit()
+    }
+
+    fn analysed(&self, names: Vec<String>) -> Vec<String> {
+        match &self.0.monitoring {
+            Some(monitoring) if !names.is_empty() => monitoring.analysed(names),
+            _ => names,
         }
     }
 
@@ -186,6 +241,14 @@ impl<S: Syntax> Family for General<S> {
         let sample = match &scenario.monitoring {
             None => scenario.seen(frame)?,
             Some(monitoring) => {
+                if scenario.generator.is_some() {
+                    let columns = scenario.observed.clone();
+                    let columns =
+                        columns.unwrap_or_else(|| frame.names().map(String::from).collect());
+                    if let Some(reason) = monitoring.undeclared(&columns) {
+                        Halt::Unable(reason).raise();
+                    }
+                }
                 hidden =
                     monitoring.analyses(&frame, |frame| scenario.seen(frame), &mut observed)?;
                 let last = hidden.iter().rfind(|it| it.is_ok()).unwrap_or(&hidden[0]);
@@ -217,16 +280,4 @@ impl<S: Syntax> Family for General<S> {
     fn frame(sample: &Arc<Seen>) -> Frame {
         sample.frame.clone()
     }
-}
-
-/// A heading that lasts as long as the program. Each is kept once.
-pub(super) fn heading(text: String) -> &'static str {
-    static KEPT: LazyLock<Mutex<HashSet<&'static str>>> = LazyLock::new(Mutex::default);
-    let mut kept = crate::locked(&KEPT);
-    let heading = kept
-        .get(text.as_str())
-        .copied()
-        .unwrap_or_else(|| text.leak());
-    kept.insert(heading);
-    heading
 }

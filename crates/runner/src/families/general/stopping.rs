@@ -1,15 +1,19 @@
 //! From a method's fit at each look to the course of the trial.
 
 use survlab_core::{Alternative, Estimate, Failure, Fit, distinct};
+use survlab_estimate::catalogue;
 
-use super::scenario::NO_EFFECT;
+use crate::performance::Role;
+
+const NO_EFFECT: &str = catalogue::NO_EFFECT.name;
 
 /// A look's date, events and subjects.
 pub(super) type Size = [f64; 3];
 
 /// The estimands of the size at which a trial ends.
 const SIZE: [&str; 3] = ["duration", "events", "sample_size"];
-const REASONS: [&str; 2] = ["efficacy", "futility"];
+const EFFICACY: &str = "efficacy";
+const FUTILITY: &str = "futility";
 /// In place of a look's number: the look at which the trial ends.
 const STOP: &str = "stop";
 
@@ -21,11 +25,18 @@ pub(super) struct Bounds {
     pub looks: usize,
 }
 
-/// Whether `estimand` is one of these, or an estimate at a stop, which no Wald test suits.
-pub(super) fn has_no_test(estimand: &str, is_listed: bool) -> bool {
+/// The role of an estimand of a trial's course, or of an estimate at its stop, which no Wald test
+/// suits. `listed` are the scenario's estimands.
+pub(super) fn role(estimand: &str, listed: &[String]) -> Option<Role> {
+    let is_listed = |name: &str| listed.iter().any(|own| own == name);
     match estimand.rsplit_once('@') {
-        Some((name, look)) => look == STOP || REASONS.contains(&name),
-        None => is_listed && SIZE.contains(&estimand),
+        Some((name, look)) => {
+            (look == STOP || [EFFICACY, FUTILITY].contains(&name)).then_some(Role::Quantity)
+        }
+        None if estimand == NO_EFFECT => {
+            is_listed(&format!("{EFFICACY}@1")).then_some(Role::Decision)
+        }
+        None => (SIZE.contains(&estimand) && is_listed(estimand)).then_some(Role::Quantity),
     }
 }
 
@@ -85,20 +96,22 @@ pub(super) fn combined(
 }
 
 impl Bounds {
-    /// Those of the course of a trial, but for its test.
+    /// The estimands of the course of a trial, but for its test.
     pub fn estimands(&self) -> impl Iterator<Item = String> {
         self.stops()
             .map(|(name, ..)| name)
             .chain(SIZE.map(String::from))
     }
 
-    /// The estimand of each way to stop, its place in [`REASONS`], and its look.
-    fn stops(&self) -> impl Iterator<Item = (String, usize, usize)> {
-        let counts = [self.efficacy.len(), self.futility.len()]
-            .into_iter()
-            .enumerate();
+    /// The estimand of each way to stop, with its reason and its look.
+    fn stops(&self) -> impl Iterator<Item = (String, &'static str, usize)> {
+        let counts = [
+            (EFFICACY, self.efficacy.len()),
+            (FUTILITY, self.futility.len()),
+        ]
+        .into_iter();
         let stops = counts.flat_map(|(reason, count)| (0..count).map(move |look| (reason, look)));
-        stops.map(|(reason, look)| (format!("{}@{}", REASONS[reason], look + 1), reason, look))
+        stops.map(|(reason, look)| (format!("{reason}@{}", look + 1), reason, look))
     }
 
     /// Adds the trial's test, how it stopped and its size to `estimates`, and gives its last look.
@@ -115,7 +128,14 @@ impl Bounds {
                 .map_or(f64::NAN, |&z| self.alternative.tail(z))
         };
         let p_value = |test: &Estimate| {
-            let wald = || Some(self.alternative.p_value(test.estimate / test.se?));
+            // In a one-sided study every test that has a side already has its p-value.
+            let is_two_sided = self.alternative == Alternative::TwoSided;
+            let wald = || {
+                Some(
+                    self.alternative
+                        .p_value(test.z(0.0).filter(|_| is_two_sided)?),
+                )
+            };
             test.p_value
                 .or_else(wald)
                 .filter(|p| test.flag.is_none() && !p.is_nan())
@@ -123,25 +143,24 @@ impl Bounds {
         let reason = |look: usize| {
             let p = p_value(&tests[look])?;
             let (efficacy, futility) = (level(&self.efficacy, look), level(&self.futility, look));
-            let crossed = [
-                p <= efficacy && efficacy > 0.0,
-                p >= futility && futility < 1.0,
-            ];
-            crossed.iter().position(|&it| it)
+            let is_efficacious = p <= efficacy && efficacy > 0.0;
+            let is_futile = p >= futility && futility < 1.0;
+            is_efficacious
+                .then_some(EFFICACY)
+                .or(is_futile.then_some(FUTILITY))
         };
         let end = (0..self.looks).find(|&look| sizes[look].is_none() || reason(look).is_some());
         let end = end.unwrap_or(self.looks - 1);
         let (reason, test) = (reason(end), tests.swap_remove(end));
         // With bounds for efficacy the decision is theirs, whatever `alpha` is.
         let p_value = match (reason, p_value(&test)) {
-            (Some(reason), _) => Some(reason as f64),
+            (Some(reason), _) => Some(f64::from(reason == FUTILITY)),
             (None, own) if self.efficacy.is_empty() => own,
             (None, own) => own.map(|_| 1.0),
         };
-        let statistic = test
-            .se
-            .filter(|_| test.name != NO_EFFECT)
-            .map_or(test.estimate, |se| test.estimate / se);
+        let direction = catalogue::estimand(&test.name).and_then(|tested| tested.benefit());
+        let z = test.z(0.0).filter(|_| test.name != NO_EFFECT);
+        let statistic = z.map_or(test.estimate, |z| direction.map_or(z, |it| it.as_harm(z)));
         let flag = test.flag;
         estimates.push(Estimate {
             p_value,

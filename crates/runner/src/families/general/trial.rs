@@ -5,15 +5,15 @@ use std::ops::Bound::{Excluded, Included};
 use survlab_core::options::{Key, Kind};
 use survlab_core::summary::Fact;
 use survlab_core::{Choice, keys};
-use survlab_estimate::survival::{ARM_MEANS, ONE_GROUP, TWO_ARMS};
-use survlab_generate::trial::{Allocation, DropOut, TrialDesign, TrialModel};
-use survlab_generate::{
-    Arrivals, Blocks, DesignError, EffectScale, Intervention, Mean, Term, Truth, Truths, Variable,
+use survlab_estimate::catalogue::{
+    self, LOG_HAZARD_RATIO, LOG_TIME_RATIO, NO_EFFECT, RESTRICTED_MEAN, SURVIVAL, Target,
 };
+use survlab_generate::trial::{Allocation, DropOut, TrialModel};
+use survlab_generate::{Arrivals, Blocks, EffectScale, Variable};
 
 use super::looks::{self, Monitoring};
-use super::methods::coefficient_name;
-use super::scenario::{NO_EFFECT, Scenario, Syntax};
+use super::scenario::{Scenario, Syntax};
+use super::truths::{Mechanism, Subjects};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
 use crate::families::{keys, variable};
@@ -75,33 +75,35 @@ impl Syntax for Trial {
         if horizon.is_some_and(|horizon| horizon > model.study_end) {
             return Err(settings.error("horizon", "`horizon` cannot be after `study_end`"));
         }
+        let effects = model.effects.clone();
+        let censoring_depends_on_arm = match &model.drop_out {
+            DropOut::Own(variable) => variable.uses().any(|name| name == "treatment"),
+            DropOut::ToShare(..) => false,
+        };
         let trial = model.design().map_err(settings.locate())?;
-        let truths = horizon.map(|horizon| truths(&trial, has_arms, horizon));
-        let truths = truths
-            .transpose()
-            .map_err(settings.locate())?
-            .unwrap_or_default();
+        let mechanism = Mechanism {
+            event_time: trial.event_time,
+            coefficients: trial.coefficients,
+            effects,
+            censoring_depends_on_arm,
+        };
+        let at_horizon =
+            |horizon| mechanism.means(&of_curves(has_arms), horizon, &Subjects::default());
+        let truths = horizon.map(at_horizon).transpose();
+        let truths = truths.map_err(settings.locate())?.unwrap_or_default();
         let mut estimands = Vec::new();
-        for (at, scale) in [EffectScale::Hazard, EffectScale::Time]
-            .into_iter()
-            .enumerate()
-        {
-            let coefficients = trial.coefficients.iter();
-            estimands.extend(
-                coefficients
-                    .map(|(name, truth)| Estimand::new(coefficient_name(scale, name), truth[at])),
-            );
+        for (at, quantity) in [&LOG_HAZARD_RATIO, &LOG_TIME_RATIO].into_iter().enumerate() {
+            estimands.extend(mechanism.coefficients.iter().map(|(name, truths)| {
+                Estimand::new(quantity.of(Target::Term(name.clone())).name(), truths[at])
+            }));
         }
-        let others = truths
-            .0
-            .iter()
-            .map(|it| it.0.as_str())
-            .chain(has_arms.then_some(NO_EFFECT));
+        let others = truths.0.iter().map(|(name, _)| name.as_str());
+        let others = others.chain(has_arms.then_some(NO_EFFECT.name));
         estimands.extend(others.map(|name| Estimand::new(name, None)));
 
         let outlasting = (trial.outlasting > 0.0)
             .then(|| Fact::new("censored without drop-out", trial.outlasting));
-        let regressors = trial.coefficients.iter().map(|it| it.0.clone());
+        let regressors = mechanism.coefficients.iter().map(|it| it.0.clone());
         Ok(Scenario {
             generator: None,
             observed: Some(
@@ -119,6 +121,8 @@ impl Syntax for Trial {
                 .chain(outlasting)
                 .collect(),
             design: trial.design,
+            mechanism: Some(mechanism),
+            uncut: Vec::new(),
             estimands,
             truths,
         })
@@ -203,44 +207,20 @@ fn allocation(settings: &Settings, rows: usize) -> Result<Allocation, ConfigErro
     }))
 }
 
-/// The restricted mean and the survival at `horizon`, had everyone been in one arm.
-fn truths(trial: &TrialDesign, has_arms: bool, horizon: f64) -> Result<Truths, DesignError> {
-    let term = |text: String| Term::parse("horizon", &text);
-    let time = &trial.event_time;
-    let (mean, survival) = (
-        term(format!("pmin({time}, {horizon})"))?,
-        term(format!("{time} > {horizon}"))?,
-    );
-    let arm = |arm: u8| {
-        Ok::<_, DesignError>(Intervention(vec![(
-            "treatment".into(),
-            term(arm.to_string())?,
-        )]))
-    };
-    let (control, treated, natural) = (arm(0)?, arm(1)?, Intervention::default());
-    let means = match has_arms {
+/// What Kaplan–Meier curves estimate, in the order of the tables.
+fn of_curves(has_arms: bool) -> Vec<catalogue::Estimand> {
+    match has_arms {
         true => vec![
-            (TWO_ARMS[0], &mean, &treated, Some(&control)),
-            (TWO_ARMS[1], &survival, &treated, Some(&control)),
-            (TWO_ARMS[2], &survival, &control, None),
-            (TWO_ARMS[3], &survival, &treated, None),
-            (ARM_MEANS[0], &mean, &control, None),
-            (ARM_MEANS[1], &mean, &treated, None),
+            RESTRICTED_MEAN.of(Target::Difference),
+            SURVIVAL.of(Target::Difference),
+            SURVIVAL.of(Target::Control),
+            SURVIVAL.of(Target::Treated),
+            RESTRICTED_MEAN.of(Target::Control),
+            RESTRICTED_MEAN.of(Target::Treated),
         ],
         false => vec![
-            (ONE_GROUP[0], &mean, &natural, None),
-            (ONE_GROUP[1], &survival, &natural, None),
+            RESTRICTED_MEAN.of(Target::Everyone),
+            SURVIVAL.of(Target::Everyone),
         ],
-    };
-    let truths = means.into_iter().map(|(name, of, set, minus)| {
-        let mean = Mean {
-            of: of.clone(),
-            set: set.clone(),
-            minus: minus.cloned(),
-            event: None,
-            weight: None,
-        };
-        (name.to_owned(), Truth::Population(mean))
-    });
-    Ok(Truths(truths.collect()))
+    }
 }

@@ -6,7 +6,7 @@ use survlab_core::keys;
 use survlab_core::options::{Key, Kind};
 use survlab_core::sample::ItrSample;
 use survlab_core::summary::{Fact, Measure};
-use survlab_core::{Failure, Frame, StreamKey};
+use survlab_core::{Direction, Failure, Frame, StreamKey};
 use survlab_estimate::itr::Values;
 use survlab_generate::itr::{EventTime, ItrDesign, ItrModel, TrueValues};
 use survlab_generate::{DesignError, Drawn, Intervention, Population, Source};
@@ -217,14 +217,18 @@ impl Family for Itr {
         coefficients.chain(scores).chain(others).collect()
     }
 
-    fn role(estimand: &str, is_listed: bool) -> Role {
+    fn role(estimand: &str, listed: &[String]) -> Role {
         match estimand {
             _ if TESTS.contains(&estimand) => Role::Test,
             "gain_over_all" | "gain_over_none" => Role::Effect,
             // A value, or a coefficient of a vector whose length is 1 whatever the effect.
-            _ if is_listed => Role::Quantity,
+            _ if listed.iter().any(|name| name == estimand) => Role::Quantity,
             _ => Role::Effect,
         }
+    }
+
+    fn benefit(estimand: &str) -> Option<Direction> {
+        matches!(estimand, "gain_over_all" | "gain_over_none").then_some(Direction::Higher)
     }
 
     /// The targets are the labelled rows, for PCD, and then the judged ones, for the other scores.

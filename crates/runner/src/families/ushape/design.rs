@@ -149,10 +149,10 @@ impl Family for UShape {
         self.estimands.clone()
     }
 
-    fn role(estimand: &str, is_listed: bool) -> Role {
+    fn role(estimand: &str, listed: &[String]) -> Role {
         match estimand.split(':').next() {
             Some("difference" | "left" | "right" | "shared") => Role::Effect,
-            _ if is_listed => Role::Quantity,
+            _ if listed.iter().any(|name| name == estimand) => Role::Quantity,
             _ => Role::Effect,
         }
     }

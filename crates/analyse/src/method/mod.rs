@@ -1,0 +1,153 @@
+//! Any method of the catalogue on a user's table. Nothing here knows one method from another.
+
+mod page;
+mod patients;
+mod plots;
+mod roles;
+
+use serde::Serialize;
+use survlab_core::options::{Given, Key, Options, Value};
+use survlab_core::{Alternative, Estimate, options};
+use survlab_estimate::catalogue::{Analysis, Answer, Form, Layout, Method, curves};
+use survlab_io::{DataTable, TableError, to_csv};
+
+use crate::findings::{Draft, Findings, Request};
+use patients::Patients;
+use roles::Roles;
+pub use roles::role_keys;
+
+/// A study resamples only when asked, but a report on patients needs intervals. These are the
+/// resamples of a method that has no other way to them.
+const USUAL_RESAMPLES: u64 = 500;
+const RESAMPLES: &str = "resamples";
+
+options! {
+    /// What a study states for all its methods.
+    Testing {
+        /// The side on which tests reject.
+        alternative: Alternative = Alternative::TwoSided,
+    }
+}
+
+/// What a method of the catalogue adds to its findings.
+#[derive(Debug, Serialize)]
+pub struct MethodDetails {
+    /// The treatment column's values for the controls and for the treated, if curves or a test compare them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arms: Option<[String; 2]>,
+    /// The time at which curves were read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub horizon: Option<f64>,
+    /// A regression's coefficients, on the scale on which it is fitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coefficients: Option<Vec<Estimate>>,
+    /// Their covariance, row by row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covariance: Option<Vec<Vec<f64>>>,
+    /// The resamples behind the standard errors; 0 if they are the method's own.
+    pub resamples: u64,
+}
+
+/// The options that [`fit`] takes for `method`, beside its [`role_keys`].
+pub fn option_keys(method: &Method) -> Vec<Key> {
+    let for_tables = |key: Key| match key.name {
+        RESAMPLES => Key {
+            help: "Bootstrap resamples, of clusters if there are any; by default 500 where the method has no \
+                   standard errors of its own, and otherwise none.",
+            ..key.optional()
+        },
+        _ => key,
+    };
+    let own = Analysis::keys(method).into_iter().map(for_tables);
+    own.chain(Testing::keys().iter().copied()).collect()
+}
+
+/// Fits `method` to `table`. `given` has the values of its [`role_keys`] and [`option_keys`]. The
+/// estimates have a study's names, and on a study's sample they are that study's numbers.
+///
+/// # Errors
+/// If the table cannot be read in these roles, an option is wrong, or the method has no answer.
+pub fn fit(
+    table: &DataTable,
+    method: &'static Method,
+    given: &Given,
+    request: &Request,
+) -> Result<Findings<MethodDetails>, TableError> {
+    let roles = Roles::read(table, method, given)?;
+    let table = &roles.computed(table)?;
+    let patients = Patients::read(table, method, &roles, request)?;
+    let (sample, mut given) = (&patients.frame.sample, given.clone());
+    let needs_resamples = method.needs_resamples(sample.has_dependent_events());
+    let usual = Value::Count(if needs_resamples { USUAL_RESAMPLES } else { 0 });
+    let resamples = match given.entry(RESAMPLES.into()).or_insert(usual) {
+        Value::Count(count) => *count,
+        _ => 0,
+    };
+    let alternative = Testing::read(&given)
+        .map_err(|error| table.error(error))?
+        .alternative;
+    let layout = Layout {
+        terms: &patients.terms,
+        has_arms: patients.arms.is_some(),
+        horizon: Some(f64::INFINITY),
+        alternative,
+    };
+    let analysis = Analysis::new(method, &given, layout).map_err(|error| table.error(error))?;
+    let answer = analysis
+        .fit(&patients.frame, request.key)
+        .map_err(|error| table.error(error))?;
+
+    let mut draft = Draft::new(method.title, &patients.cohort, request);
+    draft.rows(&patients.counts());
+    if method.form == Form::Regression {
+        page::regression(&mut draft, &patients, &answer);
+        plots::regression(&mut draft, &patients, &answer)?;
+    } else {
+        let curves = curves(method.response, sample).map_err(|error| table.error(error))?;
+        page::arms(&mut draft, &patients, &answer, &curves);
+        draft.plot("curves.svg", || plots::curves(&patients, &answer, &curves));
+        draft.file("curves.csv", || {
+            to_csv(&plots::curves_frame(&patients, &curves))
+        });
+    }
+    page::inference(&mut draft, &patients, &analysis, &answer, resamples);
+    let flags = answer
+        .estimates
+        .iter()
+        .filter_map(|estimate| estimate.flag.clone());
+    draft.warnings.extend(
+        survlab_core::distinct(flags)
+            .into_iter()
+            .chain(answer.warning.clone()),
+    );
+    let details = details(&patients, &answer, resamples);
+    Ok(draft.finish(details, answer.estimates))
+}
+
+fn details(patients: &Patients<'_>, answer: &Answer, resamples: u64) -> MethodDetails {
+    let rows = answer.covariance.as_ref().map(|covariance| {
+        let is_known = |column: usize| answer.estimates[column].se.is_some();
+        let columns = 0..covariance.nrows();
+        let entry = |j, k| {
+            if is_known(j) && is_known(k) {
+                covariance[(j, k)]
+            } else {
+                f64::NAN
+            }
+        };
+        Vec::from_iter(
+            columns
+                .clone()
+                .map(|j| columns.clone().map(|k| entry(j, k)).collect()),
+        )
+    });
+    MethodDetails {
+        arms: patients.arms.as_ref().map(|(_, labels)| labels.clone()),
+        horizon: answer.horizon,
+        coefficients: rows
+            .as_ref()
+            .map(|rows| answer.estimates[..rows.len()].to_vec()),
+        covariance: rows,
+        resamples,
+    }
+}

@@ -1,0 +1,202 @@
+//! A method's findings in sentences and tables, made from the types of its estimands.
+
+use survlab_core::sample::{Cause, TrialSample};
+use survlab_core::{Alternative, Estimate};
+use survlab_estimate::catalogue::{Analysis, Answer, ArmCurve, Estimand, Form, Scale, Target};
+use survlab_report::{Cell, Format, Table};
+
+use super::patients::Patients;
+use crate::findings::Draft;
+use crate::text::{FIGURE, capitalised, estimates_table, p_equals};
+
+/// A table of ratios for each quantity, and a test of each term that has several columns.
+pub fn regression(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer) {
+    let found = Vec::from_iter(answer.estimands.iter().zip(&answer.estimates));
+    for rows in found.chunk_by(|a, b| a.0.quantity == b.0.quantity) {
+        if matches!(rows[0].0.target, Target::Term(_)) {
+            draft.table(coefficients(rows));
+        }
+    }
+    let mut tests = Table::new(
+        "Wald tests of whole terms",
+        ["Term", "Chi-squared", "df", "p"],
+    );
+    let terms = patients.terms.iter().zip(patients.frame.coding.places());
+    for (term, columns) in terms.filter(|(_, columns)| columns.len() > 1) {
+        if let Some(test) = answer.joint_test(columns) {
+            tests.push([
+                Cell::text(term.name()),
+                Cell::number(test.statistic, Format::Decimals(2)),
+                Cell::count(test.freedom as u64),
+                Cell::number(test.p_value, Format::PValue),
+            ]);
+        }
+    }
+    if !tests.rows.is_empty() {
+        draft.table(tests);
+    }
+    if let Some(references) = patients.frame.coding.references() {
+        draft.say(references);
+    }
+}
+
+/// The coefficients of one quantity. Those that are logarithms are shown as ratios too.
+fn coefficients(rows: &[(&Estimand, &Estimate)]) -> Table {
+    let quantity = rows[0].0.quantity;
+    let (label, is_ratio) = (
+        capitalised(quantity.label),
+        quantity.scale == Scale::LogRatio,
+    );
+    let headings = [
+        "Term",
+        &label,
+        "Lower 95%",
+        "Upper 95%",
+        "Coefficient",
+        "SE",
+        "p",
+    ];
+    let mut table = Table::new(format!("{label}s"), headings);
+    for (estimand, estimate) in rows {
+        let Target::Term(name) = &estimand.target else {
+            continue;
+        };
+        let shown = [Some(estimate.estimate), estimate.lower, estimate.upper].map(|value| {
+            Cell::number(
+                if is_ratio {
+                    value.map(libm::exp)
+                } else {
+                    value
+                },
+                FIGURE,
+            )
+        });
+        let rest = [
+            Cell::number(estimate.estimate, FIGURE),
+            Cell::number(estimate.se, Format::Significant(3)),
+            Cell::number(estimate.p_value, Format::PValue),
+        ];
+        table.push([Cell::text(name)].into_iter().chain(shown).chain(rest));
+    }
+    table
+}
+
+/// Each arm's size and median, and any estimates at the horizon.
+pub fn arms(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer, curves: &[ArmCurve]) {
+    let (sample, names) = (&patients.frame.sample, patients.arm_names());
+    let mut table = Table::new("", ["Group", "Rows", "Events", "Median time"]);
+    for ((arm, name), curve) in sample.arms().iter().zip(&names).zip(curves) {
+        table.push([
+            Cell::text(name),
+            Cell::count(arm.outcomes().rows() as u64),
+            Cell::count(events(arm) as u64),
+            curve
+                .median()
+                .map_or("not reached".into(), |median| Cell::number(median, FIGURE)),
+        ]);
+    }
+    draft.table(table);
+    let Some(horizon) = answer.horizon else {
+        return;
+    };
+    let mut found = Vec::from_iter(answer.estimands.iter().zip(&answer.estimates));
+    found.retain(|(estimand, _)| {
+        estimand.quantity.benefit.is_some() && estimand.quantity.scale != Scale::Statistic
+    });
+    for quantity in survlab_core::distinct(found.iter().map(|(estimand, _)| estimand.quantity)) {
+        let mut own = Vec::from_iter(
+            found
+                .iter()
+                .filter(|(estimand, _)| estimand.quantity == quantity),
+        );
+        own.sort_by_key(|(estimand, _)| estimand.target == Target::Difference);
+        let row = |(estimand, estimate): &(&Estimand, &Estimate)| Estimate {
+            name: match estimand.target {
+                Target::Difference => "difference".into(),
+                Target::Treated => names[1].clone(),
+                _ => names[0].clone(),
+            },
+            ..(*estimate).clone()
+        };
+        let reach = if quantity.scale == Scale::Time {
+            "up to"
+        } else {
+            "at"
+        };
+        let title = format!(
+            "{} {reach} {} = {}",
+            capitalised(quantity.label),
+            patients.time,
+            brief(horizon)
+        );
+        draft.table(estimates_table(
+            FIGURE,
+            &title,
+            "Group",
+            &Vec::from_iter(own.into_iter().map(row)),
+        ));
+    }
+}
+
+/// The test, and where the standard errors come from.
+pub fn inference(
+    draft: &mut Draft<'_>,
+    patients: &Patients<'_>,
+    analysis: &Analysis,
+    answer: &Answer,
+    resamples: u64,
+) {
+    let mut found = answer.estimands.iter().zip(&answer.estimates);
+    let test = found.find(|(estimand, _)| estimand.quantity.scale == Scale::Statistic);
+    let mut sentences = Vec::new();
+    if let Some((_, test)) = test
+        && let Some(p_value) = test.p_value
+    {
+        let (statistic, p_value) = (Format::Decimals(2).show(test.estimate), p_equals(p_value));
+        sentences.push(format!(
+            "The test of {} has the statistic {statistic} and {p_value}.",
+            analysis.tested()
+        ));
+    }
+    if let [control, treated] = &patients.arm_names()[..] {
+        sentences.push(match analysis.method().form {
+            Form::Regression => format!("The term treatment compares {treated} with {control}."),
+            Form::Curves => format!("A difference is {treated} minus {control}."),
+            Form::Test => format!("It is negative if {treated} has fewer events than expected."),
+        });
+    }
+    sentences.extend(match analysis.alternative() {
+        Alternative::TwoSided => None,
+        Alternative::Benefit | Alternative::Less => {
+            Some("P-values are one-sided, for a later event.".into())
+        }
+        Alternative::Harm | Alternative::Greater => {
+            Some("P-values are one-sided, for an earlier event.".into())
+        }
+    });
+    let sample = &patients.frame.sample;
+    let units = match (sample.clusters(), sample.subjects()) {
+        (Some(_), _) => "clusters",
+        (None, Some(_)) => "subjects",
+        (None, None) => "rows",
+    };
+    sentences.extend((resamples > 0).then(|| {
+        format!("Standard errors are from {resamples} bootstrap resamples of the {units}.")
+    }));
+    if !sentences.is_empty() {
+        draft.say(sentences.join(" "));
+    }
+}
+
+fn events(arm: &TrialSample) -> usize {
+    let of_interest =
+        |causes: &[Cause]| causes.iter().filter(|&&it| it == Cause::OfInterest).count();
+    arm.causes().map_or(arm.outcomes().events(), of_interest)
+}
+
+/// A number as it was typed, or to four digits if that is long.
+fn brief(value: f64) -> String {
+    Some(value.to_string())
+        .filter(|text| text.len() <= 8)
+        .unwrap_or_else(|| FIGURE.show(value))
+}

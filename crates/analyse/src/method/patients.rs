@@ -1,0 +1,327 @@
+//! From a table and its roles to a method's model frame.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use survlab_core::sample::Cause;
+use survlab_core::{Column, Groups};
+use survlab_estimate::catalogue::{Form, Method};
+use survlab_estimate::frame::{Columns, Expansion, ModelFrame, Part, Role, Term, is_ever_at_risk};
+use survlab_io::{DataTable, TableColumn, TableError};
+
+use super::roles::Roles;
+use crate::Request;
+use crate::read::coding::Covariate;
+use crate::read::cohort::Cohort;
+use crate::read::columns;
+use crate::read::indicator::Indicator;
+use crate::read::levels::fold;
+
+/// The roles that may share a column with any other, with their flags.
+const BESIDE: [(Role, &str); 5] = [
+    (Role::Entry, "--entry"),
+    (Role::Weights, "--weights"),
+    (Role::Strata, "--strata"),
+    (Role::Cluster, "--cluster"),
+    (Role::Id, "--id"),
+];
+
+type Values = Vec<(Role, Cow<'static, [f64]>)>;
+
+/// A model frame, with the way back to the user's rows and words.
+pub struct Patients<'a> {
+    pub frame: ModelFrame,
+    pub cohort: Cohort<'a>,
+    pub terms: Vec<Term>,
+    /// What the axis of time is called.
+    pub time: String,
+    /// The treatment's column, with its values for the controls and for the treated.
+    pub arms: Option<(&'a str, [String; 2])>,
+}
+
+/// The columns that hold an outcome.
+enum Outcome<'a> {
+    Times(TableColumn<'a>, Indicator<'a>),
+    Intervals([TableColumn<'a>; 2]),
+}
+
+impl<'a> Patients<'a> {
+    pub fn read(
+        table: &'a DataTable,
+        method: &Method,
+        roles: &Roles,
+        request: &'a Request,
+    ) -> Result<Self, TableError> {
+        let mut cohort = Cohort::new(table, request)?;
+        let earlier_reasons = cohort.dropped.len();
+        let outcome = Outcome::find(&mut cohort, roles)?;
+        let blank = cohort.dropped[earlier_reasons..].to_vec();
+        let mut covariates = cohort.covariates("--covariates", &roles.covariates)?;
+        let indicator = |role: Role, flag| {
+            roles
+                .text(role)
+                .map(|text| Indicator::new(table, flag, text))
+        };
+        let treatment = indicator(Role::Treatment, "--treatment").transpose()?;
+        let competing = indicator(Role::Competing, "--competing").transpose()?;
+        for indicator in treatment.iter().chain(&competing) {
+            cohort.beside("--treatment", indicator.column)?;
+        }
+        let mut others = Vec::new();
+        for (role, flag) in BESIDE {
+            for text in roles.texts(role) {
+                others.push((role, cohort.beside(flag, columns::column(table, text)?)?));
+            }
+        }
+        cohort.complete(&["--left", "--right"])?;
+        keep_those_at_risk(&mut cohort, &outcome, &others)?;
+
+        let rows = &cohort.kept.clone();
+        let mut values: Values = match &outcome {
+            Outcome::Times(time, event) => {
+                let outcomes = cohort.outcomes((*time, event), rows, &blank, "--where")?;
+                vec![
+                    (Role::Time, outcomes.time().to_vec().into()),
+                    (Role::Event, numbers(outcomes.event())),
+                ]
+            }
+            Outcome::Intervals(ends) => intervals(&mut cohort, *ends)?,
+        };
+        if let Some(competing) = competing {
+            values.push((Role::Competing, numbers(&competing.flags(rows)?)));
+        }
+        for &(role, column) in &others {
+            values.push((
+                role,
+                match role {
+                    Role::Entry | Role::Weights => columns::finite_numbers(column, rows)?.into(),
+                    _ => groups(column, rows, role == Role::Strata)?.into(),
+                },
+            ));
+        }
+        let mut arms = None;
+        if let Some(treatment) = treatment {
+            let found = treatment.arms(rows)?;
+            match method.form {
+                Form::Regression => covariates.insert(0, treatment_term(&treatment, roles)),
+                _ => values.push((Role::Treatment, numbers(&found.treated))),
+            }
+            arms = Some((treatment.column.name(), found.labels));
+        }
+        let (coding, regressors) = cohort.code_any(&covariates, rows)?;
+        let columns = Columns {
+            roles: values,
+            rows: None,
+            coding,
+            regressors,
+        };
+        let overlap = overlap(&columns, &cohort);
+        cohort.suspect(overlap)?;
+        Ok(Self {
+            frame: ModelFrame::new(method.response, columns, None).map_err(|it| table.error(it))?,
+            terms: covariates
+                .into_iter()
+                .map(|covariate| covariate.term)
+                .collect(),
+            time: match outcome {
+                Outcome::Times(time, _) => time.name().into(),
+                Outcome::Intervals(_) => "Time".into(),
+            },
+            cohort,
+            arms,
+        })
+    }
+
+    /// Each arm as the table knows it, such as `hormon = 1`; without arms, one name for everyone.
+    pub fn arm_names(&self) -> Vec<String> {
+        match &self.arms {
+            Some((column, labels)) => labels
+                .iter()
+                .map(|label| format!("{column} = {label}"))
+                .collect(),
+            None => vec!["everyone".into()],
+        }
+    }
+
+    /// The figures to give with the count of rows.
+    pub fn counts(&self) -> Vec<(&'static str, usize)> {
+        let sample = &self.frame.sample;
+        let causes = sample.causes();
+        let competing = causes.map(|all| all.iter().filter(|&&it| it == Cause::Competing).count());
+        let counts = [
+            (
+                "events",
+                Some(sample.outcomes().events() - competing.unwrap_or(0)),
+            ),
+            ("competing events", competing),
+            ("subjects", sample.subjects().map(|it| it.iter().len())),
+            ("clusters", sample.clusters().map(|it| it.iter().len())),
+            ("strata", sample.strata().map(|it| it.iter().len())),
+        ];
+        counts
+            .into_iter()
+            .filter_map(|(name, count)| Some((name, count?)))
+            .collect()
+    }
+}
+
+impl<'a> Outcome<'a> {
+    /// It drops the rows that have no outcome.
+    fn find(cohort: &mut Cohort<'a>, roles: &Roles) -> Result<Self, TableError> {
+        let text = |role: Role| roles.text(role).unwrap_or_default();
+        if roles.text(Role::Time).is_none() {
+            let left = cohort.column("--left", text(Role::Left))?;
+            let right = cohort.column("--right", text(Role::Right))?;
+            cohort.drop_if("both ends are missing", |row| {
+                left.is_missing(row) && right.is_missing(row)
+            })?;
+            return Ok(Self::Intervals([left, right]));
+        }
+        let time = cohort.column("--time", text(Role::Time))?;
+        let mut event = cohort.indicator("--event", text(Role::Event))?;
+        event.has_causes = roles.text(Role::Competing).is_some();
+        cohort.complete(&[])?;
+        Ok(Self::Times(time, event))
+    }
+
+    fn columns(&self) -> [TableColumn<'a>; 2] {
+        match self {
+            Self::Times(time, event) => [*time, event.column],
+            Self::Intervals(ends) => *ends,
+        }
+    }
+}
+
+/// Drops the rows that have no weight or are never at risk, and stops at rows that repeat a patient,
+/// unless they are (entry, time] rows of a named subject or cluster.
+fn keep_those_at_risk<'a>(
+    cohort: &mut Cohort<'a>,
+    outcome: &Outcome<'a>,
+    others: &[(Role, TableColumn<'a>)],
+) -> Result<(), TableError> {
+    let of = |role: Role| others.iter().find(|(own, _)| *own == role).map(|it| it.1);
+    let by_row = |cohort: &Cohort<'_>, values: Vec<f64>| {
+        let mut all = vec![f64::NAN; cohort.table.rows()];
+        cohort
+            .kept
+            .iter()
+            .zip(values)
+            .for_each(|(&row, value)| all[row] = value);
+        all
+    };
+    match (of(Role::Entry), of(Role::Cluster).or(of(Role::Id))) {
+        (Some(_), Some(_)) => cohort.no_summary_row()?,
+        _ => cohort.one_row_each(
+            of(Role::Id).filter(|_| of(Role::Cluster).is_none()),
+            &outcome.columns(),
+        )?,
+    }
+    if let Some(column) = of(Role::Weights) {
+        let weights = by_row(cohort, columns::finite_numbers(column, &cohort.kept)?);
+        if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
+            return Err(column.error(row, format!("the weight {} is negative", weights[row])));
+        }
+        cohort.drop_if("the weight is 0", |row| weights[row] == 0.0)?;
+    }
+    if let (Some(entry), Outcome::Times(time, _)) = (of(Role::Entry), outcome) {
+        columns::refuse_dates(entry, &cohort.kept)?;
+        cohort.check_codes(entry, &cohort.kept.clone(), &|_| false)?;
+        let entries = by_row(cohort, columns::finite_numbers(entry, &cohort.kept)?);
+        let times = by_row(cohort, columns::times(*time, &cohort.kept)?);
+        let reason = format!("`{}` is not after `{}`", time.name(), entry.name());
+        cohort.drop_if(&reason, |row| !is_ever_at_risk(entries[row], times[row]))?;
+    }
+    Ok(())
+}
+
+/// The two ends on the rows in use, which must be in order.
+fn intervals(cohort: &mut Cohort<'_>, ends: [TableColumn<'_>; 2]) -> Result<Values, TableError> {
+    let rows = &cohort.kept.clone();
+    for end in ends {
+        columns::refuse_dates(end, rows)?;
+    }
+    let (left, right) = (ends[0].numbers_at(rows)?, ends[1].numbers_at(rows)?);
+    let is_censored = |row| {
+        rows.binary_search(&row)
+            .is_ok_and(|at| !right[at].is_finite())
+    };
+    for end in ends {
+        cohort.check_codes(end, rows, &is_censored)?;
+    }
+    let is_wrong =
+        |&at: &usize| left[at] < 0.0 || left[at].is_infinite() || left[at].max(0.0) > right[at];
+    match (0..rows.len()).find(is_wrong) {
+        Some(at) => Err(ends[0].error(
+            rows[at],
+            format!(
+                "({}, {}] is no interval of times: its ends must be in order, and not negative",
+                left[at], right[at]
+            ),
+        )),
+        None => Ok(vec![(Role::Left, left.into()), (Role::Right, right.into())]),
+    }
+}
+
+/// A number for each of `rows`, which is the same where the cells are. Letter case is no part of a
+/// category, but it may be of an id.
+fn groups(
+    column: TableColumn<'_>,
+    rows: &[usize],
+    are_categories: bool,
+) -> Result<Vec<f64>, TableError> {
+    let cells = match column.to_column()? {
+        Column::Numbers(values) => return Ok(rows.iter().map(|&row| values[row]).collect()),
+        Column::Text(cells) => cells,
+    };
+    let mut numbers = HashMap::new();
+    let number = |&row: &usize| {
+        let (cell, next) = (
+            cells[row].as_deref().unwrap_or_default(),
+            numbers.len() as f64,
+        );
+        *numbers
+            .entry(if are_categories {
+                fold(cell)
+            } else {
+                cell.into()
+            })
+            .or_insert(next)
+    };
+    Ok(rows.iter().map(number).collect())
+}
+
+/// The refusal, if a subject is at risk twice at one time in one stratum.
+fn overlap(columns: &Columns<'_>, cohort: &Cohort<'_>) -> Option<TableError> {
+    let of = |role: Role| columns.of(role).next();
+    let (entry, time) = (of(Role::Entry)?, of(Role::Time)?);
+    let keys = Vec::from_iter([of(Role::Id)?].into_iter().chain(columns.of(Role::Strata)));
+    let mut by_entry = Vec::from_iter(0..entry.len());
+    by_entry.sort_by(|&a, &b| entry[a].total_cmp(&entry[b]));
+    let subjects = Groups::new(&keys, by_entry);
+    let mut pairs = subjects.iter().flat_map(|rows| rows.windows(2));
+    let pair = pairs.find(|pair| is_ever_at_risk(entry[pair[1]], time[pair[0]]))?;
+    let [first, second] = [pair[0], pair[1]].map(|at| cohort.table.place(cohort.kept[at]));
+    Some(cohort.table.error(format!(
+        "the rows of one subject overlap in time, at {first} and {second}, so the subject would be at risk \
+         twice; each row must start where the one before it ends, or later"
+    )))
+}
+
+/// The term that `--treatment` adds to a regression.
+fn treatment_term<'a>(treatment: &Indicator<'a>, roles: &Roles) -> Covariate<'a> {
+    let column = treatment.column;
+    let text = roles.text(Role::Treatment).unwrap_or_default();
+    let value = columns::name_and_value(column.table(), text).1;
+    let part = Part {
+        variable: column.name().into(),
+        expansion: Expansion::Indicator(value.unwrap_or("1").into()),
+    };
+    Covariate {
+        term: Term::of("", vec![part]).named("treatment"),
+        columns: vec![column],
+    }
+}
+
+fn numbers(flags: &[bool]) -> Cow<'static, [f64]> {
+    flags.iter().map(|&flag| f64::from(flag)).collect()
+}

@@ -1,0 +1,52 @@
+//! What an analysis finds in one sample.
+
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+use survlab_core::{Estimate, tails};
+
+use super::Estimand;
+use crate::linalg::Cholesky;
+
+/// What an [`Analysis`](super::Analysis) finds in one sample.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// What was estimated.
+    pub estimands: Vec<Estimand>,
+    /// The estimate of each. One that has a null value has a p-value on the analysis's side.
+    pub estimates: Vec<Estimate>,
+    /// The covariance of a regression's first quantity, over its columns.
+    pub covariance: Option<DMatrix<f64>>,
+    /// The time at which any curves were read.
+    pub horizon: Option<f64>,
+    /// A lowercase reason to trust the standard errors less.
+    pub warning: Option<String>,
+}
+
+/// Wald's test that several coefficients are all 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct JointTest {
+    /// Its chi-squared statistic.
+    pub statistic: f64,
+    /// The number of coefficients that have an estimate.
+    pub freedom: usize,
+    /// Its p-value.
+    pub p_value: f64,
+}
+
+impl Answer {
+    /// The test of those of a regression's `columns` that have an estimate, if it has an answer.
+    pub fn joint_test(&self, columns: Range<usize>) -> Option<JointTest> {
+        let covariance = self.covariance.as_ref()?;
+        let kept = Vec::from_iter(columns.filter(|&column| self.estimates[column].se.is_some()));
+        let among = covariance.select_rows(&kept).select_columns(&kept);
+        let mut whitened = Vec::from_iter(kept.iter().map(|&at| self.estimates[at].estimate));
+        Cholesky::new(among).ok()?.whiten(&mut whitened);
+        let statistic = whitened.iter().map(|z| z * z).sum();
+        (!kept.is_empty()).then(|| JointTest {
+            p_value: tails::chi_squared(statistic, kept.len()),
+            freedom: kept.len(),
+            statistic,
+        })
+    }
+}

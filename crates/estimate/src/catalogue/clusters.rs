@@ -1,0 +1,53 @@
+//! What few clusters do to standard errors, whatever the method.
+
+use survlab_core::Failure;
+use survlab_core::sample::TrialSample;
+
+use super::Fitted;
+
+/// With fewer clusters, standard errors that allow for them are too small by about 5% or more.
+const FEW: usize = 30;
+
+/// If `sample` has few clusters, it removes the standard errors that they cannot give, and gives a
+/// warning about the others.
+pub(super) fn review(sample: &TrialSample, fitted: &mut Fitted) -> Result<Option<String>, Failure> {
+    if sample
+        .clusters()
+        .is_none_or(|clusters| clusters.iter().len() >= FEW)
+    {
+        return Ok(None);
+    }
+    withhold_errors_without_replication(sample, fitted)?;
+    Ok(Some(format!(
+        "there are fewer than {FEW} clusters, which is too few: standard errors are too small, and tests reject too often"
+    )))
+}
+
+/// Removes the standard errors of contrasts between clusters where there are no more clusters
+/// than such contrasts and a mean: nothing then shows how clusters vary.
+fn withhold_errors_without_replication(
+    sample: &TrialSample,
+    fitted: &mut Fitted,
+) -> Result<(), Failure> {
+    let clusters = Vec::from_iter(sample.clusters().into_iter().flat_map(|it| it.iter()));
+    let is_shared = |value: &dyn Fn(usize) -> f64| {
+        (clusters.iter()).all(|rows| rows.iter().all(|&row| value(row) == value(rows[0])))
+    };
+    let columns = sample.regressors().columns();
+    let between = Vec::from_iter((0..columns.len()).filter(|&j| is_shared(&|row| columns[j][row])));
+    if clusters.len() <= between.len() + 1 {
+        for (at, (_, se)) in fitted.values.iter_mut().enumerate() {
+            if clusters.len() == 1 || between.contains(&(at % columns.len())) {
+                *se = f64::NAN;
+            }
+        }
+    }
+    let are_arms = |arms: &[bool]| clusters.len() <= 2 && is_shared(&|row| f64::from(arms[row]));
+    if sample.treatment().is_some_and(are_arms) {
+        fitted.values.iter_mut().for_each(|(_, se)| *se = f64::NAN);
+        if fitted.scores.is_some() {
+            return Err(Failure::new("a test needs more than one cluster in an arm"));
+        }
+    }
+    Ok(())
+}

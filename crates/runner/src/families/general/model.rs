@@ -1,0 +1,236 @@
+//! From the keys by which a built-in method names its columns to its model.
+
+use survlab_core::formula::Formula;
+use survlab_core::options::{Key, Kind};
+use survlab_core::{Choice, Frame, distinct, joined, key, suggest};
+use survlab_estimate::catalogue::{Form, Method};
+use survlab_estimate::frame::{Model, Response, Role, Term, TermError};
+use survlab_generate::DesignError;
+
+use super::scenario::{General, Syntax};
+use crate::config::{ConfigError, Settings};
+use crate::family::Setup;
+
+const TERMS: Key = key! {
+    /// The model's terms, such as "x", "factor(stage)", "ns(age, 3)" or "treatment*x", or a table
+    /// that names them; by default every column with no other role.
+    Key::new("terms", Kind::Either(&Kind::List(&Kind::Text), &Kind::Table(&Kind::Text))).optional()
+};
+
+/// The keys by which `method` names its columns.
+pub(super) fn keys(method: &Method) -> Vec<Key> {
+    let of_role = |role: Role| {
+        let kind = match role {
+            Role::Strata => Kind::List(&Kind::Formula),
+            _ => Kind::Formula,
+        };
+        Key {
+            help: role.help(),
+            ..Key::new(role.name(), kind).optional()
+        }
+    };
+    let terms = (method.form == Form::Regression).then_some(TERMS);
+    terms
+        .into_iter()
+        .chain(method.roles().into_iter().map(of_role))
+        .collect()
+}
+
+/// The model that the options of `method` describe.
+pub(super) fn read<S: Syntax>(
+    setup: &Setup<'_, General<S>>,
+    method: &Method,
+) -> Result<Model, ConfigError> {
+    let options = setup.options;
+    // A generator's columns are not known before it runs, so it is taken to give the usual ones.
+    let usual = ["time", "event", "cause", "left", "right", "treatment"].map(String::from);
+    let mut columns = Frame::new(0);
+    for name in setup.columns().unwrap_or(&usual) {
+        columns.set(name, Vec::new());
+    }
+    let roles = roles(options, method, &columns)?;
+    let terms = match method.form {
+        Form::Regression => terms(setup, &roles, &columns)?,
+        Form::Curves | Form::Test => Vec::new(),
+    };
+    let model = Model::new(roles, terms, &columns)
+        .map_err(|error| options.error(TERMS.name, format!("`terms`: {error}")))?;
+    if setup.columns().is_some() {
+        check_names(setup, &model, &columns)?;
+    }
+    check_looks(setup, &model)?;
+    Ok(model)
+}
+
+fn roles(
+    options: &Settings,
+    method: &Method,
+    columns: &Frame,
+) -> Result<Vec<(Role, Formula)>, ConfigError> {
+    let formula = |role: Role, text: String| {
+        let parsed =
+            Formula::parse(&text).map_err(|error| options.error(role.name(), error.message));
+        parsed.map(|formula| (role, formula))
+    };
+    let mut roles = Vec::new();
+    for role in method.roles() {
+        let given = options.terms(role.name()).into_iter();
+        roles.extend(given.map(|term| (role, term.formula)));
+        let usual = match role {
+            _ if options.has(role.name()) => None,
+            Role::Event
+                if method.response == Response::Causes && columns.column("cause").is_some() =>
+            {
+                Some("cause")
+            }
+            Role::Time | Role::Event | Role::Left | Role::Right => {
+                role.usual_column(columns.names()).or(Some(role.name()))
+            }
+            _ => role.usual_column(columns.names()),
+        };
+        roles.extend(
+            usual
+                .map(|name| formula(role, format!("`{name}`")))
+                .transpose()?,
+        );
+    }
+    // A constant in place of the arms says that there are none.
+    roles.retain(|(role, formula)| *role != Role::Treatment || formula.names().next().is_some());
+
+    if method.response == Response::Causes && !options.has(Role::Competing.name()) {
+        let position = roles.iter().position(|(role, _)| *role == Role::Event);
+        let (_, event) = roles.remove(position.expect("every cause has an event"));
+        let [cause] = distinct(event.names())[..] else {
+            let message =
+                "say which rows have a competing event, as in `competing = \"cause == 2\"`";
+            return Err(options.error("event", message));
+        };
+        roles.push(formula(Role::Competing, format!("`{cause}` != 0"))?);
+        roles.push(match event.call() {
+            None => formula(Role::Event, format!("`{cause}` == 1"))?,
+            Some(_) => (Role::Event, event),
+        });
+    }
+    Ok(roles)
+}
+
+fn terms<S: Syntax>(
+    setup: &Setup<'_, General<S>>,
+    roles: &[(Role, Formula)],
+    columns: &Frame,
+) -> Result<Vec<Term>, ConfigError> {
+    let options = setup.options;
+    let parse = |key: &str, text: &str| {
+        Term::parse(text, columns).map_err(|error| {
+            let remedy = match &error {
+                TermError::Sum(sum) => {
+                    let listed = joined(
+                        sum.split('+').map(|term| format!("{:?}", term.trim())),
+                        ", ",
+                    );
+                    format!(
+                        "; list the terms, as in [{listed}] or, for their sum, write \"({sum})\""
+                    )
+                }
+                _ => String::new(),
+            };
+            options.error(key, format!("{error}{remedy}"))
+        })
+    };
+    let terms: Vec<Term> = if options.get(TERMS.name).is_none() && options.has(TERMS.name) {
+        let entries = options.table(TERMS.name);
+        let named = entries.map(|it| Ok(parse(&it.key, options.text(&it.key))?.named(it.leaf())));
+        named.collect::<Result<_, ConfigError>>()?
+    } else {
+        let texts = options.optional(TERMS.name);
+        let texts = distinct(texts.map_or_else(|| spare(setup, roles), Ok)?);
+        let terms = texts.iter().map(|text| parse(TERMS.name, text));
+        terms.collect::<Result<_, _>>()?
+    };
+    match terms.is_empty() {
+        true => Err(options.error(TERMS.name, "a regression needs two arms or a covariate")),
+        false => Ok(terms),
+    }
+}
+
+/// The columns that have no other role.
+fn spare<S: Syntax>(
+    setup: &Setup<'_, General<S>>,
+    roles: &[(Role, Formula)],
+) -> Result<Vec<String>, ConfigError> {
+    let design = setup.design();
+    let is_chosen = design.has("observed") || !design.has("variables");
+    let message = "name the model's `terms`, or say under `observed` which variables methods see";
+    let known = setup.columns().filter(|_| is_chosen);
+    let known = known.ok_or_else(|| setup.options.error(TERMS.name, message))?;
+    let is_taken = |name: &str| {
+        roles.iter().any(|(role, formula)| match role {
+            Role::Where => false,
+            Role::Weights => formula.call().is_none() && formula.uses(name),
+            _ => formula.uses(name),
+        })
+    };
+    let is_constant = |name: &str| {
+        let own = design.optional_term(&format!("variables.{name}"));
+        own.is_some_and(|term| term.evaluate(&Frame::new(1)).is_ok())
+    };
+    let is_spare = |name: &&String| {
+        let is_outcome = setup.scenario().cut_columns().any(|cut| cut == *name);
+        let has_role = S::NOT_TERMS.contains(&name.as_str()) || is_taken(name) || is_outcome;
+        *name == "treatment" || !(has_role || is_constant(name))
+    };
+    Ok(known.iter().filter(is_spare).cloned().collect())
+}
+
+/// Refuses a formula that cannot be evaluated on samples with these `columns`.
+fn check_names<S: Syntax>(
+    setup: &Setup<'_, General<S>>,
+    model: &Model,
+    columns: &Frame,
+) -> Result<(), ConfigError> {
+    let (options, design) = (setup.options, setup.design());
+    let roles = model
+        .roles()
+        .iter()
+        .map(|(role, formula)| (role.name(), formula));
+    for (key, formula) in roles.chain(model.variables().iter().map(|it| (TERMS.name, it))) {
+        if let Some(name) = formula.names().find(|name| columns.column(name).is_none()) {
+            let roots = ["variables", "per_cluster"];
+            let is_hidden = roots.iter().any(|root| design.names(root).contains(&name));
+            let nearest = suggest(name, columns.names());
+            let hint = match is_hidden {
+                _ if let Some(reason) = setup.scenario().hindsight(name) => {
+                    return Err(options.error(key, reason));
+                }
+                true => "add it to `observed`, if methods should see it".into(),
+                false if options.has(key) => nearest,
+                false => format!("give the method its `{key}` as a formula; {nearest}"),
+            };
+            return Err(options.error(key, format!("`{name}` is no column; {hint}")));
+        }
+        formula.evaluate(columns).map_err(|error| {
+            options.locate()(DesignError {
+                span: Some(error.span).filter(|_| key != TERMS.name),
+                ..DesignError::new(key, error.message)
+            })
+        })?;
+    }
+    Ok(())
+}
+
+/// Refuses an outcome that the looks leave as it is.
+fn check_looks<S: Syntax>(setup: &Setup<'_, General<S>>, model: &Model) -> Result<(), ConfigError> {
+    let cut = Vec::from_iter(setup.scenario().cut_columns());
+    let is_uncut = |(role, formula): &&(Role, Formula)| {
+        matches!(role, Role::Time | Role::Event | Role::Left | Role::Right)
+            && !cut.is_empty()
+            && !cut.iter().any(|name| formula.uses(name))
+    };
+    model.roles().iter().find(is_uncut).map_or(Ok(()), |(role, formula)| {
+        let message = format!(
+            "the looks do not cut `{}`, so the method would see the future; name it in the `time` and `event` of `looks`",
+            formula.text().trim_matches('`')
+        );
+        Err(setup.options.error(role.name(), message))
+    })
+}
