@@ -8,6 +8,7 @@
 mod baseline;
 mod calibration;
 mod censoring;
+mod collinearity;
 mod covariates;
 pub mod cure;
 mod design;
@@ -29,6 +30,7 @@ mod variable;
 pub use baseline::Baseline;
 pub use calibration::{Calibration, calibrate};
 pub use censoring::{Censoring, CensoringModel};
+pub use collinearity::residual_sds;
 pub use covariates::CovariateModel;
 pub use design::{CLUSTER, Clusters, Design};
 pub use hazard::{Hazard, TIME};

@@ -129,6 +129,9 @@ pub(crate) struct Estimand {
     /// Its true value, if the scenario fixes one.
     pub truth: Option<f64>,
     pub score: Option<Measure>,
+    /// Why it has no truth, or how to read the one that it has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
 }
 
 impl Estimand {
@@ -137,6 +140,15 @@ impl Estimand {
             name: name.into(),
             truth: truth.filter(|truth| truth.is_finite()),
             score: None,
+            note: None,
+        }
+    }
+
+    /// One with a truth, or with the reason why the scenario gives it none.
+    pub fn explained(name: impl Into<String>, truth: Result<f64, String>) -> Self {
+        Self {
+            note: truth.as_ref().err().cloned(),
+            ..Self::new(name, truth.ok())
         }
     }
 

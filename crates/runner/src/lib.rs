@@ -25,6 +25,7 @@ mod stated;
 mod store;
 mod study;
 mod target;
+mod truth_notes;
 
 pub use config::report::ReportOptions;
 pub use error::Error;

@@ -3,6 +3,7 @@
 use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Frame, StreamKey, stats};
 
+use super::boundary::Boundary;
 use super::model::{ItrModel, Patients, labelled_rows};
 use crate::{Censoring, CensoringModel, DesignError, Drawn, Intervention, POPULATION_ROWS, Source};
 
@@ -16,6 +17,7 @@ pub struct ItrDesign {
     model: ItrModel,
     censoring: Censoring,
     true_rule: Option<Vec<f64>>,
+    boundary: Option<Boundary>,
     labelled_share: f64,
     late_time: f64,
 }
@@ -54,9 +56,12 @@ impl ItrDesign {
                 "at least 1% of subjects must be labelled",
             ));
         }
+        let true_rule = linear_rule(&model, &population.covariates);
+        let boundary = |rule: &Vec<f64>| Boundary::of(rule, &(&population.covariates).into());
         Ok(Self {
             censoring: Censoring::calibrate(shape, censored, &exposed)?,
-            true_rule: linear_rule(&model, &population.covariates),
+            boundary: true_rule.as_ref().map(boundary),
+            true_rule,
             labelled_share,
             late_time: stats::quantile(&mut times, 0.9),
             model,
@@ -73,9 +78,15 @@ impl ItrDesign {
         self.censoring
     }
 
-    /// The optimal rule's unit-norm coefficients, intercept first, if the contrast is linear.
+    /// The contrast's coefficients at unit length, intercept first, if it is linear and not 0.
+    /// They give the optimal rule, and [`boundary`](Self::boundary) says whether others do too.
     pub fn true_rule(&self) -> Option<&[f64]> {
         self.true_rule.as_deref()
+    }
+
+    /// How the population meets the boundary of the [`true_rule`](Self::true_rule).
+    pub fn boundary(&self) -> Option<Boundary> {
+        self.boundary
     }
 
     /// The share of the population that the model's `labelling` labels; 1 without one.

@@ -4,6 +4,7 @@ mod cell;
 mod gathered;
 mod parquet;
 mod precision;
+mod rare;
 mod scenario;
 mod write;
 

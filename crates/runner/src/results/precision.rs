@@ -1,10 +1,11 @@
 //! How many replications a scenario needs.
 
 use rayon::prelude::*;
-use survlab_core::summary::Figure;
+use survlab_core::summary::{Figure, Measure};
 
 use super::cell::{Cell, KEPT_BYTES, estimand_groups};
-use crate::performance::{Measured, Series};
+use super::rare::with_rare_outcomes;
+use crate::performance::{Measured, Records, Series};
 use crate::store::{Chunks, Holdings};
 use crate::{Error, Plan, Ranges, Target};
 
@@ -61,11 +62,27 @@ pub(crate) fn need(
                 stops.retain(|&count| {
                     let first = |it: &Series| it.records.head(count as usize);
                     let (records, theirs) = (first(own), reference.map(first));
-                    let measured = |it| Measured::new(it, own.role, plan.outline.alpha);
+                    let figures =
+                        |records: &Records,
+                         theirs: Option<&Records>,
+                         is_wanted: &dyn Fn(Measure) -> bool| {
+                            let measured =
+                                |records| Measured::new(records, own.role, plan.outline.alpha);
+                            measured(records).figures(theirs.map(measured).as_ref(), is_wanted)
+                        };
+                    let is_met_despite_rare_outcomes = |measure| {
+                        let extended = with_rare_outcomes(measure, &records, theirs.as_ref());
+                        extended.is_none_or(|(records, theirs)| {
+                            let cautious =
+                                figures(&records, theirs.as_ref(), &|other| other == measure);
+                            cautious.iter().all(|figure| target.is_met_by(figure))
+                        })
+                    };
                     let is_bounded = |measure| target.precision.iter().any(|it| it.0 == measure);
-                    let mut short = measured(&records)
-                        .figures(theirs.as_ref().map(measured).as_ref(), is_bounded);
-                    short.retain(|figure| !target.is_met_by(figure));
+                    let mut short = figures(&records, theirs.as_ref(), &is_bounded);
+                    short.retain(|figure| {
+                        !(target.is_met_by(figure) && is_met_despite_rare_outcomes(figure.measure))
+                    });
                     if count as usize == reps.len() {
                         shortfall = short
                             .iter()

@@ -8,7 +8,7 @@ use survlab_core::sample::ItrSample;
 use survlab_core::summary::{Fact, Measure};
 use survlab_core::{Failure, Frame, StreamKey};
 use survlab_estimate::itr::Values;
-use survlab_generate::itr::{EventTime, ItrDesign, ItrModel, TrueValues};
+use survlab_generate::itr::{Boundary, EventTime, ItrDesign, ItrModel, TrueValues};
 use survlab_generate::{DesignError, Drawn, Intervention, Population, Source};
 
 use crate::config::grid::Replacement;
@@ -22,6 +22,14 @@ const RESERVED: [&str; 5] = ["time", "event", "treatment", "intercept", "rule"];
 
 /// The estimands whose `power` is the rejection rate of a test.
 const TESTS: [&str; 2] = ["no_effect", "no_heterogeneity"];
+
+const NOT_LINEAR: &str = "the design has no `contrast` that is linear in the covariates and not 0";
+const LOOSE: &str = "many coefficient vectors give the best rule, since its boundary can move \
+                     without changing the treatment of any but the rarest subjects. Judge the rules \
+                     by PCD and regret";
+const TOUCHED: &str = "the contrast's coefficients are taken as true, as in Li et al., but other \
+                       vectors give the same rule, since subjects reach its boundary and do not \
+                       cross it";
 
 /// The most subjects that `labelling` may be expected to draw for one sample.
 const MOST_ARRIVALS: usize = 10_000_000;
@@ -46,6 +54,21 @@ struct Judges {
 }
 
 impl Itr {
+    /// A coefficient of the rule at unit length, at its `position` counted from the intercept.
+    fn coefficient(&self, name: &str, position: usize) -> Estimand {
+        let truth = self.design.true_rule().map(|rule| rule[position]);
+        let (truth, note) = match self.design.boundary() {
+            Some(Boundary::Crossed) => (truth, None),
+            Some(Boundary::Touched) => (truth, Some(TOUCHED)),
+            Some(Boundary::Loose) => (None, Some(LOOSE)),
+            None => (None, Some(NOT_LINEAR)),
+        };
+        Estimand {
+            note: note.map(String::from),
+            ..Estimand::new(name, truth)
+        }
+    }
+
     fn judges(&self) -> Result<&Judges, DesignError> {
         let judges = self.judges.get_or_init(|| {
             let model = self.design.model();
@@ -120,7 +143,7 @@ impl Family for Itr {
     const NAME: &str = "itr";
     const ABOUT: &str =
         "Treatment rules: log T = baseline + A·contrast + error, or any event time.";
-    const VERSION: u32 = 8;
+    const VERSION: u32 = 9;
     const REPLACEMENTS: &[Replacement] = &[
         keys::OWN_CENSORING,
         ("event_time", &["baseline", "contrast", "error"]),
@@ -206,10 +229,9 @@ impl Family for Itr {
         let names = ["intercept"]
             .into_iter()
             .chain(self.design.model().covariates.names());
-        let truth = |index: usize| self.design.true_rule().map(|rule| rule[index]);
         let coefficients = names
             .enumerate()
-            .map(|(index, name)| Estimand::new(name, truth(index)));
+            .map(|(index, name)| self.coefficient(name, index));
         let scores = [Measure::Pcd, Measure::PcdFresh, Measure::Regret];
         let scores = scores.map(|it| Estimand::scored("rule", it));
         let others = TESTS.into_iter().chain(Values::NAMES);

@@ -3,6 +3,7 @@
 mod design;
 mod inquiry;
 mod methods;
+mod minimum;
 mod truth;
 
 pub(crate) use methods::methods;
