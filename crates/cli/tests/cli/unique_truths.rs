@@ -44,6 +44,26 @@ fn a_bathtub_has_no_critical_point_but_keeps_its_region() {
 }
 
 #[test]
+fn the_table_of_true_values_names_the_only_scenario_that_has_one() {
+    let design = ushape("normal(4.2, 0.6)", BATHTUB);
+    let scenarios =
+        "[[scenarios]]\nname = 'flat'\n[[scenarios]]\nname = 'round'\nindex = '(x - 4)^2'";
+    let study =
+        format!("replications = 2\n[design]\nn = 200\n{design}{scenarios}\n[methods.cox-spline]");
+    let scratch = Scratch::with("study.toml", study);
+    scratch.run(&["run", "study.toml", "--out", "out"]);
+    let page = scratch.read("out/summary.md");
+    let table = page
+        .split("### ")
+        .find(|part| part.starts_with("True values"))
+        .unwrap();
+    assert!(
+        table.contains("round") && !table.contains("flat"),
+        "{table}"
+    );
+}
+
+#[test]
 fn check_says_why_a_u_shape_has_no_single_truth() {
     let says = |design: &str, reason: &str| {
         let printed = checked(design, "averaged");

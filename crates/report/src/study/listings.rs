@@ -81,7 +81,8 @@ pub(super) fn truths(index: &StudyIndex) -> Table {
     for spare in &index.labelling {
         let fewer: Vec<usize> = factors.iter().copied().filter(|f| f != spare).collect();
         let mut first = BTreeMap::new();
-        if known()
+        // Scenarios with no truth count too, or a row would seem to stand for them.
+        if (0..truths.len())
             .all(|at| *first.entry(index.levels(&fewer, at)).or_insert(&truths[at]) == &truths[at])
         {
             factors = fewer;
