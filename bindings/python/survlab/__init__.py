@@ -5,7 +5,7 @@ The `survlab` program does all of the statistics; this package calls it.
 
 from ._bridge import __version__
 from ._errors import SurvlabError, SurvlabWarning
-from ._fit import Fit, fit_cure, fit_itr, fit_ushape
+from ._fit import Fit, fit_cure, fit_itr, fit_method, fit_ushape
 from ._result import Plot
 from ._study import Study, draw_sample, run_study
 
@@ -19,6 +19,7 @@ __all__ = [
     "draw_sample",
     "fit_cure",
     "fit_itr",
+    "fit_method",
     "fit_ushape",
     "run_study",
 ]

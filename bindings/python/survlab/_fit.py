@@ -67,6 +67,21 @@ class Fit(Result):
         return self.tables.get("coefficients", self.estimates).set_index("name")
 
 
+def fit_method(
+    method: str,
+    data: Any,
+    time: str | None = None,
+    event: Indicator | None = None,
+    covariates: Columns | Mapping[str, str] | None = None,
+    **options: Any,
+) -> Fit:
+    """Fits a standard method, such as `"cox"` or `"kaplan-meier"`, as a study would.
+
+    `covariates` lists terms such as `"factor(stage)"` and `"ns(age, 3)"`; a mapping names them.
+    """
+    return Fit(method, data, time=time, event=event, covariates=covariates, **options)
+
+
 def fit_itr(
     data: Any,
     time: str,

@@ -23,6 +23,14 @@ fit_cure <- function(data, origin, event, covariates = NULL, ...,
   ))
 }
 
+fit_method <- function(method, data, time = NULL, event = NULL, covariates = NULL, ...,
+                       strata = NULL) {
+  fit(method, data, as_options(
+    time = time, event = event, covariates = as_terms(covariates, data),
+    strata = as_terms(strata, data), ...
+  ))
+}
+
 fit <- function(kind, data, options) {
   reply <- bridge("fit", fit = kind, data = as_table(data), options = options)
   structure(c(reply, list(data = data)), class = c("survlab_fit", "survlab_result"))

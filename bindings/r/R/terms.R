@@ -20,22 +20,21 @@ as_terms <- function(formula, data) {
 
 as_term <- function(variables, data) {
   variables <- lapply(variables, as_arithmetic)
-  for (code in if (length(variables) > 1) variables) {
-    column <- if (is.symbol(code) && is.list(data)) data[[as.character(code)]]
-    if (is_call(code, "factor") || is_categorical(column)) {
-      name <- deparse1(if (is.call(code)) code[[2]] else code, backtick = TRUE)
-      refuse(
-        "`", deparse1(code), "` holds categories, which cannot be multiplied; ",
-        "write an interaction for each level, as in x:(", name, " == \"high\") or ",
-        "x:(", name, " == 2)"
-      )
-    }
+  if (length(variables) > 1) {
+    variables <- lapply(variables, with_factor, data)
   }
   term <- Reduce(function(left, right) call("*", left, right), variables)
   if (is_call(term, "+")) call("(", term) else term
 }
 
+# In a product, only factor() tells the program that numbers are categories.
+with_factor <- function(code, data) {
+  column <- if (is.symbol(code) && is.list(data)) data[[as.character(code)]]
+  if (is_categorical(column)) call("factor", code) else code
+}
+
 as_arithmetic <- function(code) {
+  if (is.call(code) && is_call(code[[1]], "::")) code[[1]] <- code[[1]][[3]]
   if (is_call(code, "as.factor")) code[[1]] <- quote(factor)
   if (is_call(code, "I")) code[[2]] else code
 }

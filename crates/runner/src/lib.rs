@@ -9,6 +9,7 @@ mod config;
 mod digest;
 mod error;
 mod execute;
+mod failing;
 mod families;
 mod family;
 mod halt;
@@ -34,6 +35,7 @@ pub use execute::{
     Replay, RunCounts, RunOptions, ScenarioStatus, Shard, replay, run, seconds_per_replication,
     status, unfinished_shards,
 };
+pub use failing::FailingMethod;
 pub use family::MethodEntry;
 pub use observer::Observer;
 pub use plan::Plan;

@@ -17,7 +17,7 @@ pub struct Preview {
     pub sample: Option<Frame>,
     /// The means of the samples' statistics, such as the share of each kind of event.
     pub statistics: Vec<(String, f64)>,
-    /// The truths that a [`Plan`] does not hold: that sample's own, and those that are costly.
+    /// The truths that a [`Plan`] does not hold: that sample's own, a method's own, and those that are costly.
     pub truths: Vec<(String, f64)>,
     /// Why a sample could not be drawn, if one could not.
     pub failure: Option<Failure>,
@@ -50,13 +50,26 @@ impl Study {
             (name.clone(), stats::mean(&values))
         };
         let (rep, truths) = first.unzip();
+        let (mut truths, overview) = (truths.unwrap_or_default(), simulator.overview());
+        for (method, declared) in self.methods.iter().zip(overview.declared) {
+            let is_usual = |name: &str, truth| {
+                (overview.estimands.iter()).any(|it| it.name == name && it.truth == Some(truth))
+            };
+            let own = declared
+                .truths
+                .into_iter()
+                .filter_map(|(name, truth)| Some((name, truth.ok()?)));
+            let own = own.filter(|(name, truth)| !is_usual(name, *truth));
+            truths
+                .extend(own.map(|(name, truth)| (format!("{name}, for {}", method.label), truth)));
+        }
         Ok(Preview {
             sample: rep.and_then(|rep| simulator.frame(rep).ok()),
             statistics: distinct(seen.iter().map(|it| &it.0))
                 .into_iter()
                 .map(mean)
                 .collect(),
-            truths: truths.unwrap_or_default(),
+            truths,
             failure,
         })
     }

@@ -42,7 +42,19 @@ impl Plan {
             let plural = if scenarios.len() > 1 { "s" } else { "" };
             format!("In scenario{plural} {}, {remark}.", abridged(scenarios))
         };
-        remarks.into_iter().map(sentence).collect()
+        let of_methods = self.outline.methods.iter().flat_map(|method| {
+            let reasons = distinct(method.without_truth.iter().map(|(_, reason)| reason));
+            reasons.into_iter().map(move |reason| {
+                let own = method.without_truth.iter().filter(|(_, own)| own == reason);
+                let names = abridged(own.map(|(name, _)| format!("`{name}`")).collect());
+                format!("`{}` has no true value of {names}: {reason}.", method.label)
+            })
+        });
+        remarks
+            .into_iter()
+            .map(sentence)
+            .chain(of_methods)
+            .collect()
     }
 }
 

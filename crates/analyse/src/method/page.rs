@@ -11,10 +11,17 @@ use crate::text::{FIGURE, capitalised, estimates_table, p_equals};
 
 /// A table of ratios for each quantity, and a test of each term that has several columns.
 pub fn regression(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer) {
+    let curves = patients
+        .frame
+        .coding
+        .0
+        .iter()
+        .filter(|coded| coded.is_curved());
+    let of_curves = Vec::from_iter(curves.flat_map(|coded| coded.names()));
     let found = Vec::from_iter(answer.estimands.iter().zip(&answer.estimates));
     for rows in found.chunk_by(|a, b| a.0.quantity == b.0.quantity) {
         if matches!(rows[0].0.target, Target::Term(_)) {
-            draft.table(coefficients(rows));
+            draft.table(coefficients(rows, &of_curves));
         }
     }
     let mut tests = Table::new(
@@ -40,8 +47,9 @@ pub fn regression(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answe
     }
 }
 
-/// The coefficients of one quantity. Those that are logarithms are shown as ratios too.
-fn coefficients(rows: &[(&Estimand, &Estimate)]) -> Table {
+/// The coefficients of one quantity. Those that are logarithms are shown as ratios too, but for the
+/// columns `of_curves`, whose ratios mean nothing.
+fn coefficients(rows: &[(&Estimand, &Estimate)], of_curves: &[String]) -> Table {
     let quantity = rows[0].0.quantity;
     let (label, is_ratio) = (
         capitalised(quantity.label),
@@ -70,6 +78,13 @@ fn coefficients(rows: &[(&Estimand, &Estimate)]) -> Table {
                 },
                 FIGURE,
             )
+        });
+        let shown = shown.map(|cell| {
+            if of_curves.contains(name) {
+                Cell::Empty
+            } else {
+                cell
+            }
         });
         let rest = [
             Cell::number(estimate.estimate, FIGURE),

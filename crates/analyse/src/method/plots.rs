@@ -87,7 +87,7 @@ pub fn regression(
                 let values = coding::values(curve, cohort.table, &cohort.kept)?;
                 panels.push(shape(curve.column(), basis, values, answer, columns.start));
             }
-            _ if parts.iter().any(|part| matches!(part, Coded::Curve { .. })) => {}
+            _ if coded.is_curved() => {}
             _ => plain.extend(coded.names().into_iter().zip(&answer.estimates[columns])),
         }
     }

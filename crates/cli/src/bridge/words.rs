@@ -19,10 +19,12 @@ pub type Options = Map<String, Value>;
 pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Command, Error> {
     let mut root = Cli::command();
     root.build();
-    let command = path
-        .iter()
-        .try_fold(&root, |it, name| it.find_subcommand(name));
-    let command = command.ok_or_else(|| Error::Input(format!("no command is called {path:?}")))?;
+    let command = path.iter().try_fold(&root, |parent, name| {
+        parent.find_subcommand(name).ok_or_else(|| {
+            let hint = suggest(name, parent.get_subcommands().map(|it| it.get_name()));
+            Error::Input(format!("unknown method `{name}`; {hint}"))
+        })
+    })?;
     let offered = command
         .get_arguments()
         .filter_map(|it| Some((name(it)?, it)));
@@ -30,7 +32,13 @@ pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Co
 
     let mut words = Vec::from_iter(["survlab"].iter().chain(path).map(|it| it.to_string()));
     for (key, value) in options.iter().filter(|(_, value)| !value.is_null()) {
-        let Some((_, argument)) = offered.iter().find(|it| it.0 == key.replace('.', "_")) else {
+        let is_named = |(name, argument): &&(String, &Arg)| {
+            *name == key.replace('.', "_")
+                || argument
+                    .get_all_aliases()
+                    .is_some_and(|all| all.contains(&&**key))
+        };
+        let Some((_, argument)) = offered.iter().find(is_named) else {
             let hint = suggest(key, offered.iter().map(|it| it.0.as_str()));
             return Err(Error::Input(format!("unknown argument `{key}`; {hint}")));
         };

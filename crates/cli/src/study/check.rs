@@ -219,7 +219,12 @@ fn doubts(study: &Study, previews: &[Option<Preview>]) -> Result<Vec<String>, Er
             "`{name}` has a truth, but no method estimates it; {hint}"
         ))
     });
-    Ok(failed.into_iter().chain(idle).collect())
+    let drawn = (0..previews.len()).filter(|&scenario| previews[scenario].is_some());
+    let failing = study.failing_methods(&Vec::from_iter(drawn))?;
+    let failing = failing
+        .iter()
+        .map(|failing| output::plain(&failing.to_string()));
+    Ok(failed.into_iter().chain(failing).chain(idle).collect())
 }
 
 fn cost(study: &Study, plan: &Plan) -> Result<String, Error> {

@@ -181,6 +181,13 @@ impl Coded {
         }
     }
 
+    /// Whether a spline or a polynomial is among its parts.
+    pub fn is_curved(&self) -> bool {
+        self.parts()
+            .iter()
+            .any(|part| matches!(part, Self::Curve { .. }))
+    }
+
     /// The fitted range of a variable that holds numbers.
     pub fn range(&self) -> Option<(f64, f64)> {
         match *self {

@@ -27,6 +27,12 @@ pub(crate) struct ByArm {
     pub covariance: f64,
 }
 
+impl ByArm {
+    /// Why an arm has no value at a horizon that is beyond its follow-up.
+    pub const ENDS_EARLY: &str =
+        "a curve ends before the horizon; choose an earlier one, or let the method shorten it";
+}
+
 pub(crate) struct AtHorizon {
     pub risk: ByArm,
     pub time_lost: ByArm,
@@ -51,9 +57,7 @@ pub(crate) fn read_at(
         if rows.is_empty() {
             return Err(Failure::new("an arm has no subjects"));
         } else if curve.ends_early && !may_extend {
-            return Err(Failure::new(
-                "a curve ends before the horizon; choose an earlier one, or let the method shorten it",
-            ));
+            return Err(Failure::new(ByArm::ENDS_EARLY));
         }
         let is_one_unit = (units.iter())
             .any(|(_, labels)| rows.iter().all(|&row| labels[row] == labels[rows[0]]));

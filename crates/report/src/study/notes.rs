@@ -217,8 +217,8 @@ fn rejections(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
         Alternative::TwoSided => "on either side",
         Alternative::Benefit => "on the side of benefit",
         Alternative::Harm => "on the side of harm",
-        Alternative::Less => "on the side of benefit, or below 0 where that has no meaning",
-        Alternative::Greater => "on the side of harm, or above 0 where that has no meaning",
+        Alternative::Less => "on the side \"less\", which for a trial's effects is benefit",
+        Alternative::Greater => "on the side \"greater\", which for a trial's effects is harm",
     };
     let (mut sentences, alpha) = (Vec::new(), study.alpha);
     if let Some(trial) = bounded.first() {

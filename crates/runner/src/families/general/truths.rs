@@ -7,7 +7,7 @@ use survlab_estimate::catalogue::{
     Analysis, Estimand, Form, INCIDENCE, LOG_HAZARD_RATIO, LOG_TIME_RATIO, RESTRICTED_MEAN,
     SURVIVAL, TIME_LOST, Target,
 };
-use survlab_estimate::frame::{Coded, Columns, Model, Role};
+use survlab_estimate::frame::{Columns, Model, Role};
 use survlab_generate::{
     DesignError, EffectScale, Effects, Intervention, Mean, Population, Term, Truth, Truths,
 };
@@ -182,13 +182,7 @@ impl Mechanism {
         estimands: &[Estimand],
     ) -> Vec<Automatic> {
         let fit = self.projection(columns, population, end);
-        let is_curved = |coded: &&Coded| {
-            coded
-                .parts()
-                .iter()
-                .any(|it| matches!(it, Coded::Curve { .. }))
-        };
-        let curves = Vec::from_iter(columns.coding.0.iter().filter(is_curved));
+        let curves = Vec::from_iter(columns.coding.0.iter().filter(|coded| coded.is_curved()));
         let on_knots = Vec::from_iter(curves.iter().flat_map(|coded| coded.names()));
         let truth = |estimand: &Estimand| {
             let Target::Term(name) = &estimand.target else {
