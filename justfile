@@ -35,7 +35,7 @@ pin:
 tables: (reference "case1" "case2" "case3" "case4" "case5")
     page=$(cargo run --release --quiet --example paper_comparison) && printf '%s\n' "$page" > results/reference/paper.md
 
-# Regenerate the nine public studies, and the page that sets them beside their sources
+# Regenerate the public studies, and the page that sets them beside their sources
 literature:
     just reference $(cd configs && ls literature/*.toml | sed 's/.toml$//')
     page=$(cargo run --release --quiet --example literature_comparison) && printf '%s\n' "$page" > results/reference/literature/README.md

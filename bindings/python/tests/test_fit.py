@@ -110,3 +110,20 @@ def test_the_readers_flags_are_arguments():
         fit(data, as_is=True)
     twice = fit(pd.concat([data, data]), missing={"x1": 999}, distinct=True)
     pd.testing.assert_series_equal(twice, fit(data[3:]))
+
+
+def test_fit_method_gives_a_studys_numbers_for_its_sample(tmp_path):
+    design = {
+        "family": "trial",
+        "n": 200,
+        "baseline": "exponential(0.1)",
+        "covariates": {"x": "normal(0, 1)"},
+    }
+    terms = {"treatment": "treatment", "curve": "ns(x, 2)"}
+    study = {"design": design, "methods": {"cox": {"terms": terms, "robust": True}}}
+    stored = survlab.run_study(study, reps=1, out=tmp_path / "study").replications
+    fit = survlab.fit_method("cox", survlab.draw_sample(study), covariates=terms, robust=True)
+    assert list(fit.coef().index) == ["log_hr:treatment", "log_hr:curve1", "log_hr:curve2"]
+    expected = stored.set_index("estimand").loc[fit.estimates["name"]]
+    assert list(fit.estimates["estimate"]) == list(expected["estimate"])
+    assert list(fit.estimates["se"].dropna()) == list(expected["se"].dropna())

@@ -1,4 +1,4 @@
-//! Prints the page that sets the figures of nine public studies beside ours. It fails if a gap is
+//! Prints the page that sets the figures of the public studies beside ours. It fails if a gap is
 //! beyond Monte Carlo error and has no explanation.
 //!
 //! `just literature` runs it from the repository's root, after the studies.
@@ -13,7 +13,7 @@ const LARGEST_GAP: f64 = 3.0;
 
 fn main() -> Fallible<()> {
     let figures = read("testdata/literature/figures.csv")?;
-    let mut page = Page::new("Nine public studies beside ours");
+    let mut page = Page::new("Public studies beside ours");
     page.paragraph(
         "Each study is a config under configs/literature, and has its whole summary in this \
          folder. Monte Carlo standard errors are in brackets; where a source states none, it is \

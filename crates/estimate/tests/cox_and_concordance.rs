@@ -8,7 +8,7 @@ use serde_json::Value;
 use survlab_core::sample::{Outcomes, TrialSample};
 use survlab_core::{Covariates, StreamKey, standard_exponential, standard_normal};
 use survlab_estimate::survival::{
-    Concordance, Cox, CoxEffects, CoxOptions, Fault, Pairs, RegressionError, Ties,
+    Concordance, Cox, CoxOptions, Fault, Pairs, RegressionError, Ties,
 };
 
 fn fit(outcomes: &Outcomes, covariates: &Covariates, ties: Ties) -> Result<Cox, RegressionError> {
@@ -78,8 +78,8 @@ fn four_subjects_match_hand_algebra() {
 fn without_covariates_the_baseline_is_nelson_aalen() {
     let outcomes = outcomes(&[1.0, 2.0, 2.0, 3.0], &[1, 1, 1, 0]);
     let fit = fit(&outcomes, &Covariates::new(4), Ties::Breslow).unwrap();
-    assert_eq!(fit.times, [1.0, 2.0]);
-    assert_close(fit.baseline[1], 1.0 / 4.0 + 2.0 / 3.0);
+    assert_eq!(fit.baseline(0).times, [1.0, 2.0]);
+    assert_close(fit.baseline(0).hazards[1], 1.0 / 4.0 + 2.0 / 3.0);
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn a_fit_does_not_depend_on_units() {
         let moved = fit(&outcomes, &moved, Ties::Efron).unwrap();
         assert_close(moved.coefficients[0] * scale, plain.coefficients[0]);
         assert_close(moved.se(0) * scale, plain.se(0));
-        assert_close(moved.baseline[5], plain.baseline[5]);
+        assert_close(moved.baseline(0).hazards[5], plain.baseline(0).hazards[5]);
     }
 }
 
@@ -305,7 +305,7 @@ fn late_entrants_with_far_higher_risks_leave_earlier_risk_sets_alone() {
         let marker = Covariates::new(300).with("marker", marker.collect());
         TrialSample::new(outcomes.clone().unwrap(), None, marker).unwrap()
     };
-    let fit = |sample: TrialSample| CoxEffects::fit(&sample, Ties::Efron, true).unwrap();
+    let fit = |sample: TrialSample| Cox::of(&sample, Ties::Efron, true).unwrap();
     let expected = fit(sample(0.0)
         .stratified(std::slice::from_ref(&period))
         .unwrap());
@@ -344,4 +344,26 @@ fn nor_has_a_lone_subject_who_is_soon_censored_in_a_large_cohort() {
     let covariates = Covariates::new(lone.len()).with("lone", lone);
     let infinite = RegressionError::Covariate(0, "lone".into(), Fault::Infinite);
     assert_eq!(fit(&outcomes, &covariates, Ties::Efron), Err(infinite));
+}
+
+/// The covariate varies only between two tied events, as 1 and −1. So β = 0,
+/// and the hazard is Nelson and Aalen's among those who have entered.
+#[test]
+fn each_stratum_has_a_baseline_of_its_own_among_those_who_have_entered() {
+    let time = vec![1.0, 1.0, 3.0, 9.0, 2.0, 4.0, 6.0];
+    let outcomes = Outcomes::new(time, vec![true, true, true, false, true, true, false]).unwrap();
+    let x = Covariates::new(7).with("x", vec![1.0, -1.0, 0.0, 5.0, 0.0, 0.0, 0.0]);
+    let sample = TrialSample::new(outcomes, None, x).unwrap();
+    let sample = sample
+        .stratified(&[vec![0.0, 0.0, 0.0, 1.0, 2.0, 2.0, 2.0]])
+        .unwrap();
+    let sample = sample
+        .entering(vec![0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 3.0])
+        .unwrap();
+    let cox = Cox::of(&sample, Ties::Breslow, false).unwrap();
+    assert!(cox.coefficients[0].abs() < 1e-12);
+    let survival = |stratum: usize, time: f64| cox.baseline(stratum).survival(time, 0.0);
+    assert_close(survival(0, 3.0), libm::exp(-2.0 / 3.0 - 1.0));
+    assert_eq!(survival(1, 9.0), 1.0);
+    assert_close(survival(2, 5.0), libm::exp(-1.0));
 }

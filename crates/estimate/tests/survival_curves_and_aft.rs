@@ -5,10 +5,10 @@ mod reference;
 use reference::{assert_close, column, gbsg, read};
 use survlab_core::sample::{Outcomes, TrialSample};
 use survlab_core::{Covariates, StreamKey, standard_normal};
+use survlab_estimate::catalogue::{self, Analysis, Layout};
+use survlab_estimate::frame::{Coding, ModelFrame};
 use survlab_estimate::survival::AftDistribution::{self, Lognormal, Weibull};
-use survlab_estimate::survival::{
-    Aft, AftFit, Fault, KaplanMeier, RegressionError, kaplan_meier_contrasts,
-};
+use survlab_estimate::survival::{Aft, AftFit, Fault, KaplanMeier, RegressionError};
 
 #[test]
 #[ignore = "needs the GBSG data"]
@@ -176,14 +176,15 @@ fn curves_that_run_out_are_exactly_zero_whatever_the_weights_and_the_entries() {
         let sample = TrialSample::new(outcomes, Some(arms), Covariates::new(20)).unwrap();
         let weights = Vec::from_iter((0..20).map(|row| draw(if row < 4 { 1.0 } else { 4.0 })));
         let sample = sample.entering(entry).unwrap().weighted(weights).unwrap();
-        for survival in &kaplan_meier_contrasts(&sample, 2e3).unwrap()[1..4] {
+        let estimates = kaplan_meier(sample, 2e3).into_iter();
+        for survival in estimates.filter(|estimate| estimate.name.starts_with("survival")) {
             assert_eq!((survival.estimate, survival.se), (0.0, Some(0.0)));
         }
     }
 }
 
 #[test]
-fn an_arm_of_one_subject_or_one_cluster_has_a_standard_error_of_exactly_zero() {
+fn an_arm_of_one_subject_or_one_cluster_has_no_standard_error_above_zero_and_no_test() {
     let mut stream = StreamKey::new(1).stream();
     for rows in [2, 40].repeat(100) {
         let mut draw =
@@ -196,8 +197,26 @@ fn an_arm_of_one_subject_or_one_cluster_has_a_standard_error_of_exactly_zero() {
         if rows > 2 {
             sample = sample.clustered(clusters).unwrap();
         }
-        for estimate in kaplan_meier_contrasts(&sample, 1.5).unwrap() {
-            assert_eq!(estimate.se, Some(0.0), "{estimate:?}");
+        for estimate in kaplan_meier(sample, 1.5) {
+            let expected = Some(0.0).filter(|_| rows == 2 && estimate.name != "no_effect");
+            assert_eq!(
+                (estimate.se, estimate.p_value),
+                (expected, None),
+                "{estimate:?}"
+            );
         }
     }
+}
+
+fn kaplan_meier(sample: TrialSample, horizon: f64) -> Vec<survlab_core::Estimate> {
+    let layout = Layout {
+        has_arms: true,
+        horizon: Some(horizon),
+        ..Layout::default()
+    };
+    let method = catalogue::method("kaplan-meier").unwrap();
+    let analysis = Analysis::new(method, &Default::default(), layout).unwrap();
+    let coding = Coding::default();
+    let answer = analysis.fit(&ModelFrame { sample, coding }, StreamKey::new(1));
+    answer.unwrap().estimates
 }

@@ -111,9 +111,6 @@ test_that("a formula has the terms of R's model matrix, or is refused", {
     unname(coef(fit_gbsg(cbind(gbsg, columns), covariates = names(columns))))
   )
   expect_equal(coef(fit_gbsg(covariates = ~ age + as.factor(grade))), coef(reference))
-  for (formula in c(~ age * grade, ~ age:factor(meno))) {
-    expect_error(fit_gbsg(gbsg, covariates = formula), "holds categories")
-  }
   expect_error(fit_gbsg(covariates = ~ age + offset(size)), "no offset")
   expect_error(fit_gbsg(covariates = ~ age - 1), "the intercept")
   expect_error(fit_gbsg(covariates = ~.), "names each")
@@ -138,4 +135,18 @@ test_that("new rows are read in the fit's units, and with its codes for missing 
   units(new$wait) <- "days"
   index <- cbind(1, c(NA, gbsg$age[4:5]), gbsg$size[3:5]) %*% coef(rule)
   expect_equal(advise(rule, new)$index, as.vector(index))
+})
+
+test_that("fit_method gives coxph's coefficients for the same formula", {
+  data <- transform(survival::gbsg, grade = factor(grade, labels = c("low", "mid", "high")))
+  terms <- ~ hormon * grade + splines::ns(age, df = 3) + meno:factor(size > 20)
+  ours <- fit_method("cox", data, "rfstime", "status", terms)
+  theirs <- survival::coxph(update(terms, survival::Surv(rfstime, status) ~ .), data)
+  expect_equal(sort(unname(coef(ours))), sort(unname(coef(theirs))), tolerance = 1e-6)
+  expect_equal(confint(ours)["log_hr:hormon", ], confint(theirs)["hormon", ], tolerance = 1e-6)
+
+  curves <- fit_method("kaplan-meier", data, "rfstime", "status", treatment = "hormon")
+  expect_true("rmst_difference" %in% curves$estimates$name)
+  expect_output(print(curves), "Median time")
+  expect_error(fit_method("coxx", data), "did you mean `cox`")
 })

@@ -6,12 +6,11 @@ use std::collections::HashMap;
 use survlab_core::sample::Cause;
 use survlab_core::{Column, Groups};
 use survlab_estimate::catalogue::{Form, Method};
-use survlab_estimate::frame::{Columns, Expansion, ModelFrame, Part, Role, Term, is_ever_at_risk};
+use survlab_estimate::frame::{Columns, ModelFrame, Role, Term, is_ever_at_risk};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::roles::Roles;
 use crate::Request;
-use crate::read::coding::Covariate;
 use crate::read::cohort::Cohort;
 use crate::read::columns;
 use crate::read::indicator::Indicator;
@@ -103,7 +102,11 @@ impl<'a> Patients<'a> {
         if let Some(treatment) = treatment {
             let found = treatment.arms(rows)?;
             match method.form {
-                Form::Regression => covariates.insert(0, treatment_term(&treatment, roles)),
+                Form::Regression => {
+                    let own = roles.treatment_term(treatment.column);
+                    covariates.retain(|covariate| covariate.term.name() != own.term.name());
+                    covariates.insert(0, own);
+                }
                 _ => values.push((Role::Treatment, numbers(&found.treated))),
             }
             arms = Some((treatment.column.name(), found.labels));
@@ -305,21 +308,6 @@ fn overlap(columns: &Columns<'_>, cohort: &Cohort<'_>) -> Option<TableError> {
         "the rows of one subject overlap in time, at {first} and {second}, so the subject would be at risk \
          twice; each row must start where the one before it ends, or later"
     )))
-}
-
-/// The term that `--treatment` adds to a regression.
-fn treatment_term<'a>(treatment: &Indicator<'a>, roles: &Roles) -> Covariate<'a> {
-    let column = treatment.column;
-    let text = roles.text(Role::Treatment).unwrap_or_default();
-    let value = columns::name_and_value(column.table(), text).1;
-    let part = Part {
-        variable: column.name().into(),
-        expansion: Expansion::Indicator(value.unwrap_or("1").into()),
-    };
-    Covariate {
-        term: Term::of("", vec![part]).named("treatment"),
-        columns: vec![column],
-    }
 }
 
 fn numbers(flags: &[bool]) -> Cow<'static, [f64]> {

@@ -3,12 +3,13 @@
 use survlab_core::options::{Given, Key, OptionType};
 use survlab_core::{Choice, key, suggest};
 use survlab_estimate::catalogue::{Form, Method};
-use survlab_estimate::frame::{Response, Role};
-use survlab_io::{DataTable, TableError};
+use survlab_estimate::frame::{Expansion, Part, Response, Role, Term};
+use survlab_io::{DataTable, TableColumn, TableError};
 
 use crate::read::coding::Covariate;
 use crate::read::columns::{self, in_formula};
 use crate::read::formulas::with_formulas;
+use crate::read::indicator::Indicator;
 use crate::read::{COVARIATES, INDICATOR, MEASURE};
 
 const TERMS: Key = key! {
@@ -147,10 +148,34 @@ impl Roles {
 
     /// The table, with a column for each role that is a formula.
     pub fn computed(&self, table: &DataTable) -> Result<DataTable, TableError> {
-        let covariates = Covariate::expressions(table, &self.covariates);
-        with_formulas(
-            table,
-            self.texts.iter().map(|(_, text)| text).chain(&covariates),
-        )
+        let mut table = with_formulas(table, self.texts.iter().map(|(_, text)| text))?;
+        // Other terms may use the term that --treatment adds, as in treatment*x.
+        let name = TREATMENT_TERM.name;
+        let is_wanted = !table.has(name) && self.covariates.iter().any(|list| list.contains(name));
+        if let Some(text) = self.text(Role::Treatment).filter(|_| is_wanted) {
+            let arms = Indicator::new(&table, "--treatment", text)?;
+            let (values, source) = (arms.by_row(), arms.column.name().to_owned());
+            table.derive(name, values, vec![source]);
+        }
+        let covariates = Covariate::expressions(&table, &self.covariates);
+        with_formulas(&table, &covariates)
+    }
+
+    /// The term that `--treatment` adds to a regression, from its `column`.
+    pub fn treatment_term<'a>(&self, column: TableColumn<'a>) -> Covariate<'a> {
+        let (table, name) = (column.table(), TREATMENT_TERM.name);
+        let text = self.text(Role::Treatment).unwrap_or_default();
+        let (column, value) = match table.column(name) {
+            Ok(derived) if !derived.sources().is_empty() => (derived, None),
+            _ => (column, columns::name_and_value(table, text).1),
+        };
+        let part = Part {
+            variable: column.name().into(),
+            expansion: Expansion::Indicator(value.unwrap_or("1").into()),
+        };
+        Covariate {
+            term: Term::of("", vec![part]).named(name),
+            columns: vec![column],
+        }
     }
 }

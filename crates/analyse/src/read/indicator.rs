@@ -48,6 +48,17 @@ impl<'a> Indicator<'a> {
         Ok(levels.codes.iter().map(|&code| yes[code]).collect())
     }
 
+    /// 1 or 0 on every row of the table, and NaN where the column is missing or does not say which.
+    pub fn by_row(&self) -> Vec<f64> {
+        let mut values = vec![f64::NAN; self.column.table().rows()];
+        let rows = Vec::from_iter((0..values.len()).filter(|&row| !self.column.is_missing(row)));
+        let flags = self.flags(&rows).unwrap_or_default();
+        rows.into_iter()
+            .zip(flags)
+            .for_each(|(row, flag)| values[row] = f64::from(flag));
+        values
+    }
+
     /// Whether each level means an event.
     fn events(&self, levels: &Levels) -> Result<Vec<bool>, TableError> {
         let name = self.column.name().to_lowercase();

@@ -1,4 +1,4 @@
-//! The nine public studies, against their stored results.
+//! The public studies, against their stored results.
 
 use crate::harness::{Row, Scratch, repository, rows};
 

@@ -1,5 +1,7 @@
 //! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
 
+mod automatic_truths;
+mod catalogue;
 mod config;
 mod cure;
 mod custom;
@@ -9,6 +11,8 @@ mod fit_input;
 mod fit_itr;
 mod fit_public_data;
 mod fit_support;
+mod fits;
+mod future;
 mod fuzz;
 mod harness;
 mod itr_designs;
@@ -26,6 +30,7 @@ mod report;
 mod resume;
 mod run;
 mod schema;
+mod sides;
 mod slurm;
 mod standard_methods;
 mod store;
