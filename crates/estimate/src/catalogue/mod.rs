@@ -59,6 +59,7 @@ catalogue![
     aft,
     kaplan_meier,
     cumulative_incidence,
+    turnbull,
     log_rank,
     modest_log_rank,
     maxcombo,
