@@ -209,10 +209,13 @@ impl Variable {
             }
             _ => "is undefined for some subjects",
         };
-        Err(DesignError::undefined(
-            terms.first().map_or(&self.key, |term| &term.key),
-            problem,
-        ))
+        let key = terms.first().map_or(&self.key, |term| &term.key);
+        let mut error = DesignError::undefined(key, problem);
+        if let Recipe::Hazard(_) = self.recipe {
+            error.message += ". A condition such as `(t > 5)*` does not remove an undefined value, \
+                              but `ifelse(t > 5, ..., 0)` does";
+        }
+        Err(error)
     }
 }
 

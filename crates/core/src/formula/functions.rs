@@ -142,7 +142,7 @@ fn extreme(a_wins: bool, a: f64, b: f64) -> f64 {
 }
 
 /// The exact remainder, with the sign of `b`.
-fn modulo(a: f64, b: f64) -> f64 {
+pub(super) fn modulo(a: f64, b: f64) -> f64 {
     match libm::fmod(a, b) {
         rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
         rest => rest + 0.0,
@@ -150,7 +150,7 @@ fn modulo(a: f64, b: f64) -> f64 {
 }
 
 /// The whole number that goes with [`modulo`]: 0.1 is a little over a tenth, so 1 holds 9 of them.
-fn whole_quotient(a: f64, b: f64) -> f64 {
+pub(super) fn whole_quotient(a: f64, b: f64) -> f64 {
     let (quotient, rest) = (a / b, libm::fmod(a, b));
     if rest.is_nan() || !quotient.is_finite() {
         return quotient;
@@ -160,7 +160,7 @@ fn whole_quotient(a: f64, b: f64) -> f64 {
 }
 
 /// The nearer of the two numbers with these `digits` about `x`, and at a tie the even one.
-fn round(x: f64, digits: f64) -> f64 {
+pub(super) fn round(x: f64, digits: f64) -> f64 {
     let digits = (digits + 0.5).floor();
     let scale = libm::pow(10.0, digits.clamp(-308.0, 400.0));
     let (size, scaled) = (x.abs(), x.abs() * scale);

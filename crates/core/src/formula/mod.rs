@@ -10,11 +10,13 @@
 
 mod evaluate;
 mod functions;
+mod interval;
 mod parse;
 mod parts;
 mod program;
 mod token;
 
 pub use evaluate::{Extension, Operand};
+pub use interval::{Enclosure, IntervalFormula, Workspace};
 pub use parse::{MOST_CHARACTERS, MOST_NESTING};
 pub use program::{Formula, FormulaError};

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 pub(super) const POINTS: usize = 16;
 const DEGREE: f64 = (POINTS - 1) as f64;
 
-/// Where the function is needed, from −1 to 1. The ends are among them, so no jump can hide.
+/// Where the function is needed, from −1 to 1. The ends are among them.
 pub(super) static NODES: LazyLock<[f64; POINTS]> =
     LazyLock::new(|| std::array::from_fn(|j| -libm::cos(PI * j as f64 / DEGREE)));
 
@@ -26,6 +26,16 @@ static TRANSFORM: LazyLock<[[f64; POINTS]; POINTS]> = LazyLock::new(|| {
         })
     })
 });
+
+/// The weight that the value at each node has in the interpolating polynomial at `x`.
+pub(super) fn interpolation_weights(x: f64) -> [f64; POINTS] {
+    let mut polynomials = [1.0; POINTS];
+    polynomials[1] = x;
+    for k in 2..POINTS {
+        polynomials[k] = 2.0 * x * polynomials[k - 1] - polynomials[k - 2];
+    }
+    TRANSFORM.map(|weights| weights.iter().zip(&polynomials).map(|(a, b)| a * b).sum())
+}
 
 pub(super) struct Series {
     /// The coefficients of the function, and of its integral from −1.

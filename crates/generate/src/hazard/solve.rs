@@ -4,9 +4,11 @@
 //! straight line and most others are nearly so. A bracket keeps it safe.
 
 use libm::{exp, log, pow};
+use survlab_core::formula::Workspace;
 use survlab_core::vector::{exp_in_place, log_in_place};
 
-use super::{Exposure, NEVER};
+use super::exposure::{Exposure, NEVER};
+use super::survey::Survey;
 use crate::DesignError;
 
 const TOLERANCE: f64 = 1e-9;
@@ -16,6 +18,10 @@ const NARROWEST: f64 = 1e-14;
 const EARLIEST: f64 = -690.0;
 /// One subject in this many has H looked at in as many places, to see that it does not fall.
 const CHECKED: usize = 64;
+/// The most stretches between jumps and turns at which that subject's H is looked at too.
+const MOST_STRETCHES: usize = 500;
+/// A fall of this share of a subject's target is put down to rounding.
+const SLACK: f64 = 1e-6;
 
 const FALLS: &str = "the cumulative hazard falls or is below 0 for some subjects, so their hazard \
                      is negative; `until` can end it sooner";
@@ -45,7 +51,9 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
     let mut times = vec![f64::INFINITY; target.len()];
     let late = Vec::from_iter((0..target.len()).filter(|&row| from[row] > 0.0));
     let mut bases = vec![0.0; target.len()];
-    let at_start = exposure.shape(&late, late.iter().map(|&row| from[row]).collect())?;
+    let at_start = exposure
+        .shape()
+        .values(&late, late.iter().map(|&row| from[row]).collect())?;
     late.iter()
         .zip(at_start)
         .for_each(|(&row, base)| bases[row] = base);
@@ -83,7 +91,7 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
         at.iter_mut()
             .zip(&rows)
             .for_each(|(time, &row)| *time += from[row]);
-        let mut ratios = exposure.shape(&rows, at.clone())?;
+        let mut ratios = exposure.shape().values(&rows, at.clone())?;
         ratios
             .iter_mut()
             .zip(&searches)
@@ -108,7 +116,9 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
     }
     refuse_a_fall(exposure, &times)?;
     if times.contains(&0.0) {
-        return Err(exposure.error("the cumulative hazard does not start at 0"));
+        return Err(exposure
+            .shape()
+            .error("the cumulative hazard does not start at 0"));
     }
     Ok(times)
 }
@@ -169,28 +179,47 @@ fn rounded(time: f64) -> f64 {
         .unwrap_or(time)
 }
 
-/// Looks along some subjects' time at risk, evenly if it ends and otherwise by ratios.
+/// Looks along some subjects' time at risk: evenly if it ends and otherwise by ratios, and within
+/// each stretch between the formula's jumps and turns, so that a brief fall is seen too.
 fn refuse_a_fall(exposure: &Exposure, times: &[f64]) -> Result<(), DesignError> {
+    let (shape, mut workspace) = (exposure.shape(), Workspace::default());
     let (mut rows, mut at) = (Vec::new(), Vec::new());
     for row in (0..times.len()).step_by(CHECKED) {
         let (from, end) = (exposure.from[row], times[row].min(exposure.until[row]));
+        if !(from < end && exposure.target[row].is_finite()) {
+            continue;
+        }
         let point = |k: usize| match end.is_finite() {
             true => from + (end - from) * k as f64 / CHECKED as f64,
             false => from + exp(k as f64 / 3.0 - 9.0),
         };
-        if from < end && exposure.target[row].is_finite() {
-            rows.extend([row; CHECKED]);
-            at.extend((1..=CHECKED).map(point));
+        let first = at.len();
+        at.extend((1..=CHECKED).map(point));
+        let mut survey = Survey::new(&shape, row)?;
+        survey.start([from, at[at.len() - 1]]);
+        let slack = SLACK * exposure.target[row];
+        let is_negligible = |height: f64, _| height <= slack;
+        let stretches = std::iter::from_fn(|| survey.next(is_negligible, &mut workspace).ok()?);
+        let stretches = Vec::from_iter(stretches.take(MOST_STRETCHES));
+        if stretches.len() > 1 {
+            at.extend(stretches.iter().flat_map(|stretch| {
+                let [start, end] = stretch.inside;
+                [0.25, 0.5, 0.75, 1.0].map(|share| start + share * (end - start))
+            }));
+            at[first..].sort_by(f64::total_cmp);
+        }
+        rows.resize(at.len(), row);
+    }
+    let values = shape.values(&rows, at)?;
+    let mut rest = &values[..];
+    for own in rows.chunk_by(|a, b| a == b) {
+        let (path, row);
+        (row, (path, rest)) = (own[0], rest.split_at(own.len()));
+        let slack = SLACK * exposure.target[row];
+        let starts_below = path[0] < -slack && exposure.from[row] == 0.0;
+        if starts_below || path.windows(2).any(|pair| pair[1] < pair[0] - slack) {
+            return Err(shape.error(FALLS));
         }
     }
-    let values = exposure.shape(&rows, at)?;
-    let falls = |(path, rows): (&[f64], &[usize])| {
-        let slack = 1e-6 * exposure.target[rows[0]];
-        let starts_below = path[0] < -slack && exposure.from[rows[0]] == 0.0;
-        starts_below || path.windows(2).any(|pair| pair[1] < pair[0] - slack)
-    };
-    match values.chunks(CHECKED).zip(rows.chunks(CHECKED)).any(falls) {
-        true => Err(exposure.error(FALLS)),
-        false => Ok(()),
-    }
+    Ok(())
 }

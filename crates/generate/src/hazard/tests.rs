@@ -30,7 +30,7 @@ fn draw(hazard: Hazard) -> Result<Vec<f64>, String> {
 }
 
 /// Hazards with their integrals by hand.
-const KNOWN: [(&str, &str); 18] = [
+const KNOWN: &[(&str, &str)] = &[
     ("0.3*x*arm", "0.3*x*arm*t"),
     (
         "0.15*sqrt(t)*exp(-0.5*arm + x)",
@@ -58,12 +58,53 @@ const KNOWN: [(&str, &str); 18] = [
     ("1e7*(1 + sin(1e7*t))", "1e7*t + 1 - cos(1e7*t)"),
     ("-2*expm1(-t)*arm", "2*arm*(t + expm1(-t))"),
     ("dnorm((t - 9)/0.05)/0.05", "pnorm((t - 9)/0.05)"),
+    (
+        "0.001 + 0.02*(t %% 28 < 3)",
+        "0.001*t + 0.02*(3*(t %/% 28) + pmin(t %% 28, 3))",
+    ),
+    (
+        "0.005 + dnorm(log(t/12)/0.01)/(0.01*t)",
+        "0.005*t + pnorm(log(t/12)/0.01)",
+    ),
+    (
+        "0.0001 + (t > 200)*0.5*exp(-5*(t - 200))",
+        "0.0001*t - 0.1*expm1(-5*pmax(t - 200, 0))",
+    ),
+    (
+        "(t > 200)*exp(1000*x - 5*x*t)",
+        "-expm1(-5*x*pmax(t - 200, 0))/(5*x)",
+    ),
+    ("exp(t - 1000)", "exp(t - 1000)"),
+    (
+        "0.1*pmax(sqrt(t), x^arm*sqrt(t))",
+        "pmax(1, x^arm)*t^1.5/15",
+    ),
+    ("0.1*(t - pmin(t, x))^1.5", "0.04*pmax(t - x, 0)^2.5"),
+    ("0.01*(t %% 7)^-0.3", "(t %/% 7*7^0.7 + (t %% 7)^0.7)/70"),
+    // Events come after up to 1e8 cycles.
+    (
+        "1e-7*x*(1 + sin(t + arm))",
+        "1e-7*x*(t + cos(arm) - cos(t + arm))",
+    ),
+    (
+        "1e-9*(t + 1000*x)*(1 + cos(t))",
+        "1e-9*(t^2/2 + 1000*x*t + (t + 1000*x)*sin(t) + cos(t) - 1)",
+    ),
+    (
+        "0.02*exp(-0.01*x*t)*(1 + cos(t))",
+        "0.02*(-expm1(-0.01*x*t)/(0.01*x) + (0.01*x + exp(-0.01*x*t)*(sin(t) - 0.01*x*cos(t)))/(1 + 1e-4*x^2))",
+    ),
+    (
+        "1e-3*((t + x) %% 3 < 0.25)*(1 + 9*(t > 3000))",
+        "1e-3*(0.25*((t + x) %/% 3) + pmin((t + x) %% 3, 0.25) - 0.25
+         + 9*(t > 3000)*(0.25*((t + x) %/% 3 - 1001) + pmin((t + x) %% 3, 0.25)))",
+    ),
 ];
 
 #[test]
 fn every_time_is_where_the_integral_by_hand_reaches_its_level() {
     let levels = Vec::from_iter((0..ROWS).map(|row| -libm::log((row as f64 + 0.5) / ROWS as f64)));
-    for (rate, integral) in KNOWN {
+    for &(rate, integral) in KNOWN {
         for hazard in [Hazard::rate(term(rate)), Hazard::cumulative(term(integral))] {
             let mut frame = subjects();
             let times = hazard.times(&frame, levels.clone()).unwrap();
@@ -156,6 +197,17 @@ fn a_hazard_that_is_negative_or_undefined_while_someone_is_at_risk_is_refused() 
             Hazard::rate(term("piecewise(0.1, 6, 0.3)")),
             "draws at random",
         ),
+        (Hazard::rate(term("0.01 - (floor(t) == 12)")), "is negative"),
+        (Hazard::rate(term("(t > 5)*sqrt(t - 5)")), "ifelse"),
+        (Hazard::rate(term("1e-9*(1 + sin(t^2))")), "too many"),
+        (
+            Hazard::rate(term("0.01 + 1e14*dnorm(1e14*(t - 5))")),
+            "a peak that lasts",
+        ),
+        (
+            Hazard::cumulative(term("0.01*t + 0.001*(floor(100*t) == 7)")),
+            "falls",
+        ),
         (Hazard::rate(term("1/t")), "integral is infinite"),
         (
             Hazard::cumulative(term("0.1*exp(t)")),
@@ -178,4 +230,22 @@ fn a_hazard_that_is_negative_or_undefined_while_someone_is_at_risk_is_refused() 
         .is_ok()
     );
     assert!(draw(Hazard::rate(term("100*sqrt(5 - t)"))).is_ok());
+}
+
+#[test]
+fn the_total_of_an_arrival_rate_counts_every_window() {
+    for (rate, total) in [
+        ("5*(t %% 7 < 5)", 2500.0),
+        ("1 + 100*(floor(t) == 12)", 800.0),
+        ("3*dnorm((t - 600)/0.01)", 0.03),
+    ] {
+        let hazard = Hazard {
+            until: Some(term("700")),
+            ..Hazard::rate(term(rate))
+        };
+        assert!(
+            (hazard.total().unwrap() / total - 1.0).abs() < 1e-8,
+            "{rate}"
+        );
+    }
 }
