@@ -199,7 +199,13 @@ fn wherever_a_truth_is_given_the_estimate_at_a_very_large_n_agrees_with_it() {
                 "time = 'time/2'",
                 "time = 'pmin(time, 3)'\nevent = 'event & time <= 3'",
             ]);
-            methods += &format!("[methods.m{at}]\nmethod = '{method}'\n{own}\n{rows}\n");
+            let competing = if method == "cumulative-incidence" {
+                "competing = 0"
+            } else {
+                ""
+            };
+            methods +=
+                &format!("[methods.m{at}]\nmethod = '{method}'\n{own}\n{rows}\n{competing}\n");
         }
         for row in replications(&design, &methods)
             .0

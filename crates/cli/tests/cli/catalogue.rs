@@ -296,6 +296,7 @@ fn the_bootstrap_resamples_whole_clusters() {
             more,
             "--cluster=id",
             "--resamples=400",
+            "--as-is",
         ]);
         let ratio = number(&copies, name, field) / number(&once, name, field);
         assert!((0.85..1.18).contains(&ratio), "{method}: {ratio}");

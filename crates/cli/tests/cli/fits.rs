@@ -135,12 +135,13 @@ fn one_cluster_in_each_arm_rejects_nothing_and_few_clusters_get_a_note() {
 
 #[test]
 fn a_standard_error_of_zero_is_no_rejection_in_anyones_results() {
-    let scratch = Scratch::with("r.csv", "estimate,se\n1,0\n2,0\n3,1\n0.1,1\n");
+    let scratch = Scratch::with("r.csv", "rep,estimate,se\n1,1,0\n2,2,0\n3,3,1\n4,0.1,1\n");
     scratch.run(&[
         "summarise",
         "r.csv",
         "--estimate=estimate",
         "--se=se",
+        "--rep=rep",
         "--out=out",
     ]);
     let power = select(

@@ -58,15 +58,22 @@ fn every_estimate_of_a_right_model_is_near_its_truth_with_or_without_arms() {
 fn a_coefficient_has_its_truth_however_the_effect_is_spelt() {
     for (lines, truths) in [
         ("effect = '-0.5*treatment + 0.3*x2'", ["-0.5", "0", "0.3"]),
-        ("effect = '-0.5*treatment + 0.3*x^2'", ["-0.5", "", ""]),
+        ("effect = '-0.5*treatment + 0.3*x^2'", ["-0.5", "0", "0.3"]),
         (
-            "effect = 'log(ifelse(treatment, 1, exp(0.5))*abs(x))'",
-            ["-0.5", "", ""],
+            "effect = 'log(ifelse(treatment, 1, exp(0.5))*exp(x))'",
+            ["-0.5", "1", "0"],
         ),
         (
-            "effect = 'x - treatment^2/2'\nlate_effect = '2*x - treatment/2'\nchange_time = 3",
-            ["-0.5", "", "0"],
+            "effect = 'x - treatment^2/2'\nlate_effect = '1 + x - treatment/2'\nchange_time = 3",
+            ["-0.5", "1", "0"],
         ),
+        // No coefficient of a model that misses part of the hazard estimates the design's.
+        ("effect = 'log(abs(x)) - 0.5*treatment'", ["", "", ""]),
+        (
+            "effect = 'x - treatment/2'\nlate_effect = '2*x - treatment/2'\nchange_time = 3",
+            ["", "", ""],
+        ),
+        ("effect = 'log(abs(x))'", ["0", "", ""]),
         ("effect = 'x*treatment'", ["", "", ""]),
     ] {
         let covariates = "covariates = { x = 'normal(0, 1)', x2 = 'x^2' }";

@@ -70,7 +70,7 @@ impl Analysis {
             Form::Regression => tested_term(Testing::read(given)?.test, layout.terms)?,
             Form::Curves if horizon.is_none() => {
                 let problem = format!(
-                    "must be set for `{}`, in the design or in the method",
+                    "is missing: `{}` needs a `horizon` in the design, or one of its own",
                     method.name
                 );
                 return Err(OptionError::new("horizon", problem));

@@ -253,7 +253,7 @@ mod tests {
         for weighting in [ordinary, Weighting::ModestUntil(1.0)] {
             assert!(LogRank::of(&sample, weighting).is_err());
         }
-        assert!(crate::survival::kaplan_meier_contrasts(&sample, 1.0).is_err());
+        assert!(crate::survival::read_at(&sample, 1.0, false).is_err());
     }
 
     #[test]
