@@ -3,6 +3,8 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
+use survlab_core::on_lanes;
+
 pub(super) const POINTS: usize = 16;
 const DEGREE: f64 = (POINTS - 1) as f64;
 
@@ -45,16 +47,18 @@ pub(super) struct Series {
 impl Series {
     /// The polynomial through these `values` at the [`NODES`].
     pub fn new(values: &[f64; POINTS]) -> Self {
+        let (transform, mut sums) = (&*TRANSFORM, [0.0; POINTS]);
+        on_lanes!(_unit => for (value, weights) in values.iter().zip(transform) {
+            for (sum, weight) in sums.iter_mut().zip(weights) {
+                *sum += weight * value;
+            }
+        });
         let mut own = [0.0; POINTS + 2];
-        for (value, weights) in values.iter().zip(&*TRANSFORM) {
-            own.iter_mut()
-                .zip(weights)
-                .for_each(|(it, weight)| *it += weight * value);
-        }
+        own[..POINTS].copy_from_slice(&sums);
         let mut coefficients = [[own[0], 0.0]; POINTS + 1];
         for k in 1..=POINTS {
             let below = if k == 1 { 2.0 * own[0] } else { own[k - 1] };
-            let integral = (below - own[k + 1]) / (2 * k) as f64;
+            let integral = (below - own[k + 1]) * (0.5 / k as f64);
             coefficients[k] = [own[k], integral];
             coefficients[0][1] += if k % 2 == 1 { integral } else { -integral };
         }

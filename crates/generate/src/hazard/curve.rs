@@ -27,7 +27,7 @@ const MOST_STEPS: u64 = 1_000_000;
 /// After this many rounds of panels, curves go on one at a time, so that a refusal comes soon.
 const MOST_ROUNDS_ABREAST: u32 = 2000;
 /// After this many steps, and at each doubling, those who can have no event are looked for.
-const FIRST_LOOK_AHEAD: u64 = 128;
+const FIRST_LOOK_AHEAD: u64 = 64;
 
 pub(super) const NEGATIVE: &str =
     "the hazard is negative for some subjects; `until` can end it sooner";
@@ -189,7 +189,7 @@ impl<'a> Curve<'a> {
     }
 
     /// Stops waiting for those whose targets are beyond all that the hazard can still add.
-    fn release_the_unreachable(&mut self, events: &Events, workspace: &mut Workspace) {
+    pub fn release_the_unreachable(&mut self, events: &Events, workspace: &mut Workspace) {
         let greatest = events.targets[self.waiting[self.waiting.len() - 1]];
         if greatest.is_finite() {
             let ahead = (self.survey).most_ahead(self.until, greatest - self.total, workspace);

@@ -124,6 +124,9 @@ impl<'a> Cycles<'a> {
             for (position, (curve, course)) in curves.iter_mut().zip(&courses).enumerate() {
                 if course.time >= curve.until {
                     curve.waiting = &[];
+                } else if !self.varying.is_empty() && !curve.waiting.is_empty() {
+                    // That is far cheaper than a rule of their own.
+                    curve.release_the_unreachable(events, workspace);
                 }
                 leaps.extend(self.first_leap(position, curve, course, workspace)?);
             }

@@ -22,7 +22,7 @@ const TRENDS: [&str; 6] = [
 ];
 
 /// Functions from 0 to 1 that are mostly near 0. `C` is a random time, and `W` a short duration.
-const FEATURES: [&str; 24] = [
+const FEATURES: [&str; 26] = [
     "t %% (9*A) < W",
     "(t + 3*x) %% 7 > 7 - W",
     "t - 11*floor(t/11) < W",
@@ -46,6 +46,8 @@ const FEATURES: [&str; 24] = [
     "pnorm((t - C)/W) - pnorm((t - C)/W - 2)",
     "pmax(0, 1 - ((t - C)/W)^2)",
     "cos(A*t/3)^200",
+    "exp(15*(cos(A*t/3)^16 - 1))",
+    "t^2 + C^2 < 2*t*C + W^2",
     "exp(30*(sin(A*t) - 1))",
 ];
 

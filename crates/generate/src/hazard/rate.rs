@@ -59,7 +59,18 @@ impl<'a> Rate<'a> {
 
 impl Bounds<'_> {
     pub fn over(&self, interval: [f64; 2], workspace: &mut Workspace) -> Enclosure {
-        let mut bounds = self.formula.over(interval, &self.constants, workspace);
+        self.signed(self.formula.over(interval, &self.constants, workspace))
+    }
+
+    /// As [`IntervalFormula::closely_over`].
+    pub fn closely_over(&self, interval: [f64; 2], workspace: &mut Workspace) -> Enclosure {
+        self.signed(
+            self.formula
+                .closely_over(interval, &self.constants, workspace),
+        )
+    }
+
+    fn signed(&self, mut bounds: Enclosure) -> Enclosure {
         if self.factor.is_sign_negative() {
             (bounds.low, bounds.high) = (-bounds.high, -bounds.low);
         }

@@ -14,6 +14,11 @@ pub(super) const MARGIN: f64 = 1e-12;
 /// A peak within the margins of a cut is refused if it could add this to the cumulative hazard.
 const LARGEST_LOST_PEAK: f64 = 1e-4;
 
+/// The trial intervals before the first close look, and the most between two of them. Close looks
+/// are costly, and help only where curves run close together without crossing.
+const TRIALS_BEFORE_A_CLOSE_LOOK: u64 = 64;
+const MOST_BETWEEN_CLOSE_LOOKS: u64 = 256;
+
 const TOO_NARROW: &str = "the hazard has a peak that lasts under a trillionth of the time, which \
                           cannot be integrated; write it as a jump of a `cumulative_hazard`";
 
@@ -43,6 +48,9 @@ pub(super) struct Survey<'a> {
     growth: f64,
     /// How many trial intervals there have been.
     pub trials: u64,
+    /// The trial from which a close look may be taken, and the wait after one that does not help.
+    next_close_look: u64,
+    wait: u64,
 }
 
 impl<'a> Survey<'a> {
@@ -56,6 +64,8 @@ impl<'a> Survey<'a> {
             is_first: true,
             growth: f64::INFINITY,
             trials: 0,
+            next_close_look: TRIALS_BEFORE_A_CLOSE_LOOK,
+            wait: 0,
         })
     }
 
@@ -92,21 +102,49 @@ impl<'a> Survey<'a> {
             }
             let reach = self.origin + (now - self.origin) * self.growth;
             let end = reach.clamp(shortest, before_cut);
-            let bounds = self.bounds.over([now, end], workspace);
-            self.trials += 1;
-            if is_negligible(bounds.hidden, end - now) {
+            let passes = |bounds: &Enclosure| is_negligible(bounds.hidden, end - now);
+            let bounds = self.try_until(end, passes, workspace);
+            if passes(&bounds) {
                 let closing = (end == before_cut).then_some(cut);
                 return self.take(end, closing, bounds, has_shrunk, workspace);
             }
             if now * (1.0 - MARGIN) <= bounds.switch && bounds.switch * (1.0 - MARGIN) < end {
                 cut = bounds.switch;
-            } else if end <= shortest * (1.0 + MARGIN) {
+            } else if self.is_shortest(end) {
                 cut = shortest;
             } else {
                 self.growth = ((end - self.origin) / (now - self.origin)).sqrt();
                 has_shrunk = true;
             }
         }
+    }
+
+    /// Whether the time until `end` is too short to halve. If it does not pass, it becomes a cut.
+    fn is_shortest(&self, end: f64) -> bool {
+        end <= self.now * (1.0 + 2.0 * MARGIN)
+    }
+
+    /// The bounds from now until `end`. If they do not pass, a close look may narrow them.
+    fn try_until(
+        &mut self,
+        end: f64,
+        passes: impl Fn(&Enclosure) -> bool,
+        workspace: &mut Workspace,
+    ) -> Enclosure {
+        self.trials += 1;
+        let bounds = self.bounds.over([self.now, end], workspace);
+        let is_short = end - self.now <= self.now - self.origin;
+        let is_due = (is_short && self.trials >= self.next_close_look) || self.is_shortest(end);
+        if passes(&bounds) || bounds.switch <= end || !is_due {
+            return bounds;
+        }
+        let bounds = self.bounds.closely_over([self.now, end], workspace);
+        self.wait = match passes(&bounds) {
+            true => 0,
+            false => (2 * self.wait + 1).min(MOST_BETWEEN_CLOSE_LOOKS),
+        };
+        self.next_close_look = self.trials + self.wait;
+        bounds
     }
 
     /// Takes the time up to `end` as a stretch. `closing` is the cut just after it, if any.

@@ -79,6 +79,7 @@ const KNOWN: &[(&str, &str)] = &[
         "0.1*pmax(sqrt(t), x^arm*sqrt(t))",
         "pmax(1, x^arm)*t^1.5/15",
     ),
+    ("0.1*pmax(t, t*exp(1e-6*x*t))", "0.1*(t^2/2 + 1e-6*x*t^3/3)"),
     ("0.1*(t - pmin(t, x))^1.5", "0.04*pmax(t - x, 0)^2.5"),
     ("0.01*(t %% 7)^-0.3", "(t %/% 7*7^0.7 + (t %% 7)^0.7)/70"),
     // Events come after up to 1e8 cycles.

@@ -16,8 +16,9 @@ pub(super) struct Comparison {
 }
 
 impl Comparison {
-    pub const EQUAL: Self = Self::holding(false, true, false);
-    pub const UNEQUAL: Self = Self::holding(true, false, true);
+    const BELOW: Self = Self::holding(true, false, false);
+    const EQUAL: Self = Self::holding(false, true, false);
+    const UNEQUAL: Self = Self::holding(true, false, true);
 
     const fn holding(below: bool, equal: bool, above: bool) -> Self {
         Self {
@@ -29,7 +30,7 @@ impl Comparison {
 
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
-            "<" => Self::holding(true, false, false),
+            "<" => Self::BELOW,
             "<=" => Self::holding(true, true, false),
             ">" => Self::holding(false, false, true),
             ">=" => Self::holding(false, true, true),
@@ -39,10 +40,10 @@ impl Comparison {
         })
     }
 
-    pub fn of(self, left: &Part, right: &Part, earlier: &[Part]) -> Part {
-        let gap = gap(left, right, earlier);
+    /// The comparison of two parts with this [`gap`].
+    pub fn of(self, gap: &Part) -> Part {
         if gap.is_undefined() {
-            return gap;
+            return *gap;
         }
         let cases = [
             (gap.low < 0.0, self.below),
@@ -56,7 +57,7 @@ impl Comparison {
 }
 
 /// The difference, which is 0 between equal infinities.
-fn gap(left: &Part, right: &Part, earlier: &[Part]) -> Part {
+pub(super) fn gap(left: &Part, right: &Part, earlier: &[Part]) -> Part {
     match (left.value(), right.value()) {
         (Some(left), Some(right)) if left == right => Part::constant(0.0),
         _ => left.minus(right, earlier),
@@ -65,11 +66,11 @@ fn gap(left: &Part, right: &Part, earlier: &[Part]) -> Part {
 
 /// 1 where `x` counts as true, and 0 where it does not.
 fn truth(x: &Part) -> Part {
-    Comparison::UNEQUAL.of(x, &Part::constant(0.0), &[])
+    Comparison::UNEQUAL.of(x)
 }
 
 pub(super) fn not(x: &Part) -> Part {
-    Comparison::EQUAL.of(x, &Part::constant(0.0), &[])
+    Comparison::EQUAL.of(x)
 }
 
 pub(super) fn and(left: &Part, right: &Part) -> Part {
@@ -115,14 +116,14 @@ pub(super) fn is_missing(x: &Part) -> Part {
 pub(super) fn matches(x: &Part, member: &Part, earlier: &[Part]) -> Part {
     match x.is_undefined() || member.is_undefined() {
         true => and(&is_missing(x), &is_missing(member)),
-        false => Comparison::EQUAL.of(x, member, earlier),
+        false => Comparison::EQUAL.of(&gap(x, member, earlier)),
     }
 }
 
-pub(super) fn greater(left: &Part, right: &Part, earlier: &[Part]) -> Part {
-    let gap = gap(left, right, earlier);
+/// The greater of two parts with this [`gap`].
+pub(super) fn greater(left: &Part, right: &Part, gap: &Part) -> Part {
     match gap {
-        _ if gap.is_undefined() => gap,
+        _ if gap.is_undefined() => *gap,
         _ if gap.low >= 0.0 => *left,
         _ if gap.high <= 0.0 => *right,
         _ => Part::between(
@@ -133,8 +134,8 @@ pub(super) fn greater(left: &Part, right: &Part, earlier: &[Part]) -> Part {
     }
 }
 
-pub(super) fn lesser(left: &Part, right: &Part, earlier: &[Part]) -> Part {
-    greater(&left.scaled(-1.0), &right.scaled(-1.0), earlier).scaled(-1.0)
+pub(super) fn lesser(left: &Part, right: &Part, gap: &Part) -> Part {
+    greater(&left.scaled(-1.0), &right.scaled(-1.0), &gap.scaled(-1.0)).scaled(-1.0)
 }
 
 pub(super) fn absolute(x: &Part) -> Part {
@@ -182,6 +183,10 @@ pub(super) fn whole_quotient(dividend: &Part, divisor: &Part) -> Part {
 pub(super) fn modulo(dividend: &Part, divisor: &Part, earlier: &[Part]) -> Part {
     if let (Some(a), Some(b)) = (dividend.value(), divisor.value()) {
         return Part::constant(functions::modulo(a, b));
+    }
+    if let Some(infinity) = divisor.value().filter(|value| value.is_infinite()) {
+        let is_opposed = Comparison::BELOW.of(&dividend.scaled(infinity.signum()));
+        return if_else(&is_opposed, divisor, dividend);
     }
     let cycles = whole_quotient(dividend, divisor);
     match cycles.value() {

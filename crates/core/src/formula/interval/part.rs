@@ -1,5 +1,8 @@
 //! What is known of one part of a formula over an interval, and the arithmetic of such parts.
 
+use crate::stats;
+use crate::vector::all;
+
 /// What a formula can do while its variable runs over an interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Enclosure {
@@ -39,6 +42,8 @@ pub(super) struct Part {
     pub hidden: f64,
     pub switch: f64,
     pub line: Option<Line>,
+    /// How much sharper its turns may be than those of a gentle curve, whose sharpness is 1.
+    pub sharpness: f64,
     /// Whether it may be undefined on only some of the interval, which its bounds would not show.
     pub may_have_gaps: bool,
 }
@@ -62,6 +67,7 @@ impl Part {
             hidden: 0.0,
             switch: f64::INFINITY,
             line: None,
+            sharpness: 1.0,
             may_have_gaps: false,
         }
     }
@@ -82,6 +88,7 @@ impl Part {
             hidden: hidden.min(high - low),
             switch,
             line: None,
+            sharpness: 1.0,
             may_have_gaps: false,
         }
     }
@@ -94,6 +101,7 @@ impl Part {
             hidden: f64::INFINITY,
             switch,
             line: None,
+            sharpness: 1.0,
             may_have_gaps: false,
         }
     }
@@ -145,7 +153,9 @@ impl Part {
             intercept: line.intercept * factor,
             ..line
         });
-        Self::between(ends, self.hidden_through(factor.abs()), self.switch).along(line)
+        Self::between(ends, self.hidden_through(factor.abs()), self.switch)
+            .along(line)
+            .as_sharp_as(self.sharpness)
     }
 
     /// This part plus a constant.
@@ -155,7 +165,31 @@ impl Part {
             ..line
         });
         let ends = [self.low + shift, self.high + shift];
-        Self::between(ends, self.hidden, self.switch).along(line)
+        Self::between(ends, self.hidden, self.switch)
+            .along(line)
+            .as_sharp_as(self.sharpness)
+    }
+
+    pub fn as_sharp_as(self, sharpness: f64) -> Self {
+        Self { sharpness, ..self }
+    }
+
+    /// Narrows the bounds to those that its `values` at evenly spaced points allow. Between two
+    /// points a smooth curve strays from their chord by about an eighth of its second difference,
+    /// and the whole of the largest is allowed for.
+    pub fn narrowed(self, values: &[f64]) -> Self {
+        if self.line.is_some() || self.value().is_some() || !all(values, f64::is_finite) {
+            return self;
+        }
+        let bends = values
+            .windows(3)
+            .map(|row| (row[0] - 2.0 * row[1] + row[2]).abs());
+        let (margin, (least, most)) = (
+            bends.fold(0.0, f64::max) + self.hidden,
+            stats::range(values),
+        );
+        let ends = [self.low.max(least - margin), self.high.min(most + margin)];
+        Self::between(ends, self.hidden, self.switch).as_sharp_as(self.sharpness)
     }
 
     fn along(self, line: Option<Line>) -> Self {
@@ -178,7 +212,8 @@ impl Part {
                 [self.low + other.low, self.high + other.high],
                 self.hidden + other.hidden,
                 self.switch.min(other.switch),
-            ),
+            )
+            .as_sharp_as(self.sharpness.max(other.sharpness)),
         }
     }
 
@@ -198,6 +233,7 @@ impl Part {
                     self.hidden_through(other.largest()) + other.hidden_through(self.largest()),
                     self.switch.min(other.switch),
                 )
+                .as_sharp_as(self.sharpness.max(other.sharpness))
             }
         }
     }

@@ -9,6 +9,8 @@ use crate::formula::program::{Formula, Step};
 
 /// Two periods have a common one if it is at most this many times the longer of them.
 const MOST_REPEATS: u32 = 30;
+/// The number of points at which a close look evaluates the formula.
+const CLOSE_POINTS: usize = 17;
 
 /// A formula in one variable and some constants, ready to be bounded over intervals.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +32,8 @@ enum Operation {
     /// The position of a constant.
     Constant(usize),
     Smooth(Smooth),
+    /// The difference of two parts. A comparison takes only this, and an extreme takes it third.
+    Gap,
     Compare(Comparison),
     Negate,
     Add,
@@ -94,8 +98,16 @@ impl Operation {
 impl IntervalFormula {
     /// `None` if the formula uses text, a name other than these, or a call that is not built in.
     pub fn new(formula: &Formula, variable: &str, constants: &[&str]) -> Option<Self> {
-        let mut operations = vec![(Operation::Variable, Vec::new())];
-        let mut positions = HashMap::from([(operations[VARIABLE].clone(), VARIABLE)]);
+        let (mut operations, mut positions) = (Vec::new(), HashMap::new());
+        let mut list = |operation: Operation, arguments: Vec<usize>| {
+            *positions
+                .entry((operation, arguments))
+                .or_insert_with_key(|call| {
+                    operations.push(call.clone());
+                    operations.len() - 1
+                })
+        };
+        assert_eq!(list(Operation::Variable, Vec::new()), VARIABLE);
         let mut stack = Vec::new();
         for (step, _) in &formula.steps {
             let (operation, count) = match step {
@@ -108,11 +120,20 @@ impl IntervalFormula {
                 Step::Apply(name, count) => (Operation::named(name, *count)?, *count),
                 Step::Text(_) => return None,
             };
-            let call = (operation, stack.split_off(stack.len() - count));
-            stack.push(*positions.entry(call).or_insert_with_key(|call| {
-                operations.push(call.clone());
-                operations.len() - 1
-            }));
+            let arguments = stack.split_off(stack.len() - count);
+            stack.push(match operation {
+                Operation::Compare(_) => {
+                    let gap = list(Operation::Gap, arguments);
+                    list(operation, vec![gap])
+                }
+                Operation::Least | Operation::Greatest => {
+                    arguments.into_iter().reduce(|so_far, next| {
+                        let gap = list(Operation::Gap, vec![so_far, next]);
+                        list(operation, vec![so_far, next, gap])
+                    })?
+                }
+                _ => list(operation, arguments),
+            });
         }
         Some(Self {
             operations,
@@ -128,7 +149,38 @@ impl IntervalFormula {
         constants: &[f64],
         workspace: &mut Workspace,
     ) -> Enclosure {
-        let parts = &mut workspace.0;
+        self.run(interval, constants, &[], &mut workspace.0)
+    }
+
+    /// The same at some twenty times the cost, with bounds that are narrowed by the values of each
+    /// smooth part at evenly spaced points. That tells apart curves which run close together, as
+    /// in `pmax(t, t*exp(t/1000))`. The points must resolve the formula's powers and logarithms,
+    /// so the interval must be no longer than its distance from where those are infinite.
+    pub fn closely_over(
+        &self,
+        [start, end]: [f64; 2],
+        constants: &[f64],
+        workspace: &mut Workspace,
+    ) -> Enclosure {
+        let mut values = vec![[0.0; CLOSE_POINTS]; self.operations.len()];
+        for point in 0..CLOSE_POINTS {
+            let at = start + (end - start) * point as f64 / (CLOSE_POINTS - 1) as f64;
+            self.over([at, at], constants, workspace);
+            for (own, part) in values.iter_mut().zip(&workspace.0) {
+                own[point] = part.low;
+            }
+        }
+        self.run([start, end], constants, &values, &mut workspace.0)
+    }
+
+    /// Leaves each operation's part in `parts`, narrowed by its `values` if there are any.
+    fn run(
+        &self,
+        interval: [f64; 2],
+        constants: &[f64],
+        values: &[[f64; CLOSE_POINTS]],
+        parts: &mut Vec<Part>,
+    ) -> Enclosure {
         parts.clear();
         for (operation, arguments) in &self.operations {
             let mut part = match *operation {
@@ -137,6 +189,9 @@ impl IntervalFormula {
                 Operation::Constant(position) => Part::constant(constants[position]),
                 _ => apply(*operation, arguments, parts),
             };
+            if let Some(own) = values.get(parts.len()) {
+                part = part.narrowed(own);
+            }
             if part.line.is_none() && part.value().is_none() {
                 part.line = Some(Line {
                     base: parts.len(),
@@ -199,7 +254,8 @@ fn apply(operation: Operation, arguments: &[usize], earlier: &[Part]) -> Part {
     let others = || arguments[1..].iter().map(|&position| &earlier[position]);
     match operation {
         Operation::Smooth(function) => function.of(x),
-        Operation::Compare(comparison) => comparison.of(x, y, earlier),
+        Operation::Compare(comparison) => comparison.of(x),
+        Operation::Gap => branches::gap(x, y, earlier),
         Operation::Negate => x.scaled(-1.0),
         Operation::Add => x.plus(y, earlier),
         Operation::Subtract => x.minus(y, earlier),
@@ -224,12 +280,8 @@ fn apply(operation: Operation, arguments: &[usize], earlier: &[Part]) -> Part {
         Operation::Coalesce => others().fold(*x, |first, next| {
             branches::if_else(&branches::is_missing(&first), next, &first)
         }),
-        Operation::Least => {
-            others().fold(*x, |least, next| branches::lesser(&least, next, earlier))
-        }
-        Operation::Greatest => {
-            others().fold(*x, |most, next| branches::greater(&most, next, earlier))
-        }
+        Operation::Least => branches::lesser(x, &earlier[arguments[1]], y),
+        Operation::Greatest => branches::greater(x, &earlier[arguments[1]], y),
         Operation::Abs => branches::absolute(x),
         Operation::Sign => branches::sign(x),
         Operation::Floor => branches::whole(x, f64::floor),

@@ -18,6 +18,11 @@ const RATIO: f64 = 1e4;
 /// A straight line to a power up to this can be followed over any ratio: it is steepest at an end.
 const GENTLE_POWER: f64 = 4.0;
 
+/// The sharpness of a function over the whole of its span. That of a function of a function is the
+/// product of theirs, and can be followed up to the second of these.
+const SHARPNESS_OF_A_SPAN: f64 = 4.0;
+const SHARPEST: f64 = 6.0;
+
 /// Where the log of the gamma function is least, for positive arguments.
 const LGAMMA_MINIMUM: f64 = 1.461_632_144_968_362_3;
 
@@ -86,11 +91,11 @@ impl Smooth {
         match self {
             Self::Exp => {
                 let ends = ends(libm::exp);
-                bounded(x, ends, ends[1], x.width() <= EXPONENT_SPAN)
+                bounded(x, ends, ends[1], x.width() / EXPONENT_SPAN)
             }
             Self::Expm1 => {
                 let ends = ends(libm::expm1);
-                bounded(x, ends, ends[1] + 1.0, x.width() <= EXPONENT_SPAN)
+                bounded(x, ends, ends[1] + 1.0, x.width() / EXPONENT_SPAN)
             }
             Self::Log => logarithm(x, 0.0, libm::log, 1.0),
             Self::Log2 => logarithm(x, 0.0, libm::log2, LN_2),
@@ -104,24 +109,24 @@ impl Smooth {
             }
             Self::Tan => {
                 let ends = ends(libm::tan);
-                bounded(x, ends, f64::INFINITY, ends[1] - ends[0] <= RATIO)
+                bounded(x, ends, f64::INFINITY, ratio_strain(ends[1] - ends[0]))
             }
             Self::Atan => {
-                let is_followed = x.width() <= EXPONENT_SPAN * (1.0 + x.smallest());
-                bounded(x, ends(libm::atan), 1.0, is_followed)
+                let strain = x.width() / (EXPONENT_SPAN * (1.0 + x.smallest()));
+                bounded(x, ends(libm::atan), 1.0, strain)
             }
-            Self::Tanh => bounded(x, ends(libm::tanh), 1.0, x.width() <= SPAN),
+            Self::Tanh => bounded(x, ends(libm::tanh), 1.0, x.width() / SPAN),
             Self::Plogis => {
                 let ends = ends(stats::expit);
-                bounded(x, ends, ends[1], x.width() <= EXPONENT_SPAN)
+                bounded(x, ends, ends[1], x.width() / EXPONENT_SPAN)
             }
             Self::Pnorm => {
                 let steepest = normal::pdf(x.smallest());
-                bounded(x, ends(normal::cdf), steepest, x.width() <= SPAN)
+                bounded(x, ends(normal::cdf), steepest, x.width() / SPAN)
             }
             Self::Dnorm => {
                 let ends = [x.largest(), x.smallest()].map(normal::pdf);
-                bounded(x, ends, ends[1] * x.largest(), x.width() <= SPAN)
+                bounded(x, ends, ends[1] * x.largest(), x.width() / SPAN)
             }
             Self::Qlogis => quantile(x, |p| libm::log(p / (1.0 - p))),
             Self::Qnorm => quantile(x, normal::quantile),
@@ -129,20 +134,27 @@ impl Smooth {
             Self::Lgamma => {
                 let [first, last] = ends(libm::lgamma);
                 let least = libm::lgamma(LGAMMA_MINIMUM.clamp(x.low, x.high));
-                let is_followed = x.high <= RATIO * x.low;
-                bounded(x, [least, first.max(last)], f64::INFINITY, is_followed)
+                let strain = ratio_strain(x.high / x.low);
+                bounded(x, [least, first.max(last)], f64::INFINITY, strain)
             }
         }
     }
 }
 
-/// A function of `x` between these `ends`, with this `steepest` slope.
-fn bounded(x: &Part, ends: [f64; 2], steepest: f64, is_followed: bool) -> Part {
-    let hidden = match is_followed {
-        true => x.hidden_through(steepest),
-        false => f64::INFINITY,
-    };
-    Part::between(ends, hidden, x.switch)
+/// A function of `x` between these `ends`, with this `steepest` slope. `strain` is the share that
+/// `x` covers of the span that can be followed.
+fn bounded(x: &Part, ends: [f64; 2], steepest: f64, strain: f64) -> Part {
+    let sharpness = x.sharpness * (SHARPNESS_OF_A_SPAN * strain).max(1.0);
+    match strain <= 1.0 && sharpness <= SHARPEST {
+        true => Part::between(ends, x.hidden_through(steepest), x.switch).as_sharp_as(sharpness),
+        false => Part::between(ends, f64::INFINITY, x.switch),
+    }
+}
+
+/// The strain of a divisor that varies by this `ratio`. It is in proportion to the span of z in the
+/// peak 1/(1 + z²).
+fn ratio_strain(ratio: f64) -> f64 {
+    (ratio / RATIO).sqrt()
 }
 
 /// Whether `x` passes `point`, or a point that is a whole number of `period`s from it.
@@ -161,7 +173,7 @@ fn wave(x: &Part, function: fn(f64) -> f64, crest: f64) -> Part {
         (false, true) => [function(x.low).min(function(x.high)), 1.0],
         (false, false) => [function(x.low), function(x.high)],
     };
-    bounded(x, ends, 1.0, x.width() <= SPAN)
+    bounded(x, ends, 1.0, x.width() / SPAN)
 }
 
 /// A logarithm that is infinite at `pole`. The natural log of its base is `unit`.
@@ -171,15 +183,17 @@ fn logarithm(x: &Part, pole: f64, function: fn(f64) -> f64, unit: f64) -> Part {
         return Part::between(ends, f64::INFINITY, x.crossing(pole));
     }
     let (nearest, furthest) = (x.low - pole, x.high - pole);
-    let is_followed = x.straight().is_some() || furthest <= RATIO * nearest;
+    let strain = x
+        .straight()
+        .map_or(ratio_strain(furthest / nearest), |_| 0.0);
     let ends = [function(x.low), function(x.high)];
-    bounded(x, ends, 1.0 / (unit * nearest), is_followed)
+    bounded(x, ends, 1.0 / (unit * nearest), strain)
 }
 
 /// A rising function of a probability, which is infinite at 0 and 1.
 fn quantile(p: &Part, function: fn(f64) -> f64) -> Part {
     let ends = [function(p.low), function(p.high)];
-    bounded(p, ends, f64::INFINITY, ends[1] - ends[0] <= SPAN)
+    bounded(p, ends, f64::INFINITY, (ends[1] - ends[0]) / SPAN)
 }
 
 pub(super) fn quotient(dividend: &Part, divisor: &Part) -> Part {
@@ -223,11 +237,12 @@ fn constant_power(x: &Part, exponent: f64) -> Part {
     }
     let (smallest, largest) = (x.smallest(), x.largest());
     let highest = ends[0].abs().max(ends[1].abs());
-    let is_followed = match exponent > 0.0 {
-        true => exponent * x.width() <= EXPONENT_SPAN * largest,
-        false if x.straight().is_some() && -exponent <= GENTLE_POWER => true,
-        false => largest <= RATIO * smallest && highest <= RATIO * ends[0].abs().min(ends[1].abs()),
+    let lowest = ends[0].abs().min(ends[1].abs());
+    let strain = match exponent > 0.0 {
+        true => exponent * x.width() / (EXPONENT_SPAN * largest),
+        false if x.straight().is_some() && -exponent <= GENTLE_POWER => 0.0,
+        false => ratio_strain((largest / smallest).max(highest / lowest)),
     };
     let steepest = exponent.abs() * highest / if exponent > 1.0 { largest } else { smallest };
-    bounded(x, ends, steepest, is_followed)
+    bounded(x, ends, steepest, strain)
 }

@@ -44,6 +44,12 @@ fn every_value_of_a_random_formula_lies_within_its_bounds() {
         }
         let (start, length) = (6.0 * uniform(), libm::exp(2.0 - 6.0 * uniform()));
         let bounds = over(&text, [start, start + length]);
+        let close = (compiled(&text).unwrap()).closely_over(
+            [start, start + length],
+            &[],
+            &mut Workspace::default(),
+        );
+        let bounds = if length < start { close } else { bounds };
         let mut frame = Frame::new(POINTS);
         let times = Vec::from_iter((0..POINTS).map(|_| start + length * uniform()));
         frame.set("t", times);
@@ -72,6 +78,7 @@ fn a_window_or_a_peak_counts_as_hidden_at_its_full_height() {
         "dnorm(log(t/12)/0.01)/dnorm(0)",
         "1/(1 + 1e6*(t - 12)^2)",
         "cos(t)^1000",
+        "exp(15*(cos(t)^16 - 1))",
         "pmax(0, 1 - 1e4*(t - 12)^2)",
         "plogis(100*(t - 12)) - plogis(100*(t - 12.5))",
         "is.na(sqrt((t - 12)^2 - 1e-4))",
