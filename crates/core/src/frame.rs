@@ -1,5 +1,10 @@
 //! Named columns: how formulas, files and outside methods see data.
 
+use std::collections::BTreeMap;
+
+/// A frame with more columns than this finds them by an index, and a narrower one by a search.
+const MOST_SEARCHED: usize = 16;
+
 /// One column of a [`Frame`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Column {
@@ -36,6 +41,8 @@ impl From<&[bool]> for Column {
 pub struct Frame {
     rows: usize,
     columns: Vec<(String, Column)>,
+    /// The position of each column, or nothing if the frame is narrow.
+    positions: BTreeMap<String, usize>,
 }
 
 impl Frame {
@@ -43,7 +50,7 @@ impl Frame {
     pub fn new(rows: usize) -> Self {
         Self {
             rows,
-            columns: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -54,15 +61,36 @@ impl Frame {
     pub fn set(&mut self, name: &str, column: impl Into<Column>) {
         let column = column.into();
         assert_eq!(column.rows(), self.rows, "length of column `{name}`");
-        match self.columns.iter_mut().find(|(known, _)| known == name) {
-            Some((_, old)) => *old = column,
-            None => self.columns.push((name.to_owned(), column)),
+        if let Some(position) = self.position(name) {
+            self.columns[position].1 = column;
+            return;
+        }
+        self.columns.push((name.to_owned(), column));
+        if self.columns.len() > MOST_SEARCHED {
+            for position in self.positions.len()..self.columns.len() {
+                self.positions
+                    .insert(self.columns[position].0.clone(), position);
+            }
+        }
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        match self.positions.is_empty() {
+            true => self.names().position(|known| known == name),
+            false => self.positions.get(name).copied(),
         }
     }
 
     /// Takes out the column called `name`.
     pub fn remove(&mut self, name: &str) -> Option<Column> {
-        let position = self.names().position(|known| known == name)?;
+        let position = self.position(name)?;
+        self.positions.remove(name);
+        for later in self.positions.values_mut() {
+            *later -= usize::from(*later > position);
+        }
+        if self.positions.len() <= MOST_SEARCHED {
+            self.positions.clear();
+        }
         Some(self.columns.remove(position).1)
     }
 
@@ -79,6 +107,7 @@ impl Frame {
         Self {
             rows: rows.len(),
             columns: self.columns.iter().map(select).collect(),
+            positions: self.positions.clone(),
         }
     }
 
@@ -99,8 +128,7 @@ impl Frame {
 
     /// The column called `name`.
     pub fn column(&self, name: &str) -> Option<&Column> {
-        self.columns()
-            .find_map(|(known, column)| (known == name).then_some(column))
+        Some(&self.columns[self.position(name)?].1)
     }
 
     /// The column called `name`, if it holds numbers.
@@ -109,5 +137,31 @@ impl Frame {
             Column::Numbers(values) => Some(values),
             Column::Text(_) => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_are_found_by_name_as_a_frame_grows_wide_and_narrow_again() {
+        let (mut frame, count) = (Frame::new(1), 2 * MOST_SEARCHED);
+        let holds_its_numbers = |frame: &Frame| {
+            (frame.names()).all(|name| frame.numbers(name) == Some(&[name.parse().unwrap()][..]))
+        };
+        for number in 0..count {
+            frame.set(&number.to_string(), vec![-1.0]);
+            frame.set(&number.to_string(), vec![number as f64]);
+            assert!(holds_its_numbers(&frame.select(&[0])));
+        }
+        for number in (0..count).map(|number| 7 * number % count) {
+            assert_eq!(
+                frame.remove(&number.to_string()),
+                Some(vec![number as f64].into())
+            );
+            assert!(holds_its_numbers(&frame) && frame.column(&number.to_string()).is_none());
+        }
+        assert_eq!(frame, Frame::new(1));
     }
 }
