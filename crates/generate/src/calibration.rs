@@ -5,7 +5,8 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::population::{Moments, Worlds};
+use crate::population::Worlds;
+use crate::tally::Tally;
 use crate::{DesignError, Intervention, Mean, POPULATION_ROWS, Population, Source};
 
 const ROUGH_ROWS: usize = 4096;
@@ -51,29 +52,23 @@ pub fn calibrate<P: Population, E>(
 ) -> Result<Vec<f64>, E> {
     let gaps = |values: &[f64], rows: usize| {
         let (design, means) = design(values)?;
-        let mut sums = vec![Moments::default(); aims.len()];
+        let mut tallies = vec![Tally::default(); aims.len()];
         for lattice in 0..rows.div_ceil(POPULATION_ROWS) {
-            let source = if lattice == 0 {
-                Source::lattice()
-            } else {
-                Source::shifted_lattice(lattice, 0)
-            };
+            let source = Source::shifted_lattice(lattice, 0);
             let mut worlds = Worlds::new(|set: &Intervention| {
                 design.population(&mut source.clone(), rows.min(POPULATION_ROWS), set)
             });
-            for (sum, mean) in sums.iter_mut().zip(&means) {
-                *sum += worlds.moments(mean, true).map_err(&locate)?;
+            for (tally, mean) in tallies.iter_mut().zip(&means) {
+                tally.add(lattice, worlds.contribution(mean, true).map_err(&locate)?);
             }
         }
         let mut gaps = Vec::new();
-        for ((aim, mean), moments) in aims.iter().zip(&means).zip(sums) {
-            let message = "no subject has a `weight` above 0";
-            mean.of
-                .require(&[moments.mean()], f64::is_finite, message)
-                .map_err(&locate)?;
+        for ((aim, mean), mut tally) in aims.iter().zip(&means).zip(tallies) {
+            let summary = tally.summary();
+            mean.check(summary.value).map_err(&locate)?;
             gaps.push(Gap {
-                gap: moments.mean() - aim.target,
-                sd: moments.sd(),
+                gap: summary.value - aim.target,
+                sd: summary.sd,
             });
         }
         Ok(gaps)
@@ -104,11 +99,15 @@ pub fn calibrate<P: Population, E>(
         let is_positive = |at: usize| values[at] > 0.0 && gaps(&negated(at), ROUGH_ROWS).is_err();
         let is_positive = Vec::from_iter((0..aims.len()).map(is_positive));
         if aims.len() > 1 {
-            polish(aims, &mut values, &is_positive, |it| gaps(it, ROUGH_ROWS))?;
+            polish(aims, &mut values, &is_positive, [ROUGH_ROWS; 2], gaps)?;
         }
-        let left = polish(aims, &mut values, &is_positive, |it| {
-            gaps(it, POPULATION_ROWS)
-        })?;
+        let left = polish(
+            aims,
+            &mut values,
+            &is_positive,
+            [ROUGH_ROWS, POPULATION_ROWS],
+            gaps,
+        )?;
         let Some(missed) = left.iter().position(|gap| !gap.is_within(LARGEST_GAP)) else {
             let is_rare = |(aim, it): (&Calibration, &Gap)| {
                 [aim.target, 1.0 - aim.target]
@@ -116,7 +115,13 @@ pub fn calibrate<P: Population, E>(
                     .any(|&share| share > 0.0 && it.sd > 3.0 * share && it.sd < 0.3)
             };
             if aims.iter().zip(&left).any(is_rare) {
-                polish(aims, &mut values, &is_positive, |it| gaps(it, FINE_ROWS))?;
+                polish(
+                    aims,
+                    &mut values,
+                    &is_positive,
+                    [POPULATION_ROWS, FINE_ROWS],
+                    gaps,
+                )?;
             }
             return Ok(values);
         };
@@ -207,14 +212,16 @@ fn root<E>(
 }
 
 /// Newton's method, for as long as it gains. Gives the gaps that are left. A parameter that
-/// `is_positive` by nature moves by ratios.
+/// `is_positive` by nature moves by ratios. The gaps are over the second number of `rows`. The
+/// slopes are over the first, which is cheaper, for as long as each step halves the next.
 fn polish<E>(
     aims: &[Calibration],
     values: &mut Vec<f64>,
     is_positive: &[bool],
-    gaps: impl Fn(&[f64]) -> Result<Vec<Gap>, E>,
+    [mut slope_rows, rows]: [usize; 2],
+    gaps: impl Fn(&[f64], usize) -> Result<Vec<Gap>, E>,
 ) -> Result<Vec<Gap>, E> {
-    let mut own = gaps(values)?;
+    let mut own = gaps(values, rows)?;
     let count = aims.len();
     for _ in 0..60 {
         if own.iter().all(|gap| gap.is_within(TOLERANCE)) {
@@ -222,7 +229,7 @@ fn polish<E>(
         }
         let in_sds =
             |gaps: &[Gap]| DVector::from_fn(count, |at, _| gaps[at].gap / own[at].sd.max(1e-9));
-        let after = |step: &DVector<f64>| {
+        let after = |step: &DVector<f64>, rows: usize| {
             let moved = |at: usize| {
                 if is_positive[at] {
                     values[at] * libm::exp(step[at])
@@ -231,7 +238,7 @@ fn polish<E>(
                 }
             };
             let moved = Vec::from_iter((0..count).map(moved));
-            Some((gaps(&moved).ok()?, moved))
+            Some((gaps(&moved, rows).ok()?, moved))
         };
         // A mean over a lattice moves in steps, so a slope needs a base that is wide, but not so
         // wide that it bends. Each column is the change over its parameter's width.
@@ -245,9 +252,8 @@ fn polish<E>(
             let mut found = None;
             for _ in 0..4 {
                 let side = |sign: f64| {
-                    after(&DVector::from_fn(count, |k, _| {
-                        f64::from(k == at) * sign * width
-                    }))
+                    let step = DVector::from_fn(count, |k, _| f64::from(k == at) * sign * width);
+                    after(&step, slope_rows)
                 };
                 let change = match [1.0, -1.0].map(|sign| side(sign).map(|it| in_sds(&it.0))) {
                     [Some(up), Some(down)] => (up - down) / 2.0,
@@ -262,28 +268,34 @@ fn polish<E>(
             }
             found
         };
-        let Some((slopes, widths)) = (0..count).map(slope).collect::<Option<(Vec<_>, Vec<_>)>>()
-        else {
-            break;
-        };
         // A step gains if the next one, by the same slopes, would be shorter. Unlike the gaps
         // themselves, that does not depend on how nearly two aims agree.
-        let slopes = DMatrix::from_columns(&slopes).lu();
-        let newton = |gaps: &[Gap]| slopes.solve(&-in_sds(gaps));
-        let better = newton(&own).and_then(|step| {
-            (0..10).find_map(|halvings| {
-                let (gaps, moved) = after(&DVector::from_fn(count, |at, _| {
-                    libm::ldexp(step[at] * widths[at], -halvings)
-                }))?;
-                let is_allowed = aims.iter().zip(&moved).all(|(aim, it)| {
+        let (tries, gain) = if slope_rows < rows {
+            (1, 0.5)
+        } else {
+            (10, 1.0)
+        };
+        let better = |(slopes, widths): (Vec<_>, Vec<f64>)| {
+            let slopes = DMatrix::from_columns(&slopes).lu();
+            let newton = |gaps: &[Gap]| slopes.solve(&-in_sds(gaps));
+            let step = newton(&own)?;
+            (0..tries).find_map(|halvings| {
+                let part = |at: usize, _| libm::ldexp(step[at] * widths[at], -halvings);
+                let (gaps, moved) = after(&DVector::from_fn(count, part), rows)?;
+                let is_allowed = aims.iter().zip(&moved).all(|(aim, value)| {
                     aim.between
-                        .is_none_or(|[low, high]| (low..=high).contains(it))
+                        .is_none_or(|[low, high]| (low..=high).contains(value))
                 });
-                (is_allowed && newton(&gaps)?.amax() < step.amax()).then_some((moved, gaps))
+                (is_allowed && newton(&gaps)?.amax() < gain * step.amax()).then_some((moved, gaps))
             })
-        });
-        match better {
+        };
+        match (0..count)
+            .map(slope)
+            .collect::<Option<_>>()
+            .and_then(better)
+        {
             Some(found) => (*values, own) = found,
+            None if slope_rows < rows => slope_rows = rows,
             None => break,
         }
     }

@@ -158,8 +158,12 @@ impl CureDesign {
     pub fn new(model: CureModel) -> Result<Self, DesignError> {
         let population = model
             .covariates
-            .draw(&mut Source::lattice(), POPULATION_ROWS)?;
-        let trial = model.subjects(&mut Source::lattice(), 256, &Intervention::default())?;
+            .draw(&mut Source::kronecker(None, 0), POPULATION_ROWS)?;
+        let trial = model.subjects(
+            &mut Source::kronecker(None, 0),
+            256,
+            &Intervention::default(),
+        )?;
         model.observe(&trial, StreamKey::new(0))?;
 
         let log_odds = model.incidence.evaluate(&population)?;
@@ -281,7 +285,11 @@ mod tests {
         for origins in ["uniform(0, 3)", "choice(0, 6)"] {
             let model = model("origin", origins);
             let truth = model
-                .subjects(&mut Source::lattice(), 2000, &Intervention::default())
+                .subjects(
+                    &mut Source::kronecker(None, 0),
+                    2000,
+                    &Intervention::default(),
+                )
                 .unwrap();
             let sample = model.observe(&truth, StreamKey::new(1)).unwrap();
             for (row, (origin, event)) in sample.origin().iter().zip(sample.event()).enumerate() {
@@ -302,7 +310,11 @@ mod tests {
     #[test]
     fn exact_times_replace_their_share_of_intervals_and_nothing_else() {
         let truth = model("", "")
-            .subjects(&mut Source::lattice(), 4000, &Intervention::default())
+            .subjects(
+                &mut Source::kronecker(None, 0),
+                4000,
+                &Intervention::default(),
+            )
             .unwrap();
         let [plain, dated] = [model("", ""), model("exact", "0.5*z1")]
             .map(|model| model.observe(&truth, StreamKey::new(1)).unwrap());

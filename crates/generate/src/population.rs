@@ -1,9 +1,10 @@
 //! Means over a design's population, or over one of its samples.
 
-use survlab_core::{Frame, StreamKey, suggest};
+use survlab_core::{Frame, StreamKey, suggest, vector};
 
-use crate::marginal::{Followed, log_hazard_ratio};
-use crate::{DesignError, Intervention, Source, Term};
+use crate::marginal::{Cohort, Followed, as_followed};
+use crate::tally::{Contribution, Moments};
+use crate::{DesignError, Event, Intervention, Mean, Source, Term};
 
 /// A design that can show all its variables, the hidden ones too.
 pub trait Population {
@@ -46,31 +47,6 @@ impl From<Frame> for Drawn {
     }
 }
 
-/// The mean of a formula in a design's variables.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mean {
-    /// The formula.
-    pub of: Term,
-    /// What is set before it is taken.
-    pub set: Intervention,
-    /// The mean under this other intervention is taken from it.
-    pub minus: Option<Intervention>,
-    /// Each subject's weight, from their variables as they are with nothing set.
-    pub weight: Option<Term>,
-    /// If set, the formula is a time and this says whether it is an event's. What is taken is then
-    /// no mean, but Cox's log hazard ratio between the two interventions.
-    pub event: Option<Term>,
-}
-
-/// Weighted sums of a formula.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Moments {
-    weight: f64,
-    values: f64,
-    /// Of the formula under `set` alone, and of its square.
-    spread: [f64; 2],
-}
-
 /// The same subjects under each intervention that is asked for.
 pub(crate) struct Worlds<'a, Draw> {
     draw: Draw,
@@ -87,69 +63,115 @@ impl<'a, Draw: Fn(&Intervention) -> Result<Drawn, DesignError>> Worlds<'a, Draw>
         }
     }
 
-    /// Over everyone or, if `only_kept`, those who could be in a sample.
-    pub fn moments(&mut self, mean: &'a Mean, only_kept: bool) -> Result<Moments, DesignError> {
+    /// What these subjects say of `mean`: all of them or, if `only_kept`, those who could be in a
+    /// sample.
+    pub fn contribution(
+        &mut self,
+        mean: &'a Mean,
+        only_kept: bool,
+    ) -> Result<Contribution, DesignError> {
+        let weights = self.weights(mean, only_kept)?;
+        if let Some((event, minus)) = mean.event.as_ref().zip(mean.minus.as_ref()) {
+            let worlds = [minus, &mean.set];
+            return Ok(Contribution::Cohort(Cohort {
+                subjects: self.followed(&mean.of, event, worlds, &weights)?,
+                allocation: self.allocation(worlds, &weights)?,
+            }));
+        }
         let own = mean.of.evaluate_any(&self.under(&mean.set)?.frame)?;
         let other = match &mean.minus {
-            Some(minus) => mean.of.evaluate_any(&self.under(minus)?.frame)?,
-            None => vec![0.0; own.len()],
+            Some(minus) => Some(mean.of.evaluate_any(&self.under(minus)?.frame)?),
+            None => None,
         };
+        let mut moments = Moments::default();
+        for (row, weight) in weights.into_iter().enumerate() {
+            if weight > 0.0 {
+                moments.add(weight, own[row], other.as_ref().map(|values| values[row]));
+            }
+        }
+        if !moments.is_finite() {
+            let message = "the formula is missing or infinite for some subjects, so it has no \
+                           mean; a `weight` of 0 leaves a subject out";
+            return Err(DesignError::new(&mean.of.key, message));
+        }
+        Ok(Contribution::Moments(moments))
+    }
+
+    fn weights(&mut self, mean: &'a Mean, only_kept: bool) -> Result<Vec<f64>, DesignError> {
         let needs_natural = mean.weight.is_some() || only_kept;
         let Drawn { frame, sizes, kept } =
             self.under(if needs_natural { &NATURAL } else { &mean.set })?;
-        let mut weights = vec![1.0; own.len()];
+        let mut weights = vec![1.0; frame.rows()];
         if let Some(term) = &mean.weight {
             weights = term.evaluate_any(frame)?;
             let message = "a weight is negative, infinite or missing for some subjects";
             term.require(&weights, |it| (0.0..f64::INFINITY).contains(&it), message)?;
         }
         for (row, weight) in weights.iter_mut().enumerate() {
-            let is_out = only_kept && kept.as_ref().is_some_and(|it| !it[row]);
-            *weight *= f64::from(!is_out) * sizes.as_ref().map_or(1.0, |it| it[row]);
+            let is_out = only_kept && kept.as_ref().is_some_and(|kept| !kept[row]);
+            *weight *= f64::from(!is_out) * sizes.as_ref().map_or(1.0, |sizes| sizes[row]);
         }
-        if let Some((event, minus)) = mean.event.as_ref().zip(mean.minus.as_ref()) {
-            let mut subjects = Vec::new();
-            for (is_first, times, set) in [(true, own, &mean.set), (false, other, minus)] {
-                let events = event.evaluate_any(&self.under(set)?.frame)?;
-                let rows =
-                    (0..times.len()).filter(|&row| weights[row] > 0.0 && !times[row].is_nan());
-                subjects.extend(rows.map(|row| Followed {
-                    time: times[row],
-                    has_event: events[row] == 1.0 && times[row].is_finite(),
-                    weight: weights[row],
-                    is_first,
-                }));
+        Ok(weights)
+    }
+
+    /// Each subject's `time` and event in each of the two `worlds`.
+    fn followed(
+        &mut self,
+        time: &Term,
+        event: &Event,
+        worlds: [&'a Intervention; 2],
+        weights: &[f64],
+    ) -> Result<Vec<Followed>, DesignError> {
+        let mut subjects = Vec::with_capacity(2 * weights.len());
+        for (world, set) in (0..).zip(worlds) {
+            let frame = &self.under(set)?.frame;
+            let mut times = time.evaluate_any(frame)?;
+            let events = match event {
+                Event::Stated(term) => vector::map(&term.evaluate_any(frame)?, |it| it == 1.0),
+                Event::AsFollowed => as_followed(&mut times, frame).ok_or_else(|| {
+                    let message = "the design's `time` follows another endpoint, so the censoring \
+                                   of this one is not known; give the censored time with its \
+                                   `event`, or `event = 1` for no censoring";
+                    DesignError::new(&time.key, message)
+                })?,
+            };
+            let rows = (0..times.len()).filter(|&row| weights[row] > 0.0 && !times[row].is_nan());
+            subjects.extend(rows.map(|row| Followed {
+                time: times[row],
+                weight: weights[row] as f32,
+                has_event: events[row] && times[row].is_finite(),
+                world,
+                lattice: 0,
+            }));
+        }
+        Ok(subjects)
+    }
+
+    /// The weight of the subjects who, with nothing set, have the values that tell each of the two
+    /// `worlds` from the other.
+    fn allocation(
+        &mut self,
+        worlds: [&'a Intervention; 2],
+        weights: &[f64],
+    ) -> Result<[f64; 2], DesignError> {
+        let mut belongs = [vec![true; weights.len()], vec![true; weights.len()]];
+        for (name, _) in worlds.iter().flat_map(|set| &set.0) {
+            let mut column = |set| {
+                let values = self.under(set)?.frame.numbers(name);
+                Ok::<_, DesignError>(values.unwrap_or_default().to_vec())
+            };
+            let (natural, set) = (column(&NATURAL)?, [column(worlds[0])?, column(worlds[1])?]);
+            for row in (0..natural.len()).filter(|&row| set[0][row] != set[1][row]) {
+                for world in 0..2 {
+                    belongs[world][row] &= set[world][row] == natural[row];
+                }
             }
-            let (value, weight) = (log_hazard_ratio(subjects), weights.iter().sum());
-            mean.of.require(
-                &[value],
-                f64::is_finite,
-                "too few subjects have events for a hazard ratio",
-            )?;
-            // The SE of a log hazard ratio from d events is about 2/√d.
-            return Ok(Moments {
-                weight,
-                values: weight * value,
-                spread: [0.0, 4.0 * weight],
-            });
         }
-        let mut sums = Moments::default();
-        for (row, weight) in weights.into_iter().enumerate() {
-            if weight > 0.0 {
-                let value = own[row];
-                sums += Moments {
-                    weight,
-                    values: weight * (value - other[row]),
-                    spread: [weight * value, weight * value * value],
-                };
-            }
-        }
-        if !sums.values.is_finite() {
-            let message = "the formula is missing or infinite for some subjects, so it has no \
-                           mean; a `weight` of 0 leaves a subject out";
-            return Err(DesignError::new(&mean.of.key, message));
-        }
-        Ok(sums)
+        Ok([0, 1].map(|world| {
+            let is_only_here = |&row: &usize| belongs[world][row] && !belongs[1 - world][row];
+            let rows = (0..weights.len()).filter(is_only_here);
+            rows.map(|row| weights[row]).sum()
+        }))
     }
 
     fn under(&mut self, set: &'a Intervention) -> Result<&Drawn, DesignError> {
@@ -173,26 +195,5 @@ impl<'a, Draw: Fn(&Intervention) -> Result<Drawn, DesignError>> Worlds<'a, Draw>
         }
         self.drawn.push((set, drawn));
         Ok(&self.drawn[self.drawn.len() - 1].1)
-    }
-}
-
-impl Moments {
-    /// NaN if no one has any weight.
-    pub fn mean(self) -> f64 {
-        self.values / self.weight
-    }
-
-    /// The SD of the formula between subjects, which is the scale on which errors are judged.
-    pub fn sd(self) -> f64 {
-        let [mean, square] = self.spread.map(|sum| sum / self.weight);
-        (square - mean * mean).max(0.0).sqrt()
-    }
-}
-
-impl std::ops::AddAssign for Moments {
-    fn add_assign(&mut self, other: Self) {
-        self.weight += other.weight;
-        self.values += other.values;
-        self.spread = [0, 1].map(|k| self.spread[k] + other.spread[k]);
     }
 }

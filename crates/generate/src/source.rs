@@ -1,9 +1,10 @@
 //! Where a design's uniform numbers come from.
 
 use survlab_core::formula::{Extension, Operand};
-use survlab_core::{Frame, StreamKey, open_uniform};
+use survlab_core::{Frame, StreamKey};
 
 use crate::distribution::{self, minus_logs};
+use crate::lattice::{Construction, Lattice};
 use crate::{DesignError, Term, usage};
 
 /// Lattice rows that stand for the population. They calibrate censoring rates to about 0.1%.
@@ -29,11 +30,7 @@ pub struct Source(Points);
 #[derive(Clone, Debug)]
 enum Points {
     Random(StreamKey),
-    Lattice {
-        last_prime: u32,
-        shifts: Option<StreamKey>,
-        skipped: u64,
-    },
+    Lattice(Lattice),
 }
 
 impl Source {
@@ -42,43 +39,36 @@ impl Source {
         Self(Points::Random(key))
     }
 
-    /// The points frac(i·√p), with a new prime p for each column. They fill the unit cube
-    /// evenly, so means over them are far closer to expectations than random means are.
+    /// Points that fill the unit cube evenly, so that means over them are far closer to
+    /// expectations than random means are. They do so best in a power of 2 of rows.
     pub fn lattice() -> Self {
-        Self(Points::Lattice {
-            last_prime: 1,
-            shifts: None,
-            skipped: 0,
-        })
+        Self::shifted_lattice(0, 0)
     }
 
     /// The lattice after its first `skipped` rows, with each column shifted at random, modulo 1.
     /// Means under different numbers are independent and unbiased.
     pub(crate) fn shifted_lattice(number: usize, skipped: usize) -> Self {
-        // The truth is the design's, so the study's seed has no part in it.
-        let shifts = StreamKey::new(0).child("population").index(number as u64);
-        Self(Points::Lattice {
-            last_prime: 1,
-            shifts: Some(shifts),
-            skipped: skipped as u64,
-        })
+        let lattice = Lattice::new(Construction::RankOne, Some(number), skipped);
+        Self(Points::Lattice(lattice))
+    }
+
+    /// The same with a Kronecker sequence, which may have no `shift`. The families `itr`, `ushape`
+    /// and `cure` set up their own censoring and truths on it, and their reference tables rest on that.
+    pub fn kronecker(shift: Option<usize>, skipped: usize) -> Self {
+        let lattice = Lattice::new(Construction::Kronecker, shift, skipped);
+        Self(Points::Lattice(lattice))
     }
 
     /// Whether its rows stand for the population, and are no sample.
     pub(crate) fn is_lattice(&self) -> bool {
-        matches!(self.0, Points::Lattice { .. })
+        matches!(self.0, Points::Lattice(_))
     }
 
     /// The root of random streams for draws too many to give each a column of the lattice.
     pub(crate) fn streams(&self, label: &str) -> StreamKey {
-        match self.0 {
+        match &self.0 {
             Points::Random(key) => key.child(label),
-            Points::Lattice {
-                shifts, skipped, ..
-            } => shifts
-                .unwrap_or(StreamKey::new(0))
-                .index(skipped)
-                .child(label),
+            Points::Lattice(lattice) => lattice.streams().child(label),
         }
     }
 
@@ -93,25 +83,7 @@ impl Source {
     pub(crate) fn uniforms(&mut self, label: &str, rows: usize) -> Vec<f64> {
         match &mut self.0 {
             Points::Random(key) => key.child(label).uniforms(rows),
-            Points::Lattice {
-                last_prime,
-                shifts,
-                skipped,
-            } => {
-                *last_prime += 1;
-                while (2..=last_prime.isqrt()).any(|factor| *last_prime % factor == 0) {
-                    *last_prime += 1;
-                }
-                // The fraction in 64-bit fixed point, where wrapping takes the fractional part.
-                let fixed = |fraction: f64| (fraction * (1u128 << 64) as f64) as u64;
-                let step = fixed(f64::from(*last_prime).sqrt().fract());
-                let stream = shifts.map(|key| key.index((*last_prime).into()).stream());
-                let shift = stream.map_or(0, |mut it| fixed(open_uniform(&mut it)));
-                let start = step.wrapping_mul(*skipped).wrapping_add(shift);
-                let point = |row| (step.wrapping_mul(row).wrapping_add(start) >> 12) as f64 + 0.5;
-                let scale = (1u64 << 52) as f64;
-                (1..=rows as u64).map(|row| point(row) / scale).collect()
-            }
+            Points::Lattice(lattice) => lattice.column(rows),
         }
     }
 

@@ -1,6 +1,6 @@
 //! A two-arm trial or a regression, as shorthand for a [`Design`], and its true coefficients.
 
-use survlab_core::Frame;
+use survlab_core::{Frame, stats};
 
 use crate::{
     Arrivals, Blocks, Censoring, CensoringModel, CovariateModel, Design, DesignError, Domain,
@@ -136,8 +136,18 @@ impl TrialModel {
             &format!("ifelse({event_time} > {end}, Inf, {event_time})"),
         )?
         .evaluate_any(&population)?;
-        let outlasting =
-            times.iter().filter(|time| time.is_infinite()).count() as f64 / POPULATION_ROWS as f64;
+        // The mean of each subject's probability is far more precise than the share that is counted.
+        let outlasting = match times.contains(&f64::INFINITY) {
+            true => {
+                let ends = Term::parse("study_end", &format!("pmin({end}, 1e300)"))?;
+                stats::mean(
+                    &self
+                        .effects
+                        .survival(&population, &ends.evaluate(&population)?)?,
+                )
+            }
+            false => 0.0,
+        };
         let (calibrated, drop_out) = match &self.drop_out {
             DropOut::Own(variable) => (None, Some(variable.clone())),
             &DropOut::ToShare(shape, share) => {

@@ -120,8 +120,11 @@ impl UShapeModel {
     /// # Errors
     /// On a mistake in a formula, or a link that does not increase.
     pub fn check(&self, censoring: &Variable) -> Result<(), DesignError> {
-        let (_, mut arguments) =
-            self.latent(&mut Source::lattice(), 1024, &Intervention::default())?;
+        let (_, mut arguments) = self.latent(
+            &mut Source::kronecker(None, 0),
+            1024,
+            &Intervention::default(),
+        )?;
         arguments.sort_by(f64::total_cmp);
         let times = self.link(arguments)?;
         if !times.is_sorted() || times.first() == times.last() {
@@ -129,7 +132,7 @@ impl UShapeModel {
                 format!("the link must increase with `{LINK_ARGUMENT}`, as `exp(s)` does");
             return Err(DesignError::new(&self.link.key, message));
         }
-        self.observe(censoring, &mut Source::lattice(), 1024)
+        self.observe(censoring, &mut Source::kronecker(None, 0), 1024)
             .map(drop)
     }
 
@@ -143,7 +146,7 @@ impl UShapeModel {
         censored: f64,
     ) -> Result<Censoring, DesignError> {
         let (_, arguments) = self.latent(
-            &mut Source::lattice(),
+            &mut Source::kronecker(None, 0),
             POPULATION_ROWS,
             &Intervention::default(),
         )?;
@@ -203,7 +206,7 @@ impl UShapeModel {
 
     /// The population's errors, on the lattice.
     fn errors(&self) -> Result<Vec<f64>, DesignError> {
-        Source::lattice().draw(&self.error, &Frame::new(POPULATION_ROWS))
+        Source::kronecker(None, 0).draw(&self.error, &Frame::new(POPULATION_ROWS))
     }
 
     /// P(T > `time`) for subjects with each of these values of the index, to about 1e-4.

@@ -20,6 +20,7 @@ mod prepared;
 mod preview;
 mod results;
 mod schema;
+mod setting_up;
 mod simulator;
 mod stated;
 mod store;
@@ -37,6 +38,8 @@ pub use plan::{Plan, Target};
 pub use preview::Preview;
 pub use results::{write_summary, write_tables};
 pub use schema::schema;
+pub use setting_up::setting_up;
+pub use stated::imprecise_truths;
 pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};
 pub use study::{MOST_REPLICATIONS, MOST_STUDY_BYTES, Overrides, Study};
 

@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
-use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Kind, Value};
-use survlab_core::summary::Fact;
-use survlab_core::{Failure, StreamKey, keys};
+use survlab_core::summary::{Fact, StudySummary};
+use survlab_core::{Failure, StreamKey, distinct, keys};
 use survlab_generate::{
-    Calibration, Intervention, Mean, Population, Term, TrueValue, Truth, Truths, calibrate,
+    Calibration, Event, Intervention, Mean, Population, TrueValue, Truth, Truths, calibrate,
 };
 
 use crate::config::{CALIBRATE, ConfigError, Settings};
 use crate::family::{Estimand, Family};
+use crate::setting_up::Task;
 
 const TRUTH: &str = "truth";
+/// The start of the heading under which a large error of a truth is repeated. A plan stores its
+/// facts, so reports show it, and a study that is resumed has the same warnings.
+const LARGE_ERROR: &str = "large error of true ";
 
 /// The most parameters that are calibrated together.
 const MOST_CALIBRATED: usize = 20;
@@ -40,7 +43,7 @@ const LOG_HR: Key = Key {
     ..Key::new("log_hr", Kind::Formula)
 };
 const EVENT: Key = Key {
-    help: "Whether that time is an event's; by default it is, unless infinite.",
+    help: "Whether that time is an event's; by default it is censored as the design's `time` is.",
     ..Key::new("event", Kind::Formula)
 };
 
@@ -99,6 +102,10 @@ impl Stated {
         let solved = || crate::locked(&SOLVED);
         let (key, names) = ((F::NAME, design.canonical(&[])), design.names(CALIBRATE));
         let (values, fixed) = solved().get(&key).cloned().unzip();
+        let task = Task::start(match values.is_none() && !names.is_empty() {
+            true => format!("calibrating `{}`", names.join("`, `")),
+            false => "drawing the population".into(),
+        });
         let values = values.map_or_else(|| calibrated::<F>(design, &names), Ok)?;
         let design = &design.with_parameters(&names, &values);
         let scenario = F::new(design)?;
@@ -110,6 +117,7 @@ impl Stated {
                 .0
                 .push((name.to_string(), truth(design, &format!("{TRUTH}.{name}"))?));
         }
+        task.turn_to("computing true values");
         let fixed =
             fixed.map_or_else(|| truths.computed(&scenario).map_err(design.locate()), Ok)?;
 
@@ -120,11 +128,16 @@ impl Stated {
                 .map(|(&name, &value)| Fact::new(name, value)),
         );
         let (of_family, of_study) = fixed.split_at(fixed.len() - own.len());
-        let largest = of_family.iter().filter_map(|it| it.error).reduce(f64::max);
+        let errors = of_family.iter().filter_map(|truth| truth.error);
+        let largest = errors.reduce(f64::max);
         facts.extend(largest.map(|error| Fact::new("error of true values", error)));
-        let error =
-            |it: &TrueValue| Some(Fact::new(format!("error of true {}", it.name), it.error?));
-        facts.extend(of_study.iter().filter_map(error));
+        facts.extend(
+            of_study
+                .iter()
+                .filter_map(|truth| error_fact("error of true ", truth)),
+        );
+        let imprecise = fixed.iter().filter(|truth| truth.is_imprecise);
+        facts.extend(imprecise.filter_map(|truth| error_fact(LARGE_ERROR, truth)));
         if !(values.is_empty() && fixed.is_empty()) {
             solved().insert(key, (values, fixed.clone()));
         }
@@ -182,6 +195,40 @@ impl Stated {
             .filter(|it| it.0.value.is_nan());
         varying.map(|(truth, &value)| (truth.name.as_str(), value))
     }
+}
+
+fn error_fact(heading: &str, truth: &TrueValue) -> Option<Fact> {
+    Some(Fact::new(format!("{heading}{}", truth.name), truth.error?))
+}
+
+/// A warning for each truth whose numerical error is large in some scenario of `study`.
+pub fn imprecise_truths(study: &StudySummary) -> Vec<String> {
+    let mut found = Vec::new();
+    for (number, scenario) in (1..).zip(&study.scenarios) {
+        let named = |fact: &'_ Fact| {
+            Some((
+                fact.name.strip_prefix(LARGE_ERROR)?.to_owned(),
+                number,
+                fact.value,
+            ))
+        };
+        found.extend(scenario.facts.iter().filter_map(named));
+    }
+    let warning = |name: &String| {
+        let own = Vec::from_iter(found.iter().filter(|(own, ..)| own == name));
+        let (_, number, error) = own[0];
+        let others = match own.len() - 1 {
+            0 => String::new(),
+            count => format!(" (and in {count} more)"),
+        };
+        format!(
+            "the true value of `{name}` has a large numerical error, {error:.1e} in scenario \
+             {number}{others}. It rests on a rare outcome or a heavy tail, so the error may be larger \
+             still, and bias and coverage share it. State the truth as a formula if you can"
+        )
+    };
+    let names = distinct(found.iter().map(|(name, ..)| name));
+    names.into_iter().map(warning).collect()
 }
 
 /// Spacing is no part of a name, since a term's name is its formula.
@@ -254,11 +301,10 @@ fn mean(design: &Settings, key: &str, field: &str) -> Result<Mean, ConfigError> 
     let (of, event) = match own("log_hr") {
         Some(time) if own(field).is_none() => {
             design.require(key, "minus")?;
-            let always = Term {
-                key: time.key.clone(),
-                formula: Formula::constant(1.0),
-            };
-            (time, own("event").or(Some(always)))
+            (
+                time,
+                Some(own("event").map_or(Event::AsFollowed, Event::Stated)),
+            )
         }
         None if own("event").is_none() => (design.term(&design.require(key, field)?), None),
         _ => return Err(design.error(key, "give either a `mean`, or a `log_hr` with its `event`")),

@@ -6,6 +6,7 @@ use survlab_report::{Cell, Format, Table};
 use survlab_runner::{Plan, Preview, Study, Target};
 
 use super::arguments::{StudyArguments, find_scenario, scenario_cells, scenario_table};
+use super::progress::SetUpLines;
 use crate::error::Error;
 use crate::output::{self, duration};
 
@@ -30,7 +31,9 @@ pub struct Check {
 impl Check {
     pub fn execute(self) -> Result<(), Error> {
         let study = self.study.load()?;
+        let set_up = SetUpLines::start();
         let (plan, generators) = (study.plan()?, study.generators());
+        drop(set_up);
         let outline = &plan.outline;
         let shown = find_scenario(outline, self.scenario.as_deref().or(Some("1")))?;
         let may_draw = generators.is_empty() || self.generate;
@@ -62,6 +65,7 @@ impl Check {
             text += &format!("Samples will come from: {command}{hint}\n");
         }
         output::print(&output::plain(&text))?;
+        output::warn(&survlab_runner::imprecise_truths(outline));
         output::warn(&doubts(&study, &previews)?);
         output::print(&cost(&study, &plan)?)
     }

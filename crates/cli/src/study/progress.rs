@@ -1,6 +1,7 @@
 //! A progress bar on a terminal, a few plain lines elsewhere, and the signals that stop a run.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -15,11 +16,53 @@ use crate::output::{self, duration};
 /// Plain lines come no oftener than this, and no oftener than each tenth of the work.
 const QUIET: Duration = Duration::from_secs(5);
 
+/// A set-up is shown once it has taken this long, and then at the longer interval.
+const SLOW_SET_UP: Duration = Duration::from_secs(3);
+const BETWEEN_SET_UP_LINES: Duration = Duration::from_secs(10);
+/// How often a set-up is looked at.
+const GLANCE: Duration = Duration::from_millis(100);
+
+/// Until it is dropped, this says what a slow set-up of scenarios is doing.
+pub struct SetUpLines {
+    /// The thread that writes the lines ends when this closes.
+    _open: Sender<()>,
+}
+
+impl SetUpLines {
+    pub fn start() -> Self {
+        Self::above(ProgressBar::hidden())
+    }
+
+    fn above(bar: ProgressBar) -> Self {
+        let (_open, closed) = mpsc::channel();
+        let watch = move || {
+            let (mut spent, mut due) = (Duration::ZERO, SLOW_SET_UP);
+            while closed.recv_timeout(GLANCE) == Err(RecvTimeoutError::Timeout) {
+                let Some((activity, finished)) = survlab_runner::setting_up() else {
+                    continue;
+                };
+                spent += GLANCE;
+                if spent >= due {
+                    let so_far = duration(spent.as_secs_f64());
+                    let line =
+                        format!("setting up for {so_far}: {activity}; scenarios done: {finished}");
+                    bar.suspend(|| output::message(&line));
+                    due += BETWEEN_SET_UP_LINES;
+                }
+            }
+        };
+        // A study can do without these lines if no thread can be started.
+        std::thread::Builder::new().spawn(watch).ok();
+        Self { _open }
+    }
+}
+
 pub struct Progress {
     bar: ProgressBar,
     last_line: Mutex<(Instant, u64)>,
     /// The number of the signal received, or 0.
     signal: Arc<AtomicUsize>,
+    _set_up: SetUpLines,
 }
 
 impl Progress {
@@ -31,8 +74,10 @@ impl Progress {
                 .map_err(|error| Error::Failure(format!("cannot catch signals: {error}")))?;
         }
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} fits, {eta} left");
+        let bar = ProgressBar::new(0).with_style(style.expect("the template is valid"));
         Ok(Self {
-            bar: ProgressBar::new(0).with_style(style.expect("the template is valid")),
+            _set_up: SetUpLines::above(bar.clone()),
+            bar,
             last_line: Mutex::new((Instant::now(), 0)),
             signal,
         })

@@ -50,6 +50,7 @@ impl Run {
         if self.shard.is_none() && !tables::print_stored(&folder)? {
             tables::write_and_print(&folder, &progress)?;
         }
+        output::warn(&survlab_runner::imprecise_truths(&folder.plan().outline));
         output::message(&format!(
             "computed {} fits and reused {} in {}; results are in {}",
             counts.computed,

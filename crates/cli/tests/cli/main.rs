@@ -11,6 +11,7 @@ mod fit_public_data;
 mod fit_support;
 mod fuzz;
 mod harness;
+mod hazards_and_truths;
 mod itr_designs;
 mod literature;
 mod looks;

@@ -26,7 +26,7 @@ impl ItrDesign {
     /// # Errors
     /// On a mistake in a formula, or a share that cannot be reached.
     pub fn new(model: ItrModel, shape: CensoringModel, censored: f64) -> Result<Self, DesignError> {
-        let mut lattice = Source::lattice();
+        let mut lattice = Source::kronecker(None, 0);
         let population = model.subjects(&mut lattice, POPULATION_ROWS, &Intervention::default())?;
         let [mut times] = model.times(
             &mut lattice,

@@ -72,7 +72,7 @@ impl TrueValues {
     /// # Errors
     /// If a formula is undefined for some subject.
     pub fn new(model: &ItrModel, horizon: f64, is_precise: bool) -> Result<Self, DesignError> {
-        let mut lattice = Source::lattice();
+        let mut lattice = Source::kronecker(None, 0);
         let judged = Covariates::from(&model.covariates.draw(&mut lattice, JUDGED_ROWS)?);
         let gains = gains(model, &lattice, &judged, horizon)?;
 
@@ -179,7 +179,7 @@ impl Sums {
         lattice: usize,
     ) -> Result<(), DesignError> {
         let skipped = (self.blocks + self.undefined) * BLOCK_ROWS;
-        let mut source = Source::shifted_lattice(lattice, skipped);
+        let mut source = Source::kronecker(Some(lattice), skipped);
         let subjects = model.covariates.draw(&mut source, BLOCK_ROWS)?;
         let [control, treated] = model.restricted_times(&mut source, &subjects, horizon)?;
         let gains = Vec::from_iter(treated.iter().zip(&control).map(|(a, b)| a - b));

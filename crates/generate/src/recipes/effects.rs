@@ -45,6 +45,39 @@ impl Effects {
             .chain(late)
     }
 
+    /// The probability that each of `subjects` has no event by their entry in `times`.
+    pub(crate) fn survival(
+        &self,
+        subjects: &Frame,
+        times: &[f64],
+    ) -> Result<Vec<f64>, DesignError> {
+        let law = self.baseline.law(subjects)?;
+        let early = ratios(&self.effect, subjects)?;
+        let (mut changes, late) = match &self.late {
+            Some(late) => (
+                late.from.evaluate_any(subjects)?,
+                ratios(&late.effect, subjects)?,
+            ),
+            None => (times.to_vec(), early.clone()),
+        };
+        vector::update(&mut changes, times, f64::min);
+        let rows = 0..times.len();
+        let hazards = match self.scale {
+            EffectScale::Hazard => {
+                let [before, all] = [&changes[..], times].map(|ends| law.cumulative_hazards(ends));
+                let after = |row: usize| (all[row] - before[row]).max(0.0);
+                Vec::from_iter(rows.map(|row| early[row] * before[row] + late[row] * after(row)))
+            }
+            EffectScale::Time => {
+                let clock = |row: usize| {
+                    changes[row] / early[row] + (times[row] - changes[row]) / late[row]
+                };
+                law.cumulative_hazards(&Vec::from_iter(rows.map(clock)))
+            }
+        };
+        Ok(vector::map(&hazards, |hazard| libm::exp(-hazard)))
+    }
+
     /// The event time of each of `subjects`, who has it when H reaches their entry in `levels`.
     pub(crate) fn times(
         &self,

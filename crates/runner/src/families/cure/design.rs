@@ -39,7 +39,7 @@ impl Family for Cure {
 
     const NAME: &str = "cure";
     const ABOUT: &str = "A mixture cure Cox model whose origin and event are seen only at visits.";
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
         /// The log odds of being susceptible, not cured.

@@ -145,7 +145,7 @@ impl<S: Syntax> Family for General<S> {
 
     const NAME: &str = S::NAME;
     const ABOUT: &str = S::ABOUT;
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
     const KEYS: &[Key] = S::KEYS;
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
 

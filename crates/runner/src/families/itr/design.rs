@@ -120,7 +120,7 @@ impl Family for Itr {
     const NAME: &str = "itr";
     const ABOUT: &str =
         "Treatment rules: log T = baseline + A·contrast + error, or any event time.";
-    const VERSION: u32 = 8;
+    const VERSION: u32 = 9;
     const REPLACEMENTS: &[Replacement] = &[
         keys::OWN_CENSORING,
         ("event_time", &["baseline", "contrast", "error"]),

@@ -67,7 +67,7 @@ impl Family for UShape {
 
     const NAME: &str = "ushape";
     const ABOUT: &str = "U-shaped risk: T = link(error − index), where the index is lowest at a critical value of a biomarker.";
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
     const REPLACEMENTS: &[Replacement] = &[keys::OWN_CENSORING];
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
