@@ -15,6 +15,7 @@ mod fits;
 mod future;
 mod fuzz;
 mod harness;
+mod hazards_and_truths;
 mod itr_designs;
 mod literature;
 mod looks;
