@@ -15,6 +15,8 @@ const FINE_ROWS: usize = 16 * POPULATION_ROWS;
 /// Gaps are in SDs of the formula. The search stops at the first, and the second is a miss.
 const TOLERANCE: f64 = 1e-4;
 const LARGEST_GAP: f64 = 2e-3;
+/// A gap this small is about the lattice's own error, and is not worth costly slopes.
+const LATTICE_ERROR: f64 = 3e-4;
 
 /// The aim of one parameter.
 #[derive(Clone, Debug, PartialEq)]
@@ -295,7 +297,9 @@ fn polish<E>(
             .and_then(better)
         {
             Some(found) => (*values, own) = found,
-            None if slope_rows < rows => slope_rows = rows,
+            None if slope_rows < rows && !own.iter().all(|gap| gap.is_within(LATTICE_ERROR)) => {
+                slope_rows = rows;
+            }
             None => break,
         }
     }

@@ -3,9 +3,8 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use survlab_core::on_lanes;
-
 pub(super) const POINTS: usize = 16;
+const HALF: usize = POINTS / 2;
 const DEGREE: f64 = (POINTS - 1) as f64;
 
 /// Where the function is needed, from −1 to 1. The ends are among them.
@@ -29,6 +28,14 @@ static TRANSFORM: LazyLock<[[f64; POINTS]; POINTS]> = LazyLock::new(|| {
     })
 });
 
+/// The same for the even coefficients and for the odd ones, from the first half of the nodes. The
+/// second half mirrors it, with the sign changed for odd coefficients.
+static FOLDED: LazyLock<[[[f64; HALF]; HALF]; 2]> = LazyLock::new(|| {
+    [0, 1].map(|parity| {
+        std::array::from_fn(|j| std::array::from_fn(|k| TRANSFORM[j][2 * k + parity]))
+    })
+});
+
 /// The weight that the value at each node has in the interpolating polynomial at `x`.
 pub(super) fn interpolation_weights(x: f64) -> [f64; POINTS] {
     let mut polynomials = [1.0; POINTS];
@@ -39,42 +46,56 @@ pub(super) fn interpolation_weights(x: f64) -> [f64; POINTS] {
     TRANSFORM.map(|weights| weights.iter().zip(&polynomials).map(|(a, b)| a * b).sum())
 }
 
-pub(super) struct Series {
-    /// The coefficients of the function, and of its integral from −1.
+/// A polynomial, by its even Chebyshev coefficients and its odd ones.
+pub(super) struct Series([[f64; HALF]; 2]);
+
+/// The coefficients of a polynomial, each beside that of its integral from −1.
+pub(super) struct Integral {
     coefficients: [[f64; 2]; POINTS + 1],
 }
 
 impl Series {
     /// The polynomial through these `values` at the [`NODES`].
     pub fn new(values: &[f64; POINTS]) -> Self {
-        let (transform, mut sums) = (&*TRANSFORM, [0.0; POINTS]);
-        on_lanes!(_unit => for (value, weights) in values.iter().zip(transform) {
-            for (sum, weight) in sums.iter_mut().zip(weights) {
-                *sum += weight * value;
+        let [to_even, to_odd] = &*FOLDED;
+        let (mut even, mut odd) = ([0.0; HALF], [0.0; HALF]);
+        for j in 0..HALF {
+            let (value, mirrored) = (values[j], values[POINTS - 1 - j]);
+            for k in 0..HALF {
+                even[k] += to_even[j][k] * (value + mirrored);
+                odd[k] += to_odd[j][k] * (value - mirrored);
             }
-        });
-        let mut own = [0.0; POINTS + 2];
-        own[..POINTS].copy_from_slice(&sums);
-        let mut coefficients = [[own[0], 0.0]; POINTS + 1];
-        for k in 1..=POINTS {
-            let below = if k == 1 { 2.0 * own[0] } else { own[k - 1] };
-            let integral = (below - own[k + 1]) * (0.5 / k as f64);
-            coefficients[k] = [own[k], integral];
-            coefficients[0][1] += if k % 2 == 1 { integral } else { -integral };
         }
-        Self { coefficients }
+        Self([even, odd])
     }
 
     /// A generous guess at the error of the integral anywhere.
     pub fn error(&self) -> f64 {
-        self.coefficients[POINTS - 2][0].abs() + self.coefficients[POINTS - 1][0].abs()
+        let [even, odd] = &self.0;
+        even[HALF - 1].abs() + odd[HALF - 1].abs()
     }
 
-    /// The integral from −1 to 1.
+    /// The integral from −1 to 1, to which odd polynomials add nothing.
     pub fn total(&self) -> f64 {
-        self.coefficients.iter().map(|it| it[1]).sum()
+        let [even, _] = &self.0;
+        let area = |k: usize| 2.0 / (1.0 - (4 * k * k) as f64);
+        (0..HALF).map(|k| even[k] * area(k)).sum()
     }
 
+    pub fn integral(&self) -> Integral {
+        let own = |k: usize| self.0[k % 2].get(k / 2).copied().unwrap_or(0.0);
+        let mut coefficients = [[own(0), 0.0]; POINTS + 1];
+        for k in 1..=POINTS {
+            let below = if k == 1 { 2.0 * own(0) } else { own(k - 1) };
+            let integral = (below - own(k + 1)) / (2 * k) as f64;
+            coefficients[k] = [own(k), integral];
+            coefficients[0][1] += if k % 2 == 1 { integral } else { -integral };
+        }
+        Integral { coefficients }
+    }
+}
+
+impl Integral {
     /// The x from `low` on at which the integral is `level`, by Newton's method in a bracket.
     pub fn reaching(&self, level: f64, mut low: f64) -> f64 {
         let (mut high, mut x) = (1.0, if low > -1.0 { low } else { 0.5 });

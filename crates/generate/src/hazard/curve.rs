@@ -4,6 +4,8 @@
 //! power of that time is smooth, even an infinite one, and no unit of time is special. Panels
 //! halve until a polynomial fits.
 
+use std::cell::LazyCell;
+
 use libm::{exp, log, pow};
 use survlab_core::formula::Workspace;
 use survlab_core::vector::exp_in_place;
@@ -263,9 +265,10 @@ impl<'a> Curve<'a> {
             return Ok(());
         }
         self.is_at_start = false;
+        let integral = LazyCell::new(|| series.integral());
         let (origin, position, mut x) = (self.origin, self.position, -1.0);
         self.pass(added, origin + offsets[POINTS - 1], events, |level| {
-            x = series.reaching(level / half, x);
+            x = integral.reaching(level / half, x);
             origin + exp(position + half * (x + 1.0))
         });
         self.position += width;

@@ -301,7 +301,8 @@ impl Leap<'_> {
         if !fits {
             self.level -= 1;
         } else if added >= left && added > allowed {
-            self.ceiling = start + length * (series.reaching(left / area, -1.0) + 1.0) / 2.0;
+            let x = series.integral().reaching(left / area, -1.0);
+            self.ceiling = start + length * (x + 1.0) / 2.0;
             self.level -= 1;
         } else {
             // An event falls within a leap only if all of the leap is within the tolerance.

@@ -169,7 +169,7 @@ impl<'a> Survey<'a> {
             Some(cut) if cut < self.limit => self.pass(cut, workspace)?,
             // An interval that was only passed as negligible held a jump, which is now behind.
             _ if bounds.hidden > 0.0 && bounds.hidden == bounds.high - bounds.low => {
-                self.growth *= self.growth * self.growth;
+                self.growth = self.growth * self.growth * self.growth;
             }
             _ if !has_shrunk => self.growth *= self.growth,
             _ => {}
