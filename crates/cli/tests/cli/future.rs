@@ -157,3 +157,30 @@ fn what_is_known_at_entry_is_seen_as_it_is() {
     );
     assert!(sample(&scratch)[0].contains_key("stop"));
 }
+
+/// The effect starts after month 12, so up to the look the hazards are equal.
+#[test]
+fn a_marginal_hazard_ratio_must_be_censored_at_the_look() {
+    let variables =
+        "death = { hazard = '0.1*0.3^(treatment & t > 12)' }\ntime = 'death'\nevent = 1";
+    let truth =
+        |time: &str| format!("truth.hr = {{ {time}, set.treatment = 1, minus.treatment = 0 }}");
+    let uncensored = trial(&truth("log_hr = 'death'"), variables, "log-rank]");
+    assert!(
+        uncensored
+            .refusal(&["check", "s.toml"])
+            .contains("depends on the date of the look")
+    );
+    let censored =
+        truth("log_hr = 'pmin(death, pmax(12 - entry, 0))', event = 'entry + death < 12'");
+    let scratch = trial(
+        &censored.replace("truth.hr", "truth.'log_hr:treatment'"),
+        variables,
+        "cox]\nterms = 'treatment'",
+    );
+    scratch.run(&["run", "s.toml", "--reps=1"]);
+    let truth: f64 = scratch.rows("results/s/replications.parquet")[0]["truth"]
+        .parse()
+        .unwrap();
+    assert!(truth.abs() < 1e-3, "{truth}");
+}

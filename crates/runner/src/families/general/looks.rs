@@ -79,21 +79,7 @@ impl Monitoring {
         if statuses.is_empty() || ![1, statuses.len()].contains(&times.len()) {
             return Err(design.error("looks.time", "give one `time`, or one for each `event`"));
         }
-        for mean in design
-            .table("calibrate")
-            .chain(design.table("truth"))
-            .filter(|it| it.path.len() > 2)
-        {
-            if let Some(status) = statuses
-                .iter()
-                .find(|name| mean.formulas().any(|it| it.uses(name)))
-            {
-                let message = format!(
-                    "means are taken before any look cuts `{status}`; say what is meant by the times behind it"
-                );
-                return Err(design.error(&mean.key, message));
-            }
-        }
+        check_means(design, &statuses)?;
         let named = |look: usize| match cuts.len() {
             1 => ["date of analysis", "", "subjects"],
             _ => ["date of", "events at", "subjects at"]
@@ -262,6 +248,28 @@ pub(super) fn hindsight(name: &str) -> String {
 /// Whether the looks of `design`, if it has any, have bounds.
 pub(super) fn have_bounds(design: &Settings) -> bool {
     design.has("looks.efficacy") || design.has("looks.futility")
+}
+
+/// Refuses a mean that leaves its censoring to the design, since means are taken before any look.
+fn check_means(design: &Settings, statuses: &[String]) -> Result<(), ConfigError> {
+    let fields = design.table("calibrate").chain(design.table("truth"));
+    for field in fields.filter(|setting| setting.path.len() > 2) {
+        let is_used = |name: &&String| field.formulas().any(|formula| formula.uses(name));
+        let lacks_event = |mean: &str| !design.has(&format!("{mean}.event"));
+        let message = match statuses.iter().find(is_used) {
+            Some(status) => format!(
+                "means are taken before any look cuts `{status}`; say what is meant by the times behind it"
+            ),
+            None if field.key.strip_suffix(".log_hr").is_some_and(lacks_event) => {
+                "a marginal hazard ratio depends on the date of the look; censor its time T at that date D, \
+                 as in { log_hr = \"pmin(T, pmax(D - entry, 0))\", event = \"entry + T < D\", … }"
+                    .into()
+            }
+            None => continue,
+        };
+        return Err(design.error(&field.key, message));
+    }
+    Ok(())
 }
 
 fn cuts(design: &Settings) -> Result<Vec<Cut>, ConfigError> {
