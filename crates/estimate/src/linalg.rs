@@ -120,6 +120,27 @@ pub(crate) fn normalise(values: &mut [f64]) {
     values.iter_mut().for_each(|value| *value /= length);
 }
 
+/// Adds to the orthonormal `columns` what is new in `column`, if that is more than the share
+/// `least` of its sum of squares, and says whether it was.
+pub(crate) fn extend_orthonormal(
+    columns: &mut Vec<Vec<f64>>,
+    mut column: Vec<f64>,
+    least: f64,
+) -> bool {
+    let before = crate::vector::dot(&column, &column);
+    for other in columns.iter() {
+        let slope = crate::vector::dot(&column, other);
+        crate::vector::add_multiple(&mut column, -slope, other);
+    }
+    let left = crate::vector::dot(&column, &column);
+    let is_new = left > least * before;
+    if is_new {
+        let scale = 1.0 / left.sqrt();
+        columns.push(column.iter().map(|x| x * scale).collect());
+    }
+    is_new
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

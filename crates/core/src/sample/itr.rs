@@ -10,6 +10,7 @@ pub struct ItrSample {
     outcomes: Outcomes,
     treatment: Vec<bool>,
     covariates: Covariates,
+    confounders: Covariates,
 }
 
 impl ItrSample {
@@ -25,9 +26,22 @@ impl ItrSample {
         check_lengths(outcomes.rows() <= treatment.len())?;
         check_covariates(&covariates, treatment.len())?;
         Ok(Self {
+            confounders: Covariates::new(treatment.len()),
             outcomes,
             treatment,
             covariates,
+        })
+    }
+
+    /// The same rows with `confounders`, which are adjusted for but are no part of a rule.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn with_confounders(self, confounders: Covariates) -> Result<Self, SampleError> {
+        check_covariates(&confounders, self.rows())?;
+        Ok(Self {
+            confounders,
+            ..self
         })
     }
 
@@ -49,6 +63,20 @@ impl ItrSample {
         &self.covariates
     }
 
+    /// The confounders, for all rows.
+    pub fn confounders(&self) -> &Covariates {
+        &self.confounders
+    }
+
+    /// The covariates and then the confounders, for all rows.
+    pub fn covariates_and_confounders(&self) -> Covariates {
+        let append =
+            |all: Covariates, (name, values): (&str, &[f64])| all.with(name, values.to_vec());
+        self.confounders
+            .iter()
+            .fold(self.covariates.clone(), append)
+    }
+
     /// n, the number of labelled rows.
     pub fn labelled(&self) -> usize {
         self.outcomes.rows()
@@ -67,13 +95,16 @@ impl ItrSample {
             outcomes: self.outcomes.select(&rows[..labelled]),
             treatment: rows.iter().map(|&row| self.treatment[row]).collect(),
             covariates: self.covariates.select(rows),
+            confounders: self.confounders.select(rows),
         }
     }
 
-    /// Columns `time`, `event` (both missing on unlabelled rows), `treatment` and the covariates.
+    /// Columns `time`, `event` (both missing on unlabelled rows), `treatment`, the covariates and
+    /// the confounders.
     pub fn to_frame(&self) -> Frame {
         let mut frame = self.outcomes.to_frame(self.rows());
         frame.set("treatment", self.treatment.as_slice());
-        self.covariates.appended_to(frame)
+        self.confounders
+            .appended_to(self.covariates.appended_to(frame))
     }
 }

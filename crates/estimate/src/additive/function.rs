@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use survlab_core::Covariates;
+use survlab_core::vector::update;
 
 use crate::vector;
 
@@ -57,10 +58,15 @@ impl Curve {
         // Far out, the cubes would cancel to a line only in exact arithmetic.
         let terms = || self.knots.iter().zip(&self.weights);
         let outer: f64 = terms().map(|(knot, w)| 3.0 * w * knot * knot).sum();
-        for (sum, &z) in sums.iter_mut().zip(z) {
-            let within = z.max(first).min(last);
-            let cubes = terms().map(|(knot, w)| w * (within - knot).abs().powi(3));
-            *sum += self.slope * z + cubes.sum::<f64>() + outer * (z - within).abs();
+        let within = survlab_core::vector::map(z, |z| z.max(first).min(last));
+        let mut cubes = vec![0.0; z.len()];
+        for (&knot, &weight) in terms() {
+            update(&mut cubes, &within, |sum, z| {
+                sum + weight * (z - knot).abs().powi(3)
+            });
+        }
+        for ((sum, z), (within, cubes)) in sums.iter_mut().zip(z).zip(within.iter().zip(cubes)) {
+            *sum += self.slope * z + cubes + outer * (z - within).abs();
         }
     }
 }
@@ -75,7 +81,7 @@ pub struct Product {
 }
 
 /// β'(1, x), plus a curve in each covariate and products of pairs.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Additive {
     /// β, the intercept first, in the covariates' own units.
     pub coefficients: Vec<f64>,

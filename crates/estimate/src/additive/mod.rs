@@ -7,6 +7,7 @@ mod basis;
 mod evidence;
 mod fit;
 mod function;
+mod least_squares;
 mod likelihood;
 
 pub(crate) use basis::Basis;

@@ -6,7 +6,7 @@ use survlab_core::{Covariates, Failure};
 
 use super::censoring::{Stratum, ceiling, censorings};
 use super::outcome::{Law, OutcomeFit};
-use super::working_terms::{Predictor, WorkingTerms};
+use super::working_terms::{ArmTerms, Predictor, WorkingTerms};
 use crate::additive::{Hazards, Penalty, Rows, Terms};
 use crate::logistic;
 use crate::standardised::Scaling;
@@ -49,17 +49,30 @@ pub(super) fn outcome(terms: WorkingTerms, outcomes: &Outcomes) -> Result<Outcom
             return Ok(fit);
         }
     }
-    let mut likelihood = Hazards::new(outcomes, &[(0..outcomes.rows()).collect()]);
+    Ok(cox(terms, outcomes, &[(0..outcomes.rows()).collect()]))
+}
+
+/// Cox's model of the event time. Its `strata` are all rows, or the rows of each arm.
+pub(super) fn cox(terms: WorkingTerms, outcomes: &Outcomes, strata: &[Vec<usize>]) -> OutcomeFit {
+    let mut likelihood = Hazards::new(outcomes, strata);
     let penalties = [Penalty::ABSENT, LEARNED, LEARNED];
-    let columns = with_both_arms(Terms::default(), terms, penalties, Penalty::SLIGHT);
-    let fit = columns.fit(&mut likelihood);
-    let jumps = likelihood.jumps(0, &fit.predictor);
-    Ok(OutcomeFit {
+    let arm = match strata {
+        [_] => Penalty::SLIGHT,
+        _ => Penalty::ABSENT,
+    };
+    let fit = with_both_arms(Terms::default(), terms, penalties, arm).fit(&mut likelihood);
+    let law = |(stratum, rows): (usize, &Vec<usize>)| {
+        let jumps = likelihood.jumps(stratum, &fit.predictor);
+        Law::Hazards(
+            jumps
+                .map(|(at, size)| (outcomes.time()[rows[at]], size))
+                .collect(),
+        )
+    };
+    OutcomeFit {
         predictor: predictor(terms, &fit.theta),
-        law: Law::Hazards(Vec::from_iter(
-            jumps.map(|(row, size)| (outcomes.time()[row], size)),
-        )),
-    })
+        laws: strata.iter().enumerate().map(law).collect(),
+    }
 }
 
 fn lognormal(
@@ -90,7 +103,7 @@ fn lognormal(
     location[0] += centre;
     Ok(OutcomeFit {
         predictor: predictor(terms, &location),
-        law: Law::Lognormal(scale),
+        laws: vec![Law::Lognormal(scale)],
     })
 }
 
@@ -120,11 +133,13 @@ fn with_both_arms<'a>(
     arm: Penalty,
 ) -> Terms<'a> {
     let columns = columns.with_basis(terms.basis(), None, [intercept, linear, curved]);
-    if !terms.has_arm {
-        return columns;
-    }
+    let penalties = match terms.arm {
+        ArmTerms::Absent => return columns,
+        ArmTerms::MainEffect => [arm, Penalty::ABSENT, Penalty::ABSENT],
+        ArmTerms::Interactions => [arm, linear, curved],
+    };
     let halves = Vec::from_iter(terms.treatment.iter().map(|&a| f64::from(a) - 0.5));
-    columns.with_basis(terms.basis(), Some(&halves), [arm, linear, curved])
+    columns.with_basis(terms.basis(), Some(&halves), penalties)
 }
 
 fn predictor(terms: WorkingTerms, theta: &[f64]) -> Predictor {

@@ -4,8 +4,10 @@ use survlab_core::sample::ItrSample;
 use survlab_core::{Estimate, StreamKey};
 
 use super::chain::Chain;
+use super::cross_fit::CrossFit;
 use super::doubts::{self, Doubt};
 use super::effect_tests::effect_tests;
+use super::gain::{ExpectedGain, GainGroup, calibration, expected_gain};
 use super::learner::{Learner, Resampling};
 use super::options::{ItrOptions, Models};
 use super::support::{Horizon, ItrError};
@@ -51,6 +53,14 @@ pub struct Analysis {
     /// The cross-fitted value of a curved rule less that of a line. One of them is this rule,
     /// and the other that of `dr-additive` or `dr-logistic`.
     pub gain_of_curve: Option<Estimate>,
+    /// The splits into folds over which those values are averaged.
+    pub splits: usize,
+    /// Treat-all less treat-none. With `folds` = 0, only [`analyse_with_gains`] gives it.
+    pub average_effect: Option<Estimate>,
+    /// From [`analyse_with_gains`], unless the outcome model has no fit.
+    pub expected_gain: Option<ExpectedGain>,
+    /// Its check by cross-fitted groups, unless `folds` is 0.
+    pub calibration: Vec<GainGroup>,
     /// The probability of treatment that was taken for each labelled row.
     pub propensity: Vec<f64>,
 }
@@ -90,6 +100,27 @@ pub fn analyse(
     options: &ItrOptions,
     key: StreamKey,
 ) -> Result<Analysis, ItrError> {
+    analysis(sample, options, false, key)
+}
+
+/// As [`analyse`], with each patient's expected gain, which is the same for every method.
+///
+/// # Errors
+/// See [`ItrError`].
+pub fn analyse_with_gains(
+    sample: &ItrSample,
+    options: &ItrOptions,
+    key: StreamKey,
+) -> Result<Analysis, ItrError> {
+    analysis(sample, options, true, key)
+}
+
+fn analysis(
+    sample: &ItrSample,
+    options: &ItrOptions,
+    with_gains: bool,
+    key: StreamKey,
+) -> Result<Analysis, ItrError> {
     let fitter = Fitter::new(sample, options)?;
     let mut fit = fitter.fit(key)?;
     fit.doubts
@@ -101,36 +132,58 @@ pub fn analyse(
     let chain = other.as_ref().unwrap_or(&fitter.chain);
     let [no_effect, no_heterogeneity] = effect_tests(chain);
     fit.doubts.extend(doubts::of_chain(chain));
-    let (mut values, mut gain_of_curve) = (None, None);
-    match (options.folds > 0).then(|| Valuer::new(chain)) {
-        Some(Ok(valuer)) => {
-            fit.doubts.extend(doubts::of_population(&valuer.population));
-            let rival = learners::usual(!fit.rule.is_curved());
-            let both = [(&fitter.learner, fitter.chain.models), (&rival, models)];
-            let [own, rival] =
-                refit::cross_fitted_decisions(chain, both, fitter.used, key.child("folds"));
-            values = Some(valuer.values(own.as_ref()));
-            gain_of_curve = match (&own, &rival) {
-                (Ok(own), Ok(line)) if fit.rule.is_curved() => {
-                    Some(valuer.gain_of_curve(own, line))
-                }
-                (Ok(own), Ok(curved)) => Some(valuer.gain_of_curve(curved, own)),
-                _ => None,
-            };
-            fit.doubts.extend(own.err().map(Doubt::NoValue));
-        }
-        Some(Err(failure)) => fit.doubts.push(Doubt::NoValue(failure)),
-        None => {}
-    }
-    Ok(Analysis {
+    let is_curved = fit.rule.is_curved();
+    let mut analysis = Analysis {
         fit,
         no_effect,
         no_heterogeneity,
         horizon: chain.horizon,
-        values,
-        gain_of_curve,
+        values: None,
+        gain_of_curve: None,
+        splits: 0,
+        average_effect: None,
+        expected_gain: with_gains.then(|| expected_gain(chain).ok()).flatten(),
+        calibration: Vec::new(),
         propensity: chain.propensity.clone(),
-    })
+    };
+    if options.folds == 0 && !with_gains {
+        return Ok(analysis);
+    }
+    let valuer = match Valuer::new(chain) {
+        Ok(valuer) => valuer,
+        Err(failure) => {
+            analysis.fit.doubts.push(Doubt::NoValue(failure));
+            return Ok(analysis);
+        }
+    };
+    analysis
+        .fit
+        .doubts
+        .extend(doubts::of_population(&valuer.population));
+    analysis.average_effect = Some(valuer.average_effect());
+    if options.folds > 0 {
+        let rival = learners::usual(!is_curved);
+        let cross_fit = CrossFit {
+            sample,
+            options,
+            horizon: chain.horizon,
+            learners: [(&fitter.learner, fitter.chain.models), (&rival, models)],
+            used: fitter.used,
+            with_gains,
+        };
+        let fitted = cross_fit.run(key.child("folds"));
+        let [own, rival] = fitted.decisions;
+        analysis.values = Some(valuer.values(own.as_ref()));
+        analysis.gain_of_curve = match (&own, &rival) {
+            (Ok(own), Ok(line)) if is_curved => Some(valuer.gain_of_curve(own, line)),
+            (Ok(own), Ok(curved)) => Some(valuer.gain_of_curve(curved, own)),
+            _ => None,
+        };
+        analysis.splits = fitted.splits;
+        analysis.calibration = calibration(&valuer, fitted.gains);
+        analysis.fit.doubts.extend(own.err().map(Doubt::NoValue));
+    }
+    Ok(analysis)
 }
 
 /// The rule of [`analyse`], without the tests, the value or the doubts about the sample.

@@ -5,6 +5,9 @@ use survlab_core::{Failure, sample::Outcomes};
 use super::working_terms::WorkingTerms;
 use crate::survival::KaplanMeier;
 
+/// With a smaller G(τ | x) than this, a patient counts as one who cannot be followed to τ.
+pub(super) const LEAST_FOLLOW_UP: f64 = 0.05;
+
 /// Rows that share a baseline: G(t) = exp{−hazard(t) · e^predictor}.
 pub(super) struct Stratum {
     pub rows: Vec<usize>,
@@ -99,6 +102,20 @@ pub(super) fn censorings(
 pub(super) struct CensoringFit(pub Vec<Stratum>);
 
 impl CensoringFit {
+    /// How many rows have a chance below [`LEAST_FOLLOW_UP`] of staying uncensored to the `horizon`.
+    pub fn rows_out_of_reach(&self, horizon: f64) -> usize {
+        let count = |stratum: &Stratum| {
+            let hazard = stratum.hazards[..stratum.jumps_before(horizon)].last();
+            let limit = libm::log(-libm::log(LEAST_FOLLOW_UP) / hazard.unwrap_or(&0.0));
+            stratum
+                .predictors
+                .iter()
+                .filter(|&&predictor| predictor > limit)
+                .count()
+        };
+        self.0.iter().map(count).sum()
+    }
+
     /// Δ/G(Y−) for each row, with Y cut at `horizon` and Δ = 1 for those who reach it.
     pub fn weights(&self, outcomes: &Outcomes, horizon: f64) -> Vec<f64> {
         let mut weights = vec![0.0; outcomes.rows()];

@@ -1,18 +1,20 @@
 //! From labelled rows to scores: propensity, censoring model, outcome model, pseudo-outcome.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Failure, choice};
 
 use super::additive_models;
+use super::adjustment::Adjustment;
 use super::censoring::{CensoringFit, Stratum};
 use super::options::{CensoringModel, ItrOptions, Models, OutcomeModel, Propensity};
 use super::outcome::OutcomeFit;
 use super::pseudo_outcome::pseudo_outcomes;
 use super::support::{Horizon, ItrError, check_arms, check_overlap};
-use super::working_terms::WorkingTerms;
-use crate::additive::Basis;
+use super::working_terms::{ArmTerms, WorkingTerms};
+use crate::additive::{Additive, Basis};
 use crate::logistic::Logistic;
 use crate::standardised::Standardised;
 
@@ -21,6 +23,10 @@ pub(super) const LEAST_PROPENSITY: f64 = 0.01;
 
 /// Below this e(1 − e), a row belongs to a group that all got one arm.
 pub(super) const NO_OVERLAP: f64 = 1e-6;
+
+/// From this share of patients who cannot be followed to the horizon, the outcome model's errors
+/// are taken to matter.
+const LEAST_EXTRAPOLATED: f64 = 0.02;
 
 choice! {
     /// Each row's estimate of what treatment gains. π is the probability of the arm received.
@@ -40,7 +46,7 @@ pub(super) struct Chain<'a> {
     pub options: &'a ItrOptions,
     pub models: Models,
     pub horizon: Horizon,
-    /// X on the labelled rows.
+    /// The covariates X of the rule, on the labelled rows.
     pub covariates: Covariates,
     pub design: Standardised,
     /// e = P(A = 1 | x).
@@ -49,6 +55,7 @@ pub(super) struct Chain<'a> {
     pub propensity_terms: Vec<usize>,
     pub censoring: CensoringFit,
     basis: OnceCell<Basis>,
+    adjustment: Option<Adjustment>,
     augmented: OnceCell<Result<Augmented, Failure>>,
 }
 
@@ -95,6 +102,7 @@ impl<'a> Chain<'a> {
             propensity_terms: Vec::new(),
             censoring: CensoringFit(Vec::new()),
             basis: OnceCell::new(),
+            adjustment: None,
             augmented: OnceCell::new(),
             sample,
             options,
@@ -103,6 +111,10 @@ impl<'a> Chain<'a> {
             covariates,
         };
         chain.design.check()?;
+        // Nothing confounds a randomised arm.
+        let with_steps =
+            options.propensity == Propensity::Logistic && models.outcome == OutcomeModel::Additive;
+        chain.adjustment = Adjustment::new(sample, with_steps);
         (chain.propensity, chain.propensity_terms) = chain.fit_propensity()?;
         chain.censoring = CensoringFit(chain.fit_censoring()?);
         Ok(chain)
@@ -113,11 +125,11 @@ impl<'a> Chain<'a> {
             (Propensity::Known(known), _) => (vec![known; self.covariates.rows()], Vec::new()),
             (_, OutcomeModel::Additive) => additive_models::propensity(self.terms()),
             _ => {
-                let fit = Logistic::fit(&self.covariates, self.treatment(), None)?;
-                (
-                    fit.probabilities(&self.covariates),
-                    (0..self.design.width()).collect(),
-                )
+                let WorkingTerms {
+                    covariates, design, ..
+                } = self.terms();
+                let fit = Logistic::fit(covariates, self.treatment(), None)?;
+                (fit.probabilities(covariates), (0..design.width()).collect())
             }
         })
     }
@@ -125,10 +137,7 @@ impl<'a> Chain<'a> {
     fn fit_censoring(&self) -> Result<Vec<Stratum>, Failure> {
         let outcomes = self.sample.outcomes();
         let rows = 0..outcomes.rows();
-        let (treated, controls) = rows.clone().partition(|&row| self.treatment()[row]);
-        let (arms, curve) = ([controls, treated], |rows| {
-            Stratum::kaplan_meier(outcomes, rows)
-        });
+        let (arms, curve) = (self.arms(), |rows| Stratum::kaplan_meier(outcomes, rows));
         Ok(match self.models.censoring {
             _ if outcomes.events() == outcomes.rows() => vec![curve(rows.collect())],
             CensoringModel::KaplanMeier => vec![curve(rows.collect())],
@@ -145,53 +154,127 @@ impl<'a> Chain<'a> {
         &self.sample.treatment()[..self.sample.labelled()]
     }
 
-    /// The terms of a working model.
+    /// The labelled rows of the controls, and those of the treated.
+    fn arms(&self) -> [Vec<usize>; 2] {
+        let (controls, treated) =
+            (0..self.sample.labelled()).partition(|&row| !self.treatment()[row]);
+        [controls, treated]
+    }
+
+    /// The additive terms in the covariates of the rule.
+    pub fn rule_basis(&self) -> &Basis {
+        self.basis
+            .get_or_init(|| Basis::new(&self.covariates, &self.design))
+    }
+
+    /// The terms of a working model, in all that is adjusted for.
     pub fn terms(&self) -> WorkingTerms<'_> {
+        let (covariates, design, basis) = match &self.adjustment {
+            Some(wider) => (&wider.covariates, &wider.design, &wider.basis),
+            None => (&self.covariates, &self.design, &self.basis),
+        };
         WorkingTerms {
-            covariates: &self.covariates,
-            design: &self.design,
+            covariates,
+            design,
             treatment: self.treatment(),
-            has_arm: true,
-            basis: &self.basis,
+            arm: ArmTerms::Interactions,
+            modifiers: self.covariates.names().len(),
+            basis,
         }
+    }
+
+    /// The covariates of the working models, on the unlabelled rows too.
+    pub fn working_covariates_of_all(&self) -> Cow<'a, Covariates> {
+        match &self.adjustment {
+            Some(adjustment) => Cow::Owned(adjustment.on_all_rows(self.sample)),
+            None => Cow::Borrowed(self.sample.covariates()),
+        }
+    }
+
+    /// The share of patients who cannot be followed to the horizon, unless it is negligible.
+    pub fn extrapolated_share(&self) -> Option<f64> {
+        let rows = self.censoring.rows_out_of_reach(self.horizon.time());
+        Some(rows as f64 / self.sample.labelled() as f64)
+            .filter(|&share| share >= LEAST_EXTRAPOLATED)
+    }
+
+    /// Whether the outcome model has a baseline hazard for each arm. Where it stands in for missing
+    /// follow-up, no weights correct its errors, so it must assume no shape for a hazard or for the
+    /// effect of treatment. An arm whose follow-up ends early has to borrow the other's shape.
+    pub fn has_baseline_for_each_arm(&self) -> bool {
+        let time = self.sample.outcomes().time();
+        let reaches_horizon =
+            |rows: &Vec<usize>| rows.iter().any(|&row| time[row] >= self.horizon.time());
+        self.models.outcome == OutcomeModel::Additive
+            && self.extrapolated_share().is_some()
+            && self.arms().iter().all(reaches_horizon)
     }
 
     /// Fits the outcome model, once, when a method first needs it.
     pub fn augmented(&self) -> Result<&Augmented, Failure> {
-        let augmented = self.augmented.get_or_init(|| self.augment(self.terms()));
+        let augmented = self
+            .augmented
+            .get_or_init(|| self.augment(ArmTerms::Interactions));
         augmented.as_ref().map_err(Clone::clone)
     }
 
-    fn augment(&self, terms: WorkingTerms) -> Result<Augmented, Failure> {
+    /// Fits an outcome model with these terms in the `arm`.
+    pub fn augment(&self, arm: ArmTerms) -> Result<Augmented, Failure> {
         let (outcomes, horizon) = (self.sample.outcomes(), self.horizon.time());
+        let terms = WorkingTerms {
+            arm,
+            ..self.terms()
+        };
         let outcome = match self.models.outcome {
+            _ if arm != ArmTerms::Absent && self.has_baseline_for_each_arm() => {
+                additive_models::cox(terms, outcomes, &self.arms())
+            }
             OutcomeModel::Additive => additive_models::outcome(terms, outcomes)?,
             linear => OutcomeFit::linear(linear == OutcomeModel::Cox, terms, outcomes)?,
         };
         let predictors = outcome
             .predictor
-            .observed(&self.covariates, self.treatment());
-        Ok(Augmented {
-            pseudo: pseudo_outcomes(
+            .observed(terms.covariates, terms.treatment);
+        let mut pseudo = vec![0.0; outcomes.rows()];
+        for law in &outcome.laws {
+            let has_law = |row: usize| std::ptr::eq(outcome.law(terms.treatment[row]), law);
+            let own = pseudo_outcomes(
                 outcomes,
-                &outcome.law,
+                (law, has_law),
                 &predictors,
                 &self.censoring,
                 horizon,
-            ),
-            means: outcome.restricted_means(&self.covariates, horizon),
+            );
+            crate::vector::add_multiple(&mut pseudo, 1.0, &own);
+        }
+        Ok(Augmented {
+            pseudo,
+            means: outcome.restricted_means(terms.covariates, horizon),
             outcome,
         })
     }
 
-    /// R − m(x) for each row, under an outcome model that has no terms in the arm.
-    pub fn residuals_without_the_arm(&self) -> Result<Vec<f64>, Failure> {
-        let has_arm = false;
-        let Augmented { means, pseudo, .. } = self.augment(WorkingTerms {
-            has_arm,
-            ..self.terms()
-        })?;
-        Ok(pseudo.iter().zip(&means[0]).map(|(r, m)| r - m).collect())
+    /// The outcome model's contrast, as a function of the covariates of the rule.
+    pub fn contrast(&self) -> Result<Additive, Failure> {
+        let covariates = self.terms().covariates;
+        let contrast = self
+            .augmented()?
+            .outcome
+            .contrast(covariates, self.horizon.time());
+        Ok(match self.adjustment {
+            Some(_) => self.rule_basis().project(&contrast.at(covariates)),
+            None => contrast,
+        })
+    }
+
+    /// m₁ − m₀ for each row.
+    pub fn modelled_gains(&self) -> Result<Vec<f64>, Failure> {
+        let [control, treated] = &self.augmented()?.means;
+        Ok(treated
+            .iter()
+            .zip(control)
+            .map(|(m1, m0)| m1 - m0)
+            .collect())
     }
 
     /// π, the probability of the arm received.
@@ -243,9 +326,13 @@ impl<'a> Chain<'a> {
                 rows.map(|row| contrast(row, pseudo[row]) / 2.0).collect()
             }
             Score::DoublyRobust => {
-                let ([control, treated], residuals) = (&self.augmented()?.means, self.residuals()?);
+                let (mut gains, residuals) = (self.modelled_gains()?, self.residuals()?);
+                if !self.sample.confounders().names().is_empty() {
+                    // Otherwise e(1 − e) would favour some values of the confounders in the mean gain.
+                    gains = self.rule_basis().project(&gains).at(&self.covariates);
+                }
                 let score = |row: usize| {
-                    let (e, gain) = (self.propensity[row], treated[row] - control[row]);
+                    let (e, gain) = (self.propensity[row], gains[row]);
                     match self.options.propensity {
                         Propensity::Known(_) => gain + contrast(row, residuals[row]),
                         Propensity::Logistic if e * (1.0 - e) < NO_OVERLAP => 0.0,

@@ -3,6 +3,7 @@
 use survlab_core::sample::Outcomes;
 use survlab_core::{Covariates, Failure, normal, tails};
 
+use super::censoring::LEAST_FOLLOW_UP;
 use super::chain::{Chain, LEAST_PROPENSITY};
 use super::labelling::Population;
 use super::options::{CensoringModel, Propensity};
@@ -40,6 +41,8 @@ pub enum Doubt {
         "{events} events before the horizon are few for {coefficients} coefficients; intervals and tests are rough"
     )]
     FewEvents { events: usize, coefficients: usize },
+    #[error("{:.0}% of the patients cannot be followed to the horizon (their chance of it is below {LEAST_FOLLOW_UP}): their later survival is taken from patients with longer follow-up, which an earlier horizon would avoid", 100.0 * share)]
+    ShortFollowUp { share: f64 },
     #[error("no one in the {} arm is under follow-up at the horizon; consider an earlier one", if *treated { "treated" } else { "control" })]
     ArmEnds { treated: bool },
     #[error("the {} arm has no event before the horizon, so its value is the horizon and its interval means nothing", if *treated { "treated" } else { "control" })]
@@ -81,6 +84,11 @@ pub(super) fn of_chain(chain: &Chain) -> Vec<Doubt> {
     if let rows @ 1.. = chain.propensity.iter().filter(extreme).count() {
         doubts.push(Doubt::ExtremePropensity { rows });
     }
+    doubts.extend(
+        chain
+            .extrapolated_share()
+            .map(|share| Doubt::ShortFollowUp { share }),
+    );
     for treated in [false, true] {
         let mut rows = outcomes.time().iter().zip(chain.treatment());
         if !rows.any(|(&time, &received)| received == treated && time >= horizon) {
@@ -106,7 +114,10 @@ fn contradicted_propensity(chain: &Chain) -> Option<Doubt> {
     let rows = chain.sample.labelled();
     let (treated, controls): (Vec<usize>, Vec<usize>) =
         (0..rows).partition(|&row| chain.treatment()[row]);
-    let by_arm = chain.covariates.select(&[&treated[..], &controls].concat());
+    let by_arm = chain
+        .terms()
+        .covariates
+        .select(&[&treated[..], &controls].concat());
     let differ =
         Hotelling::test(&by_arm, treated.len()).is_ok_and(|it| it.p_value < STRONG_EVIDENCE);
     let share = treated.len() as f64 / rows as f64;
@@ -135,8 +146,11 @@ pub(super) fn dependent_censoring(chain: &Chain) -> Option<Doubt> {
                 < STRONG_EVIDENCE
         })
     };
-    let covariates = chain
-        .covariates
+    let measured = chain
+        .sample
+        .covariates_and_confounders()
+        .head(outcomes.rows());
+    let covariates = measured
         .iter()
         .filter(|(_, values)| predicts(values.to_vec()));
     let mut predictors: Vec<String> = covariates.map(|(name, _)| format!("`{name}`")).collect();

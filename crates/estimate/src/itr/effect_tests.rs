@@ -3,15 +3,24 @@
 //! Both are score tests on Σ (A − e) r f(x), where r is the residual of an outcome model
 //! without the arm. With no effect r says nothing of A, so arms redrawn from e give the sums'
 //! distribution, however skewed few events or a small arm make it.
+//!
+//! Where some patients cannot be followed to the horizon, a model without the arm would hide part
+//! of their gain. So the test of no heterogeneity then has a baseline hazard for each arm.
 
-use survlab_core::{Estimate, Failure, StreamKey};
+use survlab_core::{Estimate, Failure};
 
-use super::chain::{Chain, NO_OVERLAP};
+use super::canonical::canonical_order;
+use super::chain::{Augmented, Chain, NO_OVERLAP};
+use super::extrapolation::Extrapolation;
 use super::redrawn::{Arms, Statistic, test};
+use super::working_terms::ArmTerms;
+use crate::linalg::extend_orthonormal;
 use crate::vector::{add_multiple, dot, product};
 
 /// Products of pairs are tested with up to this many of them.
 const MOST_PRODUCTS: usize = 28;
+/// |A − e| is raised to this where it is a divisor.
+const LEAST_SURPRISE: f64 = 0.05;
 
 /// Each test's statistic for effects that are linear in the covariates, and its p-value.
 pub(super) fn effect_tests(chain: &Chain) -> [Estimate; 2] {
@@ -25,7 +34,7 @@ pub(super) fn effect_tests(chain: &Chain) -> [Estimate; 2] {
 }
 
 fn tests(chain: &Chain) -> Result<[Option<(f64, f64)>; 2], Failure> {
-    let (order, key) = canonical_order(chain);
+    let (order, key) = canonical_order(chain.sample);
     let arrange = |column: &Vec<f64>| Vec::from_iter(order.iter().map(|&row| column[row]));
     let arranged = |columns: &[Vec<f64>]| Vec::from_iter(columns.iter().map(arrange));
     // Which arm is called treated must not matter either.
@@ -42,13 +51,17 @@ fn tests(chain: &Chain) -> Result<[Option<(f64, f64)>; 2], Failure> {
     let roots = Vec::from_iter(arms.propensity.iter().map(|e| (e * (1.0 - e)).sqrt()));
 
     // Terms that are uncorrelated with the propensity model's do not feel its error.
-    let basis = chain.terms().basis();
+    let (working, width) = (chain.terms().basis(), chain.terms().design.width());
     let mut terms = chain.propensity_terms.clone();
-    terms.retain(|&j| j >= chain.design.width());
+    terms.retain(|&j| j >= width);
     let mut nuisance = Vec::new();
-    for j in (0..chain.design.width()).chain(terms) {
-        extend(&mut nuisance, product(&arrange(&basis.columns[j]), &roots));
+    for j in (0..width).chain(terms) {
+        extend(
+            &mut nuisance,
+            product(&arrange(&working.columns[j]), &roots),
+        );
     }
+    let basis = chain.rule_basis();
     let products = Some(basis.products()).filter(|it| it.len() <= MOST_PRODUCTS);
     let modifiers = [
         &basis.scaled,
@@ -57,8 +70,18 @@ fn tests(chain: &Chain) -> Result<[Option<(f64, f64)>; 2], Failure> {
     ]
     .map(arranged);
 
-    let residuals = arrange(&chain.residuals_without_the_arm()?);
-    let no_effect = statistics(&nuisance, &product(&residuals, &roots), &modifiers, true);
+    let mut residuals = arrange(&residuals_of(chain, &chain.augment(ArmTerms::Absent)?));
+    let scaled = product(&residuals, &roots);
+    let no_effect = statistics(&nuisance, Some(&scaled), &modifiers, |f| {
+        product(f, &scaled)
+    });
+
+    let mut extrapolation = None;
+    if chain.has_baseline_for_each_arm() {
+        let common = chain.augment(ArmTerms::MainEffect)?;
+        residuals = arrange(&residuals_of(chain, &common));
+        extrapolation = Extrapolation::new(chain, &common.outcome);
+    }
     // Taking out the common effect, and centring the modifiers likewise, accounts for its error.
     let squares = product(&surprises, &surprises);
     let total = dot(&surprises, &surprises);
@@ -68,26 +91,57 @@ fn tests(chain: &Chain) -> Result<[Option<(f64, f64)>; 2], Failure> {
         let centre = dot(&squares, column) / total;
         column.iter_mut().for_each(|x| *x -= centre);
     }
-    let no_heterogeneity = statistics(&nuisance, &product(&rest, &roots), &centred, false);
-    Ok([no_effect, no_heterogeneity].map(|it| test(&arms, it)))
+    let scaled = product(&rest, &roots);
+    let column = |modifier: &[f64]| {
+        let mut column = product(modifier, &scaled);
+        if let Some(extrapolation) = &extrapolation {
+            // A row's influence through the outcome model joins its own term of the sum.
+            let mut weights = vec![0.0; order.len()];
+            for (at, &row) in order.iter().enumerate() {
+                weights[row] = surprises[at] * modifier[at];
+            }
+            let influence = extrapolation.influence(&weights);
+            for (at, &row) in order.iter().enumerate() {
+                let surprise = surprises[at]
+                    .abs()
+                    .max(LEAST_SURPRISE)
+                    .copysign(surprises[at]);
+                column[at] += influence[row] * roots[at] / surprise;
+            }
+        }
+        column
+    };
+    let no_heterogeneity = statistics(&nuisance, None, &centred, column);
+    Ok([no_effect, no_heterogeneity].map(|statistics| test(&arms, statistics)))
 }
 
-/// The statistics of one test, the linear one first, each with its share of the level.
+/// R less its mean given x alone, for each row.
+fn residuals_of(chain: &Chain, Augmented { means, pseudo, .. }: &Augmented) -> Vec<f64> {
+    let residual = |row: usize| {
+        let (control, treated) = (means[0][row], means[1][row]);
+        pseudo[row] - (control + chain.propensity[row] * (treated - control))
+    };
+    (0..pseudo.len()).map(residual).collect()
+}
+
+/// The statistics of one test, the linear one first, each with its share of the level. `column`
+/// gives the terms of a modifier's sum, and `mean` has those of f = 1, if that is tested.
 fn statistics(
     nuisance: &[Vec<f64>],
-    residuals: &[f64],
+    mean: Option<&[f64]>,
     modifiers: &[Vec<Vec<f64>>; 3],
-    with_mean: bool,
+    column: impl Fn(&[f64]) -> Vec<f64>,
 ) -> Vec<Statistic> {
+    let with_mean = mean.is_some();
     let mut columns = nuisance.to_vec();
     let mut added = |new: &mut dyn Iterator<Item = Vec<f64>>| {
         let before = columns.len();
         new.for_each(|column| extend(&mut columns, column));
         columns[before..].to_vec()
     };
-    let mean = added(&mut with_mean.then(|| residuals.to_vec()).into_iter());
-    let [linear, squares, products] =
-        (modifiers.each_ref()).map(|block| added(&mut block.iter().map(|x| product(x, residuals))));
+    let mean = added(&mut mean.map(<[f64]>::to_vec).into_iter());
+    let [linear, squares, products] = (modifiers.each_ref())
+        .map(|block| added(&mut block.iter().map(|modifier| column(modifier))));
     let mut statistics = vec![
         Statistic::omnibus(
             [mean.clone(), linear].concat(),
@@ -102,42 +156,6 @@ fn statistics(
 
 /// Adds to orthonormal `columns` what is new in `column`. A group that all got one arm has
 /// nothing new, and so costs no degree of freedom.
-fn extend(columns: &mut Vec<Vec<f64>>, mut column: Vec<f64>) {
-    let before = dot(&column, &column);
-    for other in columns.iter() {
-        let slope = dot(&column, other);
-        add_multiple(&mut column, -slope, other);
-    }
-    let left = dot(&column, &column);
-    if left > 100.0 * NO_OVERLAP * before {
-        let scale = 1.0 / left.sqrt();
-        columns.push(column.iter().map(|x| x * scale).collect());
-    }
-}
-
-/// The rows in an order of their own, and a stream that their pattern decides. So
-/// the p-values depend on no seed, unit or order of rows, and samples do not share their luck.
-fn canonical_order(chain: &Chain) -> (Vec<usize>, StreamKey) {
-    let (time, event) = (
-        chain.sample.outcomes().time(),
-        chain.sample.outcomes().event(),
-    );
-    let (arm, columns) = (chain.treatment(), chain.covariates.columns());
-    let mut order: Vec<usize> = (0..time.len()).collect();
-    order.sort_unstable_by(|&a, &b| {
-        let values = || {
-            columns
-                .iter()
-                .map(|x| x[a].total_cmp(&x[b]))
-                .find(|it| it.is_ne())
-        };
-        (time[a].total_cmp(&time[b]).then(event[a].cmp(&event[b])))
-            .then_with(|| values().unwrap_or(arm[a].cmp(&arm[b])))
-    });
-    let pattern = |rows: &[usize]| {
-        let bits = rows.iter().map(|&row| u64::from(arm[row] == arm[order[0]]));
-        bits.fold(0, |all, bit| 2 * all + bit)
-    };
-    let key = (order.chunks(64).map(pattern)).fold(StreamKey::new(0), StreamKey::index);
-    (order, key)
+fn extend(columns: &mut Vec<Vec<f64>>, column: Vec<f64>) {
+    extend_orthonormal(columns, column, 100.0 * NO_OVERLAP);
 }

@@ -12,9 +12,24 @@ pub(super) struct Folds {
 impl Folds {
     /// Deals the rows into `count` folds with equal shares of each arm's events and censorings.
     pub fn new(sample: &ItrSample, count: usize, key: StreamKey) -> Self {
-        let mut order: Vec<usize> = (0..sample.labelled()).collect();
+        Self::of_rows(sample, (0..sample.labelled()).collect(), false, count, key)
+    }
+
+    /// The same, from the labelled rows in some `order`, and with the arm `first` dealt first.
+    pub fn of_rows(
+        sample: &ItrSample,
+        mut order: Vec<usize>,
+        first: bool,
+        count: usize,
+        key: StreamKey,
+    ) -> Self {
         order.shuffle(&mut key.stream());
-        order.sort_by_key(|&row| (sample.treatment()[row], sample.outcomes().event()[row]));
+        order.sort_by_key(|&row| {
+            (
+                sample.treatment()[row] != first,
+                sample.outcomes().event()[row],
+            )
+        });
         let count = count.min(order.len());
         let mut of_row = vec![0; order.len()];
         for (position, row) in order.into_iter().enumerate() {

@@ -36,7 +36,7 @@ impl Population {
             separated: false,
         };
         if labelling == Labelling::Logistic && sample.rows() > labelled {
-            let mut terms = sample.covariates().clone();
+            let mut terms = sample.covariates_and_confounders();
             if propensity != Propensity::Logistic {
                 terms.push(
                     "treatment",

@@ -4,15 +4,20 @@
 //! to one of the [`learners`].
 
 mod additive_models;
+mod adjustment;
 mod analysis;
 mod ascent;
 mod bandwidth;
+mod canonical;
 mod censoring;
 mod chain;
 mod converged;
+mod cross_fit;
 mod doubts;
 mod effect_tests;
+mod extrapolation;
 mod folds;
+mod gain;
 mod global;
 mod hinge;
 mod imputed;
@@ -34,12 +39,14 @@ mod start;
 mod support;
 #[cfg(test)]
 mod tests;
+mod thresholds;
 mod uncertainty;
 mod value;
 mod working_terms;
 
-pub use analysis::{Analysis, RuleFit, Verdict, analyse, fit_rule, value_of};
+pub use analysis::{Analysis, RuleFit, Verdict, analyse, analyse_with_gains, fit_rule, value_of};
 pub use doubts::Doubt;
+pub use gain::{ExpectedGain, GainGroup};
 pub use learner::LearnerEntry;
 pub use learners::{learner_keys, learners, method_key};
 pub use options::{CensoringModel, ItrOptions, Labelling, Method, OutcomeModel, Propensity};

@@ -126,6 +126,9 @@ options! {
         labelling: Option<Labelling> = None,
         /// Folds for cross-fitting the value; 0 for no value.
         folds: usize = 5 => Kind::Either(&Kind::Count(0, 0), &Kind::Count(2, 1000)),
+        /// Splits into folds, over which the value is averaged. If unset, from 20 for a small table
+        /// down to 1 for a large one; in a study, 1.
+        splits: Option<usize> = None => Kind::Count(1, 1000),
         /// Refits on resampled data, for standard errors and intervals; 0 for none.
         resamples: usize = 0 => Kind::RESAMPLES,
     }

@@ -1,11 +1,12 @@
 //! The working model of the event time, and the restricted means that it predicts.
 
-use survlab_core::{Covariates, Failure, normal, sample::Outcomes};
+use survlab_core::{Covariates, Failure, normal, sample::Outcomes, stats};
 
-use super::panels;
+use super::panels::{self, AtNodes, NODES};
 use super::working_terms::{Predictor, WorkingTerms};
 use crate::additive::Additive;
 use crate::survival::AftDistribution;
+use crate::vector::exps;
 
 /// The distribution of T given the linear predictor.
 pub(super) enum Law {
@@ -18,39 +19,61 @@ pub(super) enum Law {
 /// An outcome model, fitted to times that are not cut at any horizon.
 pub(super) struct OutcomeFit {
     pub predictor: Predictor,
-    pub law: Law,
+    /// One for both arms, or that of the controls and that of the treated.
+    pub laws: Vec<Law>,
 }
 
 impl OutcomeFit {
-    /// The difference of the arms' predictors, positive where treatment helps.
-    pub fn contrast(&self) -> Additive {
+    /// The law of an arm.
+    pub fn law(&self, treated: bool) -> &Law {
+        &self.laws[usize::from(treated).min(self.laws.len() - 1)]
+    }
+
+    /// The difference of the arms' predictors, positive where treatment helps. If each arm has its
+    /// own law, it is 0 where a typical one of these patients gains nothing up to the `horizon`.
+    pub fn contrast(&self, covariates: &Covariates, horizon: f64) -> Additive {
         let [control, treated] = &self.predictor.arms;
-        match self.law {
+        let mut contrast = match self.law(false) {
             Law::Lognormal(_) => treated.clone().plus(-1.0, control),
             Law::Hazards(_) => control.clone().plus(-1.0, treated),
+        };
+        if let [untreated_law, treated_law] = &self.laws[..] {
+            let typical = stats::mean(&control.at(covariates));
+            let target = untreated_law.means(&[typical], horizon)[0];
+            // Bisection for the log hazard ratio at which the treated have the controls' mean.
+            let mut break_even = 0.0;
+            for step in (0..24).map(|halvings| libm::ldexp(4.0, -halvings)) {
+                let mean = treated_law.means(&[typical + break_even], horizon)[0];
+                break_even += step.copysign(mean - target);
+            }
+            contrast.coefficients[0] += break_even;
         }
+        contrast
     }
 
     /// The lognormal model, or Cox's, in linear terms.
     pub fn linear(is_cox: bool, terms: WorkingTerms, outcomes: &Outcomes) -> Result<Self, Failure> {
         if !is_cox {
             let (predictor, scale) = terms.aft(outcomes, AftDistribution::Lognormal)?;
-            let law = Law::Lognormal(scale);
-            return Ok(Self { predictor, law });
+            let laws = vec![Law::Lognormal(scale)];
+            return Ok(Self { predictor, laws });
         }
         let (predictor, cox) = terms.cox(outcomes)?;
         let before = [0.0].iter().chain(&cox.baseline);
         let sizes = (cox.baseline.iter().zip(before)).map(|(now, then)| now - then);
         let law = Law::Hazards(cox.times.iter().copied().zip(sizes).collect());
-        Ok(Self { predictor, law })
+        let laws = vec![law];
+        Ok(Self { predictor, laws })
     }
 
     /// m_a(x) = E[min(T, τ) | x, a] for each row, without treatment and with it.
     pub fn restricted_means(&self, covariates: &Covariates, horizon: f64) -> [Vec<f64>; 2] {
-        let mean = self.law.conditional_means(&[f64::NEG_INFINITY], horizon);
-        self.predictor.arms.each_ref().map(|arm| {
-            let predictors = arm.at(covariates);
-            panels::interpolate(&predictors, self.law.panel_width(), |at| mean(at)[0])
+        [false, true].map(|treated| {
+            let predictors = self.predictor.arms[usize::from(treated)].at(covariates);
+            let law = self.law(treated);
+            panels::interpolate(&predictors, law.panel_width(), |nodes| {
+                law.means(nodes, horizon)
+            })
         })
     }
 }
@@ -65,9 +88,18 @@ impl Law {
         }
     }
 
-    /// The function from a predictor to Q(t) = E[min(T, τ) | T > t] at each of `times`, which
-    /// ascend and are below the horizon τ.
-    pub fn conditional_means(&self, times: &[f64], horizon: f64) -> impl Fn(f64) -> Vec<f64> {
+    /// E[min(T, τ)] at each of up to [`NODES`] `predictors`.
+    fn means(&self, predictors: &[f64], horizon: f64) -> AtNodes {
+        self.conditional_means(&[f64::NEG_INFINITY], horizon)(predictors)[0]
+    }
+
+    /// The function from up to [`NODES`] predictors to their Q(t) = E[min(T, τ) | T > t] at each of
+    /// `times`, which ascend and are below the horizon τ.
+    pub fn conditional_means(
+        &self,
+        times: &[f64],
+        horizon: f64,
+    ) -> impl Fn(&[f64]) -> Vec<AtNodes> {
         let logs: Vec<f64> = match self {
             Self::Lognormal(_) => times
                 .iter()
@@ -75,9 +107,18 @@ impl Law {
                 .collect(),
             Self::Hazards(_) => Vec::new(),
         };
-        move |predictor| match self {
-            Self::Lognormal(scale) => lognormal_means(predictor, *scale, &logs, horizon),
-            Self::Hazards(jumps) => step_means(libm::exp(predictor), jumps, times, horizon),
+        move |predictors| match self {
+            Self::Lognormal(scale) => {
+                let mut means = vec![[0.0; NODES]; times.len()];
+                for (node, &location) in predictors.iter().enumerate() {
+                    let curve = lognormal_means(location, *scale, &logs, horizon);
+                    for (at_time, mean) in means.iter_mut().zip(curve) {
+                        at_time[node] = mean;
+                    }
+                }
+                means
+            }
+            Self::Hazards(jumps) => step_means(predictors, jumps, times, horizon),
         }
     }
 }
@@ -114,19 +155,33 @@ fn lognormal_means(location: f64, scale: f64, logs: &[f64], horizon: f64) -> Vec
 }
 
 /// Works back from the horizon, so that no survival probability is ever a divisor.
-fn step_means(ratio: f64, jumps: &[(f64, f64)], times: &[f64], horizon: f64) -> Vec<f64> {
-    let mut later = jumps
+fn step_means(
+    predictors: &[f64],
+    jumps: &[(f64, f64)],
+    times: &[f64],
+    horizon: f64,
+) -> Vec<AtNodes> {
+    let ratios = panels::at_nodes(predictors, libm::exp);
+    let first = times.first().copied().unwrap_or(horizon);
+    let jumps = jumps
         .iter()
-        .rev()
-        .skip_while(|jump| jump.0 >= horizon)
-        .peekable();
-    let mut means = vec![0.0; times.len()];
-    let mut mean = horizon;
+        .filter(|jump| first < jump.0 && jump.0 < horizon);
+    let mut surviving = Vec::from_iter(
+        jumps
+            .clone()
+            .map(|jump| ratios.map(|ratio| -jump.1 * ratio)),
+    );
+    exps(surviving.as_flattened_mut());
+    let mut later = jumps.rev().zip(surviving.iter().rev()).peekable();
+    let mut means = vec![[0.0; NODES]; times.len()];
+    let mut current = [horizon; NODES];
     for (slot, &time) in means.iter_mut().zip(times).rev() {
-        while let Some(&(at, size)) = later.next_if(|jump| jump.0 > time) {
-            mean = at + (mean - at) * libm::exp(-size * ratio);
+        while let Some((&(at, _), shares)) = later.next_if(|(jump, _)| jump.0 > time) {
+            for (mean, share) in current.iter_mut().zip(shares) {
+                *mean = at + (*mean - at) * share;
+            }
         }
-        *slot = mean;
+        *slot = current;
     }
     means
 }

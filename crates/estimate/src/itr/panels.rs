@@ -8,6 +8,14 @@ use std::f64::consts::PI;
 /// half-widths of the real line, the error falls by a factor of 5.8 with each node.
 pub(super) const NODES: usize = 14;
 
+/// A number for each node of a panel. Places beyond its nodes have no weight.
+pub(super) type AtNodes = [f64; NODES];
+
+/// `function` of each of the `nodes`, followed by zeros.
+pub(super) fn at_nodes(nodes: &[f64], function: impl Fn(f64) -> f64) -> AtNodes {
+    std::array::from_fn(|node| nodes.get(node).map_or(0.0, |&at| function(at)))
+}
+
 /// Rows with similar linear predictors, and the points at which to evaluate a function for them.
 pub(super) struct Panel {
     /// Positions in the list of linear predictors, ascending.
@@ -67,15 +75,15 @@ fn nodes(predictors: impl Iterator<Item = f64>) -> Vec<f64> {
     (0..NODES).map(|k| low + (high - low) * share(k)).collect()
 }
 
-/// `function` at every one of `predictors`, from its values at the nodes of their panels.
+/// `function` at every one of `predictors`, from its values at the nodes of each of their panels.
 pub(super) fn interpolate(
     predictors: &[f64],
     width: f64,
-    function: impl Fn(f64) -> f64,
+    function: impl Fn(&[f64]) -> AtNodes,
 ) -> Vec<f64> {
     let mut values = vec![0.0; predictors.len()];
     for panel in Panel::cover(predictors, width) {
-        let known: Vec<f64> = panel.nodes.iter().map(|&node| function(node)).collect();
+        let known = function(&panel.nodes);
         for &row in &panel.rows {
             let weights = panel.weights(predictors[row]);
             values[row] = weights.iter().zip(&known).map(|(w, f)| w * f).sum();

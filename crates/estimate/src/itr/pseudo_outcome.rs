@@ -10,11 +10,13 @@
 //! predictor, so the sum is kept at the nodes of [`Panel`]s and interpolated, in O(n log n).
 //! The error in R is below 1e-8 · τ/G(Y−).
 
+use survlab_core::on_lanes;
 use survlab_core::sample::Outcomes;
 
 use super::censoring::{CensoringFit, Stratum};
 use super::outcome::Law;
-use super::panels::{NODES, Panel};
+use super::panels::{AtNodes, NODES, Panel, at_nodes};
+use crate::vector::exps;
 
 /// 1/G = exp(Λ eᶻ) steepens as Λ grows. This width keeps the error bound down to G = 1e-5.
 const CENSORING_PANEL_WIDTH: f64 = 0.25;
@@ -32,10 +34,11 @@ struct Subject {
     censoring: f64,
 }
 
-/// R for each row. `predictors` are those of the outcome model, in the arm received.
+/// R for each row that `has_law`, and 0 for the others. `predictors` are those of the outcome
+/// model, in the arm received.
 pub(super) fn pseudo_outcomes(
     outcomes: &Outcomes,
-    law: &Law,
+    (law, has_law): (&Law, impl Fn(usize) -> bool),
     predictors: &[f64],
     censoring: &CensoringFit,
     horizon: f64,
@@ -55,15 +58,20 @@ pub(super) fn pseudo_outcomes(
                 censoring: stratum.predictors[position],
             }
         };
-        let own: Vec<f64> = stratum.rows.iter().map(|&row| predictors[row]).collect();
+        let positions =
+            Vec::from_iter((0..stratum.rows.len()).filter(|&at| has_law(stratum.rows[at])));
+        let own = Vec::from_iter(positions.iter().map(|&at| predictors[stratum.rows[at]]));
         for panel in Panel::cover(&own, law.panel_width()) {
-            let mut subjects: Vec<Subject> = panel.rows.iter().map(|&at| subject(at)).collect();
+            let mut subjects: Vec<Subject> = panel
+                .rows
+                .iter()
+                .map(|&at| subject(positions[at]))
+                .collect();
             subjects.sort_by_key(|subject| subject.counted);
             // A censored row needs Q at its own time too, which is the next jump.
             let reach = subjects.iter().fold(0, |most, it| most.max(it.jumps + 1));
             let times = &stratum.times[..reach.min(stratum.jumps_before(horizon))];
-            let curve = law.conditional_means(times, horizon);
-            let means: Vec<Vec<f64>> = panel.nodes.iter().map(|&node| curve(node)).collect();
+            let means = law.conditional_means(times, horizon)(&panel.nodes);
             let second: Vec<f64> = subjects.iter().map(|subject| subject.censoring).collect();
             for cell in Panel::cover(&second, CENSORING_PANEL_WIDTH) {
                 sweep(stratum, (&panel, &means), &cell, &subjects, &mut result);
@@ -76,28 +84,29 @@ pub(super) fn pseudo_outcomes(
 /// Carries the sum forward in time at each pair of nodes, and reads off each subject of `cell`.
 fn sweep(
     stratum: &Stratum,
-    (panel, means): (&Panel, &[Vec<f64>]),
+    (panel, means): (&Panel, &[AtNodes]),
     cell: &Panel,
     subjects: &[Subject],
     result: &mut [f64],
 ) {
-    let ratios: Vec<f64> = cell.nodes.iter().map(|&node| libm::exp(node)).collect();
+    let subjects = cell.rows.iter().map(|&position| &subjects[position]);
+    let reach = subjects.clone().next_back().map_or(0, |last| last.counted);
+    let ratios = at_nodes(&cell.nodes, libm::exp);
+    let hazards = stratum.hazards[..reach].iter();
+    let mut after_jumps = Vec::from_iter(hazards.map(|hazard| ratios.map(|ratio| hazard * ratio)));
+    exps(after_jumps.as_flattened_mut());
     let (mut sums, mut inverses) = ([[0.0; NODES]; NODES], [1.0; NODES]);
-    let at_jump = |jump: usize| -> [f64; NODES] {
-        std::array::from_fn(|node| means.get(node).map_or(0.0, |curve| curve[jump]))
-    };
     let mut passed = 0;
-    for subject in cell.rows.iter().map(|&position| &subjects[position]) {
-        for jump in passed..subject.counted {
-            let means = at_jump(jump);
-            for ((sums, inverse), ratio) in sums.iter_mut().zip(&mut inverses).zip(&ratios) {
-                let next = libm::exp(stratum.hazards[jump] * ratio);
-                for (sum, mean) in sums.iter_mut().zip(means) {
-                    *sum += mean * (next - *inverse);
+    for subject in subjects {
+        on_lanes!(_unit => for jump in passed..subject.counted {
+            let steps = after_jumps[jump].iter().zip(inverses);
+            for (sums, (next, last)) in sums[..cell.nodes.len()].iter_mut().zip(steps) {
+                for (sum, mean) in sums.iter_mut().zip(&means[jump]) {
+                    *sum += mean * (next - last);
                 }
-                *inverse = next;
             }
-        }
+            inverses = after_jumps[jump];
+        });
         passed = subject.counted;
         let weights = panel.weights(subject.outcome);
         let blend = |values: &[f64; NODES]| -> f64 {
@@ -106,9 +115,7 @@ fn sweep(
         let across = cell.weights(subject.censoring).into_iter().zip(&sums);
         let used = across.filter(|(weight, _)| *weight != 0.0);
         let sum: f64 = used.map(|(weight, sums)| weight * blend(sums)).sum();
-        let last = subject
-            .seen
-            .unwrap_or_else(|| blend(&at_jump(subject.jumps)));
+        let last = subject.seen.unwrap_or_else(|| blend(&means[subject.jumps]));
         result[subject.row] = last * stratum.weight(passed, subject.censoring) - sum;
     }
 }
@@ -128,11 +135,11 @@ mod tests {
         };
         let last = match event || time >= horizon {
             true => time.min(horizon),
-            false => law.conditional_means(&[time], horizon)(outcome)[0],
+            false => law.conditional_means(&[time], horizon)(&[outcome])[0][0],
         };
-        let means = law.conditional_means(&stratum.times[..before], horizon)(outcome);
+        let means = law.conditional_means(&stratum.times[..before], horizon)(&[outcome]);
         let sum: f64 = (0..before)
-            .map(|j| means[j] * (inverse(j + 1) - inverse(j)))
+            .map(|j| means[j][0] * (inverse(j + 1) - inverse(j)))
             .sum();
         (last * inverse(before) - sum, inverse(before))
     }
@@ -183,7 +190,7 @@ mod tests {
             let predictors: Vec<f64> = rows.iter().map(|row| row.2).collect();
             let fast = pseudo_outcomes(
                 &Outcomes::new(time, event).unwrap(),
-                &law,
+                (&law, |_| true),
                 &predictors,
                 &fit,
                 6.0,

@@ -126,10 +126,8 @@ pub(super) fn check_overlap(sample: &ItrSample, propensity: &[f64]) -> Result<()
         });
         control.1 < treated.0 || treated.1 < control.0
     };
-    let alone = sample
-        .covariates()
-        .iter()
-        .find(|(_, values)| separates(values));
+    let measured = sample.covariates_and_confounders();
+    let alone = measured.iter().find(|(_, values)| separates(values));
     Err(ItrError::NoOverlap {
         covariate: alone.map(|(name, _)| name.to_owned()),
     })

@@ -5,7 +5,8 @@
 
 use survlab_core::{Estimate, Failure, stats};
 
-use super::chain::Chain;
+use super::chain::{Augmented, Chain};
+use super::extrapolation::Extrapolation;
 use super::labelling::Population;
 use super::options::Labelling;
 use crate::vector;
@@ -57,12 +58,15 @@ pub(super) struct Decisions {
 
 /// What the value of any rule needs of one sample.
 pub(super) struct Valuer<'a> {
-    treatment: &'a [bool],
+    pub treatment: &'a [bool],
     pub population: Population,
     /// m₀ and m₁ on all rows.
     means: [Vec<f64>; 2],
     /// (R − m_A)/π on the labelled rows.
     corrections: Vec<f64>,
+    /// π on the labelled rows.
+    received: Vec<f64>,
+    extrapolation: Option<Extrapolation<'a>>,
 }
 
 impl<'a> Valuer<'a> {
@@ -70,11 +74,19 @@ impl<'a> Valuer<'a> {
         let (sample, options) = (chain.sample, chain.options);
         let labelling = options.labelling.unwrap_or(Labelling::Logistic);
         let residuals = chain.residuals()?.into_iter().enumerate();
-        let outcome = &chain.augmented()?.outcome;
+        let Augmented { outcome, means, .. } = chain.augmented()?;
         Ok(Self {
             treatment: chain.treatment(),
             population: Population::new(sample, labelling, options.propensity)?,
-            means: outcome.restricted_means(sample.covariates(), chain.horizon.time()),
+            means: match sample.rows() == sample.labelled() {
+                true => means.clone(),
+                false => outcome
+                    .restricted_means(&chain.working_covariates_of_all(), chain.horizon.time()),
+            },
+            received: (0..sample.labelled())
+                .map(|row| chain.received(row))
+                .collect(),
+            extrapolation: Extrapolation::new(chain, outcome),
             corrections: residuals.map(|(row, r)| r / chain.received(row)).collect(),
         })
     }
@@ -104,6 +116,49 @@ impl<'a> Valuer<'a> {
         }
     }
 
+    /// Treat-all less treat-none.
+    pub fn average_effect(&self) -> Estimate {
+        self.estimate("average_effect", |_| [-1.0, 1.0], 0.0)
+            .with_wald_test()
+    }
+
+    /// The average effect among the patients whom these labelled `rows` stand for.
+    pub fn effect_among(&self, rows: &[usize]) -> Estimate {
+        let weights = &self.population.weights;
+        let total: f64 = rows.iter().map(|&row| weights[row]).sum();
+        let effect = rows
+            .iter()
+            .map(|&row| weights[row] * self.score(row))
+            .sum::<f64>()
+            / total;
+        let (mut influence, mut signed) = (vec![0.0; weights.len()], vec![0.0; weights.len()]);
+        for &row in rows {
+            influence[row] = weights[row] / total * (self.score(row) - effect);
+            signed[row] = weights[row] / total * self.sign(row);
+        }
+        self.add_extrapolation(&mut influence, |row| signed[row]);
+        Estimate::new("average_effect", effect).with_se(vector::dot(&influence, &influence).sqrt())
+    }
+
+    fn sign(&self, row: usize) -> f64 {
+        if self.treatment[row] { 1.0 } else { -1.0 }
+    }
+
+    /// A labelled row's doubly robust score.
+    fn score(&self, row: usize) -> f64 {
+        self.means[1][row] - self.means[0][row] + self.sign(row) * self.corrections[row]
+    }
+
+    /// Adds the outcome model's part to the `influence` of an estimate in which each labelled
+    /// row's correction has this `weight`.
+    fn add_extrapolation(&self, influence: &mut [f64], weight: impl Fn(usize) -> f64) {
+        if let Some(extrapolation) = &self.extrapolation {
+            let rows = self.received.iter().enumerate();
+            let weights = Vec::from_iter(rows.map(|(row, received)| weight(row) / received));
+            vector::add_multiple(influence, 1.0, &extrapolation.influence(&weights));
+        }
+    }
+
     /// The value of a `curved` rule less that of a `line`, with the paired standard error.
     pub fn gain_of_curve(&self, curved: &Decisions, line: &Decisions) -> Estimate {
         let shares = |row: usize| {
@@ -119,9 +174,7 @@ impl<'a> Valuer<'a> {
     /// this. It fades as the rule settles, and matters most when treatment has no effect.
     fn covariance_of_folds(&self, variances: &[f64]) -> f64 {
         let term = |(row, variance): (usize, &f64)| {
-            let sign = if self.treatment[row] { 1.0 } else { -1.0 };
-            let score = self.means[1][row] - self.means[0][row] + sign * self.corrections[row];
-            variance * (self.population.weights[row] * score).powi(2)
+            variance * (self.population.weights[row] * self.score(row)).powi(2)
         };
         variances.iter().enumerate().map(term).sum()
     }
@@ -145,6 +198,8 @@ impl<'a> Valuer<'a> {
         for ((value, weight), correction) in influence.iter_mut().zip(weights).zip(corrections) {
             *value += weight * (correction - shift);
         }
+        let weight = |row: usize| weights[row] * shares(row)[usize::from(self.treatment[row])];
+        self.add_extrapolation(&mut influence, weight);
         Estimate::new(name, mean + shift)
             .with_se((vector::dot(&influence, &influence) + extra).sqrt())
     }

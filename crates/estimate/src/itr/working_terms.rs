@@ -28,14 +28,26 @@ impl Predictor {
     }
 }
 
+/// The part that the arm plays in a working model.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ArmTerms {
+    /// No part.
+    Absent,
+    /// A main effect alone.
+    MainEffect,
+    /// A main effect, and interactions with the covariates.
+    Interactions,
+}
+
 /// The labelled rows, as a working model sees them.
 #[derive(Clone, Copy)]
 pub(super) struct WorkingTerms<'a> {
     pub covariates: &'a Covariates,
     pub design: &'a Standardised,
     pub treatment: &'a [bool],
-    /// Whether the model has terms in the arm.
-    pub has_arm: bool,
+    pub arm: ArmTerms,
+    /// How many leading covariates are the rule's. In a linear model only they interact with the arm.
+    pub modifiers: usize,
     pub basis: &'a OnceCell<Basis>,
 }
 
@@ -84,7 +96,12 @@ impl<'a> WorkingTerms<'a> {
         fit: impl Fn(&Covariates) -> Result<(Vec<f64>, DMatrix<f64>, T), RegressionError>,
     ) -> Result<(Predictor, T), Failure> {
         let width = self.design.width();
-        let mut kept: Vec<usize> = (0..width * (1 + usize::from(self.has_arm))).collect();
+        let in_arm = match self.arm {
+            ArmTerms::Absent => 0,
+            ArmTerms::MainEffect => 1,
+            ArmTerms::Interactions => 1 + self.modifiers,
+        };
+        let mut kept: Vec<usize> = (0..width + in_arm).collect();
         let mut dropped = Vec::new();
         let (coefficients, covariance, model) = loop {
             let mut terms = Covariates::new(self.treatment.len());

@@ -17,7 +17,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
     let about = "A rule that may curve: splines and products, fitted to the doubly robust score.";
     vec![LearnerEntry {
         with_tests: true,
-        ..LearnerEntry::new(NAME, 1, about, &[], |_| {
+        ..LearnerEntry::new(NAME, 2, about, &[], |_| {
             Ok(Box::new(|chain, _, _| learn(chain)))
         })
     }]
@@ -25,7 +25,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
 
 fn learn(chain: &Chain) -> Result<Learned, Failure> {
     let scores = chain.scores(Score::DoublyRobust)?;
-    let contrast = chain.augmented()?.outcome.contrast();
+    let contrast = chain.contrast()?;
     let mut first = contrast.at(&chain.covariates);
     let size = (vector::dot(&first, &first) / first.len() as f64).sqrt();
     let size = size.max(f64::MIN_POSITIVE);
@@ -39,7 +39,7 @@ fn learn(chain: &Chain) -> Result<Learned, Failure> {
     });
     // A contradiction must pass Schwarz's criterion.
     let price = Penalty::Learned(libm::log(scores.len() as f64));
-    let (basis, penalties) = (chain.terms().basis(), [price; 3]);
+    let (basis, penalties) = (chain.rule_basis(), [price; 3]);
     let terms = Terms::default().with(&first);
     let theta = terms
         .with_basis(basis, None, penalties)

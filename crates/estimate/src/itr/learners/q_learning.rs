@@ -27,7 +27,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
     vec![LearnerEntry {
         uses_horizon: false,
         models: Models::CLASSICAL,
-        ..LearnerEntry::new("q-learning", 3, about, &[QLearningOptions::keys()], build)
+        ..LearnerEntry::new("q-learning", 4, about, &[QLearningOptions::keys()], build)
     }]
 }
 
@@ -37,12 +37,14 @@ fn learn(chain: &Chain, options: &QLearningOptions) -> Result<Learned, Failure> 
     let (terms, outcomes) = (chain.terms(), chain.sample.outcomes());
     // A longer time is a benefit, and a higher hazard a harm.
     let (predictor, sign) = match chain.models.outcome {
-        OutcomeModel::Additive => return Ok(chain.augmented()?.outcome.contrast().into()),
+        OutcomeModel::Additive => return Ok(chain.contrast()?.into()),
         OutcomeModel::Cox => (terms.cox(outcomes)?.0, -1.0),
         OutcomeModel::Aft => (terms.aft(outcomes, options.distribution)?.0, 1.0),
     };
-    let [control, treated] = predictor.arms.map(|arm| arm.coefficients);
-    let covariance = predictor.contrast_covariance;
+    // The confounders come last, and have no interactions.
+    let width = chain.design.width();
+    let [control, treated] = predictor.arms.map(|arm| arm.coefficients[..width].to_vec());
+    let covariance = (predictor.contrast_covariance).map(|all| all.resize(width, width, 0.0));
     let is_dropped = |&place: &usize| covariance.iter().any(|it| it[(place, place)] == 0.0);
     let dropped = (1..control.len()).filter(is_dropped);
     Ok(Learned {

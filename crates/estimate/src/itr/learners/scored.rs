@@ -59,7 +59,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             with_tests: true,
             ..LearnerEntry::new(
                 "dr-logistic",
-                3,
+                4,
                 "Local logistic regression on the doubly robust score, with sandwich errors and the tests of no effect and of no heterogeneity.",
                 &[Parts::keys()],
                 |given| build(given, DoublyRobust, LocalLogistic, Plain),
@@ -67,14 +67,14 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
         },
         LearnerEntry::new(
             "dr-smoothed",
-            3,
+            4,
             "The smoothed value of the doubly robust score, maximised.",
             &smoothed,
             |given| build(given, DoublyRobust, Smoothed, Plain),
         ),
         LearnerEntry::new(
             "owl",
-            3,
+            4,
             "Outcome weighted learning with a doubly robust pseudo-outcome (Zhao et al., 2015).",
             &[Parts::keys()],
             |given| build(given, PseudoOutcome, Hinge, Plain),
@@ -83,7 +83,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             models: Models::CLASSICAL,
             ..LearnerEntry::new(
                 "sup",
-                3,
+                4,
                 "The supervised smoothed value search, run to convergence.",
                 &smoothed,
                 |given| build(given, InverseWeighted, Smoothed, Sup),
@@ -95,7 +95,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             models: Models::CLASSICAL,
             ..LearnerEntry::new(
                 "ss",
-                3,
+                4,
                 "The semi-supervised smoothed value search, run to convergence.",
                 &[
                     &smoothed.concat(),

@@ -2,6 +2,7 @@
 
 use survlab_core::keys;
 use survlab_core::options::{Given, Key, Kind, OptionType, Options, Value};
+use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Failure, Fit, Frame};
 use survlab_estimate::itr::{self, ItrOptions, LearnerEntry, Propensity, RuleFit};
 
@@ -14,8 +15,13 @@ const RULE: Key = keys![
     Key::new("rule", Kind::Formula),
 ][0];
 
+const CONFOUNDERS: Key = keys![
+    /// Covariates that the working models adjust for, but that are no part of the rule.
+    Key::new("confounders", Kind::List(&Kind::Text)).optional(),
+][0];
+
 /// The numerics version of the estimator of a value.
-const VALUE_VERSION: u32 = 3;
+const VALUE_VERSION: u32 = 4;
 
 pub(crate) fn methods() -> Vec<Method<Itr>> {
     let method = |entry, build| Method { entry, build };
@@ -24,7 +30,11 @@ pub(crate) fn methods() -> Vec<Method<Itr>> {
         .map(|it| method(entry(it), rule as _))
         .collect();
     let about = "The value of a rule fixed in advance, beside treat-all and treat-none.";
-    let keys = [vec![RULE], shared_keys(&["horizon", "folds", "resamples"])].concat();
+    let keys = [
+        vec![RULE],
+        shared_keys(&["horizon", "folds", "splits", "resamples"]),
+    ]
+    .concat();
     methods.push(method(
         MethodEntry::new("fixed-rule", VALUE_VERSION, about, &keys),
         fixed_rule,
@@ -36,7 +46,7 @@ pub(crate) fn methods() -> Vec<Method<Itr>> {
         ..itr::method_key()
     };
     let keys = [
-        vec![learner],
+        vec![learner, CONFOUNDERS],
         shared_keys(&["horizon"]),
         itr::learner_keys(),
     ]
@@ -52,11 +62,11 @@ pub(crate) fn methods() -> Vec<Method<Itr>> {
 
 fn entry(learner: &LearnerEntry) -> MethodEntry {
     let unused: &[&str] = if learner.imputes {
-        &["folds"]
+        &["folds", "splits"]
     } else {
-        &["folds", "labelling"]
+        &["folds", "splits", "labelling"]
     };
-    let keys = [learner.keys.clone(), shared_keys(unused)].concat();
+    let keys = [learner.keys.clone(), shared_keys(unused), vec![CONFOUNDERS]].concat();
     MethodEntry {
         ignores: if learner.uses_unlabelled {
             &[]
@@ -89,6 +99,7 @@ fn options(
     is_published: bool,
 ) -> Result<ItrOptions, ConfigError> {
     let design = setup.design();
+    given.remove(CONFOUNDERS.name);
     // With no columns to draw on, only a constant has a value.
     let constant = design.term("propensity").evaluate(&Frame::new(1)).ok();
     let (propensity, horizon) = match is_published {
@@ -116,7 +127,9 @@ fn options(
             truth.ok_or_else(|| setup.options.error("start", message))?,
         );
     }
-    let options = ItrOptions::with_method(&given).map_err(setup.options.refuse())?;
+    let mut options = ItrOptions::with_method(&given).map_err(setup.options.refuse())?;
+    // Replications average over the splits, and each further split would cost as much as the first.
+    options.splits.get_or_insert(1);
     options.entry().map_err(setup.options.refuse())?;
     Ok(options)
 }
@@ -130,10 +143,46 @@ fn rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
     options.folds = 0;
     options.horizon = options.horizon.filter(|_| learner.uses_horizon);
     if learner.with_tests {
-        return Ok(analyser(options));
+        return with_confounders(setup, analyser(options));
+    }
+    let fitter: Fitter<Itr> = Box::new(move |sample, targets, key| {
+        Ok(scored(itr::fit_rule(sample, &options, key)?, targets))
+    });
+    with_confounders(setup, fitter)
+}
+
+/// Hands the `fitter` samples in which the covariates named as confounders are set apart.
+fn with_confounders(setup: &Setup<'_, Itr>, fitter: Fitter<Itr>) -> Built<Itr> {
+    let named: Vec<String> = setup.options.optional(CONFOUNDERS.name).unwrap_or_default();
+    if named.is_empty() {
+        return Ok(fitter);
+    }
+    let refuse = |message: String| Err(setup.options.error(CONFOUNDERS.name, message));
+    let covariates = setup.design().names("covariates");
+    if let Some(name) = named
+        .iter()
+        .find(|name| !covariates.contains(&name.as_str()))
+    {
+        let known = covariates.join(", ");
+        return refuse(format!(
+            "`{name}` is not a covariate of the design, which has {known}"
+        ));
+    }
+    if covariates
+        .iter()
+        .all(|name| named.iter().any(|other| other == name))
+    {
+        return refuse("every covariate is a confounder, which leaves none for the rule".into());
     }
     Ok(Box::new(move |sample, targets, key| {
-        Ok(scored(itr::fit_rule(sample, &options, key)?, targets))
+        let names = sample.covariates().names();
+        let (confounders, in_rule): (Vec<usize>, Vec<usize>) =
+            (0..names.len()).partition(|&column| named.contains(&names[column]));
+        let of_rule = |all: &Covariates| all.keep(in_rule.iter().copied());
+        let (outcomes, arms) = (sample.outcomes().clone(), sample.treatment().to_vec());
+        let divided = ItrSample::new(outcomes, arms, of_rule(sample.covariates()))
+            .and_then(|rows| rows.with_confounders(sample.covariates().keep(confounders)))?;
+        fitter(&divided, &of_rule(targets), key)
     }))
 }
 
@@ -149,7 +198,7 @@ fn fitted_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
         let keys = learner.flat_map(|it| &it.keys).chain(ItrOptions::keys());
         given.retain(|name, _| keys.clone().any(|key| key.name == name));
     }
-    Ok(analyser(valued(setup, given)?))
+    with_confounders(setup, analyser(valued(setup, given)?))
 }
 
 fn analyser(options: ItrOptions) -> Fitter<Itr> {
