@@ -1,6 +1,7 @@
 //! Lays a plot out from the top down: title, legend, panels, axis label, caption.
 
 use super::Plot;
+use super::at_risk;
 use super::axis::Scale;
 use super::canvas::{Canvas, LINE, Text, lines, width_of};
 use super::panel::{Mark, Panel, Point, Shape, stepped};
@@ -44,6 +45,13 @@ impl PanelGeometry {
         let (x, y) = (bounded(self.x.share(x)), bounded(self.y.share(y)));
         (x * self.width, (1.0 - y) * self.height)
     }
+
+    /// Pixels from a panel's left edge to the centre of a label for `x`. A label that would reach
+    /// into the next panel is moved in.
+    fn centre_of_label(&self, x: f64, label: &str) -> f64 {
+        let inset = (width_of(label) / 2.0 - GUTTER / 2.0 + 2.0).min(self.width / 2.0);
+        self.place((x, 0.0)).0.max(inset).min(self.width - inset)
+    }
 }
 
 impl Plot {
@@ -83,6 +91,8 @@ impl Plot {
         y = self.legend(&mut canvas, &series, y + 4.0, width);
 
         let top = y;
+        let labels_every_row = self.has_own_x || !at_risk::rows(&self.panels).is_empty();
+        let last_row = self.panels.chunks(across).next_back().unwrap_or_default();
         for (row, panels) in self.panels.chunks(across).enumerate() {
             let title = |panel: &Panel| {
                 let given = panel.title.lines().take(2);
@@ -96,24 +106,24 @@ impl Plot {
                     let at = (x + frame.width / 2.0, y - 5.0 - LINE * up as f64);
                     canvas.text(at, Text::Middle, line);
                 }
-                if self.has_own_x {
-                    let points = panel.marks.iter().flat_map(|mark| &mark.points);
-                    frame.x = self.x.scale(points.map(|point| point.0));
-                    frame.x_ticks = self.ticks_with_room(frame.x, frame.width);
-                }
+                self.fit_own_x(&mut frame, panel);
                 draw_panel(&mut canvas, panel, &frame, &series, (x, y));
                 if column == 0 {
                     y_labels(&mut canvas, &frame, y);
                 }
-                if self.has_own_x || (row + 1) * across + column >= self.panels.len() {
+                if labels_every_row || (row + 1) * across + column >= self.panels.len() {
                     x_labels(&mut canvas, &frame, (x, y + frame.height));
                 }
             }
             y += frame.height;
-            if (self.has_own_x || (row + 2) * across > self.panels.len())
+            if (labels_every_row || (row + 2) * across > self.panels.len())
                 && !frame.x_ticks.is_empty()
             {
                 y += LINE + 3.0;
+            }
+            // The last row's table comes after the label of the axis.
+            if (row + 1) * across < self.panels.len() {
+                y = self.draw_at_risk(&mut canvas, &mut frame, panels, y);
             }
         }
         for (across, line) in lines(&self.y.label, y - top, 2).iter().enumerate() {
@@ -127,7 +137,7 @@ impl Plot {
             y += LINE + 2.0;
             canvas.text((frame.left + room / 2.0, y), Text::Middle, &line);
         }
-        y += 6.0;
+        y = self.draw_at_risk(&mut canvas, &mut frame, last_row, y) + 6.0;
         for line in lines(caption, width - 2.0 * EDGE, 12) {
             y += LINE;
             canvas.text((EDGE, y), Text::Start, &line);
@@ -200,7 +210,7 @@ impl Plot {
         let labels = y_ticks.iter().flat_map(|(_, label)| label);
         let label_lines = lines(&self.y.label, height, 2).len() as f64;
         let widest = labels.map(|line| width_of(line)).fold(0.0, f64::max);
-        let left = EDGE + LINE * label_lines + widest + 10.0;
+        let left = EDGE + (LINE * label_lines + widest + 10.0).max(at_risk::margin(&self.panels));
         let width = (plot_width - left - EDGE + GUTTER) / across as f64 - GUTTER;
 
         let has_rows = !self.y.categories.is_empty();
@@ -246,6 +256,45 @@ impl Plot {
             x += length + 14.0;
         }
         y
+    }
+
+    /// Gives `frame` the x axis of `panel`, if each panel has its own.
+    fn fit_own_x(&self, frame: &mut PanelGeometry, panel: &Panel) {
+        if self.has_own_x {
+            let points = panel.marks.iter().flat_map(|mark| &mark.points);
+            frame.x = self.x.scale(points.map(|point| point.0));
+            frame.x_ticks = self.ticks_with_room(frame.x, frame.width);
+        }
+    }
+
+    /// Draws the numbers at risk of one row of `panels` from `top`, and returns where they end.
+    fn draw_at_risk(
+        &self,
+        canvas: &mut Canvas,
+        frame: &mut PanelGeometry,
+        panels: &[Panel],
+        top: f64,
+    ) -> f64 {
+        let rows = at_risk::rows(panels);
+        if rows.is_empty() {
+            return top;
+        }
+        at_risk::draw_names(canvas, &rows, (frame.left, top));
+        for (column, panel) in panels.iter().enumerate() {
+            self.fit_own_x(frame, panel);
+            let left = frame.left + column as f64 * (frame.width + GUTTER);
+            for (row, series) in rows.iter().enumerate() {
+                let Some(own) = panel.at_risk.iter().find(|own| own.series == *series) else {
+                    continue;
+                };
+                for &(time, _) in &frame.x_ticks {
+                    let count = own.count(time).to_string();
+                    let x = left + frame.centre_of_label(time, &count);
+                    canvas.text((x, at_risk::baseline(top, row)), Text::Middle, &count);
+                }
+            }
+        }
+        at_risk::baseline(top, rows.len() - 1) + 6.0
     }
 
     /// Draws the tracks from `top`, and returns where they end.
@@ -310,12 +359,9 @@ fn y_labels(canvas: &mut Canvas, frame: &PanelGeometry, top: f64) {
     }
 }
 
-/// A label that would reach into the next panel is moved in.
 fn x_labels(canvas: &mut Canvas, frame: &PanelGeometry, (left, bottom): Point) {
     for (at, label) in &frame.x_ticks {
-        let inset = (width_of(label) / 2.0 - GUTTER / 2.0 + 2.0).min(frame.width / 2.0);
-        let (x, _) = frame.place((*at, 0.0));
-        let x = x.max(inset).min(frame.width - inset);
+        let x = frame.centre_of_label(*at, label);
         canvas.text((left + x, bottom + LINE + 1.0), Text::Middle, label);
     }
 }

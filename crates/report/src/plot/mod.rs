@@ -1,5 +1,6 @@
 //! Plots as SVG and PDF: panels that share their axes, with one legend.
 
+mod at_risk;
 mod axis;
 mod canvas;
 mod draw;

@@ -1,5 +1,7 @@
 //! What is drawn in one panel, in the units of the data.
 
+use super::at_risk::AtRisk;
+
 pub(super) type Point = (f64, f64);
 
 /// An estimate and its interval, at a position on the other axis.
@@ -46,6 +48,7 @@ pub(super) struct Mark {
 pub struct Panel {
     pub(super) title: String,
     pub(super) marks: Vec<Mark>,
+    pub(super) at_risk: Vec<AtRisk>,
 }
 
 impl Panel {
@@ -53,7 +56,7 @@ impl Panel {
     pub fn new(title: impl Into<String>) -> Self {
         Self {
             title: title.into(),
-            marks: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -67,6 +70,17 @@ impl Panel {
     #[must_use]
     pub fn steps(self, series: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         self.mark(series, Shape::Line, stepped(points))
+    }
+
+    /// A row of numbers at risk under the panel, one at each number of the x axis. A subject is at
+    /// risk from the first time of its `(entry, exit)` to the second, both included.
+    #[must_use]
+    pub fn at_risk(mut self, series: &str, subjects: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.at_risk.push(AtRisk {
+            series: series.to_owned(),
+            subjects: subjects.into_iter().collect(),
+        });
+        self
     }
 
     /// A shaded band through `(x, lower, upper)`.
