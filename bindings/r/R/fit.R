@@ -1,7 +1,9 @@
-fit_itr <- function(data, time, event, treatment, covariates = NULL, ...) {
+fit_itr <- function(data, time, event, treatment, covariates = NULL, ...,
+                    confounders = NULL) {
   fit("itr", data, as_options(
     time = time, event = event, treatment = treatment,
-    covariates = as_terms(covariates, data), ...
+    covariates = as_terms(covariates, data),
+    confounders = as_terms(confounders, data), ...
   ))
 }
 

@@ -1,5 +1,7 @@
 //! A treatment rule from a user's patients, and its use on new ones.
 
+mod balance;
+mod calibration;
 pub(crate) mod labels;
 pub(crate) mod page;
 mod parts;
@@ -11,11 +13,14 @@ pub(crate) mod warnings;
 
 use serde::Serialize;
 use survlab_core::{Column, Estimate, Frame};
-use survlab_estimate::itr::{ItrOptions, Values, Verdict, analyse};
+use survlab_estimate::itr::{
+    GainGroup, ItrOptions, Propensity, Values, Verdict, analyse_with_gains,
+};
 use survlab_estimate::missingness::Comparison;
 use survlab_io::{DataTable, TableError, to_csv};
 
 use crate::findings::{Draft, Findings, Request};
+pub use balance::Balance;
 use patients::ItrPatients;
 pub use patients::ItrRoles;
 pub use predict::Advice;
@@ -23,7 +28,7 @@ use saved::Coefficient;
 pub use saved::{RULE_FILE, SavedRule};
 
 /// What a treatment rule adds to its findings, whose estimates are the rule at length 1 and
-/// then its values.
+/// then its values and the average effect.
 #[derive(Debug, Serialize)]
 pub struct ItrDetails {
     /// The learner.
@@ -38,6 +43,15 @@ pub struct ItrDetails {
     pub p_no_effect: Option<f64>,
     /// The test that its effect is the same for everyone.
     pub p_no_heterogeneity: Option<f64>,
+    /// The treatment column's value for the arm that is better on average, if the interval of the
+    /// average effect excludes 0.
+    pub better_arm: Option<String>,
+    /// The splits into folds over which the value is averaged.
+    pub splits: usize,
+    /// The observed gain beside the expected one, in cross-fitted groups.
+    pub calibration: Vec<GainGroup>,
+    /// Each covariate and confounder by arm.
+    pub balance: Vec<Balance>,
     /// The cross-fitted value of a curved rule less that of a line.
     pub gain_of_curve: Option<Estimate>,
     /// How many patients the rule treats.
@@ -65,8 +79,8 @@ pub fn fit(
     let table = &roles.computed(table)?;
     let patients = ItrPatients::read(table, roles, request)?;
     let sample = &patients.sample;
-    let analysis =
-        analyse(sample, options, request.key).map_err(|it| warnings::refusal(&patients, it))?;
+    let analysis = analyse_with_gains(sample, options, request.key)
+        .map_err(|error| warnings::refusal(&patients, error))?;
     let (fit, horizon) = (&analysis.fit, analysis.horizon.time());
     let one_armed = warnings::levels_in_one_arm(&patients)?;
     let mut function = fit.rule.function().clone();
@@ -81,20 +95,28 @@ pub fn fit(
         treatment: patients.treatment.name().into(),
         arms: patients.arms.clone(),
         id: patients.id.map(|id| id.name().into()),
-        covariates: patients.cohort.coding.clone(),
-        formulas: patients.cohort.coding.formulas(table),
+        covariates: patients.coding.clone(),
+        formulas: patients.coding.formulas(table),
         missing: table.missing_codes().to_vec(),
         intercept: function.coefficients[0],
         coefficients: slopes.collect(),
         curves: function.curves.clone(),
         products: fit.rule.is_curved().then(|| function.products.clone()),
+        expected_gain: analysis.expected_gain.clone(),
         cautions: [warnings::of_rule(&analysis), one_armed.clone()].concat(),
     };
     let index = function.at(sample.covariates());
 
     let mut draft = Draft::new("Treatment rule", &patients.cohort, request);
     draft.say(page::verdict(&analysis));
-    draft.rows(&patients.counts());
+    if let Some(effect) = &analysis.average_effect {
+        draft.say(page::average_effect(&patients, horizon, effect));
+    }
+    let counts @ [_, _, events] = patients.counts();
+    match patients.has_unlabelled() {
+        true => draft.rows(&counts),
+        false => draft.rows(&[events]),
+    }
     draft.say(page::settings(&patients, options, &analysis));
     draft.table(match fit.rule.is_curved() {
         true => parts::table(&patients, &function),
@@ -102,12 +124,23 @@ pub fn fit(
     });
     draft.plot("parts.svg", || parts::plot(&patients, &function));
     if let Some(values) = &analysis.values {
-        draft.table(page::values(&patients, horizon, values));
+        draft.table(page::values(&patients, &analysis, values));
     }
     if let Some(gain) = &analysis.gain_of_curve {
         draft.say(page::curve_or_line(gain, fit.rule.is_curved()));
     }
     draft.table(page::advice(&patients, &index));
+    if !analysis.calibration.is_empty() {
+        draft.plot("calibration.svg", || {
+            calibration::plot(&patients, &analysis.calibration)
+        });
+    }
+    let balance = balance::of_terms(sample, &analysis.propensity);
+    draft.table(balance::table(
+        &patients,
+        &balance,
+        options.propensity == Propensity::Logistic,
+    ));
     let comparison = Comparison::of(&patients.observed(), sample.outcomes(), request.key);
     if let Some(comparison) = &comparison {
         draft.table(labels::table(comparison));
@@ -127,9 +160,13 @@ pub fn fit(
     });
     draft.file(RULE_FILE, || rule.to_json());
     draft.file("recommendations.csv", || {
-        to_csv(&recommendations(&patients, &rule, &index))
+        to_csv(&recommendations(&patients, &rule))
     });
 
+    let better_arm = analysis
+        .average_effect
+        .as_ref()
+        .and_then(page::is_treatment_better);
     let details = ItrDetails {
         method: rule.method.clone(),
         resamples: fit.resamples,
@@ -137,6 +174,10 @@ pub fn fit(
         verdict: analysis.verdict(),
         p_no_effect: analysis.no_effect.p_value,
         p_no_heterogeneity: analysis.no_heterogeneity.p_value,
+        better_arm: better_arm.map(|treated| patients.arms[usize::from(treated)].clone()),
+        splits: analysis.splits,
+        calibration: analysis.calibration.clone(),
+        balance,
         gain_of_curve: analysis.gain_of_curve.clone(),
         recommended: index.iter().filter(|&&z| z > 0.0).count(),
         coefficients: fit.coefficients.clone(),
@@ -144,19 +185,20 @@ pub fn fit(
         rule,
     };
     let values = analysis.values.into_iter().flat_map(Values::into_array);
-    Ok(draft.finish(
-        details,
-        analysis.fit.direction.into_iter().chain(values).collect(),
-    ))
+    let estimates = analysis.fit.direction.into_iter().chain(values);
+    let mut findings = draft.finish(details, estimates.chain(analysis.average_effect).collect());
+    // Programs get the same counts whether or not the page mentions them.
+    findings.rows.kinds.extend(counts);
+    Ok(findings)
 }
 
 /// One row for each patient in use, in the file's order.
-fn recommendations(patients: &ItrPatients<'_>, rule: &SavedRule, index: &[f64]) -> Frame {
+fn recommendations(patients: &ItrPatients<'_>, rule: &SavedRule) -> Frame {
     let (sample, cohort) = (&patients.sample, &patients.cohort);
     let mut order: Vec<usize> = (0..sample.rows()).collect();
     order.sort_by_key(|&position| patients.rows[position]);
-    let index = order.iter().map(|&position| index[position]).collect();
-    let mut frame = rule.recommendations(cohort.table, patients.id, &cohort.kept, index);
+    let complete = (&patients.rows[..], sample.covariates());
+    let mut frame = rule.recommendations(cohort.table, patients.id, &cohort.kept, complete);
     let received = (cohort.kept.iter()).map(|&row| Some(patients.treatment.written(row).into()));
     frame.set("received", Column::Text(received.collect()));
     let labelled = order

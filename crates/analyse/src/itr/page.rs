@@ -40,11 +40,16 @@ pub fn verdict(analysis: &Analysis) -> String {
 
 /// The method and what it assumed.
 pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, analysis: &Analysis) -> String {
+    let confounders = match patients.sample.confounders().names() {
+        [] => String::new(),
+        names => format!(
+            " The analysis also adjusts for {}, on which the rule does not depend.",
+            names.join(", ")
+        ),
+    };
     let propensity = match options.propensity {
         Propensity::Known(probability) => format!("taken to be {probability}"),
-        Propensity::Logistic => {
-            "estimated, assuming that the covariates hold every confounder".into()
-        }
+        Propensity::Logistic => "estimated, assuming that no confounder is left out".into(),
     };
     let chosen = if matches!(analysis.horizon, Horizon::Percentile(_)) {
         ", its 90th percentile"
@@ -57,7 +62,7 @@ pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, analysis: &Ana
         .map(|(key, value)| format!(", with {key} = {value}"));
     let swapped: String = set.collect();
     format!(
-        "The method is {}{swapped}. The probability of {} is {propensity}. The horizon is {} = {}{chosen}.",
+        "The method is {}{swapped}. The probability of {} is {propensity}. The horizon is {} = {}{chosen}.{confounders}",
         options.method.name,
         patients.arm(true),
         patients.time.name(),
@@ -89,11 +94,11 @@ pub fn coefficients(patients: &ItrPatients<'_>, analysis: &RuleFit) -> Table {
         note += " Intervals would take resamples, and a search that is not global.";
     }
     table.note(note);
-    table.notes.extend(patients.cohort.coding.references());
+    table.notes.extend(patients.coding.references());
     table
 }
 
-pub fn values(patients: &ItrPatients<'_>, horizon: f64, values: &Values) -> Table {
+pub fn values(patients: &ItrPatients<'_>, analysis: &Analysis, values: &Values) -> Table {
     let (all, none) = (patients.arm(true), patients.arm(false));
     let names = [
         "The rule".into(),
@@ -109,10 +114,16 @@ pub fn values(patients: &ItrPatients<'_>, horizon: f64, values: &Values) -> Tabl
     let title = format!(
         "The value: mean time without an event up to {} = {}",
         patients.time.name(),
-        FIGURE.show(horizon)
+        FIGURE.show(analysis.horizon.time())
     );
     let mut table = estimates_table(FIGURE, &title, "Policy", &estimates);
-    table.note("Cross-fitted: each patient is judged by a rule fitted without them.");
+    let averaged = match analysis.splits {
+        1 => String::new(),
+        splits => format!(" It is the mean over {splits} splits into folds."),
+    };
+    table.note(format!(
+        "Cross-fitted: each patient is judged by a rule fitted without them.{averaged}"
+    ));
     table
 }
 
@@ -130,19 +141,46 @@ pub fn curve_or_line(gain: &Estimate, is_curved: bool) -> String {
         }
         (false, _, true) => "There is no evidence that this curved rule does better than a line",
     };
-    let interval = gain
-        .lower
-        .zip(gain.upper)
-        .map_or(String::new(), |(lower, upper)| {
-            format!(
-                " (95% interval {} to {})",
-                FIGURE.show(lower),
-                FIGURE.show(upper)
-            )
-        });
     format!(
-        "{finding}. The curve's cross-fitted gain in value is {}{interval}.",
-        FIGURE.show(gain.estimate)
+        "{finding}. The curve's cross-fitted gain in value is {}{}.",
+        FIGURE.show(gain.estimate),
+        interval(gain, 1.0)
+    )
+}
+
+/// The 95% interval of `sign` times an estimate, in brackets after a space, if there is one.
+fn interval(estimate: &Estimate, sign: f64) -> String {
+    let Some((lower, upper)) = estimate.lower.zip(estimate.upper) else {
+        return String::new();
+    };
+    let (one, other) = (sign * lower, sign * upper);
+    let [from, to] = [one.min(other), one.max(other)].map(|end| FIGURE.show(end));
+    format!(" (95% interval {from} to {to})")
+}
+
+/// Whether treatment is the better arm on average; none if the interval of its `effect` includes 0.
+pub fn is_treatment_better(effect: &Estimate) -> Option<bool> {
+    effect
+        .p_value
+        .filter(|&p| p < 0.05)
+        .map(|_| effect.estimate > 0.0)
+}
+
+/// The average `effect`, stated for the arm that it favours.
+pub fn average_effect(patients: &ItrPatients<'_>, horizon: f64, effect: &Estimate) -> String {
+    let favours_treatment = effect.estimate >= 0.0;
+    let [ahead, behind] = [favours_treatment, !favours_treatment].map(|arm| patients.arm(arm));
+    let finding = match is_treatment_better(effect) {
+        Some(_) => format!("On average, {ahead} is the better arm"),
+        None => "On average, neither arm is shown to be better".into(),
+    };
+    format!(
+        "{finding}. Up to {} = {}, the mean time without an event is {} longer with {ahead} than \
+         with {behind}{}.",
+        patients.time.name(),
+        FIGURE.show(horizon),
+        FIGURE.show(effect.estimate.abs()),
+        interval(effect, 1.0_f64.copysign(effect.estimate))
     )
 }
 

@@ -57,12 +57,13 @@ pub fn table(patients: &ItrPatients<'_>, index: &Additive) -> Table {
         );
     }
     table.note(format!(
-        "The index has a mean of {} among the labelled patients. A part's SD shows how far it \
+        "The index has a mean of {} among the {}. A part's SD shows how far it \
          moves the index; a covariate that is not listed plays no part. The parts were chosen by \
          the data, so they have no intervals: judge the rule by its value.",
-        Format::Significant(2).show(stats::mean(&index.at(&covariates)))
+        Format::Significant(2).show(stats::mean(&index.at(&covariates))),
+        patients.labelled("patients")
     ));
-    table.notes.extend(patients.cohort.coding.references());
+    table.notes.extend(patients.coding.references());
     table
 }
 

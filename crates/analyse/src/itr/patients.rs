@@ -6,7 +6,7 @@ use survlab_core::sample::ItrSample;
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use crate::Request;
-use crate::read::coding::{Covariate, check_rank};
+use crate::read::coding::{Coding, Covariate, check_rank};
 use crate::read::cohort::Cohort;
 use crate::read::formulas::{condition, with_formulas};
 use crate::read::{COLUMN, COVARIATES, INDICATOR, MEASURE, columns};
@@ -24,6 +24,8 @@ survlab_core::options! {
         /// Columns or formulas, separated by commas. Text is categorical; so is factor(COL), and
         /// COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
+        /// Further columns or formulas that are adjusted for, but are no part of the rule.
+        confounders: Option<Vec<String>> = None => COVARIATES,
         /// The patients' ids, for the table of recommendations.
         id: Option<String> = None => COLUMN,
         /// Use outcomes only where this formula is true; other rows are unlabelled.
@@ -32,9 +34,16 @@ survlab_core::options! {
 }
 
 impl ItrRoles {
+    fn confounders(&self) -> &[String] {
+        self.confounders.as_deref().unwrap_or_default()
+    }
+
     /// The table, with a column for each role that is a formula.
     pub(crate) fn computed(&self, table: &DataTable) -> Result<DataTable, TableError> {
-        let covariates = Covariate::expressions(table, &self.covariates);
+        let lists = [&self.covariates[..], self.confounders()];
+        let covariates = lists
+            .map(|list| Covariate::expressions(table, list))
+            .concat();
         let single = [&self.time, &self.event, &self.treatment];
         with_formulas(table, single.into_iter().chain(&covariates))
     }
@@ -46,6 +55,8 @@ pub struct ItrPatients<'a> {
     /// The table's row for each row of the sample, whose labelled rows come first.
     pub rows: Vec<usize>,
     pub cohort: Cohort<'a>,
+    /// How the covariates of the rule became numbers. The cohort's coding has the confounders too.
+    pub coding: Coding,
     pub time: TableColumn<'a>,
     pub treatment: TableColumn<'a>,
     pub id: Option<TableColumn<'a>>,
@@ -67,6 +78,7 @@ impl<'a> ItrPatients<'a> {
         if terms.is_empty() {
             return Err(table.error("--covariates names no column"));
         }
+        let confounders = cohort.covariates("--confounders", roles.confounders())?;
         let id = roles
             .id
             .as_ref()
@@ -113,18 +125,28 @@ impl<'a> ItrPatients<'a> {
         }
         let rows = [&labelled[..], &unlabelled].concat();
         let arms = treatment.arms(&rows)?;
-        let (_, covariates) = cohort.code(&terms, &rows)?;
+        let (coding, covariates) = cohort.code(&terms, &rows)?;
+        let (_, confounders) = cohort.code(&confounders, &rows)?;
+        let qualifier = if unlabelled.is_empty() {
+            ""
+        } else {
+            "labelled "
+        };
         if !arms.treated[..labelled.len()].contains(&!arms.treated[0]) {
             return Err(table.error(format!(
-                "every labelled row has `{}` in column `{}`; a rule needs outcomes from both arms",
+                "every {qualifier}row has `{}` in column `{}`; a rule needs outcomes from both arms",
                 arms.labels[usize::from(arms.treated[0])],
                 treatment.column.name()
             )));
         }
-        check_rank(table, &covariates.head(labelled.len()), "labelled rows")?;
+        let sample = ItrSample::new(outcomes, arms.treated, covariates)
+            .and_then(|sample| sample.with_confounders(confounders))
+            .map_err(|error| table.error(error))?;
+        let measured = sample.covariates_and_confounders().head(labelled.len());
+        check_rank(table, &measured, &format!("{qualifier}rows"))?;
         Ok(Self {
-            sample: ItrSample::new(outcomes, arms.treated, covariates)
-                .map_err(|it| table.error(it))?,
+            sample,
+            coding,
             rows,
             cohort,
             time,
@@ -134,7 +156,7 @@ impl<'a> ItrPatients<'a> {
         })
     }
 
-    /// What is known of every row: the covariates and the arm.
+    /// What is known of every row: the covariates, the confounders and the arm.
     pub fn observed(&self) -> Covariates {
         let arms = self
             .sample
@@ -142,13 +164,28 @@ impl<'a> ItrPatients<'a> {
             .iter()
             .map(|&treated| f64::from(treated));
         let name = format!("{}={}", self.treatment.name(), self.arms[1]);
-        self.sample.covariates().clone().with(&name, arms.collect())
+        self.sample
+            .covariates_and_confounders()
+            .with(&name, arms.collect())
     }
 
     /// An arm as the table knows it, such as `hormon = 1`.
     pub fn arm(&self, treated: bool) -> String {
         let label = &self.arms[usize::from(treated)];
         format!("{} = {label}", self.treatment.name())
+    }
+
+    /// Whether some rows have no outcome. If all have one, the page does not speak of labels.
+    pub fn has_unlabelled(&self) -> bool {
+        self.sample.rows() > self.sample.labelled()
+    }
+
+    /// The `noun`, with "labelled" before it if some rows are not.
+    pub fn labelled(&self, noun: &str) -> String {
+        match self.has_unlabelled() {
+            true => format!("labelled {noun}"),
+            false => noun.to_owned(),
+        }
     }
 
     /// The figures to give with the count of rows.

@@ -8,15 +8,21 @@ use survlab_report::{Panel, Plot};
 use super::patients::ItrPatients;
 
 const SURVIVAL: &str = "Share without an event";
-const UNADJUSTED: &str = "Labelled rows, with pointwise 95% bands. The curves are not adjusted: \
-    unless treatment was randomised, their gap is not its effect.";
+
+fn unadjusted(patients: &ItrPatients<'_>) -> String {
+    format!(
+        "The curves of the {}, with pointwise 95% bands. They are not adjusted: unless \
+         treatment was randomised, their gap is not its effect.",
+        patients.labelled("patients")
+    )
+}
 
 /// The labelled rows' survival in each arm.
 pub fn survival(patients: &ItrPatients<'_>, horizon: f64) -> Plot {
     let panel = curves(Panel::default(), patients, &|_| true).vertical("horizon", horizon);
     axes("Kaplan–Meier curves by arm", patients)
         .panel(panel)
-        .caption(UNADJUSTED)
+        .caption(unadjusted(patients))
 }
 
 /// The same, apart for those whom the rule would and would not treat.
@@ -33,7 +39,8 @@ pub fn survival_by_advice(patients: &ItrPatients<'_>, index: &[f64]) -> Plot {
         }
     }
     plot.caption(format!(
-        "{UNADJUSTED} The rule was fitted to these patients, so the gaps flatter it."
+        "{} The rule was fitted to these patients, so the gaps flatter it.",
+        unadjusted(patients)
     ))
 }
 
@@ -42,7 +49,7 @@ pub fn survival_by_advice(patients: &ItrPatients<'_>, index: &[f64]) -> Plot {
 pub fn overlap(patients: &ItrPatients<'_>, taken: &[f64]) -> Plot {
     let (sample, mut propensity) = (&patients.sample, taken.to_vec());
     if taken.iter().all(|&e| e == taken[0]) {
-        let covariates = sample.covariates().head(taken.len());
+        let covariates = sample.covariates_and_confounders().head(taken.len());
         let model = Logistic::fit(&covariates, &sample.treatment()[..taken.len()], None);
         propensity = model.map_or(Vec::new(), |it| it.probabilities(&covariates));
     }
@@ -56,10 +63,14 @@ pub fn overlap(patients: &ItrPatients<'_>, taken: &[f64]) -> Plot {
         panel = panel.histogram(&patients.arm(treated), &arm, (0.0, 1.0), 40);
     }
     let axis = format!("Estimated probability of {}", patients.arm(true));
-    Plot::new("Overlap of the arms", axis, "Labelled patients")
-        .x_range(0.0, 1.0)
-        .panel(panel)
-        .caption("Where one arm has few patients, the data say little about what is best.")
+    Plot::new(
+        "Overlap of the arms",
+        axis,
+        format!("Number of {}", patients.labelled("patients")),
+    )
+    .x_range(0.0, 1.0)
+    .panel(panel)
+    .caption("Where one arm has few patients, the data say little about what is best.")
 }
 
 fn axes(title: &str, patients: &ItrPatients<'_>) -> Plot {
@@ -93,6 +104,7 @@ fn curves(mut panel: Panel, patients: &ItrPatients<'_>, shown: &dyn Fn(usize) ->
         });
         let series = patients.arm(treated);
         panel = panel
+            .at_risk(&series, outcomes.time().iter().map(|&exit| (0.0, exit)))
             .step_band(&series, band)
             .steps(&series, corners.iter().map(|corner| (corner.0, corner.1)));
     }

@@ -13,7 +13,8 @@ use crate::read::formulas::derive;
 /// What a rule recommends for the patients of a table.
 #[derive(Debug)]
 pub struct Advice {
-    /// For each patient: `row`, `line`, `id`, `recommended`, `treat`, `index` and `note`.
+    /// For each patient: `row`, `line`, `id`, `recommended`, `treat`, `index`, `expected_gain` (if
+    /// the rule has one) and `note`.
     pub rows: Frame,
     /// The rule's cautions, and what is wrong with these patients' values.
     pub warnings: Vec<String>,
@@ -55,11 +56,7 @@ impl SavedRule {
             cohort.require([table.column(coded.column())?])?;
         }
         let complete = &cohort.kept;
-        let mut index = vec![f64::NAN; table.rows()];
         let covariates = self.covariates.apply(table, complete)?;
-        for (&row, value) in complete.iter().zip(self.function().at(&covariates)) {
-            index[row] = value;
-        }
 
         let mut remarks: Vec<(String, Vec<usize>)> = (cohort.dropped[earlier_reasons..].iter())
             .map(|lacking| {
@@ -83,9 +80,9 @@ impl SavedRule {
             }
         }
 
-        let index: Vec<f64> = rows.iter().map(|&row| index[row]).collect();
+        let mut frame = self.recommendations(table, id, &rows, (complete, &covariates));
+        let index = frame.numbers("index").unwrap_or_default();
         let treated = index.iter().filter(|&&z| z > 0.0).count();
-        let mut frame = self.recommendations(table, id, &rows, index);
         let notes = rows.iter().map(|&row| notes[row].take());
         frame.set("note", Column::Text(notes.collect()));
         Ok(Advice {

@@ -2,8 +2,9 @@
 //! but each covariate's range, levels or knots.
 
 use serde::{Deserialize, Serialize};
-use survlab_core::{Column, Frame};
+use survlab_core::{Column, Covariates, Frame};
 use survlab_estimate::additive::{Additive, Curve, Product};
+use survlab_estimate::itr::ExpectedGain;
 use survlab_io::{DataTable, MissingCode, TableColumn};
 
 use crate::read::coding::Coding;
@@ -41,6 +42,10 @@ pub struct SavedRule {
     /// Present with curves.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) products: Option<Vec<Product>>,
+    /// Each patient's gain from treatment. It changes no decision, so a reader that does not know it
+    /// reads the rule rightly, and it needs no format of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) expected_gain: Option<ExpectedGain>,
     /// Reasons to doubt the rule, which travel with it.
     pub cautions: Vec<String>,
 }
@@ -106,6 +111,15 @@ impl SavedRule {
         if has_parts != [is_curved; 2] || !rule.function().is_whole() {
             return Err("the rule is damaged: its curves do not fit its covariates".into());
         }
+        let fits = |gain: &ExpectedGain| {
+            let terms = gain.function.coefficients.len();
+            gain.horizon > 0.0 && terms == rule.coefficients.len() + 1 && gain.function.is_whole()
+        };
+        if !rule.expected_gain.iter().all(fits) {
+            return Err(
+                "the rule is damaged: its expected gain does not fit its covariates".into(),
+            );
+        }
         Ok(rule)
     }
 
@@ -119,14 +133,23 @@ impl SavedRule {
         }
     }
 
-    /// The advice for the table's `rows`, from each one's index; none where that is NaN.
+    /// The advice for the table's `rows`. `covariates` are those of the rows `complete`, in any
+    /// order, and the other rows get none.
     pub(super) fn recommendations(
         &self,
         table: &DataTable,
         id: Option<TableColumn<'_>>,
         rows: &[usize],
-        index: Vec<f64>,
+        (complete, covariates): (&[usize], &Covariates),
     ) -> Frame {
+        let on_rows = |values: Vec<f64>| {
+            let mut of_table = vec![f64::NAN; table.rows()];
+            for (&row, value) in complete.iter().zip(values) {
+                of_table[row] = value;
+            }
+            Vec::from_iter(rows.iter().map(|&row| of_table[row]))
+        };
+        let index = on_rows(self.function().at(covariates));
         let mut frame = places(table, rows);
         if let Some(id) = id {
             let ids = rows.iter().map(|&row| Some(id.written(row).into_owned()));
@@ -139,6 +162,9 @@ impl SavedRule {
         let flags = treat.map(|treat| treat.map_or(f64::NAN, f64::from));
         frame.set("treat", flags.collect::<Vec<f64>>());
         frame.set("index", index);
+        if let Some(gain) = &self.expected_gain {
+            frame.set("expected_gain", on_rows(gain.at(covariates)));
+        }
         frame
     }
 }

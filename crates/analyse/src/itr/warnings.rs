@@ -30,12 +30,13 @@ pub fn refusal(patients: &ItrPatients<'_>, error: ItrError) -> TableError {
             ["no event occurs before", "first event's", "a later"],
         ),
         ItrError::NoOverlap { covariate } => patients.cohort.table.error(format!(
-            "{} `{}` on every labelled row, so no patient has a match in the other arm; leave \
+            "{} `{}` on every {}, so no patient has a match in the other arm; leave \
              out any covariate that records or follows from the treatment",
             covariate.map_or("the covariates together determine".into(), |name| format!(
                 "the covariate `{name}` determines"
             )),
-            patients.treatment.name()
+            patients.treatment.name(),
+            patients.labelled("row")
         )),
         other => patients
             .cohort
@@ -88,7 +89,7 @@ pub fn of_rule(analysis: &Analysis) -> Vec<String> {
 /// A warning for each level of the rule, reference levels too, whose labelled rows share an arm.
 pub fn levels_in_one_arm(patients: &ItrPatients<'_>) -> Result<Vec<String>, TableError> {
     let (sample, mut warnings) = (&patients.sample, Vec::new());
-    for coded in &patients.cohort.coding.0 {
+    for coded in &patients.coding.0 {
         let Coded::Category {
             column,
             levels,
@@ -111,8 +112,9 @@ pub fn levels_in_one_arm(patients: &ItrPatients<'_>) -> Result<Vec<String>, Tabl
             let level = &found.levels[code];
             if [0, level.count].contains(&treated[code]) {
                 warnings.push(format!(
-                    "every labelled row with `{column}={}` (rows: {}) has {}, so the data do not \
+                    "every {} with `{column}={}` (rows: {}) has {}, so the data do not \
                      show which arm is better for such patients; merge this level with another",
+                    patients.labelled("row"),
                     level.label,
                     level.count,
                     patients.arm(treated[code] > 0)

@@ -100,7 +100,7 @@ pub fn fit(
     draft.table(tables::by_the_default_analysis(&ours.fit));
     draft.say(page::verdict(&ours));
     if let Some(values) = &ours.values {
-        draft.table(page::values(&patients, ours.horizon.time(), values));
+        draft.table(page::values(&patients, &ours, values));
     }
     let shuffles = (options.shuffles > 0).then(|| {
         Shuffles::run(

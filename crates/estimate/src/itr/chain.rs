@@ -19,7 +19,7 @@ use crate::logistic::Logistic;
 use crate::standardised::Standardised;
 
 /// An estimated probability of the arm received is raised to this before it is a divisor.
-pub(super) const LEAST_PROPENSITY: f64 = 0.01;
+pub const LEAST_PROPENSITY: f64 = 0.01;
 
 /// Below this e(1 − e), a row belongs to a group that all got one arm.
 pub(super) const NO_OVERLAP: f64 = 1e-6;

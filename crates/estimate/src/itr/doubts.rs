@@ -25,14 +25,14 @@ pub enum Doubt {
     )]
     Protocol,
     /// `treated_share` is given where that is the evidence, and not the covariates.
-    #[error("the labelled rows contradict a propensity of {stated}: {} (p < {STRONG_EVIDENCE}). The rule may only echo who was treated",
+    #[error("the data contradict a propensity of {stated}: {} (p < {STRONG_EVIDENCE}). The rule may only echo who was treated",
         treated_share.map_or("the covariates differ between the arms".into(), |it| format!("{:.0}% were treated", 100.0 * it)))]
     ContradictedPropensity {
         stated: f64,
         treated_share: Option<f64>,
     },
     #[error(
-        "the propensity is within {LEAST_PROPENSITY} of 0 or 1 for {rows} of the labelled rows: for such patients the rule and its value rest on the models, not on a comparison"
+        "the propensity is within {LEAST_PROPENSITY} of 0 or 1 for {rows} of the rows: for such patients the rule and its value rest on the models, not on a comparison"
     )]
     ExtremePropensity { rows: usize },
     #[error("censoring depends on {} (p < {STRONG_EVIDENCE}), but one curve models it for everyone, so the rule may be biased", predictors.join(", "))]

@@ -45,6 +45,7 @@ mod value;
 mod working_terms;
 
 pub use analysis::{Analysis, RuleFit, Verdict, analyse, analyse_with_gains, fit_rule, value_of};
+pub use chain::LEAST_PROPENSITY;
 pub use doubts::Doubt;
 pub use gain::{ExpectedGain, GainGroup};
 pub use learner::LearnerEntry;

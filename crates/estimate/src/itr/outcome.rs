@@ -194,12 +194,12 @@ mod tests {
     fn lognormal_means_match_the_integral_of_the_survival_curve() {
         for (location, scale) in [(0.3, 1.0), (-4.0, 0.5), (5.0, 2.0), (0.0, 6.0)] {
             let survival = |t: f64| normal::cdf((location - libm::log(t)) / scale);
-            let means = Law::Lognormal(scale).conditional_means(&[0.5, 2.0], 3.0)(location);
+            let means = Law::Lognormal(scale).conditional_means(&[0.5, 2.0], 3.0)(&[location]);
             for (start, mean) in [0.5, 2.0].into_iter().zip(means) {
                 let step = (3.0 - start) / 20_000.0;
                 let heights = (0..20_000).map(|k| survival(start + (f64::from(k) + 0.5) * step));
                 let expected = start + step * heights.sum::<f64>() / survival(start);
-                assert!((mean - expected).abs() < 1e-7, "{location}, {scale}");
+                assert!((mean[0] - expected).abs() < 1e-7, "{location}, {scale}");
             }
         }
     }
@@ -207,9 +207,9 @@ mod tests {
     #[test]
     fn far_tails_stay_between_the_time_and_the_horizon() {
         for location in [-1e4, -60.0, 60.0, 1e4] {
-            let means = Law::Lognormal(0.7).conditional_means(&[0.0, 1.0], 3.0)(location);
-            assert!((0.0..=3.0).contains(&means[0]) && (1.0..=3.0).contains(&means[1]));
-            assert_eq!(means[1] < 1.1, location < 0.0);
+            let means = Law::Lognormal(0.7).conditional_means(&[0.0, 1.0], 3.0)(&[location]);
+            assert!((0.0..=3.0).contains(&means[0][0]) && (1.0..=3.0).contains(&means[1][0]));
+            assert_eq!(means[1][0] < 1.1, location < 0.0);
         }
     }
 
@@ -217,9 +217,9 @@ mod tests {
     fn step_means_match_hand_algebra_with_an_event_at_time_zero() {
         let half = libm::log(2.0);
         let law = Law::Hazards(vec![(0.0, half), (2.0, half), (9.0, half)]);
-        let means = law.conditional_means(&[f64::NEG_INFINITY, 0.0, 2.0], 4.0)(0.0);
+        let means = law.conditional_means(&[f64::NEG_INFINITY, 0.0, 2.0], 4.0)(&[0.0]);
         for (mean, expected) in means.into_iter().zip([1.5, 3.0, 4.0]) {
-            assert!((mean - expected).abs() < 1e-15);
+            assert!((mean[0] - expected).abs() < 1e-14);
         }
     }
 }

@@ -103,7 +103,7 @@ pub(super) fn check_events(sample: &ItrSample) -> Result<(), Failure> {
     } else if events <= sample.covariates().columns().len() + 1 {
         "the rule has as many coefficients as there are events, or more"
     } else if events < 100 && outcomes.censored_share() > 0.9 {
-        "over 90% of the labelled rows are censored, leaving fewer than 100 events"
+        "over 90% of the times are censored, leaving fewer than 100 events"
     } else {
         return Ok(());
     }))

@@ -27,7 +27,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
     let about = "The rule with the highest quantile of survival (Zhou et al., 2023).";
     vec![LearnerEntry::new(
         "quantile",
-        3,
+        4,
         about,
         &[QuantileOptions::keys()],
         |given| {

@@ -1,0 +1,128 @@
+//! How alike the arms are in each covariate, before and after weighting by the propensity.
+
+use serde::Serialize;
+use survlab_core::sample::ItrSample;
+use survlab_core::stats;
+use survlab_estimate::itr::LEAST_PROPENSITY;
+use survlab_report::{Cell, Format, Table};
+
+use super::patients::ItrPatients;
+use crate::text::FIGURE;
+
+/// One covariate or confounder, among the labelled rows.
+#[derive(Debug, Serialize)]
+pub struct Balance {
+    /// The term.
+    pub name: String,
+    /// Its mean among the controls.
+    pub control: f64,
+    /// Its mean among the treated.
+    pub treated: f64,
+    /// Treated less control, over the root of the mean of the arms' variances.
+    pub standardised_difference: f64,
+    /// The same with the means weighted by the inverse probability of the arm received.
+    pub weighted_difference: f64,
+}
+
+/// The balance of each term, given the `propensity` of each labelled row.
+pub fn of_terms(sample: &ItrSample, propensity: &[f64]) -> Vec<Balance> {
+    let arms = [false, true].map(|treated| {
+        let rows = (0..sample.labelled()).filter(|&row| sample.treatment()[row] == treated);
+        Vec::from_iter(rows)
+    });
+    let weight = |row: usize| {
+        let received = match sample.treatment()[row] {
+            true => propensity[row],
+            false => 1.0 - propensity[row],
+        };
+        1.0 / received.max(LEAST_PROPENSITY)
+    };
+    let balance = |(name, values): (&str, &[f64])| {
+        let by_arm = arms
+            .each_ref()
+            .map(|rows| Vec::from_iter(rows.iter().map(|&row| values[row])));
+        let [control, treated] = by_arm.each_ref().map(|arm| stats::mean(arm));
+        let spread = stats::mean(&by_arm.each_ref().map(|arm| stats::variance(arm))).sqrt();
+        let weighted = arms.each_ref().map(|rows| {
+            let total: f64 = rows.iter().map(|&row| weight(row)).sum();
+            rows.iter()
+                .map(|&row| weight(row) * values[row])
+                .sum::<f64>()
+                / total
+        });
+        Balance {
+            name: name.to_owned(),
+            control,
+            treated,
+            standardised_difference: (treated - control) / spread,
+            weighted_difference: (weighted[1] - weighted[0]) / spread,
+        }
+    };
+    sample
+        .covariates_and_confounders()
+        .iter()
+        .map(balance)
+        .collect()
+}
+
+/// The table of `terms`. A stated propensity gives equal weights within an arm, so the column for
+/// weighting is shown only if it `is_estimated`.
+pub fn table(patients: &ItrPatients<'_>, terms: &[Balance], is_estimated: bool) -> Table {
+    let mut headings = vec![
+        "Mean of".to_owned(),
+        patients.arm(false),
+        patients.arm(true),
+        "Difference in SDs".into(),
+    ];
+    headings.extend(is_estimated.then(|| "After weighting".into()));
+    let title = format!(
+        "Balance of the {} between the arms",
+        patients.labelled("patients")
+    );
+    let mut table = Table::new(title, headings);
+    let in_sds = |difference: f64| Cell::number(difference, Format::Decimals(2));
+    for term in terms {
+        let cells = [
+            Cell::text(&term.name),
+            Cell::number(term.control, FIGURE),
+            Cell::number(term.treated, FIGURE),
+            in_sds(term.standardised_difference),
+        ];
+        table.push(
+            cells
+                .into_iter()
+                .chain(is_estimated.then(|| in_sds(term.weighted_difference))),
+        );
+    }
+    if is_estimated {
+        table.note(
+            "A patient's weight is the inverse of the estimated probability of the arm received. \
+             Where a difference stays beyond about 0.1 SDs, the comparison leans on the outcome model.",
+        );
+    }
+    table
+}
+
+#[cfg(test)]
+mod tests {
+    use survlab_core::Covariates;
+    use survlab_core::sample::Outcomes;
+
+    use super::*;
+
+    #[test]
+    fn the_true_propensity_removes_a_difference_worked_out_by_hand() {
+        // One in four is treated at x = 0, and three in four at x = 1. Each arm's SD is 0.5.
+        let x = vec![0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0];
+        let propensity = Vec::from_iter(x.iter().map(|x| 0.25 + 0.5 * x));
+        let arms = vec![true, false, false, false, true, true, true, false];
+        let outcomes = Outcomes::new(vec![1.0; 8], vec![true; 8]).unwrap();
+        let sample = ItrSample::new(outcomes, arms, Covariates::new(8).with("x", x)).unwrap();
+        let term = &of_terms(&sample, &propensity)[0];
+        assert_eq!(
+            [term.control, term.treated, term.standardised_difference],
+            [0.25, 0.75, 1.0]
+        );
+        assert!(term.weighted_difference.abs() < 1e-12);
+    }
+}
