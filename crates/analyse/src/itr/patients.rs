@@ -25,7 +25,7 @@ survlab_core::options! {
         /// COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
         /// Further columns or formulas that are adjusted for, but are no part of the rule.
-        confounders: Option<Vec<String>> = None => COVARIATES,
+        confounders: Vec<String> = Vec::new() => COVARIATES,
         /// The patients' ids, for the table of recommendations.
         id: Option<String> = None => COLUMN,
         /// Use outcomes only where this formula is true; other rows are unlabelled.
@@ -34,13 +34,9 @@ survlab_core::options! {
 }
 
 impl ItrRoles {
-    fn confounders(&self) -> &[String] {
-        self.confounders.as_deref().unwrap_or_default()
-    }
-
     /// The table, with a column for each role that is a formula.
     pub(crate) fn computed(&self, table: &DataTable) -> Result<DataTable, TableError> {
-        let lists = [&self.covariates[..], self.confounders()];
+        let lists = [&self.covariates, &self.confounders];
         let covariates = lists
             .map(|list| Covariate::expressions(table, list))
             .concat();
@@ -78,7 +74,7 @@ impl<'a> ItrPatients<'a> {
         if terms.is_empty() {
             return Err(table.error("--covariates names no column"));
         }
-        let confounders = cohort.covariates("--confounders", roles.confounders())?;
+        let confounders = cohort.covariates("--confounders", &roles.confounders)?;
         let id = roles
             .id
             .as_ref()

@@ -35,7 +35,7 @@ pub fn read<'a>(table: &'a DataTable, request: &'a Request) -> Result<ItrPatient
         event: "Relapse Free Status=1:Recurred".into(),
         treatment: "Radio Therapy=YES".into(),
         covariates: COVARIATES.map(|(_, term)| term.to_owned()).into(),
-        confounders: None,
+        confounders: Vec::new(),
         id: Some("Patient ID".into()),
         labelled: Some(LABELLED.into()),
     };
