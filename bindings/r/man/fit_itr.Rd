@@ -13,7 +13,8 @@ treat, \code{fit_ushape} finds a biomarker's value of lowest risk, and
 \code{fit_cure} fits a mixture cure model to doubly censored data.
 }
 \usage{
-fit_itr(data, time, event, treatment, covariates = NULL, ...)
+fit_itr(data, time, event, treatment, covariates = NULL, ...,
+        confounders = NULL)
 
 fit_ushape(data, time, event, biomarker, covariates = NULL, ...,
            left = NULL, right = NULL)
@@ -34,6 +35,7 @@ fit_cure(data, origin, event, covariates = NULL, ...,
 \item{biomarker}{A column's name.}
 \item{origin}{The names of the two ends of an interval, or of one exact time.}
 \item{covariates}{Names, or a formula such as \code{~ age + factor(grade)}.}
+\item{confounders}{Further covariates that are adjusted for, but are no part of the rule.}
 \item{left, right}{Covariates of the falling and of the rising arm.}
 \item{incidence, latency}{The covariates of each part, if they differ.}
 \item{patterns}{Covariate values at which to give cure fractions and curves.}

@@ -30,7 +30,7 @@ pub fn plot(patients: &ItrPatients<'_>, groups: &[GainGroup]) -> Plot {
     Plot::new(title, axis("Expected"), axis("Observed"))
         .panel(panel)
         .caption(
-            "The gain is in mean time without an event, up to the horizon. Patients are grouped by \
+            "The gain is the added mean time without an event up to the horizon. Patients are grouped by \
          the gain expected by models that were fitted without them. A group's observed gain is \
          its doubly robust average effect.",
         )

@@ -11,7 +11,7 @@ const SURVIVAL: &str = "Share without an event";
 
 fn unadjusted(patients: &ItrPatients<'_>) -> String {
     format!(
-        "The curves of the {}, with pointwise 95% bands. They are not adjusted: unless \
+        "All {}, with pointwise 95% bands. The curves are not adjusted: unless \
          treatment was randomised, their gap is not its effect.",
         patients.labelled("patients")
     )

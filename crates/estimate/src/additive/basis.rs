@@ -35,6 +35,7 @@ pub(super) enum Kind {
 }
 
 /// What a column after the linear ones is.
+#[derive(Clone)]
 enum Term {
     Curve {
         covariate: usize,
@@ -92,6 +93,19 @@ impl Basis {
             }
         }
         basis
+    }
+
+    /// The same terms on these `rows`, of which some may repeat.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let select = |column: &Vec<f64>| rows.iter().map(|&row| column[row]).collect();
+        Self {
+            columns: self.columns.iter().map(select).collect(),
+            groups: self.groups.clone(),
+            flat: self.flat.clone(),
+            terms: self.terms.clone(),
+            scalings: self.scalings.clone(),
+            scaled: self.scaled.iter().map(select).collect(),
+        }
     }
 
     fn add_group(&mut self, kind: Kind, terms: Vec<(Term, Vec<f64>)>) {

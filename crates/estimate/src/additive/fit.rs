@@ -36,7 +36,7 @@ pub(super) struct Group {
     pub kind: Kind,
     /// The price of a degree of freedom, if the weight is learned.
     pub price: Option<f64>,
-    /// The sum of the columns' mean squares.
+    /// The sum of the columns' mean squares, if the weight is learned.
     pub size: f64,
 }
 
@@ -53,11 +53,19 @@ pub(crate) struct Terms<'a> {
     jacobian: f64,
 }
 
+/// The ridge weights that a fit learned and its coefficients, for a refit to a resample.
+#[derive(Clone, Default)]
+pub(crate) struct Tuned {
+    ridges: Vec<f64>,
+    theta: Vec<f64>,
+}
+
 /// The maximum of a penalised likelihood.
 pub(crate) struct Solution {
     /// One for each column, in the order in which they were added; 0 if it is not in use.
     pub theta: Vec<f64>,
     pub predictor: Vec<f64>,
+    pub tuned: Tuned,
     /// The penalised log-likelihood.
     value: f64,
 }
@@ -86,15 +94,16 @@ impl<'a> Terms<'a> {
         factor: Option<&[f64]>,
         [constant, linear, curved]: [Penalty; 3],
     ) -> Self {
-        let column = |x: &'a Vec<f64>| match factor {
-            Some(factor) => vector::product(x, factor).into(),
-            None => Cow::from(x),
-        };
         for (kind, columns) in &basis.groups {
             let penalty = match kind {
                 Kind::Constant => constant,
                 Kind::Linear => linear,
                 _ => curved,
+            };
+            // The values of a column that is left out are never read.
+            let column = |x: &'a Vec<f64>| match factor.filter(|_| penalty != Penalty::ABSENT) {
+                Some(factor) => vector::product(x, factor).into(),
+                None => Cow::from(x),
             };
             let rivals = basis.groups.iter().filter(|it| it.0 == *kind).count();
             let columns = basis.columns[columns.clone()].iter().map(column);
@@ -118,6 +127,7 @@ impl<'a> Terms<'a> {
         };
         let size = columns
             .iter()
+            .filter(|_| price.is_some())
             .map(|x| vector::dot(x, x) / x.len() as f64)
             .sum();
         let first = self.columns.len();
@@ -133,17 +143,47 @@ impl<'a> Terms<'a> {
     }
 
     /// Learns the ridge weights and maximises. `likelihood` is left at the solution.
-    pub fn fit(mut self, likelihood: &mut impl Likelihood) -> Solution {
+    pub fn fit(self, likelihood: &mut impl Likelihood) -> Solution {
+        self.fit_from(None, likelihood)
+    }
+
+    /// As [`fit`](Self::fit), but with the weights of an `earlier` fit of the same terms, if any.
+    pub fn fit_from(
+        mut self,
+        earlier: Option<&Tuned>,
+        likelihood: &mut impl Likelihood,
+    ) -> Solution {
         let (width, shared) = (self.columns.len(), std::mem::take(&mut self.shared));
         for (columns, penalty) in shared.iter().cloned() {
             self.push(Kind::Dense, self.columns[columns].to_vec(), penalty, 1);
         }
+        let theta = match earlier {
+            Some(Tuned { ridges, theta }) => {
+                self.ridges.clone_from(ridges);
+                theta.clone()
+            }
+            None => self.learn_ridges(likelihood),
+        };
+        let mut solution = self.maximise(likelihood, theta, 1e-7);
+        solution.tuned = Tuned {
+            ridges: self.ridges,
+            theta: solution.theta.clone(),
+        };
+        let copies = solution.theta.split_off(width);
+        for (column, copy) in shared.into_iter().flat_map(|it| it.0).zip(copies) {
+            solution.theta[column] += copy;
+        }
+        solution
+    }
+
+    /// Sets the ridge weights, and gives coefficients from which to maximise under them.
+    fn learn_ridges(&mut self, likelihood: &mut impl Likelihood) -> Vec<f64> {
         let mut theta = vec![0.0; self.columns.len()];
         theta[0] = f64::from(self.jacobian > 0.0);
         for _ in 0..MOST_ROUNDS {
             let solution = self.maximise(likelihood, theta, 0.05);
             let before = self.in_use();
-            self.ridges = evidence::ridges(&self, likelihood, &solution);
+            self.ridges = evidence::ridges(self, likelihood, &solution);
             let pairs = solution.theta.iter().zip(&self.ridges);
             let kept = |(&theta, ridge): (&f64, &f64)| if ridge.is_finite() { theta } else { 0.0 };
             theta = pairs.map(kept).collect();
@@ -151,12 +191,7 @@ impl<'a> Terms<'a> {
                 break;
             }
         }
-        let mut solution = self.maximise(likelihood, theta, 1e-7);
-        let copies = solution.theta.split_off(width);
-        for (column, copy) in shared.into_iter().flat_map(|it| it.0).zip(copies) {
-            solution.theta[column] += copy;
-        }
-        solution
+        theta
     }
 
     fn in_use(&self) -> Vec<usize> {
@@ -246,6 +281,7 @@ impl<'a> Terms<'a> {
             value: value + likelihood.value(&predictor),
             theta,
             predictor,
+            tuned: Tuned::default(),
         }
     }
 }

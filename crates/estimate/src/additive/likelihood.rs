@@ -3,11 +3,9 @@
 use nalgebra::DMatrix;
 use survlab_core::sample::Outcomes;
 
+use super::cross_products::cross_products;
 use crate::survival::{PartialLikelihood, Ties};
-use crate::vector::{dots, multiply};
-
-/// The columns that [`dots`] takes at once.
-const FEW: usize = 4;
+use crate::vector::multiply;
 
 /// A concave log-likelihood in a linear predictor with one value for each row.
 pub(crate) trait Likelihood {
@@ -22,34 +20,24 @@ pub(crate) trait Likelihood {
 
     /// The information between the coefficients of `others`, by row, and of `columns`.
     fn cross(&mut self, columns: &[&[f64]], others: &[&[f64]]) -> DMatrix<f64> {
-        /// So many rows of a few columns stay in the first cache while all the others pass.
-        const BLOCK: usize = 768;
-        let mut cross = DMatrix::zeros(others.len(), columns.len());
-        for (first, few) in (0..).step_by(FEW).zip(columns.chunks(FEW)) {
-            let rows = few[0].len();
-            let mut bent = vec![vec![0.0; rows]; few.len()];
-            (few.iter().zip(&mut bent)).for_each(|(column, bent)| self.bend(column, bent));
-            for start in (0..rows).step_by(BLOCK) {
-                let bent = Vec::from_iter(bent.iter().map(|it| &it[start..]));
-                for (k, other) in others.iter().enumerate() {
-                    let other = &other[start..rows.min(start + BLOCK)];
-                    dots(other, &bent, |j, sum| cross[(k, first + j)] += sum);
-                }
-            }
-        }
-        cross
+        let bent = self.bent(columns);
+        cross_products(others, &bent, false)
     }
 
     /// That among `columns`; only its lower triangle is whole.
     fn information(&mut self, columns: &[&[f64]]) -> DMatrix<f64> {
-        let mut information = DMatrix::zeros(columns.len(), columns.len());
-        for (first, few) in (0..).step_by(FEW).zip(columns.chunks(FEW)) {
-            let cross = self.cross(few, &columns[first..]);
-            information
-                .view_mut((first, first), cross.shape())
-                .copy_from(&cross);
-        }
-        information
+        let bent = self.bent(columns);
+        cross_products(columns, &bent, true)
+    }
+
+    /// Minus the Hessian times each of `columns`.
+    fn bent(&mut self, columns: &[&[f64]]) -> Vec<Vec<f64>> {
+        let bend = |column: &&[f64]| {
+            let mut result = vec![0.0; column.len()];
+            self.bend(column, &mut result);
+            result
+        };
+        columns.iter().map(bend).collect()
     }
 }
 

@@ -4,6 +4,7 @@
 //! for each group, and the result collapses to an [`Additive`] function of the covariates.
 
 mod basis;
+mod cross_products;
 mod evidence;
 mod fit;
 mod function;
@@ -11,7 +12,7 @@ mod least_squares;
 mod likelihood;
 
 pub(crate) use basis::Basis;
-pub(crate) use fit::{Penalty, Terms};
+pub(crate) use fit::{Penalty, Terms, Tuned};
 pub use function::{Additive, Curve, Product, Scale};
 pub(crate) use likelihood::{Hazards, Rows};
 

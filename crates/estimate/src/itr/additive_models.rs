@@ -1,4 +1,6 @@
 //! The additive working models: of the arm, of the event time and of the censoring time.
+//!
+//! Each takes the ridge weights of an `earlier` fit, if this one is to a resample.
 
 use survlab_core::sample::Outcomes;
 use survlab_core::stats::expit;
@@ -7,7 +9,7 @@ use survlab_core::{Covariates, Failure};
 use super::censoring::{Stratum, ceiling, censorings};
 use super::outcome::{Law, OutcomeFit};
 use super::working_terms::{ArmTerms, Predictor, WorkingTerms};
-use crate::additive::{Hazards, Penalty, Rows, Terms};
+use crate::additive::{Hazards, Penalty, Rows, Terms, Tuned};
 use crate::logistic;
 use crate::standardised::Scaling;
 use crate::survival::{Aft, AftDistribution, log_times, lognormal_contribution};
@@ -19,48 +21,70 @@ const WARY: Penalty = Penalty::Learned(2.0);
 
 /// e = P(A = 1 | x) for each row, and the positions in the basis of the terms in use. Linear
 /// terms are not shrunk, since that would leave some confounding in.
-pub(super) fn propensity(terms: WorkingTerms) -> (Vec<f64>, Vec<usize>) {
+pub(super) fn propensity(
+    terms: WorkingTerms,
+    earlier: Option<&Tuned>,
+) -> (Vec<f64>, Vec<usize>, Tuned) {
     let (arms, free) = (terms.treatment, Penalty::Fixed(1e-6));
     let signs = logistic::signed_weights(arms, None);
     let mut likelihood = Rows::new(arms.len(), |index, curvatures| {
         logistic::evaluate(&signs, index, curvatures)
     });
     let columns = Terms::default().with_basis(terms.basis(), None, [free, free, WARY]);
-    let fit = columns.fit(&mut likelihood);
+    let fit = columns.fit_from(earlier, &mut likelihood);
     let used = (0..fit.theta.len()).filter(|&j| fit.theta[j] != 0.0);
     (
         fit.predictor.into_iter().map(expit).collect(),
         used.collect(),
+        fit.tuned,
     )
 }
 
 /// The lognormal model, or Cox's if the residuals are more like a Weibull model's. Curves that
 /// are left out make residuals look normal, so that finding is checked with them in.
-pub(super) fn outcome(terms: WorkingTerms, outcomes: &Outcomes) -> Result<OutcomeFit, Failure> {
+pub(super) fn outcome(
+    terms: WorkingTerms,
+    outcomes: &Outcomes,
+    earlier: Option<&OutcomeFit>,
+) -> Result<OutcomeFit, Failure> {
+    let everyone = [Vec::from_iter(0..outcomes.rows())];
+    match earlier.map(|fit| (&fit.laws[..], fit.tuned.as_ref())) {
+        Some(([Law::Lognormal(_)], tuned)) => return lognormal(terms, outcomes, LEARNED, tuned),
+        Some(([Law::Hazards(_)], _)) => return Ok(cox(terms, outcomes, &everyone, earlier)),
+        _ => {}
+    }
     let is_weibull = |fit: &OutcomeFit| {
         is_more_like_weibull(
             outcomes,
             fit.predictor.observed(terms.covariates, terms.treatment),
         )
     };
-    if !is_weibull(&lognormal(terms, outcomes, Penalty::ABSENT)?) {
-        let fit = lognormal(terms, outcomes, LEARNED)?;
+    if !is_weibull(&lognormal(terms, outcomes, Penalty::ABSENT, None)?) {
+        let fit = lognormal(terms, outcomes, LEARNED, None)?;
         if !is_weibull(&fit) {
             return Ok(fit);
         }
     }
-    Ok(cox(terms, outcomes, &[(0..outcomes.rows()).collect()]))
+    Ok(cox(terms, outcomes, &everyone, None))
 }
 
 /// Cox's model of the event time. Its `strata` are all rows, or the rows of each arm.
-pub(super) fn cox(terms: WorkingTerms, outcomes: &Outcomes, strata: &[Vec<usize>]) -> OutcomeFit {
+pub(super) fn cox(
+    terms: WorkingTerms,
+    outcomes: &Outcomes,
+    strata: &[Vec<usize>],
+    earlier: Option<&OutcomeFit>,
+) -> OutcomeFit {
+    let alike = earlier.filter(|fit| fit.laws.len() == strata.len());
+    let earlier = alike.and_then(|fit| fit.tuned.as_ref());
     let mut likelihood = Hazards::new(outcomes, strata);
     let penalties = [Penalty::ABSENT, LEARNED, LEARNED];
     let arm = match strata {
         [_] => Penalty::SLIGHT,
         _ => Penalty::ABSENT,
     };
-    let fit = with_both_arms(Terms::default(), terms, penalties, arm).fit(&mut likelihood);
+    let fit =
+        with_both_arms(Terms::default(), terms, penalties, arm).fit_from(earlier, &mut likelihood);
     let law = |(stratum, rows): (usize, &Vec<usize>)| {
         let jumps = likelihood.jumps(stratum, &fit.predictor);
         Law::Hazards(
@@ -72,6 +96,7 @@ pub(super) fn cox(terms: WorkingTerms, outcomes: &Outcomes, strata: &[Vec<usize>
     OutcomeFit {
         predictor: predictor(terms, &fit.theta),
         laws: strata.iter().enumerate().map(law).collect(),
+        tuned: Some(fit.tuned),
     }
 }
 
@@ -79,6 +104,7 @@ fn lognormal(
     terms: WorkingTerms,
     outcomes: &Outcomes,
     curved: Penalty,
+    earlier: Option<&Tuned>,
 ) -> Result<OutcomeFit, Failure> {
     let (event, logs) = (outcomes.event(), log_times(outcomes)?);
     let Scaling { centre, spread } = Scaling::of(&logs);
@@ -97,13 +123,15 @@ fn lognormal(
     });
     let columns = Terms::of_residual(&response, outcomes.events());
     let penalties = [Penalty::SLIGHT, LEARNED, curved];
-    let fit = with_both_arms(columns, terms, penalties, Penalty::SLIGHT).fit(&mut likelihood);
+    let fit = with_both_arms(columns, terms, penalties, Penalty::SLIGHT)
+        .fit_from(earlier, &mut likelihood);
     let scale = spread / fit.theta[0];
     let mut location: Vec<f64> = fit.theta[1..].iter().map(|theta| -scale * theta).collect();
     location[0] += centre;
     Ok(OutcomeFit {
         predictor: predictor(terms, &location),
         laws: vec![Law::Lognormal(scale)],
+        tuned: Some(fit.tuned),
     })
 }
 
@@ -162,11 +190,12 @@ pub(super) fn censoring(
     outcomes: &Outcomes,
     arms: [Vec<usize>; 2],
     horizon: f64,
-) -> Result<Vec<Stratum>, Failure> {
+    earlier: Option<&Tuned>,
+) -> Result<(Vec<Stratum>, Tuned), Failure> {
     let mut likelihood = Hazards::new(&censorings(outcomes, horizon)?.0, &arms);
     let penalties = [Penalty::ABSENT, WARY, WARY];
     let columns = with_both_arms(Terms::default(), terms, penalties, Penalty::ABSENT);
-    let fit = columns.fit(&mut likelihood);
+    let fit = columns.fit_from(earlier, &mut likelihood);
     let stratum = |(arm, rows): (usize, Vec<usize>)| {
         let (mut times, mut hazards, mut total) = (Vec::new(), Vec::new(), 0.0);
         for (at, size) in likelihood.jumps(arm, &fit.predictor) {
@@ -187,5 +216,6 @@ pub(super) fn censoring(
             ceiling: ceiling(outcomes.rows()),
         }
     };
-    Ok(arms.into_iter().enumerate().map(stratum).collect())
+    let strata = arms.into_iter().enumerate().map(stratum).collect();
+    Ok((strata, fit.tuned))
 }

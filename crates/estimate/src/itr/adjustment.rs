@@ -1,7 +1,7 @@
 //! What the working models adjust for beyond the covariates of the rule: the sample's
 //! confounders, and indicators of the thresholds at which the arm or the outcome jumps.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use survlab_core::Covariates;
 use survlab_core::sample::{ItrSample, Outcomes};
@@ -15,7 +15,7 @@ pub(super) struct Adjustment {
     /// The columns on the labelled rows.
     pub covariates: Covariates,
     pub design: Standardised,
-    pub basis: OnceCell<Basis>,
+    pub basis: OnceLock<Basis>,
     /// The positions among the covariates and confounders of those in use. A resample may leave
     /// a confounder constant.
     kept: Vec<usize>,
@@ -43,10 +43,27 @@ impl Adjustment {
         let covariates = with_indicators(measured, &regions);
         (covariates.names().len() > sample.covariates().names().len()).then(|| Self {
             design: Standardised::new(&covariates),
-            basis: OnceCell::new(),
+            basis: OnceLock::new(),
             covariates,
             kept,
             regions,
+        })
+    }
+
+    /// The same columns on these labelled `rows`; none if they are collinear there.
+    pub fn select(&self, rows: &[usize]) -> Option<Self> {
+        let covariates = self.covariates.select(rows);
+        let design = Standardised::new(&covariates);
+        design.check().ok()?;
+        Some(Self {
+            basis: self
+                .basis
+                .get()
+                .map_or_else(OnceLock::new, |basis| basis.select(rows).into()),
+            covariates,
+            design,
+            kept: self.kept.clone(),
+            regions: self.regions.clone(),
         })
     }
 

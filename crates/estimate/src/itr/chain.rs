@@ -1,7 +1,7 @@
 //! From labelled rows to scores: propensity, censoring model, outcome model, pseudo-outcome.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Failure, choice};
@@ -14,7 +14,7 @@ use super::outcome::OutcomeFit;
 use super::pseudo_outcome::pseudo_outcomes;
 use super::support::{Horizon, ItrError, check_arms, check_overlap};
 use super::working_terms::{ArmTerms, WorkingTerms};
-use crate::additive::{Additive, Basis};
+use crate::additive::{Additive, Basis, Tuned};
 use crate::logistic::Logistic;
 use crate::standardised::Standardised;
 
@@ -54,9 +54,14 @@ pub(super) struct Chain<'a> {
     /// The positions in the basis of the terms that estimate it.
     pub propensity_terms: Vec<usize>,
     pub censoring: CensoringFit,
-    basis: OnceCell<Basis>,
+    basis: OnceLock<Basis>,
     adjustment: Option<Adjustment>,
-    augmented: OnceCell<Result<Augmented, Failure>>,
+    /// What the additive models of the arm and of censoring learned.
+    tuned_propensity: Option<Tuned>,
+    tuned_censoring: Option<Tuned>,
+    /// For a resample, the outcome model of the whole sample.
+    earlier_outcome: Option<&'a OutcomeFit>,
+    augmented: OnceLock<Result<Augmented, Failure>>,
 }
 
 /// All that rests on the outcome model.
@@ -87,8 +92,46 @@ impl<'a> Chain<'a> {
         Ok(chain)
     }
 
-    /// The same for a resample or a fold, which keeps the `horizon` of the whole.
+    /// The same for a fold, which keeps the `horizon` of the whole.
     pub fn new(
+        sample: &'a ItrSample,
+        options: &'a ItrOptions,
+        models: Models,
+        horizon: Horizon,
+    ) -> Result<Self, Failure> {
+        let mut chain = Self::unfitted(sample, options, models, horizon)?;
+        // Nothing confounds a randomised arm.
+        let with_steps =
+            options.propensity == Propensity::Logistic && models.outcome == OutcomeModel::Additive;
+        chain.adjustment = Adjustment::new(sample, with_steps);
+        chain.with_weights_fitted()
+    }
+
+    /// The same models fitted to a `resample`, which holds these `rows` of the sample. The additive
+    /// models keep their terms and ridge weights: repeated rows would double the evidence for
+    /// terms that are noise, and learning them again takes most of a fit's time.
+    pub fn resampled(&'a self, resample: &'a ItrSample, rows: &[usize]) -> Result<Self, Failure> {
+        let rows = &rows[..resample.labelled()];
+        let adjustment = match self.adjustment.as_ref().map(|whole| whole.select(rows)) {
+            Some(None) => return Self::new(resample, self.options, self.models, self.horizon),
+            selected => selected.flatten(),
+        };
+        let whole = self.augmented.get().and_then(|fit| fit.as_ref().ok());
+        let chain = Self {
+            basis: self
+                .basis
+                .get()
+                .map_or_else(OnceLock::new, |basis| basis.select(rows).into()),
+            adjustment,
+            tuned_propensity: self.tuned_propensity.clone(),
+            tuned_censoring: self.tuned_censoring.clone(),
+            earlier_outcome: whole.map(|augmented| &augmented.outcome),
+            ..Self::unfitted(resample, self.options, self.models, self.horizon)?
+        };
+        chain.with_weights_fitted()
+    }
+
+    fn unfitted(
         sample: &'a ItrSample,
         options: &'a ItrOptions,
         models: Models,
@@ -96,14 +139,17 @@ impl<'a> Chain<'a> {
     ) -> Result<Self, Failure> {
         check_arms(sample)?;
         let covariates = sample.covariates().head(sample.labelled());
-        let mut chain = Self {
+        let chain = Self {
             design: Standardised::new(&covariates),
             propensity: Vec::new(),
             propensity_terms: Vec::new(),
             censoring: CensoringFit(Vec::new()),
-            basis: OnceCell::new(),
+            basis: OnceLock::new(),
             adjustment: None,
-            augmented: OnceCell::new(),
+            tuned_propensity: None,
+            tuned_censoring: None,
+            earlier_outcome: None,
+            augmented: OnceLock::new(),
             sample,
             options,
             models,
@@ -111,30 +157,39 @@ impl<'a> Chain<'a> {
             covariates,
         };
         chain.design.check()?;
-        // Nothing confounds a randomised arm.
-        let with_steps =
-            options.propensity == Propensity::Logistic && models.outcome == OutcomeModel::Additive;
-        chain.adjustment = Adjustment::new(sample, with_steps);
-        (chain.propensity, chain.propensity_terms) = chain.fit_propensity()?;
-        chain.censoring = CensoringFit(chain.fit_censoring()?);
         Ok(chain)
     }
 
-    fn fit_propensity(&self) -> Result<(Vec<f64>, Vec<usize>), Failure> {
-        Ok(match (self.options.propensity, self.models.outcome) {
-            (Propensity::Known(known), _) => (vec![known; self.covariates.rows()], Vec::new()),
-            (_, OutcomeModel::Additive) => additive_models::propensity(self.terms()),
-            _ => {
-                let WorkingTerms {
-                    covariates, design, ..
-                } = self.terms();
-                let fit = Logistic::fit(covariates, self.treatment(), None)?;
-                (fit.probabilities(covariates), (0..design.width()).collect())
-            }
-        })
+    /// Fits the models of the arm and of censoring.
+    fn with_weights_fitted(mut self) -> Result<Self, Failure> {
+        self.fit_propensity()?;
+        self.censoring = CensoringFit(self.fit_censoring()?);
+        Ok(self)
     }
 
-    fn fit_censoring(&self) -> Result<Vec<Stratum>, Failure> {
+    fn fit_propensity(&mut self) -> Result<(), Failure> {
+        let terms = self.terms();
+        (self.propensity, self.propensity_terms) =
+            match (self.options.propensity, self.models.outcome) {
+                (Propensity::Known(known), _) => (vec![known; self.covariates.rows()], Vec::new()),
+                (_, OutcomeModel::Additive) => {
+                    let (propensity, used, tuned) =
+                        additive_models::propensity(terms, self.tuned_propensity.as_ref());
+                    self.tuned_propensity = Some(tuned);
+                    (propensity, used)
+                }
+                _ => {
+                    let fit = Logistic::fit(terms.covariates, terms.treatment, None)?;
+                    (
+                        fit.probabilities(terms.covariates),
+                        (0..terms.design.width()).collect(),
+                    )
+                }
+            };
+        Ok(())
+    }
+
+    fn fit_censoring(&mut self) -> Result<Vec<Stratum>, Failure> {
         let outcomes = self.sample.outcomes();
         let rows = 0..outcomes.rows();
         let (arms, curve) = (self.arms(), |rows| Stratum::kaplan_meier(outcomes, rows));
@@ -144,7 +199,11 @@ impl<'a> Chain<'a> {
             CensoringModel::ByArm => arms.map(curve).into(),
             CensoringModel::Cox => vec![Stratum::cox(self.terms(), outcomes)?],
             CensoringModel::Additive => {
-                additive_models::censoring(self.terms(), outcomes, arms, self.horizon.time())?
+                let (horizon, earlier) = (self.horizon.time(), self.tuned_censoring.as_ref());
+                let (strata, tuned) =
+                    additive_models::censoring(self.terms(), outcomes, arms, horizon, earlier)?;
+                self.tuned_censoring = Some(tuned);
+                strata
             }
         })
     }
@@ -225,11 +284,14 @@ impl<'a> Chain<'a> {
             arm,
             ..self.terms()
         };
+        let earlier = self
+            .earlier_outcome
+            .filter(|_| arm == ArmTerms::Interactions);
         let outcome = match self.models.outcome {
             _ if arm != ArmTerms::Absent && self.has_baseline_for_each_arm() => {
-                additive_models::cox(terms, outcomes, &self.arms())
+                additive_models::cox(terms, outcomes, &self.arms(), earlier)
             }
-            OutcomeModel::Additive => additive_models::outcome(terms, outcomes)?,
+            OutcomeModel::Additive => additive_models::outcome(terms, outcomes, earlier)?,
             linear => OutcomeFit::linear(linear == OutcomeModel::Cox, terms, outcomes)?,
         };
         let predictors = outcome

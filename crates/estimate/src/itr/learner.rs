@@ -86,7 +86,7 @@ pub(super) struct Learned {
 /// How a rule is resampled.
 #[derive(Default)]
 pub(super) enum Resampling {
-    /// The whole chain is fitted again to rows drawn with replacement.
+    /// The working models and the rule are fitted again to rows drawn with replacement.
     #[default]
     Bootstrap,
     /// The learner has perturbed its own objective, with these coefficients for results.

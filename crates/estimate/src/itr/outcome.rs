@@ -4,7 +4,7 @@ use survlab_core::{Covariates, Failure, normal, sample::Outcomes, stats};
 
 use super::panels::{self, AtNodes, NODES};
 use super::working_terms::{Predictor, WorkingTerms};
-use crate::additive::Additive;
+use crate::additive::{Additive, Tuned};
 use crate::survival::AftDistribution;
 use crate::vector::exps;
 
@@ -21,6 +21,8 @@ pub(super) struct OutcomeFit {
     pub predictor: Predictor,
     /// One for both arms, or that of the controls and that of the treated.
     pub laws: Vec<Law>,
+    /// What an additive model learned.
+    pub tuned: Option<Tuned>,
 }
 
 impl OutcomeFit {
@@ -56,14 +58,22 @@ impl OutcomeFit {
         if !is_cox {
             let (predictor, scale) = terms.aft(outcomes, AftDistribution::Lognormal)?;
             let laws = vec![Law::Lognormal(scale)];
-            return Ok(Self { predictor, laws });
+            return Ok(Self {
+                predictor,
+                laws,
+                tuned: None,
+            });
         }
         let (predictor, cox) = terms.cox(outcomes)?;
         let before = [0.0].iter().chain(&cox.baseline);
         let sizes = (cox.baseline.iter().zip(before)).map(|(now, then)| now - then);
         let law = Law::Hazards(cox.times.iter().copied().zip(sizes).collect());
         let laws = vec![law];
-        Ok(Self { predictor, laws })
+        Ok(Self {
+            predictor,
+            laws,
+            tuned: None,
+        })
     }
 
     /// m_a(x) = E[min(T, τ) | x, a] for each row, without treatment and with it.

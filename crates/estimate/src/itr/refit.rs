@@ -1,4 +1,4 @@
-//! The whole chain fitted again to bootstrap samples. The horizon stays that of the full sample.
+//! The working models and the rule, fitted again to bootstrap samples. The horizon stays that of the full sample.
 
 use survlab_core::StreamKey;
 
@@ -15,11 +15,11 @@ pub(super) fn bootstrap(
     used: usize,
     key: StreamKey,
 ) -> Refits<Vec<f64>> {
-    let (sample, options, horizon) = (chain.sample, chain.options, chain.horizon);
-    let (strata, models) = ([sample.labelled(), used - sample.labelled()], chain.models);
+    let (sample, options) = (chain.sample, chain.options);
+    let strata = [sample.labelled(), used - sample.labelled()];
     Refits::bootstrap(options.resamples, &strata, key, |rows, key| {
         let sample = sample.select(&rows);
-        let chain = Chain::new(&sample, options, models, horizon).ok()?;
+        let chain = chain.resampled(&sample, &rows).ok()?;
         let index = learner(&chain, 0, key).ok()?.index;
         Rule::new(index.clone()).ok().map(|_| index.coefficients)
     })

@@ -1,6 +1,6 @@
 //! The terms (X, A, A·X) of the working models, and fits that survive a term without an estimate.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use nalgebra::DMatrix;
 use survlab_core::{Covariates, Failure, sample::Outcomes};
@@ -48,7 +48,7 @@ pub(super) struct WorkingTerms<'a> {
     pub arm: ArmTerms,
     /// How many leading covariates are the rule's. In a linear model only they interact with the arm.
     pub modifiers: usize,
-    pub basis: &'a OnceCell<Basis>,
+    pub basis: &'a OnceLock<Basis>,
 }
 
 impl<'a> WorkingTerms<'a> {
