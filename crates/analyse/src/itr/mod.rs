@@ -129,7 +129,11 @@ pub fn fit(
     if let Some(gain) = &analysis.gain_of_curve {
         draft.say(page::curve_or_line(gain, fit.rule.is_curved()));
     }
-    draft.table(page::advice(&patients, &index));
+    let gains = analysis
+        .expected_gain
+        .as_ref()
+        .map(|gain| gain.at(sample.covariates()));
+    draft.table(page::advice(&patients, &index, &gains.unwrap_or_default()));
     if !analysis.calibration.is_empty() {
         draft.plot("calibration.svg", || {
             calibration::plot(&patients, &analysis.calibration)

@@ -184,8 +184,8 @@ pub fn average_effect(patients: &ItrPatients<'_>, horizon: f64, effect: &Estimat
     )
 }
 
-/// How many are advised each arm, by the arm that they received.
-pub fn advice(patients: &ItrPatients<'_>, index: &[f64]) -> Table {
+/// How many are advised each arm, by the arm that they received. `gains` may be empty.
+pub fn advice(patients: &ItrPatients<'_>, index: &[f64], gains: &[f64]) -> Table {
     let mut table = Table::new("Recommendations", ["Recommended", "Patients", "Share"]);
     let received = |treated: bool| vec!["Received".to_owned(), patients.arm(treated)];
     table.columns.extend([true, false].map(received));
@@ -204,6 +204,13 @@ pub fn advice(patients: &ItrPatients<'_>, index: &[f64]) -> Table {
             Cell::count(treated),
             Cell::count(controls),
         ]);
+    }
+    let differs = |&(&index, &gain): &(&f64, &f64)| (index > 0.0) != (gain > 0.0);
+    if let differing @ 1.. = index.iter().zip(gains).filter(differs).count() {
+        table.note(format!(
+            "Each patient's expected gain is estimated apart from the rule. For {differing} \
+             patients it favours the other arm, so their recommendation is in doubt."
+        ));
     }
     table
 }

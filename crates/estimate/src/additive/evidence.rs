@@ -48,7 +48,7 @@ pub(super) fn ridges(
         // What the others explain to within rounding has nothing of its own.
         let ridge = match group.price {
             Some(price) if information.trace() > 1e-7 * block.trace().max(1.0) => {
-                best_ridge(&score, &information, price)
+                best_ridge(&score, &information, price).max(terms.least_ridge)
             }
             _ => f64::INFINITY,
         };

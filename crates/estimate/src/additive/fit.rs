@@ -51,6 +51,8 @@ pub(crate) struct Terms<'a> {
     shared: Vec<(Range<usize>, Penalty)>,
     /// The log-likelihood gains this times the logarithm of the first coefficient.
     jacobian: f64,
+    /// No learned weight is below this.
+    pub(super) least_ridge: f64,
 }
 
 /// The ridge weights that a fit learned and its coefficients, for a refit to a resample.
@@ -77,6 +79,14 @@ impl<'a> Terms<'a> {
         Self {
             jacobian: events as f64,
             ..Self::default().with(response)
+        }
+    }
+
+    /// Keeps every learned weight at or above `least_ridge`.
+    pub fn with_least_ridge(self, least_ridge: f64) -> Self {
+        Self {
+            least_ridge,
+            ..self
         }
     }
 
@@ -178,8 +188,7 @@ impl<'a> Terms<'a> {
 
     /// Sets the ridge weights, and gives coefficients from which to maximise under them.
     fn learn_ridges(&mut self, likelihood: &mut impl Likelihood) -> Vec<f64> {
-        let mut theta = vec![0.0; self.columns.len()];
-        theta[0] = f64::from(self.jacobian > 0.0);
+        let mut theta = self.origin();
         for _ in 0..MOST_ROUNDS {
             let solution = self.maximise(likelihood, theta, 0.05);
             let before = self.in_use();
@@ -191,6 +200,13 @@ impl<'a> Terms<'a> {
                 break;
             }
         }
+        theta
+    }
+
+    /// The coefficients at which no term has an effect.
+    fn origin(&self) -> Vec<f64> {
+        let mut theta = vec![0.0; self.columns.len()];
+        theta[0] = f64::from(self.jacobian > 0.0);
         theta
     }
 
@@ -218,6 +234,10 @@ impl<'a> Terms<'a> {
         let columns: Vec<&[f64]> = used.iter().map(|&j| &*self.columns[j]).collect();
         let mut scratch = vec![0.0; self.columns[0].len()];
         let mut solution = self.evaluate(likelihood, &used, start);
+        // Large terms may have balanced each other, and a risk set underflows once one has left.
+        if !solution.value.is_finite() {
+            solution = self.evaluate(likelihood, &used, self.origin());
+        }
         let mut last: Option<Cholesky> = None;
         for _ in 0..MOST_STEPS {
             likelihood.slopes(&mut scratch);

@@ -19,6 +19,10 @@ const LEARNED: Penalty = Penalty::Learned(0.0);
 /// A needless term of a model of weights only adds noise, so it pays as in Akaike's criterion too.
 const WARY: Penalty = Penalty::Learned(2.0);
 
+/// About the most that a standardised term adds to the log hazard of censoring. A date of entry
+/// may order the censoring times perfectly, and an unbounded coefficient would overflow.
+const STEEPEST: f64 = 25.0;
+
 /// e = P(A = 1 | x) for each row, and the positions in the basis of the terms in use. Linear
 /// terms are not shrunk, since that would leave some confounding in.
 pub(super) fn propensity(
@@ -192,9 +196,12 @@ pub(super) fn censoring(
     horizon: f64,
     earlier: Option<&Tuned>,
 ) -> Result<(Vec<Stratum>, Tuned), Failure> {
-    let mut likelihood = Hazards::new(&censorings(outcomes, horizon)?.0, &arms);
+    let (censorings, _) = censorings(outcomes, horizon)?;
+    let mut likelihood = Hazards::new(&censorings, &arms);
+    // Under a perfect order, the log-likelihood gains about log θ for each censoring.
+    let bounded = Terms::default().with_least_ridge(censorings.events() as f64 / STEEPEST.powi(2));
     let penalties = [Penalty::ABSENT, WARY, WARY];
-    let columns = with_both_arms(Terms::default(), terms, penalties, Penalty::ABSENT);
+    let columns = with_both_arms(bounded, terms, penalties, Penalty::ABSENT);
     let fit = columns.fit_from(earlier, &mut likelihood);
     let stratum = |(arm, rows): (usize, Vec<usize>)| {
         let (mut times, mut hazards, mut total) = (Vec::new(), Vec::new(), 0.0);
