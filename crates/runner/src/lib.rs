@@ -9,6 +9,7 @@ mod config;
 mod digest;
 mod error;
 mod execute;
+mod failing;
 mod families;
 mod family;
 mod halt;
@@ -20,10 +21,13 @@ mod prepared;
 mod preview;
 mod results;
 mod schema;
+mod sides;
 mod simulator;
 mod stated;
 mod store;
 mod study;
+mod target;
+mod truth_notes;
 
 pub use config::report::ReportOptions;
 pub use error::Error;
@@ -31,14 +35,16 @@ pub use execute::{
     Replay, RunCounts, RunOptions, ScenarioStatus, Shard, replay, run, seconds_per_replication,
     status, unfinished_shards,
 };
+pub use failing::FailingMethod;
 pub use family::MethodEntry;
 pub use observer::Observer;
-pub use plan::{Plan, Target};
+pub use plan::Plan;
 pub use preview::Preview;
 pub use results::{write_summary, write_tables};
 pub use schema::schema;
 pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};
-pub use study::{MOST_REPLICATIONS, MOST_STUDY_BYTES, Overrides, Study};
+pub use study::{MOST_STUDY_BYTES, Overrides, Study};
+pub use target::{MOST_REPLICATIONS, Target};
 
 /// Locks `mutex`. A panic under any of ours leaves nothing half done.
 fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

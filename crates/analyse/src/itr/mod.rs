@@ -96,7 +96,7 @@ pub fn fit(
         arms: patients.arms.clone(),
         id: patients.id.map(|id| id.name().into()),
         covariates: patients.coding.clone(),
-        formulas: patients.coding.formulas(table),
+        formulas: crate::read::coding::formulas(&patients.coding, table),
         missing: table.missing_codes().to_vec(),
         intercept: function.coefficients[0],
         coefficients: slopes.collect(),

@@ -5,7 +5,7 @@ use survlab_io::{DataTable, TableError};
 
 use super::saved::SavedRule;
 use crate::Request;
-use crate::read::coding::Coded;
+use crate::read::coding;
 use crate::read::cohort::Cohort;
 use crate::read::columns;
 use crate::read::formulas::derive;
@@ -52,11 +52,11 @@ impl SavedRule {
         let mut cohort = Cohort::new(table, &request)?;
         let rows = cohort.kept.clone();
         let earlier_reasons = cohort.dropped.len();
-        for coded in &self.covariates.0 {
+        for coded in self.covariates.parts() {
             cohort.require([table.column(coded.column())?])?;
         }
         let complete = &cohort.kept;
-        let covariates = self.covariates.apply(table, complete)?;
+        let covariates = coding::apply(&self.covariates, table, complete)?;
 
         let mut remarks: Vec<(String, Vec<usize>)> = (cohort.dropped[earlier_reasons..].iter())
             .map(|lacking| {
@@ -101,10 +101,14 @@ fn extrapolations(
     rows: &[usize],
 ) -> Result<Vec<(String, Vec<usize>)>, TableError> {
     let mut remarks = Vec::new();
-    for coded in &rule.covariates.0 {
-        if let Coded::Number { column, min, max } = coded {
+    let ranges = rule
+        .covariates
+        .parts()
+        .map(|part| (part.column(), part.range()));
+    for (column, range) in survlab_core::distinct(ranges) {
+        if let Some((min, max)) = range {
             let values = rows.iter().zip(table.column(column)?.numbers_at(rows)?);
-            let outside = values.filter(|(_, value)| !(min..=max).contains(&value));
+            let outside = values.filter(|(_, value)| !(min..=max).contains(value));
             let remark = format!("`{column}` is outside its fitted range of {min} to {max}");
             remarks.push((remark, outside.map(|(&row, _)| row).collect::<Vec<_>>()));
         }

@@ -48,6 +48,9 @@ impl Check {
         tables.extend(previews[shown].iter().flat_map(|it| sample(it, shown + 1)));
         let tables = tables.iter().filter(|table| !table.rows.is_empty());
         let mut text = String::from_iter(tables.map(|table| table.text() + "\n"));
+        for note in plan.notes_on_truths() {
+            text += &format!("{}\n\n", survlab_report::wrapped(&note));
+        }
         let labels: Vec<String> = outline.methods.iter().map(|it| it.marked_label()).collect();
         text += &format!("Methods: {}\n", labels.join(", "));
         for (label, command) in study.commands() {
@@ -216,7 +219,12 @@ fn doubts(study: &Study, previews: &[Option<Preview>]) -> Result<Vec<String>, Er
             "`{name}` has a truth, but no method estimates it; {hint}"
         ))
     });
-    Ok(failed.into_iter().chain(idle).collect())
+    let drawn = (0..previews.len()).filter(|&scenario| previews[scenario].is_some());
+    let failing = study.failing_methods(&Vec::from_iter(drawn))?;
+    let failing = failing
+        .iter()
+        .map(|failing| output::plain(&failing.to_string()));
+    Ok(failed.into_iter().chain(failing).chain(idle).collect())
 }
 
 fn cost(study: &Study, plan: &Plan) -> Result<String, Error> {

@@ -65,10 +65,12 @@ impl OutcomeFit {
             });
         }
         let (predictor, cox) = terms.cox(outcomes)?;
-        let before = [0.0].iter().chain(&cox.baseline);
-        let sizes = (cox.baseline.iter().zip(before)).map(|(now, then)| now - then);
-        let law = Law::Hazards(cox.times.iter().copied().zip(sizes).collect());
-        let laws = vec![law];
+        let baseline = cox.baseline(0);
+        let before = [0.0].iter().chain(&baseline.hazards);
+        let sizes = (baseline.hazards.iter().zip(before)).map(|(now, then)| now - then);
+        let laws = vec![Law::Hazards(
+            baseline.times.iter().copied().zip(sizes).collect(),
+        )];
         Ok(Self {
             predictor,
             laws,

@@ -22,7 +22,6 @@ mod risk_curve;
 pub mod scan;
 mod screen;
 mod smooth;
-mod spline;
 mod two_line;
 
 pub use averaged::{Averaged, Candidate, Curves};
@@ -33,7 +32,7 @@ pub use comparators::{Comparator, Curve};
 pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};
 pub use index::{Index, Lines, RiskIndex};
-pub use mce::Mce;
+pub use mce::{AT_BOUND, Mce};
 pub use options::{Interval, Method, UShapeOptions};
 pub use questions::{AT_EDGE, EMPTY_REGION, Questions, RiskLimit, supports};
 pub use resolution::Resolution;

@@ -70,6 +70,12 @@ impl Plot {
         &self.title
     }
 
+    /// Whether some panel has a mark of the series `name`.
+    pub(crate) fn draws(&self, name: &str) -> bool {
+        let mut marks = self.panels.iter().flat_map(|panel| &panel.marks);
+        marks.any(|mark| mark.series == name)
+    }
+
     pub(crate) fn retitle(&mut self, title: &str) {
         title.clone_into(&mut self.title);
     }
@@ -130,12 +136,23 @@ impl Plot {
         self
     }
 
+    /// Labels x, a logarithm, by the ratio itself.
+    #[must_use]
+    pub fn x_ratios(mut self) -> Self {
+        self.x.ratios = true;
+        self
+    }
+
+    /// Labels y, a logarithm, by the ratio itself.
+    #[must_use]
+    pub fn y_ratios(mut self) -> Self {
+        self.y.ratios = true;
+        self
+    }
+
     /// Names the rows y = 0, 1, 2, … from the top down, as in a forest plot.
     #[must_use]
-    pub(crate) fn y_categories(
-        mut self,
-        names: impl IntoIterator<Item = impl Into<String>>,
-    ) -> Self {
+    pub fn y_categories(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.y.categories = names.into_iter().map(Into::into).collect();
         self
     }

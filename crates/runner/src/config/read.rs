@@ -12,7 +12,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::grid::{MOST_SCENARIOS, combinations};
+use super::axes::{GridAxis, MOST_SCENARIOS, combinations};
 use super::settings::Setting;
 use super::{ConfigError, Settings};
 
@@ -22,18 +22,6 @@ const MOST_FILE_BYTES: u64 = 64 << 20;
 const MOST_ENTRIES: usize = 1000;
 
 pub(crate) type Node<'i> = Spanned<DeValue<'i>>;
-
-/// The values that one key takes over the grid; most keys have one.
-#[derive(Clone, Debug)]
-pub(crate) struct GridAxis {
-    pub key: String,
-    /// Each is one setting, or the entries of one table.
-    pub values: Vec<Vec<Arc<Setting>>>,
-    /// Whether they are fields that were set one by one, not between braces, and so leave a
-    /// record's other fields as they were.
-    pub amends: bool,
-    pub span: Range<usize>,
-}
 
 /// A table of the file, whose structural keys are taken out before the rest is read.
 pub(crate) struct Section<'a, 'i> {
@@ -137,6 +125,10 @@ impl Reader<'_> {
     ) -> Result<Vec<GridAxis>, ConfigError> {
         match kind {
             Kind::Table(_) if node.get_ref().is_table() => self.entry_axes(path, kind, node),
+            Kind::Either(_, table @ Kind::Table(_)) if holds_tables(node) => {
+                self.axes_at(path, *table, default, node)
+            }
+            Kind::Either(plain, Kind::Table(_)) => self.axes_at(path, *plain, default, node),
             _ => Ok(vec![self.axis(path, kind, default, node)?]),
         }
     }
@@ -360,6 +352,12 @@ fn entries<'a, 'i>(
         }
     };
     entries.into_iter().map(entry).collect()
+}
+
+/// Whether `node` is a table, or a list of them.
+fn holds_tables(node: &Node<'_>) -> bool {
+    let first = node.get_ref().as_array().and_then(|items| items.first());
+    first.unwrap_or(node).get_ref().is_table()
 }
 
 /// Whether the two compute the same, however they are written.

@@ -67,7 +67,7 @@ impl Family for UShape {
 
     const NAME: &str = "ushape";
     const ABOUT: &str = "U-shaped risk: T = link(error − index), where the index is lowest at a critical value of a biomarker.";
-    const VERSION: u32 = 6;
+    const VERSION: u32 = 7;
     const REPLACEMENTS: &[Replacement] = &[keys::OWN_CENSORING];
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
@@ -149,10 +149,10 @@ impl Family for UShape {
         self.estimands.clone()
     }
 
-    fn role(estimand: &str, is_listed: bool) -> Role {
+    fn role(estimand: &str, listed: &[String]) -> Role {
         match estimand.split(':').next() {
             Some("difference" | "left" | "right" | "shared") => Role::Effect,
-            _ if is_listed => Role::Quantity,
+            _ if listed.iter().any(|name| name == estimand) => Role::Quantity,
             _ => Role::Effect,
         }
     }
