@@ -238,3 +238,54 @@ fn users_text_stays_text_in_every_file() {
         assert!(page.contains("&lt;script") && !page.contains("<script"));
     }
 }
+
+#[test]
+fn new_patients_need_no_confounder_and_get_the_gains_of_the_fit() {
+    let scratch = with_patients();
+    let command = "fit itr patients.csv --time months --event status=relapsed --treatment arm=drug \
+                   --covariates age,marker --confounders stage --resamples 10 --out out";
+    let fit = scratch.json(&Vec::from_iter(command.split(' ')));
+    assert_eq!(fit["coefficients"].as_array().unwrap().len(), 3);
+    assert_eq!(fit["balance"][3]["name"], "stage=III");
+
+    scratch.write(
+        "new.csv",
+        scratch.read("patients.csv").replacen("stage", "other", 1),
+    );
+    scratch.run(&["predict", "out", "new.csv", "--out", "advice.csv"]);
+    let predicted = scratch.rows("advice.csv");
+    for row in scratch.rows("out/recommendations.csv") {
+        let same = &predicted[row["row"].parse::<usize>().unwrap() - 1];
+        let [fitted, new] = [&row, same].map(|row| row["expected_gain"].parse::<f64>().unwrap());
+        assert!((fitted - new).abs() < 1e-9);
+    }
+    let twice = example("patients.csv", &["--confounders", "age"]);
+    assert!(
+        scratch
+            .refusal(&twice)
+            .contains("--covariates and --confounders")
+    );
+}
+
+#[test]
+fn the_better_arm_is_named_whichever_is_called_treated_and_labels_go_unmentioned() {
+    let scratch = with_patients();
+    let fit = |arm: &str| {
+        let command = format!(
+            "fit itr patients.csv --time months --event status=relapsed --treatment arm={arm} \
+             --covariates age,marker,stage --where marker>4&!is.na(months) --resamples 0 --out {arm}"
+        );
+        let fit = scratch.json(&Vec::from_iter(command.split(' ')));
+        assert_eq!(fit["better_arm"], "drug");
+        let page = scratch.read(&format!("{arm}/fit.html")).to_lowercase();
+        assert!(page.contains("arm = drug is the better arm") && page.contains("number at risk"));
+        assert!(!page.contains("labelled"));
+        let estimates = figures(&fit["estimates"], "estimate");
+        let [.., all, none, _, _, effect] = estimates[..] else {
+            panic!("there are five values and the average effect");
+        };
+        assert!((all - none - effect).abs() < 1e-9);
+        effect
+    };
+    assert!((fit("drug") + fit("standard")).abs() < 1e-4);
+}

@@ -149,3 +149,33 @@ fn mistaken_options_are_refused_before_any_fit() {
         assert!(refusal.contains(message), "{refusal}");
     }
 }
+
+#[test]
+fn a_confounder_in_a_study_is_adjusted_for_and_gets_no_coefficient() {
+    let rest = r#"
+contrast = "0"
+propensity = "plogis(x1)"
+[methods.dr-logistic]
+confounders = ["x1"]
+"#;
+    // Three standard errors above 5%.
+    assert!(study(rest)("dr-logistic", "no_effect", "power") < 0.097);
+
+    let scratch = Scratch::with("study.toml", format!("{DESIGN}{rest}"));
+    scratch.run(&["run", "study.toml", "--reps", "2", "--out", "out"]);
+    let rows = scratch.rows("out/replications.parquet");
+    let estimated = |name| {
+        rows.iter()
+            .any(|row| row["estimand"] == name && !row["estimate"].is_empty())
+    };
+    assert!(estimated("x2") && !estimated("x1"));
+    scratch.write(
+        "study.toml",
+        format!("{DESIGN}{rest}").replace(r#"["x1"]"#, r#"["x3"]"#),
+    );
+    assert!(
+        scratch
+            .refusal(&["check", "study.toml"])
+            .contains("`x3` is not a covariate")
+    );
+}
