@@ -58,12 +58,12 @@ fn pairs() -> Vec<(String, String, String)> {
     pairs.push((
         format!("{ITR}horizon = 3"),
         "method = 'fitted-rule'\nlearner = 'ss'\nimputation = 'linear'".into(),
-        format!("{ITR_ROLES} --horizon 3 --method ss --imputation linear"),
+        format!("{ITR_ROLES} --horizon 3 --method ss --imputation linear --splits 1"),
     ));
     pairs.push((
         format!("{ITR}horizon = 3"),
-        "method = 'fitted-rule'\nlearner = 'dr-additive'".into(),
-        format!("{ITR_ROLES} --horizon 3 --method dr-additive"),
+        "method = 'fitted-rule'\nlearner = 'dr-additive'\nsplits = 2".into(),
+        format!("{ITR_ROLES} --horizon 3 --method dr-additive --splits 2"),
     ));
     let asked = "--time time --event event --biomarker x --left z --at x=1,z=1 --horizon 0.5";
     for (method, flag) in [("averaged", ""), ("mce", " --method mce")] {
@@ -116,7 +116,11 @@ fn fit_gives_a_studys_estimates_and_errors_on_its_sample_whatever_the_resamples(
                 estimates.len() >= 3 && estimates[0]["estimate"].is_number(),
                 "{command}"
             );
-            for estimate in estimates {
+            // A study has the two values of which the average effect is the difference.
+            for estimate in estimates
+                .iter()
+                .filter(|row| row["name"] != "average_effect")
+            {
                 let row = &select(stored, &[("estimand", estimate["name"].as_str().unwrap())])[0];
                 for (field, column) in [
                     ("estimate", "estimate"),
