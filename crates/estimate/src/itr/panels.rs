@@ -101,9 +101,9 @@ mod tests {
     fn a_smooth_function_is_recovered_from_few_points() {
         let points: Vec<f64> = (0..5000).map(|i| f64::from(i) / 500.0 - 5.0).collect();
         let calls = std::cell::Cell::new(0);
-        let values = interpolate(&points, 2.0, |x| {
-            calls.set(calls.get() + 1);
-            normal::cdf(x)
+        let values = interpolate(&points, 2.0, |nodes| {
+            calls.set(calls.get() + nodes.len());
+            at_nodes(nodes, normal::cdf)
         });
         assert_eq!(calls.get(), 5 * NODES);
         for (&x, value) in points.iter().zip(values) {
@@ -113,7 +113,7 @@ mod tests {
 
     #[test]
     fn few_distinct_values_are_evaluated_exactly() {
-        let values = interpolate(&[0.3, -0.2, 0.3, 1e12], 1.0, f64::abs);
+        let values = interpolate(&[0.3, -0.2, 0.3, 1e12], 1.0, |nodes| at_nodes(nodes, f64::abs));
         assert_eq!(values, [0.3, 0.2, 0.3, 1e12]);
     }
 }
