@@ -113,7 +113,9 @@ mod tests {
 
     #[test]
     fn few_distinct_values_are_evaluated_exactly() {
-        let values = interpolate(&[0.3, -0.2, 0.3, 1e12], 1.0, |nodes| at_nodes(nodes, f64::abs));
+        let values = interpolate(&[0.3, -0.2, 0.3, 1e12], 1.0, |nodes| {
+            at_nodes(nodes, f64::abs)
+        });
         assert_eq!(values, [0.3, 0.2, 0.3, 1e12]);
     }
 }
