@@ -21,6 +21,13 @@ pub fn curves(patients: &Patients<'_>, answer: &Answer, curves: &[ArmCurve]) -> 
         panel = panel.step_band(name, curve.band.iter().copied());
         panel = panel.line(name, curve.corners.iter().copied());
     }
+    // An interval-censored time does not say when its subject stopped being at risk.
+    let arms = patients.frame.sample.arms().into_iter().zip(&names);
+    for (arm, name) in arms.filter(|_| !curves[0].band.is_empty()) {
+        let entry = |row: usize| arm.entry().map_or(f64::NEG_INFINITY, |entry| entry[row]);
+        let exits = arm.outcomes().time().iter().enumerate();
+        panel = panel.at_risk(name, exits.map(|(row, &exit)| (entry(row), exit)));
+    }
     if let Some(horizon) = answer.horizon {
         panel = panel.vertical("horizon", horizon);
     }

@@ -103,7 +103,7 @@ pub(super) fn check_events(sample: &ItrSample) -> Result<(), Failure> {
     } else if events <= sample.covariates().columns().len() + 1 {
         "the rule has as many coefficients as there are events, or more"
     } else if events < 100 && outcomes.censored_share() > 0.9 {
-        "over 90% of the labelled rows are censored, leaving fewer than 100 events"
+        "over 90% of the times are censored, leaving fewer than 100 events"
     } else {
         return Ok(());
     }))
@@ -126,10 +126,8 @@ pub(super) fn check_overlap(sample: &ItrSample, propensity: &[f64]) -> Result<()
         });
         control.1 < treated.0 || treated.1 < control.0
     };
-    let alone = sample
-        .covariates()
-        .iter()
-        .find(|(_, values)| separates(values));
+    let measured = sample.covariates_and_confounders();
+    let alone = measured.iter().find(|(_, values)| separates(values));
     Err(ItrError::NoOverlap {
         covariate: alone.map(|(name, _)| name.to_owned()),
     })
