@@ -56,6 +56,11 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// Calibrated constants, for reports.
     fn facts(&self) -> Vec<Fact>;
 
+    /// Sentences about the scenario, for `survlab check`.
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What methods may estimate, and the scores, in the order of the tables.
     fn estimands(&self) -> Vec<Estimand>;
 

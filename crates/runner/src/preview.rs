@@ -19,6 +19,8 @@ pub struct Preview {
     pub statistics: Vec<(String, f64)>,
     /// The truths that a [`Plan`] does not hold: that sample's own, a method's own, and those that are costly.
     pub truths: Vec<(String, f64)>,
+    /// Sentences about the scenario.
+    pub remarks: Vec<String>,
     /// Why a sample could not be drawn, if one could not.
     pub failure: Option<Failure>,
 }
@@ -70,6 +72,7 @@ impl Study {
                 .map(mean)
                 .collect(),
             truths,
+            remarks: overview.remarks,
             failure,
         })
     }

@@ -1,6 +1,6 @@
 //! The p-values of a one-sided study, for methods that do not work them out themselves.
 
-use survlab_core::{Alternative, Direction, Estimate, Fit, choice};
+use survlab_core::{Alternative, Direction, Estimate, Fit, choice, normal};
 
 use crate::family::Family;
 use crate::halt::Halt;
@@ -52,7 +52,9 @@ impl Sides {
     ) -> Result<Option<f64>, &str> {
         let (name, alternative) = (&estimate.name, self.alternative);
         let known = F::benefit(name);
-        let has_side = match F::role(name, &self.listed) {
+        let role = F::role(name, &self.listed);
+        let is_effect = role == Role::Effect && (known.is_some() || self.listed.contains(name));
+        let has_side = match role {
             Role::Effect => true,
             Role::Test | Role::Decision => known.is_some() || estimate.p_value.is_none(),
             Role::Quantity | Role::Score(_) => false,
@@ -74,12 +76,13 @@ impl Sides {
                 (estimate.z(0.0).map(as_harm).transpose()?).map(|z| alternative.p_value(z))
             }
             (given, Some(PValues::OneSided)) => given,
-            (Some(p), Some(PValues::TwoSided)) if p != estimate.estimate => {
+            (Some(p), Some(PValues::TwoSided)) if is_effect || is_own_z(estimate, p) => {
                 Some(alternative.halve(p, as_harm(estimate.estimate)?))
             }
             (Some(_), Some(PValues::TwoSided)) => {
                 return Err(
-                    "has a two-sided p-value, but no estimate or signed statistic to show its side",
+                    "has a two-sided p-value whose side its estimate does not show, as with a ratio or a chi-squared \
+                     statistic; return a z, or an estimate that is 0 without an effect and its `se`, or a one-sided p-value",
                 );
             }
             (Some(_), None) => {
@@ -90,4 +93,17 @@ impl Sides {
             }
         })
     }
+}
+
+/// Whether the two-sided `p` is about that of the estimate over its standard error, or of the estimate
+/// as a z. Its sign then shows the side. The slack is for t tests, and for p-values that round to 0.
+fn is_own_z(estimate: &Estimate, p: f64) -> bool {
+    const LARGEST: f64 = 7.0;
+    let z = estimate
+        .z(0.0)
+        .unwrap_or(estimate.estimate)
+        .abs()
+        .min(LARGEST);
+    let implied = (-normal::quantile(p / 2.0)).min(LARGEST);
+    (z - implied).abs() <= 0.1 + 0.2 * implied
 }

@@ -35,6 +35,7 @@ pub(crate) struct Outcome<Key = Name> {
 /// What a plan needs to know of a prepared scenario.
 pub(crate) struct Overview {
     pub facts: Vec<Fact>,
+    pub remarks: Vec<String>,
     pub estimands: Vec<Estimand>,
     /// For each method, whether it was given the truth.
     pub oracles: Vec<bool>,
@@ -135,6 +136,7 @@ impl<F: Family> Simulator for Prepared<F> {
     fn overview(&self) -> Overview {
         Overview {
             facts: [self.scenario.facts(), self.stated.facts.clone()].concat(),
+            remarks: self.scenario.remarks(),
             estimands: self.estimands.clone(),
             oracles: self.oracles.clone(),
             declared: self.declared.clone(),

@@ -11,6 +11,7 @@ use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::roles::Roles;
 use crate::Request;
+use crate::read::coding::Covariate;
 use crate::read::cohort::Cohort;
 use crate::read::columns;
 use crate::read::indicator::Indicator;
@@ -105,6 +106,7 @@ impl<'a> Patients<'a> {
                 Form::Regression => {
                     let own = roles.treatment_term(treatment.column);
                     covariates.retain(|covariate| covariate.term.name() != own.term.name());
+                    refuse_other_coding(&covariates, rows, &found.treated)?;
                     covariates.insert(0, own);
                 }
                 _ => values.push((Role::Treatment, numbers(&found.treated))),
@@ -308,6 +310,35 @@ fn overlap(columns: &Columns<'_>, cohort: &Cohort<'_>) -> Option<TableError> {
         "the rows of one subject overlap in time, at {first} and {second}, so the subject would be at risk \
          twice; each row must start where the one before it ends, or later"
     )))
+}
+
+/// Refuses a term that uses the table's own numeric column `treatment`, if that is not 1 for the `treated`
+/// and 0 for the others. It would pass for a product with the term that `--treatment` adds.
+fn refuse_other_coding(
+    covariates: &[Covariate<'_>],
+    rows: &[usize],
+    treated: &[bool],
+) -> Result<(), TableError> {
+    let is_treatment = |name: &String| name.eq_ignore_ascii_case("treatment");
+    let is_product = |term: &Term| {
+        term.text
+            .split('*')
+            .any(|factor| is_treatment(&factor.trim().into()))
+    };
+    let Some(covariate) = covariates
+        .iter()
+        .find(|covariate| is_product(&covariate.term))
+    else {
+        return Ok(());
+    };
+    let (table, text) = (covariate.columns[0].table(), &covariate.term.text);
+    match table.column("treatment")?.numbers_at(rows) {
+        Ok(values) if values != *numbers(treated) => Err(table.error(format!(
+            "in `{text}`, the column `treatment` is not coded 1 and 0 as --treatment says; write the comparison \
+             in its place, as in (treatment == 1)*x"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 fn numbers(flags: &[bool]) -> Cow<'static, [f64]> {

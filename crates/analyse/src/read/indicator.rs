@@ -1,15 +1,10 @@
 //! Yes-or-no columns, given as `COL` or `COL=VALUE`: the event and the treatment.
 
-use survlab_core::sample::Outcomes;
+use survlab_core::sample::{Outcomes, may_flag_censoring};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::columns::{self, in_formula, in_shell};
 use super::levels::{Levels, ObservedLevel, listed};
-
-/// A name with a word that ends so, or with `censor` in it, suggests that 1 means no event. Not always: the `cens` of
-/// the trial ACTG 175 is 1 for an event.
-#[rustfmt::skip]
-const NO_EVENT: [&str; 7] = ["cens", "cnsr", "alive", "living", "survived", "survivor", "eventfree"];
 
 /// A column with the values that mean yes: 1 or `TRUE`, unless the user names others.
 #[derive(Clone, Debug)]
@@ -62,10 +57,8 @@ impl<'a> Indicator<'a> {
     /// Whether each level means an event.
     fn events(&self, levels: &Levels) -> Result<Vec<bool>, TableError> {
         let name = self.column.name().to_lowercase();
-        let mut words = name.split(|c: char| !c.is_alphabetic());
-        let is_reversed = |word: &str| NO_EVENT.iter().any(|it| word.ends_with(it));
         let is_bare = self.value.is_none() && self.column.sources().is_empty();
-        if !(is_bare && (name.contains("censor") || words.any(is_reversed))) {
+        if !(is_bare && may_flag_censoring(&name)) {
             return self.chosen(levels, "an event");
         }
         let convention = match name.contains("cnsr") {

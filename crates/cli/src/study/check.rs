@@ -51,7 +51,8 @@ impl Check {
         tables.extend(previews[shown].iter().flat_map(|it| sample(it, shown + 1)));
         let tables = tables.iter().filter(|table| !table.rows.is_empty());
         let mut text = String::from_iter(tables.map(|table| table.text() + "\n"));
-        for note in plan.notes_on_truths() {
+        let remarks = distinct(previews.iter().flatten().flat_map(|it| it.remarks.clone()));
+        for note in remarks.into_iter().chain(plan.notes_on_truths()) {
             text += &format!("{}\n\n", survlab_report::wrapped(&note));
         }
         let labels: Vec<String> = outline.methods.iter().map(|it| it.marked_label()).collect();

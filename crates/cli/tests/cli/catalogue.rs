@@ -256,6 +256,11 @@ fn turnbulls_survival_and_mean_are_those_of_hand_algebra() {
     let fit = scratch.json(&["fit", "turnbull", "t.csv", "--horizon=5", "--resamples=0"]);
     assert!((number(&fit, "survival", "estimate") - 1.0 / 6.0).abs() < 1e-7);
     assert!((number(&fit, "rmst", "estimate") - 31.0 / 12.0).abs() < 1e-7);
+    let ended = scratch.json(&["fit", "turnbull", "t.csv", "--horizon=9"]);
+    assert_eq!(
+        ["estimate", "se"].map(|field| number(&ended, "survival", field)),
+        [0.0; 2]
+    );
     scratch.write("t.csv", "left,right\n0,2\n1,3\n4,\n");
     assert!(
         scratch
@@ -366,4 +371,49 @@ fn a_sum_is_refused_as_a_term_and_clusters_are_never_ignored() {
         let refusal = scratch.refusal(&["check", "s.toml"]);
         assert!(refusal.contains(expected), "{refusal}");
     }
+}
+
+/// Two of the 120 rows have the reference level, so one resample in eight has none of them.
+#[test]
+fn a_resample_that_lacks_the_reference_level_gives_no_contrast_with_it() {
+    let scratch = whole_and_split();
+    let level = "--covariates=treatment,level=factor(ifelse(rare, 0, 1 + flip))";
+    let rows = scratch.read("whole.csv");
+    let marked = rows.lines().zip(0..).map(|(line, row)| match row {
+        0 => format!("{line},rare,flip\n"),
+        _ => format!(
+            "{line},{},{}\n",
+            u8::from(row == 2 || row == 3),
+            row / 4 % 2
+        ),
+    });
+    scratch.write("levels.csv", String::from_iter(marked));
+    let fit = scratch.json(&["fit", "cox", "levels.csv", level, "--resamples=1000"]);
+    let flags = ["level=1", "level=2", "treatment"]
+        .map(|term| estimate(&fit, &format!("log_hr:{term}"))["flag"].is_string());
+    assert_eq!(flags, [true, true, false]);
+}
+
+#[test]
+fn a_median_at_exactly_half_is_the_middle_of_that_stretch() {
+    let scratch = Scratch::with("t.csv", "time,event\n1,1\n2,1\n5,1\n9,1\n");
+    assert!(
+        scratch
+            .run(&["fit", "kaplan-meier", "t.csv"])
+            .stdout
+            .contains("3.500")
+    );
+}
+
+#[test]
+fn a_product_never_takes_another_coding_of_the_treatment_for_the_term() {
+    let scratch = whole_and_split();
+    let flags = [
+        "fit",
+        "cox",
+        "whole.csv",
+        "--treatment=treatment=0",
+        "--covariates=treatment*start",
+    ];
+    assert!(scratch.refusal(&flags).contains("is not coded 1 and 0"));
 }

@@ -72,6 +72,7 @@ fn another_endpoint_is_cut_however_it_is_written() {
         "onset = { hazard = '0.05*sqrt(t)' }\nend = 'pmin(onset, time)'\nstatus2 = '(end == onset) + 2*(end == death)'",
         "onset = 'weibull(2, 8)'\nend = 'pmin(onset, 24)'\nstatus2 = 'onset <= 24'",
         "end = 'pmin(exponential(0.1*0.7^treatment), 24)'\nstatus2 = 'end < 24'",
+        "onset = 'gamma(2, 0.3)'\nend = 'pmin(onset, 24)'\nstatus2 = 'end < 24'",
         "onset = 'lognormal(2, 1)'\nend = 'ifelse(onset < dropout, onset, dropout)'\nstatus2 = 'end == onset'",
     ] {
         let observed = "observed = ['entry', 'time', 'event', 'end', 'status2', 'treatment']";
@@ -97,6 +98,7 @@ fn what_cannot_be_cut_is_refused_by_name_or_left_out() {
     for (name, variables) in [
         ("death", DEATH.to_owned()),
         ("alive", format!("{DEATH}alive = 'death > 6'")),
+        ("censored", format!("{DEATH}censored = 'death > dropout'")),
         ("months", format!("{DEATH}months = 'time*12'")),
         ("marker", format!("{DEATH}marker = 'normal(log(death), 1)'")),
         (
@@ -129,9 +131,10 @@ fn what_is_known_at_entry_is_seen_as_it_is() {
         high = 'crp > 2'
         noise = 'exponential(1)'
         longest = '30 - entry'
-        death = { hazard = '0.1*frailty*exp(0.5*high + 0.1*pmin(crp, 3))' }
-        time = 'pmin(death, longest)'
-        event = 'death <= longest'";
+        death = { hazard = '0.1*exp(0.5*high + 0.1*pmin(crp, 3) + (crp + t > 5))' }
+        dropout = 'weibull(1.5, 30)/frailty'
+        time = 'pmin(death, dropout, longest)'
+        event = 'time == death'";
     let row = &sample(&trial("", variables, "log-rank]"))[0];
     let seen = [
         "crp",
@@ -179,8 +182,40 @@ fn a_marginal_hazard_ratio_must_be_censored_at_the_look() {
         "cox]\nterms = 'treatment'",
     );
     scratch.run(&["run", "s.toml", "--reps=1"]);
-    let truth: f64 = scratch.rows("results/s/replications.parquet")[0]["truth"]
+    let rows = scratch.rows("results/s/replications.parquet");
+    let truth: f64 = select(&rows, &[("estimand", "log_hr:treatment")])[0]["truth"]
         .parse()
         .unwrap();
     assert!(truth.abs() < 1e-3, "{truth}");
+}
+
+#[test]
+fn a_treatment_that_is_decided_later_and_an_event_that_a_cut_would_make_are_refused() {
+    let as_treated = trial(
+        "",
+        &format!("{DEATH}given = 'uniform(0, 9) < time'"),
+        "log-rank]\ntreatment = 'given'",
+    );
+    assert!(
+        as_treated
+            .refusal(&["check", "s.toml"])
+            .contains("`given` would show")
+    );
+    let reversed = trial(
+        "",
+        &format!("{DEATH}lost = 'death > dropout'"),
+        "log-rank]\nevent = 'lost == 0'",
+    );
+    assert!(
+        reversed
+            .refusal(&["check", "s.toml"])
+            .contains("would take that for an event")
+    );
+    let printed = trial("", DEATH, "log-rank]")
+        .run(&["check", "s.toml"])
+        .stdout;
+    assert!(
+        printed.contains("Methods do not see `death`, `dropout`"),
+        "{printed}"
+    );
 }

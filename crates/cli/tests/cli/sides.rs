@@ -27,6 +27,8 @@ tidy <- function(data) {
   row <- summary(coxph(Surv(time, event) ~ treatment, data))$coefficients
   data.frame(term = 'log_hr:treatment', estimate = row[1], std.error = row[3], p.value = row[5])
 }
+ratio <- function(data) transform(tidy(data), term = 'ratio', estimate = exp(estimate))
+squared <- function(data) with(tidy(data), list(name = 'no_effect', statistic = (estimate / std.error)^2, p_value = p.value))
 sided <- function(data, alternative) transform(tidy(data), p.value = pnorm(estimate / std.error))
 ";
 
@@ -129,5 +131,14 @@ fn a_users_test_whose_side_is_unknown_is_refused_with_what_to_add() {
         let method = format!("{BOUNDS}[methods.r]\nfile = 'f.R'\nfunction = '{function}'");
         let refusal = scratch("benefit", &method).refusal(&["run", "s.toml"]);
         assert!(refusal.contains(remedy), "{refusal}");
+    }
+    for function in ["ratio", "squared"] {
+        let options = "benefit = 'lower'\np_values = 'two-sided'";
+        let method = format!("[methods.r]\nfile = 'f.R'\nfunction = '{function}'\n{options}");
+        let refusal = scratch("harm", &method).refusal(&["run", "s.toml"]);
+        assert!(
+            refusal.contains("whose side its estimate does not show"),
+            "{refusal}"
+        );
     }
 }

@@ -12,6 +12,6 @@ mod ushape;
 pub use check::{SampleError, TimeProblem};
 pub use cure::{CureSample, Interval};
 pub use itr::ItrSample;
-pub use outcomes::{Outcomes, ROUNDING};
+pub use outcomes::{Outcomes, ROUNDING, may_flag_censoring};
 pub use trial::{Cause, TrialSample};
 pub use ushape::{Subgroups, Subjects, UShapeSample};

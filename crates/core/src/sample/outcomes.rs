@@ -10,6 +10,16 @@ use crate::Frame;
 /// the square root of the machine's precision: 0.1 + 0.2 is then 0.3.
 pub const ROUNDING: f64 = 1.0 / (1 << 26) as f64;
 
+/// Whether the name of a status suggests that 1 means no event, as `CNSR` and `alive` do. It need not:
+/// the `cens` of the trial ACTG 175 is 1 for an event.
+pub fn may_flag_censoring(name: &str) -> bool {
+    #[rustfmt::skip]
+    const ENDINGS: [&str; 7] = ["cens", "cnsr", "alive", "living", "survived", "survivor", "eventfree"];
+    let name = name.to_lowercase();
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    name.contains("censor") || words.any(|word| ENDINGS.iter().any(|end| word.ends_with(end)))
+}
+
 /// Follow-up times Y = min(T, C) and event indicators Δ = 1{T ≤ C}, in any order.
 ///
 /// Clones share their columns, and their order.

@@ -2,10 +2,11 @@
 
 use nalgebra::DMatrix;
 use survlab_core::sample::TrialSample;
-use survlab_core::{Failure, Groups, StreamKey, stats};
+use survlab_core::{Covariates, Failure, Groups, StreamKey, stats};
 
 use super::{Estimator, Fitted, Question};
 use crate::resample::{Refits, Resampled};
+use crate::{Dependence, check_rank};
 
 /// `fitted`, with the variances of `count` refits to resamples of the sample's independent
 /// [units](TrialSample::units). Terms keep the sample's levels and knots.
@@ -25,7 +26,9 @@ pub(super) fn with_bootstrap_variances(
     };
     let units = Units::of(sample);
     let refits = Refits::bootstrap(count, &[units.count()], key, |drawn, _| {
-        let refit = estimator.fit(&units.resample(&drawn)?, &question).ok()?;
+        let resample = units.resample(&drawn)?;
+        let mut refit = estimator.fit(&resample, &question).ok()?;
+        withhold_confounded(&mut refit, &fitted, resample.regressors());
         let values = refit.values.into_iter().map(|(value, _)| value);
         Some(Vec::from_iter(
             values.chain(refit.scores.into_iter().flat_map(|it| it.scores)),
@@ -66,6 +69,28 @@ pub(super) fn with_bootstrap_variances(
         }
     }
     Ok(fitted)
+}
+
+/// A resample may lack a factor's reference level. Its last level is then aliased, and the others are
+/// compared with that one. So a column that a newly aliased one depends on has no estimate either.
+fn withhold_confounded(refit: &mut Fitted, original: &Fitted, regressors: &Covariates) {
+    let names = regressors.names();
+    let estimated = (0..names.len()).filter(|&column| !original.values[column].0.is_nan());
+    let mut kept = Vec::from_iter(estimated);
+    if kept.iter().all(|&column| !refit.values[column].0.is_nan()) {
+        return;
+    }
+    while let Err(Dependence { name, on }) = check_rank(&regressors.keep(kept.iter().copied())) {
+        for (at, (value, _)) in refit.values.iter_mut().enumerate() {
+            if on.contains(&names[at % names.len()]) {
+                *value = f64::NAN;
+            }
+        }
+        let Some(aliased) = kept.iter().position(|&column| names[column] == name) else {
+            return;
+        };
+        kept.remove(aliased);
+    }
 }
 
 /// What is drawn with replacement.

@@ -24,16 +24,20 @@ pub struct ArmCurve {
 }
 
 impl ArmCurve {
-    /// The first time at which half have had the event.
+    /// The time at which half have had the event. As in R, it is the middle of a stretch at exactly half.
     pub fn median(&self) -> Option<f64> {
         let start = self.corners.first()?.1;
         let risk = |corner: &(f64, f64)| (corner.1 - start).abs();
-        let pair = self
-            .corners
-            .windows(2)
-            .find(|pair| risk(&pair[1]) > 0.5 - 1e-12)?;
-        let share = (0.5 - risk(&pair[0])) / (risk(&pair[1]) - risk(&pair[0]));
-        Some(pair[0].0 + share.min(1.0) * (pair[1].0 - pair[0].0))
+        let passes = |level: f64| {
+            let pair = self
+                .corners
+                .windows(2)
+                .find(|pair| risk(&pair[1]) > level)?;
+            let share = (0.5 - risk(&pair[0])) / (risk(&pair[1]) - risk(&pair[0]));
+            Some(pair[0].0 + share.clamp(0.0, 1.0) * (pair[1].0 - pair[0].0))
+        };
+        let reached = passes(0.5 - 1e-12)?;
+        Some(passes(0.5 + 1e-12).map_or(reached, |passed| reached.midpoint(passed)))
     }
 }
 

@@ -59,7 +59,9 @@ impl Hypothesis {
             _ => position(Target::Difference),
         };
         let Some(columns) = columns else {
-            return Ok(none("the tested level does not occur in the sample"));
+            return Ok(none(
+                "the tested level is the reference, or does not occur in the sample",
+            ));
         };
         let estimates = &answer.estimates[columns.clone()];
         let flag = estimates.iter().find_map(|estimate| estimate.flag.clone());

@@ -30,6 +30,8 @@ impl Estimator for Nonparametric {
         let (mut survival, mut mean, horizon) = ([1.0; 2], [question.horizon; 2], question.horizon);
         for (arm, own) in sample.arms().iter().enumerate() {
             let fit = Turnbull::fit(&own.intervals())?;
+            // A ratio of two sums is exactly 0 or 1 where it should be; a test would magnify any rounding.
+            let (mut gone, mut left_over) = (0.0, 0.0);
             for (&Interval { left, right }, mass) in fit.support.iter().zip(&fit.masses) {
                 let end = right.min(horizon);
                 let passed = match (right <= horizon, left < horizon) {
@@ -40,13 +42,15 @@ impl Estimator for Nonparametric {
                     (false, true) => (horizon - left) / (right - left),
                     (false, false) => 0.0,
                 };
-                survival[arm] -= mass * passed;
+                gone += mass * passed;
+                left_over += mass * (1.0 - passed);
                 mean[arm] -= mass * passed * (horizon - left.midpoint(end));
             }
+            survival[arm] = left_over / (gone + left_over);
         }
         Ok(Fitted::of_curves(question, |quantity| ByArm {
             value: match *quantity == SURVIVAL {
-                true => survival.map(|chance| chance.max(0.0)),
+                true => survival,
                 false => mean,
             },
             variance: [f64::NAN; 2],

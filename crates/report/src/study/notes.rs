@@ -243,8 +243,13 @@ fn rejections(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
 
 /// Why methods have no truth for the estimands of `entries`, where they have said why.
 fn missing_truths(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
-    let mut labels: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-    for Entry { performance, .. } in entries.iter().filter(|it| it.performance.truth.is_none()) {
+    let (with, without): (Vec<_>, Vec<_>) = entries
+        .iter()
+        .map(|it| it.performance)
+        .partition(|it| it.truth.is_some());
+    let with_truth: BTreeSet<usize> = with.iter().map(|it| it.method).collect();
+    let mut subjects: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for performance in without {
         let (method, name) = (&study.methods[performance.method], &performance.estimand);
         let at_any_look = name.rsplit_once('@').map_or(&**name, |(name, _)| name);
         if let Some((_, reason)) = method
@@ -252,19 +257,21 @@ fn missing_truths(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
             .iter()
             .find(|(own, _)| own == at_any_look)
         {
-            labels
-                .entry(reason)
-                .or_default()
-                .insert(method.marked_label());
+            subjects.entry(reason).or_default().insert(
+                match with_truth.contains(&performance.method) {
+                    true => format!("{} ({at_any_look})", method.marked_label()),
+                    false => method.marked_label(),
+                },
+            );
         }
     }
-    let sentence = |(reason, labels): (&str, BTreeSet<String>)| {
+    let sentence = |(reason, subjects): (&str, BTreeSet<String>)| {
         format!(
             "There is no true value for {}: {reason}.",
-            listed(labels.into_iter())
+            listed(subjects.into_iter())
         )
     };
-    labels.into_iter().map(sentence).collect()
+    subjects.into_iter().map(sentence).collect()
 }
 
 /// Whether any fit behind `entries` failed or was flagged, for any of its estimands, and the

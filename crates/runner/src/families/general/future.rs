@@ -7,6 +7,7 @@
 use std::collections::HashSet;
 
 use survlab_core::formula::Formula;
+use survlab_core::sample::may_flag_censoring;
 use survlab_core::{Frame, stats};
 use survlab_generate::{
     Design, ENTRY, Intervention, Population, Recipe, Source, TIME, Term, Variable,
@@ -25,6 +26,8 @@ const LIFETIMES: [&str; 5] = [
     "loglogistic",
     "piecewise",
 ];
+/// Those that are as often those of a measurement.
+const SKEWED: [&str; 2] = ["lognormal", "gamma"];
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 const LEAST: [&str; 2] = ["pmin", "min"];
 
@@ -53,7 +56,7 @@ impl Future {
                 .iter()
                 .any(|(time, status)| time == name || status == name)
         };
-        let times = graph.times(named.iter().map(|(time, _)| time.as_str()));
+        let times = graph.times(named.iter().map(|(time, _)| time.as_str()), tried);
         let moved = Vec::from_iter(graph.variables.iter().filter(|it| {
             times.contains(&*it.name) && !graph.known.contains(&*it.name) && !graph.only_selects(it)
         }));
@@ -76,7 +79,11 @@ impl Future {
                 .chain(candidates),
         );
         let mut outcomes = Vec::new();
-        for status in statuses.into_iter().filter(|_| !looks.is_empty()) {
+        // A cut sets a status to 0, which in a flag of censoring would make an event.
+        for status in statuses
+            .into_iter()
+            .filter(|name| !looks.is_empty() && !may_flag_censoring(name))
+        {
             let cuts = |time: &&&str| looks.iter().all(|look| look.cuts(time, status));
             outcomes.extend(
                 candidates
@@ -112,10 +119,7 @@ struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     fn new(variables: &'a [Variable], tried: &Frame, baseline: &'a [String]) -> Self {
-        let stated = baseline
-            .iter()
-            .map(String::as_str)
-            .chain([ENTRY, "treatment"]);
+        let stated = baseline.iter().map(String::as_str).chain([ENTRY]);
         let mut graph = Self {
             variables,
             columns: tried.select(&[]),
@@ -123,7 +127,8 @@ impl<'a> Graph<'a> {
         };
         graph.known = graph.ancestors(stated);
         for variable in variables {
-            let is_known = |name: &str| graph.known.contains(name) || name == "row";
+            let is_known =
+                |name: &str| graph.known.contains(name) || ["row", "treatment"].contains(&name);
             if graph.deterministic(variable).is_some() && variable.uses().all(is_known) {
                 graph.known.insert(&variable.name);
             }
@@ -175,55 +180,60 @@ impl<'a> Graph<'a> {
 
     /// The times since entry: the `named` ones, those drawn from a hazard, and those that the
     /// formulas treat as such.
-    fn times(&self, named: impl Iterator<Item = &'a str> + Clone) -> HashSet<String> {
+    fn times(
+        &self,
+        named: impl Iterator<Item = &'a str> + Clone,
+        tried: &Frame,
+    ) -> HashSet<String> {
         let mut times = HashSet::from_iter(named.clone().map(String::from));
-        // What the outcome is drawn from is a covariate, unless it is shown to be a time.
-        let covariates = self.ancestors(named);
-        let mut compared: Vec<Vec<String>> = Vec::new();
+        let (mut compared, mut capped) = (Vec::new(), Vec::new());
         for variable in self.variables {
-            let formulas = || variable.terms().into_iter().map(|term| &term.formula);
-            let calls = formulas().flat_map(|it| it.calls(&COMPARISONS).chain(it.calls(&LEAST)));
-            let groups = calls
-                .map(|arguments| Vec::from_iter(arguments.iter().flat_map(|it| operands(it).0)));
-            match &variable.recipe {
+            let limits: Vec<&Term> = match &variable.recipe {
                 Recipe::Hazard(hazard) => {
-                    let limits = hazard.from.iter().chain(&hazard.until);
-                    times.extend(limits.flat_map(|term| operands(&term.formula).0));
+                    let with_time = [&COMPARISONS[..], &LEAST, &["pmax", "max", "-"]].concat();
+                    let groups = side_by_side(variable, &with_time).into_iter();
                     times.extend(
                         groups
                             .filter(|names| names.iter().any(|name| name == TIME))
                             .flatten(),
                     );
+                    hazard.from.iter().chain(&hazard.until).collect()
                 }
-                Recipe::Effects(effects) => {
-                    times.extend(
-                        effects
-                            .late
-                            .iter()
-                            .flat_map(|late| operands(&late.from.formula).0),
-                    );
+                Recipe::Effects(effects) => effects.late.iter().map(|late| &late.from).collect(),
+                _ => {
+                    compared.extend(side_by_side(variable, &COMPARISONS));
+                    capped.extend(side_by_side(variable, &LEAST));
+                    continue;
                 }
-                _ => compared.extend(groups),
-            }
-            if matches!(variable.recipe, Recipe::Hazard(_) | Recipe::Effects(_)) {
-                times.insert(variable.name.clone());
-            }
+            };
+            times.extend(limits.iter().flat_map(|term| operands(&term.formula).0));
+            times.insert(variable.name.clone());
         }
-        let is_compared = |name: &String| compared.iter().flatten().any(|other| other == name);
+        // What the outcome is drawn from is a covariate, unless it is shown to be a time.
+        let covariates = self.ancestors(named);
         for variable in self
             .variables
             .iter()
             .filter(|it| !covariates.contains(&*it.name))
         {
-            let is_lifetime =
-                formula(variable).is_some_and(|it| it.calls(&LIFETIMES).next().is_some());
-            let is_capped = formula(variable).is_some_and(|it| it.calls(&LEAST).next().is_some());
-            let follows_treatment = variable.uses().any(|name| name == "treatment");
-            if is_lifetime && (is_capped || follows_treatment || is_compared(&variable.name)) {
-                times.insert(variable.name.clone());
+            let name = &variable.name;
+            let calls = |functions: &[&str]| {
+                formula(variable).is_some_and(|it| it.calls(functions).next().is_some())
+            };
+            let is_among =
+                |groups: &[Vec<String>]| groups.iter().flatten().any(|other| other == name);
+            let is_positive = tried
+                .numbers(name)
+                .is_some_and(|values| stats::range(values).0 > 0.0);
+            let follows_treatment = variable.uses().any(|used| used == "treatment");
+            if is_positive && (calls(&LEAST) || is_among(&capped))
+                || calls(&LIFETIMES) && is_among(&compared)
+                || (calls(&LIFETIMES) || calls(&SKEWED)) && follows_treatment
+            {
+                times.insert(name.clone());
             }
         }
-        self.spread(&mut times, &compared);
+        self.spread(&mut times, &[compared, capped].concat());
         times
     }
 
@@ -255,6 +265,22 @@ impl<'a> Graph<'a> {
     }
 }
 
+/// For each call of one of `functions` in a variable's formulas, the variables that are its arguments.
+fn side_by_side(variable: &Variable, functions: &[&str]) -> Vec<Vec<String>> {
+    let calls = variable
+        .terms()
+        .into_iter()
+        .flat_map(|term| term.formula.calls(functions));
+    let names = |arguments: Vec<Formula>| {
+        let plain = arguments
+            .iter()
+            .map(operands)
+            .filter(|(_, selects)| *selects);
+        plain.flat_map(|(names, _)| names).collect()
+    };
+    calls.map(names).collect()
+}
+
 /// Whether the variable `name` takes the least of some values.
 fn is_least(graph: &Graph<'_>, name: &str) -> bool {
     let variable = graph
@@ -275,7 +301,7 @@ fn formula(variable: &Variable) -> Option<&Formula> {
 /// The variables that are times if `formula` is one, and whether it only chooses among them and
 /// constants, perhaps with rounding or another unit.
 fn operands(formula: &Formula) -> (Vec<String>, bool) {
-    let is_constant = |formula: &Formula| formula.names().next().is_none();
+    let is_constant = |formula: &Formula| formula.evaluate(&Frame::new(0)).is_ok();
     let Some((function, mut arguments)) = formula.call().filter(|_| !is_constant(formula)) else {
         return (formula.names().map(String::from).collect(), true);
     };

@@ -97,7 +97,12 @@ impl Monitoring {
         }))
     }
 
-    pub fn cut_columns(&self) -> impl Iterator<Item = &str> {
+    /// The pairs of a time and a status that a look cuts.
+    pub fn outcomes(&self) -> &[(String, String)] {
+        &self.looks.outcomes
+    }
+
+    fn cut_columns(&self) -> impl Iterator<Item = &str> {
         self.looks
             .outcomes
             .iter()

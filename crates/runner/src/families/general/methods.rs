@@ -92,8 +92,9 @@ fn declaration<S: Syntax>(
     let estimands = analysis.estimands(&coding.map_or_else(plain, Coding::names));
     let (design, mut declared) = (setup.design(), Declaration::default());
     let (stated, horizon) = (design.names("truth"), design.optional::<f64>("horizon"));
-    let has_other_horizon = (setup.options.optional::<f64>("horizon").zip(horizon))
-        .is_some_and(|(own, usual)| own != usual && !setup.options.has("suffix"));
+    let has_other_horizon = analysis.method().form == Form::Curves
+        && horizon.is_some_and(|usual| analysis.fixed_horizon() != Some(usual))
+        && !setup.options.has("suffix");
     let automatic = setup
         .scenario()
         .automatic_truths(model, analysis, &estimands, horizon);

@@ -175,7 +175,8 @@ fn spare<S: Syntax>(
         own.is_some_and(|term| term.evaluate(&Frame::new(1)).is_ok())
     };
     let is_spare = |name: &&String| {
-        let is_outcome = setup.scenario().cut_columns().any(|cut| cut == *name);
+        let is_outcome = (setup.scenario().cut_outcomes().iter())
+            .any(|(time, status)| [time, status].contains(name));
         let has_role = S::NOT_TERMS.contains(&name.as_str()) || is_taken(name) || is_outcome;
         *name == "treatment" || !(has_role || is_constant(name))
     };
@@ -218,19 +219,33 @@ fn check_names<S: Syntax>(
     Ok(())
 }
 
-/// Refuses an outcome that the looks leave as it is.
+/// Refuses an outcome that the looks leave as it is, or that takes a time which they cut for an event.
 fn check_looks<S: Syntax>(setup: &Setup<'_, General<S>>, model: &Model) -> Result<(), ConfigError> {
-    let cut = Vec::from_iter(setup.scenario().cut_columns());
-    let is_uncut = |(role, formula): &&(Role, Formula)| {
-        matches!(role, Role::Time | Role::Event | Role::Left | Role::Right)
-            && !cut.is_empty()
-            && !cut.iter().any(|name| formula.uses(name))
-    };
-    model.roles().iter().find(is_uncut).map_or(Ok(()), |(role, formula)| {
-        let message = format!(
-            "the looks do not cut `{}`, so the method would see the future; name it in the `time` and `event` of `looks`",
-            formula.text().trim_matches('`')
-        );
-        Err(setup.options.error(role.name(), message))
-    })
+    let cut = setup.scenario().cut_outcomes();
+    for (role, formula) in model.roles().iter().filter(|_| !cut.is_empty()) {
+        let mut censored = Frame::new(1);
+        for name in formula.names() {
+            let is_status = cut.iter().any(|(_, status)| status == name);
+            censored.set(name, vec![f64::from(!is_status)]);
+        }
+        let is_cut = cut
+            .iter()
+            .any(|(time, status)| formula.uses(time) || formula.uses(status));
+        let text = formula.text().trim_matches('`');
+        let message = match role {
+            Role::Time | Role::Event | Role::Left | Role::Right if !is_cut => format!(
+                "the looks do not cut `{text}`, so the method would see the future; name it in the `time` and `event` of `looks`"
+            ),
+            Role::Event | Role::Competing
+                if formula.evaluate(&censored).is_ok_and(|it| it[0] != 0.0) =>
+            {
+                format!(
+                    "a look sets a status to 0 where it cuts the time, and `{text}` would take that for an event; use a status that is 0 for a censored time"
+                )
+            }
+            _ => continue,
+        };
+        return Err(setup.options.error(role.name(), message));
+    }
+    Ok(())
 }

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use survlab_core::options::Key;
 use survlab_core::summary::Fact;
-use survlab_core::{Covariates, Direction, Failure, Fit, Frame, StreamKey, suggest, vector};
+use survlab_core::{
+    Covariates, Direction, Failure, Fit, Frame, StreamKey, joined, suggest, vector,
+};
 use survlab_estimate::catalogue::{self, Scale};
 use survlab_estimate::frame::Model;
 use survlab_generate::{Design, DesignError, Drawn, Intervention, Population, Source, Truths};
@@ -76,9 +78,9 @@ impl<S> General<S> {
         })
     }
 
-    /// The columns that the looks cut; none without looks.
-    pub(super) fn cut_columns(&self) -> impl Iterator<Item = &str> {
-        self.0.monitoring.iter().flat_map(Monitoring::cut_columns)
+    /// The pairs of a time and a status that the looks cut; none without looks.
+    pub(super) fn cut_outcomes(&self) -> &[(String, String)] {
+        self.0.monitoring.as_ref().map_or(&[], Monitoring::outcomes)
     }
 
     /// Why methods cannot see the variable `name`, if that is because it shows the future.
@@ -205,6 +207,13 @@ impl<S: Syntax> Family for General<S> {
     fn estimands(&self) -> Vec<Estimand> {
         let of_trial = self.0.monitoring.iter().flat_map(Monitoring::estimands);
         self.0.estimands.iter().cloned().chain(of_trial).collect()
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let hidden = joined(self.0.uncut.iter().map(|name| format!("`{name}`")), ", ");
+        let remark =
+            format!("Methods do not see {hidden}, which would show what happens after a look.");
+        Vec::from_iter((!hidden.is_empty()).then_some(remark))
     }
 
     fn truths(&self) -> Truths {
