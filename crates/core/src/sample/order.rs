@@ -28,13 +28,13 @@ impl Order {
         });
         let keys = by_buckets(&keys, time, |time| middle / (middle + time));
         let is_tied = |it: &[(u64, usize)]| (it[0].0 == it[1].0) & (it[0].0 % 2 == 1);
-        let is_close = |pair: &[(u64, usize)]| {
-            let steps = (pair[1].0 >> 1).wrapping_sub(pair[0].0 >> 1);
-            steps.wrapping_sub(1) < CLOSE_STEPS
-        };
+        let steps = |pair: &[(u64, usize)]| (pair[1].0 >> 1).wrapping_sub(pair[0].0 >> 1);
+        // Continuous times seldom have any neighbours that are equal or close, and one pass shows that.
+        let has_neighbours = on_lanes!(_unit => keys.windows(2).fold(false, |any, it| any | (steps(it) <= CLOSE_STEPS)));
+        let is_close = |pair: &[(u64, usize)]| (1..=CLOSE_STEPS).contains(&steps(pair));
         Self {
-            has_close_times: on_lanes!(_unit => keys.windows(2).fold(false, |any, it| any | is_close(it))),
-            has_tied_events: on_lanes!(_unit => keys.windows(2).fold(false, |any, it| any | is_tied(it))),
+            has_close_times: has_neighbours && keys.windows(2).any(is_close),
+            has_tied_events: has_neighbours && keys.windows(2).any(is_tied),
             events: vector::map(&keys, |(key, _)| f64::from(key % 2 == 1)),
             rows: vector::map(&keys, |(_, row)| row),
         }

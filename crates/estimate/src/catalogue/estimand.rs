@@ -180,6 +180,10 @@ impl Estimand {
 
 /// Whether two names are one. Spacing is no part of a name, since a term's name is its formula.
 pub fn is_same_name(first: &str, second: &str) -> bool {
+    // Each fit looks its truths up by name, and most other names end differently.
+    if first.trim_ascii_end().as_bytes().last() != second.trim_ascii_end().as_bytes().last() {
+        return false;
+    }
     let [first, second] = [first, second].map(|name| name.bytes().filter(|&byte| byte != b' '));
     first.eq(second)
 }

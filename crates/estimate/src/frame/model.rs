@@ -7,7 +7,7 @@ use survlab_core::{Failure, Frame, vector};
 
 use super::coding::{Coding, Variable};
 use super::role::Role;
-use super::sample::{Columns, is_ever_at_risk};
+use super::sample::{Columns, SharedOutcomes, is_ever_at_risk};
 use super::term::{Headings, Term};
 
 /// What a method takes from a table.
@@ -68,6 +68,18 @@ impl Model {
     /// # Errors
     /// If a formula cannot be evaluated, or the terms cannot be coded.
     pub fn columns<'a>(&self, table: &'a Frame) -> Result<Columns<'a>, Failure> {
+        self.columns_sharing(table, None)
+    }
+
+    /// As [`columns`](Self::columns). Outcomes that are already `shared` are known to be complete.
+    ///
+    /// # Errors
+    /// As for `columns`.
+    pub fn columns_sharing<'a>(
+        &self,
+        table: &'a Frame,
+        shared: Option<&SharedOutcomes>,
+    ) -> Result<Columns<'a>, Failure> {
         let evaluate = |formula: &Formula| match formula.column(table) {
             Some(column) => Ok(Cow::from(column)),
             None => {
@@ -83,7 +95,13 @@ impl Model {
             .map(evaluate)
             .collect::<Result<Vec<_>, _>>()?;
 
-        let rows = usable_rows(&roles, &values, table.rows());
+        let is_complete = shared.is_some_and(|shared| shared.get().is_some());
+        let unchecked: &[Role] = if is_complete {
+            &[Role::Time, Role::Event]
+        } else {
+            &[Role::Left, Role::Right]
+        };
+        let rows = usable_rows(&roles, &values, unchecked, table.rows());
         if let Some(rows) = &rows {
             for column in roles.iter_mut().map(|(_, own)| own).chain(&mut values) {
                 *column = rows.iter().map(|&row| column[row]).collect();
@@ -105,10 +123,11 @@ impl Model {
     }
 }
 
-/// `None` if all `count` rows are usable.
+/// `None` if all `count` rows are usable. The roles that are `unchecked` may be missing, or never are.
 fn usable_rows(
     roles: &[(Role, Cow<'_, [f64]>)],
     variables: &[Cow<'_, [f64]>],
+    unchecked: &[Role],
     count: usize,
 ) -> Option<Vec<usize>> {
     let of = |role: Role| Some(&*roles.iter().find(|(own, _)| *own == role)?.1);
@@ -117,9 +136,7 @@ fn usable_rows(
         is_usable.resize(count, true);
         (is_usable.iter_mut().enumerate()).for_each(|(row, usable)| *usable &= holds(row));
     };
-    let needed = roles
-        .iter()
-        .filter(|(role, _)| !matches!(role, Role::Left | Role::Right));
+    let needed = roles.iter().filter(|(role, _)| !unchecked.contains(role));
     for column in needed.map(|(_, own)| own).chain(variables) {
         if !vector::all(column, |value| !value.is_nan()) {
             require(&|row| !column[row].is_nan());

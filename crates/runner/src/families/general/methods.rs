@@ -1,9 +1,9 @@
 //! The methods of the catalogue, as a study runs them.
 
 use survlab_core::summary::Record;
-use survlab_core::{Estimate, Failure, Fit};
+use survlab_core::{Alternative, Estimate, Failure, Fit};
 use survlab_estimate::catalogue::{self, Analysis, Answer, Form, Layout, METHODS, is_same_name};
-use survlab_estimate::frame::{Coded, Coding, Expansion, Model, ModelFrame, Role};
+use survlab_estimate::frame::{Coded, Coding, Expansion, Model, ModelFrame, Response, Role};
 
 use super::scenario::{General, Syntax};
 use super::{looks, model};
@@ -52,13 +52,23 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let coding = population_coding(setup, &model);
     setup.declare(declaration(setup, &model, &analysis, coding.as_ref()));
 
-    let is_usual = !options.has("time") && !options.has("event");
+    let is_plain = matches!(method.response, Response::Times | Response::RiskSets);
+    let is_usual = is_plain && !options.has("time") && !options.has("event");
     Ok(Box::new(move |seen, _, key| {
         let shared = is_usual.then_some(&seen.usual);
-        let frame = ModelFrame::new(method.response, model.columns(&seen.frame)?, shared)?;
+        let columns = model.columns_sharing(&seen.frame, shared)?;
+        let frame = ModelFrame::new(method.response, columns, shared)?;
         let mut answer = analysis.fit(&frame, key)?;
         if let Some(population) = &coding {
             withhold_other_references(&mut answer, &frame.coding, population)?;
+        }
+        // Tables work a two-sided Wald test out from the standard error, so its p-value is not stored.
+        let wald = answer
+            .estimates
+            .iter_mut()
+            .filter(|estimate| estimate.se.is_some());
+        for estimate in wald.filter(|_| analysis.alternative() == Alternative::TwoSided) {
+            estimate.p_value = None;
         }
         Ok(Fit {
             note: (answer.warning).map(|warning| format!("{}{warning}", Record::WARNING)),
