@@ -84,6 +84,32 @@ fn the_synthetic_sample_gives_its_reference_fit() {
     assert_within(
         1e-4,
         &estimates(&fit),
+        &[0.5811, 0.4493, -0.5211, 0.5203, -0.6525],
+    );
+    assert_within(
+        1e-4,
+        &errors(&fit),
+        &[0.1684, 0.2485, 0.2366, 0.1569, 0.1612],
+    );
+    assert_within(1e-4, fit.knots(), &[0.0, 0.8335, 1.1811, 1.9807, 5.9566]);
+    assert_within(1e-3, &likelihoods(&fit), &[-555.0864, 38.7504, 22.4240]);
+    assert!(fit.identifies_cure() && fit.doubts().is_empty());
+    assert!(!fit.origins_depend_on_covariates());
+}
+
+/// The fit with the zero tail and one distribution of origins.
+fn zero_tail(sample: &CureSample) -> CureFit {
+    let change =
+        |options: &mut CureOptions| (options.tail, options.pool_origins) = (Tail::Zero, true);
+    try_fit(sample, change).unwrap()
+}
+
+#[test]
+fn the_zero_tail_gives_its_reference_fit() {
+    let fit = zero_tail(&synthetic());
+    assert_within(
+        1e-4,
+        &estimates(&fit),
         &[0.5791, 0.4513, -0.5239, 0.5181, -0.6497],
     );
     assert_within(
@@ -91,9 +117,7 @@ fn the_synthetic_sample_gives_its_reference_fit() {
         &errors(&fit),
         &[0.1679, 0.2481, 0.2360, 0.1563, 0.1602],
     );
-    assert_within(1e-4, fit.knots(), &[0.0, 0.8335, 1.1811, 1.9807, 5.9566]);
     assert_within(1e-3, &likelihoods(&fit), &[-555.1205, 38.6822, 22.3954]);
-    assert!(fit.identifies_cure() && fit.doubts().is_empty());
 }
 
 /// The synthetic sample with every fifth origin known, and every second event in an interval of
@@ -117,14 +141,15 @@ fn exact_times_among_intervals_give_their_reference_fit() {
     assert_within(
         1e-4,
         &estimates(&fit),
-        &[0.6058, 0.4255, -0.5005, 0.4970, -0.6656],
+        &[0.6162, 0.4172, -0.4873, 0.5052, -0.6764],
     );
     assert_within(
         1e-4,
         &errors(&fit),
-        &[0.1702, 0.2491, 0.2367, 0.1488, 0.1541],
+        &[0.1730, 0.2508, 0.2398, 0.1513, 0.1571],
     );
-    assert_within(1e-3, &likelihoods(&fit), &[-548.3916, 39.7580, 22.6567]);
+    assert_within(1e-3, &likelihoods(&fit), &[-548.2036, 40.1341, 21.8870]);
+    assert_eq!(fit.evidence().unwrap().knots_without_cure, 7);
 }
 
 #[test]
@@ -184,7 +209,32 @@ fn crossing_hazards_are_no_cure_though_a_cure_part_fits_them_better() {
         15.0 * libm::pow(hazard, 2.0 - 1.3 * z)
     }));
     assert!(found.evidence().unwrap().with_covariates.p_value < 1e-4);
+    assert_eq!(found.doubts().first(), Some(&Doubt::NoCureFits));
+}
+
+#[test]
+fn a_low_background_hazard_is_no_cure_though_few_knots_cannot_follow_it() {
+    let found = fit(&uncured(400, |_, hazard| match hazard < 0.6 {
+        true => hazard / 0.6,
+        false => 1.0 + (hazard - 0.6) / 0.01,
+    }));
+    let evidence = found.evidence().unwrap();
+    assert_eq!(evidence.without_covariates.freedom, 2);
+    assert!(evidence.with_covariates.rejects() && evidence.knots_without_cure > 3);
     assert_eq!(found.doubts(), [Doubt::NoCureFits]);
+}
+
+#[test]
+fn a_long_plateau_is_a_cure_though_the_mixture_has_too_few_knots() {
+    // Three bursts of events take 70%, and the rest are followed to 10.
+    let found = fit(&uncured(2000, |_, hazard| match hazard {
+        ..1.2 => hazard / 4.0 + (hazard / 0.4).floor(),
+        _ => f64::INFINITY,
+    }));
+    let evidence = found.evidence().unwrap();
+    assert!(!evidence.without_covariates.rejects());
+    assert!(evidence.hazard_stops.unwrap().rejects());
+    assert_eq!(found.doubts(), []);
 }
 
 #[test]
@@ -193,24 +243,87 @@ fn the_tests_can_be_made_despite_one_very_long_follow_up() {
     assert_eq!(fit(&sample).doubts(), []);
 }
 
-#[test]
-fn visits_further_apart_than_most_times_to_event_do_not_shrink_the_hazard_ratio() {
+/// Two groups in which nobody is cured, with visits `least_gap` to 2 more apart. `times` takes the
+/// group and two uniform numbers, and gives the origin and the time from it to the event.
+fn visited(rows: u32, least_gap: f64, times: impl Fn(f64, f64, f64) -> (f64, f64)) -> CureSample {
     let mut stream = StreamKey::new(2026).stream();
     let mut uniform = || open_uniform(&mut stream);
-    let (mut origin, mut event, mut z) = (vec![], vec![], vec![]);
-    for row in 0..20_000 {
-        z.push(f64::from(row % 2));
-        let start = 4.0 * uniform();
-        let hazard = -libm::log(uniform()) / libm::exp(z[row as usize]);
+    let z = Vec::from_iter((0..rows).map(|row| f64::from(row % 2)));
+    let (mut origin, mut event) = (vec![], vec![]);
+    for &group in &z {
+        let (start, latency) = times(group, uniform(), uniform());
         let mut gap = Interval::new(0.0, 0.0);
-        for (time, seen) in [(start, &mut origin), (start + 2.0 * hazard, &mut event)] {
+        for (time, seen) in [(start, &mut origin), (start + latency, &mut event)] {
             while gap.right < time {
-                gap = Interval::new(gap.right, gap.right + 2.0 + 2.0 * uniform());
+                gap = Interval::new(gap.right, gap.right + least_gap + 2.0 * uniform());
             }
             seen.push(gap);
         }
     }
-    let sample = CureSample::new(origin, event, Covariates::new(z.len()).with("z", z)).unwrap();
+    CureSample::new(origin, event, Covariates::new(z.len()).with("z", z)).unwrap()
+}
+
+/// The origins of one group are later and more spread, and the hazard ratio is 1.
+fn later_origins(rows: u32) -> CureSample {
+    visited(rows, 1.0, |z, first, second| {
+        let origin = (2.0 + 1.5 * z) * libm::cbrt(-libm::log(first));
+        (origin, 2.0 * libm::pow(-libm::log(second), 2.0 / 3.0))
+    })
+}
+
+#[test]
+fn origins_that_are_later_in_one_group_give_no_hazard_ratio() {
+    let sample = later_origins(8000);
+    let [own, pooled] = [false, true].map(|pool| {
+        try_fit(&sample, |options| {
+            (options.cure, options.pool_origins) = (false, pool)
+        })
+        .unwrap()
+    });
+    assert!(own.origins_depend_on_covariates() && !pooled.origins_depend_on_covariates());
+    // The standard error is 0.025.
+    assert_within(0.075, &estimates(&own), &[0.0]);
+    assert!(estimates(&pooled)[0] < -0.1);
+}
+
+#[test]
+fn the_clock_and_a_covariate_in_neither_part_do_not_change_the_origins_regression() {
+    let sample = later_origins(600);
+    let moved = changed(&sample, |origin, event, covariates| {
+        for time in origin.iter_mut().chain(event) {
+            *time = Interval::new(365.25 * time.left - 2e4, 365.25 * time.right - 2e4);
+        }
+        covariates.push("twin", sample.covariates().linear_predictor(&[-3.0]));
+    });
+    let [plain, moved] = [sample, moved.unwrap()].map(|sample| {
+        let z = Some(vec!["z".to_owned()]);
+        try_fit(&sample, |options| {
+            (options.cure, options.latency) = (false, z)
+        })
+        .unwrap()
+    });
+    assert!(moved.origins_depend_on_covariates());
+    assert_within(1e-6, &estimates(&moved), &estimates(&plain));
+}
+
+#[test]
+fn a_group_whose_origins_share_one_interval_or_one_time_can_be_fitted() {
+    for shared in [Interval::new(-2.0, 0.0), Interval::new(0.0, 0.0)] {
+        let sample = changed(&later_origins(600), |origin, _, _| {
+            origin.iter_mut().step_by(2).for_each(|own| *own = shared);
+        });
+        let found = try_fit(&sample.unwrap(), |options| options.cure = false).unwrap();
+        assert!(found.origins_depend_on_covariates() && found.doubts().is_empty());
+        // That group's origins were moved earlier, so its times to event are longer.
+        assert!(estimates(&found)[0] > 0.5);
+    }
+}
+
+#[test]
+fn visits_further_apart_than_most_times_to_event_do_not_shrink_the_hazard_ratio() {
+    let sample = visited(20_000, 2.0, |z, first, second| {
+        (4.0 * first, -2.0 * libm::log(second) / libm::exp(z))
+    });
     let [summed, imputed] = [OriginMethod::Turnbull, OriginMethod::Midpoint].map(|method| {
         let cox = try_fit(&sample, |it| (it.cure, it.method) = (false, method));
         estimates(&cox.unwrap())[0]
@@ -224,24 +337,23 @@ fn visits_further_apart_than_most_times_to_event_do_not_shrink_the_hazard_ratio(
 #[ignore = "needs SURVLAB_DATA"]
 fn the_haemophilia_cohort_gives_its_reference_fits_and_no_cure_fraction() {
     let sample = real("haemophilia.csv", &["heavy"]);
-    let zero = fit(&sample);
+    let zero = zero_tail(&sample);
     assert_within(1e-3, &estimates(&zero), &[-1.4372, 0.6562, 0.5052]);
     assert_within(1e-3, &errors(&zero), &[0.3709, 0.4313, 0.5264]);
-    assert_within(1e-3, &likelihoods(&zero), &[-172.8134, 1.4359, 0.9306]);
+    assert_within(1e-3, &likelihoods(&zero), &[-172.8134, 1.4359, -1.3431]);
     assert_eq!(zero.cure_fractions(sample.covariates()), Ok(None));
 
     let cox = try_fit(&sample, |options| options.cure = false).unwrap();
     let found = [estimates(&cox)[0], errors(&cox)[0], cox.log_likelihood()];
     assert_within(1e-3, &found, &[0.7222, 0.3300, -173.5314]);
 
-    let linear = try_fit(&sample, |options| options.tail = Tail::Linear).unwrap();
-    assert!(!linear.identifies_cure());
+    assert!(!fit(&sample).identifies_cure());
 }
 
 #[test]
 #[ignore = "needs SURVLAB_DATA"]
 fn the_tooth_data_give_their_reference_fit_and_no_cure_fraction() {
-    let fit = fit(&real("tandmobiel_tooth46.csv", &["girl", "dmf85"]));
+    let fit = zero_tail(&real("tandmobiel_tooth46.csv", &["girl", "dmf85"]));
     assert_within(
         1e-3,
         &estimates(&fit),
@@ -347,10 +459,10 @@ fn survival_falls_from_one_to_the_cure_fraction() {
         .with("z2", vec![0.5])
         .with("z1", vec![1.0]);
     let cured = &fit.cure_fractions(&rows).unwrap().unwrap()[0];
-    let by_hand = 1.0 / (1.0 + libm::exp(0.5791 + 0.4513 - 0.5239 * 0.5));
+    let by_hand = 1.0 / (1.0 + libm::exp(0.5811 + 0.4493 - 0.5211 * 0.5));
     assert_within(1e-4, &[cured.estimate], &[by_hand]);
     assert!(cured.lower.unwrap() < by_hand && by_hand < cured.upper.unwrap());
-    let curve = &fit.survival(&rows, &[0.0, 1.0, 2.0, 7.0]).unwrap()[0];
+    let curve = &fit.survival(&rows, &[0.0, 1.0, 2.0, 70.0]).unwrap()[0];
     assert!(curve.is_sorted_by(|a, b| a > b));
     assert_within(1e-12, &[curve[0], curve[3]], &[1.0, cured.estimate]);
 }

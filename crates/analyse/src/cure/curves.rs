@@ -55,7 +55,7 @@ impl<'a> Curves<'a> {
             (Some(tau), _) => (
                 "Fitted survival",
                 vec![self.panel("").vertical("", tau)],
-                "The curves level off at the cure fractions. The dashed line is the last possible event.",
+                "The curves level off towards the cure fractions. The dashed line is the last possible event.",
             ),
             (None, true) => (
                 "Fitted survival: no cure fraction is identified",

@@ -30,6 +30,8 @@ pub struct CureDetails {
     pub cure_identified: bool,
     /// The events whose time is known exactly.
     pub exact_events: usize,
+    /// Whether the origins' distribution was found to depend on the covariates.
+    pub origins_depend_on_covariates: bool,
     /// The maximum, given the origin intervals.
     pub log_likelihood: f64,
     /// The baseline's knots.
@@ -150,6 +152,7 @@ pub fn fit(
         without_cure: without_cure.filter(|it| !it.is_empty()),
         cure_identified: fit.identifies_cure(),
         exact_events,
+        origins_depend_on_covariates: fit.origins_depend_on_covariates(),
         log_likelihood: fit.log_likelihood(),
         knots: fit.knots().to_vec(),
         resamples_used: fit.resamples_used(),

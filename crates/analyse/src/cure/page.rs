@@ -36,7 +36,7 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
         }
         Some(_) if follow_up.censored == 0 => "Every subject had the event.".to_owned(),
         Some(Doubt::NoCureFits) => format!(
-            "They do not rule out that nobody is cured. {tests}; both p-values should be below {}.",
+            "They do not rule out that nobody is cured. {tests}. A cure needs a p-value below {} both with covariates and without.",
             LikelihoodRatio::LEVEL
         ),
         Some(Doubt::ShortFollowUp) => format!(
@@ -60,8 +60,16 @@ fn tests(evidence: &CureEvidence) -> String {
         );
         format!("{statistic} on {} df (p-value {p})", ratio.freedom)
     };
+    let stops = evidence.hazard_stops.map_or(String::new(), |ratio| {
+        format!(
+            ". Without covariates or a cure part the hazard needs {} knots, and the ratio for its \
+             stopping at the last event is {}",
+            evidence.knots_without_cure,
+            test(ratio)
+        )
+    });
     format!(
-        "The likelihood ratio against a model with no cure part is {}, and with no covariates {}",
+        "The likelihood ratio against a model with no cure part is {}, and with no covariates {}{stops}",
         test(evidence.with_covariates),
         test(evidence.without_covariates)
     )
@@ -84,6 +92,10 @@ fn plateau(follow_up: &FollowUp) -> String {
 /// How the model was fitted.
 pub fn settings(fit: &CureFit, options: &CureOptions) -> String {
     let origins = match options.method {
+        OriginMethod::Turnbull if fit.origins_depend_on_covariates() => {
+            "Origins are summed over their estimated distribution, whose location and spread \
+             depend on the covariates"
+        }
         OriginMethod::Turnbull => "Origins are summed over their estimated distribution",
         OriginMethod::Midpoint => "Origins are imputed at their intervals' midpoints",
     };

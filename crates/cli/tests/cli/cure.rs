@@ -49,7 +49,14 @@ fn assert_figures(estimates: &Value, field: &str, expected: &[f64]) {
 fn the_sample_gives_its_reference_fit_with_ratios_cure_fractions_and_curves() {
     let scratch = scratch_with(&sample());
     let text = scratch
-        .run(&command(&["--covariates", "z1,z2", "--out", "out"]))
+        .run(&command(&[
+            "--covariates",
+            "z1,z2",
+            "--tail",
+            "zero",
+            "--out",
+            "out",
+        ]))
         .stdout;
     // exp(0.4513) and exp(0.5181).
     for expected in ["Cure fractions", "1.570", "1.679", "38.68"] {
@@ -90,8 +97,8 @@ fn listed_patterns_get_their_cure_fractions() {
         names(&fit["cure_fractions"]),
         ["z1=0, z2=0", "z1=1, z2=0.5"]
     );
-    // 1/(1 + exp(0.5791)) and 1/(1 + exp(0.5791 + 0.4513 − 0.5239/2)).
-    assert_figures(&fit["cure_fractions"], "estimate", &[0.3591, 0.3168]);
+    // 1/(1 + exp(0.5811)) and 1/(1 + exp(0.5811 + 0.4493 − 0.5211/2)).
+    assert_figures(&fit["cure_fractions"], "estimate", &[0.3587, 0.3165]);
 }
 
 #[test]
@@ -154,6 +161,30 @@ fn a_brief_lull_in_rare_events_is_not_reported_as_cure() {
 }
 
 #[test]
+fn origins_that_depend_on_a_covariate_are_reported_and_can_be_pooled() {
+    let scratch = scratch_with(&sample());
+    let further = ["--latency", "z1,late=1"];
+    let mut lines = sample().lines().map(str::to_owned).collect::<Vec<_>>();
+    lines[0] += ",late";
+    for line in &mut lines[1..] {
+        *line += if line.starts_with('0') { ",0" } else { ",1" };
+    }
+    scratch.write("data.csv", lines.join("\n"));
+    assert_eq!(
+        json(&scratch, &further)["origins_depend_on_covariates"],
+        true
+    );
+    assert!(
+        scratch
+            .run(&command(&further))
+            .stdout
+            .contains("location and spread")
+    );
+    let pooled = json(&scratch, &[&further[..], &["--pool-origins"]].concat());
+    assert_eq!(pooled["origins_depend_on_covariates"], false);
+}
+
+#[test]
 fn one_subject_who_missed_visits_does_not_hide_the_plateau() {
     let scratch = scratch_with(&format!("{}0,1,1,14,0,0\n", sample()));
     assert_eq!(json(&scratch, &BOTH)["cure_identified"], true);
@@ -172,7 +203,15 @@ fn both_cohorts_give_their_reference_fits_and_no_cure_fraction() {
         ),
     ] {
         let scratch = scratch_with(&std::fs::read_to_string(folder.join(file)).unwrap());
-        let fit = assert_unidentified(&scratch, &["--covariates", covariates]);
+        assert_unidentified(&scratch, &["--covariates", covariates]);
+        let further = [
+            "--covariates",
+            covariates,
+            "--tail",
+            "zero",
+            "--pool-origins",
+        ];
+        let fit = assert_unidentified(&scratch, &further);
         assert_figures(&fit["estimates"], "estimate", expected);
     }
 }

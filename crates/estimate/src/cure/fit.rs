@@ -22,6 +22,7 @@ pub struct CureFit {
     evidence: Option<CureEvidence>,
     doubts: Vec<Doubt>,
     resamples_used: usize,
+    origins_depend_on_covariates: bool,
 }
 
 impl CureFit {
@@ -41,7 +42,7 @@ impl CureFit {
         }
         let design = Design::new(sample.covariates(), options)?;
         let columns = design.columns(sample.covariates())?;
-        let origins = Origins::new(sample, options.method);
+        let origins = Origins::new(sample, options);
         let mut solution = Solution::find(sample.event(), &origins, &columns, options)?;
         let follow_up = FollowUp::measure(sample.event(), &origins);
 
@@ -52,7 +53,7 @@ impl CureFit {
             let refits = Refits::bootstrap(options.resamples, &[sample.rows()], key, |rows, _| {
                 let drawn = Some(sample.select(&rows)).filter(|drawn| drawn.events() > 0)?;
                 let columns = design.columns(drawn.covariates()).ok()?;
-                let origins = Origins::new(&drawn, options.method);
+                let origins = Origins::new(&drawn, options);
                 let solution = Solution::find(drawn.event(), &origins, &columns, options).ok()?;
                 degeneracies(&solution, &columns, rows.len())
                     .is_empty()
@@ -82,6 +83,7 @@ impl CureFit {
             evidence,
             doubts,
             resamples_used,
+            origins_depend_on_covariates: origins.depend_on_covariates,
         })
     }
 
@@ -171,6 +173,11 @@ impl CureFit {
     /// The Newton steps taken.
     pub fn iterations(&self) -> usize {
         self.solution.iterations
+    }
+
+    /// Whether the origins were given a distribution that depends on the covariates.
+    pub fn origins_depend_on_covariates(&self) -> bool {
+        self.origins_depend_on_covariates
     }
 
     /// The evidence for a plateau.

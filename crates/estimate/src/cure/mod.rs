@@ -9,6 +9,7 @@ mod likelihood;
 mod maximise;
 mod options;
 mod origin_distribution;
+mod origin_regression;
 mod origins;
 mod sieve;
 mod solution;

@@ -4,7 +4,11 @@ use std::ops::Bound::Included;
 
 use survlab_core::options::{Kind, OptionError, Options};
 
+use super::sieve::Sieve;
 use super::{OriginMethod, Tail};
+
+/// The most interior knots of a sieve.
+pub(super) const MOST_KNOTS: usize = 50;
 
 survlab_core::options! {
     /// How to fit the cure model.
@@ -12,18 +16,21 @@ survlab_core::options! {
         /// Whether an origin known only to an interval is summed over Turnbull's estimate, or
         /// imputed at its midpoint, which shrinks hazard ratios.
         method: OriginMethod = OriginMethod::Turnbull,
+        /// Whether all origins have one distribution, even where the data show that it depends
+        /// on the covariates.
+        pool_origins: bool = false,
         /// Whether the model has a cure part. Without one it is a Cox model with a linear tail.
         cure: bool = true,
         /// The covariates of the odds of being susceptible; all if unset.
         incidence: Option<Vec<String>> = None,
         /// The covariates of the hazard; all if unset.
         latency: Option<Vec<String>> = None,
-        /// Susceptible subjects' survival after the last possible event: zero, so that whoever is
-        /// still free of it is cured, or from a cumulative hazard that continues in a straight line.
-        tail: Tail = Tail::Zero,
+        /// Susceptible subjects' survival after the last possible event: from a cumulative hazard
+        /// that continues in a straight line, or zero, so that whoever is still free of it is cured.
+        tail: Tail = Tail::Linear,
         /// The spline's interior knots; if unset, the fifth root of the number of rows, rounded
         /// down, and at least 3.
-        knots: Option<usize> = None => Kind::Count(0, 50),
+        knots: Option<usize> = None => Kind::Count(0, MOST_KNOTS as u64),
         /// The share of censored subjects who must outlast the last events, to identify a cure;
         /// 0 turns off this check and the tests against the model with no cure part.
         plateau: f64 = 0.05 => Kind::Number(Included(0.0), Included(1.0)),
@@ -33,6 +40,11 @@ survlab_core::options! {
 }
 
 impl CureOptions {
+    /// The sieve's interior knots for so many `subjects`.
+    pub(super) fn interior_knots(&self, subjects: usize) -> usize {
+        self.knots.unwrap_or(Sieve::default_knots(subjects))
+    }
+
     /// Checks each option, and that they fit together.
     ///
     /// # Errors

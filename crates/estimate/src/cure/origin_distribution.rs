@@ -65,16 +65,21 @@ impl OriginDistribution {
     pub fn slices(&self, Interval { left, right }: Interval) -> [f64; SLICES] {
         let start = self.probability(left);
         let mass = (self.probability(right) - start) / SLICES as f64;
+        if mass < RESOLUTION {
+            return Self::even_slices(Interval::new(left, right));
+        }
         let (mut below, mut least) = (self.moment(start), left);
         std::array::from_fn(|k| {
-            if mass < RESOLUTION {
-                return left + (right - left) * (k as f64 + 0.5) / SLICES as f64;
-            }
             let above = self.moment(start + mass * (k + 1) as f64);
             least = (self.ends[0] + (above - below) / mass).clamp(least, right);
             below = above;
             least
         })
+    }
+
+    /// The midpoints of equally wide slices of an interval.
+    pub fn even_slices(Interval { left, right }: Interval) -> [f64; SLICES] {
+        std::array::from_fn(|k| left + (right - left) * (k as f64 + 0.5) / SLICES as f64)
     }
 
     /// P(X ≤ `time`).

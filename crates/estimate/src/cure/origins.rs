@@ -3,7 +3,9 @@
 use survlab_core::sample::{CureSample, Interval};
 use survlab_core::stats;
 
+use super::CureOptions;
 use super::origin_distribution::OriginDistribution;
+use super::origin_regression::OriginRegression;
 
 survlab_core::choice! {
     /// How a fit treats an origin that is known only to an interval.
@@ -20,30 +22,41 @@ pub(super) struct Origins {
     points: Vec<f64>,
     /// Where each subject's points start, and where the last one's end.
     starts: Vec<usize>,
+    /// Whether their distribution was found to depend on the covariates.
+    pub depend_on_covariates: bool,
 }
 
 impl Origins {
-    pub fn new(sample: &CureSample, method: OriginMethod) -> Self {
+    pub fn new(sample: &CureSample, options: &CureOptions) -> Self {
         let pairs = sample.origin().iter().zip(sample.event());
         let possible = pairs.map(|(origin, event)| {
             // An origin at B itself would leave no time to event.
             let right = origin.right.min(event.right.next_down());
             Interval::new(origin.left, right.max(origin.left))
         });
-        if method == OriginMethod::Midpoint {
+        if options.method == OriginMethod::Midpoint {
             return Self::known(possible.map(Interval::midpoint).collect());
         }
         // Intervals cut short by their events would draw the estimate towards early origins.
         let distribution = OriginDistribution::fit(sample.origin());
+        let regression = match options.pool_origins {
+            true => None,
+            false => OriginRegression::fit(sample.origin(), sample.covariates(), &distribution),
+        };
         let (mut points, mut starts) = (Vec::new(), vec![0]);
-        for interval in possible {
-            match interval.is_exact() {
-                true => points.push(interval.left),
-                false => points.extend(distribution.slices(interval)),
+        for (row, interval) in possible.enumerate() {
+            match &regression {
+                _ if interval.is_exact() => points.push(interval.left),
+                Some(regression) => points.extend(regression.slices(row, interval)),
+                None => points.extend(distribution.slices(interval)),
             }
             starts.push(points.len());
         }
-        Self { points, starts }
+        Self {
+            points,
+            starts,
+            depend_on_covariates: regression.is_some(),
+        }
     }
 
     /// Origins known to be at `points`.
@@ -51,6 +64,7 @@ impl Origins {
         Self {
             starts: (0..=points.len()).collect(),
             points,
+            depend_on_covariates: false,
         }
     }
 

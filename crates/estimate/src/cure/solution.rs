@@ -15,8 +15,6 @@ use super::{CureOptions, Tail};
 const TOLERANCE: f64 = 1e-10;
 /// The cumulative hazard at a start, for the subject followed longest, lest survival round to 0.
 const MOST_HAZARD: f64 = 100.0;
-/// The log odds at which 5% are cured.
-const FEW_CURED: f64 = 3.0;
 
 /// The maximum, in standardised covariates.
 #[derive(Clone, Debug)]
@@ -53,7 +51,7 @@ impl Solution {
         let hazard = 1.0 / stats::mean(&typical);
         let sieve = Sieve::at_quantiles(
             &mut typical,
-            options.knots.unwrap_or(Sieve::default_knots(events.len())),
+            options.interior_knots(events.len()),
             tau,
             if cure { options.tail } else { Tail::Linear },
         );
@@ -68,14 +66,10 @@ impl Solution {
         let likelihood = Likelihood::new(events, origins, &sieve, columns);
         let evaluate = |at: &[f64]| likelihood.evaluate(at);
         let from = |start| maximise(evaluate, start, columns.coefficients(), TOLERANCE);
-        // Under the linear tail, late events can stand in for cure and make a second maximum.
-        let some_cured = cure.then(|| from(start(hazard)));
-        let few_cured = (sieve.tail == Tail::Linear).then(|| match cure {
-            true => from(with_few_cured(&likelihood, start(low_hazard), columns)?),
-            false => from(start(low_hazard)),
-        });
-        let point = [some_cured, few_cured].into_iter().flatten().flatten();
-        let point = point.max_by(|a, b| a.evaluation.value.total_cmp(&b.evaluation.value));
+        // Under the linear tail a mixture can have a second maximum, where a hazard near 0 stands in
+        // for cure and the incidence coefficients run wild. This start leads to the first.
+        let some_cured = cure.then(|| from(start(hazard))).flatten();
+        let point = some_cured.or_else(|| from(start(low_hazard)));
         let point = point.ok_or_else(|| {
             Failure::new("a subject's times have no probability; look for an outlying time")
         })?;
@@ -103,23 +97,4 @@ impl Solution {
         });
         Estimate::new(name, value).with_se(variance.sqrt())
     }
-}
-
-/// The best parameters with α held at [`FEW_CURED`]. Left free from so rough a start, α can
-/// overshoot to where the likelihood is flat in β.
-fn with_few_cured(
-    likelihood: &Likelihood<'_>,
-    mut start: Vec<f64>,
-    columns: &Columns,
-) -> Option<Vec<f64>> {
-    start[0] = FEW_CURED;
-    let held = |at: &[f64]| {
-        let mut evaluation = likelihood.evaluate(at);
-        evaluation.gradient[0] = 0.0;
-        evaluation.information.fill_row(0, 0.0);
-        evaluation.information.fill_column(0, 0.0);
-        evaluation.information[(0, 0)] = 1.0;
-        evaluation
-    };
-    Some(maximise(held, start, columns.coefficients(), 1e-4)?.parameters)
 }

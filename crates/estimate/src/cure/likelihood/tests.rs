@@ -6,7 +6,7 @@ use survlab_core::sample::CureSample;
 use survlab_core::{Covariates, StreamKey, open_uniform};
 
 use super::*;
-use crate::cure::{OriginMethod, Tail};
+use crate::cure::{CureOptions, Tail};
 use survlab_core::vector::at_every_level;
 
 /// A small problem with known, overlapping and wide origins and some exact events, at a random point.
@@ -66,7 +66,7 @@ impl Case {
                 .map(|gamma| gamma * draw(0.2, 1.0)),
         );
         Self {
-            origins: Origins::new(&sample, OriginMethod::Turnbull),
+            origins: Origins::new(&sample, &CureOptions::default()),
             events: sample.event().to_vec(),
             sieve,
             design,

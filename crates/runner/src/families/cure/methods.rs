@@ -10,7 +10,7 @@ use crate::family::{Built, Method, MethodEntry, Setup};
 
 pub(crate) fn methods() -> Vec<Method<Cure>> {
     let method = |name, about| Method {
-        entry: MethodEntry::new(name, 4, about, CureOptions::keys()),
+        entry: MethodEntry::new(name, 5, about, CureOptions::keys()),
         build,
     };
     vec![
