@@ -24,6 +24,8 @@ pub struct UShapeDetails {
     pub horizon: f64,
     /// The covariates of the patient in question.
     pub at: BTreeMap<String, f64>,
+    /// The degrees of freedom of each covariate that was given a spline.
+    pub splines: BTreeMap<String, usize>,
     /// The resamples tried.
     pub resamples: usize,
     /// Those that could not be refitted.
@@ -87,6 +89,9 @@ impl UShapeDetails {
             horizon: fitted.horizon,
             at: covariates
                 .map(|(name, values)| (name.to_owned(), values[0]))
+                .collect(),
+            splines: (fit.adjustment.splines(at).into_iter())
+                .map(|(name, freedom)| (name.to_owned(), freedom))
                 .collect(),
             resamples: fit.resampling.counts.asked,
             failed_resamples: fit.resampling.counts.failed,

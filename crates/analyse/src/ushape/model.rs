@@ -2,7 +2,7 @@
 
 use survlab_core::sample::Subjects;
 use survlab_core::stats::range;
-use survlab_core::{Covariates, distinct};
+use survlab_core::{Covariates, distinct, joined};
 use survlab_estimate::ushape::Index;
 use survlab_report::Format;
 
@@ -33,13 +33,29 @@ pub fn values(parts: &[&Covariates]) -> Option<String> {
     (!listed.is_empty()).then(|| listed.join(", "))
 }
 
+/// A sentence on the shared covariates that have `splines`, each with its degrees of freedom.
+pub fn splines(splines: &[(&str, usize)], averaged: bool) -> String {
+    let listed = splines
+        .iter()
+        .map(|(name, freedom)| format!("{} ({freedom} df)", in_formula(name)));
+    let models = match averaged {
+        true => "Every Cox model here has",
+        false => "The index is straight in each covariate, but the Cox models of the arms have",
+    };
+    format!(
+        "{models} a natural spline in {}, which fits better than a line by AIC.",
+        joined(listed, " and ")
+    )
+}
+
 /// The model's name and formula, then each group's fitted index and critical point, which
-/// is shown with this many `digits`. The V may be only one of the `averaged` curves.
+/// is shown with this many `digits`. If the V is one of the `averaged` curves, it has their
+/// splines.
 pub fn paragraphs(
     index: &Index,
     subjects: &Subjects,
     digits: usize,
-    averaged: bool,
+    averaged: Option<&[(&str, usize)]>,
 ) -> Vec<String> {
     // The critical point's terms may nearly cancel.
     let format = Format::Significant(digits + 2);
@@ -58,7 +74,9 @@ pub fn paragraphs(
         ),
         None => ("", String::new()),
     };
-    let role = if averaged {
+    let curved = |(name, _): &(&str, usize)| format!(" + spline({})", in_formula(name));
+    let splines = String::from_iter(averaged.unwrap_or_default().iter().map(curved));
+    let role = if averaged.is_some() {
         "is the V among the curves"
     } else {
         "was fitted"
@@ -80,7 +98,7 @@ pub fn paragraphs(
             .as_ref()
             .map(|all| format!("{}={}: ", all.name, all.levels[group]));
         paragraphs.push(format!(
-            "{}H = max(-{x}{a}{}, {}{}*{x}{}){}",
+            "{}H = max(-{x}{a}{}, {}{}*{x}{}){}{splines}",
             label.unwrap_or_default(),
             terms(&index.left, &subjects.left, format),
             format.show(lines.right_intercept),

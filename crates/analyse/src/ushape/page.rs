@@ -1,7 +1,7 @@
 //! What a fit may claim, in sentences and tables. Without support for a U it claims no minimum.
 
-use survlab_core::Estimate;
-use survlab_core::sample::UShapeSample;
+use survlab_core::sample::{Subjects, UShapeSample};
+use survlab_core::{Estimate, Failure, Fit};
 use survlab_estimate::ushape::{
     AT_BOUND, Answers, Comparator, Curve, Curves, Interval, Mce, Questions, RiskIndex,
     UShapeOptions, supports,
@@ -39,6 +39,27 @@ impl<'a> Fitted<'a> {
             Some(curves) => curves,
             None => &self.mce.index,
         }
+    }
+
+    /// A Cox model with one smooth `curve` and the covariates' splines. It gives the critical
+    /// points, survival to the horizon, and the log hazards of `others`.
+    pub fn comparator(&self, curve: Curve, others: Option<&Subjects>) -> Result<Fit, Failure> {
+        let adjustment = &self.fit.adjustment;
+        let questions = Questions {
+            at: adjustment.subjects(&self.questions.at).into_owned(),
+            survival_time: Some(self.horizon),
+            region: None,
+        };
+        let others = others.map(|others| adjustment.subjects(others));
+        let model = Comparator::Smooth {
+            curve,
+            interactions: true,
+        };
+        model.fit(
+            &adjustment.sample(self.sample),
+            &questions,
+            others.as_deref(),
+        )
     }
 
     /// The groups that have a critical point, each with its estimate.
@@ -102,6 +123,10 @@ impl<'a> Fitted<'a> {
         let at = &self.questions.at;
         let has_points = self.critical_points().next().is_some();
         draft.table(self.arms());
+        let splines = self.fit.adjustment.splines(at);
+        if !splines.is_empty() {
+            draft.say(model::splines(&splines, self.curves.is_some()));
+        }
         if self.fit.screens.iter().any(|screen| screen.supported()) {
             draft.table(self.answers(&answers));
             let (index, title) = match self.curves {
@@ -111,7 +136,9 @@ impl<'a> Fitted<'a> {
             if let Some(curves) = self.curves.filter(|_| has_points) {
                 draft.table(self.weights(curves));
             }
-            for paragraph in model::paragraphs(index, at, self.digits, self.curves.is_some()) {
+            for paragraph in
+                model::paragraphs(index, at, self.digits, self.curves.map(|_| &splines[..]))
+            {
                 draft.say(paragraph);
             }
             let mut table = estimates_table(self.figure(), title, "Parameter", &parameters);
@@ -251,7 +278,8 @@ impl<'a> Fitted<'a> {
         }
         let name = format!("other indices that reach C = {c_index}");
         row(name, &|group| between(mce.flat_top[group]));
-        let two_line = mce.two_line.critical_points(&self.questions.at);
+        let two_line = self.curves.map_or(&mce.two_line, Curves::vee);
+        let two_line = two_line.critical_points(&self.questions.at);
         row("Cox, two lines".into(), &|group| {
             self.lowest(group, two_line[group])
         });
@@ -259,11 +287,7 @@ impl<'a> Fitted<'a> {
             ("Cox, quadratic", Curve::Quadratic),
             ("Cox, spline", Curve::Spline),
         ] {
-            let fit = Comparator::Smooth {
-                curve,
-                interactions: true,
-            }
-            .fit(self.sample, self.questions, None);
+            let fit = self.comparator(curve, None);
             row(name.into(), &|group| match &fit {
                 Ok(fit) => self.lowest(group, fit.estimates[group].estimate),
                 Err(_) => Cell::text("no fit"),

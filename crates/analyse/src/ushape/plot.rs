@@ -3,7 +3,7 @@
 use survlab_core::stats;
 use survlab_core::stats::range;
 use survlab_estimate::ushape::scan::grid;
-use survlab_estimate::ushape::{Comparator, Curve, Questions, RiskCurve};
+use survlab_estimate::ushape::{Curve, RiskCurve};
 use survlab_report::{Panel, Plot};
 
 use super::model;
@@ -16,9 +16,8 @@ const TRIMMED: f64 = 0.005;
 
 pub fn risk_curve(fitted: &Fitted<'_>, time: &str) -> Plot {
     let (sample, at, fit) = (fitted.sample, &fitted.questions.at, fitted.fit);
-    let index = fitted.index().values(sample.subjects());
     let bandwidth = fitted.options.bandwidth;
-    let curve = RiskCurve::new(sample.outcomes(), &index, bandwidth, fitted.horizon);
+    let curve = RiskCurve::of(fitted.index(), sample, bandwidth, fitted.horizon);
     let mut curves = Vec::new();
     for group in 0..at.groups() {
         let members = sample.subjects().members(group).into_iter();
@@ -99,18 +98,9 @@ fn support(values: &[f64], (low, high): (f64, f64), height: f64) -> Vec<(f64, f6
 /// The risks at `xs` by the spline Cox model, if that can be fitted.
 fn spline_risks(fitted: &Fitted<'_>, group: usize, xs: &[f64]) -> Option<Vec<f64>> {
     let at = &fitted.questions.at;
-    let questions = Questions {
-        at: at.clone(),
-        survival_time: Some(fitted.horizon),
-        region: None,
-    };
     // The patient in question comes first: that survival sets the level of the curve.
     let others = at.along(group, [&at.biomarker[group..=group], xs].concat());
-    let model = Comparator::Smooth {
-        curve: Curve::Spline,
-        interactions: true,
-    };
-    let fit = model.fit(fitted.sample, &questions, Some(&others)).ok()?;
+    let fit = fitted.comparator(Curve::Spline, Some(&others)).ok()?;
     let name = at.estimand("survival", group);
     let survival = fit.estimates.iter().find(|it| it.name == name)?.estimate;
     let predictions = fit.predictions?;

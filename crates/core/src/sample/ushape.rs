@@ -136,6 +136,14 @@ impl UShapeSample {
         Ok(Self { outcomes, subjects })
     }
 
+    /// The same outcomes, for other `subjects`.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
+    pub fn with_subjects(&self, subjects: Subjects) -> Result<Self, SampleError> {
+        Self::new(self.outcomes.clone(), subjects)
+    }
+
     /// The outcomes.
     #[inline]
     pub fn outcomes(&self) -> &Outcomes {

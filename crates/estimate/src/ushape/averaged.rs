@@ -5,12 +5,13 @@ use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Estimate, Failure, StreamKey, open_uniform};
 
 use super::bootstrap::{add_percentiles, copies};
+use super::climb::aicc_penalty;
 use super::scan::crossing;
 use super::smooth::{Form, Smooth, SmoothTerms};
 use super::two_line::{Peak, TwoLine};
 use super::{
-    Answers, Index, Interval, Questions, RiskIndex, UShapeOptions, bulk_rows, identifiable,
-    supports,
+    Adjustment, Answers, Index, Interval, Questions, RiskIndex, UShapeOptions, bulk_rows,
+    identifiable, supports,
 };
 use crate::resample::Refits;
 use crate::survival::{Concordance, PartialLikelihood, Ties};
@@ -37,6 +38,7 @@ pub struct Curves {
     smooth: Vec<Smooth>,
     /// The logarithm of the V's weight, then of each smooth curve's.
     log_weights: Vec<f64>,
+    adjustment: Adjustment,
     supports: Vec<(f64, f64)>,
 }
 
@@ -53,7 +55,9 @@ pub struct Candidate {
 
 /// What the fits to a sample and to its resamples share.
 struct Models<'a> {
+    /// With the terms of the `adjustment`.
     sample: &'a UShapeSample,
+    adjustment: &'a Adjustment,
     two_line: TwoLine,
     smooth: Vec<SmoothTerms>,
     /// Where each smooth curve's climb begins.
@@ -79,14 +83,16 @@ impl Averaged {
         let bulk = sample.select(&bulk_rows(sample));
         // In this order no resample has anything to sort.
         let sample = &bulk.select(bulk.outcomes().latest_first());
-        let mut models = Models::new(sample)?;
+        let adjustment = Adjustment::choose(sample);
+        let adjusted = adjustment.sample(sample);
+        let mut models = Models::new(&adjusted, &adjustment)?;
         let curves;
         (curves, models.starts) = models.fit(models.two_line.peak(), None);
-        let mut answers = Answers::new(&curves, sample, questions, options.bandwidth);
+        let mut answers = Answers::new(&curves, sample, &adjustment, questions, options.bandwidth);
 
         let refit = |drawn: Vec<usize>, key: StreamKey| {
             let weights = Vec::from_iter(copies(sample, &drawn)?.into_iter().map(f64::from));
-            let vee = models.two_line.refit(sample, &weights)?;
+            let vee = models.two_line.refit(&adjusted, &weights)?;
             let (curves, _) = models.fit(vee, Some(&weights));
             let resample = || sample.select(&drawn);
             let supports = &curves.supports;
@@ -110,7 +116,7 @@ impl Averaged {
 }
 
 impl<'a> Models<'a> {
-    fn new(sample: &'a UShapeSample) -> Result<Self, Failure> {
+    fn new(sample: &'a UShapeSample, adjustment: &'a Adjustment) -> Result<Self, Failure> {
         let events = sample.outcomes().events() as f64 / sample.subjects().groups() as f64;
         let most = (2.0 * libm::pow(events, 0.2)).max(7.0);
         let counts = KNOTS.into_iter().filter(|&count| count as f64 <= most);
@@ -122,6 +128,7 @@ impl<'a> Models<'a> {
         smooth.extend(splines);
         Ok(Self {
             sample,
+            adjustment,
             two_line: TwoLine::fit(sample)?,
             starts: smooth.iter().map(|it| vec![0.0; it.size()]).collect(),
             smooth,
@@ -135,8 +142,7 @@ impl<'a> Models<'a> {
         let widest = self.starts.iter().map(Vec::len).max().unwrap_or_default();
         let mut likelihood = PartialLikelihood::new(outcomes, weights, Ties::Efron, widest);
         let events = likelihood.event_weight();
-        // Half of Hurvich and Tsai's corrected AIC, with the events as the sample's size.
-        let penalty = |size: usize| size as f64 * events / (events - size as f64 - 1.0).max(1.0);
+        let penalty = |size: usize| aicc_penalty(size, events);
         let mut scores = vec![vee.log_likelihood - penalty(self.two_line.size())];
         let (mut smooth, mut fitted) = (Vec::new(), self.starts.clone());
         for (terms, coefficients) in self.smooth.iter().zip(&mut fitted) {
@@ -151,6 +157,7 @@ impl<'a> Models<'a> {
             vee,
             smooth,
             log_weights: scores.iter().map(|score| score - total).collect(),
+            adjustment: self.adjustment.clone(),
             supports: self.supports.clone(),
         };
         (curves, fitted)
@@ -158,7 +165,8 @@ impl<'a> Models<'a> {
 }
 
 impl Curves {
-    /// The V among them: the two-line Cox fit, divided by its left slope.
+    /// The V among them: the two-line Cox fit, divided by its left slope. Its shared
+    /// coefficients end with those of the [`Adjustment`].
     pub fn vee(&self) -> &Index {
         &self.vee.index
     }
@@ -202,6 +210,7 @@ impl Curves {
 
 impl RiskIndex for Curves {
     fn values(&self, subjects: &Subjects) -> Vec<f64> {
+        let subjects = &*self.adjustment.subjects(subjects);
         let mut mean = self.vee.index.values(subjects);
         let scale = libm::exp(self.log_weights[0]) * self.vee.left_slope;
         mean.iter_mut().for_each(|value| *value *= scale);
@@ -212,6 +221,10 @@ impl RiskIndex for Curves {
             }
         }
         mean
+    }
+
+    fn is_log_hazard(&self) -> bool {
+        true
     }
 
     fn critical_points(&self, subjects: &Subjects) -> Vec<f64> {

@@ -7,7 +7,7 @@ use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::stats::range;
 
 use super::questions::is_at_edge;
-use super::{Bandwidth, Questions, Resampling, RiskIndex, Screen, supports};
+use super::{Adjustment, Bandwidth, Questions, Resampling, RiskIndex, Screen, supports};
 
 /// What follows from a fitted index, and which of it may be claimed.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +21,8 @@ pub struct Answers {
     pub withheld: Vec<Option<Withheld>>,
     /// For each group, whether the data support a U shape.
     pub screens: Vec<Screen>,
+    /// The splines in the shared covariates, for which the screens adjust.
+    pub adjustment: Adjustment,
     /// Whether some group's critical point stands at the edge of its data.
     pub at_edge: bool,
     /// How the bootstrap went.
@@ -32,10 +34,11 @@ impl Answers {
     pub(super) fn new(
         index: &dyn RiskIndex,
         bulk: &UShapeSample,
+        adjustment: &Adjustment,
         questions: &Questions,
         bandwidth: Bandwidth,
     ) -> Self {
-        let (subjects, screens) = (bulk.subjects(), Screen::of(bulk, index));
+        let (subjects, screens) = (bulk.subjects(), Screen::of(&adjustment.sample(bulk), index));
         let (supports, points) = (supports(subjects), questions.points());
         let estimates = questions.answer(index, &supports, || bulk.clone(), bandwidth);
         Self {
@@ -50,6 +53,7 @@ impl Answers {
             at_edge: (estimates.iter().zip(supports)).any(|(it, ends)| is_at_edge(it, ends)),
             estimates,
             screens,
+            adjustment: adjustment.clone(),
             resampling: Resampling::default(),
         }
     }
@@ -87,7 +91,7 @@ pub enum Withheld {
     Unsupported,
     #[error("for this patient the fitted minimum lies outside the data")]
     OutsideData,
-    /// Beyond the patients' indices the risk curve only repeats its last value.
+    /// Beyond the patients' indices the data say nothing of the risk.
     #[error("no patient behind the risk curve has an index near this patient's")]
     UnlikePatients,
 }

@@ -15,6 +15,12 @@ const RIDGE: f64 = 0.01;
 const MAX_STEPS: usize = 30;
 const MAX_HALVINGS: u32 = 8;
 
+/// What a model of `size` coefficients pays in log-likelihood: half of the penalty of Hurvich and
+/// Tsai's corrected AIC, with the `events` as the sample's size.
+pub(super) fn aicc_penalty(size: usize, events: f64) -> f64 {
+    size as f64 * events / (events - size as f64 - 1.0).max(1.0)
+}
+
 /// The subjects' log hazards as a function of coefficients, in the likelihood's order.
 pub(super) trait Predictor {
     /// Moves `coefficients` within their bounds, and writes the log hazards to `eta`.

@@ -8,6 +8,10 @@ pub trait RiskIndex {
     /// The score of each subject.
     fn values(&self, subjects: &Subjects) -> Vec<f64>;
 
+    /// Whether the score is the log hazard of a Cox model, up to a constant. Otherwise only its
+    /// order has a meaning.
+    fn is_log_hazard(&self) -> bool;
+
     /// Each subject's biomarker value of lowest risk, which may lie outside the data.
     fn critical_points(&self, subjects: &Subjects) -> Vec<f64>;
 
@@ -121,6 +125,10 @@ impl Index {
 impl RiskIndex for Index {
     fn values(&self, subjects: &Subjects) -> Vec<f64> {
         self.values(subjects)
+    }
+
+    fn is_log_hazard(&self) -> bool {
+        false
     }
 
     fn critical_points(&self, subjects: &Subjects) -> Vec<f64> {

@@ -10,7 +10,9 @@ use survlab_core::{Failure, StreamKey};
 use super::columns::{IndexColumns, STEEPEST};
 use super::evolution::{Member, Objective};
 use super::two_line::TwoLine;
-use super::{Answers, Index, Questions, UShapeOptions, bootstrap, bulk_rows, identifiable};
+use super::{
+    Adjustment, Answers, Index, Questions, UShapeOptions, bootstrap, bulk_rows, identifiable,
+};
 use crate::survival::Concordance;
 
 /// The flag of the parameters of a fit in which some group's slope is [at a bound](Mce::at_bound).
@@ -129,7 +131,13 @@ impl Mce {
         }
 
         let index = objective.terms.index(&best.point);
-        let mut answers = Answers::new(&index, &bulk, questions, options.bandwidth);
+        let mut answers = Answers::new(
+            &index,
+            &bulk,
+            &Adjustment::choose(&bulk),
+            questions,
+            options.bandwidth,
+        );
         let refit = bootstrap::Refit {
             sample,
             bulk_rows: &bulk_rows,

@@ -4,6 +4,7 @@
 //! C-index estimator of Fu, Wang, Du and Zhu, for T = G(−H + ε) with G increasing and unknown, and
 //! H the V-shaped [`Index`]. [`Comparator`] holds the Cox models that they are compared with.
 
+mod adjustment;
 mod averaged;
 mod bootstrap;
 mod bulk;
@@ -24,6 +25,7 @@ mod screen;
 mod smooth;
 mod two_line;
 
+pub use adjustment::Adjustment;
 pub use averaged::{Averaged, Candidate, Curves};
 pub use bootstrap::Resampling;
 pub use bulk::{FENCE, bulk_rows, in_long_tails};

@@ -34,7 +34,7 @@ options! {
         search: Search = Search::Quick,
         /// Independent searches of `mce`, of which the best is kept.
         searches: usize = 1 => Kind::Count(1, 100),
-        /// The risk curve's bandwidth: the authors' 1.06 sd(H) n^(−1/5), or half of it.
+        /// The bandwidth of the risk curve of `mce`: the authors' 1.06 sd(H) n^(−1/5), or half of it.
         bandwidth: Bandwidth = Bandwidth::Half,
         /// The bootstrap interval of a critical point.
         interval: Interval = Interval::Percentile,

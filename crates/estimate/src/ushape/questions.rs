@@ -82,8 +82,7 @@ impl Questions {
             return estimates;
         }
         let sample = sample();
-        let values = index.values(sample.subjects());
-        let curve = |time| RiskCurve::new(sample.outcomes(), &values, bandwidth, time);
+        let curve = |time| RiskCurve::of(index, &sample, bandwidth, time);
         if let Some(curve) = self.survival_time.map(curve) {
             for (group, level) in index.values(&self.at).into_iter().enumerate() {
                 let survival = curve.as_ref().map(|curve| 1.0 - curve.risk(level));

@@ -1,11 +1,14 @@
-//! Risk by a given time as a function of the index, by a kernel-weighted Kaplan–Meier estimate.
+//! Risk by a given time as a function of the index: by the Cox model if the index is its log
+//! hazard, and otherwise by a kernel-weighted Kaplan–Meier estimate.
 
-use survlab_core::sample::Outcomes;
+use survlab_core::sample::{Outcomes, UShapeSample};
 use survlab_core::stats::range;
 use survlab_core::vector::{exp_in_place, on_lanes, update};
 use survlab_core::{Failure, choice, stats};
 
+use super::RiskIndex;
 use super::scan::grid;
+use crate::survival::{PartialLikelihood, Ties};
 use crate::vector::{products_from_last, sums_from_first};
 
 choice! {
@@ -100,15 +103,37 @@ pub(super) fn within_follow_up(outcomes: &Outcomes, time: f64) -> Result<(), Fai
     )))
 }
 
-/// 1 − S(t | h) on 101 values of h, made non-decreasing, and linear between them.
+/// 1 − S(t | h): the risk by one time, which never falls as the index h rises.
 #[derive(Clone, Debug, PartialEq)]
-pub struct RiskCurve {
-    levels: Vec<f64>,
-    risks: Vec<f64>,
+pub struct RiskCurve(Estimator);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Estimator {
+    /// Kernel estimates on 101 values of h, made non-decreasing, and linear between them.
+    Kernel { levels: Vec<f64>, risks: Vec<f64> },
+    /// 1 − exp(−exp(h + `log_baseline`)).
+    Cox { log_baseline: f64 },
 }
 
 impl RiskCurve {
-    /// The risk by `time`, over the range of the subjects' `index`.
+    /// The risk by `time` along `index`. The `bandwidth` matters only if that is no log hazard.
+    ///
+    /// # Errors
+    /// If `time` is beyond the longest follow-up, or the index gives no curve.
+    pub fn of(
+        index: &dyn RiskIndex,
+        sample: &UShapeSample,
+        bandwidth: Bandwidth,
+        time: f64,
+    ) -> Result<Self, Failure> {
+        let values = index.values(sample.subjects());
+        match index.is_log_hazard() {
+            true => Self::cox(sample, &values, time),
+            false => Self::new(sample.outcomes(), &values, bandwidth, time),
+        }
+    }
+
+    /// The kernel estimate of the risk by `time`, over the range of the subjects' `index`.
     ///
     /// # Errors
     /// As [`KernelKaplanMeier::new`].
@@ -122,21 +147,47 @@ impl RiskCurve {
         let levels = grid(range(index));
         let raw = levels.iter().map(|&level| kernel.at(level));
         let risks = pool_violators(raw.map(|(survival, weight)| (1.0 - survival, weight)));
-        Ok(Self { levels, risks })
+        Ok(Self(Estimator::Kernel { levels, risks }))
     }
 
-    /// The risk at a value of the index. It is constant beyond the subjects' values.
+    /// The risk of the Cox model with these `log_hazards`, and Efron's baseline.
+    fn cox(sample: &UShapeSample, log_hazards: &[f64], time: f64) -> Result<Self, Failure> {
+        within_follow_up(sample.outcomes(), time)?;
+        let mut likelihood = PartialLikelihood::new(sample.outcomes(), None, Ties::Efron, 0);
+        let in_order = Vec::from_iter(likelihood.rows().iter().map(|&row| log_hazards[row]));
+        if !likelihood.value(&in_order).is_finite() {
+            return Err(Failure::new(
+                "the fitted hazards are too far apart to give a risk",
+            ));
+        }
+        let counts = |&(row, _): &(usize, f64)| sample.outcomes().time()[row] <= time;
+        let jumps = likelihood.hazard_jumps().filter(counts);
+        let hazard_of_highest: f64 = jumps.map(|(_, jump)| jump).sum();
+        Ok(Self(Estimator::Cox {
+            log_baseline: libm::log(hazard_of_highest) - range(log_hazards).1,
+        }))
+    }
+
+    /// The risk at a value of the index. A kernel estimate is constant beyond the subjects' values.
     pub fn risk(&self, level: f64) -> f64 {
-        interpolate(&self.levels, &self.risks, level)
+        match &self.0 {
+            Estimator::Kernel { levels, risks } => interpolate(levels, risks, level),
+            Estimator::Cox { log_baseline } => -libm::expm1(-libm::exp(level + log_baseline)),
+        }
     }
 
     /// The largest index whose risk is at most `risk`: none if even the lowest risk is higher,
     /// and infinite if even the highest is not.
     pub fn highest_level(&self, risk: f64) -> Option<f64> {
-        match self.risks.partition_point(|&known| known <= risk) {
-            0 => None,
-            all if all == self.risks.len() => Some(f64::INFINITY),
-            _ => Some(interpolate(&self.risks, &self.levels, risk)),
+        match &self.0 {
+            Estimator::Cox { log_baseline } => Some(libm::log(-libm::log1p(-risk)) - log_baseline),
+            Estimator::Kernel { levels, risks } => {
+                match risks.partition_point(|&known| known <= risk) {
+                    0 => None,
+                    all if all == risks.len() => Some(f64::INFINITY),
+                    _ => Some(interpolate(risks, levels, risk)),
+                }
+            }
         }
     }
 }
@@ -189,10 +240,10 @@ mod tests {
 
     #[test]
     fn the_highest_level_is_the_far_end_of_a_flat_stretch() {
-        let curve = RiskCurve {
+        let curve = RiskCurve(Estimator::Kernel {
             levels: vec![0.0, 1.0, 2.0, 3.0],
             risks: vec![0.125, 0.25, 0.25, 0.75],
-        };
+        });
         assert_eq!(curve.highest_level(0.1), None);
         assert_eq!(curve.highest_level(0.25), Some(2.0));
         assert_eq!(curve.highest_level(0.5), Some(2.5));

@@ -14,7 +14,7 @@ use crate::spline::Spline;
 use crate::survival::PartialLikelihood;
 
 /// A Newton step that gains less log-likelihood than this leaves about its square to gain.
-const TOLERANCE: f64 = 1e-2;
+pub(super) const TOLERANCE: f64 = 1e-2;
 /// The share of subjects in each tail of a rich spline.
 const TAIL: f64 = 0.025;
 
@@ -123,6 +123,11 @@ impl SmoothTerms {
     /// The number of coefficients.
     pub fn size(&self) -> usize {
         self.columns.len()
+    }
+
+    /// The columns, in the sample's order.
+    pub fn into_columns(self) -> Vec<Vec<f64>> {
+        self.columns
     }
 
     /// Climbs from `coefficients` to the maximum; returns the curve and its log-likelihood.
@@ -253,12 +258,21 @@ fn shifting(subjects: &Subjects) -> Covariates {
 
 /// Observed values at evenly spaced quantiles, from the least to the greatest. Of seven or more,
 /// two cut off the tails, so that a few stray values there need not bend the rest of the curve.
-/// Where ties would make two knots one, they are quantiles of the different values.
-fn knots(mut values: Vec<f64>, count: usize) -> Vec<f64> {
-    let share = |j: usize| match count {
+fn knots(values: Vec<f64>, count: usize) -> Vec<f64> {
+    knots_at(values, count, |j| match count {
         ..7 => j as f64 / (count - 1) as f64,
         _ => (TAIL + (1.0 - 2.0 * TAIL) * (j as f64 - 1.0) / (count - 3) as f64).clamp(0.0, 1.0),
-    };
+    })
+}
+
+/// Up to `count` observed values at evenly spaced quantiles, from the least to the greatest.
+pub(super) fn quantile_knots(values: &[f64], count: usize) -> Vec<f64> {
+    knots_at(values.to_vec(), count, |j| j as f64 / (count - 1) as f64)
+}
+
+/// The observed values with `share(j)` of all below them, for j below `count`. Where ties would
+/// make two knots one, they are quantiles of the different values.
+fn knots_at(mut values: Vec<f64>, count: usize, share: impl Fn(usize) -> f64) -> Vec<f64> {
     let spread = |sorted: &[f64]| {
         let knot = |j: usize| sorted[(share(j) * (sorted.len() - 1) as f64).round() as usize];
         let mut knots: Vec<f64> = (0..count).map(knot).collect();

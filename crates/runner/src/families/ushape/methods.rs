@@ -27,14 +27,14 @@ pub(crate) fn methods() -> Vec<Method<UShape>> {
     vec![
         method(
             "averaged",
-            1,
+            2,
             "The lowest points of a V and of splines, averaged by how well each Cox model fits.",
             &UShapeOptions::keys_except(&["search", "searches"]),
             averaged as fn(&Setup<'_, UShape>) -> _,
         ),
         method(
             "mce",
-            3,
+            4,
             "The maximum C-index estimator of Fu, Wang, Du and Zhu.",
             UShapeOptions::keys(),
             mce,
