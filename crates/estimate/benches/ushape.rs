@@ -129,11 +129,7 @@ fn cox(rows: usize) -> Result<(), Box<dyn Error>> {
 
 fn fits(rows: usize) {
     let (sample, _) = simulate(rows);
-    let questions = Questions {
-        at: sample.subjects().select(&[0]),
-        survival_time: None,
-        region: None,
-    };
+    let questions = Questions::new(sample.subjects().select(&[0]));
     let mce = |resamples| {
         let options = UShapeOptions {
             resamples,

@@ -65,7 +65,7 @@
 //! let sample = UShapeSample::new(outcomes, Subjects::new("bmi", bmi))?;
 //!
 //! let at = Subjects::new("bmi", vec![30.0]);
-//! let questions = Questions { at, survival_time: None, region: None };
+//! let questions = Questions::new(at);
 //! let fit = Averaged::fit(&sample, &questions, &UShapeOptions::default(), StreamKey::new(2026))?;
 //! let point = &fit.answers.estimates[0];
 //! assert_eq!(point.name, "critical_point");

@@ -229,12 +229,7 @@ fn keep_those_at_risk<'a>(
         cohort.drop_if("the weight is 0", |row| weights[row] == 0.0)?;
     }
     if let (Some(entry), Outcome::Times(time, _)) = (of(Role::Entry), outcome) {
-        columns::refuse_dates(entry, &cohort.kept)?;
-        cohort.check_codes(entry, &cohort.kept.clone(), &|_| false)?;
-        let entries = by_row(cohort, columns::finite_numbers(entry, &cohort.kept)?);
-        let times = by_row(cohort, columns::times(*time, &cohort.kept)?);
-        let reason = format!("`{}` is not after `{}`", time.name(), entry.name());
-        cohort.drop_if(&reason, |row| !is_ever_at_risk(entries[row], times[row]))?;
+        cohort.keep_those_who_enter(entry, *time)?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use survlab_core::sample::Outcomes;
 use survlab_core::{Column, Covariates, Frame};
+use survlab_estimate::frame::is_ever_at_risk;
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::coding::{self, Coding, Covariate};
@@ -267,6 +268,27 @@ impl<'a> Cohort<'a> {
             time
         };
         Err(column.error(rows[0], message))
+    }
+
+    /// Drops the rows that are never at risk, since their `time` is not after their `entry`.
+    pub fn keep_those_who_enter(
+        &mut self,
+        entry: TableColumn<'a>,
+        time: TableColumn<'a>,
+    ) -> Result<(), TableError> {
+        let rows = self.kept.clone();
+        columns::refuse_dates(entry, &rows)?;
+        self.check_codes(entry, &rows, &|_| false)?;
+        let (entries, times) = (
+            columns::finite_numbers(entry, &rows)?,
+            columns::times(time, &rows)?,
+        );
+        let is_never_at_risk = |row: usize| {
+            rows.binary_search(&row)
+                .is_ok_and(|at| !is_ever_at_risk(entries[at], times[at]))
+        };
+        let reason = format!("`{}` is not after `{}`", time.name(), entry.name());
+        self.drop_if(&reason, is_never_at_risk)
     }
 
     /// Drops the rows on which any of `columns` is missing.

@@ -18,10 +18,13 @@ pub struct UShapeDetails {
     pub model: &'static str,
     /// The curves averaged, with a turning point for each group whose critical point is reported.
     pub curves: Vec<Candidate>,
-    /// The concordance of the index of `mce` in the sample.
-    pub c_index: f64,
+    /// The concordance of the index of `mce` in the sample, unless entry is delayed.
+    pub c_index: Option<f64>,
     /// Risk means an event by this time.
     pub horizon: f64,
+    /// With delayed entry, risk is that of a patient who is free of the event at this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub risk_from: Option<f64>,
     /// The covariates of the patient in question.
     pub at: BTreeMap<String, f64>,
     /// The degrees of freedom of each covariate that was given a spline.
@@ -62,16 +65,15 @@ impl UShapeDetails {
     pub(super) fn new(fitted: &Fitted<'_>, biomarker: Recording) -> Self {
         let (fit, mce, at) = (fitted.fit, fitted.mce, &fitted.questions.at);
         let empty = &fit.resampling.empty_regions;
+        let claimed = |group: usize| mce.filter(|_| fit.withheld[group].is_none());
         let group = |(group, screen): (usize, &Screen)| Group {
             level: at.subgroups.as_ref().map(|all| all.levels[group].clone()),
             u_shape_supported: screen.supported(),
             objection: screen.objection(),
             screen: screen.clone(),
-            slope_at_bound: mce.at_bound(group),
-            search_spread: fit.withheld[group]
-                .is_none()
-                .then(|| mce.search_spread[group]),
-            flat_top: fit.withheld[group].is_none().then(|| mce.flat_top[group]),
+            slope_at_bound: mce.is_some_and(|mce| mce.at_bound(group)),
+            search_spread: claimed(group).map(|mce| mce.search_spread[group]),
+            flat_top: claimed(group).map(|mce| mce.flat_top[group]),
             share_of_empty_regions: empty.get(group).copied().filter(|_| screen.supported()),
         };
         let mut curves = fitted.curves.map_or(Vec::new(), |it| it.candidates(at));
@@ -85,7 +87,8 @@ impl UShapeDetails {
             u_shape_supported: fit.screens.iter().all(Screen::supported),
             model: model::name(at),
             curves,
-            c_index: mce.c_index,
+            c_index: mce.map(|mce| mce.c_index),
+            risk_from: fitted.questions.risk_from,
             horizon: fitted.horizon,
             at: covariates
                 .map(|(name, values)| (name.to_owned(), values[0]))

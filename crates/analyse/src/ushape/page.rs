@@ -3,8 +3,8 @@
 use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Estimate, Failure, Fit};
 use survlab_estimate::ushape::{
-    AT_BOUND, Answers, Comparator, Curve, Curves, Interval, Mce, Questions, RiskIndex,
-    UShapeOptions, supports,
+    AT_BOUND, Answers, Comparator, Curve, Curves, Index, Interval, Mce, Questions, UShapeOptions,
+    supports,
 };
 use survlab_report::{Cell, Format, Table};
 
@@ -20,7 +20,10 @@ pub struct Fitted<'a> {
     pub options: &'a UShapeOptions,
     /// The answers of the method that was asked for.
     pub fit: &'a Answers,
-    pub mce: &'a Mce,
+    /// The V of that method.
+    pub vee: &'a Index,
+    /// `None` if entry is delayed.
+    pub mce: Option<&'a Mce>,
     /// The averaged curves, if the answers are theirs.
     pub curves: Option<&'a Curves>,
     pub horizon: f64,
@@ -33,11 +36,12 @@ impl<'a> Fitted<'a> {
         Format::Significant(self.digits)
     }
 
-    /// The index behind the answers.
-    pub fn index(&self) -> &'a dyn RiskIndex {
-        match self.curves {
-            Some(curves) => curves,
-            None => &self.mce.index,
+    /// The times that a risk spans, in words: `by time 10`, or `from time 50 to 70`.
+    pub fn period(&self) -> String {
+        let horizon = FIGURE.show(self.horizon);
+        match self.questions.risk_from {
+            Some(from) => format!("from time {} to {horizon}", FIGURE.show(from)),
+            None => format!("by time {horizon}"),
         }
     }
 
@@ -46,9 +50,9 @@ impl<'a> Fitted<'a> {
     pub fn comparator(&self, curve: Curve, others: Option<&Subjects>) -> Result<Fit, Failure> {
         let adjustment = &self.fit.adjustment;
         let questions = Questions {
-            at: adjustment.subjects(&self.questions.at).into_owned(),
             survival_time: Some(self.horizon),
-            region: None,
+            risk_from: self.questions.risk_from,
+            ..Questions::new(adjustment.subjects(&self.questions.at).into_owned())
         };
         let others = others.map(|others| adjustment.subjects(others));
         let model = Comparator::Smooth {
@@ -129,15 +133,15 @@ impl<'a> Fitted<'a> {
         }
         if self.fit.screens.iter().any(|screen| screen.supported()) {
             draft.table(self.answers(&answers));
-            let (index, title) = match self.curves {
-                Some(curves) => (curves.vee(), "Parameters of the V, in the data's units"),
-                None => (&self.mce.index, "Parameters, in the data's units"),
+            let title = match self.curves {
+                Some(_) => "Parameters of the V, in the data's units",
+                None => "Parameters, in the data's units",
             };
             if let Some(curves) = self.curves.filter(|_| has_points) {
                 draft.table(self.weights(curves));
             }
             for paragraph in
-                model::paragraphs(index, at, self.digits, self.curves.map(|_| &splines[..]))
+                model::paragraphs(self.vee, at, self.digits, self.curves.map(|_| &splines[..]))
             {
                 draft.say(paragraph);
             }
@@ -185,14 +189,20 @@ impl<'a> Fitted<'a> {
         }
         if self.questions.survival_time.is_some() {
             let (name, value) = (&at.biomarker_name, at.biomarker[0]);
+            let from = self
+                .questions
+                .risk_from
+                .map(|from| format!("from time {} ", FIGURE.show(from)));
+            let from = from.unwrap_or_default();
             table.note(format!(
-                "Survival is to time {horizon}, at {name} = {value}."
+                "Survival is {from}to time {horizon}, at {name} = {value}."
             ));
         }
         if let Some(limit) = self.questions.region {
             let risk = Format::Percent(1).show(limit.risk);
             table.note(format!(
-                "In the region, the risk by time {horizon} is at most {risk}."
+                "In the region, the risk {} is at most {risk}.",
+                self.period()
             ));
         }
         for (group, &share) in self.fit.resampling.empty_regions.iter().enumerate() {
@@ -263,22 +273,24 @@ impl<'a> Fitted<'a> {
             let cells = self.critical_points().map(|(group, _)| cell(group));
             table.push([Cell::text(name)].into_iter().chain(cells));
         };
-        let (figure, mce) = (self.figure(), self.mce);
+        let figure = self.figure();
         let between =
             |(low, high)| Cell::text(format!("{} to {}", figure.show(low), figure.show(high)));
-        let c_index = Format::Decimals(5).show(mce.c_index);
-        if self.curves.is_some() {
-            row("largest C-index (--method mce)".into(), &|group| {
-                self.lowest(group, mce.estimates[group].estimate)
-            });
+        if let Some(mce) = self.mce {
+            if self.curves.is_some() {
+                row("largest C-index (--method mce)".into(), &|group| {
+                    self.lowest(group, mce.estimates[group].estimate)
+                });
+            }
+            if self.options.searches > 1 {
+                let name = format!("each of {} searches", self.options.searches);
+                row(name, &|group| between(mce.search_spread[group]));
+            }
+            let c_index = Format::Decimals(5).show(mce.c_index);
+            let name = format!("other indices that reach C = {c_index}");
+            row(name, &|group| between(mce.flat_top[group]));
         }
-        if self.options.searches > 1 {
-            let name = format!("each of {} searches", self.options.searches);
-            row(name, &|group| between(mce.search_spread[group]));
-        }
-        let name = format!("other indices that reach C = {c_index}");
-        row(name, &|group| between(mce.flat_top[group]));
-        let two_line = self.curves.map_or(&mce.two_line, Curves::vee);
+        let two_line = self.own_mce().map_or(self.vee, |mce| &mce.two_line);
         let two_line = two_line.critical_points(&self.questions.at);
         row("Cox, two lines".into(), &|group| {
             self.lowest(group, two_line[group])
@@ -296,15 +308,21 @@ impl<'a> Fitted<'a> {
         table
     }
 
+    /// The fit of `mce`, if the answers are its own.
+    fn own_mce(&self) -> Option<&'a Mce> {
+        self.mce.filter(|_| self.curves.is_none())
+    }
+
     fn doubts(&self, draft: &mut Draft) {
-        for (group, point) in self.critical_points().filter(|_| self.curves.is_none()) {
+        for (group, point) in self.critical_points() {
+            let Some(mce) = self.own_mce() else { break };
             let within = self.within(group);
-            if self.mce.at_bound(group) {
+            if mce.at_bound(group) {
                 draft.warnings.push(format!(
                     "{AT_BOUND}{within}, so the critical point is poorly determined"
                 ));
             }
-            let (low, high) = self.mce.search_spread[group];
+            let (low, high) = mce.search_spread[group];
             if point.se.is_some_and(|se| high - low > se) {
                 draft.warnings.push(format!(
                     "the searches{within} disagree by more than a standard error; try --search thorough"

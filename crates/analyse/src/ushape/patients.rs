@@ -1,9 +1,10 @@
 //! From a table and the columns that the user named to a sample, and the patient in question.
 
 use survlab_core::options::Kind;
-use survlab_core::sample::{Subgroups, Subjects, UShapeSample};
+use survlab_core::sample::{Outcomes, SampleError, Subgroups, Subjects, UShapeSample};
 use survlab_core::stats::range;
 use survlab_core::{Covariates, suggest};
+use survlab_estimate::frame::latest_tied;
 use survlab_estimate::ushape::{FENCE, Method, in_long_tails};
 use survlab_io::{DataTable, TableColumn, TableError};
 
@@ -21,6 +22,9 @@ survlab_core::options! {
         time: String = String::new() => MEASURE,
         /// 1 for an event and 0 for censoring; or name the value that means an event.
         event: String = String::new() => INDICATOR,
+        /// The time after which a patient is at risk, on the scale of --time: with age as the time
+        /// scale, the age at enrolment.
+        entry: Option<String> = None => MEASURE,
         /// The measurement whose value of lowest risk is sought.
         biomarker: String = String::new() => MEASURE,
         /// Covariates that move the risk, but not the critical point, separated by commas. Text is
@@ -37,6 +41,9 @@ survlab_core::options! {
         at: Vec<String> = Vec::new() => Kind::List(&Kind::Form("COL=VALUE,...")),
         /// Risk means an event by this time; the median of the times, if unset.
         horizon: Option<f64> = None => Kind::POSITIVE,
+        /// With --entry, risk is that of a patient who is free of the event at this time; the
+        /// median time of entry, if unset.
+        risk_from: Option<f64> = None => Kind::NOT_NEGATIVE,
         /// Find the biomarker values whose risk is at most this, a fraction such as 0.1.
         risk_limit: Option<f64> = None => Kind::PROBABILITY,
         /// Spread each biomarker value at random within its recording step.
@@ -52,7 +59,13 @@ impl UShapeRoles {
         let lists = [&self.covariates[..], &self.left, &self.right].concat();
         let covariates = Covariate::expressions(table, &lists);
         let single = [&self.time, &self.event, &self.biomarker].into_iter();
-        with_formulas(table, single.chain(&self.subgroups).chain(&covariates))
+        with_formulas(
+            table,
+            single
+                .chain(&self.entry)
+                .chain(&self.subgroups)
+                .chain(&covariates),
+        )
     }
 }
 
@@ -61,6 +74,8 @@ pub struct UShapePatients<'a> {
     pub sample: UShapeSample,
     pub cohort: Cohort<'a>,
     pub time: TableColumn<'a>,
+    /// The times of delayed entry, as they were given.
+    pub entry: Option<Vec<f64>>,
 }
 
 /// The patient in question.
@@ -90,8 +105,16 @@ impl<'a> UShapePatients<'a> {
         let shared = cohort.covariates("--covariates", &roles.covariates)?;
         let left = cohort.covariates("--left", &roles.left)?;
         let right = cohort.covariates("--right", &roles.right)?;
+        let entry = roles
+            .entry
+            .as_ref()
+            .map(|name| cohort.beside("--entry", columns::column(table, name)?));
+        let entry = entry.transpose()?;
         cohort.complete(&[])?;
         cohort.one_row_each(None, &[time, event.column])?;
+        if let Some(entry) = entry {
+            cohort.keep_those_who_enter(entry, time)?;
+        }
 
         let rows = &cohort.kept.clone();
         columns::refuse_dates(biomarker, rows)?;
@@ -106,11 +129,19 @@ impl<'a> UShapePatients<'a> {
         if let Some(column) = grouping {
             cohort.warnings.extend(emptied_subgroups(column, rows));
         }
-        let sample = UShapeSample::new(outcomes, subjects).map_err(|it| table.error(it))?;
+        let entry = entry
+            .map(|entry| columns::finite_numbers(entry, rows))
+            .transpose()?;
+        let sample = match &entry {
+            Some(entry) => entering(&outcomes, subjects, entry),
+            None => UShapeSample::new(outcomes, subjects),
+        };
+        let sample = sample.map_err(|error| table.error(error))?;
         Ok(Self {
             sample,
             cohort,
             time,
+            entry,
         })
     }
 
@@ -297,6 +328,20 @@ impl<'a> UShapePatients<'a> {
             false => Ok(values),
         }
     }
+}
+
+/// A sample with delayed `entry`. Ages are often sums, so times that differ only by rounding are tied.
+fn entering(
+    outcomes: &Outcomes,
+    subjects: Subjects,
+    entry: &[f64],
+) -> Result<UShapeSample, SampleError> {
+    let outcomes = outcomes.tying_close_times();
+    let entry = entry.iter().zip(outcomes.time());
+    let entry = entry
+        .map(|(&entry, time)| latest_tied(entry).min(time.next_down()))
+        .collect();
+    UShapeSample::new(outcomes, subjects)?.entering(entry)
 }
 
 /// A median that some patient has, so that a covariate coded 0 or 1 stays so.

@@ -1,9 +1,8 @@
-//! The risk curve, with the critical point's interval and the data's support.
+//! The dose–response curves, with their bands, the critical point and the data's support.
 
-use survlab_core::stats;
+use survlab_core::Estimate;
 use survlab_core::stats::range;
-use survlab_estimate::ushape::scan::grid;
-use survlab_estimate::ushape::{Curve, RiskCurve};
+use survlab_estimate::ushape::{Curve, DoseResponse};
 use survlab_report::{Panel, Plot};
 
 use super::model;
@@ -11,76 +10,135 @@ use super::page::Fitted;
 use crate::text::FIGURE;
 
 const BINS: usize = 40;
-/// The share of patients left off each end, lest a few outliers squeeze the picture.
-const TRIMMED: f64 = 0.005;
 
+/// The risk of the patient in question, beside that by a Cox spline.
 pub fn risk_curve(fitted: &Fitted<'_>, time: &str) -> Plot {
-    let (sample, at, fit) = (fitted.sample, &fitted.questions.at, fitted.fit);
-    let bandwidth = fitted.options.bandwidth;
-    let curve = RiskCurve::of(fitted.index(), sample, bandwidth, fitted.horizon);
-    let mut curves = Vec::new();
-    for group in 0..at.groups() {
-        let members = sample.subjects().members(group).into_iter();
-        let mut values = Vec::from_iter(members.map(|row| sample.subjects().biomarker[row]));
-        let ends = [TRIMMED, 1.0 - TRIMMED].map(|p| stats::quantile(&mut values, p));
-        let xs = grid(ends.into());
-        let mut u_shape = Vec::new();
-        if let (Ok(curve), true) = (&curve, fit.screens[group].supported()) {
-            let levels = fitted.index().values(&at.along(group, xs.clone()));
-            u_shape.extend(levels.into_iter().map(|level| curve.risk(level)));
-        }
-        let spline = spline_risks(fitted, group, &xs).unwrap_or_default();
-        curves.push((values, xs, u_shape, spline));
-    }
-    let risks = curves
-        .iter()
-        .flat_map(|(_, _, u_shape, spline)| u_shape.iter().chain(spline));
-    let top = risks.copied().fold(1e-3, f64::max);
+    let (subjects, at) = (fitted.sample.subjects(), &fitted.questions.at);
+    let curves = &fitted.fit.dose_responses;
+    let own = |group: usize| curves.iter().find(|curve| curve.group == group);
+    let spline = |group: usize| {
+        let xs = DoseResponse::grid(subjects, group);
+        (spline_risks(fitted, group, &xs).unwrap_or_default(), xs)
+    };
+    let splines = Vec::from_iter((0..at.groups()).map(spline));
+    let points = curves.iter().flat_map(|curve| &curve.risks);
+    let highest = points.map(|point| point.upper.unwrap_or(point.estimate));
+    let top = highest
+        .chain(splines.iter().flat_map(|(risks, _)| risks).copied())
+        .fold(1e-3, f64::max);
 
-    let y_label = format!("Risk by {time} = {}", FIGURE.show(fitted.horizon));
+    let y_label = match fitted.questions.risk_from {
+        Some(_) => format!("Risk {}", fitted.period()),
+        None => format!("Risk by {time} = {}", FIGURE.show(fitted.horizon)),
+    };
     let mut plot = Plot::new("Risk along the biomarker", &at.biomarker_name, y_label);
-    for (group, (values, xs, u_shape, spline)) in curves.into_iter().enumerate() {
+    for (group, (risks, xs)) in splines.into_iter().enumerate() {
+        let members = subjects.members(group).into_iter();
+        let values = Vec::from_iter(members.map(|row| subjects.biomarker[row]));
         let mut panel =
             Panel::new(fitted.label(group)).step_band("", support(&values, range(&xs), top / 5.0));
-        if let Some((_, point)) = fitted.critical_points().find(|found| found.0 == group) {
-            if let Some((lower, upper)) = point.lower.zip(point.upper) {
-                panel = panel.shade("Critical point", lower, upper);
-            }
-            panel = panel.vertical("Critical point", point.estimate);
+        if let Some(curve) = own(group) {
+            panel = with_curve(panel, fitted, curve, &curve.risks, |risk| risk);
         }
         if let Some(limit) = fitted.questions.region {
             panel = panel.horizontal("Risk limit", limit.risk);
         }
-        for (series, risks) in [("Cox spline", spline), ("Fitted U", u_shape)] {
-            if !risks.is_empty() {
-                panel = panel.line(series, xs.iter().copied().zip(risks));
-            }
+        if !risks.is_empty() {
+            panel = panel.line("Cox spline", xs.into_iter().zip(risks));
         }
         plot = plot.panel(panel);
     }
-    plot.y_percent().caption(caption(fitted))
+    let origin = match fitted.curves {
+        Some(_) => "The fitted curve averages a V and splines; the Cox spline stands alone.",
+        None if curves.len() < at.groups() => "No U is drawn where the data do not support one.",
+        None => "The fitted curve is U-shaped by construction; the spline may take any shape.",
+    };
+    let histogram = "The grey histogram shows the central 99% of patients.";
+    let patient = model::values(&at.parts());
+    plot.y_percent()
+        .caption(caption(fitted, patient, &[origin, histogram]))
 }
 
-fn caption(fitted: &Fitted<'_>) -> String {
+/// The hazard ratio against each curve's reference. Only the averaged curves have one.
+pub fn hazard_ratio(fitted: &Fitted<'_>) -> Plot {
     let at = &fitted.questions.at;
-    let patient = model::values(&at.parts());
-    let mut caption = patient.map_or(String::new(), |values| {
-        format!("For a patient with {values}. ")
-    });
-    let screens = || fitted.fit.screens.iter();
-    if screens().any(|screen| screen.supported()) {
-        caption += match fitted.curves {
-            Some(_) => "The fitted curve averages a V and splines; the Cox spline stands alone. ",
-            None => "The fitted curve is U-shaped by construction; the spline may take any shape. ",
-        };
+    let mut plot = Plot::new(
+        "Hazard ratio along the biomarker",
+        &at.biomarker_name,
+        "Hazard ratio",
+    );
+    for curve in &fitted.fit.dose_responses {
+        let panel = Panel::new(fitted.label(curve.group)).horizontal("", 0.0);
+        plot = plot.panel(with_curve(
+            panel,
+            fitted,
+            curve,
+            &curve.hazard_ratios,
+            libm::log,
+        ));
     }
-    if !screens().all(|screen| screen.supported()) {
-        caption += "No U is drawn where the data do not support one. ";
+    let reference = match fitted.critical_points().count() {
+        0 => "The ratio is against the biomarker's median.",
+        all if all == at.groups() => "The ratio is against the critical point.",
+        _ => "The ratio is against the critical point, or the median where there is none.",
+    };
+    let patient = model::values(&[&at.left, &at.right]);
+    plot.y_ratios()
+        .caption(caption(fitted, patient, &[reference]))
+}
+
+/// Adds the `points` of `curve` and their band on the axis's `scale`, and its critical point.
+fn with_curve(
+    mut panel: Panel,
+    fitted: &Fitted<'_>,
+    curve: &DoseResponse,
+    points: &[Estimate],
+    scale: fn(f64) -> f64,
+) -> Panel {
+    const SERIES: &str = "Fitted curve";
+    let along = || curve.biomarker.iter().copied().zip(points);
+    let band = Vec::from_iter(
+        along().filter_map(|(x, point)| Some((x, scale(point.lower?), scale(point.upper?)))),
+    );
+    if !band.is_empty() {
+        panel = panel.band(SERIES, band);
     }
-    if fitted.critical_points().any(|(_, it)| it.lower.is_some()) {
-        caption += "The band is the critical point's 95% interval. ";
+    panel = panel.line(SERIES, along().map(|(x, point)| (x, scale(point.estimate))));
+    if let Some((_, point)) = fitted
+        .critical_points()
+        .find(|found| found.0 == curve.group)
+    {
+        if let Some((lower, upper)) = point.lower.zip(point.upper) {
+            panel = panel.shade("Critical point", lower, upper);
+        }
+        panel = panel.vertical("Critical point", point.estimate);
     }
-    caption + "The grey histogram shows the central 99% of patients."
+    panel
+}
+
+/// The covariates of the `patient`, a plot's `own` sentences, and what its shading means.
+fn caption(fitted: &Fitted<'_>, patient: Option<String>, own: &[&str]) -> String {
+    let patient = patient.map(|values| format!("For a patient with {values}."));
+    let mut sentences = Vec::from_iter(patient.as_deref());
+    sentences.extend(own);
+    let mut points = fitted
+        .fit
+        .dose_responses
+        .iter()
+        .flat_map(|curve| &curve.risks);
+    if points.any(|point| point.lower.is_some()) {
+        sentences.push("The curve's band is a pointwise 95% interval.");
+    }
+    if fitted
+        .critical_points()
+        .any(|(_, point)| point.lower.is_some())
+    {
+        sentences.push("The upright band is the critical point's 95% interval.");
+    }
+    if !fitted.fit.screens.iter().all(|screen| screen.supported()) {
+        sentences.push("A curve with no critical point marked is no evidence of a U.");
+    }
+    sentences.join(" ")
 }
 
 /// A histogram of `values` whose tallest bar has this `height`.

@@ -134,7 +134,7 @@ impl Fit {
                 let (roles, given) = split::<UShapeRoles>(flags.0, USHAPE_RESAMPLES)?;
                 let options = UShapeOptions::read(&given)?;
                 let values = [roles.values(), options.values()];
-                let files = "the plot of the risk curve";
+                let files = "the curves of risk and hazard ratio";
                 common.run(("ushape", files), &values, |table, request| {
                     ushape::fit(table, &roles, &options, request)
                 })

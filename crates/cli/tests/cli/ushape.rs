@@ -92,10 +92,85 @@ fn a_fit_of_the_example_covers_the_truth_and_draws_its_curve() {
     }
     let plot = scratch.read("out/risk_curve.svg");
     assert!(
-        ["Fitted U", "Cox spline", "Critical point"]
+        ["Fitted curve", "pointwise", "Cox spline", "Critical point"]
             .iter()
             .all(|part| plot.contains(part))
     );
+}
+
+#[test]
+fn each_subgroups_curve_rises_from_a_hazard_ratio_of_one_at_its_critical_point() {
+    let scratch = example();
+    let fit = fit_json(
+        &scratch,
+        "--biomarker bmi --subgroups male --covariates age --resamples 20 --out out",
+    );
+    for level in ["0", "1"] {
+        let curve = select(&scratch.rows("out/risk_curve.csv"), &[("subgroup", level)]);
+        let point = estimate(&fit, &format!("critical_point:{level}"))["estimate"]
+            .as_f64()
+            .unwrap();
+        let is_lowest = |row: &&Row| (number(row, "biomarker") - point).abs() < 1e-9;
+        let lowest = curve.iter().find(is_lowest).unwrap();
+        for column in ["hazard_ratio", "hazard_ratio_lower", "hazard_ratio_upper"] {
+            assert_eq!(number(lowest, column), 1.0);
+        }
+        assert!(number(lowest, "risk_lower") < number(lowest, "risk_upper"));
+        let risks = Vec::from_iter(curve[70..].iter().map(|row| number(row, "risk")));
+        assert!(risks.is_sorted_by(|a, b| a < b), "{risks:?}");
+    }
+}
+
+#[test]
+fn entry_drops_those_never_at_risk_and_starts_the_risk_at_its_median() {
+    let scratch = example();
+    scratch.write("data.csv", scratch.read("data.csv") + "0,0,25,60,1\n");
+    let line = "fit ushape data.csv --time age+time --entry age --event event --biomarker bmi --resamples 0";
+    let fit = scratch.json(&words(&format!("{line} --covariates age")));
+    assert!(
+        fit["rows"]["used"] == 1000 && fit["c_index"].is_null(),
+        "{fit}"
+    );
+    assert_eq!(fit["risk_from"], fit["at"]["age"]);
+    for (options, cause) in [
+        ("--method mce", "cannot allow for delayed entry"),
+        ("--risk-from 0", "before anyone is at risk"),
+        ("--risk-from 60 --horizon 55", "give a later --horizon"),
+    ] {
+        let message = scratch.refusal(&words(&format!("{line} {options}")));
+        assert!(words(&message).join(" ").contains(cause), "{message}");
+    }
+}
+
+/// The figures are from R's `coxph(Surv(age, exit, event) ~ ns(bmi, knots) + male)`. Its survival
+/// from 60 to 70 is 0.8900 with 4 knots and 0.8856 with 5, which share most of the weight.
+#[test]
+#[ignore = "needs the NAFLD data"]
+fn age_as_the_time_scale_of_nafld_gives_the_curves_that_r_finds() {
+    let data = external("SURVLAB_DATA", "nafld_bmi.csv");
+    let options = "--time age+time/365.25 --entry age --event event --biomarker bmi --covariates male \
+                   --resamples 0 --risk-from 60 --horizon 70 --at bmi=40,male=0";
+    let fit = Scratch::new().json(&[&["fit", "ushape", &data], &words(options)[..]].concat());
+    let curves = &fit["curves"].as_array().unwrap()[3..];
+    let weight = |curve: &Value| libm::log(curve["weight"].as_f64().unwrap());
+    let expected = [
+        (-17.900, 30.355),
+        (0.0, 27.330),
+        (-0.015, 28.232),
+        (-1.993, 27.844),
+    ];
+    for (curve, (log_weight, point)) in curves.iter().zip(expected) {
+        assert!(
+            (weight(curve) - weight(&curves[1]) - log_weight).abs() < 0.002,
+            "{curve}"
+        );
+        assert!(
+            (curve["turning_points"][0].as_f64().unwrap() - point).abs() < 0.002,
+            "{curve}"
+        );
+    }
+    let survival = estimate(&fit, "survival")["estimate"].as_f64().unwrap();
+    assert!((0.8856..0.8900).contains(&survival), "{survival}");
 }
 
 #[test]
@@ -210,8 +285,17 @@ fn monotone_data_get_no_critical_point_in_any_output() {
     );
     assert!(page.contains("do not support a U shape") && !page.contains("lowest"));
     assert!(
-        plot.contains("Cox spline") && !plot.contains("Fitted U") && !plot.contains("Critical")
+        plot.contains("Cox spline")
+            && plot.contains("no evidence of a U")
+            && !plot.contains("Critical")
     );
+    assert!(scratch.read("out/hazard_ratio.svg").contains("median"));
+    fit_json(
+        &scratch,
+        "--biomarker x --resamples 0 --method mce --out mce",
+    );
+    assert!(!scratch.read("mce/risk_curve.svg").contains("Fitted curve"));
+    assert_eq!(scratch.read("mce/risk_curve.csv").lines().count(), 1);
 }
 
 #[test]
@@ -365,6 +449,10 @@ fn data_that_cannot_answer_get_a_message_with_the_cause() {
         (
             "data.csv --biomarker bmi --horizon 365",
             "--horizon 365 is beyond follow-up",
+        ),
+        (
+            "data.csv --biomarker bmi --risk-from 1",
+            "--risk-from needs --entry",
         ),
         (
             "data.csv --biomarker bmi --risk-limit 10",

@@ -1,14 +1,15 @@
 //! Data for a U-shaped relation between a biomarker and risk.
 
-use super::Outcomes;
 use super::check::{SampleError, check_column, check_covariates, check_lengths};
+use super::{Outcomes, TrialSample};
 use crate::{Column, Covariates, Frame};
 
-/// Censored times, with each subject's biomarker and covariates.
+/// Censored times, with each subject's biomarker and covariates. Subjects may enter late.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UShapeSample {
     outcomes: Outcomes,
     subjects: Subjects,
+    entry: Option<Vec<f64>>,
 }
 
 /// A biomarker and covariates, sorted by the part that they play in a U-shaped risk index.
@@ -133,21 +134,55 @@ impl UShapeSample {
             .parts()
             .into_iter()
             .try_for_each(|part| check_covariates(part, rows))?;
-        Ok(Self { outcomes, subjects })
+        Ok(Self {
+            outcomes,
+            subjects,
+            entry: None,
+        })
     }
 
-    /// The same outcomes, for other `subjects`.
+    /// Each subject is at risk only after their time of `entry`, as when age is the time scale.
+    ///
+    /// # Errors
+    /// If one does not enter before their follow-up ends.
+    pub fn entering(mut self, entry: Vec<f64>) -> Result<Self, SampleError> {
+        self.entry = Some(entry);
+        self.regression(Covariates::new(self.outcomes.rows()))?;
+        Ok(self)
+    }
+
+    /// The same outcomes and entry, for a regression on other columns.
+    ///
+    /// # Errors
+    /// If the lengths differ, or a regressor is not finite.
+    pub fn regression(&self, regressors: Covariates) -> Result<TrialSample, SampleError> {
+        let sample = TrialSample::new(self.outcomes.clone(), None, regressors)?;
+        match &self.entry {
+            Some(entry) => sample.entering(entry.clone()),
+            None => Ok(sample),
+        }
+    }
+
+    /// The same outcomes and entry, for other `subjects`.
     ///
     /// # Errors
     /// As [`new`](Self::new).
     pub fn with_subjects(&self, subjects: Subjects) -> Result<Self, SampleError> {
-        Self::new(self.outcomes.clone(), subjects)
+        Ok(Self {
+            entry: self.entry.clone(),
+            ..Self::new(self.outcomes.clone(), subjects)?
+        })
     }
 
     /// The outcomes.
     #[inline]
     pub fn outcomes(&self) -> &Outcomes {
         &self.outcomes
+    }
+
+    /// The times of delayed entry.
+    pub fn entry(&self) -> Option<&[f64]> {
+        self.entry.as_deref()
     }
 
     /// What the risk may depend on.
@@ -162,6 +197,9 @@ impl UShapeSample {
         Self {
             outcomes: self.outcomes.select(rows),
             subjects: self.subjects.select(rows),
+            entry: self
+                .entry()
+                .map(|entry| rows.iter().map(|&row| entry[row]).collect()),
         }
     }
 

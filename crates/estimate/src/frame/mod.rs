@@ -30,5 +30,5 @@ pub use coding::{Basis, Coded, Coding, CodingError, MOST_COLUMNS, MOST_LEVELS, V
 pub use model::Model;
 pub use polynomial::Polynomial;
 pub use role::{Response, Role};
-pub use sample::{Columns, ModelFrame, SharedOutcomes, is_ever_at_risk};
+pub use sample::{Columns, ModelFrame, SharedOutcomes, is_ever_at_risk, latest_tied};
 pub use term::{Expansion, Headings, Part, Term, TermError};

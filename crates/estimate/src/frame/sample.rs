@@ -137,7 +137,7 @@ pub fn is_ever_at_risk(entry: f64, time: f64) -> bool {
 }
 
 /// The latest time that is tied with `entry`. A subject is not at risk for an event by then.
-fn latest_tied(entry: f64) -> f64 {
+pub fn latest_tied(entry: f64) -> f64 {
     entry * (1.0 + ROUNDING.copysign(entry))
 }
 

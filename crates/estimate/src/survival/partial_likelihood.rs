@@ -40,11 +40,22 @@ pub(crate) struct PartialLikelihood {
 impl PartialLikelihood {
     /// For designs of `columns` columns. Subjects of weight 0 are left out.
     pub fn new(outcomes: &Outcomes, weights: Option<&[f64]>, ties: Ties, columns: usize) -> Self {
+        Self::entering(outcomes, None, weights, ties, columns)
+    }
+
+    /// The same, for subjects who are at risk only after their `entry`.
+    pub fn entering(
+        outcomes: &Outcomes,
+        entry: Option<&[f64]>,
+        weights: Option<&[f64]>,
+        ties: Ties,
+        columns: usize,
+    ) -> Self {
         let mut rows = outcomes.latest_first().to_vec();
         if let Some(weights) = weights {
             rows.retain(|&row| weights[row] > 0.0);
         }
-        Self::of_strata(outcomes, Strata::one(rows), weights, None, ties, columns)
+        Self::of_strata(outcomes, Strata::one(rows), weights, entry, ties, columns)
     }
 
     /// The product over `strata`, whose subjects have weights above 0, and are at risk only after

@@ -8,11 +8,10 @@ use std::borrow::Cow;
 use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::stats;
 
-use super::MOST_PARAMETERS;
 use super::climb::{Climb, aicc_penalty};
 use super::smooth::{Form, SmoothTerms, TOLERANCE, quantile_knots};
+use super::{MOST_PARAMETERS, cox};
 use crate::spline::Spline;
-use crate::survival::{PartialLikelihood, Ties};
 
 /// The numbers of knots that are tried, which give 2, 4, 8 and 16 degrees of freedom.
 const KNOTS: [usize; 4] = [3, 5, 9, 17];
@@ -151,7 +150,7 @@ impl Model {
     /// The model with these further `columns`, which are in the sample's order.
     fn with(&self, sample: &UShapeSample, columns: Vec<Vec<f64>>) -> Self {
         let size = self.design.len() + columns.len();
-        let mut likelihood = PartialLikelihood::new(sample.outcomes(), None, Ties::Efron, size);
+        let mut likelihood = cox::likelihood(sample, None, size);
         let in_order =
             |column: Vec<f64>| likelihood.rows().iter().map(|&row| column[row]).collect();
         let (mut design, mut coefficients) = (self.design.clone(), self.coefficients.clone());

@@ -10,11 +10,11 @@ use super::scan::crossing;
 use super::smooth::{Form, Smooth, SmoothTerms};
 use super::two_line::{Peak, TwoLine};
 use super::{
-    Adjustment, Answers, Index, Interval, Questions, RiskIndex, UShapeOptions, bulk_rows,
+    Adjustment, Answers, Index, Interval, Questions, RiskIndex, UShapeOptions, bulk_rows, cox,
     identifiable, supports,
 };
 use crate::resample::Refits;
-use crate::survival::{Concordance, PartialLikelihood, Ties};
+use crate::survival::Concordance;
 
 /// The splines' numbers of knots. Those over seven take part only up to twice the fifth root of a
 /// group's events, so that the bias of the richest keeps falling as samples grow.
@@ -38,6 +38,8 @@ pub struct Curves {
     smooth: Vec<Smooth>,
     /// The logarithm of the V's weight, then of each smooth curve's.
     log_weights: Vec<f64>,
+    /// Each one's share of the log hazard, in that order: its weight, except in a resample.
+    shares: Vec<f64>,
     adjustment: Adjustment,
     supports: Vec<(f64, f64)>,
 }
@@ -70,7 +72,7 @@ impl Averaged {
     /// `key`, and the options of the search play no part.
     ///
     /// # Errors
-    /// As [`Mce::fit`](super::Mce::fit).
+    /// As [`Mce::fit`](super::Mce::fit), except that entry may be delayed.
     pub fn fit(
         sample: &UShapeSample,
         questions: &Questions,
@@ -93,19 +95,20 @@ impl Averaged {
         let refit = |drawn: Vec<usize>, key: StreamKey| {
             let weights = Vec::from_iter(copies(sample, &drawn)?.into_iter().map(f64::from));
             let vee = models.two_line.refit(&adjusted, &weights)?;
-            let (curves, _) = models.fit(vee, Some(&weights));
-            let resample = || sample.select(&drawn);
-            let supports = &curves.supports;
-            let mut estimates = questions.answer(&curves, supports, resample, options.bandwidth);
+            let (mut curves, _) = models.fit(vee, Some(&weights));
             // The mean has the bias of the curves that are wrong, which its own resamples cannot
             // show. One curve, drawn by its weight, adds their disagreement to the spread.
             let share = open_uniform(&mut key.child("curve").stream());
+            curves.keep_one(share);
+            let (resample, supports) = (|| sample.select(&drawn), &curves.supports);
+            let mut estimates =
+                answers.of_resample(&curves, supports, resample, questions, options.bandwidth);
             let points = curves.combine(&questions.at, |turning| pick(turning, share));
             estimates.splice(..questions.points(), questions.within(&points, supports));
             Some(estimates)
         };
         let refits = Refits::bootstrap(options.resamples, &[sample.subjects().rows()], key, refit);
-        answers.resampling = add_percentiles(&mut answers.estimates, &refits, questions);
+        add_percentiles(&mut answers, &refits, questions);
         if options.interval == Interval::Delta {
             for point in &mut answers.estimates[..questions.points()] {
                 *point = point.clone().with_se(point.se.unwrap_or(f64::NAN));
@@ -138,9 +141,8 @@ impl<'a> Models<'a> {
 
     /// Fits the smooth curves and weighs them against `vee`; also returns their coefficients.
     fn fit(&self, vee: Peak, weights: Option<&[f64]>) -> (Curves, Vec<Vec<f64>>) {
-        let outcomes = self.sample.outcomes();
         let widest = self.starts.iter().map(Vec::len).max().unwrap_or_default();
-        let mut likelihood = PartialLikelihood::new(outcomes, weights, Ties::Efron, widest);
+        let mut likelihood = cox::likelihood(self.sample, weights, widest);
         let events = likelihood.event_weight();
         let penalty = |size: usize| aicc_penalty(size, events);
         let mut scores = vec![vee.log_likelihood - penalty(self.two_line.size())];
@@ -157,6 +159,10 @@ impl<'a> Models<'a> {
             vee,
             smooth,
             log_weights: scores.iter().map(|score| score - total).collect(),
+            shares: scores
+                .iter()
+                .map(|score| libm::exp(score - total))
+                .collect(),
             adjustment: self.adjustment.clone(),
             supports: self.supports.clone(),
         };
@@ -182,6 +188,16 @@ impl Curves {
         };
         let all = names.zip(self.turning_points(subjects));
         all.zip(&self.log_weights).map(candidate).collect()
+    }
+
+    /// Leaves the whole log hazard to the curve at which the running sum of weights passes `share`.
+    fn keep_one(&mut self, share: f64) {
+        let kept = pick(
+            &Vec::from_iter(self.shares.iter().copied().enumerate()),
+            share,
+        );
+        self.shares.fill(0.0);
+        self.shares[kept] = 1.0;
     }
 
     /// For each subject, a `summary` of the curves that turn, or else the V's corner.
@@ -212,12 +228,12 @@ impl RiskIndex for Curves {
     fn values(&self, subjects: &Subjects) -> Vec<f64> {
         let subjects = &*self.adjustment.subjects(subjects);
         let mut mean = self.vee.index.values(subjects);
-        let scale = libm::exp(self.log_weights[0]) * self.vee.left_slope;
+        let scale = self.shares[0] * self.vee.left_slope;
         mean.iter_mut().for_each(|value| *value *= scale);
-        for (curve, &log_weight) in self.smooth.iter().zip(&self.log_weights[1..]) {
-            let weight = libm::exp(log_weight);
+        let smooth = self.smooth.iter().zip(&self.shares[1..]);
+        for (curve, share) in smooth.filter(|&(_, &share)| share > 0.0) {
             for (sum, value) in mean.iter_mut().zip(curve.log_hazards(subjects)) {
-                *sum += weight * value;
+                *sum += share * value;
             }
         }
         mean
@@ -259,9 +275,9 @@ fn mean(weighted: &[(f64, f64)]) -> f64 {
     weighted.iter().map(|(point, weight)| point * weight).sum()
 }
 
-/// The point at which the running sum of the weights passes `share`.
-fn pick(weighted: &[(f64, f64)], mut share: f64) -> f64 {
-    let passes = |(_, weight): &&(f64, f64)| {
+/// The item at which the running sum of the weights passes `share`.
+fn pick<T: Copy>(weighted: &[(T, f64)], mut share: f64) -> T {
+    let passes = |(_, weight): &&(T, f64)| {
         share -= weight;
         share < 0.0
     };

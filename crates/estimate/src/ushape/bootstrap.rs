@@ -6,7 +6,9 @@ use survlab_core::{Estimate, StreamKey, stats};
 use super::evolution::{Objective, Search};
 use super::index::Vee;
 use super::two_line::TwoLine;
-use super::{EMPTY_REGION, Index, Interval, Questions, UShapeOptions, supports};
+use super::{
+    Answers, DoseResponse, EMPTY_REGION, Index, Interval, Questions, UShapeOptions, supports,
+};
 use crate::resample::{Refits, Resampled};
 use crate::survival::Concordance;
 
@@ -35,14 +37,19 @@ pub(super) fn copies(sample: &UShapeSample, drawn: &[usize]) -> Option<Vec<u32>>
     (!has_event.contains(&false)).then_some(copies)
 }
 
-/// Gives `estimates` the standard errors and percentile intervals of the same in `refits`.
+/// Gives the `answers` the standard errors and percentile intervals of their `refits`, each of
+/// which is from [`Answers::of_resample`].
 pub(super) fn add_percentiles(
-    estimates: &mut [Estimate],
+    answers: &mut Answers,
     refits: &Refits<Vec<Estimate>>,
     questions: &Questions,
-) -> Resampling {
+) {
     let kept = &refits.kept;
-    for (position, estimate) in estimates.iter_mut().enumerate() {
+    let points = answers
+        .dose_responses
+        .iter_mut()
+        .flat_map(DoseResponse::points_mut);
+    for (position, estimate) in answers.estimates.iter_mut().chain(points).enumerate() {
         let values = kept.iter().map(|answers| answers[position].estimate);
         let mut values: Vec<f64> = values.filter(|value| value.is_finite()).collect();
         if estimate.estimate.is_finite() && values.len() > 1 {
@@ -61,10 +68,10 @@ pub(super) fn add_percentiles(
         let flags = kept.iter().map(|answers| answers[position].flag.as_deref());
         Some(flags.filter(|&flag| flag == Some(EMPTY_REGION)).count() as f64 / kept.len() as f64)
     };
-    Resampling {
+    answers.resampling = Resampling {
         counts: refits.counts,
         empty_regions: (0..questions.at.groups()).filter_map(empty_share).collect(),
-    }
+    };
 }
 
 /// All that a resample of the maximum C-index estimator needs.
@@ -80,21 +87,22 @@ pub(super) struct Refit<'a> {
 }
 
 impl Refit<'_> {
-    /// Gives `estimates`, which follow from `index`, their standard errors and intervals.
-    pub fn add_intervals(
-        &self,
-        index: &Index,
-        estimates: &mut [Estimate],
-        key: StreamKey,
-    ) -> Resampling {
+    /// Gives the `answers` of `index` their standard errors and intervals.
+    pub fn add_intervals(&self, index: &Index, answers: &mut Answers, key: StreamKey) {
         let (resamples, strata) = (self.options.resamples, [self.sample.subjects().rows()]);
-        let Refits { kept, counts } =
-            Refits::bootstrap(resamples, &strata, key, |rows, key| self.refit(rows, key));
+        let Refits { kept, counts } = Refits::bootstrap(resamples, &strata, key, |rows, key| {
+            self.refit(answers, rows, key)
+        });
         let (indices, kept): (Vec<Index>, _) = kept.into_iter().unzip();
-        let resampling = add_percentiles(estimates, &Refits { kept, counts }, self.questions);
+        add_percentiles(answers, &Refits { kept, counts }, self.questions);
         if self.options.interval == Interval::Delta && !indices.is_empty() {
             let shifts = Vec::from_iter(indices.iter().map(|it| self.linear_shift(index, it)));
-            for (position, estimate) in estimates.iter_mut().enumerate().take(shifts[0].len()) {
+            for (position, estimate) in answers
+                .estimates
+                .iter_mut()
+                .enumerate()
+                .take(shifts[0].len())
+            {
                 let values: Vec<f64> = shifts
                     .iter()
                     .map(|shift| shift[position].estimate)
@@ -102,10 +110,14 @@ impl Refit<'_> {
                 *estimate = estimate.clone().with_se(stats::sd(&values));
             }
         }
-        resampling
     }
 
-    fn refit(&self, mut drawn: Vec<usize>, key: StreamKey) -> Option<(Index, Vec<Estimate>)> {
+    fn refit(
+        &self,
+        answers: &Answers,
+        mut drawn: Vec<usize>,
+        key: StreamKey,
+    ) -> Option<(Index, Vec<Estimate>)> {
         let (outcomes, subjects) = (self.sample.outcomes(), self.sample.subjects());
         let (mut stream, size) = (key.child("search").stream(), subjects.rows());
         let copies = copies(self.sample, &drawn)?;
@@ -124,8 +136,14 @@ impl Refit<'_> {
             drawn.retain(|row| self.bulk_rows.binary_search(row).is_ok());
         }
         let (resample, supports) = (|| self.sample.select(&drawn), supports(self.typical));
-        let answers = (self.questions).answer(&index, &supports, resample, self.options.bandwidth);
-        Some((index, answers))
+        let estimates = answers.of_resample(
+            &index,
+            &supports,
+            resample,
+            self.questions,
+            self.options.bandwidth,
+        );
+        Some((index, estimates))
     }
 
     /// The change in the critical points and their differences from `index` to `refit`, to first

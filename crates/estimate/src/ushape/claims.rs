@@ -7,7 +7,9 @@ use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::stats::range;
 
 use super::questions::is_at_edge;
-use super::{Adjustment, Bandwidth, Questions, Resampling, RiskIndex, Screen, supports};
+use super::{
+    Adjustment, Bandwidth, DoseResponse, Questions, Resampling, RiskIndex, Screen, supports,
+};
 
 /// What follows from a fitted index, and which of it may be claimed.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +23,9 @@ pub struct Answers {
     pub withheld: Vec<Option<Withheld>>,
     /// For each group, whether the data support a U shape.
     pub screens: Vec<Screen>,
+    /// Each group's curve, if they were asked for. An index that is a V by construction has none
+    /// where the data do not support a U.
+    pub dose_responses: Vec<DoseResponse>,
     /// The splines in the shared covariates, for which the screens adjust.
     pub adjustment: Adjustment,
     /// Whether some group's critical point stands at the edge of its data.
@@ -41,14 +46,37 @@ impl Answers {
         let (subjects, screens) = (bulk.subjects(), Screen::of(&adjustment.sample(bulk), index));
         let (supports, points) = (supports(subjects), questions.points());
         let estimates = questions.answer(index, &supports, || bulk.clone(), bandwidth);
+        let withheld = withheld(
+            &estimates,
+            (index, &screens),
+            subjects,
+            questions,
+            bandwidth,
+        );
+        let has_curve = |&group: &usize| {
+            questions.dose_response_time.is_some()
+                && (index.is_log_hazard() || screens[group].supported())
+        };
+        let points_of_curve = |group: usize| {
+            let critical_point = withheld[group]
+                .is_none()
+                .then_some(estimates[group].estimate);
+            DoseResponse::new(subjects, group, critical_point)
+        };
+        let curves = Vec::from_iter(
+            (0..subjects.groups())
+                .filter(has_curve)
+                .map(points_of_curve),
+        );
         Self {
-            withheld: withheld(
-                &estimates,
-                (index, &screens),
-                subjects,
+            dose_responses: DoseResponse::estimate(
+                &curves,
+                index,
+                || bulk.clone(),
                 questions,
                 bandwidth,
             ),
+            withheld,
             parameters: points..points + index.parameters(subjects).len(),
             at_edge: (estimates.iter().zip(supports)).any(|(it, ends)| is_at_edge(it, ends)),
             estimates,
@@ -56,6 +84,23 @@ impl Answers {
             adjustment: adjustment.clone(),
             resampling: Resampling::default(),
         }
+    }
+
+    /// The estimates, and then the points of the dose–response curves, by the `index` that was
+    /// refitted to a `resample`.
+    pub(super) fn of_resample(
+        &self,
+        index: &dyn RiskIndex,
+        supports: &[(f64, f64)],
+        resample: impl Fn() -> UShapeSample,
+        questions: &Questions,
+        bandwidth: Bandwidth,
+    ) -> Vec<Estimate> {
+        let mut estimates = questions.answer(index, supports, &resample, bandwidth);
+        let curves =
+            DoseResponse::estimate(&self.dose_responses, index, &resample, questions, bandwidth);
+        estimates.extend(curves.into_iter().flat_map(DoseResponse::into_points));
+        estimates
     }
 
     /// What may be claimed: the answers, with those withheld as unavailable, and then the

@@ -8,8 +8,8 @@ use super::questions::{AT_EDGE, is_at_edge};
 use super::risk_curve::within_follow_up;
 use super::scan::{crossing, lowest_point};
 use super::two_line::TwoLine;
-use super::{Questions, identifiable, supports};
-use crate::survival::{Concordance, Cox, CoxOptions};
+use super::{Questions, cox, identifiable, supports};
+use crate::survival::Concordance;
 
 /// Three passes place a point within 4e-6 of the biomarker's range.
 const PASSES: usize = 3;
@@ -46,7 +46,7 @@ impl Comparator<'_> {
     /// The critical point is the lowest within the data; at their edge the fit has a note.
     ///
     /// # Errors
-    /// As [`Mce::fit`](super::Mce::fit) and [`Cox::fit`].
+    /// As [`Mce::fit`](super::Mce::fit) and [`Cox::fit`](crate::survival::Cox::fit).
     pub fn fit(
         self,
         sample: &UShapeSample,
@@ -76,11 +76,7 @@ impl Comparator<'_> {
             }
             Self::Given(critical) => Box::new(|subjects| hinges(subjects, &critical(subjects))),
         };
-        let cox = Cox::fit(
-            sample.outcomes(),
-            &design(sample.subjects()),
-            CoxOptions::default(),
-        )?;
+        let cox = cox::fit(sample, design(sample.subjects()), usize::MAX)?;
         let predict = |subjects: &Subjects| cox.linear_predictor(&design(subjects));
         let along = |group: usize, xs: &[f64]| predict(&questions.at.along(group, xs.to_vec()));
 
@@ -92,7 +88,9 @@ impl Comparator<'_> {
         }
         let at_edge = (estimates.iter().zip(&supports)).any(|(it, &ends)| is_at_edge(it, ends));
         let hazard = |time| {
-            within_follow_up(sample.outcomes(), time).map(|()| cox.cumulative_hazard(time, 0.0))
+            within_follow_up(sample.outcomes(), time)?;
+            let up_to = |time| cox.cumulative_hazard(time, 0.0);
+            Ok::<_, Failure>(up_to(time) - questions.risk_from.map_or(0.0, up_to))
         };
         if let Some(hazard) = questions.survival_time.map(hazard) {
             for (group, predictor) in predict(&questions.at).into_iter().enumerate() {

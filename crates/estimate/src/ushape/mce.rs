@@ -55,7 +55,8 @@ impl Mce {
     ///
     /// # Errors
     /// If the biomarker has fewer than three values, no pair of subjects is comparable, a
-    /// subgroup has no subjects or no events, or a covariate is constant or collinear. A time
+    /// subgroup has no subjects or no events, or a covariate is constant or collinear, or entry is
+    /// delayed. A time
     /// beyond follow-up is no error: its estimates are unavailable, with the reason.
     pub fn fit(
         sample: &UShapeSample,
@@ -87,6 +88,11 @@ impl Mce {
         key: StreamKey,
     ) -> Result<Self, Failure> {
         options.check()?;
+        if sample.entry().is_some() || questions.risk_from.is_some() {
+            return Err(Failure::new(
+                "`mce` cannot allow for delayed entry; use `averaged`",
+            ));
+        }
         let concordance = Concordance::new(sample.outcomes())?;
         identifiable::check(sample)?;
         let bulk_rows = bulk_rows(sample);
@@ -147,7 +153,7 @@ impl Mce {
             start: &start,
             estimate: &best.point,
         };
-        answers.resampling = refit.add_intervals(&index, &mut answers.estimates, key);
+        refit.add_intervals(&index, &mut answers, key);
         let mut fit = Self {
             index,
             c_index: best.c_index,

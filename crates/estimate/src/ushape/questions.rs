@@ -23,6 +23,11 @@ pub struct Questions {
     pub survival_time: Option<f64>,
     /// Asks for `region_lower` and `region_upper`, the ends of the critical region.
     pub region: Option<RiskLimit>,
+    /// Asks for each group's [`DoseResponse`](super::DoseResponse), with the risk by this time.
+    pub dose_response_time: Option<f64>,
+    /// Every risk and survival is that of a subject who is free of the event at this time. With
+    /// delayed entry, the data may say little of earlier times.
+    pub risk_from: Option<f64>,
 }
 
 /// The critical region holds the biomarker values whose risk by `time` is at most `risk`.
@@ -35,6 +40,17 @@ pub struct RiskLimit {
 }
 
 impl Questions {
+    /// Asks only for the critical points of the subject `at`, and the parameters.
+    pub fn new(at: Subjects) -> Self {
+        Self {
+            at,
+            survival_time: None,
+            region: None,
+            dose_response_time: None,
+            risk_from: None,
+        }
+    }
+
     /// `critical_point` for each group, then `difference:b-a` for each pair of groups.
     pub fn critical_points(&self, points: &[f64]) -> Vec<Estimate> {
         let named =
@@ -82,7 +98,7 @@ impl Questions {
             return estimates;
         }
         let sample = sample();
-        let curve = |time| RiskCurve::of(index, &sample, bandwidth, time);
+        let curve = |time| RiskCurve::of(index, &sample, bandwidth, self.risk_from, time);
         if let Some(curve) = self.survival_time.map(curve) {
             for (group, level) in index.values(&self.at).into_iter().enumerate() {
                 let survival = curve.as_ref().map(|curve| 1.0 - curve.risk(level));

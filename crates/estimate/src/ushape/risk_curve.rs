@@ -6,9 +6,8 @@ use survlab_core::stats::range;
 use survlab_core::vector::{exp_in_place, on_lanes, update};
 use survlab_core::{Failure, choice, stats};
 
-use super::RiskIndex;
 use super::scan::grid;
-use crate::survival::{PartialLikelihood, Ties};
+use super::{RiskIndex, cox};
 use crate::vector::{products_from_last, sums_from_first};
 
 choice! {
@@ -116,19 +115,18 @@ enum Estimator {
 }
 
 impl RiskCurve {
-    /// The risk by `time` along `index`. The `bandwidth` matters only if that is no log hazard.
-    ///
-    /// # Errors
-    /// If `time` is beyond the longest follow-up, or the index gives no curve.
-    pub fn of(
+    /// The risk by `time` along `index`. For a log hazard it is that of a subject who is free of
+    /// the event at `from`. Any other index needs the `bandwidth`, and has no `from`.
+    pub(super) fn of(
         index: &dyn RiskIndex,
         sample: &UShapeSample,
         bandwidth: Bandwidth,
+        from: Option<f64>,
         time: f64,
     ) -> Result<Self, Failure> {
         let values = index.values(sample.subjects());
         match index.is_log_hazard() {
-            true => Self::cox(sample, &values, time),
+            true => Self::cox(sample, &values, from, time),
             false => Self::new(sample.outcomes(), &values, bandwidth, time),
         }
     }
@@ -151,16 +149,24 @@ impl RiskCurve {
     }
 
     /// The risk of the Cox model with these `log_hazards`, and Efron's baseline.
-    fn cox(sample: &UShapeSample, log_hazards: &[f64], time: f64) -> Result<Self, Failure> {
+    fn cox(
+        sample: &UShapeSample,
+        log_hazards: &[f64],
+        from: Option<f64>,
+        time: f64,
+    ) -> Result<Self, Failure> {
         within_follow_up(sample.outcomes(), time)?;
-        let mut likelihood = PartialLikelihood::new(sample.outcomes(), None, Ties::Efron, 0);
+        let mut likelihood = cox::likelihood(sample, None, 0);
         let in_order = Vec::from_iter(likelihood.rows().iter().map(|&row| log_hazards[row]));
         if !likelihood.value(&in_order).is_finite() {
             return Err(Failure::new(
                 "the fitted hazards are too far apart to give a risk",
             ));
         }
-        let counts = |&(row, _): &(usize, f64)| sample.outcomes().time()[row] <= time;
+        let counts = |&(row, _): &(usize, f64)| {
+            let event = sample.outcomes().time()[row];
+            event <= time && from.is_none_or(|from| from < event)
+        };
         let jumps = likelihood.hazard_jumps().filter(counts);
         let hazard_of_highest: f64 = jumps.map(|(_, jump)| jump).sum();
         Ok(Self(Estimator::Cox {
@@ -236,6 +242,22 @@ mod tests {
                 .zip(expected)
                 .all(|(a, b)| (a - b).abs() < 1e-14)
         );
+    }
+
+    /// The risk sets at times 2, 3 and 4 have total hazards 1 + 2, 2 + 4 and 4.
+    #[test]
+    fn the_cox_risk_sums_the_jumps_within_its_period_among_those_who_have_entered() {
+        let outcomes = Outcomes::new(vec![2.0, 3.0, 4.0], vec![true; 3]).unwrap();
+        let subjects = survlab_core::sample::Subjects::new("x", vec![0.0; 3]);
+        let sample = UShapeSample::new(outcomes, subjects).unwrap();
+        let sample = sample.entering(vec![0.0, 1.0, 2.0]).unwrap();
+        let log_hazards = [1.0, 2.0, 4.0].map(libm::log);
+        for (from, hazard) in [(None, 1.0 / 3.0 + 1.0 / 6.0), (Some(2.0), 1.0 / 6.0)] {
+            let curve = RiskCurve::cox(&sample, &log_hazards, from, 3.5).unwrap();
+            let risk = 1.0 - libm::exp(-2.0 * hazard);
+            assert!((curve.risk(log_hazards[1]) - risk).abs() < 1e-12);
+            assert!((curve.highest_level(risk).unwrap() - log_hazards[1]).abs() < 1e-12);
+        }
     }
 
     #[test]

@@ -8,8 +8,8 @@ use survlab_core::Covariates;
 use survlab_core::normal::Z_95;
 use survlab_core::sample::UShapeSample;
 
-use super::RiskIndex;
-use crate::survival::{Cox, CoxOptions, RegressionError};
+use super::{RiskIndex, cox};
+use crate::survival::RegressionError;
 
 /// The events that an arm needs.
 pub(super) const FEWEST_EVENTS: usize = 10;
@@ -75,30 +75,20 @@ impl Screen {
 
 impl Arm {
     fn of(sample: &UShapeSample, own: &Covariates, rows: &[usize]) -> Self {
-        let (subjects, outcomes) = (&sample.subjects(), sample.outcomes().select(rows));
+        let (subjects, arm) = (sample.subjects(), sample.select(rows));
         let mut columns = vec![(subjects.biomarker_name.as_str(), &subjects.biomarker[..])];
         columns.extend(own.iter());
+        // A shared covariate, such as a rare category, need not be estimable on each arm.
         let required = columns.len();
         columns.extend(subjects.shared.iter());
-        let z = loop {
-            let mut design = Covariates::new(rows.len());
-            for (name, column) in &columns {
-                design.push(name, rows.iter().map(|&row| column[row]).collect());
-            }
-            let error = match Cox::fit(&outcomes, &design, CoxOptions::default()) {
-                Ok(fit) => break Ok(fit.coefficients[0] / fit.se(0)),
-                Err(error) => error,
-            };
-            // A shared covariate, such as a rare category, need not be estimable on each arm.
-            match error.position().filter(|&position| position >= required) {
-                Some(shared) => drop(columns.remove(shared)),
-                None => break Err(error),
-            }
-        };
+        let mut design = Covariates::new(rows.len());
+        for (name, column) in columns {
+            design.push(name, rows.iter().map(|&row| column[row]).collect());
+        }
         Self {
             subjects: rows.len(),
-            events: outcomes.events(),
-            z,
+            events: arm.outcomes().events(),
+            z: cox::fit(&arm, design, required).map(|fit| fit.coefficients[0] / fit.se(0)),
         }
     }
 }

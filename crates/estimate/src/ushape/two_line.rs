@@ -4,10 +4,10 @@ use nalgebra::DMatrix;
 use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Failure, Stream, on_lanes, standard_normal, stats};
 
-use super::Index;
 use super::climb::{Climb, Predictor};
 use super::columns::IndexColumns;
-use crate::survival::{PartialLikelihood, Ties};
+use super::{Index, cox};
+use crate::survival::PartialLikelihood;
 use crate::vector::dot;
 
 /// The quantiles of the biomarker at which the arms are first split.
@@ -154,7 +154,7 @@ impl Arms {
     fn new(sample: &UShapeSample, weights: Option<&[f64]>) -> (PartialLikelihood, Self) {
         let subjects = &sample.subjects();
         let size = IndexColumns::new(subjects, &[], subjects).columns.len();
-        let likelihood = PartialLikelihood::new(sample.outcomes(), weights, Ties::Efron, size);
+        let likelihood = cox::likelihood(sample, weights, size);
         let terms = IndexColumns::new(subjects, likelihood.rows(), subjects);
         let x = &terms.columns[0];
         let arms = Self {

@@ -2,20 +2,12 @@
 
 use survlab_core::StreamKey;
 use survlab_core::sample::{Outcomes, Subjects, UShapeSample};
-use survlab_estimate::ushape::{Averaged, Questions, UShapeOptions};
+use survlab_estimate::ushape::{Averaged, UShapeOptions};
 
 use crate::reference::assert_close;
 use crate::support::{
-    assert_near, at_first, changed, observe, questions, sample, subjects, two_groups,
+    assert_near, at_first, averaged, changed, observe, questions, sample, subjects, two_groups,
 };
-
-fn averaged(sample: &UShapeSample, questions: &Questions, resamples: usize) -> Averaged {
-    let options = UShapeOptions {
-        resamples,
-        ..Default::default()
-    };
-    Averaged::fit(sample, questions, &options, StreamKey::new(2026)).unwrap()
-}
 
 /// R has each curve's log weight against the parabola, and its lowest point, from `coxph` with
 /// `ns`. Its V is by `optim` on an offset.

@@ -1,6 +1,7 @@
 //! The estimators of a U shape.
 
 mod averaged;
+mod cohort;
 mod comparators;
 mod mce;
 mod nafld;

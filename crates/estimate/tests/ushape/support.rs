@@ -3,7 +3,7 @@
 use rand::RngExt;
 use survlab_core::sample::{Outcomes, Subgroups, Subjects, UShapeSample};
 use survlab_core::{Estimate, StreamKey, open_uniform, standard_normal};
-use survlab_estimate::ushape::{Index, Lines, Questions, RiskLimit};
+use survlab_estimate::ushape::{Averaged, Index, Lines, Questions, RiskLimit, UShapeOptions};
 
 /// X, Z₁ and Z₂ as in the authors' simulations.
 pub fn subjects(seed: u64, rows: usize) -> Subjects {
@@ -65,12 +65,12 @@ pub fn questions() -> Questions {
     at.left.push("z1", vec![0.5]);
     at.right.push("z2", vec![1.0]);
     Questions {
-        at,
         survival_time: Some(5.0),
         region: Some(RiskLimit {
             time: 2.0,
             risk: 0.2,
         }),
+        ..Questions::new(at)
     }
 }
 
@@ -79,11 +79,16 @@ pub fn at_first(subjects: &Subjects) -> Questions {
     let rows: Vec<usize> = (0..subjects.groups())
         .map(|k| subjects.members(k)[0])
         .collect();
-    Questions {
-        at: subjects.select(&rows),
-        survival_time: None,
-        region: None,
-    }
+    Questions::new(subjects.select(&rows))
+}
+
+/// The averaged curves, with intervals from so many `resamples`.
+pub fn averaged(sample: &UShapeSample, questions: &Questions, resamples: usize) -> Averaged {
+    let options = UShapeOptions {
+        resamples,
+        ..Default::default()
+    };
+    Averaged::fit(sample, questions, &options, StreamKey::new(2026)).unwrap()
 }
 
 /// The sample after a change to its times, events and subjects.

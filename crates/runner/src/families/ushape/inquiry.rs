@@ -35,9 +35,9 @@ impl Inquiry {
         let limit = number("region_time").zip(number("region_risk"));
         let region = limit.map(|(time, risk)| RiskLimit { time, risk });
         let questions = Questions {
-            at: roles.subjects(&at).map_err(design.locate())?,
             survival_time: number("survival_time"),
             region,
+            ..Questions::new(roles.subjects(&at).map_err(design.locate())?)
         };
         Ok(Self {
             covariates,
