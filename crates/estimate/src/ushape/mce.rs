@@ -10,7 +10,9 @@ use survlab_core::{Failure, StreamKey};
 use super::columns::{IndexColumns, STEEPEST};
 use super::evolution::{Member, Objective};
 use super::two_line::TwoLine;
-use super::{Answers, Index, Questions, UShapeOptions, bootstrap, bulk_rows, identifiable};
+use super::{
+    Adjustment, Answers, Index, Questions, UShapeOptions, bootstrap, bulk_rows, identifiable,
+};
 use crate::survival::Concordance;
 
 /// The flag of the parameters of a fit in which some group's slope is [at a bound](Mce::at_bound).
@@ -53,7 +55,8 @@ impl Mce {
     ///
     /// # Errors
     /// If the biomarker has fewer than three values, no pair of subjects is comparable, a
-    /// subgroup has no subjects or no events, or a covariate is constant or collinear. A time
+    /// subgroup has no subjects or no events, or a covariate is constant or collinear, or entry is
+    /// delayed. A time
     /// beyond follow-up is no error: its estimates are unavailable, with the reason.
     pub fn fit(
         sample: &UShapeSample,
@@ -85,6 +88,11 @@ impl Mce {
         key: StreamKey,
     ) -> Result<Self, Failure> {
         options.check()?;
+        if sample.entry().is_some() || questions.risk_from.is_some() {
+            return Err(Failure::new(
+                "`mce` cannot allow for delayed entry; use `averaged`",
+            ));
+        }
         let concordance = Concordance::new(sample.outcomes())?;
         identifiable::check(sample)?;
         let bulk_rows = bulk_rows(sample);
@@ -129,7 +137,13 @@ impl Mce {
         }
 
         let index = objective.terms.index(&best.point);
-        let mut answers = Answers::new(&index, &bulk, questions, options.bandwidth);
+        let mut answers = Answers::new(
+            &index,
+            &bulk,
+            &Adjustment::choose(&bulk),
+            questions,
+            options.bandwidth,
+        );
         let refit = bootstrap::Refit {
             sample,
             bulk_rows: &bulk_rows,
@@ -139,7 +153,7 @@ impl Mce {
             start: &start,
             estimate: &best.point,
         };
-        answers.resampling = refit.add_intervals(&index, &mut answers.estimates, key);
+        refit.add_intervals(&index, &mut answers, key);
         let mut fit = Self {
             index,
             c_index: best.c_index,

@@ -4,6 +4,7 @@
 //! C-index estimator of Fu, Wang, Du and Zhu, for T = G(−H + ε) with G increasing and unknown, and
 //! H the V-shaped [`Index`]. [`Comparator`] holds the Cox models that they are compared with.
 
+mod adjustment;
 mod averaged;
 mod bootstrap;
 mod bulk;
@@ -11,6 +12,8 @@ mod claims;
 mod climb;
 mod columns;
 mod comparators;
+mod cox;
+mod dose_response;
 mod evolution;
 mod identifiable;
 mod index;
@@ -24,11 +27,13 @@ mod screen;
 mod smooth;
 mod two_line;
 
+pub use adjustment::Adjustment;
 pub use averaged::{Averaged, Candidate, Curves};
 pub use bootstrap::Resampling;
 pub use bulk::{FENCE, bulk_rows, in_long_tails};
 pub use claims::{Answers, Withheld};
 pub use comparators::{Comparator, Curve};
+pub use dose_response::DoseResponse;
 pub use evolution::Search;
 pub use identifiable::{MOST_PARAMETERS, MOST_SUBGROUPS};
 pub use index::{Index, Lines, RiskIndex};
