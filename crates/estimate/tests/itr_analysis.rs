@@ -318,7 +318,7 @@ fn the_horizon_stops_where_an_arms_follow_up_does() {
     });
     assert_eq!(
         run(&sample, &trial("dr-logistic")).horizon,
-        Horizon::EndOfArm(1.5, false)
+        Horizon::EndOfArm(1.5, 0)
     );
 }
 

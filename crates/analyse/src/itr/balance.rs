@@ -68,12 +68,26 @@ pub fn of_terms(sample: &ItrSample, propensity: &[f64]) -> Vec<Balance> {
 /// The table of `terms`. A stated propensity gives equal weights within an arm, so the column for
 /// weighting is shown only if it `is_estimated`.
 pub fn table(patients: &ItrPatients<'_>, terms: &[Balance], is_estimated: bool) -> Table {
-    let mut headings = vec![
-        "Mean of".to_owned(),
-        patients.arm(false),
-        patients.arm(true),
-        "Difference in SDs".into(),
-    ];
+    let rows = terms.iter().map(|term| {
+        (
+            &*term.name,
+            vec![term.control, term.treated],
+            [term.standardised_difference, term.weighted_difference],
+        )
+    });
+    layout(patients, "Difference in SDs", rows, is_estimated)
+}
+
+/// Each of `rows` is a term, its mean in each arm, and its `difference` before and after weighting.
+fn layout<'a>(
+    patients: &ItrPatients<'_>,
+    difference: &str,
+    rows: impl Iterator<Item = (&'a str, Vec<f64>, [f64; 2])>,
+    is_estimated: bool,
+) -> Table {
+    let mut headings = vec!["Mean of".to_owned()];
+    headings.extend((0..patients.arms.len()).map(|arm| patients.arm(arm)));
+    headings.push(difference.into());
     headings.extend(is_estimated.then(|| "After weighting".into()));
     let title = format!(
         "Balance of the {} between the arms",
@@ -81,18 +95,12 @@ pub fn table(patients: &ItrPatients<'_>, terms: &[Balance], is_estimated: bool) 
     );
     let mut table = Table::new(title, headings);
     let in_sds = |difference: f64| Cell::number(difference, Format::Decimals(2));
-    for term in terms {
-        let cells = [
-            Cell::text(&term.name),
-            Cell::number(term.control, FIGURE),
-            Cell::number(term.treated, FIGURE),
-            in_sds(term.standardised_difference),
-        ];
-        table.push(
-            cells
-                .into_iter()
-                .chain(is_estimated.then(|| in_sds(term.weighted_difference))),
-        );
+    for (name, means, [before, after]) in rows {
+        let mut cells = vec![Cell::text(name)];
+        cells.extend(means.into_iter().map(|mean| Cell::number(mean, FIGURE)));
+        cells.push(in_sds(before));
+        cells.extend(is_estimated.then(|| in_sds(after)));
+        table.push(cells);
     }
     if is_estimated {
         table.note(
@@ -101,6 +109,69 @@ pub fn table(patients: &ItrPatients<'_>, terms: &[Balance], is_estimated: bool) 
         );
     }
     table
+}
+
+/// One covariate or confounder in three or more arms, among the labelled rows.
+#[derive(Debug, Serialize)]
+pub struct ArmsBalance {
+    /// The term.
+    pub name: String,
+    /// Its mean in each arm.
+    pub means: Vec<f64>,
+    /// The largest absolute [`Balance::standardised_difference`] of any pair of arms.
+    pub standardised_difference: f64,
+    /// The same after weighting.
+    pub weighted_difference: f64,
+}
+
+/// The balance of each term, given each labelled row's probability of the arm `received`.
+pub fn of_arms(sample: &ItrSample, received: &[f64]) -> Vec<ArmsBalance> {
+    let unseen = |name: &String| ArmsBalance {
+        name: name.clone(),
+        means: vec![0.0; sample.arm_count().into()],
+        standardised_difference: 0.0,
+        weighted_difference: 0.0,
+    };
+    let mut terms = Vec::from_iter(
+        sample
+            .covariates_and_confounders()
+            .names()
+            .iter()
+            .map(unseen),
+    );
+    for arms in ItrSample::pairs(sample.arm_count()) {
+        let (rows, pair) = sample.of_pair(arms, 0..sample.labelled());
+        let propensity = |&row: &usize| match sample.arms()[row] == arms[1] {
+            true => received[row],
+            false => 1.0 - received[row],
+        };
+        let of_pair = of_terms(&pair, &Vec::from_iter(rows.iter().map(propensity)));
+        for (term, own) in terms.iter_mut().zip(of_pair) {
+            term.means[usize::from(arms[0])] = own.control;
+            term.means[usize::from(arms[1])] = own.treated;
+            term.standardised_difference = term
+                .standardised_difference
+                .max(own.standardised_difference.abs());
+            term.weighted_difference = term.weighted_difference.max(own.weighted_difference.abs());
+        }
+    }
+    terms
+}
+
+/// As [`table`], for three or more arms.
+pub fn table_of_arms(
+    patients: &ItrPatients<'_>,
+    terms: &[ArmsBalance],
+    is_estimated: bool,
+) -> Table {
+    let rows = terms.iter().map(|term| {
+        (
+            &*term.name,
+            term.means.clone(),
+            [term.standardised_difference, term.weighted_difference],
+        )
+    });
+    layout(patients, "Largest difference in SDs", rows, is_estimated)
 }
 
 #[cfg(test)]

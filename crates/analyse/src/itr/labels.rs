@@ -1,9 +1,11 @@
 //! Whether labels fall at random, and what follows if they do not.
 
+use survlab_core::StreamKey;
 use survlab_estimate::itr::{ItrOptions, Labelling};
 use survlab_estimate::missingness::Comparison;
 use survlab_report::{Cell, Format, Table};
 
+use super::patients::ItrPatients;
 use crate::findings::Draft;
 use crate::text::{FIGURE, p_equals};
 
@@ -42,6 +44,21 @@ pub fn table(comparison: &Comparison) -> Table {
         });
     }
     table
+}
+
+/// Compares the labelled rows with any others, on the page too.
+pub fn compare(
+    draft: &mut Draft,
+    patients: &ItrPatients<'_>,
+    options: &ItrOptions,
+    key: StreamKey,
+) -> Option<Comparison> {
+    let comparison = Comparison::of(&patients.observed(), patients.sample.outcomes(), key)?;
+    draft.table(table(&comparison));
+    if comparison.differ() {
+        explain(draft, options);
+    }
+    Some(comparison)
 }
 
 /// Says what follows from labelled rows that differ from the others.

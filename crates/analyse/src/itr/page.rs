@@ -1,7 +1,7 @@
 //! An analysis in words and tables.
 
 use survlab_core::Estimate;
-use survlab_estimate::itr::{Analysis, Horizon, ItrOptions, Propensity, RuleFit, Values, Verdict};
+use survlab_estimate::itr::{Horizon, ItrOptions, Propensity, RuleFit, Verdict};
 use survlab_report::{Cell, Format, Table};
 
 use super::patients::ItrPatients;
@@ -12,10 +12,9 @@ pub fn p_of(test: &Estimate) -> String {
 }
 
 /// The headline: whether the data support treating patients differently.
-pub fn verdict(analysis: &Analysis) -> String {
-    let (effect, heterogeneity) = (&analysis.no_effect, &analysis.no_heterogeneity);
+pub fn verdict(effect: &Estimate, heterogeneity: &Estimate) -> String {
     let (p_effect, p_heterogeneity) = (p_of(effect), p_of(heterogeneity));
-    match analysis.verdict() {
+    match Verdict::of(effect, heterogeneity) {
         Verdict::Untested => format!(
             "The effect of treatment could not be tested: {}.",
             heterogeneity.flag.as_deref().unwrap_or_default()
@@ -39,7 +38,7 @@ pub fn verdict(analysis: &Analysis) -> String {
 }
 
 /// The method and what it assumed.
-pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, analysis: &Analysis) -> String {
+pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, horizon: Horizon) -> String {
     let confounders = match patients.sample.confounders().names() {
         [] => String::new(),
         names => format!(
@@ -51,7 +50,7 @@ pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, analysis: &Ana
         Propensity::Known(probability) => format!("taken to be {probability}"),
         Propensity::Logistic => "estimated, assuming that no confounder is left out".into(),
     };
-    let chosen = if matches!(analysis.horizon, Horizon::Percentile(_)) {
+    let chosen = if matches!(horizon, Horizon::Percentile(_)) {
         ", its 90th percentile"
     } else {
         ""
@@ -64,14 +63,26 @@ pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, analysis: &Ana
     format!(
         "The method is {}{swapped}. The probability of {} is {propensity}. The horizon is {} = {}{chosen}.{confounders}",
         options.method.name,
-        patients.arm(true),
+        match patients.sample.arm_count() {
+            2 => patients.arm(true),
+            _ => "each arm".into(),
+        },
         patients.time.name(),
-        FIGURE.show(analysis.horizon.time()),
+        FIGURE.show(horizon.time()),
     )
 }
 
-pub fn coefficients(patients: &ItrPatients<'_>, analysis: &RuleFit) -> Table {
-    let title = format!("The rule: {} if the index is positive", patients.arm(true));
+/// The title of the table of the index for a `pair` of arms.
+pub fn rule_title(patients: &ItrPatients<'_>, pair: [u8; 2]) -> String {
+    let [first, second] = pair.map(|arm| patients.arm(arm));
+    match patients.sample.arm_count() {
+        2 => format!("The rule: {second} if the index is positive"),
+        _ => format!("{second} is preferred to {first} if this index is positive"),
+    }
+}
+
+pub fn coefficients(patients: &ItrPatients<'_>, pair: [u8; 2], analysis: &RuleFit) -> Table {
+    let title = rule_title(patients, pair);
     let mut table = estimates_table(FIGURE, &title, "Term", &analysis.coefficients);
     let mut note = "The index is the intercept plus each estimate times its covariate, in the \
                     table's own units. The estimates place the boundary between the arms: an \
@@ -98,26 +109,34 @@ pub fn coefficients(patients: &ItrPatients<'_>, analysis: &RuleFit) -> Table {
     table
 }
 
-pub fn values(patients: &ItrPatients<'_>, analysis: &Analysis, values: &Values) -> Table {
-    let (all, none) = (patients.arm(true), patients.arm(false));
-    let names = [
-        "The rule".into(),
-        format!("{all} for all"),
-        format!("{none} for all"),
-        format!("Gain over {all} for all"),
-        format!("Gain over {none} for all"),
-    ];
-    let estimates = values.clone().into_array().into_iter().zip(names);
-    let estimates: Vec<Estimate> = estimates
+/// The table of `estimates`: the rule's value, each arm's, and the gain over each arm, with the
+/// arms in the page's order.
+pub fn values(
+    patients: &ItrPatients<'_>,
+    horizon: Horizon,
+    splits: usize,
+    estimates: Vec<Estimate>,
+) -> Table {
+    let arms = Vec::from_iter(
+        patients
+            .arms_in_order()
+            .into_iter()
+            .map(|arm| patients.arm(arm)),
+    );
+    let names = ["The rule".to_owned()]
+        .into_iter()
+        .chain(arms.iter().map(|arm| format!("{arm} for all")))
+        .chain(arms.iter().map(|arm| format!("Gain over {arm} for all")));
+    let estimates: Vec<Estimate> = (estimates.into_iter().zip(names))
         .map(|(row, name)| Estimate { name, ..row })
         .collect();
     let title = format!(
         "The value: mean time without an event up to {} = {}",
         patients.time.name(),
-        FIGURE.show(analysis.horizon.time())
+        FIGURE.show(horizon.time())
     );
     let mut table = estimates_table(FIGURE, &title, "Policy", &estimates);
-    let averaged = match analysis.splits {
+    let averaged = match splits {
         1 => String::new(),
         splits => format!(" It is the mean over {splits} splits into folds."),
     };
@@ -184,32 +203,36 @@ pub fn average_effect(patients: &ItrPatients<'_>, horizon: f64, effect: &Estimat
     )
 }
 
-/// How many are advised each arm, by the arm that they received. `gains` may be empty.
-pub fn advice(patients: &ItrPatients<'_>, index: &[f64], gains: &[f64]) -> Table {
+/// How many are `advised` each arm, by the arm that they received. For `doubted` of them, the
+/// expected gain favours another arm.
+pub fn advice(patients: &ItrPatients<'_>, advised: &[u8], doubted: usize) -> Table {
     let mut table = Table::new("Recommendations", ["Recommended", "Patients", "Share"]);
-    let received = |treated: bool| vec!["Received".to_owned(), patients.arm(treated)];
-    table.columns.extend([true, false].map(received));
-    for treat in [true, false] {
-        let count = |treated: bool| {
-            let rows = index.iter().zip(patients.sample.treatment());
-            rows.filter(|&(&z, &arm)| (z > 0.0) == treat && arm == treated)
-                .count() as u64
+    let arms = patients.arms_in_order();
+    let received = |&arm: &u8| vec!["Received".to_owned(), patients.arm(arm)];
+    table.columns.extend(arms.iter().map(received));
+    for arm in &arms {
+        let count = |received: &u8| {
+            let rows = advised.iter().zip(patients.sample.arms());
+            rows.filter(|&row| row == (arm, received)).count() as u64
         };
-        let (treated, controls) = (count(true), count(false));
-        let share = (treated + controls) as f64 / index.len() as f64;
-        table.push([
-            patients.arm(treat).into(),
-            Cell::count(treated + controls),
-            Cell::number(share, Format::Percent(1)),
-            Cell::count(treated),
-            Cell::count(controls),
-        ]);
+        let counts = Vec::from_iter(arms.iter().map(count));
+        let total: u64 = counts.iter().sum();
+        let cells = [
+            patients.arm(*arm).into(),
+            Cell::count(total),
+            Cell::number(total as f64 / advised.len() as f64, Format::Percent(1)),
+        ];
+        table.push(cells.into_iter().chain(counts.into_iter().map(Cell::count)));
     }
-    let differs = |&(&index, &gain): &(&f64, &f64)| (index > 0.0) != (gain > 0.0);
-    if let differing @ 1.. = index.iter().zip(gains).filter(differs).count() {
+    if doubted > 0 {
+        let other = if arms.len() == 2 {
+            "the other arm"
+        } else {
+            "the runner-up"
+        };
         table.note(format!(
-            "Each patient's expected gain is estimated apart from the rule. For {differing} \
-             patients it favours the other arm, so their recommendation is in doubt."
+            "Each patient's expected gain is estimated apart from the rule. For {doubted} \
+             patients it favours {other}, so their recommendation is in doubt."
         ));
     }
     table

@@ -4,6 +4,7 @@ use survlab_core::{Covariates, stats};
 use survlab_estimate::additive::Additive;
 use survlab_report::{Cell, Format, Panel, Plot, Table};
 
+use super::page::rule_title;
 use super::patients::ItrPatients;
 
 /// The plot has a panel for at most this many covariates, those that count most.
@@ -20,12 +21,12 @@ fn by_size(index: &Additive, covariates: &Covariates) -> Vec<(usize, f64)> {
 }
 
 /// The terms of a curved rule, in place of its coefficients.
-pub fn table(patients: &ItrPatients<'_>, index: &Additive) -> Table {
+pub fn table(patients: &ItrPatients<'_>, pair: [u8; 2], index: &Additive) -> Table {
     let covariates = patients
         .sample
         .covariates()
         .head(patients.sample.labelled());
-    let title = format!("The rule: {} if the index is positive", patients.arm(true));
+    let title = rule_title(patients, pair);
     let mut table = Table::new(title, ["Part of the index", "Shape", "SD"]);
     let (names, sizes) = (covariates.names(), by_size(index, &covariates));
     let mut push = |name: String, shape: &str, size: f64| {
@@ -68,18 +69,17 @@ pub fn table(patients: &ItrPatients<'_>, index: &Additive) -> Table {
 }
 
 /// Each covariate's part over its range, about its mean.
-pub fn plot(patients: &ItrPatients<'_>, index: &Additive) -> Plot {
+pub fn plot(patients: &ItrPatients<'_>, pair: [u8; 2], index: &Additive) -> Plot {
     let covariates = patients
         .sample
         .covariates()
         .head(patients.sample.labelled());
-    let toward = format!("Toward {}", patients.arm(true));
-    let mut plot = Plot::new(
-        "Each covariate's part in the rule",
-        "Value of the covariate",
-        toward,
-    )
-    .own_x();
+    let toward = format!("Toward {}", patients.arm(pair[1]));
+    let title = match patients.sample.arm_count() {
+        2 => "Each covariate's part in the rule".into(),
+        _ => format!("Each covariate's part in {}", patients.pair(pair)),
+    };
+    let mut plot = Plot::new(title, "Value of the covariate", toward).own_x();
     let sizes = by_size(index, &covariates);
     for &(j, _) in sizes.iter().take(MOST_PANELS) {
         let x = &covariates.columns()[j];
@@ -94,7 +94,7 @@ pub fn plot(patients: &ItrPatients<'_>, index: &Additive) -> Plot {
         plot = plot.panel(panel.line("", grid.into_iter().zip(parts)));
     }
     plot.caption(match (index.products.is_empty(), sizes.is_empty()) {
-        (true, true) => "No covariate plays a part: the rule gives everyone one arm.",
+        (true, true) => "No covariate plays a part: the index favours one arm for everyone.",
         (true, false) => "A patient's index is its mean plus these parts.",
         (false, _) => {
             "A patient's index is its mean plus these parts, and the products in the table."

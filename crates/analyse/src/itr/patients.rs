@@ -19,7 +19,8 @@ survlab_core::options! {
         time: String = String::new() => MEASURE,
         /// 1 for an event and 0 for censoring; or name the value that means an event.
         event: String = String::new() => INDICATOR,
-        /// 1 for treated and 0 for control; or name the value that means treated.
+        /// 1 for treated and 0 for control; or name the value that means treated. A column with
+        /// three to eight values gives a rule among them all.
         treatment: String = String::new() => INDICATOR,
         /// Columns or formulas, separated by commas. Text is categorical; so is factor(COL), and
         /// COL=VALUE is an indicator.
@@ -56,8 +57,8 @@ pub struct ItrPatients<'a> {
     pub time: TableColumn<'a>,
     pub treatment: TableColumn<'a>,
     pub id: Option<TableColumn<'a>>,
-    /// The treatment column's values for the controls and for the treated.
-    pub arms: [String; 2],
+    /// The treatment column's values for the controls and for the treated, or for each of several arms.
+    pub arms: Vec<String>,
 }
 
 impl<'a> ItrPatients<'a> {
@@ -120,7 +121,7 @@ impl<'a> ItrPatients<'a> {
             cohort.warnings.push(warning.into());
         }
         let rows = [&labelled[..], &unlabelled].concat();
-        let arms = treatment.arms(&rows)?;
+        let (arms, labels) = treatment.numbered_arms(&rows, labelled.len())?;
         let (coding, covariates) = cohort.code(&terms, &rows)?;
         let (_, confounders) = cohort.code(&confounders, &rows)?;
         let qualifier = if unlabelled.is_empty() {
@@ -128,14 +129,14 @@ impl<'a> ItrPatients<'a> {
         } else {
             "labelled "
         };
-        if !arms.treated[..labelled.len()].contains(&!arms.treated[0]) {
+        if arms[..labelled.len()].iter().all(|&arm| arm == arms[0]) {
             return Err(table.error(format!(
                 "every {qualifier}row has `{}` in column `{}`; a rule needs outcomes from both arms",
-                arms.labels[usize::from(arms.treated[0])],
+                labels[usize::from(arms[0])],
                 treatment.column.name()
             )));
         }
-        let sample = ItrSample::new(outcomes, arms.treated, covariates)
+        let sample = ItrSample::of_arms(outcomes, arms, labels.len() as u8, covariates)
             .and_then(|sample| sample.with_confounders(confounders))
             .map_err(|error| table.error(error))?;
         let measured = sample.covariates_and_confounders().head(labelled.len());
@@ -148,27 +149,40 @@ impl<'a> ItrPatients<'a> {
             time,
             treatment: treatment.column,
             id,
-            arms: arms.labels,
+            arms: labels,
         })
     }
 
     /// What is known of every row: the covariates, the confounders and the arm.
     pub fn observed(&self) -> Covariates {
-        let arms = self
-            .sample
-            .treatment()
-            .iter()
-            .map(|&treated| f64::from(treated));
-        let name = format!("{}={}", self.treatment.name(), self.arms[1]);
-        self.sample
-            .covariates_and_confounders()
-            .with(&name, arms.collect())
+        let mut observed = self.sample.covariates_and_confounders();
+        for (arm, label) in (1..).zip(&self.arms[1..]) {
+            let indicator = self.sample.arms().iter().map(|&own| f64::from(own == arm));
+            observed.push(
+                &format!("{}={label}", self.treatment.name()),
+                indicator.collect(),
+            );
+        }
+        observed
     }
 
-    /// An arm as the table knows it, such as `hormon = 1`.
-    pub fn arm(&self, treated: bool) -> String {
-        let label = &self.arms[usize::from(treated)];
-        format!("{} = {label}", self.treatment.name())
+    /// An arm as the table knows it, such as `hormon = 1`, from its number or whether it is treated.
+    pub fn arm(&self, arm: impl Into<usize>) -> String {
+        format!("{} = {}", self.treatment.name(), self.arms[arm.into()])
+    }
+
+    /// The arms as a page lists recommendations: of two, the treated come first.
+    pub fn arms_in_order(&self) -> Vec<u8> {
+        match self.sample.arm_count() {
+            2 => vec![1, 0],
+            count => (0..count).collect(),
+        }
+    }
+
+    /// A pair of arms in a few words, such as `drug vs placebo`.
+    pub fn pair(&self, pair: [u8; 2]) -> String {
+        let [first, second] = pair.map(|arm| &self.arms[usize::from(arm)]);
+        format!("{second} vs {first}")
     }
 
     /// Whether some rows have no outcome. If all have one, the page does not speak of labels.

@@ -25,16 +25,16 @@ pub fn survival(patients: &ItrPatients<'_>, horizon: f64) -> Plot {
         .caption(unadjusted(patients))
 }
 
-/// The same, apart for those whom the rule would and would not treat.
-pub fn survival_by_advice(patients: &ItrPatients<'_>, index: &[f64]) -> Plot {
+/// The same, apart for those to whom the rule gives each arm. `advised` has each row's.
+pub fn survival_by_advice(patients: &ItrPatients<'_>, advised: &[u8]) -> Plot {
     let mut plot = axes("Kaplan–Meier curves by recommendation", patients);
-    for treat in [true, false] {
-        let is_advised = |row: usize| (index[row] > 0.0) == treat;
+    for arm in patients.arms_in_order() {
+        let is_advised = |row: usize| advised[row] == arm;
         let count = (0..patients.sample.labelled())
             .filter(|&row| is_advised(row))
             .count();
         if count > 0 {
-            let title = format!("Recommended {} (n = {count})", patients.arm(treat));
+            let title = format!("Recommended {} (n = {count})", patients.arm(arm));
             plot = plot.panel(curves(Panel::new(title), patients, &is_advised));
         }
     }
@@ -73,17 +73,32 @@ pub fn overlap(patients: &ItrPatients<'_>, taken: &[f64]) -> Plot {
     .caption("Where one arm has few patients, the data say little about what is best.")
 }
 
+/// For several arms, each one's estimated probabilities of being `received` by its own patients.
+pub fn overlap_of_arms(patients: &ItrPatients<'_>, received: &[f64]) -> Plot {
+    let number = format!("Number of {}", patients.labelled("patients"));
+    let axis = "Estimated probability of the arm received";
+    let mut plot = Plot::new("Overlap of the arms", axis, number).x_range(0.0, 1.0);
+    for arm in 0..patients.sample.arm_count() {
+        let rows = received.iter().zip(patients.sample.arms());
+        let own = Vec::from_iter(rows.filter(|row| *row.1 == arm).map(|row| *row.0));
+        plot = plot.panel(Panel::new(patients.arm(arm)).histogram("", &own, (0.0, 1.0), 40));
+    }
+    plot.caption(
+        "A patient near 0 stands for many others, of whom the data say little in that arm.",
+    )
+}
+
 fn axes(title: &str, patients: &ItrPatients<'_>) -> Plot {
     Plot::new(title, patients.time.name(), SURVIVAL)
-        .series([false, true].map(|treated| patients.arm(treated)))
+        .series((0..patients.arms.len()).map(|arm| patients.arm(arm)))
         .y_range(0.0, 1.0)
         .y_percent()
 }
 
 fn curves(mut panel: Panel, patients: &ItrPatients<'_>, shown: &dyn Fn(usize) -> bool) -> Panel {
     let sample = &patients.sample;
-    for treated in [false, true] {
-        let in_arm = |&row: &usize| sample.treatment()[row] == treated && shown(row);
+    for arm in 0..sample.arm_count() {
+        let in_arm = |&row: &usize| sample.arms()[row] == arm && shown(row);
         let rows: Vec<usize> = (0..sample.labelled()).filter(in_arm).collect();
         let outcomes = sample.outcomes().select(&rows);
         let Some(end) = outcomes.time().iter().copied().reduce(f64::max) else {
@@ -102,7 +117,7 @@ fn curves(mut panel: Panel, patients: &ItrPatients<'_>, shown: &dyn Fn(usize) ->
                 (survival + margin).min(1.0),
             )
         });
-        let series = patients.arm(treated);
+        let series = patients.arm(arm);
         panel = panel
             .at_risk(&series, outcomes.time().iter().map(|&exit| (0.0, exit)))
             .step_band(&series, band)

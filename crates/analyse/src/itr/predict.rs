@@ -14,14 +14,14 @@ use crate::read::formulas::derive;
 #[derive(Debug)]
 pub struct Advice {
     /// For each patient: `row`, `line`, `id`, `recommended`, `treat`, `index`, `expected_gain` (if
-    /// the rule has one) and `note`.
+    /// the rule has one) and `note`. With several arms, `runner_up` takes the place of `treat`.
     pub rows: Frame,
     /// The rule's cautions, and what is wrong with these patients' values.
     pub warnings: Vec<String>,
     /// How many have a recommendation.
     pub advised: usize,
-    /// How many of them it treats.
-    pub treated: usize,
+    /// How many of them it gives each arm.
+    pub by_arm: Vec<usize>,
 }
 
 impl SavedRule {
@@ -81,15 +81,13 @@ impl SavedRule {
         }
 
         let mut frame = self.recommendations(table, id, &rows, (complete, &covariates));
-        let index = frame.numbers("index").unwrap_or_default();
-        let treated = index.iter().filter(|&&z| z > 0.0).count();
         let notes = rows.iter().map(|&row| notes[row].take());
         frame.set("note", Column::Text(notes.collect()));
         Ok(Advice {
             rows: frame,
             warnings,
             advised: complete.len(),
-            treated,
+            by_arm: self.counts(&covariates),
         })
     }
 }

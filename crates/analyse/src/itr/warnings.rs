@@ -1,6 +1,9 @@
 //! Refusals and doubts in the table's own words, with the flags that mend them.
 
-use survlab_estimate::itr::{Analysis, Doubt, Horizon, ItrError, Verdict};
+use std::collections::BTreeSet;
+
+use survlab_core::Estimate;
+use survlab_estimate::itr::{Doubt, Horizon, ItrError, Verdict};
 use survlab_io::TableError;
 
 use super::page::p_of;
@@ -38,6 +41,13 @@ pub fn refusal(patients: &ItrPatients<'_>, error: ItrError) -> TableError {
             patients.treatment.name(),
             patients.labelled("row")
         )),
+        ItrError::InPair { arms, error } => {
+            let [first, second] = arms.map(|arm| patients.arm(arm));
+            patients.cohort.table.error(format!(
+                "no rule can be fitted between {first} and {second}: {error}; merge these arms, or \
+                 leave one out with --where"
+            ))
+        }
         other => patients
             .cohort
             .table
@@ -45,8 +55,15 @@ pub fn refusal(patients: &ItrPatients<'_>, error: ItrError) -> TableError {
     }
 }
 
-fn worded(doubt: &Doubt) -> String {
+fn worded(patients: &ItrPatients<'_>, doubt: &Doubt) -> String {
     match doubt {
+        Doubt::InPair { arms, doubt } => {
+            let [first, second] = arms.map(|arm| patients.arm(arm));
+            format!(
+                "with {first} as control and {second} as treated, {}",
+                worded(patients, doubt)
+            )
+        }
         Doubt::ContradictedPropensity { .. } => {
             format!("{doubt}; leave out --propensity to estimate it")
         }
@@ -55,38 +72,48 @@ fn worded(doubt: &Doubt) -> String {
     }
 }
 
-/// All that a reader of the analysis should be told.
-pub fn of_analysis(patients: &ItrPatients<'_>, analysis: &Analysis) -> Vec<String> {
-    let mut warnings = Vec::from_iter(analysis.fit.flag.clone());
-    if let Horizon::EndOfArm(_, treated) = analysis.horizon {
-        let arm = patients.arm(treated);
+/// All that a reader of the analysis should be told, but for the method's flag.
+pub fn of_analysis(patients: &ItrPatients<'_>, horizon: Horizon, doubts: &[Doubt]) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Horizon::EndOfArm(_, arm) = horizon {
+        let arm = patients.arm(arm);
         warnings.push(format!("the horizon is where follow-up ends for {arm}, since that is before the 90th percentile of the times"));
     }
-    warnings.extend(analysis.fit.doubts.iter().map(worded));
+    warnings.extend(doubts.iter().map(|doubt| worded(patients, doubt)));
     warnings
 }
 
-/// What someone who has only the saved rule should be told.
-pub fn of_rule(analysis: &Analysis) -> Vec<String> {
-    let mut cautions = Vec::from_iter(analysis.fit.flag.clone());
-    if analysis.verdict() != Verdict::Heterogeneous {
+/// What someone who has only the saved rule should be told, but for the method's flag.
+pub fn of_rule(
+    patients: &ItrPatients<'_>,
+    [no_effect, no_heterogeneity]: [&Estimate; 2],
+    doubts: &[Doubt],
+) -> Vec<String> {
+    let mut cautions = Vec::new();
+    if Verdict::of(no_effect, no_heterogeneity) != Verdict::Heterogeneous {
         cautions.push(format!(
             "the fit found no evidence that the effect of treatment differs between patients \
              ({}), so the differences between these recommendations may be noise",
-            p_of(&analysis.no_heterogeneity)
+            p_of(no_heterogeneity)
         ));
     }
-    let travels = |doubt: &&Doubt| {
-        matches!(
-            doubt,
-            Doubt::Protocol | Doubt::ContradictedPropensity { .. }
-        )
-    };
-    cautions.extend(analysis.fit.doubts.iter().filter(travels).map(worded));
+    let travelling = doubts.iter().filter(|doubt| travels(doubt));
+    cautions.extend(travelling.map(|doubt| worded(patients, doubt)));
     cautions
 }
 
-/// A warning for each level of the rule, reference levels too, whose labelled rows share an arm.
+/// Whether a doubt is saved with the rule.
+fn travels(doubt: &Doubt) -> bool {
+    match doubt {
+        Doubt::InPair { doubt, .. } => travels(doubt),
+        _ => matches!(
+            doubt,
+            Doubt::Protocol | Doubt::ContradictedPropensity { .. }
+        ),
+    }
+}
+
+/// A warning for each level of the rule, reference levels too, whose labelled rows lack an arm.
 pub fn levels_in_one_arm(patients: &ItrPatients<'_>) -> Result<Vec<String>, TableError> {
     let (sample, mut warnings) = (&patients.sample, Vec::new());
     for coded in survlab_core::distinct(patients.coding.parts()) {
@@ -100,9 +127,9 @@ pub fn levels_in_one_arm(patients: &ItrPatients<'_>) -> Result<Vec<String>, Tabl
         };
         let cells = patients.cohort.table.column(column)?;
         let found = Levels::of(cells, &patients.rows[..sample.labelled()])?;
-        let mut treated = vec![0; found.levels.len()];
-        for (&code, &arm) in found.codes.iter().zip(sample.treatment()) {
-            treated[code] += usize::from(arm);
+        let mut arms_of_level = vec![BTreeSet::new(); found.levels.len()];
+        for (&code, &arm) in found.codes.iter().zip(sample.arms()) {
+            arms_of_level[code].insert(arm);
         }
         let in_rule = match indicators.len() + 1 == levels.len() {
             true => levels,
@@ -110,14 +137,15 @@ pub fn levels_in_one_arm(patients: &ItrPatients<'_>) -> Result<Vec<String>, Tabl
         };
         for code in in_rule.iter().filter_map(|label| found.find(label)) {
             let level = &found.levels[code];
-            if [0, level.count].contains(&treated[code]) {
+            if arms_of_level[code].len() < patients.arms.len() {
+                let arms = arms_of_level[code].iter().map(|&arm| patients.arm(arm));
                 warnings.push(format!(
                     "every {} with `{column}={}` (rows: {}) has {}, so the data do not \
                      show which arm is better for such patients; merge this level with another",
                     patients.labelled("row"),
                     level.label,
                     level.count,
-                    patients.arm(treated[code] > 0)
+                    Vec::from_iter(arms).join(" or ")
                 ));
             }
         }

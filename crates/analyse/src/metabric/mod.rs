@@ -98,9 +98,15 @@ pub fn fit(
         plots::overlap(&patients, &ours.propensity)
     });
     draft.table(tables::by_the_default_analysis(&ours.fit));
-    draft.say(page::verdict(&ours));
+    draft.say(page::verdict(&ours.no_effect, &ours.no_heterogeneity));
     if let Some(values) = &ours.values {
-        draft.table(page::values(&patients, &ours, values));
+        let estimates = values.clone().into_array().into();
+        draft.table(page::values(
+            &patients,
+            ours.horizon,
+            ours.splits,
+            estimates,
+        ));
     }
     let shuffles = (options.shuffles > 0).then(|| {
         Shuffles::run(

@@ -1,6 +1,7 @@
-//! Yes-or-no columns, given as `COL` or `COL=VALUE`: the event and the treatment.
+//! Yes-or-no columns, given as `COL` or `COL=VALUE`: the event and the treatment. For a rule, the
+//! treatment may also have several arms.
 
-use survlab_core::sample::Outcomes;
+use survlab_core::sample::{ItrSample, Outcomes};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::columns::{self, in_formula, in_shell};
@@ -10,6 +11,11 @@ use super::levels::{Levels, ObservedLevel, listed};
 /// the trial ACTG 175 is 1 for an event.
 #[rustfmt::skip]
 const NO_EVENT: [&str; 7] = ["cens", "cnsr", "alive", "living", "survived", "survivor", "eventfree"];
+
+/// Each of three or more arms needs this many outcomes. A rarer value is more likely a slip.
+const FEWEST_IN_AN_ARM: usize = 10;
+
+const TWO_ARMS: &str = "the comparison is between two arms";
 
 /// A column with the values that mean yes: 1 or `TRUE`, unless the user names others.
 #[derive(Clone, Debug)]
@@ -116,7 +122,7 @@ impl<'a> Indicator<'a> {
     pub fn arms(&self, rows: &[usize]) -> Result<Arms, TableError> {
         let levels = Levels::of(self.column, rows)?;
         if levels.levels.len() > 2 && self.value.is_none() {
-            return Err(self.too_many_arms(&levels));
+            return Err(self.too_many_arms(&levels, TWO_ARMS, None));
         }
         let yes = self.chosen(&levels, "treated")?;
         let treated = levels.levels.iter().zip(&yes).filter(|(_, yes)| **yes);
@@ -126,7 +132,7 @@ impl<'a> Indicator<'a> {
                 treated: levels.codes.iter().map(|&code| yes[code]).collect(),
                 labels: [control.label.clone(), treated.join(" or ")],
             }),
-            ([_, _, ..], _) => Err(self.too_many_arms(&levels)),
+            ([_, _, ..], _) => Err(self.too_many_arms(&levels, TWO_ARMS, None)),
             _ => Err(self.column.table().error(format!(
                 "every row in use is in one arm, with {} in column `{}`; a comparison needs treated \
                  and untreated patients, so check the rows chosen",
@@ -134,6 +140,46 @@ impl<'a> Indicator<'a> {
                 self.column.name()
             ))),
         }
+    }
+
+    /// The number of the arm of each of `rows`, and each arm's label. Three or more levels are an
+    /// arm each, unless the treated are named. The first `labelled` rows have an outcome.
+    pub fn numbered_arms(
+        &self,
+        rows: &[usize],
+        labelled: usize,
+    ) -> Result<(Vec<u8>, Vec<String>), TableError> {
+        let levels = Levels::of(self.column, rows)?;
+        if levels.levels.len() <= 2 || self.value.is_some() {
+            let Arms { treated, labels } = self.arms(rows)?;
+            return Ok((treated.into_iter().map(u8::from).collect(), labels.into()));
+        }
+        if levels.levels.len() > usize::from(ItrSample::MOST_ARMS) {
+            let problem = format!("a rule has at most {} arms", ItrSample::MOST_ARMS);
+            return Err(self.too_many_arms(&levels, &problem, None));
+        }
+        let outcomes = |code: usize| {
+            levels.codes[..labelled]
+                .iter()
+                .filter(|&&own| own == code)
+                .count()
+        };
+        let rarest = (0..levels.levels.len()).min_by_key(|&code| outcomes(code));
+        if let Some(code) = rarest.filter(|&code| outcomes(code) < FEWEST_IN_AN_ARM) {
+            let level = &levels.levels[code];
+            let problem = format!(
+                "`{}` has {} of the {FEWEST_IN_AN_ARM} outcomes that each arm needs when there are \
+                 more than two arms",
+                level.label,
+                outcomes(code)
+            );
+            return Err(self.too_many_arms(&levels, &problem, Some(level)));
+        }
+        let arms = levels.codes.iter().map(|&code| code as u8).collect();
+        Ok((
+            arms,
+            levels.levels.into_iter().map(|level| level.label).collect(),
+        ))
     }
 
     /// Whether each level means yes.
@@ -199,7 +245,13 @@ impl<'a> Indicator<'a> {
         )
     }
 
-    fn too_many_arms(&self, levels: &Levels) -> TableError {
+    /// Places a `problem` at the `stray` level, or else at the third commonest.
+    fn too_many_arms(
+        &self,
+        levels: &Levels,
+        problem: &str,
+        stray: Option<&ObservedLevel>,
+    ) -> TableError {
         let mut by_size: Vec<&ObservedLevel> = levels.levels.iter().collect();
         by_size.sort_by_key(|level| std::cmp::Reverse(level.count));
         let pair = match by_size.iter().all(|it| self.column.is_number(it.first_row)) {
@@ -208,14 +260,15 @@ impl<'a> Indicator<'a> {
         };
         let filter = format!("{} %in% c({pair})", in_formula(self.column.name()));
         let message = format!(
-            "the comparison is between two arms, and the column has {}: {}; keep two with --where {}, \
+            "{problem}, and the column has {}: {}; keep two with --where {}, \
              and name the treated with {}",
             by_size.len(),
             listed(&levels.levels),
             in_shell(&filter),
             self.template()
         );
-        self.column.error(by_size[2].first_row, message)
+        self.column
+            .error(stray.unwrap_or(by_size[2]).first_row, message)
     }
 
     /// The flag, with a place for the value.

@@ -70,9 +70,17 @@ impl Predict {
             }
         }
         warn(&advice.warnings);
+        // Of two arms, the controls are the rest.
+        let arms = rule
+            .arms
+            .iter()
+            .zip(&advice.by_arm)
+            .skip(usize::from(rule.arms.len() == 2));
+        let counts = arms.map(|(arm, count)| format!("{} = {arm} for {count}", rule.treatment));
         message(&format!(
-            "The rule recommends {} = {} for {} of {} patients.",
-            rule.treatment, rule.arms[1], advice.treated, advice.advised
+            "The rule recommends {} of {} patients.",
+            Vec::from_iter(counts).join(", "),
+            advice.advised
         ));
         Ok(())
     }

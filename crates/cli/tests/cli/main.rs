@@ -16,6 +16,7 @@ mod future;
 mod fuzz;
 mod harness;
 mod hazards_and_truths;
+mod itr_arms;
 mod itr_designs;
 mod literature;
 mod looks;

@@ -113,8 +113,8 @@ fn only_a_whole_rule_of_this_format_is_applied() {
     let rule = scratch.read("fit/rule.json");
     for (content, words) in [
         (
-            rule.replace("\"format\": 1", "\"format\": 4"),
-            "has format 4",
+            rule.replace("\"format\": 1", "\"format\": 5"),
+            "has format 5",
         ),
         (rule.replace("\"format\": 1", "\"format\": 2"), "damaged"),
         (rule.replace("stage=II\"", "stage=V\""), "damaged"),

@@ -158,6 +158,56 @@ impl Additive {
         pairs.map(|(a, b)| product.coefficient * a * b).collect()
     }
 
+    /// The same function of `width` covariates, among which its own have these `positions`.
+    pub(crate) fn widened(self, positions: &[usize], width: usize) -> Self {
+        let flat = Curve {
+            scale: Scale {
+                log: None,
+                centre: 0.0,
+                spread: 1.0,
+            },
+            slope: 0.0,
+            knots: Vec::new(),
+            weights: Vec::new(),
+        };
+        let mut wide = Self {
+            coefficients: vec![0.0; width + 1],
+            curves: vec![flat; if self.curves.is_empty() { 0 } else { width }],
+            products: self.products,
+        };
+        wide.coefficients[0] = self.coefficients[0];
+        for (&position, &slope) in positions.iter().zip(&self.coefficients[1..]) {
+            wide.coefficients[position + 1] = slope;
+        }
+        for (&position, curve) in positions.iter().zip(self.curves) {
+            wide.curves[position] = curve;
+        }
+        for product in &mut wide.products {
+            product.of = product.of.map(|own| positions[own]);
+        }
+        wide
+    }
+
+    /// This times `factor`.
+    pub(crate) fn times(&self, factor: f64) -> Self {
+        let mut scaled = self.clone();
+        let of_curves = (scaled.curves.iter_mut())
+            .flat_map(|curve| curve.weights.iter_mut().chain([&mut curve.slope]));
+        let of_products = scaled
+            .products
+            .iter_mut()
+            .map(|product| &mut product.coefficient);
+        for coefficient in scaled
+            .coefficients
+            .iter_mut()
+            .chain(of_curves)
+            .chain(of_products)
+        {
+            *coefficient *= factor;
+        }
+        scaled
+    }
+
     /// This plus `factor` times `other`. If both have curves, they are of one [`Basis`].
     ///
     /// [`Basis`]: super::Basis

@@ -79,15 +79,22 @@ pub enum Verdict {
     NoEvidence,
 }
 
+impl Verdict {
+    /// What these tests show.
+    pub fn of(no_effect: &Estimate, no_heterogeneity: &Estimate) -> Self {
+        match (no_heterogeneity.p_value, no_effect.p_value) {
+            (None, _) => Self::Untested,
+            (Some(..LEVEL), _) => Self::Heterogeneous,
+            (_, Some(..LEVEL)) => Self::CommonEffect,
+            _ => Self::NoEvidence,
+        }
+    }
+}
+
 impl Analysis {
     /// What may be claimed. Short of heterogeneity, the rule's choices may be noise.
     pub fn verdict(&self) -> Verdict {
-        match (self.no_heterogeneity.p_value, self.no_effect.p_value) {
-            (None, _) => Verdict::Untested,
-            (Some(..LEVEL), _) => Verdict::Heterogeneous,
-            (_, Some(..LEVEL)) => Verdict::CommonEffect,
-            _ => Verdict::NoEvidence,
-        }
+        Verdict::of(&self.no_effect, &self.no_heterogeneity)
     }
 }
 
@@ -121,17 +128,12 @@ fn analysis(
     with_gains: bool,
     key: StreamKey,
 ) -> Result<Analysis, ItrError> {
-    let fitter = Fitter::new(sample, options)?;
+    let fitter = Fitter::new(sample, options, None)?;
     let mut fit = fitter.fit(key)?;
-    fit.doubts
-        .extend(doubts::dependent_censoring(&fitter.chain));
-    // The tests and the value have the best working models, whichever define the learner.
-    let models = options.models(Models::ADDITIVE);
-    let other = (models != fitter.chain.models).then(|| Chain::checked(sample, options, models));
-    let other = other.transpose()?;
-    let chain = other.as_ref().unwrap_or(&fitter.chain);
-    let [no_effect, no_heterogeneity] = effect_tests(chain);
-    fit.doubts.extend(doubts::of_chain(chain));
+    let best = fitter.best_chain()?;
+    let chain = best.as_ref().unwrap_or(&fitter.chain);
+    let [no_effect, no_heterogeneity] = effect_tests(&[chain]);
+    fit.doubts.extend(fitter.doubts(chain));
     let is_curved = fit.rule.is_curved();
     let mut analysis = Analysis {
         fit,
@@ -160,25 +162,24 @@ fn analysis(
         .fit
         .doubts
         .extend(doubts::of_population(&valuer.population));
-    analysis.average_effect = Some(valuer.average_effect());
+    analysis.average_effect = Some(valuer.average_effect([0, 1]));
     if options.folds > 0 {
         let rival = learners::usual(!is_curved);
         let cross_fit = CrossFit {
             sample,
             options,
             horizon: chain.horizon,
-            learners: [(&fitter.learner, fitter.chain.models), (&rival, models)],
+            learners: [
+                (&fitter.learner, fitter.chain.models),
+                (&rival, chain.models),
+            ],
             used: fitter.used,
             with_gains,
         };
         let fitted = cross_fit.run(key.child("folds"));
-        let [own, rival] = fitted.decisions;
+        analysis.gain_of_curve = fitted.gain_of_curve(&valuer, is_curved);
+        let [own, _] = fitted.decisions;
         analysis.values = Some(valuer.values(own.as_ref()));
-        analysis.gain_of_curve = match (&own, &rival) {
-            (Ok(own), Ok(line)) if is_curved => Some(valuer.gain_of_curve(own, line)),
-            (Ok(own), Ok(curved)) => Some(valuer.gain_of_curve(curved, own)),
-            _ => None,
-        };
         analysis.splits = fitted.splits;
         analysis.calibration = calibration(&valuer, fitted.gains);
         analysis.fit.doubts.extend(own.err().map(Doubt::NoValue));
@@ -195,7 +196,7 @@ pub fn fit_rule(
     options: &ItrOptions,
     key: StreamKey,
 ) -> Result<RuleFit, ItrError> {
-    Fitter::new(sample, options)?.fit(key)
+    Fitter::new(sample, options, None)?.fit(key)
 }
 
 /// The value of a rule that was fixed before the outcomes were seen, from its decision for
@@ -214,37 +215,54 @@ pub fn value_of(
     assert_eq!(decisions.len(), sample.rows(), "number of decisions");
     options.entry()?;
     let chain = Chain::checked(sample, options, options.models(Models::ADDITIVE))?;
-    let treated = Decisions {
-        treated: decisions.iter().map(|&treat| f64::from(treat)).collect(),
-        variances: Vec::new(),
-    };
-    Ok(Valuer::new(&chain)?.values(Ok(&treated)))
+    let arms = Vec::from_iter(decisions.iter().map(|&treat| u8::from(treat)));
+    Ok(Valuer::new(&chain)?.values(Ok(&Decisions::fixed(&arms, 2))))
 }
 
 /// A learner, with the working models of its sample.
-struct Fitter<'a> {
-    chain: Chain<'a>,
-    learner: Learner,
+pub(super) struct Fitter<'a> {
+    pub chain: Chain<'a>,
+    pub learner: Learner,
     /// How many leading rows its rule depends on.
     used: usize,
 }
 
 impl<'a> Fitter<'a> {
-    fn new(sample: &'a ItrSample, options: &'a ItrOptions) -> Result<Self, ItrError> {
+    /// A pair among several arms is given the `horizon` of the whole sample.
+    pub fn new(
+        sample: &'a ItrSample,
+        options: &'a ItrOptions,
+        horizon: Option<Horizon>,
+    ) -> Result<Self, ItrError> {
         let (entry, learner) = options.learner()?;
-        let used = if entry.uses_unlabelled {
-            sample.rows()
-        } else {
-            sample.labelled()
-        };
+        let horizon = horizon.map_or_else(|| Horizon::choose(sample, options.horizon), Ok)?;
         Ok(Self {
-            chain: Chain::checked(sample, options, options.models(entry.models))?,
+            chain: Chain::checked_at(sample, options, options.models(entry.models), horizon)?,
             learner,
-            used,
+            used: entry.rows_used(sample),
         })
     }
 
-    fn fit(&self, key: StreamKey) -> Result<RuleFit, ItrError> {
+    /// The tests and the value have the best working models. None if those are the learner's.
+    pub fn best_chain(&self) -> Result<Option<Chain<'a>>, ItrError> {
+        let Chain {
+            sample,
+            options,
+            horizon,
+            ..
+        } = self.chain;
+        let models = options.models(Models::ADDITIVE);
+        let fit = || Chain::checked_at(sample, options, models, horizon);
+        (models != self.chain.models).then(fit).transpose()
+    }
+
+    /// Doubts about the learner's working models, and about the `best` ones.
+    pub fn doubts(&self, best: &Chain) -> impl Iterator<Item = Doubt> + use<> {
+        let of_learner = doubts::dependent_censoring(&self.chain);
+        of_learner.into_iter().chain(doubts::of_chain(best))
+    }
+
+    pub fn fit(&self, key: StreamKey) -> Result<RuleFit, ItrError> {
         let (chain, resamples) = (&self.chain, self.chain.options.resamples);
         let mut learned = (self.learner)(chain, resamples, key)?;
         let rule = Rule::new(learned.index.clone())?;

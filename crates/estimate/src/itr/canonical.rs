@@ -8,7 +8,7 @@ use survlab_core::sample::ItrSample;
 /// their luck.
 pub(super) fn canonical_order(sample: &ItrSample) -> (Vec<usize>, StreamKey) {
     let (time, event) = (sample.outcomes().time(), sample.outcomes().event());
-    let arm = sample.treatment();
+    let arm = sample.arms();
     let columns = [sample.covariates(), sample.confounders()].map(|part| part.columns());
     let mut order: Vec<usize> = (0..time.len()).collect();
     order.sort_unstable_by(|&a, &b| {

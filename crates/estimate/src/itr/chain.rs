@@ -80,12 +80,18 @@ impl<'a> Chain<'a> {
         options: &'a ItrOptions,
         models: Models,
     ) -> Result<Self, ItrError> {
-        let chain = Self::new(
-            sample,
-            options,
-            models,
-            Horizon::choose(sample, options.horizon)?,
-        )?;
+        let horizon = Horizon::choose(sample, options.horizon)?;
+        Self::checked_at(sample, options, models, horizon)
+    }
+
+    /// The same for a pair among several arms, which keeps the `horizon` of the whole.
+    pub fn checked_at(
+        sample: &'a ItrSample,
+        options: &'a ItrOptions,
+        models: Models,
+        horizon: Horizon,
+    ) -> Result<Self, ItrError> {
+        let chain = Self::new(sample, options, models, horizon)?;
         if options.propensity == Propensity::Logistic {
             check_overlap(sample, &chain.propensity)?;
         }
@@ -137,6 +143,11 @@ impl<'a> Chain<'a> {
         models: Models,
         horizon: Horizon,
     ) -> Result<Self, Failure> {
+        if sample.arm_count() > 2 {
+            return Err(Failure::new(
+                "a sample of three or more arms needs `analyse_arms`",
+            ));
+        }
         check_arms(sample)?;
         let covariates = sample.covariates().head(sample.labelled());
         let chain = Self {
@@ -242,12 +253,14 @@ impl<'a> Chain<'a> {
         }
     }
 
-    /// The covariates of the working models, on the unlabelled rows too.
-    pub fn working_covariates_of_all(&self) -> Cow<'a, Covariates> {
-        match &self.adjustment {
-            Some(adjustment) => Cow::Owned(adjustment.on_all_rows(self.sample)),
-            None => Cow::Borrowed(self.sample.covariates()),
-        }
+    /// m₀ and m₁ on all rows of a `sample` with the same columns as this one.
+    pub fn means_on(&self, sample: &ItrSample) -> Result<[Vec<f64>; 2], Failure> {
+        let covariates = match &self.adjustment {
+            Some(adjustment) => Cow::Owned(adjustment.on_all_rows(sample)),
+            None => Cow::Borrowed(sample.covariates()),
+        };
+        let outcome = &self.augmented()?.outcome;
+        Ok(outcome.restricted_means(&covariates, self.horizon.time()))
     }
 
     /// The share of patients who cannot be followed to the horizon, unless it is negligible.

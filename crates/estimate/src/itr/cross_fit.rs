@@ -5,21 +5,23 @@
 
 use rayon::prelude::*;
 use survlab_core::sample::ItrSample;
-use survlab_core::{Covariates, Failure, StreamKey};
+use survlab_core::{Estimate, Failure, StreamKey, distinct};
 
+use super::arms_rule::{ArmsRule, PairRule};
 use super::canonical::canonical_order;
 use super::chain::Chain;
 use super::folds::Folds;
 use super::gain::expected_gain;
 use super::learner::Learner;
 use super::options::{ItrOptions, Models};
+use super::pair::Pair;
 use super::rule::Rule;
 use super::support::Horizon;
-use super::value::Decisions;
-use crate::standardised::Standardised;
+use super::value::{Decisions, Valuer};
 use crate::vector::add_multiple;
 
-/// Unless `splits` is set, there are as many as keep splits × folds × rows within this.
+/// Unless `splits` is set, there are as many as keep splits × folds × rows within this. A row
+/// counts once for each pair of arms that has it.
 const USUAL_WORK: usize = 45_000;
 /// The most splits by default. They leave under a quarter of the noise of one.
 const MOST_USUAL_SPLITS: usize = 20;
@@ -29,13 +31,14 @@ const UNLABELLED_PER_FITTED: usize = 20;
 /// What is fitted to each training set.
 pub(super) struct CrossFit<'a> {
     pub sample: &'a ItrSample,
+    /// The options within each pair of arms.
     pub options: &'a ItrOptions,
     pub horizon: Horizon,
     /// Two learners, each with its working models. The second's also give the expected gains.
     pub learners: [(&'a Learner, Models); 2],
     /// How many leading rows a rule depends on.
     pub used: usize,
-    /// Whether to cross-fit the expected gain too.
+    /// Whether to cross-fit the expected gain too, for a sample of two arms.
     pub with_gains: bool,
 }
 
@@ -49,9 +52,20 @@ pub(super) struct CrossFitted {
     pub gains: Vec<Vec<(usize, f64)>>,
 }
 
+impl CrossFitted {
+    /// The value of the curved rule less that of the line. `is_curved` says which the first is.
+    pub fn gain_of_curve(&self, valuer: &Valuer, is_curved: bool) -> Option<Estimate> {
+        match &self.decisions {
+            [Ok(own), Ok(line)] if is_curved => Some(valuer.gain_of_curve(own, line)),
+            [Ok(own), Ok(curved)] => Some(valuer.gain_of_curve(curved, own)),
+            _ => None,
+        }
+    }
+}
+
 /// What the models of one training set say of all rows.
 struct FoldFit {
-    decisions: [Result<Vec<bool>, Failure>; 2],
+    decisions: [Result<Vec<u8>, Failure>; 2],
     gains: Option<Vec<f64>>,
 }
 
@@ -60,14 +74,15 @@ impl CrossFit<'_> {
     pub fn run(&self, key: StreamKey) -> CrossFitted {
         let (sample, count) = (self.sample, self.options.folds);
         let rows = self.used.max(sample.rows() / UNLABELLED_PER_FITTED);
-        let usual = (USUAL_WORK / (count * rows)).clamp(1, MOST_USUAL_SPLITS);
+        let pairs_of_a_row = usize::from(sample.arm_count() - 1);
+        let usual = (USUAL_WORK / (count * rows * pairs_of_a_row)).clamp(1, MOST_USUAL_SPLITS);
         let splits = self.options.splits.unwrap_or(usual);
         let (order, own_key) = canonical_order(sample);
-        let first_arm = sample.treatment()[order[0]];
+        let arms = distinct(order.iter().map(|&row| sample.arms()[row]));
         let (mut sums, mut gains) = ([Sum::default(), Sum::default()], Vec::new());
         for split in 0..splits as u64 {
             let dealing = own_key.child("folds").index(split);
-            let folds = Folds::of_rows(sample, order.clone(), first_arm, count, dealing);
+            let folds = Folds::of_rows(sample, order.clone(), &arms, count, dealing);
             let fit = |fold: usize| {
                 let key = key.index(split).index(fold as u64);
                 self.fit_without(&folds, fold, self.with_gains && split == 0, key)
@@ -76,7 +91,7 @@ impl CrossFit<'_> {
             for (learner, sum) in sums.iter_mut().enumerate() {
                 let by_fold = fits.iter().map(|fit| fit.decisions[learner].as_deref());
                 match by_fold.collect::<Result<Vec<_>, _>>() {
-                    Ok(by_fold) => sum.add(&pooled(&by_fold, &folds, sample.labelled())),
+                    Ok(by_fold) => sum.add(&pooled(&by_fold, &folds, sample)),
                     Err(Failure(why)) => sum.failure.clone_from(why),
                 }
             }
@@ -94,34 +109,38 @@ impl CrossFit<'_> {
     }
 
     fn fit_without(&self, folds: &Folds, fold: usize, with_gains: bool, key: StreamKey) -> FoldFit {
-        let sample = self.sample;
-        let rows = folds.training(fold).chain(sample.labelled()..self.used);
-        let training = sample.select(&Vec::from_iter(rows));
-        // A rare category may lie wholly in the fold that is left out.
-        let design = Standardised::new(&training.covariates().head(training.labelled()));
-        let kept = design.independent(&design.columns()[0]);
-        let keep = |all: &Covariates| all.keep(kept[1..].iter().map(|j| j - 1));
-        let (outcomes, treatment) = (training.outcomes().clone(), training.treatment().to_vec());
-        let training = ItrSample::new(outcomes, treatment, keep(training.covariates()))
-            .and_then(|rows| rows.with_confounders(training.confounders().clone()))
-            .expect("these are rows of a sample");
-        let reduced = (kept.len() < design.width()).then(|| keep(sample.covariates()));
-        let everyone = reduced.as_ref().unwrap_or(sample.covariates());
-        let mut shared: Option<Chain> = None;
-        let decisions = self.learners.map(|(learner, models)| {
-            let chain = match shared.take().filter(|chain| chain.models == models) {
-                Some(chain) => chain,
-                None => Chain::new(&training, self.options, models, self.horizon)?,
-            };
-            let learned = learner(shared.insert(chain), 0, key)?;
-            Ok(Rule::new(learned.index)?.decide(everyone))
-        });
-        let gain = shared
-            .filter(|_| with_gains)
-            .and_then(|chain| expected_gain(&chain).ok());
+        let (sample, everyone) = (self.sample, self.sample.covariates());
+        let rows = Vec::from_iter(folds.training(fold).chain(sample.labelled()..self.used));
+        let (mut by_learner, mut gains) = ([Vec::new(), Vec::new()], None);
+        for pair in Pair::all(sample, &rows) {
+            let mut shared: Option<Chain> = None;
+            for ((learner, models), rules) in self.learners.into_iter().zip(&mut by_learner) {
+                let mut learn = || -> Result<PairRule, Failure> {
+                    let chain = match shared.take().filter(|chain| chain.models == models) {
+                        Some(chain) => chain,
+                        None => Chain::new(&pair.sample, self.options, models, self.horizon)?,
+                    };
+                    let rule = Rule::new(learner(shared.insert(chain), 0, key)?.index)?;
+                    Ok(PairRule {
+                        arms: pair.arms,
+                        index: pair.widened(rule.function().clone(), everyone),
+                        expected_gain: None,
+                    })
+                };
+                rules.push(learn());
+            }
+            let gain = shared
+                .filter(|_| with_gains)
+                .and_then(|chain| expected_gain(&chain).ok());
+            gains = gain.map(|gain| gain.at(&everyone.keep(pair.kept.iter().copied())));
+        }
+        let decide = |rules: Vec<Result<PairRule, Failure>>| {
+            let pairs = rules.into_iter().collect::<Result<_, _>>()?;
+            Ok(ArmsRule::new(pairs, sample).decide(everyone))
+        };
         FoldFit {
-            decisions,
-            gains: gain.map(|gain| gain.at(everyone)),
+            decisions: by_learner.map(decide),
+            gains,
         }
     }
 }
@@ -129,8 +148,7 @@ impl CrossFit<'_> {
 /// The sum of one learner's decisions over splits.
 #[derive(Default)]
 struct Sum {
-    treated: Vec<f64>,
-    variances: Vec<f64>,
+    total: Decisions,
     splits: f64,
     /// Why the last split that failed did so.
     failure: String,
@@ -138,10 +156,15 @@ struct Sum {
 
 impl Sum {
     fn add(&mut self, decisions: &Decisions) {
-        self.treated.resize(decisions.treated.len(), 0.0);
-        self.variances.resize(decisions.variances.len(), 0.0);
-        add_multiple(&mut self.treated, 1.0, &decisions.treated);
-        add_multiple(&mut self.variances, 1.0, &decisions.variances);
+        for (sums, terms) in [
+            (&mut self.total.shares, &decisions.shares),
+            (&mut self.total.variances, &decisions.variances),
+        ] {
+            sums.resize_with(terms.len(), || vec![0.0; terms[0].len()]);
+            for (sum, term) in sums.iter_mut().zip(terms) {
+                add_multiple(sum, 1.0, term);
+            }
+        }
         self.splits += 1.0;
     }
 
@@ -149,28 +172,45 @@ impl Sum {
         if self.splits == 0.0 {
             return Err(Failure(format!("a fold has no rule: {}", self.failure)));
         }
-        let mean = |sums: &[f64]| sums.iter().map(|sum| sum / self.splits).collect();
+        let mean = |sums: &Vec<f64>| sums.iter().map(|sum| sum / self.splits).collect();
         Ok(Decisions {
-            treated: mean(&self.treated),
-            variances: mean(&self.variances),
+            shares: self.total.shares.iter().map(mean).collect(),
+            variances: self.total.variances.iter().map(mean).collect(),
         })
     }
 }
 
 /// A labelled row has the decision of the one rule that left it out; an unlabelled row, the mean
 /// of all the rules'.
-fn pooled(by_fold: &[&[bool]], folds: &Folds, labelled: usize) -> Decisions {
+fn pooled(by_fold: &[&[u8]], folds: &Folds, sample: &ItrSample) -> Decisions {
     let count = by_fold.len() as f64;
-    let share = |row: usize| by_fold.iter().filter(|treats| treats[row]).count() as f64 / count;
-    let mut treated: Vec<f64> = (0..by_fold[0].len()).map(share).collect();
+    let shares = |arm: u8| {
+        let share =
+            |row: usize| by_fold.iter().filter(|arms| arms[row] == arm).count() as f64 / count;
+        (0..sample.rows()).map(share).collect()
+    };
+    let mut pooled = Decisions {
+        shares: (1..sample.arm_count()).map(shares).collect(),
+        variances: Vec::new(),
+    };
     // With K folds and a normal index, the variance of a decision is √(K − 1)/2 times the
     // chance that two folds' rules disagree on it, on average over rows near the boundary.
-    let variance = |share: &f64| share * (1.0 - share) * count / (count - 1.0).sqrt();
-    let variances = treated[..labelled].iter().map(variance).collect();
+    let variances = |[first, second]: [u8; 2]| {
+        let variance = |row: usize| {
+            pooled.share(row, second) * pooled.share(row, first).max(0.0) * count
+                / (count - 1.0).sqrt()
+        };
+        (0..sample.labelled()).map(variance).collect()
+    };
+    pooled.variances = ItrSample::pairs(sample.arm_count())
+        .map(variances)
+        .collect();
     for (fold, decisions) in by_fold.iter().enumerate() {
         for row in folds.held_out(fold) {
-            treated[row] = f64::from(decisions[row]);
+            for (arm, shares) in (1..).zip(&mut pooled.shares) {
+                shares[row] = f64::from(decisions[row] == arm);
+            }
         }
     }
-    Decisions { treated, variances }
+    pooled
 }

@@ -61,6 +61,8 @@ pub enum Doubt {
         "the labelling weights are so uneven that {labelled} labelled rows count as {effective:.0} in the value"
     )]
     UnevenLabels { labelled: usize, effective: f64 },
+    #[error("with arm {} as control and arm {} as treated, {doubt}", arms[0], arms[1])]
+    InPair { arms: [u8; 2], doubt: Box<Doubt> },
     #[error("the rule has no value, since {0}")]
     NoValue(Failure),
 }

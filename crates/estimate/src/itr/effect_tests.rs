@@ -22,9 +22,30 @@ const MOST_PRODUCTS: usize = 28;
 /// |A − e| is raised to this where it is a divisor.
 const LEAST_SURPRISE: f64 = 0.05;
 
-/// Each test's statistic for effects that are linear in the covariates, and its p-value.
-pub(super) fn effect_tests(chain: &Chain) -> [Estimate; 2] {
-    let results = tests(chain);
+/// Each test's statistic for effects that are linear in the covariates, and its p-value. There
+/// is a chain for each pair of arms.
+pub(super) fn effect_tests(chains: &[&Chain]) -> [Estimate; 2] {
+    let of_pairs = chains.iter().map(|chain| of_pair(chain, chains.len()));
+    let (no_effect, no_heterogeneity) = of_pairs.map(<(Estimate, Estimate)>::from).unzip();
+    [no_effect, no_heterogeneity].map(simes)
+}
+
+/// The test of the pair with the least p-value, given Simes's p-value for all pairs that have one.
+fn simes(mut tests: Vec<Estimate>) -> Estimate {
+    let order = |test: &Estimate| test.p_value.unwrap_or(f64::INFINITY);
+    tests.sort_by(|a, b| order(a).total_cmp(&order(b)));
+    let p_values = Vec::from_iter(tests.iter().filter_map(|test| test.p_value));
+    let adjusted = (1..)
+        .zip(&p_values)
+        .map(|(rank, p)| p * p_values.len() as f64 / f64::from(rank));
+    Estimate {
+        p_value: adjusted.reduce(f64::min),
+        ..tests.swap_remove(0)
+    }
+}
+
+fn of_pair(chain: &Chain, pairs: usize) -> [Estimate; 2] {
+    let results = tests(chain, pairs);
     let estimate = |name: &str, test: usize| match results.as_ref().map(|both| both[test]) {
         Ok(Some((statistic, p_value))) => Estimate::new(name, statistic).with_p_value(p_value),
         Ok(None) => Estimate::unavailable(name, "the arms overlap too little for a test"),
@@ -33,7 +54,7 @@ pub(super) fn effect_tests(chain: &Chain) -> [Estimate; 2] {
     [estimate("no_effect", 0), estimate("no_heterogeneity", 1)]
 }
 
-fn tests(chain: &Chain) -> Result<[Option<(f64, f64)>; 2], Failure> {
+fn tests(chain: &Chain, pairs: usize) -> Result<[Option<(f64, f64)>; 2], Failure> {
     let (order, key) = canonical_order(chain.sample);
     let arrange = |column: &Vec<f64>| Vec::from_iter(order.iter().map(|&row| column[row]));
     let arranged = |columns: &[Vec<f64>]| Vec::from_iter(columns.iter().map(arrange));
@@ -44,6 +65,7 @@ fn tests(chain: &Chain) -> Result<[Option<(f64, f64)>; 2], Failure> {
         received: Vec::from_iter(order.iter().map(|&row| chain.treatment()[row] == first)),
         propensity: Vec::from_iter(order.iter().map(|&row| oriented(chain.propensity[row]))),
         shrink: (1.0 - chain.propensity_terms.len() as f64 / order.len() as f64).sqrt(),
+        pairs,
         key,
     };
     let surprise = |(&arm, e): (&bool, &f64)| f64::from(arm) - e;
@@ -158,4 +180,22 @@ fn statistics(
 /// nothing new, and so costs no degree of freedom.
 fn extend(columns: &mut Vec<Vec<f64>>, column: Vec<f64>) {
     extend_orthonormal(columns, column, 100.0 * NO_OVERLAP);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn simes_takes_the_least_of_each_p_value_times_the_count_over_its_rank() {
+        let test = |statistic: f64, p: f64| Estimate::new("test", statistic).with_p_value(p);
+        let untested = Estimate::unavailable("test", "no overlap");
+        let all = simes(vec![
+            test(1.0, 0.75),
+            untested,
+            test(2.0, 0.25),
+            test(3.0, 0.1875),
+        ]);
+        assert_eq!((all.estimate, all.p_value), (3.0, Some(0.375)));
+    }
 }

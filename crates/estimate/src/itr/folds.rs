@@ -12,21 +12,27 @@ pub(super) struct Folds {
 impl Folds {
     /// Deals the rows into `count` folds with equal shares of each arm's events and censorings.
     pub fn new(sample: &ItrSample, count: usize, key: StreamKey) -> Self {
-        Self::of_rows(sample, (0..sample.labelled()).collect(), false, count, key)
+        Self::of_rows(
+            sample,
+            (0..sample.labelled()).collect(),
+            &[0, 1],
+            count,
+            key,
+        )
     }
 
-    /// The same, from the labelled rows in some `order`, and with the arm `first` dealt first.
+    /// The same, from the labelled rows in some `order`, and with the `arms` dealt in that order.
     pub fn of_rows(
         sample: &ItrSample,
         mut order: Vec<usize>,
-        first: bool,
+        arms: &[u8],
         count: usize,
         key: StreamKey,
     ) -> Self {
         order.shuffle(&mut key.stream());
         order.sort_by_key(|&row| {
             (
-                sample.treatment()[row] != first,
+                arms.iter().position(|&arm| arm == sample.arms()[row]),
                 sample.outcomes().event()[row],
             )
         });

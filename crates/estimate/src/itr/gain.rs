@@ -89,7 +89,7 @@ pub(super) fn calibration(valuer: &Valuer, folds: Vec<Vec<(usize, f64)>>) -> Vec
     }
     let summary = |group: Vec<(usize, f64)>| {
         let (rows, gains): (Vec<usize>, Vec<f64>) = group.into_iter().unzip();
-        let treated = rows.iter().filter(|&&row| valuer.treatment[row]).count();
+        let treated = rows.iter().filter(|&&row| valuer.arms[row] == 1).count();
         let weights = Vec::from_iter(rows.iter().map(|&row| valuer.population.weights[row]));
         (treated.min(rows.len() - treated) >= FEWEST_IN_AN_ARM).then(|| GainGroup {
             patients: rows.len(),

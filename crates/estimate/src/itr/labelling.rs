@@ -38,10 +38,14 @@ impl Population {
         if labelling == Labelling::Logistic && sample.rows() > labelled {
             let mut terms = sample.covariates_and_confounders();
             if propensity != Propensity::Logistic {
-                terms.push(
-                    "treatment",
-                    sample.treatment().iter().map(|&a| f64::from(a)).collect(),
-                );
+                for arm in 1..sample.arm_count() {
+                    let indicator = sample.arms().iter().map(|&own| f64::from(own == arm));
+                    let name = match sample.arm_count() {
+                        2 => "treatment".into(),
+                        _ => format!("treatment={arm}"),
+                    };
+                    terms.push(&name, indicator.collect());
+                }
             }
             let has_label: Vec<bool> = (0..sample.rows()).map(|row| row < labelled).collect();
             let fit = Logistic::fit(&terms, &has_label, None)?;

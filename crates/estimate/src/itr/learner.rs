@@ -2,6 +2,7 @@
 
 use nalgebra::DMatrix;
 use survlab_core::options::{Given, Key, OptionError};
+use survlab_core::sample::ItrSample;
 use survlab_core::{Failure, StreamKey};
 
 use super::chain::Chain;
@@ -42,6 +43,14 @@ pub struct LearnerEntry {
 }
 
 impl LearnerEntry {
+    /// How many leading rows of a `sample` its rule depends on.
+    pub(super) fn rows_used(&self, sample: &ItrSample) -> usize {
+        match self.uses_unlabelled {
+            true => sample.rows(),
+            false => sample.labelled(),
+        }
+    }
+
     /// A learner of the labelled rows alone.
     pub(super) fn new(
         name: &'static str,

@@ -111,6 +111,7 @@ options! {
         /// How the rule is fitted.
         method: Method = Method::named("dr-logistic"),
         /// The probability of treatment, if a trial fixed it, or "logistic" to estimate it.
+        /// With three or more arms, a number is each arm's equal share.
         /// A study that does not set it uses the design's, if that is a constant.
         propensity: Propensity = Propensity::Logistic,
         /// The outcome is the time up to this one. If unset, a design's, or else the 90th
@@ -159,6 +160,29 @@ impl ItrOptions {
         Models {
             censoring: self.censoring_model.unwrap_or(usual.censoring),
             outcome: self.outcome_model.unwrap_or(usual.outcome),
+        }
+    }
+
+    /// The options for each pair among `arm_count` arms.
+    ///
+    /// # Errors
+    /// If a stated propensity is not an equal share, to two decimals.
+    pub fn within_pairs(&self, arm_count: u8) -> Result<Self, OptionError> {
+        let share = 1.0 / f64::from(arm_count);
+        match self.propensity {
+            Propensity::Known(_) if arm_count == 2 => Ok(self.clone()),
+            Propensity::Logistic => Ok(self.clone()),
+            Propensity::Known(stated) if (stated - share).abs() < 0.0051 => Ok(Self {
+                propensity: Propensity::Known(0.5),
+                ..self.clone()
+            }),
+            Propensity::Known(_) => Err(OptionError::new(
+                "propensity",
+                format!(
+                    "can only be {share:.3} with {arm_count} arms, for a trial that allocates \
+                     equally; leave it out to estimate the probabilities"
+                ),
+            )),
         }
     }
 

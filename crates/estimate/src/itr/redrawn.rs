@@ -20,6 +20,9 @@ pub(super) struct Arms {
     pub propensity: Vec<f64>,
     /// The factor on the observed sums. A fitted propensity is too sure of the arms received.
     pub shrink: f64,
+    /// The number of pairs of arms that share the level. A p-value that many times smaller than
+    /// a borderline one is borderline too.
+    pub pairs: usize,
     pub key: StreamKey,
 }
 
@@ -65,7 +68,8 @@ pub(super) fn test(arms: &Arms, mut statistics: Vec<Statistic>) -> Option<(f64, 
         (values[0][0], p_value(&statistics, &values))
     };
     let first = with(DRAWS[0]);
-    Some(match BORDERLINE.contains(&first.1) {
+    let borderline = BORDERLINE.start / arms.pairs as f64..BORDERLINE.end;
+    Some(match borderline.contains(&first.1) {
         true => with(DRAWS[1]),
         false => first,
     })

@@ -20,6 +20,9 @@ pub enum ItrError {
     /// The propensity model tells the arms apart without an error, perhaps by one `covariate`.
     #[error("the covariates determine the treatment, so no patient has a match in the other arm")]
     NoOverlap { covariate: Option<String> },
+    /// The comparison of two among several `arms` has this `error`.
+    #[error("between arms {} and {}, {error}", arms[0], arms[1])]
+    InPair { arms: [u8; 2], error: Box<ItrError> },
     /// A model or a search has no fit.
     #[error(transparent)]
     Fit(#[from] Failure),
@@ -40,7 +43,7 @@ pub enum Horizon {
     Percentile(f64),
     /// Earlier than that, where this arm's follow-up ends: from there on its survival would
     /// come from the outcome model alone.
-    EndOfArm(f64, bool),
+    EndOfArm(f64, u8),
 }
 
 impl Horizon {
@@ -55,14 +58,15 @@ impl Horizon {
         check_arms(sample)?;
         let (time, event) = (sample.outcomes().time(), sample.outcomes().event());
         let rows = || sample.outcomes().latest_first().iter().copied();
-        let last = |arm| rows().find(|&row| sample.treatment()[row] == arm);
-        let mut lasts = [false, true].map(last).into_iter().flatten();
+        let last = |arm| rows().find(|&row| sample.arms()[row] == arm);
+        let lasts = (0..sample.arm_count()).filter_map(last);
         let chosen = given.map(Self::Given).unwrap_or_else(|| {
             let usual = stats::quantile(&mut time.to_vec(), 0.9);
             // An arm that ends in an event has a whole curve.
-            let short = lasts.find(|&row| !event[row] && time[row] < usual);
+            let short = lasts.filter(|&row| !event[row] && time[row] < usual);
+            let short = short.min_by(|&a, &b| time[a].total_cmp(&time[b]));
             short.map_or(Self::Percentile(usual), |row| {
-                Self::EndOfArm(time[row], sample.treatment()[row])
+                Self::EndOfArm(time[row], sample.arms()[row])
             })
         });
         let horizon = chosen.time();
@@ -74,13 +78,16 @@ impl Horizon {
     }
 }
 
-/// What every rule needs: an event, and outcomes from both arms.
+/// What every rule needs: an event, and outcomes from every arm.
 pub(super) fn check_arms(sample: &ItrSample) -> Result<(), Failure> {
-    let arms = &sample.treatment()[..sample.labelled()];
+    let arms = &sample.arms()[..sample.labelled()];
     if sample.outcomes().events() == 0 {
         Err(Failure::new("there are no events"))
-    } else if !arms.contains(&!arms[0]) {
-        Err(Failure::new("the labelled rows must include both arms"))
+    } else if !(0..sample.arm_count()).all(|arm| arms.contains(&arm)) {
+        Err(Failure::new(match sample.arm_count() {
+            2 => "the labelled rows must include both arms",
+            _ => "the labelled rows must include every arm",
+        }))
     } else {
         Ok(())
     }

@@ -4,7 +4,7 @@ use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Frame, StreamKey, stats};
 
 use super::boundary::Boundary;
-use super::model::{ItrModel, Patients, labelled_rows};
+use super::model::{ItrModel, Patients, labelled_rows, numbers};
 use crate::{Censoring, CensoringModel, DesignError, Drawn, Intervention, POPULATION_ROWS, Source};
 
 /// The least share of the population that `labelling` may label. It leaves the lattice
@@ -118,9 +118,10 @@ impl ItrDesign {
         let [times, limits] = self.times(&mut source, &first)?;
         let covariates = Covariates::from(&first.covariates).stack(&(&rest.covariates).into());
         let treatment = [first.treatment, rest.treatment].concat();
-        Ok(ItrSample::new(
+        Ok(ItrSample::of_arms(
             Censoring::observe(&times, &limits)?,
             treatment,
+            self.model.assignment.arm_count(),
             covariates,
         )?)
     }
@@ -171,13 +172,26 @@ impl ItrDesign {
         set: &Intervention,
     ) -> Result<Frame, DesignError> {
         let mut frame = subjects.covariates.clone();
-        set.define(
-            &mut frame,
-            "treatment",
-            subjects.treatment.iter().map(|&it| f64::from(it)).collect(),
-        )?;
+        set.define(&mut frame, "treatment", numbers(&subjects.treatment))?;
         let arms = frame.numbers("treatment").unwrap_or_default();
-        subjects.treatment = arms.iter().map(|&arm| arm != 0.0).collect();
+        let count = self.model.assignment.arm_count();
+        let known = |&number: &f64| match count {
+            2 => Some(u8::from(number != 0.0)),
+            _ => (0..count).find(|&arm| f64::from(arm) == number),
+        };
+        subjects.treatment = arms
+            .iter()
+            .map(known)
+            .collect::<Option<_>>()
+            .ok_or_else(|| {
+                DesignError::new(
+                    "arms",
+                    format!(
+                        "`treatment` can be set only to an arm from 0 to {}",
+                        count - 1
+                    ),
+                )
+            })?;
         crate::censoring::follow(&mut frame, self.times(source, &subjects)?, set)?;
         Ok(frame)
     }
@@ -236,9 +250,12 @@ impl ItrDesign {
     }
 }
 
-/// β/‖β‖ if the contrast is β'(1, X) throughout `population`, and β is not 0.
+/// β/‖β‖ if there is one contrast, it is β'(1, X) throughout `population`, and β is not 0.
 fn linear_rule(model: &ItrModel, population: &Frame) -> Option<Vec<f64>> {
-    let beta = model.contrast()?.linear_coefficients(population)?;
+    let [contrast] = model.contrasts() else {
+        return None;
+    };
+    let beta = contrast.linear_coefficients(population)?;
     let norm = beta.iter().map(|b| b * b).sum::<f64>().sqrt();
     (norm > 0.0).then(|| beta.iter().map(|b| b / norm).collect())
 }
@@ -246,7 +263,7 @@ fn linear_rule(model: &ItrModel, population: &Frame) -> Option<Vec<f64>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::itr::{EventTime, TrueValues};
+    use crate::itr::{Assignment, EventTime, TrueValues};
     use crate::{CovariateModel, Term};
     use survlab_core::normal;
 
@@ -257,7 +274,7 @@ mod tests {
     fn accelerated(baseline: &str, contrast: &str, error: &str) -> EventTime {
         EventTime::Accelerated {
             baseline: term("baseline", baseline),
-            contrast: term("contrast", contrast),
+            contrasts: vec![term("contrast", contrast)],
             error: term("error", error),
         }
     }
@@ -269,7 +286,7 @@ mod tests {
             covariates: CovariateModel::new(covariates.collect(), &[]).unwrap(),
             time: accelerated(baseline, contrast, "normal(0, 1)"),
             censoring_time: None,
-            propensity: term("propensity", "0.5"),
+            assignment: Assignment::Propensity(term("propensity", "0.5")),
             censoring_effect: term("censoring_effect", "0"),
             labelling: None,
         }
@@ -327,7 +344,7 @@ mod tests {
     #[test]
     fn treatment_censoring_and_labels_follow_their_formulas() {
         let model = ItrModel {
-            propensity: term("propensity", "0.2 + 0.6*x1"),
+            assignment: Assignment::Propensity(term("propensity", "0.2 + 0.6*x1")),
             censoring_effect: term("censoring_effect", "log(3)*treatment"),
             labelling: Some(term("labelling", "0.1 + 0.3*x1")),
             time: accelerated("0", "0", "log(exponential(1))"),
@@ -357,7 +374,7 @@ mod tests {
     #[test]
     fn a_formula_that_is_no_probability_is_refused_by_name() {
         let model = ItrModel {
-            propensity: term("propensity", "x1"),
+            assignment: Assignment::Propensity(term("propensity", "x1")),
             ..model("normal(0, 1)", 1, "0", "x1")
         };
         let error = ItrDesign::new(model, CensoringModel::Exponential, 0.1).unwrap_err();
@@ -378,7 +395,7 @@ mod tests {
             points.map(at).sum::<f64>() / 4000.0
         };
         let model = model("choice(-1, 1)", 2, "(x1 - x2)/4", "x1 + x2");
-        let values = TrueValues::new(&model, 5.0, true).unwrap();
+        let values = TrueValues::new(&model, 1, 5.0, true).unwrap();
         let above =
             |at: usize| Vec::from_iter(values.judged.columns()[at].iter().map(|&x| x > 0.0));
         assert_eq!(values.regret(&above(0)), 0.0);
@@ -406,7 +423,7 @@ mod tests {
             libm::exp(location + variance / 2.0) * normal::cdf(end / sd - sd)
                 + 5.0 * normal::cdf(-end / sd)
         };
-        let values = TrueValues::new(&model, 5.0, true).unwrap();
+        let values = TrueValues::new(&model, 1, 5.0, true).unwrap();
         assert!(values.error < 0.001, "{}", values.error);
         assert!((values.treat_none() - mean(0.0, 2.26)).abs() < 3.0 * values.error);
         assert!((values.treat_all() - mean(0.2, 3.26)).abs() < 3.0 * values.error);
@@ -421,7 +438,7 @@ mod tests {
             time: EventTime::Own(time.into()),
             ..model("uniform(-1, 1)", 1, "0", "0")
         };
-        let values = TrueValues::new(&model, 5.0, true).unwrap();
+        let values = TrueValues::new(&model, 1, 5.0, true).unwrap();
         let above = |cut: f64| Vec::from_iter(values.judged.columns()[0].iter().map(|&x| x > cut));
         assert!((values.value(&above(0.0)) - 1.25).abs() < 0.001);
         assert!(values.regret(&above(0.0)) < 1e-4);
@@ -433,7 +450,7 @@ mod tests {
         // The second contrast harms too few for any judged subject to be among them.
         for contrast in ["x1", "3.9 + x1", "0"] {
             let model = model("normal(0, 1)", 2, "x2", contrast);
-            let values = TrueValues::new(&model, 5.0, false).unwrap();
+            let values = TrueValues::new(&model, 1, 5.0, false).unwrap();
             let rows = values.judged.rows();
             assert_eq!(values.value(&vec![true; rows]), values.treat_all());
             assert_eq!(values.value(&vec![false; rows]), values.treat_none());

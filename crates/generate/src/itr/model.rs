@@ -9,8 +9,8 @@ use crate::{CovariateModel, DesignError, Intervention, Source, Term, Variable};
 pub struct ItrModel {
     /// X.
     pub covariates: CovariateModel,
-    /// P(A = 1 | X).
-    pub propensity: Term,
+    /// A.
+    pub assignment: Assignment,
     /// T.
     pub time: EventTime,
     /// C, if it has a distribution of its own and is not calibrated.
@@ -21,26 +21,76 @@ pub struct ItrModel {
     pub labelling: Option<Term>,
 }
 
+/// How the arm A depends on the covariates.
+#[derive(Clone, Debug)]
+pub enum Assignment {
+    /// Two arms, with this P(A = 1 | X).
+    Propensity(Term),
+    /// This many arms, all equally likely.
+    Equal(u8),
+    /// The log odds of arms 1, 2 and so on against arm 0.
+    LogOdds(Vec<Term>),
+}
+
+impl Assignment {
+    /// How many arms there are.
+    pub fn arm_count(&self) -> u8 {
+        match self {
+            Self::Propensity(_) => 2,
+            Self::Equal(count) => *count,
+            Self::LogOdds(others) => others.len() as u8 + 1,
+        }
+    }
+
+    fn draw(&self, source: &mut Source, covariates: &Frame) -> Result<Vec<u8>, DesignError> {
+        let mut log_odds = vec![vec![0.0; covariates.rows()]; self.arm_count().into()];
+        match self {
+            Self::Propensity(propensity) => {
+                let treated = coins(source, "treatment", propensity, covariates)?;
+                return Ok(treated.into_iter().map(u8::from).collect());
+            }
+            Self::Equal(_) => {}
+            Self::LogOdds(others) => {
+                for (values, term) in log_odds[1..].iter_mut().zip(others) {
+                    *values = term.evaluate(covariates)?;
+                }
+            }
+        }
+        let arm = |(row, uniform): (usize, &f64)| {
+            let highest = log_odds.iter().map(|arm| arm[row]).fold(0.0, f64::max);
+            let cumulative = log_odds.iter().scan(0.0, |sum, arm| {
+                *sum += libm::exp(arm[row] - highest);
+                Some(*sum)
+            });
+            let cumulative = Vec::from_iter(cumulative);
+            let (total, cuts) = cumulative.split_last().expect("there is an arm");
+            cuts.partition_point(|&cut| cut <= uniform * total) as u8
+        };
+        let uniforms = source.uniforms("treatment", covariates.rows());
+        Ok(uniforms.iter().enumerate().map(arm).collect())
+    }
+}
+
 /// How the event time depends on the covariates and the arm A.
 #[derive(Clone, Debug)]
 pub enum EventTime {
-    /// log T = baseline + A·contrast + error.
+    /// log T = baseline + the contrast of the arm + error.
     Accelerated {
         /// The mean log time without treatment.
         baseline: Term,
-        /// What treatment adds to the log time. The optimal rule treats where it is positive.
-        contrast: Term,
+        /// What each arm but 0 adds to the log time. The optimal rule gives the arm that adds most.
+        contrasts: Vec<Term>,
         /// The error of the log time.
         error: Term,
     },
-    /// By any recipe in the covariates and `treatment`. The optimal rule treats where that adds to
-    /// the restricted mean.
+    /// By any recipe in the covariates and `treatment`. The optimal rule gives the arm with the
+    /// highest restricted mean.
     Own(Variable),
 }
 
 pub(super) struct Patients {
     pub covariates: Frame,
-    pub treatment: Vec<bool>,
+    pub treatment: Vec<u8>,
 }
 
 impl Patients {
@@ -53,17 +103,17 @@ impl Patients {
 
     pub fn with_treatment(&self) -> Frame {
         let mut frame = self.covariates.clone();
-        frame.set("treatment", self.treatment.as_slice());
+        frame.set("treatment", numbers(&self.treatment));
         frame
     }
 }
 
 impl ItrModel {
-    /// What treatment adds to the log time, if the model has such a term.
-    pub fn contrast(&self) -> Option<&Term> {
+    /// What each arm but 0 adds to the log time; none if the model has no such terms.
+    pub fn contrasts(&self) -> &[Term] {
         match &self.time {
-            EventTime::Accelerated { contrast, .. } => Some(contrast),
-            EventTime::Own(_) => None,
+            EventTime::Accelerated { contrasts, .. } => contrasts,
+            EventTime::Own(_) => &[],
         }
     }
 
@@ -75,7 +125,7 @@ impl ItrModel {
     ) -> Result<Patients, DesignError> {
         let covariates = self.covariates.draw_under(source, rows, set)?;
         Ok(Patients {
-            treatment: coins(source, "treatment", &self.propensity, &covariates)?,
+            treatment: self.assignment.draw(source, &covariates)?,
             covariates,
         })
     }
@@ -85,20 +135,24 @@ impl ItrModel {
         &self,
         source: &mut Source,
         covariates: &Frame,
-        arms: [&[bool]; N],
+        arms: [&[u8]; N],
     ) -> Result<[Vec<f64>; N], DesignError> {
         let mut all = [(); N].map(|()| Vec::new());
         match &self.time {
             EventTime::Accelerated {
                 baseline,
-                contrast,
+                contrasts,
                 error,
             } => {
                 let baseline = source.draw(baseline, covariates)?;
-                let contrast = contrast.evaluate(covariates)?;
+                let contrasts = contrasts.iter().map(|term| term.evaluate(covariates));
+                let contrasts = contrasts.collect::<Result<Vec<_>, _>>()?;
                 let error = source.draw(error, covariates)?;
                 for (times, treated) in all.iter_mut().zip(arms) {
-                    let effect = |row: usize| f64::from(treated[row]) * contrast[row];
+                    let effect = |row: usize| match treated[row] {
+                        0 => 0.0,
+                        arm => contrasts[usize::from(arm) - 1][row],
+                    };
                     times.extend(
                         (0..treated.len())
                             .map(|row| libm::exp(baseline[row] + effect(row) + error[row])),
@@ -108,7 +162,7 @@ impl ItrModel {
             EventTime::Own(variable) => {
                 let (start, mut frame) = (source.clone(), covariates.clone());
                 for (times, treated) in all.iter_mut().zip(arms) {
-                    frame.set("treatment", treated);
+                    frame.set("treatment", numbers(treated));
                     source.clone_from(&start);
                     *times = variable.values(source, &frame)?;
                 }
@@ -117,14 +171,15 @@ impl ItrModel {
         Ok(all)
     }
 
-    /// min(T, τ) for each row, without treatment and with it.
+    /// min(T, τ) for each row, in arm 0 and in `arm`.
     pub(super) fn restricted_times(
         &self,
         source: &mut Source,
         covariates: &Frame,
+        arm: u8,
         horizon: f64,
     ) -> Result<[Vec<f64>; 2], DesignError> {
-        let [none, all] = [false, true].map(|arm| vec![arm; covariates.rows()]);
+        let [none, all] = [0, arm].map(|arm| vec![arm; covariates.rows()]);
         let mut times = self.times(source, covariates, [&none, &all])?;
         times
             .iter_mut()
@@ -146,6 +201,11 @@ impl ItrModel {
         };
         Ok(effects.into_iter().map(libm::exp).collect())
     }
+}
+
+/// The column `treatment` of these arms.
+pub(super) fn numbers(arms: &[u8]) -> Vec<f64> {
+    arms.iter().map(|&arm| f64::from(arm)).collect()
 }
 
 /// The rows that `labelling` gives a label.

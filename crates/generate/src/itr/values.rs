@@ -66,18 +66,23 @@ impl Effect {
 }
 
 impl TrueValues {
-    /// The values at the horizon τ. Unless `is_precise`, the population keeps its least size,
-    /// which is enough for regret.
+    /// The values at the horizon τ, where to treat is to give `arm` in place of arm 0. Unless `is_precise`,
+    /// the population keeps its least size, which is enough for regret.
     ///
     /// # Errors
     /// If a formula is undefined for some subject.
-    pub fn new(model: &ItrModel, horizon: f64, is_precise: bool) -> Result<Self, DesignError> {
+    pub fn new(
+        model: &ItrModel,
+        arm: u8,
+        horizon: f64,
+        is_precise: bool,
+    ) -> Result<Self, DesignError> {
         let mut lattice = Source::kronecker(None, 0);
         let judged = Covariates::from(&model.covariates.draw(&mut lattice, JUDGED_ROWS)?);
-        let gains = gains(model, &lattice, &judged, horizon)?;
+        let gains = gains(model, &lattice, &judged, arm, horizon)?;
 
         let cuts: Vec<f64> = judged.columns().iter().map(|it| stats::mean(it)).collect();
-        let population = Population::new(model, horizon, &cuts, is_precise)?;
+        let population = Population::new(model, arm, horizon, &cuts, is_precise)?;
         let effect = |sign: f64, mean: f64| Effect {
             mean,
             sizes: gains.iter().map(|gain| (sign * gain).max(0.0)).collect(),
@@ -86,7 +91,7 @@ impl TrueValues {
             population.mean(|it| it.benefit),
             population.mean(|it| it.harm),
         ];
-        if model.contrast().is_none() {
+        if model.contrasts().is_empty() {
             // One subject may gain with some errors and lose with others, so the population gives
             // only the difference of the two. The judged subjects say how it comes about.
             let judged = [1.0, -1.0].map(|sign| stats::mean(&effect(sign, 0.0).sizes));
@@ -115,7 +120,12 @@ impl TrueValues {
 
     /// The value with everyone treated.
     pub fn treat_all(&self) -> f64 {
-        self.treat_none + (self.benefit.mean - self.harm.mean)
+        self.treat_none + self.gain_of_all()
+    }
+
+    /// Treat-all less treat-none.
+    pub(super) fn gain_of_all(&self) -> f64 {
+        self.benefit.mean - self.harm.mean
     }
 
     /// The value with no one treated.
@@ -125,7 +135,12 @@ impl TrueValues {
 
     /// The value of a rule, given whether it treats each judged subject.
     pub fn value(&self, treats: &[bool]) -> f64 {
-        self.treat_none + (self.benefit.under(treats) - self.harm.under(treats))
+        self.treat_none + self.gain(treats)
+    }
+
+    /// That value less treat-none.
+    pub(super) fn gain(&self, treats: &[bool]) -> f64 {
+        self.benefit.under(treats) - self.harm.under(treats)
     }
 
     /// What that rule loses against the optimal one.
@@ -139,9 +154,13 @@ fn gains(
     model: &ItrModel,
     lattice: &Source,
     judged: &Covariates,
+    arm: u8,
     horizon: f64,
 ) -> Result<Vec<f64>, DesignError> {
-    let errors = model.contrast().map_or(ERRORS_WITHOUT_CONTRAST, |_| ERRORS);
+    let errors = match model.contrasts() {
+        [] => ERRORS_WITHOUT_CONTRAST,
+        _ => ERRORS,
+    };
     let mut gains = Vec::new();
     for rows in Vec::from_iter(0..judged.rows()).chunks(JUDGED_ROWS * ERRORS / errors) {
         let repeated = Vec::from_iter(
@@ -149,7 +168,8 @@ fn gains(
                 .flat_map(|&row| std::iter::repeat_n(row, errors)),
         );
         let repeated = judged.select(&repeated).to_frame();
-        let [without, with] = model.restricted_times(&mut lattice.clone(), &repeated, horizon)?;
+        let [without, with] =
+            model.restricted_times(&mut lattice.clone(), &repeated, arm, horizon)?;
         let pairs = with.chunks(errors).zip(without.chunks(errors));
         gains.extend(pairs.map(|(with, without)| stats::mean(with) - stats::mean(without)));
     }
@@ -174,6 +194,7 @@ impl Sums {
     fn add_block(
         &mut self,
         model: &ItrModel,
+        arm: u8,
         horizon: f64,
         cuts: &[f64],
         lattice: usize,
@@ -181,7 +202,7 @@ impl Sums {
         let skipped = (self.blocks + self.undefined) * BLOCK_ROWS;
         let mut source = Source::kronecker(Some(lattice), skipped);
         let subjects = model.covariates.draw(&mut source, BLOCK_ROWS)?;
-        let [control, treated] = model.restricted_times(&mut source, &subjects, horizon)?;
+        let [control, treated] = model.restricted_times(&mut source, &subjects, arm, horizon)?;
         let gains = Vec::from_iter(treated.iter().zip(&control).map(|(a, b)| a - b));
         self.blocks += 1;
         self.control += control.iter().sum::<f64>();
@@ -206,6 +227,7 @@ struct Population(Vec<Sums>);
 impl Population {
     fn new(
         model: &ItrModel,
+        arm: u8,
         horizon: f64,
         cuts: &[f64],
         is_precise: bool,
@@ -216,7 +238,7 @@ impl Population {
         loop {
             for (index, sums) in population.0.iter_mut().enumerate() {
                 while sums.blocks < blocks {
-                    match sums.add_block(model, horizon, cuts, index) {
+                    match sums.add_block(model, arm, horizon, cuts, index) {
                         Ok(()) => {}
                         Err(_) if sums.undefined < MOST_UNDEFINED => sums.undefined += 1,
                         Err(error) => return Err(error),

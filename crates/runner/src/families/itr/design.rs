@@ -6,15 +6,16 @@ use survlab_core::keys;
 use survlab_core::options::{Key, Kind};
 use survlab_core::sample::ItrSample;
 use survlab_core::summary::{Fact, Measure};
-use survlab_core::{Direction, Failure, Frame, StreamKey};
-use survlab_estimate::itr::Values;
-use survlab_generate::itr::{Boundary, EventTime, ItrDesign, ItrModel, TrueValues};
+use survlab_core::{Covariates, Direction, Failure, Fit, Frame, StreamKey};
+use survlab_estimate::itr::{ArmValues, Values};
+use survlab_generate::itr::{Boundary, ItrDesign, ItrModel, TrueArmValues, TrueValues};
 use survlab_generate::{DesignError, Drawn, Intervention, Population, Source};
 
+use super::arms::{self, BestArms, share_correct};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
 use crate::families::{keys, variable};
-use crate::family::{Draw, Estimand, Family, Score};
+use crate::family::{Draw, Estimand, Family, Fitter, Score};
 use crate::performance::Role;
 
 /// The sample's other columns, and estimands other than tests and values.
@@ -48,9 +49,9 @@ pub(crate) struct Itr {
 
 /// What rules are judged against.
 struct Judges {
-    values: TrueValues,
-    /// Whether treatment is best for each judged row; `None` if the row is not classified.
-    best: Vec<Option<bool>>,
+    values: TrueArmValues,
+    /// The best arms for each judged row; `None` if the row is not classified.
+    best: Vec<Option<BestArms>>,
 }
 
 impl Itr {
@@ -69,25 +70,43 @@ impl Itr {
         }
     }
 
+    pub(super) fn arm_count(&self) -> u8 {
+        self.design.model().assignment.arm_count()
+    }
+
+    /// Each of the model's contrasts on these `rows`.
+    fn contrasts(&self, rows: &Covariates) -> Result<Vec<Vec<f64>>, DesignError> {
+        let (terms, frame) = (self.design.model().contrasts(), rows.to_frame());
+        terms.iter().map(|term| term.evaluate(&frame)).collect()
+    }
+
+    /// Each arm, with the names of its value for all and of a rule's gain over that.
+    fn named_arms(&self) -> Vec<(u8, &'static str, &'static str)> {
+        let named = |arm: u8| {
+            (
+                arm,
+                ArmValues::OF_ARMS[usize::from(arm)],
+                ArmValues::GAINS[usize::from(arm)],
+            )
+        };
+        let [_, all, none, over_all, over_none] = Values::NAMES;
+        match self.arm_count() {
+            2 => vec![(1, all, over_all), (0, none, over_none)],
+            count => (0..count).map(named).collect(),
+        }
+    }
+
     fn judges(&self) -> Result<&Judges, DesignError> {
         let judges = self.judges.get_or_init(|| {
             let model = self.design.model();
-            let values = TrueValues::new(model, self.horizon, self.values_have_truths)?;
-            let best = match model.contrast() {
-                Some(contrast) => {
-                    let contrasts = contrast.evaluate(&values.judged.to_frame())?;
-                    // Where treatment does nothing, no decision is more correct than the other.
-                    let matters = contrasts.iter().any(|&contrast| contrast != 0.0);
-                    contrasts
-                        .iter()
-                        .map(|&it| matters.then_some(it > 0.0))
-                        .collect()
-                }
-                None => values
-                    .gains
-                    .iter()
-                    .map(|&it| (it != 0.0).then_some(it > 0.0))
-                    .collect(),
+            let values = TrueArmValues::new(model, self.horizon, self.values_have_truths)?;
+            let contrasts = self.contrasts(values.judged())?;
+            // Where no arm does anything, no decision is more correct than another.
+            let best = if contrasts.iter().flatten().any(|&contrast| contrast != 0.0) {
+                BestArms::of_contrasts(&contrasts)
+            } else {
+                let gains = values.against_first().iter().map(|arm| arm.gains.clone());
+                BestArms::of(&Vec::from_iter(gains))
             };
             Ok(Judges { values, best })
         });
@@ -95,29 +114,9 @@ impl Itr {
     }
 }
 
-/// The share of these decisions that the optimal rule also makes, if it makes any.
-fn share_correct(treats: &[bool], best: &[Option<bool>]) -> Option<f64> {
-    let correct = treats
-        .iter()
-        .zip(best)
-        .filter(|&(&own, &best)| Some(own) == best);
-    let classified = best.iter().flatten().count();
-    (classified > 0).then(|| correct.count() as f64 / classified as f64)
-}
-
-fn event_time(design: &Settings) -> Result<EventTime, ConfigError> {
-    if let Some(variable) = keys::time(design, "event_time")? {
-        return Ok(EventTime::Own(variable));
-    }
-    let message =
-        "`contrast` is missing: what treatment adds to the log time. Or give `event_time`.";
-    Ok(EventTime::Accelerated {
-        contrast: design
-            .optional_term("contrast")
-            .ok_or_else(|| design.error("contrast", message))?,
-        baseline: design.term("baseline"),
-        error: design.term("error"),
-    })
+/// Whether an estimand is a rule's gain over one arm for all.
+fn is_gain(estimand: &str) -> bool {
+    matches!(estimand, "gain_over_all" | "gain_over_none") || ArmValues::GAINS.contains(&estimand)
 }
 
 impl Population for Itr {
@@ -137,8 +136,8 @@ impl Population for Itr {
 
 impl Family for Itr {
     type Sample = ItrSample;
-    /// Whether treatment is best for each labelled row, if a contrast says so.
-    type Hidden = Vec<Option<bool>>;
+    /// The best arms for each labelled row, if contrasts say so.
+    type Hidden = Vec<Option<BestArms>>;
 
     const NAME: &str = "itr";
     const ABOUT: &str =
@@ -147,6 +146,7 @@ impl Family for Itr {
     const REPLACEMENTS: &[Replacement] = &[
         keys::OWN_CENSORING,
         ("event_time", &["baseline", "contrast", "error"]),
+        (arms::ARMS.name, &["contrast", "propensity"]),
     ];
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
@@ -160,6 +160,8 @@ impl Family for Itr {
         Key::new("event_time", variable::KIND).optional(),
         /// The probability of treatment; a formula in the covariates confounds it.
         Key::new("propensity", Kind::Formula).default("0.5"),
+        arms::ARMS,
+        arms::LOG_ODDS,
         keys::N,
         /// N: further subjects with covariates and treatment, but no outcome.
         Key::new("unlabelled", Kind::Count(0, 10_000_000)).default("0").factor().sharing_streams(),
@@ -187,8 +189,8 @@ impl Family for Itr {
         let reserved = [&RESERVED[..], &TESTS, &Values::NAMES].concat();
         let model = ItrModel {
             covariates: keys::covariates(design, labelled + unlabelled, &reserved)?,
-            propensity: design.term("propensity"),
-            time: event_time(design)?,
+            assignment: arms::assignment(design)?,
+            time: arms::event_time(design)?,
             censoring_time: keys::time(design, keys::CENSORING_TIME.name)?,
             censoring_effect: design.term("censoring_effect"),
             labelling: design.optional_term("labelling"),
@@ -231,10 +233,17 @@ impl Family for Itr {
             .chain(self.design.model().covariates.names());
         let coefficients = names
             .enumerate()
+            .filter(|_| self.arm_count() == 2)
             .map(|(index, name)| self.coefficient(name, index));
         let scores = [Measure::Pcd, Measure::PcdFresh, Measure::Regret];
         let scores = scores.map(|it| Estimand::scored("rule", it));
-        let others = TESTS.into_iter().chain(Values::NAMES);
+        let arms = self.named_arms();
+        let (values, gains) = (arms.iter().map(|arm| arm.1), arms.iter().map(|arm| arm.2));
+        let others = TESTS
+            .into_iter()
+            .chain(["value"])
+            .chain(values)
+            .chain(gains);
         let others = others.map(|name| Estimand::new(name, None));
         coefficients.chain(scores).chain(others).collect()
     }
@@ -242,7 +251,7 @@ impl Family for Itr {
     fn role(estimand: &str, listed: &[String]) -> Role {
         match estimand {
             _ if TESTS.contains(&estimand) => Role::Test,
-            "gain_over_all" | "gain_over_none" => Role::Effect,
+            _ if is_gain(estimand) => Role::Effect,
             // A value, or a coefficient of a vector whose length is 1 whatever the effect.
             _ if listed.iter().any(|name| name == estimand) => Role::Quantity,
             _ => Role::Effect,
@@ -250,7 +259,7 @@ impl Family for Itr {
     }
 
     fn benefit(estimand: &str) -> Option<Direction> {
-        matches!(estimand, "gain_over_all" | "gain_over_none").then_some(Direction::Higher)
+        is_gain(estimand).then_some(Direction::Higher)
     }
 
     /// The targets are the labelled rows, for PCD, and then the judged ones, for the other scores.
@@ -260,36 +269,42 @@ impl Family for Itr {
         let values = &self.judges()?.values;
         let mut observed = vec![(keys::CENSORED, sample.outcomes().censored_share())];
         if self.values_have_truths {
-            observed.push(("error of true values", values.error));
-            observed.push(("error of a rule's value", values.rule_error));
+            let largest = |error: fn(&TrueValues) -> f64| {
+                values.against_first().iter().map(error).fold(0.0, f64::max)
+            };
+            observed.push(("error of true values", largest(|arm| arm.error)));
+            observed.push(("error of a rule's value", largest(|arm| arm.rule_error)));
         }
-        let contrasts = self
-            .design
-            .model()
-            .contrast()
-            .map(|it| it.evaluate(&labelled.to_frame()));
         Ok(Draw {
-            hidden: contrasts
-                .transpose()?
-                .iter()
-                .flatten()
-                .map(|&it| Some(it > 0.0))
-                .collect(),
+            hidden: BestArms::of_contrasts(&self.contrasts(&labelled)?),
             observed,
-            targets: labelled.stack(&values.judged),
+            targets: labelled.stack(values.judged()),
             sample,
         })
+    }
+
+    fn analyse(
+        &self,
+        draw: &Draw<Self>,
+        fitter: &Fitter<Self>,
+        key: StreamKey,
+    ) -> Result<Fit, Failure> {
+        let fit = fitter(&draw.sample, &draw.targets, key)?;
+        arms::decisions(
+            fit.predictions.as_deref().unwrap_or_default(),
+            self.arm_count(),
+        )?;
+        Ok(fit)
     }
 
     fn frame(sample: &ItrSample) -> Frame {
         sample.to_frame()
     }
 
-    /// A prediction above 0 is a decision to treat.
     fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
         let Judges { values, best } = self.judges().expect("it has been drawn from");
-        let treats = Vec::from_iter(predictions.iter().map(|&z| z > 0.0));
-        let (labelled, judged) = treats.split_at(self.labelled);
+        let arms = arms::decisions(predictions, self.arm_count()).expect("`analyse` checked them");
+        let (labelled, judged) = arms.split_at(self.labelled);
         let mut scores = Vec::new();
         if let Some(fresh) = share_correct(judged, best) {
             let own = share_correct(labelled, &draw.hidden);
@@ -299,11 +314,10 @@ impl Family for Itr {
         scores.push(Score::Measured(Measure::Regret, values.regret(judged)));
         if self.values_have_truths {
             let value = values.value(judged);
-            scores.extend([
-                Score::Truth("value", value),
-                Score::Truth("gain_over_all", value - values.treat_all()),
-                Score::Truth("gain_over_none", value - values.treat_none()),
-            ]);
+            scores.push(Score::Truth("value", value));
+            for (arm, _, gain) in self.named_arms() {
+                scores.push(Score::Truth(gain, value - values.of_arm(arm)));
+            }
         }
         scores
     }
@@ -314,10 +328,11 @@ impl Family for Itr {
 
     fn costly_truths(&self) -> Vec<(&'static str, f64)> {
         match self.judges() {
-            Ok(Judges { values, .. }) if self.values_have_truths => vec![
-                ("value_treat_all", values.treat_all()),
-                ("value_treat_none", values.treat_none()),
-            ],
+            Ok(Judges { values, .. }) if self.values_have_truths => {
+                let arms = self.named_arms().into_iter();
+                arms.map(|(arm, name, _)| (name, values.of_arm(arm)))
+                    .collect()
+            }
             _ => Vec::new(),
         }
     }

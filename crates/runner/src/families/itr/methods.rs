@@ -2,16 +2,19 @@
 
 use survlab_core::key;
 use survlab_core::options::{Given, Key, Kind, OptionType, Options, Value};
-use survlab_core::sample::ItrSample;
 use survlab_core::{Covariates, Failure, Fit, Frame};
-use survlab_estimate::itr::{self, ItrOptions, LearnerEntry, Propensity, RuleFit};
+use survlab_estimate::itr::{
+    self, ArmValues, ArmsFit, Doubt, ItrOptions, LearnerEntry, Propensity, RuleFit,
+};
 
+use super::arms;
 use super::design::Itr;
 use crate::config::ConfigError;
 use crate::family::{Built, Fitter, Method, MethodEntry, Setup};
 
 const RULE: Key = key! {
-    /// Treat where this formula in the covariates is positive or true.
+    /// Treat where this formula in the covariates is positive or true. With `arms`, the formula
+    /// gives the number of an arm.
     Key::new("rule", Kind::Formula)
 };
 
@@ -98,11 +101,16 @@ fn options(
 ) -> Result<ItrOptions, ConfigError> {
     let design = setup.design();
     given.remove(CONFOUNDERS.name);
-    // With no columns to draw on, only a constant has a value.
-    let constant = design.term("propensity").evaluate(&Frame::new(1)).ok();
+    let arm_count = setup.scenario().arm_count();
+    let equal_share = 1.0 / f64::from(arm_count);
+    let constant = match design.optional_term("propensity") {
+        // With no columns to draw on, only a constant has a value.
+        Some(term) => term.evaluate(&Frame::new(1)).ok().map(|values| values[0]),
+        None => (!design.has(arms::LOG_ODDS.name)).then_some(equal_share),
+    };
     let (propensity, horizon) = match is_published {
-        true => (Some(0.5), None),
-        false => (constant.map(|it| it[0]), design.optional::<f64>("horizon")),
+        true => (Some(equal_share), None),
+        false => (constant, design.optional::<f64>("horizon")),
     };
     for (key, known) in [
         ("propensity", propensity.map(Propensity::Known).to_value()),
@@ -129,6 +137,9 @@ fn options(
     // Replications average over the splits, and each further split would cost as much as the first.
     options.splits.get_or_insert(1);
     options.entry().map_err(setup.options.refuse())?;
+    options
+        .within_pairs(arm_count)
+        .map_err(setup.options.refuse())?;
     Ok(options)
 }
 
@@ -144,7 +155,10 @@ fn rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
         return with_confounders(setup, analyser(options));
     }
     let fitter: Fitter<Itr> = Box::new(move |sample, targets, key| {
-        Ok(scored(itr::fit_rule(sample, &options, key)?, targets))
+        Ok(match sample.arm_count() {
+            2 => scored(itr::fit_rule(sample, &options, key)?, targets),
+            _ => scored_arms(itr::fit_arms_rule(sample, &options, key)?, targets),
+        })
     });
     with_confounders(setup, fitter)
 }
@@ -176,11 +190,9 @@ fn with_confounders(setup: &Setup<'_, Itr>, fitter: Fitter<Itr>) -> Built<Itr> {
         let names = sample.covariates().names();
         let (confounders, in_rule): (Vec<usize>, Vec<usize>) =
             (0..names.len()).partition(|&column| named.contains(&names[column]));
-        let of_rule = |all: &Covariates| all.keep(in_rule.iter().copied());
-        let (outcomes, arms) = (sample.outcomes().clone(), sample.treatment().to_vec());
-        let divided = ItrSample::new(outcomes, arms, of_rule(sample.covariates()))
-            .and_then(|rows| rows.with_confounders(sample.covariates().keep(confounders)))?;
-        fitter(&divided, &of_rule(targets), key)
+        let divided = sample.clone().with_only(&in_rule);
+        let divided = divided.with_confounders(sample.covariates().keep(confounders))?;
+        fitter(&divided, &targets.keep(in_rule), key)
     }))
 }
 
@@ -201,6 +213,16 @@ fn fitted_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
 
 fn analyser(options: ItrOptions) -> Fitter<Itr> {
     Box::new(move |sample, targets, key| {
+        if sample.arm_count() > 2 {
+            let analysis = itr::analyse_arms(sample, &options, false, key)?;
+            let mut fit = scored_arms(analysis.fit, targets);
+            fit.estimates
+                .extend([analysis.no_effect, analysis.no_heterogeneity]);
+            fit.estimates
+                .extend(analysis.values.into_iter().flat_map(ArmValues::into_vec));
+            fit.estimates.extend(analysis.gain_of_curve);
+            return Ok(fit);
+        }
         let analysis = itr::analyse(sample, &options, key)?;
         let mut fit = scored(analysis.fit, targets);
         fit.estimates
@@ -218,18 +240,35 @@ fn analyser(options: ItrOptions) -> Fitter<Itr> {
 
 /// The rule at unit length with its predictions. Its doubts are kept as a note.
 fn scored(fit: RuleFit, targets: &Covariates) -> Fit {
-    let doubts = fit
-        .doubts
-        .iter()
-        .filter(|&doubt| *doubt != itr::Doubt::Protocol);
     Fit {
-        note: doubts
-            .map(ToString::to_string)
-            .reduce(|all, next| all + ". " + &next),
+        note: note(&fit.doubts),
         predictions: Some(fit.rule.index(targets)),
         estimates: fit.direction,
         flag: fit.flag,
     }
+}
+
+/// The same for several arms, whose rule has no one direction.
+fn scored_arms(fit: ArmsFit, targets: &Covariates) -> Fit {
+    Fit {
+        note: note(&fit.doubts),
+        predictions: Some(
+            fit.rule
+                .decide(targets)
+                .into_iter()
+                .map(f64::from)
+                .collect(),
+        ),
+        estimates: Vec::new(),
+        flag: fit.flag,
+    }
+}
+
+fn note(doubts: &[Doubt]) -> Option<String> {
+    let doubts = doubts.iter().filter(|&doubt| *doubt != Doubt::Protocol);
+    doubts
+        .map(ToString::to_string)
+        .reduce(|all, next| all + ". " + &next)
 }
 
 fn fixed_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
@@ -246,11 +285,18 @@ fn fixed_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
             rule.evaluate(&rows.to_frame())
                 .map_err(|error| Failure(error.to_string()))
         };
-        let decisions: Vec<bool> = on(sample.covariates())?.iter().map(|&z| z > 0.0).collect();
-        let values = itr::value_of(sample, &decisions, &options)?.into_array();
+        let decisions = arms::decisions(&on(sample.covariates())?, sample.arm_count())?;
+        let values = if sample.arm_count() == 2 {
+            let treats = Vec::from_iter(decisions.iter().map(|&arm| arm == 1));
+            itr::value_of(sample, &treats, &options)?
+                .into_array()
+                .into()
+        } else {
+            itr::value_among_arms(sample, &decisions, &options)?.into_vec()
+        };
         Ok(Fit {
             predictions: Some(on(targets)?),
-            ..Vec::from(values).into()
+            ..values.into()
         })
     }))
 }

@@ -1,5 +1,6 @@
 //! Individualised treatment rules.
 
+mod arms;
 mod design;
 mod methods;
 
