@@ -158,7 +158,10 @@ impl SavedRule {
                 json["format"] == ARMS_FORMAT
                     && arms.is_ok_and(|arms| arms > 2 && pairs.fits(arms, terms))
             }
-            None => rule.arms.len() == 2 && rule.intercept.is_some(),
+            None if rule.intercept.is_none() => {
+                return Err("the rule is damaged: missing field `intercept`".into());
+            }
+            None => rule.arms.len() == 2,
         };
         if !is_whole {
             return Err(

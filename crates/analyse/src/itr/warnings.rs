@@ -43,10 +43,17 @@ pub fn refusal(patients: &ItrPatients<'_>, error: ItrError) -> TableError {
         )),
         ItrError::InPair { arms, error } => {
             let [first, second] = arms.map(|arm| patients.arm(arm));
-            patients.cohort.table.error(format!(
-                "no rule can be fitted between {first} and {second}: {error}; merge these arms, or \
-                 leave one out with --where"
-            ))
+            let problem = match *error {
+                ItrError::NoOverlap {
+                    covariate: Some(name),
+                } => format!(
+                    "the covariate `{name}` determines which of them a patient got; leave it out if \
+                     it records or follows from the treatment"
+                ),
+                other => format!("{other}; merge these arms, or leave one out with --where"),
+            };
+            let message = format!("no rule can be fitted between {first} and {second}: {problem}");
+            patients.cohort.table.error(message)
         }
         other => patients
             .cohort

@@ -1,6 +1,6 @@
 //! The arms of a design: their keys, and which of them is best for a subject.
 
-use survlab_core::options::{Key, Kind, OptionType};
+use survlab_core::options::{Key, Kind};
 use survlab_core::sample::ItrSample;
 use survlab_core::{Failure, key};
 use survlab_generate::itr::{Assignment, EventTime};
@@ -13,7 +13,7 @@ const FORMULAS: Kind = Kind::List(&Kind::Formula);
 pub(super) const ARMS: Key = key! {
     /// For three or more arms, in place of `contrast` and `propensity`: a list of what arms 1, 2 and
     /// so on add to the log time of arm 0. With `event_time`, the number of arms.
-    Key::new("arms", Kind::Either(&FORMULAS, &Kind::Count(3, ItrSample::MOST_ARMS as u64))).optional()
+    Key::new("arms", FORMULAS).optional()
 };
 
 pub(super) const LOG_ODDS: Key = key! {
@@ -47,19 +47,21 @@ pub(super) fn assignment(design: &Settings) -> Result<Assignment, ConfigError> {
 }
 
 fn count(design: &Settings) -> Result<u8, ConfigError> {
-    let (effects, most) = (design.terms(ARMS.name).len(), ItrSample::MOST_ARMS);
-    let stated = design.given().get(ARMS.name).and_then(usize::from_value);
-    let message = match (design.has("event_time"), stated) {
-        (true, Some(count)) => return Ok(count as u8),
-        (true, None) => "with `event_time`, `arms` is the number of arms, as in `arms = 3`".into(),
-        (false, _) if (2..usize::from(most)).contains(&effects) => return Ok(effects as u8 + 1),
-        (false, _) => format!(
-            "`arms` lists the effects of 2 to {} arms against arm 0, as in [\"x1\", \"0.3 - x2\"]; \
-             for two arms in all, set `contrast`",
-            most - 1
-        ),
-    };
-    Err(design.error(ARMS.name, message))
+    let most = ItrSample::MOST_ARMS;
+    if design.has("event_time") {
+        let stated = design.numbers(ARMS.name).unwrap_or_default();
+        let message = format!("with `event_time`, `arms` is the number of arms, from 3 to {most}");
+        let count = (3..=most).find(|&count| stated == [f64::from(count)]);
+        return count.ok_or_else(|| design.error(ARMS.name, message));
+    }
+    let message = format!(
+        "`arms` lists the effects of 2 to {} arms against arm 0, as in [\"x1\", \"0.3 - x2\"]; for \
+         two arms in all, set `contrast`",
+        most - 1
+    );
+    let effects = design.terms(ARMS.name).len();
+    let count = (3..=most).find(|&count| usize::from(count) == effects + 1);
+    count.ok_or_else(|| design.error(ARMS.name, message))
 }
 
 /// How the event time depends on the arm.
