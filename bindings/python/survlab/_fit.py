@@ -90,7 +90,10 @@ def fit_itr(
     covariates: Columns | None = None,
     **options: Any,
 ) -> Fit:
-    """Learns whom to treat. `event="status=dead"` names the value that means an event."""
+    """Learns whom to treat. `event="status=dead"` names the value that means an event.
+
+    A `treatment` with three to eight values gives a rule among them all.
+    """
     roles = {"time": time, "event": event, "treatment": treatment}
     return Fit("itr", data, **roles, covariates=covariates, **options)
 

@@ -127,3 +127,16 @@ def test_fit_method_gives_a_studys_numbers_for_its_sample(tmp_path):
     expected = stored.set_index("estimand").loc[fit.estimates["name"]]
     assert list(fit.estimates["estimate"]) == list(expected["estimate"])
     assert list(fit.estimates["se"].dropna()) == list(expected["se"].dropna())
+
+
+def test_a_treatment_of_three_arms_gives_one_rule_among_them():
+    design = {
+        "family": "itr",
+        "n": 600,
+        "covariates": {"age": "normal(60, 9)"},
+        "arms": ["(age - 66)/6", "(54 - age)/6"],
+    }
+    data = survlab.draw_sample({"design": design})
+    data["treatment"] = data.treatment.map({0: "none", 1: "old", 2: "young"})
+    advice = fit(data, covariates=["age"]).predict(pd.DataFrame({"age": [45, 60, 75]}))
+    assert list(advice.recommended) == ["young", "none", "old"]

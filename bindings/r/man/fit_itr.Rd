@@ -38,7 +38,8 @@ fit_cure(data, origin, event, covariates = NULL, ...,
 \item{data, newdata}{A data frame, or the path of a table.}
 \item{time}{A column's name, or a formula such as \code{~ end - start}.}
 \item{event, treatment}{The name of a column of 0 and 1, or a name with the value
-  that means yes, as in \code{"status=dead"} or \code{c(status = "dead")}. For
+  that means yes, as in \code{"status=dead"} or \code{c(status = "dead")}. A
+  \code{treatment} with three to eight values gives a rule among them all. For
   \code{fit_cure}, \code{event} is like \code{origin}.}
 \item{biomarker}{A column's name.}
 \item{origin}{The names of the two ends of an interval, or of one exact time.}

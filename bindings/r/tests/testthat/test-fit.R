@@ -150,3 +150,14 @@ test_that("fit_method gives coxph's coefficients for the same formula", {
   expect_output(print(curves), "Median time")
   expect_error(fit_method("coxx", data), "did you mean `cox`")
 })
+
+test_that("a factor of three arms gives one rule, in the order of its levels", {
+  deaths <- subset(survival::colon, etype == 2)
+  fit <- fit_gbsg(deaths, "time", "status", "rx", c("age", "sex"))
+  expect_equal(unlist(fit$details$arms), c("Obs", "Lev", "Lev+5FU"))
+  expect_true("Lev+5FU vs Obs: age" %in% names(coef(fit)))
+  advice <- advise(fit, deaths)
+  counts <- table(factor(advice$recommended, levels(deaths$rx)))
+  expect_equal(as.vector(counts), unlist(fit$details$recommended))
+  expect_equal(names(which.max(counts)), "Lev+5FU")
+})

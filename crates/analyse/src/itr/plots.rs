@@ -28,6 +28,10 @@ pub fn survival(patients: &ItrPatients<'_>, horizon: f64) -> Plot {
 /// The same, apart for those to whom the rule gives each arm. `advised` has each row's.
 pub fn survival_by_advice(patients: &ItrPatients<'_>, advised: &[u8]) -> Plot {
     let mut plot = axes("Kaplan–Meier curves by recommendation", patients);
+    if patients.arms.len() > 3 {
+        // A second row of panels would put its numbers at risk beside the axis's title.
+        plot = plot.across(4);
+    }
     for arm in patients.arms_in_order() {
         let is_advised = |row: usize| advised[row] == arm;
         let count = (0..patients.sample.labelled())
