@@ -104,6 +104,29 @@ fn a_date_that_only_fixes_follow_up_modifies_nothing_and_biases_no_gain() {
 }
 
 #[test]
+fn with_a_closing_date_a_late_gain_is_found_and_no_gain_is_not() {
+    // Both arms have the hazard 0.25 for two years. Then that of the treated falls to 0.1.
+    let late_gain = Design {
+        time: |_, _, treated, error| match treated && error > 0.5 {
+            true => 2.0 + (error - 0.5) / 0.1,
+            false => error / 0.25,
+        },
+        ..CLOSING_DATE
+    };
+    let analyses = late_gain.analyses(100);
+    let by_interval = rejections(&analyses, |analysis| {
+        analysis.average_effect.as_ref().unwrap()
+    });
+    // The test spends part of its level on modifiers, so it may trail the interval a little.
+    assert!(rejections(&analyses, |analysis| &analysis.no_effect) + 10 >= by_interval);
+    let no_gain = Design {
+        time: |_, _, _, error| error / 0.25,
+        ..CLOSING_DATE
+    };
+    assert!(rejections(&no_gain.analyses(100), |analysis| &analysis.no_effect) <= MOST_ERRORS);
+}
+
+#[test]
 fn a_threshold_that_confounds_gives_no_false_effect() {
     let analyses = Design {
         rows: 2000,

@@ -5,7 +5,8 @@
 //! distribution, however skewed few events or a small arm make it.
 //!
 //! Where some patients cannot be followed to the horizon, a model without the arm would hide part
-//! of their gain. So the test of no heterogeneity then has a baseline hazard for each arm.
+//! of their gain. So the test of no heterogeneity, and the sum for f = 1, then have a baseline
+//! hazard for each arm.
 
 use survlab_core::{Estimate, Failure};
 
@@ -92,30 +93,15 @@ fn tests(chain: &Chain, pairs: usize) -> Result<[Option<(f64, f64)>; 2], Failure
     ]
     .map(arranged);
 
-    let mut residuals = arrange(&residuals_of(chain, &chain.augment(ArmTerms::Absent)?));
-    let scaled = product(&residuals, &roots);
-    let no_effect = statistics(&nuisance, Some(&scaled), &modifiers, |f| {
-        product(f, &scaled)
-    });
-
-    let mut extrapolation = None;
+    let without_arm = arrange(&residuals_of(chain, &chain.augment(ArmTerms::Absent)?));
+    let (mut residuals, mut extrapolation) = (without_arm.clone(), None);
     if chain.has_baseline_for_each_arm() {
         let common = chain.augment(ArmTerms::MainEffect)?;
         residuals = arrange(&residuals_of(chain, &common));
         extrapolation = Extrapolation::new(chain, &common.outcome);
     }
-    // Taking out the common effect, and centring the modifiers likewise, accounts for its error.
-    let squares = product(&surprises, &surprises);
-    let total = dot(&surprises, &surprises);
-    let (mut rest, mut centred) = (residuals.clone(), modifiers);
-    add_multiple(&mut rest, -dot(&surprises, &residuals) / total, &surprises);
-    for column in centred.iter_mut().flatten() {
-        let centre = dot(&squares, column) / total;
-        column.iter_mut().for_each(|x| *x -= centre);
-    }
-    let scaled = product(&rest, &roots);
-    let column = |modifier: &[f64]| {
-        let mut column = product(modifier, &scaled);
+    let column = |modifier: &[f64], scaled: &[f64]| {
+        let mut column = product(modifier, scaled);
         if let Some(extrapolation) = &extrapolation {
             // A row's influence through the outcome model joins its own term of the sum.
             let mut weights = vec![0.0; order.len()];
@@ -133,7 +119,22 @@ fn tests(chain: &Chain, pairs: usize) -> Result<[Option<(f64, f64)>; 2], Failure
         }
         column
     };
-    let no_heterogeneity = statistics(&nuisance, None, &centred, column);
+
+    let mean = column(&vec![1.0; order.len()], &product(&residuals, &roots));
+    let scaled = product(&without_arm, &roots);
+    let no_effect = statistics(&nuisance, Some(&mean), &modifiers, |f| product(f, &scaled));
+
+    // Taking out the common effect, and centring the modifiers likewise, accounts for its error.
+    let squares = product(&surprises, &surprises);
+    let total = dot(&surprises, &surprises);
+    let (mut rest, mut centred) = (residuals.clone(), modifiers);
+    add_multiple(&mut rest, -dot(&surprises, &residuals) / total, &surprises);
+    for column in centred.iter_mut().flatten() {
+        let centre = dot(&squares, column) / total;
+        column.iter_mut().for_each(|x| *x -= centre);
+    }
+    let scaled = product(&rest, &roots);
+    let no_heterogeneity = statistics(&nuisance, None, &centred, |f| column(f, &scaled));
     Ok([no_effect, no_heterogeneity].map(|statistics| test(&arms, statistics)))
 }
 

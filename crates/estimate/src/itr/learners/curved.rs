@@ -17,7 +17,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
     let about = "A rule that may curve: splines and products, fitted to the doubly robust score.";
     vec![LearnerEntry {
         with_tests: true,
-        ..LearnerEntry::new(NAME, 2, about, &[], |_| {
+        ..LearnerEntry::new(NAME, 3, about, &[], |_| {
             Ok(Box::new(|chain, _, _| learn(chain)))
         })
     }]

@@ -59,7 +59,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             with_tests: true,
             ..LearnerEntry::new(
                 "dr-logistic",
-                4,
+                5,
                 "Local logistic regression on the doubly robust score, with sandwich errors and the tests of no effect and of no heterogeneity.",
                 &[Parts::keys()],
                 |given| build(given, DoublyRobust, LocalLogistic, Plain),
