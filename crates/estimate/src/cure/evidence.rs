@@ -121,18 +121,20 @@ struct Uncured {
 impl Uncured {
     /// The fit with the least AIC, among the sieve with `knots` and its refinements.
     fn best(events: &[Interval], origins: &Origins, knots: usize) -> Option<Self> {
-        let solution = without_cure(events, origins, knots)?;
+        let solution = without_cure(None, events, origins, knots)?;
         let size = solution.sieve.size();
         let mut best = Self {
             solution,
             knots,
             extra_knots: 0,
         };
+        let mut latest = best.solution.clone();
         for parts in REFINEMENTS {
             let knots = (parts * (knots + 1) - 1).min(MOST_KNOTS);
-            let Some(solution) = without_cure(events, origins, knots) else {
+            let Some(solution) = without_cure(Some(&latest), events, origins, knots) else {
                 continue;
             };
+            latest = solution.clone();
             let finer = Self {
                 extra_knots: solution.sieve.size().saturating_sub(size),
                 solution,
@@ -160,6 +162,7 @@ impl Uncured {
     ) -> LikelihoodRatio {
         let tau = self.solution.sieve.tau();
         let stopped = without_cure(
+            Some(&self.solution),
             &cut_follow_up(events, origins, tau, tau),
             origins,
             self.knots,
@@ -179,7 +182,12 @@ fn last_event_is_exact(events: &[Interval], origins: &Origins) -> bool {
 }
 
 /// The maximum with no cure part and no covariates, on so many interior `knots`.
-fn without_cure(events: &[Interval], origins: &Origins, knots: usize) -> Option<Solution> {
+fn without_cure(
+    nearby: Option<&Solution>,
+    events: &[Interval],
+    origins: &Origins,
+    knots: usize,
+) -> Option<Solution> {
     let columns = Columns {
         incidence: vec![],
         latency: vec![],
@@ -188,7 +196,7 @@ fn without_cure(events: &[Interval], origins: &Origins, knots: usize) -> Option<
         knots: Some(knots),
         ..CureOptions::default()
     };
-    Solution::find(events, origins, &columns, &options).ok()
+    Solution::find_from(nearby, events, origins, &columns, &options).ok()
 }
 
 /// The events with each wild censoring time brought back to the usual longest follow-up, if any

@@ -104,6 +104,18 @@ impl Sieve {
         (0..self.size()).map(move |k| hazard / self.steepest(k))
     }
 
+    /// The γ of `finer` that keep the hazard which `gamma` gives here at each of its knots. The two
+    /// hazards are the same throughout if `finer` has all of these knots.
+    pub fn carry_over(&self, gamma: &[f64], finer: &Self) -> Vec<f64> {
+        let hazard = |time: f64| {
+            let k = self.spans[1..].partition_point(|span| span.start <= time);
+            let u = ((time - self.spans[k].start) * self.spans[k].inverse_width).min(1.0);
+            (1.0 - u) * gamma[k] * self.steepest(k) + u * gamma[k + 1] * self.steepest(k + 1)
+        };
+        let knots = finer.knots.iter().enumerate();
+        Vec::from_iter(knots.map(|(k, &knot)| hazard(knot) / finer.steepest(k)))
+    }
+
     /// Λ0(`time`); infinite beyond τ under the zero tail.
     pub fn cumulative_hazard(&self, gamma: &[f64], time: f64) -> f64 {
         let (mut total, mut last_gain, mut passed) = (0.0, 0.0, 0.0);
@@ -151,6 +163,19 @@ mod tests {
                 let found = sieve.cumulative_hazard(&gamma, time);
                 assert!(found == expected || (found - expected).abs() < 1e-14);
             }
+        }
+    }
+
+    #[test]
+    fn a_hazard_carries_over_to_a_sieve_with_more_knots() {
+        let mut times = [0.5, 1.0, 3.0, 3.5, 4.5];
+        let coarse = Sieve::at_quantiles(&mut times, 1, 5.0, Tail::Linear);
+        let finer = Sieve::at_quantiles(&mut times, 3, 5.0, Tail::Linear);
+        let gamma = [0.7, 0.0, 1.9];
+        let carried = coarse.carry_over(&gamma, &finer);
+        for time in [0.3, 1.0, 2.2, 3.2, 4.0, 5.0] {
+            let before = coarse.cumulative_hazard(&gamma, time);
+            assert!((finer.cumulative_hazard(&carried, time) - before).abs() < 1e-14);
         }
     }
 

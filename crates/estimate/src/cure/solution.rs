@@ -37,6 +37,18 @@ impl Solution {
         columns: &Columns,
         options: &CureOptions,
     ) -> Result<Self, Failure> {
+        Self::find_from(None, events, origins, columns, options)
+    }
+
+    /// As [`find`](Self::find), in fewer steps if `nearby` is the maximum of the same model on other
+    /// knots or follow-up.
+    pub fn find_from(
+        nearby: Option<&Self>,
+        events: &[Interval],
+        origins: &Origins,
+        columns: &Columns,
+        options: &CureOptions,
+    ) -> Result<Self, Failure> {
         let cure = !columns.incidence.is_empty();
         let (mut typical, mut tau) = (Vec::new(), 0.0_f64);
         for (row, &event) in events.iter().enumerate() {
@@ -68,8 +80,12 @@ impl Solution {
         let from = |start| maximise(evaluate, start, columns.coefficients(), TOLERANCE);
         // Under the linear tail a mixture can have a second maximum, where a hazard near 0 stands in
         // for cure and the incidence coefficients run wild. This start leads to the first.
-        let some_cured = cure.then(|| from(start(hazard))).flatten();
-        let point = some_cured.or_else(|| from(start(low_hazard)));
+        let some_cured = || cure.then(|| from(start(hazard))).flatten();
+        let carried = |near: &Self| [near.psi.clone(), near.sieve.carry_over(&near.gamma, &sieve)];
+        let point = nearby
+            .and_then(|near| from(carried(near).concat()))
+            .or_else(some_cured)
+            .or_else(|| from(start(low_hazard)));
         let point = point.ok_or_else(|| {
             Failure::new("a subject's times have no probability; look for an outlying time")
         })?;
