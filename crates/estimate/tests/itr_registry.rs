@@ -55,6 +55,32 @@ fn restricted_mean(rate: f64, length: f64) -> f64 {
     -libm::expm1(-rate * length) / rate
 }
 
+#[test]
+fn the_prognosis_of_a_group_that_never_gets_an_arm_is_no_effect_of_treatment() {
+    let design = Design {
+        rows: 900,
+        propensity: |u, _| if u > 0.7 { 0.0 } else { 0.5 },
+        time: |u, _, _, error| error / if u > 0.7 { 0.45 } else { 0.15 },
+        follow_up: |_, v| 1.0 + 9.0 * v,
+    };
+    let effects = Vec::from_iter((0..30).map(|seed| {
+        let drawn = design.draw(seed);
+        let [u, v] = drawn.covariates().columns() else {
+            unreachable!()
+        };
+        let late = u.iter().map(|&u| f64::from(u > 0.7)).collect();
+        let covariates = Covariates::new(design.rows).with("late", late);
+        let (outcomes, treatment) = (drawn.outcomes().clone(), drawn.treatment().to_vec());
+        let sample = ItrSample::new(outcomes, treatment, covariates.with("v", v.clone()));
+        let analysis = run(&sample.unwrap(), "dr-logistic", 0, 1);
+        analysis.average_effect.unwrap()
+    }));
+    assert!(effects.iter().all(|effect| effect.flag.is_some()));
+    let estimates = Vec::from_iter(effects.iter().map(|effect| effect.estimate));
+    let error = stats::sd(&estimates) / (estimates.len() as f64).sqrt();
+    assert!(stats::mean(&estimates).abs() < 3.0 * error, "{estimates:?}");
+}
+
 /// How many of the average effects' intervals miss the `truth`.
 fn misses(analyses: &[Analysis], truth: f64) -> usize {
     let effects = analyses

@@ -36,7 +36,7 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
         }
         Some(_) if follow_up.censored == 0 => "Every subject had the event.".to_owned(),
         Some(Doubt::NoCureFits) => format!(
-            "They do not rule out that nobody is cured. {tests}. A cure needs a p-value below {} both with covariates and without.",
+            "They do not rule out that nobody is cured. {tests}. A cure needs a p-value below {} with covariates, and another without.",
             LikelihoodRatio::LEVEL
         ),
         Some(Doubt::ShortFollowUp) => format!(
@@ -55,7 +55,8 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
 fn tests(evidence: &CureEvidence) -> String {
     let test = |ratio: LikelihoodRatio| {
         let (statistic, p) = (
-            FIGURE.show(ratio.statistic),
+            // Below this a ratio is only the error of the two maxima.
+            FIGURE.show((ratio.statistic * 1e4).round() / 1e4 + 0.0),
             Format::PValue.show(ratio.p_value),
         );
         format!("{statistic} on {} df (p-value {p})", ratio.freedom)

@@ -27,7 +27,7 @@ pub fn verdict(effect: &Estimate, heterogeneity: &Estimate) -> String {
         Verdict::CommonEffect => format!(
             "Treatment has an effect (test of no effect: {p_effect}), but there is no evidence \
              that it differs between patients (test of no heterogeneity: {p_heterogeneity}). \
-             Giving everyone the better arm may do as well as the rule."
+             Giving everyone the same arm may do as well as the rule."
         ),
         Verdict::NoEvidence => format!(
             "There is no evidence that the effect of treatment differs between patients (test of \
@@ -177,16 +177,23 @@ fn interval(estimate: &Estimate, sign: f64) -> String {
     format!(" (95% interval {from} to {to})")
 }
 
-/// Whether treatment is the better arm on average; none if the interval of its `effect` includes 0.
+/// Whether treatment is the better arm on average; none if the interval of its `effect` includes 0,
+/// or if that is flagged.
 pub fn is_treatment_better(effect: &Estimate) -> Option<bool> {
     effect
         .p_value
-        .filter(|&p| p < 0.05)
+        .filter(|&p| p < 0.05 && effect.flag.is_none())
         .map(|_| effect.estimate > 0.0)
 }
 
 /// The average `effect`, stated for the arm that it favours.
 pub fn average_effect(patients: &ItrPatients<'_>, horizon: f64, effect: &Estimate) -> String {
+    if let Some(reason) = &effect.flag {
+        return format!(
+            "These data cannot show which arm is better on average, since {reason}. Keep the \
+             others with --where to compare the arms among them."
+        );
+    }
     let favours_treatment = effect.estimate >= 0.0;
     let [ahead, behind] = [favours_treatment, !favours_treatment].map(|arm| patients.arm(arm));
     let finding = match is_treatment_better(effect) {

@@ -9,7 +9,7 @@ use crate::Request;
 use crate::read::coding::{Coding, Covariate, check_rank};
 use crate::read::cohort::Cohort;
 use crate::read::formulas::{condition, with_formulas};
-use crate::read::{COLUMN, COVARIATES, INDICATOR, MEASURE, columns};
+use crate::read::{COLUMN, COVARIATES, INDICATOR, MEASURE, codes, columns};
 
 survlab_core::options! {
     /// What each column is for.
@@ -122,6 +122,9 @@ impl<'a> ItrPatients<'a> {
         }
         let rows = [&labelled[..], &unlabelled].concat();
         let (arms, labels) = treatment.numbered_arms(&rows, labelled.len())?;
+        if labels.len() > 2 {
+            cohort.suspect(codes::among_arms(treatment.column, &rows))?;
+        }
         let (coding, covariates) = cohort.code(&terms, &rows)?;
         let (_, confounders) = cohort.code(&confounders, &rows)?;
         let qualifier = if unlabelled.is_empty() {

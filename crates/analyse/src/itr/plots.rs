@@ -1,6 +1,7 @@
 //! Kaplan–Meier curves by arm, and the overlap of the arms.
 
 use survlab_core::normal;
+use survlab_core::sample::ItrSample;
 use survlab_estimate::logistic::Logistic;
 use survlab_estimate::survival::KaplanMeier;
 use survlab_report::{Panel, Plot};
@@ -57,15 +58,7 @@ pub fn overlap(patients: &ItrPatients<'_>, taken: &[f64]) -> Plot {
         let model = Logistic::fit(&covariates, &sample.treatment()[..taken.len()], None);
         propensity = model.map_or(Vec::new(), |it| it.probabilities(&covariates));
     }
-    let mut panel = Panel::default();
-    for treated in [false, true] {
-        let rows = propensity.iter().zip(patients.sample.treatment());
-        let arm: Vec<f64> = rows
-            .filter(|row| *row.1 == treated)
-            .map(|row| *row.0)
-            .collect();
-        panel = panel.histogram(&patients.arm(treated), &arm, (0.0, 1.0), 40);
-    }
+    let panel = by_arm_received(Panel::default(), patients, [0, 1], &propensity);
     let axis = format!("Estimated probability of {}", patients.arm(true));
     Plot::new(
         "Overlap of the arms",
@@ -77,19 +70,34 @@ pub fn overlap(patients: &ItrPatients<'_>, taken: &[f64]) -> Plot {
     .caption("Where one arm has few patients, the data say little about what is best.")
 }
 
-/// For several arms, each one's estimated probabilities of being `received` by its own patients.
-pub fn overlap_of_arms(patients: &ItrPatients<'_>, received: &[f64]) -> Plot {
+/// The same for each pair among several arms, from the `propensities` within each.
+pub fn overlap_of_pairs(patients: &ItrPatients<'_>, propensities: &[Vec<f64>]) -> Plot {
     let number = format!("Number of {}", patients.labelled("patients"));
-    let axis = "Estimated probability of the arm received";
-    let mut plot = Plot::new("Overlap of the arms", axis, number).x_range(0.0, 1.0);
-    for arm in 0..patients.sample.arm_count() {
-        let rows = received.iter().zip(patients.sample.arms());
-        let own = Vec::from_iter(rows.filter(|row| *row.1 == arm).map(|row| *row.0));
-        plot = plot.panel(Panel::new(patients.arm(arm)).histogram("", &own, (0.0, 1.0), 40));
+    let axis = "Estimated probability of the arm named first, given one of the two";
+    let mut plot = Plot::new("Overlap of the arms", axis, number)
+        .series((0..patients.arms.len()).map(|arm| patients.arm(arm)))
+        .x_range(0.0, 1.0);
+    for (pair, propensity) in ItrSample::pairs(patients.sample.arm_count()).zip(propensities) {
+        let panel = Panel::new(patients.pair(pair));
+        plot = plot.panel(by_arm_received(panel, patients, pair, propensity));
     }
-    plot.caption(
-        "A patient near 0 stands for many others, of whom the data say little in that arm.",
-    )
+    plot.caption("Where one arm has few patients, the data say little about what is best.")
+}
+
+/// Adds a histogram for each arm of a `pair`. `propensity` is that of the rows which had either.
+fn by_arm_received(
+    mut panel: Panel,
+    patients: &ItrPatients<'_>,
+    pair: [u8; 2],
+    propensity: &[f64],
+) -> Panel {
+    let received = (patients.sample.arms().iter()).filter(|arm| pair.contains(arm));
+    let rows = propensity.iter().zip(received);
+    for arm in pair {
+        let own = Vec::from_iter(rows.clone().filter(|row| *row.1 == arm).map(|row| *row.0));
+        panel = panel.histogram(&patients.arm(arm), &own, (0.0, 1.0), 40);
+    }
+    panel
 }
 
 fn axes(title: &str, patients: &ItrPatients<'_>) -> Plot {

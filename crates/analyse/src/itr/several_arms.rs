@@ -87,9 +87,9 @@ pub fn fit(
     let doubts = warnings::of_analysis(patients, *horizon, &fit.doubts);
     draft.warnings.extend([lacking, flag, doubts].concat());
     plot_curves(&mut draft, patients, horizon.time(), &advised);
-    if is_estimated && !analysis.received.is_empty() {
+    if is_estimated {
         draft.plot("overlap.svg", || {
-            plots::overlap_of_arms(patients, &analysis.received)
+            plots::overlap_of_pairs(patients, &analysis.propensities)
         });
     }
     save(&mut draft, patients, &rule);

@@ -4,6 +4,7 @@ use survlab_core::{distinct, joined};
 use survlab_io::{TableColumn, TableError, iso_day};
 
 use super::columns::in_shell;
+use super::levels::{Levels, ObservedLevel};
 
 /// A code on any number of rows is over this many times as far from 0 as every other value.
 const FAR: f64 = 2.0;
@@ -19,6 +20,11 @@ const DATES: [&str; 8] = [
 ];
 /// One of those dates is a code if it is this many days beyond all the others.
 const DECADE: f64 = 3653.0;
+/// Words for a treatment that is not known, in lower case.
+#[rustfmt::skip]
+const UNKNOWN: [&str; 8] = [
+    "unknown", "unk", "missing", "not known", "not recorded", "not stated", "not reported", "?",
+];
 
 /// The refusal, if the most extreme values on `rows` are spelt like codes and stand apart.
 /// The rows that are `censored` make no heap, since follow-up may well end on day 999.
@@ -56,6 +62,25 @@ pub fn find(
         in_shell(&format!("{}={codes}", column.name()))
     );
     Some(column.error(coded[0], message))
+}
+
+/// The refusal, if one of several arms on `rows` is spelt like an unknown treatment.
+pub fn among_arms(column: TableColumn<'_>, rows: &[usize]) -> Option<TableError> {
+    let levels = Levels::of(column, rows).ok()?.levels;
+    let has_eight = levels.iter().any(|level| level.key == "8");
+    let means_unknown = |level: &&ObservedLevel| match level.key.parse::<f64>() {
+        Ok(number) => is_code(number.abs(), false) && !has_eight,
+        Err(_) => UNKNOWN.contains(&level.label.to_lowercase().as_str()),
+    };
+    let level = levels.iter().find(means_unknown)?;
+    let message = format!(
+        "{} would be an arm of its own, but looks like a code for an unknown treatment (rows: {}); \
+         if it is one, add --missing {}",
+        column.quoted(level.first_row),
+        level.count,
+        in_shell(&format!("{}={}", column.name(), level.label))
+    );
+    Some(column.error(level.first_row, message))
 }
 
 /// The greatest of the `sizes`, each with its row, that `counts`.

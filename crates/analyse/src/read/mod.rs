@@ -1,6 +1,6 @@
 //! From the columns that a user names to checked values. [`cohort`] is the way in.
 
-mod codes;
+pub mod codes;
 pub mod coding;
 pub mod cohort;
 pub mod columns;

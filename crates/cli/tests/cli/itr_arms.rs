@@ -121,6 +121,40 @@ fn an_unequal_propensity_and_a_rare_arm_are_refused() {
     );
 }
 
+#[test]
+fn a_code_for_an_unknown_treatment_is_no_arm_unless_the_user_says_so() {
+    for code in ["9", "Unknown"] {
+        let scratch = Scratch::with("p.csv", patients().replace(",c,", &format!(",{code},")));
+        let refusal = scratch.refusal(&command("x", &[]));
+        assert!(
+            refusal.contains(&format!("--missing rx={code}")),
+            "{refusal}"
+        );
+        let fit = scratch.json(&command("x", &["--as-is"]));
+        assert_eq!(fit["arms"].as_array().unwrap().len(), 3);
+    }
+}
+
+#[test]
+fn no_arm_is_named_as_best_where_a_group_never_gets_it() {
+    // Arm `c` is far ahead in both groups of rows, but no patient of the site `far` can have another.
+    let row = |row: u32| {
+        let (arm, gain) = [("a", 0.0), ("b", 0.0), ("c", 2.0)][row as usize % 3];
+        let site = if row % 9 == 2 { "far" } else { "near" };
+        let time = 5.0 + gain + f64::from(row * 5 % 7) / 7.0;
+        format!("{time},1,{arm},{},{site}\n", row % 11)
+    };
+    let rows = String::from_iter((0..450).map(row));
+    let scratch = Scratch::with("p.csv", format!("t,d,rx,x,site\n{rows}"));
+    let best = |covariates: &str| {
+        let mut arguments = command(covariates, &[]);
+        arguments.retain(|word| !["--horizon", "10"].contains(word));
+        scratch.json(&arguments)["better_arm"].clone()
+    };
+    assert_eq!(best("x"), "c");
+    assert_eq!(best("x,site"), Value::Null);
+}
+
 const DESIGN: &str = r#"
 replications = 60
 [design]

@@ -82,13 +82,13 @@ pub(super) fn cox(
     let alike = earlier.filter(|fit| fit.laws.len() == strata.len());
     let earlier = alike.and_then(|fit| fit.tuned.as_ref());
     let mut likelihood = Hazards::new(outcomes, strata);
-    let penalties = [Penalty::ABSENT, LEARNED, LEARNED];
+    let penalties = [Penalty::ABSENT, prognostic(terms), LEARNED];
     let arm = match strata {
         [_] => Penalty::SLIGHT,
         _ => Penalty::ABSENT,
     };
-    let fit =
-        with_both_arms(Terms::default(), terms, penalties, arm).fit_from(earlier, &mut likelihood);
+    let fit = with_both_arms(Terms::default(), terms, penalties, [arm, LEARNED])
+        .fit_from(earlier, &mut likelihood);
     let law = |(stratum, rows): (usize, &Vec<usize>)| {
         let jumps = likelihood.jumps(stratum, &fit.predictor);
         Law::Hazards(
@@ -126,8 +126,8 @@ fn lognormal(
         total
     });
     let columns = Terms::of_residual(&response, outcomes.events());
-    let penalties = [Penalty::SLIGHT, LEARNED, curved];
-    let fit = with_both_arms(columns, terms, penalties, Penalty::SLIGHT)
+    let penalties = [Penalty::SLIGHT, prognostic(terms), curved];
+    let fit = with_both_arms(columns, terms, penalties, [Penalty::SLIGHT, LEARNED])
         .fit_from(earlier, &mut likelihood);
     let scale = spread / fit.theta[0];
     let mut location: Vec<f64> = fit.theta[1..].iter().map(|theta| -scale * theta).collect();
@@ -156,19 +156,29 @@ fn is_more_like_weibull(outcomes: &Outcomes, location: Vec<f64>) -> bool {
     }
 }
 
+/// The penalty of a linear term in the baseline of an outcome model. In a group that nearly always
+/// gets one arm, the group's own term and its interaction with the arm are nearly the same column.
+/// If both were shrunk they would share its prognosis, and half would pass for an effect of treatment.
+fn prognostic(terms: WorkingTerms) -> Penalty {
+    match terms.overlap_is_poor {
+        true => Penalty::SLIGHT,
+        false => LEARNED,
+    }
+}
+
 /// Adds the baseline's terms, and then the contrast's with the arm coded ±½. `arm` is the penalty
-/// of the arm itself.
+/// of the arm itself, and `modifier` that of its product with a linear term.
 fn with_both_arms<'a>(
     columns: Terms<'a>,
     terms: WorkingTerms<'a>,
     [intercept, linear, curved]: [Penalty; 3],
-    arm: Penalty,
+    [arm, modifier]: [Penalty; 2],
 ) -> Terms<'a> {
     let columns = columns.with_basis(terms.basis(), None, [intercept, linear, curved]);
     let penalties = match terms.arm {
         ArmTerms::Absent => return columns,
         ArmTerms::MainEffect => [arm, Penalty::ABSENT, Penalty::ABSENT],
-        ArmTerms::Interactions => [arm, linear, curved],
+        ArmTerms::Interactions => [arm, modifier, curved],
     };
     let halves = Vec::from_iter(terms.treatment.iter().map(|&a| f64::from(a) - 0.5));
     columns.with_basis(terms.basis(), Some(&halves), penalties)
@@ -201,7 +211,7 @@ pub(super) fn censoring(
     // Under a perfect order, the log-likelihood gains about log θ for each censoring.
     let bounded = Terms::default().with_least_ridge(censorings.events() as f64 / STEEPEST.powi(2));
     let penalties = [Penalty::ABSENT, WARY, WARY];
-    let columns = with_both_arms(bounded, terms, penalties, Penalty::ABSENT);
+    let columns = with_both_arms(bounded, terms, penalties, [Penalty::ABSENT, WARY]);
     let fit = columns.fit_from(earlier, &mut likelihood);
     let stratum = |(arm, rows): (usize, Vec<usize>)| {
         let (mut times, mut hazards, mut total) = (Vec::new(), Vec::new(), 0.0);

@@ -55,7 +55,8 @@ pub struct Analysis {
     pub gain_of_curve: Option<Estimate>,
     /// The splits into folds over which those values are averaged.
     pub splits: usize,
-    /// Treat-all less treat-none. With `folds` = 0, only [`analyse_with_gains`] gives it.
+    /// Treat-all less treat-none. With `folds` = 0, only [`analyse_with_gains`] gives it. It is
+    /// flagged if some kinds of patient had no chance of one arm.
     pub average_effect: Option<Estimate>,
     /// From [`analyse_with_gains`], unless the outcome model has no fit.
     pub expected_gain: Option<ExpectedGain>,
@@ -162,7 +163,7 @@ fn analysis(
         .fit
         .doubts
         .extend(doubts::of_population(&valuer.population));
-    analysis.average_effect = Some(valuer.average_effect([0, 1]));
+    analysis.average_effect = Some(valuer.average_effect([0, 1], chain));
     if options.folds > 0 {
         let rival = learners::usual(!is_curved);
         let cross_fit = CrossFit {

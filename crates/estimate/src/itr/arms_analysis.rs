@@ -50,6 +50,8 @@ pub struct ArmsAnalysis {
     pub average_effects: Vec<Estimate>,
     /// Each labelled row's probability of the arm received, if there are average effects.
     pub received: Vec<f64>,
+    /// For each pair, the probability of its second arm on the labelled rows that had either.
+    pub propensities: Vec<Vec<f64>>,
 }
 
 /// Fits a rule among the arms of a sample, by any method. `with_gains` adds each pair's expected
@@ -89,6 +91,7 @@ pub fn analyse_arms(
         splits: 0,
         average_effects: Vec::new(),
         received: Vec::new(),
+        propensities: Vec::from_iter(chains.iter().map(|chain| chain.propensity.clone())),
     };
     if options.folds == 0 && !with_gains {
         return Ok(analysis);
@@ -101,10 +104,8 @@ pub fn analyse_arms(
         }
     };
     (analysis.fit.doubts).extend(doubts::of_population(&valuer.population));
-    let effects = split
-        .pairs
-        .iter()
-        .map(|pair| valuer.average_effect(pair.arms));
+    let pairs = split.pairs.iter().zip(&chains);
+    let effects = pairs.map(|(pair, chain)| valuer.average_effect(pair.arms, chain));
     analysis.average_effects = effects.collect();
     if options.folds > 0 {
         let (own, rival) = (&fitters[0], learners::usual(!is_curved));

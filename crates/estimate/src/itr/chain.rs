@@ -24,8 +24,11 @@ pub const LEAST_PROPENSITY: f64 = 0.01;
 /// Below this e(1 − e), a row belongs to a group that all got one arm.
 pub(super) const NO_OVERLAP: f64 = 1e-6;
 
-/// From this share of patients who cannot be followed to the horizon, the outcome model's errors
-/// are taken to matter.
+/// A patient overlaps poorly with the other arm if the chance of one arm is below this.
+const POOR_OVERLAP: f64 = 0.05;
+
+/// From this share of patients who cannot be followed to the horizon, or who have no match in the
+/// other arm, the outcome model's errors are taken to matter.
 const LEAST_EXTRAPOLATED: f64 = 0.02;
 
 choice! {
@@ -249,6 +252,7 @@ impl<'a> Chain<'a> {
             treatment: self.treatment(),
             arm: ArmTerms::Interactions,
             modifiers: self.covariates.names().len(),
+            overlap_is_poor: self.share_with_an_unlikely_arm(POOR_OVERLAP) >= LEAST_EXTRAPOLATED,
             basis,
         }
     }
@@ -261,6 +265,24 @@ impl<'a> Chain<'a> {
         };
         let outcome = &self.augmented()?.outcome;
         Ok(outcome.restricted_means(&covariates, self.horizon.time()))
+    }
+
+    /// The share of patients whose estimated chance of one of the arms is below `chance`.
+    fn share_with_an_unlikely_arm(&self, chance: f64) -> f64 {
+        let is_estimated = self.options.propensity == Propensity::Logistic;
+        let is_unlikely = |e: &&f64| is_estimated && e.min(1.0 - **e) < chance;
+        self.propensity.iter().filter(is_unlikely).count() as f64 / self.sample.labelled() as f64
+    }
+
+    /// Why the data cannot show an average effect, if so many patients had no chance of one arm.
+    pub fn lack_of_overlap(&self) -> Option<String> {
+        let share = self.share_with_an_unlikely_arm(LEAST_PROPENSITY);
+        (share >= LEAST_EXTRAPOLATED).then(|| {
+            format!(
+                "{:.0}% of the patients had almost no chance of one of the two arms",
+                100.0 * share
+            )
+        })
     }
 
     /// The share of patients who cannot be followed to the horizon, unless it is negligible.

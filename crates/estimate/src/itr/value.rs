@@ -247,10 +247,14 @@ impl<'a> Valuer<'a> {
         }
     }
 
-    /// The second arm for all, less the first for all.
-    pub fn average_effect(&self, [first, second]: [u8; 2]) -> Estimate {
+    /// The second arm for all, less the first for all. It is flagged unless they overlap in the
+    /// `chain` of that pair.
+    pub fn average_effect(&self, [first, second]: [u8; 2], chain: &Chain) -> Estimate {
         let share = |_, arm| f64::from(arm == second) - f64::from(arm == first);
-        self.estimate("average_effect", share, 0.0).with_wald_test()
+        Estimate {
+            flag: chain.lack_of_overlap(),
+            ..self.estimate("average_effect", share, 0.0).with_wald_test()
+        }
     }
 
     /// The average effect of arm 1 over arm 0 among the patients whom these labelled `rows` stand for.

@@ -48,6 +48,8 @@ pub(super) struct WorkingTerms<'a> {
     pub arm: ArmTerms,
     /// How many leading covariates are the rule's. In a linear model only they interact with the arm.
     pub modifiers: usize,
+    /// Whether the covariates all but decide the arm for some kinds of patient.
+    pub overlap_is_poor: bool,
     pub basis: &'a OnceLock<Basis>,
 }
 
