@@ -122,8 +122,14 @@ def test_fit_method_gives_a_studys_numbers_for_its_sample(tmp_path):
     terms = {"treatment": "treatment", "curve": "ns(x, 2)"}
     study = {"design": design, "methods": {"cox": {"terms": terms, "robust": True}}}
     stored = survlab.run_study(study, reps=1, out=tmp_path / "study").replications
-    fit = survlab.fit_method("cox", survlab.draw_sample(study), covariates=terms, robust=True)
-    assert list(fit.coef().index) == ["log_hr:treatment", "log_hr:curve1", "log_hr:curve2"]
+    fit = survlab.fit_method(
+        "cox", survlab.draw_sample(study), covariates=terms, robust=True
+    )
+    assert list(fit.coef().index) == [
+        "log_hr:treatment",
+        "log_hr:curve1",
+        "log_hr:curve2",
+    ]
     expected = stored.set_index("estimand").loc[fit.estimates["name"]]
     assert list(fit.estimates["estimate"]) == list(expected["estimate"])
     assert list(fit.estimates["se"].dropna()) == list(expected["se"].dropna())

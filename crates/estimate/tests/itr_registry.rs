@@ -79,6 +79,10 @@ fn the_prognosis_of_a_group_that_never_gets_an_arm_is_no_effect_of_treatment() {
     let estimates = Vec::from_iter(effects.iter().map(|effect| effect.estimate));
     let error = stats::sd(&estimates) / (estimates.len() as f64).sqrt();
     assert!(stats::mean(&estimates).abs() < 3.0 * error, "{estimates:?}");
+    let errors = Vec::from_iter(effects.iter().map(|effect| effect.se.unwrap()));
+    // The SD of 30 estimates is itself uncertain by 13%.
+    let ratio = stats::mean(&errors) / stats::sd(&estimates);
+    assert!((0.74..1.35).contains(&ratio), "{ratio}");
 }
 
 /// How many of the average effects' intervals miss the `truth`.

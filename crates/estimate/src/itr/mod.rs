@@ -22,6 +22,7 @@ mod folds;
 mod gain;
 mod global;
 mod hinge;
+mod imbalance;
 mod imputed;
 mod kernel;
 mod labelling;

@@ -8,6 +8,7 @@ use survlab_core::{Estimate, Failure, stats};
 
 use super::chain::{Augmented, Chain, LEAST_PROPENSITY};
 use super::extrapolation::Extrapolation;
+use super::imbalance::Imbalance;
 use super::labelling::Population;
 use super::options::Labelling;
 use super::pair::Pair;
@@ -133,6 +134,8 @@ pub(super) struct Valuer<'a> {
     corrections: Vec<f64>,
     /// For each pair of arms whose outcome model extrapolates, its labelled rows and its error.
     extrapolations: Vec<(Vec<usize>, Extrapolation<'a>)>,
+    /// The outcome model's error, if some arms overlap poorly.
+    imbalance: Option<Imbalance>,
 }
 
 impl<'a> Valuer<'a> {
@@ -154,6 +157,7 @@ impl<'a> Valuer<'a> {
                 .map(|row| chain.received(row))
                 .collect(),
             extrapolations: Vec::from_iter(Extrapolation::new(chain, outcome).map(with_rows)),
+            imbalance: imbalance(sample, &[chain]),
             corrections: residuals.map(|(row, r)| r / chain.received(row)).collect(),
         })
     }
@@ -194,6 +198,7 @@ impl<'a> Valuer<'a> {
             corrections: vector::product(&residuals, &inverses),
             means,
             extrapolations,
+            imbalance: imbalance(sample, chains),
         })
     }
 
@@ -343,9 +348,30 @@ impl<'a> Valuer<'a> {
         for ((value, weight), correction) in influence.iter_mut().zip(weights).zip(corrections) {
             *value += weight * (correction - shift);
         }
-        let weight = |row: usize| weights[row] * share(row, self.arms[row]);
-        self.add_extrapolation(&mut influence, weight);
+        let own = |row: usize| weights[row] * share(row, self.arms[row]);
+        let mut of_corrections = Vec::from_iter((0..weights.len()).map(own));
+        if let Some(imbalance) = &self.imbalance {
+            let inverse = of_corrections
+                .iter()
+                .zip(&self.received)
+                .map(|(w, p)| w / p);
+            let further = imbalance.further_weights(*rows, &share, &Vec::from_iter(inverse));
+            for (row, weight) in vector::product(&further, &self.received)
+                .into_iter()
+                .enumerate()
+            {
+                influence[row] += weight * self.corrections[row];
+                of_corrections[row] += weight;
+            }
+        }
+        self.add_extrapolation(&mut influence, |row| of_corrections[row]);
         Estimate::new(name, mean + shift)
             .with_se((vector::dot(&influence, &influence) + extra).sqrt())
     }
+}
+
+/// None if the arms of every pair's chain overlap well.
+fn imbalance(sample: &ItrSample, chains: &[&Chain]) -> Option<Imbalance> {
+    let is_poor = chains.iter().any(|chain| chain.terms().overlap_is_poor);
+    is_poor.then(|| Imbalance::new(sample))?
 }
