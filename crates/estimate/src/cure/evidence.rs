@@ -140,11 +140,18 @@ impl Uncured {
                 solution,
                 knots,
             };
-            if finer.penalised() > best.penalised() {
+            if finer.penalised() > best.penalised() && finer.hazard_goes_on() {
                 best = finer;
             }
         }
         Some(best)
+    }
+
+    /// Whether the tail has any hazard. If the last span is short, the events that might lie in it can
+    /// all be placed earlier. Survival then levels off, which is a cure under another name.
+    fn hazard_goes_on(&self) -> bool {
+        let gamma = &self.solution.gamma;
+        gamma[gamma.len() - 2..].iter().any(|&weight| weight > 0.0)
     }
 
     /// The log-likelihood, less the price of the extra knots.
