@@ -1,9 +1,11 @@
 # The cure model written from docs/methods/cure.md with splineDesign and nlminb.
 # It prints the figures that crates/estimate/tests/cure.rs expects.
 #
-#   Rscript scripts/cure_reference.R testdata/cure_sample.csv z1,z2 [mixed] [zero]
+#   Rscript scripts/cure_reference.R testdata/cure_sample.csv z1,z2 \
+#     [mixed] [zero]
 #
-# `mixed` makes every second event and every fifth origin exact, and `zero` takes that tail.
+# `mixed` makes every second event and every fifth origin exact, and `zero`
+# takes that tail.
 # All origins have one distribution, as with `pool_origins`.
 
 arguments <- commandArgs(trailingOnly = TRUE)

@@ -1,5 +1,6 @@
-# The mean squared error of each patient's expected gain, from `survlab fit itr` and from grf's
-# causal survival forest, on 1000 new patients. Cui and others' settings are without rounding.
+# The mean squared error of each patient's expected gain, from `survlab fit itr`
+# and from grf's causal survival forest, on 1000 new patients. Cui and others'
+# settings are without rounding.
 # Rscript scripts/gain_against_forest.R SURVLAB REPLICATIONS TREES [DESIGN ...]
 arguments <- commandArgs(trailingOnly = TRUE)
 survlab <- arguments[1]
@@ -11,7 +12,8 @@ uniforms <- function(n, columns, lowest) {
   setNames(x, paste0("x", seq_len(columns)))
 }
 
-# Each design gives the time as a function of the covariates, the arm and a uniform number.
+# Each design gives the time as a function of the covariates, the arm and a
+# uniform number.
 lognormal <- function(log_time, censoring_rate, binary_first) {
   list(
     n = 500, horizon = 5,
@@ -26,7 +28,8 @@ lognormal <- function(log_time, censoring_rate, binary_first) {
   )
 }
 
-cui <- function(horizon, time, censoring, propensity = function(x) (1 + dbeta(x$x1, 2, 4)) / 4) {
+cui <- function(horizon, time, censoring,
+                propensity = function(x) (1 + dbeta(x$x1, 2, 4)) / 4) {
   list(
     n = 2000, horizon = horizon, covariates = function(n) uniforms(n, 15, 0),
     propensity = propensity, time = time, censoring = censoring
@@ -34,11 +37,18 @@ cui <- function(horizon, time, censoring, propensity = function(x) (1 + dbeta(x$
 }
 
 designs <- list(
-  case4 = lognormal(quote(0.25 * (x1 - x2 + x3 + x4) + a * (x1 + x3 - x4)), 0.037, TRUE),
-  curve = lognormal(quote(0.25 * (x1 - x2 + x3 + x4) + a * (x1 + x3 - 2 * x4^2)), 0.048, TRUE),
-  circle = lognormal(quote(0.25 * (x1 - x2) + a * (2 * (x1^2 + x2^2) - 1.3)), 0.14, FALSE),
+  case4 = lognormal(
+    quote(0.25 * (x1 - x2 + x3 + x4) + a * (x1 + x3 - x4)), 0.037, TRUE
+  ),
+  curve = lognormal(
+    quote(0.25 * (x1 - x2 + x3 + x4) + a * (x1 + x3 - 2 * x4^2)), 0.048, TRUE
+  ),
+  circle = lognormal(
+    quote(0.25 * (x1 - x2) + a * (2 * (x1^2 + x2^2) - 1.3)), 0.14, FALSE
+  ),
   step = lognormal(
-    quote(0.25 * (x1 - x2) + a * ifelse(x1 > -0.3 & x2 < 0.4, 0.7, -0.7)), 0.14, FALSE
+    quote(0.25 * (x1 - x2) + a * ifelse(x1 > -0.3 & x2 < 0.4, 0.7, -0.7)),
+    0.14, FALSE
   ),
   cui1 = cui(
     1.5,
@@ -71,18 +81,25 @@ designs <- list(
 
 true_gain <- function(design, x) {
   cut <- function(a, u) pmin(design$time(x, a, u), design$horizon)
-  rowMeans(vapply(ppoints(400), function(u) cut(1, u) - cut(0, u), numeric(nrow(x))))
+  gain <- function(u) cut(1, u) - cut(0, u)
+  rowMeans(vapply(ppoints(400), gain, numeric(nrow(x))))
 }
 
 our_gain <- function(patients, new, horizon) {
-  files <- tempfile(c("patients", "new", "fit"), fileext = c(".csv", ".csv", ""))
+  files <- tempfile(
+    c("patients", "new", "fit"), fileext = c(".csv", ".csv", "")
+  )
   write.csv(patients, files[1], row.names = FALSE)
   write.csv(new, files[2], row.names = FALSE)
   system2(survlab, c(
-    "fit itr", files[1], "--time time --event event --treatment arm --resamples 0 --folds 0",
-    "--covariates", paste(names(new), collapse = ","), "--horizon", horizon, "--out", files[3]
+    "fit itr", files[1], "--time time --event event --treatment arm",
+    "--resamples 0 --folds 0",
+    "--covariates", paste(names(new), collapse = ","),
+    "--horizon", horizon, "--out", files[3]
   ), stdout = FALSE, stderr = FALSE)
-  advice <- system2(survlab, c("predict", files[3], files[2]), stdout = TRUE, stderr = FALSE)
+  advice <- system2(
+    survlab, c("predict", files[3], files[2]), stdout = TRUE, stderr = FALSE
+  )
   read.csv(text = advice)$expected_gain
 }
 
@@ -92,7 +109,9 @@ squared_errors <- function(design, seed) {
   arm <- rbinom(design$n, 1, design$propensity(x))
   time <- design$time(x, arm, runif(design$n))
   end <- design$censoring(x, arm)
-  patients <- cbind(x, arm, time = pmin(time, end), event = as.numeric(time <= end))
+  patients <- cbind(
+    x, arm, time = pmin(time, end), event = as.numeric(time <= end)
+  )
   new <- design$covariates(1000)
   forest <- grf::causal_survival_forest(
     x, patients$time, arm, patients$event,
@@ -106,7 +125,12 @@ squared_errors <- function(design, seed) {
 }
 
 for (name in if (length(arguments) > 3) arguments[-(1:3)] else names(designs)) {
-  errors <- sapply(seq_len(replications), squared_errors, design = designs[[name]])
+  errors <- sapply(
+    seq_len(replications), squared_errors, design = designs[[name]]
+  )
   standard_errors <- apply(errors, 1, sd) / sqrt(replications)
-  cat(name, sprintf("%s %.5f (%.5f)", rownames(errors), rowMeans(errors), standard_errors), "\n")
+  figures <- sprintf(
+    "%s %.5f (%.5f)", rownames(errors), rowMeans(errors), standard_errors
+  )
+  cat(name, figures, "\n")
 }

@@ -1,4 +1,5 @@
-# Writes R's answers for the tests of `survlab fit METHOD`, from the repository's root:
+# Writes R's answers for the tests of `survlab fit METHOD`, from the
+# repository's root:
 #   Rscript scripts/method_reference.R > testdata/method_fits.csv
 library(survival)
 library(splines)
@@ -8,13 +9,16 @@ answers <- function(table, method, name, estimate, se) {
 }
 
 fits <- function(table, data, group, levels, horizon) {
-  formula <- Surv(time, event) ~ treatment * factor(group) + ns(x, 3) + poly(z, 2)
+  formula <- Surv(time, event) ~
+    treatment * factor(group) + ns(x, 3) + poly(z, 2)
   columns <- c(
     "treatment", paste0(group, "=", levels), paste0("ns(age, 3)", 1:3),
-    paste0("poly(", attr(data, "z"), ", 2)", 1:2), paste0("treatment*", group, "=", levels)
+    paste0("poly(", attr(data, "z"), ", 2)", 1:2),
+    paste0("treatment*", group, "=", levels)
   )
   cox <- coxph(formula, data, control = coxph.control(eps = 1e-11))
-  aft <- survreg(formula, data, control = survreg.control(rel.tolerance = 1e-12))
+  exact <- survreg.control(rel.tolerance = 1e-12)
+  aft <- survreg(formula, data, control = exact)
   curves <- survfit(Surv(time, event) ~ treatment, data)
   at <- summary(curves, times = horizon)
   means <- summary(curves, rmean = horizon)$table
@@ -27,7 +31,10 @@ fits <- function(table, data, group, levels, horizon) {
   }
   slopes <- 1 + seq_along(columns)
   rbind(
-    answers(table, "cox", paste0("log_hr:", columns), coef(cox), sqrt(diag(vcov(cox)))),
+    answers(
+      table, "cox", paste0("log_hr:", columns),
+      coef(cox), sqrt(diag(vcov(cox)))
+    ),
     answers(
       table, "aft", paste0("log_time_ratio:", columns),
       coef(aft)[slopes], sqrt(diag(vcov(aft)))[slopes]
@@ -38,16 +45,20 @@ fits <- function(table, data, group, levels, horizon) {
 }
 
 breast <- with(gbsg, data.frame(
-  time = rfstime, event = status, treatment = hormon, group = grade, x = age, z = nodes
+  time = rfstime, event = status, treatment = hormon,
+  group = grade, x = age, z = nodes
 ))
 example <- read.csv("examples/patients.csv")
 example <- example[complete.cases(example[c("months", "marker")]), ]
 example <- with(example, data.frame(
-  time = months, event = status == "relapsed", treatment = as.numeric(arm == "drug"),
+  time = months, event = status == "relapsed",
+  treatment = as.numeric(arm == "drug"),
   group = stage, x = age, z = marker
 ))
 all <- rbind(
   fits("gbsg", structure(breast, z = "nodes"), "grade", 2:3, 1825),
-  fits("patients", structure(example, z = "marker"), "stage", c("II", "III"), 24)
+  fits(
+    "patients", structure(example, z = "marker"), "stage", c("II", "III"), 24
+  )
 )
 write.csv(all, stdout(), row.names = FALSE)
