@@ -3,9 +3,7 @@ fit <- function(data) {
   model <- survival::coxph(
     survival::Surv(time, event) ~ .,
     data = data,
-    ties = "efron",
-    # Otherwise times within about 1e-8 of each other count as tied.
-    timefix = FALSE
+    ties = "efron"
   )
   list(
     name = paste0("log_hr:", names(coef(model))),
