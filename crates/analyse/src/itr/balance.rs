@@ -20,7 +20,7 @@ pub struct Balance {
     pub treated: f64,
     /// Treated less control, over the root of the mean of the arms' variances.
     pub standardised_difference: f64,
-    /// The same with the means weighted by the inverse probability of the arm received.
+    /// The standardised difference of means weighted by the inverse probability of the arm received.
     pub weighted_difference: f64,
 }
 
@@ -120,7 +120,7 @@ pub struct ArmsBalance {
     pub means: Vec<f64>,
     /// The largest absolute [`Balance::standardised_difference`] of any pair of arms.
     pub standardised_difference: f64,
-    /// The same after weighting.
+    /// The largest absolute weighted difference of any pair of arms.
     pub weighted_difference: f64,
 }
 

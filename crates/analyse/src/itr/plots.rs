@@ -26,7 +26,7 @@ pub fn survival(patients: &ItrPatients<'_>, horizon: f64) -> Plot {
         .caption(unadjusted(patients))
 }
 
-/// The same, apart for those to whom the rule gives each arm. `advised` has each row's.
+/// Each arm's Kaplan–Meier curve within each recommendation. `advised` has that of each row.
 pub fn survival_by_advice(patients: &ItrPatients<'_>, advised: &[u8]) -> Plot {
     let mut plot = axes("Kaplan–Meier curves by recommendation", patients);
     if patients.arms.len() > 3 {
@@ -70,7 +70,7 @@ pub fn overlap(patients: &ItrPatients<'_>, taken: &[f64]) -> Plot {
     .caption("Where one arm has few patients, the data say little about what is best.")
 }
 
-/// The same for each pair among several arms, from the `propensities` within each.
+/// The overlap of each pair among several arms, from the `propensities` within each.
 pub fn overlap_of_pairs(patients: &ItrPatients<'_>, propensities: &[Vec<f64>]) -> Plot {
     let number = format!("Number of {}", patients.labelled("patients"));
     let axis = "Estimated probability of the arm named first, given one of the two";

@@ -33,7 +33,7 @@ impl ItrSample {
         Self::of_arms(outcomes, arms, 2, covariates)
     }
 
-    /// The same with `arm_count` arms, which are numbered from 0.
+    /// A sample with `arm_count` arms, which are numbered from 0.
     ///
     /// # Errors
     /// As [`new`](Self::new).
@@ -60,7 +60,7 @@ impl ItrSample {
         })
     }
 
-    /// The same rows with only the covariates at these `positions`.
+    /// This sample with only the covariates at these `positions`.
     #[must_use]
     pub fn with_only(self, positions: &[usize]) -> Self {
         Self {

@@ -83,7 +83,7 @@ pub enum Response {
     /// Right-censored times that are compared with each other. Times that differ only by rounding
     /// error are made equal, as R's survival package does.
     RiskSets,
-    /// The same, with events of the cause of interest and of competing causes.
+    /// Right-censored times, with events of the cause of interest and of competing causes.
     Causes,
     /// Times that are known only to lie in (left, right].
     Intervals,

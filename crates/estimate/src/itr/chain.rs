@@ -87,7 +87,7 @@ impl<'a> Chain<'a> {
         Self::checked_at(sample, options, models, horizon)
     }
 
-    /// The same for a pair among several arms, which keeps the `horizon` of the whole.
+    /// The working models of a pair among several arms, which keeps the `horizon` of the whole.
     pub fn checked_at(
         sample: &'a ItrSample,
         options: &'a ItrOptions,
@@ -101,7 +101,7 @@ impl<'a> Chain<'a> {
         Ok(chain)
     }
 
-    /// The same for a fold, which keeps the `horizon` of the whole.
+    /// The working models of a fold, which keeps the `horizon` of the whole.
     pub fn new(
         sample: &'a ItrSample,
         options: &'a ItrOptions,

@@ -218,7 +218,7 @@ impl<'a> Valuer<'a> {
         }
     }
 
-    /// The same for several arms.
+    /// The values of several arms. Without decisions, only each arm for all has one.
     pub fn arm_values(&self, decisions: Result<&Decisions, &Failure>) -> ArmValues {
         let of_arm = |(arm, name)| self.of_arm(name, arm);
         let gain = |(arm, name)| self.of_rule(name, decisions, Some(arm)).with_wald_test();

@@ -43,7 +43,7 @@ impl PartialLikelihood {
         Self::entering(outcomes, None, weights, ties, columns)
     }
 
-    /// The same, for subjects who are at risk only after their `entry`.
+    /// The partial likelihood of subjects who are at risk only after their `entry`.
     pub fn entering(
         outcomes: &Outcomes,
         entry: Option<&[f64]>,

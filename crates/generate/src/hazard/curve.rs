@@ -17,7 +17,7 @@ use crate::DesignError;
 
 /// The error allowed in a panel, as a share of the least target that is still ahead.
 pub(super) const TOLERANCE: f64 = 2e-9;
-/// The same for what may hide in a stretch. It is less, since a cycle has many jumps.
+/// The error allowed for what may hide in a stretch. It is below a panel's, since a cycle has many jumps.
 pub(super) const HIDDEN_TOLERANCE: f64 = 1e-11;
 /// The log of the least time at which the hazard is looked at, about.
 const DEEPEST: f64 = -200.0;

@@ -36,7 +36,7 @@ pub(super) struct Cycle {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Integrand {
     pub formula: Formula,
-    /// The same for intervals of `t`; `None` if the formula has a mistake.
+    /// The formula's bounds over intervals of `t`; `None` if it has a mistake.
     pub bounds: Option<IntervalFormula>,
 }
 

@@ -152,7 +152,7 @@ impl IntervalFormula {
         self.run(interval, constants, &[], &mut workspace.0)
     }
 
-    /// The same at some twenty times the cost, with bounds that are narrowed by the values of each
+    /// Bounds that cost some twenty times the plain ones, and are narrowed by the values of each
     /// smooth part at evenly spaced points. That tells apart curves which run close together, as
     /// in `pmax(t, t*exp(t/1000))`. The points must resolve the formula's powers and logarithms,
     /// so the interval must be no longer than its distance from where those are infinite.

@@ -11,7 +11,7 @@ use crate::{normal, stats};
 
 /// The span that can be followed of a function that turns within one unit, such as a sine.
 const SPAN: f64 = 8.0;
-/// The same for an exponent. The Gaussian peak exp(−z²/2) is then followed over ±5.6 SDs.
+/// The span that can be followed of an exponent: ±5.6 SDs of the Gaussian peak exp(−z²/2).
 const EXPONENT_SPAN: f64 = 16.0;
 /// The ratio that can be followed between the greatest and the least value of a divisor.
 const RATIO: f64 = 1e4;

@@ -248,7 +248,7 @@ fn scored(fit: RuleFit, targets: &Covariates) -> Fit {
     }
 }
 
-/// The same for several arms, whose rule has no one direction.
+/// The scored fit of a rule among several arms, which has no one direction.
 fn scored_arms(fit: ArmsFit, targets: &Covariates) -> Fit {
     Fit {
         note: note(&fit.doubts),
