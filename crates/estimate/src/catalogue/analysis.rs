@@ -190,9 +190,12 @@ impl Analysis {
         match self.method.form {
             Form::Regression => {
                 let terms = || columns.iter().cloned().map(Target::Term);
-                quantities()
-                    .flat_map(|it| terms().map(|term| it.of(term)))
-                    .collect()
+                let (ratios, others): (Vec<&Quantity>, Vec<_>) =
+                    quantities().partition(|quantity| quantity.scale == Scale::LogRatio);
+                let coefficients = |ratio: &'static Quantity| terms().map(|term| ratio.of(term));
+                let others = others.into_iter().map(|other| other.of(Target::Everyone));
+                let coefficients = ratios.into_iter().flat_map(coefficients);
+                coefficients.chain(others).collect()
             }
             _ if self.has_arms => {
                 let levels = |it: &'static Quantity| {
@@ -220,6 +223,8 @@ impl Analysis {
             estimands: &estimands[..asked],
             horizon,
             is_resample: false,
+            needs_influence: false,
+            needs_model: false,
         };
         let mut fitted = self.estimator.fit(sample, &question)?;
         if self.resamples > 0 {

@@ -11,6 +11,8 @@ pub enum Scale {
     Probability,
     /// A length of time.
     Time,
+    /// A number that cannot be negative. Its interval is symmetric in its logarithm.
+    Positive,
     /// The statistic of a test.
     Statistic,
 }
@@ -169,6 +171,10 @@ impl Estimand {
     /// Its estimate, with a 95% interval on its scale unless `se` is NaN.
     pub fn estimate(&self, value: f64, se: f64) -> Estimate {
         let wald = Estimate::new(self.name(), value).with_se(se);
+        if self.quantity.scale == Scale::Positive && self.null().is_none() && value * se > 0.0 {
+            let factor = libm::exp(normal::Z_95 * se / value);
+            return wald.with_interval(value / factor, value * factor);
+        }
         let is_probability = self.quantity.scale == Scale::Probability && self.null().is_none();
         if !(is_probability && se > 0.0 && 0.0 < value && value < 1.0) {
             return wald;

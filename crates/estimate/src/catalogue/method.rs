@@ -1,5 +1,7 @@
 //! What a method declares, and what its fit hands back.
 
+use std::sync::Arc;
+
 use nalgebra::DMatrix;
 use survlab_core::Failure;
 use survlab_core::options::{Given, Key, OptionError, Options};
@@ -7,7 +9,7 @@ use survlab_core::sample::TrialSample;
 
 use super::estimand::{Estimand, Quantity, Target};
 use crate::frame::{Response, Role};
-use crate::survival::{ByArm, RegressionError, Scores};
+use crate::survival::{ByArm, FittedModel, Influence, RegressionError, Scores};
 
 /// What kind of answer a method gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,13 +111,27 @@ pub trait Estimator: Send + Sync {
 /// What a fit is asked for.
 #[derive(Clone, Copy, Debug)]
 pub struct Question<'a> {
-    /// What to estimate. For a regression it is each quantity in turn, for every column.
+    /// What to estimate. For a regression it is each log ratio in turn, for every column, and then
+    /// each of its other quantities.
     pub estimands: &'a [Estimand],
     /// The time at which curves are read.
     pub horizon: f64,
     /// Whether the sample is a bootstrap's. Its fit needs no standard errors, and a curve that ends
     /// before the horizon goes on as a flat line.
     pub is_resample: bool,
+    /// Whether the fit must give its [`influence`](Fitted::influence), from which a wrapper works out
+    /// the standard errors.
+    pub needs_influence: bool,
+    /// Whether a regression must give its [`model`](Fitted::model).
+    pub needs_model: bool,
+}
+
+impl Question<'_> {
+    /// The estimands that are a regression's coefficients. They come first.
+    pub fn coefficients(&self) -> &[Estimand] {
+        let is_coefficient = |estimand: &Estimand| matches!(estimand.target, Target::Term(_));
+        &self.estimands[..self.estimands.partition_point(is_coefficient)]
+    }
 }
 
 /// A method's answer to a [`Question`].
@@ -129,10 +145,17 @@ pub struct Fitted {
     pub covariance: Option<DMatrix<f64>>,
     /// The statistics of a test.
     pub scores: Option<Scores>,
+    /// The maximum of the log-likelihood, if twice its differences are chi-squared.
+    pub log_likelihood: Option<f64>,
+    /// If it is asked for, the rows' influence on each estimate, and then on each of the `scores`.
+    pub influence: Vec<Influence>,
+    /// If it is asked for, a regression's survival at any covariates and time.
+    pub model: Option<Arc<dyn FittedModel>>,
 }
 
 impl Fitted {
-    /// A regression's `values` for the estimands of `question`, less those of the `lost` columns.
+    /// A regression's `values` for the coefficients that `question` asks for, less those of the `lost`
+    /// columns. The values of any other quantities are to be added.
     pub(super) fn of_regression(
         question: &Question<'_>,
         value: impl Fn(&Quantity, usize) -> (f64, f64),
@@ -140,7 +163,7 @@ impl Fitted {
         lost: &[RegressionError],
     ) -> Self {
         let (columns, mut fitted) = (covariance.nrows(), Self::default());
-        for (at, estimand) in question.estimands.iter().enumerate() {
+        for (at, estimand) in question.coefficients().iter().enumerate() {
             let fault = lost.iter().find(|it| it.position() == Some(at % columns));
             fitted
                 .flags
