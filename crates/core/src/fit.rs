@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::formula::FormulaError;
 use crate::normal;
 
 /// Why a method gave no answer for a sample. In a study it is stored and counted.
@@ -15,6 +16,12 @@ impl Failure {
     /// A failure with a lowercase `reason`.
     pub fn new(reason: impl Into<String>) -> Self {
         Self(reason.into())
+    }
+}
+
+impl From<FormulaError> for Failure {
+    fn from(error: FormulaError) -> Self {
+        Self(error.message)
     }
 }
 

@@ -109,7 +109,7 @@ impl Projection {
 }
 
 /// The columns 1, (x₁ − mean)/spread, …. Coefficients θ on them have the intercept first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Standardised {
     names: Vec<String>,
     columns: Vec<Vec<f64>>,

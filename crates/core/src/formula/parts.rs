@@ -31,6 +31,30 @@ impl Formula {
         }
     }
 
+    /// Text that reads as this formula, even if that is a part of another. Each largest part for which
+    /// `replace` gives text is written as that.
+    pub fn written(&self, replace: &mut dyn FnMut(&Self) -> Option<String>) -> String {
+        if let Some(text) = replace(self) {
+            return text;
+        }
+        let Some((name, arguments)) = self.call() else {
+            return match &self.steps[0].0 {
+                Step::Number(value) if value.is_nan() => "NA".into(),
+                Step::Number(value) => format!("({value})").replace("inf", "Inf"),
+                Step::Text(text) if text.contains('"') => format!("'{text}'"),
+                Step::Text(text) => format!("\"{text}\""),
+                Step::Name(name) | Step::Apply(name, _) => format!("`{name}`"),
+            };
+        };
+        let arguments = Vec::from_iter(arguments.iter().map(|own| own.written(replace)));
+        match (name, &arguments[..]) {
+            ("%in%", [value, set @ ..]) => format!("({value} %in% c({}))", set.join(", ")),
+            _ if name.starts_with(char::is_alphabetic) => format!("{name}({})", arguments.join(", ")),
+            (_, [left, right]) => format!("({left} {name} {right})"),
+            _ => format!("({name}{})", arguments.join("")),
+        }
+    }
+
     /// Whether it uses the column `name`.
     pub fn uses(&self, name: &str) -> bool {
         self.names().any(|used| used == name)

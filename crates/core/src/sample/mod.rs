@@ -13,5 +13,5 @@ pub use check::{SampleError, TimeProblem};
 pub use cure::{CureSample, Interval};
 pub use itr::ItrSample;
 pub use outcomes::{Outcomes, ROUNDING, may_flag_censoring};
-pub use trial::{Cause, TrialSample};
+pub use trial::{Cause, Purpose, TrialSample};
 pub use ushape::{Subgroups, Subjects, UShapeSample};

@@ -66,6 +66,11 @@ impl Outcomes {
         }))
     }
 
+    /// These times, with another event indicator for each.
+    pub(super) fn with_events(&self, event: Vec<bool>) -> Self {
+        Self::unchecked(self.time().to_vec(), event)
+    }
+
     /// Y.
     #[inline]
     pub fn time(&self) -> &[f64] {

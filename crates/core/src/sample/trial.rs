@@ -15,6 +15,25 @@ pub enum Cause {
     Competing,
 }
 
+/// What some columns of a sample are for, beside its regressors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The covariates of a model of the treatment.
+    Propensity,
+    /// The covariates of a model of censoring.
+    Censoring,
+    /// One column, which is 0 for a censored row that the model of censoring does not count.
+    Dropout,
+    /// The regressors as they would be if everyone were a control.
+    Untreated,
+    /// The regressors as they would be if everyone were treated.
+    Treated,
+    /// What time-dependent regressors are computed from.
+    TimeDependent,
+    /// What subjects are ranked or compared by.
+    Compared,
+}
+
 /// Rows with an outcome, covariates and, in a trial, an arm. They may enter late, have weights,
 /// and come in strata or clusters. A subject may have several rows, and events several causes.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +49,7 @@ pub struct TrialSample {
     causes: Option<Vec<Cause>>,
     /// The last time at which each event had not happened, if it is seen only later.
     left_ends: Option<Vec<f64>>,
+    auxiliary: Vec<(Purpose, Covariates)>,
 }
 
 impl TrialSample {
@@ -55,6 +75,7 @@ impl TrialSample {
             subjects: None,
             causes: None,
             left_ends: None,
+            auxiliary: Vec::new(),
         })
     }
 
@@ -138,6 +159,49 @@ impl TrialSample {
         Ok(self)
     }
 
+    /// It has these `columns` for a `purpose`.
+    ///
+    /// # Errors
+    /// If the lengths differ, or a covariate of a model is not finite.
+    pub fn with_auxiliary(mut self, purpose: Purpose, columns: Covariates) -> Result<Self, SampleError> {
+        match purpose {
+            Purpose::TimeDependent | Purpose::Compared => check_lengths(columns.rows() == self.outcomes.rows())?,
+            _ => check_covariates(&columns, self.outcomes.rows())?,
+        }
+        self.auxiliary.retain(|(own, _)| *own != purpose);
+        self.auxiliary.push((purpose, columns));
+        Ok(self)
+    }
+
+    /// It has these `regressors` in place of its own.
+    ///
+    /// # Errors
+    /// If the lengths differ, or a regressor is not finite.
+    pub fn with_regressors(self, regressors: Covariates) -> Result<Self, SampleError> {
+        check_covariates(&regressors, self.outcomes.rows())?;
+        Ok(Self { regressors, ..self })
+    }
+
+    /// Its rows end earlier, at these `outcomes`, and start at `entry`.
+    ///
+    /// # Errors
+    /// If the lengths differ, or a row does not start before it ends.
+    pub fn respanned(self, entry: Vec<f64>, outcomes: Outcomes) -> Result<Self, SampleError> {
+        check_lengths(outcomes.rows() == self.outcomes.rows())?;
+        Self { outcomes, ..self }.entering(entry)
+    }
+
+    /// A copy whose outcomes have no competing events. Its causes still show them.
+    #[must_use]
+    pub fn with_events_of_interest(&self) -> Self {
+        let mut sample = self.clone();
+        if let Some(causes) = &self.causes {
+            let event = causes.iter().map(|&cause| cause == Cause::OfInterest);
+            sample.outcomes = self.outcomes.with_events(event.collect());
+        }
+        sample
+    }
+
     /// The given rows, in the given order. A row that repeats keeps its stratum, cluster and subject.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
@@ -160,6 +224,7 @@ impl TrialSample {
             subjects: regroup(&self.subjects),
             causes: pick(&self.causes, rows),
             left_ends: pick(&self.left_ends, rows),
+ auxiliary: (self.auxiliary.iter()).map(|(purpose, columns)| (*purpose, columns.select(rows))).collect(),
         }
     }
 
@@ -184,6 +249,17 @@ impl TrialSample {
         let rows = self.outcomes.rows();
         check_lengths(columns.iter().all(|column| column.len() == rows))?;
         Ok(Groups::new(columns, (0..rows).collect()))
+    }
+
+    /// Its columns for `purpose`.
+    pub fn auxiliary(&self, purpose: Purpose) -> Option<&Covariates> {
+        let found = self.auxiliary.iter().find(|(own, _)| *own == purpose);
+        found.map(|(_, columns)| columns)
+    }
+
+    /// Whether its rows have weights, of their own or for censoring.
+    pub fn is_weighted(&self) -> bool {
+        self.weights.is_some() || self.auxiliary(Purpose::Censoring).is_some()
     }
 
     /// The times of delayed entry.

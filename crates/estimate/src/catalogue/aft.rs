@@ -5,7 +5,7 @@ use survlab_core::sample::TrialSample;
 use survlab_core::{Failure, options};
 
 use super::method::from_options;
-use super::{
+use super::{Ability, 
     Estimator, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity, Question, Variance,
 };
 use crate::frame::Response;
@@ -19,6 +19,7 @@ pub(super) const METHOD: Method = Method {
     response: Response::Times,
     form: Form::Regression,
     extra_roles: &[],
+    abilities: &[Ability::Likelihood],
     variance: Variance::Independent,
     quantities: &[LOG_TIME_RATIO, LOG_HAZARD_RATIO],
     options: AftModel::keys,

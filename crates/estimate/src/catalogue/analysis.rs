@@ -1,15 +1,19 @@
 //! A method with what all methods share: its horizon, its bootstrap, its intervals and its test.
 
+use std::ops::Range;
+
 use survlab_core::options::{Given, Key, OptionError, Options};
 use survlab_core::sample::TrialSample;
 use survlab_core::{Alternative, Estimate, Failure, StreamKey};
 
 use super::bootstrap::with_bootstrap_variances;
-use super::hypothesis::{Hypothesis, TREATMENT, Tested, tested_term, wald_p_value};
-use super::shared_options::{NULL, Naming, Reach, Resampling, Testing, null};
+use super::hypothesis::{Hypothesis, wald_p_value};
+use super::propensity::{Propensity, PropensityWeighted};
+use super::shared_options::{LikelihoodOptions, NULL, Naming, Reach, RegressionOptions, Resampling, Statistic, null};
+use super::standardised::{self, Standardised};
 use super::{
-    Answer, Estimand, Estimator, Form, HORIZON, Method, NO_EFFECT, Quantity, Question, Scale,
-    Target, clusters,
+    Ability, Answer, Estimand, Estimator, Form, HORIZON, JointTest, Method, NO_EFFECT, Quantity, Question,
+    Scale, Target, TargetPopulation, clusters, likelihood_ratio,
 };
 use crate::frame::{ModelFrame, Term};
 
@@ -24,6 +28,12 @@ pub struct Layout<'a> {
     pub alternative: Alternative,
     /// The horizon, unless the method has its own. It is infinite for the end of follow-up.
     pub horizon: Option<f64>,
+    /// Whom the rows are weighted to resemble, if the sample has the covariates of a propensity.
+    pub propensity: Option<TargetPopulation>,
+    /// Whether a term uses time.
+    pub depends_on_time: bool,
+    /// Whether a regression's answers must have their [`model`](Answer::model), to predict from.
+    pub needs_model: bool,
 }
 
 /// A method that is ready to fit samples of one layout.
@@ -31,6 +41,10 @@ pub struct Analysis {
     method: &'static Method,
     estimator: Box<dyn Estimator>,
     quantities: Vec<&'static Quantity>,
+    /// The quantities that it reads from curves at the horizon.
+    readings: Vec<&'static Quantity>,
+    propensity: Option<TargetPopulation>,
+    needs_model: bool,
     has_arms: bool,
     alternative: Alternative,
     hypothesis: Option<Hypothesis>,
@@ -43,12 +57,24 @@ pub struct Analysis {
 impl Analysis {
     /// The options of `method`: its own, and the shared ones that suit it.
     pub fn keys(method: &Method) -> Vec<Key> {
+        let likelihood = match method.can(Ability::Likelihood) {
+            true => LikelihoodOptions::keys(),
+            false => &[],
+        };
         let shared = match method.form {
-            Form::Regression => [Testing::keys(), NULL, Naming::keys()].concat(),
+            Form::Regression => {
+                [RegressionOptions::keys(), likelihood, Reach::keys(), NULL, Naming::keys()].concat()
+            }
             Form::Curves => [Reach::keys(), NULL, Naming::keys()].concat(),
+            Form::Summary => Naming::keys().to_vec(),
             Form::Test => Vec::new(),
         };
         [(method.options)(), &shared, Resampling::keys()].concat()
+    }
+
+    /// Whether the options that are `given` ask a regression for marginal curves.
+    pub fn standardises(given: &Given) -> bool {
+        RegressionOptions::read(given).is_ok_and(|options| options.standardise)
     }
 
     /// `method` with those of its [`keys`](Self::keys) that are `given`.
@@ -60,59 +86,59 @@ impl Analysis {
         given: &Given,
         layout: Layout<'_>,
     ) -> Result<Self, OptionError> {
-        let (estimator, reach) = ((method.prepare)(given)?, Reach::read(given)?);
-        let (resamples, horizon) = (
-            Resampling::read(given)?.resamples,
-            reach.horizon.or(layout.horizon),
-        );
-        let has_errors = resamples > 0 || !method.needs_resamples(false);
-        let tested = match method.form {
-            Form::Regression => tested_term(Testing::read(given)?.test, layout.terms)?,
-            Form::Curves if horizon.is_none() => {
-                let problem = format!(
-                    "is missing: `{}` needs a `horizon` in the design, or one of its own",
-                    method.name
-                );
-                return Err(OptionError::new("horizon", problem));
+        let (mut estimator, reach) = ((method.prepare)(given)?, Reach::read(given)?);
+        let (resamples, horizon) = (Resampling::read(given)?.resamples, reach.horizon.or(layout.horizon));
+        let quantities = method.quantities.iter().filter(|quantity| estimator.gives(quantity));
+        let (mut readings, quantities): (Vec<&Quantity>, _) = quantities.partition(|own| own.is_of_a_curve());
+        if method.form == Form::Regression && RegressionOptions::read(given)?.standardise {
+            readings = standardised::quantities(method.response).into();
+            estimator = Box::new(Standardised(estimator));
+        }
+        if let Some(target) = layout.propensity {
+            estimator = Box::new(PropensityWeighted(estimator, target));
+        }
+        let refuse = |key: &str, problem: &str| Err(OptionError::new(key, problem.replace("METHOD", method.name)));
+        match (method.form, readings.is_empty()) {
+            (_, false) if horizon.is_none() => {
+                return refuse("horizon", "is missing: `METHOD` needs a `horizon` in the design, or one of its own");
             }
-            Form::Curves => layout.has_arms.then_some(Tested::Difference),
-            Form::Test if layout.has_arms => Some(Tested::Scores),
-            Form::Test => {
-                let problem = format!(
-                    "is missing, and `{}` needs two arms: a column of that name, or a formula as that option",
-                    method.name
-                );
-                return Err(OptionError::new(TREATMENT, problem));
+            (_, false) if layout.depends_on_time => {
+                return refuse("standardise", "needs terms that do not change with time");
             }
-        };
-        let null = null(given)?;
-        let hypothesis = tested.filter(|_| has_errors).map(|tested| Hypothesis {
-            subject: match &tested {
-                Tested::Term(position) => layout.terms[*position].name().to_owned(),
-                Tested::Column(name) => name.clone(),
-                Tested::Difference => format!("the difference in {}", method.quantities[0].label),
-                Tested::Scores => "equal hazards".to_owned(),
-            },
-            alternative: layout.alternative,
-            tested,
-            null,
-        });
+            (Form::Regression, true) if reach != Reach::default() => {
+                return refuse("horizon", "is for a regression's marginal curves; add `standardise`");
+            }
+            _ if layout.depends_on_time && !method.can(Ability::TimeDependence) => {
+                return refuse("terms", "use `t`, which is no column; `METHOD` takes no time-dependent terms, and `cox` does");
+            }
+            _ => {}
+        }
+        let hypothesis = Hypothesis::new(method, given, layout, readings.first().copied())?;
+        let by_likelihood = LikelihoodOptions::read(given)?.statistic == Statistic::LikelihoodRatio;
+        if by_likelihood && (resamples > 0 || layout.propensity.is_some()) {
+            return refuse("statistic", "must be \"wald\" with resamples or weights");
+        }
         let analysis = Self {
-            quantities: Vec::from_iter(method.quantities.iter().filter(|it| estimator.gives(it))),
+            hypothesis: hypothesis.filter(|_| resamples > 0 || !method.needs_resamples(false)),
+            needs_model: by_likelihood || layout.needs_model && method.form == Form::Regression,
+            propensity: layout.propensity,
             has_arms: layout.has_arms,
             alternative: layout.alternative,
-            hypothesis,
             suffix: Naming::read(given)?.suffix,
             horizon: horizon.unwrap_or(f64::NAN),
             shortens_horizon: reach.shorten_horizon || horizon == Some(f64::INFINITY),
             method,
             estimator,
+            quantities,
+            readings,
             resamples,
         };
-        match null == 0.0 {
-            true => Ok(analysis),
-            false => analysis.require_test("null").map(|()| analysis),
+        if by_likelihood {
+            analysis.require_test("statistic")?;
+        } else if null(given)? != 0.0 {
+            analysis.require_test("null")?;
         }
+        Ok(analysis)
     }
 
     /// Insists that it gives `no_effect`, which the option `key` needs.
@@ -152,14 +178,35 @@ impl Analysis {
 
     /// The time at which it reads curves; `None` if that depends on the sample, or it reads none.
     pub fn fixed_horizon(&self) -> Option<f64> {
-        (self.method.form == Form::Curves && !self.shortens_horizon).then_some(self.horizon)
+        (self.reads_curves() && !self.shortens_horizon).then_some(self.horizon)
+    }
+
+    /// Whether it reads curves at a horizon, as a regression does if it standardises.
+    pub fn reads_curves(&self) -> bool {
+        !self.readings.is_empty()
+    }
+
+    /// Whether its test is by the likelihood ratio.
+    pub fn tests_by_likelihood(&self) -> bool {
+        (self.hypothesis.as_ref()).is_some_and(|own| own.statistic == Statistic::LikelihoodRatio)
+    }
+
+    /// `sample`, with any propensity weights that it gives it.
+    ///
+    /// # Errors
+    /// If the propensity has no fit.
+    pub fn weighted(&self, sample: &TrialSample) -> Result<TrialSample, Failure> {
+        match self.propensity {
+            Some(target) => Ok(sample.clone().weighted(Propensity::of(sample, target)?.weights)?),
+            None => Ok(sample.clone()),
+        }
     }
 
     /// All that it gives for a sample whose regressors are called `columns`.
     pub fn estimands(&self, columns: &[String]) -> Vec<Estimand> {
         let mut estimands = self.asked(columns);
         let horizon =
-            (self.method.form == Form::Curves && self.shortens_horizon).then_some(&HORIZON);
+            (self.reads_curves() && self.shortens_horizon).then_some(&HORIZON);
         let test = self.hypothesis.as_ref().map(|_| &NO_EFFECT);
         estimands.extend(
             horizon
@@ -186,26 +233,44 @@ impl Analysis {
 
     /// The estimands that the method itself is asked for.
     fn asked(&self, columns: &[String]) -> Vec<Estimand> {
-        let quantities = || self.quantities.iter().copied();
-        match self.method.form {
-            Form::Regression => {
-                let terms = || columns.iter().cloned().map(Target::Term);
-                let (ratios, others): (Vec<&Quantity>, Vec<_>) =
-                    quantities().partition(|quantity| quantity.scale == Scale::LogRatio);
-                let coefficients = |ratio: &'static Quantity| terms().map(|term| ratio.of(term));
-                let others = others.into_iter().map(|other| other.of(Target::Everyone));
-                let coefficients = ratios.into_iter().flat_map(coefficients);
-                coefficients.chain(others).collect()
-            }
-            _ if self.has_arms => {
-                let levels = |it: &'static Quantity| {
-                    [Target::Control, Target::Treated].map(|arm| it.of(arm))
-                };
-                let differences = quantities().map(|it| it.of(Target::Difference));
-                differences.chain(quantities().flat_map(levels)).collect()
-            }
-            _ => quantities().map(|it| it.of(Target::Everyone)).collect(),
+        let is_coefficient = |quantity: &&Quantity| {
+            self.method.form == Form::Regression && quantity.scale == Scale::LogRatio
+        };
+        let (ratios, others): (Vec<&Quantity>, Vec<_>) = self.quantities.iter().copied().partition(is_coefficient);
+        let mut estimands = Vec::new();
+        for ratio in ratios {
+            estimands.extend(columns.iter().map(|name| ratio.of(Target::Term(name.clone()))));
         }
+        estimands.extend(others.into_iter().map(|other| other.of(Target::Everyone)));
+        let first = if self.has_arms { Target::Difference } else { Target::Everyone };
+        estimands.extend(self.readings.iter().map(|reading| reading.of(first.clone())));
+        for reading in self.readings.iter().filter(|_| self.has_arms) {
+            estimands.extend([Target::Control, Target::Treated].map(|arm| reading.of(arm)));
+        }
+        estimands
+    }
+
+    fn question<'a>(&self, frame: &'a ModelFrame, estimands: &'a [Estimand]) -> Question<'a> {
+        let is_asked = |estimand: &Estimand| ![HORIZON, NO_EFFECT].contains(estimand.quantity);
+        Question {
+            estimands: &estimands[..estimands.partition_point(is_asked)],
+            horizon: self.horizon_of(&frame.sample),
+            is_resample: false,
+            needs_influence: false,
+            needs_model: self.needs_model,
+            time_dependent: frame.time_dependent.as_ref(),
+        }
+    }
+
+    /// The likelihood-ratio test of the regressors at `columns`.
+    ///
+    /// # Errors
+    /// If the model has no likelihood for this sample, or no fit.
+    pub fn likelihood_ratio(&self, frame: &ModelFrame, columns: Range<usize>) -> Result<JointTest, Failure> {
+        let estimands = self.asked(frame.sample.regressors().names());
+        let question = self.question(frame, &estimands);
+        let fitted = self.estimator.fit(&frame.sample, &question)?;
+        likelihood_ratio::test(&*self.estimator, (&frame.sample, &question), &fitted, columns)
     }
 
     /// Fits the method. Only the bootstrap uses `key`.
@@ -214,18 +279,9 @@ impl Analysis {
     /// If the sample gives no estimate at all.
     pub fn fit(&self, frame: &ModelFrame, key: StreamKey) -> Result<Answer, Failure> {
         let (sample, method) = (&frame.sample, self.method);
-        let (estimands, horizon) = (
-            self.estimands(sample.regressors().names()),
-            self.horizon_of(sample),
-        );
-        let asked = estimands.partition_point(|it| self.quantities.contains(&it.quantity));
-        let question = Question {
-            estimands: &estimands[..asked],
-            horizon,
-            is_resample: false,
-            needs_influence: false,
-            needs_model: false,
-        };
+        let estimands = self.estimands(sample.regressors().names());
+        let question = self.question(frame, &estimands);
+        let horizon = question.horizon;
         let mut fitted = self.estimator.fit(sample, &question)?;
         if self.resamples > 0 {
             let estimator = &*self.estimator;
@@ -244,7 +300,7 @@ impl Analysis {
                 "the events are not independent, so the method needs `resamples`",
             ));
         }
-        let warning = clusters::review(sample, &mut fitted)?;
+        let warning = clusters::review(sample, &question, &mut fitted)?.or(fitted.warning.take());
 
         let estimate = |(estimand, &(value, se)): (&Estimand, &(f64, f64))| {
             let estimate = estimand.estimate(value, se);
@@ -266,20 +322,24 @@ impl Analysis {
         let mut answer = Answer {
             warning,
             covariance: fitted.covariance.take(),
-            estimands,
+            log_likelihood: fitted.log_likelihood,
+            model: fitted.model.clone(),
+            estimands: Vec::new(),
             estimates,
-            horizon: (method.form == Form::Curves).then_some(horizon),
+            horizon: self.reads_curves().then_some(horizon),
         };
+        let by_likelihood =
+            |columns| likelihood_ratio::test(&*self.estimator, (sample, &question), &fitted, columns);
         let test = self
             .hypothesis
             .as_ref()
-            .map(|hypothesis| hypothesis.test(frame, &answer, &fitted));
+            .map(|hypothesis| hypothesis.test(frame, (&estimands, &answer), &fitted, by_likelihood));
         answer.estimates.extend(test.transpose()?);
-        Ok(answer)
+        Ok(Answer { estimands, ..answer })
     }
 
     fn horizon_of(&self, sample: &TrialSample) -> f64 {
-        if !self.shortens_horizon || self.method.form != Form::Curves {
+        if !self.shortens_horizon || !self.reads_curves() {
             return self.horizon;
         }
         let mut last = [f64::NAN; 2];
@@ -287,6 +347,9 @@ impl Analysis {
             let arm = usize::from(sample.treatment().is_some_and(|arms| arms[row]));
             last[arm] = last[arm].max(time);
         }
-        self.horizon.min(last[0]).min(last[1])
+        let time = sample.outcomes().time();
+        let of_stratum = |rows: &[usize]| rows.iter().fold(0.0, |last, &row| time[row].max(last));
+        let of_strata = sample.strata().into_iter().flat_map(|strata| strata.iter());
+        of_strata.map(of_stratum).chain(last).fold(self.horizon, f64::min)
     }
 }

@@ -1,12 +1,14 @@
 //! What an analysis finds in one sample.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use nalgebra::DMatrix;
 use survlab_core::{Estimate, tails};
 
 use super::Estimand;
 use crate::linalg::Cholesky;
+use crate::survival::FittedModel;
 
 /// What an [`Analysis`](super::Analysis) finds in one sample.
 #[derive(Clone, Debug)]
@@ -21,9 +23,13 @@ pub struct Answer {
     pub horizon: Option<f64>,
     /// A lowercase reason to trust the standard errors less.
     pub warning: Option<String>,
+    /// The maximum of a regression's log-likelihood, if it has one.
+    pub log_likelihood: Option<f64>,
+    /// A regression's survival at any covariates and time, if the layout asked for it.
+    pub model: Option<Arc<dyn FittedModel>>,
 }
 
-/// Wald's test that several coefficients are all 0.
+/// A test that several coefficients are all 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct JointTest {
     /// Its chi-squared statistic.
@@ -35,7 +41,7 @@ pub struct JointTest {
 }
 
 impl Answer {
-    /// The test of those of a regression's `columns` that have an estimate, if it has an answer.
+    /// Wald's test of those of a regression's `columns` that have an estimate, if it has an answer.
     pub fn joint_test(&self, columns: Range<usize>) -> Option<JointTest> {
         let covariance = self.covariance.as_ref()?;
         let kept = Vec::from_iter(columns.filter(|&column| self.estimates[column].se.is_some()));

@@ -28,7 +28,7 @@ pub(super) fn with_bootstrap_variances(
     let refits = Refits::bootstrap(count, &[units.count()], key, |drawn, _| {
         let resample = units.resample(&drawn)?;
         let mut refit = estimator.fit(&resample, &question).ok()?;
-        withhold_confounded(&mut refit, &fitted, resample.regressors());
+        withhold_confounded(&mut refit, &fitted, resample.regressors(), question.coefficients().len());
         let values = refit.values.into_iter().map(|(value, _)| value);
         Some(Vec::from_iter(
             values.chain(refit.scores.into_iter().flat_map(|it| it.scores)),
@@ -73,7 +73,8 @@ pub(super) fn with_bootstrap_variances(
 
 /// A resample may lack a factor's reference level. Its last level is then aliased, and the others are
 /// compared with that one. So a column that a newly aliased one depends on has no estimate either.
-fn withhold_confounded(refit: &mut Fitted, original: &Fitted, regressors: &Covariates) {
+/// The first values, `coefficients` in number, are those of the columns.
+fn withhold_confounded(refit: &mut Fitted, original: &Fitted, regressors: &Covariates, coefficients: usize) {
     let names = regressors.names();
     let estimated = (0..names.len()).filter(|&column| !original.values[column].0.is_nan());
     let mut kept = Vec::from_iter(estimated);
@@ -81,7 +82,7 @@ fn withhold_confounded(refit: &mut Fitted, original: &Fitted, regressors: &Covar
         return;
     }
     while let Err(Dependence { name, on }) = check_rank(&regressors.keep(kept.iter().copied())) {
-        for (at, (value, _)) in refit.values.iter_mut().enumerate() {
+        for (at, (value, _)) in refit.values[..coefficients].iter_mut().enumerate() {
             if on.contains(&names[at % names.len()]) {
                 *value = f64::NAN;
             }
@@ -130,15 +131,22 @@ impl<'a> Units<'a> {
             return Some(self.sample.select(drawn));
         };
         let rows = Vec::from_iter(drawn.iter().flat_map(|&unit| units[unit]).copied());
-        let resample = self.sample.select(&rows);
+        let copies = drawn.iter().enumerate();
+        let copies = copies.flat_map(|(copy, &unit)| units[unit].iter().map(move |_| copy as f64));
+        let copies = Vec::from_iter(copies);
+        // Each copy of a cluster or a subject is a new one, with a frailty and a history of its own.
+        let mut resample = self.sample.select(&rows);
+        if let Some(subjects) = resample.subjects().map(Groups::labels) {
+            let subjects = Groups::new(&[&copies, &subjects], (0..rows.len()).collect());
+            resample = resample.identified(subjects.labels()).ok()?;
+        }
+        if resample.clusters().is_some() {
+            resample = resample.clustered(copies.clone()).ok()?;
+        }
         let Some(strata) = &self.nested_strata else {
             return Some(resample);
         };
-        let copies = drawn.iter().enumerate();
-        let copies = copies.flat_map(|(copy, &unit)| units[unit].iter().map(move |_| copy as f64));
         let strata = rows.iter().map(|&row| strata[row]);
-        resample
-            .stratified(&[copies.collect(), strata.collect()])
-            .ok()
+        resample.stratified(&[copies, strata.collect()]).ok()
     }
 }

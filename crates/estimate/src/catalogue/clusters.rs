@@ -3,21 +3,21 @@
 use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
 
-use super::Fitted;
+use super::{Fitted, Question};
 
 /// With fewer clusters, standard errors that allow for them are too small by about 5% or more.
 const FEW: usize = 30;
 
 /// If `sample` has few clusters, it removes the standard errors that they cannot give, and gives a
 /// warning about the others.
-pub(super) fn review(sample: &TrialSample, fitted: &mut Fitted) -> Result<Option<String>, Failure> {
+pub(super) fn review(sample: &TrialSample, question: &Question<'_>, fitted: &mut Fitted) -> Result<Option<String>, Failure> {
     if sample
         .clusters()
         .is_none_or(|clusters| clusters.iter().len() >= FEW)
     {
         return Ok(None);
     }
-    withhold_errors_without_replication(sample, fitted)?;
+    withhold_errors_without_replication(sample, question.coefficients().len(), fitted)?;
     Ok(Some(format!(
         "there are fewer than {FEW} clusters, which is too few: standard errors are too small, and tests reject too often"
     )))
@@ -27,6 +27,7 @@ pub(super) fn review(sample: &TrialSample, fitted: &mut Fitted) -> Result<Option
 /// than such contrasts and a mean: nothing then shows how clusters vary.
 fn withhold_errors_without_replication(
     sample: &TrialSample,
+    coefficients: usize,
     fitted: &mut Fitted,
 ) -> Result<(), Failure> {
     let clusters = Vec::from_iter(sample.clusters().into_iter().flat_map(|it| it.iter()));
@@ -37,7 +38,7 @@ fn withhold_errors_without_replication(
     let between = Vec::from_iter((0..columns.len()).filter(|&j| is_shared(&|row| columns[j][row])));
     if clusters.len() <= between.len() + 1 {
         for (at, (_, se)) in fitted.values.iter_mut().enumerate() {
-            if clusters.len() == 1 || between.contains(&(at % columns.len())) {
+            if clusters.len() == 1 || at >= coefficients || between.contains(&(at % columns.len())) {
                 *se = f64::NAN;
             }
         }

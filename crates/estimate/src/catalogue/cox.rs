@@ -1,22 +1,26 @@
 //! Cox's proportional hazards model.
 
+use std::sync::Arc;
+
 use survlab_core::options::Options;
-use survlab_core::sample::TrialSample;
+use survlab_core::sample::{Purpose, TrialSample};
 use survlab_core::{Failure, options};
 
 use super::method::from_options;
-use super::{Estimator, Fitted, Form, LOG_HAZARD_RATIO, Method, Question, Variance};
+use super::time_dependent::Pieces;
+use super::{Ability, Estimator, Fitted, Form, LOG_HAZARD_RATIO, Method, Question, Variance};
 use crate::frame::{Response, Role};
-use crate::survival::{Cox, Ties};
+use crate::survival::{Cox, CoxCurves, Ties, TimeDependentCox};
 
 pub(super) const METHOD: Method = Method {
     name: "cox",
-    version: 3,
+    version: 4,
     title: "Cox model",
     about: "Cox's proportional hazards model, with Wald intervals and tests.",
     response: Response::RiskSets,
     form: Form::Regression,
     extra_roles: &[Role::Entry, Role::Strata, Role::Weights],
+    abilities: &[Ability::CensoringWeights, Ability::TimeDependence, Ability::Likelihood],
     variance: Variance::Robust,
     quantities: &[LOG_HAZARD_RATIO],
     options: CoxModel::keys,
@@ -36,15 +40,65 @@ options! {
 
 impl Estimator for CoxModel {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        let by_default = || sample.weights().is_some() || sample.has_dependent_events();
-        let robust = !question.is_resample && self.robust.unwrap_or_else(by_default);
-        let cox = Cox::of(sample, self.ties, robust)?;
+        let Some(terms) = question.time_dependent.zip(sample.auxiliary(Purpose::TimeDependent)) else {
+            return self.fit_fixed_terms(sample, question);
+        };
+        if let Some(pieces) = Pieces::of(sample, terms)? {
+            let mut fitted = self.fit_fixed_terms(&pieces.sample, question)?;
+            (fitted.influence.iter_mut()).for_each(|influence| pieces.gather(influence));
+            return Ok(fitted);
+        }
+        if sample.auxiliary(Purpose::Censoring).is_some() {
+            return Err(Failure::new("with censoring weights, a term may use `t` only in comparisons such as t > 6"));
+        }
+        let is_robust = self.is_robust(sample) && !question.is_resample;
+        let cox = TimeDependentCox::fit(sample, terms, self.ties, is_robust || question.needs_influence)?;
+        let value = |_: &_, j: usize| (cox.coefficients[j], cox.covariance[(j, j)].sqrt());
+        let mut fitted = Fitted::of_regression(question, value, cox.covariance.clone(), &cox.lost);
+        fitted.log_likelihood = (!self.is_robust(sample)).then_some(cox.log_likelihood);
+        fitted.influence = cox.influences;
+        if is_robust {
+            fitted.take_errors_from_influence(sample);
+        }
+        Ok(fitted)
+    }
+}
+
+impl CoxModel {
+    fn is_robust(&self, sample: &TrialSample) -> bool {
+        (self.robust).unwrap_or_else(|| sample.is_weighted() || sample.has_dependent_events())
+    }
+
+    fn fit_fixed_terms(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+        Fitted::of_cox(Cox::predicting(sample, self.ties)?, sample, question, self.is_robust(sample))
+    }
+}
+
+impl Fitted {
+    /// The answer of a `cox` that was fitted to `sample`, with the sandwich's errors if it `is_robust`.
+    pub(super) fn of_cox(
+        mut cox: Cox,
+        sample: &TrialSample,
+        question: &Question<'_>,
+        is_robust: bool,
+    ) -> Result<Self, Failure> {
+        // A model with no estimate still has a likelihood, and predicts.
+        if !question.needs_model {
+            cox = cox.with_an_estimate()?;
+        }
         let value = |_: &_, column: usize| (cox.coefficients[column], cox.se(column));
-        Ok(Fitted::of_regression(
-            question,
-            value,
-            cox.covariance.clone(),
-            &cox.lost,
-        ))
+        let mut fitted = Self::of_regression(question, value, cox.covariance.clone(), &cox.lost);
+        fitted.log_likelihood = (!is_robust).then_some(cox.log_likelihood);
+        let needs_sandwich = is_robust && !question.is_resample;
+        if needs_sandwich || question.needs_influence {
+            fitted.influence = cox.influences();
+        }
+        if needs_sandwich {
+            fitted.take_errors_from_influence(sample);
+        }
+        if question.needs_model {
+            fitted.model = Some(Arc::new(CoxCurves::new(cox, sample)));
+        }
+        Ok(fitted)
     }
 }

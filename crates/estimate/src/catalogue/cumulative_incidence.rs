@@ -3,18 +3,19 @@
 use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
 
-use super::{Estimator, Fitted, Form, INCIDENCE, Method, Question, TIME_LOST, Variance};
+use super::{Ability, Estimator, Fitted, Form, INCIDENCE, Method, Question, TIME_LOST, Variance};
 use crate::frame::{Response, Role};
 use crate::survival::{AtHorizon, read_at};
 
 pub(super) const METHOD: Method = Method {
     name: "cumulative-incidence",
-    version: 3,
+    version: 4,
     title: "Cumulative incidence",
     about: "The risk by `horizon` and the time lost, from each arm's Aalen–Johansen curve.",
     response: Response::Causes,
     form: Form::Curves,
     extra_roles: &[Role::Entry, Role::Weights],
+    abilities: &[Ability::CensoringWeights],
     variance: Variance::Robust,
     quantities: &[INCIDENCE, TIME_LOST],
     options: || &[],
@@ -26,11 +27,11 @@ struct AalenJohansen;
 impl Estimator for AalenJohansen {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
         let AtHorizon { risk, time_lost } =
-            read_at(sample, question.horizon, question.is_resample)?;
+            read_at(sample, question.horizon, question.is_resample, question.needs_influence)?;
         Ok(Fitted::of_curves(question, |quantity| {
             match *quantity == INCIDENCE {
-                true => risk,
-                false => time_lost,
+                true => risk.clone(),
+                false => time_lost.clone(),
             }
         }))
     }

@@ -1,7 +1,7 @@
 //! Each arm's whole curve, for a plot beside any method's estimates.
 
 use survlab_core::Failure;
-use survlab_core::sample::{Interval, TrialSample};
+use survlab_core::sample::{Interval, Purpose, TrialSample};
 
 use super::{INCIDENCE, Quantity, SURVIVAL, Target};
 use crate::frame::Response;
@@ -11,6 +11,8 @@ use crate::survival::{Turnbull, incidence_steps, read_at};
 const MOST_BAND_TIMES: usize = 300;
 /// About how many rows times band times a curve may take.
 const BAND_WORK: usize = 10_000_000;
+/// About how many times as much work a curve takes with weights for censoring.
+const CENSORING_WORK: usize = 50;
 
 /// The curve of one arm, or of a sample without arms.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,7 +65,7 @@ fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCu
             risk
         }
     };
-    let (steps, end) = (incidence_steps(arm), last_time(arm));
+    let (steps, end) = (incidence_steps(arm)?, last_time(arm));
     let (mut corners, mut level) = (vec![(0.0, height(0.0))], height(0.0));
     for &(time, risk) in &steps {
         corners.extend([(time, level), (time, height(risk))]);
@@ -71,10 +73,11 @@ fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCu
     }
     corners.push((end, level));
 
-    let most = (BAND_WORK / arm.outcomes().rows().max(1)).clamp(20, MOST_BAND_TIMES);
+    let passes = arm.auxiliary(Purpose::Censoring).map_or(1, |_| CENSORING_WORK);
+    let most = (BAND_WORK / (passes * arm.outcomes().rows()).max(1)).clamp(20, MOST_BAND_TIMES);
     let times = steps.iter().step_by(steps.len().div_ceil(most).max(1));
     let ends = times.map(|&(time, _)| time).chain([end]).map(|time| {
-        let risk = read_at(arm, time, true)?.risk;
+        let risk = read_at(arm, time, true, false)?.risk;
         let estimand = quantity.of(Target::Everyone);
         let estimate = estimand.estimate(height(risk.value[0]), risk.variance[0].sqrt());
         Ok((

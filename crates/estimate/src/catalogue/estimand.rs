@@ -127,6 +127,11 @@ impl Quantity {
         }
     }
 
+    /// Whether it is read from a curve at a horizon.
+    pub fn is_of_a_curve(&self) -> bool {
+        [SURVIVAL, RESTRICTED_MEAN, INCIDENCE, TIME_LOST].contains(self)
+    }
+
     /// The inverse of [`Estimand::name`], which passes over a suffix.
     pub(super) fn estimand_named(&'static self, name: &str) -> Option<Estimand> {
         let rest = name.strip_prefix(self.name)?;

@@ -1,17 +1,20 @@
 //! The test `no_effect`: what it tests, and its statistic and p-value.
 
-use survlab_core::options::OptionError;
+use std::ops::Range;
+
+use survlab_core::options::{Given, OptionError, Options};
 use survlab_core::{Alternative, Estimate, Failure, suggest, wald_z};
 
-use super::{Answer, Estimand, Fitted, NO_EFFECT, Target, is_same_name};
-use crate::frame::{Expansion, ModelFrame, Term};
+use super::shared_options::{LikelihoodOptions, RegressionOptions, Statistic, null};
+use super::{Answer, Estimand, Fitted, Form, JointTest, Layout, Method, Quantity, NO_EFFECT, Target, is_same_name};
+use crate::frame::{Expansion, ModelFrame, Role, Term};
 use crate::survival::MaxCombo;
 
-pub(super) const TREATMENT: &str = "treatment";
+const TREATMENT: &str = "treatment";
 
 /// What `no_effect` tests.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Tested {
+enum Tested {
     /// All the columns of the term at this position.
     Term(usize),
     /// The column with this name, of a term that has several.
@@ -24,20 +27,64 @@ pub(super) enum Tested {
 
 /// A null hypothesis with its alternative.
 pub(super) struct Hypothesis {
-    pub tested: Tested,
+    tested: Tested,
     /// What is tested, in words.
     pub subject: String,
-    pub null: f64,
-    pub alternative: Alternative,
+    null: f64,
+    alternative: Alternative,
+    pub statistic: Statistic,
 }
 
 impl Hypothesis {
-    /// The estimate of `no_effect`.
+    /// What `method` tests with the options that are `given`, if anything. `reading` is the first
+    /// quantity that it reads from curves.
+    pub fn new(
+        method: &Method,
+        given: &Given,
+        layout: Layout<'_>,
+        reading: Option<&Quantity>,
+    ) -> Result<Option<Self>, OptionError> {
+        let (null, statistic) = (null(given)?, LikelihoodOptions::read(given)?.statistic);
+        if statistic == Statistic::LikelihoodRatio && null != 0.0 {
+            return Err(OptionError::new("null", "needs Wald's test; leave `statistic` out"));
+        }
+        let difference = reading.filter(|_| layout.has_arms && statistic == Statistic::Wald);
+        let difference = difference.map(|_| Tested::Difference);
+        let tested = match method.form {
+            Form::Regression => tested_term(RegressionOptions::read(given)?.test, layout.terms)?.or(difference),
+            Form::Curves => difference,
+            _ if layout.has_arms => Some(Tested::Scores),
+            _ if !method.roles().contains(&Role::Treatment) => None,
+            Form::Test | Form::Summary => {
+                let problem = format!(
+                    "is missing, and `{}` needs two arms: a column of that name, or a formula as that option",
+                    method.name
+                );
+                return Err(OptionError::new(TREATMENT, problem));
+            }
+        };
+        Ok(tested.map(|tested| Self {
+            subject: match (&tested, reading) {
+                (Tested::Term(position), _) => layout.terms[*position].name().to_owned(),
+                (Tested::Column(name), _) => name.clone(),
+                (Tested::Difference, Some(reading)) => format!("the difference in {}", reading.label),
+                _ if method.form == Form::Summary => "no difference between the arms".to_owned(),
+                _ => "equal hazards".to_owned(),
+            },
+            alternative: layout.alternative,
+            tested,
+            null,
+            statistic,
+        }))
+    }
+
+    /// The estimate of `no_effect`. `likelihood_ratio` gives that test of any columns.
     pub fn test(
         &self,
         frame: &ModelFrame,
-        answer: &Answer,
+        (estimands, answer): (&[Estimand], &Answer),
         fitted: &Fitted,
+        likelihood_ratio: impl FnOnce(Range<usize>) -> Result<JointTest, Failure>,
     ) -> Result<Estimate, Failure> {
         let found =
             |statistic, p_value| Estimate::new(NO_EFFECT.name, statistic).with_p_value(p_value);
@@ -47,7 +94,7 @@ impl Hypothesis {
                 (Target::Term(own), Target::Term(name)) => is_same_name(own, name),
                 (own, _) => *own == target,
             };
-            answer.estimands.iter().position(is_it).map(|at| at..at + 1)
+            estimands.iter().position(is_it).map(|at| at..at + 1)
         };
         let columns = match (&self.tested, &fitted.scores) {
             (Tested::Scores, Some(scores)) => {
@@ -63,20 +110,31 @@ impl Hypothesis {
                 "the tested level is the reference, or does not occur in the sample",
             ));
         };
+        const NO_SIDE: &str = "a term with several columns has no side or null value; name one of them as `test`";
+        if self.statistic == Statistic::LikelihoodRatio {
+            let slopes = fitted.model.as_ref().map(|model| model.slopes(0));
+            return Ok(match (likelihood_ratio(columns.clone()), slopes) {
+                (Err(Failure(reason)), _) => none(&reason),
+                (Ok(test), Some(slopes)) if columns.len() == 1 => {
+                    let z = test.statistic.sqrt().copysign(slopes[columns.start]);
+                    found(z, self.alternative.p_value(z))
+                }
+                (Ok(test), _) if self.alternative == Alternative::TwoSided => found(test.statistic, test.p_value),
+                _ => none(NO_SIDE),
+            });
+        }
         let estimates = &answer.estimates[columns.clone()];
         let flag = estimates.iter().find_map(|estimate| estimate.flag.clone());
         let test = if let [estimate] = estimates {
             let (estimand, se) = (
-                &answer.estimands[columns.start],
+                &estimands[columns.start],
                 estimate.se.unwrap_or(f64::NAN),
             );
             let distance = estimate.estimate - self.null;
             let p_value = wald_p_value(self.alternative, estimand, distance, se);
             p_value.map(|p_value| found(z(estimand, distance, se), p_value))
         } else if self.alternative != Alternative::TwoSided || self.null != 0.0 {
-            return Ok(none(
-                "a term with several columns has no side or null value; name one of them as `test`",
-            ));
+            return Ok(none(NO_SIDE));
         } else {
             (answer.joint_test(columns)).map(|test| found(test.statistic, test.p_value))
         };
@@ -110,7 +168,7 @@ pub(super) fn wald_p_value(
 }
 
 /// The term called `test` or, without that, the treatment if no other term uses it.
-pub(super) fn tested_term(
+fn tested_term(
     test: Option<String>,
     terms: &[Term],
 ) -> Result<Option<Tested>, OptionError> {

@@ -6,18 +6,19 @@
 use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
 
-use super::{Estimator, Fitted, Form, Method, Question, RESTRICTED_MEAN, SURVIVAL, Variance};
+use super::{Ability, Estimator, Fitted, Form, Method, Question, RESTRICTED_MEAN, SURVIVAL, Variance};
 use crate::frame::{Response, Role};
 use crate::survival::{AtHorizon, ByArm, read_at};
 
 pub(super) const METHOD: Method = Method {
     name: "kaplan-meier",
-    version: 3,
+    version: 4,
     title: "Kaplan–Meier curves",
     about: "Survival and the restricted mean at `horizon`, from each arm's Kaplan–Meier curve.",
     response: Response::RiskSets,
     form: Form::Curves,
     extra_roles: &[Role::Entry, Role::Weights],
+    abilities: &[Ability::CensoringWeights],
     variance: Variance::Robust,
     quantities: &[RESTRICTED_MEAN, SURVIVAL],
     options: || &[],
@@ -29,15 +30,16 @@ struct KaplanMeier;
 impl Estimator for KaplanMeier {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
         let AtHorizon { risk, time_lost } =
-            read_at(sample, question.horizon, question.is_resample)?;
-        let rest = |whole: f64, part: ByArm| ByArm {
+            read_at(sample, question.horizon, question.is_resample, question.needs_influence)?;
+        let rest = |whole: f64, part: &ByArm| ByArm {
             value: part.value.map(|part| whole - part),
-            ..part
+            influence: part.influence.each_ref().map(|own| own.times(-1.0)),
+            ..*part
         };
         Ok(Fitted::of_curves(question, |quantity| {
             match *quantity == SURVIVAL {
-                true => rest(1.0, risk),
-                false => rest(question.horizon, time_lost),
+                true => rest(1.0, &risk),
+                false => rest(question.horizon, &time_lost),
             }
         }))
     }

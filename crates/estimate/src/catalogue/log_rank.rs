@@ -4,19 +4,20 @@ use survlab_core::Failure;
 use survlab_core::options::{Given, OptionError, Options};
 use survlab_core::sample::TrialSample;
 
-use super::{Estimator, Fitted, Form, Method, Question, Variance};
+use super::{Ability, Estimator, Fitted, Form, Method, Question, Variance};
 use crate::frame::{Response, Role};
 use crate::survival::{LogRankWeights, Scores, Weighting};
 
 pub(super) const METHOD: Method = Method {
     name: "log-rank",
-    version: 3,
+    version: 4,
     title: "Log-rank test",
     about: "The log-rank test of the arms.",
     response: Response::RiskSets,
     form: Form::Test,
-    extra_roles: &[Role::Entry, Role::Strata],
-    variance: Variance::Independent,
+    extra_roles: &[Role::Entry, Role::Strata, Role::Weights],
+    abilities: &[Ability::CensoringWeights],
+    variance: Variance::Robust,
     quantities: &[],
     options: LogRankWeights::keys,
     prepare,
@@ -31,7 +32,15 @@ fn prepare(given: &Given) -> Result<Box<dyn Estimator>, OptionError> {
 pub(super) struct Weighted(pub Vec<Weighting>);
 
 impl Estimator for Weighted {
-    fn fit(&self, sample: &TrialSample, _: &Question<'_>) -> Result<Fitted, Failure> {
-        Ok(Scores::log_rank(sample, &self.0)?.into())
+    fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+        if !(sample.is_weighted() || sample.has_dependent_events()) {
+            return Ok(Scores::log_rank(sample, &self.0)?.into());
+        }
+        let (scores, mut influence) = Scores::robust_log_rank(sample, &self.0)?;
+        influence.retain(|_| question.needs_influence);
+        Ok(Fitted {
+            influence,
+            ..scores.into()
+        })
     }
 }

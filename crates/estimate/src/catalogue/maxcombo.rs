@@ -4,19 +4,20 @@ use survlab_core::options;
 use survlab_core::options::{Given, Kind, OptionError, Options};
 
 use super::log_rank::Weighted;
-use super::{Estimator, Form, Method, Variance};
+use super::{Ability, Estimator, Form, Method, Variance};
 use crate::frame::{Response, Role};
 use crate::survival::{LogRankWeights, Weighting};
 
 pub(super) const METHOD: Method = Method {
     name: "maxcombo",
-    version: 3,
+    version: 4,
     title: "MaxCombo test",
     about: "The most extreme of several weighted log-rank tests.",
     response: Response::RiskSets,
     form: Form::Test,
-    extra_roles: &[Role::Entry, Role::Strata],
-    variance: Variance::Independent,
+    extra_roles: &[Role::Entry, Role::Strata, Role::Weights],
+    abilities: &[Ability::CensoringWeights],
+    variance: Variance::Robust,
     quantities: &[],
     options: Combination::keys,
     prepare,

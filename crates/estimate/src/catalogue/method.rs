@@ -8,7 +8,7 @@ use survlab_core::options::{Given, Key, OptionError, Options};
 use survlab_core::sample::TrialSample;
 
 use super::estimand::{Estimand, Quantity, Target};
-use crate::frame::{Response, Role};
+use crate::frame::{Recomputed, Response, Role};
 use crate::survival::{ByArm, FittedModel, Influence, RegressionError, Scores};
 
 /// What kind of answer a method gives.
@@ -20,6 +20,19 @@ pub enum Form {
     Curves,
     /// Only a test of two arms.
     Test,
+    /// Some quantities of the whole sample, and a test if it compares two arms.
+    Summary,
+}
+
+/// Something that only some methods can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ability {
+    /// It takes weights for censoring, which change with time.
+    CensoringWeights,
+    /// Its terms may use time.
+    TimeDependence,
+    /// It has a likelihood, and so a likelihood-ratio test.
+    Likelihood,
 }
 
 /// What a method's own standard errors allow for. The bootstrap supplies the rest.
@@ -52,6 +65,8 @@ pub struct Method {
     /// The roles that it takes beside those of its response and its form, which are
     /// [`Role::Where`], [`Role::Cluster`], and terms or [`Role::Treatment`].
     pub extra_roles: &'static [Role],
+    /// What it can do that not all methods can.
+    pub abilities: &'static [Ability],
     /// What its own standard errors allow for.
     pub variance: Variance,
     /// What it may estimate. The first is the one that is tested.
@@ -65,7 +80,7 @@ pub struct Method {
 impl Method {
     /// Every role that it takes.
     pub fn roles(&self) -> Vec<Role> {
-        let arms = (self.form != Form::Regression).then_some(Role::Treatment);
+        let arms = matches!(self.form, Form::Curves | Form::Test).then_some(Role::Treatment);
         let id = self.extra_roles.contains(&Role::Entry).then_some(Role::Id);
         let roles = [
             self.response.roles(),
@@ -74,6 +89,17 @@ impl Method {
             self.extra_roles,
         ];
         [&roles.concat(), &[Role::Cluster][..], id.as_slice()].concat()
+    }
+
+    /// Whether it has this `ability`.
+    pub fn can(&self, ability: Ability) -> bool {
+        self.abilities.contains(&ability)
+    }
+
+    /// Whether it compares arms and takes weights, so that those may come from a propensity.
+    pub fn takes_propensity(&self) -> bool {
+        let has_arms = self.form != Form::Summary || self.extra_roles.contains(&Role::Treatment);
+        has_arms && self.extra_roles.contains(&Role::Weights)
     }
 
     /// Whether only the bootstrap gives it standard errors, on a sample whose events are
@@ -124,6 +150,8 @@ pub struct Question<'a> {
     pub needs_influence: bool,
     /// Whether a regression must give its [`model`](Fitted::model).
     pub needs_model: bool,
+    /// The terms that depend on time, if any do.
+    pub time_dependent: Option<&'a Recomputed>,
 }
 
 impl Question<'_> {
@@ -147,6 +175,10 @@ pub struct Fitted {
     pub scores: Option<Scores>,
     /// The maximum of the log-likelihood, if twice its differences are chi-squared.
     pub log_likelihood: Option<f64>,
+    /// The number of a regression's columns that are constant, or collinear with the others.
+    pub aliased: usize,
+    /// A lowercase reason to trust the standard errors less.
+    pub warning: Option<String>,
     /// If it is asked for, the rows' influence on each estimate, and then on each of the `scores`.
     pub influence: Vec<Influence>,
     /// If it is asked for, a regression's survival at any covariates and time.
@@ -174,32 +206,46 @@ impl Fitted {
             });
         }
         fitted.covariance = Some(covariance);
+        fitted.aliased = lost.iter().filter(|fault| !fault.is_infinite()).count();
         fitted
+    }
+
+    /// Replaces its standard errors and its covariance with the sandwich's, from its
+    /// [`influence`](Self::influence). One cluster gives none.
+    pub(super) fn take_errors_from_influence(&mut self, sample: &TrialSample) {
+        let units = sample.units().map_or(sample.outcomes().rows(), |units| units.iter().len());
+        for ((value, se), influence) in self.values.iter_mut().zip(&self.influence) {
+            *se = if value.is_nan() || units < 2 { f64::NAN } else { influence.se(sample) };
+        }
+        if let Some(covariance) = &mut self.covariance {
+            *covariance = Influence::covariance(&self.influence[..covariance.nrows()], sample);
+        }
     }
 
     /// The estimands of `question`, from each quantity's value in each arm.
     pub(super) fn of_curves(question: &Question<'_>, by_arm: impl Fn(&Quantity) -> ByArm) -> Self {
-        let value = |estimand: &Estimand| {
+        let mut fitted = Self::default();
+        for estimand in question.estimands {
             let ByArm {
                 value,
                 variance,
                 covariance,
+                influence: [control, treated],
             } = by_arm(estimand.quantity);
-            let (value, variance) = match estimand.target {
+            let (value, variance, influence) = match estimand.target {
                 Target::Difference => (
                     value[1] - value[0],
                     variance[0] + variance[1] - 2.0 * covariance,
+                    treated.plus(-1.0, &control),
                 ),
-                Target::Treated => (value[1], variance[1]),
-                _ => (value[0], variance[0]),
+                Target::Treated => (value[1], variance[1], treated),
+                _ => (value[0], variance[0], control),
             };
             // Rounding may leave a variance just below 0, and NaN must stay NaN.
-            (value, if variance < 0.0 { 0.0 } else { variance.sqrt() })
-        };
-        Self {
-            values: question.estimands.iter().map(value).collect(),
-            ..Self::default()
+            (fitted.values).push((value, if variance < 0.0 { 0.0 } else { variance.sqrt() }));
+            fitted.influence.extend(question.needs_influence.then_some(influence));
         }
+        fitted
     }
 }
 

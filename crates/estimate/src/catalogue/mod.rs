@@ -32,8 +32,12 @@ mod clusters;
 mod curves;
 mod estimand;
 mod hypothesis;
+mod likelihood_ratio;
 mod method;
+mod propensity;
 mod shared_options;
+mod standardised;
+mod time_dependent;
 
 pub use analysis::{Analysis, Layout};
 pub use answer::{Answer, JointTest};
@@ -42,7 +46,8 @@ pub use estimand::{
     Estimand, HORIZON, INCIDENCE, LOG_HAZARD_RATIO, LOG_TIME_RATIO, NO_EFFECT, Quantity,
     RESTRICTED_MEAN, SURVIVAL, Scale, TIME_LOST, Target, is_same_name,
 };
-pub use method::{Estimator, Fitted, Form, Method, Question, Variance};
+pub use propensity::{TargetPopulation, effective_size};
+pub use method::{Ability, Estimator, Fitted, Form, Method, Question, Variance};
 
 /// Declares each method's module, and lists its `METHOD`.
 macro_rules! catalogue {
@@ -57,6 +62,7 @@ macro_rules! catalogue {
 catalogue![
     cox,
     aft,
+    fine_gray,
     kaplan_meier,
     cumulative_incidence,
     turnbull,

@@ -2,7 +2,7 @@
 
 use survlab_core::formula::Formula;
 use survlab_core::options::{Given, Key, Kind, OptionError, Value};
-use survlab_core::{Frame, keys, options};
+use survlab_core::{Frame, choice, keys, options};
 
 options! {
     /// The options of every method.
@@ -14,9 +14,30 @@ options! {
 
 options! {
     /// The options of a regression.
-    Testing {
-        /// The term whose Wald test is `no_effect`; by default `treatment`.
+    RegressionOptions {
+        /// The term whose test is `no_effect`; by default `treatment`.
         test: Option<String> = None,
+        /// Whether to add survival and the restricted mean at `horizon` (with competing events, the
+        /// risk and the time lost), averaged over the sample with everyone in each arm.
+        standardise: bool = false,
+    }
+}
+
+choice! {
+    /// How a regression's term is tested.
+    Statistic {
+        /// By its estimate over its standard error.
+        Wald = "wald",
+        /// By the fall in the log-likelihood when it is left out.
+        LikelihoodRatio = "likelihood-ratio",
+    }
+}
+
+options! {
+    /// The options of a regression that has a likelihood.
+    LikelihoodOptions {
+        /// The statistic of `no_effect`.
+        statistic: Statistic = Statistic::Wald,
     }
 }
 

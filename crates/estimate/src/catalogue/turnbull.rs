@@ -17,6 +17,7 @@ pub(super) const METHOD: Method = Method {
     response: Response::Intervals,
     form: Form::Curves,
     extra_roles: &[],
+    abilities: &[],
     variance: Variance::Missing,
     quantities: &[RESTRICTED_MEAN, SURVIVAL],
     options: || &[],
@@ -54,7 +55,7 @@ impl Estimator for Nonparametric {
                 false => mean,
             },
             variance: [f64::NAN; 2],
-            covariance: 0.0,
+            ..ByArm::default()
         }))
     }
 }

@@ -23,15 +23,26 @@ pub struct Variable<'a> {
     pub values: Cow<'a, [f64]>,
     /// The labels of its levels in order, if it holds categories.
     pub levels: Option<Vec<String>>,
+    /// The values from which a spline takes its knots, if not all: for a function of time, those at
+    /// the events.
+    pub knots_from: Option<Vec<f64>>,
 }
 
 impl<'a> Variable<'a> {
+    /// Marks it as a function of time, on rows that end in these `events`.
+    pub fn depend_on_time(&mut self, events: &[f64]) {
+        let at_events = self.values.iter().zip(events).filter(|(_, event)| **event != 0.0);
+        let at_events = Vec::from_iter(at_events.map(|(value, _)| *value));
+        self.knots_from = Some(at_events).filter(|values| !values.is_empty());
+    }
+
     /// The variable of `part` with these `numbers`. The levels of a factor are its values, rising.
     pub fn of_numbers(part: &Part, numbers: Cow<'a, [f64]>) -> Self {
         if !matches!(part.expansion, Expansion::Factor | Expansion::Indicator(_)) {
             return Self {
                 values: numbers,
                 levels: None,
+ knots_from: None,
             };
         }
         let groups = Groups::new(&[&numbers], (0..numbers.len()).collect());
@@ -41,6 +52,7 @@ impl<'a> Variable<'a> {
         Self {
             values: numbers.iter().map(position).collect(),
             levels: Some(levels.iter().map(f64::to_string).collect()),
+ knots_from: None,
         }
     }
 }
@@ -142,7 +154,8 @@ impl Coded {
                 indicators,
             });
         }
-        let (values, (min, max)) = (&variable.values, extremes(&variable.values));
+        let (min, max) = extremes(&variable.values);
+        let values = variable.knots_from.as_deref().unwrap_or(&variable.values);
         let (name, basis) = match part.expansion {
             Expansion::Spline(freedom) => (
                 format!("ns({column}, {freedom})"),

@@ -22,13 +22,16 @@
 mod coding;
 mod model;
 mod polynomial;
+mod recomputed;
 mod role;
 mod sample;
 mod term;
 
 pub use coding::{Basis, Coded, Coding, CodingError, MOST_COLUMNS, MOST_LEVELS, Variable};
-pub use model::Model;
+pub use model::{Model, positive_times};
 pub use polynomial::Polynomial;
+pub(crate) use recomputed::replacing;
+pub use recomputed::{Recomputed, Source, TIME, never_if_missing};
 pub use role::{Response, Role};
 pub use sample::{Columns, ModelFrame, SharedOutcomes, is_ever_at_risk, latest_tied};
 pub use term::{Expansion, Headings, Part, Term, TermError};

@@ -3,24 +3,31 @@
 use std::borrow::Cow;
 
 use survlab_core::formula::{Formula, FormulaError};
+use survlab_core::sample::Purpose;
 use survlab_core::{Failure, Frame, vector};
 
 use super::coding::{Coding, Variable};
+use super::recomputed::{TIME, formula_of, never_if_missing};
 use super::role::Role;
 use super::sample::{Columns, SharedOutcomes, is_ever_at_risk};
-use super::term::{Headings, Term};
+use super::term::{Headings, Part, Term};
 
 /// What a method takes from a table.
 #[derive(Clone, Debug)]
 pub struct Model {
     roles: Vec<(Role, Formula)>,
     terms: Vec<Term>,
-    /// The variable of each part of each term, in order.
+    /// The terms of further models, such as that of the treatment.
+    auxiliary: Vec<(Purpose, Vec<Term>)>,
+    /// The variable of each part of each of all those terms, in order.
     variables: Vec<Formula>,
+    depends_on_time: bool,
+    sets_each_arm: bool,
 }
 
 impl Model {
-    /// The model with these formulas, for tables with these `columns`.
+    /// The model with these formulas, for tables with these `columns`. In a term, `t` is time unless
+    /// it is a column.
     ///
     /// # Errors
     /// If a term's variable is neither a column nor a formula.
@@ -29,16 +36,54 @@ impl Model {
         terms: Vec<Term>,
         columns: &impl Headings,
     ) -> Result<Self, FormulaError> {
-        let parts = terms.iter().flat_map(|term| &term.parts);
-        let variables = parts.map(|part| match columns.has(&part.variable) {
-            true => Formula::parse(&format!("`{}`", part.variable)),
-            false => Formula::parse(&part.variable),
-        });
+        let mut variables = variables(&terms, columns)?;
+        let mut depends_on_time = false;
+        for formula in variables.iter_mut().filter(|own| own.uses(TIME) && !columns.has(TIME)) {
+            *formula = Formula::parse(&never_if_missing(formula))?;
+            depends_on_time = true;
+        }
         Ok(Self {
-            variables: variables.collect::<Result<_, _>>()?,
+            auxiliary: Vec::new(),
+            sets_each_arm: false,
+            variables,
+            depends_on_time,
             roles,
             terms,
         })
+    }
+
+    /// It has further `terms` for a `purpose`.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn with_auxiliary(
+        mut self,
+        purpose: Purpose,
+        terms: Vec<Term>,
+        columns: &impl Headings,
+    ) -> Result<Self, FormulaError> {
+        self.variables.extend(variables(&terms, columns)?);
+        self.auxiliary.push((purpose, terms));
+        Ok(self)
+    }
+
+    /// Its columns include the regressors as they would be in each arm, for standardisation.
+    #[must_use]
+    pub fn setting_each_arm(self) -> Self {
+        Self {
+            sets_each_arm: true,
+            ..self
+        }
+    }
+
+    /// Whether a term uses time.
+    pub fn depends_on_time(&self) -> bool {
+        self.depends_on_time
+    }
+
+    /// Whether it has terms for `purpose`.
+    pub fn has(&self, purpose: Purpose) -> bool {
+        self.auxiliary.iter().any(|(own, _)| *own == purpose)
     }
 
     /// The formula of each role.
@@ -57,7 +102,7 @@ impl Model {
         &self.terms
     }
 
-    /// The formulas of the terms' variables.
+    /// The formulas of the variables of its terms, and then of its auxiliary terms.
     pub fn variables(&self) -> &[Formula] {
         &self.variables
     }
@@ -82,18 +127,22 @@ impl Model {
     ) -> Result<Columns<'a>, Failure> {
         let evaluate = |formula: &Formula| match formula.column(table) {
             Some(column) => Ok(Cow::from(column)),
-            None => {
-                (formula.evaluate(table).map(Cow::from)).map_err(|error| Failure(error.message))
-            }
+            None => Ok::<_, Failure>(formula.evaluate(table)?.into()),
         };
         let roles = self.roles.iter();
         let roles = roles.map(|(role, formula)| Ok((*role, evaluate(formula)?)));
         let mut roles = roles.collect::<Result<Vec<_>, Failure>>()?;
-        let mut values = self
-            .variables
-            .iter()
-            .map(evaluate)
-            .collect::<Result<Vec<_>, _>>()?;
+        let at_exit = self.depends_on_time.then(|| {
+            let mut table = table.clone();
+            let time = roles.iter().find(|(role, _)| *role == Role::Time);
+            table.set(TIME, time.map_or(vec![f64::NAN; table.rows()], |(_, time)| positive_times(time)));
+            table
+        });
+        let values = self.variables.iter().map(|formula| match &at_exit {
+            Some(table) => Ok(formula.evaluate(table)?.into()),
+            None => evaluate(formula),
+        });
+        let mut values = values.collect::<Result<Vec<_>, _>>()?;
 
         let is_complete = shared.is_some_and(|shared| shared.get().is_some());
         let unchecked: &[Role] = if is_complete {
@@ -107,20 +156,54 @@ impl Model {
                 *column = rows.iter().map(|&row| column[row]).collect();
             }
         }
-        let mut values = values.into_iter();
-        let variables = self.terms.iter().map(|term| {
-            let parts = term.parts.iter().zip(&mut values);
-            Vec::from_iter(parts.map(|(part, numbers)| Variable::of_numbers(part, numbers)))
-        });
         let count = rows.as_ref().map_or(table.rows(), Vec::len);
-        let (coding, regressors) = Coding::learn(&self.terms, variables.collect(), count)?;
-        Ok(Columns {
+        let events = roles.iter().find(|(role, _)| *role == Role::Event);
+        let mut values = values.into_iter().zip(&self.variables);
+        let mut code = |terms: &[Term]| {
+            let variable = |(part, (numbers, formula)): (&Part, (_, &Formula))| {
+                let mut variable = Variable::of_numbers(part, numbers);
+                if let Some((_, events)) = events.filter(|_| self.depends_on_time && formula.uses(TIME)) {
+                    variable.depend_on_time(events);
+                }
+                variable
+            };
+            let of = |term: &Term| Vec::from_iter(term.parts.iter().zip(&mut values).map(variable));
+            Coding::learn(terms, terms.iter().map(of).collect(), count)
+        };
+        let (coding, regressors) = code(&self.terms)?;
+        let auxiliary = self.auxiliary.iter().map(|(purpose, terms)| Ok((*purpose, code(terms)?.1)));
+        let mut columns = Columns {
+            auxiliary: auxiliary.collect::<Result<_, Failure>>()?,
+            time_dependent: None,
             roles,
             coding,
             regressors,
             rows,
-        })
+        };
+        if self.depends_on_time || self.sets_each_arm {
+            let used = columns.rows.as_ref().map_or(Cow::Borrowed(table), |rows| Cow::Owned(table.select(rows)));
+            match self.depends_on_time {
+                true => columns.follow_time(&*used)?,
+                false => {
+                    let arms = self.formula(Role::Treatment).into_iter();
+                    columns.set_each_arm(&*used, &Vec::from_iter(arms.flat_map(Formula::names)))?;
+                }
+            }
+        }
+        Ok(columns)
     }
+}
+
+/// The times at which time-dependent terms are first worked out: `times`, but with the least that is
+/// positive for a time of 0, so that `log(t)` has a value.
+pub fn positive_times(times: &[f64]) -> Vec<f64> {
+    let least = times.iter().copied().filter(|&time| time > 0.0).fold(f64::INFINITY, f64::min);
+    vector::map(times, |time| if time == 0.0 { least } else { time })
+}
+
+fn variables(terms: &[Term], columns: &impl Headings) -> Result<Vec<Formula>, FormulaError> {
+    let parts = terms.iter().flat_map(|term| &term.parts);
+    parts.map(|part| formula_of(&part.variable, columns)).collect()
 }
 
 /// `None` if all `count` rows are usable. The roles that are `unchecked` may be missing, or never are.

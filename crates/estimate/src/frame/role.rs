@@ -29,6 +29,8 @@ choice! {
         Cluster = "cluster",
         /// The subject.
         Id = "id",
+        /// Whether censoring weights make up for a row's censoring.
+        Dropout = "dropout",
     }
 }
 
@@ -58,6 +60,9 @@ impl Role {
                 "Rows that agree on this are not independent, and standard errors allow for that."
             }
             Self::Id => "Rows that agree on this are one subject's, as with (entry, time] rows.",
+            Self::Dropout => {
+                "Whether a row's censoring is one that the censoring weights make up for; by default all are."
+            }
         }
     }
 

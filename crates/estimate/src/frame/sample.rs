@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use survlab_core::sample::{Outcomes, ROUNDING, TrialSample};
+use survlab_core::sample::{Outcomes, Purpose, ROUNDING, TrialSample};
 use survlab_core::{Choice, Covariates, Failure, vector};
 
 use super::coding::Coding;
+use super::recomputed::{Recomputed, Source};
 use super::role::{Response, Role};
 
 /// The outcomes of a table's usual columns, kept so that all methods share one sorting of them.
 pub type SharedOutcomes = OnceLock<Result<Outcomes, Failure>>;
 
 /// A model's numbers on the rows that it uses.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Columns<'a> {
     /// Each role's values; there may be several of [`Role::Strata`]. Only the ends of an interval
     /// may be missing.
@@ -24,6 +25,10 @@ pub struct Columns<'a> {
     pub regressors: Covariates,
     /// The table's rows that these are; `None` if they are all.
     pub rows: Option<Vec<usize>>,
+    /// Further columns, such as the covariates of a model of the treatment.
+    pub auxiliary: Vec<(Purpose, Covariates)>,
+    /// The terms that depend on time. Their regressors hold their values at the end of each row.
+    pub time_dependent: Option<Recomputed>,
 }
 
 impl<'a> Columns<'a> {
@@ -31,6 +36,31 @@ impl<'a> Columns<'a> {
     pub fn of(&self, role: Role) -> impl Iterator<Item = &[f64]> {
         let own = self.roles.iter().filter(move |(own, _)| *own == role);
         own.map(|(_, values)| &**values)
+    }
+
+    /// Readies the terms that use time, whose other variables are in `source`.
+    ///
+    /// # Errors
+    /// As for [`Recomputed::in_time`].
+    pub fn follow_time(&mut self, source: &impl Source) -> Result<(), Failure> {
+        let (terms, inputs) = Recomputed::in_time(&self.coding, source)?;
+        self.time_dependent = Some(terms);
+        self.auxiliary.push((Purpose::TimeDependent, inputs));
+        Ok(())
+    }
+
+    /// Adds the regressors as they would be in each arm, if there are arms. The columns `names` of
+    /// `source` are those that say who is treated.
+    ///
+    /// # Errors
+    /// As for [`Recomputed::in_each_arm`].
+    pub fn set_each_arm(&mut self, source: &impl Source, names: &[&str]) -> Result<(), Failure> {
+        let Some(treated) = self.of(Role::Treatment).next() else {
+            return Ok(());
+        };
+        let arms = Recomputed::in_each_arm((&self.coding, &self.regressors), source, (names, treated))?;
+        self.auxiliary.extend([Purpose::Untreated, Purpose::Treated].into_iter().zip(arms));
+        Ok(())
     }
 
     fn take(&mut self, role: Role) -> Option<Cow<'a, [f64]>> {
@@ -59,6 +89,8 @@ pub struct ModelFrame {
     pub sample: TrialSample,
     /// How its regressors came from the terms.
     pub coding: Coding,
+    /// The terms that depend on time.
+    pub time_dependent: Option<Recomputed>,
 }
 
 impl ModelFrame {
@@ -124,8 +156,16 @@ impl ModelFrame {
         if !strata.is_empty() {
             sample = sample.stratified(&strata)?;
         }
+        if let Some(dropout) = columns.take(Role::Dropout) {
+            let flags = Covariates::new(dropout.len()).with("dropout", dropout.into());
+            columns.auxiliary.push((Purpose::Dropout, flags));
+        }
+        for (purpose, auxiliary) in columns.auxiliary {
+            sample = sample.with_auxiliary(purpose, auxiliary)?;
+        }
         Ok(Self {
             sample,
+            time_dependent: columns.time_dependent,
             coding: columns.coding,
         })
     }

@@ -6,25 +6,32 @@
 //! Tied events need no care. Whatever the weights, taking them one after another gives the same
 //! sums, and so the same derivatives.
 
+use std::sync::Arc;
+
 use survlab_core::sample::{Cause, ROUNDING as TIED, TrialSample};
 use survlab_core::vector::update;
-use survlab_core::{Failure, on_lanes, vector};
+use survlab_core::{Failure, Groups, on_lanes, vector};
 
+use super::Influence;
+use super::censoring::CensoringModel;
 use super::order::{Strata, indicator};
-use super::risk_sets::RiskSets;
-use crate::vector::{dot, multiply, products_from_last, sums_from_first};
+use super::risk_sets::{Cells, RiskSets};
+use super::time_weights::TimeWeights;
+use crate::vector::{dot, multiply, product, products_from_last, sums_from_first};
 
 /// A smaller share of a quantity is taken for rounding error.
 const ROUNDING: f64 = 1e-12;
 
 /// A quantity in the control arm and in the treated one.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct ByArm {
     pub value: [f64; 2],
     /// NaN for an arm that is a single cluster.
     pub variance: [f64; 2],
     /// Only clusters or subjects that span the arms give one.
     pub covariance: f64,
+    /// The rows' influence on each value, if it was worked out.
+    pub influence: [Influence; 2],
 }
 
 impl ByArm {
@@ -39,70 +46,70 @@ pub(crate) struct AtHorizon {
 }
 
 /// Each arm's curve at `horizon`. It is an error if one ends earlier, unless it `may_extend` as a
-/// flat line.
+/// flat line. The rows' influence is always given if it `needs_influence`.
 pub(crate) fn read_at(
     sample: &TrialSample,
     horizon: f64,
     may_extend: bool,
+    needs_influence: bool,
 ) -> Result<AtHorizon, Failure> {
     if sample.strata().is_some() {
         return Err(Failure::new("a curve takes no strata"));
     }
-    let arms = arms(sample);
-    let mut readings = [ByArm::default(); 2];
-    let mut of_units: [Vec<Vec<f64>>; 2] = Default::default();
-    let units = sample.units().map(|units| (units, units.labels()));
+    let (arms, censoring) = (arms(sample), CensoringModel::of(sample)?.map(Arc::new));
+    let mut readings: [ByArm; 2] = Default::default();
+    let (count, units) = (sample.outcomes().rows(), sample.units().map(Groups::labels));
+    let is_by_row = needs_influence || units.is_some() || censoring.is_some();
     for (arm, rows) in arms.iter().enumerate() {
-        let curve = Curve::new(sample, rows, horizon);
+        let mut curve = Curve::new(sample, rows, horizon, censoring.clone())?;
         if rows.is_empty() {
             return Err(Failure::new("an arm has no subjects"));
         } else if curve.ends_early && !may_extend {
             return Err(Failure::new(ByArm::ENDS_EARLY));
         }
-        let is_one_unit = (units.iter())
-            .any(|(_, labels)| rows.iter().all(|&row| labels[row] == labels[rows[0]]));
-        let [mut risk, time_lost] = curve.read();
-        // A curve that has run its course is at 1 but for rounding, which a test would magnify.
-        if risk.0 > 1.0 - ROUNDING {
-            risk = (1.0, vec![0.0; rows.len()]);
-        }
-        for (k, (value, mut influences)) in [risk, time_lost].into_iter().enumerate() {
-            if let Some((units, _)) = units {
-                let mut by_row = vec![0.0; sample.outcomes().rows()];
-                (rows.iter().zip(influences)).for_each(|(&row, own)| by_row[row] = own);
-                influences = units.totals(&by_row);
-            }
-            let variance = dot(&influences, &influences);
+        let is_one_unit =
+            (units.iter()).any(|labels| rows.iter().all(|&row| labels[row] == labels[rows[0]]));
+        for (k, summands) in curve.summands().into_iter().enumerate() {
+            let (mut value, own, by_time) = curve.read(summands);
+            let mut influence = Influence::default();
+            let mut variance = if is_by_row {
+                influence = curve.influence(own, by_time, rows, count);
+                let units = influence.of_units(sample);
+                dot(&units, &units)
+            } else {
+                curve.variance(own, by_time)
+            };
+            // A curve that has run its course is at 1 but for rounding, which a test would magnify.
             // A lone subject has no influence, again but for rounding.
-            match variance.sqrt() < ROUNDING * value {
-                _ if is_one_unit => readings[k].variance[arm] = f64::NAN,
-                true => influences.fill(0.0),
-                false => readings[k].variance[arm] = variance,
+            let has_run_its_course = k == 0 && value > 1.0 - ROUNDING;
+            if has_run_its_course || variance.sqrt() < ROUNDING * value {
+                value = if has_run_its_course { 1.0 } else { value };
+                (variance, influence) = (0.0, influence.times(0.0));
             }
             readings[k].value[arm] = value;
-            of_units[k].extend(units.is_some().then_some(influences));
+            readings[k].variance[arm] = if is_one_unit { f64::NAN } else { variance };
+            readings[k].influence[arm] = influence;
         }
     }
-    for (reading, influences) in readings.iter_mut().zip(of_units) {
-        if let [control, treated] = &influences[..] {
-            reading.covariance = dot(control, treated);
-        }
+    for reading in readings.iter_mut().filter(|_| units.is_some() && arms.len() == 2) {
+        let [control, treated] = reading.influence.each_ref().map(|own| own.of_units(sample));
+        reading.covariance = dot(&control, &treated);
     }
     let [risk, time_lost] = readings;
     Ok(AtHorizon { risk, time_lost })
 }
 
 /// The times at which the cumulative incidence of a sample without arms rises, each with the new height.
-pub(crate) fn incidence_steps(sample: &TrialSample) -> Vec<(f64, f64)> {
+pub(crate) fn incidence_steps(sample: &TrialSample) -> Result<Vec<(f64, f64)>, Failure> {
     let (time, rows) = (sample.outcomes().time(), sample.outcomes().latest_first());
-    let curve = Curve::new(sample, rows, f64::MAX);
+    let curve = Curve::new(sample, rows, f64::MAX, CensoringModel::of(sample)?.map(Arc::new))?;
     let (mut steps, mut height) = (Vec::<(f64, f64)>::new(), 0.0);
     for at in (0..rows.len()).rev().filter(|&at| curve.jump[at] > 0.0) {
-        height += curve.jump[at] * curve.weight[at];
+        height += curve.jump[at] * curve.own_weight()[at];
         steps.pop_if(|last| last.0 == time[rows[at]]);
         steps.push((time[rows[at]], height.min(1.0)));
     }
-    steps
+    Ok(steps)
 }
 
 /// The rows of each arm, latest first.
@@ -126,6 +133,8 @@ fn arms(sample: &TrialSample) -> Vec<Vec<usize>> {
 struct Curve {
     sets: RiskSets,
     weight: Vec<f64>,
+    /// Each weight at its subject's own time, if weights change with time.
+    at_own_time: Option<Vec<f64>>,
     /// The time from each subject's end to the horizon.
     remaining: Vec<f64>,
     /// 1/Y.
@@ -139,7 +148,7 @@ struct Curve {
 }
 
 impl Curve {
-    fn new(sample: &TrialSample, rows: &[usize], horizon: f64) -> Self {
+    fn new(sample: &TrialSample, rows: &[usize], horizon: f64, censoring: Option<Arc<CensoringModel>>) -> Result<Self, Failure> {
         let (time, count) = (sample.outcomes().time(), rows.len());
         let mut sets = RiskSets::new(sample.outcomes(), &Strata::one(rows), sample.entry(), None);
         let remaining = Vec::from_iter(rows.iter().map(|&row| horizon - time[row]));
@@ -153,11 +162,15 @@ impl Curve {
             Some(weights) => rows.iter().map(|&row| weights[row]).collect(),
             None => vec![1.0; count],
         };
+        if let Some(model) = censoring {
+            sets.time_weights = Some(TimeWeights::for_censoring(model, rows, sample)?.into());
+        }
+        let at_own_time = (sets.time_weights.as_ref()).map(|all| product(&weight, &all.own));
         let (mut per_subject, mut per_survivor) = (weight.clone(), sets.event.clone());
         sets.sum(&mut per_subject);
         per_survivor[..remaining.partition_point(|&left| left < -slack)].fill(0.0);
         let mut survival = vec![1.0; count + 1];
-        let subjects = per_subject.iter_mut().zip(&mut per_survivor).zip(&weight);
+        let subjects = per_subject.iter_mut().zip(&mut per_survivor).zip(at_own_time.as_ref().unwrap_or(&weight));
         let columns = subjects.zip(&mut jump).zip(&mut survival);
         on_lanes!(_unit => for ((((all, event), &own), jump), factor) in columns {
             // Rounding must not leave fewer at risk than have the event.
@@ -170,7 +183,8 @@ impl Curve {
         products_from_last(&mut survival);
         let stops_short = remaining.first().is_none_or(|&left| left > slack);
         update(&mut jump, &survival[1..], |jump, before| jump * before);
-        Self {
+        Ok(Self {
+ at_own_time,
             ends_early: stops_short && survival[0] > ROUNDING,
             sets,
             weight,
@@ -178,30 +192,53 @@ impl Curve {
             per_subject,
             per_survivor,
             jump,
-        }
-    }
-
-    /// The risk and the time lost, each with every subject's influence on it.
-    fn read(mut self) -> [(f64, Vec<f64>); 2] {
-        let mut of_time = std::mem::take(&mut self.remaining);
-        update(&mut of_time, &self.jump, |left, jump| left * jump);
-        [std::mem::take(&mut self.jump), of_time].map(|mut own| {
-            let mut later = vec![0.0; own.len() + 1];
-            multiply(&mut later[1..], &own, &self.weight);
-            sums_from_first(&mut later);
-            let value = later.pop().unwrap_or_default();
-            // An event takes its share of all that is still to come, and whoever is at risk for it
-            // dilutes what it does.
-            let shares = (self.weight.iter().zip(&self.per_survivor)).zip(&self.per_subject);
-            let subjects = own.iter_mut().zip(&mut later).zip(shares);
-            on_lanes!(_unit => for ((own, later), ((weight, per_survivor), per_subject)) in subjects {
-                *own -= *later * per_survivor;
-                *later = *own * weight * per_subject;
-            });
-            self.sets.accumulate(&mut later);
-            let subjects = own.iter_mut().zip(&later).zip(&self.weight);
-            on_lanes!(_unit => subjects.for_each(|((own, all), weight)| *own = weight * (*own - all)));
-            (value, own)
         })
     }
+
+    fn own_weight(&self) -> &[f64] {
+        self.at_own_time.as_ref().unwrap_or(&self.weight)
+    }
+
+    /// What each event of weight 1 adds to the risk, and to the time lost.
+    fn summands(&mut self) -> [Vec<f64>; 2] {
+        let mut of_time = std::mem::take(&mut self.remaining);
+        update(&mut of_time, &self.jump, |left, jump| left * jump);
+        [std::mem::take(&mut self.jump), of_time]
+    }
+
+    /// The weighted sum of some [`summands`](Self::summands); its derivative in the weight of each
+    /// subject's own event; and minus that in the weight at risk at each time.
+    fn read(&self, mut own: Vec<f64>) -> (f64, Vec<f64>, Vec<f64>) {
+        let mut later = vec![0.0; own.len() + 1];
+        multiply(&mut later[1..], &own, self.own_weight());
+        sums_from_first(&mut later);
+        let value = later.pop().unwrap_or_default();
+        // An event takes its share of all that is still to come, and whoever is at risk for it
+        // dilutes what it does.
+        let shares = (self.own_weight().iter().zip(&self.per_survivor)).zip(&self.per_subject);
+        let subjects = own.iter_mut().zip(&mut later).zip(shares);
+        on_lanes!(_unit => for ((own, later), ((weight, per_survivor), per_subject)) in subjects {
+            *own -= *later * per_survivor;
+            *later = *own * weight * per_subject;
+        });
+        (value, own, later)
+    }
+
+    /// The influence of the sample's `count` rows, from the derivatives that [`read`](Self::read) gives.
+    fn influence(&self, own: Vec<f64>, by_time: Vec<f64>, rows: &[usize], count: usize) -> Influence {
+        let at_risk = Cells {
+            subjects: vector::map(&self.weight, |weight| -weight),
+            times: by_time,
+        };
+        (self.sets).influence((product(&own, self.own_weight()), &[at_risk]), rows, count)
+    }
+
+    /// The sum of the squares of that influence, where weights are fixed and rows are independent.
+    fn variance(&self, mut own: Vec<f64>, mut by_time: Vec<f64>) -> f64 {
+        self.sets.accumulate(&mut by_time);
+        let subjects = own.iter_mut().zip(&by_time).zip(&self.weight);
+        on_lanes!(_unit => subjects.for_each(|((own, all), weight)| *own = weight * (*own - all)));
+        dot(&own, &own)
+    }
 }
+

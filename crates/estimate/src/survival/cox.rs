@@ -1,5 +1,7 @@
 //! Cox's proportional hazards model for right-censored times.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
 use survlab_core::Covariates;
 use survlab_core::sample::{Outcomes, TrialSample};
@@ -7,8 +9,8 @@ use survlab_core::sample::{Outcomes, TrialSample};
 use super::cox_newton::{MAX_STEPS, Maximum, maximise, maximise_estimable};
 use super::error::RegressionError;
 use super::order::Strata;
-use super::{PartialLikelihood, Ties};
-use crate::linalg;
+use super::time_weights::TimeWeights;
+use super::{Influence, PartialLikelihood, Ties};
 use crate::standardised::Standardised;
 use crate::vector::{dot, extremes};
 
@@ -32,11 +34,16 @@ pub struct Cox {
     /// x̄, the covariates at which the baseline holds.
     pub means: Vec<f64>,
     // Most fits are never asked for a baseline, so they keep only what one is made from.
-    likelihood: PartialLikelihood,
-    outcomes: Outcomes,
+    pub(super) likelihood: PartialLikelihood,
+    pub(super) outcomes: Outcomes,
+    pub(super) design: Standardised,
+    /// The inverse of the information, in the design's units.
+    pub(super) inverse: DMatrix<f64>,
     eta: Vec<f64>,
     /// The sample's number for each of the likelihood's strata; empty if it has no strata.
     strata: Vec<usize>,
+    /// Why Newton's method from zero found no maximum, if it found none.
+    first_fault: Option<RegressionError>,
 }
 
 /// The cumulative hazard of one stratum at x̄, by the fit's rule for ties.
@@ -75,37 +82,74 @@ impl Cox {
         let mut likelihood = PartialLikelihood::new(outcomes, options.weights, options.ties, size);
         let design = design(&likelihood, covariates)?;
         let maximum = maximise(&mut likelihood, &design, MAX_STEPS)?;
-        Ok(Self::at(maximum, &design, likelihood, outcomes))
+        Ok(Self::at(maximum, design, likelihood, outcomes))
     }
 
-    /// The model of a sample's regressors, with its strata, delayed entry and weights. The covariance
+    /// The model of a sample's regressors, with its strata, delayed entry and weights, those for
+    /// censoring too. The covariance
     /// is the inverse of the information or, if `robust`, Lin and Wei's sandwich over the sample's
     /// [units](TrialSample::units). A covariate that is aliased or separates is [`lost`](Self::lost).
     ///
     /// # Errors
     /// If no coefficient has an estimate; see [`RegressionError`].
     pub fn of(sample: &TrialSample, ties: Ties, robust: bool) -> Result<Self, RegressionError> {
+        let mut cox = Self::predicting(sample, ties)?.with_an_estimate()?;
+        if robust {
+            if sample.units().map_or(sample.outcomes().rows(), |units| units.iter().len()) == 1 {
+                return Err(RegressionError::OneCluster);
+            }
+            cox.covariance = Influence::covariance(&cox.influences(), sample);
+        }
+        Ok(cox)
+    }
+
+    /// As [`of`](Self::of), but every covariate may be lost, and the covariance is the model's own.
+    pub(crate) fn predicting(sample: &TrialSample, ties: Ties) -> Result<Self, RegressionError> {
+        Self::weighted(sample, ties, false)
+    }
+
+    /// Fine and Gray's model of the subdistribution hazard of a sample with competing events, by
+    /// Breslow's rule; for recurrent events it is Ghosh and Lin's model of their mean number. Every
+    /// covariate may be lost, and only its [`influences`](Self::influences) give a covariance.
+    pub(crate) fn subdistribution(sample: &TrialSample) -> Result<Self, RegressionError> {
+        Self::weighted(&sample.with_events_of_interest(), Ties::Breslow, true)
+    }
+
+    /// The fit, if any of its coefficients has an estimate.
+    pub(crate) fn with_an_estimate(mut self) -> Result<Self, RegressionError> {
+        match self.first_fault.take() {
+            Some(fault) if self.lost.len() == self.coefficients.len() => Err(fault),
+            _ => Ok(self),
+        }
+    }
+
+    fn weighted(sample: &TrialSample, ties: Ties, carries: bool) -> Result<Self, RegressionError> {
         let (outcomes, size) = (sample.outcomes(), sample.regressors().names().len());
         let (mut strata, weights, entry) = (Strata::of(sample), sample.weights(), sample.entry());
         let numbers = std::mem::take(&mut strata.numbers);
         let mut likelihood =
             PartialLikelihood::of_strata(outcomes, strata, weights, entry, ties, size);
         let design = design(&likelihood, sample.regressors())?;
-        let mut maximum = maximise(&mut likelihood, &design, MAX_STEPS)
-            .or_else(|error| maximise_estimable(&mut likelihood, &design).ok_or(error))?;
-        if robust {
-            let spread = spread_of_scores(&mut likelihood, &design, sample)?;
-            maximum.covariance = linalg::sandwich(&maximum.covariance, &spread);
+        if let Some(own) = TimeWeights::of(sample, likelihood.rows(), likelihood.sets(), carries)? {
+            likelihood.weigh(own);
         }
+        let (maximum, first_fault) = match maximise(&mut likelihood, &design, MAX_STEPS) {
+            Ok(maximum) => (maximum, None),
+            Err(fault) => match maximise_estimable(&mut likelihood, &design) {
+                Some(maximum) => (maximum, Some(fault)),
+                None => return Err(fault),
+            },
+        };
         Ok(Self {
             strata: numbers,
-            ..Self::at(maximum, &design, likelihood, outcomes)
+            first_fault,
+            ..Self::at(maximum, design, likelihood, outcomes)
         })
     }
 
     fn at(
         maximum: Maximum,
-        design: &Standardised,
+        design: Standardised,
         likelihood: PartialLikelihood,
         outcomes: &Outcomes,
     ) -> Self {
@@ -121,8 +165,11 @@ impl Cox {
             means: scalings.iter().map(|unit| unit.centre).collect(),
             likelihood,
             outcomes: outcomes.clone(),
+            inverse: maximum.covariance,
             eta: maximum.eta,
             strata: Vec::new(),
+            first_fault: None,
+            design,
         }
     }
 
@@ -142,16 +189,11 @@ impl Cox {
     /// The baseline of the sample's stratum number `stratum`, which is 0 if it has no strata. It
     /// takes a pass over the stratum, so keep it if it is read at several times.
     pub fn baseline(&self, stratum: usize) -> Baseline {
-        let position = match self.strata.is_empty() {
-            true => Some(stratum),
-            false => self.strata.binary_search(&stratum).ok(),
-        };
         let mut baseline = Baseline::default();
-        let Some(place) = position.and_then(|at| self.likelihood.strata().get(at)) else {
+        let Some(place) = self.place(stratum) else {
             return baseline;
         };
-        let (_, largest) = extremes(&self.eta[place.clone()]);
-        let (to_means, mut hazard) = (libm::exp(-largest), 0.0);
+        let (to_means, mut hazard) = (self.to_means(place.clone()), 0.0);
         for (row, jump) in self.likelihood.hazard_jumps_within(place.clone()) {
             let time = self.outcomes.time()[row];
             hazard += jump * to_means;
@@ -163,6 +205,20 @@ impl Cox {
             baseline.hazards.push(hazard);
         }
         baseline
+    }
+
+    /// Where the sample's stratum number `stratum` stands among the likelihood's rows, if it has events.
+    pub(super) fn place(&self, stratum: usize) -> Option<Range<usize>> {
+        let position = match self.strata.is_empty() {
+            true => stratum,
+            false => self.strata.binary_search(&stratum).ok()?,
+        };
+        self.likelihood.strata().get(position).cloned()
+    }
+
+    /// What turns the likelihood's jumps of the hazard in the stratum at `place` into those at x̄.
+    pub(super) fn to_means(&self, place: Range<usize>) -> f64 {
+        libm::exp(-extremes(&self.eta[place]).1)
     }
 
     /// As [`Baseline::cumulative_hazard`], in the first or only stratum.
@@ -199,25 +255,3 @@ fn design(
     Ok(design)
 }
 
-/// The sum of squares and products of each independent unit's share of the score.
-fn spread_of_scores(
-    likelihood: &mut PartialLikelihood,
-    design: &Standardised,
-    sample: &TrialSample,
-) -> Result<DMatrix<f64>, RegressionError> {
-    let rows = likelihood.rows().to_vec();
-    let residuals = |(j, column): (usize, &Vec<f64>)| {
-        let mut by_row = vec![0.0; sample.outcomes().rows()];
-        for (&row, residual) in rows.iter().zip(likelihood.score_residuals(j, column)) {
-            by_row[row] = residual;
-        }
-        let totals = sample.units().map(|units| units.totals(&by_row));
-        totals.unwrap_or(by_row)
-    };
-    let units = Vec::from_iter(design.columns()[1..].iter().enumerate().map(residuals));
-    match units.first().map_or(0, Vec::len) {
-        // The units' scores sum to 0, so they span one dimension fewer than their number.
-        1 => Err(RegressionError::OneCluster),
-        count => Ok(linalg::weighted_gram(&units, &vec![1.0; count])),
-    }
-}

@@ -114,7 +114,7 @@ pub(super) fn maximise(
     Err(blame(fastest(&step), Fault::StillMoving))
 }
 
-/// The maximum over those coefficients that have one, unless none has.
+/// The maximum over those coefficients that have one.
 pub(super) fn maximise_estimable(
     likelihood: &mut PartialLikelihood,
     standardised: &Standardised,
@@ -129,7 +129,7 @@ pub(super) fn maximise_estimable(
     };
     let top = maximiser::maximise(&mut model, vec![0.0; design.len()], events)?;
     Some(Maximum {
-        lost: RegressionError::of_each(standardised, &top.unidentified)?,
+        lost: RegressionError::of_any(standardised, &top.unidentified),
         beta: top.parameters,
         covariance: top.covariance,
         value: top.value,

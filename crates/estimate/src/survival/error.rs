@@ -23,6 +23,9 @@ pub enum RegressionError {
     /// A robust variance has nothing to compare.
     #[error("a robust standard error needs more than one cluster")]
     OneCluster,
+    /// Weights for censoring cannot be worked out, for this reason.
+    #[error("{0}")]
+    Censoring(&'static str),
     /// One covariate is at fault: its position, its name and what is wrong.
     #[error("`{1}` {2}")]
     Covariate(usize, String, Fault),
@@ -53,6 +56,11 @@ impl RegressionError {
         }
     }
 
+    /// Whether it is that of a coefficient that heads to infinity.
+    pub fn is_infinite(&self) -> bool {
+        matches!(self, Self::Covariate(_, _, Fault::Infinite))
+    }
+
     pub(super) fn blame(design: &Standardised, position: usize, fault: Fault) -> Self {
         Self::Covariate(position, design.names()[position].clone(), fault)
     }
@@ -62,6 +70,12 @@ impl RegressionError {
         design: &Standardised,
         unidentified: &[Option<Unidentified>],
     ) -> Option<Vec<Self>> {
+        let errors = Self::of_any(design, unidentified);
+        (errors.len() < unidentified.len()).then_some(errors)
+    }
+
+    /// An error for each covariate of `design` that is `unidentified`, even if all are.
+    pub(super) fn of_any(design: &Standardised, unidentified: &[Option<Unidentified>]) -> Vec<Self> {
         let error = |(position, why): (usize, &Option<Unidentified>)| {
             let fault = match (*why)? {
                 Unidentified::Aliased => Fault::Collinear,
@@ -69,8 +83,7 @@ impl RegressionError {
             };
             Some(Self::blame(design, position, fault))
         };
-        let errors = Vec::from_iter(unidentified.iter().enumerate().filter_map(error));
-        (errors.len() < unidentified.len()).then_some(errors)
+        Vec::from_iter(unidentified.iter().enumerate().filter_map(error))
     }
 
     pub(super) fn check_finite(design: &Standardised) -> Result<(), Self> {

@@ -35,21 +35,21 @@ pub enum Weighting {
 }
 
 impl Weighting {
-    /// The weight of each of a stratum's event `times`.
-    fn weights(self, times: &EventTimes) -> Vec<f64> {
+    /// The weight of each of a stratum's falling event `times`, given its `survival` at each and then 1.
+    pub(super) fn weights(self, times: &[f64], survival: &[f64]) -> Vec<f64> {
         let power = |base: f64, exponent: f64| match exponent {
             0.0 => 1.0,
             1.0 => base,
             _ => libm::pow(base, exponent),
         };
-        let before = times.survival[1..].iter();
+        let before = survival[1..].iter();
         let floor = match self {
             Self::FlemingHarrington(LogRankWeights { rho, gamma }) => {
                 let weight = |&s: &f64| power(s, rho) * power(1.0 - s, gamma);
                 return before.map(weight).collect();
             }
             Self::ModestUntil(until) => {
-                times.survival[times.time.partition_point(|&it| it > until)]
+                survival[times.partition_point(|&it| it > until)]
             }
             Self::ModestAbove(floor) => floor,
         };
@@ -122,7 +122,8 @@ impl Scores {
         }
     }
 
-    /// The log-rank score under each of `weightings`. The covariance takes events for independent.
+    /// The log-rank score under each of `weightings`. The covariance takes events for independent;
+    /// [`robust_log_rank`](Self::robust_log_rank) does not.
     ///
     /// # Errors
     /// If a score has no variance, or subjects have weights.
@@ -140,7 +141,7 @@ impl Scores {
             terms.pool_ties();
             for place in &strata.places {
                 let times = terms.by_time(place.clone(), &strata.rows, sample.outcomes().time());
-                let weights = Vec::from_iter(weightings.iter().map(|it| it.weights(&times)));
+                let weights = Vec::from_iter(weightings.iter().map(|own| own.weights(&times.time, &times.survival)));
                 for (j, own) in weights.iter().enumerate() {
                     scores[j] += dot(own, &times.excess);
                     let weighted = product(own, &times.variance);
@@ -176,7 +177,7 @@ struct EventTimes {
 impl SubjectTerms {
     fn new(sample: &TrialSample, strata: &Strata<'_>) -> Self {
         let rows = &*strata.rows;
-        let mut sets = RiskSets::new(
+        let sets = RiskSets::new(
             sample.outcomes(),
             strata,
             sample.entry(),
@@ -253,7 +254,7 @@ mod tests {
         for weighting in [ordinary, Weighting::ModestUntil(1.0)] {
             assert!(LogRank::of(&sample, weighting).is_err());
         }
-        assert!(crate::survival::read_at(&sample, 1.0, false).is_err());
+        assert!(crate::survival::read_at(&sample, 1.0, false, false).is_err());
     }
 
     #[test]

@@ -19,7 +19,7 @@ use super::log_rank::{Scores, Weighting};
 const NEGLIGIBLE: f64 = 1e-12;
 
 /// The five-point rule on (−1, 1): nodes and weights.
-const GAUSS_LEGENDRE: [(f64, f64); 5] = [
+pub(super) const GAUSS_LEGENDRE: [(f64, f64); 5] = [
     (-0.906_179_845_938_664, 0.236_926_885_056_189_1),
     (-0.538_469_310_105_683_1, 0.478_628_670_499_366_5),
     (0.0, 0.568_888_888_888_888_9),

@@ -7,9 +7,11 @@ use nalgebra::DMatrix;
 use survlab_core::sample::Outcomes;
 use survlab_core::vector::{Lanes, Unit, WIDTH, exp, log, on_lanes, update};
 
+use super::Influence;
 use super::order::Strata;
-use super::risk_sets::{RiskSets, Ties};
-use crate::vector::{dots, extremes, multiply, sum};
+use super::risk_sets::{Cells, RiskSets, Ties};
+use super::time_weights::TimeWeights;
+use crate::vector::{combine, dot, dots, extremes, multiply, product, sum};
 
 /// The log partial likelihood of one set of outcomes, with work space to evaluate it.
 ///
@@ -78,9 +80,7 @@ impl PartialLikelihood {
         let mut event_weight = zeros();
         multiply(&mut event_weight, &weight, &sets.event);
         let mut power = event_weight.clone();
-        for run in &sets.tied {
-            power[run.clone()].fill(survlab_core::stats::mean(&weight[run.clone()]));
-        }
+        sets.average_ties(&mut power);
         Self {
             risk: zeros(),
             reciprocal: zeros(),
@@ -94,6 +94,20 @@ impl PartialLikelihood {
             sets,
             power,
         }
+    }
+
+    /// The risk sets.
+    pub(super) fn sets(&self) -> &RiskSets {
+        &self.sets
+    }
+
+    /// Multiplies each subject's weight by `weights` that change with time.
+    pub(super) fn weigh(&mut self, weights: TimeWeights) {
+        self.is_weighted |= weights.own.iter().any(|&own| own != 1.0);
+        update(&mut self.event_weight, &weights.own, |a, b| a * b);
+        self.power.clone_from(&self.event_weight);
+        self.sets.average_ties(&mut self.power);
+        self.sets.time_weights = Some(weights.into());
     }
 
     /// The subjects' rows in the outcomes, latest first.
@@ -240,19 +254,42 @@ impl PartialLikelihood {
         });
     }
 
-    /// Each subject's share of the score of `column`, which was number `j` in the last
-    /// [`derivatives`](Self::derivatives).
-    pub fn score_residuals(&mut self, j: usize, column: &[f64]) -> Vec<f64> {
-        let (mut residuals, mut means) = (column.to_vec(), self.means[j].clone());
-        self.bend(&mut residuals);
+    /// How Σ `by_jump`·(the hazard's jump at each position) falls with the coefficient of each column
+    /// of the last [`derivatives`](Self::derivatives).
+    pub(super) fn fall_of_jumps(&self, by_jump: &[f64]) -> Vec<f64> {
+        let jumps = product(&product(&self.power, &self.reciprocal), by_jump);
+        self.means.iter().map(|means| dot(&jumps, means)).collect()
+    }
+
+    /// The influence of each of the sample's `count` rows on `direction`'score + Σ `by_jump`·jump,
+    /// with the coefficients held as at the last [`derivatives`](Self::derivatives) of `design`.
+    pub(super) fn influence(
+        &self,
+        design: &[Vec<f64>],
+        direction: &[f64],
+        by_jump: Option<&[f64]>,
+        count: usize,
+    ) -> Influence {
+        let (mut column, mut means) = (vec![0.0; self.rows.len()], vec![0.0; self.rows.len()]);
+        combine(0.0, direction, design, &mut column);
+        combine(0.0, direction, &self.means, &mut means);
+        if let Some(by_jump) = by_jump {
+            update(&mut means, &product(by_jump, &self.reciprocal), |a, b| a - b);
+        }
+        let jumps = product(&self.power, &self.reciprocal);
+        let of_means = Cells {
+            subjects: self.risk.clone(),
+            times: product(&jumps, &means),
+        };
+        let of_column = Cells {
+            subjects: product(&self.risk, &column),
+            times: survlab_core::vector::map(&jumps, |jump| -jump),
+        };
         // Each of some tied events has an equal part in all their factors.
-        for run in &self.sets.tied {
-            means[run.clone()].fill(survlab_core::stats::mean(&self.means[j][run.clone()]));
-        }
-        for (at, residual) in residuals.iter_mut().enumerate() {
-            *residual = self.event_weight[at] * (column[at] - means[at]) - *residual;
-        }
-        residuals
+        self.sets.average_ties(&mut means);
+        update(&mut column, &means, |own, mean| own - mean);
+        let own = product(&column, &self.event_weight);
+        (self.sets).influence((own, &[of_means, of_column]), &self.rows, count)
     }
 
     /// For each event, earliest first: its row, and its share of the hazard's jump for a

@@ -2,13 +2,17 @@
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
+use std::sync::Arc;
 
 use survlab_core::choice;
 use survlab_core::sample::Outcomes;
 use survlab_core::stats::mean;
+use survlab_core::vector::update;
 
+use super::Influence;
 use super::order::{Strata, indicator, tied_events};
-use crate::vector::{in_exact_slices, sums_from_first, sums_from_last};
+use super::time_weights::TimeWeights;
+use crate::vector::{in_exact_slices, product, sums_from_first, sums_from_last};
 
 choice! {
     /// How events at one time enter the partial likelihood.
@@ -41,8 +45,15 @@ pub(super) struct RiskSets {
     /// Where each subject stands who enters late, and the first of their stratum whose time is too
     /// early for them.
     late: Vec<(usize, usize)>,
-    /// Work space for each run of tied events.
-    by_run: Vec<f64>,
+    /// The subjects' weights in each set, if they change with time.
+    pub time_weights: Option<Arc<TimeWeights>>,
+}
+
+/// A number for each subject i in the risk set of each position e: their weight there, times
+/// `subjects[i]·times[e]`.
+pub(super) struct Cells {
+    pub subjects: Vec<f64>,
+    pub times: Vec<f64>,
 }
 
 impl RiskSets {
@@ -78,22 +89,29 @@ impl RiskSets {
         }
         // A loop over each run then ends where the CPU expects.
         sets.tied.sort_unstable_by_key(Range::len);
-        sets.by_run = vec![0.0; sets.tied.len()];
         sets
     }
 
     /// Replaces each subject's term with the sum of the terms in their risk set.
-    pub fn sum(&mut self, terms: &mut [f64]) {
-        if self.ties == Some(Ties::Efron) {
-            for (run, share) in self.tied.iter().zip(&mut self.by_run) {
-                *share = mean(&terms[run.clone()]);
-            }
+    pub fn sum(&self, terms: &mut [f64]) {
+        match &self.time_weights {
+            Some(weights) => weights.sum(self, terms),
+            None => self.sum_unweighted(terms),
         }
+    }
+
+    /// As [`sum`](Self::sum), without any weights that change with time.
+    pub fn sum_unweighted(&self, terms: &mut [f64]) {
+        let share = |run: &Range<usize>| match self.ties {
+            Some(Ties::Efron) => mean(&terms[run.clone()]),
+            _ => 0.0,
+        };
+        let shares = Vec::from_iter(self.tied.iter().map(share));
         self.exactly(terms, |terms| {
             (self.late.iter().rev()).for_each(|&(at, end)| terms[end] -= terms[at]);
             (self.strata.iter()).for_each(|place| sums_from_first(&mut terms[place.clone()]));
         });
-        for (run, share) in self.tied.iter().zip(&self.by_run) {
+        for (run, share) in self.tied.iter().zip(shares) {
             let all = terms[run.end - 1];
             for (gone, sum) in (0..).zip(&mut terms[run.clone()]) {
                 *sum = all - f64::from(gone) * share;
@@ -103,8 +121,17 @@ impl RiskSets {
 
     /// Replaces the jump at each subject's event with the sum of the jumps for which they are at
     /// risk. It is the transpose of [`sum`](Self::sum).
-    pub fn accumulate(&mut self, jumps: &mut [f64]) {
-        for (run, unfelt) in self.tied.iter().zip(&mut self.by_run) {
+    pub fn accumulate(&self, jumps: &mut [f64]) {
+        match &self.time_weights {
+            Some(weights) => weights.accumulate(self, jumps),
+            None => self.accumulate_unweighted(jumps),
+        }
+    }
+
+    /// As [`accumulate`](Self::accumulate), without any weights that change with time.
+    pub fn accumulate_unweighted(&self, jumps: &mut [f64]) {
+        let mut by_run = vec![0.0; self.tied.len()];
+        for (run, unfelt) in self.tied.iter().zip(&mut by_run) {
             let (mut all, mut by_gone) = (0.0, 0.0);
             for (gone, jump) in (0..).zip(&mut jumps[run.clone()]) {
                 by_gone += f64::from(gone) * *jump;
@@ -119,8 +146,39 @@ impl RiskSets {
             (self.strata.iter()).for_each(|place| sums_from_last(&mut jumps[place.clone()]));
             (self.late.iter()).for_each(|&(at, end)| jumps[at] -= jumps[end]);
         });
-        for (run, unfelt) in self.tied.iter().zip(&self.by_run) {
+        for (run, unfelt) in self.tied.iter().zip(by_run) {
             jumps[run.clone()].iter_mut().for_each(|sum| *sum -= unfelt);
+        }
+    }
+
+    /// The influence on an estimate of each of the sample's `count` rows, of which `rows` are at
+    /// these positions. `own` is its derivative in the logarithm of the weight of each subject's own
+    /// event, and the `at_risk` add up to its derivative in that of each weight in a risk set.
+    pub fn influence(
+        &self,
+        (own, at_risk): (Vec<f64>, &[Cells]),
+        rows: &[usize],
+        count: usize,
+    ) -> Influence {
+        let mut totals = own.clone();
+        for cells in at_risk {
+            let mut sums = cells.times.clone();
+            self.accumulate(&mut sums);
+            update(&mut totals, &product(&sums, &cells.subjects), |a, b| a + b);
+        }
+        let mut influence = Influence::from(vec![0.0; count]);
+        (rows.iter().zip(totals)).for_each(|(&row, total)| influence.rows[row] = total);
+        if let Some(weights) = &self.time_weights {
+            weights.allow_for_estimation(self, (own, at_risk), rows, &mut influence);
+        }
+        influence
+    }
+
+    /// Replaces the values of each run of tied events with their mean.
+    pub fn average_ties(&self, values: &mut [f64]) {
+        for run in &self.tied {
+            let mean = mean(&values[run.clone()]);
+            values[run.clone()].fill(mean);
         }
     }
 
