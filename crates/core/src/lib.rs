@@ -14,6 +14,7 @@ pub mod sort;
 mod spreadsheet;
 pub mod stats;
 mod stream;
+pub mod student;
 mod suggest;
 pub mod summary;
 pub mod tails;

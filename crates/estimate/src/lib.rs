@@ -98,6 +98,7 @@ pub mod additive;
 pub mod catalogue;
 pub mod cure;
 pub mod frame;
+pub mod impute;
 pub mod itr;
 mod linalg;
 pub mod logistic;

@@ -60,8 +60,14 @@ impl Cholesky {
 
     /// Replaces the right-hand side `values` with the solution.
     pub fn solve(&self, values: &mut [f64]) {
-        let (factor, size) = (&self.0, self.0.nrows());
         self.whiten(values);
+        self.back_substitute(values);
+    }
+
+    /// Replaces `values` with L'⁻¹ times them. Independent standard normal values then have the
+    /// inverse of the factored matrix as their covariance.
+    pub(crate) fn back_substitute(&self, values: &mut [f64]) {
+        let (factor, size) = (&self.0, self.0.nrows());
         for row in (0..size).rev() {
             let known: f64 = (row + 1..size).map(|k| factor[(k, row)] * values[k]).sum();
             values[row] = (values[row] - known) / factor[(row, row)];
