@@ -128,6 +128,7 @@ impl Stated {
                 .zip(&values)
                 .map(|(&name, &value)| Fact::new(name, value)),
         );
+        facts.extend(design.derived_facts());
         let (of_family, of_study) = fixed.split_at(fixed.len() - own.len());
         let errors = of_family.iter().filter_map(|truth| truth.error);
         let largest = errors.reduce(f64::max);

@@ -5,6 +5,7 @@ mod catalogue;
 mod config;
 mod cure;
 mod custom;
+mod derived;
 mod fit_files;
 mod fit_formulas;
 mod fit_input;

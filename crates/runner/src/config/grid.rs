@@ -69,6 +69,9 @@ pub(crate) fn scenarios(
         }
     }
     check_parameters(&scenarios)?;
+    for scenario in &mut scenarios {
+        scenario.design.evaluate_formulas()?;
+    }
     identify(&mut scenarios)?;
     Ok(scenarios)
 }

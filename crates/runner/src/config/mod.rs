@@ -1,11 +1,13 @@
 //! Reading TOML against declared keys: grids, settings, and errors that give a line and a column.
 
 pub(crate) mod axes;
+mod derived;
 mod error;
 pub(crate) mod grid;
 pub(crate) mod read;
 pub(crate) mod report;
 mod settings;
 
+pub(crate) use derived::SAMPLE_SIZE;
 pub(crate) use error::ConfigError;
 pub(crate) use settings::{CALIBRATE, GENERATOR, PARAMETERS, Settings};

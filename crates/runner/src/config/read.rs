@@ -213,6 +213,7 @@ impl Reader<'_> {
             key,
             path: path.to_vec(),
             value,
+            derived_from: None,
             level,
             span: node.span(),
             text_start: self.text_start(node),
@@ -231,6 +232,14 @@ impl Reader<'_> {
             |hint: &str| ConfigError::new(format!("`{key}` must be {kind}{hint}"), node.span());
         let admitted = |value: Option<Value>| value.and_then(|it| kind.admit(&it)).ok_or(wrong(""));
         match (kind, node.get_ref(), number(node)) {
+            (Kind::Either(Kind::Count(..) | Kind::Number(..), Kind::Formula), text, _)
+                if text.is_str() =>
+            {
+                self.value(key, Kind::Formula, node)
+            }
+            (Kind::Either(number @ (Kind::Count(..) | Kind::Number(..)), Kind::Formula), ..) => {
+                self.value(key, *number, node).map_err(|_| wrong(""))
+            }
             (Kind::Either(first, second), ..) => (self.value(key, *first, node))
                 .or_else(|_| self.value(key, *second, node))
                 .map_err(|_| wrong("")),

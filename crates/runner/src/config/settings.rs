@@ -14,8 +14,9 @@ use super::ConfigError;
 
 /// The key that every family's design has.
 pub(crate) const PARAMETERS: Key = key! {
-    /// Named numbers that the design's formulas use and the grid may vary.
-    Key::new("parameters", Kind::Table(&Kind::REAL)).optional()
+    /// Named numbers that the design's formulas use and the grid may vary. One may be a formula
+    /// in the others, such as "log(hr)".
+    Key::new("parameters", Kind::Table(&Kind::Either(&Kind::REAL, &Kind::Formula))).optional()
 };
 
 /// The table whose entries are parameters that are solved for.
@@ -33,6 +34,8 @@ pub(crate) struct Setting {
     /// The parts of the key, which may have dots of their own.
     pub path: Vec<String>,
     pub value: Value,
+    /// The formula that gave the value, for `n` or a parameter that is written as one.
+    pub derived_from: Option<Formula>,
     /// The value as tables show it.
     pub level: Level,
     pub span: Range<usize>,
@@ -112,6 +115,7 @@ impl Settings {
                     key: format!("{}.{name}", PARAMETERS.name),
                     path: vec![PARAMETERS.name.to_owned(), name.to_owned()],
                     value: Value::Number(value),
+                    derived_from: None,
                     level: Level::Number(value),
                     span: self.span.clone(),
                     text_start: None,

@@ -9,7 +9,7 @@ use survlab_generate::{CensoringModel, CovariateModel, Domain, Variable};
 
 use super::variable;
 use crate::config::grid::Replacement;
-use crate::config::{ConfigError, Settings};
+use crate::config::{ConfigError, SAMPLE_SIZE, Settings};
 
 /// The most covariate values in one sample: 800 MB for each thread.
 const MOST_VALUES: usize = 100_000_000;
@@ -18,8 +18,8 @@ const MOST_VALUES: usize = 100_000_000;
 pub(super) const CENSORED: &str = "censoring achieved";
 
 pub(super) const N: Key = key! {
-    /// Subjects with an outcome in each sample.
-    Key::new("n", Kind::Count(2, 10_000_000)).factor()
+    /// Subjects with an outcome in each sample. A formula in the parameters is rounded up.
+    Key::new("n", Kind::Either(&SAMPLE_SIZE, &Kind::Formula)).factor()
 };
 
 pub(super) const COVARIATES: Key = key! {

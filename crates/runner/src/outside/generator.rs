@@ -67,7 +67,7 @@ impl Generator {
         let named = numbers.filter_map(|it| {
             Some((
                 it.leaf().to_owned(),
-                Argument::numbers(it.leaf(), &[it.level.number()?]),
+                Argument::numbers(it.leaf(), &[it.number()?]),
             ))
         });
         Ok(Some(Self {

@@ -29,7 +29,7 @@ impl Syntax for Custom {
     const NOT_TERMS: &[&str] = &["time", "event", "cause", "status", ENTRY, CLUSTER];
     const REPLACEMENTS: &[Replacement] = &[(GENERATOR, &["cluster_size", "per_cluster", "keep"])];
     const KEYS: &[Key] = keys![
-        /// Subjects in each sample.
+        /// Subjects in each sample. A formula in the parameters is rounded up.
         keys::N,
         /// Each variable's formula, or a table such as { hazard = "0.1*sqrt(t)" }. It may use
         /// those before it.

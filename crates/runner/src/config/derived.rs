@@ -1,0 +1,123 @@
+//! `n` and the parameters, where they are written as formulas.
+
+use std::sync::Arc;
+
+use survlab_core::Frame;
+use survlab_core::formula::Formula;
+use survlab_core::options::{Kind, Value};
+use survlab_core::summary::{Fact, Level};
+use survlab_generate::Term;
+
+use super::settings::Setting;
+use super::{CALIBRATE, ConfigError, PARAMETERS, Settings};
+
+/// The number of subjects that a sample may have.
+pub(crate) const SAMPLE_SIZE: Kind = Kind::Count(2, 10_000_000);
+const N: &str = "n";
+/// A formula for `n` is rounded up, unless it exceeds a whole number by less than this share, as
+/// `100*1.1` does.
+const ROUNDING_ERROR: f64 = 1e-12;
+
+impl Setting {
+    /// Whether formulas may use it by name.
+    fn is_named_number(&self) -> bool {
+        self.root() == PARAMETERS.name || [N, "horizon"].contains(&self.key.as_str())
+    }
+
+    /// The formula that gives the value of a parameter or of `n`, if one does.
+    fn definition(&self) -> Option<&Formula> {
+        match &self.value {
+            Value::Formula(formula) if self.is_named_number() => Some(formula),
+            _ => self.derived_from.as_ref(),
+        }
+    }
+
+    /// Its value, if that is one number.
+    pub fn number(&self) -> Option<f64> {
+        match self.value {
+            Value::Number(number) => Some(number),
+            _ => self.level.number(),
+        }
+    }
+}
+
+impl Settings {
+    /// Gives `n` and each parameter the value of its formula, if it has one. Call it again after
+    /// changing a parameter. Tables show `n` as its value, and a parameter as it is written.
+    pub fn evaluate_formulas(&mut self) -> Result<(), ConfigError> {
+        let mut waiting = Vec::from_iter(0..self.entries.len());
+        waiting.retain(|&at| self.entries[at].definition().is_some());
+        while let Some(&first) = waiting.first() {
+            let is_ready = |&at: &usize| {
+                let mut names = self.entries[at]
+                    .definition()
+                    .into_iter()
+                    .flat_map(Formula::names);
+                names.all(|name| {
+                    waiting
+                        .iter()
+                        .all(|&other| self.entries[other].leaf() != name)
+                })
+            };
+            let Some(ready) = waiting.iter().position(is_ready) else {
+                let key = &self.entries[first].key;
+                let message = format!("`{key}` has no value: its formula leads round in a circle");
+                return Err(self.error(key, message));
+            };
+            let at = waiting.remove(ready);
+            self.entries[at] = Arc::new(self.evaluated(&self.entries[at])?);
+        }
+        Ok(())
+    }
+
+    /// The value of each parameter that is written as a formula, for the table of scenarios.
+    pub fn derived_facts(&self) -> impl Iterator<Item = Fact> {
+        self.table(PARAMETERS.name).filter_map(|parameter| {
+            parameter.derived_from.as_ref()?;
+            let heading = format!("value of {}", parameter.leaf());
+            Some(Fact::new(heading, parameter.number()?))
+        })
+    }
+
+    /// `setting` with the value of its formula. The numbers that it uses must have theirs.
+    fn evaluated(&self, setting: &Setting) -> Result<Setting, ConfigError> {
+        let (key, formula) = (
+            &setting.key,
+            setting.definition().expect("it has a formula"),
+        );
+        let calibrated = self.names(CALIBRATE);
+        if let Some(name) = formula.names().find(|name| calibrated.contains(name)) {
+            let message = format!(
+                "`{key}` is worked out before `{name}` is calibrated; write its formula in the places that use it"
+            );
+            return Err(self.error(key, message));
+        }
+        let mut known = Frame::new(1);
+        for other in self.iter().filter(|other| other.is_named_number()) {
+            if let Some(number) = other.number() {
+                known.set(other.leaf(), vec![number]);
+            }
+        }
+        let term = Term {
+            key: key.clone(),
+            formula: formula.clone(),
+        };
+        let number = term.evaluate_any(&known).map_err(self.locate())?[0];
+        let refusal =
+            |kind: Kind| self.error(key, format!("`{key}` must be {kind}, but is {number}"));
+        let mut evaluated = Setting {
+            value: Value::Number(number),
+            derived_from: Some(term.formula),
+            ..setting.clone()
+        };
+        if key == N {
+            let count = (number * (1.0 - ROUNDING_ERROR)).ceil() as u64;
+            let admitted = SAMPLE_SIZE.admit(&Value::Count(count));
+            evaluated.value = admitted.ok_or_else(|| refusal(SAMPLE_SIZE))?;
+            evaluated.level = Level::Integer(count as i64);
+        } else if !number.is_finite() {
+            return Err(refusal(Kind::REAL));
+        }
+        Ok(evaluated)
+    }
+}
