@@ -104,6 +104,12 @@ impl Design {
         &self.variables
     }
 
+    /// Whether a variable of subjects, or the condition to keep them, uses the variable `name`.
+    pub(crate) fn uses(&self, name: &str) -> bool {
+        let mut used = self.variables.iter().flat_map(Variable::uses);
+        used.any(|used| used == name) || self.keep.iter().any(|(term, _)| term.formula.uses(name))
+    }
+
     /// Adds the variables of subjects to columns that come from elsewhere.
     ///
     /// # Errors

@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use survlab_core::vector::{self, positions, update};
 use survlab_core::{Frame, on_lanes, sort};
 
-use crate::DesignError;
+use crate::{DesignError, episodes};
 
 /// When one analysis takes place.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +30,8 @@ pub struct Looks {
     /// Pairs of a time since entry and a status, which is 0 for a censored time. The events that
     /// are counted are those where the first status is 1.
     pub outcomes: Vec<(String, String)>,
+    /// Whether the rows are the [episodes] of recurrent events, and not one for each subject.
+    pub has_episodes: bool,
 }
 
 /// What is known at one analysis.
@@ -39,6 +41,8 @@ pub struct Look {
     pub date: f64,
     /// The events counted by then.
     pub events: usize,
+    /// The number of subjects who have entered.
+    pub subjects: usize,
     /// Those who have entered, with their times cut.
     pub frame: Frame,
 }
@@ -89,13 +93,17 @@ impl Looks {
                 seen.set(time, times);
                 seen.set(status, statuses);
             }
-            if vector::count(&entry, |date| date <= latest) < frame.rows() {
+            let mut subjects = vector::count(&entry, |date| date <= latest);
+            if self.has_episodes {
+                (seen, subjects) = episodes::begun(&seen, &entry, latest);
+            } else if subjects < frame.rows() {
                 seen = seen.select(&positions(&entry, |date| date <= latest));
             }
             let events = vector::count(&dates, |date| date <= latest);
             Ok(Look {
                 date: latest,
                 events,
+                subjects,
                 frame: seen,
             })
         };
@@ -122,6 +130,7 @@ mod tests {
             ],
             entry: Some("entry".into()),
             outcomes: vec![("time".into(), "cause".into())],
+            has_episodes: false,
         };
         let looks = looks.at(&frame);
         let seen = |at: usize| {

@@ -111,6 +111,21 @@ impl Term {
         })
     }
 
+    /// The values of a `term` that gives times, or `otherwise` on every row if there is no term.
+    pub(crate) fn times(
+        term: Option<&Self>,
+        frame: &Frame,
+        otherwise: f64,
+    ) -> Result<Vec<f64>, DesignError> {
+        let Some(term) = term else {
+            return Ok(vec![otherwise; frame.rows()]);
+        };
+        let times = term.evaluate_any(frame)?;
+        let is_possible = |time: f64| time >= 0.0 || time.is_nan();
+        term.require(&times, is_possible, "a time is negative")?;
+        Ok(times)
+    }
+
     pub(crate) fn finite(&self, values: Vec<f64>) -> Result<Vec<f64>, DesignError> {
         match vector::all(&values, f64::is_finite) {
             true => Ok(values),

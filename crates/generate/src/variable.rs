@@ -3,7 +3,8 @@
 use survlab_core::Frame;
 
 use crate::{
-    Arrivals, Blocks, Censoring, DesignError, Effects, Hazard, Intervention, Source, Term, Visits,
+    Arrivals, Blocks, Censoring, DesignError, Effects, Hazard, Intervention, Recurrence, Source,
+    Term, Visits,
 };
 
 /// How a variable is drawn from those before it.
@@ -13,6 +14,8 @@ pub enum Recipe {
     Formula(Term),
     /// As the time of an event with this hazard.
     Hazard(Box<Hazard>),
+    /// As the number of events of a hazard that may fire again.
+    Recurrence(Box<Recurrence>),
     /// As the time of an event, from a baseline distribution and effects on it.
     Effects(Box<Effects>),
     /// As a censoring time whose scale has been calibrated.
@@ -89,7 +92,8 @@ impl Variable {
     pub fn terms(&self) -> Vec<&Term> {
         match &self.recipe {
             Recipe::Formula(term) => vec![term],
-            Recipe::Hazard(hazard) => hazard.terms().collect(),
+            Recipe::Hazard(hazard) => [vec![hazard.term()], self.limits()].concat(),
+            Recipe::Recurrence(recurrence) => [vec![recurrence.term()], self.limits()].concat(),
             Recipe::Effects(effects) => effects.terms().collect(),
             Recipe::Blocks(blocks) => blocks.strata.iter().collect(),
             Recipe::Visits(visits) => visits.terms().collect(),
@@ -97,10 +101,20 @@ impl Variable {
         }
     }
 
+    /// The formulas of the times between which its hazard acts, if it has one.
+    pub fn limits(&self) -> Vec<&Term> {
+        match &self.recipe {
+            Recipe::Hazard(hazard) => hazard.from.iter().chain(&hazard.until).collect(),
+            Recipe::Recurrence(recurrence) => recurrence.limits().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The variables that it uses, with repeats.
     pub fn uses(&self) -> impl Iterator<Item = &str> {
         let own: &[&str] = match self.recipe {
             Recipe::Hazard(_) => &[crate::TIME],
+            Recipe::Recurrence(_) => &Recurrence::OWN_NAMES,
             Recipe::Visits(_) => &Visits::OWN_NAMES,
             _ => &[],
         };
@@ -115,6 +129,11 @@ impl Variable {
         frame: &mut Frame,
         set: &Intervention,
     ) -> Result<(), DesignError> {
+        if let Recipe::Recurrence(recurrence) = &self.recipe {
+            let counts = recurrence.counts(source, frame, set)?;
+            self.check(&counts, frame)?;
+            return set.define(frame, &self.name, counts);
+        }
         let Recipe::Visits(visits) = &self.recipe else {
             let values = self.values(source, frame)?;
             return set.define(frame, &self.name, values);
@@ -147,6 +166,9 @@ impl Variable {
                 source.draw_any(term, frame)?
             }
             Recipe::Hazard(hazard) => hazard.times(frame, source.exponentials(key, rows))?,
+            Recipe::Recurrence(recurrence) => {
+                recurrence.counts(source, &mut frame.clone(), &Intervention::default())?
+            }
             Recipe::Effects(effects) => effects.times(frame, source.exponentials(key, rows))?,
             Recipe::Calibrated(censoring) => censoring.draw(source, rows),
             Recipe::Share(share) if source.is_lattice() => {
@@ -178,7 +200,7 @@ impl Variable {
         nearest_count(share, rows as f64) as usize
     }
 
-    fn check(&self, values: &[f64], frame: &Frame) -> Result<(), DesignError> {
+    pub(crate) fn check(&self, values: &[f64], frame: &Frame) -> Result<(), DesignError> {
         let least = if self.domain == Domain::Time {
             0.0
         } else {
@@ -211,7 +233,7 @@ impl Variable {
         };
         let key = terms.first().map_or(&self.key, |term| &term.key);
         let mut error = DesignError::undefined(key, problem);
-        if let Recipe::Hazard(_) = self.recipe {
+        if let Recipe::Hazard(_) | Recipe::Recurrence(_) = self.recipe {
             error.message += ". A condition such as `(t > 5)*` does not remove an undefined value, \
                               but `ifelse(t > 5, ..., 0)` does";
         }

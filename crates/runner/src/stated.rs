@@ -8,10 +8,12 @@ use survlab_core::summary::{Fact, StudySummary};
 use survlab_core::{Failure, StreamKey, distinct, keys};
 use survlab_estimate::catalogue::is_same_name;
 use survlab_generate::{
-    Calibration, Event, Intervention, Mean, Population, TrueValue, Truth, Truths, calibrate,
+    Calibration, Event, Intervention, Mean, Population, Recurrence, TrueValue, Truth, Truths,
+    calibrate,
 };
 
 use crate::config::{CALIBRATE, ConfigError, Settings};
+use crate::families::variable::recurrent_variable;
 use crate::family::{Estimand, Family};
 use crate::setting_up::Task;
 
@@ -39,6 +41,10 @@ const WEIGHT: Key = Key {
     help: "Each subject's weight, from their variables with nothing set.",
     ..Key::new("weight", Kind::Formula)
 };
+const BY: Key = Key {
+    help: "Recurrent events are counted to this time, as if no one were censored.",
+    ..Key::new("by", Kind::Formula)
+};
 const LOG_HR: Key = Key {
     help: "In place of `mean`: a time, whose marginal log hazard ratio under `set` against `minus` is taken.",
     ..Key::new("log_hr", Kind::Formula)
@@ -58,6 +64,7 @@ const TRUTH_FIELDS: &[Key] = keys![
     Key::new("per_sample", Kind::Either(&Kind::Flag, &Kind::Formula)),
     self::LOG_HR,
     self::EVENT,
+    self::BY,
 ];
 
 /// The fields of a parameter that is calibrated.
@@ -72,6 +79,7 @@ const AIM_FIELDS: &[Key] = keys![
     self::WEIGHT,
     self::LOG_HR,
     self::EVENT,
+    self::BY,
 ];
 const OF_TRUTH: Kind = Kind::Either(&Kind::Formula, &Kind::Record(TRUTH_FIELDS));
 const OF_AIM: Kind = Kind::Record(AIM_FIELDS);
@@ -305,11 +313,24 @@ fn mean(design: &Settings, key: &str, field: &str) -> Result<Mean, ConfigError> 
         None if own("event").is_none() => (design.term(&design.require(key, field)?), None),
         _ => return Err(design.error(key, "give either a `mean`, or a `log_hr` with its `event`")),
     };
+    let (mut set, mut minus) = (
+        intervention("set").unwrap_or_default(),
+        intervention("minus"),
+    );
+    if let Some(time) = own(BY.name) {
+        if recurrent_variable(design).is_none() {
+            let message = "`by` counts recurrent events, and no variable has `repeats = true`";
+            return Err(design.error(&time.key, message));
+        }
+        for world in [&mut set].into_iter().chain(&mut minus) {
+            world.0.push((Recurrence::FOLLOW_UP.into(), time.clone()));
+        }
+    }
     Ok(Mean {
         of,
         event,
-        set: intervention("set").unwrap_or_default(),
-        minus: intervention("minus"),
+        set,
+        minus,
         weight: own("weight"),
     })
 }

@@ -29,6 +29,7 @@ mod outside_workers;
 mod paper;
 mod precision;
 mod predict;
+mod recurrent;
 mod report;
 mod resume;
 mod run;

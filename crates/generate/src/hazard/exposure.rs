@@ -37,17 +37,8 @@ impl<'a> Exposure<'a> {
             parts.set(name, term.evaluate_part(part, frame)?);
         }
         let factor = term.evaluate_part(&form.factor, frame)?;
-        let limit = |term: &Option<Term>, otherwise: f64| {
-            let Some(term) = term else {
-                return Ok(vec![otherwise; frame.rows()]);
-            };
-            let times = term.evaluate_any(frame)?;
-            let is_possible = |time: f64| time >= 0.0 || time.is_nan();
-            term.require(&times, is_possible, "a time is negative")?;
-            Ok::<_, DesignError>(times)
-        };
-        let [from, until] = limits;
-        let (from, until) = (limit(from, 0.0)?, limit(until, f64::INFINITY)?);
+        let from = Term::times(limits[0].as_ref(), frame, 0.0)?;
+        let until = Term::times(limits[1].as_ref(), frame, f64::INFINITY)?;
         let mut target = levels;
         for (row, target) in target.iter_mut().enumerate() {
             *target = match from[row].is_nan() || until[row].is_nan() {

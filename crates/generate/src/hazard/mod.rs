@@ -67,11 +67,8 @@ impl Hazard {
         }
     }
 
-    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
-        [&self.term]
-            .into_iter()
-            .chain(&self.from)
-            .chain(&self.until)
+    pub(crate) fn term(&self) -> &Term {
+        &self.term
     }
 
     /// The time at which each subject's H reaches their entry in `levels`: infinite if it never

@@ -78,7 +78,7 @@ impl Arrivals {
                 .for_each(|date| *date = last);
         }
         let message = "at this rate some subjects never arrive; let its last value go on";
-        let term = rate.terms().next().expect("a hazard has its formula");
+        let term = rate.term();
         term.require(&dates, |date| !date.is_infinite(), message)?;
         Ok(dates)
     }

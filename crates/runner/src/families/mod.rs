@@ -7,4 +7,4 @@ pub(crate) mod general;
 pub(crate) mod itr;
 mod keys;
 pub(crate) mod ushape;
-mod variable;
+pub(crate) mod variable;

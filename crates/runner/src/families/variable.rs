@@ -1,10 +1,10 @@
 //! Reads a variable of a design: a formula, or a table that names another recipe.
 
-use survlab_core::options::{Choice, Key, Kind};
+use survlab_core::options::{Choice, Key, Kind, Value};
 use survlab_core::{joined, keys};
 use survlab_generate::{
     Arrivals, Baseline, Blocks, Domain, ENTRY, EffectScale, Effects, Hazard, LateEffect, Recipe,
-    Term, Variable, Visits,
+    Recurrence, Term, Variable, Visits,
 };
 
 use crate::config::{ConfigError, Settings};
@@ -28,6 +28,11 @@ const FIELDS: &[Key] = keys![
     Key::new("from", Kind::Formula),
     /// The time at which a hazard, arrivals or visits end.
     Key::new("until", Kind::Formula),
+    /// With `true`, the event may happen again, and the variable counts the events. The hazard
+    /// may then use `start`, the time of the previous event, and `count`, their number so far.
+    Key::new("repeats", Kind::Flag),
+    /// The time of an event that ends the repeats, such as death.
+    Key::new("terminal", Kind::Formula),
     /// The log hazard ratio against the baseline.
     Key::new("effect", Kind::Formula),
     /// With "time", the effects are log time ratios.
@@ -44,10 +49,12 @@ const FIELDS: &[Key] = keys![
     Key::new("missed", Kind::Formula),
 ];
 
+const OF_HAZARD: &[&str] = &["from", "until", "repeats", "terminal"];
+
 /// The field that names each recipe, and the others that it may have.
 const RECIPES: [(&str, &[&str]); 6] = [
-    ("hazard", &["from", "until"]),
-    ("cumulative_hazard", &["from", "until"]),
+    ("hazard", OF_HAZARD),
+    ("cumulative_hazard", OF_HAZARD),
     (
         "baseline",
         &["effect", "effect_on", "late_effect", "change_time"],
@@ -93,11 +100,11 @@ fn recipe(design: &Settings, key: &str) -> Result<Recipe, ConfigError> {
     let (own, optional) = (field(kind), |name: &str| design.optional_term(&field(name)));
     let hazard = |mut hazard: Hazard| {
         (hazard.from, hazard.until) = (optional("from"), optional("until"));
-        Recipe::Hazard(hazard.into())
+        once_or_repeated(design, key, hazard)
     };
     Ok(match kind {
-        "hazard" => hazard(Hazard::rate(design.term(&own))),
-        "cumulative_hazard" => hazard(Hazard::cumulative(design.term(&own))),
+        "hazard" => hazard(Hazard::rate(design.term(&own)))?,
+        "cumulative_hazard" => hazard(Hazard::cumulative(design.term(&own)))?,
         "baseline" => Recipe::Effects(effects(design, &field(""))?.into()),
         "block" => {
             let block = Some(design.value::<Vec<f64>>(&own)).filter(|it| it.len() > 1);
@@ -120,6 +127,34 @@ fn recipe(design: &Settings, key: &str) -> Result<Recipe, ConfigError> {
             missed: optional("missed"),
         })),
     })
+}
+
+/// The recipe of the variable `key`, which has this `hazard`.
+fn once_or_repeated(design: &Settings, key: &str, hazard: Hazard) -> Result<Recipe, ConfigError> {
+    let [repeats, terminal] = ["repeats", "terminal"].map(|name| format!("{key}.{name}"));
+    let terminal = design.optional_term(&terminal);
+    let problem = match (design.optional(&repeats).unwrap_or(false), &terminal) {
+        (false, None) => return Ok(Recipe::Hazard(hazard.into())),
+        (false, Some(_)) => {
+            "`terminal` needs `repeats = true`; end a single event's hazard with `until`"
+        }
+        _ if !key.starts_with("variables.") => {
+            "an event may repeat only among the `variables` of the family `custom`"
+        }
+        (true, None) if hazard.until.is_none() => {
+            "an event that repeats needs an end of follow-up: `until`, `terminal` or both"
+        }
+        _ => return Ok(Recipe::Recurrence(Recurrence::new(hazard, terminal).into())),
+    };
+    Err(design.error(key, problem))
+}
+
+/// The name of the variable that counts the recurrent events of `design`, if it has any.
+pub(crate) fn recurrent_variable(design: &Settings) -> Option<&str> {
+    let repeats = design.table("variables").find(|field| {
+        field.path.get(2).is_some_and(|name| name == "repeats") && field.value == Value::Flag(true)
+    });
+    repeats.map(|field| field.leaf())
 }
 
 /// From the keys `baseline`, `effect` and so on, each after this `prefix`.

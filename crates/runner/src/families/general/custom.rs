@@ -3,14 +3,15 @@
 use survlab_core::options::{Key, Kind};
 use survlab_core::{Frame, distinct, keys, suggest};
 use survlab_estimate::catalogue::NO_EFFECT;
+use survlab_generate::episodes::COLUMNS;
 use survlab_generate::{
-    CLUSTER, Clusters, Design, Domain, ENTRY, Intervention, Population, Recipe, Source, Truths,
-    Variable,
+    CLUSTER, Clusters, Design, Domain, ENTRY, Population, Recipe, Source, Truths, Variable,
 };
 
 use super::looks::{self, Monitoring};
 use super::scenario::{Scenario, Syntax};
 use super::seen::{STATUSES, heading};
+use super::{future, recurrent};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, GENERATOR, Settings};
 use crate::families::{keys, variable};
@@ -50,28 +51,16 @@ impl Syntax for Custom {
 
     fn read(settings: &Settings) -> Result<Scenario, ConfigError> {
         let (design, generator) = (design(settings)?, Generator::new(settings)?);
+        recurrent::check(settings, &design)?;
         let tried = match generator {
             Some(_) => None,
-            None => Some(design.population(
-                &mut Source::lattice(),
-                TRIED_ROWS,
-                &Intervention::default(),
-            )),
+            None => Some(tried(settings, &design)?),
         };
-        let tried = tried.transpose().map_err(settings.locate())?;
-        if tried
-            .iter()
-            .flat_map(|it| &it.kept)
-            .any(|kept| !kept.contains(&true))
-        {
-            return Err(settings.error("keep", format!("none of {TRIED_ROWS} subjects meets this")));
-        }
-        let tried = tried.map(|it| it.frame);
-        let mut observed = observed(settings, tried.as_ref())?;
+        let mut observed = observed(settings, &design, tried.as_ref())?;
         let is_seen = |name: &&str| {
-            observed
-                .as_ref()
-                .map_or(*name == "event", |all| all.iter().any(|it| it == name))
+            let is_usual =
+                *name == "event" || recurrent::columns(&design).contains(&name.to_string());
+            (observed.as_ref()).map_or(is_usual, |all| all.iter().any(|it| it == name))
         };
         let statuses = Vec::from_iter(STATUSES.into_iter().filter(is_seen));
         let mut monitoring = Monitoring::read(settings, Some(ENTRY), &statuses)?;
@@ -130,9 +119,24 @@ fn design(settings: &Settings) -> Result<Design, ConfigError> {
         .map_err(settings.locate())
 }
 
+/// The rows of some subjects of the population, with every column.
+fn tried(settings: &Settings, design: &Design) -> Result<Frame, ConfigError> {
+    let mut keeps_none = false;
+    let rows = design.rows_of(|set| {
+        let drawn = design.population(&mut Source::lattice(), TRIED_ROWS, set)?;
+        keeps_none = drawn.kept.is_some_and(|kept| !kept.contains(&true));
+        Ok(drawn.frame)
+    });
+    match keeps_none {
+        true => Err(settings.error("keep", format!("none of {TRIED_ROWS} subjects meets this"))),
+        false => rows.map_err(settings.locate()),
+    }
+}
+
 /// The columns that methods see, if they are known before a generator runs.
 fn observed(
     settings: &Settings,
+    design: &Design,
     tried: Option<&Frame>,
 ) -> Result<Option<Vec<String>>, ConfigError> {
     let Some(named) = settings.optional::<Vec<String>>("observed") else {
@@ -145,10 +149,10 @@ fn observed(
             let hint = suggest(name, frame.names());
             Err(settings.error("observed", format!("there is no variable `{name}`; {hint}")))
         }
-        None if named.is_empty() => {
+        None if named.is_empty() && design.recurrence().is_none() => {
             Err(settings.error("observed", "methods must see some variable"))
         }
-        None => Ok(Some(distinct(named))),
+        None => Ok(Some(distinct([recurrent::columns(design), named].concat()))),
     }
 }
 
@@ -210,7 +214,16 @@ fn check_looks(
             Err(settings.error("observed", reason))
         });
     };
-    let uncut = monitoring.cut_the_future(design, tried, observed);
+    let uncut = match design.recurrence() {
+        Some((counter, _)) => {
+            let baseline: Vec<String> = settings.optional("looks.baseline").unwrap_or_default();
+            let unknown = future::unknown_at_entry(design, tried, &counter.name, &baseline);
+            let is_unknown =
+                |name: &&String| unknown.contains(*name) && !COLUMNS.contains(&name.as_str());
+            observed.iter().filter(is_unknown).cloned().collect()
+        }
+        None => monitoring.cut_the_future(design, tried, observed),
+    };
     match uncut.first().filter(|_| settings.has("observed")) {
         Some(name) => Err(settings.error("observed", looks::hindsight(name))),
         None => Ok(uncut),

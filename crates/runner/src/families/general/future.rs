@@ -108,6 +108,19 @@ impl Future {
     }
 }
 
+/// The variables of `design` that are not known at entry, when `counter` counts recurrent events.
+/// No look cuts them, since each is repeated on all of a subject's rows.
+pub(super) fn unknown_at_entry(
+    design: &Design,
+    tried: &Frame,
+    counter: &str,
+    baseline: &[String],
+) -> HashSet<String> {
+    let graph = Graph::new(design.variables(), tried, baseline);
+    let times = graph.times([counter].into_iter(), tried);
+    graph.descendants(times.iter().map(String::as_str).chain([counter]))
+}
+
 /// A design's variables, with what their formulas show.
 struct Graph<'a> {
     variables: &'a [Variable],
@@ -189,7 +202,7 @@ impl<'a> Graph<'a> {
         let (mut compared, mut capped) = (Vec::new(), Vec::new());
         for variable in self.variables {
             let limits: Vec<&Term> = match &variable.recipe {
-                Recipe::Hazard(hazard) => {
+                Recipe::Hazard(_) | Recipe::Recurrence(_) => {
                     let with_time = [&COMPARISONS[..], &LEAST, &["pmax", "max", "-"]].concat();
                     let groups = side_by_side(variable, &with_time).into_iter();
                     times.extend(
@@ -197,7 +210,7 @@ impl<'a> Graph<'a> {
                             .filter(|names| names.iter().any(|name| name == TIME))
                             .flatten(),
                     );
-                    hazard.from.iter().chain(&hazard.until).collect()
+                    variable.limits()
                 }
                 Recipe::Effects(effects) => effects.late.iter().map(|late| &late.from).collect(),
                 _ => {

@@ -65,6 +65,7 @@ impl Monitoring {
             return Ok(None);
         }
         let cuts = cuts(design)?;
+        let has_episodes = super::recurrent::is_in(design);
         let usual = if statuses.is_empty() {
             &["event"]
         } else {
@@ -75,7 +76,7 @@ impl Monitoring {
         let statuses = design.optional("looks.event").unwrap_or(statuses);
         let times = design
             .optional("looks.time")
-            .unwrap_or(vec!["time".to_owned()]);
+            .unwrap_or(vec![if has_episodes { "stop" } else { "time" }.to_owned()]);
         if statuses.is_empty() || ![1, statuses.len()].contains(&times.len()) {
             return Err(design.error("looks.time", "give one `time`, or one for each `event`"));
         }
@@ -92,6 +93,7 @@ impl Monitoring {
             looks: Looks {
                 entry: entry.map(str::to_owned),
                 outcomes: times.into_iter().cycle().zip(statuses).collect(),
+                has_episodes,
                 cuts,
             },
         }))
@@ -180,7 +182,7 @@ impl Monitoring {
         let looks = self.looks.at(frame).into_iter().zip(&self.headings);
         let analyses = looks.map(|(look, headings)| {
             let look = look.map_err(|error| Failure(error.message))?;
-            let size = [look.date, look.events as f64, look.frame.rows() as f64];
+            let size = [look.date, look.events as f64, look.subjects as f64];
             statistics.extend(
                 headings
                     .iter()
@@ -290,7 +292,7 @@ fn cuts(design: &Settings) -> Result<Vec<Cut>, ConfigError> {
         }
     };
     // A generator may give more rows than n, as for recurrent events.
-    let most = if design.has(crate::config::GENERATOR) {
+    let most = if design.has(crate::config::GENERATOR) || super::recurrent::is_in(design) {
         1e9
     } else {
         rows as f64

@@ -5,6 +5,7 @@ mod future;
 mod looks;
 mod methods;
 mod model;
+mod recurrent;
 mod scenario;
 mod seen;
 mod stopping;

@@ -7,6 +7,7 @@ use survlab_estimate::catalogue::{Form, Method};
 use survlab_estimate::frame::{Model, Response, Role, Term, TermError};
 use survlab_generate::DesignError;
 
+use super::recurrent;
 use super::scenario::{General, Syntax};
 use crate::config::{ConfigError, Settings};
 use crate::family::Setup;
@@ -48,7 +49,8 @@ pub(super) fn read<S: Syntax>(
     for name in setup.columns().unwrap_or(&usual) {
         columns.set(name, Vec::new());
     }
-    let roles = roles(options, method, &columns)?;
+    let mut roles = roles(options, method, &columns)?;
+    recurrent::assign_roles(setup.design(), options, method, &mut roles)?;
     let terms = match method.form {
         Form::Regression => terms(setup, &roles, &columns)?,
         Form::Curves | Form::Test => Vec::new(),
@@ -178,7 +180,8 @@ fn spare<S: Syntax>(
         let is_outcome = (setup.scenario().cut_outcomes().iter())
             .any(|(time, status)| [time, status].contains(name));
         let has_role = S::NOT_TERMS.contains(&name.as_str()) || is_taken(name) || is_outcome;
-        *name == "treatment" || !(has_role || is_constant(name))
+        *name == "treatment"
+            || !(has_role || is_constant(name) || recurrent::is_outcome(design, name))
     };
     Ok(known.iter().filter(is_spare).cloned().collect())
 }

@@ -133,6 +133,9 @@ impl Scenario {
 
     /// The share of each kind of outcome, among those whose outcome is known.
     fn statistics(&self, frame: &Frame) -> Vec<(&'static str, f64)> {
+        if self.design.recurrence().is_some() {
+            return super::recurrent::statistics(frame);
+        }
         let named = self
             .status
             .as_ref()
@@ -245,7 +248,7 @@ impl<S: Syntax> Family for General<S> {
     }
 
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
-        let (scenario, frame) = (&self.0, self.sample(key, &Intervention::default())?);
+        let (scenario, frame) = (&self.0, self.0.design.rows_of(|set| self.sample(key, set))?);
         let (mut hidden, mut observed) = (Vec::new(), Vec::new());
         let sample = match &scenario.monitoring {
             None => scenario.seen(frame)?,
