@@ -210,6 +210,8 @@ pub struct MethodEntry {
     /// Design keys that cannot change its results. Scenarios that differ only in these share
     /// its fits, so the keys must be [`Key::sharing_streams`].
     pub ignores: &'static [&'static str],
+    /// Its own keys, and the design's, under which it ignores nothing after all.
+    pub(crate) heeds_all_with: &'static [&'static str],
     /// The command that it starts, if it is another program. `survlab check` shows the
     /// command, and does not run it.
     pub(crate) command: Option<fn(&Settings) -> String>,
@@ -233,6 +235,7 @@ impl MethodEntry {
                 .collect(),
             version,
             ignores: &[],
+            heeds_all_with: &[],
             command: None,
         }
     }

@@ -1,17 +1,23 @@
 //! Any method of the catalogue on a user's table. Nothing here knows one method from another.
 
+mod imputing;
 mod page;
 mod patients;
 mod plots;
 mod roles;
+mod source;
+mod weights;
 
 use serde::Serialize;
 use survlab_core::options::{Given, Key, Options, Value};
-use survlab_core::{Alternative, Estimate, options};
-use survlab_estimate::catalogue::{Analysis, Answer, Form, Layout, Method, curves};
+use survlab_core::{Alternative, Estimate, Failure, options};
+use survlab_estimate::catalogue::{
+    Analysis, Answer, Form, Layout, Method, TargetPopulation, curves,
+};
 use survlab_io::{DataTable, TableError, to_csv};
 
 use crate::findings::{Draft, Findings, Request};
+use imputing::Imputing;
 use patients::Patients;
 use roles::Roles;
 pub use roles::role_keys;
@@ -26,6 +32,14 @@ options! {
     Testing {
         /// The side on which tests reject.
         alternative: Alternative = Alternative::TwoSided,
+    }
+}
+
+options! {
+    /// The options of propensity weights.
+    Weighting {
+        /// Whom --propensity weights both arms to resemble: everyone (the default), the treated, or the overlap.
+        target: Option<TargetPopulation> = None,
     }
 }
 
@@ -44,6 +58,9 @@ pub struct MethodDetails {
     /// Their covariance, row by row.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covariance: Option<Vec<Vec<f64>>>,
+    /// The maximum of its log-likelihood, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_likelihood: Option<f64>,
     /// The resamples behind the standard errors; 0 if they are the method's own.
     pub resamples: u64,
 }
@@ -59,7 +76,15 @@ pub fn option_keys(method: &Method) -> Vec<Key> {
         _ => key,
     };
     let own = Analysis::keys(method).into_iter().map(for_tables);
-    own.chain(Testing::keys().iter().copied()).collect()
+    let weighting = Weighting::keys()
+        .iter()
+        .filter(|_| method.takes_propensity());
+    let imputing = imputing::keys()
+        .into_iter()
+        .filter(|_| method.takes_imputation());
+    own.chain(Testing::keys().iter().chain(weighting).copied())
+        .chain(imputing)
+        .collect()
 }
 
 /// Fits `method` to `table`. `given` has the values of its [`role_keys`] and [`option_keys`]. The
@@ -74,8 +99,14 @@ pub fn fit(
     request: &Request,
 ) -> Result<Findings<MethodDetails>, TableError> {
     let roles = Roles::read(table, method, given)?;
-    let table = &roles.computed(table)?;
-    let patients = Patients::read(table, method, &roles, request)?;
+    let (as_given, imputing) = (table, Imputing::read(table, given)?);
+    let filled = imputing.as_ref().map(|own| own.filled(table)).transpose()?;
+    let table = &roles.computed(filled.as_ref().unwrap_or(table))?;
+    let reading = (
+        method,
+        method.form == Form::Regression && Analysis::standardises(given),
+    );
+    let patients = Patients::read(table, reading, &roles, request)?;
     let (sample, mut given) = (&patients.frame.sample, given.clone());
     let needs_resamples = method.needs_resamples(sample.has_dependent_events());
     let usual = Value::Count(if needs_resamples { USUAL_RESAMPLES } else { 0 });
@@ -86,30 +117,73 @@ pub fn fit(
     let alternative = Testing::read(&given)
         .map_err(|error| table.error(error))?
         .alternative;
+    let target = Weighting::read(&given)
+        .map_err(|error| table.error(error))?
+        .target;
+    let has_propensity = given.contains_key("propensity");
+    if target.is_some() && !has_propensity {
+        return Err(table.error("--target needs --propensity"));
+    }
     let layout = Layout {
         terms: &patients.terms,
-        has_arms: patients.arms.is_some(),
+        has_arms: sample.treatment().is_some(),
         horizon: Some(f64::INFINITY),
+        propensity: has_propensity.then(|| target.unwrap_or_default()),
+        depends_on_time: roles.depends_on_time,
+        imputes: imputing.is_some(),
+        predicts: false,
         alternative,
     };
     let analysis = Analysis::new(method, &given, layout).map_err(|error| table.error(error))?;
-    let answer = analysis
-        .fit(&patients.frame, request.key)
-        .map_err(|error| table.error(error))?;
-
     let mut draft = Draft::new(method.title, &patients.cohort, request);
     draft.rows(&patients.counts());
-    if method.form == Form::Regression {
-        page::regression(&mut draft, &patients, &answer);
-        plots::regression(&mut draft, &patients, &answer)?;
-    } else {
-        let curves = curves(method.response, sample).map_err(|error| table.error(error))?;
-        page::arms(&mut draft, &patients, &answer, &curves);
-        draft.plot("curves.svg", || plots::curves(&patients, &answer, &curves));
-        draft.file("curves.csv", || {
-            to_csv(&plots::curves_frame(&patients, &curves))
-        });
+    // Curves and weights are shown for the first imputation.
+    let mut shown = None;
+    let answer = match &imputing {
+        None => analysis.fit(&patients.frame, request.key),
+        Some(imputing) => {
+            let completions = imputing.model(as_given, &patients)?;
+            page::imputation(&mut draft, completions.counts(), imputing.draws);
+            // Drawn values are no sign of a faulty table, and the user's own have been checked.
+            let request = Request {
+                as_is: true,
+                ..request.clone()
+            };
+            let completed = |key| {
+                let table = completions.draw(key)?;
+                let frame = roles
+                    .computed(&table)
+                    .and_then(|table| Ok(Patients::read(&table, reading, &roles, &request)?.frame));
+                let frame = frame.map_err(|error| Failure(error.to_string()))?;
+                shown.get_or_insert_with(|| frame.sample.clone());
+                Ok(frame)
+            };
+            analysis.fit_imputed(imputing.draws, completed, request.key)
+        }
+    };
+    let answer = answer.map_err(|error| table.error(error))?;
+
+    let weighted = analysis
+        .weighted(shown.as_ref().unwrap_or(sample))
+        .map_err(|error| table.error(error))?;
+    match method.form {
+        Form::Regression => {
+            page::regression(&mut draft, &patients, &analysis, &answer);
+            plots::regression(&mut draft, &patients, &answer)?;
+        }
+        Form::Curves | Form::Test => {
+            let curves = curves(method.response, &weighted).map_err(|error| table.error(error))?;
+            page::arms(&mut draft, &patients, &curves);
+            draft.plot("curves.svg", || plots::curves(&patients, &answer, &curves));
+            draft.file("curves.csv", || {
+                to_csv(&plots::curves_frame(&patients, &curves))
+            });
+        }
+        Form::Summary => {}
     }
+    page::summaries(&mut draft, &answer);
+    page::readings(&mut draft, &patients, &answer);
+    weights::describe(&mut draft, &patients, &weighted, layout.propensity);
     page::inference(&mut draft, &patients, &analysis, &answer, resamples);
     let flags = answer
         .estimates
@@ -148,6 +222,7 @@ fn details(patients: &Patients<'_>, answer: &Answer, resamples: u64) -> MethodDe
             .as_ref()
             .map(|rows| answer.estimates[..rows.len()].to_vec()),
         covariance: rows,
+        log_likelihood: answer.log_likelihood,
         resamples,
     }
 }

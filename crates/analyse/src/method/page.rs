@@ -2,7 +2,9 @@
 
 use survlab_core::sample::{Cause, TrialSample};
 use survlab_core::{Alternative, Estimate};
-use survlab_estimate::catalogue::{Analysis, Answer, ArmCurve, Estimand, Form, Scale, Target};
+use survlab_estimate::catalogue::{
+    Analysis, Answer, ArmCurve, Estimand, Form, HORIZON, NO_EFFECT, Scale, Target,
+};
 use survlab_report::{Cell, Format, Table};
 
 use super::patients::Patients;
@@ -10,7 +12,12 @@ use crate::findings::Draft;
 use crate::text::{FIGURE, capitalised, estimates_table, p_equals};
 
 /// A table of ratios for each quantity, and a test of each term that has several columns.
-pub fn regression(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer) {
+pub fn regression(
+    draft: &mut Draft<'_>,
+    patients: &Patients<'_>,
+    analysis: &Analysis,
+    answer: &Answer,
+) {
     let curves = patients
         .frame
         .coding
@@ -24,13 +31,20 @@ pub fn regression(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answe
             draft.table(coefficients(rows, &of_curves));
         }
     }
-    let mut tests = Table::new(
-        "Wald tests of whole terms",
-        ["Term", "Chi-squared", "df", "p"],
-    );
+    let by_likelihood = analysis.tests_by_likelihood();
+    let title = if by_likelihood {
+        "Likelihood-ratio tests of terms"
+    } else {
+        "Wald tests of whole terms"
+    };
+    let mut tests = Table::new(title, ["Term", "Chi-squared", "df", "p"]);
     let terms = patients.terms.iter().zip(patients.frame.coding.places());
-    for (term, columns) in terms.filter(|(_, columns)| columns.len() > 1) {
-        if let Some(test) = answer.joint_test(columns) {
+    for (term, columns) in terms.filter(|(_, columns)| by_likelihood || columns.len() > 1) {
+        let test = match by_likelihood {
+            true => analysis.likelihood_ratio(&patients.frame, columns).ok(),
+            false => answer.joint_test(columns),
+        };
+        if let Some(test) = test {
             tests.push([
                 Cell::text(term.name()),
                 Cell::number(test.statistic, Format::Decimals(2)),
@@ -96,8 +110,8 @@ fn coefficients(rows: &[(&Estimand, &Estimate)], of_curves: &[String]) -> Table 
     table
 }
 
-/// Each arm's size and median, and any estimates at the horizon.
-pub fn arms(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer, curves: &[ArmCurve]) {
+/// Each arm's size and median.
+pub fn arms(draft: &mut Draft<'_>, patients: &Patients<'_>, curves: &[ArmCurve]) {
     let (sample, names) = (&patients.frame.sample, patients.arm_names());
     let mut table = Table::new("", ["Group", "Rows", "Events", "Median time"]);
     for ((arm, name), curve) in sample.arms().iter().zip(&names).zip(curves) {
@@ -111,13 +125,58 @@ pub fn arms(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer, cur
         ]);
     }
     draft.table(table);
-    let Some(horizon) = answer.horizon else {
+}
+
+/// The estimates that are neither coefficients nor read from curves. A logarithm is shown as its ratio.
+pub fn summaries(draft: &mut Draft<'_>, answer: &Answer) {
+    let row = |(estimand, estimate): (&Estimand, &Estimate)| {
+        let quantity = estimand.quantity;
+        let is_other = !quantity.is_of_a_curve() && ![HORIZON, NO_EFFECT].contains(quantity);
+        let mut row = Estimate {
+            name: capitalised(quantity.label),
+            ..estimate.clone()
+        };
+        if quantity.scale == Scale::LogRatio {
+            (row.estimate, row.se) = (libm::exp(row.estimate), None);
+            (row.lower, row.upper) = (row.lower.map(libm::exp), row.upper.map(libm::exp));
+        }
+        (is_other && estimand.target == Target::Everyone).then_some(row)
+    };
+    let rows = Vec::from_iter(
+        answer
+            .estimands
+            .iter()
+            .zip(&answer.estimates)
+            .filter_map(row),
+    );
+    if !rows.is_empty() {
+        draft.table(estimates_table(FIGURE, "", "Quantity", &rows));
+    }
+}
+
+/// Says how many values of each column were imputed, and how often.
+pub fn imputation<'a>(
+    draft: &mut Draft<'_>,
+    counts: impl Iterator<Item = (&'a str, usize)>,
+    draws: usize,
+) {
+    let counts = survlab_core::joined(
+        counts.map(|(name, count)| format!("{count} of {name}")),
+        ", ",
+    );
+    draft.say(format!(
+        "Missing values were imputed {draws} times ({counts}), and the fits pooled by Rubin's rules. Any \
+         curves or balance shown are those of the first imputation."
+    ));
+}
+
+/// The estimates at the horizon, if there is one.
+pub fn readings(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer) {
+    let (Some(horizon), names) = (answer.horizon, patients.arm_names()) else {
         return;
     };
     let mut found = Vec::from_iter(answer.estimands.iter().zip(&answer.estimates));
-    found.retain(|(estimand, _)| {
-        estimand.quantity.benefit.is_some() && estimand.quantity.scale != Scale::Statistic
-    });
+    found.retain(|(estimand, _)| estimand.quantity.is_of_a_curve());
     for quantity in survlab_core::distinct(found.iter().map(|(estimand, _)| estimand.quantity)) {
         let mut own = Vec::from_iter(
             found
@@ -176,9 +235,13 @@ pub fn inference(
     if let [control, treated] = &patients.arm_names()[..] {
         sentences.push(match analysis.method().form {
             Form::Regression => format!("The term treatment compares {treated} with {control}."),
+            Form::Summary => format!("A win is one of {treated} over {control}."),
             Form::Curves => format!("A difference is {treated} minus {control}."),
             Form::Test => format!("It is negative if {treated} has fewer events than expected."),
         });
+    }
+    if analysis.method().form == Form::Regression && analysis.reads_curves() {
+        sentences.push("Each curve is the model's, averaged over all the patients as if they were in that group.".into());
     }
     sentences.extend(match analysis.alternative() {
         Alternative::TwoSided => None,

@@ -3,13 +3,15 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use survlab_core::sample::Cause;
-use survlab_core::{Column, Groups};
+use survlab_core::formula::Formula;
+use survlab_core::sample::{Cause, Purpose};
+use survlab_core::{Column, Covariates, Groups};
 use survlab_estimate::catalogue::{Form, Method};
-use survlab_estimate::frame::{Columns, ModelFrame, Role, Term, is_ever_at_risk};
+use survlab_estimate::frame::{Columns, ModelFrame, Response, Role, Source, Term, is_ever_at_risk};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use super::roles::Roles;
+use super::source::Rows;
 use crate::Request;
 use crate::read::coding::Covariate;
 use crate::read::cohort::Cohort;
@@ -18,7 +20,8 @@ use crate::read::indicator::Indicator;
 use crate::read::levels::fold;
 
 /// The roles that may share a column with any other, with their flags.
-const BESIDE: [(Role, &str); 5] = [
+const BESIDE: [(Role, &str); 6] = [
+    (Role::Score, "--score"),
     (Role::Entry, "--entry"),
     (Role::Weights, "--weights"),
     (Role::Strata, "--strata"),
@@ -33,6 +36,8 @@ pub struct Patients<'a> {
     pub frame: ModelFrame,
     pub cohort: Cohort<'a>,
     pub terms: Vec<Term>,
+    /// The terms that weights are estimated from.
+    weight_terms: Vec<Term>,
     /// What the axis of time is called.
     pub time: String,
     /// The treatment's column, with its values for the controls and for the treated.
@@ -43,12 +48,15 @@ pub struct Patients<'a> {
 enum Outcome<'a> {
     Times(TableColumn<'a>, Indicator<'a>),
     Intervals([TableColumn<'a>; 2]),
+    /// The columns behind the formulas that patients are compared on.
+    Hierarchy(Vec<TableColumn<'a>>),
 }
 
 impl<'a> Patients<'a> {
+    /// The patients of `table`. If the method `standardises`, their regressors are also set to each arm.
     pub fn read(
         table: &'a DataTable,
-        method: &Method,
+        (method, standardises): (&Method, bool),
         roles: &Roles,
         request: &'a Request,
     ) -> Result<Self, TableError> {
@@ -57,6 +65,10 @@ impl<'a> Patients<'a> {
         let outcome = Outcome::find(&mut cohort, roles)?;
         let blank = cohort.dropped[earlier_reasons..].to_vec();
         let mut covariates = cohort.covariates("--covariates", &roles.covariates)?;
+        let weight_models = roles.weight_models.iter();
+        let weight_models = weight_models
+            .map(|(purpose, flag, lists)| Ok((*purpose, cohort.covariates(flag, lists)?)));
+        let weight_models = weight_models.collect::<Result<Vec<_>, TableError>>()?;
         let indicator = |role: Role, flag| {
             roles
                 .text(role)
@@ -64,8 +76,16 @@ impl<'a> Patients<'a> {
         };
         let treatment = indicator(Role::Treatment, "--treatment").transpose()?;
         let competing = indicator(Role::Competing, "--competing").transpose()?;
-        for indicator in treatment.iter().chain(&competing) {
-            cohort.beside("--treatment", indicator.column)?;
+        let dropout = indicator(Role::Dropout, "--dropout").transpose()?;
+        for (flag, indicator) in [
+            ("--treatment", &treatment),
+            ("--competing", &competing),
+            ("--dropout", &dropout),
+        ] {
+            indicator
+                .as_ref()
+                .map(|own| cohort.beside(flag, own.column))
+                .transpose()?;
         }
         let mut others = Vec::new();
         for (role, flag) in BESIDE {
@@ -86,7 +106,11 @@ impl<'a> Patients<'a> {
                 ]
             }
             Outcome::Intervals(ends) => intervals(&mut cohort, *ends)?,
+            Outcome::Hierarchy(_) => Vec::new(),
         };
+        if let Some(dropout) = dropout {
+            values.push((Role::Dropout, numbers(&dropout.flags(rows)?)));
+        }
         if let Some(competing) = competing {
             values.push((Role::Competing, numbers(&competing.flags(rows)?)));
         }
@@ -94,32 +118,71 @@ impl<'a> Patients<'a> {
             values.push((
                 role,
                 match role {
-                    Role::Entry | Role::Weights => columns::finite_numbers(column, rows)?.into(),
+                    Role::Entry | Role::Weights | Role::Score => {
+                        columns::finite_numbers(column, rows)?.into()
+                    }
                     _ => groups(column, rows, role == Role::Strata)?.into(),
                 },
             ));
         }
-        let mut arms = None;
+        let (mut arms, mut arm_columns) = (None, Vec::new());
         if let Some(treatment) = treatment {
             let found = treatment.arms(rows)?;
-            match method.form {
-                Form::Regression => {
-                    let own = roles.treatment_term(treatment.column);
-                    covariates.retain(|covariate| covariate.term.name() != own.term.name());
-                    refuse_other_coding(&covariates, rows, &found.treated)?;
-                    covariates.insert(0, own);
-                }
-                _ => values.push((Role::Treatment, numbers(&found.treated))),
+            if method.form == Form::Regression {
+                let own = roles.treatment_term(treatment.column);
+                covariates.retain(|covariate| covariate.term.name() != own.term.name());
+                refuse_other_coding(&covariates, rows, &found.treated)?;
+                let sources = treatment.column.sources().iter().map(String::as_str);
+                arm_columns.extend(
+                    [treatment.column.name(), own.columns[0].name()]
+                        .into_iter()
+                        .chain(sources),
+                );
+                covariates.insert(0, own);
+            }
+            if method.form != Form::Regression || standardises || !weight_models.is_empty() {
+                values.push((Role::Treatment, numbers(&found.treated)));
             }
             arms = Some((treatment.column.name(), found.labels));
         }
-        let (coding, regressors) = cohort.code_any(&covariates, rows)?;
-        let columns = Columns {
+        let events = values
+            .iter()
+            .find(|(role, _)| *role == Role::Event && roles.depends_on_time);
+        let (coding, regressors) =
+            cohort.code_any(&covariates, rows, events.map(|(_, events)| &**events))?;
+        let mut columns = Columns {
             roles: values,
-            rows: None,
             coding,
             regressors,
+            ..Columns::default()
         };
+        for (purpose, covariates) in &weight_models {
+            columns
+                .auxiliary
+                .push((*purpose, cohort.code_any(covariates, rows, None)?.1));
+        }
+        let (source, as_it_is) = (Rows { table, rows }, |failure: survlab_core::Failure| {
+            table.error(failure)
+        });
+        if method.response == Response::Hierarchy {
+            let with = |all: Covariates, text: &String| {
+                Ok(all.with(text, source.evaluate(text).map_err(as_it_is)?))
+            };
+            let compared = roles
+                .compared
+                .iter()
+                .try_fold(Covariates::new(rows.len()), with);
+            columns.auxiliary.push((
+                Purpose::Compared,
+                compared.map_err(|error: TableError| error)?,
+            ));
+        } else if roles.depends_on_time {
+            columns.follow_time(&source).map_err(as_it_is)?;
+        } else if standardises {
+            columns
+                .set_each_arm(&source, &arm_columns)
+                .map_err(as_it_is)?;
+        }
         let overlap = overlap(&columns, &cohort);
         cohort.suspect(overlap)?;
         Ok(Self {
@@ -128,13 +191,23 @@ impl<'a> Patients<'a> {
                 .into_iter()
                 .map(|covariate| covariate.term)
                 .collect(),
+            weight_terms: weight_models
+                .into_iter()
+                .flat_map(|(_, own)| own)
+                .map(|own| own.term)
+                .collect(),
             time: match outcome {
                 Outcome::Times(time, _) => time.name().into(),
-                Outcome::Intervals(_) => "Time".into(),
+                Outcome::Intervals(_) | Outcome::Hierarchy(_) => "Time".into(),
             },
             cohort,
             arms,
         })
+    }
+
+    /// Its terms, and those that its weights are estimated from.
+    pub fn all_terms(&self) -> impl Iterator<Item = &Term> {
+        self.terms.iter().chain(&self.weight_terms)
     }
 
     /// Each arm as the table knows it, such as `hormon = 1`; without arms, one name for everyone.
@@ -153,11 +226,17 @@ impl<'a> Patients<'a> {
         let sample = &self.frame.sample;
         let causes = sample.causes();
         let competing = causes.map(|all| all.iter().filter(|&&it| it == Cause::Competing).count());
+        let has_times =
+            sample.auxiliary(Purpose::Compared).is_none() || sample.outcomes().events() > 0;
+        let treated = sample
+            .treatment()
+            .map(|arms| arms.iter().filter(|&&arm| arm).count());
         let counts = [
             (
                 "events",
-                Some(sample.outcomes().events() - competing.unwrap_or(0)),
+                has_times.then(|| sample.outcomes().events() - competing.unwrap_or(0)),
             ),
+            ("treated", treated.filter(|_| !has_times)),
             ("competing events", competing),
             ("subjects", sample.subjects().map(|it| it.iter().len())),
             ("clusters", sample.clusters().map(|it| it.iter().len())),
@@ -174,7 +253,29 @@ impl<'a> Outcome<'a> {
     /// It drops the rows that have no outcome.
     fn find(cohort: &mut Cohort<'a>, roles: &Roles) -> Result<Self, TableError> {
         let text = |role: Role| roles.text(role).unwrap_or_default();
-        if roles.text(Role::Time).is_none() {
+        if !roles.compared.is_empty() {
+            let formulas = roles
+                .compared
+                .iter()
+                .filter_map(|text| Formula::parse(text).ok());
+            let names = formulas.flat_map(|own| Vec::from_iter(own.names().map(String::from)));
+            let sources = names.map(|name| columns::column(cohort.table, &name));
+            let sources = sources.collect::<Result<Vec<_>, _>>()?;
+            for &column in &sources {
+                let known = Vec::from_iter(
+                    cohort
+                        .kept
+                        .iter()
+                        .copied()
+                        .filter(|&row| column.is_number(row) && !column.is_missing(row)),
+                );
+                cohort.check_codes(column, &known, &|_| true)?;
+            }
+            return match sources.is_empty() {
+                true => Err(cohort.table.error("--outcomes uses no column")),
+                false => Ok(Self::Hierarchy(sources)),
+            };
+        } else if roles.text(Role::Time).is_none() {
             let left = cohort.column("--left", text(Role::Left))?;
             let right = cohort.column("--right", text(Role::Right))?;
             cohort.drop_if("both ends are missing", |row| {
@@ -189,10 +290,11 @@ impl<'a> Outcome<'a> {
         Ok(Self::Times(time, event))
     }
 
-    fn columns(&self) -> [TableColumn<'a>; 2] {
+    fn columns(&self) -> Vec<TableColumn<'a>> {
         match self {
-            Self::Times(time, event) => [*time, event.column],
-            Self::Intervals(ends) => *ends,
+            Self::Times(time, event) => vec![*time, event.column],
+            Self::Intervals(ends) => ends.to_vec(),
+            Self::Hierarchy(sources) => sources.clone(),
         }
     }
 }

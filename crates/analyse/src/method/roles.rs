@@ -1,14 +1,18 @@
 //! The flags that name a method's columns, and the columns that it takes by default.
 
+use survlab_core::formula::Formula;
 use survlab_core::options::{Given, Key, OptionType};
+use survlab_core::sample::Purpose;
 use survlab_core::{Choice, key, suggest};
-use survlab_estimate::catalogue::{Form, Method};
-use survlab_estimate::frame::{Expansion, Part, Response, Role, Term};
+use survlab_estimate::catalogue::{Ability, Form, Method};
+use survlab_estimate::frame::{
+    Expansion, Part, Response, Role, TIME, Term, never_if_missing, positive_times,
+};
 use survlab_io::{DataTable, TableColumn, TableError};
 
 use crate::read::coding::Covariate;
 use crate::read::columns::{self, in_formula};
-use crate::read::formulas::with_formulas;
+use crate::read::formulas::{formula_values, with_formulas};
 use crate::read::indicator::Indicator;
 use crate::read::{COVARIATES, INDICATOR, MEASURE};
 
@@ -24,11 +28,21 @@ const TREATMENT_TERM: Key = key! {
     Key::new("treatment", INDICATOR).optional()
 };
 
+const PROPENSITY: Key = key! {
+    /// Weights the arms by a logistic regression of the treatment on these terms.
+    Key::new("propensity", COVARIATES).optional()
+};
+
+const CENSORING: Key = key! {
+    /// Weights for censoring, by a Cox model of these terms in each arm.
+    Key::new("censoring", COVARIATES).optional()
+};
+
 /// The keys by which a user's table gives `method` its columns.
 pub fn role_keys(method: &Method) -> Vec<Key> {
     let of_role = |role: Role| {
         let kind = match role {
-            Role::Event | Role::Competing | Role::Treatment => INDICATOR,
+            Role::Event | Role::Competing | Role::Treatment | Role::Dropout => INDICATOR,
             Role::Strata => COVARIATES,
             _ => MEASURE,
         };
@@ -42,10 +56,15 @@ pub fn role_keys(method: &Method) -> Vec<Key> {
         .roles()
         .into_iter()
         .filter(|role| *role != Role::Where);
+    let censoring = method
+        .can(Ability::CensoringWeights)
+        .then(|| [CENSORING, of_role(Role::Dropout)]);
     let terms = (method.form == Form::Regression).then_some([TERMS, TREATMENT_TERM]);
     roles
         .map(of_role)
         .chain(terms.into_iter().flatten())
+        .chain(method.takes_propensity().then_some(PROPENSITY))
+        .chain(censoring.into_iter().flatten())
         .collect()
 }
 
@@ -53,6 +72,12 @@ pub fn role_keys(method: &Method) -> Vec<Key> {
 pub struct Roles {
     texts: Vec<(Role, String)>,
     pub covariates: Vec<String>,
+    /// The flag and the terms of each model that weights are estimated from.
+    pub weight_models: Vec<(Purpose, &'static str, Vec<String>)>,
+    /// The formulas that the method compares patients on.
+    pub compared: Vec<String>,
+    /// Whether a term uses `t`, and no column has that name.
+    pub depends_on_time: bool,
 }
 
 impl Roles {
@@ -66,12 +91,44 @@ impl Roles {
         let mut roles = Self {
             texts: Vec::new(),
             covariates: list(TERMS.name),
+            weight_models: Vec::new(),
+            compared: (method.prepare)(given)
+                .map_err(|error| table.error(error))?
+                .compared(),
+            depends_on_time: false,
         };
+        let uses_time =
+            |text: &String| Formula::parse(text).is_ok_and(|formula| formula.uses(TIME));
+        roles.depends_on_time = !table.has(TIME)
+            && Covariate::expressions(table, &roles.covariates)
+                .iter()
+                .any(uses_time);
+        if roles.depends_on_time && !method.can(Ability::TimeDependence) {
+            let name = method.name;
+            return Err(table.error(format!(
+                "there is no column `t`, and `{name}` takes no time-dependent terms; `cox` does"
+            )));
+        }
+        for (purpose, flag) in [
+            (Purpose::Propensity, "--propensity"),
+            (Purpose::Censoring, "--censoring"),
+        ] {
+            let name = flag.trim_start_matches('-');
+            roles.weight_models.extend(
+                given
+                    .contains_key(name)
+                    .then(|| (purpose, flag, list(name))),
+            );
+        }
+        if given.contains_key(Role::Dropout.name()) && !given.contains_key(CENSORING.name) {
+            return Err(table.error("--dropout needs --censoring"));
+        }
         let is_regression = method.form == Form::Regression;
         for role in method
             .roles()
             .into_iter()
             .chain(is_regression.then_some(Role::Treatment))
+            .chain([Role::Dropout])
         {
             let stated = given.get(role.name()).and_then(|value| value.text());
             let usual = match role {
@@ -81,7 +138,8 @@ impl Roles {
                 Role::Treatment if is_regression => None,
                 _ => role.usual_column(table.names()),
             };
-            let is_needed = method.response.roles().contains(&role) && role != Role::Competing;
+            let is_needed = method.response.roles().contains(&role) && role != Role::Competing
+                || role == Role::Score;
             match stated.or(usual) {
                 Some("0") if role == Role::Treatment => {}
                 Some(text) => roles.texts.push((role, text.into())),
@@ -100,6 +158,11 @@ impl Roles {
             .extend(strata.into_iter().map(|text| (Role::Strata, text)));
         if is_regression && roles.covariates.is_empty() && roles.text(Role::Treatment).is_none() {
             return Err(table.error("a regression needs --covariates or --treatment"));
+        }
+        if given.contains_key(PROPENSITY.name) && roles.text(Role::Treatment).is_none() {
+            return Err(table.error("--propensity needs --treatment"));
+        } else if given.contains_key(PROPENSITY.name) && roles.text(Role::Weights).is_some() {
+            return Err(table.error("give --weights or --propensity, and not both"));
         }
         if method.response == Response::Causes && roles.text(Role::Competing).is_none() {
             roles.add_usual_causes(table)?;
@@ -157,8 +220,42 @@ impl Roles {
             let (values, source) = (arms.by_row(), arms.column.name().to_owned());
             table.derive(name, values, vec![source]);
         }
-        let covariates = Covariate::expressions(&table, &self.covariates);
+        if self.depends_on_time {
+            self.add_time(&mut table)?;
+        }
+        let lists = self
+            .weight_models
+            .iter()
+            .map(|(.., lists)| lists)
+            .chain([&self.covariates]);
+        let covariates =
+            Vec::from_iter(lists.flat_map(|lists| Covariate::expressions(&table, lists)));
         with_formulas(&table, &covariates)
+    }
+
+    /// Adds `t`, and the variables that use it, as they are at the end of each row's follow-up.
+    fn add_time(&self, table: &mut DataTable) -> Result<(), TableError> {
+        let column = columns::column(table, self.text(Role::Time).unwrap_or_default())?;
+        let known = Vec::from_iter(
+            (0..table.rows()).filter(|&row| column.is_number(row) && !column.is_missing(row)),
+        );
+        let mut times = vec![f64::NAN; table.rows()];
+        (known.iter().zip(column.numbers_at(&known)?)).for_each(|(&row, time)| times[row] = time);
+        table.derive(TIME, positive_times(&times), Vec::new());
+        for text in Covariate::expressions(table, &self.covariates) {
+            let formula = Formula::parse(&text)
+                .ok()
+                .filter(|formula| formula.uses(TIME));
+            if let Some(formula) = formula.filter(|_| !table.has(&text)) {
+                let values = formula_values(table, &never_if_missing(&formula))?;
+                table.derive(
+                    &text,
+                    values,
+                    survlab_core::distinct(formula.names().map(String::from)),
+                );
+            }
+        }
+        Ok(())
     }
 
     /// The term that `--treatment` adds to a regression, from its `column`.

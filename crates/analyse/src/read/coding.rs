@@ -3,24 +3,32 @@
 use survlab_core::Covariates;
 use survlab_estimate::Dependence;
 pub use survlab_estimate::frame::{Coded, Coding};
-use survlab_estimate::frame::{CodingError, MOST_COLUMNS, Term};
+use survlab_estimate::frame::{CodingError, MOST_COLUMNS, TIME, Term};
 use survlab_io::{DataTable, TableError};
 
 use super::columns;
 pub use super::covariates::Covariate;
 use super::levels::{Levels, typed_key};
 
-/// Codes `covariates` on `rows`, where none is missing.
+/// Codes `covariates` on `rows`, where none is missing. If terms use time, `events` are those rows'.
 pub fn learn(
     table: &DataTable,
     covariates: &[Covariate<'_>],
     rows: &[usize],
+    events: Option<&[f64]>,
 ) -> Result<(Coding, Covariates), TableError> {
     if covariates.len() > MOST_COLUMNS {
         return Err(table.error(CodingError::Columns(covariates.len())));
     }
     let read = covariates.iter().map(|covariate| covariate.read(rows));
-    let (terms, variables): (Vec<Term>, _) = read.collect::<Result<_, _>>()?;
+    let (terms, mut variables): (Vec<Term>, Vec<Vec<_>>) = read.collect::<Result<_, _>>()?;
+    let columns = covariates.iter().flat_map(|covariate| &covariate.columns);
+    for (variable, column) in variables.iter_mut().flatten().zip(columns) {
+        let uses_time = column.name() == TIME || column.sources().iter().any(|name| name == TIME);
+        if let Some(events) = events.filter(|_| uses_time) {
+            variable.depend_on_time(events);
+        }
+    }
     Coding::learn(&terms, variables, rows.len()).map_err(|error| table.error(error))
 }
 

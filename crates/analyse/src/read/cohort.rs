@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
+use survlab_core::formula::Formula;
 use survlab_core::sample::Outcomes;
 use survlab_core::{Column, Covariates, Frame};
 use survlab_estimate::frame::is_ever_at_risk;
@@ -18,6 +19,9 @@ use crate::Request;
 
 /// A column may be in several of these lists, which are parts of one model.
 const PARTS: [&str; 4] = ["--left", "--right", "--incidence", "--latency"];
+
+/// The flags that list a method's covariates. They may share columns too.
+const COVARIATE_LISTS: [&str; 3] = ["--covariates", "--propensity", "--censoring"];
 
 /// No covariate may be computed from the column of one of these. It would give the outcome away,
 /// or stay as it is while the fit moves the arm or the biomarker.
@@ -120,8 +124,10 @@ impl<'a> Cohort<'a> {
         flag: &'static str,
         column: TableColumn<'a>,
     ) -> Result<TableColumn<'a>, TableError> {
-        let clashes =
-            |other: &str| other != flag && !(PARTS.contains(&other) && PARTS.contains(&flag));
+        let clashes = |other: &str| {
+            let has_both = |flags: &[&str]| flags.contains(&other) && flags.contains(&flag);
+            other != flag && !has_both(&PARTS) && !has_both(&COVARIATE_LISTS)
+        };
         let name = column.name();
         for (other, known) in self.roles.iter().map(|(other, it)| (other, it.name())) {
             let is_source = NOT_IN_COVARIATES.contains(other)
@@ -139,6 +145,31 @@ impl<'a> Cohort<'a> {
             }
         }
         self.beside(flag, column)
+    }
+
+    /// A flag other than a list of covariates that uses one of the columns `names`, with that column.
+    pub fn other_role<'b>(&self, names: &'b [String]) -> Option<(&'static str, &'b str)> {
+        let filter = self
+            .request
+            .filter
+            .as_deref()
+            .and_then(|text| Formula::parse(text).ok());
+        let uses = |name: &'b String| {
+            let is_it = |own: &str| own.eq_ignore_ascii_case(name);
+            let mut roles = self
+                .roles
+                .iter()
+                .filter(|(flag, _)| !COVARIATE_LISTS.contains(flag));
+            let role = roles.find(|(_, column)| {
+                is_it(column.name()) || column.sources().iter().any(|own| is_it(own))
+            });
+            let filter = filter.as_ref().filter(|formula| formula.names().any(is_it));
+            Some((
+                role.map(|(flag, _)| *flag).or(filter.map(|_| "--where"))?,
+                name.as_str(),
+            ))
+        };
+        names.iter().find_map(uses)
     }
 
     /// Drops the rows that lack any column with a role, but for those of the flags `optional`.
@@ -207,21 +238,23 @@ impl<'a> Cohort<'a> {
         covariates: &[Covariate<'_>],
         rows: &[usize],
     ) -> Result<(Coding, Covariates), TableError> {
-        let (coding, values) = self.code_any(covariates, rows)?;
+        let (coding, values) = self.code_any(covariates, rows, None)?;
         coding::check_rank(self.table, &values, "rows in use")?;
         Ok((coding, values))
     }
 
-    /// As [`code`](Self::code), for a model that copes with aliased covariates.
+    /// As [`code`](Self::code), for a model that copes with aliased covariates. If terms use time,
+    /// `events` are those of `rows`.
     pub fn code_any(
         &mut self,
         covariates: &[Covariate<'_>],
         rows: &[usize],
+        events: Option<&[f64]>,
     ) -> Result<(Coding, Covariates), TableError> {
         for column in covariates.iter().flat_map(Covariate::measured) {
             self.check_codes(column, rows, &|_| false)?;
         }
-        let (coding, values) = coding::learn(self.table, covariates, rows)?;
+        let (coding, values) = coding::learn(self.table, covariates, rows, events)?;
         let mut new = coding.0.clone();
         new.retain(|coded| !self.coding.0.contains(coded));
         self.coding.0.extend(new);

@@ -119,6 +119,7 @@ fn variable(
     Ok(Variable {
         values: levels.codes.iter().map(|&code| code as f64).collect(),
         levels: Some(labels),
+        knots_from: None,
     })
 }
 

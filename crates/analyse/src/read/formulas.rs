@@ -59,6 +59,12 @@ pub fn derive(table: &mut DataTable, text: &str) -> Result<Option<TableError>, T
     Ok(found.unmatched)
 }
 
+/// The value of the formula `text` on every row.
+pub fn formula_values(table: &DataTable, text: &str) -> Result<Vec<f64>, TableError> {
+    let found = evaluate(table, "the formula", text)?;
+    found.unmatched.map_or(Ok(found.values), Err)
+}
+
 /// Refuses a formula such as `log(-1)` on one of `rows`, which would be dropped as if a cell were
 /// missing.
 pub fn refuse_undefined(column: TableColumn<'_>, rows: &[usize]) -> Result<(), TableError> {

@@ -31,8 +31,13 @@ impl Formula {
         }
     }
 
-    /// Text that reads as this formula, even if that is a part of another. Each largest part for which
-    /// `replace` gives text is written as that.
+    /// Text that reads as this formula, even if that is a part of another.
+    pub fn in_full(&self) -> String {
+        self.written(&mut |_| None)
+    }
+
+    /// As [`in_full`](Self::in_full), but each largest part for which `replace` gives text is written
+    /// as that.
     pub fn written(&self, replace: &mut dyn FnMut(&Self) -> Option<String>) -> String {
         if let Some(text) = replace(self) {
             return text;
@@ -49,7 +54,9 @@ impl Formula {
         let arguments = Vec::from_iter(arguments.iter().map(|own| own.written(replace)));
         match (name, &arguments[..]) {
             ("%in%", [value, set @ ..]) => format!("({value} %in% c({}))", set.join(", ")),
-            _ if name.starts_with(char::is_alphabetic) => format!("{name}({})", arguments.join(", ")),
+            _ if name.starts_with(char::is_alphabetic) => {
+                format!("{name}({})", arguments.join(", "))
+            }
             (_, [left, right]) => format!("({left} {name} {right})"),
             _ => format!("({name}{})", arguments.join("")),
         }

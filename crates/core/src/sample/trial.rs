@@ -163,9 +163,15 @@ impl TrialSample {
     ///
     /// # Errors
     /// If the lengths differ, or a covariate of a model is not finite.
-    pub fn with_auxiliary(mut self, purpose: Purpose, columns: Covariates) -> Result<Self, SampleError> {
+    pub fn with_auxiliary(
+        mut self,
+        purpose: Purpose,
+        columns: Covariates,
+    ) -> Result<Self, SampleError> {
         match purpose {
-            Purpose::TimeDependent | Purpose::Compared => check_lengths(columns.rows() == self.outcomes.rows())?,
+            Purpose::TimeDependent | Purpose::Compared => {
+                check_lengths(columns.rows() == self.outcomes.rows())?
+            }
             _ => check_covariates(&columns, self.outcomes.rows())?,
         }
         self.auxiliary.retain(|(own, _)| *own != purpose);
@@ -224,7 +230,9 @@ impl TrialSample {
             subjects: regroup(&self.subjects),
             causes: pick(&self.causes, rows),
             left_ends: pick(&self.left_ends, rows),
- auxiliary: (self.auxiliary.iter()).map(|(purpose, columns)| (*purpose, columns.select(rows))).collect(),
+            auxiliary: (self.auxiliary.iter())
+                .map(|(purpose, columns)| (*purpose, columns.select(rows)))
+                .collect(),
         }
     }
 

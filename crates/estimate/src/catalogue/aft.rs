@@ -5,8 +5,9 @@ use survlab_core::sample::TrialSample;
 use survlab_core::{Failure, options};
 
 use super::method::from_options;
-use super::{Ability, 
-    Estimator, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity, Question, Variance,
+use super::{
+    Ability, Estimator, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity, Question,
+    Variance,
 };
 use crate::frame::Response;
 use crate::survival::{Aft, AftDistribution};

@@ -9,11 +9,14 @@ use survlab_core::{Alternative, Estimate, Failure, StreamKey};
 use super::bootstrap::with_bootstrap_variances;
 use super::hypothesis::{Hypothesis, wald_p_value};
 use super::propensity::{Propensity, PropensityWeighted};
-use super::shared_options::{LikelihoodOptions, NULL, Naming, Reach, RegressionOptions, Resampling, Statistic, null};
+use super::shared_options::{
+    LikelihoodOptions, NULL, Naming, Reach, RegressionOptions, Resampling, Statistic, null,
+};
 use super::standardised::{self, Standardised};
 use super::{
-    Ability, Answer, Estimand, Estimator, Form, HORIZON, JointTest, Method, NO_EFFECT, Quantity, Question,
-    Scale, Target, TargetPopulation, clusters, likelihood_ratio,
+    Ability, Answer, Estimand, Estimator, Fitted, Form, HORIZON, JointTest, Method, NO_EFFECT,
+    Predictor, Quantity, Question, Scale, Target, TargetPopulation, clusters, imputed,
+    likelihood_ratio,
 };
 use crate::frame::{ModelFrame, Term};
 
@@ -32,8 +35,10 @@ pub struct Layout<'a> {
     pub propensity: Option<TargetPopulation>,
     /// Whether a term uses time.
     pub depends_on_time: bool,
-    /// Whether a regression's answers must have their [`model`](Answer::model), to predict from.
-    pub needs_model: bool,
+    /// Whether a regression's answers must have [`predictors`](Answer::predictors).
+    pub predicts: bool,
+    /// Whether it will be fitted to several imputations.
+    pub imputes: bool,
 }
 
 /// A method that is ready to fit samples of one layout.
@@ -44,7 +49,7 @@ pub struct Analysis {
     /// The quantities that it reads from curves at the horizon.
     readings: Vec<&'static Quantity>,
     propensity: Option<TargetPopulation>,
-    needs_model: bool,
+    predicts: bool,
     has_arms: bool,
     alternative: Alternative,
     hypothesis: Option<Hypothesis>,
@@ -62,9 +67,14 @@ impl Analysis {
             false => &[],
         };
         let shared = match method.form {
-            Form::Regression => {
-                [RegressionOptions::keys(), likelihood, Reach::keys(), NULL, Naming::keys()].concat()
-            }
+            Form::Regression => [
+                RegressionOptions::keys(),
+                likelihood,
+                Reach::keys(),
+                NULL,
+                Naming::keys(),
+            ]
+            .concat(),
             Form::Curves => [Reach::keys(), NULL, Naming::keys()].concat(),
             Form::Summary => Naming::keys().to_vec(),
             Form::Test => Vec::new(),
@@ -87,9 +97,16 @@ impl Analysis {
         layout: Layout<'_>,
     ) -> Result<Self, OptionError> {
         let (mut estimator, reach) = ((method.prepare)(given)?, Reach::read(given)?);
-        let (resamples, horizon) = (Resampling::read(given)?.resamples, reach.horizon.or(layout.horizon));
-        let quantities = method.quantities.iter().filter(|quantity| estimator.gives(quantity));
-        let (mut readings, quantities): (Vec<&Quantity>, _) = quantities.partition(|own| own.is_of_a_curve());
+        let (resamples, horizon) = (
+            Resampling::read(given)?.resamples,
+            reach.horizon.or(layout.horizon),
+        );
+        let quantities = method
+            .quantities
+            .iter()
+            .filter(|quantity| estimator.gives(quantity));
+        let (mut readings, quantities): (Vec<&Quantity>, _) =
+            quantities.partition(|own| own.is_of_a_curve());
         if method.form == Form::Regression && RegressionOptions::read(given)?.standardise {
             readings = standardised::quantities(method.response).into();
             estimator = Box::new(Standardised(estimator));
@@ -97,30 +114,47 @@ impl Analysis {
         if let Some(target) = layout.propensity {
             estimator = Box::new(PropensityWeighted(estimator, target));
         }
-        let refuse = |key: &str, problem: &str| Err(OptionError::new(key, problem.replace("METHOD", method.name)));
+        let refuse = |key: &str, problem: &str| {
+            Err(OptionError::new(
+                key,
+                problem.replace("METHOD", method.name),
+            ))
+        };
         match (method.form, readings.is_empty()) {
             (_, false) if horizon.is_none() => {
-                return refuse("horizon", "is missing: `METHOD` needs a `horizon` in the design, or one of its own");
+                return refuse(
+                    "horizon",
+                    "is missing: `METHOD` needs a `horizon` in the design, or one of its own",
+                );
             }
             (_, false) if layout.depends_on_time => {
                 return refuse("standardise", "needs terms that do not change with time");
             }
             (Form::Regression, true) if reach != Reach::default() => {
-                return refuse("horizon", "is for a regression's marginal curves; add `standardise`");
+                return refuse(
+                    "horizon",
+                    "is for a regression's marginal curves; add `standardise`",
+                );
             }
             _ if layout.depends_on_time && !method.can(Ability::TimeDependence) => {
-                return refuse("terms", "use `t`, which is no column; `METHOD` takes no time-dependent terms, and `cox` does");
+                return refuse(
+                    "terms",
+                    "use `t`, which is no column; `METHOD` takes no time-dependent terms, and `cox` does",
+                );
             }
             _ => {}
         }
         let hypothesis = Hypothesis::new(method, given, layout, readings.first().copied())?;
         let by_likelihood = LikelihoodOptions::read(given)?.statistic == Statistic::LikelihoodRatio;
-        if by_likelihood && (resamples > 0 || layout.propensity.is_some()) {
-            return refuse("statistic", "must be \"wald\" with resamples or weights");
+        if by_likelihood && (resamples > 0 || layout.propensity.is_some() || layout.imputes) {
+            return refuse(
+                "statistic",
+                "must be \"wald\" with resamples, weights or imputation",
+            );
         }
         let analysis = Self {
             hypothesis: hypothesis.filter(|_| resamples > 0 || !method.needs_resamples(false)),
-            needs_model: by_likelihood || layout.needs_model && method.form == Form::Regression,
+            predicts: layout.predicts && method.form == Form::Regression && !layout.depends_on_time,
             propensity: layout.propensity,
             has_arms: layout.has_arms,
             alternative: layout.alternative,
@@ -197,7 +231,9 @@ impl Analysis {
     /// If the propensity has no fit.
     pub fn weighted(&self, sample: &TrialSample) -> Result<TrialSample, Failure> {
         match self.propensity {
-            Some(target) => Ok(sample.clone().weighted(Propensity::of(sample, target)?.weights)?),
+            Some(target) => Ok(sample
+                .clone()
+                .weighted(Propensity::of(sample, target)?.weights)?),
             None => Ok(sample.clone()),
         }
     }
@@ -205,8 +241,7 @@ impl Analysis {
     /// All that it gives for a sample whose regressors are called `columns`.
     pub fn estimands(&self, columns: &[String]) -> Vec<Estimand> {
         let mut estimands = self.asked(columns);
-        let horizon =
-            (self.reads_curves() && self.shortens_horizon).then_some(&HORIZON);
+        let horizon = (self.reads_curves() && self.shortens_horizon).then_some(&HORIZON);
         let test = self.hypothesis.as_ref().map(|_| &NO_EFFECT);
         estimands.extend(
             horizon
@@ -236,14 +271,27 @@ impl Analysis {
         let is_coefficient = |quantity: &&Quantity| {
             self.method.form == Form::Regression && quantity.scale == Scale::LogRatio
         };
-        let (ratios, others): (Vec<&Quantity>, Vec<_>) = self.quantities.iter().copied().partition(is_coefficient);
+        let (ratios, others): (Vec<&Quantity>, Vec<_>) =
+            self.quantities.iter().copied().partition(is_coefficient);
         let mut estimands = Vec::new();
         for ratio in ratios {
-            estimands.extend(columns.iter().map(|name| ratio.of(Target::Term(name.clone()))));
+            estimands.extend(
+                columns
+                    .iter()
+                    .map(|name| ratio.of(Target::Term(name.clone()))),
+            );
         }
         estimands.extend(others.into_iter().map(|other| other.of(Target::Everyone)));
-        let first = if self.has_arms { Target::Difference } else { Target::Everyone };
-        estimands.extend(self.readings.iter().map(|reading| reading.of(first.clone())));
+        let first = if self.has_arms {
+            Target::Difference
+        } else {
+            Target::Everyone
+        };
+        estimands.extend(
+            self.readings
+                .iter()
+                .map(|reading| reading.of(first.clone())),
+        );
         for reading in self.readings.iter().filter(|_| self.has_arms) {
             estimands.extend([Target::Control, Target::Treated].map(|arm| reading.of(arm)));
         }
@@ -257,7 +305,7 @@ impl Analysis {
             horizon: self.horizon_of(&frame.sample),
             is_resample: false,
             needs_influence: false,
-            needs_model: self.needs_model,
+            needs_model: self.predicts || self.tests_by_likelihood(),
             time_dependent: frame.time_dependent.as_ref(),
         }
     }
@@ -266,11 +314,20 @@ impl Analysis {
     ///
     /// # Errors
     /// If the model has no likelihood for this sample, or no fit.
-    pub fn likelihood_ratio(&self, frame: &ModelFrame, columns: Range<usize>) -> Result<JointTest, Failure> {
+    pub fn likelihood_ratio(
+        &self,
+        frame: &ModelFrame,
+        columns: Range<usize>,
+    ) -> Result<JointTest, Failure> {
         let estimands = self.asked(frame.sample.regressors().names());
         let question = self.question(frame, &estimands);
         let fitted = self.estimator.fit(&frame.sample, &question)?;
-        likelihood_ratio::test(&*self.estimator, (&frame.sample, &question), &fitted, columns)
+        likelihood_ratio::test(
+            &*self.estimator,
+            (&frame.sample, &question),
+            &fitted,
+            columns,
+        )
     }
 
     /// Fits the method. Only the bootstrap uses `key`.
@@ -278,10 +335,68 @@ impl Analysis {
     /// # Errors
     /// If the sample gives no estimate at all.
     pub fn fit(&self, frame: &ModelFrame, key: StreamKey) -> Result<Answer, Failure> {
-        let (sample, method) = (&frame.sample, self.method);
-        let estimands = self.estimands(sample.regressors().names());
-        let question = self.question(frame, &estimands);
-        let horizon = question.horizon;
+        let estimands = self.estimands(frame.sample.regressors().names());
+        let fitted = self.fitted(frame, &estimands, key)?;
+        let predictors = Vec::from_iter(self.predictor(frame, &fitted));
+        self.answer(frame, estimands, fitted, predictors)
+    }
+
+    /// Fits the method to this many `draws` of a `completed` sample, each from a stream below `key`,
+    /// and pools the fits by Rubin's rules.
+    ///
+    /// # Errors
+    /// If one of the samples gives no estimate at all.
+    pub fn fit_imputed(
+        &self,
+        draws: usize,
+        mut completed: impl FnMut(StreamKey) -> Result<ModelFrame, Failure>,
+        key: StreamKey,
+    ) -> Result<Answer, Failure> {
+        let streams = |draw: usize| key.child("imputation").index(draw as u64);
+        let (mut frame, mut fits, mut predictors) =
+            (completed(streams(0))?, Vec::new(), Vec::new());
+        let estimands = self.estimands(frame.sample.regressors().names());
+        let rows = frame.sample.outcomes().rows();
+        for draw in 0..draws {
+            if draw > 0 {
+                frame = completed(streams(draw))?;
+            }
+            if frame.sample.outcomes().rows() != rows
+                || self.estimands(frame.sample.regressors().names()) != estimands
+            {
+                return Err(Failure::new(
+                    "the imputed values leave a term without a value, or change its columns",
+                ));
+            }
+            let fitted = self.fitted(&frame, &estimands, key.index(draw as u64))?;
+            predictors.extend(self.predictor(&frame, &fitted));
+            fits.push(Fitted {
+                influence: Vec::new(),
+                model: None,
+                ..fitted
+            });
+        }
+        let pooled = imputed::pooled(
+            fits,
+            frame.sample.with_events_of_interest().outcomes().events(),
+        )?;
+        self.answer(&frame, estimands, pooled, predictors)
+    }
+
+    fn predictor(&self, frame: &ModelFrame, fitted: &Fitted) -> Option<Predictor> {
+        let model = fitted.model.clone().filter(|_| self.predicts)?;
+        Some(Predictor::new(frame, model))
+    }
+
+    /// The method's values for `estimands`, with their final standard errors.
+    fn fitted(
+        &self,
+        frame: &ModelFrame,
+        estimands: &[Estimand],
+        key: StreamKey,
+    ) -> Result<Fitted, Failure> {
+        let (sample, method, question) =
+            (&frame.sample, self.method, self.question(frame, estimands));
         let mut fitted = self.estimator.fit(sample, &question)?;
         if self.resamples > 0 {
             let estimator = &*self.estimator;
@@ -300,42 +415,71 @@ impl Analysis {
                 "the events are not independent, so the method needs `resamples`",
             ));
         }
-        let warning = clusters::review(sample, &question, &mut fitted)?.or(fitted.warning.take());
+        fitted.warning =
+            clusters::review(sample, &question, &mut fitted)?.or(fitted.warning.take());
+        Ok(fitted)
+    }
 
-        let estimate = |(estimand, &(value, se)): (&Estimand, &(f64, f64))| {
-            let estimate = estimand.estimate(value, se);
+    /// Adds names, intervals and tests to what was `fitted`.
+    fn answer(
+        &self,
+        frame: &ModelFrame,
+        estimands: Vec<Estimand>,
+        mut fitted: Fitted,
+        predictors: Vec<Predictor>,
+    ) -> Result<Answer, Failure> {
+        let question = self.question(frame, &estimands);
+        let estimate = |(at, (estimand, &(value, se))): (usize, (&Estimand, &(f64, f64)))| {
+            let freedom = fitted.freedom(at);
+            let estimate = estimand.estimate_with_freedom(value, se, freedom);
+            let p_value =
+                |null: f64| wald_p_value(self.alternative, estimand, value - null, (se, freedom));
             Estimate {
-                p_value: (estimand.null())
-                    .and_then(|null| wald_p_value(self.alternative, estimand, value - null, se)),
+                p_value: estimand.null().and_then(p_value),
                 name: self.suffixed(estimand, estimate.name),
                 ..estimate
             }
         };
         let mut estimates = Vec::with_capacity(estimands.len());
-        estimates.extend(estimands.iter().zip(&fitted.values).map(estimate));
+        estimates.extend(
+            estimands
+                .iter()
+                .zip(&fitted.values)
+                .enumerate()
+                .map(estimate),
+        );
         for (at, reason) in std::mem::take(&mut fitted.flags) {
             estimates[at].flag = Some(reason);
         }
         if let Some(own) = estimands.iter().find(|it| *it.quantity == HORIZON) {
-            estimates.push(Estimate::new(self.name(own), horizon));
+            estimates.push(Estimate::new(self.name(own), question.horizon));
         }
         let mut answer = Answer {
-            warning,
+            warning: fitted.warning.take(),
             covariance: fitted.covariance.take(),
             log_likelihood: fitted.log_likelihood,
-            model: fitted.model.clone(),
+            pooled: fitted.pooled.clone(),
+            horizon: self.reads_curves().then_some(question.horizon),
             estimands: Vec::new(),
             estimates,
-            horizon: self.reads_curves().then_some(horizon),
+            predictors,
         };
-        let by_likelihood =
-            |columns| likelihood_ratio::test(&*self.estimator, (sample, &question), &fitted, columns);
-        let test = self
-            .hypothesis
-            .as_ref()
-            .map(|hypothesis| hypothesis.test(frame, (&estimands, &answer), &fitted, by_likelihood));
-        answer.estimates.extend(test.transpose()?);
-        Ok(Answer { estimands, ..answer })
+        if let Some(hypothesis) = &self.hypothesis {
+            let by_likelihood = |columns| {
+                likelihood_ratio::test(
+                    &*self.estimator,
+                    (&frame.sample, &question),
+                    &fitted,
+                    columns,
+                )
+            };
+            let test = hypothesis.test(frame, (&estimands, &answer), &fitted, by_likelihood)?;
+            answer.estimates.push(test);
+        }
+        Ok(Answer {
+            estimands,
+            ..answer
+        })
     }
 
     fn horizon_of(&self, sample: &TrialSample) -> f64 {
@@ -350,6 +494,9 @@ impl Analysis {
         let time = sample.outcomes().time();
         let of_stratum = |rows: &[usize]| rows.iter().fold(0.0, |last, &row| time[row].max(last));
         let of_strata = sample.strata().into_iter().flat_map(|strata| strata.iter());
-        of_strata.map(of_stratum).chain(last).fold(self.horizon, f64::min)
+        of_strata
+            .map(of_stratum)
+            .chain(last)
+            .fold(self.horizon, f64::min)
     }
 }

@@ -1,14 +1,15 @@
 //! What an analysis finds in one sample.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use nalgebra::DMatrix;
-use survlab_core::{Estimate, tails};
+use survlab_core::{Estimate, Failure, tails};
 
-use super::Estimand;
+use super::{Estimand, Predictor};
+use crate::frame::Source;
+use crate::impute::Pooled;
 use crate::linalg::Cholesky;
-use crate::survival::FittedModel;
+use crate::vector::add_multiple;
 
 /// What an [`Analysis`](super::Analysis) finds in one sample.
 #[derive(Clone, Debug)]
@@ -25,14 +26,16 @@ pub struct Answer {
     pub warning: Option<String>,
     /// The maximum of a regression's log-likelihood, if it has one.
     pub log_likelihood: Option<f64>,
-    /// A regression's survival at any covariates and time, if the layout asked for it.
-    pub model: Option<Arc<dyn FittedModel>>,
+    /// A regression's fit, or its fit to each imputation, if the layout asked to predict.
+    pub predictors: Vec<Predictor>,
+    /// The imputations' estimates, if there were any.
+    pub pooled: Option<Pooled>,
 }
 
 /// A test that several coefficients are all 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct JointTest {
-    /// Its chi-squared statistic.
+    /// Its chi-squared statistic. With imputations it is that multiple of an F statistic.
     pub statistic: f64,
     /// The number of coefficients that have an estimate.
     pub freedom: usize,
@@ -41,10 +44,38 @@ pub struct JointTest {
 }
 
 impl Answer {
+    /// The mean of what its [`predictors`](Self::predictors) [predict](Predictor::predict).
+    ///
+    /// # Errors
+    /// If it has none, or one cannot predict.
+    pub fn predict(
+        &self,
+        rows: &impl Source,
+        strata: &[Vec<f64>],
+        horizon: Option<f64>,
+    ) -> Result<Vec<f64>, Failure> {
+        if self.predictors.is_empty() {
+            return Err(Failure::new("the method gives no predictions"));
+        }
+        let (mut mean, share) = (vec![0.0; rows.rows()], 1.0 / self.predictors.len() as f64);
+        for predictor in &self.predictors {
+            add_multiple(&mut mean, share, &predictor.predict(rows, strata, horizon)?);
+        }
+        Ok(mean)
+    }
+
     /// Wald's test of those of a regression's `columns` that have an estimate, if it has an answer.
     pub fn joint_test(&self, columns: Range<usize>) -> Option<JointTest> {
         let covariance = self.covariance.as_ref()?;
         let kept = Vec::from_iter(columns.filter(|&column| self.estimates[column].se.is_some()));
+        if let Some(pooled) = &self.pooled {
+            let test = pooled.joint_test(&kept).ok()?;
+            return Some(JointTest {
+                statistic: test.statistic * kept.len() as f64,
+                freedom: kept.len(),
+                p_value: test.p_value,
+            });
+        }
         let among = covariance.select_rows(&kept).select_columns(&kept);
         let mut whitened = Vec::from_iter(kept.iter().map(|&at| self.estimates[at].estimate));
         Cholesky::new(among).ok()?.whiten(&mut whitened);

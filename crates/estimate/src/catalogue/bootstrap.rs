@@ -28,7 +28,12 @@ pub(super) fn with_bootstrap_variances(
     let refits = Refits::bootstrap(count, &[units.count()], key, |drawn, _| {
         let resample = units.resample(&drawn)?;
         let mut refit = estimator.fit(&resample, &question).ok()?;
-        withhold_confounded(&mut refit, &fitted, resample.regressors(), question.coefficients().len());
+        withhold_confounded(
+            &mut refit,
+            &fitted,
+            resample.regressors(),
+            question.coefficients().len(),
+        );
         let values = refit.values.into_iter().map(|(value, _)| value);
         Some(Vec::from_iter(
             values.chain(refit.scores.into_iter().flat_map(|it| it.scores)),
@@ -74,7 +79,12 @@ pub(super) fn with_bootstrap_variances(
 /// A resample may lack a factor's reference level. Its last level is then aliased, and the others are
 /// compared with that one. So a column that a newly aliased one depends on has no estimate either.
 /// The first values, `coefficients` in number, are those of the columns.
-fn withhold_confounded(refit: &mut Fitted, original: &Fitted, regressors: &Covariates, coefficients: usize) {
+fn withhold_confounded(
+    refit: &mut Fitted,
+    original: &Fitted,
+    regressors: &Covariates,
+    coefficients: usize,
+) {
     let names = regressors.names();
     let estimated = (0..names.len()).filter(|&column| !original.values[column].0.is_nan());
     let mut kept = Vec::from_iter(estimated);

@@ -10,7 +10,11 @@ const FEW: usize = 30;
 
 /// If `sample` has few clusters, it removes the standard errors that they cannot give, and gives a
 /// warning about the others.
-pub(super) fn review(sample: &TrialSample, question: &Question<'_>, fitted: &mut Fitted) -> Result<Option<String>, Failure> {
+pub(super) fn review(
+    sample: &TrialSample,
+    question: &Question<'_>,
+    fitted: &mut Fitted,
+) -> Result<Option<String>, Failure> {
     if sample
         .clusters()
         .is_none_or(|clusters| clusters.iter().len() >= FEW)
@@ -38,7 +42,8 @@ fn withhold_errors_without_replication(
     let between = Vec::from_iter((0..columns.len()).filter(|&j| is_shared(&|row| columns[j][row])));
     if clusters.len() <= between.len() + 1 {
         for (at, (_, se)) in fitted.values.iter_mut().enumerate() {
-            if clusters.len() == 1 || at >= coefficients || between.contains(&(at % columns.len())) {
+            if clusters.len() == 1 || at >= coefficients || between.contains(&(at % columns.len()))
+            {
                 *se = f64::NAN;
             }
         }

@@ -20,7 +20,11 @@ pub(super) const METHOD: Method = Method {
     response: Response::RiskSets,
     form: Form::Regression,
     extra_roles: &[Role::Entry, Role::Strata, Role::Weights],
-    abilities: &[Ability::CensoringWeights, Ability::TimeDependence, Ability::Likelihood],
+    abilities: &[
+        Ability::CensoringWeights,
+        Ability::TimeDependence,
+        Ability::Likelihood,
+    ],
     variance: Variance::Robust,
     quantities: &[LOG_HAZARD_RATIO],
     options: CoxModel::keys,
@@ -40,7 +44,10 @@ options! {
 
 impl Estimator for CoxModel {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        let Some(terms) = question.time_dependent.zip(sample.auxiliary(Purpose::TimeDependent)) else {
+        let Some(terms) = question
+            .time_dependent
+            .zip(sample.auxiliary(Purpose::TimeDependent))
+        else {
             return self.fit_fixed_terms(sample, question);
         };
         if let Some(pieces) = Pieces::of(sample, terms)? {
@@ -49,10 +56,17 @@ impl Estimator for CoxModel {
             return Ok(fitted);
         }
         if sample.auxiliary(Purpose::Censoring).is_some() {
-            return Err(Failure::new("with censoring weights, a term may use `t` only in comparisons such as t > 6"));
+            return Err(Failure::new(
+                "with censoring weights, a term may use `t` only in comparisons such as t > 6",
+            ));
         }
         let is_robust = self.is_robust(sample) && !question.is_resample;
-        let cox = TimeDependentCox::fit(sample, terms, self.ties, is_robust || question.needs_influence)?;
+        let cox = TimeDependentCox::fit(
+            sample,
+            terms,
+            self.ties,
+            is_robust || question.needs_influence,
+        )?;
         let value = |_: &_, j: usize| (cox.coefficients[j], cox.covariance[(j, j)].sqrt());
         let mut fitted = Fitted::of_regression(question, value, cox.covariance.clone(), &cox.lost);
         fitted.log_likelihood = (!self.is_robust(sample)).then_some(cox.log_likelihood);
@@ -69,8 +83,17 @@ impl CoxModel {
         (self.robust).unwrap_or_else(|| sample.is_weighted() || sample.has_dependent_events())
     }
 
-    fn fit_fixed_terms(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        Fitted::of_cox(Cox::predicting(sample, self.ties)?, sample, question, self.is_robust(sample))
+    fn fit_fixed_terms(
+        &self,
+        sample: &TrialSample,
+        question: &Question<'_>,
+    ) -> Result<Fitted, Failure> {
+        Fitted::of_cox(
+            Cox::predicting(sample, self.ties)?,
+            sample,
+            question,
+            self.is_robust(sample),
+        )
     }
 }
 

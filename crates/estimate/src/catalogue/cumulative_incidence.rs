@@ -26,8 +26,12 @@ struct AalenJohansen;
 
 impl Estimator for AalenJohansen {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        let AtHorizon { risk, time_lost } =
-            read_at(sample, question.horizon, question.is_resample, question.needs_influence)?;
+        let AtHorizon { risk, time_lost } = read_at(
+            sample,
+            question.horizon,
+            question.is_resample,
+            question.needs_influence,
+        )?;
         Ok(Fitted::of_curves(question, |quantity| {
             match *quantity == INCIDENCE {
                 true => risk.clone(),

@@ -52,7 +52,9 @@ pub fn curves(response: Response, sample: &TrialSample) -> Result<Vec<ArmCurve>,
     let curve = |arm: TrialSample| match response {
         Response::Intervals => turnbull(&arm),
         Response::Causes => product_limit(&arm, &INCIDENCE),
-        Response::Times | Response::RiskSets => product_limit(&arm, &SURVIVAL),
+        Response::Times | Response::RiskSets | Response::Hierarchy => {
+            product_limit(&arm, &SURVIVAL)
+        }
     };
     sample.arms().into_iter().map(curve).collect()
 }
@@ -73,7 +75,9 @@ fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCu
     }
     corners.push((end, level));
 
-    let passes = arm.auxiliary(Purpose::Censoring).map_or(1, |_| CENSORING_WORK);
+    let passes = arm
+        .auxiliary(Purpose::Censoring)
+        .map_or(1, |_| CENSORING_WORK);
     let most = (BAND_WORK / (passes * arm.outcomes().rows()).max(1)).clamp(20, MOST_BAND_TIMES);
     let times = steps.iter().step_by(steps.len().div_ceil(most).max(1));
     let ends = times.map(|&(time, _)| time).chain([end]).map(|time| {

@@ -1,6 +1,6 @@
 //! What a method estimates: a quantity with its scale and direction, and whose quantity it is.
 
-use survlab_core::{Direction, Estimate, normal};
+use survlab_core::{Direction, Estimate, normal, student};
 
 /// How the values of a quantity are spread, which decides its intervals and how it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +11,8 @@ pub enum Scale {
     Probability,
     /// A length of time.
     Time,
+    /// A difference between the arms, which is 0 if there is no effect.
+    Contrast,
     /// A number that cannot be negative. Its interval is symmetric in its logarithm.
     Positive,
     /// The statistic of a test.
@@ -165,12 +167,30 @@ impl Estimand {
     /// Its value if there is no effect; `None` for one group's level, which has no such value.
     pub fn null(&self) -> Option<f64> {
         let is_contrast = matches!(self.target, Target::Term(_) | Target::Difference);
-        (is_contrast || self.quantity.scale == Scale::Statistic).then_some(0.0)
+        let has_null = matches!(
+            self.quantity.scale,
+            Scale::LogRatio | Scale::Contrast | Scale::Statistic
+        );
+        (is_contrast || has_null).then_some(0.0)
     }
 
     /// The side of its [null value](Self::null) on which the event comes later.
     pub fn benefit(&self) -> Option<Direction> {
         self.null().and(self.quantity.benefit)
+    }
+
+    /// As [`estimate`](Self::estimate), with Student's interval if `freedom` is finite.
+    pub fn estimate_with_freedom(&self, value: f64, se: f64, freedom: f64) -> Estimate {
+        if !(freedom.is_finite() && se.is_finite()) {
+            return self.estimate(value, se);
+        }
+        Estimate {
+            se: Some(se),
+            ..self.estimate(
+                value,
+                se * student::critical_value(0.05, freedom) / normal::Z_95,
+            )
+        }
     }
 
     /// Its estimate, with a 95% interval on its scale unless `se` is NaN.

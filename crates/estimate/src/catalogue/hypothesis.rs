@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use survlab_core::options::{Given, OptionError, Options};
-use survlab_core::{Alternative, Estimate, Failure, suggest, wald_z};
+use survlab_core::{Alternative, Estimate, Failure, student, suggest, wald_z};
 
 use super::shared_options::{LikelihoodOptions, RegressionOptions, Statistic, null};
-use super::{Answer, Estimand, Fitted, Form, JointTest, Layout, Method, Quantity, NO_EFFECT, Target, is_same_name};
+use super::{
+    Answer, Estimand, Fitted, Form, JointTest, Layout, Method, NO_EFFECT, Quantity, Target,
+    is_same_name,
+};
 use crate::frame::{Expansion, ModelFrame, Role, Term};
 use crate::survival::MaxCombo;
 
@@ -46,12 +49,17 @@ impl Hypothesis {
     ) -> Result<Option<Self>, OptionError> {
         let (null, statistic) = (null(given)?, LikelihoodOptions::read(given)?.statistic);
         if statistic == Statistic::LikelihoodRatio && null != 0.0 {
-            return Err(OptionError::new("null", "needs Wald's test; leave `statistic` out"));
+            return Err(OptionError::new(
+                "null",
+                "needs Wald's test; leave `statistic` out",
+            ));
         }
         let difference = reading.filter(|_| layout.has_arms && statistic == Statistic::Wald);
         let difference = difference.map(|_| Tested::Difference);
         let tested = match method.form {
-            Form::Regression => tested_term(RegressionOptions::read(given)?.test, layout.terms)?.or(difference),
+            Form::Regression => {
+                tested_term(RegressionOptions::read(given)?.test, layout.terms)?.or(difference)
+            }
             Form::Curves => difference,
             _ if layout.has_arms => Some(Tested::Scores),
             _ if !method.roles().contains(&Role::Treatment) => None,
@@ -67,7 +75,9 @@ impl Hypothesis {
             subject: match (&tested, reading) {
                 (Tested::Term(position), _) => layout.terms[*position].name().to_owned(),
                 (Tested::Column(name), _) => name.clone(),
-                (Tested::Difference, Some(reading)) => format!("the difference in {}", reading.label),
+                (Tested::Difference, Some(reading)) => {
+                    format!("the difference in {}", reading.label)
+                }
                 _ if method.form == Form::Summary => "no difference between the arms".to_owned(),
                 _ => "equal hazards".to_owned(),
             },
@@ -110,7 +120,8 @@ impl Hypothesis {
                 "the tested level is the reference, or does not occur in the sample",
             ));
         };
-        const NO_SIDE: &str = "a term with several columns has no side or null value; name one of them as `test`";
+        const NO_SIDE: &str =
+            "a term with several columns has no side or null value; name one of them as `test`";
         if self.statistic == Statistic::LikelihoodRatio {
             let slopes = fitted.model.as_ref().map(|model| model.slopes(0));
             return Ok(match (likelihood_ratio(columns.clone()), slopes) {
@@ -119,19 +130,23 @@ impl Hypothesis {
                     let z = test.statistic.sqrt().copysign(slopes[columns.start]);
                     found(z, self.alternative.p_value(z))
                 }
-                (Ok(test), _) if self.alternative == Alternative::TwoSided => found(test.statistic, test.p_value),
+                (Ok(test), _) if self.alternative == Alternative::TwoSided => {
+                    found(test.statistic, test.p_value)
+                }
                 _ => none(NO_SIDE),
             });
         }
         let estimates = &answer.estimates[columns.clone()];
         let flag = estimates.iter().find_map(|estimate| estimate.flag.clone());
         let test = if let [estimate] = estimates {
-            let (estimand, se) = (
-                &estimands[columns.start],
-                estimate.se.unwrap_or(f64::NAN),
-            );
+            let (estimand, se) = (&estimands[columns.start], estimate.se.unwrap_or(f64::NAN));
             let distance = estimate.estimate - self.null;
-            let p_value = wald_p_value(self.alternative, estimand, distance, se);
+            let p_value = wald_p_value(
+                self.alternative,
+                estimand,
+                distance,
+                (se, fitted.freedom(columns.start)),
+            );
             p_value.map(|p_value| found(z(estimand, distance, se), p_value))
         } else if self.alternative != Alternative::TwoSided || self.null != 0.0 {
             return Ok(none(NO_SIDE));
@@ -155,23 +170,26 @@ fn z(estimand: &Estimand, distance: f64, se: f64) -> f64 {
         .map_or(z, |direction| direction.as_harm(z))
 }
 
-/// The p-value of that z, if it has one on the side of `alternative`.
+/// The p-value of that z, if it has one on the side of `alternative`. The standard error `se` has
+/// `freedom` degrees of freedom.
 pub(super) fn wald_p_value(
     alternative: Alternative,
     estimand: &Estimand,
     distance: f64,
-    se: f64,
+    (se, freedom): (f64, f64),
 ) -> Option<f64> {
     let has_side = estimand.benefit().is_some() || !alternative.needs_direction();
-    let p_value = alternative.p_value(z(estimand, distance, se));
+    let p_value = match z(estimand, distance, se) {
+        t if freedom.is_finite() && !t.is_nan() => {
+            alternative.halve(student::two_sided_p(t, freedom), t)
+        }
+        z => alternative.p_value(z),
+    };
     (has_side && !p_value.is_nan()).then_some(p_value)
 }
 
 /// The term called `test` or, without that, the treatment if no other term uses it.
-fn tested_term(
-    test: Option<String>,
-    terms: &[Term],
-) -> Result<Option<Tested>, OptionError> {
+fn tested_term(test: Option<String>, terms: &[Term]) -> Result<Option<Tested>, OptionError> {
     let Some(name) = test else {
         let is_treatment = |term: &Term| match &term.parts[..] {
             [only] => {

@@ -6,7 +6,9 @@
 use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
 
-use super::{Ability, Estimator, Fitted, Form, Method, Question, RESTRICTED_MEAN, SURVIVAL, Variance};
+use super::{
+    Ability, Estimator, Fitted, Form, Method, Question, RESTRICTED_MEAN, SURVIVAL, Variance,
+};
 use crate::frame::{Response, Role};
 use crate::survival::{AtHorizon, ByArm, read_at};
 
@@ -29,8 +31,12 @@ struct KaplanMeier;
 
 impl Estimator for KaplanMeier {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        let AtHorizon { risk, time_lost } =
-            read_at(sample, question.horizon, question.is_resample, question.needs_influence)?;
+        let AtHorizon { risk, time_lost } = read_at(
+            sample,
+            question.horizon,
+            question.is_resample,
+            question.needs_influence,
+        )?;
         let rest = |whole: f64, part: &ByArm| ByArm {
             value: part.value.map(|part| whole - part),
             influence: part.influence.each_ref().map(|own| own.times(-1.0)),

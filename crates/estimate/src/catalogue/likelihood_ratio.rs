@@ -16,7 +16,9 @@ pub(super) fn test(
     columns: Range<usize>,
 ) -> Result<JointTest, Failure> {
     let no_likelihood = || {
-        Failure::new("a likelihood-ratio test needs independent subjects without weights; use Wald's")
+        Failure::new(
+            "a likelihood-ratio test needs independent subjects without weights; use Wald's",
+        )
     };
     let whole = fitted.log_likelihood.ok_or_else(no_likelihood)?;
     let names = sample.regressors().names();
@@ -30,11 +32,15 @@ pub(super) fn test(
         is_resample: true,
         ..*question
     };
-    let rest = sample.clone().with_regressors(sample.regressors().keep(kept))?;
+    let rest = sample
+        .clone()
+        .with_regressors(sample.regressors().keep(kept))?;
     let rest = estimator.fit(&rest, &question)?;
     let statistic = 2.0 * (whole - rest.log_likelihood.ok_or_else(no_likelihood)?).max(0.0);
     match (columns.len() + rest.aliased).saturating_sub(fitted.aliased) {
-        0 => Err(Failure::new("the tested term is constant, or collinear with the others")),
+        0 => Err(Failure::new(
+            "the tested term is constant, or collinear with the others",
+        )),
         freedom => Ok(JointTest {
             p_value: tails::chi_squared(statistic, freedom),
             statistic,

@@ -9,7 +9,8 @@ use survlab_core::sample::TrialSample;
 
 use super::estimand::{Estimand, Quantity, Target};
 use crate::frame::{Recomputed, Response, Role};
-use crate::survival::{ByArm, FittedModel, Influence, RegressionError, Scores};
+use crate::impute::Pooled;
+use crate::survival::{ByArm, FittedModel, Influence, RegressionError, Scores, Statistic};
 
 /// What kind of answer a method gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +103,11 @@ impl Method {
         has_arms && self.extra_roles.contains(&Role::Weights)
     }
 
+    /// Whether its estimates can be pooled over imputations of missing covariates.
+    pub fn takes_imputation(&self) -> bool {
+        matches!(self.form, Form::Regression | Form::Curves)
+    }
+
     /// Whether only the bootstrap gives it standard errors, on a sample whose events are
     /// `dependent` or not.
     pub fn needs_resamples(&self, dependent: bool) -> bool {
@@ -125,6 +131,11 @@ pub trait Estimator: Send + Sync {
     /// Whether it gives this one of its method's quantities, under these options.
     fn gives(&self, _quantity: &Quantity) -> bool {
         true
+    }
+
+    /// The formulas of the columns that it compares subjects on, for [`Response::Hierarchy`].
+    fn compared(&self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Answers `question` from `sample`.
@@ -177,6 +188,8 @@ pub struct Fitted {
     pub log_likelihood: Option<f64>,
     /// The number of a regression's columns that are constant, or collinear with the others.
     pub aliased: usize,
+    /// The imputations' estimates, if the values come from them by Rubin's rules.
+    pub pooled: Option<Pooled>,
     /// A lowercase reason to trust the standard errors less.
     pub warning: Option<String>,
     /// If it is asked for, the rows' influence on each estimate, and then on each of the `scores`.
@@ -210,12 +223,43 @@ impl Fitted {
         fitted
     }
 
+    /// These `statistics` of `sample`, with the sandwich's standard errors.
+    pub(super) fn of_statistics(
+        statistics: impl IntoIterator<Item = Statistic>,
+        sample: &TrialSample,
+    ) -> Self {
+        let parts = statistics
+            .into_iter()
+            .map(|own| ((own.value, f64::NAN), own.influence));
+        let (values, influence) = parts.unzip();
+        let mut fitted = Self {
+            values,
+            influence,
+            ..Self::default()
+        };
+        fitted.take_errors_from_influence(sample);
+        fitted
+    }
+
+    /// The degrees of freedom of the standard error of value number `at`.
+    pub(super) fn freedom(&self, at: usize) -> f64 {
+        self.pooled
+            .as_ref()
+            .map_or(f64::INFINITY, |pooled| pooled.freedom(at))
+    }
+
     /// Replaces its standard errors and its covariance with the sandwich's, from its
     /// [`influence`](Self::influence). One cluster gives none.
     pub(super) fn take_errors_from_influence(&mut self, sample: &TrialSample) {
-        let units = sample.units().map_or(sample.outcomes().rows(), |units| units.iter().len());
+        let units = sample
+            .units()
+            .map_or(sample.outcomes().rows(), |units| units.iter().len());
         for ((value, se), influence) in self.values.iter_mut().zip(&self.influence) {
-            *se = if value.is_nan() || units < 2 { f64::NAN } else { influence.se(sample) };
+            *se = if value.is_nan() || units < 2 {
+                f64::NAN
+            } else {
+                influence.se(sample)
+            };
         }
         if let Some(covariance) = &mut self.covariance {
             *covariance = Influence::covariance(&self.influence[..covariance.nrows()], sample);
@@ -243,7 +287,9 @@ impl Fitted {
             };
             // Rounding may leave a variance just below 0, and NaN must stay NaN.
             (fitted.values).push((value, if variance < 0.0 { 0.0 } else { variance.sqrt() }));
-            fitted.influence.extend(question.needs_influence.then_some(influence));
+            fitted
+                .influence
+                .extend(question.needs_influence.then_some(influence));
         }
         fitted
     }

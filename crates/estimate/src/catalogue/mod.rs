@@ -32,8 +32,10 @@ mod clusters;
 mod curves;
 mod estimand;
 mod hypothesis;
+mod imputed;
 mod likelihood_ratio;
 mod method;
+mod predictor;
 mod propensity;
 mod shared_options;
 mod standardised;
@@ -46,8 +48,10 @@ pub use estimand::{
     Estimand, HORIZON, INCIDENCE, LOG_HAZARD_RATIO, LOG_TIME_RATIO, NO_EFFECT, Quantity,
     RESTRICTED_MEAN, SURVIVAL, Scale, TIME_LOST, Target, is_same_name,
 };
-pub use propensity::{TargetPopulation, effective_size};
+pub use imputed::{Imputation, ImputationOptions, Observed};
 pub use method::{Ability, Estimator, Fitted, Form, Method, Question, Variance};
+pub use predictor::Predictor;
+pub use propensity::{TargetPopulation, effective_size};
 
 /// Declares each method's module, and lists its `METHOD`.
 macro_rules! catalogue {
@@ -69,6 +73,8 @@ catalogue![
     log_rank,
     modest_log_rank,
     maxcombo,
+    concordance,
+    win_ratio,
 ];
 
 /// The method called `name`, in any letter case.

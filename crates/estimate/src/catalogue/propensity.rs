@@ -62,13 +62,19 @@ pub(super) struct Propensity {
 
 impl Propensity {
     pub fn of(sample: &TrialSample, target: TargetPopulation) -> Result<Self, Failure> {
-        let (Some(arms), Some(covariates)) = (sample.treatment(), sample.auxiliary(Purpose::Propensity)) else {
-            return Err(Failure::new("propensity weights need two arms and their covariates"));
+        let (Some(arms), Some(covariates)) =
+            (sample.treatment(), sample.auxiliary(Purpose::Propensity))
+        else {
+            return Err(Failure::new(
+                "propensity weights need two arms and their covariates",
+            ));
         };
         let (firsts, subject) = subjects(sample);
         let is_treated = map(&firsts, |row| arms[row]);
         if (0..arms.len()).any(|row| arms[row] != is_treated[subject[row]]) {
-            return Err(Failure::new("propensity weights need each subject to stay in one arm"));
+            return Err(Failure::new(
+                "propensity weights need each subject to stay in one arm",
+            ));
         } else if !(is_treated.contains(&true) && is_treated.contains(&false)) {
             return Err(Failure::new("an arm has no subjects"));
         }
@@ -81,14 +87,20 @@ impl Propensity {
         })?;
         let log_odds = model.index(&covariates);
         let subjects = || is_treated.iter().zip(&log_odds);
-        let (weights, slopes): (Vec<f64>, Vec<f64>) =
-            subjects().map(|(&arm, &log_odds)| target.weight(arm, log_odds)).unzip();
-        let residuals = Vec::from_iter(subjects().map(|(&arm, &log_odds)| f64::from(arm) - expit(log_odds)));
+        let (weights, slopes): (Vec<f64>, Vec<f64>) = subjects()
+            .map(|(&arm, &log_odds)| target.weight(arm, log_odds))
+            .unzip();
+        let residuals =
+            Vec::from_iter(subjects().map(|(&arm, &log_odds)| f64::from(arm) - expit(log_odds)));
         if residuals.iter().all(|residual| residual.abs() < 1e-6) {
-            return Err(Failure::new("the covariates of the propensity determine the treatment"));
+            return Err(Failure::new(
+                "the covariates of the propensity determine the treatment",
+            ));
         }
         let design = Standardised::new(&covariates);
-        let curvatures = map(&residuals, |residual| residual.abs() * (1.0 - residual.abs()) + 1e-9);
+        let curvatures = map(&residuals, |residual| {
+            residual.abs() * (1.0 - residual.abs()) + 1e-9
+        });
         let is_separated = !model.diverging.is_empty() && target != TargetPopulation::Overlap;
         Ok(Self {
             information: design.factor(&curvatures).ok(),
@@ -105,7 +117,8 @@ impl Propensity {
     /// Adds each subject's influence through the regression to their `influence` through their weight.
     fn allow_for_estimation(&self, influence: &mut Influence) {
         let mut totals = vec![0.0; self.firsts.len()];
-        (self.subject.iter().zip(&influence.rows)).for_each(|(&subject, own)| totals[subject] += own);
+        (self.subject.iter().zip(&influence.rows))
+            .for_each(|(&subject, own)| totals[subject] += own);
         let mut direction = self.design.moments(&product(&totals, &self.slopes));
         match &self.information {
             Some(information) => information.solve(&mut direction),
@@ -122,8 +135,15 @@ fn subjects(sample: &TrialSample) -> (Vec<usize>, Vec<usize>) {
     let Some(subjects) = sample.subjects() else {
         return ((0..time.len()).collect(), (0..time.len()).collect());
     };
-    let first = |rows: &[usize]| rows.iter().copied().min_by(|&a, &b| time[a].total_cmp(&time[b]));
-    (subjects.iter().filter_map(first).collect(), map(&subjects.labels(), |label| label as usize))
+    let first = |rows: &[usize]| {
+        rows.iter()
+            .copied()
+            .min_by(|&a, &b| time[a].total_cmp(&time[b]))
+    };
+    (
+        subjects.iter().filter_map(first).collect(),
+        map(&subjects.labels(), |label| label as usize),
+    )
 }
 
 /// Kish's effective number of the subjects who have these `weights`.
@@ -133,7 +153,10 @@ pub fn effective_size(weights: &[f64]) -> f64 {
 
 fn warning(weights: &[f64], is_treated: &[bool], is_separated: bool) -> Option<String> {
     let is_uneven = |arm: bool| {
-        let own = weights.iter().zip(is_treated).filter(|(_, own)| **own == arm);
+        let own = weights
+            .iter()
+            .zip(is_treated)
+            .filter(|(_, own)| **own == arm);
         let own = Vec::from_iter(own.map(|(weight, _)| *weight));
         effective_size(&own) < LEAST_EFFECTIVE_SHARE * own.len() as f64
     };
@@ -157,11 +180,15 @@ impl Estimator for PropensityWeighted {
             needs_influence: !question.is_resample,
             ..*question
         };
-        let mut fitted = self.0.fit(&sample.clone().weighted(propensity.weights.clone())?, &inner)?;
+        let mut fitted = self.0.fit(
+            &sample.clone().weighted(propensity.weights.clone())?,
+            &inner,
+        )?;
         if question.is_resample {
             return Ok(fitted);
         }
-        (fitted.influence.iter_mut()).for_each(|influence| propensity.allow_for_estimation(influence));
+        (fitted.influence.iter_mut())
+            .for_each(|influence| propensity.allow_for_estimation(influence));
         fitted.take_errors_from_influence(sample);
         if let Some(scores) = fitted.scores.take() {
             let influences = &fitted.influence[fitted.values.len()..];

@@ -4,8 +4,8 @@ use survlab_core::Failure;
 use survlab_core::sample::{Purpose, TrialSample};
 
 use super::{
-    Estimand, Estimator, Fitted, INCIDENCE, Quantity, Question, RESTRICTED_MEAN, SURVIVAL, TIME_LOST,
-    Target,
+    Estimand, Estimator, Fitted, INCIDENCE, Quantity, Question, RESTRICTED_MEAN, SURVIVAL,
+    TIME_LOST, Target,
 };
 use crate::frame::Response;
 use crate::survival::{FittedModel, Influence, Reading, Standardisation, histories};
@@ -24,10 +24,14 @@ pub(super) struct Standardised(pub Box<dyn Estimator>);
 impl Estimator for Standardised {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
         if !histories(sample).is_empty() {
-            return Err(Failure::new("standardisation needs one row for each subject"));
+            return Err(Failure::new(
+                "standardisation needs one row for each subject",
+            ));
         }
         let is_own = |estimand: &Estimand| !estimand.quantity.is_of_a_curve();
-        let (own, added) = question.estimands.split_at(question.estimands.partition_point(is_own));
+        let (own, added) = question
+            .estimands
+            .split_at(question.estimands.partition_point(is_own));
         let inner = Question {
             estimands: own,
             needs_model: true,
@@ -46,17 +50,27 @@ impl Estimator for Standardised {
             };
             if !means.iter().any(|(known, _)| *known == reading) {
                 let found = undetermined.clone().map_or(Ok(()), Err);
-                means.push((reading, found.and_then(|()| by_arm(&*model, sample, reading, question))));
+                means.push((
+                    reading,
+                    found.and_then(|()| by_arm(&*model, sample, reading, question)),
+                ));
             }
-            let (_, arms) = means.iter().find(|(known, _)| *known == reading).expect("it was added");
+            let (_, arms) = means
+                .iter()
+                .find(|(known, _)| *known == reading)
+                .expect("it was added");
             let (value, influence) = match (arms, &estimand.target) {
                 (Err(Failure(reason)), _) => {
                     fitted.flags.push((fitted.values.len(), reason.clone()));
-                    (f64::NAN, Influence::from(vec![f64::NAN; sample.outcomes().rows()]))
+                    (
+                        f64::NAN,
+                        Influence::from(vec![f64::NAN; sample.outcomes().rows()]),
+                    )
                 }
-                (Ok(arms), Target::Difference) => {
-                    (arms[1].0 - arms[0].0, arms[1].1.clone().plus(-1.0, &arms[0].1))
-                }
+                (Ok(arms), Target::Difference) => (
+                    arms[1].0 - arms[0].0,
+                    arms[1].1.clone().plus(-1.0, &arms[0].1),
+                ),
                 (Ok(arms), target) => arms[usize::from(*target == Target::Treated)].clone(),
             };
             let (value, influence) = match whole {
@@ -64,9 +78,15 @@ impl Estimator for Standardised {
                 Some(whole) => (whole - value, influence.times(-1.0)),
                 None => (value, influence),
             };
-            let se = if question.is_resample { f64::NAN } else { influence.se(sample) };
+            let se = if question.is_resample {
+                f64::NAN
+            } else {
+                influence.se(sample)
+            };
             fitted.values.push((value, se));
-            fitted.influence.extend(question.needs_influence.then_some(influence));
+            fitted
+                .influence
+                .extend(question.needs_influence.then_some(influence));
         }
         Ok(fitted)
     }
@@ -79,12 +99,20 @@ fn by_arm(
     reading: Reading,
     question: &Question<'_>,
 ) -> Result<Vec<(f64, Influence)>, Failure> {
-    let curves = Standardisation::new((model, sample), reading, question.horizon, question.is_resample)?;
+    let curves = Standardisation::new(
+        (model, sample),
+        reading,
+        question.horizon,
+        question.is_resample,
+    )?;
     let arms = match [Purpose::Untreated, Purpose::Treated].map(|arm| sample.auxiliary(arm)) {
         [Some(control), Some(treated)] => vec![control, treated],
         _ => vec![sample.regressors()],
     };
-    Ok(arms.into_iter().map(|arm| curves.mean(arm, !question.is_resample)).collect())
+    Ok(arms
+        .into_iter()
+        .map(|arm| curves.mean(arm, !question.is_resample))
+        .collect())
 }
 
 /// Why the arms' curves are not determined, if a column that differs between them has no estimate.
@@ -92,7 +120,9 @@ fn undetermined(sample: &TrialSample, fitted: &Fitted) -> Option<Failure> {
     let control = sample.auxiliary(Purpose::Untreated)?.columns();
     let treated = sample.auxiliary(Purpose::Treated)?.columns();
     if control == treated {
-        return Some(Failure::new("no term of the model differs between the arms"));
+        return Some(Failure::new(
+            "no term of the model differs between the arms",
+        ));
     }
     let mut flags = fitted.flags.iter().filter(|(at, _)| *at < control.len());
     let (_, reason) = flags.find(|(at, _)| control[*at] != treated[*at])?;

@@ -41,7 +41,9 @@ impl Pieces {
             }
         }
         let changed = terms.at(&inputs.select(&origin), ends.clone())?;
-        let mut pieces = sample.select(&origin).respanned(starts, Outcomes::new(ends, events)?)?;
+        let mut pieces = sample
+            .select(&origin)
+            .respanned(starts, Outcomes::new(ends, events)?)?;
         if sample.subjects().is_none() {
             pieces = pieces.identified(map(&origin, |row| row as f64))?;
         }

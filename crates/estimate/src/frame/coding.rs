@@ -31,7 +31,11 @@ pub struct Variable<'a> {
 impl<'a> Variable<'a> {
     /// Marks it as a function of time, on rows that end in these `events`.
     pub fn depend_on_time(&mut self, events: &[f64]) {
-        let at_events = self.values.iter().zip(events).filter(|(_, event)| **event != 0.0);
+        let at_events = self
+            .values
+            .iter()
+            .zip(events)
+            .filter(|(_, event)| **event != 0.0);
         let at_events = Vec::from_iter(at_events.map(|(value, _)| *value));
         self.knots_from = Some(at_events).filter(|values| !values.is_empty());
     }
@@ -42,7 +46,7 @@ impl<'a> Variable<'a> {
             return Self {
                 values: numbers,
                 levels: None,
- knots_from: None,
+                knots_from: None,
             };
         }
         let groups = Groups::new(&[&numbers], (0..numbers.len()).collect());
@@ -52,7 +56,7 @@ impl<'a> Variable<'a> {
         Self {
             values: numbers.iter().map(position).collect(),
             levels: Some(levels.iter().map(f64::to_string).collect()),
- knots_from: None,
+            knots_from: None,
         }
     }
 }

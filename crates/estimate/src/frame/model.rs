@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use survlab_core::formula::{Formula, FormulaError};
 use survlab_core::sample::Purpose;
-use survlab_core::{Failure, Frame, vector};
+use survlab_core::{Covariates, Failure, Frame, vector};
 
 use super::coding::{Coding, Variable};
 use super::recomputed::{TIME, formula_of, never_if_missing};
@@ -21,6 +21,8 @@ pub struct Model {
     auxiliary: Vec<(Purpose, Vec<Term>)>,
     /// The variable of each part of each of all those terms, in order.
     variables: Vec<Formula>,
+    /// What a method compares subjects on. These may be missing.
+    compared: Vec<Formula>,
     depends_on_time: bool,
     sets_each_arm: bool,
 }
@@ -38,12 +40,16 @@ impl Model {
     ) -> Result<Self, FormulaError> {
         let mut variables = variables(&terms, columns)?;
         let mut depends_on_time = false;
-        for formula in variables.iter_mut().filter(|own| own.uses(TIME) && !columns.has(TIME)) {
+        for formula in variables
+            .iter_mut()
+            .filter(|own| own.uses(TIME) && !columns.has(TIME))
+        {
             *formula = Formula::parse(&never_if_missing(formula))?;
             depends_on_time = true;
         }
         Ok(Self {
             auxiliary: Vec::new(),
+            compared: Vec::new(),
             sets_each_arm: false,
             variables,
             depends_on_time,
@@ -65,6 +71,23 @@ impl Model {
         self.variables.extend(variables(&terms, columns)?);
         self.auxiliary.push((purpose, terms));
         Ok(self)
+    }
+
+    /// Its subjects are `compared` on these formulas.
+    #[must_use]
+    pub fn comparing(self, compared: Vec<Formula>) -> Self {
+        Self { compared, ..self }
+    }
+
+    /// The formulas that its subjects are compared on.
+    pub fn compared(&self) -> &[Formula] {
+        &self.compared
+    }
+
+    /// Its terms, and then its auxiliary terms.
+    pub fn all_terms(&self) -> impl Iterator<Item = &Term> {
+        let auxiliary = self.auxiliary.iter().flat_map(|(_, terms)| terms);
+        self.terms.iter().chain(auxiliary)
     }
 
     /// Its columns include the regressors as they would be in each arm, for standardisation.
@@ -135,7 +158,12 @@ impl Model {
         let at_exit = self.depends_on_time.then(|| {
             let mut table = table.clone();
             let time = roles.iter().find(|(role, _)| *role == Role::Time);
-            table.set(TIME, time.map_or(vec![f64::NAN; table.rows()], |(_, time)| positive_times(time)));
+            table.set(
+                TIME,
+                time.map_or(vec![f64::NAN; table.rows()], |(_, time)| {
+                    positive_times(time)
+                }),
+            );
             table
         });
         let values = self.variables.iter().map(|formula| match &at_exit {
@@ -162,7 +190,9 @@ impl Model {
         let mut code = |terms: &[Term]| {
             let variable = |(part, (numbers, formula)): (&Part, (_, &Formula))| {
                 let mut variable = Variable::of_numbers(part, numbers);
-                if let Some((_, events)) = events.filter(|_| self.depends_on_time && formula.uses(TIME)) {
+                if let Some((_, events)) =
+                    events.filter(|_| self.depends_on_time && formula.uses(TIME))
+                {
                     variable.depend_on_time(events);
                 }
                 variable
@@ -171,7 +201,10 @@ impl Model {
             Coding::learn(terms, terms.iter().map(of).collect(), count)
         };
         let (coding, regressors) = code(&self.terms)?;
-        let auxiliary = self.auxiliary.iter().map(|(purpose, terms)| Ok((*purpose, code(terms)?.1)));
+        let auxiliary = self
+            .auxiliary
+            .iter()
+            .map(|(purpose, terms)| Ok((*purpose, code(terms)?.1)));
         let mut columns = Columns {
             auxiliary: auxiliary.collect::<Result<_, Failure>>()?,
             time_dependent: None,
@@ -180,8 +213,21 @@ impl Model {
             regressors,
             rows,
         };
+        if !self.compared.is_empty() {
+            let mut compared = Covariates::new(table.rows());
+            for formula in &self.compared {
+                compared.push(formula.text(), formula.evaluate(table)?);
+            }
+            let used = columns.rows.as_ref().map(|rows| compared.select(rows));
+            columns
+                .auxiliary
+                .push((Purpose::Compared, used.unwrap_or(compared)));
+        }
         if self.depends_on_time || self.sets_each_arm {
-            let used = columns.rows.as_ref().map_or(Cow::Borrowed(table), |rows| Cow::Owned(table.select(rows)));
+            let used = columns
+                .rows
+                .as_ref()
+                .map_or(Cow::Borrowed(table), |rows| Cow::Owned(table.select(rows)));
             match self.depends_on_time {
                 true => columns.follow_time(&*used)?,
                 false => {
@@ -197,13 +243,19 @@ impl Model {
 /// The times at which time-dependent terms are first worked out: `times`, but with the least that is
 /// positive for a time of 0, so that `log(t)` has a value.
 pub fn positive_times(times: &[f64]) -> Vec<f64> {
-    let least = times.iter().copied().filter(|&time| time > 0.0).fold(f64::INFINITY, f64::min);
+    let least = times
+        .iter()
+        .copied()
+        .filter(|&time| time > 0.0)
+        .fold(f64::INFINITY, f64::min);
     vector::map(times, |time| if time == 0.0 { least } else { time })
 }
 
 fn variables(terms: &[Term], columns: &impl Headings) -> Result<Vec<Formula>, FormulaError> {
     let parts = terms.iter().flat_map(|term| &term.parts);
-    parts.map(|part| formula_of(&part.variable, columns)).collect()
+    parts
+        .map(|part| formula_of(&part.variable, columns))
+        .collect()
 }
 
 /// `None` if all `count` rows are usable. The roles that are `unchecked` may be missing, or never are.

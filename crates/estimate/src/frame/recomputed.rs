@@ -45,7 +45,11 @@ impl Source for Frame {
         let levels = Vec::from_iter(levels.iter().map(|label| label.parse::<f64>().ok()));
         let position = |&number: &f64| {
             let found = levels.iter().position(|level| *level == Some(number));
-            let unseen = || Failure(format!("a level of `{column}` does not occur in the sample"));
+            let unseen = || {
+                Failure(format!(
+                    "a level of `{column}` does not occur in the sample"
+                ))
+            };
             found.map(|at| at as f64).ok_or_else(unseen)
         };
         numbers.iter().map(position).collect()
@@ -53,7 +57,10 @@ impl Source for Frame {
 }
 
 /// A variable as a formula, even if it is a column's name that would not read as one.
-pub(super) fn formula_of(variable: &str, columns: &(impl Headings + ?Sized)) -> Result<Formula, FormulaError> {
+pub(super) fn formula_of(
+    variable: &str,
+    columns: &(impl Headings + ?Sized),
+) -> Result<Formula, FormulaError> {
     match columns.has(variable) {
         true => Formula::parse(&format!("`{variable}`")),
         false => Formula::parse(variable),
@@ -63,11 +70,11 @@ pub(super) fn formula_of(variable: &str, columns: &(impl Headings + ?Sized)) -> 
 /// The text of a `formula` in [`TIME`], in which a missing time that `t` is compared with never comes.
 /// So `t > wait` and `pmax(t - wait, 0)` stay 0 for a subject who has no `wait`.
 pub fn never_if_missing(formula: &Formula) -> String {
-    let plain = |formula: &Formula| formula.written(&mut |_| None);
     let is_time = |formula: &Formula| formula.call().is_none() && formula.uses(TIME);
-    let or_never = |formula: &Formula| match formula.names().next().is_some() && !formula.uses(TIME) {
-        true => format!("ifelse(is.na({0}), Inf, {0})", plain(formula)),
-        false => plain(formula),
+    let or_never = |formula: &Formula| match formula.names().next().is_some() && !formula.uses(TIME)
+    {
+        true => format!("ifelse(is.na({0}), Inf, {0})", formula.in_full()),
+        false => formula.in_full(),
     };
     let since = |formula: &Formula| match formula.call() {
         Some(("-", sides)) if sides.len() == 2 && is_time(&sides[0]) => {
@@ -76,13 +83,20 @@ pub fn never_if_missing(formula: &Formula) -> String {
         _ => never_if_missing(formula),
     };
     formula.written(&mut |part| match part.call()? {
-        (name, sides) if COMPARISONS.contains(&name) && sides.iter().any(is_time) => {
-            Some(format!("({} {name} {})", or_never(&sides[0]), or_never(&sides[1])))
-        }
-        (name, sides) if COMPARISONS.contains(&name) && part.uses(TIME) => {
-            Some(format!("({} {name} {})", since(&sides[0]), since(&sides[1])))
-        }
-        ("pmax", sides) => Some(format!("pmax({})", Vec::from_iter(sides.iter().map(since)).join(", "))),
+        (name, sides) if COMPARISONS.contains(&name) && sides.iter().any(is_time) => Some(format!(
+            "({} {name} {})",
+            or_never(&sides[0]),
+            or_never(&sides[1])
+        )),
+        (name, sides) if COMPARISONS.contains(&name) && part.uses(TIME) => Some(format!(
+            "({} {name} {})",
+            since(&sides[0]),
+            since(&sides[1])
+        )),
+        ("pmax", sides) => Some(format!(
+            "pmax({})",
+            Vec::from_iter(sides.iter().map(since)).join(", ")
+        )),
         _ => None,
     })
 }
@@ -135,7 +149,9 @@ impl Recomputed {
         let (terms, inputs) = Self::new(coding, source, names, true)?;
         let in_arm = |arm: f64| {
             let members = || (0..treated.len()).filter(|&row| treated[row] == arm);
-            let first = members().next().ok_or(Failure::new("an arm has no subjects"))?;
+            let first = members()
+                .next()
+                .ok_or(Failure::new("an arm has no subjects"))?;
             let mut set = Covariates::new(treated.len());
             for ((name, values), &changes) in inputs.columns.iter().zip(&inputs.changes) {
                 if changes && members().any(|row| values[row] != values[first]) {
@@ -144,7 +160,14 @@ impl Recomputed {
                         names[0]
                     )));
                 }
-                set.push(name, if changes { vec![values[first]; values.len()] } else { values.to_vec() });
+                set.push(
+                    name,
+                    if changes {
+                        vec![values[first]; values.len()]
+                    } else {
+                        values.to_vec()
+                    },
+                );
             }
             Ok(replacing(regressors, &terms.columns(set.to_frame())?))
         };
@@ -158,7 +181,11 @@ impl Recomputed {
         changing: &[&str],
         replaces_them: bool,
     ) -> Result<(Self, Inputs), Failure> {
-        let is_changing = |name: &str| changing.iter().any(|own| own.eq_ignore_ascii_case(name) && (replaces_them || *own == name));
+        let is_changing = |name: &str| {
+            changing
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(name) && (replaces_them || *own == name))
+        };
         // For a formula that is an input, whether it changes.
         let as_input = |formula: &Formula| {
             let changes = formula.names().any(is_changing);
@@ -171,9 +198,15 @@ impl Recomputed {
         };
         let (mut terms, mut parts) = (Vec::new(), Vec::new());
         for coded in &coding.0 {
-            let formulas = coded.parts().into_iter().map(|part| formula_of(part.column(), source));
+            let formulas = coded
+                .parts()
+                .into_iter()
+                .map(|part| formula_of(part.column(), source));
             let formulas = formulas.collect::<Result<Vec<_>, _>>()?;
-            if !formulas.iter().any(|formula| formula.names().any(is_changing)) {
+            if !formulas
+                .iter()
+                .any(|formula| formula.names().any(is_changing))
+            {
                 continue;
             }
             for (part, formula) in coded.parts().into_iter().zip(formulas) {
@@ -193,7 +226,7 @@ impl Recomputed {
                     let mut fault = None;
                     let text = formula.written(&mut |part| {
                         let changes = as_input(part)?;
-                        let values = source.evaluate(&part.written(&mut |_| None));
+                        let values = source.evaluate(&part.in_full());
                         Some(inputs.add(values.map_err(|error| fault = Some(error)).ok()?, changes))
                     });
                     fault.map_or(Ok(text), Err)?
@@ -234,7 +267,11 @@ impl Recomputed {
             }
             let (name, sides) = formula.call()?;
             let is_time = |side: &Formula| side.call().is_none() && side.uses(TIME);
-            match sides.iter().position(is_time).filter(|_| COMPARISONS.contains(&name)) {
+            match sides
+                .iter()
+                .position(is_time)
+                .filter(|_| COMPARISONS.contains(&name))
+            {
                 Some(side) if !sides[1 - side].uses(TIME) => {
                     let mut times = sides[1 - side].evaluate(inputs).ok()?;
                     if [["<", ">="], [">", "<="]][side].contains(&name) {
@@ -243,11 +280,15 @@ impl Recomputed {
                     points.push(times);
                     Some(())
                 }
-                _ => sides.iter().try_for_each(|side| gather(side, inputs, points)),
+                _ => sides
+                    .iter()
+                    .try_for_each(|side| gather(side, inputs, points)),
             }
         }
         let (inputs, mut points) = (inputs.to_frame(), Vec::new());
-        self.parts.iter().try_for_each(|part| gather(part, &inputs, &mut points))?;
+        self.parts
+            .iter()
+            .try_for_each(|part| gather(part, &inputs, &mut points))?;
         Some(points)
     }
 }
@@ -257,5 +298,7 @@ pub(crate) fn replacing(regressors: &Covariates, changed: &Covariates) -> Covari
     let with = |all: Covariates, (name, own): (&str, &[f64])| {
         all.with(name, changed.column(name).unwrap_or(own).to_vec())
     };
-    regressors.iter().fold(Covariates::new(regressors.rows()), with)
+    regressors
+        .iter()
+        .fold(Covariates::new(regressors.rows()), with)
 }

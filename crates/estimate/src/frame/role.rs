@@ -31,6 +31,8 @@ choice! {
         Id = "id",
         /// Whether censoring weights make up for a row's censoring.
         Dropout = "dropout",
+        /// A risk score.
+        Score = "score",
     }
 }
 
@@ -60,6 +62,7 @@ impl Role {
                 "Rows that agree on this are not independent, and standard errors allow for that."
             }
             Self::Id => "Rows that agree on this are one subject's, as with (entry, time] rows.",
+            Self::Score => "The risk score: higher for a subject whose event should come earlier.",
             Self::Dropout => {
                 "Whether a row's censoring is one that the censoring weights make up for; by default all are."
             }
@@ -92,6 +95,8 @@ pub enum Response {
     Causes,
     /// Times that are known only to lie in (left, right].
     Intervals,
+    /// Several outcomes that the method itself names, and that may be missing.
+    Hierarchy,
 }
 
 impl Response {
@@ -101,6 +106,7 @@ impl Response {
             Self::Times | Self::RiskSets => &[Role::Time, Role::Event],
             Self::Causes => &[Role::Time, Role::Event, Role::Competing],
             Self::Intervals => &[Role::Left, Role::Right],
+            Self::Hierarchy => &[],
         }
     }
 }

@@ -58,8 +58,10 @@ impl<'a> Columns<'a> {
         let Some(treated) = self.of(Role::Treatment).next() else {
             return Ok(());
         };
-        let arms = Recomputed::in_each_arm((&self.coding, &self.regressors), source, (names, treated))?;
-        self.auxiliary.extend([Purpose::Untreated, Purpose::Treated].into_iter().zip(arms));
+        let arms =
+            Recomputed::in_each_arm((&self.coding, &self.regressors), source, (names, treated))?;
+        self.auxiliary
+            .extend([Purpose::Untreated, Purpose::Treated].into_iter().zip(arms));
         Ok(())
     }
 
@@ -89,6 +91,8 @@ pub struct ModelFrame {
     pub sample: TrialSample,
     /// How its regressors came from the terms.
     pub coding: Coding,
+    /// The columns whose values name its strata.
+    pub strata: Vec<Vec<f64>>,
     /// The terms that depend on time.
     pub time_dependent: Option<Recomputed>,
 }
@@ -106,12 +110,14 @@ impl ModelFrame {
     ) -> Result<Self, Failure> {
         let treatment = columns.take_flags(Role::Treatment)?;
         let regressors = std::mem::take(&mut columns.regressors);
+        let rows = regressors.rows();
         let sample = |outcomes| TrialSample::new(outcomes, treatment, regressors);
         let mut sample = match response {
             Response::Intervals => {
                 let (outcomes, left) = intervals(&mut columns)?;
                 sample(outcomes)?.interval_censored(left)?
             }
+            Response::Hierarchy => sample(Outcomes::new(vec![0.0; rows], vec![false; rows])?)?,
             Response::Causes => {
                 let [event, competing] =
                     [Role::Event, Role::Competing].map(|it| columns.take_flags(it));
@@ -156,15 +162,23 @@ impl ModelFrame {
         if !strata.is_empty() {
             sample = sample.stratified(&strata)?;
         }
-        if let Some(dropout) = columns.take(Role::Dropout) {
-            let flags = Covariates::new(dropout.len()).with("dropout", dropout.into());
-            columns.auxiliary.push((Purpose::Dropout, flags));
+        for (role, purpose) in [
+            (Role::Dropout, Purpose::Dropout),
+            (Role::Score, Purpose::Compared),
+        ] {
+            let column =
+                |values: Cow<'_, [f64]>| Covariates::new(rows).with(role.name(), values.into());
+            let column = columns.take(role).map(column);
+            columns
+                .auxiliary
+                .extend(column.map(|column| (purpose, column)));
         }
         for (purpose, auxiliary) in columns.auxiliary {
             sample = sample.with_auxiliary(purpose, auxiliary)?;
         }
         Ok(Self {
             sample,
+            strata,
             time_dependent: columns.time_dependent,
             coding: columns.coding,
         })

@@ -91,7 +91,10 @@ pub(crate) fn read_at(
             readings[k].influence[arm] = influence;
         }
     }
-    for reading in readings.iter_mut().filter(|_| units.is_some() && arms.len() == 2) {
+    for reading in readings
+        .iter_mut()
+        .filter(|_| units.is_some() && arms.len() == 2)
+    {
         let [control, treated] = reading.influence.each_ref().map(|own| own.of_units(sample));
         reading.covariance = dot(&control, &treated);
     }
@@ -102,7 +105,12 @@ pub(crate) fn read_at(
 /// The times at which the cumulative incidence of a sample without arms rises, each with the new height.
 pub(crate) fn incidence_steps(sample: &TrialSample) -> Result<Vec<(f64, f64)>, Failure> {
     let (time, rows) = (sample.outcomes().time(), sample.outcomes().latest_first());
-    let curve = Curve::new(sample, rows, f64::MAX, CensoringModel::of(sample)?.map(Arc::new))?;
+    let curve = Curve::new(
+        sample,
+        rows,
+        f64::MAX,
+        CensoringModel::of(sample)?.map(Arc::new),
+    )?;
     let (mut steps, mut height) = (Vec::<(f64, f64)>::new(), 0.0);
     for at in (0..rows.len()).rev().filter(|&at| curve.jump[at] > 0.0) {
         height += curve.jump[at] * curve.own_weight()[at];
@@ -148,7 +156,12 @@ struct Curve {
 }
 
 impl Curve {
-    fn new(sample: &TrialSample, rows: &[usize], horizon: f64, censoring: Option<Arc<CensoringModel>>) -> Result<Self, Failure> {
+    fn new(
+        sample: &TrialSample,
+        rows: &[usize],
+        horizon: f64,
+        censoring: Option<Arc<CensoringModel>>,
+    ) -> Result<Self, Failure> {
         let (time, count) = (sample.outcomes().time(), rows.len());
         let mut sets = RiskSets::new(sample.outcomes(), &Strata::one(rows), sample.entry(), None);
         let remaining = Vec::from_iter(rows.iter().map(|&row| horizon - time[row]));
@@ -170,7 +183,10 @@ impl Curve {
         sets.sum(&mut per_subject);
         per_survivor[..remaining.partition_point(|&left| left < -slack)].fill(0.0);
         let mut survival = vec![1.0; count + 1];
-        let subjects = per_subject.iter_mut().zip(&mut per_survivor).zip(at_own_time.as_ref().unwrap_or(&weight));
+        let subjects = per_subject
+            .iter_mut()
+            .zip(&mut per_survivor)
+            .zip(at_own_time.as_ref().unwrap_or(&weight));
         let columns = subjects.zip(&mut jump).zip(&mut survival);
         on_lanes!(_unit => for ((((all, event), &own), jump), factor) in columns {
             // Rounding must not leave fewer at risk than have the event.
@@ -184,7 +200,7 @@ impl Curve {
         let stops_short = remaining.first().is_none_or(|&left| left > slack);
         update(&mut jump, &survival[1..], |jump, before| jump * before);
         Ok(Self {
- at_own_time,
+            at_own_time,
             ends_early: stops_short && survival[0] > ROUNDING,
             sets,
             weight,
@@ -225,7 +241,13 @@ impl Curve {
     }
 
     /// The influence of the sample's `count` rows, from the derivatives that [`read`](Self::read) gives.
-    fn influence(&self, own: Vec<f64>, by_time: Vec<f64>, rows: &[usize], count: usize) -> Influence {
+    fn influence(
+        &self,
+        own: Vec<f64>,
+        by_time: Vec<f64>,
+        rows: &[usize],
+        count: usize,
+    ) -> Influence {
         let at_risk = Cells {
             subjects: vector::map(&self.weight, |weight| -weight),
             times: by_time,
@@ -241,4 +263,3 @@ impl Curve {
         dot(&own, &own)
     }
 }
-

@@ -21,7 +21,10 @@ pub(crate) fn histories(sample: &TrialSample) -> Vec<Vec<usize>> {
         rows
     };
     let subjects = subjects.into_iter().flat_map(|subjects| subjects.iter());
-    subjects.filter(|rows| rows.len() > 1).map(in_order).collect()
+    subjects
+        .filter(|rows| rows.len() > 1)
+        .map(in_order)
+        .collect()
 }
 
 /// How a row ends.
@@ -37,11 +40,13 @@ pub(super) enum Exit {
 
 /// How each row of `sample` ends, given its subjects' [`histories`].
 pub(super) fn exits(sample: &TrialSample, histories: &[Vec<usize>]) -> Vec<Exit> {
-    let exit = |(row, &event): (usize, &bool)| {
-        match event || sample.causes().is_some_and(|all| all[row] != Cause::Censored) {
-            true => Exit::Event,
-            false => Exit::Censored,
-        }
+    let exit = |(row, &event): (usize, &bool)| match event
+        || sample
+            .causes()
+            .is_some_and(|all| all[row] != Cause::Censored)
+    {
+        true => Exit::Event,
+        false => Exit::Censored,
     };
     let mut exits = Vec::from_iter(sample.outcomes().event().iter().enumerate().map(exit));
     for rows in histories {
@@ -126,7 +131,8 @@ impl CensoringModel {
         };
         for arm in 0..1 + usize::from(sample.treatment().is_some()) {
             let rows = Vec::from_iter((0..count).filter(|&row| model.arm[row] == arm));
-            let (entries, ends): (Vec<_>, Vec<_>) = rows.iter().map(|&row| model.spans[row]).unzip();
+            let (entries, ends): (Vec<_>, Vec<_>) =
+                rows.iter().map(|&row| model.spans[row]).unzip();
             let is_lost = rows.iter().map(|&row| is_counted(row)).collect();
             let entries = sample.entry().map(|_| entries);
             let arm = Arm::fit(Outcomes::new(ends, is_lost), entries, covariates, rows)?;

@@ -95,7 +95,11 @@ impl Cox {
     pub fn of(sample: &TrialSample, ties: Ties, robust: bool) -> Result<Self, RegressionError> {
         let mut cox = Self::predicting(sample, ties)?.with_an_estimate()?;
         if robust {
-            if sample.units().map_or(sample.outcomes().rows(), |units| units.iter().len()) == 1 {
+            if sample
+                .units()
+                .map_or(sample.outcomes().rows(), |units| units.iter().len())
+                == 1
+            {
                 return Err(RegressionError::OneCluster);
             }
             cox.covariance = Influence::covariance(&cox.influences(), sample);
@@ -254,4 +258,3 @@ fn design(
     RegressionError::check_finite(&design)?;
     Ok(design)
 }
-

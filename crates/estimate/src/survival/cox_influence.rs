@@ -24,7 +24,8 @@ impl Cox {
         mut slopes: Vec<f64>,
         hazards: impl Iterator<Item = (usize, f64, f64)>,
     ) -> Influence {
-        (slopes.iter_mut().zip(self.design.scalings())).for_each(|(slope, unit)| *slope /= unit.spread);
+        (slopes.iter_mut().zip(self.design.scalings()))
+            .for_each(|(slope, unit)| *slope /= unit.spread);
         let mut hazards = hazards.peekable();
         let by_jump = hazards.peek().is_some().then(|| {
             let (time, rows) = (self.outcomes.time(), self.likelihood.rows());
@@ -81,7 +82,10 @@ impl CoxCurves {
     fn hazards(&self, stratum: usize, times: impl Iterator<Item = f64>) -> Vec<f64> {
         let (baseline, mut passed) = (&self.strata[stratum].0, 0);
         let at = |time: f64| {
-            passed += baseline.times[passed..].iter().take_while(|&&own| own <= time).count();
+            passed += baseline.times[passed..]
+                .iter()
+                .take_while(|&&own| own <= time)
+                .count();
             baseline.hazards[..passed].last().copied().unwrap_or(0.0)
         };
         times.map(at).collect()
@@ -120,7 +124,8 @@ impl FittedModel for CoxCurves {
             }
             let heights = self.hazards(own.stratum, own.baseline.iter().map(|(time, _)| *time));
             let points = own.baseline.iter().zip(heights);
-            hazards.extend(points.map(|(&(time, slope), height)| (own.stratum, time, slope / height)));
+            hazards
+                .extend(points.map(|(&(time, slope), height)| (own.stratum, time, slope / height)));
         }
         self.cox.influence_through(slopes, hazards.into_iter())
     }

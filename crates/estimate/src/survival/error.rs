@@ -75,7 +75,10 @@ impl RegressionError {
     }
 
     /// An error for each covariate of `design` that is `unidentified`, even if all are.
-    pub(super) fn of_any(design: &Standardised, unidentified: &[Option<Unidentified>]) -> Vec<Self> {
+    pub(super) fn of_any(
+        design: &Standardised,
+        unidentified: &[Option<Unidentified>],
+    ) -> Vec<Self> {
         let error = |(position, why): (usize, &Option<Unidentified>)| {
             let fault = match (*why)? {
                 Unidentified::Aliased => Fault::Collinear,

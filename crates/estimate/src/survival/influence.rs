@@ -20,8 +20,9 @@ pub struct Influence {
 impl From<Vec<f64>> for Influence {
     fn from(rows: Vec<f64>) -> Self {
         Self {
- rows,
- censoring: Vec::new() }
+            rows,
+            censoring: Vec::new(),
+        }
     }
 }
 
@@ -31,13 +32,16 @@ impl Influence {
         let mut rows = self.rows.clone();
         (rows.iter_mut().zip(&self.censoring)).for_each(|(own, further)| *own += further);
         let totals = sample.units().map(|units| units.totals(&rows));
- totals.unwrap_or(rows)
+        totals.unwrap_or(rows)
     }
 
     /// The influence on this estimate plus `factor` times the one that has the `other` influence.
     #[must_use]
     pub fn plus(mut self, factor: f64, other: &Self) -> Self {
-        for (own, other) in [(&mut self.rows, &other.rows), (&mut self.censoring, &other.censoring)] {
+        for (own, other) in [
+            (&mut self.rows, &other.rows),
+            (&mut self.censoring, &other.censoring),
+        ] {
             own.resize(own.len().max(other.len()), 0.0);
             (own.iter_mut().zip(other)).for_each(|(own, other)| *own += factor * other);
         }

@@ -148,13 +148,24 @@ impl InverseCensoring {
 
 impl Series {
     /// A series for as many of the positions `left` as it can serve, which it takes from them.
-    fn taking(left: &mut Vec<usize>, model: &CensoringModel, rows: &[usize], hazard: &[f64]) -> Self {
+    fn taking(
+        left: &mut Vec<usize>,
+        model: &CensoringModel,
+        rows: &[usize],
+        hazard: &[f64],
+    ) -> Self {
         let entries = left.iter().map(|&at| model.at_entry[rows[at]]);
         let origin = entries.fold(f64::INFINITY, f64::min);
         let exponent = |at: usize| (hazard[at] - origin) * model.risk[rows[at]];
         let near = left.iter().filter(|&&at| exponent(at) <= LARGEST_EXPONENT);
         let span = near.fold(0.0, |span, &at| (hazard[at] - origin).max(span));
-        let share = |hazard: &f64| ((hazard - origin) / span).max(0.0).min(1.0);
+        let share = |hazard: &f64| {
+            if span > 0.0 {
+                ((hazard - origin) / span).clamp(0.0, 1.0)
+            } else {
+                0.0
+            }
+        };
         let mut series = Self {
             start: vec![0.0; rows.len()],
             rate: vec![0.0; rows.len()],
@@ -180,12 +191,18 @@ impl Series {
         series
     }
 
-    fn sum<'a>(all: impl IntoIterator<Item = &'a Self>, sets: &RiskSets, terms: &[f64]) -> Vec<f64> {
+    fn sum<'a>(
+        all: impl IntoIterator<Item = &'a Self>,
+        sets: &RiskSets,
+        terms: &[f64],
+    ) -> Vec<f64> {
         let mut total = vec![0.0; terms.len()];
         for series in all {
             let (terms, ones) = (product(terms, &series.start), vec![1.0; terms.len()]);
             let sides = [(terms, &series.rate[..]), (ones, &series.share)];
-            add_terms(&mut total, sides, series.terms, |sums| sets.sum_unweighted(sums));
+            add_terms(&mut total, sides, series.terms, |sums| {
+                sets.sum_unweighted(sums)
+            });
         }
         total
     }

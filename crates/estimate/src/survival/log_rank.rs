@@ -48,9 +48,7 @@ impl Weighting {
                 let weight = |&s: &f64| power(s, rho) * power(1.0 - s, gamma);
                 return before.map(weight).collect();
             }
-            Self::ModestUntil(until) => {
-                survival[times.partition_point(|&it| it > until)]
-            }
+            Self::ModestUntil(until) => survival[times.partition_point(|&it| it > until)],
             Self::ModestAbove(floor) => floor,
         };
         before.map(|survival| 1.0 / survival.max(floor)).collect()
@@ -141,7 +139,11 @@ impl Scores {
             terms.pool_ties();
             for place in &strata.places {
                 let times = terms.by_time(place.clone(), &strata.rows, sample.outcomes().time());
-                let weights = Vec::from_iter(weightings.iter().map(|own| own.weights(&times.time, &times.survival)));
+                let weights = Vec::from_iter(
+                    weightings
+                        .iter()
+                        .map(|own| own.weights(&times.time, &times.survival)),
+                );
                 for (j, own) in weights.iter().enumerate() {
                     scores[j] += dot(own, &times.excess);
                     let weighted = product(own, &times.variance);

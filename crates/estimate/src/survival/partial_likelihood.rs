@@ -274,7 +274,9 @@ impl PartialLikelihood {
         combine(0.0, direction, design, &mut column);
         combine(0.0, direction, &self.means, &mut means);
         if let Some(by_jump) = by_jump {
-            update(&mut means, &product(by_jump, &self.reciprocal), |a, b| a - b);
+            update(&mut means, &product(by_jump, &self.reciprocal), |a, b| {
+                a - b
+            });
         }
         let jumps = product(&self.power, &self.reciprocal);
         let of_means = Cells {

@@ -32,7 +32,9 @@ impl Scores {
             events = product(&events, &own.own);
             sets.time_weights = Some(own.into());
         }
-        let arm = sample.treatment().map_or(vec![0.0; rows.len()], |arms| indicator(arms, rows));
+        let arm = sample
+            .treatment()
+            .map_or(vec![0.0; rows.len()], |arms| indicator(arms, rows));
         let (mut at_risk, mut share) = (weight.clone(), product(&weight, &arm));
         sets.sum(&mut at_risk);
         sets.sum(&mut share);
@@ -47,7 +49,10 @@ impl Scores {
                 time_weights(*weighting, &times[place.clone()], &hazard[place.clone()])
             };
             let stress = Vec::from_iter(strata.places.iter().flat_map(of));
-            let (own, jumps) = (product(&product(&events, &excess), &stress), product(&hazard, &stress));
+            let (own, jumps) = (
+                product(&product(&events, &excess), &stress),
+                product(&hazard, &stress),
+            );
             let of_share = Cells {
                 subjects: weight.clone(),
                 times: product(&jumps, &share),
@@ -56,10 +61,16 @@ impl Scores {
                 subjects: product(&weight, &arm),
                 times: map(&jumps, |jump| -jump),
             };
-            (sum(&own), sets.influence((own, &[of_share, of_arm]), rows, outcomes.rows()))
+            (
+                sum(&own),
+                sets.influence((own, &[of_share, of_arm]), rows, outcomes.rows()),
+            )
         };
         let (scores, influences): (Vec<f64>, Vec<Influence>) = weightings.iter().map(score).unzip();
-        Ok((Self::with_influences(scores, &influences, sample)?, influences))
+        Ok((
+            Self::with_influences(scores, &influences, sample)?,
+            influences,
+        ))
     }
 
     /// The `scores` on which the rows of `sample` have these `influences`.
@@ -72,9 +83,17 @@ impl Scores {
         sample: &TrialSample,
     ) -> Result<Self, Failure> {
         let covariance = Influence::covariance(influences, sample);
-        match covariance.diagonal().iter().all(|variance| variance.is_normal()) {
+        match covariance
+            .diagonal()
+            .iter()
+            .all(|variance| variance.is_normal())
+        {
             true => Ok(Self {
-                covariance: Vec::from_iter(covariance.row_iter().map(|row| row.iter().copied().collect())),
+                covariance: Vec::from_iter(
+                    covariance
+                        .row_iter()
+                        .map(|row| row.iter().copied().collect()),
+                ),
                 scores,
             }),
             false => Err(Failure::new("too few events while both groups are at risk")),

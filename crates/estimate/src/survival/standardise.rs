@@ -74,7 +74,9 @@ impl<'a> Standardisation<'a> {
             }
             let (times, weights): (Vec<f64>, Vec<f64>) = match (reading, course) {
                 // A jump that differs from the horizon only by rounding is at the horizon.
-                (Reading::Survival, Course::Steps { .. }) => (vec![horizon * (1.0 + ROUNDING)], vec![1.0]),
+                (Reading::Survival, Course::Steps { .. }) => {
+                    (vec![horizon * (1.0 + ROUNDING)], vec![1.0])
+                }
                 (Reading::Survival, _) => (vec![horizon], vec![1.0]),
                 (_, Course::Steps { times, .. }) => steps_until(times, horizon),
                 (_, Course::Smooth { knots, .. }) => {
@@ -127,7 +129,12 @@ impl<'a> Standardisation<'a> {
             gradient.strata.push(StratumGradient {
                 stratum: number,
                 slopes: own.columns().iter().map(|x| dot(&by_score, x)).collect(),
-                baseline: stratum.times.iter().copied().zip(found.by_baseline).collect(),
+                baseline: stratum
+                    .times
+                    .iter()
+                    .copied()
+                    .zip(found.by_baseline)
+                    .collect(),
             });
         }
         let mean = dot(&values, &shares);
@@ -135,7 +142,12 @@ impl<'a> Standardisation<'a> {
             return (mean, Influence::default());
         }
         let of_mean = product(&map(&values, |value| value - mean), &shares);
-        (mean, self.model.influence(self.sample, &gradient).plus(1.0, &of_mean.into()))
+        (
+            mean,
+            self.model
+                .influence(self.sample, &gradient)
+                .plus(1.0, &of_mean.into()),
+        )
     }
 }
 
@@ -170,14 +182,18 @@ impl Stratum {
             std::array::from_fn(|k| libm::sin(angles[k]) * if k % 2 == 0 { 1.0 } else { -1.0 });
         let lagrange = |x: f64| {
             // A score on a node is moved off it by less than its own rounding error.
-            let terms: [f64; NODES] = std::array::from_fn(|k| barycentric[k] / (x - nodes[k] + 1e-100));
+            let terms: [f64; NODES] =
+                std::array::from_fn(|k| barycentric[k] / (x - nodes[k] + 1e-100));
             let scale = 1.0 / terms.iter().sum::<f64>();
             terms.map(|term| term * scale)
         };
         let lowest = crate::vector::extremes(scores).0;
         let mut panels: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
         for (at, score) in scores.iter().enumerate() {
-            panels.entry(((score - lowest) / PANEL) as u64).or_default().push(at);
+            panels
+                .entry(((score - lowest) / PANEL) as u64)
+                .or_default()
+                .push(at);
         }
         let mut found = Readings {
             values: vec![0.0; scores.len()],
@@ -187,20 +203,28 @@ impl Stratum {
         };
         for (panel, members) in panels {
             let centre = lowest + PANEL * (panel as f64 + 0.5);
-            let bases = Vec::from_iter(members.iter().map(|&at| lagrange((scores[at] - centre) * 2.0 / PANEL)));
+            let bases = Vec::from_iter(
+                members
+                    .iter()
+                    .map(|&at| lagrange((scores[at] - centre) * 2.0 / PANEL)),
+            );
             let (mut values, mut slopes, mut masses) = ([0.0; NODES], [0.0; NODES], [0.0; NODES]);
             for (&at, basis) in members.iter().zip(&bases) {
                 (0..NODES).for_each(|k| masses[k] += shares[at] * basis[k]);
             }
             for (k, node) in nodes.iter().enumerate() {
-                let indices = map(&self.baseline, |height| height + centre + node * PANEL / 2.0);
+                let indices = map(&self.baseline, |height| {
+                    height + centre + node * PANEL / 2.0
+                });
                 let (survival, falls) = survivals(link, &indices);
-                (values[k], slopes[k]) = (dot(&survival, &self.weights), dot(&falls, &self.weights));
+                (values[k], slopes[k]) =
+                    (dot(&survival, &self.weights), dot(&falls, &self.weights));
                 add_multiple(&mut found.by_baseline, masses[k], &falls);
                 found.by_variance += masses[k] * by_variance(link, &indices, &self.weights);
             }
             for (&at, basis) in members.iter().zip(&bases) {
-                let through = |heights: &[f64; NODES]| (0..NODES).map(|k| basis[k] * heights[k]).sum();
+                let through =
+                    |heights: &[f64; NODES]| (0..NODES).map(|k| basis[k] * heights[k]).sum();
                 (found.values[at], found.slopes[at]) = (through(&values), through(&slopes));
             }
         }
@@ -239,7 +263,11 @@ fn by_variance(link: Link, indices: &[f64], weights: &[f64]) -> f64 {
 /// A time in each stretch between the `jumps` up to `horizon`, and the stretch's length.
 fn steps_until(jumps: Vec<f64>, horizon: f64) -> (Vec<f64>, Vec<f64>) {
     let mut times = vec![0.0];
-    times.extend(jumps.into_iter().filter(|&jump| 0.0 < jump && jump < horizon));
+    times.extend(
+        jumps
+            .into_iter()
+            .filter(|&jump| 0.0 < jump && jump < horizon),
+    );
     let ends = times[1..].iter().chain([&horizon]);
     let lengths = ends.zip(&times).map(|(end, start)| end - start).collect();
     (times, lengths)
@@ -253,7 +281,11 @@ fn quadrature(
     baseline: impl Fn(&[f64]) -> Vec<f64>,
 ) -> (Vec<f64>, Vec<f64>) {
     let mut edges = Vec::from_iter((0..=HALVINGS).map(|halvings| libm::ldexp(horizon, -halvings)));
-    edges.extend(knots.into_iter().filter(|&knot| 0.0 < knot && knot < horizon));
+    edges.extend(
+        knots
+            .into_iter()
+            .filter(|&knot| 0.0 < knot && knot < horizon),
+    );
     edges.sort_by(f64::total_cmp);
     edges.dedup();
     let heights = baseline(&edges);
@@ -261,11 +293,18 @@ fn quadrature(
     for (ends, heights) in edges.windows(2).zip(heights.windows(2)) {
         // A baseline that is still −∞ at both ends has no rise.
         let rise = heights[1] - heights[0];
-        let cuts = if rise.is_nan() { 1.0 } else { (rise / RISE).ceil().clamp(1.0, MOST_CUTS) };
+        let cuts = if rise.is_nan() {
+            1.0
+        } else {
+            (rise / RISE).ceil().clamp(1.0, MOST_CUTS)
+        };
         let width = (ends[1] - ends[0]) / cuts;
         for cut in 0..cuts as usize {
             let point = |(node, weight): (f64, f64)| {
-                (ends[0] + width * (cut as f64 + 0.5 + node / 2.0), width * weight / 2.0)
+                (
+                    ends[0] + width * (cut as f64 + 0.5 + node / 2.0),
+                    width * weight / 2.0,
+                )
             };
             points.extend(GAUSS_LEGENDRE.map(point));
         }

@@ -128,7 +128,10 @@ impl TimeWeights {
         };
         let mut curve = CensoringCurve {
             leaving: rows.iter().zip(weight).map(leaving).collect(),
-            is_censored: rows.iter().map(|&row| exits[row] == Exit::Censored).collect(),
+            is_censored: rows
+                .iter()
+                .map(|&row| exits[row] == Exit::Censored)
+                .collect(),
             steps: Vec::new(),
         };
         let mut scale = vec![1.0; rows.len()];
@@ -136,7 +139,10 @@ impl TimeWeights {
             let mut at_risk = curve.leaving[stratum.clone()].to_vec();
             sums_from_first(&mut at_risk);
             let (mut end, mut survival) = (stratum.end, 1.0);
-            for same in rows[stratum.clone()].chunk_by(|&a, &b| time[a] == time[b]).rev() {
+            for same in rows[stratum.clone()]
+                .chunk_by(|&a, &b| time[a] == time[b])
+                .rev()
+            {
                 let (tied, at_risk) = (end - same.len()..end, at_risk[end - 1 - stratum.start]);
                 end = tied.start;
                 scale[tied.clone()].fill(survival);
@@ -185,7 +191,11 @@ impl TimeWeights {
             None => sets.accumulate_unweighted(jumps),
         }
         if let Some(carried) = &self.carried {
-            update(jumps, &product(&later_sums(sets, scaled), carried), |a, b| a + b);
+            update(
+                jumps,
+                &product(&later_sums(sets, scaled), carried),
+                |a, b| a + b,
+            );
         }
     }
 
@@ -240,14 +250,17 @@ impl TimeWeights {
 impl CensoringCurve {
     /// Each position's influence on an estimate that has these `slopes` in the steps' hazards.
     fn influence(&self, sets: &RiskSets, slopes: &[f64]) -> Vec<f64> {
-        let (mut expected, mut observed) = (vec![0.0; self.leaving.len()], vec![0.0; self.leaving.len()]);
+        let (mut expected, mut observed) =
+            (vec![0.0; self.leaving.len()], vec![0.0; self.leaving.len()]);
         for (step, slope) in self.steps.iter().zip(slopes) {
             expected[step.tied.end - 1] = slope * step.hazard / step.at_risk;
             let censored = step.tied.clone().filter(|&at| self.is_censored[at]);
             censored.for_each(|at| observed[at] = slope / step.at_risk);
         }
         (sets.strata.iter()).for_each(|place| sums_from_last(&mut expected[place.clone()]));
-        update(&mut observed, &expected, |observed, expected| observed - expected);
+        update(&mut observed, &expected, |observed, expected| {
+            observed - expected
+        });
         product(&observed, &self.leaving)
     }
 }

@@ -7,6 +7,7 @@ mod cells;
 mod column;
 mod date;
 mod delimited;
+mod filled;
 mod format;
 mod header;
 mod missing;

@@ -282,7 +282,7 @@ impl Settings {
         }
     }
 
-    fn substituted(&self, formula: &Formula) -> Formula {
+    pub fn substituted(&self, formula: &Formula) -> Formula {
         let mut formula = formula.clone();
         for parameter in self.table(PARAMETERS.name) {
             if let Value::Number(value) = parameter.value {

@@ -73,7 +73,7 @@ impl Study {
                 &self.seed.to_string(),
                 self.family.name,
                 &self.family.version.to_string(),
-                &design.canonical(method.entry.ignores),
+                &design.canonical(method.ignores(design)),
                 method.entry.name,
                 &method.entry.version.to_string(),
                 &method.options.canonical(&[]),

@@ -27,6 +27,20 @@ pub(crate) struct MethodChoice {
     heading: String,
 }
 
+impl MethodChoice {
+    /// The keys of `design` that cannot change its results.
+    pub fn ignores(&self, design: &Settings) -> &'static [&'static str] {
+        let is_set = |key: &&str| {
+            let mut settings = self.options.table(key).chain(design.table(key));
+            settings.any(|setting| !setting.is_default)
+        };
+        match self.entry.heeds_all_with.iter().any(is_set) {
+            true => &[],
+            false => self.entry.ignores,
+        }
+    }
+}
+
 pub(crate) fn methods(
     reader: Reader<'_>,
     node: Option<&Node<'_>>,

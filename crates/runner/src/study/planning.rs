@@ -99,13 +99,18 @@ impl Study {
         };
         let options = options.map(|it| (it.key.clone(), it.level.to_string()));
         let reference = method.reference.clone().map(|it| it.into_inner());
+        let ignored = self
+            .scenarios
+            .iter()
+            .map(|scenario| method.ignores(&scenario.design));
+        let ignored = ignored.min_by_key(|keys| keys.len()).unwrap_or_default();
         MethodInfo {
             label: method.label.clone(),
             method: method.entry.name.to_owned(),
             about: method.entry.about.to_owned(),
             options: options.collect(),
             reference: reference.filter(compares),
-            ignores: method.entry.ignores.iter().map(|&key| key.into()).collect(),
+            ignores: ignored.iter().map(|&key| key.into()).collect(),
             ..MethodInfo::default()
         }
     }

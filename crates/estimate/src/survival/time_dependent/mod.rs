@@ -53,20 +53,31 @@ impl TimeDependentCox {
         }
         let mut model = Walk::new(sample, terms, inputs, ties)?;
         let size = sample.regressors().names().len();
-        let events = (model.weight.iter().zip(sample.outcomes().event())).filter(|(_, event)| **event);
+        let events =
+            (model.weight.iter().zip(sample.outcomes().event())).filter(|(_, event)| **event);
         let events = events.map(|(weight, _)| weight).sum();
-        let top = maximise(&mut model, vec![0.0; size], events).ok_or(RegressionError::NotConverged)?;
+        let top =
+            maximise(&mut model, vec![0.0; size], events).ok_or(RegressionError::NotConverged)?;
         let spread = |j: usize| model.design.scalings()[j].spread;
         let influence = |j: usize| {
-            let direction = map(top.covariance.column(j).as_slice(), |entry| entry / spread(j));
-            model.pass(&top.parameters, Some(&direction)).influence.into()
+            let direction = map(top.covariance.column(j).as_slice(), |entry| {
+                entry / spread(j)
+            });
+            model
+                .pass(&top.parameters, Some(&direction))
+                .influence
+                .into()
         };
         Ok(Self {
             coefficients: (0..size).map(|j| top.parameters[j] / spread(j)).collect(),
-            covariance: (top.covariance).map_with_location(|j, k, entry| entry / (spread(j) * spread(k))),
+            covariance: (top.covariance)
+                .map_with_location(|j, k, entry| entry / (spread(j) * spread(k))),
             lost: RegressionError::of_any(&model.design, &top.unidentified),
             log_likelihood: top.value,
-            influences: (0..size).filter(|_| needs_influence).map(influence).collect(),
+            influences: (0..size)
+                .filter(|_| needs_influence)
+                .map(influence)
+                .collect(),
         })
     }
 }
@@ -136,7 +147,12 @@ impl<'a> Walk<'a> {
         let labels = Groups::new(inputs.columns(), (0..count).collect()).labels();
         let (strata, mut pairs) = (Strata::of(sample), 0);
         for place in &strata.places {
-            let mut stratum = Stratum::new(sample, &strata.rows[place.clone()], &labels, &mut walk.pattern);
+            let mut stratum = Stratum::new(
+                sample,
+                &strata.rows[place.clone()],
+                &labels,
+                &mut walk.pattern,
+            );
             let (mut start, mut before) = (0, pairs);
             for (at, time) in stratum.times.iter().enumerate() {
                 pairs += time.patterns;
@@ -170,19 +186,27 @@ impl<'a> Walk<'a> {
             let times = stratum.times[times.clone()].iter().map(of);
             times.flat_map(|(time, patterns)| patterns.iter().map(move |own| (time, own)))
         };
-        let (times, rows): (Vec<f64>, Vec<usize>) = pairs().map(|(time, own)| (time, own.0)).unzip();
+        let (times, rows): (Vec<f64>, Vec<usize>) =
+            pairs().map(|(time, own)| (time, own.0)).unzip();
         let values = self.terms.at(&self.inputs.select(&rows), times)?;
         let column = |&j: &usize| {
             let (name, unit) = (&self.design.names()[j], self.design.scalings()[j]);
-            let mut own = map(values.column(name).unwrap_or_default(), |x| (x - unit.centre) / unit.spread);
+            let mut own = map(values.column(name).unwrap_or_default(), |x| {
+                (x - unit.centre) / unit.spread
+            });
             if !sum(&own).is_finite() {
                 // A term need have no value before its subjects enter.
-                let early = own.iter_mut().zip(pairs()).filter(|(_, (time, own))| *time <= own.1);
+                let early = own
+                    .iter_mut()
+                    .zip(pairs())
+                    .filter(|(_, (time, own))| *time <= own.1);
                 early.for_each(|(value, _)| *value = 0.0);
             }
             match sum(&own).is_finite() {
                 true => Ok(own),
-                false => Err(Failure(format!("`{name}` is missing or infinite at the time of an event"))),
+                false => Err(Failure(format!(
+                    "`{name}` is missing or infinite at the time of an event"
+                ))),
             }
         };
         self.moving.iter().map(column).collect()
@@ -196,10 +220,13 @@ impl Stratum {
         let entry = |row: usize| sample.entry().map_or(f64::NEG_INFINITY, |all| all[row]);
         let mut entries = sample.entry().map_or(Vec::new(), |_| exits.to_vec());
         entries.sort_by(|&a, &b| entry(b).total_cmp(&entry(a)));
-        let (mut numbers, mut patterns, mut times, mut end) = (HashMap::new(), Vec::new(), Vec::new(), 0);
+        let (mut numbers, mut patterns, mut times, mut end) =
+            (HashMap::new(), Vec::new(), Vec::new(), 0);
         for tied in exits.chunk_by(|&a, &b| time[a] == time[b]) {
             for &row in tied {
-                pattern[row] = *numbers.entry(labels[row] as usize).or_insert(patterns.len());
+                pattern[row] = *numbers
+                    .entry(labels[row] as usize)
+                    .or_insert(patterns.len());
                 match patterns.get_mut(pattern[row]) {
                     Some((_, first)) => *first = entry(row).min(*first),
                     None => patterns.push((row, entry(row))),

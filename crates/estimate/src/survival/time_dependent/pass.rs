@@ -82,7 +82,8 @@ impl Walk<'_> {
         let columns = Vec::from_iter(self.fixed.iter().map(|&j| self.column(j)));
         let gram = weighted_gram(&columns, &state.expected);
         for (a, &j) in self.fixed.iter().enumerate() {
-            (self.fixed.iter().enumerate()).for_each(|(b, &k)| state.pass.information[(j, k)] += gram[(a, b)]);
+            (self.fixed.iter().enumerate())
+                .for_each(|(b, &k)| state.pass.information[(j, k)] += gram[(a, b)]);
         }
         state.pass
     }
@@ -105,22 +106,41 @@ impl State<'_> {
         let (mut joined, mut left) = (0, 0);
         for (times, kept) in &stratum.blocks {
             // Every block was evaluated once when the walk was made.
-            let again = || Cow::Owned(self.walk.evaluate(stratum, times.clone()).unwrap_or_default());
+            let again = || {
+                Cow::Owned(
+                    self.walk
+                        .evaluate(stratum, times.clone())
+                        .unwrap_or_default(),
+                )
+            };
             let (columns, mut start) = (kept.as_ref().map_or_else(again, Cow::Borrowed), 0);
             let mut moving = Vec::new();
             for time in &stratum.times[times.clone()] {
-                (stratum.exits[joined..time.events.end].iter()).for_each(|&row| self.count(row, 1.0, &mut sums));
-                (stratum.entries[left..time.left].iter()).for_each(|&row| self.count(row, -1.0, &mut sums));
+                (stratum.exits[joined..time.events.end].iter())
+                    .for_each(|&row| self.count(row, 1.0, &mut sums));
+                (stratum.entries[left..time.left].iter())
+                    .for_each(|&row| self.count(row, -1.0, &mut sums));
                 (joined, left) = (time.events.end, time.left);
                 moving.clear();
                 moving.extend(columns.iter().map(|own| &own[start..start + time.patterns]));
-                self.add_events(&stratum.exits[time.events.clone()], time, &moving, &mut sums);
+                self.add_events(
+                    &stratum.exits[time.events.clone()],
+                    time,
+                    &moving,
+                    &mut sums,
+                );
                 start += time.patterns;
             }
         }
         (stratum.exits[joined..].iter()).for_each(|&row| self.count(row, 1.0, &mut sums));
-        let staying = if stratum.entries.is_empty() { &stratum.exits } else { &stratum.entries[left..] };
-        staying.iter().for_each(|&row| self.count(row, -1.0, &mut sums));
+        let staying = if stratum.entries.is_empty() {
+            &stratum.exits
+        } else {
+            &stratum.entries[left..]
+        };
+        staying
+            .iter()
+            .for_each(|&row| self.count(row, -1.0, &mut sums));
     }
 
     /// Adds `row` to the risk set if `sign` is 1, and takes it out if that is −1.
@@ -141,7 +161,13 @@ impl State<'_> {
     }
 
     /// Adds the factors of the `events` at one `time`, when the patterns have these `moving` columns.
-    fn add_events(&mut self, events: &[usize], time: &EventTime, moving: &[&[f64]], sums: &mut Sums) {
+    fn add_events(
+        &mut self,
+        events: &[usize],
+        time: &EventTime,
+        moving: &[&[f64]],
+        sums: &mut Sums,
+    ) {
         let (walk, size, patterns) = (self.walk, self.beta.len(), time.patterns);
         let [ratio, risks, scratch, first, tied_first, own, mean] = &mut self.room;
         let of_moving = |slopes: &[f64], index: &mut Vec<f64>| {
@@ -159,10 +185,13 @@ impl State<'_> {
         }
         risks.resize(patterns, 0.0);
         multiply(risks, ratio, &sums.risk);
-        (walk.fixed.iter().zip(&sums.moments)).for_each(|(&j, moments)| first[j] = dot(ratio, moments));
+        (walk.fixed.iter().zip(&sums.moments))
+            .for_each(|(&j, moments)| first[j] = dot(ratio, moments));
         (walk.moving.iter().zip(moving)).for_each(|(&j, z)| first[j] = dot(risks, z));
         let read = |row: usize, own: &mut [f64]| {
-            walk.fixed.iter().for_each(|&j| own[j] = walk.column(j)[row]);
+            walk.fixed
+                .iter()
+                .for_each(|&j| own[j] = walk.column(j)[row]);
             (walk.moving.iter().zip(moving)).for_each(|(&j, z)| own[j] = z[walk.pattern[row]]);
             self.risk[row] * ratio[walk.pattern[row]]
         };
@@ -179,7 +208,11 @@ impl State<'_> {
             }
         }
         // Each sum over the factors has a twin for the share of the tied events that Efron takes out.
-        let factors = if walk.ties == Ties::Efron { events.len() } else { 1 };
+        let factors = if walk.ties == Ties::Efron {
+            events.len()
+        } else {
+            1
+        };
         let (power, total) = (weight / factors as f64, sum(risks));
         let [mut jump, mut unfelt, mut centre, mut pull, mut unfelt_pull] = [0.0; 5];
         for factor in 0..factors {
@@ -191,18 +224,29 @@ impl State<'_> {
                 pass.score[j] -= power * mean[j];
                 (0..size).for_each(|k| pass.information[(k, j)] -= power * mean[j] * mean[k]);
             }
-            let (share, along) = (power / denominator, self.direction.map_or(0.0, |slopes| inner(slopes, mean)));
-            (jump, unfelt, centre) = (jump + share, unfelt + gone * share, centre + along / factors as f64);
+            let (share, along) = (
+                power / denominator,
+                self.direction.map_or(0.0, |slopes| inner(slopes, mean)),
+            );
+            (jump, unfelt, centre) = (
+                jump + share,
+                unfelt + gone * share,
+                centre + along / factors as f64,
+            );
             (pull, unfelt_pull) = (pull + share * along, unfelt_pull + gone * share * along);
         }
-        for &row in events.iter().filter(|_| factors > 1 || self.direction.is_some()) {
+        for &row in events
+            .iter()
+            .filter(|_| factors > 1 || self.direction.is_some())
+        {
             let risk = read(row, own);
             for j in 0..size {
                 (0..size).for_each(|k| pass.information[(k, j)] -= unfelt * risk * own[j] * own[k]);
             }
             if let Some(slopes) = self.direction {
                 let along = inner(slopes, own);
-                pass.influence[row] += walk.weight[row] * (along - centre) + risk * (unfelt * along - unfelt_pull);
+                pass.influence[row] +=
+                    walk.weight[row] * (along - centre) + risk * (unfelt * along - unfelt_pull);
             }
         }
 
@@ -215,7 +259,8 @@ impl State<'_> {
                 pass.information[(k, j)] += second;
             }
             multiply(scratch, risks, z);
-            (walk.moving.iter().zip(moving)).for_each(|(&k, z)| pass.information[(k, j)] += jump * dot(scratch, z));
+            (walk.moving.iter().zip(moving))
+                .for_each(|(&k, z)| pass.information[(k, j)] += jump * dot(scratch, z));
         }
         add_multiple(&mut sums.hazard[..patterns], jump, ratio);
         if let Some(slopes) = self.direction {

@@ -6,19 +6,20 @@ use survlab_estimate::catalogue::{self, Analysis, Answer, Form, Layout, METHODS,
 use survlab_estimate::frame::{Coded, Coding, Expansion, Model, ModelFrame, Response, Role};
 
 use super::scenario::{General, Syntax};
-use super::{looks, model};
+use super::{looks, model, wrappers};
 use crate::family::{self, Built, Declaration, Method, MethodEntry, RESAMPLES, Setup};
 
 pub(crate) fn methods<S: Syntax>() -> Vec<Method<General<S>>> {
     let listed = |method: &catalogue::Method| {
         let options = [Analysis::keys(method), model::keys(method)].concat();
         let ignores = match method.form {
-            Form::Curves => &[],
+            Form::Curves | Form::Summary => &[],
             Form::Regression | Form::Test => S::ONLY_FOR_CURVES,
         };
         Method {
             entry: MethodEntry {
                 ignores,
+                heeds_all_with: &["standardise", "test_size"],
                 ..MethodEntry::new(method.name, method.version, method.about, &options)
             },
             build: build::<S>,
@@ -30,12 +31,16 @@ pub(crate) fn methods<S: Syntax>() -> Vec<Method<General<S>>> {
 fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let (options, design) = (setup.options, setup.design());
     let method = catalogue::method(setup.name).expect("it was listed from the catalogue");
-    let model = model::read(setup, method)?;
+    let (model, imputing) = model::read(setup, method)?;
     let layout = Layout {
         terms: model.terms(),
         has_arms: model.formula(Role::Treatment).is_some(),
         alternative: family::alternative(design),
         horizon: design.optional("horizon"),
+        propensity: wrappers::target(options),
+        depends_on_time: model.depends_on_time(),
+        predicts: false,
+        imputes: imputing.is_some(),
     };
     let analysis = Analysis::new(method, &options.given(), layout).map_err(options.refuse())?;
     if looks::have_bounds(design) {
@@ -55,10 +60,16 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let is_plain = matches!(method.response, Response::Times | Response::RiskSets);
     let is_usual = is_plain && !options.has("time") && !options.has("event");
     Ok(Box::new(move |seen, _, key| {
-        let shared = is_usual.then_some(&seen.usual);
-        let columns = model.columns_sharing(&seen.frame, shared)?;
-        let frame = ModelFrame::new(method.response, columns, shared)?;
-        let mut answer = analysis.fit(&frame, key)?;
+        let (frame, mut answer) = match &imputing {
+            Some(imputing) => imputing.fit((&model, &analysis), &seen.frame, key)?,
+            None => {
+                let shared = is_usual.then_some(&seen.usual);
+                let columns = model.columns_sharing(&seen.frame, shared)?;
+                let frame = ModelFrame::new(method.response, columns, shared)?;
+                let answer = analysis.fit(&frame, key)?;
+                (frame, answer)
+            }
+        };
         if let Some(population) = &coding {
             withhold_other_references(&mut answer, &frame.coding, population)?;
         }
@@ -67,7 +78,9 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
             .estimates
             .iter_mut()
             .filter(|estimate| estimate.se.is_some());
-        for estimate in wald.filter(|_| analysis.alternative() == Alternative::TwoSided) {
+        for estimate in
+            wald.filter(|_| analysis.alternative() == Alternative::TwoSided && imputing.is_none())
+        {
             estimate.p_value = None;
         }
         Ok(Fit {
@@ -102,7 +115,7 @@ fn declaration<S: Syntax>(
     let estimands = analysis.estimands(&coding.map_or_else(plain, Coding::names));
     let (design, mut declared) = (setup.design(), Declaration::default());
     let (stated, horizon) = (design.names("truth"), design.optional::<f64>("horizon"));
-    let has_other_horizon = analysis.method().form == Form::Curves
+    let has_other_horizon = analysis.reads_curves()
         && horizon.is_some_and(|usual| analysis.fixed_horizon() != Some(usual))
         && !setup.options.has("suffix");
     let automatic = setup
@@ -111,7 +124,7 @@ fn declaration<S: Syntax>(
     for (estimand, automatic) in estimands.iter().zip(automatic) {
         let name = analysis.name(estimand);
         let own = match stated.iter().any(|stated| is_same_name(stated, &name)) {
-            true => has_other_horizon.then_some(Err(
+            true => (has_other_horizon && estimand.quantity.is_of_a_curve()).then_some(Err(
                 "the stated truth is at the design's horizon; give the method a `suffix`, and state another",
             )),
             false => automatic,

@@ -11,6 +11,7 @@ mod seen;
 mod stopping;
 mod trial;
 mod truths;
+mod wrappers;
 
 pub(crate) use custom::Custom;
 pub(crate) use methods::methods;

@@ -2,13 +2,14 @@
 
 use survlab_core::formula::Formula;
 use survlab_core::options::{Key, Kind};
+use survlab_core::sample::Purpose;
 use survlab_core::{Choice, Frame, distinct, joined, key, suggest};
-use survlab_estimate::catalogue::{Form, Method};
-use survlab_estimate::frame::{Model, Response, Role, Term, TermError};
+use survlab_estimate::catalogue::{Analysis, Form, Method};
+use survlab_estimate::frame::{Model, Response, Role, TIME, Term, TermError};
 use survlab_generate::DesignError;
 
-use super::recurrent;
 use super::scenario::{General, Syntax};
+use super::{recurrent, wrappers};
 use crate::config::{ConfigError, Settings};
 use crate::family::Setup;
 
@@ -18,10 +19,17 @@ const TERMS: Key = key! {
     Key::new("terms", Kind::Either(&Kind::List(&Kind::Text), &Kind::Table(&Kind::Text))).optional()
 };
 
+const ARMS: Key = key! {
+    /// Whether a row is in the treated arm, for `standardise` and for estimated weights; by default the
+    /// column `treatment`. With 0 there are no arms.
+    Key::new("treatment", Kind::Formula).optional()
+};
+
 /// The keys by which `method` names its columns.
 pub(super) fn keys(method: &Method) -> Vec<Key> {
     let of_role = |role: Role| {
         let kind = match role {
+            Role::Weights => return wrappers::WEIGHTS,
             Role::Strata => Kind::List(&Kind::Formula),
             _ => Kind::Formula,
         };
@@ -30,18 +38,20 @@ pub(super) fn keys(method: &Method) -> Vec<Key> {
             ..Key::new(role.name(), kind).optional()
         }
     };
-    let terms = (method.form == Form::Regression).then_some(TERMS);
+    let terms = (method.form == Form::Regression).then_some([TERMS, ARMS]);
     terms
         .into_iter()
+        .flatten()
         .chain(method.roles().into_iter().map(of_role))
+        .chain(method.takes_imputation().then_some(wrappers::IMPUTE))
         .collect()
 }
 
-/// The model that the options of `method` describe.
+/// The model that the options of `method` describe, and any imputation that they ask for.
 pub(super) fn read<S: Syntax>(
     setup: &Setup<'_, General<S>>,
     method: &Method,
-) -> Result<Model, ConfigError> {
+) -> Result<(Model, Option<wrappers::Imputing>), ConfigError> {
     let options = setup.options;
     // A generator's columns are not known before it runs, so it is taken to give the usual ones.
     let usual = ["time", "event", "cause", "left", "right", "treatment"].map(String::from);
@@ -51,17 +61,57 @@ pub(super) fn read<S: Syntax>(
     }
     let mut roles = roles(options, method, &columns)?;
     recurrent::assign_roles(setup.design(), options, method, &mut roles)?;
+    let weight_models = wrappers::weight_models(options, method, &columns)?;
     let terms = match method.form {
-        Form::Regression => terms(setup, &roles, &columns)?,
-        Form::Curves | Form::Test => Vec::new(),
+        Form::Regression => terms(setup, (&roles, &weight_models), &columns)?,
+        Form::Curves | Form::Test | Form::Summary => Vec::new(),
     };
-    let model = Model::new(roles, terms, &columns)
-        .map_err(|error| options.error(TERMS.name, format!("`terms`: {error}")))?;
+    let refuse = |key: &'static str| move |error| options.error(key, format!("`{key}`: {error}"));
+    if method.form == Form::Regression
+        && !options.has(ARMS.name)
+        && !options.has("weights.propensity")
+    {
+        // A model that leaves the treatment out has one curve for everyone, and one model of censoring.
+        let has_arms = terms
+            .iter()
+            .any(|term| term.sources().iter().any(|name| name == ARMS.name));
+        roles.retain(|(role, _)| *role != Role::Treatment || has_arms);
+    }
+    let mut model = Model::new(roles, terms, &columns).map_err(refuse(TERMS.name))?;
+    for (purpose, terms) in weight_models {
+        model = model
+            .with_auxiliary(purpose, terms, &columns)
+            .map_err(refuse("weights"))?;
+    }
+    if options.has("weights.propensity") && model.formula(Role::Treatment).is_none() {
+        return Err(options.error(
+            "weights",
+            "a propensity needs two arms; name them as `treatment`",
+        ));
+    }
+    if method.form == Form::Regression && Analysis::standardises(&options.given()) {
+        model = model.setting_each_arm();
+    }
+    if method.response == Response::Hierarchy {
+        let compared = (method.prepare)(&options.given())
+            .map_err(options.refuse())?
+            .compared();
+        let compared = compared
+            .iter()
+            .map(|text| Formula::parse(text).map(|own| setup.design().substituted(&own)));
+        model = model.comparing(
+            compared
+                .collect::<Result<_, _>>()
+                .map_err(refuse("outcomes"))?,
+        );
+    }
     if setup.columns().is_some() {
         check_names(setup, &model, &columns)?;
     }
     check_looks(setup, &model)?;
-    Ok(model)
+    let imputing =
+        wrappers::Imputing::read(options, &model, (&columns, setup.columns().is_some()))?;
+    Ok((model, imputing))
 }
 
 fn roles(
@@ -75,7 +125,18 @@ fn roles(
         parsed.map(|formula| (role, formula))
     };
     let mut roles = Vec::new();
-    for role in method.roles() {
+    let has_arms = method.form == Form::Regression && wrappers::need_arms(options);
+    if method.form == Form::Regression && !has_arms && options.has(ARMS.name) {
+        let message = "a regression's `treatment` is for `standardise` and estimated weights; list the arm among its `terms`";
+        return Err(options.error(ARMS.name, message));
+    }
+    let dropout = options.optional_term(wrappers::DROPOUT);
+    roles.extend(dropout.map(|term| (Role::Dropout, term.formula)));
+    for role in method
+        .roles()
+        .into_iter()
+        .chain(has_arms.then_some(Role::Treatment))
+    {
         let given = options.terms(role.name()).into_iter();
         roles.extend(given.map(|term| (role, term.formula)));
         let usual = match role {
@@ -85,7 +146,7 @@ fn roles(
             {
                 Some("cause")
             }
-            Role::Time | Role::Event | Role::Left | Role::Right => {
+            Role::Time | Role::Event | Role::Left | Role::Right | Role::Score => {
                 role.usual_column(columns.names()).or(Some(role.name()))
             }
             _ => role.usual_column(columns.names()),
@@ -116,36 +177,45 @@ fn roles(
     Ok(roles)
 }
 
+/// The term `text` of the option `key`.
+pub(super) fn parse_term(
+    options: &Settings,
+    key: &str,
+    text: &str,
+    columns: &Frame,
+) -> Result<Term, ConfigError> {
+    Term::parse(text, columns).map_err(|error| {
+        let remedy = match &error {
+            TermError::Sum(sum) => {
+                let listed = joined(
+                    sum.split('+').map(|term| format!("{:?}", term.trim())),
+                    ", ",
+                );
+                format!("; list the terms, as in [{listed}] or, for their sum, write \"({sum})\"")
+            }
+            _ => String::new(),
+        };
+        options.error(key, format!("{error}{remedy}"))
+    })
+}
+
+/// The roles of a model, and the terms that its weights are estimated from.
+type Others<'a> = (&'a [(Role, Formula)], &'a [(Purpose, Vec<Term>)]);
+
 fn terms<S: Syntax>(
     setup: &Setup<'_, General<S>>,
-    roles: &[(Role, Formula)],
+    others: Others<'_>,
     columns: &Frame,
 ) -> Result<Vec<Term>, ConfigError> {
     let options = setup.options;
-    let parse = |key: &str, text: &str| {
-        Term::parse(text, columns).map_err(|error| {
-            let remedy = match &error {
-                TermError::Sum(sum) => {
-                    let listed = joined(
-                        sum.split('+').map(|term| format!("{:?}", term.trim())),
-                        ", ",
-                    );
-                    format!(
-                        "; list the terms, as in [{listed}] or, for their sum, write \"({sum})\""
-                    )
-                }
-                _ => String::new(),
-            };
-            options.error(key, format!("{error}{remedy}"))
-        })
-    };
+    let parse = |key: &str, text: &str| parse_term(options, key, text, columns);
     let terms: Vec<Term> = if options.get(TERMS.name).is_none() && options.has(TERMS.name) {
         let entries = options.table(TERMS.name);
         let named = entries.map(|it| Ok(parse(&it.key, options.text(&it.key))?.named(it.leaf())));
         named.collect::<Result<_, ConfigError>>()?
     } else {
         let texts = options.optional(TERMS.name);
-        let texts = distinct(texts.map_or_else(|| spare(setup, roles), Ok)?);
+        let texts = distinct(texts.map_or_else(|| spare(setup, others), Ok)?);
         let terms = texts.iter().map(|text| parse(TERMS.name, text));
         terms.collect::<Result<_, _>>()?
     };
@@ -158,19 +228,22 @@ fn terms<S: Syntax>(
 /// The columns that have no other role.
 fn spare<S: Syntax>(
     setup: &Setup<'_, General<S>>,
-    roles: &[(Role, Formula)],
+    (roles, weight_models): Others<'_>,
 ) -> Result<Vec<String>, ConfigError> {
     let design = setup.design();
     let is_chosen = design.has("observed") || !design.has("variables");
     let message = "name the model's `terms`, or say under `observed` which variables methods see";
     let known = setup.columns().filter(|_| is_chosen);
     let known = known.ok_or_else(|| setup.options.error(TERMS.name, message))?;
+    let weighting = weight_models.iter().flat_map(|(_, terms)| terms);
+    let weighting = Vec::from_iter(weighting.flat_map(Term::sources));
     let is_taken = |name: &str| {
-        roles.iter().any(|(role, formula)| match role {
-            Role::Where => false,
-            Role::Weights => formula.call().is_none() && formula.uses(name),
-            _ => formula.uses(name),
-        })
+        weighting.iter().any(|own| own == name)
+            || roles.iter().any(|(role, formula)| match role {
+                Role::Where | Role::Treatment => false,
+                Role::Weights => formula.call().is_none() && formula.uses(name),
+                _ => formula.uses(name),
+            })
     };
     let is_constant = |name: &str| {
         let own = design.optional_term(&format!("variables.{name}"));
@@ -193,11 +266,23 @@ fn check_names<S: Syntax>(
     columns: &Frame,
 ) -> Result<(), ConfigError> {
     let (options, design) = (setup.options, setup.design());
-    let roles = model
-        .roles()
-        .iter()
-        .map(|(role, formula)| (role.name(), formula));
-    for (key, formula) in roles.chain(model.variables().iter().map(|it| (TERMS.name, it))) {
+    let roles = model.roles().iter().map(|(role, formula)| match role {
+        Role::Dropout => (wrappers::DROPOUT, formula),
+        _ => (role.name(), formula),
+    });
+    let own = model.terms().iter().map(|term| term.parts.len()).sum();
+    let variables = model.variables().iter().enumerate();
+    let variables =
+        variables.map(|(at, formula)| (if at < own { TERMS.name } else { "weights" }, formula));
+    let compared = model.compared().iter().map(|formula| ("outcomes", formula));
+    let mut with_time = columns.clone();
+    with_time.set(TIME, Vec::new());
+    for (key, formula) in roles.chain(variables).chain(compared) {
+        let columns = if key == TERMS.name {
+            &with_time
+        } else {
+            columns
+        };
         if let Some(name) = formula.names().find(|name| columns.column(name).is_none()) {
             let roots = ["variables", "per_cluster"];
             let is_hidden = roots.iter().any(|root| design.names(root).contains(&name));
@@ -214,7 +299,11 @@ fn check_names<S: Syntax>(
         }
         formula.evaluate(columns).map_err(|error| {
             options.locate()(DesignError {
-                span: Some(error.span).filter(|_| key != TERMS.name),
+                span: Some(error.span).filter(|_| {
+                    options
+                        .get(key)
+                        .is_some_and(|own| own.formulas().next().is_some())
+                }),
                 ..DesignError::new(key, error.message)
             })
         })?;

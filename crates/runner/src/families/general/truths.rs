@@ -1,6 +1,7 @@
 //! A trial's automatic truths. A method gets one only for a quantity that it estimates.
 
 use survlab_core::formula::Formula;
+use survlab_core::sample::Purpose;
 use survlab_core::{Covariates, Frame, Groups, stats};
 use survlab_estimate::Projection;
 use survlab_estimate::catalogue::{
@@ -23,6 +24,7 @@ const OTHER_OUTCOME: &str =
     "its outcome is not the design's, or its rows or terms depend on the outcome";
 const OTHER_MODEL: &str =
     "the design's effects are not one constant coefficient for each of its terms";
+const IN_TIME: &str = "its terms change with time; state their coefficients under `truth`";
 
 /// A method's truth for an estimand, or why it has none; `None` leaves the design's.
 pub(super) type Automatic = Option<Result<f64, &'static str>>;
@@ -58,25 +60,38 @@ impl Mechanism {
         horizon: Option<f64>,
     ) -> Vec<Automatic> {
         let found = match analysis.method().form {
-            Form::Test => return vec![None; estimands.len()],
+            Form::Test | Form::Summary => return vec![None; estimands.len()],
             form => subjects().ok_or(OTHER_OUTCOME).and_then(|population| {
                 let columns = model.columns(&population).map_err(|_| OTHER_OUTCOME)?;
                 let rows = columns.rows.as_ref();
                 let population =
                     rows.map_or_else(|| population.clone(), |it| population.select(it));
                 let end = end_of_follow_up(model, &columns, &population).ok_or(OTHER_OUTCOME)?;
-                match form {
-                    Form::Regression => {
-                        Ok(self.of_regression(model, &columns, &population, end, estimands))
-                    }
-                    _ => self.of_curves(design, model, analysis, estimands, horizon),
+                let curves = || self.of_curves(design, model, analysis, estimands, horizon);
+                if form != Form::Regression {
+                    return curves();
                 }
+                let mut found = match model.depends_on_time() {
+                    true => vec![Some(Err(IN_TIME)); estimands.len()],
+                    false => self.of_regression(model, &columns, &population, end, estimands),
+                };
+                if analysis.reads_curves() {
+                    let curves =
+                        curves().unwrap_or_else(|reason| vec![Some(Err(reason)); estimands.len()]);
+                    let pairs = found.iter_mut().zip(curves).zip(estimands);
+                    for ((own, curve), _) in pairs.filter(|(_, own)| own.quantity.is_of_a_curve()) {
+                        *own = curve;
+                    }
+                }
+                Ok(found)
             }),
         };
         let found = found.unwrap_or_else(|reason| vec![Some(Err(reason)); estimands.len()]);
         let quantities = analysis.method().quantities;
         let own = |(estimand, found): (&Estimand, Automatic)| {
-            found.filter(|_| quantities.contains(estimand.quantity))
+            found.filter(|_| {
+                quantities.contains(estimand.quantity) || estimand.quantity.is_of_a_curve()
+            })
         };
         estimands.iter().zip(found).map(own).collect()
     }
@@ -98,6 +113,13 @@ impl Mechanism {
             );
         }
         let subjects = Subjects::of(model);
+        let is_adjusted =
+            analysis.method().form == Form::Regression || model.has(Purpose::Propensity);
+        if is_adjusted && subjects.arm.is_some() {
+            return Err(
+                "its arms are adjusted for covariates, and are not the randomised arms of all subjects",
+            );
+        }
         let is_usual = |estimand: &Estimand| {
             let has_arms = self.coefficients.iter().any(|(name, _)| name == TREATMENT);
             let is_of_everyone = subjects.weight.is_none() && subjects.arm.is_none();
@@ -379,7 +401,12 @@ impl Subjects {
 /// The last time that a method follows anyone to, if it analyses the design's outcome, perhaps
 /// censored at one time for all, and nothing else that it takes depends on that outcome.
 fn end_of_follow_up(model: &Model, columns: &Columns<'_>, population: &Frame) -> Option<f64> {
-    let is_outcome = |role: &Role| matches!(role, Role::Time | Role::Event | Role::Competing);
+    let is_outcome = |role: &Role| {
+        matches!(
+            role,
+            Role::Time | Role::Event | Role::Competing | Role::Dropout
+        )
+    };
     let others = model.roles().iter().filter(|(role, _)| !is_outcome(role));
     let mut others = others.map(|(_, formula)| formula).chain(model.variables());
     if others.any(|formula| formula.uses("time") || formula.uses("event")) {
