@@ -11,8 +11,12 @@ crate::choice! {
     Measure {
         /// The mean estimate.
         Mean = "mean",
+        /// The median estimate.
+        Median = "median",
         /// The mean of estimate − truth.
         Bias = "bias",
+        /// The median of estimate − truth.
+        MedianBias = "median_bias",
         /// The mean of (estimate − truth)/truth.
         RelativeBias = "relative_bias",
         /// The standard deviation of the estimates.
@@ -25,10 +29,24 @@ crate::choice! {
         RelativeSeError = "relative_se_error",
         /// The mean squared error.
         Mse = "mse",
+        /// The root mean squared error.
+        Rmse = "rmse",
+        /// The mean absolute error.
+        Mae = "mae",
         /// The share of intervals that hold the truth.
         Coverage = "coverage",
         /// The share of intervals that hold the mean estimate.
         BiasEliminatedCoverage = "bias_eliminated_coverage",
+        /// The mean width of the intervals.
+        IntervalWidth = "interval_width",
+        /// For a log ratio, the geometric mean of the estimated ratios.
+        Ratio = "ratio",
+        /// For a log ratio, the median of the estimated ratios.
+        MedianRatio = "median_ratio",
+        /// For a log ratio, the geometric mean of the lower ends of the ratio's intervals.
+        RatioLower = "ratio_lower",
+        /// For a log ratio, the geometric mean of the upper ends of the ratio's intervals.
+        RatioUpper = "ratio_upper",
         /// The share of all replications with a p-value below α.
         Power = "power",
         /// That share among the replications in which the test gave an answer, if some gave none.
@@ -49,6 +67,14 @@ crate::choice! {
 }
 
 impl Measure {
+    /// The measures that show a log ratio as a ratio.
+    pub const RATIOS: [Self; 4] = [
+        Self::Ratio,
+        Self::MedianRatio,
+        Self::RatioLower,
+        Self::RatioUpper,
+    ];
+
     /// The measure whose name or [`label`](Self::label) this is, in any letter case.
     ///
     /// # Errors
@@ -98,15 +124,24 @@ impl Measure {
     pub fn label(self) -> &'static str {
         match self {
             Self::Mean => "Mean",
+            Self::Median => "Median",
             Self::Bias => "Bias",
+            Self::MedianBias => "Median bias",
             Self::RelativeBias => "Relative bias",
             Self::Sd => "SD",
             Self::Se => "SE",
             Self::ModelSe => "Model SE",
             Self::RelativeSeError => "Relative error of SE",
             Self::Mse => "MSE",
+            Self::Rmse => "RMSE",
+            Self::Mae => "MAE",
             Self::Coverage => "CP",
             Self::BiasEliminatedCoverage => "Bias-eliminated CP",
+            Self::IntervalWidth => "Interval width",
+            Self::Ratio => "Ratio",
+            Self::MedianRatio => "Median ratio",
+            Self::RatioLower => "Lower limit",
+            Self::RatioUpper => "Upper limit",
             Self::Power => "Power",
             Self::PowerAnswered => "Power if answered",
             Self::Eff => "EFF",

@@ -6,7 +6,7 @@ use survlab_core::suggest;
 use survlab_core::summary::{StudySummary, View};
 
 use super::index::StudyIndex;
-use super::{ademp, listings, pivot, plots};
+use super::{ademp, listings, pivot, plots, ratios};
 use crate::{Plot, Table};
 
 const LONGEST_NAME: usize = 60;
@@ -82,7 +82,12 @@ pub(super) struct ReportTables {
 impl ReportTables {
     fn new(index: &StudyIndex) -> Self {
         Self {
-            performance: [pivot::tables(index, View::Own), pivot::comparisons(index)].concat(),
+            performance: [
+                pivot::tables(index, View::Own),
+                pivot::comparisons(index),
+                ratios::tables(index),
+            ]
+            .concat(),
             failures: listings::failures(index),
             design: [
                 listings::design(index),

@@ -63,8 +63,9 @@ impl Digits {
 
 /// The measure whose size decides the decimal places of this one.
 fn scale_of(measure: Measure) -> Measure {
+    use Measure::*;
     match measure {
-        Measure::Mean | Measure::Bias | Measure::Se | Measure::ModelSe => Measure::Sd,
+        Mean | Median | Bias | MedianBias | Se | ModelSe | Rmse | Mae | IntervalWidth => Sd,
         other => other,
     }
 }

@@ -86,6 +86,8 @@ pub(super) struct StudyIndex<'a> {
     pub(super) shown_estimands: usize,
     /// The results for every estimand.
     pub(super) entries: Vec<Entry<'a>>,
+    /// What the titles of its tables of the methods' own figures start with.
+    pub(super) heading: &'static str,
     /// The measures to show, in order.
     measures: Vec<Measure>,
     /// The pairs of an estimand and a measure that the study has.
@@ -139,6 +141,7 @@ impl<'a> StudyIndex<'a> {
         }
         let mut index = Self {
             measured,
+            heading: "Performance",
             measures: measures(&study.layout.measures),
             study,
             factors,
@@ -154,6 +157,15 @@ impl<'a> StudyIndex<'a> {
         let needed = index.needed_besides(&index.labelling);
         index.labelling.extend(needed);
         index
+    }
+
+    /// This index with other `measures` to show, in tables under another `heading`.
+    pub(super) fn showing(self, heading: &'static str, measures: &[Measure]) -> Self {
+        Self {
+            heading,
+            measures: measures.to_vec(),
+            ..self
+        }
     }
 
     /// The position in `factors` of the scenarios' names.

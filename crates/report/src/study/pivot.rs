@@ -247,7 +247,7 @@ impl<'a> Pivot<'a> {
     fn title(&self, key: &Places) -> String {
         let settings: Vec<String> = key.iter().map(|&place| self.setting(place)).collect();
         let title = match self.view {
-            View::Own => "Performance",
+            View::Own => self.index.heading,
             View::Common => "On common replications",
             View::Paired => "Paired differences",
         };

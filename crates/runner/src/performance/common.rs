@@ -6,7 +6,7 @@ use survlab_core::summary::Measure;
 use super::Measured;
 
 /// A set of measures, each a bit.
-type Measures = u32;
+type Measures = u64;
 const _: () = assert!(Measure::ALL.len() <= Measures::BITS as usize);
 
 fn bit(measure: Measure) -> Measures {

@@ -1,14 +1,18 @@
-//! The formulas of the measures, after Morris, White and Crowther (2019).
+//! What each replication gives to each measure, after Morris, White and Crowther (2019).
 //!
 //! Each measure uses the records with status ok that have what it needs, so a missing standard
 //! error does not remove an estimate from the bias. Power alone uses all: a test with no answer
 //! did not reject.
 
-use survlab_core::stats::{covariance, mean, sd, variance};
+use survlab_core::stats::{mean, sd};
 use survlab_core::summary::{Figure, Measure, Status};
 use survlab_core::vector::{self, update};
 use survlab_core::{Choice, normal, wald_z};
 
+use super::formulas::{
+    efficiency, figure, mean_of, median_influences, median_of, model_se, ratio_of,
+    relative_precision, relative_se_error, root_of, share, spread, squares,
+};
 use super::{Records, Role};
 
 /// A series, with the rule by which its tests reject.
@@ -16,6 +20,8 @@ use super::{Records, Role};
 pub(crate) struct Measured<'a> {
     pub records: &'a Records,
     pub role: Role,
+    /// Whether the estimand is the logarithm of a ratio, and so has the [`Measure::RATIOS`].
+    pub is_log_ratio: bool,
     alpha: f64,
     /// The |z| beyond which a Wald test of 0 rejects, if that stands in for p-values, of which the
     /// method gives none.
@@ -28,6 +34,7 @@ impl<'a> Measured<'a> {
         Self {
             records,
             role,
+            is_log_ratio: false,
             alpha,
             wald_bound: (!has_own && matches!(role, Role::Effect | Role::Test))
                 .then(|| -normal::quantile(alpha / 2.0)),
@@ -46,8 +53,11 @@ impl<'a> Measured<'a> {
             return Vec::from_iter(is_wanted(measure).then(|| self.figure(measure, &all, None)));
         }
         let reference = reference.filter(|_| !role.is_test());
-        let is_possible =
-            |it: &&Measure| !it.is_score() && (reference.is_some() || !it.is_relative());
+        let is_possible = |it: &&Measure| {
+            !it.is_score()
+                && (reference.is_some() || !it.is_relative())
+                && (self.is_log_ratio || !Measure::RATIOS.contains(it))
+        };
         let measures = Measure::ALL
             .iter()
             .filter(is_possible)
@@ -80,10 +90,9 @@ impl<'a> Measured<'a> {
             errors
         };
         match measure {
-            Mean | Sd | RelativePrecision | Pcd | PcdFresh | Regret | Concordance => {
-                records.where_ok(&records.estimate)
-            }
-            Bias => errors(),
+            Mean | Median | Sd | Ratio | MedianRatio | RelativePrecision | Pcd | PcdFresh
+            | Regret | Concordance => records.where_ok(&records.estimate),
+            Bias | MedianBias => errors(),
             RelativeBias => {
                 let mut errors = errors();
                 let relative = |error, truth| {
@@ -97,7 +106,15 @@ impl<'a> Measured<'a> {
                 errors
             }
             Se | ModelSe | RelativeSeError => records.where_ok(&records.se),
-            Mse | Eff => squares(&errors()),
+            Mse | Rmse | Eff => squares(&errors()),
+            Mae => vector::map(&errors(), f64::abs),
+            IntervalWidth => {
+                let mut widths = records.where_ok(&records.upper);
+                update(&mut widths, &records.lower, |upper, lower| upper - lower);
+                widths
+            }
+            RatioLower => records.where_ok(&records.lower),
+            RatioUpper => records.where_ok(&records.upper),
             Coverage | BiasEliminatedCoverage => self.covers(0.0),
             Power => vector::map(&self.rejects(), |it| f64::from(it == 1.0)),
             PowerAnswered => self.rejects(),
@@ -173,6 +190,10 @@ impl<'a> Measured<'a> {
         match (measure, reference) {
             (Measure::Sd, _) => spread(&terms),
             (Measure::ModelSe, _) => model_se(&terms),
+            (Measure::Rmse, _) => root_of(measure, mean_of(measure, &terms)),
+            (Measure::Median | Measure::MedianBias, _) => median_of(measure, &terms),
+            (Measure::MedianRatio, _) => ratio_of(measure, median_of(measure, &terms)),
+            _ if Measure::RATIOS.contains(&measure) => ratio_of(measure, mean_of(measure, &terms)),
             (Measure::RelativeSeError, _) => {
                 relative_se_error(model_se(&terms), self.figure(Measure::Sd, reps, None))
             }
@@ -209,7 +230,15 @@ impl<'a> Measured<'a> {
             squares.iter().map(|square| slope * square).collect()
         };
         let root_mean_square = || mean(&squares(&terms)).sqrt();
+        let of_ratio = |influences: Vec<f64>| {
+            let ratio = self.figure(measure, reps, None).value.unwrap_or(f64::NAN);
+            vector::map(&influences, |influence| ratio * influence)
+        };
         match measure {
+            Measure::Median | Measure::MedianBias => median_influences(&terms),
+            Measure::MedianRatio => of_ratio(median_influences(&terms)),
+            _ if Measure::RATIOS.contains(&measure) => of_ratio(terms),
+            Measure::Rmse => of_root(terms.clone(), mean(&terms).sqrt()),
             Measure::Sd => {
                 let centre = mean(&terms);
                 let deviations = Vec::from_iter(terms.iter().map(|term| term - centre));
@@ -239,74 +268,6 @@ fn indicator(holds: bool, is_missing: bool) -> f64 {
     } else {
         f64::from(holds)
     }
-}
-
-fn squares(values: &[f64]) -> Vec<f64> {
-    values.iter().map(|value| value * value).collect()
-}
-
-fn figure(measure: Measure, value: f64, mcse: f64, used: usize) -> Figure {
-    Figure {
-        measure,
-        value: value.is_finite().then_some(value),
-        mcse: (value.is_finite() && mcse.is_finite()).then_some(mcse),
-        n_used: used as u64,
-    }
-}
-
-fn mean_of(measure: Measure, values: &[f64]) -> Figure {
-    let n = values.len();
-    figure(measure, mean(values), sd(values) / (n as f64).sqrt(), n)
-}
-
-fn share(measure: Measure, indicators: &[f64]) -> Figure {
-    let (p, n) = (mean(indicators), indicators.len());
-    figure(measure, p, (p * (1.0 - p) / n as f64).sqrt(), n)
-}
-
-fn spread(estimates: &[f64]) -> Figure {
-    let (s, n) = (sd(estimates), estimates.len());
-    figure(Measure::Sd, s, s / (2.0 * (n as f64 - 1.0)).sqrt(), n)
-}
-
-fn model_se(ses: &[f64]) -> Figure {
-    let (variances, n) = (squares(ses), ses.len());
-    let mean_variance = mean(&variances);
-    let mcse = (variance(&variances) / (4.0 * n as f64 * mean_variance)).sqrt();
-    figure(Measure::ModelSe, mean_variance.sqrt(), mcse, n)
-}
-
-/// The two relative errors are taken as independent.
-fn relative_se_error(model_se: Figure, spread: Figure) -> Figure {
-    let parts = |it: Figure| {
-        let value = it.value.unwrap_or(f64::NAN);
-        (value, it.mcse.unwrap_or(f64::NAN) / value)
-    };
-    let ((model, model_error), (empirical, empirical_error)) = (parts(model_se), parts(spread));
-    let ratio = model / empirical;
-    let mcse = ratio * libm::hypot(model_error, empirical_error);
-    let used = model_se.n_used as usize;
-    figure(Measure::RelativeSeError, ratio - 1.0, mcse, used)
-}
-
-/// From paired squared errors, with the delta method for a ratio of means.
-fn efficiency(own: &[f64], reference: &[f64]) -> Figure {
-    let (n, base) = (own.len(), mean(reference));
-    let ratio = mean(own) / base;
-    let residuals = Vec::from_iter(own.iter().zip(reference).map(|(a, b)| a - ratio * b));
-    let mcse = sd(&residuals) / ((n as f64).sqrt() * base);
-    figure(Measure::Eff, 1.0 - ratio, mcse, n)
-}
-
-/// As in rsimsum, each variance is over all of a method's estimates, so that the figure agrees with
-/// the two SDs, and only the correlation is over pairs.
-fn relative_precision([own, other]: [Vec<f64>; 2], paired: [Vec<f64>; 2]) -> Figure {
-    let (n, ratio) = (own.len(), variance(&other) / variance(&own));
-    let [own, other] = paired;
-    let shared = covariance(&own, &other);
-    let explained = shared * shared / (variance(&own) * variance(&other));
-    let mcse = 2.0 * ratio * ((1.0 - explained).clamp(0.0, 1.0) / (n as f64 - 1.0)).sqrt();
-    figure(Measure::RelativePrecision, ratio - 1.0, mcse, n)
 }
 
 #[cfg(test)]

@@ -2,13 +2,14 @@
 
 mod common;
 mod digest;
+mod formulas;
 mod imported;
 mod measures;
 mod records;
 mod summarise;
 
 pub use imported::{Imported, ResultRoles, summarise_table};
-pub(crate) use measures::Measured;
+use measures::Measured;
 pub(crate) use records::Records;
 pub(crate) use summarise::{Role, Series, summarise};
 

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use survlab_core::summary::{Figure, Measure, Performance, Record, Status};
+use survlab_estimate::catalogue::{self, Scale};
 
 use super::Records;
 use super::common::Common;
 use super::digest::digest;
 use super::measures::Measured;
+use crate::family::at_any_look;
 
 /// How many different reasons for flags and failures are kept, and how many warnings.
 const MOST_REASONS: usize = 5;
@@ -46,6 +48,14 @@ pub(crate) struct Series {
 }
 
 impl Series {
+    /// `records`, which are of this series' estimand, with tests that reject below `alpha`.
+    pub fn measured<'a>(&self, records: &'a Records, alpha: f64) -> Measured<'a> {
+        let typed = catalogue::estimand(at_any_look(&self.estimand));
+        let mut measured = Measured::new(records, self.role, alpha);
+        measured.is_log_ratio = typed.is_some_and(|typed| typed.quantity.scale == Scale::LogRatio);
+        measured
+    }
+
     /// The one among another method's that is of the same thing.
     pub fn rival_in<'a>(&self, others: &'a [Self]) -> Option<&'a Self> {
         let mut others = others.iter();
@@ -124,7 +134,7 @@ pub(crate) fn summarise<E: Send>(
 }
 
 fn whole(series: &Series, alpha: f64) -> Measured<'_> {
-    Measured::new(&series.records, series.role, alpha)
+    series.measured(&series.records, alpha)
 }
 
 fn line(

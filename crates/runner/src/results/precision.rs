@@ -5,7 +5,7 @@ use survlab_core::summary::{Figure, Measure};
 
 use super::cell::{Cell, KEPT_BYTES, estimand_groups};
 use super::rare::with_rare_outcomes;
-use crate::performance::{Measured, Records, Series};
+use crate::performance::{Records, Series};
 use crate::store::{Chunks, Holdings};
 use crate::{Error, Plan, Ranges, Target};
 
@@ -66,8 +66,7 @@ pub(crate) fn need(
                         |records: &Records,
                          theirs: Option<&Records>,
                          is_wanted: &dyn Fn(Measure) -> bool| {
-                            let measured =
-                                |records| Measured::new(records, own.role, plan.outline.alpha);
+                            let measured = |records| own.measured(records, plan.outline.alpha);
                             measured(records).figures(theirs.map(measured).as_ref(), is_wanted)
                         };
                     let is_met_despite_rare_outcomes = |measure| {

@@ -24,6 +24,7 @@ pub(super) fn with_rare_outcomes(
     let rare_se = || rare_value(&own.where_ok(&own.se));
     let (estimate, se) = match measure {
         Coverage | BiasEliminatedCoverage | Power | PowerAnswered => return None,
+        IntervalWidth | RatioLower | RatioUpper => return None,
         Se | ModelSe => (None, Some(rare_se()?)),
         Eff | RelativePrecision => {
             let theirs = reference?.where_ok(&reference?.estimate);

@@ -108,7 +108,7 @@ impl Measured<'_> {
         let bounded = |end: f64| match self.measure {
             _ if self.view == View::Paired => end,
             measure if measure.is_share() => end.clamp(0.0, 1.0),
-            Measure::Sd | Measure::Mse if end < 0.0 => 0.0,
+            Measure::Sd | Measure::Mse | Measure::Rmse | Measure::Mae if end < 0.0 => 0.0,
             _ => end,
         };
         Interval {
@@ -124,10 +124,13 @@ impl Measured<'_> {
         use Measure::*;
         match self.measure {
             _ if self.view == View::Paired => 0.0,
-            Bias | RelativeBias | RelativeSeError | Eff | RelativePrecision | Regret => 0.0,
+            Bias | MedianBias | RelativeBias | RelativeSeError | Eff | RelativePrecision
+            | Regret => 0.0,
             Coverage | BiasEliminatedCoverage => 0.95,
             Power | PowerAnswered => self.results.index.study.alpha,
-            Mean | Sd | Se | ModelSe | Mse | Pcd | PcdFresh | Concordance => f64::NAN,
+            Ratio | MedianRatio | RatioLower | RatioUpper => 1.0,
+            Mean | Median | Sd | Se | ModelSe | Mse | Rmse | Mae | IntervalWidth | Pcd
+            | PcdFresh | Concordance => f64::NAN,
         }
     }
 
