@@ -13,6 +13,7 @@ use crate::family::{
     self, ALTERNATIVE, Declaration, Draw, Estimand, Family, Fitter, Method, RESAMPLES, Score, Setup,
 };
 use crate::halt::Halt;
+use crate::horizons;
 use crate::sides::{PValues, Sides};
 use crate::stated::{self, Stated};
 
@@ -84,7 +85,8 @@ pub(crate) fn prepare<F: Family>(
     design: &Settings,
     chosen: &[(&str, &Settings)],
 ) -> Result<Box<dyn Simulator>, ConfigError> {
-    let (scenario, stated) = Stated::solve::<F>(design)?;
+    let shared = horizons::shared_design(design, chosen.iter().map(|&(_, options)| options));
+    let (scenario, stated) = Stated::solve::<F>(&shared)?;
     let estimands = stated.estimands(scenario.estimands());
     let unseeded = F::KEYS
         .iter()
@@ -102,6 +104,7 @@ pub(crate) fn prepare<F: Family>(
         let setup = Setup::new(name, options, &stated.design, &scenario);
         let streams = root.child("method").child(name);
         let (mut fitter, mut declaration) = (build(&setup)?, setup.declaration());
+        horizons::declare_truths::<F>(design, options, &mut declaration)?;
         let alternative = family::alternative(design);
         if alternative != Alternative::TwoSided && !declaration.takes_sides {
             let sides = Sides {

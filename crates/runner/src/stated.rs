@@ -12,12 +12,11 @@ use survlab_generate::{
     calibrate,
 };
 
-use crate::config::{CALIBRATE, ConfigError, Settings};
+use crate::config::{CALIBRATE, ConfigError, Settings, TRUTH};
 use crate::families::variable::recurrent_variable;
 use crate::family::{Estimand, Family};
 use crate::setting_up::Task;
 
-const TRUTH: &str = "truth";
 /// The start of the heading under which a large error of a truth is repeated. A plan stores its
 /// facts, so reports show it, and a study that is resumed has the same warnings.
 const LARGE_ERROR: &str = "large error of true ";
@@ -160,6 +159,11 @@ impl Stated {
                 facts,
             },
         ))
+    }
+
+    /// Each truth's value, which is NaN if it differs between samples.
+    pub fn values(&self) -> &[TrueValue] {
+        &self.fixed
     }
 
     /// The family's estimands with these truths, and then the others that have one.

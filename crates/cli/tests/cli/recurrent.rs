@@ -251,7 +251,7 @@ fn a_users_coxph_on_the_rows_agrees_with_the_built_in_model() {
         "fit.R",
         "fit <- function(data) {
            model <- survival::coxph(survival::Surv(start, stop, event) ~ treatment, data, cluster = id)
-           data.frame(estimand = 'log_hr:treatment', estimate = unname(coef(model)), se = sqrt(c(vcov(model))))
+           list(name = 'log_hr:treatment', estimate = unname(coef(model)), se = sqrt(c(vcov(model))))
          }",
     );
     scratch.run(&["run", "study.toml"]);

@@ -29,7 +29,7 @@ pub(super) enum Shape {
     Segments,
     /// A thick segment for each pair of points.
     Boxes,
-    /// A dashed line between two points at infinity.
+    /// A dashed line through the points, which may be at infinity.
     Reference,
 }
 
@@ -129,6 +129,12 @@ impl Panel {
         intervals: impl IntoIterator<Item = Interval>,
     ) -> Self {
         self.bars(series, intervals, |at, value| (value, at))
+    }
+
+    /// A dashed line through `(x, y)` points.
+    #[must_use]
+    pub(crate) fn dashed(self, series: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.mark(series, Shape::Reference, points)
     }
 
     /// A dashed reference line at `y`.

@@ -1,6 +1,6 @@
 //! The tables that describe a study: its design, scenarios, true values, methods and failures.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use survlab_core::joined;
 
@@ -63,18 +63,24 @@ pub(super) fn scenarios(index: &StudyIndex) -> Table {
     with_aligned_decimals(table)
 }
 
-/// The true value of each estimand, by the factors that it changes with.
+/// The true value of each estimand, by the factors that it changes with. If methods have different
+/// ones, as at horizons of their own, each method has a row.
 pub(super) fn truths(index: &StudyIndex) -> Table {
-    let mut truths = vec![BTreeMap::new(); index.study.scenarios.len()];
-    for entry in &index.entries {
-        if let Some(truth) = entry.performance.truth {
-            truths[entry.scenario]
-                .entry(entry.estimand)
-                .or_insert(truth);
-        }
+    let entries = index.entries.iter();
+    let stated = entries.filter_map(|entry| Some((entry, entry.performance.truth?)));
+    let mut first = HashMap::new();
+    let by_method = (stated.clone()).any(|(entry, truth)| {
+        *first
+            .entry((entry.scenario, entry.estimand))
+            .or_insert(truth)
+            != truth
+    });
+    let mut truths = vec![BTreeMap::<_, BTreeMap<_, _>>::new(); index.study.scenarios.len()];
+    for (entry, truth) in stated.clone() {
+        let row = truths[entry.scenario].entry(by_method.then_some(entry.performance.method));
+        row.or_default().insert(entry.estimand, truth);
     }
-    let has_truth = |estimand: &usize| truths.iter().any(|row| row.contains_key(estimand));
-    let estimands: Vec<usize> = (0..index.estimands.len()).filter(has_truth).collect();
+    let estimands = BTreeSet::from_iter(stated.map(|(entry, _)| entry.estimand));
     let known = || (0..truths.len()).filter(|&scenario| !truths[scenario].is_empty());
 
     let mut factors = index.labelling.clone();
@@ -90,13 +96,22 @@ pub(super) fn truths(index: &StudyIndex) -> Table {
     }
 
     let headings = estimands.iter().map(|&estimand| index.estimands[estimand]);
-    let mut table = Table::new("True values", names(index, &factors).chain(headings));
-    table.labels = factors.len();
+    let stubs = names(index, &factors).chain(by_method.then_some("method"));
+    let mut table = Table::new("True values", stubs.chain(headings));
+    table.labels = factors.len() + usize::from(by_method);
     let mut seen = HashSet::new();
     for scenario in known().filter(|&scenario| seen.insert(index.levels(&factors, scenario))) {
-        let values = estimands.iter().map(|at| truths[scenario].get(at));
-        let values = values.map(|it| it.map_or(Cell::Empty, |&it| Cell::number(it, FACT)));
-        table.push(labels(index, &factors, scenario).chain(values));
+        for (method, row) in &truths[scenario] {
+            let method = method.map(|at| Cell::Text(index.study.methods[at].marked_label()));
+            let values = estimands.iter().map(|estimand| row.get(estimand));
+            let values =
+                values.map(|truth| truth.map_or(Cell::Empty, |&truth| Cell::number(truth, FACT)));
+            table.push(
+                labels(index, &factors, scenario)
+                    .chain(method)
+                    .chain(values),
+            );
+        }
     }
     with_aligned_decimals(table)
 }

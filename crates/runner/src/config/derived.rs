@@ -9,7 +9,7 @@ use survlab_core::summary::{Fact, Level};
 use survlab_generate::Term;
 
 use super::settings::Setting;
-use super::{CALIBRATE, ConfigError, PARAMETERS, Settings};
+use super::{CALIBRATE, ConfigError, HORIZON, PARAMETERS, Settings};
 
 /// The number of subjects that a sample may have.
 pub(crate) const SAMPLE_SIZE: Kind = Kind::Count(2, 10_000_000);
@@ -21,7 +21,7 @@ const ROUNDING_ERROR: f64 = 1e-12;
 impl Setting {
     /// Whether formulas may use it by name.
     fn is_named_number(&self) -> bool {
-        self.root() == PARAMETERS.name || [N, "horizon"].contains(&self.key.as_str())
+        self.root() == PARAMETERS.name || [N, HORIZON].contains(&self.key.as_str())
     }
 
     /// The formula that gives the value of a parameter or of `n`, if one does.

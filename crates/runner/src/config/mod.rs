@@ -10,4 +10,4 @@ mod settings;
 
 pub(crate) use derived::SAMPLE_SIZE;
 pub(crate) use error::ConfigError;
-pub(crate) use settings::{CALIBRATE, GENERATOR, PARAMETERS, Settings};
+pub(crate) use settings::{CALIBRATE, GENERATOR, HORIZON, PARAMETERS, Settings, TRUTH};

@@ -21,6 +21,10 @@ pub(crate) const PARAMETERS: Key = key! {
 
 /// The table whose entries are parameters that are solved for.
 pub(crate) const CALIBRATE: &str = "calibrate";
+/// The table of the truths that a study states.
+pub(crate) const TRUTH: &str = "truth";
+/// The time at which curves are read: a key of designs and of methods, and a name in formulas.
+pub(crate) const HORIZON: &str = "horizon";
 /// The function that gives a design's samples, which may use any parameter.
 pub(crate) const GENERATOR: &str = "generator";
 /// The tables whose entries are variables.
@@ -108,22 +112,58 @@ impl Settings {
     /// These settings with further parameters.
     pub fn with_parameters(&self, names: &[&str], values: &[f64]) -> Self {
         let mut settings = self.clone();
+        for (&name, &value) in names.iter().zip(values) {
+            let path = vec![PARAMETERS.name.to_owned(), name.to_owned()];
+            settings.entries.push(self.number_at(path, value));
+        }
+        settings
+    }
+
+    /// This design with another `horizon` for its truths. Its other formulas keep the present one,
+    /// so its population stays the same.
+    pub fn with_truths_at(&self, horizon: f64) -> Self {
+        let mut settings = self.clone();
+        settings.entries.retain(|setting| setting.key != HORIZON);
+        for setting in settings
+            .entries
+            .iter_mut()
+            .filter(|setting| setting.root() != TRUTH)
+        {
+            let values = match &mut Arc::make_mut(setting).value {
+                Value::List(items) => &mut items[..],
+                value => std::slice::from_mut(value),
+            };
+            for value in values {
+                if let Value::Formula(formula) = value {
+                    *formula = self.substituted(formula);
+                }
+            }
+        }
         settings
             .entries
-            .extend(names.iter().zip(values).map(|(&name, &value)| {
-                Arc::new(Setting {
-                    key: format!("{}.{name}", PARAMETERS.name),
-                    path: vec![PARAMETERS.name.to_owned(), name.to_owned()],
-                    value: Value::Number(value),
-                    derived_from: None,
-                    level: Level::Number(value),
-                    span: self.span.clone(),
-                    text_start: None,
-                    is_default: false,
-                    on_axis: false,
-                })
-            }));
+            .push(self.number_at(vec![HORIZON.to_owned()], horizon));
         settings
+    }
+
+    /// A number that the file does not set, under the key with this `path`.
+    fn number_at(&self, path: Vec<String>, value: f64) -> Arc<Setting> {
+        Arc::new(Setting {
+            key: path.join("."),
+            path,
+            value: Value::Number(value),
+            derived_from: None,
+            level: Level::Number(value),
+            span: self.span.clone(),
+            text_start: None,
+            is_default: false,
+            on_axis: false,
+        })
+    }
+
+    /// Whether a variable of the design has this `name`.
+    pub fn has_variable(&self, name: &str) -> bool {
+        let mut variables = OF_VARIABLES.iter().flat_map(|root| self.table(root));
+        variables.any(|variable| variable.leaf() == name)
     }
 
     pub fn get(&self, key: &str) -> Option<&Setting> {
@@ -290,15 +330,10 @@ impl Settings {
             }
         }
         // These two are like parameters, unless a variable has the name.
-        for name in ["n", "horizon"] {
-            let is_variable = || {
-                OF_VARIABLES
-                    .iter()
-                    .any(|root| self.table(root).any(|it| it.leaf() == name))
-            };
+        for name in ["n", HORIZON] {
             if let Some(value) = self.get(name).and_then(|it| it.level.number())
                 && formula.uses(name)
-                && !is_variable()
+                && !self.has_variable(name)
             {
                 formula.substitute(name, value);
             }

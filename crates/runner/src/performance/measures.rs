@@ -399,6 +399,9 @@ mod tests {
                 .all(|it| it.value.is_none() && it.mcse.is_none())
         );
         let one = figures(&[ok(3.0, None)], None);
-        assert_eq!((one[1].value, one[1].mcse), (Some(1.0), None));
+        for measure in [Measure::Bias, Measure::MedianBias, Measure::Rmse] {
+            let figure = one.iter().find(|figure| figure.measure == measure).unwrap();
+            assert_eq!((figure.value, figure.mcse), (Some(1.0), None));
+        }
     }
 }

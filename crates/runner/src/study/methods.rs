@@ -58,6 +58,7 @@ pub(crate) fn methods(
             choices.push(choice);
         }
     }
+    pair_references(&mut choices);
     check_labels(&choices)?;
     if choices.is_empty() && overrides.methods.is_empty() {
         let first = family.method_names().next().unwrap_or("NAME");
@@ -105,6 +106,21 @@ fn expand(
     };
     let all = combinations(&axes, room, &limit, span)?;
     all.into_iter().map(choice).collect()
+}
+
+/// Where a method and its reference have the same list of options, such as horizons, each of the
+/// method's values is compared with the reference at that value.
+fn pair_references(choices: &mut [MethodChoice]) {
+    let labels = Vec::from_iter(choices.iter().map(|choice| choice.label.clone()));
+    for choice in choices {
+        let varied = &choice.label[choice.heading.len()..];
+        if let Some(reference) = choice.reference.as_mut().map(Spanned::get_mut)
+            && !labels.contains(reference)
+            && labels.contains(&format!("{reference}{varied}"))
+        {
+            reference.push_str(varied);
+        }
+    }
 }
 
 fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {

@@ -6,12 +6,12 @@ use survlab_core::Choice;
 use survlab_core::normal::Z_95;
 use survlab_core::summary::{Measure, View};
 
-use super::Results;
+use super::curves::{Curve, Curves, Moment};
+use super::{MOST_PANELS, Results};
 use crate::plot::Track;
 use crate::study::notes::{UNANSWERED, meaning, references};
 use crate::{Format, Interval, Panel, Plot};
 
-const MOST_PANELS: usize = 12;
 /// The most scenarios that get a row each.
 const MOST_ROWS: usize = 40;
 /// With more scenarios than this, error bars and bands would hide one another.
@@ -30,7 +30,7 @@ struct Measured<'a> {
 
 /// A plot of each measure, and a nested-loop plot of the main one. Views that compare methods
 /// have one plot of the main measure, and one of each score.
-pub(super) fn plots(results: &Results, view: View) -> Vec<(String, Plot)> {
+pub(super) fn plots(results: &Results, curves: Option<&Curves>, view: View) -> Vec<(String, Plot)> {
     let index = results.index;
     let measured = index.measures().iter().map(|&measure| {
         let has_value = |&method: &usize| {
@@ -60,7 +60,10 @@ pub(super) fn plots(results: &Results, view: View) -> Vec<(String, Plot)> {
     let is_wanted =
         |it: &&Measured| view == View::Own || main == Some(it.measure) || it.measure.is_score();
     for it in measured.iter().filter(is_wanted) {
-        let plot = it.along_a_factor().or_else(|| it.by_scenario());
+        let plot = curves.map(|curves| it.over_time(curves));
+        let plot = plot
+            .or_else(|| it.along_a_factor())
+            .or_else(|| it.by_scenario());
         let wants_loop = plot.is_none()
             || (view == View::Own && main == Some(it.measure) && index.labelling.len() > 1);
         let name = match view {
@@ -72,6 +75,25 @@ pub(super) fn plots(results: &Results, view: View) -> Vec<(String, Plot)> {
         plots.extend(wants_loop.then(|| (format!("{name}-nested-loop"), it.nested_loop())));
     }
     plots
+}
+
+/// The offset, within ±0.5, of the marker at this `position` among `count` that share a place.
+fn offset(position: usize, count: usize) -> f64 {
+    (position as f64 + 1.0) / (count as f64 + 1.0) - 0.5
+}
+
+/// The width over which markers may be spread at each of these rising `places`.
+fn room_to_dodge(places: &[f64]) -> f64 {
+    let gaps = places.windows(2).map(|pair| pair[1] - pair[0]);
+    gaps.fold(0.25 * (places[places.len() - 1] - places[0]), f64::min) * 0.4
+}
+
+/// `panel` with the `intervals` of the series `name`, and a line through their estimates.
+fn joined(panel: Panel, name: &str, intervals: impl Iterator<Item = Interval> + Clone) -> Panel {
+    let estimates = intervals
+        .clone()
+        .map(|interval| (interval.at, interval.estimate));
+    panel.line(name, estimates).intervals(name, intervals)
 }
 
 impl Measured<'_> {
@@ -136,10 +158,9 @@ impl Measured<'_> {
 
     /// Each method with its name and its offset, within ±0.5, from the others' markers.
     fn dodged(&self) -> impl Iterator<Item = (usize, String, f64)> {
-        let count = self.methods.len() as f64;
         let methods = self.methods.iter().enumerate();
         methods.map(move |(position, &method)| {
-            let offset = (position as f64 + 1.0) / (count + 1.0) - 0.5;
+            let offset = offset(position, self.methods.len());
             (method, self.results.method_label(method), offset)
         })
     }
@@ -154,6 +175,32 @@ impl Measured<'_> {
         } else {
             plot
         }
+    }
+
+    /// A line over the horizons for each method's curve.
+    fn over_time(&self, curves: &Curves) -> Plot {
+        let times = curves.times();
+        let spread = room_to_dodge(&times);
+        let plot = self.upright(self.title(), &curves.axis, BARS);
+        let mut plot = plot.series(&curves.series).x_ticks(times);
+        for (title, curves) in &curves.panels {
+            let mut panel = Panel::new(title).horizontal("", self.target());
+            let has_value = |moment: &Moment| self.methods.contains(&moment.method);
+            let curves = Vec::from_iter(
+                curves
+                    .iter()
+                    .filter(|curve| curve.moments.iter().any(has_value)),
+            );
+            for (position, Curve { name, moments }) in curves.iter().enumerate() {
+                let shift = spread * offset(position, curves.len());
+                let intervals = moments.iter().map(|moment| {
+                    self.interval(moment.scenario, moment.method, moment.time + shift)
+                });
+                panel = joined(panel, name, intervals);
+            }
+            plot = plot.panel(panel);
+        }
+        plot
     }
 
     /// Lines along the numeric factor that has most levels, in a panel for each level of the rest.
@@ -182,8 +229,7 @@ impl Measured<'_> {
 
         let mut sorted = xs.clone();
         sorted.sort_by(f64::total_cmp);
-        let gaps = sorted.windows(2).map(|pair| pair[1] - pair[0]);
-        let spread = gaps.fold(0.25 * (sorted[sorted.len() - 1] - sorted[0]), f64::min) * 0.4;
+        let spread = room_to_dodge(&sorted);
         let across = if matches!(panels.len(), 4 | 7 | 8 | 10..) {
             4
         } else {
@@ -199,10 +245,7 @@ impl Measured<'_> {
                 Panel::new(index.settings(&others, scenarios[0])).horizontal("", self.target());
             for (method, name, offset) in self.dodged() {
                 let interval = |&at: &usize| self.interval(at, method, x(at) + offset * spread);
-                let intervals = scenarios.iter().map(interval);
-                panel = panel
-                    .line(&name, intervals.clone().map(|it| (it.at, it.estimate)))
-                    .intervals(&name, intervals);
+                panel = joined(panel, &name, scenarios.iter().map(interval));
             }
             plot = plot.panel(panel);
         }

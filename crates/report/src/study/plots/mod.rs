@@ -1,5 +1,6 @@
 //! The plots of a study. Their number and size are bounded, however large the study.
 
+mod curves;
 mod measures;
 mod replications;
 
@@ -7,11 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use survlab_core::summary::{Performance, View};
 
+use self::curves::Curves;
 use super::index::StudyIndex;
 use crate::Plot;
 
 /// The most estimands that get plots.
 pub(super) const MOST_ESTIMANDS: usize = 12;
+/// The most panels in a plot of lines.
+const MOST_PANELS: usize = 12;
 
 /// The results for one estimand.
 struct Results<'a> {
@@ -41,7 +45,12 @@ pub(super) fn of_estimand(index: &StudyIndex, estimand: usize) -> Vec<(String, P
         by_scenario_and_method: results,
     };
     let views = [View::Own, View::Paired, View::Common].into_iter();
-    let mut plots = Vec::from_iter(views.flat_map(|view| measures::plots(&results, view)));
+    let curves = Curves::of(&results);
+    let over_time = curves
+        .as_ref()
+        .and_then(|curves| curves.estimates(&results));
+    let mut plots = Vec::from_iter(over_time.map(|plot| ("over time".into(), plot)));
+    plots.extend(views.flat_map(|view| measures::plots(&results, curves.as_ref(), view)));
     plots.extend(replications::distributions(&results).map(|plot| ("distribution".into(), plot)));
     plots.extend(replications::zip(&results).map(|plot| ("zip".into(), plot)));
     plots

@@ -194,7 +194,7 @@ impl<S: Syntax> Family for General<S> {
 
     const NAME: &str = S::NAME;
     const ABOUT: &str = S::ABOUT;
-    const VERSION: u32 = 7;
+    const VERSION: u32 = 8;
     const LESS_IS_BENEFIT: bool = true;
     const KEYS: &[Key] = S::KEYS;
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;

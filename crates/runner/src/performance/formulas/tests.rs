@@ -91,7 +91,6 @@ fn each_monte_carlo_error_is_the_spread_of_its_figure_over_seeds() {
             });
             let (values, errors): (Vec<f64>, Vec<f64>) = figures.unzip();
             let ratio = mean(&errors) / sd(&values);
-            println!("{measure:?} {is_paired} {ratio:.3}");
             assert!(
                 (ratio - 1.0).abs() < 0.12,
                 "{measure:?}, paired: {is_paired}: {ratio}"
