@@ -4,7 +4,7 @@ mod drawn;
 mod r_script;
 mod within;
 
-use nalgebra::{DMatrix, dmatrix};
+use nalgebra::DMatrix;
 use survlab_core::sample::Outcomes;
 use survlab_core::stats::{covariance, expit, mean, variance};
 use survlab_core::vector::at_every_level;
@@ -215,7 +215,8 @@ fn pooled(draws: i32, complete_freedom: f64) -> Pooled {
             -0.3 + 0.05 * f64::from(i * (i % 5)),
         ]
     };
-    let covariance = |i: i32| dmatrix![0.04 + 0.01 * f64::from(i), 0.01; 0.01, 0.09];
+    let covariance =
+        |i: i32| DMatrix::from_vec(2, 2, vec![0.04 + 0.01 * f64::from(i), 0.01, 0.01, 0.09]);
     let (estimates, covariances): (Vec<_>, Vec<DMatrix<f64>>) =
         (0..draws).map(|i| (estimates(i), covariance(i))).unzip();
     Pooled::new(&estimates, &covariances, complete_freedom).unwrap()
@@ -249,7 +250,12 @@ fn the_joint_test_is_that_of_mitml() {
 
 #[test]
 fn equal_imputations_give_the_complete_data_analysis() {
-    let pooled = Pooled::new(&vec![vec![2.0]; 4], &vec![dmatrix![1.0]; 4], f64::INFINITY).unwrap();
+    let pooled = Pooled::new(
+        &vec![vec![2.0]; 4],
+        &vec![DMatrix::from_element(1, 1, 1.0); 4],
+        f64::INFINITY,
+    )
+    .unwrap();
     let (estimate, joint) = (pooled.estimate(0, "x"), pooled.joint_test(&[0]).unwrap());
     let ours = [
         estimate.upper.unwrap(),
@@ -280,7 +286,11 @@ fn the_pooling_is_that_of_mice() {
             .zip(r_script::for_each_table("library(mice)", body, &tables))
     {
         let estimates = Vec::from_iter(table.columns()[0].iter().map(|&q| vec![q]));
-        let covariances = Vec::from_iter(table.columns()[1].iter().map(|&u| dmatrix![u]));
+        let covariances = Vec::from_iter(
+            table.columns()[1]
+                .iter()
+                .map(|&u| DMatrix::from_element(1, 1, u)),
+        );
         let figures = [4.0, 80.0, f64::INFINITY].map(|freedom| {
             let pooled = Pooled::new(&estimates, &covariances, freedom).unwrap();
             let own = pooled.estimate(0, "q");

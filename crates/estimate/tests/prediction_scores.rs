@@ -258,7 +258,7 @@ fn the_brier_score_is_that_of_riskregression() {
                   metrics = 'brier', null.model = FALSE, se.fit = FALSE)$Brier$score$Brier
         }
         c(brier(pmin(d$cause, 1)), brier(d$cause))";
-    let setup = "library(riskRegression); library(prodlim)";
+    let setup = "library(survival); library(prodlim); library(riskRegression)";
     for (table, expected) in tables
         .iter()
         .zip(r_script::for_each_table(setup, body, &tables))

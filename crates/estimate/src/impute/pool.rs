@@ -13,11 +13,12 @@ const AS_INFINITE: f64 = 1e8;
 /// not affect the others.
 ///
 /// ```
-/// use nalgebra::dmatrix;
+/// use nalgebra::DMatrix;
 /// use survlab_estimate::impute::Pooled;
 ///
 /// let estimates = [vec![1.0], vec![2.0], vec![3.0]];
-/// let pooled = Pooled::new(&estimates, &vec![dmatrix![4.0 / 3.0]; 3], f64::INFINITY)?;
+/// let covariances = vec![DMatrix::from_element(1, 1, 4.0 / 3.0); 3];
+/// let pooled = Pooled::new(&estimates, &covariances, f64::INFINITY)?;
 /// assert_eq!((pooled.estimates[0], pooled.covariance()[(0, 0)]), (2.0, 8.0 / 3.0));
 /// assert_eq!(pooled.freedom(0), 8.0);
 /// # Ok::<(), survlab_core::Failure>(())
