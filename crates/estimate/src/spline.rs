@@ -74,6 +74,13 @@ impl Spline {
         a + t * (b + t.max(0.0) * (c + t * d))
     }
 
+    /// Its derivative at `x`.
+    pub fn slope_at(&self, x: f64) -> f64 {
+        let piece = self.knots[1..].partition_point(|&knot| knot <= x);
+        let ([_, b, c, d], t) = (self.pieces[piece], (x - self.knots[piece]).max(0.0));
+        b + t * (2.0 * c + 3.0 * t * d)
+    }
+
     /// Where the spline plus `tilt`·x is lowest, between two values, unless that is at either.
     pub fn turning_point(&self, tilt: f64, (low, high): (f64, f64)) -> Option<f64> {
         let troughs = self.knots.windows(2).zip(&self.pieces);

@@ -1,28 +1,29 @@
 //! Accelerated failure time models.
 
-use survlab_core::options::Options;
+use survlab_core::options::{Given, OptionError, Options};
 use survlab_core::sample::TrialSample;
-use survlab_core::{Failure, options};
+use survlab_core::{Choice, Failure, options};
 
-use super::method::from_options;
+use super::likelihoods::Inference;
 use super::{
-    Estimator, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity, Question, Variance,
+    Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity,
+    Question, Variance,
 };
-use crate::frame::Response;
-use crate::survival::{Aft, AftDistribution};
+use crate::frame::{Response, Role};
+use crate::survival::{Aft, AftDistribution, Frailty, LikelihoodFit, Parametric, TimeCurve};
 
 pub(super) const METHOD: Method = Method {
     name: "aft",
-    version: 3,
+    version: 4,
     title: "Accelerated failure time model",
     about: "An accelerated failure time model, with Wald intervals and tests.",
     response: Response::Times,
     form: Form::Regression,
-    extra_roles: &[],
-    variance: Variance::Independent,
-    quantities: &[LOG_TIME_RATIO, LOG_HAZARD_RATIO],
+    extra_roles: &[Role::Entry, Role::Strata, Role::Weights],
+    variance: Variance::Robust,
+    quantities: &[LOG_TIME_RATIO, LOG_HAZARD_RATIO, FRAILTY_VARIANCE],
     options: AftModel::keys,
-    prepare: from_options::<AftModel>,
+    prepare,
 };
 
 options! {
@@ -30,16 +31,64 @@ options! {
     AftModel {
         /// The distribution of the time; Weibull and exponential fits give hazard ratios as well.
         distribution: AftDistribution = AftDistribution::Weibull,
+        /// A frailty that the rows of a `cluster`, or else of an `id`, share.
+        frailty: Option<Frailty> = None,
+        /// Whether standard errors are the sandwich's; by default with weights or, unless there is a
+        /// frailty, with clusters or several events for a subject.
+        robust: Option<bool> = None,
     }
 }
 
-impl Estimator for AftModel {
-    fn gives(&self, quantity: &Quantity) -> bool {
+/// The options, and whether the model was given strata.
+struct AftEstimator {
+    model: AftModel,
+    is_stratified: bool,
+}
+
+fn prepare(given: &Given) -> Result<Box<dyn Estimator>, OptionError> {
+    let (model, strata) = (AftModel::read(given)?, Role::Strata.name());
+    let is_stratified = given.contains_key(strata);
+    if model.frailty.is_some() && !model.has_proportional_hazards() {
+        let problem =
+            "multiplies the hazard, so it needs the `distribution` \"weibull\" or \"exponential\"";
+        return Err(OptionError::new("frailty", problem));
+    }
+    if is_stratified && model.distribution == AftDistribution::Exponential {
+        let problem = "each have their own scale, but the exponential distribution has none; for a rate in each, add a factor() term";
+        return Err(OptionError::new(strata, problem));
+    }
+    Ok(Box::new(AftEstimator {
+        model,
+        is_stratified,
+    }))
+}
+
+impl AftModel {
+    fn has_proportional_hazards(&self) -> bool {
         use AftDistribution::{Exponential, Weibull};
-        *quantity == LOG_TIME_RATIO || matches!(self.distribution, Weibull | Exponential)
+        matches!(self.distribution, Weibull | Exponential)
     }
 
-    fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+    fn inference(&self) -> Inference {
+        Inference {
+            frailty: self.frailty,
+            robust: self.robust,
+        }
+    }
+
+    /// Whether the quicker [`Aft`] can answer, which knows only independent rows from time 0.
+    fn is_plain(&self, sample: &TrialSample, question: &Question<'_>) -> bool {
+        let needs_scores = question.needs_influence
+            || question.needs_model
+            || (!question.is_resample && self.inference().is_robust(sample));
+        !needs_scores
+            && self.frailty.is_none()
+            && sample.entry().is_none()
+            && sample.strata().is_none()
+            && sample.weights().is_none()
+    }
+
+    fn fit_plain(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
         let model = Aft::new(sample.outcomes(), sample.regressors(), self.distribution)?;
         let (aft, lost) = model.fit_estimable()?;
         let value = |quantity: &Quantity, column: usize| match *quantity == LOG_TIME_RATIO {
@@ -48,11 +97,43 @@ impl Estimator for AftModel {
         };
         let columns = sample.regressors().names().len();
         let of_slopes = aft.covariance.view((1, 1), (columns, columns));
-        Ok(Fitted::of_regression(
-            question,
-            value,
-            of_slopes.into(),
-            &lost,
-        ))
+        Ok(Fitted {
+            log_likelihood: self.inference().log_likelihood(sample, aft.log_likelihood),
+            ..Fitted::of_regression(question, value, of_slopes.into(), &lost)
+        })
+    }
+}
+
+impl Estimator for AftEstimator {
+    fn gives(&self, quantity: &Quantity) -> bool {
+        match *quantity {
+            FRAILTY_VARIANCE => self.model.frailty.is_some(),
+            // A log hazard ratio is −β/σ, and strata differ in σ.
+            LOG_HAZARD_RATIO => self.model.has_proportional_hazards() && !self.is_stratified,
+            _ => true,
+        }
+    }
+
+    fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+        let model = &self.model;
+        if model.is_plain(sample, question) {
+            return model.fit_plain(sample, question);
+        }
+        if sample.strata().is_some() && !self.is_stratified {
+            return Err(Failure::new(
+                "the sample has strata, so `aft` must be given `strata`",
+            ));
+        }
+        let fit = Parametric::fit(
+            sample,
+            model.distribution,
+            TimeCurve::Accelerated,
+            model.frailty,
+        )?;
+        let coefficient = |fit: &Parametric, quantity: &Quantity, column: usize| match *quantity {
+            LOG_TIME_RATIO => fit.log_time_ratio(column),
+            _ => fit.slope(column),
+        };
+        model.inference().answer(fit, coefficient, sample, question)
     }
 }

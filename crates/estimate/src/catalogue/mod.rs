@@ -32,6 +32,7 @@ mod clusters;
 mod curves;
 mod estimand;
 mod hypothesis;
+mod likelihoods;
 mod method;
 mod shared_options;
 
@@ -42,6 +43,7 @@ pub use estimand::{
     Estimand, HORIZON, INCIDENCE, LOG_HAZARD_RATIO, LOG_TIME_RATIO, NO_EFFECT, Quantity,
     RESTRICTED_MEAN, SURVIVAL, Scale, TIME_LOST, Target, is_same_name,
 };
+pub use likelihoods::FRAILTY_VARIANCE;
 pub use method::{Estimator, Fitted, Form, Method, Question, Variance};
 
 /// Declares each method's module, and lists its `METHOD`.
@@ -57,6 +59,7 @@ macro_rules! catalogue {
 catalogue![
     cox,
     aft,
+    flexible,
     kaplan_meier,
     cumulative_incidence,
     turnbull,

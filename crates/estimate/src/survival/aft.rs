@@ -5,9 +5,10 @@
 //! the covariates standardised. So neither the path nor the stopping rule depends on units.
 
 use nalgebra::DMatrix;
-use survlab_core::{Covariates, choice, normal, sample::Outcomes};
+use survlab_core::{Covariates, choice, sample::Outcomes};
 
 use super::error::{Fault, RegressionError};
+use super::residuals::Evaluation;
 use crate::linalg::{self, Cholesky, DependentColumn};
 use crate::maximiser::{self, Likelihood, Unidentified};
 use crate::standardised::Standardised;
@@ -25,41 +26,11 @@ choice! {
         Lognormal = "lognormal",
         /// P(ε > r) = exp(−eʳ); the Weibull shape is 1/σ.
         Weibull = "weibull",
-        /// That with σ = 1.
+        /// The Weibull distribution with σ = 1.
         Exponential = "exponential",
         /// P(ε > r) = 1/(1 + eʳ).
         Loglogistic = "loglogistic",
     }
-}
-
-/// A row's log-likelihood at the standard normal residual `r`, its derivative, and minus its second.
-#[inline]
-pub(crate) fn lognormal_contribution(r: f64, event: bool) -> [f64; 3] {
-    const LOG_DENSITY_AT_ZERO: f64 = -0.918_938_533_204_672_8;
-    if event {
-        return [LOG_DENSITY_AT_ZERO - 0.5 * r * r, -r, 1.0];
-    }
-    // Before 1 − Φ underflows, the hazard's continued fraction takes over.
-    if r > 25.0 {
-        let excess = 1.0 / (2..8).rev().fold(r, |tail, k| r + f64::from(k) / tail);
-        let hazard = r + excess;
-        let log_survival = LOG_DENSITY_AT_ZERO - 0.5 * r * r - libm::log(hazard);
-        return [log_survival, -hazard, hazard * excess];
-    }
-    let survival = normal::cdf(-r);
-    let hazard = normal::pdf(r) / survival;
-    [libm::log(survival), -hazard, hazard * (hazard - r)]
-}
-
-/// The same for a logistic residual, where `odds` is eʳ.
-fn loglogistic_contribution(r: f64, odds: f64, event: f64) -> [f64; 3] {
-    let (failed, surviving) = (1.0 / (1.0 + 1.0 / odds), 1.0 / (1.0 + odds));
-    let log_survival = if r > 700.0 { -r } else { -libm::log1p(odds) };
-    [
-        event * r + (1.0 + event) * log_survival,
-        event * surviving - failed,
-        (1.0 + event) * failed * surviving,
-    ]
 }
 
 /// A fitted AFT model, in the units of the data.
@@ -118,23 +89,6 @@ pub struct Aft {
     /// The data's row for each row of the design, events first.
     order: Vec<usize>,
     events: usize,
-}
-
-/// The log-likelihood at one θ, with each row's weighted derivatives in its residual.
-struct Evaluation {
-    log_likelihood: f64,
-    slopes: Vec<f64>,
-    curvatures: Vec<f64>,
-}
-
-impl Evaluation {
-    fn new(rows: usize) -> Self {
-        Self {
-            log_likelihood: 0.0,
-            slopes: vec![0.0; rows],
-            curvatures: vec![0.0; rows],
-        }
-    }
 }
 
 /// The log-likelihood with unit weights as a function of θ. A fixed scale has no information.
@@ -320,24 +274,8 @@ impl Aft {
     fn evaluate(&self, theta: &[f64], weights: &[f64], events: f64, at: &mut Evaluation) {
         let columns = &self.design.columns()[1..];
         vector::combine(theta[0], &theta[1..], columns, &mut at.slopes);
-        let mut total = events * libm::log(theta[theta.len() - 1]);
-        if self.distribution != AftDistribution::Lognormal {
-            at.curvatures.copy_from_slice(&at.slopes);
-            vector::exps(&mut at.curvatures);
-        }
-        let rows = at.slopes.iter_mut().zip(&mut at.curvatures).zip(weights);
-        for (row, ((slope, curvature), &weight)) in rows.enumerate() {
-            let (r, exp_r, event) = (*slope, *curvature, f64::from(row < self.events));
-            let [value, first, second] = match self.distribution {
-                _ if weight == 0.0 => [0.0; 3],
-                AftDistribution::Lognormal => lognormal_contribution(r, row < self.events),
-                AftDistribution::Loglogistic => loglogistic_contribution(r, exp_r, event),
-                _ => [event * r - exp_r, event - exp_r, exp_r],
-            };
-            total += weight * value;
-            (*slope, *curvature) = (weight * first, weight * second);
-        }
-        at.log_likelihood = total;
+        at.log_likelihood = events * libm::log(theta[theta.len() - 1]);
+        at.add_rows(self.distribution, self.events, weights);
     }
 
     /// θ for the least squares of log time, censored or not, on the covariates.

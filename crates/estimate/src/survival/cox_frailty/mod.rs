@@ -1,0 +1,225 @@
+//! Cox's model with a shared gamma frailty, by maximum likelihood over the baseline hazard too.
+
+mod profile;
+
+use std::ops::Range;
+
+use survlab_core::Failure;
+use survlab_core::sample::{Outcomes, TrialSample};
+use survlab_core::stats::mean;
+use survlab_core::vector::{map, update};
+
+use self::profile::Profile;
+use super::frailty::{Clusters, marginal_link, maximise_with_frailty};
+use super::likelihood_fit::Solution;
+use super::order::Strata;
+use super::risk_sets::RiskSets;
+use super::search::Search;
+use super::{
+    Baseline, Course, FittedModel, Gradient, Influence, LikelihoodFit, Linearised, Link,
+    PartialLikelihood, RegressionError, Ties,
+};
+use crate::standardised::Standardised;
+use crate::vector::{add_multiple, dot, extremes, product};
+
+/// A fitted model: the hazard is the cluster's frailty, times its stratum's baseline, times exp(β'x).
+#[derive(Clone, Debug)]
+pub(crate) struct CoxFrailty {
+    /// It was last evaluated at the maximum.
+    profile: Profile,
+    solution: Solution,
+    outcomes: Outcomes,
+    ties: Ties,
+    /// The sample's number for each of the partial likelihood's strata; empty if it has no strata.
+    strata: Vec<usize>,
+}
+
+impl CoxFrailty {
+    /// The model of a sample's regressors, with its strata, delayed entry and clusters' weights.
+    ///
+    /// # Errors
+    /// If the sample has no events or no clusters, or no coefficient has an estimate.
+    pub fn fit(sample: &TrialSample, ties: Ties) -> Result<Self, Failure> {
+        let (clusters, outcomes) = (Clusters::of(sample)?, sample.outcomes());
+        if outcomes.events() == 0 {
+            return Err(RegressionError::NoEvents.into());
+        }
+        let (mut strata, weights, entry) = (Strata::of(sample), sample.weights(), sample.entry());
+        let numbers = std::mem::take(&mut strata.numbers);
+        let count = sample.regressors().names().len() + 1;
+        let partial = PartialLikelihood::of_strata(outcomes, strata, weights, entry, ties, count);
+        let covariates = Standardised::new(&sample.regressors().select(partial.rows()));
+        RegressionError::check_finite(&covariates)?;
+
+        let mut search = Search::new(count, None, partial.event_weight());
+        let mut profile = Profile::new(partial, covariates, clusters);
+        let hazards_squared = |profile: &Profile| profile.clusters.hazards_squared();
+        let top =
+            maximise_with_frailty(&mut search, &mut profile, vec![0.0; count], hazards_squared);
+        let top = top.filter(|_| !profile.has_stalled);
+        let top = top.ok_or(RegressionError::NotConverged)?;
+        Ok(Self {
+            solution: Solution::new(top, &profile.covariates, 0)?,
+            outcomes: outcomes.clone(),
+            strata: numbers,
+            profile,
+            ties,
+        })
+    }
+
+    /// Where a stratum of the sample stands among the partial likelihood's rows, if it has events.
+    fn place(&self, stratum: usize) -> Option<Range<usize>> {
+        let position = match self.strata.is_empty() {
+            true => stratum,
+            false => self.strata.binary_search(&stratum).ok()?,
+        };
+        self.profile.partial.strata().get(position).cloned()
+    }
+
+    /// The cumulative hazard, after each event, of the row at `place` that has the highest hazard.
+    fn steps(&self, place: Range<usize>) -> Baseline {
+        let (mut steps, mut hazard) = (Baseline::default(), 0.0);
+        for (row, jump) in self.profile.partial.hazard_jumps_within(place) {
+            hazard += jump;
+            steps.times.push(self.outcomes.time()[row]);
+            steps.hazards.push(hazard);
+        }
+        steps
+    }
+
+    /// For the baseline's part of `gradient`, the derivative in each row's linear predictor, and the
+    /// further derivative in the logarithm of its weight.
+    fn through_baseline(&self, sample: &TrialSample, gradient: &Gradient) -> [Vec<f64>; 2] {
+        let (rows, eta) = (self.profile.partial.rows(), &self.profile.eta);
+        let mut sets = RiskSets::new(
+            &self.outcomes,
+            &Strata::of(sample),
+            sample.entry(),
+            Some(self.ties),
+        );
+        let weights = map(rows, |row| {
+            sample.weights().map_or(1.0, |weights| weights[row])
+        });
+        let mut risks = weights.clone();
+        for place in &sets.strata {
+            let (_, top) = extremes(&eta[place.clone()]);
+            place
+                .clone()
+                .for_each(|at| risks[at] *= libm::exp(eta[at] - top));
+        }
+        let mut totals = risks.clone();
+        sets.sum(&mut totals);
+
+        // An event's jump is its weight over its total. These are the derivatives in that weight.
+        let mut shares = vec![0.0; rows.len()];
+        for part in &gradient.strata {
+            let Some(place) = self.place(part.stratum) else {
+                continue;
+            };
+            let steps = self.steps(place.clone());
+            let (mut later, mut slope) = (part.baseline.iter().rev().peekable(), 0.0);
+            for at in place.filter(|&at| sets.event[at] > 0.0) {
+                let time = self.outcomes.time()[rows[at]];
+                while let Some((read, own)) = later.next_if(|(read, _)| *read >= time) {
+                    slope += own / steps.cumulative_hazard(*read, 0.0);
+                }
+                shares[at] += slope / totals[at];
+            }
+        }
+        let (mut of_predictor, mut of_weight) = (product(&shares, &weights), shares.clone());
+        // Tied events all jump by their mean weight.
+        for run in &sets.tied {
+            let (weight, share) = (mean(&weights[run.clone()]), mean(&shares[run.clone()]));
+            run.clone()
+                .for_each(|at| of_predictor[at] = weight * shares[at]);
+            of_weight[run.clone()].fill(share);
+        }
+        update(&mut of_predictor, &totals, |jump, total| {
+            if jump == 0.0 { 0.0 } else { -jump / total }
+        });
+        sets.accumulate(&mut of_predictor);
+        [
+            product(&of_predictor, &risks),
+            product(&of_weight, &weights),
+        ]
+    }
+}
+
+impl LikelihoodFit for CoxFrailty {
+    fn solution(&self) -> &Solution {
+        &self.solution
+    }
+
+    fn slope(&self, column: usize) -> Linearised {
+        let spread = self.profile.covariates.scalings()[column].spread;
+        self.solution.parameter(column, 1.0 / spread)
+    }
+
+    fn scores_along(&self, direction: &[f64]) -> Vec<f64> {
+        let clusters = &self.profile.clusters;
+        let scores = (self.profile.clone()).scores_along(direction, vec![0.0; clusters.count()]);
+        clusters.on_first_rows(&scores)
+    }
+}
+
+impl FittedModel for CoxFrailty {
+    fn link(&self) -> Link {
+        let parameters = &self.solution.maximum.parameters;
+        marginal_link(parameters[parameters.len() - 1])
+    }
+
+    fn slopes(&self, _: usize) -> Vec<f64> {
+        let columns = 0..self.profile.covariates.names().len();
+        columns.map(|column| self.slope(column).value).collect()
+    }
+
+    fn baseline(&self, stratum: usize, times: &[f64]) -> Vec<f64> {
+        let Some(place) = self.place(stratum) else {
+            return vec![f64::NEG_INFINITY; times.len()];
+        };
+        let centres = map(self.profile.covariates.scalings(), |scaling| scaling.centre);
+        let top =
+            extremes(&self.profile.eta[place.clone()]).1 + dot(&centres, &self.slopes(stratum));
+        let steps = self.steps(place);
+        map(times, |time| {
+            libm::log(steps.cumulative_hazard(time, 0.0)) - top
+        })
+    }
+
+    fn course(&self, stratum: usize) -> Course {
+        let (place, all_times) = (self.place(stratum), self.outcomes.time());
+        let latest = |place: &Range<usize>| all_times[self.profile.partial.rows()[place.start]];
+        let end = place.as_ref().map_or_else(|| extremes(all_times).1, latest);
+        let mut times = place.map_or(Vec::new(), |place| self.steps(place).times);
+        times.dedup();
+        Course::Steps { times, end }
+    }
+
+    fn influence(&self, sample: &TrialSample, gradient: &Gradient) -> Influence {
+        let [of_predictor, of_weight] = self.through_baseline(sample, gradient);
+        let mut profile = self.profile.clone();
+        let of_frailties = profile.totals(of_predictor.iter().copied());
+        let along = |response: &Vec<f64>| dot(response, &of_frailties);
+        let mut total = Vec::from_iter(profile.responses.iter().map(along));
+        let scalings = profile.covariates.scalings();
+        total[scalings.len()] += gradient.frailty_variance;
+        add_multiple(
+            &mut total,
+            1.0,
+            &profile.covariates.moments(&of_predictor)[1..],
+        );
+        for part in &gradient.strata {
+            let level: f64 = part.baseline.iter().map(|(_, slope)| slope).sum();
+            for (j, scaling) in scalings.iter().enumerate() {
+                let slope = part.slopes.get(j).copied().unwrap_or(0.0);
+                total[j] += (slope - level * scaling.centre) / scaling.spread;
+            }
+        }
+        let shift = profile.frailty_covariance_times(&of_frailties);
+        let mut influence = profile.scores_along(&self.solution.covariance_times(&total), shift);
+        // In the risk sets, a cluster's weight acts as its frailty does.
+        add_multiple(&mut influence, 1.0, &of_frailties);
+        add_multiple(&mut influence, 1.0, &profile.totals(of_weight));
+        profile.clusters.on_first_rows(&influence).into()
+    }
+}
