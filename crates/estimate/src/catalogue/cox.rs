@@ -6,11 +6,12 @@ use survlab_core::options::Options;
 use survlab_core::sample::{Purpose, TrialSample};
 use survlab_core::{Failure, options};
 
+use super::likelihoods::fit_cox_with_frailty;
 use super::method::from_options;
 use super::time_dependent::Pieces;
-use super::{Ability, Estimator, Fitted, Form, LOG_HAZARD_RATIO, Method, Question, Variance};
+use super::{Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, Method, Quantity, Question, Variance};
 use crate::frame::{Response, Role};
-use crate::survival::{Cox, CoxCurves, Ties, TimeDependentCox};
+use crate::survival::{Cox, CoxCurves, Frailty, Ties, TimeDependentCox};
 
 pub(super) const METHOD: Method = Method {
     name: "cox",
@@ -26,7 +27,7 @@ pub(super) const METHOD: Method = Method {
         Ability::Likelihood,
     ],
     variance: Variance::Robust,
-    quantities: &[LOG_HAZARD_RATIO],
+    quantities: &[LOG_HAZARD_RATIO, FRAILTY_VARIANCE],
     options: CoxModel::keys,
     prepare: from_options::<CoxModel>,
 };
@@ -39,25 +40,37 @@ options! {
         /// Whether standard errors are the sandwich's; by default with weights, clusters, or several
         /// events for a subject.
         robust: Option<bool> = None,
+        /// A frailty that the rows of a `cluster`, or else of an `id`, share.
+        frailty: Option<Frailty> = None,
     }
 }
 
 impl Estimator for CoxModel {
+    fn gives(&self, quantity: &Quantity) -> bool {
+        *quantity != FRAILTY_VARIANCE || self.frailty.is_some()
+    }
+
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+        if self.frailty.is_some() && sample.auxiliary(Purpose::Censoring).is_some() {
+            return Err(Failure::new("a model with a frailty takes no censoring weights"));
+        }
         let Some(terms) = question
             .time_dependent
             .zip(sample.auxiliary(Purpose::TimeDependent))
         else {
             return self.fit_fixed_terms(sample, question);
         };
+        if self.frailty.is_some() && sample.units().is_none() {
+            return Err(Failure::new("a frailty needs a `cluster` or an `id`"));
+        }
         if let Some(pieces) = Pieces::of(sample, terms)? {
             let mut fitted = self.fit_fixed_terms(&pieces.sample, question)?;
             (fitted.influence.iter_mut()).for_each(|influence| pieces.gather(influence));
             return Ok(fitted);
         }
-        if sample.auxiliary(Purpose::Censoring).is_some() {
+        if sample.auxiliary(Purpose::Censoring).is_some() || self.frailty.is_some() {
             return Err(Failure::new(
-                "with censoring weights, a term may use `t` only in comparisons such as t > 6",
+                "with censoring weights or a frailty, a term may use `t` only in comparisons such as t > 6",
             ));
         }
         let is_robust = self.is_robust(sample) && !question.is_resample;
@@ -88,6 +101,9 @@ impl CoxModel {
         sample: &TrialSample,
         question: &Question<'_>,
     ) -> Result<Fitted, Failure> {
+        if self.frailty.is_some() {
+            return fit_cox_with_frailty(sample, question, self.ties, self.robust);
+        }
         Fitted::of_cox(
             Cox::predicting(sample, self.ties)?,
             sample,
