@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
-use survlab_core::summary::{MethodInfo, StudySummary};
+use survlab_core::summary::{MethodInfo, Solution, StudySummary};
 
 use crate::catalogue;
 use crate::digest::{CellKey, Digest};
@@ -76,6 +76,11 @@ impl Plan {
             && [self.cells.len(), self.estimands.len()] == [scenarios.len(); 2]
             && self.cells.iter().all(|cells| cells.len() == methods.len())
             && scenarios.iter().all(|it| it.levels.len() == factors.len())
+            && self.outline.solved.iter().all(|solved| {
+                let is_placed =
+                    |own: &Solution| own.scenario < scenarios.len() && own.method < methods.len();
+                solved.factor < factors.len() && solved.solutions.iter().all(is_placed)
+            })
             && (1..=MOST_REPLICATIONS).contains(&self.target.replications)
     }
 
@@ -103,6 +108,7 @@ impl Plan {
         };
         older.cells.iter().flatten().all(|cell| own.contains(cell))
             && older.outline.methods.iter().all(still_compared)
+            && (older.outline.solved.is_none() || self.outline.solved == older.outline.solved)
             && self.outline.alpha == older.outline.alpha
             && self.target.precision == older.target.precision
             && self.target.replications >= older.target.replications

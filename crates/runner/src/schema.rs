@@ -8,6 +8,7 @@ use survlab_core::options::{Key, Kind, Presence};
 use crate::catalogue::{FamilyEntry, families};
 use crate::config::report;
 use crate::family::MethodEntry;
+use crate::solve::Unknown;
 use crate::study::study_keys;
 
 /// Whether a list of values makes a grid axis.
@@ -35,6 +36,13 @@ pub fn schema() -> Value {
             "minItems": 1,
         },
         "methods": { "description": "The methods, each under its label.", "type": "object" },
+        "solve": {
+            "description": "The parameter, or `n`, at which a measure is to reach its target.",
+            "type": "object",
+            "maxProperties": 1,
+            "additionalProperties":
+                closed(self::properties(Unknown::KEYS, Lists::Refused), json!({})),
+        },
         "report": closed(self::properties(&report::keys(), Lists::Refused), json!({})),
     });
     properties.extend(entries(structure));
@@ -72,8 +80,8 @@ fn family(family: &FamilyEntry) -> Value {
                 "scenarios": { "items": table(json!({ "name": name })) },
                 "methods": methods(family),
             },
-            // Listed scenarios may each give what the design leaves out.
-            "if": { "required": ["scenarios"] },
+            // Listed scenarios, and `[solve]`, may give what the design leaves out.
+            "if": { "anyOf": [{ "required": ["scenarios"] }, { "required": ["solve"] }] },
             "else": { "properties": { "design": { "required": required(&family.keys) } } },
         },
     })

@@ -52,7 +52,9 @@ impl Check {
         let tables = tables.iter().filter(|table| !table.rows.is_empty());
         let mut text = String::from_iter(tables.map(|table| table.text() + "\n"));
         let remarks = distinct(previews.iter().flatten().flat_map(|it| it.remarks.clone()));
-        for note in remarks.into_iter().chain(plan.notes_on_truths()) {
+        for note in
+            (remarks.into_iter().chain(plan.notes_on_truths())).chain(study.describe_search())
+        {
             text += &format!("{}\n\n", survlab_report::wrapped(&note));
         }
         let labels: Vec<String> = outline.methods.iter().map(|it| it.marked_label()).collect();
@@ -255,7 +257,9 @@ fn cost(study: &Study, plan: &Plan) -> Result<String, Error> {
     } else {
         format!("{} to {}", time(least), time(most))
     };
-    let beside = if study.commands().is_empty() {
+    let beside = if study.is_unsolved() {
+        ", beside the searches"
+    } else if study.commands().is_empty() {
         ""
     } else {
         ", beside the commands above"

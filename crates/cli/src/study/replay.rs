@@ -42,7 +42,11 @@ impl Replay {
     }
 
     pub fn execute(self) -> Result<(), Error> {
-        let study = self.study.load_with_sources(IfUnable::Refuse)?;
+        let mut study = self.study.load_with_sources(IfUnable::Refuse)?;
+        if study.is_unsolved() {
+            let progress = study.search_progress(&self.study.folder())?;
+            study = progress.solved.unwrap_or(study);
+        }
         let mut outline = study.uncalibrated_plan().outline;
         let scenario = find_scenario(&outline, self.scenario.as_deref())?;
         let method = find_method(&outline.methods, self.method.as_deref())?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use survlab_runner::{Folder, IfUnable, RunCounts, RunOptions, Shard};
+use survlab_runner::{Folder, IfUnable, Observer, RunCounts, RunOptions, Shard, Study};
 
 use super::arguments::StudyArguments;
 use super::progress::Progress;
@@ -31,22 +31,9 @@ impl Run {
     /// Runs the study, and gives its folder while that is still locked.
     pub fn finish(self) -> Result<(RunCounts, Folder), Error> {
         let started = Instant::now();
-        let study = Arc::new(self.study.load_with_sources(IfUnable::Refuse)?);
-        let path = self.study.folder();
+        let study = self.study.load_with_sources(IfUnable::Refuse)?;
         let progress = Progress::start()?;
-        let enter = if self.shard.is_some() {
-            Folder::join
-        } else {
-            Folder::claim
-        };
-        let run = enter(&path, &study, &progress).and_then(|folder| {
-            let options = RunOptions {
-                shard: self.shard.unwrap_or(Shard::WHOLE),
-                retry_failed: self.retry_failed,
-            };
-            survlab_runner::run(&study, &folder, options, &progress).map(|counts| (counts, folder))
-        });
-        let (counts, folder) = progress.finish(run)?;
+        let (counts, folder) = progress.finish(self.compute(study, &progress))?;
         if self.shard.is_none() && !tables::print_stored(&folder)? {
             tables::write_and_print(&folder, &progress)?;
         }
@@ -56,8 +43,38 @@ impl Run {
             counts.computed,
             counts.reused,
             output::duration(started.elapsed().as_secs_f64()),
-            path.display()
+            folder.path().display()
         ));
         Ok((counts, folder))
+    }
+
+    fn compute(
+        &self,
+        mut study: Study,
+        progress: &Progress,
+    ) -> Result<(RunCounts, Folder), survlab_runner::Error> {
+        let options = RunOptions {
+            shard: self.shard.unwrap_or(Shard::WHOLE),
+            retry_failed: self.retry_failed,
+        };
+        let (path, mut searched) = (self.study.folder(), RunCounts::default());
+        if study.is_unsolved() {
+            let folder = Folder::for_search(&path, &study, options.shard, progress)?;
+            match survlab_runner::solve(&study, &folder, options, progress)? {
+                (Some(solved), counts) if self.shard.is_none() => {
+                    (study, searched) = (solved, counts);
+                }
+                (_, counts) => {
+                    progress.notice("when all shards are done, `survlab run` finishes the study");
+                    return Ok((counts, folder));
+                }
+            }
+        }
+        let folder = match self.shard {
+            Some(_) => Folder::join(&path, &study, progress)?,
+            None => Folder::claim(&path, &study, progress)?,
+        };
+        let counts = survlab_runner::run(&Arc::new(study), &folder, options, progress)?;
+        Ok((searched + counts, folder))
     }
 }

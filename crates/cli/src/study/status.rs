@@ -20,7 +20,17 @@ pub struct Status {
 impl Status {
     pub fn execute(self) -> Result<(), Error> {
         let (plan, folder) = if !self.study.config.is_dir() {
-            let study = self.study.load_with_sources(IfUnable::TrustSoftware)?;
+            let mut study = self.study.load_with_sources(IfUnable::TrustSoftware)?;
+            if study.is_unsolved() {
+                let progress = study.search_progress(&self.study.folder())?;
+                let ended = progress.ended.iter().filter(|&&ended| ended).count();
+                let searches = format!("{ended} of {} searches done", progress.ended.len());
+                match progress.solved {
+                    Some(solved) => study = solved,
+                    None => return output::print(&format!("incomplete: {searches}\n")),
+                }
+                output::print(&format!("{searches}\n\n"))?;
+            }
             let mut plan = study.uncalibrated_plan();
             // A precision is judged on the measures, which need the truths.
             if !plan.target.precision.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use survlab_runner::{Folder, IfUnable, Plan};
+use survlab_runner::{Folder, IfUnable, Plan, Shard, Study};
 
 use super::arguments::{StudyArguments, text};
 use super::progress::Progress;
@@ -48,7 +48,10 @@ impl Submit {
             study.fingerprint(),
             self.shards
         );
-        let unfinished = |plan: &Plan| survlab_runner::unfinished_shards(plan, &path, self.shards);
+        let unfinished = |plan: &Plan| match study.is_unsolved() {
+            true => Ok(study.search_progress(&path)?.unfinished_shards(self.shards)),
+            false => survlab_runner::unfinished_shards(plan, &path, self.shards),
+        };
         if self.dry_run {
             let plan = study.plan()?;
             return match unfinished(&plan)? {
@@ -62,7 +65,10 @@ impl Submit {
         // Without SLURM, the folder is left as it is.
         slurm::queue()?;
         let (progress, jobs) = (Progress::start()?, path.join("slurm"));
-        let folder = progress.finish(Folder::claim(&path, &study, &progress))?;
+        let folder = progress.finish(match study.is_unsolved() {
+            true => Folder::for_search(&path, &study, Shard::WHOLE, &progress),
+            false => Folder::claim(&path, &study, &progress),
+        })?;
         // The queue is read under the folder's lock, so that two `submit`s send a shard once, and
         // before the chunks, so that a task that ends in between is not missed.
         let (queued, plan) = (queued(&jobs, &mark)?, folder.plan());
@@ -95,7 +101,8 @@ impl Submit {
                 false => Ok(()),
             };
         }
-        let job = slurm::submit(&jobs, &self.tables_job(plan, &awaited, &mark)?, "%j.log")?;
+        let job = self.tables_job(&study, plan, &awaited, &mark)?;
+        let job = slurm::submit(&jobs, &job, "%j.log")?;
         let path = path.display();
         output::print(&format!("job {job} then writes the tables in {path}\n"))
     }
@@ -112,11 +119,21 @@ impl Submit {
         )
     }
 
-    fn tables_job(&self, plan: &Plan, awaited: &BTreeSet<u64>, mark: &str) -> Result<Job, Error> {
+    /// A study that solves for something ends with a run at the solved values.
+    fn tables_job(
+        &self,
+        study: &Study,
+        plan: &Plan,
+        awaited: &BTreeSet<u64>,
+        mark: &str,
+    ) -> Result<Job, Error> {
         let jobs = survlab_core::joined(awaited, ":");
         let after = Vec::from_iter((!awaited.is_empty()).then(|| format!("{AFTER}{jobs}")));
         let (program, folder) = (program()?, text(&self.study.folder())?);
-        let command = format!("{program} tables -- {}", quoted(&[folder])?);
+        let command = match study.is_unsolved() {
+            true => format!("{program} run {}", quoted(&self.study.words()?)?),
+            false => format!("{program} tables -- {}", quoted(&[folder])?),
+        };
         self.job(plan, &after, &command, mark)
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Figure, Measure, View};
+use super::{Digest, Figure, Measure, Solved, View};
 use crate::options::OptionError;
 use crate::{Alternative, Choice, suggest};
 
@@ -251,6 +251,9 @@ pub struct StudySummary {
     pub scenarios: Vec<ScenarioSummary>,
     /// How its tables are arranged.
     pub layout: Layout,
+    /// What its `[solve]` found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solved: Option<Solved>,
 }
 
 impl StudySummary {

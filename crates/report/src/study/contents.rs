@@ -6,7 +6,7 @@ use survlab_core::suggest;
 use survlab_core::summary::{StudySummary, View};
 
 use super::index::StudyIndex;
-use super::{ademp, listings, pivot, plots};
+use super::{ademp, listings, pivot, plots, solved};
 use crate::{Plot, Table};
 
 const LONGEST_NAME: usize = 60;
@@ -21,7 +21,8 @@ pub(super) struct Contents {
 }
 
 pub(super) struct NamedPlot {
-    pub(super) estimand: usize,
+    /// The estimand that it shows, unless it is about the whole study.
+    pub(super) estimand: Option<usize>,
     pub(super) name: String,
     pub(super) plot: Plot,
 }
@@ -43,7 +44,15 @@ impl Contents {
                 table.title.clone_from(caption);
             }
         }
-        let mut plots = Vec::new();
+        let mut plots = Vec::from_iter(solved::plot(index).map(|mut plot| {
+            let name = names.add("solved");
+            captions.get(&name).inspect(|caption| plot.retitle(caption));
+            NamedPlot {
+                estimand: None,
+                name,
+                plot,
+            }
+        }));
         for estimand in 0..index.shown_estimands.min(plots::MOST_ESTIMANDS) {
             let own = unlabelled.as_ref().unwrap_or(index).estimands[estimand];
             let own: String = own.chars().take(LONGEST_NAME / 3).collect();
@@ -53,7 +62,7 @@ impl Contents {
                     plot.retitle(caption);
                 }
                 plots.push(NamedPlot {
-                    estimand,
+                    estimand: Some(estimand),
                     name,
                     plot,
                 });
@@ -73,6 +82,7 @@ impl Contents {
 }
 
 pub(super) struct ReportTables {
+    pub(super) solved: Option<Table>,
     pub(super) performance: Vec<Table>,
     pub(super) failures: Table,
     /// The settings, scenarios, true values, methods and measures.
@@ -82,6 +92,7 @@ pub(super) struct ReportTables {
 impl ReportTables {
     fn new(index: &StudyIndex) -> Self {
         Self {
+            solved: solved::table(index),
             performance: [pivot::tables(index, View::Own), pivot::comparisons(index)].concat(),
             failures: listings::failures(index),
             design: [
@@ -95,7 +106,7 @@ impl ReportTables {
     }
 
     pub(super) fn results(&self) -> impl Iterator<Item = &Table> {
-        let tables = self.performance.iter().chain([&self.failures]);
+        let tables = (self.solved.iter().chain(&self.performance)).chain([&self.failures]);
         tables.filter(|table| !table.rows.is_empty())
     }
 
@@ -105,7 +116,7 @@ impl ReportTables {
 
     fn all_mut(&mut self) -> impl Iterator<Item = &mut Table> {
         let results = self.performance.iter_mut().chain([&mut self.failures]);
-        results.chain(&mut self.design)
+        (self.solved.iter_mut().chain(results)).chain(&mut self.design)
     }
 
     fn titles(&mut self) -> Vec<String> {

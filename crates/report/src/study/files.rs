@@ -55,9 +55,9 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
         format!("{preamble}{body}\\end{{document}}\n").into()
     };
     let mut inputs = String::new();
-    for (position, table) in tables.results().chain(tables.design()).enumerate() {
+    for table in tables.results().chain(tables.design()) {
         let (name, mut alone) = (&table.name, table.clone());
-        if position < tables.performance.len() {
+        if tables.performance.iter().any(|own| own.name == *name) {
             alone.notes.insert(0, BRACKETS.into());
         }
         inputs += &format!("\\input{{{name}}}\\clearpage\n");
@@ -101,6 +101,7 @@ fn markdown(mut page: Page, tables: &ReportTables) -> String {
 fn html(mut page: Page, index: &StudyIndex, contents: &Contents) -> String {
     let tables = &contents.tables;
     page.heading("Results");
+    tables.solved.iter().for_each(|table| add(&mut page, table));
     for table in tables.performance.iter().take(MOST_TABLES_IN_HTML) {
         add(&mut page, table);
     }
@@ -117,7 +118,10 @@ fn html(mut page: Page, index: &StudyIndex, contents: &Contents) -> String {
     add(&mut page, &tables.failures);
 
     for plots in contents.plots.chunk_by(|a, b| a.estimand == b.estimand) {
-        page.heading(format!("Plots: {}", index.estimands[plots[0].estimand]));
+        page.heading(match plots[0].estimand {
+            Some(estimand) => format!("Plots: {}", index.estimands[estimand]),
+            None => "Plots".into(),
+        });
         for named in plots {
             page.plot(format!("plots/{}.svg", named.name), named.plot.clone());
         }

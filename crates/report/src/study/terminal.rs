@@ -5,7 +5,7 @@ use survlab_core::summary::{StudySummary, View};
 use super::contents::Contents;
 use super::index::StudyIndex;
 use super::labels::relabelled;
-use super::{listings, notes, pivot};
+use super::{listings, notes, pivot, solved};
 use crate::escape::plain;
 use crate::{Cell, Table};
 
@@ -55,6 +55,7 @@ pub fn terminal(study: &StudySummary) -> String {
         }
         blocks.push(table.text());
     }
+    blocks.extend(solved::table(&index).map(|table| table.text()));
     wishes.extend(notes::unmet_wishes(&index));
     if !study.layout.captions.is_empty() {
         wishes.extend(Contents::new(study, &index).unmet);

@@ -88,6 +88,7 @@ fn study(censorings: usize, sizes: usize) -> StudySummary {
             },
         ],
         scenarios: grid.collect(),
+        solved: None,
         ..StudySummary::default()
     }
 }

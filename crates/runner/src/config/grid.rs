@@ -35,17 +35,20 @@ pub(crate) struct Scenario {
     pub design: Settings,
 }
 
+/// `completed` gives the axes of a listed scenario, or of the design, with any that `[solve]` adds.
 pub(crate) fn scenarios(
     reader: Reader<'_>,
     design: &Section<'_, '_>,
     listed: Option<&Node<'_>>,
     keys: &[Key],
     replacements: &[Replacement],
+    completed: impl Fn(&[GridAxis]) -> Result<Vec<GridAxis>, ConfigError>,
 ) -> Result<Vec<Scenario>, ConfigError> {
     let shared = reader.axes(design, keys)?;
     let mut scenarios = Vec::new();
     let mut expand = |axes: &[GridAxis], name: Option<&str>, heading: &Range<usize>| {
         let limit = format!("a study may have at most {MOST_SCENARIOS} scenarios");
+        let axes = &completed(axes)?;
         for entries in combinations(axes, MOST_SCENARIOS - scenarios.len(), &limit, heading)? {
             scenarios.push(Scenario {
                 id: String::new(),
@@ -181,7 +184,8 @@ fn check_parameters(scenarios: &[Scenario]) -> Result<(), ConfigError> {
     Ok(())
 }
 
-fn identify(scenarios: &mut [Scenario]) -> Result<(), ConfigError> {
+/// Gives each scenario its id, and refuses one that repeats another.
+pub(crate) fn identify(scenarios: &mut [Scenario]) -> Result<(), ConfigError> {
     let mut bearers: HashMap<Option<String>, usize> = HashMap::new();
     for scenario in &*scenarios {
         *bearers.entry(scenario.name.clone()).or_default() += 1;

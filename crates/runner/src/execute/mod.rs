@@ -1,5 +1,6 @@
 //! Finds what a folder lacks of a plan, and computes it.
 
+mod fill;
 mod pool;
 mod replay;
 mod run;
@@ -8,6 +9,7 @@ mod shard;
 mod status;
 mod timing;
 
+pub(crate) use fill::{Filler, Wanted};
 pub use replay::{Replay, replay};
 pub use run::{RunCounts, RunOptions, run};
 pub use shard::Shard;

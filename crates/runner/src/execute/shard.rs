@@ -18,6 +18,11 @@ pub struct Shard {
 impl Shard {
     /// The whole study.
     pub const WHOLE: Self = Self { index: 1, count: 1 };
+
+    /// Whether it has the piece at `position`, when the shards take whole pieces in turn.
+    pub(crate) fn has(self, position: usize) -> bool {
+        position % self.count as usize == self.index as usize - 1
+    }
 }
 
 impl FromStr for Shard {
@@ -75,8 +80,11 @@ impl<'a> Division<'a> {
     pub fn part(&self, shard: Shard, scenario: usize, replications: u32) -> Range<u32> {
         let (count, index) = (u128::from(shard.count), u128::from(shard.index - 1));
         if !self.plan.target.precision.is_empty() {
-            let is_own = scenario as u128 % count == index;
-            return if is_own { 0..replications } else { 0..0 };
+            return if shard.has(scenario) {
+                0..replications
+            } else {
+                0..0
+            };
         }
         let reps = u128::from(replications);
         let [before, after, all] =

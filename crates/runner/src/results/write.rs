@@ -11,8 +11,9 @@ use super::cell::KEPT_BYTES;
 use super::parquet::{ReplicationsFile, write_scenarios};
 use super::precision::{need, survey};
 use super::scenario::Scenario;
+use super::solved::write_solved;
 use super::write_summary;
-use crate::store::{REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};
+use crate::store::{REPLICATIONS, SCENARIOS, SOLVED, SUMMARY, TIMINGS};
 use crate::{Error, Folder, Observer, locked};
 
 /// Scenarios are summarised side by side, as many as may have about this many fits.
@@ -57,6 +58,7 @@ pub fn write_tables(
     let write_others = || {
         write_summary(&draft.join(SUMMARY), &summary)?;
         write_scenarios(&draft.join(SCENARIOS), &summary)?;
+        write_solved(&draft.join(SOLVED), &summary)?;
         observer.go_on()?;
         let mut files = reports(&summary);
         let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
@@ -74,6 +76,7 @@ pub fn write_tables(
     });
     let files = finished.map_err(unwritable).and(files)?;
     let mut names = vec![REPLICATIONS, SUMMARY, SCENARIOS];
+    names.extend(summary.solved.as_ref().map(|_| SOLVED));
     names.extend(files.iter().map(|(name, _)| name.as_str()));
     (folder.tables()).publish(draft, &names, (folder.plan(), state), &summary, observer)?;
     Ok(summary)

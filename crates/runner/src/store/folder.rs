@@ -8,7 +8,7 @@ use super::lock::lock;
 use super::manifest::{Found, MANIFEST, Manifest};
 use super::tables::Tables;
 use crate::digest::Digest;
-use crate::{Error, Observer, Plan, Study};
+use crate::{Error, Observer, Plan, Shard, Study};
 
 /// A results folder, locked against other runs for as long as this value lives.
 pub struct Folder {
@@ -53,6 +53,26 @@ impl Folder {
             record(path, study, &plan, observer)?;
         }
         Ok(Self::new(path, plan, None))
+    }
+
+    /// Takes `path` for the searches of `study`, which write chunks only: the study is recorded once
+    /// its values are found. Unless it is for one `shard` of several, this waits for any other run.
+    ///
+    /// # Errors
+    /// As [`Folder::claim`].
+    pub fn for_search(
+        path: &Path,
+        study: &Study,
+        shard: Shard,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
+        let found = inspect(path)?;
+        let plan = study.plan_while(&|| observer.go_on())?;
+        if let Found::Sound(old) = &found {
+            refuse_another_study(path, &Manifest::new(study, plan.clone()), old)?;
+        }
+        let lock = (shard == Shard::WHOLE).then(|| lock(path, observer));
+        Ok(Self::new(path, plan, lock.transpose()?))
     }
 
     /// Opens the study stored at `path`, waiting for any run that is using it.
@@ -105,6 +125,11 @@ impl Folder {
         let names = self.plan.cells.iter().flatten().map(|&it| chunks.names(it));
         let names: Vec<_> = names.collect::<Result<_, _>>()?;
         Ok(Digest::of_json(&(self.plan.fingerprint(), names)))
+    }
+
+    /// This folder as a place for the fits of another plan, for as long as it is held.
+    pub(crate) fn with_plan(&self, plan: Plan) -> Self {
+        Self::new(&self.path, plan, None)
     }
 
     pub(crate) fn chunks(&self) -> Chunks {
@@ -169,11 +194,10 @@ fn record(path: &Path, study: &Study, plan: &Plan, observer: &dyn Observer) -> R
     tables.refuse_foreign_files()?;
     match found {
         Found::Sound(old) if plan.extends(&old.plan) => {}
-        Found::Sound(old) if !manifest.continues(&old) => {
-            let title = old.plan.outline.title;
-            return Err(refusal(path, &format!("holds another study, \"{title}\"")));
+        Found::Sound(old) => {
+            refuse_another_study(path, &manifest, &old)?;
+            tables.set_all_aside(observer)?;
         }
-        Found::Sound(_) => tables.set_all_aside(observer)?,
         found => {
             if matches!(found, Found::Damaged) {
                 tables.set_aside(&[MANIFEST], "was damaged", observer)?;
@@ -185,6 +209,14 @@ fn record(path: &Path, study: &Study, plan: &Plan, observer: &dyn Observer) -> R
     }
     manifest.write(path)?;
     Tables::of(path).start_receipt()
+}
+
+fn refuse_another_study(path: &Path, new: &Manifest, old: &Manifest) -> Result<(), Error> {
+    let title = &old.plan.outline.title;
+    match new.continues(old) {
+        true => Ok(()),
+        false => Err(refusal(path, &format!("holds another study, \"{title}\""))),
+    }
 }
 
 fn sound_manifest(path: &Path) -> Result<Manifest, Error> {

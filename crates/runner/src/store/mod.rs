@@ -18,4 +18,4 @@ pub use folder::Folder;
 pub(crate) use holdings::Holdings;
 pub use manifest::FORMAT_VERSION;
 pub use ranges::Ranges;
-pub(crate) use tables::{REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};
+pub(crate) use tables::{REPLICATIONS, SCENARIOS, SOLVED, SUMMARY, TIMINGS};

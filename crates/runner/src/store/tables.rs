@@ -21,6 +21,7 @@ use crate::{Error, Observer, Plan};
 pub(crate) const REPLICATIONS: &str = "replications.parquet";
 pub(crate) const SUMMARY: &str = "summary.parquet";
 pub(crate) const SCENARIOS: &str = "scenarios.parquet";
+pub(crate) const SOLVED: &str = "solved.parquet";
 pub(crate) const TIMINGS: &str = "timings.json";
 const RECEIPT: &str = "tables.json";
 /// The tables that every study has. The others are in [`FOLDERS`], under names that vary.

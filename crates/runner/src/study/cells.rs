@@ -14,6 +14,11 @@ impl Study {
     /// Refuses a study with too many cells or fits.
     pub(super) fn check_size(&self) -> Result<(), Error> {
         let (scenarios, methods) = (self.scenarios.len(), self.methods.len());
+        if let Some(unknown) = &self.unknown {
+            unknown
+                .check_size(methods)
+                .map_err(|error| self.show(&error))?;
+        }
         let cells = (scenarios * methods) as u64;
         let reps = self.target.stops().next().unwrap_or(1);
         let excess = match cells * u64::from(reps) {

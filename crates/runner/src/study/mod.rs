@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::options::{Key, Kind, Options};
-use survlab_core::summary::{Layout, Measure};
+use survlab_core::summary::{Layout, Measure, Solved};
 use survlab_core::{Alternative, DEFAULT_SEED, keys, suggest};
 use toml::de::DeTable;
 
@@ -25,6 +25,7 @@ use crate::family::ALTERNATIVE;
 use crate::outside::{self, Function};
 use crate::performance::DEFAULT_ALPHA;
 use crate::prepared::Prepared;
+use crate::solve::{SOLVE, Unknown};
 use crate::target::{MOST_REPLICATIONS, Target};
 
 /// The largest study file.
@@ -85,6 +86,9 @@ pub struct Study {
     pub(crate) scenarios: Vec<Scenario>,
     pub(crate) methods: Vec<MethodChoice>,
     pub(crate) layout: Layout,
+    /// What is still to be solved for. Until it is, each scenario stands at both ends of its range.
+    pub(crate) unknown: Option<Unknown>,
+    pub(crate) solved: Option<Solved>,
     /// Each user's function with its edition, once [`Study::check_sources`] has found it.
     pub(crate) editions: Vec<(&'static Function, Digest)>,
     pub(crate) prepared: Prepared,
@@ -148,16 +152,23 @@ impl Study {
         let folder = path.parent().unwrap_or(Path::new(""));
         let reader = Reader { text, folder };
         let mut top = Section::new(root.get_ref(), 0..0);
-        let [design, listed, methods, report] =
-            ["design", "scenarios", "methods", "report"].map(|name| top.take(name));
+        let [design, listed, methods, report, solve] =
+            ["design", "scenarios", "methods", "report", SOLVE].map(|name| top.take(name));
         let settings = reader.settings(&top, &study_keys())?;
         let heading: Heading = settings.read()?;
 
         let message = "the study has no `[design]`; `survlab new NAME` writes an example";
         let mut design = Section::of("design", design.ok_or(ConfigError::new(message, 0..0))?)?;
         let family = family(&mut design)?;
+        let (keys, replacements) = (&family.keys, family.replacements);
+        let unknown = solve.map(|node| Unknown::read(reader, node, keys));
+        let mut unknown = unknown.transpose()?;
+        let completed = |axes: &[_]| match &unknown {
+            Some(unknown) => unknown.added_to(axes),
+            None => Ok(axes.to_vec()),
+        };
         let mut scenarios =
-            grid::scenarios(reader, &design, listed, &family.keys, family.replacements)?;
+            grid::scenarios(reader, &design, listed, keys, replacements, completed)?;
         // It changes p-values, so it is part of what each fit is stored under.
         let sided = settings
             .entries
@@ -166,6 +177,9 @@ impl Study {
         scenarios
             .iter_mut()
             .for_each(|it| it.design.entries.extend(sided.clone().cloned()));
+        if let Some(unknown) = &mut unknown {
+            scenarios = unknown.adopt(scenarios)?;
+        }
         let name = || path.file_stem().unwrap_or_default().display().to_string();
         Ok(Self {
             path: path.to_owned(),
@@ -179,6 +193,8 @@ impl Study {
             methods: methods::methods(reader, methods, family, overrides)?,
             layout: layout(reader, report, &grid::factor_keys(&scenarios, &family.keys))?,
             scenarios,
+            unknown,
+            solved: None,
             editions: Vec::new(),
             prepared: Prepared::default(),
         })

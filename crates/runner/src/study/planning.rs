@@ -88,6 +88,7 @@ impl Study {
             methods: methods.collect(),
             scenarios: scenarios.collect(),
             layout: self.layout.clone(),
+            solved: self.solved.clone(),
         }
     }
 
