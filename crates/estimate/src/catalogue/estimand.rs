@@ -11,6 +11,8 @@ pub enum Scale {
     Probability,
     /// A length of time.
     Time,
+    /// A number that cannot be negative. Its interval is symmetric in its logarithm.
+    Positive,
     /// The statistic of a test.
     Statistic,
 }
@@ -125,6 +127,11 @@ impl Quantity {
         }
     }
 
+    /// Whether it is read from a curve at a horizon.
+    pub fn is_of_a_curve(&self) -> bool {
+        [SURVIVAL, RESTRICTED_MEAN, INCIDENCE, TIME_LOST].contains(self)
+    }
+
     /// The inverse of [`Estimand::name`], which passes over a suffix.
     pub(super) fn estimand_named(&'static self, name: &str) -> Option<Estimand> {
         let rest = name.strip_prefix(self.name)?;
@@ -169,6 +176,10 @@ impl Estimand {
     /// Its estimate, with a 95% interval on its scale unless `se` is NaN.
     pub fn estimate(&self, value: f64, se: f64) -> Estimate {
         let wald = Estimate::new(self.name(), value).with_se(se);
+        if self.quantity.scale == Scale::Positive && self.null().is_none() && value * se > 0.0 {
+            let factor = libm::exp(normal::Z_95 * se / value);
+            return wald.with_interval(value / factor, value * factor);
+        }
         let is_probability = self.quantity.scale == Scale::Probability && self.null().is_none();
         if !(is_probability && se > 0.0 && 0.0 < value && value < 1.0) {
             return wald;
