@@ -88,7 +88,6 @@ fn study(censorings: usize, sizes: usize) -> StudySummary {
             },
         ],
         scenarios: grid.collect(),
-        solved: None,
         ..StudySummary::default()
     }
 }
