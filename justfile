@@ -31,6 +31,10 @@ dist:
 pin:
     SURVLAB_PIN=1 cargo test --release --test pinned
 
+# Write the packages' help and signatures again, after changing a key, a method or a flag
+packages:
+    SURVLAB_PIN=1 cargo test --release -p survlab --bin survlab bridge::reference
+
 # Regenerate cases 1 to 5, and the page that sets them beside the paper's tables
 tables: (reference "case1" "case2" "case3" "case4" "case5")
     page=$(cargo run --release --quiet --example paper_comparison) && printf '%s\n' "$page" > results/reference/paper.md

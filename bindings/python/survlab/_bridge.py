@@ -87,12 +87,14 @@ def bridge(call: str, *, quiet: bool = False, **request: Any) -> dict[str, Any]:
         folder = Path(name)
         (folder / SESSION).mkdir()
         live = sys.stderr.isatty() or "ipykernel" in sys.modules
-        request.update(call=call, version=__version__, live=live)
+        request.update(call=call, version=__version__, live=live, language="python")
         (folder / "request.json").write_text(json.dumps(plain(request, folder)))
         run_program(folder, quiet)
         reply: dict[str, Any] = json.loads((folder / "reply.json").read_bytes())
         if "parquet" in reply:
             reply["parquet"] = Path(reply["parquet"]).read_bytes()
+        for plot, path in reply.get("pdfs", {}).items():
+            reply["pdfs"][plot] = Path(path).read_bytes()
         reply["tables"] = {it: unpack(path) for it, path in reply["tables"].items()}
         return reply
 
@@ -146,6 +148,6 @@ def listen(events: IO[bytes], quiet: bool) -> dict[str, list[str]]:
         [(kind, text)] = json.loads(line).items()
         if kind in heard:
             heard[kind].append(text)
-        elif not quiet:
+        elif kind == "notice" or not quiet:
             print(text, end="", file=sys.stderr, flush=True)
     return heard

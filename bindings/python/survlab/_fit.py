@@ -1,51 +1,72 @@
-"""The estimators on your own data.
-
-`data` is a data frame or the path of a table. The other arguments are the flags of `survlab fit`,
-with `_` for `-`.
-"""
+"""The estimators on your own data."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ._bridge import Table, bridge
+from ._errors import SurvlabError
 from ._result import Result
-
-Columns = str | Sequence[str]
-Indicator = str | Mapping[str, Any]
+from ._types import Columns, Numbers
 
 
 class Fit(Result):
     """A fitted model.
 
-    `estimates` and `details` are those of the command's JSON. `tables` has any further tables.
+    `estimates` and `details` are those of the command's JSON. `tables` has any further tables,
+    and `nobs` counts the rows that were used.
     """
 
-    def __init__(self, kind: str, data: Any, **options: Any) -> None:
+    def __init__(self, kind: str, /, data: Any, **options: Any) -> None:
+        options["patterns"] = Table(options.get("patterns"))
         reply = bridge("fit", fit=kind, data=Table(data), options=options)
         super().__init__(reply)
-        self.tables: dict[str, pd.DataFrame] = reply["tables"]
         self.estimates = self.tables["estimates"]
         self.details: dict[str, Any] = reply["details"]
+        self.nobs: int = self.details["rows"]["used"]
         self._model: str = reply["model"]
         self._refits: bool = reply["refits"]
         # Later edits of the user's frame must not reach a refit.
         self._data = data.copy() if hasattr(data, "copy") else data
 
-    def predict(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
-        """A rule's advice for each row, or a cure model's cure fraction.
+    def predict(
+        self,
+        newdata: Any = None,
+        *,
+        type: str | None = None,
+        times: Numbers | None = None,
+        id: str | None = None,
+        where: str | None = None,
+        missing: Columns | None = None,
+        sheet: str | None = None,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """A regression's predictions, a rule's advice, or a cure model's cure fractions.
 
-        The rows keep their index.
+        The rows of `newdata`, by default the fitted data, keep their index.
+
+        Args:
+            type: For a regression, "lp" for the linear predictor, which is not centred; "risk"
+                for its exponential; or "survival". By default it gives the first two.
+            times: The times at which to give survival, each in a column.
+            id: For a rule, the column of the patients' ids.
+            where: Predict only the rows on which this formula is true.
+            missing: More words or numbers that mean a missing value.
+            sheet: The sheet to read, if `newdata` is a workbook.
+            options: For a cure model, options with which it is fitted again.
         """
+        options.update(id=id, where=where, missing=missing, sheet=sheet)
         rows = self._data if newdata is None else newdata
         reply = bridge(
             "predict",
             model=self._model,
             data=Table(self._data if newdata is None or self._refits else None),
             newdata=Table(newdata),
+            type=type,
+            times=[] if times is None else np.atleast_1d(np.asarray(times, float)),
             options=options,
         )
         table: pd.DataFrame = reply["tables"]["predictions"]
@@ -59,67 +80,25 @@ class Fit(Result):
         """The coefficients, as they are printed."""
         return self._coefficients()["estimate"]
 
-    def confint(self) -> pd.DataFrame:
-        """Their 95% intervals."""
-        return self._coefficients()[["lower", "upper"]]
+    def confint(self, level: float = 0.95) -> pd.DataFrame:
+        """The coefficients' confidence intervals."""
+        rows = self._coefficients()
+        if level == 0.95:
+            return rows[["lower", "upper"]]
+        reply = bridge("intervals", rows=rows.reset_index(), level=level)
+        ends = {end: reply[end] for end in ("lower", "upper")}
+        return pd.DataFrame(ends, index=rows.index, dtype=float)
+
+    def vcov(self) -> pd.DataFrame:
+        """The covariance matrix of a regression's coefficients."""
+        if "covariance" not in self.details:
+            raise SurvlabError("this fit has no covariance matrix; see its `estimates`")
+        names = self._coefficients().index
+        return pd.DataFrame(self.details["covariance"], names, names, dtype=float)
 
     def _coefficients(self) -> pd.DataFrame:
         return self.tables.get("coefficients", self.estimates).set_index("name")
 
 
-def fit_method(
-    method: str,
-    data: Any,
-    time: str | None = None,
-    event: Indicator | None = None,
-    covariates: Columns | Mapping[str, str] | None = None,
-    **options: Any,
-) -> Fit:
-    """Fits a standard method, such as `"cox"` or `"kaplan-meier"`, as a study would.
-
-    `covariates` lists terms such as `"factor(stage)"` and `"ns(age, 3)"`; a mapping names them.
-    """
-    return Fit(method, data, time=time, event=event, covariates=covariates, **options)
-
-
-def fit_itr(
-    data: Any,
-    time: str,
-    event: Indicator,
-    treatment: Indicator,
-    covariates: Columns | None = None,
-    **options: Any,
-) -> Fit:
-    """Learns whom to treat. `event="status=dead"` names the value that means an event.
-
-    A `treatment` with three to eight values gives a rule among them all.
-    """
-    roles = {"time": time, "event": event, "treatment": treatment}
-    return Fit("itr", data, **roles, covariates=covariates, **options)
-
-
-def fit_ushape(
-    data: Any,
-    time: str,
-    event: Indicator,
-    biomarker: str,
-    covariates: Columns | None = None,
-    **options: Any,
-) -> Fit:
-    """Finds the biomarker value of lowest risk, if the data support a U shape."""
-    roles = {"time": time, "event": event, "biomarker": biomarker}
-    return Fit("ushape", data, **roles, covariates=covariates, **options)
-
-
-def fit_cure(
-    data: Any,
-    origin: Columns,
-    event: Columns,
-    covariates: Columns | None = None,
-    *,
-    patterns: Any = None,
-    **options: Any,
-) -> Fit:
-    """Fits a mixture cure model. `origin` and `event` each name the two ends of an interval."""
-    roles = {"origin": origin, "event": event, "covariates": covariates}
-    return Fit("cure", data, **roles, patterns=Table(patterns), **options)
+def fit_method(method: str, **arguments: Any) -> Fit:
+    return Fit(method, **arguments)

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from ._bridge import bridge
-from ._result import Result
+from ._bridge import Table, bridge
+from ._result import Report, Result
+from ._types import Config, FilePath, Methods, Scenario
 
-Config = str | os.PathLike[str] | Mapping[str, Any]
+
+class Summary(Result):
+    """The tables and plots of a study. `summary` has every performance measure."""
+
+    def __init__(self, reply: dict[str, Any]) -> None:
+        super().__init__(reply)
+        self.summary = self.tables["summary"]
 
 
-class Study(Result):
+class Study(Summary):
     """A finished study.
 
     `summary` has every performance measure, and `replications` every estimate. `computed` and
@@ -25,7 +31,6 @@ class Study(Result):
 
     def __init__(self, reply: dict[str, Any]) -> None:
         super().__init__(reply)
-        self.summary: pd.DataFrame = reply["tables"]["summary"]
         self.computed: int = reply["computed"]
         self.reused: int = reply["reused"]
         self.out = Path(reply["out"])
@@ -38,42 +43,48 @@ class Study(Result):
         return table
 
 
-def run_study(
-    config: Config,
-    methods: Mapping[str, Any] | Sequence[Any] | None = None,
-    reps: int | None = None,
-    out: str | os.PathLike[str] | None = None,
-    *,
-    quiet: bool = False,
-    **options: Any,
-) -> Study:
-    """Runs a study, or goes on with it.
+def run(config: Config, methods: Methods | None, quiet: bool, **options: Any) -> Study:
+    return Study(on_study("run_study", config, methods, with_home(options), quiet))
 
-    `config` is the path of a study file, the name of a shipped study, or a dict with the file's
-    structure. `methods` adds methods by label: each is a function, a built-in method's name, or
-    a dict of options, with any function under "function". In a list, bare names choose which of
-    the study's methods run. `options` are `seed`, `resamples`, `threads` and `retry_failed`.
+
+def check(config: Config, methods: Methods | None, **options: Any) -> Report:
+    return Report(on_study("check_study", config, methods, options, False))
+
+
+def summarise(data: Any, **options: Any) -> Summary:
+    options = with_home(options)
+    return Summary(bridge("summarise", data=Table(data), options=options, quiet=True))
+
+
+def with_home(options: dict[str, Any]) -> dict[str, Any]:
+    out: FilePath | None = options["out"]
+    return {**options, "out": out and os.path.expanduser(out)}
+
+
+def list_methods(name: str | None = None) -> pd.DataFrame:
+    """The families of designs and their methods; or, for a `name`, its keys.
+
+    `name` is a family such as "trial", a method such as "cox", or "study" for the keys beside
+    "design". Each key has what it `takes`, its `default` and its `help`. `looks.events` means the
+    entry "events" of the dict "looks", and NAME stands for a name of your choice.
     """
-    if isinstance(methods, (list, tuple)):
-        methods = [
-            {it.__name__: it} if hasattr(it, "__name__") else it for it in methods
-        ]
-    options.update(reps=reps, out=out and os.path.expanduser(out))
-    return Study(on_study("run_study", config, methods, options, quiet))
+    listing: pd.DataFrame = bridge("list_methods", name=name)["tables"]["listing"]
+    return listing
 
 
 def draw_sample(
     config: Config,
-    scenario: int | str | Mapping[str, Any] = 1,
+    scenario: Scenario = 1,
     rep: int = 1,
-    **options: Any,
+    *,
+    seed: int | None = None,
 ) -> pd.DataFrame:
     """The sample that every method gets in one replication.
 
     `scenario` is a number, an id, or levels such as {"n": 500}. Both count from 1, as the results
-    do. `options` may hold a `seed`.
+    do. `seed` replaces the study's.
     """
-    options.update(scenario=scenario, rep=rep)
+    options = {"scenario": scenario, "rep": rep, "seed": seed}
     reply = on_study("draw_sample", config, None, options, False)
     sample: pd.DataFrame = reply["tables"]["sample"]
     return sample
@@ -82,12 +93,15 @@ def draw_sample(
 def on_study(
     call: str, config: Config, methods: Any, options: dict[str, Any], quiet: bool
 ) -> dict[str, Any]:
+    if isinstance(methods, (list, tuple)):
+        methods = [
+            {own.__name__: own} if hasattr(own, "__name__") else own for own in methods
+        ]
     is_path = isinstance(config, (str, os.PathLike))
     return bridge(
         call,
         config=os.path.expanduser(str(config)) if is_path else config,
         methods=methods,
-        language="python",
         loader=Path(__file__).with_name("survlab_session.py"),
         options=options,
         quiet=quiet,

@@ -29,6 +29,7 @@ bridge <- function(call, ..., quiet = FALSE) {
   on.exit(unlink(folder, recursive = TRUE))
   request <- list(
     call = call,
+    language = "r",
     version = unname(getNamespaceVersion("survlab")),
     live = interactive() && !isTRUE(getOption("knitr.in.progress")),
     ...
@@ -80,7 +81,9 @@ listen <- function(process, quiet) {
     process$poll_io(200)
     for (line in process$read_output_lines()) {
       event <- jsonlite::parse_json(line)
-      if (is.null(event$say)) {
+      if (!is.null(event$notice)) {
+        message(event$notice, appendLF = FALSE)
+      } else if (is.null(event$say)) {
         heard[[names(event)]] <- c(heard[[names(event)]], event[[1]])
       } else if (!quiet) {
         message(event$say, appendLF = FALSE)

@@ -1,82 +1,110 @@
-fit_itr <- function(data, time, event, treatment, covariates = NULL, ...,
-                    confounders = NULL) {
-  fit("itr", data, as_options(
-    time = time, event = event, treatment = treatment,
-    covariates = as_terms(covariates, data),
-    confounders = as_terms(confounders, data), ...
-  ))
+fit_method <- function(method, data, time = NULL, event = NULL,
+                       covariates = NULL, ..., strata = NULL, formula = NULL) {
+  named <- list(
+    data = data, time = time, event = event, covariates = covariates,
+    strata = strata, formula = formula
+  )
+  fit(method, match.call(), named, c("covariates", "strata"), ...)
 }
 
-fit_ushape <- function(data, time, event, biomarker, covariates = NULL, ...,
-                       left = NULL, right = NULL) {
-  fit("ushape", data, as_options(
-    time = time, event = event, biomarker = biomarker,
-    covariates = as_terms(covariates, data),
-    left = as_terms(left, data), right = as_terms(right, data), ...
-  ))
+fit_itr <- function(data, time = NULL, event = NULL, treatment,
+                    covariates = NULL, ..., confounders = NULL,
+                    formula = NULL) {
+  named <- list(
+    data = data, time = time, event = event, treatment = treatment,
+    covariates = covariates, confounders = confounders, formula = formula
+  )
+  fit("itr", match.call(), named, c("covariates", "confounders"), ...)
+}
+
+fit_ushape <- function(data, time = NULL, event = NULL, biomarker,
+                       covariates = NULL, ..., left = NULL, right = NULL,
+                       formula = NULL) {
+  named <- list(
+    data = data, time = time, event = event, biomarker = biomarker,
+    covariates = covariates, left = left, right = right, formula = formula
+  )
+  fit("ushape", match.call(), named, c("covariates", "left", "right"), ...)
 }
 
 fit_cure <- function(data, origin, event, covariates = NULL, ...,
                      incidence = NULL, latency = NULL, patterns = NULL) {
-  fit("cure", data, as_options(
-    origin = origin, event = event, covariates = as_terms(covariates, data),
-    incidence = as_terms(incidence, data), latency = as_terms(latency, data),
-    patterns = as_table(patterns), ...
-  ))
+  named <- list(
+    data = data, origin = origin, event = event, covariates = covariates,
+    incidence = incidence, latency = latency, patterns = patterns
+  )
+  lists <- c("covariates", "incidence", "latency")
+  fit("cure", match.call(), named, lists, ...)
 }
 
-fit_method <- function(method, data, time = NULL, event = NULL, covariates = NULL, ...,
-                       strata = NULL) {
-  fit(method, data, as_options(
-    time = time, event = event, covariates = as_terms(covariates, data),
-    strata = as_terms(strata, data), ...
-  ))
+# `.lists` says which of the `.named` arguments hold terms. The dots keep an
+# option such as `k` from matching these parameters.
+fit <- function(.kind, .call, .named, .lists, ...) {
+  given <- with_formula_by_name(list(call = .call, named = .named))
+  data <- given$named$data
+  formula <- given$named$formula
+  options <- given$named[!names(given$named) %in% c("data", "formula")]
+  options <- Filter(Negate(is.null), c(options, with_column_names(data, ...)))
+  scope <- new_scope(data, options)
+
+  roles <- c("time", "event", "origin", "treatment", "biomarker")
+  taken <- columns_in(options[intersect(roles, names(options))])
+  formula <- without_dot(formula, scope$data, taken)
+  model <- if (!is.null(formula)) model_formula(formula, scope)
+  lists <- lapply(options[.lists], without_dot, scope$data, taken)
+  for (name in intersect(.lists, names(options))) {
+    scope$options[[name]] <- as_terms(lists[[name]], scope)
+  }
+  options <- scope$options
+  options$patterns <- as_table(with_computed(options[["patterns"]], scope$recipes))
+  data <- with_computed(data, scope$recipes)
+  if (length(scope$columns) > 0) data <- with_columns(data, scope$columns)
+
+  reply <- bridge(
+    "fit",
+    fit = .kind, data = as_table(data), formula = model,
+    options = do.call(as_options, options, quote = TRUE)
+  )
+  kept <- list(
+    data = data, recipes = scope$recipes, call = given$call,
+    formula = if (is.null(formula)) lists$covariates else formula
+  )
+  structure(c(reply, kept), class = c("survlab_fit", "survlab_result"))
 }
 
-fit <- function(kind, data, options) {
-  reply <- bridge("fit", fit = kind, data = as_table(data), options = options)
-  structure(c(reply, list(data = data)), class = c("survlab_fit", "survlab_result"))
+# A model formula may follow the data or, as in coxph(), come before them.
+with_formula_by_name <- function(given) {
+  move <- function(from, to) {
+    if (!is.null(given$named[[to]])) refuse("`", to, "` is given twice")
+    given$named[c(from, to)] <<- list(NULL, given$named[[from]])
+    names(given$call)[names(given$call) == from] <<- to
+  }
+  if (is_model_formula(given$named$data)) {
+    move("data", "formula")
+    move("time", "data")
+  } else if (is_model_formula(given$named[["time"]])) {
+    move("time", "formula")
+  }
+  formula <- given$named$formula
+  if (!is.null(formula) && !is_model_formula(formula)) {
+    refuse("`formula` must be like Surv(time, status) ~ age")
+  }
+  given
 }
 
-predict.survlab_fit <- function(object, newdata = NULL, ...) {
-  bridge(
-    "predict",
-    model = object$model,
-    data = if (is.null(newdata) || object$refits) as_table(object$data),
-    newdata = as_table(in_units_of(object$data, newdata)),
-    options = as_options(id = NULL, ...)
-  )$predictions
-}
-
-# R chooses the units of a difference of times by its size.
-in_units_of <- function(data, newdata) {
-  for (name in intersect(names(data), names(newdata))) {
-    if (inherits(data[[name]], "difftime") && inherits(newdata[[name]], "difftime")) {
-      units(newdata[[name]]) <- units(data[[name]])
+# The further arguments. As in coxph(), `weights = w` names the column `w`,
+# unless the caller has a variable of that name.
+with_column_names <- function(.data, ...) {
+  codes <- eval(substitute(alist(...)))
+  if (length(codes) > sum(nzchar(names(codes)))) {
+    refuse("each further argument needs a name")
+  }
+  value <- function(at) {
+    if (is.null(column_named(codes[[at]], .data))) {
+      return(...elt(at))
     }
+    own <- tryCatch(...elt(at), error = function(error) NULL)
+    if (is.null(own) || is.function(own)) name_text(codes[[at]]) else own
   }
-  newdata
-}
-
-coefficients_of <- function(fit) {
-  if (is.null(fit$coefficients)) fit$estimates else fit$coefficients
-}
-
-coef.survlab_fit <- function(object, ...) {
-  rows <- coefficients_of(object)
-  stats::setNames(rows$estimate, rows$name)
-}
-
-confint.survlab_fit <- function(object, parm, level = 0.95, ...) {
-  if (!isTRUE(level == 0.95)) {
-    refuse("survlab's intervals are at the level 0.95")
-  }
-  rows <- coefficients_of(object)
-  ends <- cbind("2.5 %" = rows$lower, "97.5 %" = rows$upper)
-  rownames(ends) <- rows$name
-  if (missing(parm)) ends else ends[parm, , drop = FALSE]
-}
-
-summary.survlab_fit <- function(object, ...) {
-  object
+  stats::setNames(lapply(seq_along(codes), value), names(codes))
 }

@@ -34,9 +34,9 @@ as_options <- function(...) {
   if (!all(nzchar(names(options)))) {
     refuse("each further argument needs a name")
   }
-  if (is.character(options[["out"]])) {
-    options$out <- path.expand(options$out)
-  }
+  # With this entry the list has names, and so is a JSON object even if it has no other.
+  out <- options[["out"]]
+  options["out"] <- list(if (is.character(out)) path.expand(out) else out)
   options
 }
 
@@ -66,7 +66,7 @@ plain <- function(value, folder, session, key = "") {
 formula_text <- function(value) {
   is_one_sided <- inherits(value, "formula") && length(value) == 2
   code <- if (is_one_sided) value[[2]] else value
-  utf8(deparse1(code, backtick = TRUE, control = NULL))
+  code_text(code)
 }
 
 is_plain_vector <- function(value) {

@@ -1,7 +1,7 @@
 //! What a command prints and says, while a package is listening in place of a terminal.
 //!
-//! An event is a line of JSON with one key: `say` has text to show as it is, and `warning` and
-//! `error` have a sentence.
+//! An event is a line of JSON with one key: `say` has progress to show as it is, `notice` has text
+//! to show even in a quiet call, and `warning` and `error` have a sentence.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -9,6 +9,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use survlab_report::Table;
+
+use crate::bridge::Language;
 
 const REDRAW: Duration = Duration::from_millis(250);
 
@@ -17,8 +20,12 @@ struct Listener {
     folder: String,
     /// Our names for things, each with the user's.
     aliases: Vec<(String, String)>,
+    /// It is unknown until the request has been read.
+    language: Option<Language>,
     is_live: bool,
     printed: String,
+    /// The tables among what was printed.
+    tables: Vec<Table>,
     /// When the line of progress was drawn, and the width of what is left of it.
     drawn: (Instant, usize),
 }
@@ -35,10 +42,16 @@ fn tell(act: impl FnOnce(&mut Listener)) -> bool {
 }
 
 impl Listener {
-    fn send(&self, kind: &str, text: &str) {
+    fn renamed(&self, text: &str) -> String {
         let renamed = |text: String, (ours, theirs): &(String, String)| text.replace(ours, theirs);
         let text = self.aliases.iter().fold(text.to_owned(), renamed);
-        let event = json!({ kind: text.replace(&self.folder, "") });
+        text.replace(&self.folder, "")
+    }
+
+    fn send(&self, kind: &str, text: &str) {
+        let text = self.renamed(text);
+        let reworded = self.language.map(|language| language.message(&text));
+        let event = json!({ kind: reworded.unwrap_or(text) });
         writeln!(io::stdout(), "{event}").ok();
     }
 
@@ -55,15 +68,18 @@ pub fn start(folder: &Path) {
         *listener = Some(Listener {
             folder: format!("{}/", folder.display()),
             aliases: Vec::new(),
+            language: None,
             is_live: false,
+            tables: Vec::new(),
             printed: String::new(),
             drawn: (Instant::now(), 0),
         });
     });
 }
 
-pub fn set_live(is_live: bool) {
-    tell(|it| it.is_live = is_live);
+/// Words all later events for `language`. If `is_live`, progress rewrites its line.
+pub fn address(language: Language, is_live: bool) {
+    tell(|listener| (listener.language, listener.is_live) = (Some(language), is_live));
 }
 
 pub fn alias(ours: String, theirs: String) {
@@ -79,8 +95,28 @@ pub fn fail(error: &str) {
 }
 
 pub fn take_printed() -> String {
-    let printed = with(|it| Some(std::mem::take(&mut it.as_mut()?.printed)));
+    let printed = with(|listener| {
+        let listener = listener.as_mut()?;
+        let printed = std::mem::take(&mut listener.printed);
+        Some(listener.language?.page(&listener.renamed(&printed)))
+    });
     printed.unwrap_or_default()
+}
+
+/// The text of `table`, which a listening package also gets as a table.
+pub fn table_text(table: &Table) -> String {
+    tell(|listener| listener.tables.push(table.clone()));
+    table.text()
+}
+
+pub fn take_tables() -> Vec<Table> {
+    let tables = with(|listener| Some(std::mem::take(&mut listener.as_mut()?.tables)));
+    tables.unwrap_or_default()
+}
+
+/// Says `line` even in a quiet call.
+pub fn notice(line: &str) {
+    tell(|listener| listener.send("notice", &format!("{line}\n")));
 }
 
 /// This and the following say whether the package took it.
@@ -90,7 +126,9 @@ pub fn print(text: &str) -> bool {
 
 pub fn message(line: &str) -> bool {
     tell(|it| {
-        if !line.contains(&it.folder) {
+        if let Some(sentence) = line.strip_prefix("warning: ") {
+            it.send("warning", sentence);
+        } else if !line.contains(&it.folder) {
             it.clear_progress();
             it.send("say", &format!("{line}\n"));
         }

@@ -38,6 +38,9 @@ pub struct Summarise {
     reading: Reading,
     #[command(flatten)]
     flags: Flags<Self>,
+    /// What to record as the table's origin, in place of its path.
+    #[arg(skip)]
+    pub source: Option<String>,
 }
 
 fn named_text(argument: &str) -> Result<(String, String), &'static str> {
@@ -67,7 +70,7 @@ impl Summarise {
     pub fn execute(self) -> Result<(), Error> {
         let table = self.reading.read(&self.file)?;
         let source = fs::canonicalize(&self.file).unwrap_or(self.file.clone());
-        let source = source.display().to_string();
+        let source = self.source.unwrap_or(source.display().to_string());
         let earlier = claim(&self.out, &source)?;
         let mut given = self.flags.0;
         for value in given.values_mut() {

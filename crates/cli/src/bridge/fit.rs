@@ -9,11 +9,12 @@ use survlab_analyse::itr::RULE_FILE;
 use survlab_core::{Column, Frame};
 use survlab_io::packed::Packed;
 
+use super::formula::ModelFormula;
 use super::words::{self, Options};
-use super::{Exchange, plots, read, read_json};
+use super::{Exchange, read, read_json};
 use crate::Command;
 use crate::error::Error;
-use crate::{events, output};
+use crate::output;
 
 /// The lists of estimates in a fit's JSON.
 const ESTIMATES: [&str; 3] = ["estimates", "coefficients", "cure_fractions"];
@@ -25,6 +26,7 @@ pub struct FitCall {
     fit: String,
     data: String,
     options: Options,
+    formula: Option<ModelFormula>,
 }
 
 #[derive(Deserialize)]
@@ -45,7 +47,10 @@ struct Model {
     rule: Option<String>,
 }
 
-pub fn fit(call: FitCall, exchange: &mut Exchange) -> Result<Value, Error> {
+pub fn fit(mut call: FitCall, exchange: &mut Exchange) -> Result<Value, Error> {
+    if let Some(formula) = call.formula.take() {
+        formula.add_to(&mut call.options, &call.fit)?;
+    }
     let (folder, record) = analyse(&call, exchange)?;
     for name in ESTIMATES {
         if let Some(rows) = record[name].as_array() {
@@ -77,14 +82,11 @@ pub fn fit(call: FitCall, exchange: &mut Exchange) -> Result<Value, Error> {
     model
         .options
         .retain(|key, _| key != "out" && key != "replace");
-    Ok(json!({
-        "text": events::take_printed(),
-        "html": read(&folder.join("fit.html"))?,
-        "plots": Value::from_iter(plots(&folder, files())?),
-        "refits": model.fit == "cure",
-        "model": json!(model).to_string(),
-        "details": record,
-    }))
+    let mut reply = exchange.report(&folder, ["fit.html", "fit.md"], files())?;
+    reply["refits"] = json!(model.fit == "cure");
+    reply["model"] = json!(json!(model).to_string());
+    reply["details"] = record;
+    Ok(reply)
 }
 
 pub fn predict(call: PredictCall, exchange: &mut Exchange) -> Result<Value, Error> {
@@ -114,7 +116,15 @@ pub fn predict(call: PredictCall, exchange: &mut Exchange) -> Result<Value, Erro
     } else if fit == "cure" {
         options.insert("patterns".into(), json!(call.newdata));
         options.extend(call.options);
-        let (_, record) = analyse(&FitCall { fit, data, options }, exchange)?;
+        let (_, record) = analyse(
+            &FitCall {
+                fit,
+                data,
+                options,
+                formula: None,
+            },
+            exchange,
+        )?;
         let unidentified = || Error::Input("these data identify no cure fraction".into());
         estimates(
             record["cure_fractions"]

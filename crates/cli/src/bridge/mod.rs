@@ -7,7 +7,16 @@
 
 mod config;
 mod fit;
+mod formula;
+mod intervals;
+mod language;
+mod listing;
+mod place;
+#[cfg(test)]
+mod reference;
+mod report;
 mod study;
+mod summarise;
 mod words;
 
 use std::io;
@@ -19,6 +28,7 @@ use survlab_io::packed::Packed;
 
 use crate::error::Error;
 use crate::{events, output};
+pub use language::Language;
 
 const REQUEST: &str = "request.json";
 const REPLY: &str = "reply.json";
@@ -34,6 +44,7 @@ struct Request {
     version: String,
     /// Whether someone is watching, so that progress may rewrite its line.
     live: bool,
+    language: Language,
     #[serde(flatten)]
     call: Call,
 }
@@ -42,18 +53,23 @@ struct Request {
 #[serde(tag = "call", rename_all = "snake_case")]
 enum Call {
     RunStudy(study::StudyCall),
+    CheckStudy(study::StudyCall),
     DrawSample(study::StudyCall),
+    ListMethods(listing::ListCall),
+    Summarise(summarise::SummariseCall),
     /// One of a study's own Parquet files.
     Unpack {
         file: PathBuf,
     },
     Fit(fit::FitCall),
     Predict(fit::PredictCall),
+    Intervals(intervals::IntervalCall),
 }
 
 /// A call's folder, and the tables that have been put there for the package.
 struct Exchange {
     folder: PathBuf,
+    language: Language,
     tables: serde_json::Map<String, Value>,
 }
 
@@ -64,18 +80,14 @@ impl Bridge {
             signal_hook::low_level::raise(signal_hook::consts::SIGTERM).ok();
         });
         events::start(&self.folder);
-        let mut exchange = Exchange {
-            folder: self.folder,
-            tables: serde_json::Map::new(),
-        };
-        let answered = exchange.answer();
+        let answered = Exchange::answer(self.folder);
         answered.inspect_err(|error| events::fail(&output::plain(&error.to_string())))
     }
 }
 
 impl Exchange {
-    fn answer(&mut self) -> Result<(), Error> {
-        let request: Request = serde_json::from_str(&read(&self.folder.join(REQUEST))?)
+    fn answer(folder: PathBuf) -> Result<(), Error> {
+        let request: Request = serde_json::from_str(&read(&folder.join(REQUEST))?)
             .map_err(|error| Error::Input(format!("the arguments cannot be read: {error}")))?;
         let ours = env!("CARGO_PKG_VERSION");
         if request.version != ours {
@@ -84,19 +96,40 @@ impl Exchange {
                 request.version
             )));
         }
-        events::set_live(request.live);
-        let mut reply = match request.call {
-            Call::RunStudy(call) => study::run(call, self)?,
-            Call::DrawSample(call) => study::draw(call, self)?,
+        events::address(request.language, request.live);
+        let mut exchange = Self {
+            folder,
+            language: request.language,
+            tables: serde_json::Map::new(),
+        };
+        let mut reply = exchange.reply(request.call)?;
+        reply["tables"] = json!(exchange.tables);
+        output::write_file(&exchange.folder.join(REPLY), format!("{reply}\n"))
+    }
+
+    fn reply(&mut self, call: Call) -> Result<Value, Error> {
+        match call {
+            Call::RunStudy(call) => study::run(&call, self),
+            Call::CheckStudy(call) => study::check(&call, self),
+            Call::DrawSample(call) => study::draw(&call, self),
+            Call::ListMethods(call) => listing::list(call, self),
+            Call::Summarise(call) => summarise::summarise(call, self),
             Call::Unpack { file } => {
                 self.give("table", &Packed::of_parquet(&file)?)?;
-                json!({})
+                Ok(json!({}))
             }
-            Call::Fit(call) => fit::fit(call, self)?,
-            Call::Predict(call) => fit::predict(call, self)?,
-        };
-        reply["tables"] = json!(self.tables);
-        output::write_file(&self.folder.join(REPLY), format!("{reply}\n"))
+            Call::Fit(call) => fit::fit(call, self),
+            Call::Predict(call) => fit::predict(call, self),
+            Call::Intervals(call) => intervals::at_level(&call),
+        }
+    }
+
+    /// Copies a file to the call's folder as `name`, where no other run can replace it.
+    fn keep(&self, file: &Path, name: &str) -> Result<PathBuf, Error> {
+        let kept = self.folder.join(name);
+        let failed = |error| Error::Failure(format!("cannot copy {}: {error}", file.display()));
+        std::fs::copy(file, &kept).map_err(failed)?;
+        Ok(kept)
     }
 
     fn give(&mut self, name: &str, table: &Packed) -> Result<(), Error> {
@@ -116,16 +149,4 @@ fn read(path: &Path) -> Result<String, Error> {
 fn read_json(path: &Path) -> Result<Value, Error> {
     serde_json::from_str(&read(path)?)
         .map_err(|error| Error::Failure(format!("cannot read {}: {error}", path.display())))
-}
-
-/// The name and the text of each plot among the `files` of `folder`.
-fn plots<'a>(
-    folder: &Path,
-    files: impl Iterator<Item = &'a str>,
-) -> Result<Vec<(&'a str, String)>, Error> {
-    let named = files.filter_map(|file| {
-        let name = file.strip_suffix(".svg")?.rsplit('/').next()?;
-        Some(read(&folder.join(file)).map(|svg| (name, svg)))
-    });
-    named.collect()
 }

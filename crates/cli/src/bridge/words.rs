@@ -15,25 +15,32 @@ const NOT_OFFERED: [&str; 4] = ["help", "json", "shard", "data"];
 
 pub type Options = Map<String, Value>;
 
-/// The subcommand at `path`, with these options and operands. It also starts the threads.
-pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Command, Error> {
+/// The flags of the subcommand at `path` that a package offers, each with its argument's name.
+pub fn offered(path: &[&str]) -> Result<Vec<(String, Arg)>, Error> {
     let mut root = Cli::command();
     root.build();
     let command = path.iter().try_fold(&root, |parent, name| {
         parent.find_subcommand(name).ok_or_else(|| {
-            let hint = suggest(name, parent.get_subcommands().map(|it| it.get_name()));
+            let hint = suggest(name, parent.get_subcommands().map(|own| own.get_name()));
             Error::Input(format!("unknown method `{name}`; {hint}"))
         })
     })?;
-    let offered = command
+    let named = command
         .get_arguments()
-        .filter_map(|it| Some((name(it)?, it)));
-    let offered = Vec::from_iter(offered.filter(|it| !NOT_OFFERED.contains(&it.0.as_str())));
+        .filter_map(|flag| Some((name(flag)?, flag.clone())));
+    Ok(Vec::from_iter(
+        named.filter(|(name, _)| !NOT_OFFERED.contains(&name.as_str())),
+    ))
+}
 
+/// The subcommand at `path`, with these options and operands. It also starts the threads.
+pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Command, Error> {
+    let offered = offered(path)?;
     let mut words = Vec::from_iter(["survlab"].iter().chain(path).map(|it| it.to_string()));
     for (key, value) in options.iter().filter(|(_, value)| !value.is_null()) {
-        let is_named = |(name, argument): &&(String, &Arg)| {
-            *name == key.replace('.', "_")
+        let is_named = |(name, argument): &&(String, Arg)| {
+            // Python ends a name with `_` if it is a keyword.
+            *name == key.replace('.', "_").trim_end_matches('_')
                 || argument
                     .get_all_aliases()
                     .is_some_and(|all| all.contains(&&**key))
@@ -48,14 +55,21 @@ pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Co
     let cli = Cli::try_parse_from(words).map_err(|error| {
         let message = error.to_string();
         let first = message.split("\n\n").next().unwrap_or_default();
-        Error::Input(first.trim_start_matches("error: ").to_owned())
+        // The form of a flag's value, as in `'--reps <N>'`, is for a shell.
+        let plain = |text: String, (_, flag): &(String, Arg)| {
+            let long = format!("--{}", flag.get_long().unwrap_or_default());
+            let text = text.replace(&format!("'{flag}'"), &long);
+            text.replace(&flag.to_string(), &long)
+        };
+        let first = first.trim_start_matches("error: ").to_owned();
+        Error::Input(offered.iter().fold(first, plain))
     })?;
     crate::start_threads(cli.threads)?;
     Ok(cli.command)
 }
 
 /// `max_steps` for `--max-steps`, and `cure` for `--no-cure`.
-fn name(argument: &Arg) -> Option<String> {
+pub fn name(argument: &Arg) -> Option<String> {
     let long = argument.get_long()?.replace('-', "_");
     Some(match argument.get_action() {
         ArgAction::SetFalse => long.trim_start_matches("no_").to_owned(),

@@ -19,7 +19,7 @@ const FEW_VALUES: usize = 6;
 #[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
-    study: StudyArguments,
+    pub study: StudyArguments,
     /// The scenario whose sample is shown: its id, its number, or `n=500,censoring=0.1` [default: 1]
     #[arg(long, value_name = "WHICH")]
     scenario: Option<String>,
@@ -50,7 +50,8 @@ impl Check {
         let mut tables = vec![scenarios(outline, &previews), truths(&plan)];
         tables.extend(previews[shown].iter().flat_map(|it| sample(it, shown + 1)));
         let tables = tables.iter().filter(|table| !table.rows.is_empty());
-        let mut text = String::from_iter(tables.map(|table| table.text() + "\n"));
+        let mut text =
+            String::from_iter(tables.map(|table| crate::events::table_text(table) + "\n"));
         let remarks = distinct(previews.iter().flatten().flat_map(|it| it.remarks.clone()));
         for note in remarks.into_iter().chain(plan.notes_on_truths()) {
             text += &format!("{}\n\n", survlab_report::wrapped(&note));

@@ -1,0 +1,404 @@
+% `just packages` writes this file from the program's declarations.
+\encoding{UTF-8}
+\name{survlab_methods}
+\alias{survlab_methods}
+\alias{dr-logistic}
+\alias{dr-smoothed}
+\alias{owl}
+\alias{sup}
+\alias{ss}
+\alias{dr-additive}
+\alias{q-learning}
+\alias{quantile}
+\alias{published-sup}
+\alias{published-ss}
+\alias{bandwidth-control}
+\alias{fixed-rule}
+\alias{fitted-rule}
+\alias{r}
+\alias{python}
+\alias{sieve}
+\alias{midpoint}
+\alias{averaged}
+\alias{mce}
+\alias{cox-two-line}
+\alias{cox-quadratic}
+\alias{cox-spline}
+\alias{cox-known-point}
+\alias{cox}
+\alias{aft}
+\alias{kaplan-meier}
+\alias{cumulative-incidence}
+\alias{turnbull}
+\alias{log-rank}
+\alias{modest-log-rank}
+\alias{maxcombo}
+\title{The built-in methods and their options}
+\description{
+In \code{\link{run_study}}, a method is its name, or a label with a list of options, as in
+\code{list("cox", weibull = list(method = "aft", reference = "cox"))}. There \code{method} is the
+name, and \code{reference} the label of the method that this one is compared with. Several values of
+an option make a method of each. A function of your own takes the options of the method \code{r},
+but for its file and its name.
+}
+\section{dr-logistic (itr)}{
+Local logistic regression on the doubly robust score, with sandwich errors and the tests of no
+effect and of no heterogeneity.
+\describe{
+\item{\code{score}}{A score in place of the method's own. Takes one of "ipw", "pseudo-outcome",
+  "doubly-robust".}
+\item{\code{search}}{A search in place of the method's own; "global" maximises the unsmoothed value.
+  Takes one of "local-logistic", "logistic", "hinge", "smoothed", "global".}
+\item{\code{propensity}}{The probability of treatment, if a trial fixed it, or "logistic" to
+  estimate it. With three or more arms, a number is each arm's equal share. A study that does not
+  set it uses the design's, if that is a constant. Takes a number above 0 and below 1, or
+  "logistic".}
+\item{\code{horizon}}{The outcome is the time up to this one. If unset, a design's, or else the 90th
+  percentile of the times; in place of that, the score "ipw" leaves times uncut. Takes a number
+  above 0.}
+\item{\code{censoring_model}}{The working model of censoring. If unset, "additive", but "km" for the
+  rules of q-learning, sup, ss and the published protocol. Takes one of "additive", "km",
+  "km-by-arm", "cox".}
+\item{\code{outcome_model}}{The working model of the event time. If unset, "additive", but "aft" for
+  those rules. Takes one of "additive", "aft", "cox".}
+\item{\code{resamples}}{Refits on resampled data, for standard errors and intervals; 0 for none.
+  Takes 0, or a whole number from 2 to 100000. Default: 0.}
+\item{\code{confounders}}{Covariates that the working models adjust for, but that are no part of the
+  rule. Takes a vector, each item text.}
+}
+}
+\section{dr-smoothed (itr)}{
+The smoothed value of the doubly robust score, maximised. It takes \code{score}, \code{search},
+\code{propensity}, \code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples},
+\code{confounders} as dr-logistic (itr) does.
+\describe{
+\item{\code{start}}{The best ascent from the least-squares, AFT and random rules, or one from the
+  start named (the truth is an oracle). Takes one of "several", "aft", "least-squares", "truth".
+  Default: "several".}
+\item{\code{random_starts}}{How many of several starts are random. Takes a whole number from 0 to
+  10000. Default: 4.}
+\item{\code{max_steps}}{The most steps of an ascent. Takes a whole number from 0 to 100000. Default:
+  1000.}
+\item{\code{tolerance}}{An ascent has converged when the rule moves by less than this. Takes a
+  number above 0 and below 1. Default: 0.00001.}
+\item{\code{start_at}}{The first rule, in place of \code{start}: its intercept and a coefficient for
+  each covariate. Takes a vector, each item a number.}
+\item{\code{decision_bandwidth}}{c in the bandwidth c*m^(-1/5)*min(sd, IQR/1.34) that smooths the
+  decision. Takes a number above 0. Default: 0.9.}
+\item{\code{numerics}}{The tuned kernels, or the slow formulas as written, for checking them. Takes
+  one of "fast", "plain". Default: "fast".}
+}
+}
+\section{owl (itr)}{
+Outcome weighted learning with a doubly robust pseudo-outcome (Zhao et al., 2015). It takes
+\code{score}, \code{search}, \code{propensity}, \code{horizon}, \code{censoring_model},
+\code{outcome_model}, \code{resamples}, \code{confounders} as dr-logistic (itr) does.
+}
+\section{sup (itr)}{
+The supervised smoothed value search, run to convergence. It takes \code{score}, \code{search},
+\code{propensity}, \code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples},
+\code{confounders} as dr-logistic (itr) does. It takes \code{start}, \code{random_starts},
+\code{max_steps}, \code{tolerance}, \code{start_at}, \code{decision_bandwidth}, \code{numerics} as
+dr-smoothed (itr) does.
+}
+\section{ss (itr)}{
+The semi-supervised smoothed value search, run to convergence. It takes \code{score}, \code{search},
+\code{propensity}, \code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples},
+\code{confounders} as dr-logistic (itr) does. It takes \code{start}, \code{random_starts},
+\code{max_steps}, \code{tolerance}, \code{start_at}, \code{decision_bandwidth}, \code{numerics} as
+dr-smoothed (itr) does.
+\describe{
+\item{\code{kernel_bandwidth}}{c in the bandwidth c*n^(-1/3) of the kernel imputation. Takes a
+  number above 0. Default: 0.2.}
+\item{\code{imputation}}{How ss predicts scores: by kernel on the rule's index, or by least squares
+  on X. Takes one of "kernel", "linear". Default: "kernel".}
+\item{\code{labelling}}{The model of which rows are labelled. If unset, logistic for a value and
+  constant for the rule of ss. Takes one of "logistic", "constant", "labelled-only".}
+}
+}
+\section{dr-additive (itr)}{
+A rule that may curve: splines and products, fitted to the doubly robust score. It takes
+\code{propensity}, \code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples},
+\code{confounders} as dr-logistic (itr) does.
+}
+\section{q-learning (itr)}{
+The treatment interactions of an AFT or Cox model, with delta-method standard errors. It takes
+\code{propensity}, \code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples},
+\code{confounders} as dr-logistic (itr) does.
+\describe{
+\item{\code{distribution}}{The distribution of the survival time in the AFT model. Takes one of
+  "lognormal", "weibull", "exponential", "loglogistic". Default: "lognormal".}
+}
+}
+\section{quantile (itr)}{
+The rule with the highest quantile of survival (Zhou et al., 2023). It takes \code{propensity},
+\code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples}, \code{confounders}
+as dr-logistic (itr) does.
+\describe{
+\item{\code{level}}{The quantile of survival that the method quantile maximises. Takes a number
+  above 0 and below 1. Default: 0.5.}
+}
+}
+\section{published-sup (itr)}{
+The supervised estimator of Li et al., with the settings that regenerate their tables. It takes
+\code{start_at}, \code{decision_bandwidth}, \code{numerics} as dr-smoothed (itr) does. It takes
+\code{propensity}, \code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples},
+\code{confounders} as dr-logistic (itr) does.
+\describe{
+\item{\code{start}}{The first rule: the AFT model's, the least squares of the scores, or the true
+  one (an oracle). Takes one of "aft", "least-squares", "truth". Default: "aft".}
+\item{\code{step_size}}{A step is the gradient times this: the paper's 1/(2r). Takes a number above
+  0. Default: 0.25.}
+\item{\code{max_steps}}{The most steps of the protocol. Takes a whole number from 0 to 100000.
+  Default: 30.}
+}
+}
+\section{published-ss (itr)}{
+The semi-supervised estimator of Li et al., with the settings that regenerate their tables. It takes
+\code{start}, \code{step_size}, \code{max_steps} as published-sup (itr) does. It takes
+\code{start_at}, \code{decision_bandwidth}, \code{numerics} as dr-smoothed (itr) does. It takes
+\code{kernel_bandwidth}, \code{labelling} as ss (itr) does. It takes \code{propensity},
+\code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples}, \code{confounders}
+as dr-logistic (itr) does.
+}
+\section{bandwidth-control (itr)}{
+published-sup with the bandwidth of published-ss, and no imputation. It takes \code{start},
+\code{step_size}, \code{max_steps} as published-sup (itr) does. It takes \code{start_at},
+\code{decision_bandwidth}, \code{numerics} as dr-smoothed (itr) does. It takes \code{propensity},
+\code{horizon}, \code{censoring_model}, \code{outcome_model}, \code{resamples}, \code{confounders}
+as dr-logistic (itr) does.
+}
+\section{fixed-rule (itr)}{
+The value of a rule fixed in advance, beside treat-all and treat-none. It takes \code{propensity},
+\code{censoring_model}, \code{outcome_model} as dr-logistic (itr) does. It takes \code{labelling} as
+ss (itr) does.
+\describe{
+\item{\code{rule}}{Treat where this formula in the covariates is positive or true. With \code{arms},
+  the formula gives the number of an arm. Takes a formula. Required.}
+}
+}
+\section{fitted-rule (itr)}{
+A fitted rule with its cross-fitted value, as \code{fit_itr()} gives them. It takes
+\code{confounders}, \code{propensity}, \code{censoring_model}, \code{outcome_model},
+\code{resamples}, \code{score}, \code{search} as dr-logistic (itr) does. It takes \code{labelling},
+\code{kernel_bandwidth}, \code{imputation} as ss (itr) does. It takes \code{random_starts},
+\code{tolerance}, \code{start_at}, \code{decision_bandwidth}, \code{numerics} as dr-smoothed (itr)
+does. It takes \code{distribution} as q-learning (itr) does. It takes \code{level} as quantile (itr)
+does. It takes \code{step_size} as published-sup (itr) does.
+\describe{
+\item{\code{learner}}{How the rule is fitted. Takes one of "dr-logistic", "dr-smoothed", "owl",
+  "sup", "ss", "dr-additive", "q-learning", "quantile", "published-sup", "published-ss",
+  "bandwidth-control". Default: "dr-logistic".}
+\item{\code{folds}}{Folds for cross-fitting the value; 0 for no value. Takes 0, or a whole number
+  from 2 to 1000. Default: 5.}
+\item{\code{splits}}{Splits into folds, over which the value is averaged. If unset, from 20 for a
+  small table down to 1 for a large one; in a study, 1. Takes a whole number from 1 to 1000.}
+\item{\code{start}}{The best ascent from the least-squares, AFT and random rules, or one from the
+  start named (the truth is an oracle). Takes one of "several", "aft", "least-squares", "truth".}
+\item{\code{max_steps}}{The most steps of an ascent. Takes a whole number from 0 to 100000.}
+}
+}
+\section{r (itr, cure, ushape, trial, custom)}{
+A function in an R file.
+\describe{
+\item{\code{file}}{The file that defines the function. Editing it makes the stored fits stale. Takes
+  a file's path. Required.}
+\item{\code{function}}{The function's name. Takes text. Default: "fit".}
+\item{\code{arguments}}{Further arguments of the function, by name. Takes a named list, each entry a
+  number, text, true or false.}
+\item{\code{depends}}{Files that it reads through compiled code or another program, where survlab
+  cannot see it. Takes a vector, each item a file's path.}
+\item{\code{timeout}}{The seconds after which a fit is ended, and counts as failed. Takes a number
+  above 0. Default: 600.}
+\item{\code{warnings}}{Whether a fit that warns counts and keeps the text, or is left out of the
+  measures. Takes one of "note", "flag". Default: "note".}
+\item{\code{p_values}}{What its own p-values are, in a one-sided study, unless it has an argument
+  \code{alternative}. Takes one of "two-sided", "one-sided".}
+\item{\code{benefit}}{How a treatment that does good moves those of its estimates whose names
+  survlab does not know. Takes one of "lower", "higher".}
+\item{\code{command}}{The interpreter, with any arguments of its own. Takes text. Default:
+  "Rscript".}
+}
+}
+\section{python (itr, cure, ushape, trial, custom)}{
+A function in a Python file. It takes \code{file}, \code{function}, \code{arguments},
+\code{depends}, \code{timeout}, \code{warnings}, \code{p_values}, \code{benefit} as r (itr, cure,
+ushape, trial, custom) does.
+\describe{
+\item{\code{command}}{The interpreter, with any arguments of its own. Takes text. Default:
+  "python3".}
+}
+}
+\section{sieve (cure)}{
+Sieve maximum likelihood, summed over Turnbull's estimate of the origin.
+\describe{
+\item{\code{pool_origins}}{Whether all origins have one distribution, even where the data show that
+  it depends on the covariates. Takes TRUE or FALSE. Default: FALSE.}
+\item{\code{cure}}{Whether the model has a cure part. Without one it is a Cox model with a linear
+  tail. Takes TRUE or FALSE. Default: TRUE.}
+\item{\code{incidence}}{The covariates of the odds of being susceptible; all if unset. Takes a
+  vector, each item text.}
+\item{\code{latency}}{The covariates of the hazard; all if unset. Takes a vector, each item text.}
+\item{\code{tail}}{Susceptible subjects' survival after the last possible event: from a cumulative
+  hazard that continues in a straight line, or zero, so that whoever is still free of it is cured.
+  Takes one of "zero", "linear". Default: "linear".}
+\item{\code{knots}}{The spline's interior knots; if unset, the fifth root of the number of rows,
+  rounded down, and at least 3. Takes a whole number from 0 to 50.}
+\item{\code{plateau}}{The share of censored subjects who must outlast the last events, to identify a
+  cure; 0 turns off this check and the tests against the model with no cure part. Takes a number at
+  least 0 and at most 1. Default: 0.05.}
+\item{\code{resamples}}{Bootstrap resamples of subjects; with 0, standard errors come from the
+  information matrix. Takes 0, or a whole number from 2 to 100000. Default: 0.}
+}
+}
+\section{midpoint (cure)}{
+The same sieve, with each origin imputed at its interval's midpoint. It takes \code{pool_origins},
+\code{cure}, \code{incidence}, \code{latency}, \code{tail}, \code{knots}, \code{plateau},
+\code{resamples} as sieve (cure) does.
+}
+\section{averaged (ushape)}{
+The lowest points of a V and of splines, averaged by how well each Cox model fits.
+\describe{
+\item{\code{bandwidth}}{The bandwidth of the risk curve of \code{mce}: the authors' 1.06 sd(H)
+  n^(-1/5), or half of it. Takes one of "half", "authors". Default: "half".}
+\item{\code{interval}}{The bootstrap interval of a critical point. Takes one of "percentile",
+  "delta". Default: "percentile".}
+\item{\code{resamples}}{Bootstrap resamples, for standard errors and intervals; 0 for none. Takes 0,
+  or a whole number from 2 to 100000. Default: 0.}
+}
+}
+\section{mce (ushape)}{
+The maximum C-index estimator of Fu, Wang, Du and Zhu. It takes \code{bandwidth}, \code{interval},
+\code{resamples} as averaged (ushape) does.
+\describe{
+\item{\code{search}}{The search of \code{mce}: 60 greedy generations of differential evolution, or
+  150 exploring ones. Takes one of "quick", "thorough". Default: "quick".}
+\item{\code{searches}}{Independent searches of \code{mce}, of which the best is kept. Takes a whole
+  number from 1 to 100. Default: 1.}
+}
+}
+\section{cox-two-line (ushape)}{
+A Cox model whose log hazard is the larger of two lines; \code{mce} starts from it.
+}
+\section{cox-quadratic (ushape)}{
+A Cox model with the biomarker and its square.
+\describe{
+\item{\code{interactions}}{Whether the curve may differ with each arm's covariates and between
+  subgroups. Takes TRUE or FALSE. Default: FALSE.}
+}
+}
+\section{cox-spline (ushape)}{
+A Cox model with a natural spline of 4 degrees of freedom in the biomarker. It takes
+\code{interactions} as cox-quadratic (ushape) does.
+}
+\section{cox-known-point (ushape)}{
+A Cox model with a slope on each side of every subject's true critical point.
+}
+\section{cox (trial, custom)}{
+Cox's proportional hazards model, with Wald intervals and tests.
+\describe{
+\item{\code{ties}}{The rule for tied events. Takes one of "efron", "breslow". Default: "efron".}
+\item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights, clusters,
+  or several events for a subject. Takes TRUE or FALSE.}
+\item{\code{test}}{The term whose Wald test is \code{no_effect}; by default \code{treatment}. Takes
+  text.}
+\item{\code{null}}{The tested estimate's value under the null hypothesis, such as "log(1.3)" for
+  non-inferiority. Takes a formula. Default: 0.}
+\item{\code{suffix}}{Added to each estimand's name after a colon, so that another endpoint has
+  truths of its own. Takes text.}
+\item{\code{resamples}}{Bootstrap resamples, of clusters if there are any, from which the standard
+  errors come. Takes 0, or a whole number from 2 to 100000. Default: 0.}
+\item{\code{terms}}{The model's terms, such as "x", "factor(stage)", "ns(age, 3)" or "treatment*x",
+  or a table that names them; by default every column with no other role. Takes a vector, each item
+  text, or a named list, each entry text.}
+\item{\code{time}}{The end of follow-up; by default the column \code{time}. Takes a formula.}
+\item{\code{event}}{Whether follow-up ends in the event; by default the column \code{event}. Takes a
+  formula.}
+\item{\code{where}}{Only the rows where this holds are used. Takes a formula.}
+\item{\code{entry}}{The time after which a row is at risk, for delayed entry. Takes a formula.}
+\item{\code{strata}}{Rows that agree on all of these share a baseline hazard. Takes a vector, each
+  item a formula.}
+\item{\code{weights}}{Each row's weight. Takes a formula.}
+\item{\code{cluster}}{Rows that agree on this are not independent, and standard errors allow for
+  that. Takes a formula.}
+\item{\code{id}}{Rows that agree on this are one subject's, as with (entry, time] rows. Takes a
+  formula.}
+}
+}
+\section{aft (trial, custom)}{
+An accelerated failure time model, with Wald intervals and tests. It takes \code{test}, \code{null},
+\code{suffix}, \code{resamples}, \code{terms}, \code{time}, \code{event}, \code{where},
+\code{cluster} as cox (trial, custom) does.
+\describe{
+\item{\code{distribution}}{The distribution of the time; Weibull and exponential fits give hazard
+  ratios as well. Takes one of "lognormal", "weibull", "exponential", "loglogistic". Default:
+  "weibull".}
+}
+}
+\section{kaplan-meier (trial, custom)}{
+Survival and the restricted mean at \code{horizon}, from each arm's Kaplan-Meier curve. It takes
+\code{null}, \code{suffix}, \code{resamples}, \code{time}, \code{event}, \code{where}, \code{entry},
+\code{weights}, \code{cluster}, \code{id} as cox (trial, custom) does.
+\describe{
+\item{\code{horizon}}{The time at which this method reads its curves; by default the design's or, in
+  \code{fit}, the end of follow-up. Takes a number above 0.}
+\item{\code{shorten_horizon}}{Whether the horizon is brought forward to the earliest of the arms'
+  last observed times. Takes TRUE or FALSE. Default: FALSE.}
+\item{\code{treatment}}{Whether a row is in the treated arm; by default the column \code{treatment}.
+  With 0 there are no arms. Takes a formula.}
+}
+}
+\section{cumulative-incidence (trial, custom)}{
+The risk by \code{horizon} and the time lost, from each arm's Aalen-Johansen curve. It takes
+\code{horizon}, \code{shorten_horizon}, \code{treatment} as kaplan-meier (trial, custom) does. It
+takes \code{null}, \code{suffix}, \code{resamples}, \code{time}, \code{event}, \code{where},
+\code{entry}, \code{weights}, \code{cluster}, \code{id} as cox (trial, custom) does.
+\describe{
+\item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
+  \code{cause} but 0. Takes a formula.}
+}
+}
+\section{turnbull (trial, custom)}{
+Survival and the restricted mean at \code{horizon}, from each arm's interval-censored times. It
+takes \code{horizon}, \code{shorten_horizon}, \code{treatment} as kaplan-meier (trial, custom) does.
+It takes \code{null}, \code{suffix}, \code{resamples}, \code{where}, \code{cluster} as cox (trial,
+custom) does.
+\describe{
+\item{\code{left}}{The last time seen without the event; by default the one column whose name ends
+  in \code{left}. Takes a formula.}
+\item{\code{right}}{The first time seen with the event, and missing or Inf if it never was; by
+  default the one column whose name ends in \code{right}. Takes a formula.}
+}
+}
+\section{log-rank (trial, custom)}{
+The log-rank test of the arms. It takes \code{resamples}, \code{time}, \code{event}, \code{where},
+\code{entry}, \code{strata}, \code{cluster}, \code{id} as cox (trial, custom) does. It takes
+\code{treatment} as kaplan-meier (trial, custom) does.
+\describe{
+\item{\code{rho}}{Fleming and Harrington's rho, which stresses early differences. Takes a number at
+  least 0. Default: 0.}
+\item{\code{gamma}}{Their gamma, which stresses late ones. Takes a number at least 0. Default: 0.}
+}
+}
+\section{modest-log-rank (trial, custom)}{
+Magirr and Burman's modestly weighted log-rank test. It takes \code{resamples}, \code{time},
+\code{event}, \code{where}, \code{entry}, \code{strata}, \code{cluster}, \code{id} as cox (trial,
+custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
+\describe{
+\item{\code{t_star}}{The time from which the weights 1/S(t-) stop growing. Takes a number at least
+  0.}
+\item{\code{s_star}}{The survival from which the weights stop growing, in place of that time. Takes
+  a number above 0 and below 1.}
+}
+}
+\section{maxcombo (trial, custom)}{
+The most extreme of several weighted log-rank tests. It takes \code{resamples}, \code{time},
+\code{event}, \code{where}, \code{entry}, \code{strata}, \code{cluster}, \code{id} as cox (trial,
+custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
+\describe{
+\item{\code{rho}}{Fleming and Harrington's rho for each test. Takes a vector, each item a number at
+  least 0. Default: c(0, 0, 1, 1).}
+\item{\code{gamma}}{Fleming and Harrington's gamma for each test. Takes a vector, each item a number
+  at least 0. Default: c(0, 1, 0, 1).}
+}
+}

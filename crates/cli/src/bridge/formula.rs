@@ -1,0 +1,61 @@
+//! The two sides of an R model formula, as the arguments of whichever fit gets them.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use survlab_estimate::catalogue;
+
+use super::words::{self, Options};
+use crate::error::Error;
+
+/// A formula such as `Surv(time, status) ~ x + strata(site)`, which the package has read.
+#[derive(Deserialize)]
+pub struct ModelFormula {
+    /// The columns of its outcome, its strata and its cluster, by role.
+    roles: Options,
+    terms: Vec<String>,
+    /// Its right side as one column, if it has one term of one variable.
+    column: Option<String>,
+    /// That column with the second of its values, if it has two.
+    arms: Option<String>,
+}
+
+impl ModelFormula {
+    /// Adds what it stands for to the `options` of `fit`.
+    pub fn add_to(mut self, options: &mut Options, fit: &str) -> Result<(), Error> {
+        let offered = words::offered(&["fit", fit])?;
+        let takes = |role: &str| offered.iter().any(|(name, _)| name == role);
+        let refuse = |what: &str| Err(Error::Input(format!("`{fit}` cannot take {what}")));
+        for role in self.roles.keys() {
+            // The `left` and `right` of a U shape are its two arms.
+            let is_interval = ["left", "right"].contains(&role.as_str());
+            if !takes(role) || is_interval && catalogue::method(fit).is_none() {
+                return refuse(match role.as_str() {
+                    "left" | "right" => "interval-censored times",
+                    "time" | "event" => "right-censored times; give it Surv(type = \"interval2\")",
+                    "entry" => "Surv(start, stop, event)",
+                    "competing" => "competing events; name one, as in Surv(time, status == \"a\")",
+                    "strata" => "strata()",
+                    _ => "cluster()",
+                });
+            }
+        }
+        let is_given = |key: &str| options.get(key).is_some_and(|value| !value.is_null());
+        let right_side = match (self.column, self.terms.is_empty()) {
+            (_, true) if takes("covariates") || is_given("treatment") => None,
+            (_, true) => takes("treatment").then(|| ("treatment", json!("0"))),
+            _ if takes("covariates") => Some(("covariates", json!(self.terms))),
+            (Some(column), _) if takes("score") => Some(("score", json!(column))),
+            (Some(column), _) => Some(("treatment", json!(self.arms.unwrap_or(column)))),
+            (None, _) => return refuse("several terms; write `~ arm`, or `~ 1` for one group"),
+        };
+        self.roles
+            .extend(right_side.map(|(key, value)| (key.to_owned(), value)));
+        for (key, value) in self.roles {
+            if !matches!(options.insert(key.clone(), value), None | Some(Value::Null)) {
+                let message = format!("the formula gives `{key}` already; leave that argument out");
+                return Err(Error::Input(message));
+            }
+        }
+        Ok(())
+    }
+}
