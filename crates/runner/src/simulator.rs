@@ -98,7 +98,7 @@ pub(crate) fn prepare<F: Family>(
     let (mut methods, mut oracles, mut declared) = (Vec::new(), Vec::new(), Vec::new());
     for &(name, options) in chosen {
         let method = catalogue.iter().find(|it| it.entry.name == name);
-        let Method { build, .. } = method.expect("a choice comes from the catalogue");
+        let Method { build, entry } = method.expect("a choice comes from the catalogue");
         let setup = Setup::new(name, options, &stated.design, &scenario);
         let streams = root.child("method").child(name);
         let (mut fitter, mut declaration) = (build(&setup)?, setup.declaration());
@@ -116,7 +116,12 @@ pub(crate) fn prepare<F: Family>(
                 Ok(fit)
             });
         }
-        methods.push((fitter, streams.child(&options.canonical(&[RESAMPLES]))));
+        // A user's function draws the same random numbers whatever its code and its options.
+        let streams = match entry.command {
+            Some(_) => streams,
+            None => streams.child(&options.canonical(&[RESAMPLES])),
+        };
+        methods.push((fitter, streams));
         declaration.estimands = scenario.analysed(declaration.estimands);
         declared.push(declaration);
         oracles.push(setup.is_oracle());

@@ -23,6 +23,7 @@ mod looks;
 mod one_path;
 mod outside;
 mod outside_failures;
+mod outside_several;
 mod outside_sources;
 mod outside_workers;
 mod paper;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use rand::RngExt;
@@ -11,7 +11,7 @@ use survlab_core::StreamKey;
 
 use super::Sources;
 use super::argument::Argument;
-use super::idle::{self, Loaded};
+use super::idle;
 use super::launch::Launch;
 use super::message::Field;
 use super::watch::{Start, Watch};
@@ -32,9 +32,28 @@ pub(crate) struct Function {
     launch: Launch,
     watch: Mutex<Watch>,
     has_loaded: AtomicBool,
+    /// The names of its parameters, once it has loaded.
+    parameters: OnceLock<Vec<String>>,
+}
+
+/// How a function is called, apart from its arguments.
+#[derive(Clone, Copy)]
+pub(super) struct Call {
+    /// The seed of the interpreter's generators, which a function may also take as `seed`.
+    pub seed: u32,
+    /// The time limit.
+    pub seconds: f64,
+    /// Whether the result holds those of several methods.
+    pub returns_several: bool,
+}
+
+/// The seed of a call whose streams are below `key`. R's seeds are signed 32-bit integers.
+pub(super) fn seed_of(key: StreamKey) -> u32 {
+    key.stream().random::<u32>() >> 1
 }
 
 /// What a call came to.
+#[derive(Clone)]
 pub(crate) struct Reply {
     /// Each named part or column of what it returned, with NaN for a missing number; or why it
     /// did not return.
@@ -58,39 +77,48 @@ impl Function {
                 watch: Mutex::new(Watch::new(launch)),
                 launch: launch.clone(),
                 has_loaded: AtomicBool::new(false),
+                parameters: OnceLock::new(),
             }))
         })
     }
 
-    /// Calls it with its generators seeded from `key`, which also gives it `seed` if it has that
-    /// parameter. `arguments` may ask which parameters it has.
+    /// Calls the function. `arguments` may ask which parameters it has.
     ///
     /// # Errors
     /// If the call says nothing of the function, and must not be stored as its failure.
-    pub fn call(
+    pub(super) fn call(
         &'static self,
-        key: StreamKey,
-        seconds: f64,
+        call: Call,
         arguments: impl Fn(&dyn Fn(&str) -> bool) -> Vec<Argument>,
     ) -> Result<Reply, Halt> {
-        // R's seeds are signed 32-bit integers.
-        let seed = [f64::from(key.stream().random::<u32>() >> 1)];
-        self.request(seconds, |parameters| {
-            let takes = |name: &str| parameters.iter().any(|it| it == name);
+        let seed = [f64::from(call.seed)];
+        let kind = if call.returns_several {
+            "several"
+        } else {
+            "call"
+        };
+        self.request(call.seconds, || {
+            let takes = |name: &str| self.takes(name);
             let arguments = arguments(&takes);
             let tables = arguments.iter().filter(|it| it.is_table);
             let tables = Vec::from_iter(tables.map(|it| it.field.name.as_str()));
-            let mut fields = vec![Field::new("call", &tables, &seed)];
+            let mut fields = vec![Field::new(kind, &tables, &seed)];
             fields.extend(takes("seed").then(|| Field::new("seed", &[], &seed)));
             fields.extend(arguments.into_iter().map(|it| it.field));
             fields
         })
     }
 
+    /// Whether the function, which has been called, has a parameter of this name.
+    pub(super) fn takes(&self, name: &str) -> bool {
+        let mut parameters = self.parameters.get().into_iter().flatten();
+        parameters.any(|parameter| parameter == name)
+    }
+
     /// The digests and versions that the sources named in `earlier` have now. It loads the file.
     pub fn look_up(&'static self, earlier: &Sources) -> Result<Sources, Halt> {
         let names = Vec::from_iter(earlier.software.keys().map(String::as_str));
-        let request = |_: &[String]| vec![Field::new("versions", &names, &[])];
+        let request = || vec![Field::new("versions", &names, &[])];
         let reply = self.request(LEAST_SECONDS_TO_LOAD, request)?.result;
         let mut fields = reply.map_err(|reason| self.unable(&reason))?;
         let versions = fields.pop().unwrap_or_default().texts;
@@ -140,7 +168,7 @@ impl Function {
     fn request(
         &'static self,
         seconds: f64,
-        request: impl Fn(&[String]) -> Vec<Field>,
+        request: impl Fn() -> Vec<Field>,
     ) -> Result<Reply, Halt> {
         let mut killed = None;
         for _ in 0..TRIES {
@@ -159,24 +187,24 @@ impl Function {
     fn try_once(
         &'static self,
         seconds: f64,
-        request: impl Fn(&[String]) -> Vec<Field>,
+        request: impl Fn() -> Vec<Field>,
     ) -> Result<Reply, Setback> {
-        let mut loaded = match idle::take(&self.launch) {
-            Some(loaded) => loaded,
+        let mut worker = match idle::take(&self.launch) {
+            Some(worker) => worker,
             None => self.load(seconds.max(LEAST_SECONDS_TO_LOAD))?,
         };
         let start = self.start(CLOCK_LAG);
-        let answer = loaded.worker.ask(&request(&loaded.parameters), seconds);
+        let answer = worker.ask(&request(), seconds);
         let is_usable = answer.is_ok();
-        let (reply, read) = self.reply(start, answer, loaded.worker.take_printed())?;
+        let (reply, read) = self.reply(start, answer, worker.take_printed())?;
         locked(&self.watch).add_absent(&read);
         if is_usable {
-            idle::keep(&self.launch, loaded);
+            idle::keep(&self.launch, worker);
         }
         Ok(reply)
     }
 
-    fn load(&self, seconds: f64) -> Result<Loaded, Setback> {
+    fn load(&self, seconds: f64) -> Result<Worker, Setback> {
         idle::make_room();
         let start = self.start(Duration::ZERO);
         let worker = Worker::start(&self.launch);
@@ -202,7 +230,8 @@ impl Function {
             locked(&self.watch).forget();
             return self.load(seconds);
         }
-        Ok(Loaded { worker, parameters })
+        self.parameters.get_or_init(|| parameters);
+        Ok(worker)
     }
 
     fn start(&self, lag: Duration) -> Start {

@@ -5,7 +5,7 @@ use survlab_core::{Frame, StreamKey, key, keys};
 use survlab_generate::DesignError;
 
 use super::argument::Argument;
-use super::function::Function;
+use super::function::{Call, Function, seed_of};
 use super::launch::{Language, Launch, PYTHON, R};
 use crate::config::{ConfigError, GENERATOR, PARAMETERS, Settings};
 
@@ -27,7 +27,7 @@ const FIELDS: &[Key] = keys![
 pub(crate) const GENERATOR_KEY: Key = key! {
     /// A function that returns the sample, as in { language = "r", file = "gen.R" }. It is given
     /// those of `n`, `horizon` and the parameters that it has arguments for.
-    Key::new(GENERATOR, Kind::Record(FIELDS)).optional()
+    Key::new(GENERATOR, Kind::Record(FIELDS)).optional().sharing_streams()
 };
 
 pub(crate) struct Generator {
@@ -79,12 +79,15 @@ impl Generator {
 
     /// The sample whose streams are below `key`.
     pub fn draw(&self, key: StreamKey) -> Result<Frame, DesignError> {
-        let reply = self
-            .function
-            .call(key.child(GENERATOR), self.seconds, |takes| {
-                let taken = self.arguments.iter().filter(|(name, _)| takes(name));
-                taken.map(|(_, argument)| argument.clone()).collect()
-            });
+        let call = Call {
+            seed: seed_of(key.child(GENERATOR)),
+            seconds: self.seconds,
+            returns_several: false,
+        };
+        let reply = self.function.call(call, |takes| {
+            let taken = self.arguments.iter().filter(|(name, _)| takes(name));
+            taken.map(|(_, argument)| argument.clone()).collect()
+        });
         let refuse = |problem: String| DesignError::new(GENERATOR, problem);
         let mut columns = reply
             .unwrap_or_else(|halt| halt.raise())

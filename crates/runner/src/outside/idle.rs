@@ -6,30 +6,23 @@ use super::launch::Launch;
 use super::worker::Worker;
 use crate::locked;
 
-/// A worker that has loaded its function.
-pub(super) struct Loaded {
-    pub worker: Worker,
-    /// The names of the function's parameters.
-    pub parameters: Vec<String>,
-}
-
 /// The workers that are in no call, the longest unused first.
-static IDLE: Mutex<Vec<(&Launch, Loaded)>> = Mutex::new(Vec::new());
+static IDLE: Mutex<Vec<(&Launch, Worker)>> = Mutex::new(Vec::new());
 
 /// Keeps a worker for the next call of the function that `launch` loads.
-pub(super) fn keep(launch: &'static Launch, loaded: Loaded) {
-    locked(&IDLE).push((launch, loaded));
+pub(super) fn keep(launch: &'static Launch, worker: Worker) {
+    locked(&IDLE).push((launch, worker));
 }
 
 /// Takes the worker that was last kept for `launch`, if it is still alive.
-pub(super) fn take(launch: &'static Launch) -> Option<Loaded> {
+pub(super) fn take(launch: &'static Launch) -> Option<Worker> {
     let mut idle = locked(&IDLE);
     let at = idle
         .iter()
         .rposition(|&(kept, _)| std::ptr::eq(kept, launch))?;
-    let (_, mut loaded) = idle.remove(at);
+    let (_, mut worker) = idle.remove(at);
     drop(idle);
-    loaded.worker.is_alive().then_some(loaded)
+    worker.is_alive().then_some(worker)
 }
 
 /// Ends an idle worker, if a new one would leave too few descriptors for the results' files.

@@ -1,15 +1,17 @@
 //! The catalogue's entries `r` and `python`, which every family has.
 
-use std::cell::Cell;
-
 use survlab_core::options::{Choice, Key, Kind, Value};
-use survlab_core::{Direction, key, keys};
+use survlab_core::{Direction, Failure, key, keys};
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use super::argument::Argument;
-use super::function::Function;
+use super::calls::{self, FunctionCall};
+use super::function::{Call, Function, seed_of};
 use super::launch::{Language, Launch, PYTHON, R};
-use super::result;
+use super::several::{self, RETURNS};
+use super::{message, result};
 use crate::config::{ConfigError, Settings};
+use crate::digest::Digest;
 use crate::family::{self, Built, Declaration, Family, Method, MethodEntry, Setup};
 use crate::sides::{PValues, Sides};
 
@@ -25,6 +27,8 @@ const OPTIONS: &[Key] = keys![
     Key::new("function", Kind::Text).default("\"fit\""),
     /// Further arguments of the function, by name.
     Key::new("arguments", Kind::Table(&Kind::Scalar)).optional(),
+    /// The labels of the methods whose results it returns by name, if it gives several in one call.
+    Key::new(RETURNS, Kind::List(&Kind::Text)).optional(),
     /// Files that it reads through compiled code or another program, where survlab cannot see it.
     Key::new("depends", Kind::List(&Kind::File)).optional(),
     /// The seconds after which a fit is ended, and counts as failed.
@@ -41,7 +45,7 @@ pub(crate) fn methods<F: Family>() -> [Method<F>; 2] {
     let options = |command| [OPTIONS, &[COMMAND.default(command)]].concat();
     let entry = |name, about, command| MethodEntry {
         command: Some(describe),
-        ..MethodEntry::new(name, 1, about, &options(command))
+        ..MethodEntry::new(name, 2, about, &options(command))
     };
     [
         Method {
@@ -85,13 +89,17 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
         return Err(options.error("arguments.newdata", message));
     }
     let named = options.table("arguments");
-    let named = Vec::from_iter(named.map(|it| Argument::value(it.leaf(), &it.value)));
+    let named = Vec::from_iter(named.map(|entry| (entry.leaf().to_owned(), entry.value.clone())));
+    let side = Value::Text(family::alternative(setup.design()).name().into());
+    let mut offered = vec![(family::ALTERNATIVE.to_owned(), side)];
     // The one design key that an analyst is told, and that a grid may vary.
     let horizon = setup.design().get("horizon");
-    let horizon = horizon.and_then(|it| Some(Argument::numbers("horizon", &[it.level.number()?])));
+    let horizon = horizon.and_then(|setting| setting.level.number());
+    offered.extend(horizon.map(|time| ("horizon".to_owned(), Value::Number(time))));
     let (seconds, warnings_flag) = (options.value("timeout"), options.text("warnings") == "flag");
-    let side = Value::Text(family::alternative(setup.design()).name().into());
-    let side = Argument::value(family::ALTERNATIVE, &side);
+    let label = options
+        .optional::<Vec<String>>(RETURNS)
+        .map(|labels| labels.concat());
     let (estimands, p_values) = (setup.estimand_names(), options.optional("p_values"));
     let sides = Sides {
         alternative: family::alternative(setup.design()),
@@ -105,21 +113,56 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
     });
 
     Ok(Box::new(move |sample, targets, key| {
-        let knows_side = Cell::new(false);
-        let reply = function.call(key, seconds, |takes| {
-            knows_side.set(takes(family::ALTERNATIVE));
+        let call = Call {
+            seed: seed_of(key),
+            seconds,
+            returns_several: label.is_some(),
+        };
+        let described = || FunctionCall {
+            seed: call.seed,
+            data: F::frame(sample),
+            newdata: targets.to_frame(),
+            offered: offered.clone(),
+            arguments: named.clone(),
+        };
+        if calls::list(described) {
+            return Err(Failure::new("the call was only listed"));
+        }
+        let arguments = |takes: &dyn Fn(&str) -> bool| {
             let mut arguments = vec![Argument::table("", &F::frame(sample))];
             let newdata = || Argument::table("newdata", &targets.to_frame());
             arguments.extend(takes("newdata").then(newdata));
-            arguments.extend(horizon.clone().filter(|_| takes("horizon")));
-            arguments.extend(takes(family::ALTERNATIVE).then(|| side.clone()));
-            arguments.extend_from_slice(&named);
+            let values = offered.iter().filter(|(name, _)| takes(name)).chain(&named);
+            arguments.extend(values.map(|(name, value)| Argument::value(name, value)));
             arguments
-        });
-        let reply = reply.unwrap_or_else(|halt| halt.raise());
+        };
+        let make_call = || {
+            function
+                .call(call, arguments)
+                .unwrap_or_else(|halt| halt.raise())
+        };
+        let reply = match &label {
+            Some(label) => {
+                let digest = digest_of_call(function, call, arguments(&|_| true));
+                several::share(label, digest, make_call)
+            }
+            None => make_call(),
+        };
         let mut fit = result::fit(reply, warnings_flag, &estimands)?;
-        let by_argument = knows_side.get().then_some(PValues::OneSided);
+        let by_argument = function
+            .takes(family::ALTERNATIVE)
+            .then_some(PValues::OneSided);
         sides.apply::<F>(&mut fit, p_values.or(by_argument));
         Ok(fit)
     }))
+}
+
+/// What tells one call from all others in this process.
+fn digest_of_call(function: &Function, call: Call, arguments: Vec<Argument>) -> Digest {
+    let fields = Vec::from_iter(arguments.into_iter().map(|argument| argument.field));
+    let address = std::ptr::from_ref(function).addr() as u64;
+    Digest(xxh3_128_with_seed(
+        &message::encode(call.seed, &fields),
+        address,
+    ))
 }

@@ -141,6 +141,26 @@ as_fields <- function(result) {
   unlist(fields, FALSE, FALSE)
 }
 
+# Each method's fields follow one with its label, any error, and their count.
+several_as_fields <- function(results) {
+  if (inherits(results, c("try-error", "error"))) {
+    as_fields(results)
+  }
+  if (is.matrix(results)) {
+    results <- lapply(asplit(results, 1), c)
+  } else if (is.data.frame(results) && !is.null(results[["method"]])) {
+    results <- split(results[names(results) != "method"], results[["method"]])
+  }
+  one_method <- function(label) {
+    fields <- tryCatch(as_fields(results[[label]]), error = identity)
+    if (inherits(fields, "error")) {
+      return(field(label, conditionMessage(fields), 0))
+    }
+    c(field(label, character(), length(fields) %/% 3L), fields)
+  }
+  unlist(lapply(setdiff(names(results), ""), one_method), FALSE, FALSE)
+}
+
 # Each call starts with the generators that the file chose, whatever the last
 # call did. Choosing R's old sampler gives a warning.
 use_seed <- function(seed) {
@@ -182,14 +202,15 @@ call_function <- function(user, request) {
   first <- if (!is.null(request$data)) list(quote(data))
   call <- as.call(c(quote(fit), first, named))
   use_seed(request$numbers)
-  as_fields(eval(call, scope, globalenv()))
+  eval(call, scope, globalenv())
 }
 
 serve <- function(user, request) {
-  if (request$kind == "call") {
-    return(call_function(user, request))
-  }
-  field("versions", spy$versions_of(request$texts))
+  switch(request$kind,
+    call = as_fields(call_function(user, request)),
+    several = several_as_fields(call_function(user, request)),
+    versions = field("versions", spy$versions_of(request$texts))
+  )
 }
 
 # Evaluates `work`, which gives fields, and sends them with how it went.

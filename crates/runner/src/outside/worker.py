@@ -126,6 +126,23 @@ def as_fields(result: Any) -> list[Field]:
     ]
 
 
+def several_as_fields(results: Any) -> list[Field]:
+    """Each method's fields follow one with its label, any error, and their count."""
+    if "method" in getattr(results, "columns", ()):
+        groups = results.groupby("method", observed=True)
+        results = {label: rows.drop(columns="method") for label, rows in groups}
+    fields = []
+    for label, result in results.items() if hasattr(results, "items") else ():
+        try:
+            if isinstance(result, Exception):
+                raise result
+            own = as_fields(result)
+            fields += [Field(str(label), (), [len(own)]), *own]
+        except Exception as error:  # noqa: BLE001
+            fields.append(Field(str(label), [describe(error)], [0]))
+    return fields
+
+
 def use_seed(seed: int) -> None:
     random.seed(seed)
     if "numpy.random" in sys.modules:
@@ -179,7 +196,8 @@ class Method:
         }
         first = [named.pop("")] if "" in named else []
         use_seed(int(head.numbers[0]))
-        return as_fields(self.function(*first, **named))
+        convert = several_as_fields if head.name == "several" else as_fields
+        return convert(self.function(*first, **named))
 
 
 class Answerer:

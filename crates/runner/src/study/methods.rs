@@ -12,6 +12,7 @@ use crate::config::axes::{GridAxis, combinations};
 use crate::config::read::{Node, Reader, Section, complete, literal};
 use crate::config::{ConfigError, Settings};
 use crate::family::{MethodEntry, RESAMPLES};
+use crate::outside;
 
 /// The most methods in one study, after lists of options are expanded.
 const MOST_METHODS: usize = 100;
@@ -86,25 +87,35 @@ fn expand(
         });
     }
     let limit = format!("a study may have at most {MOST_METHODS} methods");
-    let choice = |entries| {
-        let options = complete(entries, &entry.options, span.clone())?;
+    let choice = |(name, options): (String, Settings)| {
         let varied = options.iter().filter(|setting| setting.on_axis);
         let varied: Vec<_> = varied
             .map(|it| format!("{}={}", it.leaf(), it.level))
             .collect();
-        Ok(MethodChoice {
+        MethodChoice {
             label: match varied.is_empty() {
-                true => heading.to_owned(),
-                false => format!("{heading}[{}]", varied.join(" ")),
+                true => name,
+                false => format!("{name}[{}]", varied.join(" ")),
             },
             entry,
             options,
             reference: None,
             heading: heading.to_owned(),
-        })
+        }
     };
-    let all = combinations(&axes, room, &limit, span)?;
-    all.into_iter().map(choice).collect()
+    let mut choices = Vec::new();
+    for entries in combinations(&axes, room, &limit, span)? {
+        let options = complete(entries, &entry.options, span.clone())?;
+        choices.extend(
+            outside::methods_of(heading, options)?
+                .into_iter()
+                .map(choice),
+        );
+    }
+    match choices.len() <= room {
+        true => Ok(choices),
+        false => Err(ConfigError::new(limit, span.clone())),
+    }
 }
 
 fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
