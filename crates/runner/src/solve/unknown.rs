@@ -115,8 +115,8 @@ impl Unknown {
             return Err(ConfigError::new(message, parameter.span.clone()));
         }
         let counts = settings().filter(|setting| COUNTS.contains(&setting.key.as_str()));
-        let is_count = (counts.flat_map(|setting| setting.formulas()))
-            .any(|formula| formula.text().trim() == self.name);
+        let formulas = counts.flat_map(|count| count.formulas().chain(&count.derived_from));
+        let is_count = Vec::from_iter(formulas.map(|formula| formula.text().trim())).contains(&&*self.name);
         let has_whole_ends = self.goals[0].between.iter().all(|end| end.fract() == 0.0);
         if is_count && has_whole_ends && !self.settings.has("whole") {
             self.goals.iter_mut().for_each(|goal| goal.is_whole = true);
@@ -150,6 +150,7 @@ impl Unknown {
             let own = self.axis(value)?.values.remove(0).remove(0);
             let entries = scenario.design.entries.iter_mut();
             (entries.filter(|setting| setting.key == own.key)).for_each(|old| *old = own.clone());
+            scenario.design.evaluate_formulas()?;
             Ok(scenario)
         };
         let mut scenarios = (places.iter().map(scenario)).collect::<Result<Vec<_>, _>>()?;
