@@ -26,6 +26,7 @@ mod measures;
 mod one_path;
 mod outside;
 mod outside_failures;
+mod outside_several;
 mod outside_sources;
 mod outside_workers;
 mod paper;

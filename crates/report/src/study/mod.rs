@@ -12,6 +12,7 @@ mod notes;
 mod pivot;
 mod plots;
 mod ratios;
+mod solved;
 mod terminal;
 
 pub use files::files;
