@@ -93,7 +93,7 @@ impl<'a> Patients<'a> {
                 others.push((role, cohort.beside(flag, columns::column(table, text)?)?));
             }
         }
-        cohort.complete(&["--left", "--right"])?;
+        cohort.complete(&["--left", "--right", "--dropout"])?;
         keep_those_at_risk(&mut cohort, &outcome, &others)?;
 
         let rows = &cohort.kept.clone();
@@ -109,7 +109,18 @@ impl<'a> Patients<'a> {
             Outcome::Hierarchy(_) => Vec::new(),
         };
         if let Some(dropout) = dropout {
-            values.push((Role::Dropout, numbers(&dropout.flags(rows)?)));
+            // A row that ends in an event often has no reason for censoring.
+            let known = Vec::from_iter(
+                rows.iter()
+                    .copied()
+                    .filter(|&row| !dropout.column.is_missing(row)),
+            );
+            let flags = dropout.flags(&known)?;
+            let is_counted = |row: &usize| known.binary_search(row).is_ok_and(|at| flags[at]);
+            values.push((
+                Role::Dropout,
+                rows.iter().map(|row| f64::from(is_counted(row))).collect(),
+            ));
         }
         if let Some(competing) = competing {
             values.push((Role::Competing, numbers(&competing.flags(rows)?)));

@@ -97,12 +97,7 @@ impl Roles {
                 .compared(),
             depends_on_time: false,
         };
-        let uses_time =
-            |text: &String| Formula::parse(text).is_ok_and(|formula| formula.uses(TIME));
-        roles.depends_on_time = !table.has(TIME)
-            && Covariate::expressions(table, &roles.covariates)
-                .iter()
-                .any(uses_time);
+        roles.depends_on_time = uses_time(table, &roles.covariates);
         if roles.depends_on_time && !method.can(Ability::TimeDependence) {
             let name = method.name;
             return Err(table.error(format!(
@@ -275,4 +270,16 @@ impl Roles {
             columns: vec![column],
         }
     }
+}
+
+/// Whether one of the `covariates` uses `t`, and no column of `table` has that name.
+fn uses_time(table: &DataTable, covariates: &[String]) -> bool {
+    if table.has(TIME) {
+        return false;
+    }
+    // `NAME=TERM` is told from `COL=VALUE` by the columns that the term uses.
+    let mut with_time = table.clone();
+    with_time.derive(TIME, vec![f64::NAN; table.rows()], Vec::new());
+    let variables = Covariate::expressions(&with_time, covariates);
+    (variables.iter()).any(|text| Formula::parse(text).is_ok_and(|formula| formula.uses(TIME)))
 }

@@ -1,5 +1,7 @@
 //! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
 
+mod against_r;
+mod analyses;
 mod automatic_truths;
 mod catalogue;
 mod config;

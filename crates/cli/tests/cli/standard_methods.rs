@@ -1,6 +1,6 @@
 //! The methods of `trial` and `custom` against R, on data with ties, gaps and every kind of column.
 
-use crate::harness::{Scratch, repository, select};
+use crate::against_r::agree;
 
 const DESIGN: &str = "replications = 3
 [design]
@@ -104,50 +104,28 @@ const CASES: [(&str, &str, &str); 20] = [
 #[test]
 #[ignore = "needs R"]
 fn every_method_equals_rs_in_every_replication() {
-    let file = repository("crates/cli/tests/cli/standard_methods.R");
     for heading in ["", "alternative = 'less'", "alternative = 'greater'"] {
         let cases = CASES
             .iter()
-            .enumerate()
-            .filter(|it| heading.is_empty() || it.1.0 == "maxcombo");
-        let mut config = format!("{heading}\n{DESIGN}[methods]\n");
-        for (at, (method, ours, theirs)) in cases.clone() {
-            let (function, comma) = (
+            .filter(|case| heading.is_empty() || case.0 == "maxcombo");
+        let texts = Vec::from_iter(cases.map(|(method, ours, theirs)| {
+            let comma = if ours.is_empty() { "" } else { "," };
+            (
+                format!("method = '{method}'{comma} {ours}"),
                 method.replace('-', "_"),
-                if ours.is_empty() { "" } else { "," },
-            );
-            config += &format!("ours{at} = {{ method = '{method}'{comma} {ours} }}\n");
-            config += &format!(
-                "r{at} = {{ method = 'r', file = {file:?}, function = '{function}', arguments = {{ {theirs} }} }}\n"
-            );
-        }
-        let scratch = Scratch::with("study.toml", config);
-        scratch.run(&["run", "study.toml", "--threads=1"]);
-        let rows = scratch.rows("results/study/replications.parquet");
-        for (at, case) in cases {
-            let (ours, theirs) = (
-                select(&rows, &[("method", &format!("ours{at}"))]),
-                select(&rows, &[("method", &format!("r{at}"))]),
-            );
-            assert!(theirs.len() >= 3);
-            for row in theirs {
-                assert_eq!(row["status"], "ok", "{case:?}: {}", row["message"]);
-                let own = &select(
-                    &ours,
-                    &[("rep", &row["rep"]), ("estimand", &row["estimand"])],
-                )[0];
-                for name in ["estimate", "se", "p_value"]
-                    .into_iter()
-                    .filter(|&it| !row[it].is_empty())
-                {
-                    let [a, b] = [own, &row].map(|it| it[name].parse::<f64>().unwrap());
-                    assert!(
-                        (a - b).abs() < 1e-6,
-                        "{case:?}, {}, {name}: {a} against {b}",
-                        row["estimand"]
-                    );
-                }
-            }
-        }
+                *theirs,
+            )
+        }));
+        let cases = Vec::from_iter(
+            texts
+                .iter()
+                .map(|(ours, function, theirs)| (&**ours, &**function, *theirs)),
+        );
+        agree(
+            &format!("{heading}\n{DESIGN}"),
+            "standard_methods.R",
+            &cases,
+            1e-6,
+        );
     }
 }

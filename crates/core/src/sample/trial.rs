@@ -22,7 +22,7 @@ pub enum Purpose {
     Propensity,
     /// The covariates of a model of censoring.
     Censoring,
-    /// One column, which is 0 for a censored row that the model of censoring does not count.
+    /// One column, which is 1 for a censored row that the model of censoring counts.
     Dropout,
     /// The regressors as they would be if everyone were a control.
     Untreated,
@@ -169,7 +169,7 @@ impl TrialSample {
         columns: Covariates,
     ) -> Result<Self, SampleError> {
         match purpose {
-            Purpose::TimeDependent | Purpose::Compared => {
+            Purpose::Dropout | Purpose::TimeDependent | Purpose::Compared => {
                 check_lengths(columns.rows() == self.outcomes.rows())?
             }
             _ => check_covariates(&columns, self.outcomes.rows())?,

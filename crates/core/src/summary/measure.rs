@@ -63,6 +63,10 @@ crate::choice! {
         Regret = "regret",
         /// The mean concordance of predicted risks in a test set.
         Concordance = "concordance",
+        /// The mean Brier score of predicted risks in a test set.
+        Brier = "brier",
+        /// The mean calibration slope of predictions in a test set.
+        CalibrationSlope = "calibration_slope",
     }
 }
 
@@ -116,7 +120,12 @@ impl Measure {
     pub fn is_score(self) -> bool {
         matches!(
             self,
-            Self::Pcd | Self::PcdFresh | Self::Regret | Self::Concordance
+            Self::Pcd
+                | Self::PcdFresh
+                | Self::Regret
+                | Self::Concordance
+                | Self::Brier
+                | Self::CalibrationSlope
         )
     }
 
@@ -150,6 +159,8 @@ impl Measure {
             Self::PcdFresh => "Fresh PCD",
             Self::Regret => "Regret",
             Self::Concordance => "C",
+            Self::Brier => "Brier score",
+            Self::CalibrationSlope => "Calibration slope",
         }
     }
 }

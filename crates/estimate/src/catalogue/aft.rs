@@ -6,8 +6,8 @@ use survlab_core::{Choice, Failure, options};
 
 use super::likelihoods::Inference;
 use super::{
-    Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity,
-    Question, Variance,
+    Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method,
+    Quantity, Question, Variance,
 };
 use crate::frame::{Response, Role};
 use crate::survival::{Aft, AftDistribution, Frailty, LikelihoodFit, Parametric, TimeCurve};

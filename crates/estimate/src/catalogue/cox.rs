@@ -9,7 +9,10 @@ use survlab_core::{Failure, options};
 use super::likelihoods::fit_cox_with_frailty;
 use super::method::from_options;
 use super::time_dependent::Pieces;
-use super::{Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, Method, Quantity, Question, Variance};
+use super::{
+    Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, Method, Quantity,
+    Question, Variance,
+};
 use crate::frame::{Response, Role};
 use crate::survival::{Cox, CoxCurves, Frailty, Ties, TimeDependentCox};
 
@@ -52,7 +55,9 @@ impl Estimator for CoxModel {
 
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
         if self.frailty.is_some() && sample.auxiliary(Purpose::Censoring).is_some() {
-            return Err(Failure::new("a model with a frailty takes no censoring weights"));
+            return Err(Failure::new(
+                "a model with a frailty takes no censoring weights",
+            ));
         }
         let Some(terms) = question
             .time_dependent

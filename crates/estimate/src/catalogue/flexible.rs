@@ -6,8 +6,8 @@ use survlab_core::{Direction, Failure, choice, options};
 
 use super::likelihoods::Inference;
 use super::{
-    Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, Method, Quantity, Question, Scale,
-    Variance,
+    Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, Method, Quantity,
+    Question, Scale, Variance,
 };
 use crate::frame::{Response, Role};
 use crate::survival::{AftDistribution, Frailty, LikelihoodFit, Parametric, TimeCurve};

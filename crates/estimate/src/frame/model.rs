@@ -174,9 +174,9 @@ impl Model {
 
         let is_complete = shared.is_some_and(|shared| shared.get().is_some());
         let unchecked: &[Role] = if is_complete {
-            &[Role::Time, Role::Event]
+            &[Role::Time, Role::Event, Role::Dropout]
         } else {
-            &[Role::Left, Role::Right]
+            &[Role::Left, Role::Right, Role::Dropout]
         };
         let rows = usable_rows(&roles, &values, unchecked, table.rows());
         if let Some(rows) = &rows {

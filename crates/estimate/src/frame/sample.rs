@@ -17,7 +17,7 @@ pub type SharedOutcomes = OnceLock<Result<Outcomes, Failure>>;
 #[derive(Clone, Debug, Default)]
 pub struct Columns<'a> {
     /// Each role's values; there may be several of [`Role::Strata`]. Only the ends of an interval
-    /// may be missing.
+    /// and [`Role::Dropout`] may be missing.
     pub roles: Vec<(Role, Cow<'a, [f64]>)>,
     /// How the terms were coded.
     pub coding: Coding,

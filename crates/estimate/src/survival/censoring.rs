@@ -109,7 +109,7 @@ impl CensoringModel {
         let is_counted = |row: usize| {
             exits[row] == Exit::Censored
                 && time[row] < end
-                && dropouts.is_none_or(|flags| flags.columns()[0][row] != 0.0)
+                && dropouts.is_none_or(|flags| flags.columns()[0][row].abs() > 0.0)
         };
         let span = |row: usize| {
             let entry = sample.entry().map_or(f64::NEG_INFINITY, |all| all[row]);

@@ -254,6 +254,14 @@ impl PartialLikelihood {
         });
     }
 
+    /// Each subject's share of the score of `column`, by position. It must have been the only column
+    /// of the last [`derivatives`](Self::derivatives).
+    pub fn score_residuals(&self, column: Vec<f64>) -> Vec<f64> {
+        let count = self.rows.iter().max().map_or(0, |last| last + 1);
+        let by_row = self.influence(&[column], &[1.0], None, count).rows;
+        survlab_core::vector::map(&self.rows, |row| by_row[row])
+    }
+
     /// How Σ `by_jump`·(the hazard's jump at each position) falls with the coefficient of each column
     /// of the last [`derivatives`](Self::derivatives).
     pub(super) fn fall_of_jumps(&self, by_jump: &[f64]) -> Vec<f64> {

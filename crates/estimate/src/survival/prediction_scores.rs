@@ -72,7 +72,8 @@ pub fn brier_score(
 
 /// Cox's coefficient of a linear `predictor`, with follow-up cut at the `horizon` if there is one.
 /// It is 1 for a calibrated predictor, and below 1 for one that is too extreme. For predicted
-/// risks, give their [`log_cumulative_hazards`]. The estimate is named `calibration_slope`.
+/// risks, give their [`log_cumulative_hazards`]. Where events compete the model is Fine and Gray's.
+/// The estimate is named `calibration_slope`.
 ///
 /// ```
 /// use survlab_core::Covariates;
@@ -87,22 +88,22 @@ pub fn brier_score(
 /// ```
 ///
 /// # Errors
-/// If Cox's model has no fit, or events compete: then fit Fine and Gray's model to the
-/// [`calibration_sample`].
+/// If the model has no fit.
 pub fn calibration_slope(
     sample: &TrialSample,
     predictor: &[f64],
     horizon: Option<f64>,
 ) -> Result<Estimate, Failure> {
-    if sample.causes().is_some() {
-        return Err(Failure::new(
-            "Cox's model gives no calibration slope where events compete",
-        ));
-    }
     let sample = calibration_sample(sample, predictor, horizon)?;
-    let is_robust = sample.weights().is_some() || sample.has_dependent_events();
-    let cox = Cox::of(&sample, Ties::Efron, is_robust)?;
-    Ok(Estimate::new("calibration_slope", cox.coefficients[0]).with_se(cox.se(0)))
+    let (slope, se) = if sample.causes().is_some() {
+        let model = Cox::subdistribution(&sample)?.with_an_estimate()?;
+        (model.coefficients[0], model.influences()[0].se(&sample))
+    } else {
+        let is_robust = sample.weights().is_some() || sample.has_dependent_events();
+        let model = Cox::of(&sample, Ties::Efron, is_robust)?;
+        (model.coefficients[0], model.se(0))
+    };
+    Ok(Estimate::new("calibration_slope", slope).with_se(se))
 }
 
 /// The sample with `predictor` as its one regressor, and its follow-up cut at the `horizon`.

@@ -102,5 +102,11 @@ fn definition(measure: Measure) -> &'static str {
         }
         Measure::Regret => "The mean loss of value against the best rule.",
         Measure::Concordance => "The mean concordance of predicted risks in a test set.",
+        Measure::Brier => {
+            "The mean squared error of predicted risks in a test set, weighted for censoring."
+        }
+        Measure::CalibrationSlope => {
+            "The mean slope of the outcome on the predictions in a test set; 1 if they are calibrated."
+        }
     }
 }

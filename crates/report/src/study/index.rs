@@ -8,7 +8,7 @@ use survlab_core::summary::{Measure, Performance, StudySummary, View};
 const MOST_LABELS: usize = 4;
 
 /// What is shown unless the layout chooses.
-const USUAL_MEASURES: [Measure; 12] = [
+const USUAL_MEASURES: [Measure; 14] = [
     Measure::Mean,
     Measure::Bias,
     Measure::Sd,
@@ -21,6 +21,8 @@ const USUAL_MEASURES: [Measure; 12] = [
     Measure::PcdFresh,
     Measure::Regret,
     Measure::Concordance,
+    Measure::Brier,
+    Measure::CalibrationSlope,
 ];
 
 /// One way in which scenarios differ: their names, or a factor.

@@ -91,7 +91,9 @@ impl<'a> Measured<'a> {
         };
         match measure {
             Mean | Median | Sd | Ratio | MedianRatio | RelativePrecision | Pcd | PcdFresh
-            | Regret | Concordance => records.where_ok(&records.estimate),
+            | Regret | Concordance | Brier | CalibrationSlope => {
+                records.where_ok(&records.estimate)
+            }
             Bias | MedianBias => errors(),
             RelativeBias => {
                 let mut errors = errors();

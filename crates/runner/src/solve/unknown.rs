@@ -116,7 +116,8 @@ impl Unknown {
         }
         let counts = settings().filter(|setting| COUNTS.contains(&setting.key.as_str()));
         let formulas = counts.flat_map(|count| count.formulas().chain(&count.derived_from));
-        let is_count = Vec::from_iter(formulas.map(|formula| formula.text().trim())).contains(&&*self.name);
+        let is_count =
+            Vec::from_iter(formulas.map(|formula| formula.text().trim())).contains(&&*self.name);
         let has_whole_ends = self.goals[0].between.iter().all(|end| end.fract() == 0.0);
         if is_count && has_whole_ends && !self.settings.has("whole") {
             self.goals.iter_mut().for_each(|goal| goal.is_whole = true);

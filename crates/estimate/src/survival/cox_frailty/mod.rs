@@ -91,7 +91,7 @@ impl CoxFrailty {
     /// further derivative in the logarithm of its weight.
     fn through_baseline(&self, sample: &TrialSample, gradient: &Gradient) -> [Vec<f64>; 2] {
         let (rows, eta) = (self.profile.partial.rows(), &self.profile.eta);
-        let mut sets = RiskSets::new(
+        let sets = RiskSets::new(
             &self.outcomes,
             &Strata::of(sample),
             sample.entry(),

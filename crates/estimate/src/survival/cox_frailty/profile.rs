@@ -117,7 +117,7 @@ impl Profile {
             &map(&self.owners, |cluster| shift[cluster]),
         );
         (self.partial).derivatives(&[&column], &mut [0.0], &mut DMatrix::zeros(1, 1));
-        let of_rows = self.partial.score_residuals(0, &column);
+        let of_rows = self.partial.score_residuals(column);
         let mut scores = self.totals(of_rows);
         // At the maximum, the penalty's slope in a log frailty is minus the cluster's residual.
         add_multiple(&mut scores, -1.0, &product(&shift, &self.residuals));

@@ -152,7 +152,8 @@ impl Measured<'_> {
             Power | PowerAnswered => self.results.index.study.alpha,
             Ratio | MedianRatio | RatioLower | RatioUpper => 1.0,
             Mean | Median | Sd | Se | ModelSe | Mse | Rmse | Mae | IntervalWidth | Pcd
-            | PcdFresh | Concordance => f64::NAN,
+            | PcdFresh | Concordance | Brier => f64::NAN,
+            CalibrationSlope => 1.0,
         }
     }
 

@@ -11,7 +11,7 @@ use survlab_generate::{
 use super::looks::{self, Monitoring};
 use super::scenario::{Scenario, Syntax};
 use super::seen::{STATUSES, heading};
-use super::{future, recurrent};
+use super::{future, recurrent, test_set};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, GENERATOR, Settings};
 use crate::families::{keys, variable};
@@ -44,6 +44,7 @@ impl Syntax for Custom {
         /// Subjects are drawn until n meet this condition, as with delayed entry.
         Key::new("keep", Kind::Formula).optional(),
         looks::KEY,
+        test_set::KEY,
         /// τ: the time at which curves are read. Formulas may use it by name.
         Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
         self::GENERATOR_KEY,

@@ -1,12 +1,12 @@
 //! The methods of the catalogue, as a study runs them.
 
 use survlab_core::summary::Record;
-use survlab_core::{Alternative, Estimate, Failure, Fit};
+use survlab_core::{Alternative, Covariates, Estimate, Failure, Fit};
 use survlab_estimate::catalogue::{self, Analysis, Answer, Form, Layout, METHODS, is_same_name};
 use survlab_estimate::frame::{Coded, Coding, Expansion, Model, ModelFrame, Response, Role};
 
 use super::scenario::{General, Syntax};
-use super::{looks, model, wrappers};
+use super::{looks, model, test_set, wrappers};
 use crate::family::{self, Built, Declaration, Method, MethodEntry, RESAMPLES, Setup};
 
 pub(crate) fn methods<S: Syntax>() -> Vec<Method<General<S>>> {
@@ -39,7 +39,7 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
         horizon: design.optional("horizon"),
         propensity: wrappers::target(options),
         depends_on_time: model.depends_on_time(),
-        predicts: false,
+        predicts: design.value::<usize>(test_set::KEY.name) > 0,
         imputes: imputing.is_some(),
     };
     let analysis = Analysis::new(method, &options.given(), layout).map_err(options.refuse())?;
@@ -57,9 +57,10 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     let coding = population_coding(setup, &model);
     setup.declare(declaration(setup, &model, &analysis, coding.as_ref()));
 
+    let horizon = design.optional("horizon");
     let is_plain = matches!(method.response, Response::Times | Response::RiskSets);
     let is_usual = is_plain && !options.has("time") && !options.has("event");
-    Ok(Box::new(move |seen, _, key| {
+    Ok(Box::new(move |seen, fresh, key| {
         let (frame, mut answer) = match &imputing {
             Some(imputing) => imputing.fit((&model, &analysis), &seen.frame, key)?,
             None => {
@@ -83,11 +84,39 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
         {
             estimate.p_value = None;
         }
+        let predictions =
+            (!answer.predictors.is_empty()).then(|| predict(&model, &answer, fresh, horizon));
+        let (predictions, warning) = match predictions.transpose() {
+            Ok(predictions) => (predictions, answer.warning),
+            Err(Failure(reason)) => (
+                None,
+                Some(format!("it has no predictions for the test set: {reason}")),
+            ),
+        };
         Ok(Fit {
-            note: (answer.warning).map(|warning| format!("{}{warning}", Record::WARNING)),
+            note: warning.map(|warning| format!("{}{warning}", Record::WARNING)),
+            predictions,
             ..answer.estimates.into()
         })
     }))
+}
+
+/// What a regression predicts for the `fresh` subjects.
+fn predict(
+    model: &Model,
+    answer: &Answer,
+    fresh: &Covariates,
+    horizon: Option<f64>,
+) -> Result<Vec<f64>, Failure> {
+    let (fresh, strata) = (
+        fresh.to_frame(),
+        model
+            .roles()
+            .iter()
+            .filter(|(role, _)| *role == Role::Strata),
+    );
+    let strata = strata.map(|(_, formula)| formula.evaluate(&fresh));
+    answer.predict(&fresh, &strata.collect::<Result<Vec<_>, _>>()?, horizon)
 }
 
 /// How the model's terms are coded in the population, if their columns depend on the sample.

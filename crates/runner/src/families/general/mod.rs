@@ -9,6 +9,7 @@ mod recurrent;
 mod scenario;
 mod seen;
 mod stopping;
+mod test_set;
 mod trial;
 mod truths;
 mod wrappers;

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use survlab_core::options::Key;
+use survlab_core::sample::TrialSample;
 use survlab_core::summary::Fact;
 use survlab_core::{
     Covariates, Direction, Failure, Fit, Frame, StreamKey, joined, suggest, vector,
@@ -15,11 +16,12 @@ use survlab_generate::{Design, DesignError, Drawn, Intervention, Population, Sou
 use super::looks::{self, Analysis, Monitoring};
 use super::seen::Seen;
 use super::stopping;
+use super::test_set::TestSet;
 use super::truths::{Automatic, Mechanism};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, GENERATOR, Settings};
 use crate::families::keys;
-use crate::family::{Draw, Estimand, Family, Fitter, at_any_look};
+use crate::family::{Draw, Estimand, Family, Fitter, Score, at_any_look};
 use crate::halt::Halt;
 use crate::outside::Generator;
 use crate::performance::Role;
@@ -61,7 +63,15 @@ pub(crate) struct Scenario {
 }
 
 /// The family of the scenarios that `S` reads.
-pub(crate) struct General<S>(Scenario, PhantomData<S>);
+pub(crate) struct General<S>(Scenario, Option<TestSet>, PhantomData<S>);
+
+/// What scoring needs of a replication, and methods must not see.
+pub(crate) struct Hidden {
+    /// Each look, if there are any.
+    looks: Vec<Result<Analysis, Failure>>,
+    /// The outcomes of the test set, if there is one.
+    fresh: Option<TrialSample>,
+}
 
 impl<S> General<S> {
     /// Some subjects of the population, with all their variables, unless a generator gives them.
@@ -189,8 +199,7 @@ impl<S> Population for General<S> {
 
 impl<S: Syntax> Family for General<S> {
     type Sample = Arc<Seen>;
-    /// Each look, if there are any.
-    type Hidden = Vec<Result<Analysis, Failure>>;
+    type Hidden = Hidden;
 
     const NAME: &str = S::NAME;
     const ABOUT: &str = S::ABOUT;
@@ -200,7 +209,9 @@ impl<S: Syntax> Family for General<S> {
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
 
     fn new(design: &Settings) -> Result<Self, ConfigError> {
-        Ok(Self(S::read(design)?, PhantomData))
+        let scenario = S::read(design)?;
+        let test_set = TestSet::read(design, scenario.observed.as_deref())?;
+        Ok(Self(scenario, test_set, PhantomData))
     }
 
     fn facts(&self) -> Vec<Fact> {
@@ -209,7 +220,14 @@ impl<S: Syntax> Family for General<S> {
 
     fn estimands(&self) -> Vec<Estimand> {
         let of_trial = self.0.monitoring.iter().flat_map(Monitoring::estimands);
-        self.0.estimands.iter().cloned().chain(of_trial).collect()
+        let scores = self.1.iter().flat_map(TestSet::estimands);
+        self.0
+            .estimands
+            .iter()
+            .cloned()
+            .chain(of_trial)
+            .chain(scores)
+            .collect()
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -267,11 +285,25 @@ impl<S: Syntax> Family for General<S> {
                 last.as_ref().map_err(Failure::clone)?.seen.clone()
             }
         };
+        let samples = |key| {
+            Ok(scenario
+                .seen(self.sample(key, &Intervention::default())?)?
+                .frame
+                .clone())
+        };
+        let fresh = self
+            .1
+            .as_ref()
+            .map(|test_set| test_set.draw(key.child("test set"), samples));
+        let (targets, fresh) = fresh.transpose()?.unzip();
         Ok(Draw {
             observed: [scenario.statistics(&sample.frame), observed].concat(),
-            targets: Covariates::new(0),
+            targets: targets.unwrap_or(Covariates::new(0)),
             sample,
-            hidden,
+            hidden: Hidden {
+                looks: hidden,
+                fresh,
+            },
         })
     }
 
@@ -282,11 +314,18 @@ impl<S: Syntax> Family for General<S> {
         key: StreamKey,
     ) -> Result<Fit, Failure> {
         match &self.0.monitoring {
-            Some(monitoring) => monitoring.follow(&draw.hidden, |look, seen| {
+            Some(monitoring) => monitoring.follow(&draw.hidden.looks, |look, seen| {
                 fitter(seen, &draw.targets, key.index(look as u64))
             }),
             None => fitter(&draw.sample, &draw.targets, key),
         }
+    }
+
+    fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
+        let test = self.1.as_ref().zip(draw.hidden.fresh.as_ref());
+        test.map_or(Vec::new(), |(test_set, fresh)| {
+            test_set.score(fresh, predictions)
+        })
     }
 
     fn frame(sample: &Arc<Seen>) -> Frame {

@@ -13,6 +13,7 @@ use survlab_generate::{Arrivals, Blocks, EffectScale, Variable};
 
 use super::looks::{self, Monitoring};
 use super::scenario::{Scenario, Syntax};
+use super::test_set;
 use super::truths::{Mechanism, Subjects};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
@@ -62,6 +63,7 @@ impl Syntax for Trial {
         keys::CENSORING_MODEL,
         keys::CENSORING_TIME,
         looks::KEY,
+        test_set::KEY,
         /// τ: the time at which survival is read, and up to which the restricted mean runs.
         Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
     ];

@@ -1,0 +1,139 @@
+//! Fresh subjects, on whom the predictions of a regression or of a user's function are scored.
+
+use survlab_core::options::{Key, Kind};
+use survlab_core::sample::{Outcomes, TrialSample};
+use survlab_core::summary::Measure;
+use survlab_core::{Covariates, Failure, Frame, StreamKey, key, vector};
+use survlab_estimate::survival::{
+    CIndexOptions, PairWeighting, brier_score, c_index, calibration_slope, log_cumulative_hazards,
+};
+use survlab_generate::ENTRY;
+
+use super::recurrent;
+use super::seen::STATUSES;
+use crate::config::{ConfigError, Settings};
+use crate::family::{Estimand, Score};
+
+const TIME: &str = "time";
+
+pub(super) const KEY: Key = key! {
+    /// Fresh subjects in each replication, on whom predictions are scored.
+    Key::new("test_size", Kind::Count(0, 1_000_000)).default("0").sharing_streams()
+};
+
+/// How a design's predictions are scored.
+pub(super) struct TestSet {
+    size: usize,
+    horizon: Option<f64>,
+}
+
+impl TestSet {
+    /// The test set of `design`, whose methods see these `columns`, if it has one.
+    pub fn read(
+        design: &Settings,
+        columns: Option<&[String]>,
+    ) -> Result<Option<Self>, ConfigError> {
+        let size = design.value(KEY.name);
+        let has = |name: &str| columns.is_none_or(|all| all.iter().any(|own| own == name));
+        let problem = if size == 0 {
+            return Ok(None);
+        } else if design.has("looks") || recurrent::is_in(design) {
+            "cannot go with looks or recurrent events"
+        } else if design.has("keep") && has(ENTRY) {
+            "cannot go with delayed entry"
+        } else if !has(TIME) || !STATUSES.into_iter().any(has) {
+            "needs the columns `time`, and `event` or `cause`, to score against"
+        } else {
+            let horizon = design.optional("horizon");
+            return Ok(Some(Self { size, horizon }));
+        };
+        Err(design.error(KEY.name, format!("`{}` {problem}", KEY.name)))
+    }
+
+    /// The scores that it gives.
+    pub fn estimands(&self) -> impl Iterator<Item = Estimand> {
+        let brier = self.horizon.map(|_| Measure::Brier);
+        let measures = [Measure::Concordance].into_iter().chain(brier);
+        (measures.chain([Measure::CalibrationSlope]))
+            .map(|measure| Estimand::scored("test_set", measure))
+    }
+
+    /// The covariates and the outcomes of fresh subjects, who come from further `samples` of the design.
+    /// Those with a missing value are left out.
+    pub fn draw(
+        &self,
+        key: StreamKey,
+        samples: impl Fn(StreamKey) -> Result<Frame, Failure>,
+    ) -> Result<(Covariates, TrialSample), Failure> {
+        let (mut columns, mut rows) = (Vec::<(String, Vec<f64>)>::new(), 0);
+        for number in 0.. {
+            let sample = samples(key.index(number))?;
+            if number == 0 {
+                let numeric = sample.names().filter(|name| sample.numbers(name).is_some());
+                columns.extend(numeric.map(|name| (name.to_owned(), Vec::new())));
+            }
+            rows += sample.rows();
+            for (name, values) in &mut columns {
+                values.extend(sample.numbers(name).unwrap_or_default());
+                values.resize(rows, f64::NAN);
+            }
+            if rows >= self.size || sample.rows() == 0 {
+                break;
+            }
+        }
+        let is_complete = |&row: &usize| columns.iter().all(|(_, values)| !values[row].is_nan());
+        let kept = Vec::from_iter((0..rows.min(self.size)).filter(is_complete));
+        let column = |name: &str| {
+            let (_, values) = columns.iter().find(|(own, _)| own == name)?;
+            Some(vector::map(&kept, |row| values[row]))
+        };
+        let outcome = column(TIME).zip(STATUSES.into_iter().find_map(column));
+        let (time, status) = outcome.ok_or(Failure::new(
+            "a test set needs `time`, and `event` or `cause`",
+        ))?;
+        let outcomes = Outcomes::new(time, vector::map(&status, |cause| cause != 0.0))?;
+        let mut sample = TrialSample::new(
+            outcomes.tying_close_times(),
+            None,
+            Covariates::new(kept.len()),
+        )?;
+        if !vector::all(&status, |cause| cause == 0.0 || cause == 1.0) {
+            sample = sample.competing(&vector::map(&status, |cause| cause == 1.0))?;
+        }
+        let mut covariates = Covariates::new(kept.len());
+        for (name, _) in columns
+            .iter()
+            .filter(|(name, _)| name != TIME && !STATUSES.contains(&name.as_str()))
+        {
+            covariates.push(name, column(name).unwrap_or_default());
+        }
+        Ok((covariates, sample))
+    }
+
+    /// The scores of `predictions` for the `fresh` subjects. They are risks by the horizon if there is
+    /// one and all lie from 0 to 1, and otherwise linear predictors, which have no Brier score.
+    pub fn score(&self, fresh: &TrialSample, predictions: &[f64]) -> Vec<Score> {
+        let options = CIndexOptions {
+            weighting: self
+                .horizon
+                .map_or(PairWeighting::Harrell, |_| PairWeighting::Uno),
+            horizon: self.horizon,
+        };
+        let concordance = c_index(fresh, predictions, options).map(|found| found.value);
+        let of_risks = self.horizon.zip(log_cumulative_hazards(predictions).ok());
+        let brier = of_risks
+            .as_ref()
+            .map(|(horizon, _)| brier_score(fresh, predictions, *horizon));
+        let predictor = of_risks.as_ref().map_or(predictions, |(_, own)| own);
+        let slope = calibration_slope(fresh, predictor, self.horizon).map(|found| found.estimate);
+        let brier = brier.map(|found| (Measure::Brier, found.map(|found| found.value)));
+        let scores = [
+            (Measure::Concordance, concordance),
+            (Measure::CalibrationSlope, slope),
+        ];
+        let measured = |(measure, value): (_, Result<f64, _>)| {
+            Score::Measured(measure, value.unwrap_or(f64::NAN))
+        };
+        scores.into_iter().chain(brier).map(measured).collect()
+    }
+}
