@@ -25,6 +25,7 @@ __version__ = "0.1.0"
 
 # No file under a folder of this name counts as a source of a stored fit.
 SESSION = ".cache"
+COHORT_KEYS = ("cohort", "file", "cohort.file")
 
 
 class Table(NamedTuple):
@@ -62,6 +63,16 @@ def plain(value: Any, folder: Path, key: str = "") -> Any:
         return os.fspath(value)
     if callable(value):
         return {"$function": freeze(value, folder / SESSION)}
+    is_frame = hasattr(value, "columns") and hasattr(value, "shape")
+    if is_frame and key in COHORT_KEYS:
+        # The study knows a cohort by a name alone, so that its text holds no patient.
+        name = f"data frame {1 + len(list(folder.glob('data frame *')))}"
+        return pack(value, folder / name).name
+    if len(getattr(value, "shape", ())) == 2 and key in ("covariates", "variables"):
+        raise SurvlabError(
+            f"`{key}` takes formulas, and not a table of patients; "
+            "to resample its rows, give it as `cohort`"
+        )
     if hasattr(value, "iterrows"):
         rows = value.astype(object).where(value.notna(), None).to_dict("records")
         return plain(rows, folder)
@@ -77,7 +88,8 @@ def plain(value: Any, folder: Path, key: str = "") -> Any:
         return value
     # A set has no order that another process would repeat.
     if isinstance(value, Iterable) and not isinstance(value, (set, frozenset)):
-        return [plain(item, folder) for item in value]
+        inner = key if key in COHORT_KEYS else ""
+        return [plain(item, folder, inner) for item in value]
     raise SurvlabError(f"an argument cannot hold a {type(value).__name__}")
 
 

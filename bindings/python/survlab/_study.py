@@ -26,7 +26,8 @@ class Study(Summary):
     """A finished study.
 
     `summary` has every performance measure, and `replications` every estimate. `computed` and
-    `reused` count the fits, and `out` is the results folder.
+    `reused` count the fits, and `out` is the results folder. If the study has a "solve", `solved`
+    has the values that it found.
     """
 
     def __init__(self, reply: dict[str, Any]) -> None:
@@ -34,6 +35,7 @@ class Study(Summary):
         self.computed: int = reply["computed"]
         self.reused: int = reply["reused"]
         self.out = Path(reply["out"])
+        self.solved: pd.DataFrame | None = self.tables.get("solved")
         # A later run may replace the file.
         self._parquet: bytes = reply["parquet"]
 

@@ -40,12 +40,21 @@ as_options <- function(...) {
   options
 }
 
+cohort_keys <- c("cohort", "file", "cohort.file")
+
 # Tables and bytes become files in `folder`, and functions files in `session`.
 plain <- function(value, folder, session, key = "") {
   path <- file.path(folder, key)
   if (inherits(value, "survlab_table")) {
     pack(value[[1]], path)
     path
+  } else if (is.data.frame(value) && key %in% cohort_keys) {
+    pack_cohort(value, folder)
+  } else if (length(dim(value)) == 2 && key %in% c("covariates", "variables")) {
+    refuse(
+      "`", key, "` takes formulas, and not a table of patients; ",
+      "to resample its rows, give it as `cohort`"
+    )
   } else if (is.raw(value)) {
     writeBin(value, path)
     path
@@ -58,9 +67,20 @@ plain <- function(value, folder, session, key = "") {
   } else {
     items <- as_items(value)
     keys <- if (is.null(names(items))) character(length(items)) else names(items)
-    convert <- function(item, key) plain(item, folder, session, key)
+    # The items of a list of cohorts have no names of their own.
+    inner <- if (key %in% cohort_keys) key else ""
+    convert <- function(item, own) {
+      plain(item, folder, session, if (nzchar(own)) own else inner)
+    }
     with_keys(unname(Map(convert, items, keys)), utf8(keys))
   }
+}
+
+# The study knows a cohort by a name alone, so that its text holds no patient.
+pack_cohort <- function(data, folder) {
+  name <- paste("data frame", 1 + length(dir(folder, "^data frame ")))
+  pack(data, file.path(folder, name))
+  name
 }
 
 formula_text <- function(value) {

@@ -47,6 +47,7 @@ the prompt cannot be copied: make them inside the function, or in a package.
 and \link[=plot.survlab_result]{plots}, with:
 \item{summary}{A row for each scenario, method, estimand and measure.}
 \item{replications}{A row for each estimate. It is unpacked when first used.}
+\item{solved}{If the study has a \code{solve}, a row for each value solved for.}
 \item{computed, reused}{How many fits were computed, and how many were stored.}
 \item{out}{The results folder, which holds \file{report.html}.}
 }

@@ -1,6 +1,7 @@
 //! Named columns: how formulas, files and outside methods see data.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// A frame with more columns than this finds them by an index, and a narrower one by a search.
 const MOST_SEARCHED: usize = 16;
@@ -36,6 +37,11 @@ impl From<&[bool]> for Column {
     }
 }
 
+/// The label at `position` among `levels`, counted from 1.
+pub(crate) fn level_at(levels: &[String], position: f64) -> Option<&str> {
+    Some(levels.get((position as usize).checked_sub(1)?)?)
+}
+
 /// Named columns of one length, in order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
@@ -43,6 +49,8 @@ pub struct Frame {
     columns: Vec<(String, Column)>,
     /// The position of each column, or nothing if the frame is narrow.
     positions: BTreeMap<String, usize>,
+    /// The labels of each column of numbers that is a factor.
+    levels: BTreeMap<String, Arc<[String]>>,
 }
 
 impl Frame {
@@ -72,6 +80,28 @@ impl Frame {
                     .insert(self.columns[position].0.clone(), position);
             }
         }
+    }
+
+    /// Says that the numbers of the column `name` are positions among `levels`, counted from 1.
+    pub fn set_levels(&mut self, name: &str, levels: Arc<[String]>) {
+        self.levels.insert(name.to_owned(), levels);
+    }
+
+    /// The levels of the column `name`, if it is a factor that is held as numbers.
+    pub fn levels(&self, name: &str) -> Option<&Arc<[String]>> {
+        self.levels.get(name)
+    }
+
+    /// The frame with the labels of each such factor in place of its numbers.
+    #[must_use]
+    pub fn labelled(mut self) -> Self {
+        for (name, levels) in std::mem::take(&mut self.levels) {
+            if let Some(positions) = self.numbers(&name) {
+                let label = |&position: &f64| level_at(&levels, position).map(String::from);
+                self.set(&name, Column::Text(positions.iter().map(label).collect()));
+            }
+        }
+        self
     }
 
     fn position(&self, name: &str) -> Option<usize> {
@@ -108,6 +138,7 @@ impl Frame {
             rows: rows.len(),
             columns: self.columns.iter().map(select).collect(),
             positions: self.positions.clone(),
+            levels: self.levels.clone(),
         }
     }
 

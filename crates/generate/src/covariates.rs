@@ -23,18 +23,19 @@ impl CovariateModel {
         reserved: &[&str],
     ) -> Result<Self, DesignError> {
         let variables = Vec::from_iter(variables.into_iter().map(Into::<Variable>::into));
-        if let Some(extra) = variables.get(MOST_COVARIATES) {
+        let columns = || variables.iter().flat_map(|own| own.names().map(move |name| (name, own)));
+        if let Some((_, extra)) = columns().nth(MOST_COVARIATES) {
             let message = format!("a design may have at most {MOST_COVARIATES} covariates");
             return Err(DesignError::new(&extra.key, message));
         }
         check_order(&Vec::from_iter(&variables), false)?;
-        for Variable {
-            name, key, recipe, ..
-        } in &variables
-        {
+        for (name, Variable { key, recipe, .. }) in columns() {
             let message = match recipe {
                 Recipe::Visits(_) => "visits are for the family `custom`".into(),
-                _ if reserved.contains(&name.as_str()) => {
+                Recipe::Cohort(_) if reserved.contains(&name) => {
+                    format!("`{name}` has a meaning here; leave it out of the cohort's `columns`")
+                }
+                _ if reserved.contains(&name) => {
                     format!("`{name}` has a meaning here; rename the covariate")
                 }
                 _ => continue,
@@ -46,7 +47,7 @@ impl CovariateModel {
 
     /// The covariates' names, in order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|it| it.name.as_str())
+        self.0.iter().flat_map(Variable::names)
     }
 
     pub(crate) fn variables(&self) -> &[Variable] {

@@ -8,6 +8,7 @@
 mod baseline;
 mod calibration;
 mod censoring;
+mod cohort;
 mod collinearity;
 mod covariates;
 pub mod cure;
@@ -37,6 +38,7 @@ mod variable;
 pub use baseline::Baseline;
 pub use calibration::{Calibration, calibrate};
 pub use censoring::{Censoring, CensoringModel};
+pub use cohort::{Cohort, CohortColumn};
 pub use collinearity::residual_sds;
 pub use covariates::CovariateModel;
 pub use design::{CLUSTER, Clusters, Design};

@@ -1,9 +1,11 @@
 //! A named column of a design, and how it is drawn.
 
+use std::sync::Arc;
+
 use survlab_core::Frame;
 
 use crate::{
-    Arrivals, Blocks, Censoring, DesignError, Effects, Hazard, Intervention, Recurrence, Source,
+    Arrivals, Blocks, Censoring, Cohort, DesignError, Effects, Hazard, Intervention, Recurrence, Source,
     Term, Visits,
 };
 
@@ -28,6 +30,8 @@ pub enum Recipe {
     Arrivals(Box<Arrivals>),
     /// As the visits before and after a time: two columns, ending in `_left` and `_right`.
     Visits(Box<Visits>),
+    /// As a patient of a cohort: a column for each of its covariates.
+    Cohort(Arc<Cohort>),
 }
 
 /// The values that a variable may take.
@@ -84,8 +88,17 @@ impl Variable {
             Recipe::Visits(_) => ["left", "right"]
                 .map(|end| format!("{}_{end}", self.name))
                 .into(),
-            _ => vec![self.name.clone()],
+            _ => self.names().map(String::from).collect(),
         }
+    }
+
+    /// Its name or, for a cohort, the names of its covariates.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let (own, columns) = match &self.recipe {
+            Recipe::Cohort(cohort) => (None, cohort.columns()),
+            _ => (Some(self.name.as_str()), &[][..]),
+        };
+        (own.into_iter()).chain(columns.iter().map(|column| column.name.as_str()))
     }
 
     /// The formulas of its recipe.
@@ -97,7 +110,7 @@ impl Variable {
             Recipe::Effects(effects) => effects.terms().collect(),
             Recipe::Blocks(blocks) => blocks.strata.iter().collect(),
             Recipe::Visits(visits) => visits.terms().collect(),
-            Recipe::Calibrated(_) | Recipe::Share(_) | Recipe::Arrivals(_) => Vec::new(),
+            Recipe::Calibrated(_) | Recipe::Share(_) | Recipe::Arrivals(_) | Recipe::Cohort(_) => Vec::new(),
         }
     }
 
@@ -134,6 +147,9 @@ impl Variable {
             self.check(&counts, frame)?;
             return set.define(frame, &self.name, counts);
         }
+        if let Recipe::Cohort(cohort) = &self.recipe {
+            return cohort.draw(&self.key, source, frame, set);
+        }
         let Recipe::Visits(visits) = &self.recipe else {
             let values = self.values(source, frame)?;
             return set.define(frame, &self.name, values);
@@ -143,7 +159,8 @@ impl Variable {
         columns.try_for_each(|(name, values)| set.define(frame, &name, values))
     }
 
-    /// Its value on each row of `frame`; for visits, the one after the time.
+    /// Its value on each row of `frame`; for visits, the one after the time, and for a cohort, the
+    /// patient's position.
     pub(crate) fn values(
         &self,
         source: &mut Source,
@@ -183,6 +200,10 @@ impl Variable {
                     *arm = f64::from(count > before);
                 });
                 arms
+            }
+            Recipe::Cohort(cohort) => {
+                let patients = cohort.patients(key, source, rows).into_iter();
+                patients.map(|patient| patient as f64).collect()
             }
             Recipe::Blocks(blocks) => blocks.draw(key, source, frame)?,
             Recipe::Arrivals(arrivals) => arrivals.draw(key, source, rows)?,

@@ -10,7 +10,7 @@ use crate::families::general::{Custom, Trial};
 use crate::family::{Family, Method, MethodEntry};
 use crate::performance::Role;
 use crate::simulator::{self, Simulator};
-use crate::{families, outside, stated};
+use crate::{cohort, families, outside, stated};
 
 /// From a seed, a design, and each method's name and options.
 type Prepare = dyn Fn(u64, &Settings, &[(&str, &Settings)]) -> Result<Box<dyn Simulator>, ConfigError>
@@ -45,6 +45,7 @@ pub struct FamilyEntry {
     pub methods: Vec<MethodEntry>,
     /// The numerics version of its samples, truths and scores.
     pub version: u32,
+    pub(crate) takes_factors: bool,
     pub(crate) replacements: &'static [Replacement],
     pub(crate) role: fn(&str, &[String]) -> Role,
     pub(crate) prepare: Box<Prepare>,
@@ -56,7 +57,8 @@ impl FamilyEntry {
         Self {
             name: F::NAME,
             about: F::ABOUT,
-            keys: [F::KEYS, &[PARAMETERS], stated::KEYS].concat(),
+            keys: [F::KEYS, &[cohort::KEY, PARAMETERS], stated::KEYS].concat(),
+            takes_factors: F::TAKES_FACTORS,
             replacements: F::REPLACEMENTS,
             methods: methods.iter().map(|it| it.entry.clone()).collect(),
             version: F::VERSION,

@@ -50,6 +50,9 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// Whether `alternative = "less"` means benefit wherever [`benefit`](Self::benefit) is known.
     const LESS_IS_BENEFIT: bool = false;
 
+    /// Whether its methods code a cohort's factors themselves. If not, they are given indicators.
+    const TAKES_FACTORS: bool = false;
+
     /// Validates and calibrates a scenario. This runs more than once, so keep it to milliseconds.
     fn new(design: &Settings) -> Result<Self, ConfigError>;
 

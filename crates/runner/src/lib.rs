@@ -4,6 +4,7 @@
 //! lacks of that plan, and [`write_tables`] turns the folder's chunks into tables.
 
 pub mod catalogue;
+mod cohort;
 mod columns;
 mod config;
 mod digest;

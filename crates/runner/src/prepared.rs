@@ -25,8 +25,15 @@ impl Study {
     /// Sets up a scenario afresh.
     pub(crate) fn simulator(&self, scenario: usize) -> Result<Box<dyn Simulator>, Error> {
         let design = &self.scenarios[scenario].design;
-        let chosen = Vec::from_iter(self.methods.iter().map(|it| (it.entry.name, &it.options)));
-        (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
+        let adapted = self.methods.iter().map(|method| match &design.cohort {
+            Some(cohort) => cohort.adapt(&method.options),
+            None => Ok(method.options.clone()),
+        });
+        let prepared = adapted.collect::<Result<Vec<_>, _>>().and_then(|options| {
+            let names = self.methods.iter().map(|method| method.entry.name);
+            (self.family.prepare)(self.seed, design, &Vec::from_iter(names.zip(&options)))
+        });
+        prepared.map_err(|error| self.show(&error))
     }
 
     pub(crate) fn kept_simulator(&self, scenario: usize) -> Result<Arc<dyn Simulator>, Error> {

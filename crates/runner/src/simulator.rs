@@ -177,7 +177,7 @@ impl<F: Family> Simulator for Prepared<F> {
     }
 
     fn frame(&self, rep: u32) -> Result<Frame, Failure> {
-        Ok(F::frame(&self.draw_or_fail(rep)?.0.sample))
+        Ok(F::frame(&self.draw_or_fail(rep)?.0.sample).labelled())
     }
 
     fn statistics(&self, rep: u32) -> Result<[Vec<(String, f64)>; 2], Failure> {

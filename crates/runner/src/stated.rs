@@ -137,6 +137,7 @@ impl Stated {
                 .map(|(&name, &value)| Fact::new(name, value)),
         );
         facts.extend(design.derived_facts());
+        facts.extend(design.cohort.iter().map(|cohort| cohort.fact()));
         let (of_family, of_study) = fixed.split_at(fixed.len() - own.len());
         let errors = of_family.iter().filter_map(|truth| truth.error);
         let largest = errors.reduce(f64::max);

@@ -41,6 +41,7 @@ pub fn run(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error> {
     };
     let folder = run.study.folder();
     let is_unasked = call.options.get("out").is_none_or(Value::is_null) && !folder.exists();
+    run.study.data_frames = Some(exchange.folder.clone());
     let source = call.complete(&mut run.study, &folder, exchange.language)?;
     // The folder stays locked until its files are read.
     let finished = run.finish();
@@ -60,6 +61,10 @@ pub fn run(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error> {
     let mut reply = exchange.study_report(folder.path(), files, true)?;
     let replications = folder.path().join("replications.parquet");
     reply["parquet"] = json!(exchange.keep(&replications, "replications")?);
+    let solved = folder.path().join("solved.parquet");
+    if folder.plan().outline.solved.is_some() {
+        exchange.give("solved", &Packed::of_parquet(&solved)?)?;
+    }
     reply["computed"] = json!(counts.computed);
     reply["reused"] = json!(counts.reused);
     Ok(reply)
@@ -69,6 +74,7 @@ pub fn check(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error> 
     let Command::Check(mut check) = call.command("check")? else {
         unreachable!("that is the command that was parsed");
     };
+    check.study.data_frames = Some(exchange.folder.clone());
     let source = call.complete(&mut check.study, &exchange.folder, exchange.language)?;
     check.execute().map_err(|error| source.placed(error))?;
     exchange.printed_report()
@@ -78,6 +84,7 @@ pub fn draw(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error> {
     let Command::Replay(mut replay) = call.command("replay")? else {
         unreachable!("that is the command that was parsed");
     };
+    replay.study.data_frames = Some(exchange.folder.clone());
     let source = call.complete(&mut replay.study, &exchange.folder, exchange.language)?;
     let sample = replay.sample().map_err(|error| source.placed(error))?;
     exchange.give("sample", &Packed::of_frame(&sample, &[]))?;

@@ -33,6 +33,9 @@ pub struct StudyArguments {
     /// The study's text, in place of the file's.
     #[arg(skip)]
     pub text: Option<String>,
+    /// The folder of the data frames that this text names.
+    #[arg(skip)]
+    pub data_frames: Option<PathBuf>,
 }
 
 impl StudyArguments {
@@ -43,6 +46,7 @@ impl StudyArguments {
             seed: self.seed,
             methods: methods.collect(),
             resamples: self.resamples,
+            data_frames: self.data_frames.clone(),
         }
     }
 

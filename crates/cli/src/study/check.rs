@@ -48,7 +48,9 @@ impl Check {
             .collect::<Result<Vec<_>, _>>()?;
 
         let mut tables = vec![scenarios(outline, &previews), truths(&plan)];
-        tables.extend(previews[shown].iter().flat_map(|it| sample(it, shown + 1)));
+        // The rows of a cohort are real patients, and what is printed may end up in a log.
+        let rows = if study.has_cohort() { 0 } else { SHOWN_ROWS };
+        tables.extend(previews[shown].iter().flat_map(|it| sample(it, shown + 1, rows)));
         let tables = tables.iter().filter(|table| !table.rows.is_empty());
         let mut text =
             String::from_iter(tables.map(|table| crate::events::table_text(table) + "\n"));
@@ -126,11 +128,11 @@ fn by_scenario(title: &str, outline: &StudySummary, rows: Vec<Vec<(&str, f64, us
     table
 }
 
-/// Each column of a sample with its first rows, and the truths that are its own.
-fn sample(preview: &Preview, scenario: usize) -> [Table; 2] {
+/// Each column of a sample with its first `rows`, and the truths that are its own.
+fn sample(preview: &Preview, scenario: usize, rows: usize) -> [Table; 2] {
     let nothing = Frame::new(0);
     let frame = preview.sample.as_ref().unwrap_or(&nothing);
-    let first = 0..SHOWN_ROWS.min(frame.rows());
+    let first = 0..rows.min(frame.rows());
     let headings = first.clone().map(|row| format!("row {}", row + 1));
     let headings = ["column".to_owned()]
         .into_iter()
@@ -152,7 +154,7 @@ fn sample(preview: &Preview, scenario: usize) -> [Table; 2] {
                     .clone()
                     .map(|row| values[row].clone().unwrap_or_default())
                     .collect(),
-                String::new(),
+                shares(values),
             ),
         };
         columns.push(
@@ -199,6 +201,17 @@ fn summary(values: &[f64]) -> String {
     };
     parts.extend((known.len() < values.len()).then(|| share(f64::NAN, values.len() - known.len())));
     parts.join("; ")
+}
+
+/// The share of each label, in alphabetical order.
+fn shares(labels: &[Option<String>]) -> String {
+    let mut sorted = Vec::from_iter(labels.iter().flatten());
+    sorted.sort();
+    let share = |run: &[&String]| {
+        let percentage = 100.0 * run.len() as f64 / labels.len() as f64;
+        format!("{}: {percentage:.1}%", run[0])
+    };
+    survlab_core::joined(sorted.chunk_by(|a, b| a == b).map(share), "; ")
 }
 
 /// As R would write it, to about three digits.

@@ -85,6 +85,8 @@ enum Evaluated<'a> {
     Numbers(Operand<'a>),
     Literal(&'a str),
     TextColumn(&'a str, &'a [Option<String>]),
+    /// The position of each row's level, and the levels. It is text beside text, and else numbers.
+    Factor(&'a [f64], &'a [String]),
 }
 
 impl<'a> Evaluated<'a> {
@@ -93,12 +95,14 @@ impl<'a> Evaluated<'a> {
             Self::Numbers(_) => None,
             Self::Literal(text) => Some(text),
             Self::TextColumn(_, cells) => cells[row].as_deref(),
+            Self::Factor(positions, levels) => crate::frame::level_at(levels, positions[row]),
         }
     }
 
     fn into_numbers(self) -> Result<Operand<'a>, String> {
         match self {
             Self::Numbers(operand) => Ok(operand),
+            Self::Factor(positions, _) => Ok(Operand(positions.into())),
             Self::Literal(text) => Err(format!(
                 "\"{text}\" is text where a number is needed; a name is quoted with backticks"
             )),
@@ -163,7 +167,10 @@ impl Formula {
 fn look_up<'a>(name: &'a str, frame: &'a Frame) -> Result<Evaluated<'a>, String> {
     let hint = || suggest(name, frame.names());
     match frame.column(name) {
-        Some(Column::Numbers(values)) => Ok(Evaluated::Numbers(Operand(values.into()))),
+        Some(Column::Numbers(values)) => Ok(match frame.levels(name) {
+            Some(levels) => Evaluated::Factor(values, levels),
+            None => Evaluated::Numbers(Operand(values.into())),
+        }),
         Some(Column::Text(cells)) => Ok(Evaluated::TextColumn(name, cells)),
         None => Err(format!("unknown name `{name}`; {}", hint())),
     }

@@ -11,6 +11,7 @@
 mod evaluate;
 mod functions;
 mod interval;
+mod levels;
 mod parse;
 mod parts;
 mod program;

@@ -36,6 +36,19 @@ impl<'a> Variable<'a> {
         self.knots_from = Some(at_events).filter(|values| !values.is_empty());
     }
 
+    /// The factor whose rows have these `positions` among `labels`, counted from 1. Its levels are
+    /// those that occur.
+    pub fn of_factor(positions: Cow<'a, [f64]>, labels: &[String]) -> Self {
+        let occurring = labels.iter().zip(1..).map(|(label, at)| (label, f64::from(at)));
+        let occurring = Vec::from_iter(occurring.filter(|(_, at)| positions.contains(at)));
+        let rank = |own: &f64| occurring.partition_point(|(_, at)| at < own) as f64;
+        Self {
+            values: positions.iter().map(rank).collect(),
+            levels: Some(occurring.iter().map(|&(label, _)| label.clone()).collect()),
+            knots_from: None,
+        }
+    }
+
     /// The variable of `part` with these `numbers`. The levels of a factor are its values, rising.
     pub fn of_numbers(part: &Part, numbers: Cow<'a, [f64]>) -> Self {
         if !matches!(part.expansion, Expansion::Factor | Expansion::Indicator(_)) {

@@ -161,7 +161,10 @@ impl Model {
         let mut values = values.into_iter().zip(&self.variables);
         let mut code = |terms: &[Term]| {
             let variable = |(part, (numbers, formula)): (&Part, (_, &Formula))| {
-                let mut variable = Variable::of_numbers(part, numbers);
+                let mut variable = match table.levels(&part.variable) {
+                    Some(labels) => Variable::of_factor(numbers, labels),
+                    None => Variable::of_numbers(part, numbers),
+                };
                 if let Some((_, events)) = events.filter(|_| self.depends_on_time && formula.uses(TIME)) {
                     variable.depend_on_time(events);
                 }

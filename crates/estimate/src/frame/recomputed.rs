@@ -42,7 +42,11 @@ impl Source for Frame {
         let Coded::Category { column, levels, .. } = part else {
             return Ok(numbers);
         };
-        let levels = Vec::from_iter(levels.iter().map(|label| label.parse::<f64>().ok()));
+        let number = |label: &String| match self.levels(column) {
+            Some(labels) => Some(labels.iter().position(|own| own == label)? as f64 + 1.0),
+            None => label.parse().ok(),
+        };
+        let levels = Vec::from_iter(levels.iter().map(number));
         let position = |&number: &f64| {
             let found = levels.iter().position(|level| *level == Some(number));
             let unseen = || Failure(format!("a level of `{column}` does not occur in the sample"));

@@ -21,7 +21,7 @@ impl Headings for Frame {
     }
 
     fn is_categorical(&self, name: &str) -> bool {
-        matches!(self.column(name), Some(Column::Text(_)))
+        matches!(self.column(name), Some(Column::Text(_))) || self.levels(name).is_some()
     }
 }
 

@@ -284,7 +284,7 @@ pub(crate) fn complete(
     keys: &[Key],
     span: Range<usize>,
 ) -> Result<Settings, ConfigError> {
-    let mut settings = Settings { entries, span };
+    let mut settings = Settings { entries, span, cohort: None };
     for key in keys {
         if settings.has(key.name) {
             continue;

@@ -11,6 +11,7 @@ use survlab_core::{Frame, joined, key};
 use survlab_generate::{DesignError, Term};
 
 use super::ConfigError;
+use crate::cohort::AttachedCohort;
 
 /// The key that every family's design has.
 pub(crate) const PARAMETERS: Key = key! {
@@ -88,6 +89,8 @@ pub(crate) struct Settings {
     pub(crate) entries: Vec<Arc<Setting>>,
     /// The table's heading, where errors about unset keys point.
     pub(crate) span: Range<usize>,
+    /// The patients that a design's `cohort` names, once they are read.
+    pub(crate) cohort: Option<Arc<AttachedCohort>>,
 }
 
 impl Settings {

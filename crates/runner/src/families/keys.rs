@@ -24,7 +24,7 @@ pub(super) const N: Key = key! {
 
 pub(super) const COVARIATES: Key = key! {
     /// Each covariate's distribution, as in { x1 = "normal(0, 1)" }; it may use earlier ones.
-    Key::new("covariates", Kind::Table(&variable::KIND))
+    Key::new("covariates", Kind::Table(&variable::KIND)).optional()
 };
 
 pub(super) const CENSORING: Key = key! {
@@ -66,12 +66,38 @@ pub(super) fn time(design: &Settings, key: &str) -> Result<Option<Variable>, Con
 pub(super) fn check_size(
     design: &Settings,
     rows: usize,
-    variables: usize,
+    variables: &[Variable],
 ) -> Result<(), ConfigError> {
     let message = format!("a sample's rows times its covariates may be at most {MOST_VALUES}");
-    (rows * variables <= MOST_VALUES)
+    let columns: usize = variables.iter().map(|own| own.columns().len()).sum();
+    (rows * columns <= MOST_VALUES)
         .then_some(())
         .ok_or_else(|| design.error(N.name, message))
+}
+
+/// The variable that draws the columns of the design's cohort, if it has one.
+pub(super) fn of_cohort(design: &Settings) -> Vec<Variable> {
+    design.cohort.iter().map(|own| own.variable()).collect()
+}
+
+/// The names of the design's covariates, those of its cohort first.
+pub(super) fn covariate_names(design: &Settings) -> Vec<&str> {
+    let of_cohort = design.cohort.iter().flat_map(|cohort| cohort.names());
+    of_cohort.chain(design.names(COVARIATES.name)).collect()
+}
+
+/// As [`covariates`], in a family that needs some.
+pub(super) fn required_covariates(
+    design: &Settings,
+    rows: usize,
+    reserved: &[&str],
+) -> Result<CovariateModel, ConfigError> {
+    if covariate_names(design).is_empty() {
+        let help = COVARIATES.help;
+        let message = format!("`covariates` is missing. {help} Or give a `cohort` to resample.");
+        return Err(design.error(COVARIATES.name, message));
+    }
+    covariates(design, rows, reserved)
 }
 
 /// The covariates of samples with `rows` rows, none of which may have a `reserved` name.
@@ -80,7 +106,8 @@ pub(super) fn covariates(
     rows: usize,
     reserved: &[&str],
 ) -> Result<CovariateModel, ConfigError> {
-    let variables = variable::table(design, COVARIATES.name, Domain::Finite)?;
-    check_size(design, rows, variables.len())?;
+    let mut variables = of_cohort(design);
+    variables.extend(variable::table(design, COVARIATES.name, Domain::Finite)?);
+    check_size(design, rows, &variables)?;
     CovariateModel::new(variables, reserved).map_err(design.locate())
 }

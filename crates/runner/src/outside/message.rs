@@ -13,6 +13,9 @@ const MOST_FIELDS: usize = 10_000;
 const MOST_TEXT_BYTES: usize = 64 << 20;
 const MOST_NUMBERS: usize = 100_000_000;
 
+/// ASCII's unit separator, which no name holds.
+const LEVEL_MARK: &str = "\x1f";
+
 /// The quiet NaN that R reads as `NA`.
 const MISSING: u64 = 0x7FF8_0000_0000_07A2;
 
@@ -34,9 +37,16 @@ impl Field {
     }
 
     /// The columns' names, and their values one column after another. A simulated sample's
-    /// only text is the labels of numbered groups, which cross as those numbers.
+    /// only text is the labels of numbered groups, which cross as those numbers. A cohort's factor
+    /// crosses as its levels' positions, and its name is followed by the levels, each after a
+    /// [`LEVEL_MARK`].
     pub fn table(name: &str, frame: &Frame) -> Self {
-        let mut table = Self::new(name, &frame.names().collect::<Vec<_>>(), &[]);
+        let mut table = Self::new(name, &[], &[]);
+        let heading = |name: &str| match frame.levels(name) {
+            Some(levels) => format!("{name}{LEVEL_MARK}{}", levels.join(LEVEL_MARK)),
+            None => name.to_owned(),
+        };
+        table.texts.extend(frame.names().map(heading));
         let number = |label: &Option<String>| label.as_ref()?.parse().ok();
         for (_, column) in frame.columns() {
             match column {

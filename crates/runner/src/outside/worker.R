@@ -74,6 +74,12 @@ read_data_frame <- function(input, names, count) {
   for (at in seq_along(names)) {
     columns[[at]] <- readBin(input, "double", rows, endian = "little")
   }
+  # A factor's name is followed by its levels.
+  for (at in grep("\037", names, fixed = TRUE)) {
+    words <- strsplit(names[at], "\037", fixed = TRUE)[[1]]
+    columns[[at]] <- factor(words[-1][columns[[at]]], words[-1])
+    names[at] <- words[1]
+  }
   attributes(columns) <- list(
     names = names,
     class = "data.frame",

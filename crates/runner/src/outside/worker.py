@@ -26,6 +26,9 @@ from typing import Any, BinaryIO, NamedTuple
 sys.path.append(os.path.dirname(__file__))
 from survlab_usage import Usage, version_of
 
+# In a table, a factor's name is followed by its levels, each after this mark.
+LEVEL_MARK = "\x1f"
+
 
 class Field(NamedTuple):
     name: str
@@ -62,12 +65,14 @@ def encode(number: int, fields: list[Field]) -> bytes:
     return struct.pack(layout, number, len(fields), len(text), *counts, text, *numbers)
 
 
-def as_columns(table: Field) -> dict[str, list[float]]:
+def as_columns(table: Field) -> dict[str, list[Any]]:
     rows = len(table.numbers) // max(1, len(table.texts))
-    return {
-        name: list(table.numbers[at * rows : (at + 1) * rows])
-        for at, name in enumerate(table.texts)
-    }
+    columns = {}
+    for at, heading in enumerate(table.texts):
+        name, *levels = heading.split(LEVEL_MARK)
+        cells: list[Any] = list(table.numbers[at * rows : (at + 1) * rows])
+        columns[name] = [levels[int(cell) - 1] for cell in cells] if levels else cells
+    return columns
 
 
 @functools.lru_cache
@@ -183,8 +188,14 @@ class Method:
             return as_columns(field)
         shape = len(field.texts), len(field.numbers) // max(1, len(field.texts))
         columns = sys.modules["numpy"].array(field.numbers).reshape(shape)
-        names = column_index(tuple(field.texts)).copy(deep=True)
-        return self.pandas.DataFrame(columns.T, columns=names, copy=False)
+        headings = [heading.split(LEVEL_MARK) for heading in field.texts]
+        names = column_index(tuple(words[0] for words in headings)).copy(deep=True)
+        table = self.pandas.DataFrame(columns.T, columns=names, copy=False)
+        for name, *levels in headings:
+            if levels:
+                codes = table[name].astype(int) - 1
+                table[name] = self.pandas.Categorical.from_codes(codes, levels)
+        return table
 
     def serve(self, request: list[Field]) -> list[Field]:
         head, *given = request

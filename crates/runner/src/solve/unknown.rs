@@ -8,6 +8,7 @@ use survlab_core::summary::Measure;
 use survlab_core::{Choice, keys};
 
 use super::goal::{Goal, Tolerance};
+use crate::cohort;
 use crate::config::axes::GridAxis;
 use crate::config::grid::{self, Scenario};
 use crate::config::read::{Node, Reader, Section, literal};
@@ -120,6 +121,11 @@ impl Unknown {
         let has_whole_ends = self.goals[0].between.iter().all(|end| end.fract() == 0.0);
         if is_count && has_whole_ends && !self.settings.has("whole") {
             self.goals.iter_mut().for_each(|goal| goal.is_whole = true);
+        }
+        let of_cohort = || settings().filter(|own| own.root() == cohort::KEY.name);
+        if let Some(condition) = of_cohort().find(|own| own.formulas().any(|formula| formula.uses(&self.name))) {
+            let message = "the cohort is chosen once, so it cannot depend on what is solved for";
+            return Err(ConfigError::new(message, condition.span.clone()));
         }
         self.scenarios = scenarios;
         let ends = (0..self.scenarios.len())

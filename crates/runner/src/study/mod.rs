@@ -16,6 +16,7 @@ use toml::de::DeTable;
 use self::methods::MethodChoice;
 use crate::Error;
 use crate::catalogue::{self, FamilyEntry};
+use crate::cohort;
 use crate::config::grid::{self, Scenario};
 use crate::config::read::{Node, Reader, Section};
 use crate::config::report;
@@ -70,6 +71,9 @@ pub struct Overrides {
     pub methods: Vec<String>,
     /// The resamples of every method that has that option.
     pub resamples: Option<u32>,
+    /// The folder in which the R or Python package has put the study's data frames.
+    #[serde(skip)]
+    pub data_frames: Option<PathBuf>,
 }
 
 /// A study whose keys and values are valid. [`Study::plan`] checks its designs.
@@ -133,6 +137,11 @@ impl Study {
             .collect()
     }
 
+    /// Whether the rows of its samples are those of real patients.
+    pub fn has_cohort(&self) -> bool {
+        (self.scenarios.iter()).any(|scenario| scenario.design.cohort.is_some())
+    }
+
     /// The commands that give the samples, if users' functions do.
     pub fn generators(&self) -> Vec<String> {
         let functions = self
@@ -169,6 +178,8 @@ impl Study {
         };
         let mut scenarios =
             grid::scenarios(reader, &design, listed, keys, replacements, completed)?;
+        let data_frames = overrides.data_frames.as_deref();
+        cohort::attach(&mut scenarios, folder, data_frames, family.takes_factors)?;
         // It changes p-values, so it is part of what each fit is stored under.
         let sided = settings
             .entries

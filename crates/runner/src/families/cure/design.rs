@@ -63,7 +63,7 @@ impl Family for Cure {
         let subjects = design.value("n");
         let reserved = [&CureSample::TIME_COLUMNS[..], &["intercept"]].concat();
         let model = CureModel {
-            covariates: keys::covariates(design, subjects, &reserved)?,
+            covariates: keys::required_covariates(design, subjects, &reserved)?,
             incidence: design.term("incidence"),
             latency: design.term("latency"),
             inverse_hazard: design.term("inverse_hazard"),

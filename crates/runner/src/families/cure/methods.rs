@@ -5,7 +5,7 @@ use survlab_core::suggest;
 use survlab_estimate::cure::{CureFit, CureOptions};
 
 use super::design::Cure;
-use crate::families::keys::COVARIATES;
+use crate::families::keys::covariate_names;
 use crate::family::{Built, Method, MethodEntry, Setup};
 
 pub(crate) fn methods() -> Vec<Method<Cure>> {
@@ -28,7 +28,7 @@ pub(crate) fn methods() -> Vec<Method<Cure>> {
 fn build(setup: &Setup<'_, Cure>) -> Built<Cure> {
     let options: CureOptions = setup.read()?;
     options.check_all().map_err(setup.options.refuse())?;
-    let known = setup.design().names(COVARIATES.name);
+    let known = covariate_names(setup.design());
     for (key, chosen) in [
         ("incidence", &options.incidence),
         ("latency", &options.latency),

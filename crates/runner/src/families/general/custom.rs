@@ -28,7 +28,7 @@ impl Syntax for Custom {
     const NAME: &str = "custom";
     const ABOUT: &str = "Any design: variables in order, of which methods see some.";
     const NOT_TERMS: &[&str] = &["time", "event", "cause", "status", ENTRY, CLUSTER];
-    const REPLACEMENTS: &[Replacement] = &[(GENERATOR, &["cluster_size", "per_cluster", "keep"])];
+    const REPLACEMENTS: &[Replacement] = &[(GENERATOR, &["cluster_size", "per_cluster", "keep", "cohort"])];
     const KEYS: &[Key] = keys![
         /// Subjects in each sample. A formula in the parameters is rounded up.
         keys::N,
@@ -96,12 +96,10 @@ impl Syntax for Custom {
 }
 
 fn design(settings: &Settings) -> Result<Design, ConfigError> {
-    let (rows, variables) = (
-        settings.value("n"),
-        variable::table(settings, "variables", Domain::Any)?,
-    );
+    let (rows, mut variables) = (settings.value("n"), keys::of_cohort(settings));
+    variables.extend(variable::table(settings, "variables", Domain::Any)?);
     let per_cluster = variable::table(settings, "per_cluster", Domain::Any)?;
-    keys::check_size(settings, rows, variables.len() + per_cluster.len())?;
+    keys::check_size(settings, rows, &[&variables[..], &per_cluster].concat())?;
     if variables.is_empty() && !settings.has(GENERATOR) {
         return Err(settings.error(
             "variables",

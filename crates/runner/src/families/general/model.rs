@@ -48,6 +48,9 @@ pub(super) fn read<S: Syntax>(
     let mut columns = Frame::new(0);
     for name in setup.columns().unwrap_or(&usual) {
         columns.set(name, Vec::new());
+        if let Some(levels) = setup.design().cohort.as_ref().and_then(|own| own.levels(name)) {
+            columns.set_levels(name, levels);
+        }
     }
     let mut roles = roles(options, method, &columns)?;
     recurrent::assign_roles(setup.design(), options, method, &mut roles)?;
@@ -212,7 +215,9 @@ fn check_names<S: Syntax>(
             };
             return Err(options.error(key, format!("`{name}` is no column; {hint}")));
         }
-        formula.evaluate(columns).map_err(|error| {
+        let coded = design.cohort.as_ref().filter(|_| key == TERMS.name);
+        let coded = coded.map(|cohort| cohort.coded(formula)).transpose();
+        coded.and(formula.evaluate(columns)).map_err(|error| {
             options.locate()(DesignError {
                 span: Some(error.span).filter(|_| key != TERMS.name),
                 ..DesignError::new(key, error.message)

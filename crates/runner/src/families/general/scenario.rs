@@ -123,6 +123,9 @@ impl Scenario {
                 )
             })?;
             frame.set(name, column);
+            if let Some(levels) = all.levels(name) {
+                frame.set_levels(name, levels.clone());
+            }
         }
         let frame = if self.observed.is_some() { frame } else { all };
         Ok(Arc::new(Seen {
@@ -196,6 +199,7 @@ impl<S: Syntax> Family for General<S> {
     const ABOUT: &str = S::ABOUT;
     const VERSION: u32 = 7;
     const LESS_IS_BENEFIT: bool = true;
+    const TAKES_FACTORS: bool = true;
     const KEYS: &[Key] = S::KEYS;
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
 

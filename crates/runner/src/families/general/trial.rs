@@ -38,7 +38,7 @@ impl Syntax for Trial {
         Key::new("block_size", Kind::Count(2, 10_000)).optional(),
         /// Subjects who agree on all of these formulas in the covariates share blocks.
         Key::new("strata", Kind::List(&Kind::Formula)).optional(),
-        keys::COVARIATES.optional(),
+        keys::COVARIATES,
         /// The event time where the effect is 0: exponential(rate), weibull(shape, scale),
         /// gompertz(shape, rate), lognormal(meanlog, sdlog), loglogistic(shape, scale) or
         /// piecewise(rate, time, rate, ...).

@@ -188,7 +188,7 @@ impl Family for Itr {
         }
         let reserved = [&RESERVED[..], &TESTS, &Values::NAMES].concat();
         let model = ItrModel {
-            covariates: keys::covariates(design, labelled + unlabelled, &reserved)?,
+            covariates: keys::required_covariates(design, labelled + unlabelled, &reserved)?,
             assignment: arms::assignment(design)?,
             time: arms::event_time(design)?,
             censoring_time: keys::time(design, keys::CENSORING_TIME.name)?,

@@ -10,6 +10,7 @@ use survlab_estimate::itr::{
 use super::arms;
 use super::design::Itr;
 use crate::config::ConfigError;
+use crate::families::keys::covariate_names;
 use crate::family::{Built, Fitter, Method, MethodEntry, Setup};
 
 const RULE: Key = key! {
@@ -170,7 +171,7 @@ fn with_confounders(setup: &Setup<'_, Itr>, fitter: Fitter<Itr>) -> Built<Itr> {
         return Ok(fitter);
     }
     let refuse = |message: String| Err(setup.options.error(CONFOUNDERS.name, message));
-    let covariates = setup.design().names("covariates");
+    let covariates = covariate_names(setup.design());
     if let Some(name) = named
         .iter()
         .find(|name| !covariates.contains(&name.as_str()))
@@ -276,7 +277,7 @@ fn fixed_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
     given.retain(|name, _| name != RULE.name && name != "method");
     let (options, rule) = (valued(setup, given)?, setup.options.term(RULE.name));
     let mut no_rows = Frame::new(0);
-    for covariate in setup.design().names("covariates") {
+    for covariate in covariate_names(setup.design()) {
         no_rows.set(covariate, Vec::new());
     }
     rule.evaluate(&no_rows).map_err(setup.options.locate())?;

@@ -25,7 +25,7 @@ pub(super) struct Inquiry {
 impl Inquiry {
     pub fn new(design: &Settings) -> Result<Self, ConfigError> {
         let rows = usize::max(design.value("n"), design.value("test_size"));
-        let covariates = keys::covariates(design, rows, &["time", "event"])?;
+        let covariates = keys::required_covariates(design, rows, &["time", "event"])?;
         let population = covariates.draw(&mut Source::kronecker(None, 0), ROWS);
         let population = Covariates::from(&population.map_err(design.locate())?);
         let roles = roles(design, &population)?;
