@@ -6,7 +6,7 @@ use survlab_core::suggest;
 use survlab_core::summary::{StudySummary, View};
 
 use super::index::StudyIndex;
-use super::{ademp, listings, pivot, plots, solved};
+use super::{ademp, listings, pivot, plots, ratios, solved};
 use crate::{Plot, Table};
 
 const LONGEST_NAME: usize = 60;
@@ -92,8 +92,13 @@ pub(super) struct ReportTables {
 impl ReportTables {
     fn new(index: &StudyIndex) -> Self {
         Self {
+            performance: [
+                pivot::tables(index, View::Own),
+                pivot::comparisons(index),
+                ratios::tables(index),
+            ]
+            .concat(),
             solved: solved::table(index),
-            performance: [pivot::tables(index, View::Own), pivot::comparisons(index)].concat(),
             failures: listings::failures(index),
             design: [
                 listings::design(index),
