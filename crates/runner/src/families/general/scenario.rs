@@ -133,6 +133,9 @@ impl Scenario {
                 )
             })?;
             frame.set(name, column);
+            if let Some(levels) = all.levels(name) {
+                frame.set_levels(name, levels.clone());
+            }
         }
         let frame = if self.observed.is_some() { frame } else { all };
         Ok(Arc::new(Seen {
@@ -205,6 +208,7 @@ impl<S: Syntax> Family for General<S> {
     const ABOUT: &str = S::ABOUT;
     const VERSION: u32 = 8;
     const LESS_IS_BENEFIT: bool = true;
+    const TAKES_FACTORS: bool = true;
     const KEYS: &[Key] = S::KEYS;
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
 
