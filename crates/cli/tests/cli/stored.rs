@@ -4,7 +4,7 @@
 
 use std::process::Command;
 
-use crate::harness::{Scratch, repository};
+use crate::harness::{Row, Scratch, repository};
 use crate::run::results;
 
 /// A scratch folder with a copy of the stored study in `old`.
@@ -16,6 +16,15 @@ fn copy_of(name: &str) -> Scratch {
         .arg(scratch.path("old"));
     assert!(copy.status().unwrap().success());
     scratch
+}
+
+/// The rows of `now` without the measures that have been added since `then`.
+fn without_newer_measures(then: &[Row], mut now: Vec<Row>) -> Vec<Row> {
+    now.retain(|row| {
+        then.iter()
+            .any(|old| old.get("measure") == row.get("measure"))
+    });
+    now
 }
 
 /// It has shards that overlap, failed fits, and a Python method with a helper file.
@@ -31,6 +40,7 @@ fn a_study_stored_in_format_2_gives_the_tables_that_it_gave_then() {
     );
     scratch.run(&["tables", "old"]);
     for (then, now) in then.iter().zip(results(&scratch, "old")) {
+        let now = without_newer_measures(then, now);
         assert_eq!(then.len(), now.len());
         for (then, now) in then.iter().zip(now) {
             assert!(
@@ -63,6 +73,7 @@ fn a_study_stored_in_format_1_gives_the_tables_that_it_gave_then() {
     scratch.run(&["tables", "old"]);
     let [same, figures] = results(&scratch, "old");
     assert_eq!(same, replications);
+    let figures = without_newer_measures(&summary, figures);
     // Since then columns have been added, and only tests have a power.
     let (powers, figures): (Vec<_>, Vec<_>) =
         figures.iter().partition(|it| it["measure"] == "power");
