@@ -6,7 +6,8 @@ use survlab_core::{Failure, options};
 
 use super::method::from_options;
 use super::{
-    Estimator, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity, Question, Variance,
+    Ability, Estimator, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity, Question,
+    Variance,
 };
 use crate::frame::Response;
 use crate::survival::{Aft, AftDistribution};
@@ -19,6 +20,7 @@ pub(super) const METHOD: Method = Method {
     response: Response::Times,
     form: Form::Regression,
     extra_roles: &[],
+    abilities: &[Ability::Likelihood],
     variance: Variance::Independent,
     quantities: &[LOG_TIME_RATIO, LOG_HAZARD_RATIO],
     options: AftModel::keys,
