@@ -146,6 +146,24 @@ fn the_influences_are_derivatives_in_each_weight() {
 }
 
 #[test]
+fn an_endpoint_that_decides_nothing_changes_nothing() {
+    let trial = Trial::new(3, 700, 1.0);
+    let options = WinOptions {
+        weights: Some(&trial.weights),
+        ..WinOptions::default()
+    };
+    let death = Endpoint::time(&trial.time, &trial.event).with_margin(2.0);
+    let [alone, both] = [&[death][..], &[death, Endpoint::higher(&[1.0; 700])]].map(|endpoints| {
+        let ratio = WinRatio::of(&trial.treated, endpoints, options)
+            .unwrap()
+            .log_ratio
+            .unwrap();
+        [vec![ratio.value], ratio.influence.rows].concat()
+    });
+    assert_within(1e-12, &alone, &both);
+}
+
+#[test]
 fn the_bits_are_the_same_on_every_cpu() {
     let trial = Trial::new(1, 1500, 1.0);
     let fits = at_every_level(|| trial.fit(None));

@@ -4,10 +4,11 @@
 //! those who beat the subject come after another. So for a block of opponents, both sets are looked
 //! up as bit masks, and a few operations on those masks settle all the pairs of the block.
 
-use std::array::from_fn;
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use survlab_core::sample::ROUNDING;
-use survlab_core::vector::on_lanes;
+use survlab_core::vector::{on_lanes, positions};
 use survlab_core::{Failure, sort};
 
 const WORDS: usize = 8;
@@ -110,6 +111,9 @@ pub(super) fn records(
 ) -> [Vec<Record>; 2] {
     let mut rankings = Vec::from_iter(endpoints.iter().map(|one| Ranking::new(one, rows)));
     [0..controls, controls..rows.len()].map(|arm| {
+        if let ([ranking], [endpoint]) = (&rankings[..], endpoints) {
+            return ranking.records_alone(endpoint, rows, arm, weights);
+        }
         let mut records = vec![Record::default(); rows.len()];
         for first in arm.clone().step_by(BLOCK) {
             let block = &rows[first..arm.end.min(first + BLOCK)];
@@ -194,11 +198,13 @@ impl Ranking {
         // Adding zero turns −0 into 0.
         let value = |subject: usize| endpoint.sign * endpoint.values[rows[subject]] + 0.0;
         let is_seen = |subject: usize| endpoint.is_seen(rows[subject]);
-        let (mut listed, censored): (Vec<_>, Vec<_>) = (0..rows.len())
-            .filter(|&subject| !value(subject).is_nan())
-            .partition(|&subject| is_seen(subject));
+        // It is 0 for a missing value, 1 for a censored time, and 2 for any other.
+        let kind =
+            |subject| f64::from(u8::from(!value(subject).is_nan()) << u8::from(is_seen(subject)));
+        let kinds = Vec::from_iter((0..rows.len()).map(kind));
+        let mut listed = positions(&kinds, |kind| kind == 2.0);
         let events = listed.len();
-        listed.extend(censored);
+        listed.extend(positions(&kinds, |kind| kind == 1.0));
         let values = Vec::from_iter(listed.iter().map(|&subject| value(subject)));
         let rising = sort::rising(&values);
         let sorted = Vec::from_iter(rising.iter().map(|&at| (values[at], at < events)));
@@ -222,7 +228,7 @@ impl Ranking {
             while higher < sorted.len() && !outlasts(sorted[higher], own) {
                 higher += 1;
             }
-            bounds[subject] = [lower, if own.1 { higher } else { order.len() }];
+            bounds[subject] = [lower, select_unpredictable(own.1, higher, order.len())];
         }
         Self {
             opponents_before: vec![0; order.len() + 1],
@@ -234,6 +240,32 @@ impl Ranking {
         }
     }
 
+    /// Each subject's record against the subjects of `arm`, if this is the only endpoint. Running
+    /// totals along the order then do for the masks.
+    fn records_alone(
+        &self,
+        endpoint: &Endpoint,
+        rows: &[usize],
+        arm: Range<usize>,
+        weights: Option<&[f64]>,
+    ) -> Vec<Record> {
+        let (mut before, mut seen, mut present) =
+            (vec![(0.0, 0.0); self.order.len() + 1], 0.0, 0.0);
+        for (&subject, totals) in self.order.iter().zip(&mut before[1..]) {
+            let is_opponent = subject.wrapping_sub(arm.start) < arm.len();
+            let weight = weights.map_or(1.0, |weights| weights[rows[subject]]);
+            let weight = [0.0, weight][usize::from(is_opponent)];
+            seen += [0.0, weight][usize::from(endpoint.is_seen(rows[subject]))];
+            present += weight;
+            *totals = (seen, present);
+        }
+        let record = |&[lower, not_higher]: &[usize; 2]| Record {
+            wins: before[lower].0,
+            losses: present - before[not_higher].1,
+        };
+        self.bounds.iter().map(record).collect()
+    }
+
     /// Turns to the opponents whose rows are `block`: the subjects from number `first` on.
     fn face(&mut self, endpoint: &Endpoint, first: usize, block: &[usize]) {
         // Each subject is written down, and those who are no opponents are written over.
@@ -243,12 +275,15 @@ impl Ranking {
             found += usize::from(subject.wrapping_sub(first) < block.len());
             *before = found as u16;
         }
-        let mut present = [0; WORDS];
         self.firsts.clear();
-        self.firsts.push(present);
-        for &bit in &bits[..found] {
-            present = from_fn(|word| present[word] | u64::from(word == bit / 64) << (bit % 64));
-            self.firsts.push(present);
+        self.firsts.resize(found + 1, [0; WORDS]);
+        for (mask, &bit) in self.firsts[1..].iter_mut().zip(&bits) {
+            mask[bit / 64] = 1 << (bit % 64);
+        }
+        let mut present = [0; WORDS];
+        for mask in &mut self.firsts {
+            (0..WORDS).for_each(|word| present[word] |= mask[word]);
+            *mask = present;
         }
         (self.present, self.seen) = (present, [0; WORDS]);
         for (bit, &row) in block.iter().enumerate() {

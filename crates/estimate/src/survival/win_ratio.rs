@@ -65,8 +65,8 @@ struct PairCount {
 }
 
 impl WinRatio {
-    /// Compares the arms on `endpoints`, the most important first. With n rows in a stratum, each
-    /// endpoint takes a sort and about n²/512 vector operations, in O(n) memory.
+    /// Compares the arms on `endpoints`, the most important first. One endpoint takes O(n log n) time.
+    /// With several, each takes a sort and about n²/512 vector operations, in O(n) memory.
     ///
     /// # Errors
     /// If no stratum has both arms, there is no endpoint, or a column, weight or margin is unusable.
