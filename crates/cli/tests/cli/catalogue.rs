@@ -28,7 +28,7 @@ seen = { visits = 'onset', gap = 'uniform(0.5, 1.5)', until = 8 }
 ";
 
 /// A method, its options in a study, and the same as flags.
-const PAIRS: [(&str, &str, &str); 12] = [
+const PAIRS: [(&str, &str, &str); 13] = [
     (
         "cox",
         "terms = ['treatment', 'factor(site)', 'ns(x, 3)', 'x*factor(site)']\nentry = 'entry'\nweights = 'w'",
@@ -70,6 +70,11 @@ const PAIRS: [(&str, &str, &str); 12] = [
         "--horizon=3 --event=cause=2 --resamples=20",
     ),
     ("turnbull", "resamples = 20", "--horizon=3 --resamples=20"),
+    (
+        "interval-cox",
+        "terms = ['treatment', 'x']\nknots = 2\nweights = 'w'\ncluster = 'cluster'",
+        "--covariates=treatment,x --knots=2 --weights=w --cluster=cluster",
+    ),
     (
         "log-rank",
         "rho = 1\nstrata = 'site'",

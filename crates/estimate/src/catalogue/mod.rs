@@ -60,6 +60,7 @@ catalogue![
     kaplan_meier,
     cumulative_incidence,
     turnbull,
+    interval_cox,
     log_rank,
     modest_log_rank,
     maxcombo,

@@ -26,6 +26,25 @@ pub(super) struct Span {
     pub continues: bool,
 }
 
+/// A time's place in a sieve.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Place {
+    /// The number of its span. The I-splines before that number are 1, and those after the next are 0.
+    pub span: usize,
+    /// The share of the span that has passed.
+    pub passed: f64,
+    /// The I-splines of the span's two knots.
+    pub rising: [f64; 2],
+}
+
+impl Place {
+    /// M_k there.
+    #[inline]
+    pub fn spline(&self, k: usize) -> f64 {
+        [1.0, self.rising[0], self.rising[1], 0.0][(k + 1).saturating_sub(self.span).min(3)]
+    }
+}
+
 /// One I-spline for each knot, 0 and τ included. M_k is the integral of the hat function
 /// that peaks at knot k, scaled to rise from 0 at the knot before to 1 at the knot after.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,11 +57,22 @@ pub(super) struct Sieve {
 impl Sieve {
     /// Up to `interior` knots at equally spaced quantiles of `times`, which lie in (0, `tau`).
     pub fn at_quantiles(times: &mut [f64], interior: usize, tau: f64, tail: Tail) -> Self {
+        let quantile = |k: usize| stats::quantile(times, k as f64 / (interior + 1) as f64);
         // Tied times differ by rounding, so knots this close are one.
-        let least_gap = 1e-9 * tau;
+        Self::with_knots((1..=interior).map(quantile), |_| 1e-9 * tau, tau, tail)
+    }
+
+    /// The sieve with those of the rising `interior` knots that are further than their `least_gap`
+    /// from the knot before and from `tau`.
+    pub fn with_knots(
+        interior: impl Iterator<Item = f64>,
+        least_gap: impl Fn(f64) -> f64,
+        tau: f64,
+        tail: Tail,
+    ) -> Self {
         let mut knots = vec![0.0];
-        for k in 1..=interior {
-            let knot = stats::quantile(times, k as f64 / (interior + 1) as f64);
+        for knot in interior {
+            let least_gap = least_gap(knot);
             if knot > knots[knots.len() - 1] + least_gap && knot < tau - least_gap {
                 knots.push(knot);
             }
@@ -97,6 +127,20 @@ impl Sieve {
     #[inline(always)]
     pub fn steepest(&self, k: usize) -> f64 {
         2.0 / hat_base(&self.knots, k)
+    }
+
+    /// Where `time`, which is from 0 to τ, lies among the I-splines.
+    #[inline]
+    pub fn locate(&self, time: f64) -> Place {
+        let k = self.spans[1..].partition_point(|span| span.start < time);
+        let span = &self.spans[k];
+        let u = ((time - span.start) * span.inverse_width).min(1.0);
+        let finishing = 1.0 - span.finishing * (1.0 - u) * (1.0 - u);
+        Place {
+            span: k,
+            passed: u,
+            rising: [finishing, span.starting * u * u],
+        }
     }
 
     /// The γ for which Λ0(t) = `hazard`·t.

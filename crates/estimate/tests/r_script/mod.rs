@@ -15,7 +15,7 @@ pub fn for_each_table(setup: &str, body: &str, tables: &[Covariates]) -> Vec<Vec
     }
     let folder = tempfile::tempdir().unwrap();
     let script = format!(
-        "suppressMessages({{{setup}}})
+        "invisible(suppressMessages({{{setup}}}))
         tables <- read.csv('tables.csv', na.strings = 'NaN')
         for (d in split(tables[-1], tables$table)) {{
             cat(sprintf('%.17g', local({{{body}}})), '\\n')

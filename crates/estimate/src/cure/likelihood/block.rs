@@ -8,8 +8,8 @@ use crate::cure::origins::Origins;
 use survlab_core::vector::WIDTH;
 
 /// What is known of an event's time.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Seen {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::cure) enum Seen {
     Exactly,
     Between,
     Never,

@@ -17,6 +17,7 @@ use super::maximise::Evaluation;
 use super::origins::Origins;
 use super::sieve::Sieve;
 use block::Block;
+pub(super) use block::Seen;
 use survlab_core::vector::exp;
 use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 use terms::TermSums;
