@@ -11,7 +11,7 @@ sim config *arguments:
 test:
     cargo test --release
 
-# Build into dist a wheel, an archive and an R package, each with the binary; needs maturin
+# Build into dist a wheel, an archive and an R package, each with the binary; needs maturin and R
 dist:
     #!/bin/sh
     set -eu
@@ -25,7 +25,9 @@ dist:
     cp -R bindings/r "$work/survlab"
     mkdir "$work/survlab/inst/bin"
     cp "$work/$name/survlab" LICENSE-* "$work/survlab/inst/bin"
-    tar -czf "dist/r-$name.tar.gz" -C "$work" survlab
+    # Building runs the vignette, on the package's own program.
+    (cd "$work" && R CMD build survlab)
+    mv "$work"/survlab_*.tar.gz "dist/r-$name.tar.gz"
 
 # Record the digests of seeded output, after raising a numerics version
 pin:

@@ -29,7 +29,8 @@ This one compares a function with two built-in methods, in four scenarios:
 
 `list_methods()` lists the families of designs and their methods, and `list_methods("trial")` or
 `list_methods("cox")` their keys. Formulas are text, in R's syntax. In covariates, a distribution
-such as "normal(0, 1)" or "bernoulli(0.4)" is a fresh draw for each subject.
+such as "normal(0, 1)" or "bernoulli(0.4)" is a fresh draw for each subject;
+`help(survlab.run_study)` lists them all.
 
 A function gets the sample as a data frame, and `newdata`, `seed`, `horizon` and `alternative` if it
 has those parameters. It returns a dict of estimates by name, or one with some of "estimate", "se",
@@ -52,6 +53,7 @@ from ._api import (
 from ._bridge import __version__
 from ._errors import SurvlabError, SurvlabWarning
 from ._fit import Fit
+from ._replay import replay
 from ._result import Plot, Report
 from ._study import Study, Summary, draw_sample, list_methods
 
@@ -71,6 +73,7 @@ __all__ = [
     "fit_method",
     "fit_ushape",
     "list_methods",
+    "replay",
     "run_study",
     "summarise_results",
 ]

@@ -41,6 +41,32 @@ def run_study(
         retry_failed: Make the fits that are stored as failed again, as after a time limit on a busy
             node.
         threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+
+    The formulas of a design:
+        Formulas follow R, with true as 1 and false as 0. Backticks quote a name, as in `` `tumour
+            size` ``. Arguments are given by position.
+        Operators, tightest first: `^`; unary `-`; `%%` `%/%` `%in% c(...)`; `*` `/`; `+` `-`; `==`
+            `!=` `<` `<=` `>` `>=`; `!`; `&`; `|`
+        Functions: `abs` `sqrt` `exp` `expm1` `log` `log2` `log10` `log1p` `sin` `cos` `tan` `atan`
+            `tanh` `lgamma` `trunc` `floor` `ceiling` `round` `sign` `plogis` `qlogis` `dnorm`
+            `pnorm` `qnorm` `is.na` `coalesce` `ifelse` `pmin` `pmax`
+        Constants: `pi` `TRUE` `FALSE` `Inf` `NA`; in a design also its `n` and `horizon`
+        Unlike R's, `min` and `max` work row by row, as `pmin` and `pmax` do.
+        In variables, covariates and errors a distribution is a function, and each call is a fresh
+            draw for each subject. Its arguments may use earlier covariates, so `x2 =
+            "normal(0.6*x1, 0.8)"` correlates two of them, and `"round(uniform(0, 10))"` or
+            `"2*t(5)"` mean what they say.
+        `normal(mean, sd)`, `lognormal(meanlog, sdlog)`, `logistic(location, scale)`: as in R
+        `uniform(min, max)`, `exponential(rate)`, `weibull(shape, scale)`, `t(df)`: as in R
+        `extreme_value(location, scale)`: location + scale·log E with E ~ Exp(1): the error of a
+            Weibull model
+        `gamma(shape, rate)`, `beta(shape1, shape2)`, `poisson(mean)`, `binomial(size, p)`: as in R;
+            the first two to 7 digits
+        `gompertz(shape, rate)`, `loglogistic(shape, scale)`, `piecewise(rate, time, rate, ...)`: as
+            a trial's baselines
+        `bernoulli(p)`: 0 or 1
+        `categorical(p1, p2, ...)`: 1, 2, … with chances in these proportions
+        `choice(a, b, ...)`: each with equal probability
     """
     return _study.run(**locals())
 
@@ -76,17 +102,17 @@ def summarise_results(
     data: Any,
     *,
     out: FilePath | None = None,
-    estimate: Columns | float,
-    se: Columns | float | None = None,
-    lower: Columns | float | None = None,
-    upper: Columns | float | None = None,
-    p_value: Columns | float | None = None,
-    truth: Columns | float | None = None,
-    method: Columns | float | None = None,
-    estimand: Columns | float | None = None,
-    rep: Columns | float,
+    estimate: str,
+    se: str | None = None,
+    lower: str | None = None,
+    upper: str | None = None,
+    p_value: str | None = None,
+    truth: str | float | None = None,
+    method: str | None = None,
+    estimand: str | None = None,
+    rep: str,
     by: Columns | None = None,
-    reference: Columns | float | None = None,
+    reference: str | None = None,
     alpha: float | None = None,
     aim: str | None = None,
     rows: Columns | None = None,
@@ -139,16 +165,16 @@ def summarise_results(
 def fit_method(
     method: str,
     data: Any,
-    time: Columns | float | None = None,
+    time: str | float | None = None,
     event: Columns | float | None = None,
     covariates: Columns | None = None,
     terms: Columns | None = None,
     *,
-    entry: Columns | float | None = None,
+    entry: str | float | None = None,
     strata: Columns | None = None,
-    weights: Columns | float | None = None,
-    cluster: Columns | float | None = None,
-    id: Columns | float | None = None,
+    weights: str | float | None = None,
+    cluster: str | float | None = None,
+    id: str | float | None = None,
     treatment: Columns | float | None = None,
     ties: Literal["efron", "breslow"] | None = None,
     robust: bool | None = None,
@@ -161,8 +187,8 @@ def fit_method(
     horizon: float | None = None,
     shorten_horizon: bool | None = None,
     competing: Columns | float | None = None,
-    left: Columns | float | None = None,
-    right: Columns | float | None = None,
+    left: str | float | None = None,
+    right: str | float | None = None,
     rho: float | Numbers | None = None,
     gamma: float | Numbers | None = None,
     t_star: float | None = None,
@@ -253,14 +279,14 @@ def fit_method(
 
 def fit_itr(
     data: Any,
-    time: Columns | float,
+    time: str | float,
     event: Columns | float,
     treatment: Columns | float,
     covariates: Columns | None = None,
     *,
     confounders: Columns | None = None,
-    id: Columns | float | None = None,
-    labelled: Columns | float | None = None,
+    id: str | None = None,
+    labelled: str | None = None,
     method: Literal["dr-logistic", "dr-smoothed", "owl", "sup", "ss", "dr-additive", "q-learning", "quantile", "published-sup", "published-ss", "bandwidth-control"] | None = None,
     propensity: float | Literal["logistic"] | None = None,
     horizon: float | None = None,
@@ -370,15 +396,15 @@ def fit_itr(
 
 def fit_ushape(
     data: Any,
-    time: Columns | float,
+    time: str | float,
     event: Columns | float,
-    biomarker: Columns | float,
+    biomarker: str | float,
     covariates: Columns | None = None,
     *,
-    entry: Columns | float | None = None,
+    entry: str | float | None = None,
     left: Columns | None = None,
     right: Columns | None = None,
-    subgroups: Columns | float | None = None,
+    subgroups: str | None = None,
     at: Columns | None = None,
     horizon: float | None = None,
     risk_from: float | None = None,

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import cloudpickle  # type: ignore[import-untyped]
 import pandas as pd
 
 from ._bridge import Table, bridge
@@ -29,13 +31,22 @@ class Study(Summary):
     `reused` count the fits, and `out` is the results folder.
     """
 
-    def __init__(self, reply: dict[str, Any]) -> None:
+    def __init__(self, reply: dict[str, Any], given: dict[str, Any]) -> None:
         super().__init__(reply)
+        # These are the arguments of the run, which `replay` repeats.
+        self._given = given
         self.computed: int = reply["computed"]
         self.reused: int = reply["reused"]
         self.out = Path(reply["out"])
         # A later run may replace the file.
         self._parquet: bytes = reply["parquet"]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Plain pickle refuses a lambda or a closure among the methods.
+        return {**self.__dict__, "_given": cloudpickle.dumps(self._given)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _given=cloudpickle.loads(state["_given"]))
 
     @functools.cached_property
     def replications(self) -> pd.DataFrame:
@@ -44,7 +55,18 @@ class Study(Summary):
 
 
 def run(config: Config, methods: Methods | None, quiet: bool, **options: Any) -> Study:
-    return Study(on_study("run_study", config, methods, with_home(options), quiet))
+    reply = on_study("run_study", config, methods, with_home(options), quiet)
+    # Later edits of the user's dicts must not reach a replay.
+    given = {"config": copied(config), "methods": copied(methods)}
+    given["options"] = {name: options[name] for name in ("seed", "resamples")}
+    return Study(reply, given)
+
+
+def copied(value: Any) -> Any:
+    """New dicts and lists, which hold the same functions and values."""
+    if isinstance(value, Mapping):
+        return {key: copied(item) for key, item in value.items()}
+    return list(map(copied, value)) if isinstance(value, (list, tuple)) else value
 
 
 def check(config: Config, methods: Methods | None, **options: Any) -> Report:

@@ -81,9 +81,7 @@ column_named <- function(code, data) {
 # every name is taken for a column of numbers.
 is_arithmetic <- function(code, data) {
   if (is.symbol(code)) {
-    column <- column_named(code, data)
-    is_number <- typeof(column) %in% c("double", "integer", "logical")
-    return(is.null(data) || is_number && !is.factor(column) && !is.matrix(column))
+    return(is.null(data) || holds_numbers(column_named(code, data)))
   }
   if (!is.call(code)) {
     return(is.numeric(code) || is.logical(code))
@@ -91,8 +89,13 @@ is_arithmetic <- function(code, data) {
   arguments <- as.list(code)[-1]
   is_shared <- is.symbol(code[[1]]) && is.null(names(code)) &&
     called(code) %in% unlist(shared_calls[length(arguments)])
-  is_shared && (compares_text(code, data) ||
-                  all(vapply(arguments, is_arithmetic, TRUE, data)))
+  are_arithmetic <- function() all(vapply(arguments, is_arithmetic, TRUE, data))
+  is_shared && (compares_text(code, data) || are_arithmetic())
+}
+
+holds_numbers <- function(column) {
+  is_stored_so <- typeof(column) %in% c("double", "integer", "logical")
+  is_stored_so && !is.factor(column) && !is.matrix(column)
 }
 
 compares_text <- function(code, data) {

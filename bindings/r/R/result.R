@@ -46,9 +46,9 @@ stands_alone_in_web_page <- function(call) {
   is_shown <- !any(c(chunk$results, chunk$fig.show) == "hide")
   code <- tryCatch(str2expression(chunk$code), error = function(error) NULL)
   attributes(call) <- NULL
-  is_web_page && is_shown && identical(chunk$dev, "png") &&
-    any(vapply(code, identical, TRUE, call)) &&
-    !any(c("par", "layout", "dev.off") %in% all.names(code))
+  is_alone <- any(vapply(code, identical, TRUE, call))
+  is_arranged <- any(c("par", "layout", "dev.off") %in% all.names(code))
+  all(is_web_page, is_shown, identical(chunk$dev, "png"), is_alone, !is_arranged)
 }
 
 knitted_svg <- function(plots) {

@@ -4,7 +4,10 @@ run_study <- function(config, methods = NULL, reps = NULL, out = NULL, ...,
   reply <- on_study("run_study", config, methods, options, quiet)
   study <- list2env(reply[names(reply) != "parquet"], parent = emptyenv())
   study$call <- match.call()
-  study$given <- list(config = config, methods = methods, options = options)
+  study$given <- list(
+    config = config, methods = methods, seed = options[["seed"]],
+    resamples = options[["resamples"]]
+  )
   delay_replications(study, reply$parquet)
   structure(study, class = c("survlab_study", "survlab_summary", "survlab_result"))
 }

@@ -102,7 +102,7 @@ products <- function(variables, coding, scope) {
     used <- which(coding[, term] > 0)
     is_full <- coding[used, term] == 2
     expand <- function(is_explicit) {
-      parts <- Map(parts_of, variables[used], is_full, is_explicit, list(scope))
+      parts <- Map(product_parts, variables[used], is_full, is_explicit, list(scope))
       grid <- expand.grid(parts, stringsAsFactors = FALSE)
       lapply(seq_len(nrow(grid)), function(row) unname(unlist(grid[row, ])))
     }
@@ -111,7 +111,10 @@ products <- function(variables, coding, scope) {
     agrees <- function(parts) {
       all(vapply(which(is_factor), has_margin, NA, parts, emitted) != is_full[is_factor])
     }
-    if (length(used) > 1 && !isTRUE(all(vapply(own, agrees, NA)))) {
+    # In R's order of columns, an earlier variable varies faster.
+    varies <- lengths(lapply(seq_along(used), function(at) unique(lapply(own, `[`, at)))) > 1
+    is_in_order <- !any(varies & cumsum(is_factor) < sum(is_factor))
+    if (length(used) > 1 && !isTRUE(is_in_order && all(vapply(own, agrees, NA)))) {
       own <- expand(TRUE)
     }
     emitted <- c(emitted, own)
@@ -168,7 +171,7 @@ has_own_levels <- function(variable, is_full) {
 
 # The ways in which a variable enters a product: one text that the program
 # expands, or the name of each column that R computes.
-parts_of <- function(variable, is_full, is_explicit, scope) {
+product_parts <- function(variable, is_full, is_explicit, scope) {
   if (has_own_levels(variable, is_full) && !is_explicit) {
     return(factor_text(variable, scope))
   }

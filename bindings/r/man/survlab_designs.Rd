@@ -2,12 +2,13 @@
 \encoding{UTF-8}
 \name{survlab_designs}
 \alias{survlab_designs}
+\alias{survlab_formulas}
 \title{The keys of a study and of each family of designs}
 \description{
 A study is a list of the keys in the first section. Its \code{design} is a list with a \code{family}
 and that family's keys. \code{looks.events} means the entry \code{events} of the list \code{looks},
-and \code{NAME} stands for a name of your choice. \link{survlab} has an example, and
-\link{survlab_formulas} the functions and distributions of formulas.
+and \code{NAME} stands for a name of your choice. \link{survlab} has an example, and the last
+section has the functions and distributions of formulas.
 }
 \section{The study}{
 These keys stand beside \code{design}.
@@ -48,32 +49,29 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \item{\code{covariates}}{Each covariate's distribution, as in list(x1 = "normal(0, 1)"); it may use
   earlier ones. Takes a named list, each entry a formula, or a named list. Required.}
 \item{\code{covariates.NAME.hazard}}{The variable is the time of an event with this hazard, a
-  formula in \code{t}. Takes a formula. Required.}
-\item{\code{covariates.NAME.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.
-  Required.}
+  formula in \code{t}. Takes a formula.}
+\item{\code{covariates.NAME.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.}
 \item{\code{covariates.NAME.baseline}}{Or with this distribution where the effect is 0, as in a
-  trial. Takes a formula. Required.}
+  trial. Takes a formula.}
 \item{\code{covariates.NAME.block}}{The variable is an arm, by permuted blocks of these values.
-  Takes a vector, each item a number. Required.}
+  Takes a vector, each item a number.}
 \item{\code{covariates.NAME.arrival_rate}}{The variable is a date of entry, at this many subjects in
-  each unit of \code{t}. Takes a formula. Required.}
+  each unit of \code{t}. Takes a formula.}
 \item{\code{covariates.NAME.visits}}{NAME_left and NAME_right are the visits before and after this
-  time. Takes a formula. Required.}
-\item{\code{covariates.NAME.from}}{The time from which a hazard acts. Takes a formula. Required.}
+  time. Takes a formula.}
+\item{\code{covariates.NAME.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{covariates.NAME.until}}{The time at which a hazard, arrivals or visits end. Takes a
-  formula. Required.}
-\item{\code{covariates.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.
-  Required.}
+  formula.}
+\item{\code{covariates.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{covariates.NAME.effect_on}}{With "time", the effects are log time ratios. Takes one of
-  "hazard", "time". Required.}
+  "hazard", "time".}
 \item{\code{covariates.NAME.late_effect}}{What replaces \code{effect} from \code{change_time} on.
-  Takes a formula. Required.}
-\item{\code{covariates.NAME.change_time}}{The time at which it does. Takes a formula. Required.}
+  Takes a formula.}
+\item{\code{covariates.NAME.change_time}}{The time at which it does. Takes a formula.}
 \item{\code{covariates.NAME.strata}}{Subjects who agree on all of these share blocks. Takes a
-  vector, each item a formula. Required.}
-\item{\code{covariates.NAME.gap}}{The time from one visit to the next. Takes a formula. Required.}
-\item{\code{covariates.NAME.missed}}{The probability that a visit is missed. Takes a formula.
-  Required.}
+  vector, each item a formula.}
+\item{\code{covariates.NAME.gap}}{The time from one visit to the next. Takes a formula.}
+\item{\code{covariates.NAME.missed}}{The probability that a visit is missed. Takes a formula.}
 \item{\code{baseline}}{The mean log time without treatment. Takes a formula. Default: 0.}
 \item{\code{contrast}}{What treatment adds to the log time; the optimal rule treats where it is
   positive. Takes a formula.}
@@ -81,31 +79,28 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \item{\code{event_time}}{In place of those three: the event time, in the covariates and
   \code{treatment}. Takes a formula, or a named list.}
 \item{\code{event_time.hazard}}{The variable is the time of an event with this hazard, a formula in
-  \code{t}. Takes a formula. Required.}
-\item{\code{event_time.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.
-  Required.}
+  \code{t}. Takes a formula.}
+\item{\code{event_time.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.}
 \item{\code{event_time.baseline}}{Or with this distribution where the effect is 0, as in a trial.
-  Takes a formula. Required.}
+  Takes a formula.}
 \item{\code{event_time.block}}{The variable is an arm, by permuted blocks of these values. Takes a
-  vector, each item a number. Required.}
+  vector, each item a number.}
 \item{\code{event_time.arrival_rate}}{The variable is a date of entry, at this many subjects in each
-  unit of \code{t}. Takes a formula. Required.}
+  unit of \code{t}. Takes a formula.}
 \item{\code{event_time.visits}}{NAME_left and NAME_right are the visits before and after this time.
-  Takes a formula. Required.}
-\item{\code{event_time.from}}{The time from which a hazard acts. Takes a formula. Required.}
-\item{\code{event_time.until}}{The time at which a hazard, arrivals or visits end. Takes a formula.
-  Required.}
-\item{\code{event_time.effect}}{The log hazard ratio against the baseline. Takes a formula.
-  Required.}
+  Takes a formula.}
+\item{\code{event_time.from}}{The time from which a hazard acts. Takes a formula.}
+\item{\code{event_time.until}}{The time at which a hazard, arrivals or visits end. Takes a formula.}
+\item{\code{event_time.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{event_time.effect_on}}{With "time", the effects are log time ratios. Takes one of
-  "hazard", "time". Required.}
+  "hazard", "time".}
 \item{\code{event_time.late_effect}}{What replaces \code{effect} from \code{change_time} on. Takes a
-  formula. Required.}
-\item{\code{event_time.change_time}}{The time at which it does. Takes a formula. Required.}
+  formula.}
+\item{\code{event_time.change_time}}{The time at which it does. Takes a formula.}
 \item{\code{event_time.strata}}{Subjects who agree on all of these share blocks. Takes a vector,
-  each item a formula. Required.}
-\item{\code{event_time.gap}}{The time from one visit to the next. Takes a formula. Required.}
-\item{\code{event_time.missed}}{The probability that a visit is missed. Takes a formula. Required.}
+  each item a formula.}
+\item{\code{event_time.gap}}{The time from one visit to the next. Takes a formula.}
+\item{\code{event_time.missed}}{The probability that a visit is missed. Takes a formula.}
 \item{\code{propensity}}{The probability of treatment; a formula in the covariates confounds it.
   Takes a formula. Default: 0.5.}
 \item{\code{arms}}{For three or more arms, in place of \code{contrast} and \code{propensity}: a list
@@ -129,32 +124,29 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
   "exponential(0.02)". It may use the covariates and any \code{treatment}. Takes a formula, or a
   named list.}
 \item{\code{censoring_time.hazard}}{The variable is the time of an event with this hazard, a formula
-  in \code{t}. Takes a formula. Required.}
-\item{\code{censoring_time.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.
-  Required.}
+  in \code{t}. Takes a formula.}
+\item{\code{censoring_time.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.}
 \item{\code{censoring_time.baseline}}{Or with this distribution where the effect is 0, as in a
-  trial. Takes a formula. Required.}
+  trial. Takes a formula.}
 \item{\code{censoring_time.block}}{The variable is an arm, by permuted blocks of these values. Takes
-  a vector, each item a number. Required.}
+  a vector, each item a number.}
 \item{\code{censoring_time.arrival_rate}}{The variable is a date of entry, at this many subjects in
-  each unit of \code{t}. Takes a formula. Required.}
+  each unit of \code{t}. Takes a formula.}
 \item{\code{censoring_time.visits}}{NAME_left and NAME_right are the visits before and after this
-  time. Takes a formula. Required.}
-\item{\code{censoring_time.from}}{The time from which a hazard acts. Takes a formula. Required.}
+  time. Takes a formula.}
+\item{\code{censoring_time.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{censoring_time.until}}{The time at which a hazard, arrivals or visits end. Takes a
-  formula. Required.}
-\item{\code{censoring_time.effect}}{The log hazard ratio against the baseline. Takes a formula.
-  Required.}
+  formula.}
+\item{\code{censoring_time.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{censoring_time.effect_on}}{With "time", the effects are log time ratios. Takes one of
-  "hazard", "time". Required.}
+  "hazard", "time".}
 \item{\code{censoring_time.late_effect}}{What replaces \code{effect} from \code{change_time} on.
-  Takes a formula. Required.}
-\item{\code{censoring_time.change_time}}{The time at which it does. Takes a formula. Required.}
+  Takes a formula.}
+\item{\code{censoring_time.change_time}}{The time at which it does. Takes a formula.}
 \item{\code{censoring_time.strata}}{Subjects who agree on all of these share blocks. Takes a vector,
-  each item a formula. Required.}
-\item{\code{censoring_time.gap}}{The time from one visit to the next. Takes a formula. Required.}
-\item{\code{censoring_time.missed}}{The probability that a visit is missed. Takes a formula.
-  Required.}
+  each item a formula.}
+\item{\code{censoring_time.gap}}{The time from one visit to the next. Takes a formula.}
+\item{\code{censoring_time.missed}}{The probability that a visit is missed. Takes a formula.}
 \item{\code{censoring_effect}}{What the covariates and \code{treatment} take off the log censoring
   time; for exponential censoring, the log hazard ratio. Takes a formula. Default: 0.}
 \item{\code{horizon}}{tau: values and regret are means of min(T, tau), and methods that need a
@@ -165,36 +157,36 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \item{\code{calibrate}}{Parameters that are solved for, as in list(rate = list(mean = "event == 0",
   target = 0.3)). Takes a named list, each entry a named list.}
 \item{\code{calibrate.NAME.mean}}{A formula in the design's variables, whose mean is taken. Takes a
-  formula. Required.}
-\item{\code{calibrate.NAME.target}}{What the mean should be. Takes a formula. Required.}
+  formula.}
+\item{\code{calibrate.NAME.target}}{What the mean should be. Takes a formula.}
 \item{\code{calibrate.NAME.between}}{The least and the greatest value of the parameter. Takes a
-  vector, each item a number. Required.}
+  vector, each item a number.}
 \item{\code{calibrate.NAME.set}}{Variables that are given these values first. Takes a named list,
-  each entry a formula. Required.}
+  each entry a formula.}
 \item{\code{calibrate.NAME.minus}}{The mean with these values instead is subtracted. Takes a named
-  list, each entry a formula. Required.}
+  list, each entry a formula.}
 \item{\code{calibrate.NAME.weight}}{Each subject's weight, from their variables with nothing set.
-  Takes a formula. Required.}
+  Takes a formula.}
 \item{\code{calibrate.NAME.log_hr}}{In place of \code{mean}: a time, whose marginal log hazard ratio
-  under \code{set} against \code{minus} is taken. Takes a formula. Required.}
+  under \code{set} against \code{minus} is taken. Takes a formula.}
 \item{\code{calibrate.NAME.event}}{Whether that time is an event's; by default it is censored as the
-  design's \code{time} is. Takes a formula. Required.}
+  design's \code{time} is. Takes a formula.}
 \item{\code{truth}}{Each estimand's true value: a formula in the parameters, or a mean over the
   population. Takes a named list, each entry a formula, or a named list.}
 \item{\code{truth.NAME.mean}}{A formula in the design's variables, whose mean is taken. Takes a
-  formula. Required.}
+  formula.}
 \item{\code{truth.NAME.set}}{Variables that are given these values first. Takes a named list, each
-  entry a formula. Required.}
+  entry a formula.}
 \item{\code{truth.NAME.minus}}{The mean with these values instead is subtracted. Takes a named list,
-  each entry a formula. Required.}
+  each entry a formula.}
 \item{\code{truth.NAME.weight}}{Each subject's weight, from their variables with nothing set. Takes
-  a formula. Required.}
+  a formula.}
 \item{\code{truth.NAME.per_sample}}{Whether the mean is over each sample's own subjects; or the
-  formula of such a mean. Takes TRUE or FALSE, or a formula. Required.}
+  formula of such a mean. Takes TRUE or FALSE, or a formula.}
 \item{\code{truth.NAME.log_hr}}{In place of \code{mean}: a time, whose marginal log hazard ratio
-  under \code{set} against \code{minus} is taken. Takes a formula. Required.}
+  under \code{set} against \code{minus} is taken. Takes a formula.}
 \item{\code{truth.NAME.event}}{Whether that time is an event's; by default it is censored as the
-  design's \code{time} is. Takes a formula. Required.}
+  design's \code{time} is. Takes a formula.}
 }
 }
 \section{Family cure}{
@@ -325,21 +317,20 @@ Two arms or a regression: a baseline hazard, and effects on it. Its methods are 
   a formula.}
 \item{\code{looks}}{Analyses in calendar time, as in list(events = c(100, 200), efficacy = c(2.96,
   1.97)). Takes a named list.}
-\item{\code{looks.events}}{The number of events at each look. Takes a vector, each item a formula.
-  Required.}
-\item{\code{looks.dates}}{The date of each look. Takes a vector, each item a formula. Required.}
+\item{\code{looks.events}}{The number of events at each look. Takes a vector, each item a formula.}
+\item{\code{looks.dates}}{The date of each look. Takes a vector, each item a formula.}
 \item{\code{looks.whichever}}{With both: whether a look comes when the first is reached, or the
-  last. Takes one of "first", "last". Required.}
+  last. Takes one of "first", "last".}
 \item{\code{looks.efficacy}}{For each look, the z towards the alternative from which the trial stops
-  and rejects. Takes a vector, each item a formula. Required.}
+  and rejects. Takes a vector, each item a formula.}
 \item{\code{looks.futility}}{For each look, the z up to which it stops and does not. Takes a vector,
-  each item a formula. Required.}
+  each item a formula.}
 \item{\code{looks.time}}{The times that a look cuts; by default \code{time}. Takes a vector, each
-  item text. Required.}
+  item text.}
 \item{\code{looks.event}}{The status of each. Events are counted where the first is 1. Takes a
-  vector, each item text. Required.}
+  vector, each item text.}
 \item{\code{looks.baseline}}{Columns that are known at entry, though they look like times or come
-  from a generator. Takes a vector, each item text. Required.}
+  from a generator. Takes a vector, each item text.}
 \item{\code{horizon}}{tau: the time at which survival is read, and up to which the restricted mean
   runs. Takes a number above 0.}
 }
@@ -361,32 +352,29 @@ does. It takes \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
 \item{\code{variables}}{Each variable's formula, or a table such as list(hazard = "0.1*sqrt(t)"). It
   may use those before it. Takes a named list, each entry a formula, or a named list.}
 \item{\code{variables.NAME.hazard}}{The variable is the time of an event with this hazard, a formula
-  in \code{t}. Takes a formula. Required.}
-\item{\code{variables.NAME.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.
-  Required.}
+  in \code{t}. Takes a formula.}
+\item{\code{variables.NAME.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.}
 \item{\code{variables.NAME.baseline}}{Or with this distribution where the effect is 0, as in a
-  trial. Takes a formula. Required.}
+  trial. Takes a formula.}
 \item{\code{variables.NAME.block}}{The variable is an arm, by permuted blocks of these values. Takes
-  a vector, each item a number. Required.}
+  a vector, each item a number.}
 \item{\code{variables.NAME.arrival_rate}}{The variable is a date of entry, at this many subjects in
-  each unit of \code{t}. Takes a formula. Required.}
+  each unit of \code{t}. Takes a formula.}
 \item{\code{variables.NAME.visits}}{NAME_left and NAME_right are the visits before and after this
-  time. Takes a formula. Required.}
-\item{\code{variables.NAME.from}}{The time from which a hazard acts. Takes a formula. Required.}
+  time. Takes a formula.}
+\item{\code{variables.NAME.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{variables.NAME.until}}{The time at which a hazard, arrivals or visits end. Takes a
-  formula. Required.}
-\item{\code{variables.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.
-  Required.}
+  formula.}
+\item{\code{variables.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{variables.NAME.effect_on}}{With "time", the effects are log time ratios. Takes one of
-  "hazard", "time". Required.}
+  "hazard", "time".}
 \item{\code{variables.NAME.late_effect}}{What replaces \code{effect} from \code{change_time} on.
-  Takes a formula. Required.}
-\item{\code{variables.NAME.change_time}}{The time at which it does. Takes a formula. Required.}
+  Takes a formula.}
+\item{\code{variables.NAME.change_time}}{The time at which it does. Takes a formula.}
 \item{\code{variables.NAME.strata}}{Subjects who agree on all of these share blocks. Takes a vector,
-  each item a formula. Required.}
-\item{\code{variables.NAME.gap}}{The time from one visit to the next. Takes a formula. Required.}
-\item{\code{variables.NAME.missed}}{The probability that a visit is missed. Takes a formula.
-  Required.}
+  each item a formula.}
+\item{\code{variables.NAME.gap}}{The time from one visit to the next. Takes a formula.}
+\item{\code{variables.NAME.missed}}{The probability that a visit is missed. Takes a formula.}
 \item{\code{observed}}{The variables that methods see; by default all. Takes a vector, each item
   text.}
 \item{\code{cluster_size}}{The subjects in a cluster, a number or a formula. It adds the variable
@@ -394,32 +382,29 @@ does. It takes \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
 \item{\code{per_cluster}}{The variables that are drawn once for each cluster. Takes a named list,
   each entry a formula, or a named list.}
 \item{\code{per_cluster.NAME.hazard}}{The variable is the time of an event with this hazard, a
-  formula in \code{t}. Takes a formula. Required.}
-\item{\code{per_cluster.NAME.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.
-  Required.}
+  formula in \code{t}. Takes a formula.}
+\item{\code{per_cluster.NAME.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.}
 \item{\code{per_cluster.NAME.baseline}}{Or with this distribution where the effect is 0, as in a
-  trial. Takes a formula. Required.}
+  trial. Takes a formula.}
 \item{\code{per_cluster.NAME.block}}{The variable is an arm, by permuted blocks of these values.
-  Takes a vector, each item a number. Required.}
+  Takes a vector, each item a number.}
 \item{\code{per_cluster.NAME.arrival_rate}}{The variable is a date of entry, at this many subjects
-  in each unit of \code{t}. Takes a formula. Required.}
+  in each unit of \code{t}. Takes a formula.}
 \item{\code{per_cluster.NAME.visits}}{NAME_left and NAME_right are the visits before and after this
-  time. Takes a formula. Required.}
-\item{\code{per_cluster.NAME.from}}{The time from which a hazard acts. Takes a formula. Required.}
+  time. Takes a formula.}
+\item{\code{per_cluster.NAME.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{per_cluster.NAME.until}}{The time at which a hazard, arrivals or visits end. Takes a
-  formula. Required.}
-\item{\code{per_cluster.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.
-  Required.}
+  formula.}
+\item{\code{per_cluster.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{per_cluster.NAME.effect_on}}{With "time", the effects are log time ratios. Takes one of
-  "hazard", "time". Required.}
+  "hazard", "time".}
 \item{\code{per_cluster.NAME.late_effect}}{What replaces \code{effect} from \code{change_time} on.
-  Takes a formula. Required.}
-\item{\code{per_cluster.NAME.change_time}}{The time at which it does. Takes a formula. Required.}
+  Takes a formula.}
+\item{\code{per_cluster.NAME.change_time}}{The time at which it does. Takes a formula.}
 \item{\code{per_cluster.NAME.strata}}{Subjects who agree on all of these share blocks. Takes a
-  vector, each item a formula. Required.}
-\item{\code{per_cluster.NAME.gap}}{The time from one visit to the next. Takes a formula. Required.}
-\item{\code{per_cluster.NAME.missed}}{The probability that a visit is missed. Takes a formula.
-  Required.}
+  vector, each item a formula.}
+\item{\code{per_cluster.NAME.gap}}{The time from one visit to the next. Takes a formula.}
+\item{\code{per_cluster.NAME.missed}}{The probability that a visit is missed. Takes a formula.}
 \item{\code{keep}}{Subjects are drawn until n meet this condition, as with delayed entry. Takes a
   formula.}
 \item{\code{horizon}}{tau: the time at which curves are read. Formulas may use it by name. Takes a
@@ -427,14 +412,56 @@ does. It takes \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
 \item{\code{generator}}{A function that returns the sample, as in list(language = "r", file =
   "gen.R"). It is given those of \code{n}, \code{horizon} and the parameters that it has arguments
   for. Takes a named list.}
-\item{\code{generator.language}}{The function's language. Takes one of "r", "python". Required.}
-\item{\code{generator.file}}{The file that defines it. Takes a file's path. Required.}
-\item{\code{generator.function}}{Its name; by default \code{generate}. Takes text. Required.}
+\item{\code{generator.language}}{The function's language. Takes one of "r", "python".}
+\item{\code{generator.file}}{The file that defines it. Takes a file's path.}
+\item{\code{generator.function}}{Its name; by default \code{generate}. Takes text.}
 \item{\code{generator.command}}{The interpreter; by default \code{Rscript} or \code{python3}. Takes
-  text. Required.}
+  text.}
 \item{\code{generator.depends}}{Files that it reads through compiled code or another program. Takes
-  a vector, each item a file's path. Required.}
+  a vector, each item a file's path.}
 \item{\code{generator.timeout}}{The seconds after which a call is ended; by default 600. Takes a
-  number above 0. Required.}
+  number above 0.}
 }
+}
+\section{Formulas}{
+Formulas follow R, with true as 1 and false as 0. Backticks quote a name, as in \code{} \code{tumour
+size} \code{}. Arguments are given by position.
+
+Operators, tightest first: \code{^}; unary \code{-}; \code{\%\%} \code{\%/\%} \code{\%in\% c(...)};
+\code{*} \code{/}; \code{+} \code{-}; \code{==} \code{!=} \code{<} \code{<=} \code{>} \code{>=};
+\code{!}; \code{&}; \code{|}
+
+Functions: \code{abs} \code{sqrt} \code{exp} \code{expm1} \code{log} \code{log2} \code{log10}
+\code{log1p} \code{sin} \code{cos} \code{tan} \code{atan} \code{tanh} \code{lgamma} \code{trunc}
+\code{floor} \code{ceiling} \code{round} \code{sign} \code{plogis} \code{qlogis} \code{dnorm}
+\code{pnorm} \code{qnorm} \code{is.na} \code{coalesce} \code{ifelse} \code{pmin} \code{pmax}
+
+Constants: \code{pi} \code{TRUE} \code{FALSE} \code{Inf} \code{NA}; in a design also its \code{n}
+and \code{horizon}
+
+Unlike R's, \code{min} and \code{max} work row by row, as \code{pmin} and \code{pmax} do.
+
+In variables, covariates and errors a distribution is a function, and each call is a fresh draw for
+each subject. Its arguments may use earlier covariates, so \code{x2 = "normal(0.6*x1, 0.8)"}
+correlates two of them, and \code{"round(uniform(0, 10))"} or \code{"2*t(5)"} mean what they say.
+
+\code{normal(mean, sd)}, \code{lognormal(meanlog, sdlog)}, \code{logistic(location, scale)}: as in R
+
+\code{uniform(min, max)}, \code{exponential(rate)}, \code{weibull(shape, scale)}, \code{t(df)}: as
+in R
+
+\code{extreme_value(location, scale)}: location + scale*log E with E ~ Exp(1): the error of a
+Weibull model
+
+\code{gamma(shape, rate)}, \code{beta(shape1, shape2)}, \code{poisson(mean)}, \code{binomial(size,
+p)}: as in R; the first two to 7 digits
+
+\code{gompertz(shape, rate)}, \code{loglogistic(shape, scale)}, \code{piecewise(rate, time, rate,
+...)}: as a trial's baselines
+
+\code{bernoulli(p)}: 0 or 1
+
+\code{categorical(p1, p2, ...)}: 1, 2, ... with chances in these proportions
+
+\code{choice(a, b, ...)}: each with equal probability
 }

@@ -206,6 +206,8 @@ A function in an R file.
 \item{\code{function}}{The function's name. Takes text. Default: "fit".}
 \item{\code{arguments}}{Further arguments of the function, by name. Takes a named list, each entry a
   number, text, true or false.}
+\item{\code{returns}}{The labels of the methods whose results it returns by name, if it gives
+  several in one call. Takes a vector, each item text.}
 \item{\code{depends}}{Files that it reads through compiled code or another program, where survlab
   cannot see it. Takes a vector, each item a file's path.}
 \item{\code{timeout}}{The seconds after which a fit is ended, and counts as failed. Takes a number
@@ -222,8 +224,8 @@ A function in an R file.
 }
 \section{python (itr, cure, ushape, trial, custom)}{
 A function in a Python file. It takes \code{file}, \code{function}, \code{arguments},
-\code{depends}, \code{timeout}, \code{warnings}, \code{p_values}, \code{benefit} as r (itr, cure,
-ushape, trial, custom) does.
+\code{returns}, \code{depends}, \code{timeout}, \code{warnings}, \code{p_values}, \code{benefit} as
+r (itr, cure, ushape, trial, custom) does.
 \describe{
 \item{\code{command}}{The interpreter, with any arguments of its own. Takes text. Default:
   "python3".}

@@ -22,7 +22,6 @@ test_that("a data frame gives the numbers that the command gives on its CSV", {
   expect_identical(fit$estimates[numbers], json$estimates[numbers])
   expect_identical(unname(coef(fit)), json$coefficients$estimate)
   expect_identical(confint(fit, "age")[[2]], json$coefficients$upper[2])
-  expect_error(confint(fit, level = 0.9), "0.95")
   expect_output(print(fit), "686 rows were read")
 
   advice <- advise(fit, gbsg[5:1, ])
@@ -102,18 +101,21 @@ test_that("the other fits take their own options", {
 
 test_that("a formula has the terms of R's model matrix, or is refused", {
   gbsg$grade <- factor(gbsg$grade)
-  formula <- ~ age:(size > 20) + I(nodes + 1):I(age^2) + I(er + pgr) + age:(grade == 3)
+  formula <- ~ age + age:(size > 20) + I(nodes + 1):I(age^2) + I(er + pgr) + age:(grade == 3)
   columns <- with(gbsg, data.frame(
-    a = age * (size > 20), b = (nodes + 1) * age^2, c = er + pgr, d = age * (grade == 3)
+    a = age, b = er + pgr, c = age * (size > 20), d = (nodes + 1) * age^2, e = age * (grade == 3)
   ))
   expect_equal(
     unname(coef(fit_gbsg(gbsg, covariates = formula))),
     unname(coef(fit_gbsg(cbind(gbsg, columns), covariates = names(columns))))
   )
   expect_equal(coef(fit_gbsg(covariates = ~ age + as.factor(grade))), coef(reference))
-  expect_error(fit_gbsg(covariates = ~ age + offset(size)), "no offset")
+  expect_error(fit_gbsg(covariates = ~ age + offset(size)), "offset")
   expect_error(fit_gbsg(covariates = ~ age - 1), "the intercept")
-  expect_error(fit_gbsg(covariates = ~.), "names each")
+  few <- gbsg[c("rfstime", "age", "status", "grade", "hormon")]
+  expect_equal(coef(fit_gbsg(few, covariates = ~.)), coef(reference))
+  by_formula <- fit_gbsg(few, Surv(rfstime, status) ~ ., NULL, covariates = NULL)
+  expect_equal(coef(by_formula), coef(reference))
 })
 
 test_that("a factor's levels are never merged", {

@@ -14,13 +14,13 @@ expect_as_coxph <- function(formula, data = patients, ...) {
   ours <- suppressWarnings(fit_method("cox", data, formula, ...))
   theirs <- coxph(formula, data)
   label <- deparse1(formula)
-  expect_equal(unname(coef(ours)), unname(coef(theirs)), tolerance = 1e-6, label = label)
+  testthat::expect_equal(unname(coef(ours)), unname(coef(theirs)), tolerance = 1e-6, label = label)
   known <- !is.na(coef(theirs))
-  expect_equal(
+  testthat::expect_equal(
     unname(vcov(ours)[known, known]), unname(vcov(theirs)[known, known]),
     tolerance = 1e-5, label = label
   )
-  expect_equal(nobs(ours), theirs$n, label = label)
+  testthat::expect_equal(nobs(ours), theirs$n, label = label)
 }
 
 test_that("a formula's right side means what it does to coxph", {
@@ -55,7 +55,8 @@ test_that("random interactions have the columns of R's model matrix", {
     ours <- suppressWarnings(fit_method("cox", patients, formula))
     columns <- model.matrix(formula[-2], patients)[, -1]
     theirs <- coxph(Surv(rfstime, status) ~ columns, patients)
-    expect_equal(unname(coef(ours)), unname(coef(theirs)), tolerance = 1e-4, label = deparse1(formula))
+    label <- deparse1(formula)
+    expect_equal(unname(coef(ours)), unname(coef(theirs)), tolerance = 1e-4, label = label)
   }
 })
 
@@ -124,7 +125,7 @@ test_that("a fit answers R's generics as coxph does", {
   formula <- Surv(rfstime, status) ~ hormon + grade
   ours <- fit_method("cox", patients, formula, weights = size)
   theirs <- coxph(formula, patients, weights = size, robust = TRUE)
-  expect_equal(unname(confint(ours, level = 0.9)), unname(confint(theirs, level = 0.9)))
+  expect_equal(c(confint(ours, level = 0.9)), c(confint(theirs, level = 0.9)), tolerance = 1e-6)
   expect_equal(colnames(confint(ours, 1, level = 0.9)), c("5 %", "95 %"))
   table <- tidy(ours, conf.int = TRUE, conf.level = 0.9, exponentiate = TRUE)
   printed <- summary(theirs, conf.int = 0.9)

@@ -34,12 +34,18 @@ pub struct Methods {
     pub added: Map<String, Value>,
 }
 
-pub fn has_function(value: &Value) -> bool {
+/// The name of each function in `value`, in order.
+pub fn functions(value: &Value) -> Vec<&str> {
     match value {
-        Value::Array(items) => items.iter().any(has_function),
-        Value::Object(entries) => is_function(value) || entries.values().any(has_function),
-        _ => false,
+        _ if is_function(value) => Vec::from_iter(value[FUNCTION].as_str()),
+        Value::Array(items) => items.iter().flat_map(functions).collect(),
+        Value::Object(entries) => entries.values().flat_map(functions).collect(),
+        _ => Vec::new(),
     }
+}
+
+fn has_function(value: &Value) -> bool {
+    !functions(value).is_empty()
 }
 
 fn is_function(value: &Value) -> bool {

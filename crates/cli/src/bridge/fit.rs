@@ -36,6 +36,11 @@ pub struct PredictCall {
     /// What was fitted. It is sent if the model `refits`, or if there is no `newdata`.
     data: Option<String>,
     newdata: Option<String>,
+    /// The column that is wanted.
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    /// When survival is wanted.
+    times: Vec<f64>,
     options: Options,
 }
 

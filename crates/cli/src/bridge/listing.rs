@@ -13,6 +13,8 @@ use crate::error::Error;
 
 /// The name under which the keys outside `design` and `methods` are listed.
 const STUDY: &str = "study";
+/// What stands for the default of a key that must be given.
+pub const REQUIRED: &str = "required";
 
 #[derive(Deserialize)]
 pub struct ListCall {
@@ -40,7 +42,7 @@ impl Entry {
                 key: key.name.to_owned(),
                 takes: takes(key.kind, language),
                 default: match key.presence {
-                    Presence::Required => "required".to_owned(),
+                    Presence::Required => REQUIRED.to_owned(),
                     Presence::Optional => String::new(),
                     Presence::Default(text) => default(text, language),
                 },
@@ -48,7 +50,12 @@ impl Entry {
             });
             if let Some((between, fields)) = fields(key.kind) {
                 let inner = Self::of_keys(fields, language).into_iter();
-                entries.extend(inner.map(|entry| entry.inside(key.name, &between)));
+                // A record's keys are all optional, whatever each declares.
+                let optional = |entry: Self| Self {
+                    default: entry.default.replace(REQUIRED, ""),
+                    ..entry.inside(key.name, &between)
+                };
+                entries.extend(inner.map(optional));
             }
         }
         entries

@@ -14,6 +14,7 @@ mod listing;
 mod place;
 #[cfg(test)]
 mod reference;
+mod replay;
 mod report;
 mod study;
 mod summarise;
@@ -55,6 +56,7 @@ enum Call {
     RunStudy(study::StudyCall),
     CheckStudy(study::StudyCall),
     DrawSample(study::StudyCall),
+    Replay(study::StudyCall),
     ListMethods(listing::ListCall),
     Summarise(summarise::SummariseCall),
     /// One of a study's own Parquet files.
@@ -112,6 +114,7 @@ impl Exchange {
             Call::RunStudy(call) => study::run(&call, self),
             Call::CheckStudy(call) => study::check(&call, self),
             Call::DrawSample(call) => study::draw(&call, self),
+            Call::Replay(call) => replay::replay(&call, self),
             Call::ListMethods(call) => listing::list(call, self),
             Call::Summarise(call) => summarise::summarise(call, self),
             Call::Unpack { file } => {

@@ -11,7 +11,7 @@ use survlab_runner::catalogue::families;
 use survlab_studies::Shipped;
 use toml_edit::DocumentMut;
 
-use super::config::{Loader, Methods, has_function};
+use super::config::{Loader, Methods, functions};
 use super::place::Source;
 use super::words::{self, Options};
 use super::{Exchange, Language, read, read_json};
@@ -89,6 +89,11 @@ impl StudyCall {
         words::command(&[name], &self.options, &[&self.path()?])
     }
 
+    /// The name of each of the session's functions: those in `config`, and then in `methods`.
+    pub fn functions(&self) -> Vec<&str> {
+        [functions(&self.config), functions(&self.methods)].concat()
+    }
+
     /// The study's file. A structure has none, and takes its name from its title.
     fn path(&self) -> Result<String, Error> {
         match &self.config {
@@ -132,7 +137,7 @@ impl StudyCall {
         }
         // Stored fits name the files that they read from the loader's folder, so it lies with them.
         let mut file = inputs.join(self.loader.file_name().unwrap_or_default());
-        if has_function(&self.config) || has_function(&self.methods) {
+        if !self.functions().is_empty() {
             provide(&file, &read(&self.loader)?)?;
         }
         if study.config.parent() != Some(Path::new("")) {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use survlab_core::summary::{MethodInfo, Record};
+use survlab_core::summary::{MethodInfo, Record, StudySummary};
 use survlab_core::{Frame, suggest};
 use survlab_report::{Cell, Format, Table};
 use survlab_runner::{IfUnable, MOST_REPLICATIONS};
@@ -41,20 +41,26 @@ impl Replay {
         Ok(study.sample(scenario, self.rep - 1)?)
     }
 
+    /// The scenario, the method and the replication that it names, each counted from 0.
+    pub fn fit_in(&self, outline: &StudySummary) -> Result<(usize, usize, u32), Error> {
+        let scenario = find_scenario(outline, self.scenario.as_deref())?;
+        let method = find_method(&outline.methods, self.method.as_deref())?;
+        Ok((scenario, method, self.rep - 1))
+    }
+
     pub fn execute(self) -> Result<(), Error> {
         let study = self.study.load_with_sources(IfUnable::Refuse)?;
         let mut outline = study.uncalibrated_plan().outline;
-        let scenario = find_scenario(&outline, self.scenario.as_deref())?;
-        let method = find_method(&outline.methods, self.method.as_deref())?;
+        let (scenario, method, rep) = self.fit_in(&outline)?;
         let folder = self.study.folder();
-        let replay = survlab_runner::replay(&study, &folder, scenario, method, self.rep - 1)?;
+        let replay = survlab_runner::replay(&study, &folder, scenario, method, rep)?;
 
         outline.methods[method].oracle = replay.oracle;
         let label = outline.methods[method].marked_label();
         let id = &outline.scenarios[scenario].id;
         let title = format!("{label} in scenario {id}, replication {}", self.rep);
         output::print(&match &replay.records {
-            Ok(records) => table(&title, records).text(),
+            Ok(records) => crate::events::table_text(&table(&title, records)),
             Err(reason) => output::plain(&format!("{title}\nfailed: {reason}\n")),
         })?;
         output::message(match replay.matches_stored {

@@ -4,6 +4,7 @@ mod cells;
 mod methods;
 mod planning;
 mod sample;
+mod session;
 
 use std::path::{Path, PathBuf};
 

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use survlab_core::summary::{Level, MethodInfo, ScenarioSummary, StudySummary};
 
 use super::Study;
+use super::session::with_label;
 use crate::config::Settings;
 use crate::config::grid::{factor_keys, factor_name};
 use crate::{Error, Plan};
@@ -77,6 +78,7 @@ impl Study {
         let shared = self.scenarios[0].design.iter();
         let shared = shared.filter(|setting| !factors.contains(&setting.key.as_str()));
         let shared = shared.map(|setting| (setting.key.clone(), setting.level.to_string()));
+        let shared = with_label(shared.collect(), "generator.", "from the session");
         let family = ("family".to_owned(), self.family.name.to_owned());
         let methods = (0..self.methods.len()).map(|index| self.method_info(index));
         StudySummary {
@@ -103,7 +105,7 @@ impl Study {
             label: method.label.clone(),
             method: method.entry.name.to_owned(),
             about: method.entry.about.to_owned(),
-            options: options.collect(),
+            options: with_label(options.collect(), "", &method.label),
             reference: reference.filter(compares),
             ignores: method.entry.ignores.iter().map(|&key| key.into()).collect(),
             ..MethodInfo::default()

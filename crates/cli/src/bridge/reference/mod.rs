@@ -29,6 +29,33 @@ fn the_generated_files_of_the_packages_are_up_to_date() {
     }
 }
 
+/// The paragraphs of the manual's section on formulas, whose functions and distributions have no
+/// declared help. Each row of a table is a paragraph, and a link is its words.
+fn formula_language() -> Vec<String> {
+    let manual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/config.md");
+    let manual = std::fs::read_to_string(manual).unwrap().replace('\r', "");
+    let (_, section) = manual.split_once("\n## Formulas\n").unwrap();
+    let mut section = section.split("\n#").next().unwrap().to_owned();
+    while let Some(middle) = section.find("](") {
+        let end = middle + section[middle..].find(')').unwrap();
+        section.replace_range(middle..=end, "");
+        section.remove(section[..middle].rfind('[').unwrap());
+    }
+    let row = |line: &str| {
+        line.trim_matches('|')
+            .replace(" | ", ": ")
+            .replace("\\|", "|")
+    };
+    let paragraphs = section
+        .trim()
+        .split("\n\n")
+        .flat_map(|block| match block.starts_with('|') {
+            true => block.lines().skip(2).map(row).collect(),
+            false => vec![block.to_owned()],
+        });
+    paragraphs.collect()
+}
+
 /// `text` in lines of at most `width` characters. The first starts with `first`, and the others
 /// with `rest`.
 fn wrapped(text: &str, [first, rest]: [&str; 2], width: usize) -> String {

@@ -8,7 +8,7 @@ use survlab_core::options::Kind;
 use survlab_core::{distinct, joined};
 
 use super::functions::{Argument, FUNCTIONS, Function};
-use super::wrapped;
+use super::{formula_language, wrapped};
 use crate::bridge::Language;
 use crate::flags::is_numeric;
 
@@ -66,6 +66,12 @@ fn definition(function: &Function) -> String {
         let entry = format!("{}: {help}", parameter(&argument.name));
         docstring += &wrapped(&entry, ["        ", "            "], WIDTH);
     }
+    if function.name == "run_study" {
+        docstring += "\n    The formulas of a design:\n";
+        for paragraph in formula_language() {
+            docstring += &wrapped(&paragraph, ["        ", "            "], WIDTH);
+        }
+    }
     let (name, [call, result]) = (function.name, function.calls);
     format!(
         "\n\ndef {name}(\n{parameters}) -> {result}:\n    \"\"\"{}    \"\"\"\n    \
@@ -113,7 +119,9 @@ fn types_of_kind(kind: Kind) -> Vec<String> {
         Kind::Text => &["str"],
         Kind::File => &["FilePath"],
         Kind::Formula | Kind::Scalar => &["str", "float"],
-        Kind::Form(_) => &["Columns", "float"],
+        Kind::Form(form) if form.contains(['=', ',']) => &["Columns", "float"],
+        Kind::Form(form) if form.contains('|') => &["str", "float"],
+        Kind::Form(_) => &["str"],
         Kind::List(Kind::Number(..) | Kind::Count(..)) => &["Numbers"],
         _ => &["Columns"],
     };

@@ -4,9 +4,9 @@ use survlab_core::{distinct, joined};
 use survlab_runner::catalogue::families;
 
 use super::functions::FUNCTIONS;
-use super::wrapped;
+use super::{formula_language, wrapped};
 use crate::bridge::Language;
-use crate::bridge::listing::Entry;
+use crate::bridge::listing::{Entry, REQUIRED};
 
 const WIDTH: usize = 100;
 /// The symbols of the help that LaTeX cannot set in R's manual, each with its spelling.
@@ -83,12 +83,12 @@ impl HelpPage {
 pub fn designs() -> String {
     let mut page = HelpPage::new(
         "survlab_designs",
-        &[],
+        &["survlab_formulas"],
         "The keys of a study and of each family of designs",
         "A study is a list of the keys in the first section. Its \\code{design} is a list with a \
          \\code{family} and that family's keys. \\code{looks.events} means the entry \
          \\code{events} of the list \\code{looks}, and \\code{NAME} stands for a name of your \
-         choice. \\link{survlab} has an example, and \\link{survlab_formulas} the functions and \
+         choice. \\link{survlab} has an example, and the last section has the functions and \
          distributions of formulas.",
     );
     let study = items(&Entry::of_study(Language::R));
@@ -100,7 +100,9 @@ pub fn designs() -> String {
         let keys = items(&Entry::of_keys(&family.keys, Language::R));
         page.section(&format!("Family {}", family.name), &about, keys);
     }
-    page.text
+    let paragraph = |text: &String| wrapped(&markup(text), [""; 2], WIDTH);
+    let formulas = joined(formula_language().iter().map(paragraph), "\n");
+    format!("{}\\section{{Formulas}}{{\n{formulas}}}\n", page.text)
 }
 
 pub fn methods() -> String {
@@ -155,7 +157,7 @@ fn items(entries: &[Entry]) -> Vec<[String; 2]> {
         }
         text += &match entry.default.as_str() {
             "" => String::new(),
-            "required" => " Required.".to_owned(),
+            REQUIRED => " Required.".to_owned(),
             default => format!(" Default: {default}."),
         };
         [entry.key.clone(), text]
