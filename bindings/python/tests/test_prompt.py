@@ -19,7 +19,9 @@ CONFIG = {"design": DESIGN}
 def test_the_example_in_the_packages_help_runs_and_saves_a_pdf():
     lines = [line for line in survlab.__doc__.splitlines() if line.startswith("    ")]
     code = textwrap.dedent("\n".join(lines))
-    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    said = subprocess.run(
+        [sys.executable, "-c", code], check=False, capture_output=True, text=True
+    )
     assert said.returncode == 0, said.stderr
     assert f"The new folder {Path.cwd() / 'results' / 'rates'} holds" in said.stderr
     assert Path("power.pdf").read_bytes().startswith(b"%PDF")
@@ -95,5 +97,5 @@ def test_options_are_parameters_that_are_documented_and_type_checked():
     ]
     Path("survlab").symlink_to(Path(survlab.__file__).parent)
     mypy += ["--ignore-missing-imports", "-c", "import survlab" + code]
-    printed = subprocess.run(mypy, capture_output=True, text=True).stdout
+    printed = subprocess.run(mypy, check=False, capture_output=True, text=True).stdout
     assert re.findall(r"<string>:(\d): error", printed) == ["3", "4", "5"]

@@ -2,10 +2,10 @@
 # counterpart of a variable. Each is kept as a recipe, which new rows repeat.
 
 # What the formulas of one fit share. `data` is NULL for a table in a file.
-new_scope <- function(data, options) {
+new_scope <- function(data, options, env = globalenv()) {
   list2env(list(
     data = if (is.data.frame(data)) data, options = options, recipes = list(),
-    columns = list(), complete = TRUE, env = globalenv()
+    columns = list(), complete = TRUE, env = env
   ))
 }
 

@@ -44,8 +44,9 @@ fit <- function(.kind, .call, .named, .lists, ...) {
   data <- given$named$data
   formula <- given$named$formula
   options <- given$named[!names(given$named) %in% c("data", "formula")]
-  options <- Filter(Negate(is.null), c(options, with_column_names(data, ...)))
-  scope <- new_scope(data, options)
+  options <- Filter(Negate(is.null), c(options, further_arguments(data, ...)))
+  scope <- new_scope(data, options, parent.frame(2))
+  read_row_arguments(scope)
 
   roles <- c("time", "event", "origin", "treatment", "biomarker")
   taken <- columns_in(options[intersect(roles, names(options))])
@@ -92,19 +93,23 @@ with_formula_by_name <- function(given) {
   given
 }
 
-# The further arguments. As in coxph(), `weights = w` names the column `w`,
-# unless the caller has a variable of that name.
-with_column_names <- function(.data, ...) {
+# The further arguments. One that mentions a column, and has no value where it was
+# written, stays code: `weights = 1 / p` then uses the column `p`.
+further_arguments <- function(.data, ...) {
   codes <- eval(substitute(alist(...)))
   if (length(codes) > sum(nzchar(names(codes)))) {
     refuse("each further argument needs a name")
   }
   value <- function(at) {
-    if (is.null(column_named(codes[[at]], .data))) {
+    # As in coxph(), a column hides a variable of its name in `subset`.
+    if (names(codes)[at] == "subset" && !is.null(codes[[at]])) {
+      return(codes[[at]])
+    }
+    if (!any(name_text(all.vars(codes[[at]])) %in% utf8(names(.data)))) {
       return(...elt(at))
     }
-    own <- tryCatch(...elt(at), error = function(error) NULL)
-    if (is.null(own) || is.function(own)) name_text(codes[[at]]) else own
+    own <- tryCatch(...elt(at), error = function(error) codes[[at]])
+    if (is.function(own)) codes[[at]] else own
   }
   stats::setNames(lapply(seq_along(codes), value), names(codes))
 }

@@ -44,7 +44,7 @@ model_formula <- function(formula, scope) {
   scope$env <- environment(formula)
   roles <- outcome_roles(formula[[2]], scope)
   side <- right_side(formula[-2], scope)
-  scope$options$where <- with_known(scope$options[["where"]], side$left_out, scope)
+  require_known(side$left_out, scope)
   model <- list(roles = c(roles, side$roles), terms = I(side$terms))
   if (length(side$variables) == 1) {
     model <- c(model, lone_column(side$variables[[1]], scope))
@@ -53,15 +53,50 @@ model_formula <- function(formula, scope) {
 }
 
 # R leaves out a row that lacks any variable of the formula, even one after a minus.
-with_known <- function(where, codes, scope) {
-  lacks <- function(code) anyNA(evaluate(code, scope$data, scope$env))
-  names <- vapply(Filter(lacks, codes), role_column, "", scope)
-  if (length(names) == 0) {
-    return(where)
+require_known <- function(codes, scope) {
+  for (code in codes) {
+    if (anyNA(evaluate(code, scope$data, scope$env))) {
+      keep_rows(call("!", call("is.na", code)), scope)
+    }
   }
-  names <- ifelse(names %in% utf8(names(scope$data)), in_backticks(names), names)
-  own <- if (is.language(where)) formula_text(where) else where
-  paste(c(sprintf("(%s)", own), sprintf("!is.na(%s)", names)), collapse = " & ")
+}
+
+# Adds the condition `code` to the option `where`.
+keep_rows <- function(code, scope) {
+  condition <- role_column(code, scope)
+  if (is.symbol(code) || !is_arithmetic(code, scope$data)) {
+    condition <- in_backticks(condition)
+  }
+  where <- scope$options[["where"]]
+  if (is.language(where)) where <- formula_text(where)
+  both <- sprintf("(%s) & (%s)", where, condition)
+  scope$options$where <- if (is.null(where)) condition else both
+}
+
+# Reads the arguments that coxph() looks up among the columns. Each may be code,
+# or have a value for each row.
+read_row_arguments <- function(scope) {
+  for (name in c("subset", "weights", "cluster", "id", "entry")) {
+    given <- scope$options[[name]]
+    if (is.atomic(given) && length(given) > 1 && !is.null(scope$data)) {
+      own <- paste0("(", name, ")")
+      scope$data[[own]] <- scope$columns[[add_column(scope, as.symbol(name), given, own)]]
+      given <- as.symbol(own)
+    }
+    if (!is.language(given) || inherits(given, "formula")) next
+    value <- evaluate(given, scope$data, scope$env)
+    scope$complete <- scope$complete & is_known(value)
+    scope$options[[name]] <- if (name != "subset") role_column(given, scope)
+    if (name == "subset") keep_subset(given, value, scope)
+  }
+}
+
+keep_subset <- function(code, value, scope) {
+  if (!is.logical(value)) {
+    refuse("`subset` must be true or false for each row")
+  }
+  scope$complete <- scope$complete & value
+  keep_rows(code, scope)
 }
 
 # A variable as the arms of a comparison. The second value is the treated arm.
@@ -114,7 +149,7 @@ outcome_roles <- function(code, scope) {
   if (!inherits(outcome, "Surv")) {
     refuse("the left side of the formula must be a Surv(), as in Surv(time, status)")
   }
-  scope$complete <- is_known(outcome)
+  scope$complete <- scope$complete & is_known(outcome)
   cells <- unclass(outcome)
   type <- attr(outcome, "type")
   if (type %in% c("interval", "left")) {

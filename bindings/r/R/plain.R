@@ -51,6 +51,8 @@ plain <- function(value, folder, session, key = "") {
     path
   } else if (is.function(value)) {
     list("$function" = freeze(value, session))
+  } else if (inherits(value, "formula") && key %in% c("terms", "strata")) {
+    I(as.character(as_terms(value, new_scope(NULL, list()))))
   } else if (is.language(value) && !is.expression(value)) {
     formula_text(value)
   } else if (is.null(value) || is_plain_vector(value)) {

@@ -192,7 +192,10 @@ computed_parts <- function(variable, has_levels, is_full, scope) {
   code <- variable$code
   label <- label_of(code)
   if (is.null(scope$data)) {
-    refuse("R computes `", label, "` here, so the data must be a data frame")
+    refuse(
+      "`", label, "` has R's meaning here only on a data frame; ",
+      "in a study or for a file, give the terms as text"
+    )
   }
   value <- variable$value
   if (called(code) == "poly") value <- evaluate(code, scope$data, scope$env)

@@ -42,7 +42,8 @@ fit_cure(data, origin, event, covariates = NULL, ...,
 \item{incidence, latency}{The covariates of each part, if they differ.}
 \item{patterns}{Covariate values at which to give cure fractions and curves.}
 \item{\dots}{\code{where}, \code{weights}, \code{horizon}, \code{resamples}, \code{out} and the
-  others in \link{survlab_options}.}
+  others in \link{survlab_options}. As in \code{coxph}, \code{subset}, \code{weights},
+  \code{cluster} and \code{id} may be code in the columns, or have a value for each row.}
 }
 \section{Formulas}{
 A formula gives the columns that it gives \code{survival::coxph}. It may have \code{*}, \code{:},

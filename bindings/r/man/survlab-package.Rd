@@ -24,7 +24,8 @@ A study is a list. Its \code{design} names a \code{family}, which chooses the ot
 \code{"trial"} has two randomised arms, and \code{"custom"} takes any design variable by variable.
 A formula in a design is text or one-sided, as in \code{~ log(hr) * treatment}, and is arithmetic
 that survlab works out for each subject. It does not see the variables of your session: give those as
-\code{parameters}.
+\code{parameters}. Only \code{terms} and \code{strata} take a model formula, such as
+\code{~ treatment * age}.
 
 Several values for a key or a parameter make an axis of the grid, and the scenarios are every
 combination. A key that takes a vector varies through a list of vectors. \code{scenarios} may

@@ -66,6 +66,27 @@ test_that("rows with missing values are left out as coxph leaves them out", {
   expect_as_coxph(Surv(time, status) ~ ns(wt.loss, df = 3) + sex, lung)
 })
 
+test_that("subset and weights are looked up as coxph looks them up", {
+  formula <- Surv(time, status) ~ ns(age, 3) + sex
+  age <- 0
+  same <- function(ours, theirs) expect_equal(unname(coef(ours)), unname(coef(theirs)))
+  same(
+    fit_method("cox", lung, formula, subset = age > 50 & inst %in% 1:12, weights = 1 / sex),
+    coxph(formula, lung, subset = age > 50 & inst %in% 1:12, weights = 1 / sex)
+  )
+  same(
+    fit_method("cox", lung, formula, weights = lung$ph.karno, subset = age < 75, where = "sex > 0"),
+    coxph(formula, lung, weights = lung$ph.karno, subset = age < 75)
+  )
+})
+
+test_that("in a study too, a formula of terms is a model formula", {
+  methods <- list(cox = list(terms = ~ treatment * x))
+  study <- run_study(list(design = trial), methods, 2, tempfile(), quiet = TRUE)
+  terms <- paste0("log_hr:", c("treatment", "x", "treatment*x"))
+  expect_setequal(study$replications$estimand, terms)
+})
+
 test_that("each kind of outcome is read as Surv reads it", {
   expect_as_coxph(Surv(time / 30, status == 2) ~ sex, lung)
   expect_as_coxph(Surv(event = status, time = time) ~ sex, lung)

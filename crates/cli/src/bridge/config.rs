@@ -102,6 +102,10 @@ impl Loader<'_> {
                     let tables = tables.map(|it| self.section(it, Inner::Braces));
                     document[key] = tables.collect::<Result<ArrayOfTables, _>>()?.into();
                 }
+                ("scenarios", _) => {
+                    let forms = "a data frame, or a list with the keys of each scenario";
+                    return refuse(format!("`scenarios` must be {forms}"));
+                }
                 (_, Value::Object(entries)) => {
                     document[key] = self.section(entries, Inner::Dotted)?.into();
                 }

@@ -144,11 +144,16 @@ impl Language {
         }
     }
 
-    /// Rewrites each TOML table in braces, and each list or flag that follows `= `.
+    /// Rewrites each TOML table in braces, and each list or flag that is given as a value.
     fn with_values(self, mut text: &str) -> String {
         let mut reworded = String::new();
         while let Some(first) = text.chars().next() {
-            let is_value = first == '{' || reworded.ends_with("= ") && "[tf".contains(first);
+            let is_value = match first {
+                '{' => true,
+                '[' => reworded.ends_with("= ") || reworded.ends_with("as in "),
+                't' | 'f' => reworded.ends_with("= "),
+                _ => false,
+            };
             let ends = text.match_indices(['}', ']', 'e']).map(|(at, _)| at + 1);
             let mut values = ends.filter_map(|end| Some((end, text[..end].parse().ok()?)));
             let (end, piece) = match is_value.then(|| values.next()).flatten() {
