@@ -50,6 +50,7 @@ fit <- function(.kind, .call, .named, .lists, ...) {
 
   roles <- c("time", "event", "origin", "treatment", "biomarker")
   taken <- columns_in(options[intersect(roles, names(options))])
+  taken <- c(taken, names(scope$columns))
   formula <- without_dot(formula, scope$data, taken)
   model <- if (!is.null(formula)) model_formula(formula, scope)
   lists <- lapply(options[.lists], without_dot, scope$data, taken)

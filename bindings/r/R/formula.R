@@ -79,8 +79,8 @@ read_row_arguments <- function(scope) {
   for (name in c("subset", "weights", "cluster", "id", "entry")) {
     given <- scope$options[[name]]
     if (is.atomic(given) && length(given) > 1 && !is.null(scope$data)) {
-      own <- paste0("(", name, ")")
-      scope$data[[own]] <- scope$columns[[add_column(scope, as.symbol(name), given, own)]]
+      own <- add_column(scope, as.symbol(name), given, paste0("(", name, ")"))
+      scope$data[[own]] <- given
       given <- as.symbol(own)
     }
     if (!is.language(given) || inherits(given, "formula")) next
