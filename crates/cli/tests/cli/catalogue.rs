@@ -28,7 +28,12 @@ seen = { visits = 'onset', gap = 'uniform(0.5, 1.5)', until = 8 }
 ";
 
 /// A method, its options in a study, and the same as flags.
-const PAIRS: [(&str, &str, &str); 12] = [
+const PAIRS: [(&str, &str, &str); 13] = [
+    (
+        "flexible",
+        "terms = ['treatment', 'x']\ndf = 2\nentry = 'entry'\ncluster = 'cluster'\nfrailty = 'gamma'",
+        "--covariates=treatment,x --df=2 --entry=entry --cluster=cluster --frailty=gamma",
+    ),
     (
         "cox",
         "terms = ['treatment', 'factor(site)', 'ns(x, 3)', 'x*factor(site)']\nentry = 'entry'\nweights = 'w'",

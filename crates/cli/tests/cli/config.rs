@@ -132,7 +132,8 @@ fn parameters_listed_scenarios_and_labels_give_their_rows() {
 #[test]
 fn every_shipped_study_can_be_written_out_and_is_valid() {
     let scratch = Scratch::new();
-    let folders = ["configs", "configs/literature"].map(|it| std::fs::read_dir(repository(it)));
+    let folders = ["configs", "configs/literature", "configs/methods"]
+        .map(|it| std::fs::read_dir(repository(it)));
     let paths = folders
         .into_iter()
         .flat_map(Result::unwrap)

@@ -18,6 +18,7 @@ mod harness;
 mod hazards_and_truths;
 mod itr_arms;
 mod itr_designs;
+mod likelihoods;
 mod literature;
 mod looks;
 mod one_path;

@@ -130,12 +130,23 @@ impl<'a> Units<'a> {
             return Some(self.sample.select(drawn));
         };
         let rows = Vec::from_iter(drawn.iter().flat_map(|&unit| units[unit]).copied());
-        let resample = self.sample.select(&rows);
+        let copies = drawn.iter().enumerate();
+        let copies = copies.flat_map(|(copy, &unit)| units[unit].iter().map(move |_| copy as f64));
+        // Each copy of a unit is a unit of its own, and so has its own frailty.
+        let resample = match self.sample.clusters() {
+            Some(_) => self
+                .sample
+                .select(&rows)
+                .clustered(copies.clone().collect()),
+            None => self
+                .sample
+                .select(&rows)
+                .identified(copies.clone().collect()),
+        };
+        let resample = resample.ok()?;
         let Some(strata) = &self.nested_strata else {
             return Some(resample);
         };
-        let copies = drawn.iter().enumerate();
-        let copies = copies.flat_map(|(copy, &unit)| units[unit].iter().map(move |_| copy as f64));
         let strata = rows.iter().map(|&row| strata[row]);
         resample
             .stratified(&[copies.collect(), strata.collect()])

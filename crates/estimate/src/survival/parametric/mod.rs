@@ -24,9 +24,10 @@ use super::{
 };
 use crate::maximiser::Maximum;
 
-/// The weights of the barrier against a negative hazard, in events. The last leaves the
-/// log-likelihood within a few millionths of its maximum over hazards that are nowhere negative.
-const BARRIER_WEIGHTS: [f64; 7] = [1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6];
+/// The weights of the barrier against a negative hazard, in events. The last costs the log-likelihood
+/// about 1e-4. It comes twice, since the spline's least slope is then so small that a Newton step
+/// which counts as the last still changes the barrier's curvature.
+const BARRIER_WEIGHTS: [f64; 6] = [1.0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-4];
 
 /// The form of s, and how it differs between strata.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,10 +70,13 @@ impl Parametric {
         if has_knots && !top.as_ref().is_some_and(is_sound) {
             top = maximise(&mut likelihood, &BARRIER_WEIGHTS);
         }
-        let (top, design) = (
-            top.ok_or(RegressionError::NotConverged)?,
-            &likelihood.design,
-        );
+        let failure = || match sample.entry() {
+            Some(_) => Failure::new(
+                "the fit did not converge: with delayed entry, the hazard before the first entries may have no finite estimate",
+            ),
+            None => RegressionError::NotConverged.into(),
+        };
+        let (top, design) = (top.ok_or_else(failure)?, &likelihood.design);
         if !has_shape(design, &top.0) {
             return Err(Failure::new(
                 "the baseline has no estimate: there are too few distinct event times for its terms",
@@ -143,8 +147,10 @@ fn maximise(
     let hazards_squared = |likelihood: &ParametricLikelihood| {
         (likelihood.clusters.as_ref()).map_or(0.0, Clusters::hazards_squared)
     };
+    // The events' mean weight is rounded to a power of 2, so that no row's weight moves the barrier.
+    let unit = libm::exp2(libm::log2(event_weight / events as f64).round());
     for weight in barrier_weights {
-        likelihood.barrier_weight = weight * event_weight / events as f64;
+        likelihood.barrier_weight = weight * unit;
         let (mut maximum, se_at_boundary) = match has_frailty {
             true => maximise_with_frailty(&mut search, likelihood, start, hazards_squared)?,
             false => (search.climb(likelihood, start, None)?, None),
