@@ -23,7 +23,11 @@ impl CovariateModel {
         reserved: &[&str],
     ) -> Result<Self, DesignError> {
         let variables = Vec::from_iter(variables.into_iter().map(Into::<Variable>::into));
-        let columns = || variables.iter().flat_map(|own| own.names().map(move |name| (name, own)));
+        let columns = || {
+            variables
+                .iter()
+                .flat_map(|own| own.names().map(move |name| (name, own)))
+        };
         if let Some((_, extra)) = columns().nth(MOST_COVARIATES) {
             let message = format!("a design may have at most {MOST_COVARIATES} covariates");
             return Err(DesignError::new(&extra.key, message));

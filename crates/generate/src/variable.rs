@@ -5,8 +5,8 @@ use std::sync::Arc;
 use survlab_core::Frame;
 
 use crate::{
-    Arrivals, Blocks, Censoring, Cohort, DesignError, Effects, Hazard, Intervention, Recurrence, Source,
-    Term, Visits,
+    Arrivals, Blocks, Censoring, Cohort, DesignError, Effects, Hazard, Intervention, Recurrence,
+    Source, Term, Visits,
 };
 
 /// How a variable is drawn from those before it.
@@ -110,7 +110,9 @@ impl Variable {
             Recipe::Effects(effects) => effects.terms().collect(),
             Recipe::Blocks(blocks) => blocks.strata.iter().collect(),
             Recipe::Visits(visits) => visits.terms().collect(),
-            Recipe::Calibrated(_) | Recipe::Share(_) | Recipe::Arrivals(_) | Recipe::Cohort(_) => Vec::new(),
+            Recipe::Calibrated(_) | Recipe::Share(_) | Recipe::Arrivals(_) | Recipe::Cohort(_) => {
+                Vec::new()
+            }
         }
     }
 

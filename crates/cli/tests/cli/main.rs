@@ -22,6 +22,7 @@ mod hazards_and_truths;
 mod horizons;
 mod itr_arms;
 mod itr_designs;
+mod likelihoods;
 mod literature;
 mod looks;
 mod measures;

@@ -193,7 +193,9 @@ impl Model {
                     Some(labels) => Variable::of_factor(numbers, labels),
                     None => Variable::of_numbers(part, numbers),
                 };
-                if let Some((_, events)) = events.filter(|_| self.depends_on_time && formula.uses(TIME)) {
+                if let Some((_, events)) =
+                    events.filter(|_| self.depends_on_time && formula.uses(TIME))
+                {
                     variable.depend_on_time(events);
                 }
                 variable

@@ -16,7 +16,8 @@ pub(super) fn read(
 ) -> Result<CohortColumn, TableError> {
     let numbers = (!is_coded && !column.is_factor()).then(|| column.numbers_at(rows));
     let mut missing = rows.iter().filter(|&&row| column.is_missing(row));
-    let is_complete = matches!(&numbers, Some(Ok(values)) if values.iter().all(|value| value.is_finite()));
+    let is_complete =
+        matches!(&numbers, Some(Ok(values)) if values.iter().all(|value| value.is_finite()));
     if let Some(&first) = (!is_complete).then(|| missing.next()).flatten() {
         let message = format!(
             "the value is missing, in {} of the cohort's {} rows; impute it, or leave such rows out \
@@ -26,7 +27,8 @@ pub(super) fn read(
         );
         return Err(column.error(first, message));
     }
-    let has_mostly_numbers = || 2 * rows.iter().filter(|&&row| column.is_number(row)).count() > rows.len();
+    let has_mostly_numbers =
+        || 2 * rows.iter().filter(|&&row| column.is_number(row)).count() > rows.len();
     match numbers {
         Some(Ok(values)) => match values.iter().position(|value| value.is_infinite()) {
             Some(at) => Err(column.error(rows[at], "a covariate must be finite")),
@@ -43,7 +45,9 @@ pub(super) fn read(
                            `missing`, or list the column under `factors`";
             match word {
                 Some(&row) => Err(column.error(row, message)),
-                None => column.numbers_at(rows).and_then(|_| factor(name, column, rows)),
+                None => column
+                    .numbers_at(rows)
+                    .and_then(|_| factor(name, column, rows)),
             }
         }
         _ => factor(name, column, rows),

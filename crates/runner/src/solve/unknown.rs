@@ -124,7 +124,9 @@ impl Unknown {
             self.goals.iter_mut().for_each(|goal| goal.is_whole = true);
         }
         let of_cohort = || settings().filter(|own| own.root() == cohort::KEY.name);
-        if let Some(condition) = of_cohort().find(|own| own.formulas().any(|formula| formula.uses(&self.name))) {
+        if let Some(condition) =
+            of_cohort().find(|own| own.formulas().any(|formula| formula.uses(&self.name)))
+        {
             let message = "the cohort is chosen once, so it cannot depend on what is solved for";
             return Err(ConfigError::new(message, condition.span.clone()));
         }

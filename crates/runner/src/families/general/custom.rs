@@ -28,7 +28,10 @@ impl Syntax for Custom {
     const NAME: &str = "custom";
     const ABOUT: &str = "Any design: variables in order, of which methods see some.";
     const NOT_TERMS: &[&str] = &["time", "event", "cause", "status", ENTRY, CLUSTER];
-    const REPLACEMENTS: &[Replacement] = &[(GENERATOR, &["cluster_size", "per_cluster", "keep", "cohort"])];
+    const REPLACEMENTS: &[Replacement] = &[(
+        GENERATOR,
+        &["cluster_size", "per_cluster", "keep", "cohort"],
+    )];
     const KEYS: &[Key] = keys![
         /// Subjects in each sample. A formula in the parameters is rounded up.
         keys::N,
