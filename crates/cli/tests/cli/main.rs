@@ -35,6 +35,7 @@ mod outside_workers;
 mod paper;
 mod precision;
 mod predict;
+mod real_tables;
 mod recurrent;
 mod report;
 mod resume;
