@@ -53,6 +53,10 @@ pub struct Estimate {
     pub p_value: Option<f64>,
     /// Why the method does not stand by this number, or why there is none.
     pub flag: Option<String>,
+    /// For a test, the statistical information behind each statistic that it combines. Its growth
+    /// from one look to the next gives their correlation. It is empty if that is not known.
+    #[serde(skip)]
+    pub information: Vec<f64>,
 }
 
 impl Estimate {

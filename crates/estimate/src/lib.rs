@@ -104,6 +104,7 @@ pub mod logistic;
 pub mod maximiser;
 pub mod missingness;
 mod resample;
+pub mod sequential;
 pub mod spline;
 mod standardised;
 pub mod survival;

@@ -1,34 +1,18 @@
 //! A study as it stands at dates in calendar time.
 
-use std::cell::LazyCell;
+use survlab_core::vector::{self, positions};
+use survlab_core::{Frame, on_lanes};
 
-use survlab_core::vector::{self, positions, update};
-use survlab_core::{Frame, on_lanes, sort};
-
-use crate::DesignError;
-
-/// When one analysis takes place.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cut {
-    /// At the date of this event, counted from 1.
-    Events(usize),
-    /// At this date.
-    Date(f64),
-    /// At whichever of the two comes first.
-    First(usize, f64),
-    /// At whichever comes last.
-    Last(usize, f64),
-}
+use crate::{DesignError, Schedule};
 
 /// The analyses of a study, and the columns that they cut.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Looks {
-    /// The analyses, in order.
-    pub cuts: Vec<Cut>,
+    /// When the analyses take place.
+    pub schedule: Schedule,
     /// The column with each subject's date of entry; all enter at 0 without it.
     pub entry: Option<String>,
-    /// Pairs of a time since entry and a status, which is 0 for a censored time. The events that
-    /// are counted are those where the first status is 1.
+    /// Pairs of a time since entry and a status, which is 0 for a censored time.
     pub outcomes: Vec<(String, String)>,
 }
 
@@ -47,30 +31,18 @@ impl Looks {
     /// Each look at the whole study `frame`, or why it never takes place.
     ///
     /// # Panics
-    /// If the entry or one of the outcomes is not a column.
+    /// If the entry or one of the outcomes is not a column, or the schedule counts another status.
     pub fn at(&self, frame: &Frame) -> Vec<Result<Look, DesignError>> {
         let column = |name: &str| frame.numbers(name).expect("the outcomes are columns");
         let entry = self
             .entry
             .as_deref()
             .map_or(vec![0.0; frame.rows()], |it| column(it).to_vec());
-        let (time, status) = (column(&self.outcomes[0].0), column(&self.outcomes[0].1));
-        let mut ends = time.to_vec();
-        update(&mut ends, &entry, |time, entry| entry + time);
-        let events = positions(status, |status| status == 1.0).into_iter();
-        let mut dates = Vec::from_iter(events.map(|row| ends[row]));
-        dates.retain(|date| date.is_finite());
-        let (order, mut latest) = (LazyCell::new(|| sort::rising(&dates)), f64::NEG_INFINITY);
-        let look = |cut: &Cut| {
-            let of_event =
-                |count: usize| order.get(count - 1).map_or(f64::INFINITY, |&at| dates[at]);
-            let date = match *cut {
-                Cut::Events(count) => of_event(count),
-                Cut::Date(date) => date,
-                Cut::First(count, date) => of_event(count).min(date),
-                Cut::Last(count, date) => of_event(count).max(date),
-            };
-            latest = latest.max(date);
+        let dates = match self.schedule.dates(frame, &entry, &self.outcomes) {
+            Ok(dates) => dates,
+            Err(error) => return vec![Err(error); self.schedule.cuts.len()],
+        };
+        let look = |(latest, events): (f64, usize)| {
             if latest.is_infinite() {
                 return Err(DesignError::new(
                     "looks",
@@ -92,20 +64,20 @@ impl Looks {
             if vector::count(&entry, |date| date <= latest) < frame.rows() {
                 seen = seen.select(&positions(&entry, |date| date <= latest));
             }
-            let events = vector::count(&dates, |date| date <= latest);
             Ok(Look {
                 date: latest,
                 events,
                 frame: seen,
             })
         };
-        self.cuts.iter().map(look).collect()
+        dates.into_iter().map(look).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Counted, Cut, Term};
 
     #[test]
     fn a_look_sees_those_who_have_entered_and_the_events_up_to_its_date() {
@@ -113,13 +85,26 @@ mod tests {
         frame.set("entry", vec![0.0, 1.0, 2.0, 5.0]);
         frame.set("time", vec![6.0, 2.0, 0.5, 4.0]);
         frame.set("cause", vec![1.0, 1.0, 2.0, 0.0]);
-        let looks = Looks {
+        let cut = |events, date, waits_for_all| Cut {
+            events: vec![Some(events)],
+            date,
+            waits_for_all,
+            ..Cut::default()
+        };
+        let schedule = Schedule {
+            counted: vec![Counted {
+                event: Term::parse("looks", "cause").unwrap(),
+                subset: None,
+            }],
             cuts: vec![
-                Cut::Events(1),
-                Cut::First(2, 5.5),
-                Cut::Last(2, 5.5),
-                Cut::Events(3),
+                cut(1, None, false),
+                cut(2, Some(5.5), false),
+                cut(2, Some(5.5), true),
+                cut(3, None, false),
             ],
+        };
+        let looks = Looks {
+            schedule,
             entry: Some("entry".into()),
             outcomes: vec![("time".into(), "cause".into())],
         };

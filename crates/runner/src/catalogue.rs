@@ -53,6 +53,9 @@ pub struct FamilyEntry {
 impl FamilyEntry {
     fn of<F: Family>(mut methods: Vec<Method<F>>) -> Self {
         methods.extend(outside::methods());
+        for method in &mut methods {
+            method.entry.options.extend(F::METHOD_KEYS);
+        }
         Self {
             name: F::NAME,
             about: F::ABOUT,

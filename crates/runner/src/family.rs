@@ -24,6 +24,11 @@ pub(crate) fn alternative(design: &Settings) -> Alternative {
     design.optional(ALTERNATIVE).unwrap_or_default()
 }
 
+/// The estimand or statistic `name` at one look of a trial, as in `log_hr:treatment@2`.
+pub(crate) fn at_look(name: &str, look: impl std::fmt::Display) -> String {
+    format!("{name}@{look}")
+}
+
 /// An estimand's name without its look: `log_hr:treatment@2` has the truth of `log_hr:treatment`.
 pub(crate) fn at_any_look(estimand: &str) -> &str {
     estimand.rsplit_once('@').map_or(estimand, |(name, _)| name)
@@ -46,6 +51,8 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     const KEYS: &'static [Key];
     /// Those that take the place of others.
     const REPLACEMENTS: &'static [Replacement] = &[];
+    /// The options that every method has, for [`analyser`](Self::analyser) to read.
+    const METHOD_KEYS: &'static [Key] = &[];
 
     /// Whether `alternative = "less"` means benefit wherever [`benefit`](Self::benefit) is known.
     const LESS_IS_BENEFIT: bool = false;
@@ -75,11 +82,6 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
         None
     }
 
-    /// The estimands of a whole replication, for a method whose fit gives these `names`.
-    fn analysed(&self, names: Vec<String>) -> Vec<String> {
-        names
-    }
-
     /// Truths of those that are means over the population, as a study could state them.
     fn truths(&self) -> Truths {
         Truths::default()
@@ -102,14 +104,14 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// One replication, from streams below `key` alone.
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure>;
 
-    /// What a method makes of one replication.
-    fn analyse(
-        &self,
-        draw: &Draw<Self>,
-        fitter: &Fitter<Self>,
-        key: StreamKey,
-    ) -> Result<Fit, Failure> {
-        fitter(&draw.sample, &draw.targets, key)
+    /// How the method of `setup` takes a whole replication. If that gives other estimands than one
+    /// fit does, they replace those that the method has `declared`.
+    fn analyser(
+        _setup: &Setup<'_, Self>,
+        fitter: Fitter<Self>,
+        _declared: &mut Declaration,
+    ) -> Result<Analyser<Self>, ConfigError> {
+        Ok(fitting_once(fitter))
     }
 
     /// The sample as named columns, in the form that `survlab fit` reads.
@@ -192,6 +194,34 @@ pub(crate) type Fitter<F> = Box<
     dyn Fn(&<F as Family>::Sample, &Covariates, StreamKey) -> Result<Fit, Failure> + Send + Sync,
 >;
 
+/// What a method makes of a whole replication.
+pub(crate) struct Analysed {
+    pub fit: Fit,
+    /// The method's own statistics, which are stored with those of the sample.
+    pub statistics: Vec<(&'static str, f64)>,
+    /// If a trial's efficacy bounds decide its test: whether that rejects at a share of its alpha.
+    pub rejects_at: Option<Box<dyn Fn(f64) -> bool>>,
+}
+
+impl From<Fit> for Analysed {
+    fn from(fit: Fit) -> Self {
+        Self {
+            fit,
+            statistics: Vec::new(),
+            rejects_at: None,
+        }
+    }
+}
+
+/// A method ready for a whole replication, with its own streams.
+pub(crate) type Analyser<F> =
+    Box<dyn Fn(&Draw<F>, StreamKey) -> Result<Analysed, Failure> + Send + Sync>;
+
+/// The analyser that fits the sample once, as it is.
+pub(crate) fn fitting_once<F: Family>(fitter: Fitter<F>) -> Analyser<F> {
+    Box::new(move |draw, key| fitter(&draw.sample, &draw.targets, key).map(Analysed::from))
+}
+
 /// A fitter, or why the options give none.
 pub(crate) type Built<F> = Result<Fitter<F>, ConfigError>;
 
@@ -250,6 +280,8 @@ pub(crate) struct Method<F: Family> {
 pub(crate) struct Declaration {
     /// Whether its p-values are already on the side of the study's alternative.
     pub takes_sides: bool,
+    /// Whether its efficacy bounds are given as numbers, and so exist at one level only.
+    pub has_fixed_bounds: bool,
     /// The estimands that it gives; empty if only a fit can tell.
     pub estimands: Vec<String>,
     /// The estimands whose truth is not the scenario's: each with its own, or why it has none.

@@ -12,7 +12,7 @@ use crate::performance::Role;
 use crate::target::{MOST_REPLICATIONS, Target};
 
 /// Raise this when the same fits give other tables, so that finished studies get new ones.
-pub(crate) const TABLES_VERSION: u32 = 5;
+pub(crate) const TABLES_VERSION: u32 = 6;
 
 /// A study's scenarios and methods, and the keys under which their results are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,12 +79,13 @@ impl Plan {
             && (1..=MOST_REPLICATIONS).contains(&self.target.replications)
     }
 
-    /// What `estimand` is in a scenario.
-    pub(crate) fn role(&self, scenario: usize, estimand: &Estimand) -> Role {
+    /// What `estimand` is in a scenario, for a method that has `given` these.
+    pub(crate) fn role(&self, scenario: usize, estimand: &Estimand, given: &[String]) -> Role {
         let name = self.outline.design.iter().find(|(key, _)| key == "family");
         let mut families = catalogue::families().iter();
         let family = families.find(|it| name.is_some_and(|(_, name)| name == it.name));
-        let listed = Vec::from_iter(self.estimands[scenario].iter().map(|it| it.name.clone()));
+        let listed = self.estimands[scenario].iter().map(|it| &it.name);
+        let listed = Vec::from_iter(listed.chain(given).cloned());
         let by_family = || family.map_or(Role::Effect, |it| (it.role)(&estimand.name, &listed));
         estimand.score.map_or_else(by_family, Role::Score)
     }

@@ -196,6 +196,7 @@ fn value(kind: Kind) -> Value {
 
 fn limit(schema: &mut Value, bound: Bound<f64>, closed: &str, open: &str) {
     match bound {
+        Included(limit) if limit.is_infinite() => {}
         Included(limit) => schema[closed] = json!(limit),
         Excluded(limit) => schema[open] = json!(limit),
         Unbounded => {}

@@ -10,7 +10,8 @@ use survlab_core::{Alternative, Estimate, Failure, Fit, Frame, StreamKey};
 
 use crate::config::{ConfigError, Settings};
 use crate::family::{
-    self, ALTERNATIVE, Declaration, Draw, Estimand, Family, Fitter, Method, RESAMPLES, Score, Setup,
+    self, ALTERNATIVE, Analyser, Declaration, Draw, Estimand, Family, Method, RESAMPLES, Score,
+    Setup,
 };
 use crate::halt::Halt;
 use crate::sides::{PValues, Sides};
@@ -69,7 +70,7 @@ struct Prepared<F: Family> {
     stated: Stated,
     estimands: Vec<Estimand>,
     samples: StreamKey,
-    methods: Vec<(Fitter<F>, StreamKey)>,
+    methods: Vec<(Analyser<F>, StreamKey)>,
     oracles: Vec<bool>,
     declared: Vec<Declaration>,
 }
@@ -116,8 +117,10 @@ pub(crate) fn prepare<F: Family>(
                 Ok(fit)
             });
         }
-        methods.push((fitter, streams.child(&options.canonical(&[RESAMPLES]))));
-        declaration.estimands = scenario.analysed(declaration.estimands);
+        let analyser = F::analyser(&setup, fitter, &mut declaration)?;
+        let shared = F::METHOD_KEYS.iter().filter(|key| !key.seeds_streams);
+        let unseeded = Vec::from_iter(shared.map(|key| key.name).chain([RESAMPLES]));
+        methods.push((analyser, streams.child(&options.canonical(&unseeded))));
         declared.push(declaration);
         oracles.push(setup.is_oracle());
     }
@@ -152,16 +155,16 @@ impl<F: Family> Simulator for Prepared<F> {
         let draw = self.draw(rep);
         let outcome = move |&method: &usize| {
             let draw = draw.as_ref().map_err(Halt::clone)?;
-            let (fitter, streams) = &self.methods[method];
-            let started = Instant::now();
+            let (analyser, streams) = &self.methods[method];
+            let (started, mut statistics) = (Instant::now(), Vec::new());
             let records = contain_panic(|| {
                 let (draw, stated) = draw.as_ref().map_err(Failure::clone)?;
-                let fit = self
-                    .scenario
-                    .analyse(draw, fitter, streams.index(rep.into()))?;
-                self.records(draw, stated, &self.declared[method], fit)
+                let analysed = analyser(draw, streams.index(rep.into()))?;
+                statistics = analysed.statistics;
+                self.records(draw, stated, &self.declared[method], analysed.fit)
             })?;
             let observed = draw.iter().flat_map(|(draw, _)| &draw.observed);
+            let observed = observed.chain(&statistics);
             Ok(Outcome {
                 records: records.map_err(|failure| failure.0),
                 observed: observed.map(|&(name, it)| (name.into(), it)).collect(),

@@ -11,7 +11,7 @@ use super::Value;
 pub enum Kind {
     /// A whole number from the first bound to the second.
     Count(u64, u64),
-    /// A finite number between the bounds.
+    /// A number between the bounds. It is finite, unless an infinite bound is included.
     Number(Bound<f64>, Bound<f64>),
     /// `true` or `false`.
     Flag,
@@ -42,6 +42,11 @@ impl Kind {
     pub const REAL: Self = Self::Number(Unbounded, Unbounded);
     /// A number above 0.
     pub const POSITIVE: Self = Self::Number(Excluded(0.0), Unbounded);
+    /// A number above 0, or `inf`.
+    pub const POSITIVE_OR_INFINITE: Self = Self::Number(Excluded(0.0), Included(f64::INFINITY));
+    /// Any number, `inf` or `-inf`.
+    pub const EXTENDED_REAL: Self =
+        Self::Number(Included(f64::NEG_INFINITY), Included(f64::INFINITY));
     /// A number strictly between 0 and 1.
     pub const PROBABILITY: Self = Self::Number(Excluded(0.0), Excluded(1.0));
     /// A number of at least 0.
@@ -68,7 +73,9 @@ impl Kind {
                 return items.map(Value::List);
             }
             (Self::Count(least, most), Value::Count(count)) => (least..=most).contains(count),
-            (Self::Number(low, high), Value::Number(x)) => x.is_finite() && (low, high).contains(x),
+            (Self::Number(low, high), Value::Number(x)) => {
+                (x.is_finite() || [low, high].contains(&Included(*x))) && (low, high).contains(x)
+            }
             (Self::Flag, Value::Flag(_)) | (Self::Text | Self::Form(_), Value::Text(_)) => true,
             _ => matches!(self, Self::Scalar) && !matches!(value, Value::List(_)),
         };
@@ -83,6 +90,7 @@ impl fmt::Display for Kind {
             Self::Count(least, most) => write!(out, "a whole number from {least} to {most}"),
             Self::Number(low, high) => {
                 let limit = |bound, closed, open| match bound {
+                    Included(f64::INFINITY | f64::NEG_INFINITY) => None,
                     Included(value) => Some(format!(" {closed} {value}")),
                     Excluded(value) => Some(format!(" {open} {value}")),
                     Unbounded => None,

@@ -1,11 +1,13 @@
 //! The performance of methods over replications: what the runner computes and reports show.
 
 mod digest;
+mod look;
 mod measure;
 mod record;
 mod study;
 
 pub use digest::Digest;
+pub use look::{LookFigure, LookMeasure, LookSummary};
 pub use measure::{Figure, Measure, View};
 pub use record::{Record, Status};
 pub use study::{Fact, Layout, Level, MethodInfo, Performance, ScenarioSummary, StudySummary};

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Figure, Measure, View};
+use super::{Digest, Figure, LookSummary, Measure, View};
 use crate::options::OptionError;
 use crate::{Alternative, Choice, suggest};
 
@@ -170,6 +170,9 @@ pub struct ScenarioSummary {
     pub planned: u64,
     /// By method, then estimand.
     pub performance: Vec<Performance>,
+    /// The looks of the methods that have bounds, by method and then in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub looks: Vec<LookSummary>,
 }
 
 /// How tables are arranged: a config's `[report]` table. What is left empty is chosen to suit

@@ -52,7 +52,11 @@ impl Hypothesis {
         let columns = match (&self.tested, &fitted.scores) {
             (Tested::Scores, Some(scores)) => {
                 let MaxCombo { z, p_value } = MaxCombo::of(scores, self.alternative)?;
-                return Ok(found(z, p_value));
+                let variances = scores.covariance.iter().enumerate();
+                return Ok(Estimate {
+                    information: variances.map(|(at, row)| row[at]).collect(),
+                    ..found(z, p_value)
+                });
             }
             (Tested::Term(term), _) => frame.coding.places().nth(*term),
             (Tested::Column(name), _) => position(Target::Term(name.clone())),
@@ -72,7 +76,10 @@ impl Hypothesis {
             );
             let distance = estimate.estimate - self.null;
             let p_value = wald_p_value(self.alternative, estimand, distance, se);
-            p_value.map(|p_value| found(z(estimand, distance, se), p_value))
+            p_value.map(|p_value| Estimate {
+                information: vec![1.0 / (se * se)],
+                ..found(z(estimand, distance, se), p_value)
+            })
         } else if self.alternative != Alternative::TwoSided || self.null != 0.0 {
             return Ok(none(
                 "a term with several columns has no side or null value; name one of them as `test`",

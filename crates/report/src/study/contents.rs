@@ -6,7 +6,7 @@ use survlab_core::suggest;
 use survlab_core::summary::{StudySummary, View};
 
 use super::index::StudyIndex;
-use super::{ademp, listings, pivot, plots};
+use super::{ademp, listings, pivot, plots, protocol};
 use crate::{Plot, Table};
 
 const LONGEST_NAME: usize = 60;
@@ -16,6 +16,8 @@ const LONGEST_NAME: usize = 60;
 pub(super) struct Contents {
     pub(super) tables: ReportTables,
     pub(super) plots: Vec<NamedPlot>,
+    /// The figure of a trial's bounds, with its name.
+    pub(super) bounds: Option<(String, Plot)>,
     /// A sentence for each caption that has no table or plot.
     pub(super) unmet: Vec<String>,
 }
@@ -59,6 +61,11 @@ impl Contents {
                 });
             }
         }
+        let bounds = protocol::plot(index).map(|mut plot| {
+            let name = names.add("bounds");
+            captions.get(&name).inspect(|caption| plot.retitle(caption));
+            (name, plot)
+        });
         let unknown = captions.keys().filter(|name| !names.all.contains(name));
         let unmet = unknown.map(|name| {
             let hint = suggest(name, names.all.iter().map(String::as_str));
@@ -67,6 +74,7 @@ impl Contents {
         Self {
             tables,
             plots,
+            bounds,
             unmet: unmet.collect(),
         }
     }
@@ -74,6 +82,8 @@ impl Contents {
 
 pub(super) struct ReportTables {
     pub(super) performance: Vec<Table>,
+    /// The protocol's table, which has no rows unless a method has bounds.
+    pub(super) looks: Table,
     pub(super) failures: Table,
     /// The settings, scenarios, true values, methods and measures.
     pub(super) design: [Table; 5],
@@ -83,6 +93,7 @@ impl ReportTables {
     fn new(index: &StudyIndex) -> Self {
         Self {
             performance: [pivot::tables(index, View::Own), pivot::comparisons(index)].concat(),
+            looks: protocol::table(index),
             failures: listings::failures(index),
             design: [
                 listings::design(index),
@@ -95,7 +106,7 @@ impl ReportTables {
     }
 
     pub(super) fn results(&self) -> impl Iterator<Item = &Table> {
-        let tables = self.performance.iter().chain([&self.failures]);
+        let tables = self.performance.iter().chain([&self.looks, &self.failures]);
         tables.filter(|table| !table.rows.is_empty())
     }
 
@@ -104,7 +115,10 @@ impl ReportTables {
     }
 
     fn all_mut(&mut self) -> impl Iterator<Item = &mut Table> {
-        let results = self.performance.iter_mut().chain([&mut self.failures]);
+        let results = self
+            .performance
+            .iter_mut()
+            .chain([&mut self.looks, &mut self.failures]);
         results.chain(&mut self.design)
     }
 

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 use survlab_core::summary::{MethodInfo, StudySummary};
 
-use super::contents::{Contents, NamedPlot, ReportTables};
+use super::contents::{Contents, NamedPlot};
 use super::index::StudyIndex;
 use super::labels::relabelled;
 use super::{ademp, notes, plots};
@@ -44,7 +44,7 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
     let tables = &contents.tables;
     add(
         "summary.md".into(),
-        markdown(opening.clone(), tables).into(),
+        markdown(opening.clone(), &contents).into(),
     );
     add(
         "report.html".into(),
@@ -57,7 +57,7 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
     let mut inputs = String::new();
     for (position, table) in tables.results().chain(tables.design()).enumerate() {
         let (name, mut alone) = (&table.name, table.clone());
-        if position < tables.performance.len() {
+        if position < tables.performance.len() || *name == tables.looks.name {
             alone.notes.insert(0, BRACKETS.into());
         }
         inputs += &format!("\\input{{{name}}}\\clearpage\n");
@@ -66,12 +66,17 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
     }
     add("tables/all.tex".into(), document(inputs));
     let float = |named: &NamedPlot| format!("{}\\clearpage\n", named.plot.latex(&named.name));
-    let floats = String::from_iter(contents.plots.iter().map(float));
+    let mut floats = String::from_iter(contents.plots.iter().map(float));
     let plots = leading_plot_first(&contents.plots, &shown);
     let pdfs: Vec<_> = plots.par_iter().map(|named| named.plot.pdf()).collect();
     for (NamedPlot { name, plot, .. }, pdf) in plots.into_iter().zip(pdfs) {
         add(format!("plots/{name}.svg"), plot.svg().into());
         add(format!("plots/{name}.pdf"), pdf);
+    }
+    if let Some((name, plot)) = &contents.bounds {
+        add(format!("plots/{name}.svg"), plot.svg().into());
+        add(format!("plots/{name}.pdf"), plot.pdf());
+        floats += &format!("{}\\clearpage\n", plot.latex(name));
     }
     if !floats.is_empty() {
         add("plots/all.tex".into(), document(floats));
@@ -90,9 +95,17 @@ fn leading_plot_first<'a>(plots: &'a [NamedPlot], study: &StudySummary) -> Vec<&
     plots
 }
 
-fn markdown(mut page: Page, tables: &ReportTables) -> String {
+fn markdown(mut page: Page, contents: &Contents) -> String {
+    let tables = &contents.tables;
     page.heading("Results");
-    tables.results().for_each(|table| page.table(table.clone()));
+    for table in tables.results() {
+        page.table(table.clone());
+        if let Some((name, plot)) = &contents.bounds
+            && table.name == tables.looks.name
+        {
+            page.plot(format!("plots/{name}.svg"), plot.clone());
+        }
+    }
     page.heading("Design");
     tables.design().for_each(|table| page.table(table.clone()));
     page.markdown()
@@ -109,6 +122,11 @@ fn html(mut page: Page, index: &StudyIndex, contents: &Contents) -> String {
         page.paragraph(format!(
             "summary.md and the folder tables have all {all} tables."
         ));
+    }
+    if let Some((name, plot)) = &contents.bounds {
+        page.heading("Looks and bounds");
+        add(&mut page, &tables.looks);
+        page.plot(format!("plots/{name}.svg"), plot.clone());
     }
     page.heading("Failures");
     if tables.failures.rows.is_empty() {

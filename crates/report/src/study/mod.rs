@@ -11,6 +11,7 @@ mod listings;
 mod notes;
 mod pivot;
 mod plots;
+mod protocol;
 mod terminal;
 
 pub use files::files;

@@ -5,7 +5,7 @@ use survlab_core::summary::{StudySummary, View};
 use super::contents::Contents;
 use super::index::StudyIndex;
 use super::labels::relabelled;
-use super::{listings, notes, pivot};
+use super::{listings, notes, pivot, protocol};
 use crate::escape::plain;
 use crate::{Cell, Table};
 
@@ -47,6 +47,8 @@ pub fn terminal(study: &StudySummary) -> String {
     let comparisons = pivot::comparisons(&index);
     let are_too_long = rows(&comparisons) > MOST_COMPARED_ROWS;
     tables.extend(comparisons.into_iter().filter(|_| !are_too_long));
+    let looks = Some(without_errors(protocol::table(&index)));
+    tables.extend(looks.filter(|looks| (1..=MOST_ROWS).contains(&looks.rows.len())));
     let mut tables = tables.into_iter().peekable();
     while let Some(mut table) = tables.next() {
         // Notes that several tables share are printed once, under the last of them.

@@ -157,6 +157,14 @@ impl Reader<'_> {
         let is_list = |node: &Node<'_>| node.get_ref().is_array();
         let listed = match (node.get_ref().as_array(), kind) {
             (Some(items), Kind::List(_)) if !items.iter().any(is_list) => None,
+            // A list of words is an axis, and any other list is one value.
+            (Some(items), Kind::Either(word @ Kind::Choice(_), Kind::List(_)))
+                if !items
+                    .iter()
+                    .any(|item| is_list(item) || self.value(&key, *word, item).is_ok()) =>
+            {
+                None
+            }
             (items, _) => items,
         };
         let nodes = listed.map_or(std::slice::from_ref(node), |items| &items[..]);
@@ -206,6 +214,8 @@ impl Reader<'_> {
         let level = match (&value, number(node), node.get_ref().as_str()) {
             (Value::Count(count), ..) => Level::Integer(*count as i64),
             (Value::Text(text), ..) => Level::Text(text.clone()),
+            // The manifest is JSON, which has no infinite number.
+            (_, Some(number), _) if number.is_infinite() => Level::Text(infinity(number).into()),
             (_, Some(number), _) => Level::Number(number),
             (_, _, text) => Level::Text(text.unwrap_or(&self.text[node.span()]).to_owned()),
         };
@@ -235,6 +245,11 @@ impl Reader<'_> {
                 .or_else(|_| self.value(key, *second, node))
                 .map_err(|_| wrong("")),
             (Kind::Count(..), ..) => admitted(whole_number(node).map(Value::Count)),
+            (Kind::Formula, _, Some(number)) if number.is_infinite() => {
+                Formula::parse(infinity(number))
+                    .map(Value::Formula)
+                    .map_err(|_| wrong(""))
+            }
             (Kind::Formula, _, Some(number)) => Ok(Value::Formula(Formula::constant(number))),
             (Kind::Formula, DeValue::Boolean(flag), _) => {
                 Ok(Value::Formula(Formula::constant(f64::from(*flag))))
@@ -378,7 +393,12 @@ fn number(node: &Node<'_>) -> Option<f64> {
         Some(float) => float.as_str().parse().ok()?,
         None => integer(node)? as f64,
     };
-    f64::is_finite(number).then_some(number)
+    (!f64::is_nan(number)).then_some(number)
+}
+
+/// An infinite `number` as formulas write it.
+fn infinity(number: f64) -> &'static str {
+    if number > 0.0 { "Inf" } else { "-Inf" }
 }
 
 /// R users write `1e4` for a count.

@@ -15,7 +15,7 @@ use super::ConfigError;
 /// The key that every family's design has.
 pub(crate) const PARAMETERS: Key = key! {
     /// Named numbers that the design's formulas use and the grid may vary.
-    Key::new("parameters", Kind::Table(&Kind::REAL)).optional()
+    Key::new("parameters", Kind::Table(&Kind::EXTENDED_REAL)).optional()
 };
 
 /// The table whose entries are parameters that are solved for.

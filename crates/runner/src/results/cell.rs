@@ -142,9 +142,10 @@ impl<'a> Cell<'a> {
             let counts = record.status != Status::Ok || headline.starts_with(Record::WARNING);
             record.message = counts.then(|| headline.into());
         })?;
+        let given = Vec::from_iter(self.estimands.iter().map(|(_, name)| name.clone()));
         let series = |(at, records): (usize, _)| Series {
             estimand: self.estimands[at].0.name.clone(),
-            role: self.plan.role(self.scenario, &self.estimands[at].0),
+            role: self.plan.role(self.scenario, &self.estimands[at].0, &given),
             records,
         };
         Ok(which.into_iter().zip(records).map(series).collect())

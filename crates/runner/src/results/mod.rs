@@ -2,6 +2,7 @@
 
 mod cell;
 mod gathered;
+mod looks;
 mod parquet;
 mod precision;
 mod rare;

@@ -19,7 +19,7 @@ const BATCH: usize = 100_000;
 type NamedCells<'a> = Vec<(&'a str, Cells<'a>)>;
 
 /// The `scenario` column and the factors. A factor's type is the narrowest for all its levels.
-struct ScenarioColumns<'a> {
+pub(super) struct ScenarioColumns<'a> {
     study: &'a StudySummary,
     /// For each factor, its cell in each scenario.
     factors: Vec<Typed>,
@@ -32,7 +32,7 @@ enum Typed {
 }
 
 impl<'a> ScenarioColumns<'a> {
-    fn new(study: &'a StudySummary) -> Self {
+    pub(super) fn new(study: &'a StudySummary) -> Self {
         let typed = |factor: usize| {
             let levels = study.scenarios.iter().map(move |it| &it.levels[factor]);
             let any = |is: fn(&Level) -> bool| levels.clone().any(is);
@@ -52,7 +52,10 @@ impl<'a> ScenarioColumns<'a> {
     }
 
     /// The columns for rows that belong to these scenarios.
-    fn for_rows(&self, scenarios: impl Iterator<Item = usize> + Clone) -> NamedCells<'_> {
+    pub(super) fn for_rows(
+        &self,
+        scenarios: impl Iterator<Item = usize> + Clone,
+    ) -> NamedCells<'_> {
         let ids = scenarios
             .clone()
             .map(|it| Some(self.study.scenarios[it].id.as_str()));
@@ -85,7 +88,7 @@ impl<'a> ScenarioColumns<'a> {
     }
 }
 
-fn numbers(cells: impl Iterator<Item = Option<f64>>) -> Cells<'static> {
+pub(super) fn numbers(cells: impl Iterator<Item = Option<f64>>) -> Cells<'static> {
     Cells::Numbers(cells.map(|it| it.unwrap_or(f64::NAN)).collect())
 }
 
@@ -210,7 +213,7 @@ pub(super) fn write_scenarios(path: &Path, summary: &StudySummary) -> Result<(),
     })
 }
 
-fn write_rows<'a, Row>(
+pub(super) fn write_rows<'a, Row>(
     path: &Path,
     rows: &[Row],
     columns: impl Fn(&[Row]) -> NamedCells<'a>,

@@ -16,7 +16,7 @@ const GROUP_BYTES: u64 = 24 << 20;
 
 /// The replications that all methods of a scenario have.
 pub(super) struct Scenario<'a> {
-    plan: &'a Plan,
+    pub plan: &'a Plan,
     pub reps: Vec<u32>,
     pub cells: Vec<Cell<'a>>,
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use survlab_core::summary::{ScenarioSummary, StudySummary};
 
 use super::cell::KEPT_BYTES;
+use super::looks;
 use super::parquet::{ReplicationsFile, write_scenarios};
 use super::precision::{need, survey};
 use super::scenario::Scenario;
@@ -54,9 +55,13 @@ pub fn write_tables(
             folder.path().display()
         )));
     }
+    let has_looks = summary.scenarios.iter().any(|it| !it.looks.is_empty());
     let write_others = || {
         write_summary(&draft.join(SUMMARY), &summary)?;
         write_scenarios(&draft.join(SCENARIOS), &summary)?;
+        if has_looks {
+            looks::write(&draft.join(looks::FILE), &summary)?;
+        }
         observer.go_on()?;
         let mut files = reports(&summary);
         let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
@@ -74,6 +79,7 @@ pub fn write_tables(
     });
     let files = finished.map_err(unwritable).and(files)?;
     let mut names = vec![REPLICATIONS, SUMMARY, SCENARIOS];
+    names.extend(has_looks.then_some(looks::FILE));
     names.extend(files.iter().map(|(name, _)| name.as_str()));
     (folder.tables()).publish(draft, &names, (folder.plan(), state), &summary, observer)?;
     Ok(summary)
@@ -177,6 +183,12 @@ fn fill_in(
     );
     outline.replications = scenario.reps.len() as u64;
     outline.performance = performance?;
-    outline.facts.extend(facts?);
+    let facts = facts?;
+    outline.looks = looks::summarise(scenario, &outline.performance, &facts)?;
+    outline.facts.extend(
+        facts
+            .into_iter()
+            .filter(|fact| !looks::is_of_a_method(fact)),
+    );
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! A study file, read and validated.
 
 mod cells;
+mod level;
 mod methods;
 mod planning;
 mod sample;
@@ -166,6 +167,8 @@ impl Study {
         scenarios
             .iter_mut()
             .for_each(|it| it.design.entries.extend(sided.clone().cloned()));
+        let methods = methods::methods(reader, methods, family, overrides)?;
+        level::give_to_bounds(&settings, &mut scenarios, &methods);
         let name = || path.file_stem().unwrap_or_default().display().to_string();
         Ok(Self {
             path: path.to_owned(),
@@ -176,7 +179,7 @@ impl Study {
             alpha: heading.alpha,
             target: target(&settings, overrides)?,
             family,
-            methods: methods::methods(reader, methods, family, overrides)?,
+            methods,
             layout: layout(reader, report, &grid::factor_keys(&scenarios, &family.keys))?,
             scenarios,
             editions: Vec::new(),

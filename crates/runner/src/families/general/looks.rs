@@ -3,29 +3,36 @@
 use std::sync::Arc;
 
 use survlab_core::options::{Key, Kind};
-use survlab_core::{Alternative, Estimate, Failure, Fit, Frame, key, keys, suggest};
-use survlab_generate::{CLUSTER, Cut, Design, DesignError, ENTRY, Looks};
+use survlab_core::{Estimate, Failure, Fit, Frame, key, keys, suggest};
+use survlab_estimate::sequential::SequentialDesign;
+use survlab_generate::{CLUSTER, Design, DesignError, ENTRY, Looks};
 
+use super::bounds::{self, BoundKeys};
 use super::future::Future;
+use super::information::Information;
+use super::protocol::Protocol;
+use super::schedule;
 use super::seen::{Seen, heading};
-use super::stopping::{self, Bounds, Size};
+use super::stopping::{self, Fits, Size};
 use crate::config::{ConfigError, Settings};
-use crate::family::{self, Estimand};
+use crate::family::{self, Analysed, Estimand};
 
-const MOST_LOOKS: usize = 100;
-
-const NUMBERS: Kind = Kind::List(&Kind::Formula);
-const FIELDS: &[Key] = keys![
-    /// The number of events at each look.
+pub(super) const NUMBERS: Kind = Kind::List(&Kind::Formula);
+const OWN_FIELDS: &[Key] = keys![
+    /// The number of events that each look waits for; "NA" is none.
     Key::new("events", NUMBERS),
-    /// The date of each look.
+    /// Those events are counted only among the subjects who meet this condition.
+    Key::new("where", Kind::Formula),
+    /// Other events that looks wait for, as in { pfs = { event = "pfs_event", events = [200, "NA"] } }.
+    Key::new("counts", Kind::Table(&Kind::Record(schedule::COUNT))),
+    /// The date that each look waits for; "NA" is none.
     Key::new("dates", NUMBERS),
-    /// With both: whether a look comes when the first is reached, or the last.
+    /// With several of those: whether a look comes when the first is reached, or the last.
     Key::new("whichever", Kind::Choice(&["first", "last"])),
-    /// For each look, the z towards the alternative from which the trial stops and rejects.
-    Key::new("efficacy", NUMBERS),
-    /// For each look, the z up to which it stops and does not.
-    Key::new("futility", NUMBERS),
+    /// The least time from the last entry to every look, or to each; "NA" is none.
+    Key::new("after_last_entry", NUMBERS),
+    /// The least time between any two looks, or before each look after the first.
+    Key::new("min_gap", NUMBERS),
     /// The times that a look cuts; by default `time`.
     Key::new("time", Kind::List(&Kind::Text)),
     /// The status of each. Events are counted where the first is 1.
@@ -34,14 +41,18 @@ const FIELDS: &[Key] = keys![
     Key::new("baseline", Kind::List(&Kind::Text)),
 ];
 
+const FIELDS: [Key; OWN_FIELDS.len() + bounds::FIELDS.len()] =
+    bounds::chained(OWN_FIELDS, bounds::FIELDS);
+
 pub(super) const KEY: Key = key! {
-    /// Analyses in calendar time, as in { events = [100, 200], efficacy = [2.96, 1.97] }.
-    Key::new("looks", Kind::Record(FIELDS)).optional().sharing_streams()
+    /// Analyses in calendar time, as in { events = [100, 200], efficacy = "obrien-fleming" }.
+    Key::new("looks", Kind::Record(&FIELDS)).optional().sharing_streams()
 };
 
 pub(super) struct Monitoring {
     looks: Looks,
-    bounds: Option<Bounds>,
+    /// The bounds of the methods that have none of their own.
+    rules: Option<SequentialDesign>,
     /// The columns that the study says are known at entry.
     baseline: Vec<String>,
     /// For each look, the headings of its date, events and subjects.
@@ -51,7 +62,7 @@ pub(super) struct Monitoring {
 /// One look at one sample.
 pub(crate) struct Analysis {
     pub(super) seen: Arc<Seen>,
-    size: Size,
+    pub(super) size: Size,
 }
 
 impl Monitoring {
@@ -64,7 +75,6 @@ impl Monitoring {
         if !design.has(KEY.name) {
             return Ok(None);
         }
-        let cuts = cuts(design)?;
         let usual = if statuses.is_empty() {
             &["event"]
         } else {
@@ -80,19 +90,25 @@ impl Monitoring {
             return Err(design.error("looks.time", "give one `time`, or one for each `event`"));
         }
         check_means(design, &statuses)?;
-        let named = |look: usize| match cuts.len() {
+        let schedule = schedule::read(design, &statuses[0])?;
+        let keys = BoundKeys {
+            design,
+            options: None,
+            looks: schedule.cuts.len(),
+        };
+        let named = |look: usize| match keys.looks {
             1 => ["date of analysis", "", "subjects"],
             _ => ["date of", "events at", "subjects at"]
                 .map(|it| heading(format!("{it} look {look}"))),
         };
         Ok(Some(Self {
-            bounds: bounds(design, cuts.len())?,
+            rules: keys.read()?,
             baseline: design.optional("looks.baseline").unwrap_or_default(),
-            headings: (1..=cuts.len()).map(named).collect(),
+            headings: (1..=keys.looks).map(named).collect(),
             looks: Looks {
                 entry: entry.map(str::to_owned),
                 outcomes: times.into_iter().cycle().zip(statuses).collect(),
-                cuts,
+                schedule,
             },
         }))
     }
@@ -144,6 +160,16 @@ impl Monitoring {
         ))
     }
 
+    /// Refuses events that could not be counted at the time, where methods see the `observed` columns.
+    pub fn check_counts(
+        &self,
+        design: &Settings,
+        observed: Option<&[String]>,
+    ) -> Result<(), ConfigError> {
+        let mut counted = self.looks.schedule.counted.iter();
+        counted.try_for_each(|counted| schedule::check(design, counted, self.outcomes(), observed))
+    }
+
     /// Insists on the columns that looks cut.
     pub fn check(&self, frame: &Frame) -> Result<(), DesignError> {
         if self
@@ -188,9 +214,14 @@ impl Monitoring {
                     .zip(size)
                     .filter(|it| !it.0.is_empty()),
             );
+            let [date, events, subjects] = size;
             Ok(Analysis {
                 seen: seen(look.frame)?,
-                size,
+                size: Size {
+                    date,
+                    events,
+                    subjects,
+                },
             })
         });
         Ok(analyses.collect())
@@ -198,46 +229,92 @@ impl Monitoring {
 
     /// What the trial as a whole gives.
     pub fn estimands(&self) -> Vec<Estimand> {
-        let names = self.bounds.iter().flat_map(Bounds::estimands);
+        let names = self.rules.iter().flat_map(stopping::of_course);
         names.map(|name| Estimand::new(name, None)).collect()
     }
 
-    /// The estimands of a trial whose method gives these `names` at each look.
-    pub fn analysed(&self, names: Vec<String>) -> Vec<String> {
-        let looks = self.looks.cuts.len();
-        if looks == 1 && self.bounds.is_none() {
-            return names;
-        }
-        let fit = Fit::from(Vec::from_iter(
-            names.iter().map(|name| Estimate::new(name, 0.0)),
-        ));
-        let whole = stopping::combined(
-            vec![Ok(fit); looks],
-            &vec![None; looks],
-            self.bounds.as_ref(),
-        );
-        whole
-            .into_iter()
-            .flat_map(|fit| fit.estimates)
-            .map(|it| it.name)
-            .collect()
+    /// How the trial follows the method `name` with these `options`. `pilot` draws the whole study
+    /// with a number, apart from any replication.
+    pub fn monitor(
+        &self,
+        design: &Settings,
+        (name, options): (&str, &Settings),
+        pilot: impl Fn(u64) -> Result<Frame, DesignError>,
+    ) -> Result<Monitor, ConfigError> {
+        let looks = self.looks.schedule.cuts.len();
+        let keys = BoundKeys {
+            design,
+            options: Some(options),
+            looks,
+        };
+        let protocol = keys.read()?.map(|rules| {
+            let information = Information::read(keys, name, (&rules, &self.looks), pilot)?;
+            let alternative = family::alternative(design);
+            Ok(Arc::new(Protocol::new(rules, alternative, information)))
+        });
+        Ok(Monitor {
+            looks,
+            protocol: protocol.transpose()?,
+        })
+    }
+}
+
+/// One method's part in a trial with looks.
+pub(super) struct Monitor {
+    looks: usize,
+    protocol: Option<Arc<Protocol>>,
+}
+
+impl Monitor {
+    /// The method's bounds, if it has any.
+    pub fn rules(&self) -> Option<&SequentialDesign> {
+        self.protocol.as_ref().map(|protocol| &protocol.rules)
     }
 
-    /// Fits a method at each look, counted from 0, and follows the trial to its end.
+    /// The estimands of a trial whose method gives these `names` at each look.
+    pub fn analysed(&self, names: &[String]) -> Vec<String> {
+        let estimate = |name: &String| Estimate::new(name, 0.0);
+        let fit = Fit::from(Vec::from_iter(names.iter().map(estimate)));
+        let whole = self.combine(Fits(vec![Ok(fit); self.looks]), &[]);
+        let estimates = whole.into_iter().flat_map(|whole| whole.fit.estimates);
+        estimates.map(|estimate| estimate.name).collect()
+    }
+
+    /// Fits the method at each look, counted from 0, and follows the trial to its end.
     pub fn follow(
         &self,
         analyses: &[Result<Analysis, Failure>],
         fit: impl Fn(usize, &Arc<Seen>) -> Result<Fit, Failure>,
-    ) -> Result<Fit, Failure> {
+    ) -> Result<Analysed, Failure> {
         let fitted = |(look, analysis): (usize, &Result<Analysis, Failure>)| {
             fit(look, &analysis.as_ref().map_err(Failure::clone)?.seen)
         };
-        let mut fits = Vec::from_iter(analyses.iter().enumerate().map(fitted));
-        if fits.len() == 1 && self.bounds.is_none() {
-            return fits.remove(0);
-        }
-        let sizes = Vec::from_iter(analyses.iter().map(|it| Some(it.as_ref().ok()?.size)));
-        stopping::combined(fits, &sizes, self.bounds.as_ref())
+        let fits = analyses.iter().enumerate().map(fitted);
+        self.combine(Fits(fits.collect()), analyses)
+    }
+
+    fn combine(
+        &self,
+        fits: Fits,
+        analyses: &[Result<Analysis, Failure>],
+    ) -> Result<Analysed, Failure> {
+        let Some(protocol) = &self.protocol else {
+            return fits.combined(None).map(Analysed::from);
+        };
+        let tests = fits.tests();
+        let course = protocol.follow(&tests, analyses)?;
+        let size = analyses
+            .iter()
+            .flatten()
+            .nth(course.end)
+            .map(|last| last.size);
+        let outcome = stopping::outcome(&protocol.rules, &course, &tests[course.end], size);
+        Ok(Analysed {
+            fit: fits.combined(Some((outcome, course.end)))?,
+            statistics: course.statistics(analyses),
+            rejects_at: (protocol.rules.efficacy.looks() > 0)
+                .then(|| Box::new(move |share| course.rejects_at(share)) as Box<_>),
+        })
     }
 }
 
@@ -248,11 +325,6 @@ pub(super) fn hindsight(name: &str) -> String {
          in the method from columns that are cut, or name it in the `time` and `event` of `looks`, or in \
          their `baseline` if it is known at entry"
     )
-}
-
-/// Whether the looks of `design`, if it has any, have bounds.
-pub(super) fn have_bounds(design: &Settings) -> bool {
-    design.has("looks.efficacy") || design.has("looks.futility")
 }
 
 /// Refuses a mean that leaves its censoring to the design, since means are taken before any look.
@@ -275,82 +347,4 @@ fn check_means(design: &Settings, statuses: &[String]) -> Result<(), ConfigError
         return Err(design.error(&field.key, message));
     }
     Ok(())
-}
-
-fn cuts(design: &Settings) -> Result<Vec<Cut>, ConfigError> {
-    let rows: usize = design.value("n");
-    let rising = |key: &str, most: f64, what: String| {
-        let numbers = design.numbers(key)?;
-        let is_possible = numbers.iter().all(|&it| it > 0.0 && it <= most);
-        match is_possible && numbers.is_sorted_by(|a, b| a < b) && numbers.len() <= MOST_LOOKS {
-            true => Ok(numbers),
-            false => Err(design.error(key, format!(
-                "`{key}` must be up to {MOST_LOOKS} rising numbers above 0{what}; a list of lists makes a grid"
-            ))),
-        }
-    };
-    // A generator may give more rows than n, as for recurrent events.
-    let most = if design.has(crate::config::GENERATOR) {
-        1e9
-    } else {
-        rows as f64
-    };
-    let events = rising(
-        "looks.events",
-        most,
-        format!(", and no more events than the {rows} subjects"),
-    )?;
-    let events = events
-        .into_iter()
-        .map(|count| (count - 1e-9).ceil().max(1.0) as usize);
-    let dates = rising("looks.dates", f64::MAX, String::new())?.into_iter();
-    let whichever = design.optional::<String>("looks.whichever");
-    Ok(match (events.len(), dates.len(), whichever.as_deref()) {
-        (1.., 0, None) => events.map(Cut::Events).collect(),
-        (0, 1.., None) => dates.map(Cut::Date).collect(),
-        (a @ 1.., b, Some("first")) if a == b => {
-            events.zip(dates).map(|it| Cut::First(it.0, it.1)).collect()
-        }
-        (a @ 1.., b, Some(_)) if a == b => {
-            events.zip(dates).map(|it| Cut::Last(it.0, it.1)).collect()
-        }
-        _ => {
-            let message = "`looks` needs `events` or `dates`; or as many of each, and `whichever` = \"first\" or \"last\"";
-            return Err(design.error(KEY.name, message));
-        }
-    })
-}
-
-fn bounds(design: &Settings, looks: usize) -> Result<Option<Bounds>, ConfigError> {
-    let [efficacy, futility] = ["looks.efficacy", "looks.futility"];
-    let bounds = Bounds {
-        efficacy: design.numbers(efficacy)?,
-        futility: design.numbers(futility)?,
-        alternative: family::alternative(design),
-        looks,
-    };
-    let is_crossed = |(low, high): (&f64, &f64)| low > high;
-    let (key, problem) = if ![0, looks].contains(&bounds.efficacy.len()) {
-        (efficacy, "needs a bound for each look; \"NA\" is none")
-    } else if bounds.efficacy.iter().any(|&bound| bound <= 0.0) {
-        (
-            efficacy,
-            "is a z towards the `alternative`, so it is above 0 on either side",
-        )
-    } else if ![0, looks - 1, looks].contains(&bounds.futility.len()) {
-        (
-            futility,
-            "needs a bound for each look but the last; \"NA\" is none",
-        )
-    } else if !bounds.futility.is_empty() && bounds.alternative == Alternative::TwoSided {
-        (
-            futility,
-            "needs a direction: set `alternative` beside `alpha`, to \"benefit\" or \"harm\"",
-        )
-    } else if bounds.futility.iter().zip(&bounds.efficacy).any(is_crossed) {
-        (futility, "cannot be above `efficacy`")
-    } else {
-        return Ok(Some(bounds).filter(|it| it.efficacy.len() + it.futility.len() > 0));
-    };
-    Err(design.error(key, format!("`{key}` {problem}")))
 }

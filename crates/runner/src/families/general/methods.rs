@@ -6,7 +6,7 @@ use survlab_estimate::catalogue::{self, Analysis, Answer, Form, Layout, METHODS,
 use survlab_estimate::frame::{Coded, Coding, Expansion, Model, ModelFrame, Response, Role};
 
 use super::scenario::{General, Syntax};
-use super::{looks, model};
+use super::{bounds, model};
 use crate::family::{self, Built, Declaration, Method, MethodEntry, RESAMPLES, Setup};
 
 pub(crate) fn methods<S: Syntax>() -> Vec<Method<General<S>>> {
@@ -38,7 +38,7 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
         horizon: design.optional("horizon"),
     };
     let analysis = Analysis::new(method, &options.given(), layout).map_err(options.refuse())?;
-    if looks::have_bounds(design) {
+    if bounds::are_in(design) || (design.has("looks") && bounds::are_in(options)) {
         analysis.require_test("looks").map_err(options.refuse())?;
     }
     let is_clustered = options.has("cluster");

@@ -1,13 +1,17 @@
 //! Any survival study: the family `custom`, and `trial`, which is shorthand for it.
 
+pub(crate) mod bounds;
 mod custom;
 mod future;
+mod information;
 mod looks;
 mod methods;
 mod model;
+mod protocol;
 mod scenario;
+mod schedule;
 mod seen;
-mod stopping;
+pub(crate) mod stopping;
 mod trial;
 mod truths;
 

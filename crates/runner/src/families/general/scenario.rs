@@ -5,21 +5,22 @@ use std::sync::{Arc, OnceLock};
 
 use survlab_core::options::Key;
 use survlab_core::summary::Fact;
-use survlab_core::{
-    Covariates, Direction, Failure, Fit, Frame, StreamKey, joined, suggest, vector,
-};
+use survlab_core::{Covariates, Direction, Failure, Frame, StreamKey, joined, suggest, vector};
 use survlab_estimate::catalogue::{self, Scale};
 use survlab_estimate::frame::Model;
+use survlab_estimate::sequential::Bound;
 use survlab_generate::{Design, DesignError, Drawn, Intervention, Population, Source, Truths};
 
 use super::looks::{self, Analysis, Monitoring};
 use super::seen::Seen;
-use super::stopping;
 use super::truths::{Automatic, Mechanism};
+use super::{bounds, stopping};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, GENERATOR, Settings};
 use crate::families::keys;
-use crate::family::{Draw, Estimand, Family, Fitter, at_any_look};
+use crate::family::{
+    self, Analyser, Declaration, Draw, Estimand, Family, Fitter, Setup, at_any_look,
+};
 use crate::halt::Halt;
 use crate::outside::Generator;
 use crate::performance::Role;
@@ -191,13 +192,18 @@ impl<S: Syntax> Family for General<S> {
 
     const NAME: &str = S::NAME;
     const ABOUT: &str = S::ABOUT;
-    const VERSION: u32 = 7;
+    const VERSION: u32 = 8;
     const LESS_IS_BENEFIT: bool = true;
     const KEYS: &[Key] = S::KEYS;
+    const METHOD_KEYS: &[Key] = bounds::METHOD_KEYS;
     const REPLACEMENTS: &[Replacement] = S::REPLACEMENTS;
 
     fn new(design: &Settings) -> Result<Self, ConfigError> {
-        Ok(Self(S::read(design)?, PhantomData))
+        let scenario = S::read(design)?;
+        if let Some(monitoring) = &scenario.monitoring {
+            monitoring.check_counts(design, scenario.observed.as_deref())?;
+        }
+        Ok(Self(scenario, PhantomData))
     }
 
     fn facts(&self) -> Vec<Fact> {
@@ -237,13 +243,6 @@ impl<S: Syntax> Family for General<S> {
         catalogue::estimand(estimand)?.benefit()
     }
 
-    fn analysed(&self, names: Vec<String>) -> Vec<String> {
-        match &self.0.monitoring {
-            Some(monitoring) if !names.is_empty() => monitoring.analysed(names),
-            _ => names,
-        }
-    }
-
     fn draw(&self, key: StreamKey) -> Result<Draw<Self>, Failure> {
         let (scenario, frame) = (&self.0, self.sample(key, &Intervention::default())?);
         let (mut hidden, mut observed) = (Vec::new(), Vec::new());
@@ -272,18 +271,28 @@ impl<S: Syntax> Family for General<S> {
         })
     }
 
-    fn analyse(
-        &self,
-        draw: &Draw<Self>,
-        fitter: &Fitter<Self>,
-        key: StreamKey,
-    ) -> Result<Fit, Failure> {
-        match &self.0.monitoring {
-            Some(monitoring) => monitoring.follow(&draw.hidden, |look, seen| {
-                fitter(seen, &draw.targets, key.index(look as u64))
-            }),
-            None => fitter(&draw.sample, &draw.targets, key),
+    fn analyser(
+        setup: &Setup<'_, Self>,
+        fitter: Fitter<Self>,
+        declared: &mut Declaration,
+    ) -> Result<Analyser<Self>, ConfigError> {
+        let scenario = setup.scenario();
+        let Some(monitoring) = &scenario.0.monitoring else {
+            return Ok(family::fitting_once(fitter));
+        };
+        let streams = StreamKey::new(0).child("planned events");
+        let pilot = |number| scenario.sample(streams.index(number), &Intervention::default());
+        let monitor = monitoring.monitor(setup.design(), (setup.name, setup.options), pilot)?;
+        if !declared.estimands.is_empty() {
+            declared.estimands = monitor.analysed(&declared.estimands);
         }
+        let efficacy = monitor.rules().map(|rules| &rules.efficacy);
+        declared.has_fixed_bounds = matches!(efficacy, Some(Bound::Given(z)) if !z.is_empty());
+        Ok(Box::new(move |draw, key| {
+            monitor.follow(&draw.hidden, |look, seen| {
+                fitter(seen, &draw.targets, key.index(look as u64))
+            })
+        }))
     }
 
     fn frame(sample: &Arc<Seen>) -> Frame {

@@ -1,181 +1,164 @@
-//! From a method's fit at each look to the course of the trial.
+//! The estimands of a trial with looks: each look's, and those of its course.
 
-use survlab_core::{Alternative, Estimate, Failure, Fit, distinct};
+use survlab_core::{Estimate, Failure, Fit, distinct};
 use survlab_estimate::catalogue;
+use survlab_estimate::sequential::SequentialDesign;
 
+use super::protocol::{Course, Stop};
+use crate::family::at_look;
 use crate::performance::Role;
 
 const NO_EFFECT: &str = catalogue::NO_EFFECT.name;
 
-/// A look's date, events and subjects.
-pub(super) type Size = [f64; 3];
+/// How far a trial has come at a look.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub date: f64,
+    pub events: f64,
+    pub subjects: f64,
+}
 
 /// The estimands of the size at which a trial ends.
 const SIZE: [&str; 3] = ["duration", "events", "sample_size"];
-const EFFICACY: &str = "efficacy";
-const FUTILITY: &str = "futility";
+/// With a look's number, the estimand that is 1 if the trial stops there for efficacy.
+pub(crate) const EFFICACY: &str = "efficacy";
+/// With a look's number, the estimand that is 1 if the trial stops there for futility.
+pub(crate) const FUTILITY: &str = "futility";
 /// In place of a look's number: the look at which the trial ends.
 const STOP: &str = "stop";
 
-/// Bounds on z towards the alternative. A list may be empty or short, and NaN is no bound.
-pub(super) struct Bounds {
-    pub efficacy: Vec<f64>,
-    pub futility: Vec<f64>,
-    pub alternative: Alternative,
-    pub looks: usize,
-}
-
 /// The role of an estimand of a trial's course, or of an estimate at its stop, which no Wald test
-/// suits. `listed` are the scenario's estimands.
+/// suits. `listed` are the estimands of the scenario and of the method.
 pub(super) fn role(estimand: &str, listed: &[String]) -> Option<Role> {
     let is_listed = |name: &str| listed.iter().any(|own| own == name);
     match estimand.rsplit_once('@') {
         Some((name, look)) => {
             (look == STOP || [EFFICACY, FUTILITY].contains(&name)).then_some(Role::Quantity)
         }
-        None if estimand == NO_EFFECT => {
-            is_listed(&format!("{EFFICACY}@1")).then_some(Role::Decision)
+        None if estimand == NO_EFFECT => is_listed(&at_look(EFFICACY, 1)).then_some(Role::Decision),
+        None => {
+            let has_bounds = [EFFICACY, FUTILITY]
+                .iter()
+                .any(|reason| is_listed(&at_look(reason, 1)));
+            (SIZE.contains(&estimand) && has_bounds).then_some(Role::Quantity)
         }
-        None => (SIZE.contains(&estimand) && is_listed(estimand)).then_some(Role::Quantity),
     }
 }
 
-/// Each look's estimates as `NAME@1`, `NAME@2` and so on, after the course of the trial if it has
-/// `bounds`. A look that never takes place has no size.
-pub(super) fn combined(
-    fits: Vec<Result<Fit, Failure>>,
-    sizes: &[Option<Size>],
-    bounds: Option<&Bounds>,
-) -> Result<Fit, Failure> {
-    let given = fits.iter().flatten().flat_map(|fit| &fit.estimates);
-    let names = distinct(given.map(|it| it.name.as_str()));
-    let tested = if let [only] = names[..] {
-        only
-    } else {
-        NO_EFFECT
-    };
-    let at = |name: &str, look: usize| match &fits[look] {
-        Ok(fit) => match fit.estimates.iter().find(|it| it.name == name) {
-            Some(own) => Estimate {
-                flag: own.flag.clone().or(fit.flag.clone()),
-                ..own.clone()
-            },
-            None => Estimate::unavailable(name, format!("the method gave no `{name}`")),
-        },
-        Err(failure) => Estimate::unavailable(name, &failure.0),
-    };
-    let renamed = |it: Estimate, look: &dyn std::fmt::Display| Estimate {
-        name: format!("{}@{look}", it.name),
-        ..it
-    };
+/// The estimands of the course of a trial with these `rules`, but for its test.
+pub(super) fn of_course(rules: &SequentialDesign) -> impl Iterator<Item = String> {
+    let stops = stops(rules).map(|(name, ..)| name);
+    stops.chain(SIZE.map(String::from))
+}
 
-    let mut estimates = Vec::new();
-    if let Some(bounds) = bounds {
-        let tests = Vec::from_iter((0..fits.len()).map(|look| at(tested, look)));
-        let end = bounds.course(tests, sizes, &mut estimates);
-        let at_stop = |name: &&str| {
-            renamed(
-                Estimate {
-                    p_value: None,
-                    ..at(name, end)
-                },
-                &STOP,
-            )
-        };
-        estimates.extend(names.iter().filter(|&&name| name != NO_EFFECT).map(at_stop));
-    } else if names.is_empty() {
-        return fits.into_iter().next().expect("there is a look");
-    }
-    for name in &names {
-        estimates.extend((0..fits.len()).map(|look| renamed(at(name, look), &(look + 1))));
-    }
-    Ok(Fit {
-        note: fits.iter().flatten().find_map(|fit| fit.note.clone()),
-        ..estimates.into()
+/// The estimand of each way to stop, with its reason and its look.
+fn stops(rules: &SequentialDesign) -> impl Iterator<Item = (String, Stop, usize)> {
+    let reasons = [
+        (EFFICACY, Stop::Efficacy, rules.efficacy.looks()),
+        (FUTILITY, Stop::Futility, rules.futility.looks()),
+    ];
+    reasons.into_iter().flat_map(|(name, stop, looks)| {
+        (0..looks).map(move |look| (at_look(name, look + 1), stop, look))
     })
 }
 
-impl Bounds {
-    /// The estimands of the course of a trial, but for its test.
-    pub fn estimands(&self) -> impl Iterator<Item = String> {
-        self.stops()
-            .map(|(name, ..)| name)
-            .chain(SIZE.map(String::from))
+/// A method's fit at each look.
+pub(super) struct Fits(pub Vec<Result<Fit, Failure>>);
+
+impl Fits {
+    fn names(&self) -> Vec<&str> {
+        let given = self.0.iter().flatten().flat_map(|fit| &fit.estimates);
+        distinct(given.map(|estimate| estimate.name.as_str()))
     }
 
-    /// The estimand of each way to stop, with its reason and its look.
-    fn stops(&self) -> impl Iterator<Item = (String, &'static str, usize)> {
-        let counts = [
-            (EFFICACY, self.efficacy.len()),
-            (FUTILITY, self.futility.len()),
-        ]
-        .into_iter();
-        let stops = counts.flat_map(|(reason, count)| (0..count).map(move |look| (reason, look)));
-        stops.map(|(reason, look)| (format!("{reason}@{}", look + 1), reason, look))
+    fn at(&self, name: &str, look: usize) -> Estimate {
+        match &self.0[look] {
+            Ok(fit) => match fit.estimates.iter().find(|estimate| estimate.name == name) {
+                Some(own) => Estimate {
+                    flag: own.flag.clone().or(fit.flag.clone()),
+                    ..own.clone()
+                },
+                None => Estimate::unavailable(name, format!("the method gave no `{name}`")),
+            },
+            Err(failure) => Estimate::unavailable(name, &failure.0),
+        }
     }
 
-    /// Adds the trial's test, how it stopped and its size to `estimates`, and gives its last look.
-    /// A test with no answer stops nothing.
-    fn course(
-        &self,
-        mut tests: Vec<Estimate>,
-        sizes: &[Option<Size>],
-        estimates: &mut Vec<Estimate>,
-    ) -> usize {
-        let level = |bounds: &[f64], look: usize| {
-            bounds
-                .get(look)
-                .map_or(f64::NAN, |&z| self.alternative.tail(z))
+    /// The estimate that bounds apply to at each look: `no_effect`, or else the only one.
+    pub fn tests(&self) -> Vec<Estimate> {
+        let tested = match self.names()[..] {
+            [only] => only,
+            _ => NO_EFFECT,
         };
-        let p_value = |test: &Estimate| {
-            // In a one-sided study every test that has a side already has its p-value.
-            let is_two_sided = self.alternative == Alternative::TwoSided;
-            let wald = || {
-                Some(
-                    self.alternative
-                        .p_value(test.z(0.0).filter(|_| is_two_sided)?),
-                )
+        (0..self.0.len())
+            .map(|look| self.at(tested, look))
+            .collect()
+    }
+
+    /// Each look's estimates as `NAME@1`, `NAME@2` and so on. If the trial has bounds, the `outcome`
+    /// of its course and the look at which it ends, those of the course come first.
+    pub fn combined(mut self, outcome: Option<(Vec<Estimate>, usize)>) -> Result<Fit, Failure> {
+        let names = self.names();
+        let mut estimates = Vec::new();
+        if let Some((of_course, end)) = outcome {
+            let at_stop = |name: &&str| Estimate {
+                name: at_look(name, STOP),
+                p_value: None,
+                ..self.at(name, end)
             };
-            test.p_value
-                .or_else(wald)
-                .filter(|p| test.flag.is_none() && !p.is_nan())
-        };
-        let reason = |look: usize| {
-            let p = p_value(&tests[look])?;
-            let (efficacy, futility) = (level(&self.efficacy, look), level(&self.futility, look));
-            let is_efficacious = p <= efficacy && efficacy > 0.0;
-            let is_futile = p >= futility && futility < 1.0;
-            is_efficacious
-                .then_some(EFFICACY)
-                .or(is_futile.then_some(FUTILITY))
-        };
-        let end = (0..self.looks).find(|&look| sizes[look].is_none() || reason(look).is_some());
-        let end = end.unwrap_or(self.looks - 1);
-        let (reason, test) = (reason(end), tests.swap_remove(end));
-        // With bounds for efficacy the decision is theirs, whatever `alpha` is.
-        let p_value = match (reason, p_value(&test)) {
-            (Some(reason), _) => Some(f64::from(reason == FUTILITY)),
-            (None, own) if self.efficacy.is_empty() => own,
-            (None, own) => own.map(|_| 1.0),
-        };
-        let direction = catalogue::estimand(&test.name).and_then(|tested| tested.benefit());
-        let z = test.z(0.0).filter(|_| test.name != NO_EFFECT);
-        let statistic = z.map_or(test.estimate, |z| direction.map_or(z, |it| it.as_harm(z)));
-        let flag = test.flag;
-        estimates.push(Estimate {
-            p_value,
-            flag: flag.clone(),
-            ..Estimate::new(NO_EFFECT, statistic)
-        });
-        let stopped =
-            |(name, why, look)| Estimate::new(name, f64::from(Some(why) == reason && look == end));
-        estimates.extend(self.stops().map(stopped));
-        // A trial that waits for ever for its events has stopped at no look, and has no size.
-        let sized = |(at, name): (usize, &str)| match sizes[end] {
-            Some(size) => Estimate::new(name, size[at]),
-            None => Estimate::unavailable(name, flag.clone().unwrap_or_default()),
-        };
-        estimates.extend(SIZE.into_iter().enumerate().map(sized));
-        end
+            estimates = of_course;
+            estimates.extend(names.iter().filter(|&&name| name != NO_EFFECT).map(at_stop));
+        } else if names.is_empty() || self.0.len() == 1 {
+            return self.0.swap_remove(0);
+        }
+        for name in &names {
+            estimates.extend((0..self.0.len()).map(|look| Estimate {
+                name: at_look(name, look + 1),
+                ..self.at(name, look)
+            }));
+        }
+        Ok(Fit {
+            note: self.0.iter().flatten().find_map(|fit| fit.note.clone()),
+            ..estimates.into()
+        })
     }
+}
+
+/// The trial's test, how it stopped and its size. `test` and `size` are those of the look at which
+/// its `course` ends; a look that never takes place has no size.
+pub(super) fn outcome(
+    rules: &SequentialDesign,
+    course: &Course,
+    test: &Estimate,
+    size: Option<Size>,
+) -> Vec<Estimate> {
+    // With bounds for efficacy the decision is theirs, whatever `alpha` is.
+    let p_value = match (course.stop, course.p_values[course.end]) {
+        (Some(stop), _) => Some(f64::from(stop == Stop::Futility)),
+        (None, own) if rules.efficacy.looks() == 0 => own,
+        (None, own) => own.map(|_| 1.0),
+    };
+    let direction = catalogue::estimand(&test.name).and_then(|tested| tested.benefit());
+    let z = test.z(0.0).filter(|_| test.name != NO_EFFECT);
+    let statistic = z.map_or(test.estimate, |z| {
+        direction.map_or(z, |direction| direction.as_harm(z))
+    });
+    let mut estimates = vec![Estimate {
+        p_value,
+        flag: test.flag.clone(),
+        ..Estimate::new(NO_EFFECT, statistic)
+    }];
+    estimates.extend(stops(rules).map(|(name, stop, look)| {
+        Estimate::new(
+            name,
+            f64::from(Some(stop) == course.stop && look == course.end),
+        )
+    }));
+    // A trial that waits for ever for its events has stopped at no look, and has no size.
+    let size = size.map(|size| [size.date, size.events, size.subjects]);
+    estimates.extend(SIZE.into_iter().enumerate().map(|(at, name)| match size {
+        Some(size) => Estimate::new(name, size[at]),
+        None => Estimate::unavailable(name, test.flag.clone().unwrap_or_default()),
+    }));
+    estimates
 }

@@ -1,7 +1,5 @@
 //! The keys of a two-arm trial or a regression, and its estimands.
 
-use std::ops::Bound::{Excluded, Included};
-
 use survlab_core::options::{Key, Kind};
 use survlab_core::summary::Fact;
 use survlab_core::{Choice, keys};
@@ -32,8 +30,8 @@ impl Syntax for Trial {
     ];
     const KEYS: &[Key] = keys![
         keys::N,
-        /// The share of subjects in the treated arm; 0 for a regression without arms.
-        Key::new("allocation", Kind::Number(Included(0.0), Excluded(1.0))).default("0.5"),
+        /// The share of subjects in the treated arm, such as "2/3"; 0 for a regression without arms.
+        Key::new("allocation", Kind::Formula).default("0.5"),
         /// Subjects are randomised in permuted blocks of this size, in order of entry.
         Key::new("block_size", Kind::Count(2, 10_000)).optional(),
         /// Subjects who agree on all of these formulas in the covariates share blocks.
@@ -53,7 +51,7 @@ impl Syntax for Trial {
         Key::new("change_time", Kind::Formula).optional(),
         /// When follow-up ends, counted from the start of accrual. Drop-out then makes up the rest
         /// of `censoring`; with `censoring` at 0 there is none.
-        Key::new("study_end", Kind::POSITIVE).optional(),
+        Key::new("study_end", Kind::POSITIVE_OR_INFINITE).optional(),
         /// Subjects enter over this long: evenly, or in proportion to `accrual_rate`.
         Key::new("accrual", Kind::NOT_NEGATIVE).default("0"),
         /// The subjects who enter in each unit of time, a formula in `t`.
@@ -178,7 +176,12 @@ fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
 }
 
 fn allocation(settings: &Settings, rows: usize) -> Result<Allocation, ConfigError> {
-    let share: f64 = settings.value("allocation");
+    let share = settings.numbers("allocation")?[0];
+    if !(0.0..1.0).contains(&share) {
+        let message =
+            "`allocation` must be a number at least 0 and below 1; for 2:1, write \"2/3\"";
+        return Err(settings.error("allocation", message));
+    }
     if share > 0.0 && !(1..rows).contains(&Variable::count_of_share(share, rows)) {
         return Err(settings.error(
             "allocation",

@@ -6,7 +6,7 @@ use survlab_core::keys;
 use survlab_core::options::{Key, Kind};
 use survlab_core::sample::ItrSample;
 use survlab_core::summary::{Fact, Measure};
-use survlab_core::{Covariates, Direction, Failure, Fit, Frame, StreamKey};
+use survlab_core::{Covariates, Direction, Failure, Frame, StreamKey};
 use survlab_estimate::itr::{ArmValues, Values};
 use survlab_generate::itr::{Boundary, ItrDesign, ItrModel, TrueArmValues, TrueValues};
 use survlab_generate::{DesignError, Drawn, Intervention, Population, Source};
@@ -15,7 +15,7 @@ use super::arms::{self, BestArms, share_correct};
 use crate::config::grid::Replacement;
 use crate::config::{ConfigError, Settings};
 use crate::families::{keys, variable};
-use crate::family::{Draw, Estimand, Family, Fitter, Score};
+use crate::family::{Analyser, Declaration, Draw, Estimand, Family, Fitter, Score, Setup};
 use crate::performance::Role;
 
 /// The sample's other columns, and estimands other than tests and values.
@@ -283,18 +283,17 @@ impl Family for Itr {
         })
     }
 
-    fn analyse(
-        &self,
-        draw: &Draw<Self>,
-        fitter: &Fitter<Self>,
-        key: StreamKey,
-    ) -> Result<Fit, Failure> {
-        let fit = fitter(&draw.sample, &draw.targets, key)?;
-        arms::decisions(
-            fit.predictions.as_deref().unwrap_or_default(),
-            self.arm_count(),
-        )?;
-        Ok(fit)
+    fn analyser(
+        setup: &Setup<'_, Self>,
+        fitter: Fitter<Self>,
+        _: &mut Declaration,
+    ) -> Result<Analyser<Self>, ConfigError> {
+        let arm_count = setup.scenario().arm_count();
+        Ok(Box::new(move |draw, key| {
+            let fit = fitter(&draw.sample, &draw.targets, key)?;
+            arms::decisions(fit.predictions.as_deref().unwrap_or_default(), arm_count)?;
+            Ok(fit.into())
+        }))
     }
 
     fn frame(sample: &ItrSample) -> Frame {
@@ -303,7 +302,7 @@ impl Family for Itr {
 
     fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
         let Judges { values, best } = self.judges().expect("it has been drawn from");
-        let arms = arms::decisions(predictions, self.arm_count()).expect("`analyse` checked them");
+        let arms = arms::decisions(predictions, self.arm_count()).expect("`analyser` checked them");
         let (labelled, judged) = arms.split_at(self.labelled);
         let mut scores = Vec::new();
         if let Some(fresh) = share_correct(judged, best) {

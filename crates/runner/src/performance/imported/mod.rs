@@ -185,6 +185,7 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
             replications,
             planned: replications,
             performance: summarise(&references, records_of_one, load, alpha)?,
+            looks: Vec::new(),
         });
     }
     let mut warnings = warnings(&keys, &summary);

@@ -1,0 +1,145 @@
+//! A group-sequential trial as its protocol shows it: a table by look, and a figure of the bounds.
+
+use survlab_core::summary::{LookMeasure, LookSummary};
+use survlab_core::{Alternative, Choice};
+
+use super::index::StudyIndex;
+use crate::{Cell, Format, Interval, Panel, Plot, Table};
+
+/// The figure has a panel for each of this many pairs of a scenario and a method.
+const MOST_PANELS: usize = 12;
+
+/// Each scenario's position with the looks of one method, for every method that has bounds.
+fn designs<'a>(index: &StudyIndex<'a>) -> impl Iterator<Item = (usize, &'a [LookSummary])> {
+    let scenarios = index.study.scenarios.iter().enumerate();
+    scenarios.flat_map(|(position, scenario)| {
+        let methods = scenario.looks.chunk_by(|a, b| a.method == b.method);
+        methods.map(move |looks| (position, looks))
+    })
+}
+
+/// A column's headings, outermost first, and the format of its numbers.
+fn column(measure: LookMeasure) -> (&'static [&'static str], Format) {
+    use LookMeasure::*;
+    match measure {
+        Events => (&["Events"], Format::Decimals(1)),
+        Date => (&["Date"], Format::Significant(3)),
+        Patients => (&["Patients"], Format::Decimals(1)),
+        EfficacyZ => (&["Efficacy bound", "z"], Format::Decimals(4)),
+        EfficacyP => (&["Efficacy bound", "p"], Format::Significant(3)),
+        FutilityZ => (&["Futility bound", "z"], Format::Decimals(4)),
+        FutilityP => (&["Futility bound", "p"], Format::Significant(3)),
+        CumulativeAlpha => (&["Cumulative alpha"], Format::Decimals(5)),
+        StopEfficacy => (&["Stops for", "efficacy"], Format::Percent(1)),
+        StopFutility => (&["Stops for", "futility"], Format::Percent(1)),
+        CumulativePower => (&["Cumulative power"], Format::Percent(1)),
+    }
+}
+
+/// A row for each look of each method that has bounds; none if no method has.
+pub(super) fn table(index: &StudyIndex) -> Table {
+    let looks = || designs(index).flat_map(|(_, looks)| looks);
+    let figures = |measure| looks().filter_map(move |look| look.figure(measure));
+    let mut measures = LookMeasure::ALL.to_vec();
+    measures.retain(|&measure| figures(measure).next().is_some());
+    let format = |&measure: &LookMeasure| match column(measure).1 {
+        Format::Decimals(1) if figures(measure).all(|figure| figure.value.fract() == 0.0) => {
+            Format::Decimals(0)
+        }
+        format => format,
+    };
+    let formats = Vec::from_iter(measures.iter().map(format));
+
+    let factors = || index.labelling.iter().map(|&factor| &index.factors[factor]);
+    let labels = factors().map(|factor| factor.name.as_str());
+    let mut table = Table::new("Looks", labels.chain(["method", "look"]));
+    table.labels = table.columns.len();
+    for &measure in &measures {
+        let headings = column(measure).0.iter();
+        table
+            .columns
+            .push(headings.map(|&heading| heading.into()).collect());
+    }
+    for (scenario, looks) in designs(index) {
+        for look in looks {
+            let labels = factors().map(|factor| factor.label(scenario).to_owned());
+            let method = index.study.methods[look.method].marked_label();
+            let labels = labels.chain([method, look.look.to_string()]);
+            let cell = |(&measure, &format): (&LookMeasure, &Format)| match look.figure(measure) {
+                Some(figure) => Cell::figure(figure.value, figure.mcse, format),
+                None => Cell::Empty,
+            };
+            table.push(
+                labels
+                    .map(Cell::Text)
+                    .chain(measures.iter().zip(&formats).map(cell)),
+            );
+        }
+    }
+    table.note(format!(
+        "Events, dates, patients and bounds are means over the samples, whether or not the trial has \
+         stopped. The events are those that the method analyses. {}",
+        sides(index)
+    ));
+    let mut bounds = figures(LookMeasure::EfficacyZ).chain(figures(LookMeasure::FutilityZ));
+    if bounds.any(|figure| figure.mcse.is_some()) {
+        table.note(
+            "Some bounds vary between samples, since each is set from the information at its look.",
+        );
+    }
+    if measures.contains(&LookMeasure::CumulativeAlpha) {
+        table.note(
+            "Cumulative alpha is the type I error by large-sample theory, with futility bounds ignored \
+             unless they bind. The chances of stopping are simulated, and obey them.",
+        );
+    }
+    table
+}
+
+fn sides(index: &StudyIndex) -> &'static str {
+    match index.study.alternative() {
+        Alternative::TwoSided => "Bounds apply to |z|, and nominal p-values are two-sided.",
+        _ => "A z is positive towards the alternative, and nominal p-values are one-sided.",
+    }
+}
+
+/// The bounds of each method against its events, if any method has bounds.
+pub(super) fn plot(index: &StudyIndex) -> Option<Plot> {
+    let count = designs(index).count();
+    let mut caption = format!(
+        "Bounds and events are means over the samples. {}",
+        sides(index)
+    );
+    if count > MOST_PANELS {
+        caption += &format!(" These are the first {MOST_PANELS} of {count} designs.");
+    }
+    let panel = |(scenario, looks): (usize, &[LookSummary])| {
+        let method = index.study.methods[looks[0].method].marked_label();
+        let settings = index.settings(&index.labelling, scenario);
+        let mut panel = Panel::new(format!("{method}\n{settings}").trim_end()).horizontal("", 0.0);
+        for (series, bound) in [
+            ("efficacy", LookMeasure::EfficacyZ),
+            ("futility", LookMeasure::FutilityZ),
+        ] {
+            let points = looks.iter().filter_map(|look| {
+                Some((
+                    look.figure(LookMeasure::Events)?.value,
+                    look.figure(bound)?.value,
+                ))
+            });
+            let markers = points.clone().map(|(at, estimate)| Interval {
+                at,
+                estimate,
+                lower: f64::NAN,
+                upper: f64::NAN,
+            });
+            panel = panel.line(series, points).intervals(series, markers);
+        }
+        panel
+    };
+    let plot = Plot::new("Stopping bounds", "Events", "z")
+        .own_x()
+        .caption(caption);
+    let panels = designs(index).take(MOST_PANELS).map(panel);
+    (count > 0).then(|| panels.fold(plot, Plot::panel))
+}
