@@ -9,13 +9,12 @@ use crate::config::{ConfigError, PARAMETERS, Settings};
 use crate::families::general::{Custom, Trial};
 use crate::family::{Family, Method, MethodEntry};
 use crate::performance::Role;
-use crate::simulator::{self, Simulator};
+use crate::simulator::{self, Chosen, Simulator};
 use crate::{families, outside, stated};
 
 /// From a seed, a design, and each method's name and options.
-type Prepare = dyn Fn(u64, &Settings, &[(&str, &Settings)]) -> Result<Box<dyn Simulator>, ConfigError>
-    + Send
-    + Sync;
+type Prepare =
+    dyn Fn(u64, &Settings, &[Chosen<'_>]) -> Result<Box<dyn Simulator>, ConfigError> + Send + Sync;
 
 /// The families, in the order that `survlab methods` lists them.
 pub fn families() -> &'static [FamilyEntry] {

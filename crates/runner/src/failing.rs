@@ -59,7 +59,7 @@ impl Study {
                 .methods
                 .iter()
                 .enumerate()
-                .filter(|(_, it)| it.entry.command.is_none());
+                .filter(|(_, it)| it.is_built_in());
             for (method, choice) in built_in {
                 let Some(reason) = study.usual_failure(&*simulator, method)? else {
                     continue;

@@ -13,6 +13,7 @@ mod failing;
 mod families;
 mod family;
 mod halt;
+mod hypotheses;
 mod observer;
 mod outside;
 pub mod performance;

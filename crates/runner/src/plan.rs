@@ -80,7 +80,15 @@ impl Plan {
     }
 
     /// What `estimand` is in a scenario, for a method that has `given` these.
-    pub(crate) fn role(&self, scenario: usize, estimand: &Estimand, given: &[String]) -> Role {
+    pub(crate) fn role(
+        &self,
+        (scenario, method): (usize, usize),
+        estimand: &Estimand,
+        given: &[String],
+    ) -> Role {
+        if self.outline.methods[method].method == MethodInfo::HYPOTHESES {
+            return Role::Test;
+        }
         let name = self.outline.design.iter().find(|(key, _)| key == "family");
         let mut families = catalogue::families().iter();
         let family = families.find(|it| name.is_some_and(|(_, name)| name == it.name));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
-use crate::simulator::Simulator;
+use crate::simulator::{Chosen, Simulator};
 use crate::{Error, Observer, Study, locked};
 
 /// The most that are kept. Any others are set up again when their turn comes.
@@ -25,7 +25,16 @@ impl Study {
     /// Sets up a scenario afresh.
     pub(crate) fn simulator(&self, scenario: usize) -> Result<Box<dyn Simulator>, Error> {
         let design = &self.scenarios[scenario].design;
-        let chosen = Vec::from_iter(self.methods.iter().map(|it| (it.entry.name, &it.options)));
+        let chosen = self
+            .methods
+            .iter()
+            .enumerate()
+            .map(|(index, method)| Chosen {
+                name: method.entry.name,
+                options: &method.options,
+                members: self.members(index),
+            });
+        let chosen = Vec::from_iter(chosen);
         (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
     }
 

@@ -8,6 +8,7 @@ use survlab_core::options::{Key, Kind, Presence};
 use crate::catalogue::{FamilyEntry, families};
 use crate::config::report;
 use crate::family::MethodEntry;
+use crate::hypotheses;
 use crate::study::study_keys;
 
 /// Whether a list of values makes a grid axis.
@@ -35,6 +36,11 @@ pub fn schema() -> Value {
             "minItems": 1,
         },
         "methods": { "description": "The methods, each under its label.", "type": "object" },
+        "hypotheses": {
+            "description": "Families of the methods' tests, each under its label.",
+            "type": "object",
+            "additionalProperties": closed(self::properties(hypotheses::KEYS, Lists::Vary), json!({})),
+        },
         "report": closed(self::properties(&report::keys(), Lists::Refused), json!({})),
     });
     properties.extend(entries(structure));

@@ -1,6 +1,7 @@
 //! A scenario with its methods, behind an interface that is the same for every family.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
@@ -10,10 +11,11 @@ use survlab_core::{Alternative, Estimate, Failure, Fit, Frame, StreamKey};
 
 use crate::config::{ConfigError, Settings};
 use crate::family::{
-    self, ALTERNATIVE, Analyser, Declaration, Draw, Estimand, Family, Method, RESAMPLES, Score,
-    Setup,
+    self, ALTERNATIVE, Analysed, Analyser, Declaration, Draw, Estimand, Family, Method, RESAMPLES,
+    Score, Setup,
 };
 use crate::halt::Halt;
+use crate::hypotheses::{Hypotheses, Member};
 use crate::sides::{PValues, Sides};
 use crate::stated::{self, Stated};
 
@@ -70,20 +72,34 @@ struct Prepared<F: Family> {
     stated: Stated,
     estimands: Vec<Estimand>,
     samples: StreamKey,
-    methods: Vec<(Analyser<F>, StreamKey)>,
+    methods: Vec<(Runnable<F>, StreamKey)>,
     oracles: Vec<bool>,
     declared: Vec<Declaration>,
+}
+
+/// What stands behind one of a study's labels.
+enum Runnable<F: Family> {
+    Method(Analyser<F>),
+    Hypotheses(Hypotheses),
+}
+
+/// A method of the catalogue by its name, or a family of hypotheses.
+pub(crate) struct Chosen<'a> {
+    pub name: &'a str,
+    pub options: &'a Settings,
+    /// For a family of hypotheses, the positions of the methods that test them, which come before it.
+    pub members: Vec<usize>,
 }
 
 /// A sample, with its value of each stated truth if any differs between samples.
 type Replication<F> = (Draw<F>, Vec<f64>);
 
-/// `chosen` are methods of the `catalogue`, by name, with their options.
+/// Sets up a scenario with the `chosen` methods of the `catalogue`.
 pub(crate) fn prepare<F: Family>(
     catalogue: &[Method<F>],
     seed: u64,
     design: &Settings,
-    chosen: &[(&str, &Settings)],
+    chosen: &[Chosen<'_>],
 ) -> Result<Box<dyn Simulator>, ConfigError> {
     let (scenario, stated) = Stated::solve::<F>(design)?;
     let estimands = stated.estimands(scenario.estimands());
@@ -97,7 +113,28 @@ pub(crate) fn prepare<F: Family>(
         .child(&design.canonical(&unseeded));
 
     let (mut methods, mut oracles, mut declared) = (Vec::new(), Vec::new(), Vec::new());
-    for &(name, options) in chosen {
+    for &Chosen {
+        name,
+        options,
+        ref members,
+    } in chosen
+    {
+        if !members.is_empty() {
+            let member = |&position: &usize| Member {
+                options: chosen[position].options,
+                declared: &declared[position],
+                position,
+            };
+            let tests = Vec::from_iter(members.iter().map(member));
+            let hypotheses = Hypotheses::new(options, &tests, family::alternative(design))?;
+            declared.push(Declaration {
+                estimands: hypotheses.estimands.clone(),
+                ..Declaration::default()
+            });
+            oracles.push(members.iter().any(|&member| oracles[member]));
+            methods.push((Runnable::Hypotheses(hypotheses), root));
+            continue;
+        }
         let method = catalogue.iter().find(|it| it.entry.name == name);
         let Method { build, .. } = method.expect("a choice comes from the catalogue");
         let setup = Setup::new(name, options, &stated.design, &scenario);
@@ -120,7 +157,10 @@ pub(crate) fn prepare<F: Family>(
         let analyser = F::analyser(&setup, fitter, &mut declaration)?;
         let shared = F::METHOD_KEYS.iter().filter(|key| !key.seeds_streams);
         let unseeded = Vec::from_iter(shared.map(|key| key.name).chain([RESAMPLES]));
-        methods.push((analyser, streams.child(&options.canonical(&unseeded))));
+        methods.push((
+            Runnable::Method(analyser),
+            streams.child(&options.canonical(&unseeded)),
+        ));
         declared.push(declaration);
         oracles.push(setup.is_oracle());
     }
@@ -153,15 +193,39 @@ impl<F: Family> Simulator for Prepared<F> {
 
     fn replicate<'a>(&'a self, rep: u32, methods: &'a [usize]) -> Outcomes<'a> {
         let draw = self.draw(rep);
+        // The fits that a family of hypotheses needs are kept, so that none is made twice.
+        let members = methods
+            .iter()
+            .flat_map(|&method| match &self.methods[method].0 {
+                Runnable::Hypotheses(hypotheses) => hypotheses.methods().collect(),
+                Runnable::Method(_) => Vec::new(),
+            });
+        let mut kept = BTreeMap::from_iter(members.map(|member| (member, None)));
         let outcome = move |&method: &usize| {
             let draw = draw.as_ref().map_err(Halt::clone)?;
-            let (analyser, streams) = &self.methods[method];
             let (started, mut statistics) = (Instant::now(), Vec::new());
             let records = contain_panic(|| {
                 let (draw, stated) = draw.as_ref().map_err(Failure::clone)?;
-                let analysed = analyser(draw, streams.index(rep.into()))?;
-                statistics = analysed.statistics;
-                self.records(draw, stated, &self.declared[method], analysed.fit)
+                if let Runnable::Hypotheses(hypotheses) = &self.methods[method].0 {
+                    for member in hypotheses.methods() {
+                        let fit = kept.entry(member).or_default();
+                        fit.get_or_insert_with(|| self.analyse(draw, member, rep));
+                    }
+                    let fits = hypotheses.methods().flat_map(|member| &kept[&member]);
+                    return Ok(hypotheses.records(&Vec::from_iter(fits)));
+                }
+                let fit;
+                (fit, statistics) = match kept.get_mut(&method) {
+                    Some(kept) => {
+                        let kept = kept.get_or_insert_with(|| self.analyse(draw, method, rep));
+                        let kept = kept.as_ref().map_err(Failure::clone)?;
+                        (kept.fit.clone(), kept.statistics.clone())
+                    }
+                    None => self
+                        .analyse(draw, method, rep)
+                        .map(|own| (own.fit, own.statistics))?,
+                };
+                self.records(draw, stated, &self.declared[method], fit)
             })?;
             let observed = draw.iter().flat_map(|(draw, _)| &draw.observed);
             let observed = observed.chain(&statistics);
@@ -201,6 +265,15 @@ impl<F: Family> Prepared<F> {
                 self.stated.of_sample(&self.scenario, key)?,
             ))
         })
+    }
+
+    /// What the method at this position makes of `draw`, which is replication `rep`.
+    fn analyse(&self, draw: &Draw<F>, method: usize, rep: u32) -> Result<Analysed, Failure> {
+        let (Runnable::Method(analyser), streams) = &self.methods[method] else {
+            unreachable!("a family of hypotheses is no member of another");
+        };
+        let analysed = contain_panic(|| analyser(draw, streams.index(rep.into())));
+        analysed.unwrap_or_else(|halt| halt.raise())
     }
 
     fn draw_or_fail(&self, rep: u32) -> Result<Replication<F>, Failure> {

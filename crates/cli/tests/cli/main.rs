@@ -1,6 +1,7 @@
 //! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
 
 mod automatic_truths;
+mod bounds;
 mod catalogue;
 mod config;
 mod cure;
@@ -16,6 +17,7 @@ mod future;
 mod fuzz;
 mod harness;
 mod hazards_and_truths;
+mod hypotheses;
 mod itr_arms;
 mod itr_designs;
 mod literature;
@@ -31,6 +33,7 @@ mod predict;
 mod report;
 mod resume;
 mod run;
+mod schedule;
 mod schema;
 mod sides;
 mod slurm;

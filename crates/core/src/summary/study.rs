@@ -93,6 +93,9 @@ pub struct MethodInfo {
 }
 
 impl MethodInfo {
+    /// The [`method`](Self::method) of a family of hypotheses, which takes other methods' tests together.
+    pub const HYPOTHESES: &str = "hypotheses";
+
     /// The name to show wherever the method appears; it marks an oracle.
     pub fn marked_label(&self) -> String {
         match self.oracle {

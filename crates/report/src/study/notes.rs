@@ -212,7 +212,10 @@ pub(super) fn references<'a>(
 fn rejections(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
     let tests = entries.iter().map(|entry| entry.performance);
     let tests = tests.filter(|it| it.figure(Measure::Power).is_some());
-    let (bounded, others): (Vec<_>, Vec<_>) = tests.partition(|it| it.is_decided_by_bounds);
+    let (of_families, tests): (Vec<&Performance>, Vec<_>) =
+        tests.partition(|test| study.methods[test.method].method == MethodInfo::HYPOTHESES);
+    let (bounded, others): (Vec<&Performance>, Vec<_>) =
+        tests.into_iter().partition(|it| it.is_decided_by_bounds);
     let side = match study.alternative() {
         Alternative::TwoSided => "on either side",
         Alternative::Benefit => "on the side of benefit",
@@ -227,7 +230,20 @@ fn rejections(study: &StudySummary, entries: &[Entry]) -> Vec<String> {
             "The power of {name} is the share of trials that crossed an efficacy bound, {side}."
         ));
     }
-    let subject = if bounded.is_empty() {
+    for method in survlab_core::distinct(of_families.iter().map(|test| test.method)) {
+        let family = &study.methods[method];
+        let procedure = family.options.iter().find(|(key, _)| key == "procedure");
+        let procedure = procedure
+            .map_or("with no adjustment for multiplicity".into(), |(_, name)| {
+                format!("under the procedure \"{name}\"")
+            });
+        sentences.push(format!(
+            "For {}, power is the share of trials that reject any of its hypotheses, all of them, \
+             or the one named, {procedure}.",
+            family.marked_label()
+        ));
+    }
+    let subject = if sentences.is_empty() {
         "Power"
     } else {
         "Any other power"

@@ -20,7 +20,7 @@ const RESAMPLES: usize = 20;
 pub fn seconds_per_replication(study: &Study, plan: &Plan) -> Result<f64, Error> {
     let mut study = study.clone();
     let scales = Vec::from_iter(study.methods.iter_mut().map(|it| it.shorten(RESAMPLES)));
-    let built_in = |&method: &usize| study.methods[method].entry.command.is_none();
+    let built_in = |&method: &usize| study.methods[method].is_built_in();
     let methods: Vec<usize> = (0..study.methods.len()).filter(built_in).collect();
     let scenarios = plan.cells.len();
     let tried = TRIED.min(scenarios);

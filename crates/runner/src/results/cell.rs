@@ -39,6 +39,7 @@ pub(crate) fn check_estimand_count(
 pub(super) struct Cell<'a> {
     plan: &'a Plan,
     scenario: usize,
+    method: usize,
     pub holdings: &'a Holdings<'a>,
     /// Each that it ever gave, with its name in chunks: the family's first, and then as they came.
     pub estimands: Vec<(Estimand, String)>,
@@ -89,6 +90,7 @@ impl<'a> Cell<'a> {
         let mut cell = Self {
             plan,
             scenario,
+            method,
             holdings,
             estimands,
             seconds: gathered.seconds,
@@ -145,7 +147,9 @@ impl<'a> Cell<'a> {
         let given = Vec::from_iter(self.estimands.iter().map(|(_, name)| name.clone()));
         let series = |(at, records): (usize, _)| Series {
             estimand: self.estimands[at].0.name.clone(),
-            role: self.plan.role(self.scenario, &self.estimands[at].0, &given),
+            role: self
+                .plan
+                .role((self.scenario, self.method), &self.estimands[at].0, &given),
             records,
         };
         Ok(which.into_iter().zip(records).map(series).collect())

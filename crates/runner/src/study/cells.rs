@@ -30,13 +30,13 @@ impl Study {
 
     /// The users' functions that take part in the fits of a cell.
     fn functions(&self, scenario: usize, method: usize) -> Vec<&'static Function> {
-        let method = &self.methods[method];
         let generator = outside::generator_of(&self.scenarios[scenario].design);
-        Vec::from_iter(
-            generator
-                .into_iter()
-                .chain(outside::function_of(method.entry.name, &method.options)),
-        )
+        let mut functions = Vec::from_iter(generator);
+        for method in [method].into_iter().chain(self.members(method)) {
+            let method = &self.methods[method];
+            functions.extend(outside::function_of(method.entry.name, &method.options));
+        }
+        functions
     }
 
     /// Each user's function once, with the scenario and the method of a cell that it is part of.
@@ -81,6 +81,12 @@ impl Study {
             let editions = self.editions_in(scenario, index).into_iter();
             editions.fold(key, |key, (_, edition)| Digest::of_json(&(key, edition)))
         });
-        cells.collect()
+        let mut cells = Vec::from_iter(cells);
+        for index in 0..cells.len() {
+            for member in self.members(index) {
+                cells[index] = Digest::of_json(&(cells[index], cells[member]));
+            }
+        }
+        cells
     }
 }

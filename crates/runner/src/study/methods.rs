@@ -14,7 +14,7 @@ use crate::config::{ConfigError, Settings};
 use crate::family::{MethodEntry, RESAMPLES};
 
 /// The most methods in one study, after lists of options are expanded.
-const MOST_METHODS: usize = 100;
+pub(super) const MOST_METHODS: usize = 100;
 
 /// A method of the catalogue with its options, under a label.
 #[derive(Clone, Debug)]
@@ -23,6 +23,8 @@ pub(crate) struct MethodChoice {
     pub entry: &'static MethodEntry,
     pub options: Settings,
     pub reference: Option<Spanned<String>>,
+    /// For a family of hypotheses, the labels of the methods that test them.
+    pub members: Vec<String>,
     /// The table's name, which is the label unless a list of options made several of it.
     heading: String,
 }
@@ -67,7 +69,7 @@ pub(crate) fn methods(
     Ok(choices)
 }
 
-fn expand(
+pub(super) fn expand(
     heading: &str,
     entry: &'static MethodEntry,
     mut axes: Vec<GridAxis>,
@@ -100,6 +102,7 @@ fn expand(
             entry,
             options,
             reference: None,
+            members: Vec::new(),
             heading: heading.to_owned(),
         })
     };
@@ -107,7 +110,7 @@ fn expand(
     all.into_iter().map(choice).collect()
 }
 
-fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
+pub(super) fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
     let labels = || choices.iter().map(|choice| choice.label.as_str());
     for (index, choice) in choices.iter().enumerate() {
         if labels()
@@ -133,6 +136,11 @@ fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
 }
 
 impl MethodChoice {
+    /// Whether survlab fits it alone, with no other program and no other method.
+    pub fn is_built_in(&self) -> bool {
+        self.entry.command.is_none() && self.members.is_empty()
+    }
+
     /// Lowers its resamples to `most`, and gives about how many times as long it took before.
     pub fn shorten(&mut self, most: usize) -> f64 {
         let key = self.entry.options.iter().find(|key| key.name == RESAMPLES);
@@ -152,7 +160,8 @@ impl MethodChoice {
     }
 }
 
-/// Keeps the methods that `--methods` names, and adds those that only the catalogue has.
+/// Keeps the methods that `--methods` names, with those behind its families of hypotheses, and adds
+/// those that only the catalogue has.
 pub(crate) fn select(
     mut choices: Vec<MethodChoice>,
     family: &'static FamilyEntry,
@@ -179,7 +188,11 @@ pub(crate) fn select(
         choices.extend(added.map_err(|error| format!("--methods {name}: {}", error.message))?);
     }
     if !overrides.methods.is_empty() {
-        choices.retain(|choice| overrides.methods.iter().any(|name| is(choice, name)));
+        let is_named =
+            |choice: &MethodChoice| overrides.methods.iter().any(|name| is(choice, name));
+        let named = choices.iter().filter(|choice| is_named(choice));
+        let members = Vec::from_iter(named.flat_map(|choice| choice.members.clone()));
+        choices.retain(|choice| is_named(choice) || members.contains(&choice.label));
     }
     Ok(choices)
 }

@@ -1,6 +1,7 @@
 //! A study file, read and validated.
 
 mod cells;
+mod hypotheses;
 mod level;
 mod methods;
 mod planning;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::options::{Key, Kind, Options};
-use survlab_core::summary::{Layout, Measure};
+use survlab_core::summary::{Layout, Measure, MethodInfo};
 use survlab_core::{Alternative, DEFAULT_SEED, keys, suggest};
 use toml::de::DeTable;
 
@@ -139,6 +140,17 @@ impl Study {
         survlab_core::distinct(functions.map(Function::to_string))
     }
 
+    /// The positions of the methods whose tests the method at `index` takes together. They come
+    /// before it, and there are none unless it is a family of hypotheses.
+    pub(crate) fn members(&self, index: usize) -> Vec<usize> {
+        let position = |label: &String| self.methods.iter().position(|other| other.label == *label);
+        self.methods[index]
+            .members
+            .iter()
+            .filter_map(position)
+            .collect()
+    }
+
     pub(crate) fn show(&self, error: &ConfigError) -> Error {
         error.show(&self.path, &self.text)
     }
@@ -151,6 +163,7 @@ impl Study {
         let mut top = Section::new(root.get_ref(), 0..0);
         let [design, listed, methods, report] =
             ["design", "scenarios", "methods", "report"].map(|name| top.take(name));
+        let families_of_tests = top.take(MethodInfo::HYPOTHESES);
         let settings = reader.settings(&top, &study_keys())?;
         let heading: Heading = settings.read()?;
 
@@ -167,7 +180,8 @@ impl Study {
         scenarios
             .iter_mut()
             .for_each(|it| it.design.entries.extend(sided.clone().cloned()));
-        let methods = methods::methods(reader, methods, family, overrides)?;
+        let mut methods = methods::methods(reader, methods, family, overrides)?;
+        hypotheses::add(reader, families_of_tests, &settings, &mut methods)?;
         level::give_to_bounds(&settings, &mut scenarios, &methods);
         let name = || path.file_stem().unwrap_or_default().display().to_string();
         Ok(Self {
