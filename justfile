@@ -51,6 +51,10 @@ reference +names:
         mkdir -p "results/reference/$name"
         cp "$work/$name/summary.md" "$work/$name/summary.parquet" "results/reference/$name/"
         case $name in literature/*) cp "$work/$name/scenarios.parquet" "results/reference/$name/" ;; esac
+        if [ -e "$work/$name/plots/bounds.svg" ]; then
+            mkdir -p "results/reference/$name/plots"
+            cp "$work/$name/plots/bounds.svg" "results/reference/$name/plots/"
+        fi
         # The README shows this plot.
         [ "$name" != case1 ] || cp "$work/$name/plots/rule-pcd.svg" results/reference/case1/
     done

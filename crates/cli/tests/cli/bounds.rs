@@ -292,3 +292,45 @@ fn mistakes_in_bounds_are_refused_with_a_remedy() {
         );
     }
 }
+
+#[test]
+fn a_method_cannot_have_bounds_in_a_study_with_no_looks() {
+    let config = format!("{TRIAL}study_end = 20\n[methods.cox]\nlooks.efficacy = 'pocock'");
+    let message = Scratch::with("study.toml", config).refusal(&["check", "study.toml"]);
+    assert!(message.contains("say when looks come"), "{message}");
+}
+
+#[test]
+#[ignore = "needs R"]
+fn a_users_function_has_bounds_and_joins_a_family_of_hypotheses() {
+    let scratch = Scratch::with(
+        "own.R",
+        "fit <- function(data) {
+           test <- survival::survdiff(survival::Surv(time, event) ~ treatment, data[data$marker == 1, ])
+           z <- (test$obs[2] - test$exp[2]) / sqrt(test$var[2, 2])
+           list(estimate = c(no_effect = z), p_value = c(no_effect = pnorm(z)))
+         }",
+    );
+    scratch.write(
+        "study.toml",
+        format!(
+            "{TRIAL}covariates.marker = 'bernoulli(0.5)'\neffect = '-0.5*treatment'
+            looks = {{ dates = [10, 20], efficacy = 'pocock' }}
+            [methods]\nlog-rank = {{ where = 'marker' }}
+            own = {{ method = 'r', file = 'own.R', p_values = 'one-sided', looks.count = 'event & marker' }}
+            [hypotheses.twins]\nmethods = ['log-rank', 'own']\nprocedure = 'holm'"
+        ),
+    );
+    scratch.run(&["run", "study.toml", "--out=out", "--reps=20"]);
+    let looks = scratch.rows("out/looks.parquet");
+    for measure in ["efficacy_z", "stop_efficacy"] {
+        assert_eq!(
+            by_look(&looks, "own", measure),
+            by_look(&looks, "log-rank", measure)
+        );
+    }
+    let summary = scratch.rows("out/summary.parquet");
+    let [any, all] =
+        ["any", "all"].map(|name| figure(&summary, &[("estimand", name), ("measure", "power")]));
+    assert!(any == all && any[0] > 0.0);
+}

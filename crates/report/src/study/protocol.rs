@@ -18,21 +18,21 @@ fn designs<'a>(index: &StudyIndex<'a>) -> impl Iterator<Item = (usize, &'a [Look
     })
 }
 
-/// A column's headings, outermost first, and the format of its numbers.
-fn column(measure: LookMeasure) -> (&'static [&'static str], Format) {
+/// A column's heading, and the format of its numbers.
+fn column(measure: LookMeasure) -> (&'static str, Format) {
     use LookMeasure::*;
     match measure {
-        Events => (&["Events"], Format::Decimals(1)),
-        Date => (&["Date"], Format::Significant(3)),
-        Patients => (&["Patients"], Format::Decimals(1)),
-        EfficacyZ => (&["Efficacy bound", "z"], Format::Decimals(4)),
-        EfficacyP => (&["Efficacy bound", "p"], Format::Significant(3)),
-        FutilityZ => (&["Futility bound", "z"], Format::Decimals(4)),
-        FutilityP => (&["Futility bound", "p"], Format::Significant(3)),
-        CumulativeAlpha => (&["Cumulative alpha"], Format::Decimals(5)),
-        StopEfficacy => (&["Stops for", "efficacy"], Format::Percent(1)),
-        StopFutility => (&["Stops for", "futility"], Format::Percent(1)),
-        CumulativePower => (&["Cumulative power"], Format::Percent(1)),
+        Events => ("Events", Format::Decimals(1)),
+        Date => ("Date", Format::Significant(3)),
+        Patients => ("Patients", Format::Decimals(1)),
+        EfficacyZ => ("Efficacy z", Format::Decimals(4)),
+        EfficacyP => ("Efficacy p", Format::Significant(3)),
+        FutilityZ => ("Futility z", Format::Decimals(4)),
+        FutilityP => ("Futility p", Format::Significant(3)),
+        CumulativeAlpha => ("Cumulative alpha", Format::Decimals(5)),
+        StopEfficacy => ("Efficacy stop", Format::Percent(1)),
+        StopFutility => ("Futility stop", Format::Percent(1)),
+        CumulativePower => ("Cumulative power", Format::Percent(1)),
     }
 }
 
@@ -52,14 +52,9 @@ pub(super) fn table(index: &StudyIndex) -> Table {
 
     let factors = || index.labelling.iter().map(|&factor| &index.factors[factor]);
     let labels = factors().map(|factor| factor.name.as_str());
-    let mut table = Table::new("Looks", labels.chain(["method", "look"]));
-    table.labels = table.columns.len();
-    for &measure in &measures {
-        let headings = column(measure).0.iter();
-        table
-            .columns
-            .push(headings.map(|&heading| heading.into()).collect());
-    }
+    let headings = measures.iter().map(|&measure| column(measure).0);
+    let mut table = Table::new("Looks", labels.chain(["method", "look"]).chain(headings));
+    table.labels = index.labelling.len() + 2;
     for (scenario, looks) in designs(index) {
         for look in looks {
             let labels = factors().map(|factor| factor.label(scenario).to_owned());

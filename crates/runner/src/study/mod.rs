@@ -182,7 +182,7 @@ impl Study {
             .for_each(|it| it.design.entries.extend(sided.clone().cloned()));
         let mut methods = methods::methods(reader, methods, family, overrides)?;
         hypotheses::add(reader, families_of_tests, &settings, &mut methods)?;
-        level::give_to_bounds(&settings, &mut scenarios, &methods);
+        level::give_to_bounds(&settings, &mut scenarios, &methods)?;
         let name = || path.file_stem().unwrap_or_default().display().to_string();
         Ok(Self {
             path: path.to_owned(),
