@@ -3,7 +3,7 @@
 use survlab_core::vector::{self, positions};
 use survlab_core::{Frame, on_lanes};
 
-use crate::{DesignError, Schedule};
+use crate::{DesignError, Schedule, episodes};
 
 /// The analyses of a study, and the columns that they cut.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +14,8 @@ pub struct Looks {
     pub entry: Option<String>,
     /// Pairs of a time since entry and a status, which is 0 for a censored time.
     pub outcomes: Vec<(String, String)>,
+    /// Whether the rows are the [episodes] of recurrent events, and not one for each subject.
+    pub has_episodes: bool,
 }
 
 /// What is known at one analysis.
@@ -23,6 +25,8 @@ pub struct Look {
     pub date: f64,
     /// The events counted by then.
     pub events: usize,
+    /// The number of subjects who have entered.
+    pub subjects: usize,
     /// Those who have entered, with their times cut.
     pub frame: Frame,
 }
@@ -61,12 +65,16 @@ impl Looks {
                 seen.set(time, times);
                 seen.set(status, statuses);
             }
-            if vector::count(&entry, |date| date <= latest) < frame.rows() {
+            let mut subjects = vector::count(&entry, |date| date <= latest);
+            if self.has_episodes {
+                (seen, subjects) = episodes::begun(&seen, &entry, latest);
+            } else if subjects < frame.rows() {
                 seen = seen.select(&positions(&entry, |date| date <= latest));
             }
             Ok(Look {
                 date: latest,
                 events,
+                subjects,
                 frame: seen,
             })
         };
@@ -107,6 +115,7 @@ mod tests {
             schedule,
             entry: Some("entry".into()),
             outcomes: vec![("time".into(), "cause".into())],
+            has_episodes: false,
         };
         let looks = looks.at(&frame);
         let seen = |at: usize| {

@@ -30,13 +30,14 @@ choice! {
 }
 
 impl Correlation {
-    /// The default for the method `name` with these `options`.
-    fn suiting(name: &str, options: &Settings) -> Self {
-        let given = options.given();
-        let has = |key: &str| given.keys().any(|own| own.split('.').next() == Some(key));
-        let is_plain = !["rho", "gamma", "weights", "cluster", "id", "frailty"]
-            .into_iter()
-            .any(has);
+    /// The default for the method `name` with these `options`, in a trial with these `looks`.
+    fn suiting(name: &str, options: &Settings, looks: &Looks) -> Self {
+        let has = |key: &str| options.table(key).any(|setting| !setting.is_default);
+        // With any of these, the information is not in proportion to the events.
+        let extras = [
+            "rho", "gamma", "weights", "cluster", "id", "frailty", "impute",
+        ];
+        let is_plain = !looks.has_episodes && !extras.into_iter().any(has);
         match name {
             "log-rank" | "cox" if is_plain => Self::Events,
             // Each look then tests another horizon, so the increments are not independent.
@@ -100,7 +101,7 @@ impl Information {
         let correlation = correlation.and_then(|word| Correlation::from_name(&word));
         Ok(Self {
             counted: Some(counted).filter(|own| !own.is_same_as(&looks.schedule.counted[0])),
-            correlation: correlation.unwrap_or_else(|| Correlation::suiting(name, options)),
+            correlation: correlation.unwrap_or_else(|| Correlation::suiting(name, options, looks)),
             planned,
             spending_times,
             last,

@@ -75,6 +75,7 @@ impl Monitoring {
         if !design.has(KEY.name) {
             return Ok(None);
         }
+        let has_episodes = super::recurrent::is_in(design);
         let usual = if statuses.is_empty() {
             &["event"]
         } else {
@@ -85,7 +86,7 @@ impl Monitoring {
         let statuses = design.optional("looks.event").unwrap_or(statuses);
         let times = design
             .optional("looks.time")
-            .unwrap_or(vec!["time".to_owned()]);
+            .unwrap_or(vec![if has_episodes { "stop" } else { "time" }.to_owned()]);
         if statuses.is_empty() || ![1, statuses.len()].contains(&times.len()) {
             return Err(design.error("looks.time", "give one `time`, or one for each `event`"));
         }
@@ -108,6 +109,7 @@ impl Monitoring {
             looks: Looks {
                 entry: entry.map(str::to_owned),
                 outcomes: times.into_iter().cycle().zip(statuses).collect(),
+                has_episodes,
                 schedule,
             },
         }))
@@ -206,7 +208,7 @@ impl Monitoring {
         let looks = self.looks.at(frame).into_iter().zip(&self.headings);
         let analyses = looks.map(|(look, headings)| {
             let look = look.map_err(|error| Failure(error.message))?;
-            let size = [look.date, look.events as f64, look.frame.rows() as f64];
+            let size = [look.date, look.events as f64, look.subjects as f64];
             statistics.extend(
                 headings
                     .iter()

@@ -8,12 +8,14 @@ mod looks;
 mod methods;
 mod model;
 mod protocol;
+mod recurrent;
 mod scenario;
 mod schedule;
 mod seen;
 pub(crate) mod stopping;
 mod trial;
 mod truths;
+mod wrappers;
 
 pub(crate) use custom::Custom;
 pub(crate) use methods::methods;

@@ -5,6 +5,7 @@ use survlab_core::{Frame, distinct, joined, keys, suggest};
 use survlab_generate::{Counted, Cut, ENTRY, Schedule, Term};
 
 use super::looks::NUMBERS;
+use super::recurrent;
 use crate::config::{ConfigError, GENERATOR, Settings};
 
 const MOST_LOOKS: usize = 100;
@@ -109,7 +110,7 @@ pub(super) fn read(design: &Settings, status: &str) -> Result<Schedule, ConfigEr
 fn events(design: &Settings, key: &str) -> Result<Vec<Option<f64>>, ConfigError> {
     let rows: usize = design.value("n");
     // A generator may give more rows than n, as for recurrent events.
-    let most = if design.has(GENERATOR) {
+    let most = if design.has(GENERATOR) || recurrent::is_in(design) {
         1e9
     } else {
         rows as f64
