@@ -15,6 +15,7 @@ mod families;
 mod family;
 mod halt;
 mod horizons;
+mod hypotheses;
 mod observer;
 mod outside;
 pub mod performance;

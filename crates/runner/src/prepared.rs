@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
-use crate::simulator::Simulator;
+use crate::simulator::{Chosen, Simulator};
 use crate::{Error, Observer, Study, locked};
 
 /// The most that are kept. Any others are set up again when their turn comes.
@@ -29,11 +29,15 @@ impl Study {
             Some(cohort) => cohort.adapt(&method.options),
             None => Ok(method.options.clone()),
         });
-        let prepared = adapted.collect::<Result<Vec<_>, _>>().and_then(|options| {
-            let names = self.methods.iter().map(|method| method.entry.name);
-            (self.family.prepare)(self.seed, design, &Vec::from_iter(names.zip(&options)))
+        let options: Result<Vec<_>, _> = adapted.collect();
+        let options = options.map_err(|error| self.show(&error))?;
+        let chosen = options.iter().enumerate().map(|(index, options)| Chosen {
+            name: self.methods[index].entry.name,
+            options,
+            members: self.members(index),
         });
-        prepared.map_err(|error| self.show(&error))
+        let chosen = Vec::from_iter(chosen);
+        (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
     }
 
     pub(crate) fn kept_simulator(&self, scenario: usize) -> Result<Arc<dyn Simulator>, Error> {

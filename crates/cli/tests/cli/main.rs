@@ -1,6 +1,7 @@
 //! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
 
 mod automatic_truths;
+mod bounds;
 mod catalogue;
 mod config;
 mod cure;
@@ -18,6 +19,7 @@ mod fuzz;
 mod harness;
 mod hazards_and_truths;
 mod horizons;
+mod hypotheses;
 mod itr_arms;
 mod itr_designs;
 mod literature;
@@ -36,6 +38,7 @@ mod recurrent;
 mod report;
 mod resume;
 mod run;
+mod schedule;
 mod schema;
 mod sides;
 mod slurm;

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Figure, Measure, Solved, View};
+use super::{Digest, Figure, LookSummary, Measure, Solved, View};
 use crate::options::OptionError;
 use crate::{Alternative, Choice, suggest};
 
@@ -93,6 +93,9 @@ pub struct MethodInfo {
 }
 
 impl MethodInfo {
+    /// The [`method`](Self::method) of a family of hypotheses, which takes other methods' tests together.
+    pub const HYPOTHESES: &str = "hypotheses";
+
     /// The name to show wherever the method appears; it marks an oracle.
     pub fn marked_label(&self) -> String {
         match self.oracle {
@@ -170,6 +173,9 @@ pub struct ScenarioSummary {
     pub planned: u64,
     /// By method, then estimand.
     pub performance: Vec<Performance>,
+    /// The looks of the methods that have bounds, by method and then in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub looks: Vec<LookSummary>,
 }
 
 /// How tables are arranged: a config's `[report]` table. What is left empty is chosen to suit

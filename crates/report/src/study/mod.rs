@@ -13,6 +13,7 @@ mod pivot;
 mod plots;
 mod ratios;
 mod solved;
+mod protocol;
 mod terminal;
 
 pub use files::files;

@@ -53,7 +53,7 @@ pub(super) fn table(index: &StudyIndex) -> Option<Table> {
     }
     table.note(format!(
         "Each row has the value of {} at which {} reaches the target, with its 95% Monte Carlo \
-         interval. The other tables show every method at each of these values.",
+         interval. The other tables show the study at each of these values.",
         searches.parameter(),
         searches.solved.measure.label(),
     ));

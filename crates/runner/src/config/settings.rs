@@ -17,7 +17,7 @@ use crate::cohort::AttachedCohort;
 pub(crate) const PARAMETERS: Key = key! {
     /// Named numbers that the design's formulas use and the grid may vary. One may be a formula
     /// in the others, such as "log(hr)".
-    Key::new("parameters", Kind::Table(&Kind::Either(&Kind::REAL, &Kind::Formula))).optional()
+    Key::new("parameters", Kind::Table(&Kind::Either(&Kind::EXTENDED_REAL, &Kind::Formula))).optional()
 };
 
 /// The table whose entries are parameters that are solved for.

@@ -32,7 +32,7 @@ enum Typed {
 }
 
 impl<'a> ScenarioColumns<'a> {
-    pub fn new(study: &'a StudySummary) -> Self {
+    pub(super) fn new(study: &'a StudySummary) -> Self {
         let typed = |factor: usize| {
             let levels = study.scenarios.iter().map(move |it| &it.levels[factor]);
             let any = |is: fn(&Level) -> bool| levels.clone().any(is);
@@ -52,7 +52,10 @@ impl<'a> ScenarioColumns<'a> {
     }
 
     /// The columns for rows that belong to these scenarios.
-    pub fn for_rows(&self, scenarios: impl Iterator<Item = usize> + Clone) -> NamedCells<'_> {
+    pub(super) fn for_rows(
+        &self,
+        scenarios: impl Iterator<Item = usize> + Clone,
+    ) -> NamedCells<'_> {
         let ids = scenarios
             .clone()
             .map(|it| Some(self.study.scenarios[it].id.as_str()));

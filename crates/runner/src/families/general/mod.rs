@@ -1,14 +1,18 @@
 //! Any survival study: the family `custom`, and `trial`, which is shorthand for it.
 
+pub(crate) mod bounds;
 mod custom;
 mod future;
+mod information;
 mod looks;
 mod methods;
 mod model;
+mod protocol;
 mod recurrent;
 mod scenario;
+mod schedule;
 mod seen;
-mod stopping;
+pub(crate) mod stopping;
 mod trial;
 mod truths;
 mod wrappers;
