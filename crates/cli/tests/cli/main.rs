@@ -3,6 +3,7 @@
 mod automatic_truths;
 mod bounds;
 mod catalogue;
+mod cohort;
 mod config;
 mod cure;
 mod custom;
@@ -42,6 +43,7 @@ mod schedule;
 mod schema;
 mod sides;
 mod slurm;
+mod solve;
 mod standard_methods;
 mod store;
 mod store_random;
