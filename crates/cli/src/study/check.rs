@@ -50,7 +50,11 @@ impl Check {
         let mut tables = vec![scenarios(outline, &previews), truths(&plan)];
         // The rows of a cohort are real patients, and what is printed may end up in a log.
         let rows = if study.has_cohort() { 0 } else { SHOWN_ROWS };
-        tables.extend(previews[shown].iter().flat_map(|it| sample(it, shown + 1, rows)));
+        tables.extend(
+            previews[shown]
+                .iter()
+                .flat_map(|it| sample(it, shown + 1, rows)),
+        );
         let tables = tables.iter().filter(|table| !table.rows.is_empty());
         let mut text =
             String::from_iter(tables.map(|table| crate::events::table_text(table) + "\n"));

@@ -1,5 +1,7 @@
 //! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
 
+mod against_r;
+mod analyses;
 mod automatic_truths;
 mod bounds;
 mod catalogue;
@@ -23,6 +25,7 @@ mod horizons;
 mod hypotheses;
 mod itr_arms;
 mod itr_designs;
+mod likelihoods;
 mod literature;
 mod looks;
 mod measures;

@@ -60,7 +60,12 @@ impl Formula {
         let mut position = vec![Step::Number(1.0)];
         for (indicator, rise) in indicators.iter().zip(1..) {
             let column = Step::Name(indicator.clone());
-            position.extend([column, Step::Number(f64::from(rise)), apply("*"), apply("+")]);
+            position.extend([
+                column,
+                Step::Number(f64::from(rise)),
+                apply("*"),
+                apply("+"),
+            ]);
         }
         let steps = self.steps.iter().flat_map(|(step, span)| {
             let steps = match step {
@@ -111,7 +116,9 @@ mod tests {
             ("risk == 2", "is a factor"),
             ("risk == 'hihg'", "has no level \"hihg\""),
         ] {
-            let refused = Formula::parse(text).unwrap().with_positions("risk", &levels());
+            let refused = Formula::parse(text)
+                .unwrap()
+                .with_positions("risk", &levels());
             assert!(refused.unwrap_err().message.contains(message), "{text}");
         }
     }

@@ -43,7 +43,10 @@ impl<'a> Variable<'a> {
     /// The factor whose rows have these `positions` among `labels`, counted from 1. Its levels are
     /// those that occur.
     pub fn of_factor(positions: Cow<'a, [f64]>, labels: &[String]) -> Self {
-        let occurring = labels.iter().zip(1..).map(|(label, at)| (label, f64::from(at)));
+        let occurring = labels
+            .iter()
+            .zip(1..)
+            .map(|(label, at)| (label, f64::from(at)));
         let occurring = Vec::from_iter(occurring.filter(|(_, at)| positions.contains(at)));
         let rank = |own: &f64| occurring.partition_point(|(_, at)| at < own) as f64;
         Self {

@@ -50,7 +50,8 @@ pub(crate) fn attach(
         let position = known.iter().position(|(other, _)| *other == request);
         if position.is_none() {
             let cohort = AttachedCohort::new(request.read(design)?, takes_factors);
-            let cohort = cohort.ok_or_else(|| design.error(key, "the cohort's columns are constant"));
+            let cohort =
+                cohort.ok_or_else(|| design.error(key, "the cohort's columns are constant"));
             known.push((request, Arc::new(cohort?)));
         }
         let cohort = &known[position.unwrap_or(known.len() - 1)].1;
@@ -108,7 +109,8 @@ impl AttachedCohort {
         for column in patients.columns() {
             let heading = (&column.name, column.levels.as_deref(), column.values.len());
             hasher.update(&serde_json::to_vec(&heading).expect("plain data can be encoded"));
-            hasher.update(survlab_core::vector::map(&column.values, f64::to_le_bytes).as_flattened());
+            hasher
+                .update(survlab_core::vector::map(&column.values, f64::to_le_bytes).as_flattened());
         }
         Some(Self {
             patients: Arc::new(patients),
@@ -119,7 +121,11 @@ impl AttachedCohort {
 
     /// The variable that draws all its columns.
     pub fn variable(&self) -> Variable {
-        Variable::new(KEY.name, Recipe::Cohort(self.patients.clone()), Domain::Finite)
+        Variable::new(
+            KEY.name,
+            Recipe::Cohort(self.patients.clone()),
+            Domain::Finite,
+        )
     }
 
     /// The names of the columns that it gives a sample.

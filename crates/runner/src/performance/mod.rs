@@ -9,7 +9,7 @@ mod records;
 mod summarise;
 
 pub use imported::{Imported, ResultRoles, summarise_table};
-use measures::Measured;
+pub(crate) use measures::Measured;
 pub(crate) use records::Records;
 pub(crate) use summarise::{Role, Series, summarise};
 

@@ -117,13 +117,16 @@ impl Unknown {
         }
         let counts = settings().filter(|setting| COUNTS.contains(&setting.key.as_str()));
         let formulas = counts.flat_map(|count| count.formulas().chain(&count.derived_from));
-        let is_count = Vec::from_iter(formulas.map(|formula| formula.text().trim())).contains(&&*self.name);
+        let is_count =
+            Vec::from_iter(formulas.map(|formula| formula.text().trim())).contains(&&*self.name);
         let has_whole_ends = self.goals[0].between.iter().all(|end| end.fract() == 0.0);
         if is_count && has_whole_ends && !self.settings.has("whole") {
             self.goals.iter_mut().for_each(|goal| goal.is_whole = true);
         }
         let of_cohort = || settings().filter(|own| own.root() == cohort::KEY.name);
-        if let Some(condition) = of_cohort().find(|own| own.formulas().any(|formula| formula.uses(&self.name))) {
+        if let Some(condition) =
+            of_cohort().find(|own| own.formulas().any(|formula| formula.uses(&self.name)))
+        {
             let message = "the cohort is chosen once, so it cannot depend on what is solved for";
             return Err(ConfigError::new(message, condition.span.clone()));
         }

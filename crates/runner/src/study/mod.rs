@@ -6,6 +6,7 @@ mod level;
 mod methods;
 mod planning;
 mod sample;
+mod session;
 
 use std::path::{Path, PathBuf};
 

@@ -13,6 +13,7 @@ mod scenario;
 mod schedule;
 mod seen;
 pub(crate) mod stopping;
+mod test_set;
 mod trial;
 mod truths;
 mod wrappers;

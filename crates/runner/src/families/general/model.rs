@@ -58,7 +58,12 @@ pub(super) fn read<S: Syntax>(
     let mut columns = Frame::new(0);
     for name in setup.columns().unwrap_or(&usual) {
         columns.set(name, Vec::new());
-        if let Some(levels) = setup.design().cohort.as_ref().and_then(|own| own.levels(name)) {
+        if let Some(levels) = setup
+            .design()
+            .cohort
+            .as_ref()
+            .and_then(|own| own.levels(name))
+        {
             columns.set_levels(name, levels);
         }
     }
