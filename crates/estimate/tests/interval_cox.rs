@@ -99,6 +99,7 @@ fn fit(sample: &TrialSample) -> Result<Fitted, Failure> {
         is_resample: false,
         needs_influence: true,
         needs_model: true,
+        time_dependent: None,
     };
     let method = catalogue::method("interval-cox").unwrap();
     (method.prepare)(&Given::new())
@@ -243,7 +244,6 @@ fn a_sample_that_says_nothing_is_a_failure() {
     let cases = [
         ([1.0; 4], [f64::NAN; 4], "no events"),
         ([0.0; 4], [0.0; 4], "every event is at time 0"),
-        ([0.0; 4], [1.0, 2.0, 3.0, 4.0], "`x`"),
     ];
     for (left, right, reason) in cases {
         let table = (Covariates::new(4).with("x", vec![0.0, 1.0, 1.0, 0.0]))

@@ -7,11 +7,9 @@ use survlab_core::options::Options;
 use survlab_core::sample::TrialSample;
 
 use super::method::from_options;
-use super::{Estimator, Fitted, Form, LOG_HAZARD_RATIO, Method, Question, Variance};
+use super::{Ability, Estimator, Fitted, Form, LOG_HAZARD_RATIO, Method, Question, Variance};
 use crate::cure::{IntervalCox, IntervalCoxOptions};
 use crate::frame::{Response, Role};
-use crate::linalg;
-use crate::survival::RegressionError;
 
 pub(super) const METHOD: Method = Method {
     name: "interval-cox",
@@ -21,6 +19,7 @@ pub(super) const METHOD: Method = Method {
     response: Response::Intervals,
     form: Form::Regression,
     extra_roles: &[Role::Weights],
+    abilities: &[Ability::Likelihood],
     variance: Variance::Robust,
     quantities: &[LOG_HAZARD_RATIO],
     options: IntervalCoxOptions::keys,
@@ -30,26 +29,23 @@ pub(super) const METHOD: Method = Method {
 impl Estimator for IntervalCoxOptions {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
         let model = IntervalCox::of(sample, self)?;
-        let is_likelihood = sample.weights().is_none() && sample.units().is_none();
-        let is_robust = !is_likelihood && !question.is_resample;
-        let mut influence = Vec::new();
-        if is_robust || question.needs_influence {
-            let columns = 0..model.coefficients.len();
-            influence.extend(columns.map(|column| model.influence_on_coefficient(column)));
+        let columns = model.coefficients.len();
+        // A model with no estimate still has a likelihood, and predicts.
+        if columns > 0 && model.lost.len() == columns && !question.needs_model {
+            return Err(model.lost[0].clone().into());
         }
-        let mut covariance = model.covariance.clone();
-        if is_robust {
-            let units = Vec::from_iter(influence.iter().map(|rows| rows.of_units(sample)));
-            covariance = match units.first().map_or(0, Vec::len) {
-                1 => return Err(RegressionError::OneCluster.into()),
-                count => linalg::weighted_gram(&units, &vec![1.0; count]),
-            };
+        let value = |_: &_, j: usize| (model.coefficients[j], model.covariance[(j, j)].sqrt());
+        let mut fitted =
+            Fitted::of_regression(question, value, model.covariance.clone(), &model.lost);
+        let is_robust = sample.is_weighted() || sample.units().is_some();
+        fitted.log_likelihood = (!is_robust).then_some(model.log_likelihood);
+        let needs_sandwich = is_robust && !question.is_resample;
+        if needs_sandwich || question.needs_influence {
+            fitted.influence =
+                Vec::from_iter((0..columns).map(|j| model.influence_on_coefficient(j)));
         }
-        let value = |_: &_, j: usize| (model.coefficients[j], covariance[(j, j)].sqrt());
-        let mut fitted = Fitted::of_regression(question, value, covariance.clone(), &model.lost);
-        fitted.log_likelihood = is_likelihood.then_some(model.log_likelihood);
-        if question.needs_influence {
-            fitted.influence = influence;
+        if needs_sandwich {
+            fitted.take_errors_from_influence(sample);
         }
         if question.needs_model {
             fitted.model = Some(Arc::new(model));

@@ -79,7 +79,7 @@ impl IntervalCox {
     /// Maximises the likelihood. A regressor that is aliased or separates is [`lost`](Self::lost).
     ///
     /// # Errors
-    /// If there are no events, no coefficient has an estimate, or the search does not converge.
+    /// If there are no events, or the search does not converge.
     pub fn of(sample: &TrialSample, options: &IntervalCoxOptions) -> Result<Self, Failure> {
         let (rows, events) = (sample.outcomes().rows(), sample.outcomes().events() as f64);
         if events == 0.0 {
@@ -119,9 +119,6 @@ impl IntervalCox {
         };
         let names = sample.regressors().names();
         let lost = Vec::from_iter(names.iter().enumerate().filter_map(fault));
-        if let Some(first) = lost.first().filter(|_| lost.len() == names.len()) {
-            return Err(first.clone().into());
-        }
         Ok(Self {
             coefficients: times(&basis.slopes, &point.parameters),
             covariance: covariance / mean_weight,
