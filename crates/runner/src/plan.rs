@@ -84,12 +84,21 @@ impl Plan {
             && (1..=MOST_REPLICATIONS).contains(&self.target.replications)
     }
 
-    /// What `estimand` is in a scenario.
-    pub(crate) fn role(&self, scenario: usize, estimand: &Estimand) -> Role {
+    /// What `estimand` is in a scenario, for a method that has `given` these.
+    pub(crate) fn role(
+        &self,
+        (scenario, method): (usize, usize),
+        estimand: &Estimand,
+        given: &[String],
+    ) -> Role {
+        if self.outline.methods[method].method == MethodInfo::HYPOTHESES {
+            return Role::Test;
+        }
         let name = self.outline.design.iter().find(|(key, _)| key == "family");
         let mut families = catalogue::families().iter();
         let family = families.find(|it| name.is_some_and(|(_, name)| name == it.name));
-        let listed = Vec::from_iter(self.estimands[scenario].iter().map(|it| it.name.clone()));
+        let listed = self.estimands[scenario].iter().map(|it| &it.name);
+        let listed = Vec::from_iter(listed.chain(given).cloned());
         let by_family = || family.map_or(Role::Effect, |it| (it.role)(&estimand.name, &listed));
         estimand.score.map_or_else(by_family, Role::Score)
     }

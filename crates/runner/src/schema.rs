@@ -8,6 +8,7 @@ use survlab_core::options::{Key, Kind, Presence};
 use crate::catalogue::{FamilyEntry, families};
 use crate::config::report;
 use crate::family::MethodEntry;
+use crate::hypotheses;
 use crate::solve::Unknown;
 use crate::study::study_keys;
 
@@ -42,6 +43,11 @@ pub fn schema() -> Value {
             "maxProperties": 1,
             "additionalProperties":
                 closed(self::properties(Unknown::KEYS, Lists::Refused), json!({})),
+        },
+        "hypotheses": {
+            "description": "Families of the methods' tests, each under its label.",
+            "type": "object",
+            "additionalProperties": closed(self::properties(hypotheses::KEYS, Lists::Vary), json!({})),
         },
         "report": closed(self::properties(&report::keys(), Lists::Refused), json!({})),
     });
@@ -204,6 +210,7 @@ fn value(kind: Kind) -> Value {
 
 fn limit(schema: &mut Value, bound: Bound<f64>, closed: &str, open: &str) {
     match bound {
+        Included(limit) if limit.is_infinite() => {}
         Included(limit) => schema[closed] = json!(limit),
         Excluded(limit) => schema[open] = json!(limit),
         Unbounded => {}

@@ -1,6 +1,8 @@
 //! A study file, read and validated.
 
 mod cells;
+mod hypotheses;
+mod level;
 mod methods;
 mod planning;
 mod sample;
@@ -10,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::options::{Key, Kind, Options};
-use survlab_core::summary::{Layout, Measure, Solved};
+use survlab_core::summary::{Layout, Measure, MethodInfo, Solved};
 use survlab_core::{Alternative, DEFAULT_SEED, keys, suggest};
 use toml::de::DeTable;
 
@@ -152,6 +154,17 @@ impl Study {
         survlab_core::distinct(functions.map(Function::to_string))
     }
 
+    /// The positions of the methods whose tests the method at `index` takes together. They come
+    /// before it, and there are none unless it is a family of hypotheses.
+    pub(crate) fn members(&self, index: usize) -> Vec<usize> {
+        let position = |label: &String| self.methods.iter().position(|other| other.label == *label);
+        self.methods[index]
+            .members
+            .iter()
+            .filter_map(position)
+            .collect()
+    }
+
     pub(crate) fn show(&self, error: &ConfigError) -> Error {
         error.show(&self.path, &self.text)
     }
@@ -164,6 +177,7 @@ impl Study {
         let mut top = Section::new(root.get_ref(), 0..0);
         let [design, listed, methods, report, solve] =
             ["design", "scenarios", "methods", "report", SOLVE].map(|name| top.take(name));
+        let families_of_tests = top.take(MethodInfo::HYPOTHESES);
         let settings = reader.settings(&top, &study_keys())?;
         let heading: Heading = settings.read()?;
 
@@ -189,6 +203,9 @@ impl Study {
         scenarios
             .iter_mut()
             .for_each(|it| it.design.entries.extend(sided.clone().cloned()));
+        let mut methods = methods::methods(reader, methods, family, overrides)?;
+        hypotheses::add(reader, families_of_tests, &settings, &mut methods)?;
+        level::give_to_bounds(&settings, &mut scenarios, &methods)?;
         if let Some(unknown) = &mut unknown {
             scenarios = unknown.adopt(scenarios)?;
         }
@@ -202,7 +219,7 @@ impl Study {
             alpha: heading.alpha,
             target: target(&settings, overrides)?,
             family,
-            methods: methods::methods(reader, methods, family, overrides)?,
+            methods,
             layout: layout(reader, report, &grid::factor_keys(&scenarios, &family.keys))?,
             scenarios,
             unknown,
