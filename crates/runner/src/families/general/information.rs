@@ -40,8 +40,8 @@ impl Correlation {
         let is_plain = !looks.has_episodes && !extras.into_iter().any(has);
         match name {
             "log-rank" | "cox" if is_plain => Self::Events,
-            // Each look then tests another horizon, so the increments are not independent.
-            _ if has("shorten_horizon") => Self::Independent,
+            // Each look then tests another horizon, so its variance says nothing of the correlation.
+            _ if has("shorten_horizon") => Self::Events,
             _ => Self::Variance,
         }
     }
