@@ -4,6 +4,7 @@
 //! lacks of that plan, and [`write_tables`] turns the folder's chunks into tables.
 
 pub mod catalogue;
+mod cohort;
 mod columns;
 mod config;
 mod digest;
@@ -13,6 +14,7 @@ mod failing;
 mod families;
 mod family;
 mod halt;
+mod horizons;
 mod observer;
 mod outside;
 pub mod performance;
@@ -24,6 +26,7 @@ mod schema;
 mod setting_up;
 mod sides;
 mod simulator;
+mod solve;
 mod stated;
 mod store;
 mod study;
@@ -39,11 +42,13 @@ pub use execute::{
 pub use failing::FailingMethod;
 pub use family::MethodEntry;
 pub use observer::Observer;
+pub use outside::FunctionCall;
 pub use plan::Plan;
 pub use preview::Preview;
 pub use results::{write_summary, write_tables};
 pub use schema::schema;
 pub use setting_up::setting_up;
+pub use solve::{SearchProgress, solve};
 pub use stated::imprecise_truths;
 pub use store::{FORMAT_VERSION, Folder, IfUnable, Ranges};
 pub use study::{MOST_STUDY_BYTES, Overrides, Study};

@@ -12,12 +12,11 @@ use survlab_generate::{
     calibrate,
 };
 
-use crate::config::{CALIBRATE, ConfigError, Settings};
+use crate::config::{CALIBRATE, ConfigError, Settings, TRUTH};
 use crate::families::variable::recurrent_variable;
 use crate::family::{Estimand, Family};
 use crate::setting_up::Task;
 
-const TRUTH: &str = "truth";
 /// The start of the heading under which a large error of a truth is repeated. A plan stores its
 /// facts, so reports show it, and a study that is resumed has the same warnings.
 const LARGE_ERROR: &str = "large error of true ";
@@ -137,6 +136,7 @@ impl Stated {
                 .map(|(&name, &value)| Fact::new(name, value)),
         );
         facts.extend(design.derived_facts());
+        facts.extend(design.cohort.iter().map(|cohort| cohort.fact()));
         let (of_family, of_study) = fixed.split_at(fixed.len() - own.len());
         let errors = of_family.iter().filter_map(|truth| truth.error);
         let largest = errors.reduce(f64::max);
@@ -160,6 +160,11 @@ impl Stated {
                 facts,
             },
         ))
+    }
+
+    /// Each truth's value, which is NaN if it differs between samples.
+    pub fn values(&self) -> &[TrueValue] {
+        &self.fixed
     }
 
     /// The family's estimands with these truths, and then the others that have one.

@@ -174,9 +174,9 @@ impl Model {
 
         let is_complete = shared.is_some_and(|shared| shared.get().is_some());
         let unchecked: &[Role] = if is_complete {
-            &[Role::Time, Role::Event]
+            &[Role::Time, Role::Event, Role::Dropout]
         } else {
-            &[Role::Left, Role::Right]
+            &[Role::Left, Role::Right, Role::Dropout]
         };
         let rows = usable_rows(&roles, &values, unchecked, table.rows());
         if let Some(rows) = &rows {
@@ -189,7 +189,10 @@ impl Model {
         let mut values = values.into_iter().zip(&self.variables);
         let mut code = |terms: &[Term]| {
             let variable = |(part, (numbers, formula)): (&Part, (_, &Formula))| {
-                let mut variable = Variable::of_numbers(part, numbers);
+                let mut variable = match table.levels(&part.variable) {
+                    Some(labels) => Variable::of_factor(numbers, labels),
+                    None => Variable::of_numbers(part, numbers),
+                };
                 if let Some((_, events)) =
                     events.filter(|_| self.depends_on_time && formula.uses(TIME))
                 {

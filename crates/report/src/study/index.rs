@@ -8,7 +8,7 @@ use survlab_core::summary::{Measure, Performance, StudySummary, View};
 const MOST_LABELS: usize = 4;
 
 /// What is shown unless the layout chooses.
-const USUAL_MEASURES: [Measure; 12] = [
+const USUAL_MEASURES: [Measure; 14] = [
     Measure::Mean,
     Measure::Bias,
     Measure::Sd,
@@ -21,6 +21,8 @@ const USUAL_MEASURES: [Measure; 12] = [
     Measure::PcdFresh,
     Measure::Regret,
     Measure::Concordance,
+    Measure::Brier,
+    Measure::CalibrationSlope,
 ];
 
 /// One way in which scenarios differ: their names, or a factor.
@@ -86,6 +88,8 @@ pub(super) struct StudyIndex<'a> {
     pub(super) shown_estimands: usize,
     /// The results for every estimand.
     pub(super) entries: Vec<Entry<'a>>,
+    /// What the titles of its tables of the methods' own figures start with.
+    pub(super) heading: &'static str,
     /// The measures to show, in order.
     measures: Vec<Measure>,
     /// The pairs of an estimand and a measure that the study has.
@@ -139,6 +143,7 @@ impl<'a> StudyIndex<'a> {
         }
         let mut index = Self {
             measured,
+            heading: "Performance",
             measures: measures(&study.layout.measures),
             study,
             factors,
@@ -154,6 +159,15 @@ impl<'a> StudyIndex<'a> {
         let needed = index.needed_besides(&index.labelling);
         index.labelling.extend(needed);
         index
+    }
+
+    /// This index with other `measures` to show, in tables under another `heading`.
+    pub(super) fn showing(self, heading: &'static str, measures: &[Measure]) -> Self {
+        Self {
+            heading,
+            measures: measures.to_vec(),
+            ..self
+        }
     }
 
     /// The position in `factors` of the scenarios' names.

@@ -2,6 +2,7 @@
 
 mod common;
 mod digest;
+mod formulas;
 mod imported;
 mod measures;
 mod records;
