@@ -176,16 +176,25 @@ def fit_method(
     cluster: str | float | None = None,
     id: str | float | None = None,
     treatment: Columns | float | None = None,
+    propensity: Columns | None = None,
+    censoring: Columns | None = None,
+    dropout: Columns | float | None = None,
     ties: Literal["efron", "breslow"] | None = None,
     robust: bool | None = None,
     test: str | None = None,
+    standardise: bool | None = None,
+    statistic: Literal["wald", "likelihood-ratio"] | None = None,
+    horizon: float | None = None,
+    shorten_horizon: bool | None = None,
     null: str | float | None = None,
     suffix: str | None = None,
     resamples: int | None = None,
     alternative: Literal["two-sided", "benefit", "harm", "less", "greater"] | None = None,
+    target: Literal["ate", "att", "overlap"] | None = None,
+    impute: Columns | None = None,
+    impute_from: Columns | None = None,
+    draws: int | None = None,
     distribution: Literal["lognormal", "weibull", "exponential", "loglogistic"] | None = None,
-    horizon: float | None = None,
-    shorten_horizon: bool | None = None,
     competing: Columns | float | None = None,
     left: str | float | None = None,
     right: str | float | None = None,
@@ -193,6 +202,9 @@ def fit_method(
     gamma: float | Numbers | None = None,
     t_star: float | None = None,
     s_star: float | None = None,
+    score: str | float | None = None,
+    weighting: Literal["harrell", "uno"] | None = None,
+    outcomes: Columns | None = None,
     where: str | None = None,
     missing: Columns | None = None,
     sheet: str | None = None,
@@ -209,47 +221,74 @@ def fit_method(
     names after it.
 
     Args:
-        time: The end of follow-up; by default the column `time`. (cox, aft, kaplan-meier,
-            cumulative-incidence, log-rank, modest-log-rank, maxcombo)
+        time: The end of follow-up; by default the column `time`. (cox, aft, fine-gray,
+            kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)
         event: Whether follow-up ends in the event; by default the column `event`. (cox, aft,
-            kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)
-        entry: The time after which a row is at risk, for delayed entry. (cox, kaplan-meier,
-            cumulative-incidence, log-rank, modest-log-rank, maxcombo)
-        strata: Rows that agree on all of these share a baseline hazard. (cox, log-rank,
-            modest-log-rank, maxcombo)
-        weights: Each row's weight. (cox, kaplan-meier, cumulative-incidence)
+            fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
+            concordance)
+        entry: The time after which a row is at risk, for delayed entry. (cox, fine-gray,
+            kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)
+        strata: Rows that agree on all of these share a baseline hazard. (cox, fine-gray, log-rank,
+            modest-log-rank, maxcombo, concordance, win-ratio)
+        weights: Each row's weight. (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank,
+            modest-log-rank, maxcombo, concordance, win-ratio)
         cluster: Rows that agree on this are not independent, and standard errors allow for that.
-        id: Rows that agree on this are one subject's, as with (entry, time] rows. (cox,
-            kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)
+        id: Rows that agree on this are one subject's, as with (entry, time] rows. (cox, fine-gray,
+            kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)
         treatment: Adds the term `treatment`, which is tested: 1 for treated and 0 for control, or
-            name the value that means treated. (cox, aft)
+            name the value that means treated. (cox, aft, fine-gray)
+        propensity: Weights the arms by a logistic regression of the treatment on these terms. (cox,
+            fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
+            win-ratio)
+        censoring: Weights for censoring, by a Cox model of these terms in each arm. (cox,
+            fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)
+        dropout: Whether a row's censoring is one that the censoring weights make up for; by default
+            all are. (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank,
+            maxcombo)
         ties: The rule for tied events. One of "efron", "breslow". Default: efron. (cox)
         robust: Whether standard errors are the sandwich's; by default with weights, clusters, or
             several events for a subject. (cox)
-        test: The term whose Wald test is `no_effect`; by default `treatment`. (cox, aft)
+        test: The term whose test is `no_effect`; by default `treatment`. (cox, aft, fine-gray)
+        standardise: Whether to add survival and the restricted mean at `horizon` (with competing
+            events, the risk and the time lost), averaged over the sample with everyone in each arm.
+            (cox, aft, fine-gray)
+        statistic: The statistic of `no_effect`. One of "wald", "likelihood-ratio". Default: wald.
+            (cox, aft)
+        horizon: The time at which this method reads its curves; by default the design's or, in
+            `fit`, the end of follow-up. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence,
+            turnbull)
+        shorten_horizon: Whether the horizon is brought forward to the earliest of the arms' last
+            observed times. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)
         null: The tested estimate's value under the null hypothesis, such as "log(1.3)" for
-            non-inferiority. Default: 0. (cox, aft, kaplan-meier, cumulative-incidence, turnbull)
+            non-inferiority. Default: 0. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence,
+            turnbull)
         suffix: Added to each estimand's name after a colon, so that another endpoint has truths of
-            its own. (cox, aft, kaplan-meier, cumulative-incidence, turnbull)
+            its own. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+            concordance, win-ratio)
         resamples: Bootstrap resamples, of clusters if there are any; by default 500 where the
             method has no standard errors of its own, and otherwise none.
         alternative: The side on which tests reject. One of "two-sided", "benefit", "harm", "less",
             "greater". Default: two-sided.
+        target: Whom `propensity=` weights both arms to resemble: everyone (the default), the
+            treated, or the overlap. One of "ate", "att", "overlap". (cox, fine-gray, kaplan-meier,
+            cumulative-incidence, log-rank, modest-log-rank, maxcombo, win-ratio)
+        impute: The columns whose missing values are filled in by multiple imputation, with Rubin's
+            rules. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)
+        impute_from: What those values are drawn from, beside the outcome; by default the method's
+            other variables. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)
+        draws: The number of completed samples. Default: 30. (cox, aft, fine-gray, kaplan-meier,
+            cumulative-incidence, turnbull)
         covariates: The model's terms, separated by commas: columns, formulas, factor(COL), ns(COL,
             3), poly(COL, 2) and their products. Text is categorical, COL=VALUE is an indicator, and
-            NAME=TERM names a term. (cox, aft)
+            NAME=TERM names a term. (cox, aft, fine-gray)
         distribution: The distribution of the time; Weibull and exponential fits give hazard ratios
             as well. One of "lognormal", "weibull", "exponential", "loglogistic". Default: weibull.
             (aft)
+        competing: Whether follow-up ends in a competing event; by default any other `cause` but 0.
+            (fine-gray, cumulative-incidence)
         treatment: Whether a row is in the treated arm; by default the column `treatment`. With 0
             there are no arms. (kaplan-meier, cumulative-incidence, turnbull, log-rank,
-            modest-log-rank, maxcombo)
-        horizon: The time at which this method reads its curves; by default the design's or, in
-            `fit`, the end of follow-up. (kaplan-meier, cumulative-incidence, turnbull)
-        shorten_horizon: Whether the horizon is brought forward to the earliest of the arms' last
-            observed times. (kaplan-meier, cumulative-incidence, turnbull)
-        competing: Whether follow-up ends in a competing event; by default any other `cause` but 0.
-            (cumulative-incidence)
+            modest-log-rank, maxcombo, win-ratio)
         left: The last time seen without the event; by default the one column whose name ends in
             `left`. (turnbull)
         right: The first time seen with the event, and missing or Inf if it never was; by default
@@ -261,6 +300,13 @@ def fit_method(
             (modest-log-rank)
         rho: Fleming and Harrington's ρ for each test. Default: [0, 0, 1, 1. (maxcombo)
         gamma: Fleming and Harrington's γ for each test. Default: [0, 1, 0, 1. (maxcombo)
+        score: The risk score: higher for a subject whose event should come earlier. (concordance)
+        weighting: Harrell's C counts all comparable pairs alike; Uno's weights them for censoring.
+            One of "harrell", "uno". Default: harrell. (concordance)
+        horizon: Only events up to this time count; by default all or, for Uno's C, those up to the
+            design's horizon. (concordance)
+        outcomes: What is better, the most important first: later(TIME, EVENT), higher(VALUE) or
+            lower(VALUE), each with any margin as a last argument. (win-ratio)
         where: Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.
         missing: More words or numbers that mean a missing value, in one column or in all, as in
             Unknown,.a or time=9999.

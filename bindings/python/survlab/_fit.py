@@ -50,12 +50,13 @@ class Fit(Result):
 
         Args:
             type: For a regression, "lp" for the linear predictor, which is not centred; "risk"
-                for its exponential; or "survival". By default it gives the first two.
-            times: The times at which to give survival, each in a column.
+                for its exponential; "survival"; or "incidence", the probability of the event by
+                a time. Without `times` it gives both of the first two.
+            times: The times at which to give survival or incidence, each in a column.
             id: For a rule, the column of the patients' ids.
             where: Predict only the rows on which this formula is true.
-            missing: More words or numbers that mean a missing value.
-            sheet: The sheet to read, if `newdata` is a workbook.
+            missing: For a rule, more words or numbers that mean a missing value.
+            sheet: For a rule, the sheet to read, if `newdata` is a workbook.
             options: For a cure model, options with which it is fitted again.
         """
         options.update(id=id, where=where, missing=missing, sheet=sheet)

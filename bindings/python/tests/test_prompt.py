@@ -83,6 +83,18 @@ def test_intervals_at_any_level_follow_from_the_covariance():
     assert fit.nobs == 20
 
 
+def test_predicted_survival_follows_breslows_estimate_by_hand():
+    data = pd.DataFrame({"time": [1, 2, 3, 4], "event": 1, "x": [1, 0, 1, 0]})
+    fit = survlab.fit_method("cox", data, covariates="x")
+    ratio = np.exp(fit.coef().item())
+    new = pd.DataFrame({"x": [1, None, 0]}, index=["a", "b", "c"])
+    np.testing.assert_allclose(fit.predict(new).risk, [ratio, np.nan, 1])
+    survival = fit.predict(new, type="survival", times=[2.5, 0.5, 9])
+    hazard = 1 / (2 * ratio + 2) + 1 / (ratio + 2)
+    expected = [np.exp(-hazard * ratio), 1, np.nan]
+    np.testing.assert_allclose(survival.loc["a", ["2.5", "0.5", "9"]], expected)
+
+
 def test_options_are_parameters_that_are_documented_and_type_checked():
     assert "horizon" in inspect.signature(survlab.fit_itr).parameters
     assert "ties: The rule for tied events" in survlab.fit_method.__doc__

@@ -52,9 +52,11 @@ fit <- function(.kind, .call, .named, .lists, ...) {
   taken <- columns_in(options[intersect(roles, names(options))])
   taken <- c(taken, names(scope$columns))
   formula <- without_dot(formula, scope$data, taken)
-  model <- if (!is.null(formula)) model_formula(formula, scope)
-  lists <- lapply(options[.lists], without_dot, scope$data, taken)
-  for (name in intersect(.lists, names(options))) {
+  # Only a standard regression has a term for its treatment.
+  arm <- if (!.kind %in% c("itr", "ushape")) treatment_column(options[["treatment"]])
+  model <- if (!is.null(formula)) model_formula(formula, scope, arm)
+  lists <- lapply(options[term_lists(.kind, options, .lists)], without_dot, scope$data, taken)
+  for (name in names(lists)) {
     scope$options[[name]] <- as_terms(lists[[name]], scope)
   }
   options <- scope$options
@@ -72,6 +74,16 @@ fit <- function(.kind, .call, .named, .lists, ...) {
     formula = if (is.null(formula)) lists$covariates else formula
   )
   structure(c(reply, kept), class = c("survlab_fit", "survlab_result"))
+}
+
+# The names of those `options` that list terms. The program is asked only if one
+# that is not `known` to do so is a formula.
+term_lists <- function(kind, options, known) {
+  others <- options[!names(options) %in% c(known, "time", "event", "where")]
+  if (any(vapply(others, inherits, TRUE, "formula"))) {
+    known <- bridge("term_lists", fit = kind)$names
+  }
+  intersect(known, names(options))
 }
 
 # A model formula may follow the data or, as in coxph(), come before them.

@@ -7,7 +7,7 @@ predict.survlab_fit <- function(object, newdata = NULL, type = NULL,
     "predict",
     model = object$model,
     data = if (is.null(newdata) || object$refits) as_table(object$data),
-    newdata = as_table(rows), type = type, times = I(as.double(times)),
+    newdata = as_table(rows), type = type, times = as.list(as.double(times)),
     options = as_options(...)
   )$predictions
   if (is.null(type)) {
@@ -67,8 +67,7 @@ confint.survlab_fit <- function(object, parm, level = 0.95, ...) {
 
 at_level <- function(rows, level) {
   if (!identical(level, 0.95)) {
-    numbers <- rows[c("name", "estimate", "se", "lower", "upper")]
-    ends <- bridge("intervals", rows = numbers, level = level)
+    ends <- bridge("intervals", rows = rows, level = level)
     rows[c("lower", "upper")] <- lapply(ends[c("lower", "upper")], as.double)
   }
   rows

@@ -36,14 +36,23 @@ columns_in <- function(arguments) {
   name_text(unlist(lapply(arguments, mentioned)))
 }
 
-# What the program needs of a two-sided formula.
-model_formula <- function(formula, scope) {
+# The column in a `treatment` such as "arm", "arm=drug" or c(arm = "drug").
+treatment_column <- function(treatment) {
+  if (!is.null(names(treatment))) {
+    utf8(names(treatment))
+  } else if (is.character(treatment)) {
+    sub("=[^=].*", "", utf8(treatment))
+  }
+}
+
+# What the program needs of a two-sided formula. `arm` is the treatment's column.
+model_formula <- function(formula, scope, arm) {
   if (is.null(scope$data)) {
     refuse("a formula with Surv() needs a data frame; for a file, name its columns")
   }
   scope$env <- environment(formula)
   roles <- outcome_roles(formula[[2]], scope)
-  side <- right_side(formula[-2], scope)
+  side <- right_side(formula[-2], scope, arm)
   require_known(side$left_out, scope)
   model <- list(roles = c(roles, side$roles), terms = I(side$terms))
   if (length(side$variables) == 1) {

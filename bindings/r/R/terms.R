@@ -23,7 +23,7 @@ as_terms <- function(formula, scope) {
 
 # Gives the `terms` as text, the `roles` that specials name, the `variables`
 # of the terms, and the code of the variables that are `left_out` by a minus.
-right_side <- function(formula, scope) {
+right_side <- function(formula, scope, arm = NULL) {
   scope$env <- environment(formula)
   model <- tryCatch(stats::terms(formula), error = function(error) {
     refuse("the formula cannot be read: ", conditionMessage(error))
@@ -51,9 +51,22 @@ right_side <- function(formula, scope) {
     scope$complete <- scope$complete & is_known(variable$value)
   }
   list(
-    terms = products(variables, coding, scope), roles = roles,
-    variables = variables[rowSums(coding) > 0], left_out = codes[!is_used]
+    terms = products(with_treatment(variables, coding, arm, scope), coding, scope),
+    roles = roles, variables = variables[rowSums(coding) > 0], left_out = codes[!is_used]
   )
+}
+
+# The option `treatment` adds a term of that name. It stands for the column `arm`
+# in the formula, which would otherwise be in the model twice.
+with_treatment <- function(variables, coding, arm, scope) {
+  is_arm <- function(variable) is.symbol(variable$code) && name_text(variable$code) %in% arm
+  is_free <- identical(arm, "treatment") || is.null(scope$data[["treatment"]])
+  for (at in which(vapply(variables, is_arm, TRUE))) {
+    if (is_free && (all(coding[at, ] < 2) || !is_factor(variables[[at]]))) {
+      variables[[at]] <- list(code = quote(treatment), is_treatment = TRUE)
+    }
+  }
+  variables
 }
 
 special_roles <- function(codes, scope) {
@@ -172,6 +185,9 @@ has_own_levels <- function(variable, is_full) {
 # The ways in which a variable enters a product: one text that the program
 # expands, or the name of each column that R computes.
 product_parts <- function(variable, is_full, is_explicit, scope) {
+  if (isTRUE(variable$is_treatment)) {
+    return("treatment")
+  }
   if (has_own_levels(variable, is_full) && !is_explicit) {
     return(factor_text(variable, scope))
   }

@@ -29,9 +29,9 @@ and \code{glance} are broom's generics, and need no other package to be attached
 \arguments{
 \item{object, x}{A fit from \code{\link{fit_method}} or its relatives.}
 \item{newdata}{A data frame or the path of a table; by default the fitted data.}
-\item{type}{For a regression: \code{"lp"}, the linear predictor; \code{"risk"}, its exponential; or
-  \code{"survival"}. For a rule or a cure model, the name of one column of the predictions.}
-\item{times}{The times at which to give survival.}
+\item{type}{For a regression: \code{"lp"}, the linear predictor; \code{"risk"}, its exponential;
+  \code{"survival"}; or \code{"incidence"}, the probability of the event by a time. For a rule or a cure model, the name of one column of the predictions.}
+\item{times}{The times at which to give survival or incidence.}
 \item{\dots}{For \code{predict}, \code{where} and a rule's \code{id}. For \code{update}, the
   arguments to change.}
 \item{parm}{The coefficients wanted; by default, all.}

@@ -62,6 +62,11 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \item{\code{covariates.NAME.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{covariates.NAME.until}}{The time at which a hazard, arrivals or visits end. Takes a
   formula.}
+\item{\code{covariates.NAME.repeats}}{With \code{true}, the event may happen again, and the variable
+  counts the events. The hazard may then use \code{start}, the time of the previous event, and
+  \code{count}, their number so far. Takes TRUE or FALSE.}
+\item{\code{covariates.NAME.terminal}}{The time of an event that ends the repeats, such as death.
+  Takes a formula.}
 \item{\code{covariates.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{covariates.NAME.effect_on}}{With "time", the effects are log time ratios. Takes one of
   "hazard", "time".}
@@ -91,6 +96,11 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
   Takes a formula.}
 \item{\code{event_time.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{event_time.until}}{The time at which a hazard, arrivals or visits end. Takes a formula.}
+\item{\code{event_time.repeats}}{With \code{true}, the event may happen again, and the variable
+  counts the events. The hazard may then use \code{start}, the time of the previous event, and
+  \code{count}, their number so far. Takes TRUE or FALSE.}
+\item{\code{event_time.terminal}}{The time of an event that ends the repeats, such as death. Takes a
+  formula.}
 \item{\code{event_time.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{event_time.effect_on}}{With "time", the effects are log time ratios. Takes one of
   "hazard", "time".}
@@ -108,8 +118,8 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
   arms. Takes a vector, each item a formula.}
 \item{\code{arm_log_odds}}{With \code{arms}: a list of the log odds of arms 1, 2 and so on against
   arm 0. If unset, all arms are equally likely. Takes a vector, each item a formula.}
-\item{\code{n}}{Subjects with an outcome in each sample. Takes a whole number from 2 to 10000000.
-  Required.}
+\item{\code{n}}{Subjects with an outcome in each sample. A formula in the parameters is rounded up.
+  Takes a whole number from 2 to 10000000, or a formula. Required.}
 \item{\code{unlabelled}}{N: further subjects with covariates and treatment, but no outcome. Takes a
   whole number from 0 to 10000000. Default: 0.}
 \item{\code{labelling}}{In place of \code{unlabelled}: the probability of having an outcome, given
@@ -137,6 +147,11 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \item{\code{censoring_time.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{censoring_time.until}}{The time at which a hazard, arrivals or visits end. Takes a
   formula.}
+\item{\code{censoring_time.repeats}}{With \code{true}, the event may happen again, and the variable
+  counts the events. The hazard may then use \code{start}, the time of the previous event, and
+  \code{count}, their number so far. Takes TRUE or FALSE.}
+\item{\code{censoring_time.terminal}}{The time of an event that ends the repeats, such as death.
+  Takes a formula.}
 \item{\code{censoring_time.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{censoring_time.effect_on}}{With "time", the effects are log time ratios. Takes one of
   "hazard", "time".}
@@ -152,8 +167,9 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \item{\code{horizon}}{tau: values and regret are means of min(T, tau), and methods that need a
   horizon use it. If unset, regret uses the 90th percentile of T, and methods choose their own.
   Takes a number above 0.}
-\item{\code{parameters}}{Named numbers that the design's formulas use and the grid may vary. Takes a
-  named list, each entry a number.}
+\item{\code{parameters}}{Named numbers that the design's formulas use and the grid may vary. One may
+  be a formula in the others, such as "log(hr)". Takes a named list, each entry a number, or a
+  formula.}
 \item{\code{calibrate}}{Parameters that are solved for, as in list(rate = list(mean = "event == 0",
   target = 0.3)). Takes a named list, each entry a named list.}
 \item{\code{calibrate.NAME.mean}}{A formula in the design's variables, whose mean is taken. Takes a
@@ -171,6 +187,8 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
   under \code{set} against \code{minus} is taken. Takes a formula.}
 \item{\code{calibrate.NAME.event}}{Whether that time is an event's; by default it is censored as the
   design's \code{time} is. Takes a formula.}
+\item{\code{calibrate.NAME.by}}{Recurrent events are counted to this time, as if no one were
+  censored. Takes a formula.}
 \item{\code{truth}}{Each estimand's true value: a formula in the parameters, or a mean over the
   population. Takes a named list, each entry a formula, or a named list.}
 \item{\code{truth.NAME.mean}}{A formula in the design's variables, whose mean is taken. Takes a
@@ -187,6 +205,8 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
   under \code{set} against \code{minus} is taken. Takes a formula.}
 \item{\code{truth.NAME.event}}{Whether that time is an event's; by default it is censored as the
   design's \code{time} is. Takes a formula.}
+\item{\code{truth.NAME.by}}{Recurrent events are counted to this time, as if no one were censored.
+  Takes a formula.}
 }
 }
 \section{Family cure}{
@@ -195,14 +215,16 @@ A mixture cure Cox model whose origin and event are seen only at visits. Its met
 \code{covariates.NAME.hazard}, \code{covariates.NAME.cumulative_hazard},
 \code{covariates.NAME.baseline}, \code{covariates.NAME.block}, \code{covariates.NAME.arrival_rate},
 \code{covariates.NAME.visits}, \code{covariates.NAME.from}, \code{covariates.NAME.until},
-\code{covariates.NAME.effect}, \code{covariates.NAME.effect_on}, \code{covariates.NAME.late_effect},
+\code{covariates.NAME.repeats}, \code{covariates.NAME.terminal}, \code{covariates.NAME.effect},
+\code{covariates.NAME.effect_on}, \code{covariates.NAME.late_effect},
 \code{covariates.NAME.change_time}, \code{covariates.NAME.strata}, \code{covariates.NAME.gap},
 \code{covariates.NAME.missed}, \code{n}, \code{parameters}, \code{calibrate},
 \code{calibrate.NAME.mean}, \code{calibrate.NAME.target}, \code{calibrate.NAME.between},
 \code{calibrate.NAME.set}, \code{calibrate.NAME.minus}, \code{calibrate.NAME.weight},
-\code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event}, \code{truth}, \code{truth.NAME.mean},
-\code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
-\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event} as Family itr does.
+\code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth},
+\code{truth.NAME.mean}, \code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
+\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
+\code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{incidence}}{The log odds of being susceptible, not cured. Takes a formula. Required.}
 \item{\code{latency}}{The log hazard ratio of a susceptible subject. Takes a formula. Required.}
@@ -223,20 +245,23 @@ biomarker. Its methods are \code{averaged}, \code{mce}, \code{cox-two-line}, \co
 \code{covariates.NAME.hazard}, \code{covariates.NAME.cumulative_hazard},
 \code{covariates.NAME.baseline}, \code{covariates.NAME.block}, \code{covariates.NAME.arrival_rate},
 \code{covariates.NAME.visits}, \code{covariates.NAME.from}, \code{covariates.NAME.until},
-\code{covariates.NAME.effect}, \code{covariates.NAME.effect_on}, \code{covariates.NAME.late_effect},
+\code{covariates.NAME.repeats}, \code{covariates.NAME.terminal}, \code{covariates.NAME.effect},
+\code{covariates.NAME.effect_on}, \code{covariates.NAME.late_effect},
 \code{covariates.NAME.change_time}, \code{covariates.NAME.strata}, \code{covariates.NAME.gap},
 \code{covariates.NAME.missed}, \code{n}, \code{censoring_model}, \code{censoring_time},
 \code{censoring_time.hazard}, \code{censoring_time.cumulative_hazard},
 \code{censoring_time.baseline}, \code{censoring_time.block}, \code{censoring_time.arrival_rate},
 \code{censoring_time.visits}, \code{censoring_time.from}, \code{censoring_time.until},
-\code{censoring_time.effect}, \code{censoring_time.effect_on}, \code{censoring_time.late_effect},
+\code{censoring_time.repeats}, \code{censoring_time.terminal}, \code{censoring_time.effect},
+\code{censoring_time.effect_on}, \code{censoring_time.late_effect},
 \code{censoring_time.change_time}, \code{censoring_time.strata}, \code{censoring_time.gap},
 \code{censoring_time.missed}, \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
 \code{calibrate.NAME.target}, \code{calibrate.NAME.between}, \code{calibrate.NAME.set},
 \code{calibrate.NAME.minus}, \code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr},
-\code{calibrate.NAME.event}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
-\code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
-\code{truth.NAME.log_hr}, \code{truth.NAME.event} as Family itr does.
+\code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean},
+\code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
+\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
+\code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{index}}{The true risk index, such as "max(-x, 2*x)"; a higher one means earlier events.
   Takes a formula. Required.}
@@ -269,25 +294,28 @@ biomarker. Its methods are \code{averaged}, \code{mce}, \code{cox-two-line}, \co
 }
 \section{Family trial}{
 Two arms or a regression: a baseline hazard, and effects on it. Its methods are \code{cox},
-\code{aft}, \code{kaplan-meier}, \code{cumulative-incidence}, \code{turnbull}, \code{log-rank},
-\code{modest-log-rank}, \code{maxcombo}, \code{r}, \code{python}. It takes \code{n},
-\code{covariates.NAME.hazard}, \code{covariates.NAME.cumulative_hazard},
-\code{covariates.NAME.baseline}, \code{covariates.NAME.block}, \code{covariates.NAME.arrival_rate},
-\code{covariates.NAME.visits}, \code{covariates.NAME.from}, \code{covariates.NAME.until},
-\code{covariates.NAME.effect}, \code{covariates.NAME.effect_on}, \code{covariates.NAME.late_effect},
-\code{covariates.NAME.change_time}, \code{covariates.NAME.strata}, \code{covariates.NAME.gap},
-\code{covariates.NAME.missed}, \code{censoring}, \code{censoring_model}, \code{censoring_time},
-\code{censoring_time.hazard}, \code{censoring_time.cumulative_hazard},
-\code{censoring_time.baseline}, \code{censoring_time.block}, \code{censoring_time.arrival_rate},
-\code{censoring_time.visits}, \code{censoring_time.from}, \code{censoring_time.until},
-\code{censoring_time.effect}, \code{censoring_time.effect_on}, \code{censoring_time.late_effect},
-\code{censoring_time.change_time}, \code{censoring_time.strata}, \code{censoring_time.gap},
-\code{censoring_time.missed}, \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
-\code{calibrate.NAME.target}, \code{calibrate.NAME.between}, \code{calibrate.NAME.set},
-\code{calibrate.NAME.minus}, \code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr},
-\code{calibrate.NAME.event}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
-\code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
-\code{truth.NAME.log_hr}, \code{truth.NAME.event} as Family itr does.
+\code{aft}, \code{fine-gray}, \code{kaplan-meier}, \code{cumulative-incidence}, \code{turnbull},
+\code{log-rank}, \code{modest-log-rank}, \code{maxcombo}, \code{concordance}, \code{win-ratio},
+\code{r}, \code{python}. It takes \code{n}, \code{covariates.NAME.hazard},
+\code{covariates.NAME.cumulative_hazard}, \code{covariates.NAME.baseline},
+\code{covariates.NAME.block}, \code{covariates.NAME.arrival_rate}, \code{covariates.NAME.visits},
+\code{covariates.NAME.from}, \code{covariates.NAME.until}, \code{covariates.NAME.repeats},
+\code{covariates.NAME.terminal}, \code{covariates.NAME.effect}, \code{covariates.NAME.effect_on},
+\code{covariates.NAME.late_effect}, \code{covariates.NAME.change_time},
+\code{covariates.NAME.strata}, \code{covariates.NAME.gap}, \code{covariates.NAME.missed},
+\code{censoring}, \code{censoring_model}, \code{censoring_time}, \code{censoring_time.hazard},
+\code{censoring_time.cumulative_hazard}, \code{censoring_time.baseline},
+\code{censoring_time.block}, \code{censoring_time.arrival_rate}, \code{censoring_time.visits},
+\code{censoring_time.from}, \code{censoring_time.until}, \code{censoring_time.repeats},
+\code{censoring_time.terminal}, \code{censoring_time.effect}, \code{censoring_time.effect_on},
+\code{censoring_time.late_effect}, \code{censoring_time.change_time}, \code{censoring_time.strata},
+\code{censoring_time.gap}, \code{censoring_time.missed}, \code{parameters}, \code{calibrate},
+\code{calibrate.NAME.mean}, \code{calibrate.NAME.target}, \code{calibrate.NAME.between},
+\code{calibrate.NAME.set}, \code{calibrate.NAME.minus}, \code{calibrate.NAME.weight},
+\code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth},
+\code{truth.NAME.mean}, \code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
+\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
+\code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{allocation}}{The share of subjects in the treated arm; 0 for a regression without arms.
   Takes a number at least 0 and below 1. Default: 0.5.}
@@ -337,18 +365,20 @@ Two arms or a regression: a baseline hazard, and effects on it. Its methods are 
 }
 \section{Family custom}{
 Any design: variables in order, of which methods see some. Its methods are \code{cox}, \code{aft},
-\code{kaplan-meier}, \code{cumulative-incidence}, \code{turnbull}, \code{log-rank},
-\code{modest-log-rank}, \code{maxcombo}, \code{r}, \code{python}. It takes \code{looks},
-\code{looks.events}, \code{looks.dates}, \code{looks.whichever}, \code{looks.efficacy},
-\code{looks.futility}, \code{looks.time}, \code{looks.event}, \code{looks.baseline} as Family trial
-does. It takes \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
-\code{calibrate.NAME.target}, \code{calibrate.NAME.between}, \code{calibrate.NAME.set},
-\code{calibrate.NAME.minus}, \code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr},
-\code{calibrate.NAME.event}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
+\code{fine-gray}, \code{kaplan-meier}, \code{cumulative-incidence}, \code{turnbull},
+\code{log-rank}, \code{modest-log-rank}, \code{maxcombo}, \code{concordance}, \code{win-ratio},
+\code{r}, \code{python}. It takes \code{looks}, \code{looks.events}, \code{looks.dates},
+\code{looks.whichever}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.time},
+\code{looks.event}, \code{looks.baseline} as Family trial does. It takes \code{parameters},
+\code{calibrate}, \code{calibrate.NAME.mean}, \code{calibrate.NAME.target},
+\code{calibrate.NAME.between}, \code{calibrate.NAME.set}, \code{calibrate.NAME.minus},
+\code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event},
+\code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
 \code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
-\code{truth.NAME.log_hr}, \code{truth.NAME.event} as Family itr does.
+\code{truth.NAME.log_hr}, \code{truth.NAME.event}, \code{truth.NAME.by} as Family itr does.
 \describe{
-\item{\code{n}}{Subjects in each sample. Takes a whole number from 2 to 10000000. Required.}
+\item{\code{n}}{Subjects in each sample. A formula in the parameters is rounded up. Takes a whole
+  number from 2 to 10000000, or a formula. Required.}
 \item{\code{variables}}{Each variable's formula, or a table such as list(hazard = "0.1*sqrt(t)"). It
   may use those before it. Takes a named list, each entry a formula, or a named list.}
 \item{\code{variables.NAME.hazard}}{The variable is the time of an event with this hazard, a formula
@@ -365,6 +395,11 @@ does. It takes \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
 \item{\code{variables.NAME.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{variables.NAME.until}}{The time at which a hazard, arrivals or visits end. Takes a
   formula.}
+\item{\code{variables.NAME.repeats}}{With \code{true}, the event may happen again, and the variable
+  counts the events. The hazard may then use \code{start}, the time of the previous event, and
+  \code{count}, their number so far. Takes TRUE or FALSE.}
+\item{\code{variables.NAME.terminal}}{The time of an event that ends the repeats, such as death.
+  Takes a formula.}
 \item{\code{variables.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{variables.NAME.effect_on}}{With "time", the effects are log time ratios. Takes one of
   "hazard", "time".}
@@ -395,6 +430,11 @@ does. It takes \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
 \item{\code{per_cluster.NAME.from}}{The time from which a hazard acts. Takes a formula.}
 \item{\code{per_cluster.NAME.until}}{The time at which a hazard, arrivals or visits end. Takes a
   formula.}
+\item{\code{per_cluster.NAME.repeats}}{With \code{true}, the event may happen again, and the
+  variable counts the events. The hazard may then use \code{start}, the time of the previous event,
+  and \code{count}, their number so far. Takes TRUE or FALSE.}
+\item{\code{per_cluster.NAME.terminal}}{The time of an event that ends the repeats, such as death.
+  Takes a formula.}
 \item{\code{per_cluster.NAME.effect}}{The log hazard ratio against the baseline. Takes a formula.}
 \item{\code{per_cluster.NAME.effect_on}}{With "time", the effects are log time ratios. Takes one of
   "hazard", "time".}

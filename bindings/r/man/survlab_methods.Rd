@@ -27,12 +27,15 @@
 \alias{cox-known-point}
 \alias{cox}
 \alias{aft}
+\alias{fine-gray}
 \alias{kaplan-meier}
 \alias{cumulative-incidence}
 \alias{turnbull}
 \alias{log-rank}
 \alias{modest-log-rank}
 \alias{maxcombo}
+\alias{concordance}
+\alias{win-ratio}
 \title{The built-in methods and their options}
 \description{
 In \code{\link{run_study}}, a method is its name, or a label with a list of options, as in
@@ -302,8 +305,17 @@ Cox's proportional hazards model, with Wald intervals and tests.
 \item{\code{ties}}{The rule for tied events. Takes one of "efron", "breslow". Default: "efron".}
 \item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights, clusters,
   or several events for a subject. Takes TRUE or FALSE.}
-\item{\code{test}}{The term whose Wald test is \code{no_effect}; by default \code{treatment}. Takes
+\item{\code{test}}{The term whose test is \code{no_effect}; by default \code{treatment}. Takes
   text.}
+\item{\code{standardise}}{Whether to add survival and the restricted mean at \code{horizon} (with
+  competing events, the risk and the time lost), averaged over the sample with everyone in each arm.
+  Takes TRUE or FALSE. Default: FALSE.}
+\item{\code{statistic}}{The statistic of \code{no_effect}. Takes one of "wald", "likelihood-ratio".
+  Default: "wald".}
+\item{\code{horizon}}{The time at which this method reads its curves; by default the design's or, in
+  \code{fit}, the end of follow-up. Takes a number above 0.}
+\item{\code{shorten_horizon}}{Whether the horizon is brought forward to the earliest of the arms'
+  last observed times. Takes TRUE or FALSE. Default: FALSE.}
 \item{\code{null}}{The tested estimate's value under the null hypothesis, such as "log(1.3)" for
   non-inferiority. Takes a formula. Default: 0.}
 \item{\code{suffix}}{Added to each estimand's name after a colon, so that another endpoint has
@@ -313,6 +325,9 @@ Cox's proportional hazards model, with Wald intervals and tests.
 \item{\code{terms}}{The model's terms, such as "x", "factor(stage)", "ns(age, 3)" or "treatment*x",
   or a table that names them; by default every column with no other role. Takes a vector, each item
   text, or a named list, each entry text.}
+\item{\code{treatment}}{Whether a row is in the treated arm, for \code{standardise} and for
+  estimated weights; by default the column \code{treatment}. With 0 there are no arms. Takes a
+  formula.}
 \item{\code{time}}{The end of follow-up; by default the column \code{time}. Takes a formula.}
 \item{\code{event}}{Whether follow-up ends in the event; by default the column \code{event}. Takes a
   formula.}
@@ -320,50 +335,81 @@ Cox's proportional hazards model, with Wald intervals and tests.
 \item{\code{entry}}{The time after which a row is at risk, for delayed entry. Takes a formula.}
 \item{\code{strata}}{Rows that agree on all of these share a baseline hazard. Takes a vector, each
   item a formula.}
-\item{\code{weights}}{Each row's weight. Takes a formula.}
+\item{\code{weights}}{Each row's weight; or the models that estimate it, as in list(propensity =
+  c("age"), target = "overlap"). Takes a formula, or a named list.}
+\item{\code{weights.propensity}}{The terms of a logistic regression of the treatment, whose fit
+  gives the weights. Takes a vector, each item text.}
+\item{\code{weights.target}}{Whom both arms are weighted to resemble: everyone (the default), the
+  treated, or the overlap. Takes one of "ate", "att", "overlap".}
+\item{\code{weights.censoring}}{The terms of a Cox model of censoring in each arm, whose fit gives
+  weights that change with time. Takes a vector, each item text.}
+\item{\code{weights.dropout}}{Whether a row's censoring is one that those weights make up for; by
+  default all are. Takes a formula.}
 \item{\code{cluster}}{Rows that agree on this are not independent, and standard errors allow for
   that. Takes a formula.}
 \item{\code{id}}{Rows that agree on this are one subject's, as with (entry, time] rows. Takes a
   formula.}
+\item{\code{impute}}{Multiple imputation with Rubin's rules, as in list(columns = c("x"), from =
+  c("z"), draws = 30). Takes a named list.}
+\item{\code{impute.columns}}{The columns whose missing values are drawn. Takes a vector, each item
+  text.}
+\item{\code{impute.from}}{What they are drawn from, beside the outcome; by default the method's
+  other variables. Takes a vector, each item text.}
+\item{\code{impute.draws}}{The number of completed samples; by default 30. Takes a whole number from
+  2 to 1000.}
 }
 }
 \section{aft (trial, custom)}{
-An accelerated failure time model, with Wald intervals and tests. It takes \code{test}, \code{null},
-\code{suffix}, \code{resamples}, \code{terms}, \code{time}, \code{event}, \code{where},
-\code{cluster} as cox (trial, custom) does.
+An accelerated failure time model, with Wald intervals and tests. It takes \code{test},
+\code{standardise}, \code{statistic}, \code{horizon}, \code{shorten_horizon}, \code{null},
+\code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{time}, \code{event},
+\code{where}, \code{cluster}, \code{impute}, \code{impute.columns}, \code{impute.from},
+\code{impute.draws} as cox (trial, custom) does.
 \describe{
 \item{\code{distribution}}{The distribution of the time; Weibull and exponential fits give hazard
   ratios as well. Takes one of "lognormal", "weibull", "exponential", "loglogistic". Default:
   "weibull".}
 }
 }
+\section{fine-gray (trial, custom)}{
+Fine and Gray's model of one cause's cumulative incidence; for recurrent events, Ghosh and Lin's. It
+takes \code{test}, \code{standardise}, \code{horizon}, \code{shorten_horizon}, \code{null},
+\code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{time}, \code{event},
+\code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+does.
+\describe{
+\item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
+  \code{cause} but 0. Takes a formula.}
+}
+}
 \section{kaplan-meier (trial, custom)}{
 Survival and the restricted mean at \code{horizon}, from each arm's Kaplan-Meier curve. It takes
-\code{null}, \code{suffix}, \code{resamples}, \code{time}, \code{event}, \code{where}, \code{entry},
-\code{weights}, \code{cluster}, \code{id} as cox (trial, custom) does.
+\code{horizon}, \code{shorten_horizon}, \code{null}, \code{suffix}, \code{resamples}, \code{time},
+\code{event}, \code{where}, \code{entry}, \code{weights}, \code{weights.propensity},
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+does.
 \describe{
-\item{\code{horizon}}{The time at which this method reads its curves; by default the design's or, in
-  \code{fit}, the end of follow-up. Takes a number above 0.}
-\item{\code{shorten_horizon}}{Whether the horizon is brought forward to the earliest of the arms'
-  last observed times. Takes TRUE or FALSE. Default: FALSE.}
 \item{\code{treatment}}{Whether a row is in the treated arm; by default the column \code{treatment}.
   With 0 there are no arms. Takes a formula.}
 }
 }
 \section{cumulative-incidence (trial, custom)}{
 The risk by \code{horizon} and the time lost, from each arm's Aalen-Johansen curve. It takes
-\code{horizon}, \code{shorten_horizon}, \code{treatment} as kaplan-meier (trial, custom) does. It
-takes \code{null}, \code{suffix}, \code{resamples}, \code{time}, \code{event}, \code{where},
-\code{entry}, \code{weights}, \code{cluster}, \code{id} as cox (trial, custom) does.
-\describe{
-\item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
-  \code{cause} but 0. Takes a formula.}
-}
+\code{horizon}, \code{shorten_horizon}, \code{null}, \code{suffix}, \code{resamples}, \code{time},
+\code{event}, \code{where}, \code{entry}, \code{weights}, \code{weights.propensity},
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+does. It takes \code{competing} as fine-gray (trial, custom) does. It takes \code{treatment} as
+kaplan-meier (trial, custom) does.
 }
 \section{turnbull (trial, custom)}{
 Survival and the restricted mean at \code{horizon}, from each arm's interval-censored times. It
-takes \code{horizon}, \code{shorten_horizon}, \code{treatment} as kaplan-meier (trial, custom) does.
-It takes \code{null}, \code{suffix}, \code{resamples}, \code{where}, \code{cluster} as cox (trial,
+takes \code{horizon}, \code{shorten_horizon}, \code{null}, \code{suffix}, \code{resamples},
+\code{where}, \code{cluster}, \code{impute}, \code{impute.columns}, \code{impute.from},
+\code{impute.draws} as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial,
 custom) does.
 \describe{
 \item{\code{left}}{The last time seen without the event; by default the one column whose name ends
@@ -374,8 +420,9 @@ custom) does.
 }
 \section{log-rank (trial, custom)}{
 The log-rank test of the arms. It takes \code{resamples}, \code{time}, \code{event}, \code{where},
-\code{entry}, \code{strata}, \code{cluster}, \code{id} as cox (trial, custom) does. It takes
-\code{treatment} as kaplan-meier (trial, custom) does.
+\code{entry}, \code{strata}, \code{weights}, \code{weights.propensity}, \code{weights.target},
+\code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id} as cox (trial, custom)
+does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 \describe{
 \item{\code{rho}}{Fleming and Harrington's rho, which stresses early differences. Takes a number at
   least 0. Default: 0.}
@@ -384,8 +431,9 @@ The log-rank test of the arms. It takes \code{resamples}, \code{time}, \code{eve
 }
 \section{modest-log-rank (trial, custom)}{
 Magirr and Burman's modestly weighted log-rank test. It takes \code{resamples}, \code{time},
-\code{event}, \code{where}, \code{entry}, \code{strata}, \code{cluster}, \code{id} as cox (trial,
-custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
+\code{event}, \code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id}
+as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 \describe{
 \item{\code{t_star}}{The time from which the weights 1/S(t-) stop growing. Takes a number at least
   0.}
@@ -395,12 +443,39 @@ custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 }
 \section{maxcombo (trial, custom)}{
 The most extreme of several weighted log-rank tests. It takes \code{resamples}, \code{time},
-\code{event}, \code{where}, \code{entry}, \code{strata}, \code{cluster}, \code{id} as cox (trial,
-custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
+\code{event}, \code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id}
+as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 \describe{
 \item{\code{rho}}{Fleming and Harrington's rho for each test. Takes a vector, each item a number at
   least 0. Default: c(0, 0, 1, 1).}
 \item{\code{gamma}}{Fleming and Harrington's gamma for each test. Takes a vector, each item a number
   at least 0. Default: c(0, 1, 0, 1).}
+}
+}
+\section{concordance (trial, custom)}{
+Harrell's or Uno's C: how often the subject with the higher \code{score} has the event first. It
+takes \code{suffix}, \code{resamples}, \code{time}, \code{event}, \code{where}, \code{entry},
+\code{strata}, \code{weights}, \code{weights.propensity}, \code{weights.target},
+\code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id} as cox (trial, custom)
+does.
+\describe{
+\item{\code{weighting}}{Harrell's C counts all comparable pairs alike; Uno's weights them for
+  censoring. Takes one of "harrell", "uno". Default: "harrell".}
+\item{\code{horizon}}{Only events up to this time count; by default all or, for Uno's C, those up to
+  the design's horizon. Takes a number above 0.}
+\item{\code{score}}{The risk score: higher for a subject whose event should come earlier. Takes a
+  formula.}
+}
+}
+\section{win-ratio (trial, custom)}{
+Compares each treated subject with each control, on the first of \code{outcomes} that tells them
+apart. It takes \code{suffix}, \code{resamples}, \code{where}, \code{strata}, \code{weights},
+\code{weights.propensity}, \code{weights.target}, \code{weights.censoring}, \code{weights.dropout},
+\code{cluster} as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial,
+custom) does.
+\describe{
+\item{\code{outcomes}}{What is better, the most important first: later(TIME, EVENT), higher(VALUE)
+  or lower(VALUE), each with any margin as a last argument. Takes a vector, each item text.}
 }
 }

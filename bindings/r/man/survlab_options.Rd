@@ -65,49 +65,75 @@ run_study does.
 Fits a standard method, such as "cox" or "kaplan-meier", as a study would. It takes \code{missing},
 \code{sheet} as summarise_results does. It takes \code{threads} as run_study does.
 \describe{
-\item{\code{time}}{The end of follow-up; by default the column \code{time}. (cox, aft, kaplan-meier,
-  cumulative-incidence, log-rank, modest-log-rank, maxcombo)}
+\item{\code{time}}{The end of follow-up; by default the column \code{time}. (cox, aft, fine-gray,
+  kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
 \item{\code{event}}{Whether follow-up ends in the event; by default the column \code{event}. (cox,
-  aft, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)}
-\item{\code{entry}}{The time after which a row is at risk, for delayed entry. (cox, kaplan-meier,
-  cumulative-incidence, log-rank, modest-log-rank, maxcombo)}
-\item{\code{strata}}{Rows that agree on all of these share a baseline hazard. (cox, log-rank,
-  modest-log-rank, maxcombo)}
-\item{\code{weights}}{Each row's weight. (cox, kaplan-meier, cumulative-incidence)}
+  aft, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
+  concordance)}
+\item{\code{entry}}{The time after which a row is at risk, for delayed entry. (cox, fine-gray,
+  kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
+\item{\code{strata}}{Rows that agree on all of these share a baseline hazard. (cox, fine-gray,
+  log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
+\item{\code{weights}}{Each row's weight. (cox, fine-gray, kaplan-meier, cumulative-incidence,
+  log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
 \item{\code{cluster}}{Rows that agree on this are not independent, and standard errors allow for
   that.}
 \item{\code{id}}{Rows that agree on this are one subject's, as with (entry, time] rows. (cox,
-  kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)}
+  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
 \item{\code{treatment}}{Adds the term \code{treatment}, which is tested: 1 for treated and 0 for
-  control, or name the value that means treated. (cox, aft)}
+  control, or name the value that means treated. (cox, aft, fine-gray)}
+\item{\code{propensity}}{Weights the arms by a logistic regression of the treatment on these terms.
+  (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
+  win-ratio)}
+\item{\code{censoring}}{Weights for censoring, by a Cox model of these terms in each arm. (cox,
+  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)}
+\item{\code{dropout}}{Whether a row's censoring is one that the censoring weights make up for; by
+  default all are. (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank,
+  maxcombo)}
 \item{\code{ties}}{The rule for tied events. One of "efron", "breslow". Default: efron. (cox)}
 \item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights, clusters,
   or several events for a subject. (cox)}
-\item{\code{test}}{The term whose Wald test is \code{no_effect}; by default \code{treatment}. (cox,
-  aft)}
+\item{\code{test}}{The term whose test is \code{no_effect}; by default \code{treatment}. (cox, aft,
+  fine-gray)}
+\item{\code{standardise}}{Whether to add survival and the restricted mean at \code{horizon} (with
+  competing events, the risk and the time lost), averaged over the sample with everyone in each arm.
+  (cox, aft, fine-gray)}
+\item{\code{statistic}}{The statistic of \code{no_effect}. One of "wald", "likelihood-ratio".
+  Default: wald. (cox, aft)}
+\item{\code{horizon}}{The time at which this method reads its curves; by default the design's or, in
+  \code{fit}, the end of follow-up. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence,
+  turnbull)}
+\item{\code{shorten_horizon}}{Whether the horizon is brought forward to the earliest of the arms'
+  last observed times. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
 \item{\code{null}}{The tested estimate's value under the null hypothesis, such as "log(1.3)" for
-  non-inferiority. Default: 0. (cox, aft, kaplan-meier, cumulative-incidence, turnbull)}
+  non-inferiority. Default: 0. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
 \item{\code{suffix}}{Added to each estimand's name after a colon, so that another endpoint has
-  truths of its own. (cox, aft, kaplan-meier, cumulative-incidence, turnbull)}
+  truths of its own. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+  concordance, win-ratio)}
 \item{\code{resamples}}{Bootstrap resamples, of clusters if there are any; by default 500 where the
   method has no standard errors of its own, and otherwise none.}
 \item{\code{alternative}}{The side on which tests reject. One of "two-sided", "benefit", "harm",
   "less", "greater". Default: two-sided.}
+\item{\code{target}}{Whom \code{propensity =} weights both arms to resemble: everyone (the default),
+  the treated, or the overlap. One of "ate", "att", "overlap". (cox, fine-gray, kaplan-meier,
+  cumulative-incidence, log-rank, modest-log-rank, maxcombo, win-ratio)}
+\item{\code{impute}}{The columns whose missing values are filled in by multiple imputation, with
+  Rubin's rules. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
+\item{\code{impute_from}}{What those values are drawn from, beside the outcome; by default the
+  method's other variables. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
+\item{\code{draws}}{The number of completed samples. Default: 30. (cox, aft, fine-gray,
+  kaplan-meier, cumulative-incidence, turnbull)}
 \item{\code{covariates}}{The model's terms, separated by commas: columns, formulas, factor(COL),
   ns(COL, 3), poly(COL, 2) and their products. Text is categorical, COL=VALUE is an indicator, and
-  NAME=TERM names a term. (cox, aft)}
+  NAME=TERM names a term. (cox, aft, fine-gray)}
 \item{\code{distribution}}{The distribution of the time; Weibull and exponential fits give hazard
   ratios as well. One of "lognormal", "weibull", "exponential", "loglogistic". Default: weibull.
   (aft)}
+\item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
+  \code{cause} but 0. (fine-gray, cumulative-incidence)}
 \item{\code{treatment}}{Whether a row is in the treated arm; by default the column \code{treatment}.
   With 0 there are no arms. (kaplan-meier, cumulative-incidence, turnbull, log-rank,
-  modest-log-rank, maxcombo)}
-\item{\code{horizon}}{The time at which this method reads its curves; by default the design's or, in
-  \code{fit}, the end of follow-up. (kaplan-meier, cumulative-incidence, turnbull)}
-\item{\code{shorten_horizon}}{Whether the horizon is brought forward to the earliest of the arms'
-  last observed times. (kaplan-meier, cumulative-incidence, turnbull)}
-\item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
-  \code{cause} but 0. (cumulative-incidence)}
+  modest-log-rank, maxcombo, win-ratio)}
 \item{\code{left}}{The last time seen without the event; by default the one column whose name ends
   in \code{left}. (turnbull)}
 \item{\code{right}}{The first time seen with the event, and missing or Inf if it never was; by
@@ -120,6 +146,14 @@ Fits a standard method, such as "cox" or "kaplan-meier", as a study would. It ta
   (modest-log-rank)}
 \item{\code{rho}}{Fleming and Harrington's rho for each test. Default: [0, 0, 1, 1. (maxcombo)}
 \item{\code{gamma}}{Fleming and Harrington's gamma for each test. Default: [0, 1, 0, 1. (maxcombo)}
+\item{\code{score}}{The risk score: higher for a subject whose event should come earlier.
+  (concordance)}
+\item{\code{weighting}}{Harrell's C counts all comparable pairs alike; Uno's weights them for
+  censoring. One of "harrell", "uno". Default: harrell. (concordance)}
+\item{\code{horizon}}{Only events up to this time count; by default all or, for Uno's C, those up to
+  the design's horizon. (concordance)}
+\item{\code{outcomes}}{What is better, the most important first: later(TIME, EVENT), higher(VALUE)
+  or lower(VALUE), each with any margin as a last argument. (win-ratio)}
 \item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
 \item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
   first.}

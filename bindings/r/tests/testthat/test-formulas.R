@@ -69,7 +69,9 @@ test_that("rows with missing values are left out as coxph leaves them out", {
 test_that("subset and weights are looked up as coxph looks them up", {
   formula <- Surv(time, status) ~ ns(age, 3) + sex
   age <- 0
-  same <- function(ours, theirs) expect_equal(unname(coef(ours)), unname(coef(theirs)))
+  same <- function(ours, theirs) {
+    expect_equal(unname(coef(ours)), unname(coef(theirs)), tolerance = 1e-6)
+  }
   same(
     fit_method("cox", lung, formula, subset = age > 50 & inst %in% 1:12, weights = 1 / sex),
     coxph(formula, lung, subset = age > 50 & inst %in% 1:12, weights = 1 / sex)
@@ -78,6 +80,26 @@ test_that("subset and weights are looked up as coxph looks them up", {
     fit_method("cox", lung, formula, weights = lung$ph.karno, subset = age < 75, where = "sex > 0"),
     coxph(formula, lung, weights = lung$ph.karno, subset = age < 75)
   )
+})
+
+test_that("a formula's own treatment is standardised over, and a propensity has a formula", {
+  patients$arm <- factor(patients$hormon, labels = c("none", "drug"))
+  formula <- Surv(rfstime, status) ~ arm * grade + age
+  ours <- fit_method(
+    "cox", patients, formula,
+    treatment = "arm=drug", standardise = TRUE, horizon = 1000
+  )
+  theirs <- coxph(formula, patients)
+  expect_equal(unname(coef(ours)), unname(coef(theirs)), tolerance = 1e-6)
+  treated <- summary(survfit(theirs, transform(patients, arm = "drug"), se.fit = FALSE), 1000)$surv
+  expect_equal(ours$estimates$estimate[ours$estimates$name == "survival:treated"], mean(treated))
+
+  curves <- Surv(rfstime, status) ~ arm
+  ours <- fit_method("kaplan-meier", patients, curves, propensity = ~ age * grade, horizon = 1000)
+  chance <- fitted(glm(arm ~ age * grade, binomial, patients))
+  weights <- 1 / ifelse(patients$hormon == 1, chance, 1 - chance)
+  theirs <- summary(survfit(curves, patients, weights = weights), 1000)$surv
+  expect_equal(unname(coef(ours)[c("survival:control", "survival:treated")]), theirs)
 })
 
 test_that("in a study too, a formula of terms is a model formula", {

@@ -4,6 +4,7 @@ mod imputing;
 mod page;
 mod patients;
 mod plots;
+mod predict;
 mod roles;
 mod source;
 mod weights;
@@ -19,6 +20,7 @@ use survlab_io::{DataTable, TableError, to_csv};
 use crate::findings::{Draft, Findings, Request};
 use imputing::Imputing;
 use patients::Patients;
+pub use predict::{NewRows, Predictions, predict};
 use roles::Roles;
 pub use roles::role_keys;
 
@@ -63,6 +65,11 @@ pub struct MethodDetails {
     pub log_likelihood: Option<f64>,
     /// The resamples behind the standard errors; 0 if they are the method's own.
     pub resamples: u64,
+    /// After imputation, the degrees of freedom of each estimate's t interval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub degrees_of_freedom: Option<Vec<f64>>,
+    #[serde(skip)]
+    predictions: Option<Predictions>,
 }
 
 /// The options that [`fit`] takes for `method`, beside its [`role_keys`].
@@ -98,6 +105,17 @@ pub fn fit(
     given: &Given,
     request: &Request,
 ) -> Result<Findings<MethodDetails>, TableError> {
+    analyse(table, method, given, request, None)
+}
+
+/// As [`fit`], with the predictions for any `new` rows among its details.
+fn analyse(
+    table: &DataTable,
+    method: &'static Method,
+    given: &Given,
+    request: &Request,
+    new: Option<NewRows<'_>>,
+) -> Result<Findings<MethodDetails>, TableError> {
     let roles = Roles::read(table, method, given)?;
     let (as_given, imputing) = (table, Imputing::read(table, given)?);
     let filled = imputing.as_ref().map(|own| own.filled(table)).transpose()?;
@@ -131,7 +149,7 @@ pub fn fit(
         propensity: has_propensity.then(|| target.unwrap_or_default()),
         depends_on_time: roles.depends_on_time,
         imputes: imputing.is_some(),
-        predicts: false,
+        predicts: new.is_some(),
         alternative,
     };
     let analysis = Analysis::new(method, &given, layout).map_err(|error| table.error(error))?;
@@ -194,7 +212,9 @@ pub fn fit(
             .into_iter()
             .chain(answer.warning.clone()),
     );
-    let details = details(&patients, &answer, resamples);
+    let mut details = details(&patients, &answer, resamples);
+    let predictions = new.map(|rows| rows.predict(&patients, &roles, &answer.predictors));
+    details.predictions = predictions.transpose()?;
     Ok(draft.finish(details, answer.estimates))
 }
 
@@ -224,5 +244,8 @@ fn details(patients: &Patients<'_>, answer: &Answer, resamples: u64) -> MethodDe
         covariance: rows,
         log_likelihood: answer.log_likelihood,
         resamples,
+        degrees_of_freedom: (answer.pooled.as_ref())
+            .map(|pooled| Vec::from_iter((0..pooled.estimates.len()).map(|at| pooled.freedom(at)))),
+        predictions: None,
     }
 }

@@ -1,11 +1,13 @@
 //! The two sides of an R model formula, as the arguments of whichever fit gets them.
 
+use clap::ArgAction;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use survlab_estimate::catalogue;
 
 use super::words::{self, Options};
 use crate::error::Error;
+use crate::flags::is_numeric;
 
 /// A formula such as `Surv(time, status) ~ x + strata(site)`, which the package has read.
 #[derive(Deserialize)]
@@ -17,6 +19,16 @@ pub struct ModelFormula {
     column: Option<String>,
     /// That column with the second of its values, if it has two.
     arms: Option<String>,
+}
+
+/// The `names` of the arguments of `fit` that list text. An R formula for one is a model formula,
+/// and for any other it is arithmetic.
+pub fn term_lists(fit: &str) -> Result<Value, Error> {
+    let mut offered = words::offered(&["fit", fit])?;
+    offered.retain(|(_, flag)| matches!(flag.get_action(), ArgAction::Append) && !is_numeric(flag));
+    let aliases = offered.iter().flat_map(|(_, flag)| flag.get_all_aliases());
+    let names = offered.iter().map(|(name, _)| name.as_str());
+    Ok(json!({ "names": Vec::from_iter(names.chain(aliases.flatten())) }))
 }
 
 impl ModelFormula {
@@ -31,7 +43,10 @@ impl ModelFormula {
             if !takes(role) || is_interval && catalogue::method(fit).is_none() {
                 return refuse(match role.as_str() {
                     "left" | "right" => "interval-censored times",
-                    "time" | "event" => "right-censored times; give it Surv(type = \"interval2\")",
+                    "time" | "event" if takes("left") => {
+                        "right-censored times; give it Surv(type = \"interval2\")"
+                    }
+                    "time" | "event" => "a formula with Surv(); name its columns",
                     "entry" => "Surv(start, stop, event)",
                     "competing" => "competing events; name one, as in Surv(time, status == \"a\")",
                     "strata" => "strata()",

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use survlab_core::normal;
+use survlab_core::{normal, student};
 
 use crate::error::Error;
 
@@ -43,31 +43,36 @@ struct Row {
     se: Option<f64>,
     lower: Option<f64>,
     upper: Option<f64>,
+    /// The degrees of freedom, if the interval is a t interval.
+    df: Option<f64>,
 }
 
 pub fn at_level(call: &IntervalCall) -> Result<Value, Error> {
     let level = call.level.as_f64().filter(|&p| 0.0 < p && p < 1.0);
     let level = level.ok_or(Error::Input("`level` must be between 0 and 1".into()))?;
-    let z = normal::quantile(0.5 + level / 2.0);
-    let ends = call.rows.iter().map(|row| row.interval(z));
+    let ends = call.rows.iter().map(|row| row.interval(level));
     let (lower, upper): (Vec<f64>, Vec<f64>) = ends.collect::<Result<_, _>>()?;
     Ok(json!({ "lower": lower, "upper": upper }))
 }
 
 impl Row {
-    /// The interval of `z` standard errors, on the scale that gives back its 95% interval.
-    fn interval(&self, z: f64) -> Result<(f64, f64), Error> {
+    /// The interval at `level`, on the scale that gives back its 95% interval.
+    fn interval(&self, level: f64) -> Result<(f64, f64), Error> {
         let (Some(estimate), Some(lower), Some(upper)) = (self.estimate, self.lower, self.upper)
         else {
             return Ok((f64::NAN, f64::NAN));
         };
-        let wald = |[forward, slope, back]: Scale, z: f64| {
+        let wald = |[forward, slope, back]: Scale, level: f64| {
+            let z = match self.df {
+                Some(freedom) => student::critical_value(1.0 - level, freedom),
+                None => normal::quantile(0.5 + level / 2.0),
+            };
             let reach = z * self.se.unwrap_or(f64::NAN) * slope(estimate);
             let centre = forward(estimate);
             (back(centre - reach), back(centre + reach))
         };
         let is_its_own = |scale: &Scale| {
-            let ends = wald(*scale, normal::Z_95);
+            let ends = wald(*scale, 0.95);
             (ends.0 - lower).abs() + (ends.1 - upper).abs() <= TOLERANCE * (upper - lower)
         };
         let scale = SCALES.into_iter().find(is_its_own).ok_or_else(|| {
@@ -77,6 +82,6 @@ impl Row {
                 self.name
             ))
         })?;
-        Ok(wald(scale, z))
+        Ok(wald(scale, level))
     }
 }

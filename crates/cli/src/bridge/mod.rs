@@ -12,6 +12,7 @@ mod intervals;
 mod language;
 mod listing;
 mod place;
+mod predict;
 #[cfg(test)]
 mod reference;
 mod replay;
@@ -64,7 +65,11 @@ enum Call {
         file: PathBuf,
     },
     Fit(fit::FitCall),
-    Predict(fit::PredictCall),
+    /// Asks which arguments of a fit are lists of terms.
+    TermLists {
+        fit: String,
+    },
+    Predict(predict::PredictCall),
     Intervals(intervals::IntervalCall),
 }
 
@@ -122,7 +127,8 @@ impl Exchange {
                 Ok(json!({}))
             }
             Call::Fit(call) => fit::fit(call, self),
-            Call::Predict(call) => fit::predict(call, self),
+            Call::TermLists { fit } => formula::term_lists(&fit),
+            Call::Predict(call) => predict::predict(call, self),
             Call::Intervals(call) => intervals::at_level(&call),
         }
     }

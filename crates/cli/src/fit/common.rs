@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use survlab_analyse::{DataTable, Findings, Request, TableError};
+use survlab_core::DEFAULT_SEED;
 use survlab_core::options::{Given, OptionType};
-use survlab_core::{DEFAULT_SEED, StreamKey};
 
 use super::Reading;
 use super::folder::{OutFolder, RECORD};
@@ -50,6 +50,23 @@ pub struct CommonArgs {
 }
 
 impl CommonArgs {
+    pub fn request(&self) -> Result<Request, Error> {
+        let refused = |_| Error::Input("--seed must be a whole number of at least 0".into());
+        Ok(Request {
+            filter: self.filter.clone(),
+            distinct: self.distinct,
+            as_is: self.as_is,
+            key: self.seed.0.parse().map_err(refused)?,
+            with_files: self.out.is_some(),
+        })
+    }
+
+    /// The table to fit, and any `other` that is read in the same way.
+    pub fn tables(&self, other: Option<&Path>) -> Result<(DataTable, Option<DataTable>), Error> {
+        let other = other.map(|path| self.reading.read_another(path));
+        Ok((self.reading.read(&self.data)?, other.transpose()?))
+    }
+
     /// Runs the analysis called `fit`, which `values` define. An `--out` that holds another is
     /// refused before any work. `files` says what `--out` would add.
     pub fn run<T: Serialize>(
@@ -59,8 +76,7 @@ impl CommonArgs {
         analyse: impl FnOnce(&DataTable, &Request) -> Result<Findings<T>, TableError>,
     ) -> Result<(), Error> {
         let seed = &self.seed.0;
-        let refused = |_| Error::Input("--seed must be a whole number of at least 0".into());
-        let key: StreamKey = seed.parse().map_err(refused)?;
+        let request = self.request()?;
         let seed = seed.parse::<u64>().map_or(json!(seed), Value::from);
         let mut options =
             json!({ "data": file_name(&self.data), "where": self.filter, "seed": seed });
@@ -90,13 +106,6 @@ impl CommonArgs {
                 "Refitting {count} resamples; --resamples 0 skips them."
             ));
         }
-        let request = Request {
-            filter: self.filter,
-            distinct: self.distinct,
-            as_is: self.as_is,
-            key,
-            with_files: folder.is_some(),
-        };
         let mut findings = analyse(&table, &request)?;
         record.extend(fields(json!(findings)));
         let printed = match self.json {

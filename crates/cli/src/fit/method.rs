@@ -1,8 +1,10 @@
 //! `survlab fit METHOD`: a subcommand for each method of the catalogue.
 
+use std::path::Path;
+
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
-use survlab_analyse::method;
+use survlab_analyse::method::{self, NewRows, Predictions};
 use survlab_core::options::Given;
 use survlab_estimate::catalogue::{self, METHODS, Method};
 
@@ -24,6 +26,29 @@ fn headings(method: &Method) -> Headings {
 }
 
 impl FitMethod {
+    /// Fits the regression, and predicts the rows of `newdata` or else those of its own table.
+    pub fn predict(
+        self,
+        newdata: Option<&Path>,
+        filter: Option<&str>,
+        times: &[f64],
+    ) -> Result<Predictions, Error> {
+        let ((fitted, new), request) = (self.common.tables(newdata)?, self.common.request()?);
+        let table = new.as_ref().unwrap_or(&fitted);
+        let new = NewRows {
+            table,
+            filter,
+            times,
+        };
+        Ok(method::predict(
+            &fitted,
+            self.method,
+            &self.given,
+            &request,
+            new,
+        )?)
+    }
+
     pub fn execute(self) -> Result<(), Error> {
         let (method, given) = (self.method, &self.given);
         let files = (method.name, "the plots and the table of estimates");

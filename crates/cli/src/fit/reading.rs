@@ -18,6 +18,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// Another table, with the same codes for missing values.
+    pub fn read_another(&self, path: &Path) -> Result<DataTable, TableError> {
+        Ok(DataTable::read(path)?.with_missing(&self.missing))
+    }
+
     pub fn read(&self, path: &Path) -> Result<DataTable, TableError> {
         let table = DataTable::read_sheet(path, self.sheet.as_deref())?;
         Ok(table.with_missing(&self.missing))
