@@ -86,18 +86,24 @@ keep_rows <- function(code, scope) {
 # or have a value for each row.
 read_row_arguments <- function(scope) {
   for (name in c("subset", "weights", "cluster", "id", "entry")) {
-    given <- scope$options[[name]]
-    if (is.atomic(given) && length(given) > 1 && !is.null(scope$data)) {
-      own <- add_column(scope, as.symbol(name), given, paste0("(", name, ")"))
-      scope$data[[own]] <- given
-      given <- as.symbol(own)
-    }
+    given <- as_column_if_long(name, scope)
     if (!is.language(given) || inherits(given, "formula")) next
     value <- evaluate(given, scope$data, scope$env)
     scope$complete <- scope$complete & is_known(value)
     scope$options[[name]] <- if (name != "subset") role_column(given, scope)
     if (name == "subset") keep_subset(given, value, scope)
   }
+}
+
+# The option `name`. Several values become a column, and give its symbol.
+as_column_if_long <- function(name, scope) {
+  given <- scope$options[[name]]
+  if (!is.atomic(given) || length(given) < 2 || is.null(scope$data)) {
+    return(given)
+  }
+  own <- add_column(scope, as.symbol(name), given, paste0("(", name, ")"))
+  scope$data[[own]] <- given
+  as.symbol(own)
 }
 
 keep_subset <- function(code, value, scope) {
@@ -116,7 +122,8 @@ lone_column <- function(variable, scope) {
   }
   if (called(code) == "factor" && length(code) == 2) code <- code[[2]]
   column <- role_column(code, scope)
-  values <- levels(factor(as_variable(variable$value)))
+  values <- unique(variable$value)
+  values <- if (length(values) <= 3) levels(factor(as_variable(values)))
   is_coded <- all(values %in% c(0, 1)) && !is.factor(variable$value) || is_logical(variable)
   arms <- if (length(values) == 2 && !is_coded) {
     name <- if (is.symbol(code)) column else add_column(scope, code, variable$value)

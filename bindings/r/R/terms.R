@@ -63,7 +63,7 @@ with_treatment <- function(variables, coding, arm, scope) {
   is_free <- identical(arm, "treatment") || is.null(scope$data[["treatment"]])
   for (at in which(vapply(variables, is_arm, TRUE))) {
     if (is_free && (all(coding[at, ] < 2) || !is_factor(variables[[at]]))) {
-      variables[[at]] <- list(code = quote(treatment), is_treatment = TRUE)
+      variables[[at]] <- list(code = quote(treatment), is_programs = TRUE)
     }
   }
   variables
@@ -88,6 +88,13 @@ is_known <- function(value) {
   if (is.matrix(value)) rowSums(is.na(unclass(value))) == 0 else !is.na(value)
 }
 
+# `t` is the time, unless a column or a variable has that name.
+uses_time <- function(code, scope) {
+  "t" %in% all.vars(code) && is.function(evaluate(quote(t), scope$data, scope$env))
+}
+
+# A variable has its `code` and its `value`. If it `is_programs`, only the
+# program can compute it.
 new_variable <- function(code, scope) {
   inner <- switch(called(code),
     I = ,
@@ -98,6 +105,9 @@ new_variable <- function(code, scope) {
   if (called(inner) == "as.factor") inner[[1]] <- quote(factor)
   if (is.null(scope$data)) {
     return(list(code = inner))
+  }
+  if (uses_time(inner, scope)) {
+    return(list(code = inner, value = double(nrow(scope$data)), is_programs = TRUE))
   }
   # poly() refuses missing values, where the program leaves their rows out.
   is_own_polynomial <- called(inner) == "poly" && is_simple_curve(inner, scope)
@@ -185,8 +195,8 @@ has_own_levels <- function(variable, is_full) {
 # The ways in which a variable enters a product: one text that the program
 # expands, or the name of each column that R computes.
 product_parts <- function(variable, is_full, is_explicit, scope) {
-  if (isTRUE(variable$is_treatment)) {
-    return("treatment")
+  if (isTRUE(variable$is_programs)) {
+    return(code_text(variable$code))
   }
   if (has_own_levels(variable, is_full) && !is_explicit) {
     return(factor_text(variable, scope))

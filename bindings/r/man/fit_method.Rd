@@ -50,7 +50,8 @@ A formula gives the columns that it gives \code{survival::coxph}. It may have \c
 \code{/}, \code{^}, \code{-}, \code{.}, \code{strata()}, \code{cluster()} and any function of the
 columns, such as \code{I}, \code{ns}, \code{poly}, \code{cut} or \code{relevel}. An ordered factor
 has R's polynomial contrasts. \code{offset}, \code{tt}, \code{frailty}, penalised terms and
-\code{- 1} are refused.
+\code{- 1} are refused. In place of \code{tt}, a term may use the time \code{t}, as in
+\code{I(sex * log(t))}.
 
 The left side may be \code{Surv(time, status)}, \code{Surv(start, stop, status)} or an
 interval-censored \code{Surv}, if the method takes that kind of outcome. A status that is a factor

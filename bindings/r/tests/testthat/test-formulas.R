@@ -102,6 +102,12 @@ test_that("a formula's own treatment is standardised over, and a propensity has 
   expect_equal(unname(coef(ours)[c("survival:control", "survival:treated")]), theirs)
 })
 
+test_that("a term in `t` is coxph's time transform", {
+  ours <- fit_method("cox", lung, Surv(time, status) ~ sex + I(sex * log(t)))
+  theirs <- coxph(Surv(time, status) ~ sex + tt(sex), lung, tt = function(x, t, ...) x * log(t))
+  expect_equal(unname(coef(ours)), unname(coef(theirs)), tolerance = 1e-6)
+})
+
 test_that("in a study too, a formula of terms is a model formula", {
   methods <- list(cox = list(terms = ~ treatment * x))
   study <- run_study(list(design = trial), methods, 2, tempfile(), quiet = TRUE)

@@ -24,7 +24,8 @@ test_that("a named treatment is coded in new rows as it was in the fit", {
   ours <- fit_method("cox", patients, "rfstime", "status", terms, treatment = "arm=drug")
   rows <- data.frame(arm = c("none", NA), age = 50)
   expect_equal(predict(ours, rows, "lp"), c(50 * coef(ours)[["log_hr:age"]], NA))
-  expect_equal(predict(ours, transform(rows[1, ], arm = "drug"), "lp"), sum(coef(ours) * c(1, 50, 50)))
+  treated <- data.frame(arm = "drug", age = 50)
+  expect_equal(predict(ours, treated, "lp"), sum(coef(ours) * c(1, 50, 50)))
 })
 
 test_that("an accelerated failure time model predicts survreg's survival", {

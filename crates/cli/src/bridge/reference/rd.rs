@@ -178,6 +178,8 @@ fn markup(text: &str) -> String {
     let pieces = escaped.split('`').enumerate();
     let marked = pieces.map(|(at, piece)| match at % 2 {
         0 => piece.to_owned(),
+        // Within `\code`, a lone apostrophe would open a string, and `#` a comment.
+        _ if piece.contains(['\'', '#']) => format!("\\verb{{{piece}}}"),
         _ => format!("\\code{{{piece}}}"),
     });
     marked.collect()
