@@ -15,6 +15,8 @@ from ._errors import SurvlabError
 MARK = b"\x01survlab columns\n"
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 TEXT = ("string", "date", "datetime", "datetime64", "mixed", "mixed-integer")
+# What pandas.read_sas makes of a zero in a SAS transport file.
+SAS_ZERO = 16.0**-65
 
 
 def pack(data: Any, path: Path) -> Path:
@@ -52,7 +54,9 @@ def packed_column(column: pd.Series[Any]) -> tuple[dict[str, Any], Any]:
         values = column.to_numpy(dtype=float, na_value=np.nan)
         # A long id is no double.
         if kind != "integer" or not (np.abs(values) >= 2**53).any():
-            return {"kind": "number"}, values
+            is_single = getattr(column.dtype, "itemsize", 8) == 4
+            values = np.where(values == SAS_ZERO, 0, values)
+            return {"kind": "single" if is_single else "number"}, values
     elif kind not in (*TEXT, "bytes") or not all(map(types.is_scalar, column[:100])):
         return {"kind": "other", "levels": [str(column.dtype)]}, np.zeros(len(column))
     codes, distinct = pd.factorize(column)

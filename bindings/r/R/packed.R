@@ -20,6 +20,7 @@ packed_column <- function(name, column) {
       levels = I(utf8(levels)), codes = I(unname(codes))
     )
   }
+  is_from_stata <- !is.null(attr(column, "format.stata"))
   column <- as_text_or_numbers(column)
   if (!is.atomic(column) || NCOL(column) != 1 || is.complex(column)) {
     described("other", NULL, class(column)[1])
@@ -32,7 +33,9 @@ packed_column <- function(name, column) {
   } else {
     labels <- attr(column, "labels", exact = TRUE)
     labels <- if (!is.null(names(labels))) sort(labels[is.finite(labels)])
-    described("number", unclass(column), names(labels), as.double(labels))
+    # haven keeps the single-precision numbers of a Stata file in doubles.
+    kind <- if (is_from_stata) "single" else "number"
+    described(kind, unclass(column), names(labels), as.double(labels))
   }
 }
 
@@ -50,10 +53,33 @@ as_text_or_numbers <- function(column) {
     days <- unique(column)
     format(days, "%Y-%m-%d")[match(column, days)]
   } else if (inherits(column, "integer64")) {
-    as.character(column)
+    from_integer64(column)
   } else {
     column
   }
+}
+
+# bit64 keeps each integer in the bits of a double, and may not be loaded. One
+# that no double holds, such as a long id, makes the column text.
+from_integer64 <- function(column) {
+  bytes <- writeBin(as.vector(unclass(column)), raw(), endian = "little")
+  bytes <- matrix(as.integer(bytes), nrow = 8)
+  is_negative <- bytes[8, ] >= 128
+  is_missing <- bytes[8, ] == 128 & colSums(bytes) == 128
+  bytes[, is_negative] <- 255L - bytes[, is_negative]
+  bytes[1, ] <- bytes[1, ] + is_negative
+  billions <- units <- 0
+  for (at in 8:1) {
+    units <- 256 * units + bytes[at, ]
+    billions <- 256 * billions + units %/% 1e9
+    units <- units %% 1e9
+  }
+  sizes <- ifelse(is_missing, NA, billions * 1e9 + units)
+  if (!any(sizes >= 2^53, na.rm = TRUE)) {
+    return(ifelse(is_negative, -sizes, sizes))
+  }
+  digits <- sub("^0+(.)", "\\1", sprintf("%.0f%09.0f", billions, units))
+  ifelse(is_missing, NA, paste0(ifelse(is_negative, "-", ""), digits))
 }
 
 unpack <- function(path) {

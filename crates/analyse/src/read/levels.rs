@@ -123,6 +123,7 @@ impl ObservedLevel {
     }
 
     fn at(column: TableColumn<'_>, row: usize) -> Result<Self, TableError> {
+        column.refuse_error(row)?;
         let written = column.written(row);
         let (key, label) = if column.is_number(row) {
             let key = (column.numbers_at(&[row])?[0] + 0.0).to_string();

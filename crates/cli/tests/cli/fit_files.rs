@@ -86,7 +86,7 @@ fn other_formats_give_the_reference_fit() {
     }
     assert_says(
         &scratch.refusal(&itr("trial.xpt")),
-        &["SAS", "haven::read_xpt", "pandas"],
+        &["SAS", "haven::read_xpt", "pyreadstat.read_xport"],
     );
     for file in ["reference.xlsx", "reference.csv.gz"] {
         let bytes = std::fs::read(scratch.path(file)).unwrap();

@@ -67,7 +67,8 @@ fn a_difference_of_dates_is_in_days() {
         assert_same(
             &scratch,
             &typed,
-            &format!("{clean}|--covariates|factor(age %% 3)"),
+            // The file's levels of `grade` are in the order 1, 3, 2.
+            &format!("{clean}|--covariates|factor((3 - age %% 3) %% 3)"),
         );
     }
 }

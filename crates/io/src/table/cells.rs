@@ -38,11 +38,30 @@ pub(super) enum StoredColumn {
     Text(TextCells),
     /// Parquet's numbers; NaN is missing.
     Numbers(Vec<f64>),
-    /// A Parquet column of this type, which is not read.
+    /// A column that is not read, with a clause that says why and what to do.
     Unread(String),
 }
 
 impl StoredColumn {
+    /// A column of a type that holds neither numbers nor text.
+    pub(super) fn of_type(kind: &str) -> Self {
+        Self::Unread(format!("has the type {kind}; save it as numbers or text"))
+    }
+
+    /// Numbers that were stored in single precision, each as the decimal that a text file would
+    /// have: 0.2, and not 0.200000003. If some number is no `f32`, none was stored so.
+    pub(super) fn of_singles(mut values: Vec<f64>) -> Self {
+        if values
+            .iter()
+            .all(|&value| value.is_nan() || f64::from(value as f32) == value)
+        {
+            for value in values.iter_mut().filter(|value| value.fract().abs() > 0.0) {
+                *value = (*value as f32).to_string().parse().expect("it is a number");
+            }
+        }
+        Self::Numbers(values)
+    }
+
     /// The decimal mark that a column of nothing but numbers shows beyond doubt.
     pub(super) fn proven_mark(&self) -> Option<DecimalMark> {
         let Self::Text(cells) = self else { return None };

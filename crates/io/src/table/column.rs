@@ -7,7 +7,7 @@ use survlab_core::Column;
 
 use super::cells::{NamedColumn, StoredColumn, TextCells};
 use super::number::{self, DecimalMark, Reading};
-use super::{DataTable, MissingCode, TableError, missing};
+use super::{DataTable, MissingCode, TableError, date, missing};
 
 /// A cell is cut to this many characters in a message.
 const MOST_QUOTED: usize = 60;
@@ -33,11 +33,8 @@ impl<'a> TableColumn<'a> {
         let content = match &*stored.cells {
             StoredColumn::Text(cells) => Content::Text(cells),
             StoredColumn::Numbers(values) => Content::Numbers(values),
-            StoredColumn::Unread(kind) => {
-                return Err(table.error(format!(
-                    "column `{}` has the type {kind}; save it as numbers or text",
-                    stored.name
-                )));
+            StoredColumn::Unread(why) => {
+                return Err(table.error(format!("column `{}` {why}", stored.name)));
             }
         };
         let plain = Self {
@@ -118,7 +115,9 @@ impl<'a> TableColumn<'a> {
     pub fn unit(&self, row: usize) -> Option<String> {
         let cell = self.written(row);
         let start = cell.find(|c: char| c.is_alphabetic() || "%°".contains(c))?;
-        let has_unit = number::read(cell[..start].trim_end()).is_some() && !self.is_number(row);
+        let has_unit = number::read(cell[..start].trim_end()).is_some()
+            && !self.is_number(row)
+            && date::remedy(&cell).is_none();
         has_unit.then(|| cell[start..].to_owned())
     }
 
@@ -180,7 +179,7 @@ impl<'a> TableColumn<'a> {
     /// zeros, such as `007`, and whole numbers of over 15 digits are text.
     ///
     /// # Errors
-    /// If the decimal mark is in doubt.
+    /// If the decimal mark is in doubt, or a cell is a spreadsheet's error.
     pub fn to_column(&self) -> Result<Column, TableError> {
         let is_code = |cell: &str| {
             (cell.len() > 15 || cell.len() > 1 && cell.starts_with('0'))
@@ -191,6 +190,7 @@ impl<'a> TableColumn<'a> {
         };
         match self.content {
             Content::Text(_) if (0..self.table.rows).any(is_text) => {
+                (0..self.table.rows).try_for_each(|row| self.refuse_error(row))?;
                 let cells = (0..self.table.rows).map(|row| self.text(row).map(String::from));
                 Ok(Column::Text(cells.collect()))
             }
@@ -218,7 +218,9 @@ impl<'a> TableColumn<'a> {
                     None => Err(self.in_doubt(row, point, comma)),
                 }
             }
-            None => Err(self.not_a_number(row)),
+            None => self
+                .refuse_error(row)
+                .and_then(|()| Err(self.not_a_number(row))),
         }
     }
 
@@ -258,16 +260,10 @@ impl<'a> TableColumn<'a> {
     fn not_a_number(&self, row: usize) -> TableError {
         let below_header = row == 0 && self.table.rows > 1 && self.is_number(1);
         let written = self.written(row);
-        let is_digits = |part: &&str| part.parse::<u16>().is_ok();
         let remedy = if written.eq_ignore_ascii_case(self.name()) {
             "delete this second copy of the header"
-        } else if written
-            .split(['/', '-', '.', ' '])
-            .take_while(is_digits)
-            .count()
-            == 3
-        {
-            "if it is a date, write it as YYYY-MM-DD, and subtract one date from another"
+        } else if let Some(remedy) = date::remedy(&written) {
+            remedy
         } else if self.unit(row).is_some() {
             "if that is a number with a unit, remove the unit from the cells"
         } else if below_header {

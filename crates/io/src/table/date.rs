@@ -1,16 +1,20 @@
-//! Columns of dates, as days since 1970.
+//! Columns of dates, as days since 1970. A time is as its clock shows it, whatever its zone.
 
 use jiff::civil::{DateTime, date};
-use jiff::{Timestamp, tz::Offset};
 
 use super::{TableColumn, TableError};
 
 const ISO: &str = "%Y-%m-%d";
 const DIGITS: &str = "%Y%m%d";
 #[rustfmt::skip]
-const FORMATS: [&str; 11] = [
-    ISO, DIGITS, "%Y/%m/%d", "%d%b%Y", "%d-%b-%Y", "%d %b %Y",
-    "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y",
+const FORMATS: [&str; 15] = [
+    ISO, DIGITS, "%Y/%m/%d", "%d%b%Y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%d-%B-%Y",
+    "%b %d, %Y", "%B %d, %Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y",
+];
+/// What may follow a date. SAS puts a colon before the time.
+#[rustfmt::skip]
+const CLOCKS: [&str; 6] = [
+    "", " %H:%M", " %H:%M:%S%.f", ":%H:%M:%S%.f", " %I:%M %p", " %I:%M:%S%.f %p",
 ];
 /// Whether a column holds dates is judged from this many cells.
 const SAMPLED_CELLS: usize = 100;
@@ -20,19 +24,53 @@ pub fn iso_day(text: &str) -> Option<f64> {
     day(text, ISO).or_else(|| day(text, DIGITS))
 }
 
-fn day(cell: &str, format: &str) -> Option<f64> {
-    let cell = cell.trim_end_matches(".0");
-    let moment = match format {
-        _ if cell.len() < 8 => return None,
-        DIGITS => DateTime::strptime(format, cell).ok()?,
-        ISO if cell.as_bytes()[4] != b'-' => return None,
-        ISO => (cell.parse::<Timestamp>())
-            .map(|instant| Offset::UTC.to_datetime(instant))
-            .or_else(|_| cell.parse())
-            .ok()?,
-        _ => (["", " %H:%M", " %H:%M:%S"].iter())
-            .find_map(|clock| DateTime::strptime(format!("{format}{clock}"), cell).ok())?,
+/// What to do about a cell that should be a number, if it looks like a date.
+pub(super) fn remedy(cell: &str) -> Option<&'static str> {
+    let has_short_year = |format: &&str| {
+        !format.starts_with("%Y") && moment(cell, &format.replace("%Y", "%y")).is_some()
     };
+    let parts = Vec::from_iter(
+        cell.split(['/', '-', '.', ' ', ','])
+            .filter(|part| !part.is_empty()),
+    );
+    let is_digits = |part: &&str| part.parse::<u16>().is_ok();
+    if FORMATS.iter().any(|format| day(cell, format).is_some()) {
+        Some("it is a date, so subtract one date from another for the days between them")
+    } else if FORMATS.iter().any(has_short_year) {
+        Some(
+            "a date with a year of two digits could be in either century, so save the dates as YYYY-MM-DD",
+        )
+    } else if matches!(&parts[..], [day, _, year, ..] if is_digits(day) && is_digits(year)) {
+        Some("if it is a date, write it as YYYY-MM-DD, and subtract one date from another")
+    } else {
+        None
+    }
+}
+
+fn moment(cell: &str, format: &str) -> Option<DateTime> {
+    let cell = cell.trim_end_matches(".0");
+    let cell = ["Z", " UTC", " GMT"]
+        .iter()
+        .find_map(|zone| cell.strip_suffix(zone))
+        .unwrap_or(cell);
+    let with_clock = |clock: &&str| DateTime::strptime(format!("{format}{clock}"), cell).ok();
+    match format {
+        DIGITS => DateTime::strptime(format, cell).ok(),
+        ISO if cell.as_bytes().get(4) != Some(&b'-') => None,
+        // This parser passes over an offset from UTC.
+        ISO => cell
+            .parse()
+            .ok()
+            .or_else(|| CLOCKS[1..].iter().find_map(with_clock)),
+        _ => CLOCKS.iter().find_map(with_clock),
+    }
+}
+
+fn day(cell: &str, format: &str) -> Option<f64> {
+    if cell.trim_end_matches(".0").len() < 8 {
+        return None;
+    }
+    let moment = moment(cell, format)?;
     let days = moment.duration_since(date(1970, 1, 1).into()).as_secs_f64() / 86_400.0;
     // On this grid, finer than a millisecond, sums and differences are exact.
     let grid = f64::from(1 << 30);
@@ -69,7 +107,7 @@ impl TableColumn<'_> {
                 Some(row),
                 "is not a whole date like the others; correct it, or name it with --missing",
             ),
-            ([first, second], _) => (
+            ([first, second, ..], _) => (
                 rows.into_iter()
                     .find(|&row| (first[row] - second[row]).abs() > 0.0),
                 "could have its day or its month first; save the dates as YYYY-MM-DD",
@@ -77,7 +115,10 @@ impl TableColumn<'_> {
             _ => (None, ""),
         };
         match row {
-            Some(row) => Err(self.error(row, format!("{} {problem}", self.quoted(row)))),
+            Some(row) => {
+                self.refuse_error(row)?;
+                Err(self.error(row, format!("{} {problem}", self.quoted(row))))
+            }
             None => Ok(readings.pop()),
         }
     }

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::thread;
 
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::{DataTable, MOST_BYTES, ReadFailure, delimited, packed, parquet, workbook};
 
@@ -25,14 +25,25 @@ fn unzipped(bytes: Vec<u8>) -> Result<Vec<u8>, ReadFailure> {
     if !bytes.starts_with(b"\x1F\x8B") {
         return Ok(bytes);
     }
-    let mut content = Vec::new();
-    let mut decoder = MultiGzDecoder::new(&bytes[..]).take(MOST_BYTES + 1);
-    let problem = match decoder.read_to_end(&mut content) {
-        Ok(size) if size as u64 <= MOST_BYTES => return Ok(content),
+    let problem = match members(&bytes) {
+        Ok(content) if content.len() as u64 <= MOST_BYTES => return Ok(content),
         Ok(_) => "unpacks to over 1 GiB; save only the columns that the analysis needs".into(),
         Err(error) => format!("is damaged or incomplete ({error}); copy it again"),
     };
     Err(ReadFailure::new(format!("the gzip file {problem}")))
+}
+
+/// The content of a gzip file's members, to one byte past the limit. Zeros may pad the last to the
+/// end of a block.
+fn members(mut bytes: &[u8]) -> std::io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    while content.len() as u64 <= MOST_BYTES && bytes.iter().any(|&byte| byte != 0) {
+        let room = MOST_BYTES + 1 - content.len() as u64;
+        GzDecoder::new(&mut bytes)
+            .take(room)
+            .read_to_end(&mut content)?;
+    }
+    Ok(content)
 }
 
 fn decode(bytes: Vec<u8>, sheet: Option<&str>) -> Result<DataTable, ReadFailure> {
@@ -43,7 +54,7 @@ fn decode(bytes: Vec<u8>, sheet: Option<&str>) -> Result<DataTable, ReadFailure>
              package for that language, or save it as CSV or Parquet"
         )
     };
-    let both = |r: &str, python: &str| format!("{r} in R or pandas.{python} in Python");
+    let both = |r: &str, python: &str| format!("{r} in R or {python} in Python");
     Err(ReadFailure::new(match bytes[..] {
         _ if at(0, b"PK\x03\x04") || at(0, b"\xD0\xCF\x11\xE0") => {
             return workbook::read(&bytes, sheet);
@@ -53,14 +64,23 @@ fn decode(bytes: Vec<u8>, sheet: Option<&str>) -> Result<DataTable, ReadFailure>
         [b'P', b'A', b'R', b'1', 0x15..=0x1F, ..] => return parquet::read(&bytes),
         _ if at(0, packed::MARK) => return packed::read(&bytes),
         _ if at(0, b"HEADER RECORD*******") => {
-            through("a SAS transport", &both("haven::read_xpt", "read_sas"))
+            // pandas.read_sas reads a zero in this format as 5.4e-79.
+            through(
+                "a SAS transport",
+                &both("haven::read_xpt", "pyreadstat.read_xport"),
+            )
         }
-        _ if at(12, b"\xC2\xEA\x81\x60") => through("a SAS", &both("haven::read_sas", "read_sas")),
-        _ if at(0, b"$FL") => through("an SPSS", &both("haven::read_sav", "read_spss")),
+        _ if at(12, b"\xC2\xEA\x81\x60") => {
+            through("a SAS", &both("haven::read_sas", "pandas.read_sas"))
+        }
+        _ if at(0, b"$FL") => through("an SPSS", &both("haven::read_sav", "pandas.read_spss")),
         _ if at(0, b"<stata_dta>") || matches!(bytes[..], [0x69..=0x73, 1 | 2, 1, ..]) => {
-            through("a Stata", &both("haven::read_dta", "read_stata"))
+            through("a Stata", &both("haven::read_dta", "pandas.read_stata"))
         }
-        _ if at(0, b"ARROW1") => through("a Feather", &both("arrow::read_feather", "read_feather")),
+        _ if at(0, b"ARROW1") => through(
+            "a Feather",
+            &both("arrow::read_feather", "pandas.read_feather"),
+        ),
         _ if at(0, b"X\n\0") || at(4, b"\nX\n\0") => through("an R data", "readRDS or load in R"),
         _ if at(257, b"ustar")
             || at(4, b"1AY&SY")

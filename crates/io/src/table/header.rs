@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{ReadFailure, missing, number, single_spaced};
+use super::{ReadFailure, errors, missing, number, single_spaced};
 
 /// One row of a text file.
 pub(super) struct TextRow {
@@ -23,7 +23,8 @@ impl TextRow {
     /// Whether the row looks like a comment or a code fence.
     pub(super) fn is_comment(&self) -> bool {
         let first = &self.cells[0];
-        (first.starts_with('#') || first.starts_with("```")) && !missing::is_missing(first)
+        let is_cell = missing::is_missing(first) || errors::is_error(first);
+        (first.starts_with('#') || first.starts_with("```")) && !is_cell
     }
 
     fn numbers(&self) -> usize {
@@ -31,7 +32,9 @@ impl TextRow {
     }
 
     fn distinct_words(&self) -> usize {
-        let is_word = |cell: &&str| !missing::is_missing(cell) && number::read(cell).is_none();
+        let is_word = |cell: &&str| {
+            !missing::is_missing(cell) && !errors::is_error(cell) && number::read(cell).is_none()
+        };
         self.filled().filter(is_word).collect::<HashSet<_>>().len()
     }
 }

@@ -7,13 +7,16 @@ mod cells;
 mod column;
 mod date;
 mod delimited;
+mod errors;
 mod format;
 mod header;
 mod missing;
 mod number;
 pub mod packed;
 mod parquet;
+mod parquet_schema;
 mod rows;
+mod sheet;
 mod workbook;
 
 use std::path::{Path, PathBuf};

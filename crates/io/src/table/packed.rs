@@ -46,6 +46,8 @@ struct PackedColumn {
 enum Kind {
     #[default]
     Number,
+    /// Numbers that may have been stored in single precision.
+    Single,
     Integer,
     Flag,
     Text,
@@ -149,7 +151,7 @@ impl PackedColumn {
         let mut declared = Vec::new();
         let mut is_factor = self.kind == Kind::Factor;
         let cells = match self.kind {
-            Kind::Other => StoredColumn::Unread(self.levels.concat()),
+            Kind::Other => StoredColumn::of_type(&self.levels.concat()),
             Kind::Text | Kind::Factor => {
                 let mut cells = TextCells::default();
                 for value in values {
@@ -160,14 +162,17 @@ impl PackedColumn {
                 declared.extend(levels.map(|level| (level.trim().to_owned(), None)));
                 StoredColumn::Text(cells)
             }
-            Kind::Number | Kind::Integer | Kind::Flag => {
+            Kind::Number | Kind::Single | Kind::Integer | Kind::Flag => {
                 let values = Vec::from_iter(values);
                 // A measurement may have a label for a special value, but not for all.
                 let is_labelled = |value: &f64| value.is_nan() || self.codes.contains(value);
                 is_factor = !self.codes.is_empty() && values.iter().all(is_labelled);
                 let labels = self.levels.into_iter().map(Some);
                 declared.extend(self.codes.iter().map(f64::to_string).zip(labels));
-                StoredColumn::Numbers(values)
+                match self.kind {
+                    Kind::Single => StoredColumn::of_singles(values),
+                    _ => StoredColumn::Numbers(values),
+                }
             }
         };
         NamedColumn {

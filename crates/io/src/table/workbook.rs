@@ -1,13 +1,14 @@
 //! A sheet of an Excel or OpenDocument workbook, as rows of text.
 
+use std::collections::HashSet;
 use std::io::Cursor;
 
-use calamine::{Data, Reader, SheetType, SheetVisible};
+use calamine::{Data, Range, Reader, SheetType, SheetVisible};
 use survlab_core::suggest;
 use zip::ZipArchive;
 
 use super::header::TextRow;
-use super::{DataTable, MOST_BYTES, ReadFailure, rows};
+use super::{DataTable, MOST_BYTES, ReadFailure, errors, rows, sheet};
 
 /// The sheet called `wanted`, or else the only visible one that has any cells.
 pub(super) fn read(bytes: &[u8], wanted: Option<&str>) -> Result<DataTable, ReadFailure> {
@@ -35,21 +36,17 @@ pub(super) fn read(bytes: &[u8], wanted: Option<&str>) -> Result<DataTable, Read
                     sheet.name
                 ))
             })?;
-            if let Some((top, _)) = cells.start() {
+            if !cells.is_empty() {
                 filled.push(format!("`{}`", sheet.name));
-                first.get_or_insert((top, cells));
+                first.get_or_insert((&sheet.name, cells));
             }
         }
     }
     let problem = match (first, wanted) {
-        (Some((top, cells)), _) if filled.len() == 1 => {
-            let rows = cells.rows().zip(top + 1..);
-            let rows = rows.filter(|(cells, _)| cells.iter().any(|it| *it != Data::Empty));
-            let records = rows.map(|(cells, line)| {
-                let cells = cells.iter().map(text).collect();
-                TextRow { line, cells }
-            });
-            return rows::table(records.filter(TextRow::is_filled), b',', |_, _| Ok(()));
+        (Some((name, mut cells)), _) if filled.len() == 1 => {
+            sheet::mark_uncalculated(&mut book, bytes, name, &mut cells)?;
+            sheet::fill_merged(&mut book, name, &mut cells);
+            return table(&cells, &sheet::hidden_rows(bytes, name).unwrap_or_default());
         }
         (None, None) => "the workbook is empty".into(),
         (None, Some(name)) => {
@@ -62,6 +59,28 @@ pub(super) fn read(bytes: &[u8], wanted: Option<&str>) -> Result<DataTable, Read
         ),
     };
     Err(ReadFailure::new(problem))
+}
+
+fn table(cells: &Range<Data>, hidden_rows: &HashSet<u32>) -> Result<DataTable, ReadFailure> {
+    let top = cells.start().map_or(0, |(row, _)| row);
+    let rows = cells.rows().zip(top + 1..);
+    let rows = rows.filter(|(cells, _)| cells.iter().any(|cell| *cell != Data::Empty));
+    let records = rows.map(|(cells, line)| {
+        let cells = cells.iter().map(text).collect();
+        TextRow { line, cells }
+    });
+    let mut table = rows::table(records.filter(TextRow::is_filled), b',', |_, _| Ok(()))?;
+    let hidden = table.lines.iter().filter(|line| hidden_rows.contains(line));
+    let hidden = Vec::from_iter(hidden.copied());
+    if !hidden.is_empty() {
+        table.notes.push(format!(
+            "the sheet hides {} of its rows, as a filter does, and they are read like the others \
+             (lines {}); choose rows with --where",
+            hidden.len(),
+            errors::some_of(&hidden)
+        ));
+    }
+    Ok(table)
 }
 
 /// The size of a zipped workbook's parts; 0 for the older format, which is not packed.
