@@ -13,10 +13,11 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ._answer import Answering
 from ._errors import SurvlabError, warn
 from ._freeze import freeze
 from ._packed import pack, unpack
@@ -107,6 +108,7 @@ def environment(folder: Path) -> dict[str, str]:
         **os.environ,
         "PATH": os.pathsep.join(path),
         "SURVLAB_PYTHON": sys.executable,
+        "SURVLAB_PYTHON_PATH": "\n".join(map(os.path.abspath, sys.path)),
         "SURVLAB_SESSION": str(folder / SESSION),
     }
 
@@ -124,12 +126,13 @@ def run_program(folder: Path, quiet: bool) -> None:
         ) as process,
     ):
         assert process.stdin and process.stdout
+        events = Answering(process.stdout)
         try:
-            heard = listen(process.stdout, quiet)
+            heard = listen(events, quiet)
         except KeyboardInterrupt:
             # The program stores its fits before it ends.
             process.stdin.close()
-            raise KeyboardInterrupt(*listen(process.stdout, True)["error"]) from None
+            raise KeyboardInterrupt(*listen(events, True)["error"]) from None
         status = process.wait()
         log.seek(0)
         crash = f"survlab ended with status {status}\n{log.read()}"
@@ -139,7 +142,7 @@ def run_program(folder: Path, quiet: bool) -> None:
         raise SurvlabError("".join(heard["error"]) or crash)
 
 
-def listen(events: IO[bytes], quiet: bool) -> dict[str, list[str]]:
+def listen(events: Iterable[bytes], quiet: bool) -> dict[str, list[str]]:
     """Shows what the program says until it ends, and gives its other events."""
     heard: dict[str, list[str]] = {"warning": [], "error": []}
     for line in events:

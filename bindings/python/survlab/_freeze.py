@@ -10,6 +10,8 @@ import contextlib
 import dis
 import functools
 import hashlib
+import io
+import itertools
 import os
 import pickle
 import pkgutil
@@ -18,10 +20,11 @@ import re
 import site
 import sys
 import sysconfig
+import threading
 import types
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
@@ -54,49 +57,129 @@ NOISE = {
 }
 
 
+class Offered(NamedTuple):
+    """A function that workers may be asking about."""
+
+    function: Callable[..., Any]
+    digest: str
+    # The random generators that it holds, which a call at the prompt must leave as they were.
+    generators: list[Any]
+    # The thread that waits for its study.
+    thread: int
+
+
+# The functions of the studies under way, by the path of their file.
+OFFERED: dict[Path, Offered] = {}
+# The digest that a function had before our own call changed what it uses, by its digest since.
+# A cache that the call filled makes no fit stale.
+OWN_CHANGES: dict[str, str] = {}
+CANNOT_BE_SENT = (TypeError, ValueError, RuntimeError, pickle.PicklingError)
+
+
 def freeze(function: Callable[..., Any], folder: Path) -> str:
-    local = local_modules()
-    registered = cloudpickle.list_registry_pickle_by_value()
-    added = [sys.modules[name] for name in local - registered]
+    """Saves `function` in `folder`, and gives its name there.
+
+    That is its digest, and a count that tells it from any other function with that digest.
+    """
     try:
-        for module in added:
-            cloudpickle.register_pickle_by_value(module)
-        digest = Digest(local | registered | {"__main__"}, {})
-        digest.add(function)
-        name = "f_" + digest.hash.hexdigest()[:20]
-        with open(folder / name, "wb") as output:
-            pickle.dump((os.getcwd(), [os.path.abspath(it) for it in sys.path]), output)
-            Pickler(output).dump(function)
-    except (TypeError, ValueError, RuntimeError, pickle.PicklingError) as error:
+        digest, generators = inspect_function(function)
+        digest = OWN_CHANGES.get(digest, digest)
+        paths = (folder / f"f_{digest}_{count}" for count in itertools.count(1))
+        path = next(
+            path
+            for path in paths
+            if path not in OFFERED or OFFERED[path].function is function
+        )
+        save(function, path)
+    except CANNOT_BE_SENT as error:
         raise SurvlabError(
             f"`{getattr(function, '__name__', function)}` uses something that cannot be sent "
             f"to another process ({error}); make it inside the function"
         ) from error
-    finally:
-        for module in added:
-            cloudpickle.unregister_pickle_by_value(module)
-    if any(isinstance(value, GENERATORS) for _, value in digest.seen.values()):
+    OFFERED[path] = Offered(function, digest, generators, threading.get_ident())
+    if generators:
         warn(
             "the function draws from a generator made outside it, so its results depend on the "
             "threads; give it a parameter `seed`, and make the generator from that"
         )
-    return name
+    return path.name
 
 
-def local_modules() -> set[str]:
-    """The user's own single files, which are sent as they are now. Packages are imported."""
+def inspect_function(function: Callable[..., Any]) -> tuple[str, list[Any]]:
+    """Its digest, and the random generators that it holds."""
+    with local_files_sent_whole() as whole:
+        digest = Digest(whole | {"__main__"}, {})
+        digest.add(function)
+    held = [value for _, value in digest.seen.values() if isinstance(value, GENERATORS)]
+    return digest.hash.hexdigest()[:20], held
+
+
+def remember_own_changes() -> None:
+    for offered in list(OFFERED.values()):
+        with contextlib.suppress(*CANNOT_BE_SENT):
+            now, _ = inspect_function(offered.function)
+            if now != offered.digest:
+                OWN_CHANGES[now] = offered.digest
+
+
+def save(function: Callable[..., Any], path: Path, is_whole: bool = False) -> None:
+    """If it `is_whole`, each function goes with every global of its module that can be sent."""
+    settings = {
+        name: {
+            key: value for key, value in members(module).items() if is_setting(value)
+        }
+        for name, module in local_modules().items()
+        if name != "__main__"
+    }
+    output = io.BytesIO()
+    pickle.dump((os.getcwd(), list(map(os.path.abspath, sys.path)), settings), output)
+    with local_files_sent_whole():
+        Pickler(output, all_globals() if is_whole else used_globals).dump(function)
+    path.write_bytes(output.getbuffer())
+
+
+def is_setting(value: Any) -> bool:
+    """Whether a module's attribute is plain data, which the session may have changed."""
+    if type(value) is dict:
+        value = [*value.keys(), *value.values()]
+    is_list = type(value) in (list, tuple, set)
+    items = value if is_list else [value]
+    return all(type(item) in (str, int, float, bool, type(None)) for item in items)
+
+
+def local_modules() -> dict[str, types.ModuleType]:
+    """The modules that come from the user's own files."""
     installed = (*sysconfig.get_paths().values(), site.getusersitepackages())
 
-    def is_local(module: Any) -> bool:
+    def is_local(name: str, module: Any) -> bool:
         about = vars(module) if type(module) is types.ModuleType else {}
         file = str(about.get("__file__"))
         is_installed = file.startswith(installed) or "-packages/" in file
-        return (
-            file.endswith(".py") and not about.get("__package__") and not is_installed
-        )
+        return file.endswith(".py") and not is_installed and module.__name__ == name
 
     modules = dict(sys.modules).items()
-    return {name for name, it in modules if is_local(it) and it.__name__ == name}
+    return {name: module for name, module in modules if is_local(name, module)}
+
+
+@contextlib.contextmanager
+def local_files_sent_whole() -> Iterator[set[str]]:
+    """Has the user's single files sent as they are now, and gives the names of all such modules.
+
+    Packages are imported.
+    """
+    registered = cloudpickle.list_registry_pickle_by_value()
+    added = [
+        module
+        for name, module in local_modules().items()
+        if not module.__package__ and name not in registered
+    ]
+    for module in added:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield cloudpickle.list_registry_pickle_by_value()
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def stand_in(value: Any) -> Any:
@@ -112,12 +195,41 @@ def stand_in(value: Any) -> Any:
     return None
 
 
+GlobalsOf = Callable[[types.FunctionType], dict[str, Any]]
+
+
+def all_globals() -> GlobalsOf:
+    """Gives each global of a function's module that can be sent, and tries each only once."""
+    can_be_sent: dict[int, bool] = {}
+
+    def globals_of(function: types.FunctionType) -> dict[str, Any]:
+        known = {
+            name: value
+            for name, value in function.__globals__.items()
+            if not name.startswith("__")
+        }
+        for value in known.values():
+            if id(value) not in can_be_sent:
+                try:
+                    Pickler(io.BytesIO(), used_globals).dump(value)
+                    can_be_sent[id(value)] = True
+                except Exception:  # noqa: BLE001
+                    can_be_sent[id(value)] = False
+        return {name: value for name, value in known.items() if can_be_sent[id(value)]}
+
+    return globals_of
+
+
 class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, output: io.BytesIO, globals_of: GlobalsOf) -> None:
+        super().__init__(output)
+        self.globals_of = globals_of
+
     def reducer_override(self, value: Any) -> Any:
         reduced = stand_in(value) or super().reducer_override(value)
         if type(value) is types.FunctionType and reduced is not NotImplemented:
             _, slots = reduced[2]
-            slots["__globals__"].update(used_globals(value))
+            slots["__globals__"].update(self.globals_of(value))
         return reduced
 
 
@@ -168,6 +280,11 @@ class Digest:
             return [value.__module__, value.__qualname__]
         if kind.__module__ == "typing":
             return [repr(value)]
+        # A library's wrapper, such as numba's, may hold an id that is new in each process.
+        wrapped = getattr(value, "__dict__", {}).get("__wrapped__")
+        is_standard = kind.__module__.partition(".")[0] in sys.stdlib_module_names
+        if wrapped and not is_standard and self.is_imported(kind):
+            return [kind, wrapped]
         return self.state(value)
 
     def state(self, value: Any) -> Any:

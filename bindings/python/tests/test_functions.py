@@ -9,6 +9,7 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 import survlab
 
@@ -100,6 +101,55 @@ def mine(data): return {"a": gauss(0, 1) + normal() + cached(3)}
     assert in_session(script) == [0, estimate]
     Path("results").rename("earlier")
     assert in_session(script) == [2, estimate]
+
+
+def test_a_wrapper_with_a_new_id_in_each_process_is_reused():
+    """numba's compiled functions are such wrappers."""
+    Path("site-packages").mkdir()
+    Path("site-packages/jit.py").write_text("""
+import functools, uuid
+class Compiled:
+    def __init__(self, function):
+        functools.update_wrapper(self, function)
+        self.id = uuid.uuid4()
+    def __call__(self): return self.__wrapped__()
+""")
+    script = """
+import os, random, sys
+sys.path.append(os.path.abspath("site-packages"))
+import jit
+@jit.Compiled
+def compiled(): return {}
+def mine(data): return {{"a": compiled() + random.random()}}
+"""
+    _, estimate = in_session(script.format(0))
+    assert in_session(script.format(0)) == [0, estimate]
+    assert in_session(script.format(1)) == [2, estimate + 1]
+
+
+def test_the_check_calls_a_function_once_and_leaves_the_random_state_alone():
+    calls, generator = [], np.random.default_rng(1)
+
+    def mine(data):
+        calls.append(len(data))
+        return {"a": random.random() + np.random.normal() + generator.normal()}
+
+    def states():
+        numpy_state = np.random.get_state()
+        own = generator.bit_generator.state
+        return random.getstate(), list(numpy_state[1]), numpy_state[2:], own
+
+    before = states()
+    with pytest.warns(survlab.SurvlabWarning, match="generator made outside"):
+        survlab.run_study({"design": DESIGN}, [mine], reps=5, threads=1)
+    assert (states(), calls) == (before, [40])
+
+
+def test_a_threshold_holds_for_single_precision_numbers():
+    patients = survlab.draw_sample({"design": DESIGN})
+    patients["dose"] = np.float32([0.1, 0.2, 0.2, 0.3] * 10)
+    fit = survlab.fit_method("kaplan-meier", patients, horizon=1, where="dose <= 0.2")
+    assert fit.details["rows"]["used"] == 30
 
 
 WAYS = """

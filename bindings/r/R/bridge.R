@@ -53,6 +53,8 @@ run_program <- function(folder, session, quiet) {
     env = c(
       "current",
       SURVLAB_SESSION = session,
+      SURVLAB_R_HOME = R.home(),
+      SURVLAB_R_LIBRARIES = paste(.libPaths(), collapse = "\n"),
       PATH = paste(R.home("bin"), Sys.getenv("PATH"), sep = ":")
     )
   ))
@@ -77,7 +79,7 @@ run_program <- function(folder, session, quiet) {
 listen <- function(process, quiet) {
   heard <- list()
   while (process$is_incomplete_output()) {
-    process$poll_io(200)
+    process$poll_io(answer_workers())
     for (line in process$read_output_lines()) {
       event <- jsonlite::parse_json(line)
       if (is.null(event$say)) {
@@ -87,7 +89,8 @@ listen <- function(process, quiet) {
       }
     }
   }
-  process$wait()
+  # A function that forks here takes over the signal on which wait() relies.
+  while (process$is_alive()) process$wait(5)
   heard
 }
 

@@ -1,31 +1,127 @@
-# Defines a function of the R session that called survlab, as it was at that call.
-# The function's name is a digest of its code and of all that it uses.
+# Defines a function of the R session that called survlab. Each variable that
+# the function can see is fetched from that session when it is first read, and
+# is then reported as a source of its fits. The package's answer.R replies.
 
 local(envir = new.env(parent = baseenv()), {
+  session <- environment()
   name <- Sys.getenv("SURVLAB_FUNCTION")
-  path <- file.path(Sys.getenv("SURVLAB_SESSION"), name)
+  folder <- Sys.getenv("SURVLAB_SESSION")
+  path <- file.path(folder, name)
   if (!file.exists(path)) {
     stop("it belongs to an R session; call run_study() there again")
   }
+
+  ask <- function(kind, ...) {
+    stem <- tempfile("asked", folder)
+    saveRDS(list(kind = kind, name = name, ...), stem, compress = FALSE)
+    file.rename(stem, paste0(stem, ".question"))
+    while (!file.exists(paste0(stem, ".answer"))) Sys.sleep(0.002)
+    on.exit(unlink(paste0(stem, ".answer")))
+    answer <- readRDS(paste0(stem, ".answer"))
+    if (inherits(answer, "error")) stop(answer)
+    answer
+  }
+
+  # The names that the code received so far calls, and uses as variables.
+  calls <- variables <- character()
+
+  # A package that loads in the midst of a fit must not move its random numbers.
+  receive <- function(input) {
+    global <- globalenv()
+    seed <- global$.Random.seed
+    on.exit(if (!is.null(seed)) global$.Random.seed <- seed)
+    found <- unserialize(input)
+    calls <<- union(calls, found$calls)
+    variables <<- union(variables, found$variables)
+    lapply(found$packages, loadNamespace)
+    value <- unserialize(input, function(at) scopes[[as.integer(at)]])
+    list(value = value, digest = found$digest)
+  }
+
+  # The digests of what has been read, by label. R also reads a variable `t` on
+  # its way to the function t(), which counts only once some code uses it.
+  unreported <- passed_over <- character()
+
+  fetch <- function(label) {
+    input <- file(ask("value", label = label), "rb")
+    on.exit(close(input))
+    received <- receive(input)
+    read <- c(passed_over, structure(received$digest, names = label))
+    names <- vapply(about$variables[names(read)], `[[`, "", "name")
+    is_passed <- names %in% setdiff(calls, variables)
+    is_passed[length(read)] <- is_passed[length(read)] && !is.function(received$value)
+    passed_over <<- read[is_passed]
+    unreported <<- c(unreported, read[!is_passed])
+    received$value
+  }
+
+  # These four are for worker.R.
+  session$report <- function() {
+    on.exit(unreported <<- character())
+    c(names(unreported), unname(unreported))
+  }
+  session$digests <- function(labels) {
+    unname(ask("digests", labels = labels))
+  }
+  session$call <- function(data, seed, arguments) {
+    ask("call", data = data, seed = seed, arguments = arguments)
+  }
+  session$supply <- function() {
+    rest <- ask("rest")
+    lapply(rest$packages, requireNamespace, quietly = TRUE)
+    options(rest$options)
+    do.call(Sys.setenv, rest$environment)
+    file.create(paste0(path, ".supplied"))
+    NULL
+  }
+
   input <- file(path, "rb")
-  session <- unserialize(input)
-  setwd(session$folder)
-  .libPaths(session$libraries)
-  for (source in session$sources) {
+  about <- unserialize(input)
+  setwd(about$folder)
+  .libPaths(about$libraries)
+  for (source in about$sources) {
     pkgload::load_all(source, quiet = TRUE, helpers = FALSE)
   }
-  for (package in rev(session$attached)) {
+  for (package in rev(about$attached)) {
     suppressMessages(require(package, character.only = TRUE, quietly = TRUE))
   }
-  lapply(session$namespaces, loadNamespace)
-  frozen <- unserialize(input)
+  options(about$options)
+  options(survlab.session = session)
+  suppressWarnings({
+    do.call(RNGkind, as.list(about$generators))
+    Map(Sys.setlocale, names(about$locales), about$locales)
+  })
+
+  # The closure's environments. Only a call can give one its `...`.
+  with_dots <- function(...) environment()
+  scopes <- lapply(about$has_dots, function(has_dots) {
+    if (has_dots) with_dots() else new.env()
+  })
+  frozen <- receive(input)$value
   close(input)
-  options(frozen$options)
-  list2env(frozen$globals, globalenv())
-  for (label in names(frozen$methods)) {
-    home <- frozen$methods[[label]]$home
-    if (is.null(home$.__S3MethodsTable__.)) home$.__S3MethodsTable__. <- new.env()
-    assign(label, frozen$methods[[label]]$method, home$.__S3MethodsTable__.)
+  for (at in seq_along(scopes)) {
+    parent.env(scopes[[at]]) <- c(scopes, list(frozen$outermost))[[at + 1]]
+    if (length(frozen$dots[[at]]) > 0) {
+      frame <- do.call(with_dots, frozen$dots[[at]], quote = TRUE)
+      assign("...", get("...", frame), scopes[[at]])
+    }
   }
+
+  offer <- function(variable, label) {
+    force(label)
+    home <- variable$home
+    env <- if (is.character(home)) {
+      asNamespace(home)$.__S3MethodsTable__.
+    } else {
+      c(globalenv(), scopes)[[home + 1]]
+    }
+    delayedAssign(variable$name, fetch(label), assign.env = env)
+  }
+  Map(offer, about$variables, names(about$variables))
+  # S4 classes and methods take effect only once they are cached.
+  if (length(ls(globalenv(), all.names = TRUE, pattern = "^[.]__[CT]__")) > 0) {
+    methods::cacheMetaData(globalenv())
+  }
+  if (file.exists(paste0(path, ".supplied"))) session$supply()
   assign(name, frozen$fun, globalenv())
 })

@@ -38,8 +38,9 @@ in_session <- function(code, folder) {
   scan(text = printed[length(printed)], quiet = TRUE)
 }
 
+# The digest of the value of `code`, as it is tracked for a variable.
 digest_of <- function(code, keep = FALSE) {
   env <- new.env(parent = globalenv())
-  eval(parse(text = code, keep.source = keep), env)
-  survlab:::freeze(env$mine, new_folder())
+  value <- eval(parse(text = code, keep.source = keep), env)
+  survlab:::inspect_value(value, scopes = list(env))$digest
 }

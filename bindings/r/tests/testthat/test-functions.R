@@ -12,12 +12,12 @@ test_that("a new process computes nothing, until a helper or a value is edited",
     )
   }
   expect_equal(in_session(script(2, 1), folder), c(2, 6))
-  unrelated <- c("model <- runif(1)", "for (i in 1:5) helper(1)")
+  unrelated <- c("model <- c <- runif(1)", "for (i in 1:5) helper(1)")
   expect_equal(in_session(c(script(2, 1), unrelated), folder), c(0, 6))
   expect_equal(in_session(script(2, 2), folder), c(2, 18))
   expect_equal(in_session(script(5, 2), folder), c(2, 45))
-  # A package may bring methods that no code names.
-  expect_equal(in_session(c(script(5, 2), "library(parallel)"), folder), c(2, 45))
+  unread <- c("library(parallel)", "time <- Sys.time()", "c <- x <- runif(1)")
+  expect_equal(in_session(c(script(5, 2), unread), folder), c(0, 45))
 })
 
 test_that("a worker has what the function finds at the prompt", {
@@ -75,26 +75,19 @@ test_that("a package under development is loaded from its sources", {
   }
 })
 
-test_that("each way to reach a value is in the digest", {
+test_that("each part of a value is in its digest, and its layout in a file is not", {
   ways <- c(
-    "k <- %d; mine <- function(data, scale = k) scale",
-    "k <- %d; mine <- function(data) { if (nrow(data) > 9) k <- 0; k }",
-    "k <- %d; mine <- function(data) { k[2] <- 0; k }",
-    "k <- %d; mine <- function(data) { names(data)[1] <- k; data }",
-    "k <- %d; model <- y ~ I(k * x); mine <- function(data) lm(model, data)",
-    "k <- %d; rhs <- 'I(k * x)'; mine <- function(data) lm(reformulate(rhs, 'y'), data)",
-    "k <- %d; long <- reformulate(c('k', paste0('x', 1:500))); mine <- function(data) long",
-    "k1 <- %d; mine <- function(data) get(paste0('k', 1))",
-    "mine <- (function(k) function(data) k)(%d)",
-    "mine <- (function(...) function(data) ..1)(%d)",
-    "box <- new.env(); box$self <- box; box$k <- %d; mine <- function(data) box$k",
-    "box <- new.env(parent = list2env(list(k = %d))); mine <- function(d) evalq(k, box)",
-    "all <- list(f = function() %d); mine <- function(data) all$f()",
-    "d <- data.frame(g = factor(1, labels = '%d')); mine <- function(data) d",
-    "g <- function(x) UseMethod('g'); g.default <- function(x) %d; mine <- function(d) g(d)",
-    "odd <- function(n) if (n) mine(n - 1) else %d; mine <- function(n) odd(n)",
-    "mine <- eval(bquote(function(data) .(c(1, %d))))",
-    "mine <- function(data) data[, 1] * 0.1000000000000000%d1"
+    "function(data, scale = %d) scale",
+    "y ~ I(%d * x)",
+    "reformulate(c('k%d', paste0('x', 1:500)))",
+    "(function(k) function(data) NULL)(%d)",
+    "(function(...) function(data) ..1)(%d)",
+    "box <- new.env(); box$self <- box; box$k <- %d; box",
+    "new.env(parent = list2env(list(k = %d)))",
+    "list(f = function() %d)",
+    "data.frame(g = factor(1, labels = '%d'))",
+    "eval(bquote(function(data) .(c(1, %d))))",
+    "function(data) data[, 1] * 0.1000000000000000%d1"
   )
   for (way in ways) {
     first <- digest_of(sprintf(way, 1))
@@ -103,16 +96,92 @@ test_that("each way to reach a value is in the digest", {
   }
 })
 
-test_that("what the function does not use is not in the digest", {
-  ways <- c(
-    "fit <- %d; mine <- function(data) { fit <- 0; fit }",
-    "fit <- %d; mine <- function(data) { suppressWarnings(fit <- 0); fit }",
-    "time <- %d; mine <- function(data) data$time + data[['time']]",
-    "data <- %d; i <- data; mine <- function(data) for (i in data) i",
-    "other <- %d; box <- new.env(); mine <- function(data) box$k",
-    "c <- %d; mine <- function(data) c(1)"
+run_in <- function(out, methods, reps = 2) {
+  run_study(list(design = trial), methods, reps, out, threads = 1, quiet = TRUE)
+}
+
+test_that("closures of one code, and memoised functions, each give their own results", {
+  skip_if_not_installed("memoise")
+  make <- function(k) function(data) c(a = get(letters[11]))
+  methods <- list(
+    one = make(1), two = make(2),
+    three = memoise::memoise(make(3)), four = memoise::memoise(make(4))
   )
-  for (way in ways) {
-    expect_identical(digest_of(sprintf(way, 1)), digest_of(sprintf(way, 2)), label = way)
+  out <- new_folder()
+  rows <- run_in(out, methods)$replications
+  expect_equal(rows$estimate[rows$rep == 1], 1:4)
+  expect_equal(run_in(out, methods)$computed, 0)
+  swapped <- run_in(out, list(one = methods$two, two = methods$one))$replications
+  expect_equal(swapped$estimate[swapped$rep == 1], 2:1)
+})
+
+test_that("a variable that only one replication reads is tracked, and no other", {
+  rare <- draw_sample(list(design = trial), rep = 2)$x[1]
+  mine <- function(data) c(a = if (data$x[1] == rare) k else t(0))
+  out <- new_folder()
+  for (k in 1:2) {
+    expect_equal(sum(run_in(out, list(mine = mine), 40)$replications$estimate), k)
   }
+  t <- Sys.time()
+  expect_equal(run_in(out, list(mine = mine), 41)$computed, 1)
+})
+
+test_that("the check calls a function once at the prompt, and leaves no trace", {
+  calls <- 0
+  mine <- function(data) {
+    calls <<- calls + 1
+    cat("printed")
+    warning("warned")
+    setwd(tempdir())
+    c(a = stats::runif(1))
+  }
+  set.seed(1)
+  before <- list(.Random.seed, getwd())
+  expect_silent(run_in(new_folder(), list(mine = mine), 5))
+  expect_identical(list(.Random.seed, getwd()), before)
+  expect_equal(calls, 1)
+})
+
+test_that("a function that does not repeat one of its numbers is not refused", {
+  mine <- function(data) c(a = 1, clock = as.numeric(Sys.time()) %% 10)
+  out <- new_folder()
+  expect_equal(run_in(out, list(mine = mine))$computed, 2)
+  expect_equal(run_in(out, list(mine = mine))$computed, 0)
+})
+
+test_that("a method in a file finds the session's libraries", {
+  folder <- new_folder()
+  dir.create(file.path(folder, "library"))
+  writeLines(
+    "fit <- function(data) c(a = sum(basename(.libPaths()) == 'library'))",
+    file.path(folder, "mine.R")
+  )
+  count <- function(code) {
+    in_session(c(code, "mine <- list(method = 'r', file = 'mine.R')"), folder)[2]
+  }
+  expect_equal(count(".libPaths(c('library', .libPaths()))"), count(NULL) + 1)
+})
+
+test_that("integers of 64 bits cross exactly, without bit64", {
+  from_bytes <- function(...) {
+    values <- readBin(as.raw(c(...)), "double", 9, endian = "little")
+    survlab:::packed_column("x", structure(values, class = "integer64"))
+  }
+  thousand <- c(232, 3, 0, 0, 0, 0, 0, 0)
+  minus_256 <- c(0, rep(255, 7))
+  missing <- c(rep(0, 7), 128)
+  expect_equal(from_bytes(thousand, minus_256, missing)$values, c(1000, -256, NA))
+  largest <- c(rep(255, 7), 127)
+  expect_equal(
+    unclass(from_bytes(largest, minus_256)$levels),
+    c("9223372036854775807", "-256")
+  )
+})
+
+test_that("a threshold holds for the single-precision numbers of Stata", {
+  single <- function(x) readBin(writeBin(x, raw(), size = 4), "double", length(x), size = 4)
+  patients <- draw_sample(list(design = trial))
+  patients$dose <- structure(single(rep(c(0.1, 0.2, 0.2, 0.3), 10)), format.stata = "%9.0g")
+  fit <- fit_method("cox", patients, "time", "event", "x", where = "dose <= 0.2")
+  expect_equal(fit$details$rows$used, 30)
 })

@@ -131,9 +131,9 @@ fn a_fit_that_is_always_killed_stays_missing_and_a_later_run_makes_it() {
 
 #[test]
 #[ignore = "needs Python"]
-fn failed_fits_are_made_again_only_on_request() {
-    let code = "import os\ndef fit(d):\n assert not os.access('busy', 0)\n return dict(a=1)";
-    let scratch = study("m.py", code, "command = 'python3 -S'");
+fn fits_that_timed_out_are_made_again_only_on_request() {
+    let code = "import os, time\ndef fit(d):\n if os.access('busy', 0): time.sleep(600)\n return dict(a=1)";
+    let scratch = study("m.py", code, "command = 'python3 -S'\ntimeout = 1");
     scratch.run(&["run", "study.toml", "--reps=1"]);
     scratch.write("busy", "");
     results(&scratch, "1");

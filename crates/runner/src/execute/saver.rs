@@ -27,6 +27,8 @@ pub(super) type Fitted = (u32, Result<Outcome, Halt>);
 
 pub(super) struct Saver {
     chunks: Chunks,
+    /// A digest of the study's cells, for the lists of sources.
+    form: Digest,
     cells: Vec<Cell>,
     /// Fits and bytes since they were last taken.
     count: AtomicU64,
@@ -68,6 +70,7 @@ impl Saver {
         };
         Self {
             chunks: folder.chunks(),
+            form: Digest::of_json(&folder.plan().cells),
             cells: cells.map(cell).collect(),
             count: AtomicU64::new(0),
             backlog: AtomicUsize::new(0),
@@ -151,7 +154,7 @@ impl Saver {
         let mut lists = HashMap::new();
         for &(function, edition) in due.iter().flat_map(|(cell, _)| &cell.editions) {
             if let Entry::Vacant(entry) = lists.entry(edition) {
-                entry.insert(self.chunks.editions.record(function, edition)?);
+                entry.insert(self.chunks.editions.record(function, edition, self.form)?);
             }
         }
         let helpers = WRITERS.min(due.len() / WRITERS);

@@ -7,13 +7,15 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use rand::RngExt;
-use survlab_core::StreamKey;
+use survlab_core::{StreamKey, joined};
 
 use super::Sources;
 use super::argument::Argument;
 use super::idle;
 use super::launch::Launch;
-use super::message::Field;
+use super::message::{FIELDS_OF_STATUS, Field};
+use super::prompt::{self, Comparison, Step};
+use super::sources::Versions;
 use super::watch::{Start, Watch};
 use super::worker::{Silence, Worker};
 use crate::digest::Digest;
@@ -24,6 +26,10 @@ use crate::locked;
 const LEAST_SECONDS_TO_LOAD: f64 = 300.0;
 /// How often a call is made, if its interpreter is killed or its files are touched.
 const TRIES: usize = 3;
+/// A function that fails wherever it is called is compared with the prompt on this many calls.
+const MOST_COMPARISONS: u32 = 3;
+/// The most variables that a refusal lists.
+const MOST_NAMED: usize = 10;
 /// File times come from a clock that may be this far behind.
 const CLOCK_LAG: Duration = Duration::from_millis(20);
 
@@ -32,8 +38,17 @@ pub(crate) struct Function {
     launch: Launch,
     watch: Mutex<Watch>,
     has_loaded: AtomicBool,
-    /// The names of its parameters, once it has loaded.
-    parameters: OnceLock<Vec<String>>,
+    loading: OnceLock<Loading>,
+    /// How many more calls may be compared with the prompt, or why the function is refused. Other
+    /// calls wait for one that is being compared.
+    comparisons: Mutex<Result<u32, Halt>>,
+}
+
+/// What the first worker found on loading a function.
+struct Loading {
+    parameters: Vec<String>,
+    is_from_a_session: bool,
+    sources: Sources,
 }
 
 /// How a function is called, apart from its arguments.
@@ -77,7 +92,8 @@ impl Function {
                 watch: Mutex::new(Watch::new(launch)),
                 launch: launch.clone(),
                 has_loaded: AtomicBool::new(false),
-                parameters: OnceLock::new(),
+                loading: OnceLock::new(),
+                comparisons: Mutex::new(Ok(MOST_COMPARISONS)),
             }))
         })
     }
@@ -91,41 +107,105 @@ impl Function {
         call: Call,
         arguments: impl Fn(&dyn Fn(&str) -> bool) -> Vec<Argument>,
     ) -> Result<Reply, Halt> {
-        let seed = [f64::from(call.seed)];
+        let take = |step: Step| match step {
+            Step::Supply => self.request(LEAST_SECONDS_TO_LOAD, || {
+                vec![Field::new("supply", &[], &[])]
+            }),
+            _ => self.request(call.seconds, || {
+                let arguments = arguments(&|name| self.takes(name));
+                self.fields_of_call(call, step == Step::AtPrompt, arguments)
+            }),
+        };
+        if !self.loading()?.is_from_a_session {
+            return take(Step::InWorker);
+        }
+        let mut comparisons = locked(&self.comparisons);
+        let left = comparisons.clone()?;
+        if left == 0 {
+            drop(comparisons);
+            return take(Step::InWorker);
+        }
+        let (reply, left) = match prompt::compare(take)? {
+            Comparison::Same(reply) => (reply, 0),
+            Comparison::Unknown(reply) => (reply, left - 1),
+            Comparison::Different(how) => {
+                let refusal = self.unable(&self.unlike_the_prompt(&how));
+                *comparisons = Err(refusal.clone());
+                return Err(refusal);
+            }
+        };
+        *comparisons = Ok(left);
+        Ok(reply)
+    }
+
+    /// The first field has the kind of call, the names of the arguments that are tables, the seed, and
+    /// whether the session is to make the call.
+    fn fields_of_call(&self, call: Call, at_prompt: bool, arguments: Vec<Argument>) -> Vec<Field> {
         let kind = if call.returns_several {
             "several"
         } else {
             "call"
         };
-        self.request(call.seconds, || {
-            let takes = |name: &str| self.takes(name);
-            let arguments = arguments(&takes);
-            let tables = arguments.iter().filter(|it| it.is_table);
-            let tables = Vec::from_iter(tables.map(|it| it.field.name.as_str()));
-            let mut fields = vec![Field::new(kind, &tables, &seed)];
-            fields.extend(takes("seed").then(|| Field::new("seed", &[], &seed)));
-            fields.extend(arguments.into_iter().map(|it| it.field));
-            fields
-        })
+        let tables = arguments.iter().filter(|argument| argument.is_table);
+        let tables = Vec::from_iter(tables.map(|table| table.field.name.as_str()));
+        let seed = f64::from(call.seed);
+        let mut fields = vec![Field::new(kind, &tables, &[seed, f64::from(at_prompt)])];
+        fields.extend(self.takes("seed").then(|| Field::new("seed", &[], &[seed])));
+        fields.extend(arguments.into_iter().map(|argument| argument.field));
+        fields
     }
 
-    /// Whether the function, which has been called, has a parameter of this name.
+    fn unlike_the_prompt(&self, how: &str) -> String {
+        let variables = self.sources().variables;
+        let read = match variables.is_empty() {
+            true => String::new(),
+            false => format!(
+                " It reads {}.",
+                joined(variables.keys().take(MOST_NAMED), ", ")
+            ),
+        };
+        format!(
+            "{how}.{read}\nIt depends on something in this session that cannot be copied, such as a \
+             connection, compiled code or a setting inside a package. Make or set that inside the function."
+        )
+    }
+
+    /// Whether the function, which has been loaded, has a parameter of this name.
     pub(super) fn takes(&self, name: &str) -> bool {
-        let mut parameters = self.parameters.get().into_iter().flatten();
+        let mut parameters = self
+            .loading
+            .get()
+            .into_iter()
+            .flat_map(|loading| &loading.parameters);
         parameters.any(|parameter| parameter == name)
+    }
+
+    /// Loads the function, unless a worker has done so.
+    fn loading(&'static self) -> Result<&'static Loading, Halt> {
+        if self.loading.get().is_none() {
+            self.versions("versions", &Versions::new())?;
+        }
+        Ok(self.loading.get().expect("a worker has answered"))
     }
 
     /// The digests and versions that the sources named in `earlier` have now. It loads the file.
     pub fn look_up(&'static self, earlier: &Sources) -> Result<Sources, Halt> {
-        let names = Vec::from_iter(earlier.software.keys().map(String::as_str));
-        let request = || vec![Field::new("versions", &names, &[])];
-        let reply = self.request(LEAST_SECONDS_TO_LOAD, request)?.result;
-        let mut fields = reply.map_err(|reason| self.unable(&reason))?;
-        let versions = fields.pop().unwrap_or_default().texts;
         Ok(Sources {
-            software: earlier.software.keys().cloned().zip(versions).collect(),
+            software: self.versions("versions", &earlier.software)?,
+            variables: self.versions("digests", &earlier.variables)?,
             ..self.look_up_files(earlier)
         })
+    }
+
+    /// What a worker answers to a request of this `kind` about each name in `earlier`.
+    fn versions(&'static self, kind: &str, earlier: &Versions) -> Result<Versions, Halt> {
+        let names = Vec::from_iter(earlier.keys().map(String::as_str));
+        let reply = self.request(LEAST_SECONDS_TO_LOAD, || {
+            vec![Field::new(kind, &names, &[])]
+        })?;
+        let mut fields = reply.result.map_err(|reason| self.unable(&reason))?;
+        let versions = fields.pop().unwrap_or_default().texts;
+        Ok(earlier.keys().cloned().zip(versions).collect())
     }
 
     /// As [`Self::look_up`] for the files alone, which needs no interpreter.
@@ -141,6 +221,19 @@ impl Function {
     /// All that its loading and its calls have used so far.
     pub fn sources(&self) -> Sources {
         locked(&self.watch).sources.clone()
+    }
+
+    /// What its loading alone used.
+    pub fn sources_of_loading(&self) -> Sources {
+        let loading = self.loading.get();
+        loading
+            .map(|loading| loading.sources.clone())
+            .unwrap_or_default()
+    }
+
+    /// Ends its idle workers, so that the next call starts a new interpreter.
+    pub fn end_workers(&'static self) {
+        while idle::take(&self.launch).is_some() {}
     }
 
     /// Holds later calls to `sources`, which its stored fits came from.
@@ -196,8 +289,7 @@ impl Function {
         let start = self.start(CLOCK_LAG);
         let answer = worker.ask(&request(), seconds);
         let is_usable = answer.is_ok();
-        let (reply, read) = self.reply(start, answer, worker.take_printed())?;
-        locked(&self.watch).add_absent(&read);
+        let reply = self.reply(start, answer, worker.take_printed())?;
         if is_usable {
             idle::keep(&self.launch, worker);
         }
@@ -219,9 +311,9 @@ impl Function {
         };
         let printed = worker.take_printed().map(|text| format!("\n{text}"));
         let printed = printed.unwrap_or_default();
-        let fields = self.reply(start, answer, None)?.0.result;
+        let fields = self.reply(start, answer, None)?.result;
         let mut fields = fields.map_err(|it| Setback::Unable(format!("{it}{printed}{hint}")))?;
-        let [made, parameters] = [(); 2].map(|()| fields.pop().unwrap_or_default().texts);
+        let [session, made, parameters] = [(); 3].map(|()| fields.pop().unwrap_or_default().texts);
         // A loading that makes a file, such as a cache, may use other sources than all later ones.
         let is_first = !self.has_loaded.swap(true, Ordering::Relaxed);
         let is_local = |path: &String| locked(&self.watch).is_local(path.as_ref());
@@ -230,7 +322,11 @@ impl Function {
             locked(&self.watch).forget();
             return self.load(seconds);
         }
-        self.parameters.get_or_init(|| parameters);
+        self.loading.get_or_init(|| Loading {
+            parameters,
+            is_from_a_session: !session.is_empty(),
+            sources: self.sources(),
+        });
         Ok(worker)
     }
 
@@ -242,23 +338,23 @@ impl Function {
     }
 
     /// A worker's first field is `ok`, or `error` or `missing` with the reason. Then come the
-    /// warnings, the files read, the software loaded, its versions, and the result. Those files
-    /// are given with the reply.
+    /// warnings, the files read, the software loaded, the variables read, and the result.
     fn reply(
         &self,
         start: Start,
         answer: Result<Vec<Field>, Silence>,
         printed: Option<String>,
-    ) -> Result<(Reply, Vec<String>), Setback> {
+    ) -> Result<Reply, Setback> {
         let mut fields = match answer {
             Ok(fields) => fields.into_iter(),
             Err(Silence::Killed(how)) => return Err(Setback::Killed(how)),
             Err(Silence::Broken(why)) => vec![Field::new("error", &[&why], &[])].into_iter(),
         };
-        let [status, warnings, read, names, versions] =
-            [(); 5].map(|()| fields.next().unwrap_or_default());
+        let [status, warnings, read, software, variables] =
+            [(); FIELDS_OF_STATUS].map(|()| fields.next().unwrap_or_default());
         let used = Sources {
-            software: names.texts.into_iter().zip(versions.texts).collect(),
+            software: versions_in(software),
+            variables: versions_in(variables),
             ..Sources::default()
         };
         let stands = locked(&self.watch).admit(start, &read.texts, used);
@@ -269,12 +365,11 @@ impl Function {
             "missing" => return Err(Setback::Unable(status.texts.concat())),
             _ => Err(status.texts.concat()),
         };
-        let reply = Reply {
+        Ok(Reply {
             result,
             warnings: warnings.texts,
             printed,
-        };
-        Ok((reply, read.texts))
+        })
     }
 }
 
@@ -291,6 +386,12 @@ impl fmt::Display for Function {
         } = &self.launch;
         write!(out, "`{function}` in {}", shown.display())
     }
+}
+
+/// The field's texts are some names, and then the version of each.
+fn versions_in(mut field: Field) -> Versions {
+    let versions = field.texts.split_off(field.texts.len() / 2);
+    field.texts.into_iter().zip(versions).collect()
 }
 
 fn during_the_run(change: &str) -> String {

@@ -9,9 +9,12 @@ use std::io::{self, Read};
 use survlab_core::{Column, Frame, vector};
 
 /// Limits on a reply, which keep a garbled one from taking all memory.
-const MOST_FIELDS: usize = 10_000;
+const MOST_COLUMNS: usize = 100_000;
 const MOST_TEXT_BYTES: usize = 64 << 20;
 const MOST_NUMBERS: usize = 100_000_000;
+
+/// The fields that say how a request went, before those of its result.
+pub(super) const FIELDS_OF_STATUS: usize = 5;
 
 /// The quiet NaN that R reads as `NA`.
 const MISSING: u64 = 0x7FF8_0000_0000_07A2;
@@ -84,7 +87,12 @@ pub(super) fn decode(number: u32, source: &mut impl Read) -> io::Result<Vec<Fiel
         return Err(io::ErrorKind::InvalidData.into());
     }
     let header = read(source, 2, 2, count)?;
-    let counts = read(source, 2 * header[0], 2 * MOST_FIELDS, count)?;
+    let counts = read(
+        source,
+        2 * header[0],
+        2 * (MOST_COLUMNS + FIELDS_OF_STATUS),
+        count,
+    )?;
     let text = read(source, header[1], MOST_TEXT_BYTES, u8::from_le_bytes)?;
     let total = counts.iter().skip(1).step_by(2).sum();
     let mut numbers = read(source, total, MOST_NUMBERS, f64::from_le_bytes)?.into_iter();
@@ -101,6 +109,13 @@ pub(super) fn decode(number: u32, source: &mut impl Read) -> io::Result<Vec<Fiel
         })
     };
     counts.chunks(2).map(field).collect()
+}
+
+/// Why a reply could not be read.
+pub(super) fn refusal() -> String {
+    format!(
+        "the result is over the limit of {MOST_COLUMNS} columns or {MOST_NUMBERS} numbers, or is garbled"
+    )
 }
 
 fn read<T, const WIDTH: usize>(

@@ -2,7 +2,8 @@
 //!
 //! `function` calls one, in a `worker` that speaks in the fields of `message`; `watch` keeps track
 //! of its `sources`. A worker has a `guard` and a `console`, and waits in `idle` between calls.
-//! `method` makes a method of a function, and `result` a fit of what it returned.
+//! `method` makes a method of a function, and `result` a fit of what it returned, or `several` the
+//! fits of several methods. `prompt` checks a function of a session by its `numbers`.
 
 mod argument;
 mod calls;
@@ -14,6 +15,8 @@ mod idle;
 mod launch;
 mod message;
 mod method;
+mod numbers;
+mod prompt;
 mod result;
 mod several;
 mod sources;
@@ -25,5 +28,6 @@ pub use calls::FunctionCall;
 pub(crate) use function::Function;
 pub(crate) use generator::{GENERATOR_KEY, Generator, generator_of};
 pub(crate) use method::{function_of, methods};
+pub(crate) use numbers::Numbers;
 pub(crate) use several::methods_of;
 pub(crate) use sources::Sources;

@@ -6,6 +6,11 @@ local({
   source(file.path(dirname(Sys.getenv("R_PROFILE_USER")), "usage.R"), spy)
   options(survlab.usage = spy)
 
+  # A session's libraries suit only the R that the session runs on.
+  if (identical(Sys.getenv("SURVLAB_R_HOME"), R.home())) {
+    .libPaths(strsplit(Sys.getenv("SURVLAB_R_LIBRARIES"), "\n")[[1]])
+  }
+
   own <- Sys.getenv("SURVLAB_PROFILE")
   Sys.unsetenv("R_PROFILE_USER")
   if (nzchar(own)) {

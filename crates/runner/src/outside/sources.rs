@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-type Versions = BTreeMap<String, String>;
+pub(super) type Versions = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sources {
-    /// The digest of each local file that it read or looked for, by its path from the function's folder.
+    /// The digest of each local file that it read, by its path from the function's folder.
     pub files: Versions,
     /// The version of the interpreter, and of each package that it loaded.
     pub software: Versions,
+    /// The digest of each variable of an R session that it read, by the phrase that names it.
+    #[serde(default, skip_serializing_if = "Versions::is_empty")]
+    pub variables: Versions,
 }
 
 impl Sources {
@@ -21,22 +24,25 @@ impl Sources {
     pub fn extend(&mut self, other: &Self) {
         self.files.extend(other.files.clone());
         self.software.extend(other.software.clone());
+        self.variables.extend(other.variables.clone());
     }
 
     /// A phrase for each source that both have, and that differs in `now`.
     pub fn changes(&self, now: &Self) -> Vec<String> {
-        let files = differing(&self.files, &now.files).map(|(name, ..)| format!("{name} changed"));
+        let contents = differing(&self.files, &now.files)
+            .chain(differing(&self.variables, &now.variables))
+            .map(|(name, ..)| format!("{name} changed"));
         let software = differing(&self.software, &now.software)
             .map(|(name, then, now)| format!("{name} was {then} and is now {now}"));
-        files.chain(software).collect()
+        contents.chain(software).collect()
     }
 
-    /// A phrase for each source that only `now` has.
+    /// A phrase for each file that only `now` has.
     pub fn additions(&self, now: &Self) -> Vec<String> {
-        let pairs = [(&self.files, &now.files), (&self.software, &now.software)];
-        let added = pairs
-            .into_iter()
-            .flat_map(|(then, now)| now.keys().filter(|name| !then.contains_key(*name)));
+        let added = now
+            .files
+            .keys()
+            .filter(|name| !self.files.contains_key(*name));
         added.map(|name| format!("it now uses {name}")).collect()
     }
 }

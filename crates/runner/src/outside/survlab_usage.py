@@ -11,10 +11,7 @@ import os
 import platform
 import sys
 import sysconfig
-import traceback
 import zlib
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 INTERPRETER = "Python"
@@ -66,23 +63,16 @@ class Usage:
     """Hears of every file that is opened, which includes every module that is imported."""
 
     def __init__(self) -> None:
-        # Whether each path was there when it was opened.
-        self.opened: dict[str, bool] = {}
+        self.opened: set[str] = set()
         # Whether each path was written afresh, and not only appended to.
         self.written: dict[str, bool] = {}
         self.reported: set[str] = set()
         standard = {sysconfig.get_path("stdlib"), os.path.dirname(os.__file__)}
         self.ignored = tuple(it + "/" for it in [*standard, os.path.dirname(__file__)])
-        self.is_loaded = False
         # As loading left it. A library that a fit adds is unknown when versions are looked
         # up, so its packages count as local files.
         self.path = sys.path
         sys.addaudithook(self.hear)
-        # These raise no audit event.
-        for name in ("exists", "isfile"):
-            setattr(os.path, name, self.overheard(getattr(os.path, name)))
-        for name in ("exists", "is_file"):
-            setattr(Path, name, self.overheard(getattr(Path, name)))
         self.distrust_bytecode()
 
     def distrust_bytecode(self) -> None:
@@ -100,30 +90,9 @@ class Usage:
 
     def end_loading(self) -> list[str]:
         """Gives the files that loading made."""
-        self.is_loaded = True
         self.path = list(sys.path)
         made = (path for path, is_new in self.written.items() if is_new)
         return [path for path in made if not path.startswith(self.ignored)]
-
-    def overheard(self, test: Callable[..., bool]) -> Callable[..., bool]:
-        @functools.wraps(test)
-        def search(path: Any, **options: Any) -> bool:
-            # On loading, a file tends to look for the log that its fits will write.
-            if self.is_loaded and self.is_for_user() and not os.path.isdir(path):
-                self.note(path)
-            return test(path, **options)
-
-        return search
-
-    def is_for_user(self) -> bool:
-        """Imports and packages look for many files that are no input of a method."""
-        for frame, _ in traceback.walk_stack(sys._getframe()):
-            file = frame.f_code.co_filename
-            if any(it in file for it in ("importlib", *LIBRARIES)):
-                return False
-            if not file.startswith(("<frozen", *self.ignored)):
-                return True
-        return False
 
     def hear(self, event: str, details: tuple[Any, ...]) -> None:
         if event == "open":
@@ -132,8 +101,6 @@ class Usage:
             self.note(details[1])
         elif event == "ctypes.dlopen":
             self.note(details[0])
-        elif event in ("os.listdir", "os.scandir") and self.is_for_user():
-            self.note(details[0] or ".")
 
     def note(self, path: Any, flags: int = os.O_RDONLY) -> None:
         with contextlib.suppress(TypeError, OSError, ValueError):
@@ -145,20 +112,20 @@ class Usage:
                 return
             if "/__pycache__/" in path:
                 path = importlib.util.source_from_cache(path)
-            self.opened[path] = self.opened.get(path) or os.access(path, os.F_OK)
+            self.opened.add(path)
 
-    def take(self) -> tuple[list[str], list[str], list[str]]:
-        """The local paths read, sought or listed since the last call, and any new software
-        with its versions. One that has gone since it was opened was temporary."""
+    def take(self) -> tuple[list[str], list[str]]:
+        """The local paths read since the last call, and the names of any new software followed by
+        their versions. A path that has gone was temporary."""
         if self.reported and not self.opened:
-            return [], [], []
+            return [], []
         files, names = [], {INTERPRETER}
         libraries = [it for it in self.path if os.path.basename(it) in LIBRARIES]
-        for path, was_there in list(self.opened.items()):
+        for path in sorted(self.opened):
             library = next((it for it in libraries if path.startswith(it + "/")), "")
             top = path[len(library) + 1 :].partition("/")[0]
             name = top.partition(".")[0]
-            if top.endswith("-info") or (was_there and not os.access(path, os.F_OK)):
+            if top.endswith("-info") or not os.access(path, os.F_OK):
                 continue
             if library and installed_version(library, name):
                 names.add(name)
@@ -170,4 +137,4 @@ class Usage:
         self.reported.update(new)
         versions = [version_of(name) for name in new]
         self.opened.clear()
-        return files, new, versions
+        return files, [*new, *versions]

@@ -1,12 +1,11 @@
 # Sees which files and packages a worker's R uses.
 
-# Whether each path was there when it was opened.
-opened <- logical()
+# The paths that were opened for reading since the last report.
+opened <- character()
 # Whether each path was written afresh, and not only appended to.
 written <- new.env()
 reported <- character()
 scratch <- Sys.getenv("TMPDIR")
-is_loaded <- FALSE
 # As loading left them. One that a fit adds is unknown when versions are looked
 # up, so its packages count as local files.
 libraries <- .libPaths()
@@ -26,24 +25,8 @@ note <- function(paths, mode) {
     if (is_new || any(startsWith(as.character(mode), "a"))) {
       written[[path]] <- is_new || isTRUE(written[[path]])
     } else {
-      opened <<- c(opened, structure(file.access(path) == 0, names = path))
+      opened <<- c(opened, path)
     }
-  }
-}
-
-# Packages look for many files that are no input of a method.
-is_users <- function(caller) {
-  identical(topenv(caller, NULL), globalenv())
-}
-
-note_listed <- function(folders, caller) {
-  if (is_users(caller)) note(folders, "r")
-}
-
-# On loading, a file tends to look for the log that its fits will write.
-note_sought <- function(paths, caller) {
-  if (is_loaded && is_users(caller) && is.character(paths)) {
-    note(paths[!dir.exists(paths)], "r")
   }
 }
 
@@ -64,10 +47,6 @@ for (name in c("file", "gzfile", "bzfile", "xzfile", "unz")) {
 spy_on("dyn.load", note, x, "r")
 spy_on("file.copy", note, from, "r")
 spy_on("file.create", note, c(...), "w")
-spy_on("file.exists", note_sought, c(...), parent.frame())
-spy_on("list.files", note_listed, path, parent.frame())
-spy_on("dir", note_listed, path, parent.frame())
-spy_on("Sys.glob", note_listed, dirname(paths), parent.frame())
 
 # A package that is built from local sources may change and keep its version.
 version_of <- function(name) {
@@ -98,23 +77,21 @@ below <- function(paths, folder) {
 
 # Gives the files that loading made.
 end_loading <- function() {
-  is_loaded <<- TRUE
   libraries <<- .libPaths()
   paths <- as.character(names(Filter(isTRUE, as.list(written))))
   paths[!below(paths, scratch)]
 }
 
-# The local paths read, sought or listed since the last call, and any new
-# software. One that has gone since it was opened was temporary.
+# The local paths read since the last call, and the names of any new software
+# followed by their versions. A path that has gone was temporary.
 usage <- function() {
   if (length(opened) == 0 && length(reported) > 0) {
-    none <- character()
-    return(list(paths = none, names = none, versions = none))
+    return(NULL)
   }
-  paths <- as.character(names(opened))
+  paths <- unique(opened)
   names <- "R"
   if (length(paths) > 0) {
-    paths <- setdiff(paths, paths[opened & file.access(paths) != 0])
+    paths <- paths[file.access(paths) == 0]
     for (library in libraries) {
       inside <- below(paths, library)
       top <- sub("/.*", "", substring(paths[inside], nchar(library) + 2))
@@ -131,8 +108,8 @@ usage <- function() {
   names <- unique(names[!names %in% reported])
   reported <<- c(reported, names)
   versions <- versions_of(names)
-  opened <<- logical()
-  list(paths = paths, names = names, versions = versions)
+  opened <<- character()
+  list(paths = paths, software = c(names, versions))
 }
 
 note(".Renviron", "r")

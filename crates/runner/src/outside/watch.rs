@@ -1,6 +1,6 @@
 //! The files and packages that a function has used so far, none of which may change under it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Component, Path, PathBuf};
@@ -15,12 +15,6 @@ use crate::digest::Digest;
 
 /// What is read from these is the machine's state, and no input of a method.
 const SYSTEM: [&str; 6] = ["/dev", "/proc", "/sys", "/etc", "/usr/share", "/usr/lib"];
-
-/// A function may look for another name in every call, and those are not all kept.
-const MOST_ABSENT: usize = 100;
-
-/// A source with this stem, as `R/*.R`, is the names of a folder's files with one extension.
-const ANY: &str = "*";
 
 /// When a file last changed in any way, and its length.
 type Stamp = (SystemTime, u64);
@@ -60,10 +54,6 @@ pub(super) struct Watch {
     suspects: HashMap<Sort, Suspect>,
     /// The function's own output.
     scratch: HashSet<PathBuf>,
-    /// The folders that it has listed.
-    listed: HashSet<PathBuf>,
-    /// How many files were not found.
-    absent: usize,
     /// The files of `depends`, which may be read in ways that a worker cannot see.
     depends: Vec<PathBuf>,
     pub sources: Sources,
@@ -88,8 +78,6 @@ impl Watch {
             depends: Vec::from_iter(launch.files[1..].iter().map(|it| it.0.clone())),
             suspects: HashMap::new(),
             scratch: HashSet::new(),
-            listed: HashSet::new(),
-            absent: 0,
             sources: Sources::default(),
             revision: 0,
         }
@@ -97,10 +85,7 @@ impl Watch {
 
     /// The digest that the file called `name` in [`Sources`] has now.
     pub fn digest_now(&self, name: &str) -> String {
-        let path = self.folder.join(name);
-        let is_pattern = path.file_stem().is_some_and(|it| it == ANY);
-        let digest = if is_pattern { listing } else { digest };
-        digest(&path).map_or(Sources::ABSENT.into(), hex)
+        digest(&self.folder.join(name)).map_or(Sources::ABSENT.into(), hex)
     }
 
     /// Whether `path` may be an input of a method.
@@ -114,7 +99,6 @@ impl Watch {
     pub fn forget(&mut self) {
         self.files.retain(|_, it| it.is_declared);
         self.sources = Sources::default();
-        self.listed.clear();
     }
 
     /// Adds what a call used, and says whether the call stands: none of its files was touched meanwhile.
@@ -124,11 +108,8 @@ impl Watch {
     pub fn admit(&mut self, start: Start, read: &[String], used: Sources) -> Result<bool, String> {
         self.add(&used)?;
         let read = read.iter().map(PathBuf::from);
-        let (folders, read): (Vec<_>, Vec<_>) = read
-            .filter(|it| self.is_local(it))
-            .partition(|it| it.is_dir());
-        self.listed.extend(folders);
-        let paths = [read, self.depends.clone()].concat();
+        let read = read.filter(|path| self.is_local(path));
+        let paths = Vec::from_iter(read.chain(self.depends.clone()));
         let (mut stands, mut found) = (true, Sources::default());
         for path in &paths {
             stands &= match self.files.contains_key(path) {
@@ -139,35 +120,9 @@ impl Watch {
                 found
                     .files
                     .insert(name(&self.folder, path), hex(seen.digest));
-                self.add_listing(path);
             }
         }
         self.add(&found).map(|()| stands)
-    }
-
-    /// If the source `path` may have been found by listing a folder, so would a new file like it.
-    fn add_listing(&mut self, path: &Path) {
-        if path.ancestors().any(|it| self.listed.contains(it)) {
-            let pattern = path.with_file_name(ANY);
-            let pattern = pattern.with_extension(path.extension().unwrap_or_default());
-            let entry = self.sources.files.entry(name(&self.folder, &pattern));
-            entry.or_insert_with(|| listing(&pattern).map_or(Sources::ABSENT.into(), hex));
-        }
-    }
-
-    /// Adds the files that a call looked for and did not find, so that supplying one makes its
-    /// fit stale.
-    pub fn add_absent(&mut self, read: &[String]) {
-        for path in read.iter().map(Path::new).filter(|it| !it.exists()) {
-            let is_own = self.scratch.contains(path) || self.suspects.contains_key(&sort(path));
-            if !is_own && self.is_local(path) && self.absent < MOST_ABSENT {
-                let entry = self.sources.files.entry(name(&self.folder, path));
-                entry.or_insert_with(|| {
-                    self.absent += 1;
-                    Sources::ABSENT.into()
-                });
-            }
-        }
     }
 
     /// # Errors
@@ -252,14 +207,6 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 fn digest(path: &Path) -> Option<u128> {
     stamp(path).and_then(|_| File::open(path).and_then(digest_of).ok())
-}
-
-fn listing(pattern: &Path) -> Option<u128> {
-    let entries = pattern.parent()?.read_dir().ok()?.flatten();
-    let like = entries.filter(|it| it.path().extension() == pattern.extension());
-    let files = like.filter(|it| it.path().is_file());
-    let names = BTreeSet::from_iter(files.map(|it| it.file_name().display().to_string()));
-    Some(Digest::of_json(&names).0)
 }
 
 fn hex(digest: u128) -> String {

@@ -179,11 +179,12 @@ load_function <- function(path, name) {
   lines <- sub(paste0("^", mark), "", lines, useBytes = TRUE)
   Encoding(lines) <- "unknown"
   eval(parse(text = c(lines, ""), srcfile = basename(path)), globalenv())
-  known <- Filter(is.function, as.list(globalenv(), sorted = TRUE))
-  if (is.null(known[[name]])) {
+  user <- get0(name, globalenv(), mode = "function", inherits = FALSE)
+  if (is.null(user)) {
+    known <- Filter(is.function, as.list(globalenv(), sorted = TRUE))
     stop("the file has no such function; it defines ", listing(names(known)))
   }
-  known[[name]]
+  user
 }
 
 listing <- function(names) {
@@ -192,6 +193,11 @@ listing <- function(names) {
 
 # The call names its data instead of holding them: models keep and print calls.
 call_function <- function(user, request) {
+  seed <- request$numbers[1]
+  is_for_the_prompt <- request$numbers[2] == 1
+  if (is_for_the_prompt) {
+    return(session$call(request$data, seed, request$arguments))
+  }
   scope <- list(fit = user)
   scope$data <- request$data
   named <- request$arguments
@@ -201,7 +207,7 @@ call_function <- function(user, request) {
   }
   first <- if (!is.null(request$data)) list(quote(data))
   call <- as.call(c(quote(fit), first, named))
-  use_seed(request$numbers)
+  use_seed(seed)
   eval(call, scope, globalenv())
 }
 
@@ -209,7 +215,12 @@ serve <- function(user, request) {
   switch(request$kind,
     call = as_fields(call_function(user, request)),
     several = several_as_fields(call_function(user, request)),
-    versions = field("versions", spy$versions_of(request$texts))
+    versions = field("versions", spy$versions_of(request$texts)),
+    digests = field(
+      "digests",
+      if (length(request$texts) > 0) session$digests(request$texts)
+    ),
+    supply = session$supply()
   )
 }
 
@@ -237,14 +248,17 @@ answer <- function(work) {
     tools::pskill(Sys.getpid(), tools::SIGKILL)
   }
   used <- spy$usage()
+  variables <- if (length(session$unreported) > 0) session$report()
   send(c(
     status, field("warnings", warnings), field("read", used$paths),
-    field("software", used$names), field("versions", used$versions), fields
+    field("software", used$software), field("variables", variables), fields
   ))
 }
 
 user <- NULL
 generators <- NULL
+# The link to the R session that the function comes from, if it does.
+session <- NULL
 tryCatch(
   {
     answer({
@@ -253,9 +267,11 @@ tryCatch(
         Sys.getenv("SURVLAB_FUNCTION")
       )
       generators <- RNGkind()
+      session <- getOption("survlab.session")
       c(
         field("parameters", as.character(names(formals(user)))),
-        field("made", spy$end_loading())
+        field("made", spy$end_loading()),
+        field("session", session$name)
       )
     })
     repeat {

@@ -154,9 +154,16 @@ class Method:
 
     function: Callable[..., Any]
     pandas: types.ModuleType | None = None
+    # The link to the Python session that the function comes from, if it does.
+    session: Any = None
 
     def load(self) -> list[Field]:
         path, name = Path(os.environ["SURVLAB_FILE"]), os.environ["SURVLAB_FUNCTION"]
+        # A session's path suits only the Python that the session runs on.
+        if os.environ.get("SURVLAB_PYTHON") == sys.executable:
+            sys.path[:] = (
+                os.environ.get("SURVLAB_PYTHON_PATH", "").splitlines() or sys.path
+            )
         # Imported now, numpy is seeded even for a function that imports it as it runs.
         with contextlib.suppress(ImportError):
             importlib.import_module("numpy.random")
@@ -176,6 +183,7 @@ class Method:
             listing = ", ".join(known) or "none"
             raise TypeError(f"the file has no such function; it defines {listing}")
         self.function = getattr(module, name)
+        self.session = getattr(module, "SURVLAB_SESSION", None)
         return [Field("parameters", list(inspect.signature(self.function).parameters))]
 
     def table(self, field: Field) -> Any:
@@ -190,13 +198,22 @@ class Method:
         head, *given = request
         if head.name == "versions":
             return [Field("versions", [version_of(name) for name in head.texts])]
+        if head.name == "digests":
+            # The name of a Python session's function covers the variables that it reads.
+            return []
+        if head.name == "supply":
+            self.function = self.session.supply()
+            return []
         named = {
             it.name: self.table(it) if it.name in head.texts else as_argument(it)
             for it in given
         }
         first = [named.pop("")] if "" in named else []
-        use_seed(int(head.numbers[0]))
         convert = several_as_fields if head.name == "several" else as_fields
+        seed, is_for_the_prompt = map(int, head.numbers)
+        if is_for_the_prompt:
+            return convert(self.session.call(first[0] if first else None, seed, named))
+        use_seed(seed)
         return convert(self.function(*first, **named))
 
 
@@ -228,18 +245,15 @@ class Answerer:
             status = Field(kind, [describe(error)])
         if os.getpid() != self.process:
             sys.exit()
-        texts = [list(self.warnings), *self.usage.take()]
+        texts = [list(self.warnings), *self.usage.take(), []]
         return [status, *(Field("", it) for it in texts), *fields]
 
 
 def describe(error: BaseException) -> str:
     """The error, with the last line of the user's file that it passed."""
     name = Path(os.environ["SURVLAB_FILE"]).name
-    lines = [
-        it.lineno
-        for it in traceback.extract_tb(error.__traceback__)
-        if it.filename == name
-    ]
+    steps = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in steps if frame.f_code.co_filename == name]
     return f"{type(error).__name__}: {error}" + (
         f" (line {lines[-1]})" if lines else ""
     )
@@ -249,7 +263,11 @@ def main() -> None:
     method, answerer = Method(), Answerer()
 
     def load() -> list[Field]:
-        return [*method.load(), Field("made", answerer.usage.end_loading())]
+        return [
+            *method.load(),
+            Field("made", answerer.usage.end_loading()),
+            Field("session", [method.session.name] if method.session else []),
+        ]
 
     with open(3, "rb") as source, open(4, "wb") as sink:
         os.set_inheritable(3, False)

@@ -38,6 +38,17 @@ pub(super) enum Silence {
     Broken(String),
 }
 
+/// The words that give the reason for a call that was cut short.
+const TIMED_OUT: &str = "no answer within the `timeout`";
+const ENDED: &str = "the interpreter ended";
+
+impl Silence {
+    /// Whether the stored `reason` for a failure is a time limit or a crash, at any look or in a generator.
+    pub fn is_told_by(reason: &str) -> bool {
+        reason.contains(TIMED_OUT) || reason.contains(ENDED)
+    }
+}
+
 pub(super) struct Worker {
     process: Child,
     /// Neither pipe blocks.
@@ -69,7 +80,8 @@ impl Worker {
         let pipe = lifeline.take().map_or_else(io::pipe, Ok)?;
         let guard = Guard::start(lifeline.insert(pipe).0.try_clone()?)?;
 
-        let folder = guard.folder.path();
+        // The worker knows its own files by their folder, so that must have only one spelling.
+        let folder = &guard.folder.path().canonicalize()?;
         let scripts = launch.language.scripts;
         for (name, text) in scripts {
             std::fs::write(folder.join(name), text)?;
@@ -127,7 +139,7 @@ impl Worker {
             _ => exchange.write_all(&message::encode(number, request)),
         };
         let reply = sent.and_then(|()| message::decode(number, &mut BufReader::new(exchange)));
-        let garbled = |_| Silence::Broken("the result is garbled, or far too large".into());
+        let garbled = |_| Silence::Broken(message::refusal());
         reply.map_err(|error| error.downcast().unwrap_or_else(garbled))
     }
 
@@ -177,7 +189,7 @@ impl Exchange<'_> {
             }
             self.waited += TICK;
         }
-        let reason = format!("no answer within the `timeout` of {} s", self.seconds);
+        let reason = format!("{TIMED_OUT} of {} s", self.seconds);
         Err(io::Error::other(Silence::Broken(reason)))
     }
 }
@@ -202,7 +214,7 @@ impl Read for Exchange<'_> {
 
 /// A wrapper script reports its child's signal as an exit code of 128 and more.
 fn silence(status: ExitStatus) -> Silence {
-    let reason = format!("the interpreter ended ({status})");
+    let reason = format!("{ENDED} ({status})");
     match system::signal(status).or(status.code().map(|code| code - 128)) {
         Some(signal) if KILLS.contains(&signal) => Silence::Killed(reason),
         _ => Silence::Broken(reason),

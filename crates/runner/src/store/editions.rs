@@ -3,16 +3,23 @@
 //! An edition is a function with one state of all its sources, and is part of the key of every cell
 //! that the function takes part in. A fit may turn up a source that none before it used, so an
 //! edition has any number of lists of them. Each is named by its content, and never changes.
+//! A change that no list shows is found by the spot check, and also makes a new edition.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use survlab_core::joined;
 
+use super::Chunks;
+use super::spot_check::{SpotCheck, Verdict};
 use crate::digest::Digest;
-use crate::halt::Halt;
 use crate::outside::{Function, Sources};
 use crate::{Error, Study};
+
+/// The most changes, or estimands, that a note names.
+const SHOWN: usize = 5;
 
 /// One file of `chunks/sources/`.
 #[derive(Serialize, Deserialize)]
@@ -21,6 +28,10 @@ struct List {
     function: String,
     identity: Digest,
     edition: Digest,
+    /// A digest of the cells of the study whose run wrote it. Lists lack it if they are from before
+    /// the seeds of functions ceased to depend on their code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    form: Option<Digest>,
     #[serde(flatten)]
     sources: Sources,
 }
@@ -47,11 +58,17 @@ impl Editions {
     ///
     /// # Errors
     /// If another process has stored fits of this edition from other sources.
-    pub fn record(&self, function: &Function, edition: Digest) -> Result<Digest, Error> {
+    pub fn record(
+        &self,
+        function: &Function,
+        edition: Digest,
+        form: Digest,
+    ) -> Result<Digest, Error> {
         let list = List {
             function: function.to_string(),
             identity: function.identity(),
             edition,
+            form: Some(form),
             sources: function.sources(),
         };
         let name = Digest::of_json(&list);
@@ -92,9 +109,19 @@ impl Editions {
     }
 }
 
+/// The edition that a function is found to have.
+struct Found {
+    edition: Digest,
+    /// The present state of every source that its lists name.
+    now: Sources,
+    /// What the spot check said of this edition, or else of the last one that it ruled out.
+    verdict: Verdict,
+}
+
 impl Study {
-    /// Loads the study's R and Python functions, and keys their cells by the present state of all
-    /// that their fits in `folder` came from. It writes nothing. Call it before making a plan.
+    /// Loads the study's R and Python functions, makes a few of their fits in `folder` again, and keys
+    /// their cells by the present state of all that those came from. It writes nothing. Call it before
+    /// making a plan.
     ///
     /// # Errors
     /// [`Error::Input`] if a function cannot run.
@@ -104,59 +131,101 @@ impl Study {
         if_unable: IfUnable,
         note: &dyn Fn(&str),
     ) -> Result<(), Error> {
-        let lists = Editions::of(folder).all();
-        let mut editions: Vec<(&Function, Digest)> = Vec::new();
-        for (function, scenario, method) in self.all_functions() {
+        let (lists, chunks) = (Editions::of(folder).all(), Chunks::of(folder));
+        let forms = HashMap::from_iter(lists.iter().map(|list| (Digest::of_json(list), list.form)));
+        self.editions.clear();
+        for function in self.all_functions() {
             let identity = function.identity();
-            // Equal files in two folders may read different ones beside them.
-            let is_free = |edition: &Digest| editions.iter().all(|it| it.1 != *edition);
-            let own = Vec::from_iter(lists.iter().filter(|it| it.identity == identity));
-            let (edition, now) = match current_edition(function, &own, is_free) {
+            let own = Vec::from_iter(lists.iter().filter(|list| list.identity == identity));
+            let check = SpotCheck::new(function, &chunks, &forms);
+            let found = match self.current_edition(function, &own, check) {
                 Ok(found) => found,
                 Err(_) if if_unable == IfUnable::TrustSoftware => {
                     note(&format!(
                         "{function} does not run here, so its software is taken to be unchanged"
                     ));
-                    let edition = edition_by_files(function, &own, is_free);
-                    editions.push((function, edition.unwrap_or(identity)));
+                    let edition = edition_by_files(function, &own, |edition| self.is_free(edition));
+                    self.editions.push((function, edition.unwrap_or(identity)));
                     continue;
                 }
-                Err(halt) => return Err(halt.into()),
+                Err(error) => return Err(error),
             };
-            if own.iter().all(|it| it.edition != edition) {
-                let unkeyed = self.cells(scenario)[method].to_string();
-                let is_from_format_1 = folder.join("chunks").join(unkeyed).exists();
-                let why = why_new(function, &now, &lists, is_from_format_1);
-                if let Some(why) = why {
-                    note(&format!("the stored fits of {function} are stale: {why}"));
+            let why_stale = match found.verdict {
+                Verdict::Different(how) => Some(how),
+                Verdict::Unrepeated(mut names) => {
+                    names.remove("");
+                    let names = joined(
+                        names.iter().take(SHOWN).map(|name| format!("`{name}`")),
+                        ", ",
+                    );
+                    note(&format!(
+                        "{function} gives other numbers each time for the same sample and seed, in \
+                         {names}; those are reused unchecked. Take random numbers from its `seed`"
+                    ));
+                    None
                 }
+                _ if own.iter().any(|list| list.edition == found.edition) => None,
+                _ => why_new(function, &found.now, &lists),
+            };
+            if let Some(why) = why_stale {
+                note(&format!("the stored fits of {function} are stale: {why}"));
             }
-            editions.push((function, edition));
+            self.editions.push((function, found.edition));
         }
-        self.editions = editions;
         Ok(())
     }
-}
 
-/// The edition of `function` whose sources are all as they were, or else a new one; and the present
-/// state of every source. Shards that start together come to the same one.
-fn current_edition(
-    function: &'static Function,
-    lists: &[&List],
-    is_free: impl Fn(&Digest) -> bool,
-) -> Result<(Digest, Sources), Halt> {
-    let mut earlier = Sources::default();
-    lists.iter().for_each(|it| earlier.extend(&it.sources));
-    let mut now = function.look_up(&earlier)?;
-    let loaded = function.sources();
-    now.extend(&loaded);
-    let lists_of = |edition| lists.iter().filter(move |it| it.edition == edition);
-    let is_current = |&it: &Digest| lists_of(it).all(|it| it.sources.changes(&now).is_empty());
-    let mut editions = (0..).map(|count| Digest::of_json(&(function.identity(), &loaded, count)));
-    let edition = editions.find(|it| is_free(it) && is_current(it));
-    let edition = edition.expect("an edition with no lists is current");
-    lists_of(edition).try_for_each(|it| function.keep_to(&it.sources))?;
-    Ok((edition, now))
+    /// Equal files in two folders may read different ones beside them, so they share no edition.
+    fn is_free(&self, edition: &Digest) -> bool {
+        self.editions.iter().all(|(_, taken)| taken != edition)
+    }
+
+    /// The latest edition of `function` whose sources are as they were and whose fits it still gives;
+    /// or else one with no fits to contradict. Shards that start together come to the same one.
+    fn current_edition(
+        &mut self,
+        function: &'static Function,
+        lists: &[&List],
+        mut check: SpotCheck<'_>,
+    ) -> Result<Found, Error> {
+        let mut earlier = Sources::default();
+        lists.iter().for_each(|list| earlier.extend(&list.sources));
+        let mut now = function.look_up(&earlier)?;
+        let loaded = function.sources_of_loading();
+        now.extend(&loaded);
+
+        let lists_of = |edition| lists.iter().filter(move |list| list.edition == edition);
+        // A package that is newly loaded is no change: a session attaches many that its functions never use.
+        let editions = (0..=lists.len() + self.editions.len())
+            .map(|count| Digest::of_json(&(function.identity(), &loaded.files, count)));
+        let (stored, unused): (Vec<_>, Vec<_>) = editions
+            .filter(|edition| self.is_free(edition))
+            .partition(|&edition| lists_of(edition).next().is_some());
+        let is_current =
+            |&edition: &Digest| lists_of(edition).all(|list| list.sources.changes(&now).is_empty());
+
+        let (mut chosen, mut verdict) = (None, Verdict::NothingStored);
+        for edition in stored.into_iter().rev().filter(is_current) {
+            self.editions.push((function, edition));
+            let judged = check.judge(self);
+            self.editions.pop();
+            match judged? {
+                Verdict::NothingStored => chosen = chosen.or(Some(edition)),
+                different @ Verdict::Different(_) => verdict = different,
+                standing => {
+                    (chosen, verdict) = (Some(edition), standing);
+                    break;
+                }
+            }
+        }
+        let edition = chosen.unwrap_or(unused[0]);
+        lists_of(edition).try_for_each(|list| function.keep_to(&list.sources))?;
+        Ok(Found {
+            edition,
+            now,
+            verdict,
+        })
+    }
 }
 
 fn edition_by_files(
@@ -176,18 +245,12 @@ fn edition_by_files(
 }
 
 /// How `now` differs from what the latest stored fits of `function` came from, if there are any.
-fn why_new(
-    function: &Function,
-    now: &Sources,
-    lists: &[List],
-    is_from_format_1: bool,
-) -> Option<String> {
-    const SHOWN: usize = 5;
+fn why_new(function: &Function, now: &Sources, lists: &[List]) -> Option<String> {
     let (name, identity) = (function.to_string(), function.identity());
     let namesake = lists.iter().find(|it| it.function == name);
-    let Some(latest) = namesake.or(lists.iter().find(|it| it.identity == identity)) else {
-        return is_from_format_1
-            .then(|| "an earlier survlab stored them without their sources".into());
+    let latest = namesake.or(lists.iter().find(|it| it.identity == identity));
+    let Some(latest) = latest.filter(|list| list.form.is_some()) else {
+        return latest.map(|_| "an earlier survlab stored them, with other seeds".into());
     };
     if latest.identity != identity {
         return Some("its file, its `depends` or its `command` changed".into());
@@ -196,7 +259,7 @@ fn why_new(
     let edition = lists.iter().filter(|it| it.edition == latest.edition);
     edition.for_each(|it| then.extend(&it.sources));
     let mut reasons = then.changes(now);
-    reasons.extend(then.additions(&function.sources()));
+    reasons.extend(then.additions(&function.sources_of_loading()));
     reasons.truncate(SHOWN);
     Some(match reasons.is_empty() {
         true => "it loads other files than it did".into(),

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::block::Block;
 use super::{ChunkFile, Chunks, Ranges};
 use crate::Error;
-use crate::digest::CellKey;
+use crate::digest::{CellKey, Digest};
 use crate::simulator::Outcome;
 
 /// How often a cell is surveyed, if other processes keep replacing its files.
@@ -26,6 +26,8 @@ pub(crate) struct Holdings<'a> {
     /// Those of `held` whose fit failed.
     pub failed: Ranges,
     pub damaged: Vec<PathBuf>,
+    /// One of the lists of sources that its blocks name for the cell's last user's function.
+    pub source_list: Option<Digest>,
     chunks: &'a Chunks,
     cell: CellKey,
     files: Vec<ChunkFile>,
@@ -68,7 +70,7 @@ impl<'a> Holdings<'a> {
     ) -> io::Result<Self> {
         let age = |it: &ChunkFile| it.path.metadata().and_then(|it| it.modified()).ok();
         files.sort_by_cached_key(|it| std::cmp::Reverse((age(it), it.path.clone())));
-        let (mut pieces, mut damaged) = (Vec::new(), Vec::new());
+        let (mut pieces, mut damaged, mut source_list) = (Vec::new(), Vec::new(), None);
         for (number, file) in files.iter().enumerate() {
             let mut has_sources = true;
             let is_sound = file.scan(wanted, |place, Block { head, .. }| {
@@ -76,6 +78,7 @@ impl<'a> Holdings<'a> {
                     has_sources = false;
                     return;
                 }
+                source_list = head.sources.last().copied();
                 pieces.push(Piece {
                     file: number,
                     place,
@@ -104,6 +107,7 @@ impl<'a> Holdings<'a> {
             failed: failed.collect(),
             held,
             damaged,
+            source_list,
             chunks,
             cell,
             files,

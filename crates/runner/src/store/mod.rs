@@ -9,6 +9,7 @@ mod json;
 mod lock;
 mod manifest;
 mod ranges;
+mod spot_check;
 mod tables;
 
 pub(crate) use block::Unsaved;

@@ -39,16 +39,28 @@ impl Study {
         )
     }
 
-    /// Each user's function once, with the scenario and the method of a cell that it is part of.
-    pub(crate) fn all_functions(&self) -> Vec<(&'static Function, usize, usize)> {
-        let mut all: Vec<(&Function, _, _)> = Vec::new();
-        for scenario in 0..self.scenarios.len() {
-            for method in 0..self.methods.len() {
-                for function in self.functions(scenario, method) {
-                    if all.iter().all(|it| it.0 != function) {
-                        all.push((function, scenario, method));
-                    }
-                }
+    /// The methods of a scenario whose fits `function` is the last user's function to take part in.
+    pub(crate) fn methods_decided_by(
+        &self,
+        function: &'static Function,
+        scenario: usize,
+    ) -> impl Iterator<Item = usize> {
+        let is_decided =
+            move |&method: &usize| self.functions(scenario, method).pop() == Some(function);
+        (0..self.methods.len()).filter(is_decided)
+    }
+
+    /// Each user's function once, the generators first.
+    pub(crate) fn all_functions(&self) -> Vec<&'static Function> {
+        let scenarios = self.scenarios.iter();
+        let generators = scenarios.filter_map(|scenario| outside::generator_of(&scenario.design));
+        let methods = self.methods.iter();
+        let methods =
+            methods.filter_map(|method| outside::function_of(method.entry.name, &method.options));
+        let mut all = Vec::new();
+        for function in generators.chain(methods) {
+            if !all.contains(&function) {
+                all.push(function);
             }
         }
         all

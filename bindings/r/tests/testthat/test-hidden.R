@@ -1,0 +1,116 @@
+# Ways for a function to depend on the number K that no reading of its code
+# would show. Each defines `value()`, which gives K at the prompt.
+
+# Runs each way in one new session, with K = 1, 2 and 2 again. For each it gives
+# the three estimates and the fits that the last run computed, or "refused".
+try_ways <- function(ways) {
+  design <- list(family = "trial", n = 20, baseline = "exponential(1)")
+  script <- bquote(local({
+    root <- getwd()
+    for (way in .(ways)) {
+      rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
+      dir.create(folder <- tempfile(tmpdir = root))
+      mine <- eval(quote(function(data) c(a = value())), globalenv())
+      run <- function(k) {
+        if (!is.na(k)) {
+          setwd(folder)
+          eval(parse(text = gsub("\\bK\\b", k, way)), globalenv())
+        }
+        study <- run_study(
+          list(design = .(design)), list(mine = mine),
+          reps = 2, out = file.path(folder, "out"), threads = 1, quiet = TRUE
+        )
+        c(unique(study$replications$estimate), study$computed)
+      }
+      outcome <- tryCatch(
+        paste(c(run(1)[1], run(2)[1], run(NA)), collapse = " "),
+        survlab_error = function(error) {
+          is_refusal <- grepl("at the prompt, and", conditionMessage(error))
+          if (is_refusal) "refused" else conditionMessage(error)
+        }
+      )
+      cat("\noutcome:", gsub("\n", " ", outcome), "\n")
+    }
+  }))
+  process <- start_session(deparse(script), new_folder())
+  printed <- process$read_all_output_lines()
+  outcomes <- trimws(sub("^outcome:", "", grep("^outcome:", printed, value = TRUE)))
+  if (length(outcomes) < length(ways)) stop(paste(printed, collapse = "\n"))
+  stats::setNames(outcomes, names(ways))
+}
+
+expect_outcomes <- function(ways, outcome) {
+  expected <- stats::setNames(rep(outcome, length(ways)), names(ways))
+  expect_identical(try_ways(ways), expected)
+}
+
+test_that("a hidden dependency gives the prompt's numbers, and then is reused", {
+  expect_outcomes(outcome = "1 2 2 0", c(
+    computed_name = "kk <- K; value <- function() get(strrep('k', 2))",
+    listed_names = "par_x <- K
+      value <- function() get(ls(globalenv(), pattern = '^par_'))",
+    code_in_a_file = "k <- K; writeLines('k', 'code.txt')
+      value <- function() eval(str2lang(readLines('code.txt')))",
+    active_binding = "suppressWarnings(rm(k)); Sys.setenv(ACTIVE = K)
+      makeActiveBinding('k', function() as.numeric(Sys.getenv('ACTIVE')), globalenv())
+      value <- function() k",
+    masked_operator = "`%||%` <- function(a, b) K
+      value <- function() Reduce(paste0('%', '||', '%'), 1:2)",
+    s4_method = "setClass('Toy', representation(x = 'numeric'))
+      setGeneric('score', function(object) standardGeneric('score'))
+      setMethod('score', 'Toy', function(object) K)
+      value <- function() score(new('Toy', x = 0))",
+    reference_class = "Box <- setRefClass('Box', methods = list(get = function() K))
+      value <- function() Box$new()$get()",
+    group_generic = "Ops.toy <- function(e1, e2) K
+      value <- function() structure(0, class = paste0('to', 'y')) + 1",
+    function_in_an_option = "options(my.rule = function() K)
+      value <- function() getOption('my.rule')()",
+    time_zone = "Sys.setenv(TZ = 'Etc/GMT-K')
+      value <- function() as.POSIXlt(.POSIXct(0))$hour",
+    another_process = "writeLines('K', 'k.txt')
+      value <- function() as.numeric(system('cat k.txt', intern = TRUE))",
+    forked_child = "k <- K
+      value <- function() parallel::mccollect(parallel::mcparallel(k))[[1]]",
+    file_size = "writeBin(raw(K), 'sized'); value <- function() file.size('sized')"
+  ))
+})
+
+test_that("a dependency that cannot be copied is refused", {
+  expect_outcomes(outcome = "refused", c(
+    shared_environment = "box <- new.env(); box$k <- K; alias <- box
+      value <- function() { box$copy <- box$k; on.exit(box$copy <- NULL)
+        if (is.null(alias$copy)) 0 else alias$copy }",
+    package_setting = "grDevices::palette(c('red', rep('blue', K)))
+      value <- function() length(grDevices::palette()) - 1",
+    open_connection = "writeLines('K', 'k.txt'); input <- file('k.txt', 'r')
+      value <- function() { seek(input, 0); as.numeric(readLines(input, 1)) }"
+  ))
+})
+
+test_that("what ordinary code hides is followed too", {
+  skip_if_not_installed("data.table")
+  skip_if_not_installed("dplyr")
+  skip_if_not_installed("memoise")
+  expect_outcomes(outcome = "1 2 2 0", c(
+    data_table = "library(data.table); wanted <- letters[K]
+      value <- function() data.table(a = 1, b = 2)[, ..wanted][[1]]",
+    pronoun = "k <- K
+      value <- function() dplyr::mutate(data.frame(k = 0), a = .env$k)$a",
+    glue = "k <- K; value <- function() as.numeric(glue::glue_data(list(), '{k}'))",
+    sourced = "k <- K; writeLines('found <- k', 'more.R')
+      value <- function() source('more.R')$value",
+    memoised = "value <- memoise::memoise(function() K)",
+    counter = "calls <- 0; value <- function() { calls <<- calls + 1; K }",
+    variable = "Sys.setenv(MY_K = K); value <- function() as.numeric(Sys.getenv('MY_K'))",
+    renviron = "writeLines('MY_K=K', 'settings')
+      value <- function() { readRenviron('settings'); as.numeric(Sys.getenv('MY_K')) }",
+    folder = "dir.create('K'); setwd('K'); writeLines('K', 'k.txt')
+      value <- function() scan('k.txt', quiet = TRUE)",
+    link = "writeLines('K', 'K.txt'); unlink('link'); file.symlink('K.txt', 'link')
+      value <- function() scan(normalizePath('link'), quiet = TRUE)",
+    option = "options(my.k = K); value <- function() options()$my.k",
+    generator = "RNGkind(c('Mersenne-Twister', 'Wichmann-Hill')[K])
+      value <- function() 1 + (length(.Random.seed) < 10)"
+  ))
+})

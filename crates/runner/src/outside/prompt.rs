@@ -1,0 +1,75 @@
+//! Checks that a function from a user's R or Python session gives in a worker what it gives there.
+//!
+//! The check rides on the function's first call. The worker hands the same arguments and seed to
+//! the session, and converts the session's result as it does its own.
+
+use std::collections::BTreeSet;
+
+use super::function::Reply;
+use super::numbers::Numbers;
+use crate::halt::Halt;
+
+/// A session's libraries may use several threads, whose rounding errors an optimiser magnifies.
+const TOLERANCE: f64 = 1e-5;
+
+/// What the check asks of a worker.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Step {
+    /// Make the call.
+    InWorker,
+    /// Have the session make the call.
+    AtPrompt,
+    /// Take over all of the session that can be copied, for this worker and every later one.
+    Supply,
+}
+
+/// How the check of one call came out.
+pub(super) enum Comparison {
+    /// Both gave the same numbers, apart from any that the function does not repeat.
+    Same(Reply),
+    /// The call failed in both, or was cut short, so a later one should be checked too.
+    Unknown(Reply),
+    /// What each gave.
+    Different(String),
+}
+
+/// Compares a worker with the prompt on one call. The worker goes first, so that a call that hangs
+/// or crashes never does so in the user's session.
+pub(super) fn compare(take: impl Fn(Step) -> Result<Reply, Halt>) -> Result<Comparison, Halt> {
+    let numbers = |reply: &Reply| Numbers::of_fields(&reply.result);
+    let first = take(Step::InWorker)?;
+    let in_worker = numbers(&first);
+    if in_worker.was_cut_short() {
+        return Ok(Comparison::Unknown(first));
+    }
+    let at_prompt = numbers(&take(Step::AtPrompt)?);
+    if at_prompt.was_cut_short() || (at_prompt.has_failed() && in_worker.has_failed()) {
+        return Ok(Comparison::Unknown(first));
+    }
+    let first_difference = |in_worker: &Numbers, ignored: &BTreeSet<String>| {
+        let differing = in_worker.differing(&at_prompt, TOLERANCE);
+        differing.difference(ignored).next().cloned()
+    };
+    if first_difference(&in_worker, &BTreeSet::new()).is_none() {
+        return Ok(Comparison::Same(first));
+    }
+
+    // A number such as the time taken differs between any two calls, and shows nothing.
+    let mut unrepeated = in_worker.differing(&numbers(&take(Step::InWorker)?), TOLERANCE);
+    unrepeated.extend(at_prompt.differing(&numbers(&take(Step::AtPrompt)?), TOLERANCE));
+    if first_difference(&in_worker, &unrepeated).is_none() {
+        return Ok(Comparison::Same(first));
+    }
+
+    take(Step::Supply)?;
+    let supplied = take(Step::InWorker)?;
+    let in_worker = numbers(&supplied);
+    Ok(match first_difference(&in_worker, &unrepeated) {
+        None => Comparison::Same(supplied),
+        Some(name) => Comparison::Different(format!(
+            "on the same sample and seed it gives {} at the prompt, and {} in a worker",
+            at_prompt.describe(&name, &in_worker),
+            in_worker.describe(&name, &at_prompt),
+        )),
+    })
+}
