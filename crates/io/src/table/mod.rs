@@ -8,6 +8,7 @@ mod column;
 mod date;
 mod delimited;
 mod errors;
+mod filled;
 mod format;
 mod header;
 mod missing;

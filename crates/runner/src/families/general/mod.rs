@@ -5,11 +5,13 @@ mod future;
 mod looks;
 mod methods;
 mod model;
+mod recurrent;
 mod scenario;
 mod seen;
 mod stopping;
 mod trial;
 mod truths;
+mod wrappers;
 
 pub(crate) use custom::Custom;
 pub(crate) use methods::methods;
