@@ -52,6 +52,13 @@ test_that("a check has the truths, and names a function by its label", {
   expect_no_match(c(check$text, study$text, study$html), "f_[0-9a-f]{8}|survlab_session|--threads")
 })
 
+test_that("generators that differ between scenarios are numbered", {
+  scenario <- function(value) list(generator = function(n) data.frame(x = rep(value, n)))
+  drawn <- list(design = list(family = "custom", n = 3), scenarios = lapply(c(5, 7), scenario))
+  rows <- run(drawn, list(mine = function(data) c(x = data$x[1])), 1)$replications
+  expect_equal(rows$generator.function[order(rows$estimate)], paste("generator", 1:2))
+})
+
 test_that("messages speak R", {
   said <- function(code) tryCatch(code, survlab_error = conditionMessage)
   expect_match(

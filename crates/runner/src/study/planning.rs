@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use survlab_core::summary::{Level, MethodInfo, ScenarioSummary, StudySummary};
 
 use super::Study;
-use super::session::with_label;
+use super::session::{with_label, with_numbered_generators};
 use crate::config::Settings;
 use crate::config::grid::{factor_keys, factor_name};
 use crate::{Error, Plan};
@@ -88,7 +88,7 @@ impl Study {
             design: [family].into_iter().chain(shared).collect(),
             factors: factors.iter().map(|key| factor_name(key).into()).collect(),
             methods: methods.collect(),
-            scenarios: scenarios.collect(),
+            scenarios: with_numbered_generators(scenarios.collect(), &self.scenarios, &factors),
             layout: self.layout.clone(),
         }
     }
