@@ -36,14 +36,23 @@ columns_in <- function(arguments) {
   name_text(unlist(lapply(arguments, mentioned)))
 }
 
-# What the program needs of a two-sided formula.
-model_formula <- function(formula, scope) {
+# The column in a `treatment` such as "arm", "arm=drug" or c(arm = "drug").
+treatment_column <- function(treatment) {
+  if (!is.null(names(treatment))) {
+    utf8(names(treatment))
+  } else if (is.character(treatment)) {
+    sub("=[^=].*", "", utf8(treatment))
+  }
+}
+
+# What the program needs of a two-sided formula. `arm` is the treatment's column.
+model_formula <- function(formula, scope, arm) {
   if (is.null(scope$data)) {
     refuse("a formula with Surv() needs a data frame; for a file, name its columns")
   }
   scope$env <- environment(formula)
   roles <- outcome_roles(formula[[2]], scope)
-  side <- right_side(formula[-2], scope)
+  side <- right_side(formula[-2], scope, arm)
   require_known(side$left_out, scope)
   model <- list(roles = c(roles, side$roles), terms = I(side$terms))
   if (length(side$variables) == 1) {
@@ -77,18 +86,24 @@ keep_rows <- function(code, scope) {
 # or have a value for each row.
 read_row_arguments <- function(scope) {
   for (name in c("subset", "weights", "cluster", "id", "entry")) {
-    given <- scope$options[[name]]
-    if (is.atomic(given) && length(given) > 1 && !is.null(scope$data)) {
-      own <- add_column(scope, as.symbol(name), given, paste0("(", name, ")"))
-      scope$data[[own]] <- given
-      given <- as.symbol(own)
-    }
+    given <- as_column_if_long(name, scope)
     if (!is.language(given) || inherits(given, "formula")) next
     value <- evaluate(given, scope$data, scope$env)
     scope$complete <- scope$complete & is_known(value)
     scope$options[[name]] <- if (name != "subset") role_column(given, scope)
     if (name == "subset") keep_subset(given, value, scope)
   }
+}
+
+# The option `name`. Several values become a column, and give its symbol.
+as_column_if_long <- function(name, scope) {
+  given <- scope$options[[name]]
+  if (!is.atomic(given) || length(given) < 2 || is.null(scope$data)) {
+    return(given)
+  }
+  own <- add_column(scope, as.symbol(name), given, paste0("(", name, ")"))
+  scope$data[[own]] <- given
+  as.symbol(own)
 }
 
 keep_subset <- function(code, value, scope) {
@@ -107,7 +122,8 @@ lone_column <- function(variable, scope) {
   }
   if (called(code) == "factor" && length(code) == 2) code <- code[[2]]
   column <- role_column(code, scope)
-  values <- levels(factor(as_variable(variable$value)))
+  values <- unique(variable$value)
+  values <- if (length(values) <= 3) levels(factor(as_variable(values)))
   is_coded <- all(values %in% c(0, 1)) && !is.factor(variable$value) || is_logical(variable)
   arms <- if (length(values) == 2 && !is_coded) {
     name <- if (is.symbol(code)) column else add_column(scope, code, variable$value)

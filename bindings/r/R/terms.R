@@ -23,7 +23,7 @@ as_terms <- function(formula, scope) {
 
 # Gives the `terms` as text, the `roles` that specials name, the `variables`
 # of the terms, and the code of the variables that are `left_out` by a minus.
-right_side <- function(formula, scope) {
+right_side <- function(formula, scope, arm = NULL) {
   scope$env <- environment(formula)
   model <- tryCatch(stats::terms(formula), error = function(error) {
     refuse("the formula cannot be read: ", conditionMessage(error))
@@ -51,9 +51,22 @@ right_side <- function(formula, scope) {
     scope$complete <- scope$complete & is_known(variable$value)
   }
   list(
-    terms = products(variables, coding, scope), roles = roles,
-    variables = variables[rowSums(coding) > 0], left_out = codes[!is_used]
+    terms = products(with_treatment(variables, coding, arm, scope), coding, scope),
+    roles = roles, variables = variables[rowSums(coding) > 0], left_out = codes[!is_used]
   )
+}
+
+# The option `treatment` adds a term of that name. It stands for the column `arm`
+# in the formula, which would otherwise be in the model twice.
+with_treatment <- function(variables, coding, arm, scope) {
+  is_arm <- function(variable) is.symbol(variable$code) && name_text(variable$code) %in% arm
+  is_free <- identical(arm, "treatment") || is.null(scope$data[["treatment"]])
+  for (at in which(vapply(variables, is_arm, TRUE))) {
+    if (is_free && (all(coding[at, ] < 2) || !is_factor(variables[[at]]))) {
+      variables[[at]] <- list(code = quote(treatment), is_programs = TRUE)
+    }
+  }
+  variables
 }
 
 special_roles <- function(codes, scope) {
@@ -75,6 +88,13 @@ is_known <- function(value) {
   if (is.matrix(value)) rowSums(is.na(unclass(value))) == 0 else !is.na(value)
 }
 
+# `t` is the time, unless a column or a variable has that name.
+uses_time <- function(code, scope) {
+  "t" %in% all.vars(code) && is.function(evaluate(quote(t), scope$data, scope$env))
+}
+
+# A variable has its `code` and its `value`. If it `is_programs`, only the
+# program can compute it.
 new_variable <- function(code, scope) {
   inner <- switch(called(code),
     I = ,
@@ -85,6 +105,9 @@ new_variable <- function(code, scope) {
   if (called(inner) == "as.factor") inner[[1]] <- quote(factor)
   if (is.null(scope$data)) {
     return(list(code = inner))
+  }
+  if (uses_time(inner, scope)) {
+    return(list(code = inner, value = double(nrow(scope$data)), is_programs = TRUE))
   }
   # poly() refuses missing values, where the program leaves their rows out.
   is_own_polynomial <- called(inner) == "poly" && is_simple_curve(inner, scope)
@@ -172,6 +195,9 @@ has_own_levels <- function(variable, is_full) {
 # The ways in which a variable enters a product: one text that the program
 # expands, or the name of each column that R computes.
 product_parts <- function(variable, is_full, is_explicit, scope) {
+  if (isTRUE(variable$is_programs)) {
+    return(code_text(variable$code))
+  }
   if (has_own_levels(variable, is_full) && !is_explicit) {
     return(factor_text(variable, scope))
   }

@@ -7,6 +7,7 @@ mod cells;
 mod column;
 mod date;
 mod delimited;
+mod errors;
 mod filled;
 mod format;
 mod header;
@@ -14,7 +15,9 @@ mod missing;
 mod number;
 pub mod packed;
 mod parquet;
+mod parquet_schema;
 mod rows;
+mod sheet;
 mod workbook;
 
 use std::path::{Path, PathBuf};
