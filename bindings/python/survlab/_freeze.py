@@ -149,7 +149,8 @@ def is_setting(value: Any) -> bool:
 
 def local_modules() -> dict[str, types.ModuleType]:
     """The modules that come from the user's own files."""
-    installed = (*sysconfig.get_paths().values(), site.getusersitepackages())
+    folders = (*sysconfig.get_paths().values(), site.getusersitepackages())
+    installed = tuple(os.path.join(folder, "") for folder in folders)
 
     def is_local(name: str, module: Any) -> bool:
         about = vars(module) if type(module) is types.ModuleType else {}

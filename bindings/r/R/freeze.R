@@ -33,7 +33,7 @@ freeze <- function(fun, folder) {
   ))
   output <- file(path, "wb")
   on.exit(close(output))
-  serialize(this_session(scopes, dots, variables), output)
+  serialize(this_session(scopes, variables), output)
   outermost <- if (length(scopes) > 0) parent.env(scopes[[length(scopes)]])
   send_value(list(fun = fun, dots = dots, outermost = outermost), code, scopes, output)
   basename(path)
@@ -93,7 +93,7 @@ own_methods <- function(package) {
 }
 
 # What a worker needs before it can read a function.
-this_session <- function(scopes, dots, variables) {
+this_session <- function(scopes, variables) {
   is_source <- function(name) !is.null(asNamespace(name)$.__DEVTOOLS__)
   sources <- Filter(is_source, loadedNamespaces())
   locales <- c("LC_COLLATE", "LC_CTYPE", "LC_TIME")
@@ -105,7 +105,7 @@ this_session <- function(scopes, dots, variables) {
     options = Filter(is_portable, options()[names(options()) != "echo"]),
     generators = RNGkind(),
     locales = vapply(locales, Sys.getlocale, ""),
-    has_dots = !vapply(dots, is.null, NA),
+    depth = length(scopes),
     variables = variables
   )
 }

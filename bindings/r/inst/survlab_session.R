@@ -79,12 +79,10 @@ local(envir = new.env(parent = baseenv()), {
   about <- unserialize(input)
   setwd(about$folder)
   .libPaths(about$libraries)
-  for (source in about$sources) {
+  lapply(about$sources, function(source) {
     pkgload::load_all(source, quiet = TRUE, helpers = FALSE)
-  }
-  for (package in rev(about$attached)) {
-    suppressMessages(require(package, character.only = TRUE, quietly = TRUE))
-  }
+  })
+  suppressMessages(lapply(rev(about$attached), require, character.only = TRUE, quietly = TRUE))
   options(about$options)
   options(survlab.session = session)
   suppressWarnings({
@@ -94,18 +92,16 @@ local(envir = new.env(parent = baseenv()), {
 
   # The closure's environments. Only a call can give one its `...`.
   with_dots <- function(...) environment()
-  scopes <- lapply(about$has_dots, function(has_dots) {
-    if (has_dots) with_dots() else new.env()
-  })
+  scopes <- replicate(about$depth, new.env(), simplify = FALSE)
   frozen <- receive(input)$value
   close(input)
-  for (at in seq_along(scopes)) {
-    parent.env(scopes[[at]]) <- c(scopes, list(frozen$outermost))[[at + 1]]
-    if (length(frozen$dots[[at]]) > 0) {
-      frame <- do.call(with_dots, frozen$dots[[at]], quote = TRUE)
-      assign("...", get("...", frame), scopes[[at]])
+  furnish <- function(scope, parent, dots) {
+    parent.env(scope) <- parent
+    if (!is.null(dots)) {
+      assign("...", do.call(with_dots, dots, quote = TRUE)[["..."]], scope)
     }
   }
+  Map(furnish, scopes, c(scopes, list(frozen$outermost))[-1], frozen$dots)
 
   offer <- function(variable, label) {
     force(label)

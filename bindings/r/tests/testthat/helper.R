@@ -44,3 +44,50 @@ digest_of <- function(code, keep = FALSE) {
   value <- eval(parse(text = code, keep.source = keep), env)
   survlab:::inspect_value(value, scopes = list(env))$digest
 }
+
+# Runs each way in one new session, with K = 1, 2 and 2 again. For each it gives
+# the three estimates and the fits that the last run computed, or "refused".
+try_ways <- function(ways) {
+  design <- list(family = "trial", n = 20, baseline = "exponential(1)")
+  script <- bquote(local({
+    root <- getwd()
+    for (way in .(ways)) {
+      rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
+      dir.create(folder <- tempfile(tmpdir = root))
+      mine <- eval(quote(function(data) c(a = value())), globalenv())
+      run <- function(k) {
+        if (!is.na(k)) {
+          setwd(folder)
+          eval(parse(text = gsub("\\bK\\b", k, way)), globalenv())
+        }
+        study <- run_study(
+          list(design = .(design)), list(mine = mine),
+          reps = 2, out = file.path(folder, "out"), threads = 1, quiet = TRUE
+        )
+        c(unique(study$replications$estimate), study$computed)
+      }
+      outcome <- tryCatch(
+        paste(c(run(1)[1], run(2)[1], run(NA)), collapse = " "),
+        survlab_error = function(error) {
+          is_refusal <- grepl("at the prompt, and", conditionMessage(error))
+          if (is_refusal) "refused" else conditionMessage(error)
+        }
+      )
+      cat("\noutcome:", gsub("\n", " ", outcome), "\n")
+    }
+  }))
+  process <- start_session(deparse(script), new_folder())
+  printed <- process$read_all_output_lines()
+  outcomes <- trimws(sub("^outcome:", "", grep("^outcome:", printed, value = TRUE)))
+  if (length(outcomes) < length(ways)) stop(paste(printed, collapse = "\n"))
+  stats::setNames(outcomes, names(ways))
+}
+
+expect_outcomes <- function(ways, outcome) {
+  expected <- stats::setNames(rep(outcome, length(ways)), names(ways))
+  testthat::expect_identical(try_ways(ways), expected)
+}
+
+run_in <- function(out, methods, reps = 2) {
+  survlab::run_study(list(design = trial), methods, reps, out, threads = 1, quiet = TRUE)
+}

@@ -96,10 +96,6 @@ test_that("each part of a value is in its digest, and its layout in a file is no
   }
 })
 
-run_in <- function(out, methods, reps = 2) {
-  run_study(list(design = trial), methods, reps, out, threads = 1, quiet = TRUE)
-}
-
 test_that("closures of one code, and memoised functions, each give their own results", {
   skip_if_not_installed("memoise")
   make <- function(k) function(data) c(a = get(letters[11]))
@@ -113,6 +109,12 @@ test_that("closures of one code, and memoised functions, each give their own res
   expect_equal(run_in(out, methods)$computed, 0)
   swapped <- run_in(out, list(one = methods$two, two = methods$one))$replications
   expect_equal(swapped$estimate[swapped$rep == 1], 2:1)
+})
+
+test_that("a closure keeps its dots, even if they are empty, and a missing argument", {
+  make <- function(unused, ...) function(data) c(a = sum(1, ...))
+  rows <- run_in(new_folder(), list(none = make(), two = make(0, 1, 2)))$replications
+  expect_equal(rows$estimate[rows$rep == 1], c(1, 4))
 })
 
 test_that("a variable that only one replication reads is tracked, and no other", {

@@ -1,49 +1,6 @@
 # Ways for a function to depend on the number K that no reading of its code
 # would show. Each defines `value()`, which gives K at the prompt.
 
-# Runs each way in one new session, with K = 1, 2 and 2 again. For each it gives
-# the three estimates and the fits that the last run computed, or "refused".
-try_ways <- function(ways) {
-  design <- list(family = "trial", n = 20, baseline = "exponential(1)")
-  script <- bquote(local({
-    root <- getwd()
-    for (way in .(ways)) {
-      rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
-      dir.create(folder <- tempfile(tmpdir = root))
-      mine <- eval(quote(function(data) c(a = value())), globalenv())
-      run <- function(k) {
-        if (!is.na(k)) {
-          setwd(folder)
-          eval(parse(text = gsub("\\bK\\b", k, way)), globalenv())
-        }
-        study <- run_study(
-          list(design = .(design)), list(mine = mine),
-          reps = 2, out = file.path(folder, "out"), threads = 1, quiet = TRUE
-        )
-        c(unique(study$replications$estimate), study$computed)
-      }
-      outcome <- tryCatch(
-        paste(c(run(1)[1], run(2)[1], run(NA)), collapse = " "),
-        survlab_error = function(error) {
-          is_refusal <- grepl("at the prompt, and", conditionMessage(error))
-          if (is_refusal) "refused" else conditionMessage(error)
-        }
-      )
-      cat("\noutcome:", gsub("\n", " ", outcome), "\n")
-    }
-  }))
-  process <- start_session(deparse(script), new_folder())
-  printed <- process$read_all_output_lines()
-  outcomes <- trimws(sub("^outcome:", "", grep("^outcome:", printed, value = TRUE)))
-  if (length(outcomes) < length(ways)) stop(paste(printed, collapse = "\n"))
-  stats::setNames(outcomes, names(ways))
-}
-
-expect_outcomes <- function(ways, outcome) {
-  expected <- stats::setNames(rep(outcome, length(ways)), names(ways))
-  expect_identical(try_ways(ways), expected)
-}
-
 test_that("a hidden dependency gives the prompt's numbers, and then is reused", {
   expect_outcomes(outcome = "1 2 2 0", c(
     computed_name = "kk <- K; value <- function() get(strrep('k', 2))",

@@ -136,6 +136,7 @@ fn measurements(column: TableColumn<'_>, rows: &[usize]) -> Result<Option<Vec<f6
     if words.is_empty() {
         return Err(error);
     }
+    words.iter().try_for_each(|&row| column.refuse_error(row))?;
     let kinds = |rows: &[usize]| {
         let cells: HashSet<_> = rows.iter().map(|&row| column.written(row)).collect();
         cells.len()

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use survlab_io::{TableColumn, TableError};
+use unicode_normalization::UnicodeNormalization;
 
 /// A column with more spellings than this holds no categories.
 const MOST_SPELLINGS: usize = 1000;
@@ -59,7 +60,14 @@ impl Levels {
                         return Err(column.error(row, message));
                     }
                     let code = known.unwrap_or(levels.len());
-                    levels.extend(known.is_none().then_some(level));
+                    let is_plain = |level: &ObservedLevel| plain(&level.label) == level.label;
+                    match levels.get_mut(code) {
+                        None => levels.push(level),
+                        Some(known) if is_plain(&level) && !is_plain(known) => {
+                            known.label = level.label
+                        }
+                        Some(_) => {}
+                    }
                     spellings.insert(written, code);
                     code
                 }
@@ -154,10 +162,24 @@ pub fn listed<'a>(levels: impl IntoIterator<Item = &'a ObservedLevel>) -> String
     words.join(", ")
 }
 
-/// Text without its letter case and extra spaces.
+/// Text without its letter case, extra spaces, or the differences that [`plain`] removes.
 pub fn fold(text: &str) -> String {
+    let text = plain(text);
     let words: Vec<&str> = text.split_whitespace().collect();
     words.join(" ").to_lowercase()
+}
+
+/// Text with one encoding for each letter, and with no full stop after its last word.
+fn plain(text: &str) -> String {
+    let text: String = if text.is_ascii() {
+        text.into()
+    } else {
+        text.nfkc().collect()
+    };
+    match text.strip_suffix('.') {
+        Some(word) if word.ends_with(char::is_alphabetic) => word.into(),
+        _ => text,
+    }
 }
 
 /// The [`ObservedLevel::key`] of a value typed on the command line, or of a label.

@@ -203,6 +203,19 @@ fn a_column_that_cannot_be_decoded_matters_only_if_it_is_used() {
 }
 
 #[test]
+fn spellings_of_one_word_are_one_level() {
+    let scratch = files();
+    let respelt = edited(&scratch, "base.csv", |row, cells| {
+        if cells[3] == "right" {
+            cells[3] = ["ｒé.", "re\u{301}", "ré"][row.min(2 + row % 2) % 3].into();
+        }
+    });
+    scratch.write("spellings.csv", respelt);
+    let fit = assert_is_base(&scratch, "spellings.csv");
+    assert_eq!(fit["estimates"][1]["name"], "log_hr:site=ré");
+}
+
+#[test]
 fn zeros_may_pad_a_gzip_file() {
     let scratch = crate::fit_files::files();
     let bytes = std::fs::read(scratch.path("reference.csv.gz")).unwrap();
