@@ -1,6 +1,7 @@
 //! Any method of the catalogue on a user's table. Nothing here knows one method from another.
 
 mod imputing;
+mod outcome;
 mod page;
 mod patients;
 mod plots;

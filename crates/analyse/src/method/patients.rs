@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use survlab_core::formula::Formula;
 use survlab_core::sample::{Cause, Purpose};
 use survlab_core::{Column, Covariates, Groups};
 use survlab_estimate::catalogue::{Form, Method};
 use survlab_estimate::frame::{Columns, ModelFrame, Response, Role, Source, Term, is_ever_at_risk};
 use survlab_io::{DataTable, TableColumn, TableError};
 
+use super::outcome::{Outcome, Values, intervals, keep_those_at_risk};
 use super::roles::Roles;
 use super::source::Rows;
 use crate::Request;
@@ -29,8 +29,6 @@ const BESIDE: [(Role, &str); 6] = [
     (Role::Id, "--id"),
 ];
 
-type Values = Vec<(Role, Cow<'static, [f64]>)>;
-
 /// A model frame, with the way back to the user's rows and words.
 pub struct Patients<'a> {
     pub frame: ModelFrame,
@@ -42,14 +40,6 @@ pub struct Patients<'a> {
     pub time: String,
     /// The treatment's column, with its values for the controls and for the treated.
     pub arms: Option<(&'a str, [String; 2])>,
-}
-
-/// The columns that hold an outcome.
-enum Outcome<'a> {
-    Times(TableColumn<'a>, Indicator<'a>),
-    Intervals([TableColumn<'a>; 2]),
-    /// The columns behind the formulas that patients are compared on.
-    Hierarchy(Vec<TableColumn<'a>>),
 }
 
 impl<'a> Patients<'a> {
@@ -257,121 +247,6 @@ impl<'a> Patients<'a> {
             .into_iter()
             .filter_map(|(name, count)| Some((name, count?)))
             .collect()
-    }
-}
-
-impl<'a> Outcome<'a> {
-    /// It drops the rows that have no outcome.
-    fn find(cohort: &mut Cohort<'a>, roles: &Roles) -> Result<Self, TableError> {
-        let text = |role: Role| roles.text(role).unwrap_or_default();
-        if !roles.compared.is_empty() {
-            let formulas = roles
-                .compared
-                .iter()
-                .filter_map(|text| Formula::parse(text).ok());
-            let names = formulas.flat_map(|own| Vec::from_iter(own.names().map(String::from)));
-            let sources = names.map(|name| columns::column(cohort.table, &name));
-            let sources = sources.collect::<Result<Vec<_>, _>>()?;
-            for &column in &sources {
-                let known = Vec::from_iter(
-                    cohort
-                        .kept
-                        .iter()
-                        .copied()
-                        .filter(|&row| column.is_number(row) && !column.is_missing(row)),
-                );
-                cohort.check_codes(column, &known, &|_| true)?;
-            }
-            return match sources.is_empty() {
-                true => Err(cohort.table.error("--outcomes uses no column")),
-                false => Ok(Self::Hierarchy(sources)),
-            };
-        } else if roles.text(Role::Time).is_none() {
-            let left = cohort.column("--left", text(Role::Left))?;
-            let right = cohort.column("--right", text(Role::Right))?;
-            cohort.drop_if("both ends are missing", |row| {
-                left.is_missing(row) && right.is_missing(row)
-            })?;
-            return Ok(Self::Intervals([left, right]));
-        }
-        let time = cohort.column("--time", text(Role::Time))?;
-        let mut event = cohort.indicator("--event", text(Role::Event))?;
-        event.has_causes = roles.text(Role::Competing).is_some();
-        cohort.complete(&[])?;
-        Ok(Self::Times(time, event))
-    }
-
-    fn columns(&self) -> Vec<TableColumn<'a>> {
-        match self {
-            Self::Times(time, event) => vec![*time, event.column],
-            Self::Intervals(ends) => ends.to_vec(),
-            Self::Hierarchy(sources) => sources.clone(),
-        }
-    }
-}
-
-/// Drops the rows that have no weight or are never at risk, and stops at rows that repeat a patient,
-/// unless they are (entry, time] rows of a named subject or cluster.
-fn keep_those_at_risk<'a>(
-    cohort: &mut Cohort<'a>,
-    outcome: &Outcome<'a>,
-    others: &[(Role, TableColumn<'a>)],
-) -> Result<(), TableError> {
-    let of = |role: Role| others.iter().find(|(own, _)| *own == role).map(|it| it.1);
-    let by_row = |cohort: &Cohort<'_>, values: Vec<f64>| {
-        let mut all = vec![f64::NAN; cohort.table.rows()];
-        cohort
-            .kept
-            .iter()
-            .zip(values)
-            .for_each(|(&row, value)| all[row] = value);
-        all
-    };
-    match (of(Role::Entry), of(Role::Cluster).or(of(Role::Id))) {
-        (Some(_), Some(_)) => cohort.no_summary_row()?,
-        _ => cohort.one_row_each(
-            of(Role::Id).filter(|_| of(Role::Cluster).is_none()),
-            &outcome.columns(),
-        )?,
-    }
-    if let Some(column) = of(Role::Weights) {
-        let weights = by_row(cohort, columns::finite_numbers(column, &cohort.kept)?);
-        if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
-            return Err(column.error(row, format!("the weight {} is negative", weights[row])));
-        }
-        cohort.drop_if("the weight is 0", |row| weights[row] == 0.0)?;
-    }
-    if let (Some(entry), Outcome::Times(time, _)) = (of(Role::Entry), outcome) {
-        cohort.keep_those_who_enter(entry, *time)?;
-    }
-    Ok(())
-}
-
-/// The two ends on the rows in use, which must be in order.
-fn intervals(cohort: &mut Cohort<'_>, ends: [TableColumn<'_>; 2]) -> Result<Values, TableError> {
-    let rows = &cohort.kept.clone();
-    for end in ends {
-        columns::refuse_dates(end, rows)?;
-    }
-    let (left, right) = (ends[0].numbers_at(rows)?, ends[1].numbers_at(rows)?);
-    let is_censored = |row| {
-        rows.binary_search(&row)
-            .is_ok_and(|at| !right[at].is_finite())
-    };
-    for end in ends {
-        cohort.check_codes(end, rows, &is_censored)?;
-    }
-    let is_wrong =
-        |&at: &usize| left[at] < 0.0 || left[at].is_infinite() || left[at].max(0.0) > right[at];
-    match (0..rows.len()).find(is_wrong) {
-        Some(at) => Err(ends[0].error(
-            rows[at],
-            format!(
-                "({}, {}] is no interval of times: its ends must be in order, and not negative",
-                left[at], right[at]
-            ),
-        )),
-        None => Ok(vec![(Role::Left, left.into()), (Role::Right, right.into())]),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod against_r;
 mod analyses;
+mod analysis_identities;
 mod automatic_truths;
 mod bounds;
 mod catalogue;

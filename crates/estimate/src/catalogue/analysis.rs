@@ -1,24 +1,20 @@
-//! A method with what all methods share: its horizon, its bootstrap, its intervals and its test.
-
-use std::ops::Range;
+//! A method with what all methods share: its wrappers, its horizon, its estimands and its test.
 
 use survlab_core::options::{Given, Key, OptionError, Options};
 use survlab_core::sample::TrialSample;
-use survlab_core::{Alternative, Estimate, Failure, StreamKey};
+use survlab_core::{Alternative, Failure};
 
-use super::bootstrap::with_bootstrap_variances;
-use super::hypothesis::{Hypothesis, wald_p_value};
+use super::hypothesis::Hypothesis;
 use super::propensity::{Propensity, PropensityWeighted};
 use super::shared_options::{
     LikelihoodOptions, NULL, Naming, Reach, RegressionOptions, Resampling, Statistic, null,
 };
 use super::standardised::{self, Standardised};
 use super::{
-    Ability, Answer, Estimand, Estimator, Fitted, Form, HORIZON, JointTest, Method, NO_EFFECT,
-    Predictor, Quantity, Question, Scale, Target, TargetPopulation, clusters, imputed,
-    likelihood_ratio,
+    Ability, Estimand, Estimator, Form, HORIZON, Method, NO_EFFECT, Quantity, Scale, Target,
+    TargetPopulation,
 };
-use crate::frame::{ModelFrame, Term};
+use crate::frame::Term;
 
 /// What a method is told beside its options.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,7 +31,7 @@ pub struct Layout<'a> {
     pub propensity: Option<TargetPopulation>,
     /// Whether a term uses time.
     pub depends_on_time: bool,
-    /// Whether a regression's answers must have [`predictors`](Answer::predictors).
+    /// Whether a regression's answers must have [`predictors`](super::Answer::predictors).
     pub predicts: bool,
     /// Whether it will be fitted to several imputations.
     pub imputes: bool,
@@ -43,20 +39,21 @@ pub struct Layout<'a> {
 
 /// A method that is ready to fit samples of one layout.
 pub struct Analysis {
-    method: &'static Method,
-    estimator: Box<dyn Estimator>,
-    quantities: Vec<&'static Quantity>,
+    pub(super) method: &'static Method,
+    pub(super) estimator: Box<dyn Estimator>,
+    pub(super) quantities: Vec<&'static Quantity>,
     /// The quantities that it reads from curves at the horizon.
-    readings: Vec<&'static Quantity>,
-    propensity: Option<TargetPopulation>,
-    predicts: bool,
-    has_arms: bool,
-    alternative: Alternative,
-    hypothesis: Option<Hypothesis>,
-    suffix: Option<String>,
-    horizon: f64,
-    shortens_horizon: bool,
-    resamples: usize,
+    pub(super) readings: Vec<&'static Quantity>,
+    pub(super) propensity: Option<TargetPopulation>,
+    pub(super) predicts: bool,
+    pub(super) tests_by_likelihood: bool,
+    pub(super) has_arms: bool,
+    pub(super) alternative: Alternative,
+    pub(super) hypothesis: Option<Hypothesis>,
+    pub(super) suffix: Option<String>,
+    pub(super) horizon: f64,
+    pub(super) shortens_horizon: bool,
+    pub(super) resamples: usize,
 }
 
 impl Analysis {
@@ -155,6 +152,7 @@ impl Analysis {
         let analysis = Self {
             hypothesis: hypothesis.filter(|_| resamples > 0 || !method.needs_resamples(false)),
             predicts: layout.predicts && method.form == Form::Regression && !layout.depends_on_time,
+            tests_by_likelihood: by_likelihood,
             propensity: layout.propensity,
             has_arms: layout.has_arms,
             alternative: layout.alternative,
@@ -167,9 +165,7 @@ impl Analysis {
             readings,
             resamples,
         };
-        if by_likelihood {
-            analysis.require_test("statistic")?;
-        } else if null(given)? != 0.0 {
+        if null(given)? != 0.0 {
             analysis.require_test("null")?;
         }
         Ok(analysis)
@@ -220,9 +216,9 @@ impl Analysis {
         !self.readings.is_empty()
     }
 
-    /// Whether its test is by the likelihood ratio.
+    /// Whether its tests are by the likelihood ratio.
     pub fn tests_by_likelihood(&self) -> bool {
-        (self.hypothesis.as_ref()).is_some_and(|own| own.statistic == Statistic::LikelihoodRatio)
+        self.tests_by_likelihood
     }
 
     /// `sample`, with any propensity weights that it gives it.
@@ -257,7 +253,7 @@ impl Analysis {
         self.suffixed(estimand, estimand.name())
     }
 
-    fn suffixed(&self, estimand: &Estimand, name: String) -> String {
+    pub(super) fn suffixed(&self, estimand: &Estimand, name: String) -> String {
         match &self.suffix {
             Some(suffix) if estimand.quantity.scale != Scale::Statistic => {
                 format!("{name}:{suffix}")
@@ -267,7 +263,7 @@ impl Analysis {
     }
 
     /// The estimands that the method itself is asked for.
-    fn asked(&self, columns: &[String]) -> Vec<Estimand> {
+    pub(super) fn asked(&self, columns: &[String]) -> Vec<Estimand> {
         let is_coefficient = |quantity: &&Quantity| {
             self.method.form == Form::Regression && quantity.scale == Scale::LogRatio
         };
@@ -296,207 +292,5 @@ impl Analysis {
             estimands.extend([Target::Control, Target::Treated].map(|arm| reading.of(arm)));
         }
         estimands
-    }
-
-    fn question<'a>(&self, frame: &'a ModelFrame, estimands: &'a [Estimand]) -> Question<'a> {
-        let is_asked = |estimand: &Estimand| ![HORIZON, NO_EFFECT].contains(estimand.quantity);
-        Question {
-            estimands: &estimands[..estimands.partition_point(is_asked)],
-            horizon: self.horizon_of(&frame.sample),
-            is_resample: false,
-            needs_influence: false,
-            needs_model: self.predicts || self.tests_by_likelihood(),
-            time_dependent: frame.time_dependent.as_ref(),
-        }
-    }
-
-    /// The likelihood-ratio test of the regressors at `columns`.
-    ///
-    /// # Errors
-    /// If the model has no likelihood for this sample, or no fit.
-    pub fn likelihood_ratio(
-        &self,
-        frame: &ModelFrame,
-        columns: Range<usize>,
-    ) -> Result<JointTest, Failure> {
-        let estimands = self.asked(frame.sample.regressors().names());
-        let question = self.question(frame, &estimands);
-        let fitted = self.estimator.fit(&frame.sample, &question)?;
-        likelihood_ratio::test(
-            &*self.estimator,
-            (&frame.sample, &question),
-            &fitted,
-            columns,
-        )
-    }
-
-    /// Fits the method. Only the bootstrap uses `key`.
-    ///
-    /// # Errors
-    /// If the sample gives no estimate at all.
-    pub fn fit(&self, frame: &ModelFrame, key: StreamKey) -> Result<Answer, Failure> {
-        let estimands = self.estimands(frame.sample.regressors().names());
-        let fitted = self.fitted(frame, &estimands, key)?;
-        let predictors = Vec::from_iter(self.predictor(frame, &fitted));
-        self.answer(frame, estimands, fitted, predictors)
-    }
-
-    /// Fits the method to this many `draws` of a `completed` sample, each from a stream below `key`,
-    /// and pools the fits by Rubin's rules.
-    ///
-    /// # Errors
-    /// If one of the samples gives no estimate at all.
-    pub fn fit_imputed(
-        &self,
-        draws: usize,
-        mut completed: impl FnMut(StreamKey) -> Result<ModelFrame, Failure>,
-        key: StreamKey,
-    ) -> Result<Answer, Failure> {
-        let streams = |draw: usize| key.child("imputation").index(draw as u64);
-        let (mut frame, mut fits, mut predictors) =
-            (completed(streams(0))?, Vec::new(), Vec::new());
-        let estimands = self.estimands(frame.sample.regressors().names());
-        let rows = frame.sample.outcomes().rows();
-        for draw in 0..draws {
-            if draw > 0 {
-                frame = completed(streams(draw))?;
-            }
-            if frame.sample.outcomes().rows() != rows
-                || self.estimands(frame.sample.regressors().names()) != estimands
-            {
-                return Err(Failure::new(
-                    "the imputed values leave a term without a value, or change its columns",
-                ));
-            }
-            let fitted = self.fitted(&frame, &estimands, key.index(draw as u64))?;
-            predictors.extend(self.predictor(&frame, &fitted));
-            fits.push(Fitted {
-                influence: Vec::new(),
-                model: None,
-                ..fitted
-            });
-        }
-        let pooled = imputed::pooled(
-            fits,
-            frame.sample.with_events_of_interest().outcomes().events(),
-        )?;
-        self.answer(&frame, estimands, pooled, predictors)
-    }
-
-    fn predictor(&self, frame: &ModelFrame, fitted: &Fitted) -> Option<Predictor> {
-        let model = fitted.model.clone().filter(|_| self.predicts)?;
-        Some(Predictor::new(frame, model))
-    }
-
-    /// The method's values for `estimands`, with their final standard errors.
-    fn fitted(
-        &self,
-        frame: &ModelFrame,
-        estimands: &[Estimand],
-        key: StreamKey,
-    ) -> Result<Fitted, Failure> {
-        let (sample, method, question) =
-            (&frame.sample, self.method, self.question(frame, estimands));
-        let mut fitted = self.estimator.fit(sample, &question)?;
-        if self.resamples > 0 {
-            let estimator = &*self.estimator;
-            fitted = with_bootstrap_variances(
-                fitted,
-                estimator,
-                sample,
-                &question,
-                self.resamples,
-                key,
-            )?;
-        } else if !method.needs_resamples(false)
-            && method.needs_resamples(sample.has_dependent_events())
-        {
-            return Err(Failure::new(
-                "the events are not independent, so the method needs `resamples`",
-            ));
-        }
-        fitted.warning =
-            clusters::review(sample, &question, &mut fitted)?.or(fitted.warning.take());
-        Ok(fitted)
-    }
-
-    /// Adds names, intervals and tests to what was `fitted`.
-    fn answer(
-        &self,
-        frame: &ModelFrame,
-        estimands: Vec<Estimand>,
-        mut fitted: Fitted,
-        predictors: Vec<Predictor>,
-    ) -> Result<Answer, Failure> {
-        let question = self.question(frame, &estimands);
-        let estimate = |(at, (estimand, &(value, se))): (usize, (&Estimand, &(f64, f64)))| {
-            let freedom = fitted.freedom(at);
-            let estimate = estimand.estimate_with_freedom(value, se, freedom);
-            let p_value =
-                |null: f64| wald_p_value(self.alternative, estimand, value - null, (se, freedom));
-            Estimate {
-                p_value: estimand.null().and_then(p_value),
-                name: self.suffixed(estimand, estimate.name),
-                ..estimate
-            }
-        };
-        let mut estimates = Vec::with_capacity(estimands.len());
-        estimates.extend(
-            estimands
-                .iter()
-                .zip(&fitted.values)
-                .enumerate()
-                .map(estimate),
-        );
-        for (at, reason) in std::mem::take(&mut fitted.flags) {
-            estimates[at].flag = Some(reason);
-        }
-        if let Some(own) = estimands.iter().find(|it| *it.quantity == HORIZON) {
-            estimates.push(Estimate::new(self.name(own), question.horizon));
-        }
-        let mut answer = Answer {
-            warning: fitted.warning.take(),
-            covariance: fitted.covariance.take(),
-            log_likelihood: fitted.log_likelihood,
-            pooled: fitted.pooled.clone(),
-            horizon: self.reads_curves().then_some(question.horizon),
-            estimands: Vec::new(),
-            estimates,
-            predictors,
-        };
-        if let Some(hypothesis) = &self.hypothesis {
-            let by_likelihood = |columns| {
-                likelihood_ratio::test(
-                    &*self.estimator,
-                    (&frame.sample, &question),
-                    &fitted,
-                    columns,
-                )
-            };
-            let test = hypothesis.test(frame, (&estimands, &answer), &fitted, by_likelihood)?;
-            answer.estimates.push(test);
-        }
-        Ok(Answer {
-            estimands,
-            ..answer
-        })
-    }
-
-    fn horizon_of(&self, sample: &TrialSample) -> f64 {
-        if !self.shortens_horizon || !self.reads_curves() {
-            return self.horizon;
-        }
-        let mut last = [f64::NAN; 2];
-        for (row, &time) in sample.outcomes().time().iter().enumerate() {
-            let arm = usize::from(sample.treatment().is_some_and(|arms| arms[row]));
-            last[arm] = last[arm].max(time);
-        }
-        let time = sample.outcomes().time();
-        let of_stratum = |rows: &[usize]| rows.iter().fold(0.0, |last, &row| time[row].max(last));
-        let of_strata = sample.strata().into_iter().flat_map(|strata| strata.iter());
-        of_strata
-            .map(of_stratum)
-            .chain(last)
-            .fold(self.horizon, f64::min)
     }
 }

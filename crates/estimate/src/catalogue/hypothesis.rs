@@ -35,7 +35,7 @@ pub(super) struct Hypothesis {
     pub subject: String,
     null: f64,
     alternative: Alternative,
-    pub statistic: Statistic,
+    statistic: Statistic,
 }
 
 impl Hypothesis {

@@ -31,6 +31,7 @@ mod bootstrap;
 mod clusters;
 mod curves;
 mod estimand;
+mod fitting;
 mod hypothesis;
 mod imputed;
 mod likelihood_ratio;

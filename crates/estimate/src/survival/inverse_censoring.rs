@@ -247,3 +247,74 @@ fn add_terms(
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use survlab_core::sample::{Outcomes, Purpose, TrialSample};
+    use survlab_core::{Covariates, StreamKey, open_uniform, standard_exponential};
+
+    use super::super::order::Strata;
+    use super::*;
+
+    /// Subjects enter at any time, and some are censored a thousand times as fast as others.
+    fn sample(seed: u64) -> TrialSample {
+        let stream = &mut StreamKey::new(seed).stream();
+        let (mut entry, mut time, mut event, mut z) = (vec![], vec![], vec![], vec![]);
+        for _ in 0..300 {
+            let (start, own) = (3.0 * open_uniform(stream), 7.0 * open_uniform(stream) - 2.0);
+            let (onset, loss) = (
+                standard_exponential(stream),
+                standard_exponential(stream) / libm::exp(own),
+            );
+            entry.push(start);
+            time.push(start + onset.min(loss));
+            event.push(onset < loss);
+            z.push(own);
+        }
+        let arms = (0..300).map(|row| row % 2 == 0).collect();
+        let sample = TrialSample::new(
+            Outcomes::new(time, event).unwrap(),
+            Some(arms),
+            Covariates::new(300),
+        );
+        let sample = sample.unwrap().entering(entry).unwrap();
+        (sample.with_auxiliary(Purpose::Censoring, Covariates::new(300).with("z", z))).unwrap()
+    }
+
+    #[test]
+    fn the_series_give_the_plain_sums_and_their_transpose() {
+        for sample in (0..5).map(sample) {
+            let (outcomes, entry) = (sample.outcomes(), sample.entry().unwrap());
+            let (strata, time) = (Strata::of(&sample), outcomes.time());
+            let (rows, sets) = (
+                &*strata.rows,
+                RiskSets::new(outcomes, &strata, Some(entry), None),
+            );
+            let model = Arc::new(CensoringModel::of(&sample).unwrap().unwrap());
+            let weights = InverseCensoring::new(model.clone(), rows, time).unwrap();
+            assert!(weights.arms.iter().all(|arm| arm.series.len() > 1));
+            let weight = |row: usize, at: f64| match entry[row] < at && at <= time[row] {
+                true => libm::exp(
+                    (model.hazard(model.arm[row], at) - model.at_entry[row]) * model.risk[row],
+                ),
+                false => 0.0,
+            };
+            let ones = vec![1.0; rows.len()];
+            let (sums, totals) = (weights.sum(&sets, &ones), weights.accumulate(&sets, &ones));
+            for (at, &own) in rows.iter().enumerate() {
+                let sum: f64 = rows.iter().map(|&row| weight(row, time[own])).sum();
+                let total: f64 = rows.iter().map(|&row| weight(own, time[row])).sum();
+                assert!(
+                    (sums[at] / sum - 1.0).abs() < 1e-8,
+                    "{} against {sum}",
+                    sums[at]
+                );
+                assert!(
+                    (totals[at] / total - 1.0).abs() < 1e-8,
+                    "{} against {total}",
+                    totals[at]
+                );
+            }
+        }
+    }
+}

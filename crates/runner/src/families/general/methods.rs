@@ -46,6 +46,11 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     if bounds::are_in(design) || (design.has("looks") && bounds::are_in(options)) {
         analysis.require_test("looks").map_err(options.refuse())?;
     }
+    if analysis.tests_by_likelihood() {
+        analysis
+            .require_test("statistic")
+            .map_err(options.refuse())?;
+    }
     let is_clustered = options.has("cluster");
     if is_clustered && method.needs_resamples(true) && options.value::<usize>(RESAMPLES) == 0 {
         let message = format!(
