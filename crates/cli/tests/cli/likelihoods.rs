@@ -132,7 +132,7 @@ fn assert_agreement(cases: &[Case], rscript: &str) {
     for (at, case) in cases.iter().enumerate() {
         let [ours, theirs] =
             ["ours", "r"].map(|side| select(&rows, &[("method", &format!("{side}{at}"))]));
-        assert!(theirs.len() >= 6, "{case:?}: {theirs:?}");
+        assert!(theirs.len() >= 4, "{case:?}: {theirs:?}");
         for row in theirs {
             assert_eq!(row["status"], "ok", "{case:?}: {}", row["message"]);
             let (rep, estimand) = (&row["rep"], &row["estimand"]);

@@ -6,8 +6,8 @@ use survlab_core::{Choice, Failure, options};
 
 use super::likelihoods::Inference;
 use super::{
-    Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method, Quantity,
-    Question, Variance,
+    Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, LOG_TIME_RATIO, Method,
+    Quantity, Question, Variance,
 };
 use crate::frame::{Response, Role};
 use crate::survival::{Aft, AftDistribution, Frailty, LikelihoodFit, Parametric, TimeCurve};
@@ -20,6 +20,7 @@ pub(super) const METHOD: Method = Method {
     response: Response::Times,
     form: Form::Regression,
     extra_roles: &[Role::Entry, Role::Strata, Role::Weights],
+    abilities: &[Ability::Likelihood],
     variance: Variance::Robust,
     quantities: &[LOG_TIME_RATIO, LOG_HAZARD_RATIO, FRAILTY_VARIANCE],
     options: AftModel::keys,

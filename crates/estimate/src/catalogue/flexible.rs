@@ -6,8 +6,8 @@ use survlab_core::{Direction, Failure, choice, options};
 
 use super::likelihoods::Inference;
 use super::{
-    Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, Method, Quantity, Question, Scale,
-    Variance,
+    Ability, Estimator, FRAILTY_VARIANCE, Fitted, Form, LOG_HAZARD_RATIO, Method, Quantity,
+    Question, Scale, Variance,
 };
 use crate::frame::{Response, Role};
 use crate::survival::{AftDistribution, Frailty, LikelihoodFit, Parametric, TimeCurve};
@@ -29,6 +29,7 @@ pub(super) const METHOD: Method = Method {
     response: Response::RiskSets,
     form: Form::Regression,
     extra_roles: &[Role::Entry, Role::Strata, Role::Weights],
+    abilities: &[Ability::Likelihood],
     variance: Variance::Robust,
     quantities: &[LOG_HAZARD_RATIO, LOG_ODDS_RATIO, FRAILTY_VARIANCE],
     options: FlexibleModel::keys,

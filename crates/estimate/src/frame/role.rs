@@ -29,6 +29,10 @@ choice! {
         Cluster = "cluster",
         /// The subject.
         Id = "id",
+        /// Whether censoring weights make up for a row's censoring.
+        Dropout = "dropout",
+        /// A risk score.
+        Score = "score",
     }
 }
 
@@ -58,6 +62,10 @@ impl Role {
                 "Rows that agree on this are not independent, and standard errors allow for that."
             }
             Self::Id => "Rows that agree on this are one subject's, as with (entry, time] rows.",
+            Self::Score => "The risk score: higher for a subject whose event should come earlier.",
+            Self::Dropout => {
+                "Whether a row's censoring is one that the censoring weights make up for; by default all are."
+            }
         }
     }
 
@@ -87,6 +95,8 @@ pub enum Response {
     Causes,
     /// Times that are known only to lie in (left, right].
     Intervals,
+    /// Several outcomes that the method itself names, and that may be missing.
+    Hierarchy,
 }
 
 impl Response {
@@ -96,6 +106,7 @@ impl Response {
             Self::Times | Self::RiskSets => &[Role::Time, Role::Event],
             Self::Causes => &[Role::Time, Role::Event, Role::Competing],
             Self::Intervals => &[Role::Left, Role::Right],
+            Self::Hierarchy => &[],
         }
     }
 }

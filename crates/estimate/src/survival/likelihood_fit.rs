@@ -1,8 +1,8 @@
 //! A regression at the maximum of its likelihood, from which estimates and their errors follow.
 
-use super::error::{Fault, RegressionError};
+use super::error::RegressionError;
 use super::{FittedModel, Influence};
-use crate::maximiser::{Maximum, Unidentified};
+use crate::maximiser::Maximum;
 use crate::standardised::Standardised;
 use crate::vector::dot;
 
@@ -26,27 +26,17 @@ pub(crate) struct Solution {
 
 impl Solution {
     /// The coefficients of the `covariates` are the parameters from `first` on.
-    ///
-    /// # Errors
-    /// If there are covariates, and none has an estimate.
     pub(super) fn new(
         (maximum, se_at_boundary): (Maximum, Option<f64>),
         covariates: &Standardised,
         first: usize,
-    ) -> Result<Self, RegressionError> {
+    ) -> Self {
         let own = &maximum.unidentified[first..][..covariates.names().len()];
-        let blame_first = |fault| RegressionError::blame(covariates, 0, fault);
-        let lost = match (RegressionError::of_each(covariates, own), own.first()) {
-            (Some(lost), _) => lost,
-            (None, None) => Vec::new(),
-            (None, Some(Some(Unidentified::Aliased))) => return Err(blame_first(Fault::Collinear)),
-            (None, Some(_)) => return Err(blame_first(Fault::Infinite)),
-        };
-        Ok(Self {
+        Self {
+            lost: RegressionError::of_any(covariates, own),
             maximum,
-            lost,
             se_at_boundary,
-        })
+        }
     }
 
     /// The parameter at `position`, times `unit`.

@@ -98,9 +98,15 @@ impl Profile {
         totals
     }
 
-    /// The derivative, in the logarithm of each cluster's weight, of the score along a `direction`
-    /// of the parameters. Beside following the parameters, the log frailties move by `shift`.
-    pub fn scores_along(&mut self, direction: &[f64], mut shift: Vec<f64>) -> Vec<f64> {
+    /// The derivative, in the logarithm of each cluster's weight, of the score along a `direction` of
+    /// the parameters plus Σ `by_jump`·(the hazard's jump at each row). Along that direction the log
+    /// frailties follow the parameters, and also move by `shift`.
+    pub fn scores_along(
+        &mut self,
+        direction: &[f64],
+        mut shift: Vec<f64>,
+        by_jump: Option<&[f64]>,
+    ) -> Vec<f64> {
         for (response, &length) in self.responses.iter().zip(direction) {
             add_multiple(&mut shift, length, response);
         }
@@ -116,9 +122,10 @@ impl Profile {
             1.0,
             &map(&self.owners, |cluster| shift[cluster]),
         );
-        (self.partial).derivatives(&[&column], &mut [0.0], &mut DMatrix::zeros(1, 1));
-        let of_rows = self.partial.score_residuals(0, &column);
-        let mut scores = self.totals(of_rows);
+        let (design, rows) = ([column], self.clusters.of_row.len());
+        (self.partial).derivatives(&design, &mut [0.0], &mut DMatrix::zeros(1, 1));
+        let of_rows = self.partial.influence(&design, &[1.0], by_jump, rows).rows;
+        let mut scores = self.totals(self.partial.rows().iter().map(|&row| of_rows[row]));
         // At the maximum, the penalty's slope in a log frailty is minus the cluster's residual.
         add_multiple(&mut scores, -1.0, &product(&shift, &self.residuals));
         add_multiple(&mut scores, direction[last], &self.variance_scores);
