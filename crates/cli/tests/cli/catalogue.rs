@@ -28,7 +28,7 @@ seen = { visits = 'onset', gap = 'uniform(0.5, 1.5)', until = 8 }
 ";
 
 /// A method, its options in a study, and the same as flags.
-const PAIRS: [(&str, &str, &str); 13] = [
+const PAIRS: &[(&str, &str, &str)] = &[
     (
         "flexible",
         "terms = ['treatment', 'x']\ndf = 2\nentry = 'entry'\ncluster = 'cluster'\nfrailty = 'gamma'",
@@ -76,6 +76,11 @@ const PAIRS: [(&str, &str, &str); 13] = [
     ),
     ("turnbull", "resamples = 20", "--horizon=3 --resamples=20"),
     (
+        "interval-cox",
+        "terms = ['treatment', 'x']\nknots = 2\nweights = 'w'\ncluster = 'cluster'",
+        "--covariates=treatment,x --knots=2 --weights=w --cluster=cluster",
+    ),
+    (
         "log-rank",
         "rho = 1\nstrata = 'site'",
         "--rho=1 --strata=site",
@@ -89,6 +94,41 @@ const PAIRS: [(&str, &str, &str); 13] = [
         "maxcombo",
         "cluster = 'cluster'\nresamples = 20",
         "--cluster=cluster --resamples=20",
+    ),
+    (
+        "fine-gray",
+        "terms = ['treatment', 'x', 'treatment*x']\nstandardise = true\nweights = { censoring = ['z'] }",
+        "--treatment=treatment --covariates=x,treatment*x --standardise --horizon=3 --censoring=z",
+    ),
+    (
+        "cox",
+        "terms = { treatment = 'treatment', late = 'x*(t > w)', slow = 'z*log(t)' }",
+        "--covariates=treatment,late=x*(t>w),slow=z*log(t)",
+    ),
+    (
+        "cox",
+        "terms = ['treatment', 'ns(z, 2)', 'factor(site)*(t>2)']\nstatistic = 'likelihood-ratio'",
+        "--covariates=treatment,ns(z,2),factor(site)*(t>2) --statistic=likelihood-ratio",
+    ),
+    (
+        "aft",
+        "terms = ['treatment', 'x', 'factor(site)']\nstandardise = true\nimpute = { columns = ['x'], draws = 5 }",
+        "--treatment=treatment --covariates=x,factor(site) --standardise --horizon=3 --impute=x --draws=5",
+    ),
+    (
+        "kaplan-meier",
+        "weights = { propensity = ['x', 'factor(site)'], target = 'overlap', censoring = ['z'], dropout = 'cause == 0' }",
+        "--horizon=3 --propensity=x,factor(site) --target=overlap --censoring=z --dropout=cause==0",
+    ),
+    (
+        "concordance",
+        "score = 'x + z'\nweighting = 'uno'\ncluster = 'cluster'",
+        "--score=x+z --weighting=uno --horizon=3 --cluster=cluster",
+    ),
+    (
+        "win-ratio",
+        "outcomes = ['later(time, event)', 'lower(x, 0.2)']\nweights = { propensity = ['z'] }",
+        "--outcomes=later(time,event),lower(x,0.2) --propensity=z",
     ),
 ];
 
@@ -110,7 +150,7 @@ fn fit_on_a_replayed_sample_gives_the_studys_numbers_for_every_method() {
             .iter()
             .all(|method| PAIRS.iter().any(|pair| pair.0 == method.name))
     );
-    for (method, options, flags) in PAIRS {
+    for (method, options, flags) in PAIRS.iter().copied() {
         let scratch = Scratch::with("s.toml", format!("{DESIGN}[methods.{method}]\n{options}"));
         scratch.run(&["run", "s.toml"]);
         let said = scratch

@@ -1,5 +1,7 @@
 //! The `survlab` binary, run as a user runs it. One test program, so that it is linked once.
 
+mod against_r;
+mod analyses;
 mod automatic_truths;
 mod catalogue;
 mod config;
@@ -17,19 +19,23 @@ mod future;
 mod fuzz;
 mod harness;
 mod hazards_and_truths;
+mod horizons;
 mod itr_arms;
 mod itr_designs;
 mod likelihoods;
 mod literature;
 mod looks;
+mod measures;
 mod one_path;
 mod outside;
 mod outside_failures;
+mod outside_several;
 mod outside_sources;
 mod outside_workers;
 mod paper;
 mod precision;
 mod predict;
+mod real_tables;
 mod recurrent;
 mod report;
 mod resume;

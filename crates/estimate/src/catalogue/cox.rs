@@ -54,12 +54,20 @@ impl Estimator for CoxModel {
     }
 
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+        if self.frailty.is_some() && sample.auxiliary(Purpose::Censoring).is_some() {
+            return Err(Failure::new(
+                "a model with a frailty takes no censoring weights",
+            ));
+        }
         let Some(terms) = question
             .time_dependent
             .zip(sample.auxiliary(Purpose::TimeDependent))
         else {
             return self.fit_fixed_terms(sample, question);
         };
+        if self.frailty.is_some() && sample.units().is_none() {
+            return Err(Failure::new("a frailty needs a `cluster` or an `id`"));
+        }
         if let Some(pieces) = Pieces::of(sample, terms)? {
             let mut fitted = self.fit_fixed_terms(&pieces.sample, question)?;
             (fitted.influence.iter_mut()).for_each(|influence| pieces.gather(influence));

@@ -11,6 +11,8 @@ mod listings;
 mod notes;
 mod pivot;
 mod plots;
+mod ratios;
+mod solved;
 mod terminal;
 
 pub use files::files;

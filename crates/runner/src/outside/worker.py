@@ -26,6 +26,9 @@ from typing import Any, BinaryIO, NamedTuple
 sys.path.append(os.path.dirname(__file__))
 from survlab_usage import Usage, version_of
 
+# In a table, a factor's name is followed by its levels, each after this mark.
+LEVEL_MARK = "\x1f"
+
 
 class Field(NamedTuple):
     name: str
@@ -62,12 +65,14 @@ def encode(number: int, fields: list[Field]) -> bytes:
     return struct.pack(layout, number, len(fields), len(text), *counts, text, *numbers)
 
 
-def as_columns(table: Field) -> dict[str, list[float]]:
+def as_columns(table: Field) -> dict[str, list[Any]]:
     rows = len(table.numbers) // max(1, len(table.texts))
-    return {
-        name: list(table.numbers[at * rows : (at + 1) * rows])
-        for at, name in enumerate(table.texts)
-    }
+    columns = {}
+    for at, heading in enumerate(table.texts):
+        name, *levels = heading.split(LEVEL_MARK)
+        cells: list[Any] = list(table.numbers[at * rows : (at + 1) * rows])
+        columns[name] = [levels[int(cell) - 1] for cell in cells] if levels else cells
+    return columns
 
 
 @functools.lru_cache
@@ -126,6 +131,23 @@ def as_fields(result: Any) -> list[Field]:
     ]
 
 
+def several_as_fields(results: Any) -> list[Field]:
+    """Each method's fields follow one with its label, any error, and their count."""
+    if "method" in getattr(results, "columns", ()):
+        groups = results.groupby("method", observed=True)
+        results = {label: rows.drop(columns="method") for label, rows in groups}
+    fields = []
+    for label, result in results.items() if hasattr(results, "items") else ():
+        try:
+            if isinstance(result, Exception):
+                raise result
+            own = as_fields(result)
+            fields += [Field(str(label), (), [len(own)]), *own]
+        except Exception as error:  # noqa: BLE001
+            fields.append(Field(str(label), [describe(error)], [0]))
+    return fields
+
+
 def use_seed(seed: int) -> None:
     random.seed(seed)
     if "numpy.random" in sys.modules:
@@ -166,8 +188,14 @@ class Method:
             return as_columns(field)
         shape = len(field.texts), len(field.numbers) // max(1, len(field.texts))
         columns = sys.modules["numpy"].array(field.numbers).reshape(shape)
-        names = column_index(tuple(field.texts)).copy(deep=True)
-        return self.pandas.DataFrame(columns.T, columns=names, copy=False)
+        headings = [heading.split(LEVEL_MARK) for heading in field.texts]
+        names = column_index(tuple(words[0] for words in headings)).copy(deep=True)
+        table = self.pandas.DataFrame(columns.T, columns=names, copy=False)
+        for name, *levels in headings:
+            if levels:
+                codes = table[name].astype(int) - 1
+                table[name] = self.pandas.Categorical.from_codes(codes, levels)
+        return table
 
     def serve(self, request: list[Field]) -> list[Field]:
         head, *given = request
@@ -179,7 +207,8 @@ class Method:
         }
         first = [named.pop("")] if "" in named else []
         use_seed(int(head.numbers[0]))
-        return as_fields(self.function(*first, **named))
+        convert = several_as_fields if head.name == "several" else as_fields
+        return convert(self.function(*first, **named))
 
 
 class Answerer:

@@ -4,18 +4,20 @@ mod cells;
 mod methods;
 mod planning;
 mod sample;
+mod session;
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::options::{Key, Kind, Options};
-use survlab_core::summary::{Layout, Measure};
+use survlab_core::summary::{Layout, Measure, Solved};
 use survlab_core::{Alternative, DEFAULT_SEED, keys, suggest};
 use toml::de::DeTable;
 
 use self::methods::MethodChoice;
 use crate::Error;
 use crate::catalogue::{self, FamilyEntry};
+use crate::cohort;
 use crate::config::grid::{self, Scenario};
 use crate::config::read::{Node, Reader, Section};
 use crate::config::report;
@@ -25,6 +27,7 @@ use crate::family::ALTERNATIVE;
 use crate::outside::{self, Function};
 use crate::performance::DEFAULT_ALPHA;
 use crate::prepared::Prepared;
+use crate::solve::{SOLVE, Unknown};
 use crate::target::{MOST_REPLICATIONS, Target};
 
 /// The largest study file.
@@ -69,6 +72,9 @@ pub struct Overrides {
     pub methods: Vec<String>,
     /// The resamples of every method that has that option.
     pub resamples: Option<u32>,
+    /// The folder in which the R or Python package has put the study's data frames.
+    #[serde(skip)]
+    pub data_frames: Option<PathBuf>,
 }
 
 /// A study whose keys and values are valid. [`Study::plan`] checks its designs.
@@ -85,6 +91,9 @@ pub struct Study {
     pub(crate) scenarios: Vec<Scenario>,
     pub(crate) methods: Vec<MethodChoice>,
     pub(crate) layout: Layout,
+    /// What is still to be solved for. Until it is, each scenario stands at both ends of its range.
+    pub(crate) unknown: Option<Unknown>,
+    pub(crate) solved: Option<Solved>,
     /// Each user's function with its edition, once [`Study::check_sources`] has found it.
     pub(crate) editions: Vec<(&'static Function, Digest)>,
     pub(crate) prepared: Prepared,
@@ -129,6 +138,11 @@ impl Study {
             .collect()
     }
 
+    /// Whether the rows of its samples are those of real patients.
+    pub fn has_cohort(&self) -> bool {
+        (self.scenarios.iter()).any(|scenario| scenario.design.cohort.is_some())
+    }
+
     /// The commands that give the samples, if users' functions do.
     pub fn generators(&self) -> Vec<String> {
         let functions = self
@@ -148,16 +162,25 @@ impl Study {
         let folder = path.parent().unwrap_or(Path::new(""));
         let reader = Reader { text, folder };
         let mut top = Section::new(root.get_ref(), 0..0);
-        let [design, listed, methods, report] =
-            ["design", "scenarios", "methods", "report"].map(|name| top.take(name));
+        let [design, listed, methods, report, solve] =
+            ["design", "scenarios", "methods", "report", SOLVE].map(|name| top.take(name));
         let settings = reader.settings(&top, &study_keys())?;
         let heading: Heading = settings.read()?;
 
         let message = "the study has no `[design]`; `survlab new NAME` writes an example";
         let mut design = Section::of("design", design.ok_or(ConfigError::new(message, 0..0))?)?;
         let family = family(&mut design)?;
+        let (keys, replacements) = (&family.keys, family.replacements);
+        let unknown = solve.map(|node| Unknown::read(reader, node, keys));
+        let mut unknown = unknown.transpose()?;
+        let completed = |axes: &[_]| match &unknown {
+            Some(unknown) => unknown.added_to(axes),
+            None => Ok(axes.to_vec()),
+        };
         let mut scenarios =
-            grid::scenarios(reader, &design, listed, &family.keys, family.replacements)?;
+            grid::scenarios(reader, &design, listed, keys, replacements, completed)?;
+        let data_frames = overrides.data_frames.as_deref();
+        cohort::attach(&mut scenarios, folder, data_frames, family.takes_factors)?;
         // It changes p-values, so it is part of what each fit is stored under.
         let sided = settings
             .entries
@@ -166,6 +189,9 @@ impl Study {
         scenarios
             .iter_mut()
             .for_each(|it| it.design.entries.extend(sided.clone().cloned()));
+        if let Some(unknown) = &mut unknown {
+            scenarios = unknown.adopt(scenarios)?;
+        }
         let name = || path.file_stem().unwrap_or_default().display().to_string();
         Ok(Self {
             path: path.to_owned(),
@@ -179,6 +205,8 @@ impl Study {
             methods: methods::methods(reader, methods, family, overrides)?,
             layout: layout(reader, report, &grid::factor_keys(&scenarios, &family.keys))?,
             scenarios,
+            unknown,
+            solved: None,
             editions: Vec::new(),
             prepared: Prepared::default(),
         })

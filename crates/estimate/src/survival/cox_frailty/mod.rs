@@ -5,7 +5,7 @@ mod profile;
 use std::ops::Range;
 
 use survlab_core::Failure;
-use survlab_core::sample::{Outcomes, Purpose, TrialSample};
+use survlab_core::sample::{Outcomes, TrialSample};
 use survlab_core::vector::map;
 
 use self::profile::Profile;
@@ -35,16 +35,11 @@ impl CoxFrailty {
     /// The model of a sample's regressors, with its strata, delayed entry and clusters' weights.
     ///
     /// # Errors
-    /// If the sample has no events or no clusters, has weights for censoring, or gives no maximum.
+    /// If the sample has no events or no clusters, or gives no maximum.
     pub fn fit(sample: &TrialSample, ties: Ties) -> Result<Self, Failure> {
         let (clusters, outcomes) = (Clusters::of(sample)?, sample.outcomes());
         if outcomes.events() == 0 {
             return Err(RegressionError::NoEvents.into());
-        }
-        if sample.auxiliary(Purpose::Censoring).is_some() {
-            return Err(Failure::new(
-                "a frailty model takes no weights for censoring",
-            ));
         }
         let (mut strata, weights, entry) = (Strata::of(sample), sample.weights(), sample.entry());
         let numbers = std::mem::take(&mut strata.numbers);
