@@ -21,6 +21,7 @@ fn try_fit(model: &str, sample: &TrialSample, needs_more: bool) -> Result<Fitted
         is_resample: false,
         needs_influence: needs_more,
         needs_model: needs_more,
+        time_dependent: None,
     };
     (method.prepare)(&given).unwrap().fit(sample, &question)
 }

@@ -7,9 +7,7 @@ use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
 
 use super::{Fitted, Quantity, Question, Scale};
-use crate::survival::{
-    CoxFrailty, Frailty, Influence, LikelihoodFit, Linearised, RegressionError, Ties,
-};
+use crate::survival::{CoxFrailty, Frailty, LikelihoodFit, Linearised, Ties};
 use crate::vector::dot;
 
 /// The variance of a shared frailty whose mean is 1.
@@ -35,7 +33,7 @@ impl Inference {
 
     /// Whether standard errors are the sandwich's.
     pub fn is_robust(self, sample: &TrialSample) -> bool {
-        let by_default = || sample.weights().is_some() || self.ignores_dependence(sample);
+        let by_default = || sample.is_weighted() || self.ignores_dependence(sample);
         self.robust.unwrap_or_else(by_default)
     }
 
@@ -47,7 +45,7 @@ impl Inference {
     /// The answer to `question` from a `fit` that gives each quantity's `coefficient` for a column.
     ///
     /// # Errors
-    /// If a sandwich has only one cluster.
+    /// If no coefficient has an estimate.
     pub fn answer<F: LikelihoodFit + 'static>(
         self,
         fit: F,
@@ -56,9 +54,12 @@ impl Inference {
         question: &Question<'_>,
     ) -> Result<Fitted, Failure> {
         let (solution, columns) = (fit.solution(), sample.regressors().names().len());
-        let is_robust = !question.is_resample && self.is_robust(sample);
-        if is_robust && sample.units().is_some_and(|units| units.iter().len() == 1) {
-            return Err(RegressionError::OneCluster.into());
+        // A model with no estimate still predicts.
+        if let Some(fault) = solution.lost.first()
+            && solution.lost.len() == columns
+            && !question.needs_model
+        {
+            return Err(fault.clone().into());
         }
         let asked = question.coefficients();
         let own = |at: usize| coefficient(&fit, asked[at].quantity, at % columns);
@@ -71,48 +72,36 @@ impl Inference {
         estimates.extend(has_variance.then(|| solution.parameter(last, 1.0)));
 
         let gradients = || estimates.iter().map(|estimate| &estimate.gradient);
-        let influence: Vec<Influence> = match is_robust || question.needs_influence {
-            true => gradients().map(|own| fit.influence_on(own)).collect(),
-            false => Vec::new(),
-        };
-        let factors: Vec<Vec<f64>> = match is_robust {
-            true => influence.iter().map(|own| own.of_units(sample)).collect(),
-            false => gradients()
-                .map(|own| solution.covariance_times(own))
-                .collect(),
-        };
-        let covariance = |j: usize, k: usize| match is_robust {
-            true => dot(&factors[j], &factors[k]),
-            false => dot(&factors[j], &estimates[k].gradient),
-        };
+        let directions = Vec::from_iter(gradients().map(|own| solution.covariance_times(own)));
+        let covariance = |j: usize, k: usize| dot(&directions[j], &estimates[k].gradient);
         let with_se = |at: usize| (estimates[at].value, covariance(at, at).sqrt());
         let value = |quantity: &Quantity, column: usize| {
-            with_se(
-                column
-                    + asked
-                        .iter()
-                        .take_while(|own| own.quantity != quantity)
-                        .count(),
-            )
+            let earlier = asked.iter().take_while(|own| own.quantity != quantity);
+            with_se(earlier.count() + column)
         };
         let size = columns.min(asked.len());
         let of_first = DMatrix::from_fn(size, size, covariance);
         let mut fitted = Fitted::of_regression(question, value, of_first, &solution.lost);
-        if has_variance {
-            let (variance, se) = with_se(asked.len());
-            fitted
-                .values
-                .push((variance, solution.se_at_boundary.unwrap_or(se)));
+        fitted
+            .values
+            .extend(has_variance.then(|| with_se(asked.len())));
+
+        let needs_sandwich = self.is_robust(sample) && !question.is_resample;
+        if needs_sandwich || question.needs_influence {
+            fitted.influence = gradients().map(|own| fit.influence_on(own)).collect();
+        }
+        if needs_sandwich {
+            fitted.take_errors_from_influence(sample);
+        }
+        if let Some((variance, se)) = fitted.values.get_mut(asked.len()) {
+            *se = solution.se_at_boundary.unwrap_or(*se);
             if solution.maximum.unidentified[last].is_some() {
-                fitted.values[asked.len()] = (f64::NAN, f64::NAN);
+                (*variance, *se) = (f64::NAN, f64::NAN);
                 let reason = "the data do not determine the frailty's variance";
                 fitted.flags.push((asked.len(), reason.into()));
             }
         }
         fitted.log_likelihood = self.log_likelihood(sample, solution.maximum.value);
-        if question.needs_influence {
-            fitted.influence = influence;
-        }
         if question.needs_model {
             fitted.model = Some(Arc::new(fit));
         }

@@ -6,21 +6,19 @@ use std::ops::Range;
 
 use survlab_core::Failure;
 use survlab_core::sample::{Outcomes, TrialSample};
-use survlab_core::stats::mean;
-use survlab_core::vector::{map, update};
+use survlab_core::vector::map;
 
 use self::profile::Profile;
 use super::frailty::{Clusters, marginal_link, maximise_with_frailty};
 use super::likelihood_fit::Solution;
 use super::order::Strata;
-use super::risk_sets::RiskSets;
 use super::search::Search;
 use super::{
     Baseline, Course, FittedModel, Gradient, Influence, LikelihoodFit, Linearised, Link,
     PartialLikelihood, RegressionError, Ties,
 };
 use crate::standardised::Standardised;
-use crate::vector::{add_multiple, dot, extremes, product};
+use crate::vector::{add_multiple, dot, extremes};
 
 /// A fitted model: the hazard is the cluster's frailty, times its stratum's baseline, times exp(β'x).
 #[derive(Clone, Debug)]
@@ -29,7 +27,6 @@ pub(crate) struct CoxFrailty {
     profile: Profile,
     solution: Solution,
     outcomes: Outcomes,
-    ties: Ties,
     /// The sample's number for each of the partial likelihood's strata; empty if it has no strata.
     strata: Vec<usize>,
 }
@@ -38,7 +35,7 @@ impl CoxFrailty {
     /// The model of a sample's regressors, with its strata, delayed entry and clusters' weights.
     ///
     /// # Errors
-    /// If the sample has no events or no clusters, or no coefficient has an estimate.
+    /// If the sample has no events or no clusters, or gives no maximum.
     pub fn fit(sample: &TrialSample, ties: Ties) -> Result<Self, Failure> {
         let (clusters, outcomes) = (Clusters::of(sample)?, sample.outcomes());
         if outcomes.events() == 0 {
@@ -59,11 +56,10 @@ impl CoxFrailty {
         let top = top.filter(|_| !profile.has_stalled);
         let top = top.ok_or(RegressionError::NotConverged)?;
         Ok(Self {
-            solution: Solution::new(top, &profile.covariates, 0)?,
+            solution: Solution::new(top, &profile.covariates, 0),
             outcomes: outcomes.clone(),
             strata: numbers,
             profile,
-            ties,
         })
     }
 
@@ -87,61 +83,24 @@ impl CoxFrailty {
         steps
     }
 
-    /// For the baseline's part of `gradient`, the derivative in each row's linear predictor, and the
-    /// further derivative in the logarithm of its weight.
-    fn through_baseline(&self, sample: &TrialSample, gradient: &Gradient) -> [Vec<f64>; 2] {
-        let (rows, eta) = (self.profile.partial.rows(), &self.profile.eta);
-        let sets = RiskSets::new(
-            &self.outcomes,
-            &Strata::of(sample),
-            sample.entry(),
-            Some(self.ties),
-        );
-        let weights = map(rows, |row| {
-            sample.weights().map_or(1.0, |weights| weights[row])
-        });
-        let mut risks = weights.clone();
-        for place in &sets.strata {
-            let (_, top) = extremes(&eta[place.clone()]);
-            place
-                .clone()
-                .for_each(|at| risks[at] *= libm::exp(eta[at] - top));
-        }
-        let mut totals = risks.clone();
-        sets.sum(&mut totals);
-
-        // An event's jump is its weight over its total. These are the derivatives in that weight.
-        let mut shares = vec![0.0; rows.len()];
+    /// The derivative in the hazard's jump at each row, of a quantity that has this `gradient`.
+    fn slopes_in_jumps(&self, gradient: &Gradient) -> Vec<f64> {
+        let (rows, time) = (self.profile.partial.rows(), self.outcomes.time());
+        let mut slopes = vec![0.0; rows.len()];
         for part in &gradient.strata {
             let Some(place) = self.place(part.stratum) else {
                 continue;
             };
             let steps = self.steps(place.clone());
             let (mut later, mut slope) = (part.baseline.iter().rev().peekable(), 0.0);
-            for at in place.filter(|&at| sets.event[at] > 0.0) {
-                let time = self.outcomes.time()[rows[at]];
-                while let Some((read, own)) = later.next_if(|(read, _)| *read >= time) {
+            for at in place {
+                while let Some((read, own)) = later.next_if(|(read, _)| *read >= time[rows[at]]) {
                     slope += own / steps.cumulative_hazard(*read, 0.0);
                 }
-                shares[at] += slope / totals[at];
+                slopes[at] += slope;
             }
         }
-        let (mut of_predictor, mut of_weight) = (product(&shares, &weights), shares.clone());
-        // Tied events all jump by their mean weight.
-        for run in &sets.tied {
-            let (weight, share) = (mean(&weights[run.clone()]), mean(&shares[run.clone()]));
-            run.clone()
-                .for_each(|at| of_predictor[at] = weight * shares[at]);
-            of_weight[run.clone()].fill(share);
-        }
-        update(&mut of_predictor, &totals, |jump, total| {
-            if jump == 0.0 { 0.0 } else { -jump / total }
-        });
-        sets.accumulate(&mut of_predictor);
-        [
-            product(&of_predictor, &risks),
-            product(&of_weight, &weights),
-        ]
+        slopes
     }
 }
 
@@ -157,7 +116,8 @@ impl LikelihoodFit for CoxFrailty {
 
     fn scores_along(&self, direction: &[f64]) -> Vec<f64> {
         let clusters = &self.profile.clusters;
-        let scores = (self.profile.clone()).scores_along(direction, vec![0.0; clusters.count()]);
+        let scores =
+            (self.profile.clone()).scores_along(direction, vec![0.0; clusters.count()], None);
         clusters.on_first_rows(&scores)
     }
 }
@@ -195,9 +155,10 @@ impl FittedModel for CoxFrailty {
         Course::Steps { times, end }
     }
 
-    fn influence(&self, sample: &TrialSample, gradient: &Gradient) -> Influence {
-        let [of_predictor, of_weight] = self.through_baseline(sample, gradient);
-        let mut profile = self.profile.clone();
+    fn influence(&self, _: &TrialSample, gradient: &Gradient) -> Influence {
+        let (by_jump, mut profile) = (self.slopes_in_jumps(gradient), self.profile.clone());
+        let falls = profile.partial.fall_of_jumps_by_subject(&by_jump);
+        let of_predictor = map(&falls, |fall| -fall);
         let of_frailties = profile.totals(of_predictor.iter().copied());
         let along = |response: &Vec<f64>| dot(response, &of_frailties);
         let mut total = Vec::from_iter(profile.responses.iter().map(along));
@@ -216,10 +177,8 @@ impl FittedModel for CoxFrailty {
             }
         }
         let shift = profile.frailty_covariance_times(&of_frailties);
-        let mut influence = profile.scores_along(&self.solution.covariance_times(&total), shift);
-        // In the risk sets, a cluster's weight acts as its frailty does.
-        add_multiple(&mut influence, 1.0, &of_frailties);
-        add_multiple(&mut influence, 1.0, &profile.totals(of_weight));
+        let direction = self.solution.covariance_times(&total);
+        let influence = profile.scores_along(&direction, shift, Some(&by_jump));
         profile.clusters.on_first_rows(&influence).into()
     }
 }

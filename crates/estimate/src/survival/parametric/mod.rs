@@ -52,7 +52,7 @@ impl Parametric {
     /// the Weibull or the exponential `distribution`.
     ///
     /// # Errors
-    /// If the sample does not suit the model, or its baseline or all its covariates have no estimate.
+    /// If the sample does not suit the model, or its baseline has no estimate.
     pub fn fit(
         sample: &TrialSample,
         distribution: AftDistribution,
@@ -83,7 +83,7 @@ impl Parametric {
             ));
         }
         Ok(Self {
-            solution: Solution::new(top, &design.covariates, design.first_covariate)?,
+            solution: Solution::new(top, &design.covariates, design.first_covariate),
             rows: sample.outcomes().rows(),
             likelihood,
         })
