@@ -19,7 +19,7 @@ const FAMILIES: [&str; 5] = [
     TRIAL,
     "family = 'custom'\nkeep = 'age < 100'\n[design.variables]
     time = { hazard = \"0.1*t*exp(stage %in% c('II', 'III'))\" }\nevent = 1\n[methods.cox]\nterms = ['age']",
-    "family = 'itr'\ncontrast = \"(stage == 'III') - 0.5\"
+    "family = 'itr'\nhorizon = 2\ncontrast = \"(stage == 'III') - 0.5\"
     [methods.fixed-rule]\nrule = \"stage != 'I'\"",
     "family = 'ushape'\nbiomarker = 'x'\ncovariates.x = 'normal(age/60, 1)'\nshared = ['stage']
     index = \"max(1 - x, x - 1) + (stage == 'III')\"\n[methods.mce]",
@@ -48,10 +48,18 @@ fn every_family_resamples_whole_rows_and_shows_none() {
     for rest in FAMILIES {
         let scratch = study(COHORT, rest);
         let [checked, run] = ["check", "run"].map(|command| scratch.run(&[command, "study.toml"]));
-        assert!(checked.stdout.contains(&format!("{MEAN_AGE:.2}")[..4]), "{}", checked.stdout);
+        assert!(
+            checked.stdout.contains(&format!("{MEAN_AGE:.2}")[..4]),
+            "{}",
+            checked.stdout
+        );
         assert!(!checked.stdout.contains("row 1"), "{}", checked.stdout);
         let replications = scratch.rows("results/study/replications.parquet");
-        assert!(replications.iter().any(|row| !row["estimate"].is_empty()), "{}", run.stdout);
+        assert!(
+            replications.iter().any(|row| !row["estimate"].is_empty()),
+            "{}",
+            run.stdout
+        );
 
         let mut written = files(&scratch.path("results"));
         written.extend([checked.stdout, run.stdout, run.stderr].map(String::into_bytes));
@@ -65,14 +73,18 @@ fn every_family_resamples_whole_rows_and_shows_none() {
             // A U shape's sample has only the covariates that its methods fit.
             let Some(age) = row.get("age") else { continue };
             let stage = row.get("stage").map_or("", String::as_str);
-            assert!(PATIENTS.contains(&format!("{age},{},{stage}", row["marker"])), "{row:?}");
+            assert!(
+                PATIENTS.contains(&format!("{age},{},{stage}", row["marker"])),
+                "{row:?}"
+            );
         }
     }
 }
 
 #[test]
 fn a_factor_has_its_levels_in_estimands_and_truths() {
-    let others = "[methods.within]\nmethod = 'cox'\nterms = ['treatment']\nwhere = \"stage == 'III'\"
+    let others =
+        "[methods.within]\nmethod = 'cox'\nterms = ['treatment']\nwhere = \"stage == 'III'\"
         [methods.marginal]\nmethod = 'cox'\nterms = ['treatment*stage', 'treatment', 'stage']
         standardise = true\nhorizon = 3
         [methods.stratified]\nmethod = 'cox'\nterms = ['treatment']\nstrata = ['stage']";
@@ -98,7 +110,11 @@ fn the_cohort_is_the_population_for_calibration() {
     let scratch = study(&format!("{COHORT}\n{aim}"), TRIAL);
     scratch.run(&["run", "study.toml"]);
     let facts = scratch.rows("results/study/scenarios.parquet");
-    let fact = |name| select(&facts, &[("measure", name)])[0]["value"].parse::<f64>().unwrap();
+    let fact = |name| {
+        select(&facts, &[("measure", name)])[0]["value"]
+            .parse::<f64>()
+            .unwrap()
+    };
     assert!((fact("b") - 2.5).abs() < 1e-3 && fact("cohort size") == 5.0);
 }
 
@@ -109,7 +125,10 @@ fn fits_are_keyed_by_the_patients_and_not_by_the_file() {
     assert!(counts().contains("computed 2 fits"));
     let mut lines = Vec::from_iter(PATIENTS.lines());
     lines[1..].reverse();
-    scratch.write("patients.csv", lines.join("\r\n").replace(',', "\t").replace("Ada", "Ida"));
+    scratch.write(
+        "patients.csv",
+        lines.join("\r\n").replace(',', "\t").replace("Ada", "Ida"),
+    );
     assert!(counts().contains("computed 0 fits"));
     scratch.write("patients.csv", PATIENTS.replace("41.8", "41.9"));
     assert!(counts().contains("computed 2 fits"));
@@ -120,32 +139,73 @@ fn a_cohort_of_a_million_rows_is_read_whole() {
     let scratch = study("cohort = 'large.csv'", TRIAL);
     let stages = ["I", "II", "III"];
     let rows = (0..1_000_000).map(|row| format!("{row},{}\n", stages[row % 3]));
-    scratch.write("large.csv", "age,stage\n".to_owned() + &String::from_iter(rows));
+    scratch.write(
+        "large.csv",
+        "age,stage\n".to_owned() + &String::from_iter(rows),
+    );
     let checked = scratch.run(&["check", "study.toml"]).stdout;
-    let words = checked.split_whitespace().filter_map(|word| word.parse().ok());
+    let words = checked
+        .split_whitespace()
+        .filter_map(|word| word.parse().ok());
     let numbers: Vec<f64> = words.collect();
     assert!(numbers.contains(&1e6), "{checked}");
-    assert!(numbers.iter().any(|mean| (mean - 499_999.5).abs() < 100.0), "{checked}");
+    assert!(
+        numbers.iter().any(|mean| (mean - 499_999.5).abs() < 100.0),
+        "{checked}"
+    );
 }
 
 #[test]
 fn mistakes_are_refused_without_showing_a_patient() {
     for (file, old, new, message) in [
-        ("study.toml", "'age',", "'name', 'age',", "so it is no factor"),
+        (
+            "study.toml",
+            "'age',",
+            "'name', 'age',",
+            "so it is no factor",
+        ),
         ("study.toml", "'marker'", "'markr'", "did you mean `marker`"),
         ("study.toml", "'III'", "'IV'", "has no level \"IV\""),
-        ("study.toml", "(stage == 'III')", "stage", "`stage` is a factor"),
-        ("study.toml", "n = 200", "n = 200\ncovariates.z = 'age'\nparameters.age = 1", "something else"),
-        ("study.toml", "] }", "], where = 'age > 99' }", "no row of the cohort"),
+        (
+            "study.toml",
+            "(stage == 'III')",
+            "stage",
+            "`stage` is a factor",
+        ),
+        (
+            "study.toml",
+            "n = 200",
+            "n = 200\ncovariates.z = 'age'\nparameters.age = 1",
+            "something else",
+        ),
+        (
+            "study.toml",
+            "] }",
+            "], where = 'age > 99' }",
+            "no row of the cohort",
+        ),
         ("study.toml", "patients.csv", "absent.csv", "cannot read"),
-        ("patients.csv", "20,II\nCy", ",II\nCy", "line 3, column `marker`: the value is missing"),
-        ("patients.csv", "20,II\nCy", "high,II\nCy", "line 3, column `marker`: this cell is no number"),
+        (
+            "patients.csv",
+            "20,II\nCy",
+            ",II\nCy",
+            "line 3, column `marker`: the value is missing",
+        ),
+        (
+            "patients.csv",
+            "20,II\nCy",
+            "high,II\nCy",
+            "line 3, column `marker`: this cell is no number",
+        ),
     ] {
         let scratch = study(COHORT, TRIAL);
         scratch.write(file, scratch.read(file).replacen(old, new, 1));
         let refusal = scratch.refusal(&["check", "study.toml"]);
         assert!(refusal.contains(message), "{new}: {refusal}");
-        assert!(!refusal.contains("Yarrow") && !refusal.contains("52.9"), "{refusal}");
+        assert!(
+            !refusal.contains("Yarrow") && !refusal.contains("52.9"),
+            "{refusal}"
+        );
     }
 }
 

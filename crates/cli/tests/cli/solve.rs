@@ -37,7 +37,10 @@ fn interval(row: &Row) -> [f64; 3] {
 fn assert_near(row: &Row, answer: f64, slack: f64) {
     let [lower, value, upper] = interval(row);
     assert_eq!(row["status"], "solved");
-    assert!((value - answer).abs() <= upper - lower + slack, "{row:?} against {answer}");
+    assert!(
+        (value - answer).abs() <= upper - lower + slack,
+        "{row:?} against {answer}"
+    );
 }
 
 /// Schoenfeld's and Freedman's formulas for 90% power at a hazard ratio of 0.6. The gap between
@@ -59,9 +62,17 @@ fn events_under_proportional_hazards_are_those_of_the_formulas() {
     let summary = scratch.rows("results/study/summary.parquet");
     assert!(summary.iter().all(|row| row["d"] == rows[0]["value"]));
     for page in ["summary.md", "report.html", "summary.txt"] {
-        assert!(scratch.read(&format!("results/study/{page}")).contains("Solved values"));
+        assert!(
+            scratch
+                .read(&format!("results/study/{page}"))
+                .contains("Solved values")
+        );
     }
-    assert!(scratch.read("results/study/plots/solved.svg").contains("Power against d"));
+    assert!(
+        scratch
+            .read("results/study/plots/solved.svg")
+            .contains("Power against d")
+    );
 }
 
 #[test]
@@ -78,10 +89,16 @@ fn events_with_interim_looks_are_those_of_rpact_and_gsdesign() {
     let peers = std::env::var("SURVLAB_PEERS_RSCRIPT").expect("SURVLAB_PEERS_RSCRIPT");
     let [schoenfeld, freedman] = events_by_formula();
     for (rscript, code) in [("Rscript", rpact), (&peers, gs_design)] {
-        let output = std::process::Command::new(rscript).args(["-e", code]).output();
+        let output = std::process::Command::new(rscript)
+            .args(["-e", code])
+            .output();
         let printed = String::from_utf8(output.unwrap().stdout).unwrap();
         println!("{printed} against {:?}", interval(&rows[0]));
-        assert_near(&rows[0], printed.trim().parse().unwrap(), freedman - schoenfeld);
+        assert_near(
+            &rows[0],
+            printed.trim().parse().unwrap(),
+            freedman - schoenfeld,
+        );
     }
 }
 
@@ -100,12 +117,16 @@ fn the_size_for_a_standard_deviation_is_found_in_each_scenario_and_for_each_targ
         assert_near(row, share * (1.0 - share) / (sd * sd), 0.0);
         assert!(row["parameter"] == "n" && !row.contains_key("n"));
     }
-    assert_eq!(select(&rows, &[("scenario", &rows[0]["scenario"])]).len(), 2);
+    assert_eq!(
+        select(&rows, &[("scenario", &rows[0]["scenario"])]).len(),
+        2
+    );
 }
 
 #[test]
 fn the_bound_for_a_level_is_the_normal_quantile() {
-    let solve = "z = { measure = 'power', target = 0.1, between = [0.2, 3], absolute_tolerance = 0.06 }";
+    let solve =
+        "z = { measure = 'power', target = 0.1, between = [0.2, 3], absolute_tolerance = 0.06 }";
     let config = trial("events = 150, efficacy = 'z'", solve).replace("log(0.6)", "0");
     assert_near(&solved(&config).1[0], normal::quantile(0.9), 0.0);
 }
@@ -113,8 +134,18 @@ fn the_bound_for_a_level_is_the_normal_quantile() {
 #[test]
 fn a_rerun_computes_nothing_and_no_way_of_running_changes_a_number() {
     let (scratch, rows) = solved(&quick_trial());
-    assert!(scratch.run(&["run", "study.toml"]).stderr.contains("computed 0 fits"));
-    assert!(scratch.run(&["status", "study.toml"]).stdout.contains("1 of 1 searches done"));
+    assert!(
+        scratch
+            .run(&["run", "study.toml"])
+            .stderr
+            .contains("computed 0 fits")
+    );
+    assert!(
+        scratch
+            .run(&["status", "study.toml"])
+            .stdout
+            .contains("1 of 1 searches done")
+    );
     std::fs::remove_file(scratch.path(SOLVED)).unwrap();
     scratch.run(&["tables", "results/study"]);
     assert_eq!(scratch.rows(SOLVED), rows);
@@ -122,17 +153,32 @@ fn a_rerun_computes_nothing_and_no_way_of_running_changes_a_number() {
     assert!(replayed.stderr.contains("to the last bit"));
 
     let cells = std::fs::read_dir(scratch.path("results/study/chunks")).unwrap();
-    cells.step_by(2).for_each(|cell| std::fs::remove_dir_all(cell.unwrap().path()).unwrap());
-    assert!(scratch.run(&["status", "study.toml"]).stdout.contains("incomplete"));
+    cells
+        .step_by(2)
+        .for_each(|cell| std::fs::remove_dir_all(cell.unwrap().path()).unwrap());
+    assert!(
+        scratch
+            .run(&["status", "study.toml"])
+            .stdout
+            .contains("incomplete")
+    );
     let resumed = scratch.run(&["run", "study.toml", "--threads=1"]).stderr;
-    assert!(!resumed.contains("computed 0 ") && !resumed.contains("reused 0 "), "{resumed}");
+    assert!(
+        !resumed.contains("computed 0 ") && !resumed.contains("reused 0 "),
+        "{resumed}"
+    );
     assert_eq!(scratch.rows(SOLVED), rows);
 
     let other = Scratch::with("study.toml", quick_trial() + "[methods.cox]");
     for shard in ["--shard=2/2", "--shard=1/2"] {
         other.run(&["run", "study.toml", shard, "--threads=3"]);
     }
-    assert!(other.run(&["status", "study.toml"]).stdout.contains("2 of 2 searches done"));
+    assert!(
+        other
+            .run(&["status", "study.toml"])
+            .stdout
+            .contains("2 of 2 searches done")
+    );
     other.run(&["run", "study.toml"]);
     assert_eq!(other.rows(SOLVED)[0], rows[0]);
 }
@@ -140,14 +186,28 @@ fn a_rerun_computes_nothing_and_no_way_of_running_changes_a_number() {
 #[test]
 fn a_target_that_is_out_of_reach_or_crossed_twice_gets_no_value() {
     let (scratch, rows) = solved(&quick_trial().replace("280]", "60]"));
-    assert_eq!([&rows[0]["status"], &rows[0]["value"]], ["out_of_reach", ""]);
-    assert!(scratch.read("results/study/summary.md").contains("is out of reach"));
+    assert_eq!(
+        [&rows[0]["status"], &rows[0]["value"]],
+        ["out_of_reach", ""]
+    );
+    assert!(
+        scratch
+            .read("results/study/summary.md")
+            .contains("is out of reach")
+    );
 
     let solve = "b = { measure = 'power', target = 0.5, between = [-1, 1] }";
     let two_sided = trial("events = 100", solve).replace("alternative = 'benefit'", "");
     let (scratch, rows) = solved(&two_sided.replace("log(0.6)", "b"));
-    assert_eq!([&rows[0]["status"], &rows[0]["value"]], ["not_monotone", ""]);
-    assert!(scratch.read("results/study/summary.md").contains("more than once"));
+    assert_eq!(
+        [&rows[0]["status"], &rows[0]["value"]],
+        ["not_monotone", ""]
+    );
+    assert!(
+        scratch
+            .read("results/study/summary.md")
+            .contains("more than once")
+    );
 }
 
 #[test]
@@ -158,7 +218,9 @@ fn a_rule_s_sample_size_is_found() {
     );
     assert_eq!(rows[0]["status"], "solved");
     let summary = scratch.rows("results/study/summary.parquet");
-    let pcd: f64 = select(&summary, &[("measure", "pcd")])[0]["value"].parse().unwrap();
+    let pcd: f64 = select(&summary, &[("measure", "pcd")])[0]["value"]
+        .parse()
+        .unwrap();
     assert!((pcd - 0.93).abs() < 0.02, "{pcd}");
 }
 
@@ -166,18 +228,41 @@ fn a_rule_s_sample_size_is_found() {
 fn mistakes_are_refused_with_their_place() {
     for (old, new, message) in [
         ("target = 0.8", "target = 80", "write 90% as 0.9"),
-        ("[30, 280]", "[280, 30]", "the least value and then the greatest"),
+        (
+            "[30, 280]",
+            "[280, 30]",
+            "the least value and then the greatest",
+        ),
         ("[30, 280]", "[30, 400]", "300 subjects"),
         ("'power'", "'powr'", "did you mean `power`"),
         ("'power'", "'coverage'", "no method gives `coverage`"),
-        ("'power'", "'power', estimand = 'no_efect'", "did you mean `no_effect`"),
-        ("events = 'd'", "events = 100", "no formula uses the parameter `d`"),
-        ("events = 'd'", "events = ['d/2', 'd']", "choose one with `estimand`"),
-        ("n = 300", "n = 300\nparameters.d = [50, 60]", "cannot vary too"),
+        (
+            "'power'",
+            "'power', estimand = 'no_efect'",
+            "did you mean `no_effect`",
+        ),
+        (
+            "events = 'd'",
+            "events = 100",
+            "no formula uses the parameter `d`",
+        ),
+        (
+            "events = 'd'",
+            "events = ['d/2', 'd']",
+            "choose one with `estimand`",
+        ),
+        (
+            "n = 300",
+            "n = 300\nparameters.d = [50, 60]",
+            "cannot vary too",
+        ),
         ("[solve]", "[solve]\nn = {}", "takes one entry"),
     ] {
         let scratch = Scratch::with("study.toml", quick_trial().replace(old, new));
         let refusal = scratch.refusal(&["run", "study.toml"]);
-        assert!(refusal.contains(message) && refusal.contains("line "), "{new}: {refusal}");
+        assert!(
+            refusal.contains(message) && refusal.contains("line "),
+            "{new}: {refusal}"
+        );
     }
 }

@@ -11,9 +11,9 @@ mod listings;
 mod notes;
 mod pivot;
 mod plots;
+mod protocol;
 mod ratios;
 mod solved;
-mod protocol;
 mod terminal;
 
 pub use files::files;

@@ -19,7 +19,10 @@ fn designs<'a>(index: &StudyIndex<'a>) -> impl Iterator<Item = (usize, &'a [Look
         let is_shown = move |looks: &&[LookSummary]| {
             let lacks_looks = |method| scenario.looks.iter().all(|look| look.method != method);
             solved.is_none_or(|solved| {
-                let mut here = solved.solutions.iter().filter(|own| own.scenario == position);
+                let mut here = solved
+                    .solutions
+                    .iter()
+                    .filter(|own| own.scenario == position);
                 here.any(|own| own.method == looks[0].method || lacks_looks(own.method))
             })
         };

@@ -52,8 +52,8 @@ pub(super) fn table(index: &StudyIndex) -> Option<Table> {
         table.push(row);
     }
     table.note(format!(
-        "Each row has the value of {} at which {} reaches the target, with its 95% Monte Carlo \
-         interval. The other tables show the study at each of these values.",
+        "Each row has the value of {} at which the measure, {}, reaches the target, with its 95% \
+         Monte Carlo interval. The other tables show the study at each of these values.",
         searches.parameter(),
         searches.solved.measure.label(),
     ));

@@ -11,17 +11,17 @@ use super::scales::{Observation, Scale};
 const STEPS: u32 = 256;
 /// The share of the observations' span by which the model is trusted beyond each end.
 const MARGIN: f64 = 0.25;
+/// The slope on one side of a root counts once it is known to this many standard errors.
+const CLEAR_SLOPE: f64 = 5.0;
 
 /// A weighted least-squares fit, in polynomials that are orthogonal under its weights.
 pub(super) struct LocalModel {
     /// The first and the last observation's place, on the scale of the parameter.
     span: [f64; 2],
-    /// For each degree from 1, the shift and the ratio of the polynomials' recurrence.
+    /// For each degree, the shift and the ratio by which the recurrence gives the next polynomial.
     recurrence: Vec<(f64, f64)>,
     /// For each degree, its coefficient and that coefficient's variance. They are uncorrelated.
     terms: Vec<(f64, f64)>,
-    /// Whether the residuals are as small as the Monte Carlo errors say.
-    pub fits: bool,
 }
 
 /// Where a model crosses the target, on the scale of the parameter.
@@ -37,22 +37,21 @@ pub(super) struct Crossing {
 }
 
 impl LocalModel {
-    /// Fits two or more `observations`, in ascending order: two give a straight line. If the
-    /// residuals are too large for chance, the variances grow with them.
-    pub fn fit(observations: &[Observation], scale: Scale) -> Self {
+    /// Fits a polynomial of up to `degree`, 1 or 2, to two or more `observations` in ascending order.
+    /// If the residuals are too large for chance, the variances grow with them.
+    pub fn fit(observations: &[Observation], scale: Scale, degree: usize) -> Self {
         let place = |observation: &Observation| scale.forward(observation.value);
         let mut model = Self {
             span: [&observations[0], &observations[observations.len() - 1]].map(place),
             recurrence: Vec::new(),
             terms: Vec::new(),
-            fits: true,
         };
         let sum = |term: &dyn Fn(f64, f64) -> f64| {
             let weighted = |own: &Observation| term(place(own), own.excess) / (own.se * own.se);
             observations.iter().map(weighted).sum::<f64>()
         };
         let mut previous_norm = f64::INFINITY;
-        for degree in 0..observations.len().min(3) {
+        for degree in 0..observations.len().min(degree + 1) {
             let basis = |at| model.basis(at)[degree];
             let norm = sum(&|at, _| basis(at) * basis(at));
             let coefficient = sum(&|at, excess| basis(at) * (excess - model.mean(at))) / norm;
@@ -63,8 +62,7 @@ impl LocalModel {
         }
         let freedom = (observations.len() - model.terms.len()) as f64;
         let chi_square = sum(&|at, excess| (excess - model.mean(at)) * (excess - model.mean(at)));
-        model.fits = freedom == 0.0 || chi_square <= freedom + 4.0 * (2.0 * freedom).sqrt();
-        if !model.fits {
+        if freedom > 0.0 && chi_square > freedom + 4.0 * (2.0 * freedom).sqrt() {
             let inflate = |term: &mut (f64, f64)| term.1 *= chi_square / freedom;
             model.terms.iter_mut().for_each(inflate);
         }
@@ -106,6 +104,34 @@ impl LocalModel {
         let terms = self.terms.iter().zip(self.basis(at));
         let variance: f64 = terms.map(|(term, basis)| term.1 * basis * basis).sum();
         variance.sqrt()
+    }
+}
+
+impl Crossing {
+    /// The crossing with an interval that is at least as wide as the flatter of the slopes on its two
+    /// sides implies. Where the curve bends sharply, a parabola is steeper at the root than the
+    /// curve is, and its own interval is too narrow.
+    pub fn allowing_for_a_bend(self, observations: &[Observation], scale: Scale) -> Self {
+        let slope_on = |side: f64| {
+            let (mut rise, mut weight) = (0.0, 0.0);
+            for own in observations {
+                let distance = (side * (scale.forward(own.value) - self.at)).max(0.0);
+                rise += distance * own.excess / (own.se * own.se);
+                weight += distance * distance / (own.se * own.se);
+            }
+            // A side with too little to show its slope says nothing.
+            (self.slope * f64::sqrt(weight) >= CLEAR_SLOPE).then(|| rise.abs() / weight)
+        };
+        let flattest = [-1.0, 1.0].into_iter().filter_map(slope_on);
+        let half_width = Z_95 * self.se / flattest.fold(self.slope, f64::min);
+        let [lower, upper] = self.ends;
+        Self {
+            ends: [
+                lower.map(|end| end.min(self.at - half_width)),
+                upper.map(|end| end.max(self.at + half_width)),
+            ],
+            ..self
+        }
     }
 }
 

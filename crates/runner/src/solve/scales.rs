@@ -49,7 +49,9 @@ impl Link {
         use Measure::*;
         match goal.measure {
             _ if is_binary && 0.0 < goal.target && goal.target < 1.0 => Self::Probit,
-            Sd | Se | ModelSe | Mse | Rmse | Mae | IntervalWidth | Regret if goal.target > 0.0 => Self::Log,
+            Sd | Se | ModelSe | Mse | Rmse | Mae | IntervalWidth | Regret if goal.target > 0.0 => {
+                Self::Log
+            }
             _ => Self::Identity,
         }
     }

@@ -27,11 +27,10 @@ const GROWTH: [f64; 2] = [1.1, 4.0];
 /// The flanking values are this many of the root's standard errors away from it, and each has
 /// this share of the replications at the root. That gives the slope to about a tenth.
 const FLANK: (f64, f64) = (10.0, 0.2);
-/// The model takes observations up to this many standard errors from the root, and is believed
-/// only once both ends of the bracket are as near.
+/// The local model takes the observations up to this many standard errors from the root.
 const LOCAL: f64 = 30.0;
-/// It takes none outside the bracket whose measure is more than this many standard deviations of
-/// one replication from the target. For a power of 90% that is from 60% to 99%.
+/// It takes none whose measure is more than this many standard deviations of one replication from
+/// the target. For a power of 90% that is from 60% to 99%.
 const FARTHEST: f64 = 0.6;
 
 /// The replications to add at each of some values.
@@ -160,12 +159,9 @@ impl<'a> Search<'a> {
                 None => self.within_budget(stage, by_bracket),
             };
         }
-        let crossing = self.crossing(bracket);
-        let is_local = |crossing: &Crossing| {
-            let is_near = |end: &&Observation| end.excess.abs() <= LOCAL * crossing.se;
-            ends.iter().all(is_near)
-        };
-        let by_model = crossing.filter(is_local).and_then(|crossing| {
+        let rough = LocalModel::fit(inside, self.scale, 2).crossing(bracket.is_rising);
+        let local = rough.and_then(|rough| self.refined(&rough, bracket.is_rising));
+        let by_model = local.and_then(|crossing| {
             Some(self.goal.reported(Root {
                 value: self.scale.back(crossing.at),
                 lower: self.scale.back(crossing.ends[0]?),
@@ -175,26 +171,41 @@ impl<'a> Search<'a> {
         match by_model.filter(is_narrow).or(by_bracket.filter(is_narrow)) {
             Some(root) => self.ending(SearchStatus::Solved, root),
             None => {
-                let stage = crossing.map(|crossing| self.around(&crossing, limits));
-                let stage = stage.unwrap_or_else(|| doubled(inside));
+                let stage = match (local.filter(|_| by_model.is_some()), rough) {
+                    (Some(local), _) => self.around(&local, self.goal.between, true),
+                    (None, Some(rough)) => self.around(&rough, limits, false),
+                    (None, None) => doubled(inside),
+                };
                 self.within_budget(stage, by_model.or(by_bracket))
             }
         }
     }
 
-    /// The crossing of a model of the bracket, and of the observations near it if they fit too.
-    fn crossing(&self, bracket: &Bracket) -> Option<Crossing> {
-        let inside = bracket.first..=bracket.last;
-        let model = LocalModel::fit(&self.observations[inside.clone()], self.scale);
-        let narrow = model.crossing(bracket.is_rising)?;
-        let reach = (LOCAL * narrow.se).min(FARTHEST * self.deviation_near(narrow.at));
-        let near = self.observations.iter().enumerate().filter(|(at, own)| {
-            let distance = (self.scale.forward(own.value) - narrow.at).abs();
-            inside.contains(at) || distance * narrow.slope <= reach
-        });
-        let model = LocalModel::fit(&Vec::from_iter(near.map(|(_, own)| *own)), self.scale);
-        let wide = model.crossing(bracket.is_rising).filter(|_| model.fits);
-        Some(wide.unwrap_or(narrow))
+    /// The crossing of a model of only the observations near a `rough` one, if they are enough. A
+    /// parabola need not suit the whole bracket, so no other model gives an interval.
+    fn refined(&self, rough: &Crossing, is_rising: bool) -> Option<Crossing> {
+        let reach = (LOCAL * rough.se).min(FARTHEST * self.deviation_near(rough.at));
+        let is_near = |own: &&Observation| {
+            let distance = (self.scale.forward(own.value) - rough.at).abs();
+            distance * rough.slope <= reach && own.excess.abs() <= 2.0 * reach
+        };
+        let near = Vec::from_iter(self.observations.iter().filter(is_near).copied());
+        // Beside an end of the range nearly all observations are on one side, where a parabola
+        // would leave the slope at the root too uncertain.
+        let is_beside = |end: &f64| {
+            (self.scale.forward(*end) - rough.at).abs() * rough.slope < FLANK.0 / 2.0 * rough.se
+        };
+        let degree = if self.goal.between.iter().any(is_beside) {
+            1
+        } else {
+            2
+        };
+        let model = (near.len() >= 3).then(|| LocalModel::fit(&near, self.scale, degree))?;
+        Some(
+            model
+                .crossing(is_rising)?
+                .allowing_for_a_bend(&near, self.scale),
+        )
     }
 
     /// The standard deviation of one replication, at the observation that is nearest to `place`.
@@ -205,8 +216,9 @@ impl<'a> Search<'a> {
         nearest.map_or(f64::NAN, |own| own.se * f64::from(own.replications).sqrt())
     }
 
-    /// A stage at the root of a model, and on either side of the root within `limits`.
-    fn around(&self, crossing: &Crossing, limits: [f64; 2]) -> Stage {
+    /// A stage at the root of a model, and on either side of the root within `limits`. Unless the
+    /// model `is_local`, the flanking values must give the slope all by themselves.
+    fn around(&self, crossing: &Crossing, limits: [f64; 2], is_local: bool) -> Stage {
         let (goal, scale) = (self.goal, self.scale);
         let root = scale.back(crossing.at).clamp(limits[0], limits[1]);
         // Rounding a count's interval outwards widens it by about a half on each side.
@@ -217,19 +229,38 @@ impl<'a> Search<'a> {
         };
         let growth = growth.clamp(GROWTH[0], GROWTH[1]);
         // The replications at the root that are worth as much as all so far.
-        let worth = (self.deviation_near(crossing.at) / crossing.se).powi(2);
+        let deviation = self.deviation_near(crossing.at);
+        let worth = (deviation / crossing.se).powi(2);
         let added = (worth * (growth - 1.0)).max(f64::from(batch(goal)));
-        let distance = FLANK.0 * crossing.se / (crossing.slope * growth.sqrt());
-        let flanks = [-distance, distance].map(|shift| scale.back(crossing.at + shift));
+        let rise = (FLANK.0 * crossing.se / growth.sqrt()).min(0.7 * FARTHEST * deviation);
+        let distance = rise / crossing.slope;
+        // Near an end of the range, both flanking values go on the side that has room.
+        let room = goal
+            .between
+            .map(|end| (scale.forward(end) - scale.forward(root)).abs());
+        let shifts = match room.map(|room| room < distance / 2.0) {
+            [true, false] => [1.0, 2.0],
+            [false, true] => [-2.0, -1.0],
+            _ => [-1.0, 1.0],
+        };
+        let limits = if shifts == [-1.0, 1.0] {
+            limits
+        } else {
+            goal.between
+        };
+        let flanks = shifts.map(|shift| scale.back(scale.forward(root) + shift * distance));
         let flanks = flanks.map(|flank| flank.clamp(limits[0], limits[1]));
         let spacing = (flanks[1] - flanks[0]) / 20.0;
         let centre = goal.rounded(root, spacing);
-        let least_gap = f64::from(goal.is_whole);
-        let flanks = [
-            flanks[0].min(centre - least_gap),
-            flanks[1].max(centre + least_gap),
-        ];
-        let beside = ((FLANK.1 * added) as u32).max(batch(goal));
+        // Whole numbers that flank the root are at least its neighbours.
+        let flanks = [0, 1].map(
+            |at| match (flanks[at] - centre).abs() < 1.0 && goal.is_whole {
+                true => centre + shifts[at],
+                false => flanks[at],
+            },
+        );
+        let beside = FLANK.1 * if is_local { added } else { added + worth };
+        let beside = (beside as u32).max(batch(goal));
         let flanks = flanks.map(|flank| (goal.rounded(flank, spacing), beside));
         merged(flanks.into_iter().chain([(centre, added as u32)]))
     }

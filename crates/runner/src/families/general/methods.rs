@@ -122,7 +122,9 @@ fn predict(
 /// How the model's terms are coded in the population, if their columns depend on the sample.
 fn population_coding<S: Syntax>(setup: &Setup<'_, General<S>>, model: &Model) -> Option<Coding> {
     let mut parts = model.terms().iter().flat_map(|term| &term.parts);
-    parts.find(|part| part.expansion != Expansion::AsItLooks)?;
+    let cohort = setup.design().cohort.as_ref();
+    let is_factor = |name| cohort.is_some_and(|cohort| cohort.levels(name).is_some());
+    parts.find(|part| part.expansion != Expansion::AsItLooks || is_factor(&part.variable))?;
     let population = setup.scenario().subjects()?;
     Some(model.columns(&population).ok()?.coding)
 }
