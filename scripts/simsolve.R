@@ -4,7 +4,7 @@
 #   Rscript scripts/simsolve.R
 #
 # The last line of output has the CPU seconds, the replications, the events
-# found, and the width of the 95% interval of the power there.
+# found, and the ends of their 95% interval.
 
 patients <- 900
 fractions <- c(0.5, 0.75, 1)
@@ -57,5 +57,5 @@ seconds <- system.time(
 found <- summary(solved)
 cat(
   "\n", sum(seconds[c("user.self", "sys.self")]), found$total.replications,
-  solved$events, diff(found$predCI.b), "\n"
+  solved$events, found$predCIs_root, "\n"
 )

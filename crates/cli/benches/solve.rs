@@ -68,11 +68,10 @@ fn main() {
         .arg(repository("scripts/simsolve.R"))
         .output();
     match output.map_or(Vec::new(), |output| numbers(&output.stdout))[..] {
-        [seconds, spent, events, width] => println!(
-            "SimSolve takes {seconds:.0} s, {:.0} times as long: {events:.0} events from {spent} \
-             replications, with the power to ±{:.4}",
-            seconds / solving,
-            width / 2.0
+        [seconds, spent, events, lower, upper] => println!(
+            "SimSolve takes {seconds:.0} s, {:.0} times as long: {events:.0} events ({lower:.0} to \
+             {upper:.0}) from {spent} replications",
+            seconds / solving
         ),
         _ => println!("SimDesign is not installed"),
     }

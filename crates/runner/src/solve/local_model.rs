@@ -89,6 +89,26 @@ impl LocalModel {
         })
     }
 
+    /// Another model's `crossing`, moved to this model's level there and with this model's error.
+    pub fn levelling(&self, crossing: Crossing, is_rising: bool) -> Crossing {
+        let slope = if is_rising {
+            crossing.slope
+        } else {
+            -crossing.slope
+        };
+        let (at, se) = (
+            crossing.at - self.mean(crossing.at) / slope,
+            self.se(crossing.at),
+        );
+        let moved = |end: f64| at + (end - crossing.at) * se / crossing.se;
+        Crossing {
+            at,
+            ends: crossing.ends.map(|end| end.map(moved)),
+            se,
+            ..crossing
+        }
+    }
+
     fn basis(&self, at: f64) -> [f64; 3] {
         let step = |degree: usize| self.recurrence.get(degree).copied().unwrap_or_default();
         let linear = at - step(0).0;

@@ -190,22 +190,20 @@ impl<'a> Search<'a> {
             distance * rough.slope <= reach && own.excess.abs() <= 2.0 * reach
         };
         let near = Vec::from_iter(self.observations.iter().filter(is_near).copied());
+        let parabola = (near.len() >= 3).then(|| LocalModel::fit(&near, self.scale, 2))?;
         // Beside an end of the range nearly all observations are on one side, where a parabola
-        // would leave the slope at the root too uncertain.
+        // leaves the slope at the root too uncertain. It then gives only the level.
         let is_beside = |end: &f64| {
             (self.scale.forward(*end) - rough.at).abs() * rough.slope < FLANK.0 / 2.0 * rough.se
         };
-        let degree = if self.goal.between.iter().any(is_beside) {
-            1
-        } else {
-            2
+        let crossing = match self.goal.between.iter().any(is_beside) {
+            true => {
+                let line = LocalModel::fit(&near, self.scale, 1);
+                parabola.levelling(line.crossing(is_rising)?, is_rising)
+            }
+            false => parabola.crossing(is_rising)?,
         };
-        let model = (near.len() >= 3).then(|| LocalModel::fit(&near, self.scale, degree))?;
-        Some(
-            model
-                .crossing(is_rising)?
-                .allowing_for_a_bend(&near, self.scale),
-        )
+        Some(crossing.allowing_for_a_bend(&near, self.scale))
     }
 
     /// The standard deviation of one replication, at the observation that is nearest to `place`.
