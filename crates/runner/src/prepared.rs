@@ -25,17 +25,19 @@ impl Study {
     /// Sets up a scenario afresh.
     pub(crate) fn simulator(&self, scenario: usize) -> Result<Box<dyn Simulator>, Error> {
         let design = &self.scenarios[scenario].design;
-        let chosen = self
-            .methods
-            .iter()
-            .enumerate()
-            .map(|(index, method)| Chosen {
-                name: method.entry.name,
-                options: &method.options,
+        let adapted = self.methods.iter().map(|method| match &design.cohort {
+            Some(cohort) => cohort.adapt(&method.options),
+            None => Ok(method.options.clone()),
+        });
+        let prepared = adapted.collect::<Result<Vec<_>, _>>().and_then(|options| {
+            let chosen = options.iter().enumerate().map(|(index, options)| Chosen {
+                name: self.methods[index].entry.name,
                 members: self.members(index),
+                options,
             });
-        let chosen = Vec::from_iter(chosen);
-        (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
+            (self.family.prepare)(self.seed, design, &Vec::from_iter(chosen))
+        });
+        prepared.map_err(|error| self.show(&error))
     }
 
     pub(crate) fn kept_simulator(&self, scenario: usize) -> Result<Arc<dyn Simulator>, Error> {

@@ -9,6 +9,7 @@ use crate::catalogue::{FamilyEntry, families};
 use crate::config::report;
 use crate::family::MethodEntry;
 use crate::hypotheses;
+use crate::solve::Unknown;
 use crate::study::study_keys;
 
 /// Whether a list of values makes a grid axis.
@@ -40,6 +41,13 @@ pub fn schema() -> Value {
             "description": "Families of the methods' tests, each under its label.",
             "type": "object",
             "additionalProperties": closed(self::properties(hypotheses::KEYS, Lists::Vary), json!({})),
+        },
+        "solve": {
+            "description": "The parameter, or `n`, at which a measure is to reach its target.",
+            "type": "object",
+            "maxProperties": 1,
+            "additionalProperties":
+                closed(self::properties(Unknown::KEYS, Lists::Refused), json!({})),
         },
         "report": closed(self::properties(&report::keys(), Lists::Refused), json!({})),
     });
@@ -78,8 +86,8 @@ fn family(family: &FamilyEntry) -> Value {
                 "scenarios": { "items": table(json!({ "name": name })) },
                 "methods": methods(family),
             },
-            // Listed scenarios may each give what the design leaves out.
-            "if": { "required": ["scenarios"] },
+            // Listed scenarios, and `[solve]`, may give what the design leaves out.
+            "if": { "anyOf": [{ "required": ["scenarios"] }, { "required": ["solve"] }] },
             "else": { "properties": { "design": { "required": required(&family.keys) } } },
         },
     })

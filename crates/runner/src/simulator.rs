@@ -15,6 +15,7 @@ use crate::family::{
     Score, Setup,
 };
 use crate::halt::Halt;
+use crate::horizons;
 use crate::hypotheses::{Hypotheses, Member};
 use crate::sides::{PValues, Sides};
 use crate::stated::{self, Stated};
@@ -101,7 +102,8 @@ pub(crate) fn prepare<F: Family>(
     design: &Settings,
     chosen: &[Chosen<'_>],
 ) -> Result<Box<dyn Simulator>, ConfigError> {
-    let (scenario, stated) = Stated::solve::<F>(design)?;
+    let shared = horizons::shared_design(design, chosen.iter().map(|method| method.options));
+    let (scenario, stated) = Stated::solve::<F>(&shared)?;
     let estimands = stated.estimands(scenario.estimands());
     let unseeded = F::KEYS
         .iter()
@@ -136,10 +138,11 @@ pub(crate) fn prepare<F: Family>(
             continue;
         }
         let method = catalogue.iter().find(|it| it.entry.name == name);
-        let Method { build, .. } = method.expect("a choice comes from the catalogue");
+        let Method { build, entry } = method.expect("a choice comes from the catalogue");
         let setup = Setup::new(name, options, &stated.design, &scenario);
         let streams = root.child("method").child(name);
         let (mut fitter, mut declaration) = (build(&setup)?, setup.declaration());
+        horizons::declare_truths::<F>(design, options, &mut declaration)?;
         let alternative = family::alternative(design);
         if alternative != Alternative::TwoSided && !declaration.takes_sides {
             let sides = Sides {
@@ -155,12 +158,14 @@ pub(crate) fn prepare<F: Family>(
             });
         }
         let analyser = F::analyser(&setup, fitter, &mut declaration)?;
-        let shared = F::METHOD_KEYS.iter().filter(|key| !key.seeds_streams);
-        let unseeded = Vec::from_iter(shared.map(|key| key.name).chain([RESAMPLES]));
-        methods.push((
-            Runnable::Method(analyser),
-            streams.child(&options.canonical(&unseeded)),
-        ));
+        let common = F::METHOD_KEYS.iter().filter(|key| !key.seeds_streams);
+        let unseeded = Vec::from_iter(common.map(|key| key.name).chain([RESAMPLES]));
+        // A user's function draws the same random numbers whatever its code and its options.
+        let streams = match entry.command {
+            Some(_) => streams,
+            None => streams.child(&options.canonical(&unseeded)),
+        };
+        methods.push((Runnable::Method(analyser), streams));
         declared.push(declaration);
         oracles.push(setup.is_oracle());
     }
@@ -239,7 +244,7 @@ impl<F: Family> Simulator for Prepared<F> {
     }
 
     fn frame(&self, rep: u32) -> Result<Frame, Failure> {
-        Ok(F::frame(&self.draw_or_fail(rep)?.0.sample))
+        Ok(F::frame(&self.draw_or_fail(rep)?.0.sample).labelled())
     }
 
     fn statistics(&self, rep: u32) -> Result<[Vec<(String, f64)>; 2], Failure> {

@@ -34,12 +34,18 @@ pub struct Methods {
     pub added: Map<String, Value>,
 }
 
-pub fn has_function(value: &Value) -> bool {
+/// The name of each function in `value`, in order.
+pub fn functions(value: &Value) -> Vec<&str> {
     match value {
-        Value::Array(items) => items.iter().any(has_function),
-        Value::Object(entries) => is_function(value) || entries.values().any(has_function),
-        _ => false,
+        _ if is_function(value) => Vec::from_iter(value[FUNCTION].as_str()),
+        Value::Array(items) => items.iter().flat_map(functions).collect(),
+        Value::Object(entries) => entries.values().flat_map(functions).collect(),
+        _ => Vec::new(),
     }
+}
+
+fn has_function(value: &Value) -> bool {
+    !functions(value).is_empty()
 }
 
 fn is_function(value: &Value) -> bool {
@@ -95,6 +101,10 @@ impl Loader<'_> {
                     let tables = items.iter().flat_map(Value::as_object);
                     let tables = tables.map(|it| self.section(it, Inner::Braces));
                     document[key] = tables.collect::<Result<ArrayOfTables, _>>()?.into();
+                }
+                ("scenarios", _) => {
+                    let forms = "a data frame, or a list with the keys of each scenario";
+                    return refuse(format!("`scenarios` must be {forms}"));
                 }
                 (_, Value::Object(entries)) => {
                     document[key] = self.section(entries, Inner::Dotted)?.into();

@@ -4,10 +4,12 @@ mod digest;
 mod look;
 mod measure;
 mod record;
+mod solved;
 mod study;
 
 pub use digest::Digest;
 pub use look::{LookFigure, LookMeasure, LookSummary};
 pub use measure::{Figure, Measure, View};
 pub use record::{Record, Status};
+pub use solved::{CurvePoint, Root, SearchStatus, Solution, Solved};
 pub use study::{Fact, Layout, Level, MethodInfo, Performance, ScenarioSummary, StudySummary};

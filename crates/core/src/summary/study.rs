@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Figure, LookSummary, Measure, View};
+use super::{Digest, Figure, LookSummary, Measure, Solved, View};
 use crate::options::OptionError;
 use crate::{Alternative, Choice, suggest};
 
@@ -257,6 +257,9 @@ pub struct StudySummary {
     pub scenarios: Vec<ScenarioSummary>,
     /// How its tables are arranged.
     pub layout: Layout,
+    /// What its `[solve]` found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solved: Option<Solved>,
 }
 
 impl StudySummary {

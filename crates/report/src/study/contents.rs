@@ -6,7 +6,7 @@ use survlab_core::suggest;
 use survlab_core::summary::{StudySummary, View};
 
 use super::index::StudyIndex;
-use super::{ademp, listings, pivot, plots, protocol};
+use super::{ademp, listings, pivot, plots, protocol, ratios, solved};
 use crate::{Plot, Table};
 
 const LONGEST_NAME: usize = 60;
@@ -23,7 +23,8 @@ pub(super) struct Contents {
 }
 
 pub(super) struct NamedPlot {
-    pub(super) estimand: usize,
+    /// The estimand that it shows, unless it is about the whole study.
+    pub(super) estimand: Option<usize>,
     pub(super) name: String,
     pub(super) plot: Plot,
 }
@@ -45,7 +46,15 @@ impl Contents {
                 table.title.clone_from(caption);
             }
         }
-        let mut plots = Vec::new();
+        let mut plots = Vec::from_iter(solved::plot(index).map(|mut plot| {
+            let name = names.add("solved");
+            captions.get(&name).inspect(|caption| plot.retitle(caption));
+            NamedPlot {
+                estimand: None,
+                name,
+                plot,
+            }
+        }));
         for estimand in 0..index.shown_estimands.min(plots::MOST_ESTIMANDS) {
             let own = unlabelled.as_ref().unwrap_or(index).estimands[estimand];
             let own: String = own.chars().take(LONGEST_NAME / 3).collect();
@@ -55,7 +64,7 @@ impl Contents {
                     plot.retitle(caption);
                 }
                 plots.push(NamedPlot {
-                    estimand,
+                    estimand: Some(estimand),
                     name,
                     plot,
                 });
@@ -81,6 +90,7 @@ impl Contents {
 }
 
 pub(super) struct ReportTables {
+    pub(super) solved: Option<Table>,
     pub(super) performance: Vec<Table>,
     /// The protocol's table, which has no rows unless a method has bounds.
     pub(super) looks: Table,
@@ -92,7 +102,13 @@ pub(super) struct ReportTables {
 impl ReportTables {
     fn new(index: &StudyIndex) -> Self {
         Self {
-            performance: [pivot::tables(index, View::Own), pivot::comparisons(index)].concat(),
+            performance: [
+                pivot::tables(index, View::Own),
+                pivot::comparisons(index),
+                ratios::tables(index),
+            ]
+            .concat(),
+            solved: solved::table(index),
             looks: protocol::table(index),
             failures: listings::failures(index),
             design: [
@@ -106,7 +122,8 @@ impl ReportTables {
     }
 
     pub(super) fn results(&self) -> impl Iterator<Item = &Table> {
-        let tables = self.performance.iter().chain([&self.looks, &self.failures]);
+        let tables =
+            (self.solved.iter().chain(&self.performance)).chain([&self.looks, &self.failures]);
         tables.filter(|table| !table.rows.is_empty())
     }
 
@@ -119,7 +136,7 @@ impl ReportTables {
             .performance
             .iter_mut()
             .chain([&mut self.looks, &mut self.failures]);
-        results.chain(&mut self.design)
+        (self.solved.iter_mut().chain(results)).chain(&mut self.design)
     }
 
     fn titles(&mut self) -> Vec<String> {

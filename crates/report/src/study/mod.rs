@@ -12,6 +12,8 @@ mod notes;
 mod pivot;
 mod plots;
 mod protocol;
+mod ratios;
+mod solved;
 mod terminal;
 
 pub use files::files;

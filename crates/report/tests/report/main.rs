@@ -63,6 +63,7 @@ fn scenario(censoring: usize, unlabelled: usize) -> ScenarioSummary {
         replications: 100,
         planned: 100,
         performance,
+        looks: Vec::new(),
     }
 }
 

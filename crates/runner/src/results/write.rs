@@ -12,8 +12,9 @@ use super::looks;
 use super::parquet::{ReplicationsFile, write_scenarios};
 use super::precision::{need, survey};
 use super::scenario::Scenario;
+use super::solved::write_solved;
 use super::write_summary;
-use crate::store::{REPLICATIONS, SCENARIOS, SUMMARY, TIMINGS};
+use crate::store::{REPLICATIONS, SCENARIOS, SOLVED, SUMMARY, TIMINGS};
 use crate::{Error, Folder, Observer, locked};
 
 /// Scenarios are summarised side by side, as many as may have about this many fits.
@@ -62,6 +63,7 @@ pub fn write_tables(
         if has_looks {
             looks::write(&draft.join(looks::FILE), &summary)?;
         }
+        write_solved(&draft.join(SOLVED), &summary)?;
         observer.go_on()?;
         let mut files = reports(&summary);
         let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
@@ -80,6 +82,7 @@ pub fn write_tables(
     let files = finished.map_err(unwritable).and(files)?;
     let mut names = vec![REPLICATIONS, SUMMARY, SCENARIOS];
     names.extend(has_looks.then_some(looks::FILE));
+    names.extend(summary.solved.as_ref().map(|_| SOLVED));
     names.extend(files.iter().map(|(name, _)| name.as_str()));
     (folder.tables()).publish(draft, &names, (folder.plan(), state), &summary, observer)?;
     Ok(summary)

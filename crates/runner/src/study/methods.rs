@@ -12,6 +12,7 @@ use crate::config::axes::{GridAxis, combinations};
 use crate::config::read::{Node, Reader, Section, complete, literal};
 use crate::config::{ConfigError, Settings};
 use crate::family::{MethodEntry, RESAMPLES};
+use crate::outside;
 
 /// The most methods in one study, after lists of options are expanded.
 pub(super) const MOST_METHODS: usize = 100;
@@ -74,6 +75,7 @@ pub(crate) fn methods(
             choices.push(choice);
         }
     }
+    pair_references(&mut choices);
     check_labels(&choices)?;
     if choices.is_empty() && overrides.methods.is_empty() {
         let first = family.method_names().next().unwrap_or("NAME");
@@ -102,26 +104,51 @@ pub(super) fn expand(
         });
     }
     let limit = format!("a study may have at most {MOST_METHODS} methods");
-    let choice = |entries| {
-        let options = complete(entries, &entry.options, span.clone())?;
+    let choice = |(name, options): (String, Settings)| {
         let varied = options.iter().filter(|setting| setting.on_axis);
         let varied: Vec<_> = varied
             .map(|it| format!("{}={}", it.leaf(), it.level))
             .collect();
-        Ok(MethodChoice {
+        MethodChoice {
             label: match varied.is_empty() {
-                true => heading.to_owned(),
-                false => format!("{heading}[{}]", varied.join(" ")),
+                true => name,
+                false => format!("{name}[{}]", varied.join(" ")),
             },
             entry,
             options,
             reference: None,
             members: Vec::new(),
             heading: heading.to_owned(),
-        })
+        }
     };
-    let all = combinations(&axes, room, &limit, span)?;
-    all.into_iter().map(choice).collect()
+    let mut choices = Vec::new();
+    for entries in combinations(&axes, room, &limit, span)? {
+        let options = complete(entries, &entry.options, span.clone())?;
+        choices.extend(
+            outside::methods_of(heading, options)?
+                .into_iter()
+                .map(choice),
+        );
+    }
+    match choices.len() <= room {
+        true => Ok(choices),
+        false => Err(ConfigError::new(limit, span.clone())),
+    }
+}
+
+/// Where a method and its reference have the same list of options, such as horizons, each of the
+/// method's values is compared with the reference at that value.
+fn pair_references(choices: &mut [MethodChoice]) {
+    let labels = Vec::from_iter(choices.iter().map(|choice| choice.label.clone()));
+    for choice in choices {
+        let varied = &choice.label[choice.heading.len()..];
+        if let Some(reference) = choice.reference.as_mut().map(Spanned::get_mut)
+            && !labels.contains(reference)
+            && labels.contains(&format!("{reference}{varied}"))
+        {
+            reference.push_str(varied);
+        }
+    }
 }
 
 pub(super) fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> {
