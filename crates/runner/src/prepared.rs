@@ -29,15 +29,15 @@ impl Study {
             Some(cohort) => cohort.adapt(&method.options),
             None => Ok(method.options.clone()),
         });
-        let options: Result<Vec<_>, _> = adapted.collect();
-        let options = options.map_err(|error| self.show(&error))?;
-        let chosen = options.iter().enumerate().map(|(index, options)| Chosen {
-            name: self.methods[index].entry.name,
-            options,
-            members: self.members(index),
+        let prepared = adapted.collect::<Result<Vec<_>, _>>().and_then(|options| {
+            let chosen = options.iter().enumerate().map(|(index, options)| Chosen {
+                name: self.methods[index].entry.name,
+                members: self.members(index),
+                options,
+            });
+            (self.family.prepare)(self.seed, design, &Vec::from_iter(chosen))
         });
-        let chosen = Vec::from_iter(chosen);
-        (self.family.prepare)(self.seed, design, &chosen).map_err(|error| self.show(&error))
+        prepared.map_err(|error| self.show(&error))
     }
 
     pub(crate) fn kept_simulator(&self, scenario: usize) -> Result<Arc<dyn Simulator>, Error> {

@@ -38,6 +38,7 @@ mod outside_workers;
 mod paper;
 mod precision;
 mod predict;
+mod real_tables;
 mod recurrent;
 mod report;
 mod resume;

@@ -60,10 +60,10 @@ pub fn write_tables(
     let write_others = || {
         write_summary(&draft.join(SUMMARY), &summary)?;
         write_scenarios(&draft.join(SCENARIOS), &summary)?;
-        write_solved(&draft.join(SOLVED), &summary)?;
         if has_looks {
             looks::write(&draft.join(looks::FILE), &summary)?;
         }
+        write_solved(&draft.join(SOLVED), &summary)?;
         observer.go_on()?;
         let mut files = reports(&summary);
         let timings = serde_json::to_string_pretty(&timings).expect("plain data can be encoded");
@@ -81,8 +81,8 @@ pub fn write_tables(
     });
     let files = finished.map_err(unwritable).and(files)?;
     let mut names = vec![REPLICATIONS, SUMMARY, SCENARIOS];
-    names.extend(summary.solved.as_ref().map(|_| SOLVED));
     names.extend(has_looks.then_some(looks::FILE));
+    names.extend(summary.solved.as_ref().map(|_| SOLVED));
     names.extend(files.iter().map(|(name, _)| name.as_str()));
     (folder.tables()).publish(draft, &names, (folder.plan(), state), &summary, observer)?;
     Ok(summary)
