@@ -61,6 +61,11 @@ reference +names:
             mkdir -p "results/reference/$name/plots"
             cp "$work/$name/plots/bounds.svg" "results/reference/$name/plots/"
         fi
+        if [ -e "$work/$name/solved.parquet" ]; then
+            mkdir -p "results/reference/$name/plots"
+            cp "$work/$name/solved.parquet" "results/reference/$name/"
+            cp "$work/$name/plots/solved.svg" "results/reference/$name/plots/"
+        fi
         # The README shows this plot.
         [ "$name" != case1 ] || cp "$work/$name/plots/rule-pcd.svg" results/reference/case1/
     done
