@@ -123,6 +123,7 @@ mod tests {
                 date,
                 events,
                 frame,
+                ..
             } = looks[at].clone().unwrap();
             (
                 date,

@@ -37,17 +37,17 @@ pub fn schema() -> Value {
             "minItems": 1,
         },
         "methods": { "description": "The methods, each under its label.", "type": "object" },
+        "hypotheses": {
+            "description": "Families of the methods' tests, each under its label.",
+            "type": "object",
+            "additionalProperties": closed(self::properties(hypotheses::KEYS, Lists::Vary), json!({})),
+        },
         "solve": {
             "description": "The parameter, or `n`, at which a measure is to reach its target.",
             "type": "object",
             "maxProperties": 1,
             "additionalProperties":
                 closed(self::properties(Unknown::KEYS, Lists::Refused), json!({})),
-        },
-        "hypotheses": {
-            "description": "Families of the methods' tests, each under its label.",
-            "type": "object",
-            "additionalProperties": closed(self::properties(hypotheses::KEYS, Lists::Vary), json!({})),
         },
         "report": closed(self::properties(&report::keys(), Lists::Refused), json!({})),
     });

@@ -102,7 +102,7 @@ pub(crate) fn prepare<F: Family>(
     design: &Settings,
     chosen: &[Chosen<'_>],
 ) -> Result<Box<dyn Simulator>, ConfigError> {
-    let shared = horizons::shared_design(design, chosen.iter().map(|own| own.options));
+    let shared = horizons::shared_design(design, chosen.iter().map(|method| method.options));
     let (scenario, stated) = Stated::solve::<F>(&shared)?;
     let estimands = stated.estimands(scenario.estimands());
     let unseeded = F::KEYS
@@ -158,8 +158,8 @@ pub(crate) fn prepare<F: Family>(
             });
         }
         let analyser = F::analyser(&setup, fitter, &mut declaration)?;
-        let shared = F::METHOD_KEYS.iter().filter(|key| !key.seeds_streams);
-        let unseeded = Vec::from_iter(shared.map(|key| key.name).chain([RESAMPLES]));
+        let common = F::METHOD_KEYS.iter().filter(|key| !key.seeds_streams);
+        let unseeded = Vec::from_iter(common.map(|key| key.name).chain([RESAMPLES]));
         // A user's function draws the same random numbers whatever its code and its options.
         let streams = match entry.command {
             Some(_) => streams,

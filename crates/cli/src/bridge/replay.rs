@@ -22,6 +22,7 @@ pub fn replay(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error>
     // Stored fits are compared only if the session's functions lie where they did in the run.
     let folder = Some(replay.study.folder()).filter(|folder| folder.is_dir());
     let folder = folder.unwrap_or(exchange.folder.clone());
+    replay.study.data_frames = Some(exchange.folder.clone());
     let source = call.complete(&mut replay.study, &folder, exchange.language)?;
     answer(replay, &call.functions(), exchange).map_err(|error| source.placed(error))
 }

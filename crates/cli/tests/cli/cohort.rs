@@ -19,7 +19,7 @@ const FAMILIES: [&str; 5] = [
     TRIAL,
     "family = 'custom'\nkeep = 'age < 100'\n[design.variables]
     time = { hazard = \"0.1*t*exp(stage %in% c('II', 'III'))\" }\nevent = 1\n[methods.cox]\nterms = ['age']",
-    "family = 'itr'\ncontrast = \"(stage == 'III') - 0.5\"
+    "family = 'itr'\nhorizon = 2\ncontrast = \"(stage == 'III') - 0.5\"
     [methods.fixed-rule]\nrule = \"stage != 'I'\"",
     "family = 'ushape'\nbiomarker = 'x'\ncovariates.x = 'normal(age/60, 1)'\nshared = ['stage']
     index = \"max(1 - x, x - 1) + (stage == 'III')\"\n[methods.mce]",

@@ -122,8 +122,8 @@ impl ReportTables {
     }
 
     pub(super) fn results(&self) -> impl Iterator<Item = &Table> {
-        let tables = self.solved.iter().chain(&self.performance);
-        let tables = tables.chain([&self.looks, &self.failures]);
+        let tables =
+            (self.solved.iter().chain(&self.performance)).chain([&self.looks, &self.failures]);
         tables.filter(|table| !table.rows.is_empty())
     }
 
@@ -132,9 +132,11 @@ impl ReportTables {
     }
 
     fn all_mut(&mut self) -> impl Iterator<Item = &mut Table> {
-        let results = self.solved.iter_mut().chain(&mut self.performance);
-        let results = results.chain([&mut self.looks, &mut self.failures]);
-        results.chain(&mut self.design)
+        let results = self
+            .performance
+            .iter_mut()
+            .chain([&mut self.looks, &mut self.failures]);
+        (self.solved.iter_mut().chain(results)).chain(&mut self.design)
     }
 
     fn titles(&mut self) -> Vec<String> {
