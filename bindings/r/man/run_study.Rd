@@ -50,6 +50,7 @@ changes.
   \code{value} and its Monte Carlo standard error, \code{mcse}. \code{summary} and \code{tidy} give
   this table too, and \code{glance} gives the study's counts.}
 \item{replications}{A row for each estimate, with its \code{status} and any \code{message}.}
+\item{solved}{If the study has a \code{solve}, a row for each value solved for.}
 \item{computed, reused}{How many fits were computed, and how many were stored already.}
 \item{out}{The results folder.}
 

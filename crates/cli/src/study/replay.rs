@@ -49,7 +49,11 @@ impl Replay {
     }
 
     pub fn execute(self) -> Result<(), Error> {
-        let study = self.study.load_with_sources(IfUnable::Refuse)?;
+        let mut study = self.study.load_with_sources(IfUnable::Refuse)?;
+        if study.is_unsolved() {
+            let progress = study.search_progress(&self.study.folder())?;
+            study = progress.solved.unwrap_or(study);
+        }
         let mut outline = study.uncalibrated_plan().outline;
         let (scenario, method, rep) = self.fit_in(&outline)?;
         let folder = self.study.folder();

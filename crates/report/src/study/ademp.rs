@@ -69,12 +69,21 @@ fn definition(measure: Measure) -> &'static str {
     match measure {
         Measure::Mean => "The mean estimate.",
         Measure::Bias => "The mean of estimate − truth.",
+        Measure::Median => "The median estimate.",
+        Measure::MedianBias => "The median of estimate − truth.",
         Measure::RelativeBias => "The mean of (estimate − truth) / truth.",
         Measure::Sd => "The standard deviation of the estimates: the empirical standard error.",
         Measure::Se => "The mean of the method's own standard errors.",
         Measure::ModelSe => "The root mean square of the method's own standard errors.",
         Measure::RelativeSeError => "Model SE / SD − 1.",
         Measure::Mse => "The mean of (estimate − truth)².",
+        Measure::Rmse => "The square root of the mean of (estimate − truth)².",
+        Measure::Mae => "The mean absolute error: the mean of |estimate − truth|.",
+        Measure::IntervalWidth => "The mean width of the 95% intervals.",
+        Measure::Ratio => "The geometric mean of the estimated ratios.",
+        Measure::MedianRatio => "The median of the estimated ratios.",
+        Measure::RatioLower => "The geometric mean of the lower 95% limits of the ratio.",
+        Measure::RatioUpper => "The geometric mean of the upper 95% limits of the ratio.",
         Measure::Coverage => "Coverage: the share of 95% intervals that hold the truth.",
         Measure::BiasEliminatedCoverage => "The share of 95% intervals that hold truth + bias.",
         Measure::Power => {
@@ -93,5 +102,11 @@ fn definition(measure: Measure) -> &'static str {
         }
         Measure::Regret => "The mean loss of value against the best rule.",
         Measure::Concordance => "The mean concordance of predicted risks in a test set.",
+        Measure::Brier => {
+            "The mean squared error of predicted risks in a test set, weighted for censoring."
+        }
+        Measure::CalibrationSlope => {
+            "The mean slope of the outcome on the predictions in a test set; 1 if they are calibrated."
+        }
     }
 }

@@ -90,6 +90,7 @@ impl Study {
             methods: methods.collect(),
             scenarios: with_numbered_generators(scenarios.collect(), &self.scenarios, &factors),
             layout: self.layout.clone(),
+            solved: self.solved.clone(),
         }
     }
 
