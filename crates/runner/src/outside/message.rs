@@ -13,10 +13,10 @@ const MOST_COLUMNS: usize = 100_000;
 const MOST_TEXT_BYTES: usize = 64 << 20;
 const MOST_NUMBERS: usize = 100_000_000;
 
-/// ASCII's unit separator, which no name holds.
-const LEVEL_MARK: &str = "\x1f";
 /// The fields that say how a request went, before those of its result.
 pub(super) const FIELDS_OF_STATUS: usize = 5;
+/// ASCII's unit separator, which no name holds.
+const LEVEL_MARK: &str = "\x1f";
 
 /// The quiet NaN that R reads as `NA`.
 const MISSING: u64 = 0x7FF8_0000_0000_07A2;
