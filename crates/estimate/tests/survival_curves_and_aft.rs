@@ -6,7 +6,7 @@ use reference::{assert_close, column, gbsg, read};
 use survlab_core::sample::{Outcomes, TrialSample};
 use survlab_core::{Covariates, StreamKey, standard_normal};
 use survlab_estimate::catalogue::{self, Analysis, Layout};
-use survlab_estimate::frame::{Coding, ModelFrame};
+use survlab_estimate::frame::ModelFrame;
 use survlab_estimate::survival::AftDistribution::{self, Lognormal, Weibull};
 use survlab_estimate::survival::{Aft, AftFit, Fault, KaplanMeier, RegressionError};
 
@@ -216,7 +216,6 @@ fn kaplan_meier(sample: TrialSample, horizon: f64) -> Vec<survlab_core::Estimate
     };
     let method = catalogue::method("kaplan-meier").unwrap();
     let analysis = Analysis::new(method, &Default::default(), layout).unwrap();
-    let coding = Coding::default();
-    let answer = analysis.fit(&ModelFrame { sample, coding }, StreamKey::new(1));
+    let answer = analysis.fit(&ModelFrame::from(sample), StreamKey::new(1));
     answer.unwrap().estimates
 }

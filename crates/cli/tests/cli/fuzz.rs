@@ -42,7 +42,8 @@ fn mutate(text: &str, all_lines: &[&str], stream: &mut Stream) -> String {
 
 #[test]
 fn a_mutated_study_is_accepted_or_refused_with_its_place() {
-    let folders = ["configs", "configs/literature"].map(|it| std::fs::read_dir(repository(it)));
+    let folders = ["configs", "configs/literature", "configs/methods"]
+        .map(|it| std::fs::read_dir(repository(it)));
     let mut studies: Vec<String> = folders
         .into_iter()
         .flat_map(Result::unwrap)

@@ -196,9 +196,12 @@ impl Estimand {
     /// Its estimate, with a 95% interval on its scale unless `se` is NaN.
     pub fn estimate(&self, value: f64, se: f64) -> Estimate {
         let wald = Estimate::new(self.name(), value).with_se(se);
-        if self.quantity.scale == Scale::Positive && self.null().is_none() && value * se > 0.0 {
+        if self.quantity.scale == Scale::Positive && self.null().is_none() && se > 0.0 {
             let factor = libm::exp(normal::Z_95 * se / value);
-            return wald.with_interval(value / factor, value * factor);
+            return match value > 0.0 {
+                true => wald.with_interval(value / factor, value * factor),
+                false => wald.with_interval(0.0, normal::Z_95 * se),
+            };
         }
         let is_probability = self.quantity.scale == Scale::Probability && self.null().is_none();
         if !(is_probability && se > 0.0 && 0.0 < value && value < 1.0) {

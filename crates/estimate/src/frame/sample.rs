@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use survlab_core::sample::{Outcomes, Purpose, ROUNDING, TrialSample};
-use survlab_core::{Choice, Covariates, Failure, vector};
+use survlab_core::{Choice, Covariates, Failure, Groups, vector};
 
-use super::coding::Coding;
+use super::coding::{Coded, Coding};
 use super::recomputed::{Recomputed, Source};
 use super::role::{Response, Role};
 
@@ -95,6 +95,23 @@ pub struct ModelFrame {
     pub strata: Vec<Vec<f64>>,
     /// The terms that depend on time.
     pub time_dependent: Option<Recomputed>,
+}
+
+/// A sample whose regressors are plain columns.
+impl From<TrialSample> for ModelFrame {
+    fn from(sample: TrialSample) -> Self {
+        let column = |(name, values): (&str, &[f64])| {
+            let (min, max) = crate::vector::extremes(values);
+            let column = name.to_owned();
+            Coded::Number { column, min, max }
+        };
+        Self {
+            coding: Coding(sample.regressors().iter().map(column).collect()),
+            strata: Vec::from_iter(sample.strata().map(Groups::labels)),
+            time_dependent: None,
+            sample,
+        }
+    }
 }
 
 impl ModelFrame {

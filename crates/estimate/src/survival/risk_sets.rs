@@ -236,7 +236,7 @@ mod tests {
                         None => f64::from(other <= at && entry[row] < time[own]),
                     }
                 };
-                let mut sets = RiskSets::new(&outcomes, &Strata::one(rows), Some(&entry), ties);
+                let sets = RiskSets::new(&outcomes, &Strata::one(rows), Some(&entry), ties);
                 let (mut sums, mut felt) = (terms.clone(), terms.clone());
                 sets.sum(&mut sums);
                 sets.accumulate(&mut felt);

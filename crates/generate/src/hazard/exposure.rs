@@ -11,7 +11,7 @@ pub(super) const NEVER: f64 = 1e15;
 
 /// The subjects who are exposed to a hazard, with one entry for each in every list.
 pub(super) struct Exposure<'a> {
-    term: &'a Term,
+    pub term: &'a Term,
     pub form: &'a Form,
     /// The values of the form's parts.
     pub parts: Frame,

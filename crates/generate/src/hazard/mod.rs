@@ -10,6 +10,7 @@ mod curve;
 mod cycles;
 mod exposure;
 mod form;
+mod guide;
 mod integrate;
 mod kernels;
 #[cfg(test)]
@@ -20,11 +21,14 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
-use survlab_core::Frame;
+use std::sync::OnceLock;
+
+use survlab_core::{Frame, vector};
 
 use self::exposure::Exposure;
 use self::form::Form;
 pub use self::form::TIME;
+use self::guide::Guide;
 use crate::{DesignError, Term};
 
 /// An exponent is not split if its part without `t` is larger than this for some subject. The two
@@ -44,6 +48,8 @@ pub struct Hazard {
     separated: Form,
     /// What serves where the factor of `separated` would overflow.
     whole: Form,
+    /// The guides to a cumulative hazard that all share, for a positive factor and for a negative one.
+    guides: [OnceLock<Guide>; 2],
 }
 
 impl Hazard {
@@ -55,6 +61,7 @@ impl Hazard {
             until: None,
             separated: Form::separated(&term.formula),
             whole: Form::whole(&term.formula),
+            guides: Default::default(),
             term,
         }
     }
@@ -76,10 +83,24 @@ impl Hazard {
     pub(crate) fn times(&self, frame: &Frame, levels: Vec<f64>) -> Result<Vec<f64>, DesignError> {
         let exposure = self.exposure(frame, levels)?;
         match self.is_cumulative {
-            true => solve::times(&exposure),
+            true => solve::times(&exposure, self.guide(&exposure)),
             false if self.term.formula.uses(TIME) => Ok(integrate::walk(&exposure, false)?.times),
             false => integrate::at_constant_rates(&exposure),
         }
+    }
+
+    /// The guide to the shape, if all the subjects of `exposure` share it and its sign.
+    fn guide(&self, exposure: &Exposure<'_>) -> Option<&Guide> {
+        let is_shared =
+            std::ptr::eq(exposure.form, &self.separated) && self.separated.parts.is_empty();
+        let has_sign =
+            |sign: f64| is_shared && vector::all(&exposure.factor, |factor| sign * factor > 0.0);
+        let (guide, sign) = self
+            .guides
+            .iter()
+            .zip([1.0, -1.0])
+            .find(|(_, sign)| has_sign(*sign))?;
+        Some(guide.get_or_init(|| Guide::new(exposure, sign)))
     }
 
     /// The integral up to `until` of a rate that uses no variable.

@@ -5,9 +5,10 @@
 
 use libm::{exp, log, pow};
 use survlab_core::formula::Workspace;
-use survlab_core::vector::{exp_in_place, log_in_place};
+use survlab_core::vector::{exp_in_place, log_in_place, map};
 
 use super::exposure::{Exposure, NEVER};
+use super::guide::Guide;
 use super::survey::Survey;
 use crate::DesignError;
 
@@ -35,13 +36,15 @@ struct Search {
     latest: f64,
     /// The last point tried, and its log(H/target).
     last: Option<(f64, f64)>,
+    /// The slope of log H that the first step takes.
+    first_slope: f64,
     /// The latest point short of the target, and the earliest that is not.
     low: f64,
     high: f64,
     is_high_undefined: bool,
 }
 
-pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
+pub(super) fn times(exposure: &Exposure, guide: Option<&Guide>) -> Result<Vec<f64>, DesignError> {
     let Exposure {
         from,
         until,
@@ -60,6 +63,10 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
 
     let mut searches = Vec::with_capacity(target.len());
     let longest = log(NEVER);
+    let mut log_targets = guide.map_or(Vec::new(), |_| {
+        map(target, |own| own.clamp(f64::MIN_POSITIVE, f64::MAX))
+    });
+    log_in_place(&mut log_targets);
     for (row, base) in bases.into_iter().enumerate() {
         if target[row].is_nan() {
             times[row] = f64::NAN;
@@ -69,10 +76,16 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
             } else {
                 longest
             };
+            let guess = guide
+                .filter(|_| from[row] == 0.0)
+                .and_then(|guide| guide.guess(log_targets[row]));
+            let (next, first_slope) =
+                guess.unwrap_or((if until[row] < NEVER { latest } else { 0.0 }, 1.0));
             searches.push(Search {
                 row,
                 base,
-                next: if until[row] < NEVER { latest } else { 0.0 },
+                next: next.min(latest),
+                first_slope,
                 latest,
                 last: None,
                 low: f64::NEG_INFINITY,
@@ -114,7 +127,7 @@ pub(super) fn times(exposure: &Exposure) -> Result<Vec<f64>, DesignError> {
             ended.map(|time| times[row] = time).is_none()
         });
     }
-    refuse_a_fall(exposure, &times)?;
+    refuse_a_fall(exposure, &times, guide)?;
     if times.contains(&0.0) {
         return Err(exposure
             .shape()
@@ -150,9 +163,9 @@ impl Search {
                 time
             });
         }
-        let slope = self
-            .last
-            .map_or(1.0, |(before, then)| (gap - then) / (x - before));
+        let slope = self.last.map_or(self.first_slope, |(before, then)| {
+            (gap - then) / (x - before)
+        });
         let stride = f64::from(2 << step.min(8));
         let secant = x - (gap / slope).clamp(-stride, stride);
         // A secant that crawls gives way to halving at every other step.
@@ -180,13 +193,20 @@ fn rounded(time: f64) -> f64 {
 }
 
 /// Looks along some subjects' time at risk: evenly if it ends and otherwise by ratios, and within
-/// each stretch between the formula's jumps and turns, so that a brief fall is seen too.
-fn refuse_a_fall(exposure: &Exposure, times: &[f64]) -> Result<(), DesignError> {
+/// each stretch between the formula's jumps and turns, so that a brief fall is seen too. It
+/// passes over those whom a `guide` vouches for, and says whether it reached the end of every stretch.
+pub(super) fn refuse_a_fall(
+    exposure: &Exposure,
+    times: &[f64],
+    guide: Option<&Guide>,
+) -> Result<bool, DesignError> {
+    let mut is_thorough = true;
     let (shape, mut workspace) = (exposure.shape(), Workspace::default());
     let (mut rows, mut at) = (Vec::new(), Vec::new());
     for row in (0..times.len()).step_by(CHECKED) {
         let (from, end) = (exposure.from[row], times[row].min(exposure.until[row]));
-        if !(from < end && exposure.target[row].is_finite()) {
+        let is_known = guide.is_some_and(|guide| guide.vouches_for(exposure.target[row], end));
+        if is_known || !(from < end && exposure.target[row].is_finite()) {
             continue;
         }
         let point = |k: usize| match end.is_finite() {
@@ -201,6 +221,9 @@ fn refuse_a_fall(exposure: &Exposure, times: &[f64]) -> Result<(), DesignError> 
         let is_negligible = |height: f64, _| height <= slack;
         let stretches = std::iter::from_fn(|| survey.next(is_negligible, &mut workspace).ok()?);
         let stretches = Vec::from_iter(stretches.take(MOST_STRETCHES));
+        is_thorough &= stretches
+            .last()
+            .is_some_and(|last| last.whole[1] >= end * (1.0 - 1e-9));
         if stretches.len() > 1 {
             at.extend(stretches.iter().flat_map(|stretch| {
                 let [start, end] = stretch.inside;
@@ -221,5 +244,5 @@ fn refuse_a_fall(exposure: &Exposure, times: &[f64]) -> Result<(), DesignError> 
             return Err(shape.error(FALLS));
         }
     }
-    Ok(())
+    Ok(is_thorough)
 }

@@ -107,8 +107,14 @@ struct Stratum {
     /// A row of each pattern, and the pattern's earliest entry.
     patterns: Vec<(usize, f64)>,
     times: Vec<EventTime>,
-    /// Some of those times, with each moving column for each of them and its patterns, if that is kept.
-    blocks: Vec<(Range<usize>, Option<Vec<Vec<f64>>>)>,
+    blocks: Vec<Block>,
+}
+
+/// Some event times of a stratum, whose terms are evaluated together.
+struct Block {
+    times: Range<usize>,
+    /// Each moving column, for each of those times and its patterns, if there is room to keep it.
+    kept: Option<Vec<Vec<f64>>>,
 }
 
 struct EventTime {
@@ -162,7 +168,10 @@ impl<'a> Walk<'a> {
                     ));
                 }
                 if pairs - before >= BLOCK || at + 1 == stratum.times.len() {
-                    stratum.blocks.push((start..at + 1, None));
+                    stratum.blocks.push(Block {
+                        times: start..at + 1,
+                        kept: None,
+                    });
                     (start, before) = (at + 1, pairs);
                 }
             }
@@ -171,9 +180,9 @@ impl<'a> Walk<'a> {
         let (mut strata, mut kept) = (std::mem::take(&mut walk.strata), 0);
         for stratum in &mut strata {
             for at in 0..stratum.blocks.len() {
-                let columns = walk.evaluate(stratum, stratum.blocks[at].0.clone())?;
+                let columns = walk.evaluate(stratum, stratum.blocks[at].times.clone())?;
                 kept += columns.iter().map(Vec::len).sum::<usize>();
-                stratum.blocks[at].1 = (kept <= MOST_KEPT).then_some(columns);
+                stratum.blocks[at].kept = (kept <= MOST_KEPT).then_some(columns);
             }
         }
         Ok(Self { strata, ..walk })

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use nalgebra::DMatrix;
 use survlab_core::vector::exps;
 
-use super::{EventTime, Stratum, Walk};
+use super::{Block, EventTime, Stratum, Walk};
 use crate::linalg::weighted_gram;
 use crate::survival::Ties;
 use crate::vector::{add_multiple, dot, extremes, multiply, product, sum};
@@ -104,7 +104,7 @@ impl State<'_> {
             drift: zeros(),
         };
         let (mut joined, mut left) = (0, 0);
-        for (times, kept) in &stratum.blocks {
+        for Block { times, kept } in &stratum.blocks {
             // Every block was evaluated once when the walk was made.
             let again = || {
                 Cow::Owned(

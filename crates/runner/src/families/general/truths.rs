@@ -71,6 +71,12 @@ impl Mechanism {
                 if form != Form::Regression {
                     return curves();
                 }
+                // The strata of an accelerated failure time model share its intercept, and absorb nothing.
+                let has_scales = analysis.method().quantities.contains(&LOG_TIME_RATIO);
+                let mut columns = columns;
+                columns
+                    .roles
+                    .retain(|(role, _)| !has_scales || *role != Role::Strata);
                 let mut found = match model.depends_on_time() {
                     true => vec![Some(Err(IN_TIME)); estimands.len()],
                     false => self.of_regression(model, &columns, &population, end, estimands),
