@@ -34,11 +34,13 @@ as_options <- function(...) {
   if (!all(nzchar(names(options)))) {
     refuse("each further argument needs a name")
   }
-  if (is.character(options[["out"]])) {
-    options$out <- path.expand(options$out)
-  }
+  # With this entry the list has names, and so is a JSON object even if it has no other.
+  out <- options[["out"]]
+  options["out"] <- list(if (is.character(out)) path.expand(out) else out)
   options
 }
+
+cohort_keys <- c("cohort", "file", "cohort.file")
 
 # Tables and bytes become files in `folder`, and functions files in `session`.
 plain <- function(value, folder, session, key = "") {
@@ -46,11 +48,20 @@ plain <- function(value, folder, session, key = "") {
   if (inherits(value, "survlab_table")) {
     pack(value[[1]], path)
     path
+  } else if (is.data.frame(value) && key %in% cohort_keys) {
+    pack_cohort(value, folder)
+  } else if (length(dim(value)) == 2 && key %in% c("covariates", "variables")) {
+    refuse(
+      "`", key, "` takes formulas, and not a table of patients; ",
+      "to resample its rows, give it as `cohort`"
+    )
   } else if (is.raw(value)) {
     writeBin(value, path)
     path
   } else if (is.function(value)) {
     list("$function" = freeze(value, session))
+  } else if (inherits(value, "formula") && key %in% c("terms", "strata")) {
+    I(as.character(as_terms(value, new_scope(NULL, list()))))
   } else if (is.language(value) && !is.expression(value)) {
     formula_text(value)
   } else if (is.null(value) || is_plain_vector(value)) {
@@ -58,15 +69,26 @@ plain <- function(value, folder, session, key = "") {
   } else {
     items <- as_items(value)
     keys <- if (is.null(names(items))) character(length(items)) else names(items)
-    convert <- function(item, key) plain(item, folder, session, key)
+    # The items of a list of cohorts have no names of their own.
+    inner <- if (key %in% cohort_keys) key else ""
+    convert <- function(item, own) {
+      plain(item, folder, session, if (nzchar(own)) own else inner)
+    }
     with_keys(unname(Map(convert, items, keys)), utf8(keys))
   }
+}
+
+# The study knows a cohort by a name alone, so that its text holds no patient.
+pack_cohort <- function(data, folder) {
+  name <- paste("data frame", 1 + length(dir(folder, "^data frame ")))
+  pack(data, file.path(folder, name))
+  name
 }
 
 formula_text <- function(value) {
   is_one_sided <- inherits(value, "formula") && length(value) == 2
   code <- if (is_one_sided) value[[2]] else value
-  utf8(deparse1(code, backtick = TRUE, control = NULL))
+  code_text(code)
 }
 
 is_plain_vector <- function(value) {

@@ -19,7 +19,7 @@ const FEW_VALUES: usize = 6;
 #[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
-    study: StudyArguments,
+    pub study: StudyArguments,
     /// The scenario whose sample is shown: its id, its number, or `n=500,censoring=0.1` [default: 1]
     #[arg(long, value_name = "WHICH")]
     scenario: Option<String>,
@@ -48,11 +48,20 @@ impl Check {
             .collect::<Result<Vec<_>, _>>()?;
 
         let mut tables = vec![scenarios(outline, &previews), truths(&plan)];
-        tables.extend(previews[shown].iter().flat_map(|it| sample(it, shown + 1)));
+        // The rows of a cohort are real patients, and what is printed may end up in a log.
+        let rows = if study.has_cohort() { 0 } else { SHOWN_ROWS };
+        tables.extend(
+            previews[shown]
+                .iter()
+                .flat_map(|it| sample(it, shown + 1, rows)),
+        );
         let tables = tables.iter().filter(|table| !table.rows.is_empty());
-        let mut text = String::from_iter(tables.map(|table| table.text() + "\n"));
+        let mut text =
+            String::from_iter(tables.map(|table| crate::events::table_text(table) + "\n"));
         let remarks = distinct(previews.iter().flatten().flat_map(|it| it.remarks.clone()));
-        for note in remarks.into_iter().chain(plan.notes_on_truths()) {
+        for note in
+            (remarks.into_iter().chain(plan.notes_on_truths())).chain(study.describe_search())
+        {
             text += &format!("{}\n\n", survlab_report::wrapped(&note));
         }
         let labels: Vec<String> = outline.methods.iter().map(|it| it.marked_label()).collect();
@@ -123,11 +132,11 @@ fn by_scenario(title: &str, outline: &StudySummary, rows: Vec<Vec<(&str, f64, us
     table
 }
 
-/// Each column of a sample with its first rows, and the truths that are its own.
-fn sample(preview: &Preview, scenario: usize) -> [Table; 2] {
+/// Each column of a sample with its first `rows`, and the truths that are its own.
+fn sample(preview: &Preview, scenario: usize, rows: usize) -> [Table; 2] {
     let nothing = Frame::new(0);
     let frame = preview.sample.as_ref().unwrap_or(&nothing);
-    let first = 0..SHOWN_ROWS.min(frame.rows());
+    let first = 0..rows.min(frame.rows());
     let headings = first.clone().map(|row| format!("row {}", row + 1));
     let headings = ["column".to_owned()]
         .into_iter()
@@ -149,7 +158,7 @@ fn sample(preview: &Preview, scenario: usize) -> [Table; 2] {
                     .clone()
                     .map(|row| values[row].clone().unwrap_or_default())
                     .collect(),
-                String::new(),
+                shares(values),
             ),
         };
         columns.push(
@@ -196,6 +205,17 @@ fn summary(values: &[f64]) -> String {
     };
     parts.extend((known.len() < values.len()).then(|| share(f64::NAN, values.len() - known.len())));
     parts.join("; ")
+}
+
+/// The share of each label, in alphabetical order.
+fn shares(labels: &[Option<String>]) -> String {
+    let mut sorted = Vec::from_iter(labels.iter().flatten());
+    sorted.sort();
+    let share = |run: &[&String]| {
+        let percentage = 100.0 * run.len() as f64 / labels.len() as f64;
+        format!("{}: {percentage:.1}%", run[0])
+    };
+    survlab_core::joined(sorted.chunk_by(|a, b| a == b).map(share), "; ")
 }
 
 /// As R would write it, to about three digits.
@@ -255,7 +275,9 @@ fn cost(study: &Study, plan: &Plan) -> Result<String, Error> {
     } else {
         format!("{} to {}", time(least), time(most))
     };
-    let beside = if study.commands().is_empty() {
+    let beside = if study.is_unsolved() {
+        ", beside the searches"
+    } else if study.commands().is_empty() {
         ""
     } else {
         ", beside the commands above"

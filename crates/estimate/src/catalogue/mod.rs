@@ -34,6 +34,7 @@ mod estimand;
 mod hypothesis;
 mod imputed;
 mod likelihood_ratio;
+mod likelihoods;
 mod method;
 mod predictor;
 mod propensity;
@@ -49,6 +50,7 @@ pub use estimand::{
     RESTRICTED_MEAN, SURVIVAL, Scale, TIME_LOST, Target, is_same_name,
 };
 pub use imputed::{Imputation, ImputationOptions, Observed};
+pub use likelihoods::FRAILTY_VARIANCE;
 pub use method::{Ability, Estimator, Fitted, Form, Method, Question, Variance};
 pub use predictor::Predictor;
 pub use propensity::{TargetPopulation, effective_size};
@@ -66,10 +68,12 @@ macro_rules! catalogue {
 catalogue![
     cox,
     aft,
+    flexible,
     fine_gray,
     kaplan_meier,
     cumulative_incidence,
     turnbull,
+    interval_cox,
     log_rank,
     modest_log_rank,
     maxcombo,
