@@ -55,7 +55,7 @@ receive <- function() {
 send <- function(fields) {
   words <- unlist(fields[c(TRUE, TRUE, FALSE)], FALSE, FALSE)
   native <- !validUTF8(words)
-  words[native] <- enc2utf8(words[native])
+  if (any(native)) words[native] <- enc2utf8(words[native])
   text <- writeBin(words, raw(), useBytes = TRUE)
   counts <- lengths(fields, FALSE)[c(FALSE, TRUE, TRUE)]
   header <- c(number, length(fields) %/% 3L, length(text), counts)
@@ -255,10 +255,12 @@ answer <- function(work) {
   }
   used <- spy$usage()
   variables <- if (length(session$unreported) > 0) session$report()
-  send(c(
-    status, field("warnings", warnings), field("read", used$paths),
-    field("software", used$software), field("variables", variables), fields
-  ))
+  # These are four fields, spelt out since this runs for every call.
+  about <- list(
+    "warnings", warnings, NULL, "read", used$paths, NULL,
+    "software", used$software, NULL, "variables", variables, NULL
+  )
+  send(c(status, about, fields))
 }
 
 user <- NULL
