@@ -73,7 +73,8 @@ fn a_method_whose_result_is_an_error_or_is_absent_fails_alone() {
 fn looks_arguments_and_scenarios_that_share_a_seed_each_get_their_own_call() {
     let code = "def fit(d, k):\n open('calls', 'a').write('.')\n \
                 return {label: dict(x=k * sum(d['event'])) for label in 'ab'}";
-    let options = "returns = ['a', 'b']\narguments.k = [1, 2]\ncommand = 'python3 -S'";
+    let options =
+        "returns = ['a', 'b']\nreference = 'a'\narguments.k = [1, 2]\ncommand = 'python3 -S'";
     let scratch = study("m.py", code, options);
     let looks = "accrual = 1\nlooks.events = [[3, 5], [7, 11]]";
     scratch.write(

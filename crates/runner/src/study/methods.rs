@@ -102,21 +102,12 @@ fn expand(
         });
     }
     let limit = format!("a study may have at most {MOST_METHODS} methods");
-    let choice = |(name, options): (String, Settings)| {
-        let varied = options.iter().filter(|setting| setting.on_axis);
-        let varied: Vec<_> = varied
-            .map(|it| format!("{}={}", it.leaf(), it.level))
-            .collect();
-        MethodChoice {
-            label: match varied.is_empty() {
-                true => name,
-                false => format!("{name}[{}]", varied.join(" ")),
-            },
-            entry,
-            options,
-            reference: None,
-            heading: heading.to_owned(),
-        }
+    let choice = |(name, options): (String, Settings)| MethodChoice {
+        label: name + &varied(&options),
+        entry,
+        options,
+        reference: None,
+        heading: heading.to_owned(),
     };
     let mut choices = Vec::new();
     for entries in combinations(&axes, room, &limit, span)? {
@@ -133,12 +124,23 @@ fn expand(
     }
 }
 
+/// What a label gains from the options that have lists of values, as in `[horizon=2]`.
+fn varied(options: &Settings) -> String {
+    let varied = options.iter().filter(|setting| setting.on_axis);
+    let varied =
+        Vec::from_iter(varied.map(|setting| format!("{}={}", setting.leaf(), setting.level)));
+    match varied.is_empty() {
+        true => String::new(),
+        false => format!("[{}]", varied.join(" ")),
+    }
+}
+
 /// Where a method and its reference have the same list of options, such as horizons, each of the
 /// method's values is compared with the reference at that value.
 fn pair_references(choices: &mut [MethodChoice]) {
     let labels = Vec::from_iter(choices.iter().map(|choice| choice.label.clone()));
     for choice in choices {
-        let varied = &choice.label[choice.heading.len()..];
+        let varied = &varied(&choice.options);
         if let Some(reference) = choice.reference.as_mut().map(Spanned::get_mut)
             && !labels.contains(reference)
             && labels.contains(&format!("{reference}{varied}"))
