@@ -4,6 +4,7 @@
 //! the session, and converts the session's result as it does its own.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use super::function::Reply;
 use super::numbers::Numbers;
@@ -11,6 +12,10 @@ use crate::halt::Halt;
 
 /// A session's libraries may use several threads, whose rounding errors an optimiser magnifies.
 const TOLERANCE: f64 = 1e-5;
+/// A time in milliseconds may repeat by chance, so a quick function is called more often before it
+/// is refused.
+const MOST_REPEATS: usize = 10;
+const TIME_TO_REPEAT: Duration = Duration::from_secs(1);
 
 /// What the check asks of a worker.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,16 +59,27 @@ pub(super) fn compare(take: impl Fn(Step) -> Result<Reply, Halt>) -> Result<Comp
         return Ok(Comparison::Same(first));
     }
 
-    // A number such as the time taken differs between any two calls, and shows nothing.
-    let mut unrepeated = in_worker.differing(&numbers(&take(Step::InWorker)?), TOLERANCE);
-    unrepeated.extend(at_prompt.differing(&numbers(&take(Step::AtPrompt)?), TOLERANCE));
+    // A number such as the time taken differs between calls in one place too, and shows nothing.
+    let unrepeated_since = |in_worker: &Numbers| {
+        let mut names = in_worker.differing(&numbers(&take(Step::InWorker)?), TOLERANCE);
+        names.extend(at_prompt.differing(&numbers(&take(Step::AtPrompt)?), TOLERANCE));
+        Ok(names)
+    };
+    let mut unrepeated = unrepeated_since(&in_worker)?;
     if first_difference(&in_worker, &unrepeated).is_none() {
         return Ok(Comparison::Same(first));
     }
 
     take(Step::Supply)?;
     let supplied = take(Step::InWorker)?;
-    let in_worker = numbers(&supplied);
+    let (in_worker, started) = (numbers(&supplied), Instant::now());
+    for _ in 0..MOST_REPEATS {
+        if first_difference(&in_worker, &unrepeated).is_none() || started.elapsed() > TIME_TO_REPEAT
+        {
+            break;
+        }
+        unrepeated.extend(unrepeated_since(&in_worker)?);
+    }
     Ok(match first_difference(&in_worker, &unrepeated) {
         None => Comparison::Same(supplied),
         Some(name) => Comparison::Different(format!(
