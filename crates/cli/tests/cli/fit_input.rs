@@ -78,7 +78,7 @@ fn a_status_that_is_not_0_and_1_is_never_guessed() {
         &["--event", "d=relapse"],
         &["holds `relapsed` (9), `well` (3)"],
     );
-    for slip in ["relapsed.", "relasped", "<b>relapsed</b>"] {
+    for slip in ["relapsed?", "relasped", "<b>relapsed</b>"] {
         let csv = csv.replace("4,relapsed", &format!("4,{slip}"));
         assert_refused(
             &csv,

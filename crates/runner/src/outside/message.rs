@@ -15,6 +15,7 @@ const MOST_NUMBERS: usize = 100_000_000;
 
 /// The fields that say how a request went, before those of its result.
 pub(super) const FIELDS_OF_STATUS: usize = 5;
+
 /// ASCII's unit separator, which no name holds.
 const LEVEL_MARK: &str = "\x1f";
 
