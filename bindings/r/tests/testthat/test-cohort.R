@@ -33,7 +33,7 @@ test_that("a rule and a U shape are studied on a data frame", {
     config <- list(design = list(n = 200, cohort = cohort, ...))
     study <- run_study(config, method, 2, new_folder(), quiet = TRUE)
     rows <- study$replications
-    rows$estimand[!is.na(rows$estimate) & !is.na(rows$truth)]
+    rows$estimand[!is.na(rows$estimate)]
   }
   rule <- estimands(
     "q-learning",

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use crate::harness::{Scratch, repository, select};
 
-/// Five patients whose ages appear in no other number. `marker` is ten times the stage.
+/// Five patients whose ages appear in no other number.
 const PATIENTS: &str = "name,age,marker,stage\nAda Quill,41.80731,10,I\nBo Yarrow,52.91642,20,II
-Cy Thorne,63.72953,20,II\nDi Sorrel,74.63864,30,III\nEd Larkin,85.54775,30,III\n";
+Cy Thorne,63.72953,25,II\nDi Sorrel,74.63864,30,III\nEd Larkin,85.54775,30,III\n";
 const COHORT: &str = "cohort = { file = 'patients.csv', columns = ['age', 'marker', 'stage'] }";
 const MEAN_AGE: f64 = 63.727_93;
 
