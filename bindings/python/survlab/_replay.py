@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ._call import call_with_seed
 from ._errors import SurvlabError
 from ._result import Report
@@ -64,6 +66,10 @@ def replay(
         elif function is None:
             function = list(functions_in([config, methods]))[reply["position"]]
         values, calls, tables = [], reply["calls"], reply["tables"]
+        for table in tables.values():
+            for name in reply["levels"].keys() & set(table):
+                codes = table[name].fillna(0).astype(int) - 1
+                table[name] = pd.Categorical.from_codes(codes, reply["levels"][name])
         for look, call in enumerate(calls, 1):
             at_look = f", look {look}" if len(calls) > 1 else ""
             print(f"Calling {reply['title']}{at_look}.", file=sys.stderr)

@@ -49,6 +49,14 @@ def test_replay_raises_the_first_failure_here_with_the_workers_numbers():
     assert not re.search("f_[0-9a-f]{8}|survlab_session", study.html)
 
 
+def test_replay_gives_a_cohorts_categories_as_a_worker_gets_them():
+    risk = pd.Categorical(["low", "high", "high"] * 10, ["low", "high"])
+    config = {"design": {**DESIGN, "n": 30, "cohort": pd.DataFrame({"risk": risk})}}
+    methods = {"mine": lambda data: {"high": data.risk.cat.codes.sum()}}
+    study = survlab.run_study(config, methods, 1)
+    assert survlab.replay(study, rep=1) == {"high": study.replications.estimate.item()}
+
+
 def test_replay_loads_a_function_from_its_file():
     Path("rows.py").write_text("def fit(data):\n    return {'rows': len(data)}\n")
     methods = {"mine": {"method": "python", "file": "rows.py"}}

@@ -22,13 +22,14 @@ replay <- function(study, method = NULL, scenario = NULL, rep = NULL, ...,
     fun <- functions_in(given)[[reply$position + 1]]
   }
   calls <- reply$calls
+  table <- function(name) with_levels(reply[[name]], reply$levels)
   values <- vector("list", nrow(calls))
   for (look in seq_along(values)) {
     at_look <- if (nrow(calls) > 1) paste(", look", look)
     message("Calling ", reply$title, at_look, ".")
-    offered <- c(values_at(calls$offered, look), newdata = list(reply[[calls$newdata[look]]]))
+    offered <- c(values_at(calls$offered, look), newdata = list(table(calls$newdata[look])))
     values[look] <- list(call_with_seed(
-      fun, reply[[calls$data[look]]], as.double(calls$seed[look]), offered,
+      fun, table(calls$data[look]), as.double(calls$seed[look]), offered,
       values_at(calls$arguments, look)
     ))
   }
@@ -77,6 +78,13 @@ function_in <- function(file, name) {
     refuse(file, " has no function `", name, "`")
   }
   defined[[name]]
+}
+
+with_levels <- function(data, levels) {
+  for (name in intersect(names(levels), names(data))) {
+    data[[name]] <- factor(levels[[name]][data[[name]]], levels[[name]])
+  }
+  data
 }
 
 # A worker gets every number as a double.

@@ -40,8 +40,9 @@ draw_sample(config, scenario = 1, rep = 1, ...)
 }
 \details{
 \link{survlab} says what a function of your own gets and returns. It runs in other R processes,
-with copies of the functions and values that it uses. Its stored fits are reused until one of those
-changes.
+with copies of the functions and values that it uses. It is first called once in the session too, to
+check that both give the same result. Its stored fits are reused until it, or something that it
+reads, changes.
 }
 \value{
 \code{run_study} gives an object that prints, knits and \link[=plot.survlab_result]{plots}, with:

@@ -29,10 +29,11 @@ that survlab works out for each subject. It does not see the variables of your s
 
 Several values for a key or a parameter make an axis of the grid, and the scenarios are every
 combination. A key that takes a vector varies through a list of vectors. \code{scenarios} may
-instead be a list of lists, or a data frame, in which each changes the keys that it names.
+instead be a list of lists, or a data frame, in which each changes the keys that it names. A
+\code{cohort} may be a data frame, whose rows are resampled for the covariates.
 }
 \section{Your own method}{
-A function gets the sample as a data frame of numbers. In a trial its columns are \code{time},
+A function gets the sample as a data frame. In a trial its columns are \code{time},
 \code{event}, \code{treatment} and the covariates. It also gets each of these for which it has a
 parameter: \code{newdata}, the rows to predict on; \code{seed}, with which R's generator is already
 seeded; and the study's \code{horizon} and \code{alternative}.

@@ -36,6 +36,14 @@ test_that("replay calls a function from a file at each look", {
   expect_equal(unname(unlist(counts)), c(10, 20))
 })
 
+test_that("replay gives a cohort's factor as a worker gets it", {
+  cohort <- data.frame(risk = factor(rep(c("low", "high", "high"), 10), c("low", "high")))
+  design <- list(family = "trial", n = 30, baseline = ~ exponential(1), cohort = cohort)
+  mine <- function(data) c(high = sum(data$risk == "high") + nlevels(data$risk) / 10)
+  study <- run(list(design = design), list(mine = mine), 1)
+  expect_equal(suppressMessages(replay(study, rep = 1)), c(high = study$replications$estimate))
+})
+
 test_that("a bare name can be the reference of a labelled method", {
   study <- run(config, list("cox", w = list(method = "aft", reference = "cox")))
   expect_equal(unique(study$summary$method), c("cox", "w"))

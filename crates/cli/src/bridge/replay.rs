@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
-use survlab_core::options;
+use survlab_core::{Column, Frame, options};
 use survlab_io::packed::Packed;
 use survlab_runner::FunctionCall;
 
@@ -14,7 +14,8 @@ use crate::error::Error;
 use crate::study::Replay;
 
 /// The reply has the `calls`, and either the `position` of their function among those of the
-/// request, or its `file` and `function`. Any other method is fitted here, and gives a report.
+/// request, or its `file` and `function`. A column that has `levels` holds their positions, from 1.
+/// Any other method is fitted here, and gives a report.
 pub fn replay(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error> {
     let Command::Replay(mut replay) = call.command("replay")? else {
         unreachable!("that is the command that was parsed");
@@ -22,6 +23,7 @@ pub fn replay(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error>
     // Stored fits are compared only if the session's functions lie where they did in the run.
     let folder = Some(replay.study.folder()).filter(|folder| folder.is_dir());
     let folder = folder.unwrap_or(exchange.folder.clone());
+    replay.study.data_frames = Some(exchange.folder.clone());
     let source = call.complete(&mut replay.study, &folder, exchange.language)?;
     answer(replay, &call.functions(), exchange).map_err(|error| source.placed(error))
 }
@@ -41,6 +43,11 @@ fn answer(replay: Replay, functions: &[&str], exchange: &mut Exchange) -> Result
         replay.execute()?;
         return exchange.printed_report();
     }
+    let frames = [&calls[0].data, &calls[0].newdata];
+    let levels = frames.into_iter().flat_map(|frame| {
+        (frame.names()).filter_map(|name| Some((name.to_owned(), json!(frame.levels(name)?[..]))))
+    });
+    let levels = Map::from_iter(levels);
     let calls = calls.iter().enumerate();
     let calls = calls.map(|(look, call)| described(call, look, exchange));
     let calls = calls.collect::<Result<Vec<_>, _>>()?;
@@ -53,6 +60,7 @@ fn answer(replay: Replay, functions: &[&str], exchange: &mut Exchange) -> Result
     Ok(json!({
         "title": format!("{} in scenario {}, replication {}", method.label, scenario + 1, rep + 1),
         "calls": calls,
+        "levels": levels,
         "position": functions.iter().position(is_called),
         "file": option("file").map(|(_, file)| folder.join(file)),
         "function": option("function").map_or("fit", |(_, name)| name),
@@ -62,8 +70,8 @@ fn answer(replay: Replay, functions: &[&str], exchange: &mut Exchange) -> Result
 /// A call whose tables are given under names of their own.
 fn described(call: &FunctionCall, look: usize, exchange: &mut Exchange) -> Result<Value, Error> {
     let (data, newdata) = (format!("data{look}"), format!("newdata{look}"));
-    exchange.give(&data, &Packed::of_frame(&call.data, &[]))?;
-    exchange.give(&newdata, &Packed::of_frame(&call.newdata, &[]))?;
+    exchange.give(&data, &as_numbers(&call.data))?;
+    exchange.give(&newdata, &as_numbers(&call.newdata))?;
     let named = |values: &[(String, options::Value)]| {
         Map::from_iter(values.iter().map(|(key, own)| (key.clone(), json!(own))))
     };
@@ -74,4 +82,17 @@ fn described(call: &FunctionCall, look: usize, exchange: &mut Exchange) -> Resul
         "offered": named(&call.offered),
         "arguments": named(&call.arguments),
     }))
+}
+
+/// A sample's only text is the labels of numbered groups, which a worker gets as those numbers.
+fn as_numbers(sample: &Frame) -> Packed {
+    let mut frame = sample.clone();
+    for (name, column) in sample.columns() {
+        if let Column::Text(labels) = column {
+            let number = |label: &Option<String>| label.as_ref()?.parse().ok();
+            let numbers = labels.iter().map(|label| number(label).unwrap_or(f64::NAN));
+            frame.set(name, Vec::from_iter(numbers));
+        }
+    }
+    Packed::of_frame(&frame, &[])
 }
