@@ -181,6 +181,7 @@ def fit_method(
     dropout: Columns | float | None = None,
     ties: Literal["efron", "breslow"] | None = None,
     robust: bool | None = None,
+    frailty: Literal["gamma"] | None = None,
     test: str | None = None,
     standardise: bool | None = None,
     statistic: Literal["wald", "likelihood-ratio"] | None = None,
@@ -195,9 +196,12 @@ def fit_method(
     impute_from: Columns | None = None,
     draws: int | None = None,
     distribution: Literal["lognormal", "weibull", "exponential", "loglogistic"] | None = None,
+    df: int | None = None,
+    scale: Literal["hazard", "odds"] | None = None,
     competing: Columns | float | None = None,
     left: str | float | None = None,
     right: str | float | None = None,
+    knots: int | None = None,
     rho: float | Numbers | None = None,
     gamma: float | Numbers | None = None,
     t_star: float | None = None,
@@ -221,25 +225,28 @@ def fit_method(
     names after it.
 
     Args:
-        time: The end of follow-up; by default the column `time`. (cox, aft, fine-gray,
+        time: The end of follow-up; by default the column `time`. (cox, aft, flexible, fine-gray,
             kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)
         event: Whether follow-up ends in the event; by default the column `event`. (cox, aft,
+            flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank,
+            maxcombo, concordance)
+        entry: The time after which a row is at risk, for delayed entry. (cox, aft, flexible,
             fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
             concordance)
-        entry: The time after which a row is at risk, for delayed entry. (cox, fine-gray,
-            kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)
-        strata: Rows that agree on all of these share a baseline hazard. (cox, fine-gray, log-rank,
-            modest-log-rank, maxcombo, concordance, win-ratio)
-        weights: Each row's weight. (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank,
-            modest-log-rank, maxcombo, concordance, win-ratio)
-        cluster: Rows that agree on this are not independent, and standard errors allow for that.
-        id: Rows that agree on this are one subject's, as with (entry, time] rows. (cox, fine-gray,
-            kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)
-        treatment: Adds the term `treatment`, which is tested: 1 for treated and 0 for control, or
-            name the value that means treated. (cox, aft, fine-gray)
-        propensity: Weights the arms by a logistic regression of the treatment on these terms. (cox,
-            fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
+        strata: Rows that agree on all of these share a baseline hazard. (cox, aft, flexible,
+            fine-gray, log-rank, modest-log-rank, maxcombo, concordance, win-ratio)
+        weights: Each row's weight. (cox, aft, flexible, fine-gray, kaplan-meier,
+            cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo, concordance,
             win-ratio)
+        cluster: Rows that agree on this are not independent, and standard errors allow for that.
+        id: Rows that agree on this are one subject's, as with (entry, time] rows. (cox, aft,
+            flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank,
+            maxcombo, concordance)
+        treatment: Adds the term `treatment`, which is tested: 1 for treated and 0 for control, or
+            name the value that means treated. (cox, aft, flexible, fine-gray, interval-cox)
+        propensity: Weights the arms by a logistic regression of the treatment on these terms. (cox,
+            aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, interval-cox, log-rank,
+            modest-log-rank, maxcombo, win-ratio)
         censoring: Weights for censoring, by a Cox model of these terms in each arm. (cox,
             fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)
         dropout: Whether a row's censoring is one that the censoring weights make up for; by default
@@ -248,51 +255,66 @@ def fit_method(
         ties: The rule for tied events. One of "efron", "breslow". Default: efron. (cox)
         robust: Whether standard errors are the sandwich's; by default with weights, clusters, or
             several events for a subject. (cox)
-        test: The term whose test is `no_effect`; by default `treatment`. (cox, aft, fine-gray)
+        frailty: A frailty that the rows of a `cluster`, or else of an `id`, share. One of "gamma".
+            (cox, aft, flexible)
+        test: The term whose test is `no_effect`; by default `treatment`. (cox, aft, flexible,
+            fine-gray, interval-cox)
         standardise: Whether to add survival and the restricted mean at `horizon` (with competing
             events, the risk and the time lost), averaged over the sample with everyone in each arm.
-            (cox, aft, fine-gray)
+            (cox, aft, flexible, fine-gray, interval-cox)
         statistic: The statistic of `no_effect`. One of "wald", "likelihood-ratio". Default: wald.
-            (cox, aft)
+            (cox, aft, flexible, interval-cox)
         horizon: The time at which this method reads its curves; by default the design's or, in
-            `fit`, the end of follow-up. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence,
-            turnbull)
+            `fit`, the end of follow-up. (cox, aft, flexible, fine-gray, kaplan-meier,
+            cumulative-incidence, turnbull, interval-cox)
         shorten_horizon: Whether the horizon is brought forward to the earliest of the arms' last
-            observed times. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)
+            observed times. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence,
+            turnbull, interval-cox)
         null: The tested estimate's value under the null hypothesis, such as "log(1.3)" for
-            non-inferiority. Default: 0. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence,
-            turnbull)
+            non-inferiority. Default: 0. (cox, aft, flexible, fine-gray, kaplan-meier,
+            cumulative-incidence, turnbull, interval-cox)
         suffix: Added to each estimand's name after a colon, so that another endpoint has truths of
-            its own. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
-            concordance, win-ratio)
+            its own. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+            interval-cox, concordance, win-ratio)
         resamples: Bootstrap resamples, of clusters if there are any; by default 500 where the
             method has no standard errors of its own, and otherwise none.
         alternative: The side on which tests reject. One of "two-sided", "benefit", "harm", "less",
             "greater". Default: two-sided.
         target: Whom `propensity=` weights both arms to resemble: everyone (the default), the
-            treated, or the overlap. One of "ate", "att", "overlap". (cox, fine-gray, kaplan-meier,
-            cumulative-incidence, log-rank, modest-log-rank, maxcombo, win-ratio)
+            treated, or the overlap. One of "ate", "att", "overlap". (cox, aft, flexible, fine-gray,
+            kaplan-meier, cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo,
+            win-ratio)
         impute: The columns whose missing values are filled in by multiple imputation, with Rubin's
-            rules. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)
+            rules. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+            interval-cox)
         impute_from: What those values are drawn from, beside the outcome; by default the method's
-            other variables. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)
-        draws: The number of completed samples. Default: 30. (cox, aft, fine-gray, kaplan-meier,
-            cumulative-incidence, turnbull)
+            other variables. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence,
+            turnbull, interval-cox)
+        draws: The number of completed samples. Default: 30. (cox, aft, flexible, fine-gray,
+            kaplan-meier, cumulative-incidence, turnbull, interval-cox)
         covariates: The model's terms, separated by commas: columns, formulas, factor(COL), ns(COL,
             3), poly(COL, 2) and their products. Text is categorical, COL=VALUE is an indicator, and
-            NAME=TERM names a term. (cox, aft, fine-gray)
+            NAME=TERM names a term. (cox, aft, flexible, fine-gray, interval-cox)
         distribution: The distribution of the time; Weibull and exponential fits give hazard ratios
             as well. One of "lognormal", "weibull", "exponential", "loglogistic". Default: weibull.
             (aft)
+        robust: Whether standard errors are the sandwich's; by default with weights or, unless there
+            is a frailty, with clusters or several events for a subject. (aft, flexible)
+        df: The spline's degrees of freedom, one more than its inner knots; 1 gives the Weibull
+            model. Default: 3. (flexible)
+        scale: Whether hazards or odds are proportional. One of "hazard", "odds". Default: hazard.
+            (flexible)
         competing: Whether follow-up ends in a competing event; by default any other `cause` but 0.
             (fine-gray, cumulative-incidence)
         treatment: Whether a row is in the treated arm; by default the column `treatment`. With 0
             there are no arms. (kaplan-meier, cumulative-incidence, turnbull, log-rank,
             modest-log-rank, maxcombo, win-ratio)
         left: The last time seen without the event; by default the one column whose name ends in
-            `left`. (turnbull)
+            `left`. (turnbull, interval-cox)
         right: The first time seen with the event, and missing or Inf if it never was; by default
-            the one column whose name ends in `right`. (turnbull)
+            the one column whose name ends in `right`. (turnbull, interval-cox)
+        knots: The interior knots of the baseline hazard; by default the cube root of the number of
+            events, rounded down, and at least 3. (interval-cox)
         rho: Fleming and Harrington's ρ, which stresses early differences. Default: 0. (log-rank)
         gamma: Their γ, which stresses late ones. Default: 0. (log-rank)
         t_star: The time from which the weights 1/S(t−) stop growing. (modest-log-rank)

@@ -27,6 +27,19 @@ These keys stand beside \code{design}.
   "custom".}
 \item{\code{scenarios}}{Scenarios that are no full grid; each changes the keys that it names.}
 \item{\code{methods}}{The methods, each under its label.}
+\item{\code{solve}}{The parameter, or \code{n}, at which a measure is to reach its target.}
+\item{\code{solve.NAME.measure}}{The performance measure, such as "power".}
+\item{\code{solve.NAME.target}}{What the measure should be. A list gives a value for each.}
+\item{\code{solve.NAME.between}}{The least and the greatest value to try.}
+\item{\code{solve.NAME.estimand}}{The estimand that is measured; by default \code{no_effect} for
+  power, or else the only one.}
+\item{\code{solve.NAME.tolerance}}{The half-width of the value's 95\% interval, as a share of the
+  value: 0.02 by default.}
+\item{\code{solve.NAME.absolute_tolerance}}{In place of \code{tolerance}: that half-width in the
+  parameter's units.}
+\item{\code{solve.NAME.whole}}{Whether the value is a whole number; by default, if it counts
+  subjects or events.}
+\item{\code{solve.NAME.max_replications}}{The most replications of one search. Default: 100000.}
 \item{\code{report.aim}}{What the study is for, to open the report.}
 \item{\code{report.rows}}{What runs down a table, outermost first: factors, scenario, method,
   estimand, measure.}
@@ -47,7 +60,7 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \code{bandwidth-control}, \code{fixed-rule}, \code{fitted-rule}, \code{r}, \code{python}.
 \describe{
 \item{\code{covariates}}{Each covariate's distribution, as in list(x1 = "normal(0, 1)"); it may use
-  earlier ones. Takes a named list, each entry a formula, or a named list. Required.}
+  earlier ones. Takes a named list, each entry a formula, or a named list.}
 \item{\code{covariates.NAME.hazard}}{The variable is the time of an event with this hazard, a
   formula in \code{t}. Takes a formula.}
 \item{\code{covariates.NAME.cumulative_hazard}}{Or with this cumulative hazard. Takes a formula.}
@@ -167,6 +180,18 @@ Treatment rules: log T = baseline + A*contrast + error, or any event time. Its m
 \item{\code{horizon}}{tau: values and regret are means of min(T, tau), and methods that need a
   horizon use it. If unset, regret uses the 90th percentile of T, and methods choose their own.
   Takes a number above 0.}
+\item{\code{cohort}}{Patients whose rows are resampled for the covariates, as in list(file =
+  "patients.csv", columns = c("age", "stage")). Takes text, or a named list.}
+\item{\code{cohort.file}}{The table's path, from the study file's folder. Takes text.}
+\item{\code{cohort.columns}}{The columns that become covariates; by default all. Takes a vector,
+  each item text.}
+\item{\code{cohort.factors}}{Columns of numbers that are the codes of a factor. Takes a vector, each
+  item text.}
+\item{\code{cohort.where}}{The rows to use, as a formula in any of the table's columns. Takes a
+  formula.}
+\item{\code{cohort.missing}}{Codes that mean a missing value, as "VALUE" or "COLUMN=VALUE". Takes a
+  vector, each item text.}
+\item{\code{cohort.sheet}}{The sheet of a workbook. Takes text.}
 \item{\code{parameters}}{Named numbers that the design's formulas use and the grid may vary. One may
   be a formula in the others, such as "log(hr)". Takes a named list, each entry a number, or a
   formula.}
@@ -218,13 +243,14 @@ A mixture cure Cox model whose origin and event are seen only at visits. Its met
 \code{covariates.NAME.repeats}, \code{covariates.NAME.terminal}, \code{covariates.NAME.effect},
 \code{covariates.NAME.effect_on}, \code{covariates.NAME.late_effect},
 \code{covariates.NAME.change_time}, \code{covariates.NAME.strata}, \code{covariates.NAME.gap},
-\code{covariates.NAME.missed}, \code{n}, \code{parameters}, \code{calibrate},
-\code{calibrate.NAME.mean}, \code{calibrate.NAME.target}, \code{calibrate.NAME.between},
-\code{calibrate.NAME.set}, \code{calibrate.NAME.minus}, \code{calibrate.NAME.weight},
-\code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth},
-\code{truth.NAME.mean}, \code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
-\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
-\code{truth.NAME.by} as Family itr does.
+\code{covariates.NAME.missed}, \code{n}, \code{cohort}, \code{cohort.file}, \code{cohort.columns},
+\code{cohort.factors}, \code{cohort.where}, \code{cohort.missing}, \code{cohort.sheet},
+\code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean}, \code{calibrate.NAME.target},
+\code{calibrate.NAME.between}, \code{calibrate.NAME.set}, \code{calibrate.NAME.minus},
+\code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event},
+\code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
+\code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
+\code{truth.NAME.log_hr}, \code{truth.NAME.event}, \code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{incidence}}{The log odds of being susceptible, not cured. Takes a formula. Required.}
 \item{\code{latency}}{The log hazard ratio of a susceptible subject. Takes a formula. Required.}
@@ -255,13 +281,14 @@ biomarker. Its methods are \code{averaged}, \code{mce}, \code{cox-two-line}, \co
 \code{censoring_time.repeats}, \code{censoring_time.terminal}, \code{censoring_time.effect},
 \code{censoring_time.effect_on}, \code{censoring_time.late_effect},
 \code{censoring_time.change_time}, \code{censoring_time.strata}, \code{censoring_time.gap},
-\code{censoring_time.missed}, \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
-\code{calibrate.NAME.target}, \code{calibrate.NAME.between}, \code{calibrate.NAME.set},
-\code{calibrate.NAME.minus}, \code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr},
-\code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean},
-\code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
-\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
-\code{truth.NAME.by} as Family itr does.
+\code{censoring_time.missed}, \code{cohort}, \code{cohort.file}, \code{cohort.columns},
+\code{cohort.factors}, \code{cohort.where}, \code{cohort.missing}, \code{cohort.sheet},
+\code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean}, \code{calibrate.NAME.target},
+\code{calibrate.NAME.between}, \code{calibrate.NAME.set}, \code{calibrate.NAME.minus},
+\code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event},
+\code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
+\code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
+\code{truth.NAME.log_hr}, \code{truth.NAME.event}, \code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{index}}{The true risk index, such as "max(-x, 2*x)"; a higher one means earlier events.
   Takes a formula. Required.}
@@ -294,28 +321,30 @@ biomarker. Its methods are \code{averaged}, \code{mce}, \code{cox-two-line}, \co
 }
 \section{Family trial}{
 Two arms or a regression: a baseline hazard, and effects on it. Its methods are \code{cox},
-\code{aft}, \code{fine-gray}, \code{kaplan-meier}, \code{cumulative-incidence}, \code{turnbull},
-\code{log-rank}, \code{modest-log-rank}, \code{maxcombo}, \code{concordance}, \code{win-ratio},
-\code{r}, \code{python}. It takes \code{n}, \code{covariates.NAME.hazard},
-\code{covariates.NAME.cumulative_hazard}, \code{covariates.NAME.baseline},
-\code{covariates.NAME.block}, \code{covariates.NAME.arrival_rate}, \code{covariates.NAME.visits},
-\code{covariates.NAME.from}, \code{covariates.NAME.until}, \code{covariates.NAME.repeats},
-\code{covariates.NAME.terminal}, \code{covariates.NAME.effect}, \code{covariates.NAME.effect_on},
-\code{covariates.NAME.late_effect}, \code{covariates.NAME.change_time},
-\code{covariates.NAME.strata}, \code{covariates.NAME.gap}, \code{covariates.NAME.missed},
-\code{censoring}, \code{censoring_model}, \code{censoring_time}, \code{censoring_time.hazard},
-\code{censoring_time.cumulative_hazard}, \code{censoring_time.baseline},
-\code{censoring_time.block}, \code{censoring_time.arrival_rate}, \code{censoring_time.visits},
-\code{censoring_time.from}, \code{censoring_time.until}, \code{censoring_time.repeats},
-\code{censoring_time.terminal}, \code{censoring_time.effect}, \code{censoring_time.effect_on},
-\code{censoring_time.late_effect}, \code{censoring_time.change_time}, \code{censoring_time.strata},
-\code{censoring_time.gap}, \code{censoring_time.missed}, \code{parameters}, \code{calibrate},
-\code{calibrate.NAME.mean}, \code{calibrate.NAME.target}, \code{calibrate.NAME.between},
-\code{calibrate.NAME.set}, \code{calibrate.NAME.minus}, \code{calibrate.NAME.weight},
-\code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth},
-\code{truth.NAME.mean}, \code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
-\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
-\code{truth.NAME.by} as Family itr does.
+\code{aft}, \code{flexible}, \code{fine-gray}, \code{kaplan-meier}, \code{cumulative-incidence},
+\code{turnbull}, \code{interval-cox}, \code{log-rank}, \code{modest-log-rank}, \code{maxcombo},
+\code{concordance}, \code{win-ratio}, \code{r}, \code{python}. It takes \code{n}, \code{covariates},
+\code{covariates.NAME.hazard}, \code{covariates.NAME.cumulative_hazard},
+\code{covariates.NAME.baseline}, \code{covariates.NAME.block}, \code{covariates.NAME.arrival_rate},
+\code{covariates.NAME.visits}, \code{covariates.NAME.from}, \code{covariates.NAME.until},
+\code{covariates.NAME.repeats}, \code{covariates.NAME.terminal}, \code{covariates.NAME.effect},
+\code{covariates.NAME.effect_on}, \code{covariates.NAME.late_effect},
+\code{covariates.NAME.change_time}, \code{covariates.NAME.strata}, \code{covariates.NAME.gap},
+\code{covariates.NAME.missed}, \code{censoring}, \code{censoring_model}, \code{censoring_time},
+\code{censoring_time.hazard}, \code{censoring_time.cumulative_hazard},
+\code{censoring_time.baseline}, \code{censoring_time.block}, \code{censoring_time.arrival_rate},
+\code{censoring_time.visits}, \code{censoring_time.from}, \code{censoring_time.until},
+\code{censoring_time.repeats}, \code{censoring_time.terminal}, \code{censoring_time.effect},
+\code{censoring_time.effect_on}, \code{censoring_time.late_effect},
+\code{censoring_time.change_time}, \code{censoring_time.strata}, \code{censoring_time.gap},
+\code{censoring_time.missed}, \code{cohort}, \code{cohort.file}, \code{cohort.columns},
+\code{cohort.factors}, \code{cohort.where}, \code{cohort.missing}, \code{cohort.sheet},
+\code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean}, \code{calibrate.NAME.target},
+\code{calibrate.NAME.between}, \code{calibrate.NAME.set}, \code{calibrate.NAME.minus},
+\code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event},
+\code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
+\code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
+\code{truth.NAME.log_hr}, \code{truth.NAME.event}, \code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{allocation}}{The share of subjects in the treated arm; 0 for a regression without arms.
   Takes a number at least 0 and below 1. Default: 0.5.}
@@ -323,8 +352,6 @@ Two arms or a regression: a baseline hazard, and effects on it. Its methods are 
   Takes a whole number from 2 to 10000.}
 \item{\code{strata}}{Subjects who agree on all of these formulas in the covariates share blocks.
   Takes a vector, each item a formula.}
-\item{\code{covariates}}{Each covariate's distribution, as in list(x1 = "normal(0, 1)"); it may use
-  earlier ones. Takes a named list, each entry a formula, or a named list.}
 \item{\code{baseline}}{The event time where the effect is 0: exponential(rate), weibull(shape,
   scale), gompertz(shape, rate), lognormal(meanlog, sdlog), loglogistic(shape, scale) or
   piecewise(rate, time, rate, ...). Takes a formula. Required.}
@@ -359,23 +386,28 @@ Two arms or a regression: a baseline hazard, and effects on it. Its methods are 
   vector, each item text.}
 \item{\code{looks.baseline}}{Columns that are known at entry, though they look like times or come
   from a generator. Takes a vector, each item text.}
+\item{\code{test_size}}{Fresh subjects in each replication, on whom predictions are scored. Takes a
+  whole number from 0 to 1000000. Default: 0.}
 \item{\code{horizon}}{tau: the time at which survival is read, and up to which the restricted mean
   runs. Takes a number above 0.}
 }
 }
 \section{Family custom}{
 Any design: variables in order, of which methods see some. Its methods are \code{cox}, \code{aft},
-\code{fine-gray}, \code{kaplan-meier}, \code{cumulative-incidence}, \code{turnbull},
-\code{log-rank}, \code{modest-log-rank}, \code{maxcombo}, \code{concordance}, \code{win-ratio},
-\code{r}, \code{python}. It takes \code{looks}, \code{looks.events}, \code{looks.dates},
-\code{looks.whichever}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.time},
-\code{looks.event}, \code{looks.baseline} as Family trial does. It takes \code{parameters},
-\code{calibrate}, \code{calibrate.NAME.mean}, \code{calibrate.NAME.target},
-\code{calibrate.NAME.between}, \code{calibrate.NAME.set}, \code{calibrate.NAME.minus},
-\code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event},
-\code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
-\code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
-\code{truth.NAME.log_hr}, \code{truth.NAME.event}, \code{truth.NAME.by} as Family itr does.
+\code{flexible}, \code{fine-gray}, \code{kaplan-meier}, \code{cumulative-incidence},
+\code{turnbull}, \code{interval-cox}, \code{log-rank}, \code{modest-log-rank}, \code{maxcombo},
+\code{concordance}, \code{win-ratio}, \code{r}, \code{python}. It takes \code{looks},
+\code{looks.events}, \code{looks.dates}, \code{looks.whichever}, \code{looks.efficacy},
+\code{looks.futility}, \code{looks.time}, \code{looks.event}, \code{looks.baseline},
+\code{test_size} as Family trial does. It takes \code{cohort}, \code{cohort.file},
+\code{cohort.columns}, \code{cohort.factors}, \code{cohort.where}, \code{cohort.missing},
+\code{cohort.sheet}, \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
+\code{calibrate.NAME.target}, \code{calibrate.NAME.between}, \code{calibrate.NAME.set},
+\code{calibrate.NAME.minus}, \code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr},
+\code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean},
+\code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
+\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
+\code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{n}}{Subjects in each sample. A formula in the parameters is rounded up. Takes a whole
   number from 2 to 10000000, or a formula. Required.}

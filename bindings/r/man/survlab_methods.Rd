@@ -27,10 +27,12 @@
 \alias{cox-known-point}
 \alias{cox}
 \alias{aft}
+\alias{flexible}
 \alias{fine-gray}
 \alias{kaplan-meier}
 \alias{cumulative-incidence}
 \alias{turnbull}
+\alias{interval-cox}
 \alias{log-rank}
 \alias{modest-log-rank}
 \alias{maxcombo}
@@ -305,6 +307,8 @@ Cox's proportional hazards model, with Wald intervals and tests.
 \item{\code{ties}}{The rule for tied events. Takes one of "efron", "breslow". Default: "efron".}
 \item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights, clusters,
   or several events for a subject. Takes TRUE or FALSE.}
+\item{\code{frailty}}{A frailty that the rows of a \code{cluster}, or else of an \code{id}, share.
+  Takes "gamma".}
 \item{\code{test}}{The term whose test is \code{no_effect}; by default \code{treatment}. Takes
   text.}
 \item{\code{standardise}}{Whether to add survival and the restricted mean at \code{horizon} (with
@@ -360,15 +364,35 @@ Cox's proportional hazards model, with Wald intervals and tests.
 }
 }
 \section{aft (trial, custom)}{
-An accelerated failure time model, with Wald intervals and tests. It takes \code{test},
-\code{standardise}, \code{statistic}, \code{horizon}, \code{shorten_horizon}, \code{null},
-\code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{time}, \code{event},
-\code{where}, \code{cluster}, \code{impute}, \code{impute.columns}, \code{impute.from},
-\code{impute.draws} as cox (trial, custom) does.
+An accelerated failure time model, with Wald intervals and tests. It takes \code{frailty},
+\code{test}, \code{standardise}, \code{statistic}, \code{horizon}, \code{shorten_horizon},
+\code{null}, \code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{time},
+\code{event}, \code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+does.
 \describe{
 \item{\code{distribution}}{The distribution of the time; Weibull and exponential fits give hazard
   ratios as well. Takes one of "lognormal", "weibull", "exponential", "loglogistic". Default:
   "weibull".}
+\item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights or, unless
+  there is a frailty, with clusters or several events for a subject. Takes TRUE or FALSE.}
+}
+}
+\section{flexible (trial, custom)}{
+Royston and Parmar's model, whose baseline is a spline in log time, with Wald intervals and tests.
+It takes \code{frailty}, \code{test}, \code{standardise}, \code{statistic}, \code{horizon},
+\code{shorten_horizon}, \code{null}, \code{suffix}, \code{resamples}, \code{terms},
+\code{treatment}, \code{time}, \code{event}, \code{where}, \code{entry}, \code{strata},
+\code{weights}, \code{weights.propensity}, \code{weights.target}, \code{weights.censoring},
+\code{weights.dropout}, \code{cluster}, \code{id}, \code{impute}, \code{impute.columns},
+\code{impute.from}, \code{impute.draws} as cox (trial, custom) does. It takes \code{robust} as aft
+(trial, custom) does.
+\describe{
+\item{\code{df}}{The spline's degrees of freedom, one more than its inner knots; 1 gives the Weibull
+  model. Takes a whole number from 1 to 20. Default: 3.}
+\item{\code{scale}}{Whether hazards or odds are proportional. Takes one of "hazard", "odds".
+  Default: "hazard".}
 }
 }
 \section{fine-gray (trial, custom)}{
@@ -416,6 +440,18 @@ custom) does.
   in \code{left}. Takes a formula.}
 \item{\code{right}}{The first time seen with the event, and missing or Inf if it never was; by
   default the one column whose name ends in \code{right}. Takes a formula.}
+}
+}
+\section{interval-cox (trial, custom)}{
+Cox's model for interval-censored times, with a spline as its baseline hazard. It takes \code{test},
+\code{standardise}, \code{statistic}, \code{horizon}, \code{shorten_horizon}, \code{null},
+\code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{where}, \code{weights},
+\code{weights.propensity}, \code{weights.target}, \code{weights.censoring}, \code{weights.dropout},
+\code{cluster}, \code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox
+(trial, custom) does. It takes \code{left}, \code{right} as turnbull (trial, custom) does.
+\describe{
+\item{\code{knots}}{The interior knots of the baseline hazard; by default the cube root of the
+  number of events, rounded down, and at least 3. Takes a whole number from 0 to 50.}
 }
 }
 \section{log-rank (trial, custom)}{

@@ -65,26 +65,27 @@ run_study does.
 Fits a standard method, such as "cox" or "kaplan-meier", as a study would. It takes \code{missing},
 \code{sheet} as summarise_results does. It takes \code{threads} as run_study does.
 \describe{
-\item{\code{time}}{The end of follow-up; by default the column \code{time}. (cox, aft, fine-gray,
-  kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
+\item{\code{time}}{The end of follow-up; by default the column \code{time}. (cox, aft, flexible,
+  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
 \item{\code{event}}{Whether follow-up ends in the event; by default the column \code{event}. (cox,
-  aft, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
+  aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
   concordance)}
-\item{\code{entry}}{The time after which a row is at risk, for delayed entry. (cox, fine-gray,
-  kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
-\item{\code{strata}}{Rows that agree on all of these share a baseline hazard. (cox, fine-gray,
-  log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
-\item{\code{weights}}{Each row's weight. (cox, fine-gray, kaplan-meier, cumulative-incidence,
-  log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
+\item{\code{entry}}{The time after which a row is at risk, for delayed entry. (cox, aft, flexible,
+  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
+\item{\code{strata}}{Rows that agree on all of these share a baseline hazard. (cox, aft, flexible,
+  fine-gray, log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
+\item{\code{weights}}{Each row's weight. (cox, aft, flexible, fine-gray, kaplan-meier,
+  cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
 \item{\code{cluster}}{Rows that agree on this are not independent, and standard errors allow for
   that.}
-\item{\code{id}}{Rows that agree on this are one subject's, as with (entry, time] rows. (cox,
-  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
+\item{\code{id}}{Rows that agree on this are one subject's, as with (entry, time] rows. (cox, aft,
+  flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
+  concordance)}
 \item{\code{treatment}}{Adds the term \code{treatment}, which is tested: 1 for treated and 0 for
-  control, or name the value that means treated. (cox, aft, fine-gray)}
+  control, or name the value that means treated. (cox, aft, flexible, fine-gray, interval-cox)}
 \item{\code{propensity}}{Weights the arms by a logistic regression of the treatment on these terms.
-  (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
-  win-ratio)}
+  (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, interval-cox, log-rank,
+  modest-log-rank, maxcombo, win-ratio)}
 \item{\code{censoring}}{Weights for censoring, by a Cox model of these terms in each arm. (cox,
   fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)}
 \item{\code{dropout}}{Whether a row's censoring is one that the censoring weights make up for; by
@@ -93,51 +94,65 @@ Fits a standard method, such as "cox" or "kaplan-meier", as a study would. It ta
 \item{\code{ties}}{The rule for tied events. One of "efron", "breslow". Default: efron. (cox)}
 \item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights, clusters,
   or several events for a subject. (cox)}
+\item{\code{frailty}}{A frailty that the rows of a \code{cluster}, or else of an \code{id}, share.
+  One of "gamma". (cox, aft, flexible)}
 \item{\code{test}}{The term whose test is \code{no_effect}; by default \code{treatment}. (cox, aft,
-  fine-gray)}
+  flexible, fine-gray, interval-cox)}
 \item{\code{standardise}}{Whether to add survival and the restricted mean at \code{horizon} (with
   competing events, the risk and the time lost), averaged over the sample with everyone in each arm.
-  (cox, aft, fine-gray)}
+  (cox, aft, flexible, fine-gray, interval-cox)}
 \item{\code{statistic}}{The statistic of \code{no_effect}. One of "wald", "likelihood-ratio".
-  Default: wald. (cox, aft)}
+  Default: wald. (cox, aft, flexible, interval-cox)}
 \item{\code{horizon}}{The time at which this method reads its curves; by default the design's or, in
-  \code{fit}, the end of follow-up. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence,
-  turnbull)}
+  \code{fit}, the end of follow-up. (cox, aft, flexible, fine-gray, kaplan-meier,
+  cumulative-incidence, turnbull, interval-cox)}
 \item{\code{shorten_horizon}}{Whether the horizon is brought forward to the earliest of the arms'
-  last observed times. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
+  last observed times. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+  interval-cox)}
 \item{\code{null}}{The tested estimate's value under the null hypothesis, such as "log(1.3)" for
-  non-inferiority. Default: 0. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
+  non-inferiority. Default: 0. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence,
+  turnbull, interval-cox)}
 \item{\code{suffix}}{Added to each estimand's name after a colon, so that another endpoint has
-  truths of its own. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
-  concordance, win-ratio)}
+  truths of its own. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+  interval-cox, concordance, win-ratio)}
 \item{\code{resamples}}{Bootstrap resamples, of clusters if there are any; by default 500 where the
   method has no standard errors of its own, and otherwise none.}
 \item{\code{alternative}}{The side on which tests reject. One of "two-sided", "benefit", "harm",
   "less", "greater". Default: two-sided.}
 \item{\code{target}}{Whom \code{propensity =} weights both arms to resemble: everyone (the default),
-  the treated, or the overlap. One of "ate", "att", "overlap". (cox, fine-gray, kaplan-meier,
-  cumulative-incidence, log-rank, modest-log-rank, maxcombo, win-ratio)}
+  the treated, or the overlap. One of "ate", "att", "overlap". (cox, aft, flexible, fine-gray,
+  kaplan-meier, cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo, win-ratio)}
 \item{\code{impute}}{The columns whose missing values are filled in by multiple imputation, with
-  Rubin's rules. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
+  Rubin's rules. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+  interval-cox)}
 \item{\code{impute_from}}{What those values are drawn from, beside the outcome; by default the
-  method's other variables. (cox, aft, fine-gray, kaplan-meier, cumulative-incidence, turnbull)}
-\item{\code{draws}}{The number of completed samples. Default: 30. (cox, aft, fine-gray,
-  kaplan-meier, cumulative-incidence, turnbull)}
+  method's other variables. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence,
+  turnbull, interval-cox)}
+\item{\code{draws}}{The number of completed samples. Default: 30. (cox, aft, flexible, fine-gray,
+  kaplan-meier, cumulative-incidence, turnbull, interval-cox)}
 \item{\code{covariates}}{The model's terms, separated by commas: columns, formulas, factor(COL),
   ns(COL, 3), poly(COL, 2) and their products. Text is categorical, COL=VALUE is an indicator, and
-  NAME=TERM names a term. (cox, aft, fine-gray)}
+  NAME=TERM names a term. (cox, aft, flexible, fine-gray, interval-cox)}
 \item{\code{distribution}}{The distribution of the time; Weibull and exponential fits give hazard
   ratios as well. One of "lognormal", "weibull", "exponential", "loglogistic". Default: weibull.
   (aft)}
+\item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights or, unless
+  there is a frailty, with clusters or several events for a subject. (aft, flexible)}
+\item{\code{df}}{The spline's degrees of freedom, one more than its inner knots; 1 gives the Weibull
+  model. Default: 3. (flexible)}
+\item{\code{scale}}{Whether hazards or odds are proportional. One of "hazard", "odds". Default:
+  hazard. (flexible)}
 \item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
   \code{cause} but 0. (fine-gray, cumulative-incidence)}
 \item{\code{treatment}}{Whether a row is in the treated arm; by default the column \code{treatment}.
   With 0 there are no arms. (kaplan-meier, cumulative-incidence, turnbull, log-rank,
   modest-log-rank, maxcombo, win-ratio)}
 \item{\code{left}}{The last time seen without the event; by default the one column whose name ends
-  in \code{left}. (turnbull)}
+  in \code{left}. (turnbull, interval-cox)}
 \item{\code{right}}{The first time seen with the event, and missing or Inf if it never was; by
-  default the one column whose name ends in \code{right}. (turnbull)}
+  default the one column whose name ends in \code{right}. (turnbull, interval-cox)}
+\item{\code{knots}}{The interior knots of the baseline hazard; by default the cube root of the
+  number of events, rounded down, and at least 3. (interval-cox)}
 \item{\code{rho}}{Fleming and Harrington's rho, which stresses early differences. Default: 0.
   (log-rank)}
 \item{\code{gamma}}{Their gamma, which stresses late ones. Default: 0. (log-rank)}
