@@ -44,6 +44,14 @@ test_that("replay gives a cohort's factor as a worker gets it", {
   expect_equal(suppressMessages(replay(study, rep = 1)), c(high = study$replications$estimate))
 })
 
+test_that("a study that solves for n is replayed at the value that it found", {
+  goal <- list(measure = "mean", estimand = "size", target = 37, between = c(10, 100))
+  solving <- list(design = trial[names(trial) != "n"], solve = list(n = goal))
+  study <- run(solving, list(mine = function(data) c(size = nrow(data))))
+  expect_equal(suppressMessages(replay(study, rep = 1)), c(size = study$solved$value))
+  expect_error(replay(solving, rep = 1, methods = "cox", out = tempfile()), "not solved yet")
+})
+
 test_that("a bare name can be the reference of a labelled method", {
   study <- run(config, list("cox", w = list(method = "aft", reference = "cox")))
   expect_equal(unique(study$summary$method), c("cox", "w"))

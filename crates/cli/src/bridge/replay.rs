@@ -29,7 +29,16 @@ pub fn replay(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error>
 }
 
 fn answer(replay: Replay, functions: &[&str], exchange: &mut Exchange) -> Result<Value, Error> {
-    let study = replay.study.load()?;
+    let mut study = replay.study.load()?;
+    if study.is_unsolved() {
+        study = replay.solved_study()?;
+    }
+    if study.is_unsolved() {
+        let remedy = "run it first, and change none of its methods before the replay";
+        return Err(Error::Input(format!(
+            "the study's values are not solved yet; {remedy}"
+        )));
+    }
     let outline = study.uncalibrated_plan().outline;
     let (scenario, at, rep) = replay.fit_in(&outline)?;
     let method = &outline.methods[at];

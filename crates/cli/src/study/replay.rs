@@ -48,12 +48,18 @@ impl Replay {
         Ok((scenario, method, self.rep - 1))
     }
 
-    pub fn execute(self) -> Result<(), Error> {
+    /// The study, at the values that it has solved for if its search is finished.
+    pub fn solved_study(&self) -> Result<survlab_runner::Study, Error> {
         let mut study = self.study.load_with_sources(IfUnable::Refuse)?;
         if study.is_unsolved() {
             let progress = study.search_progress(&self.study.folder())?;
             study = progress.solved.unwrap_or(study);
         }
+        Ok(study)
+    }
+
+    pub fn execute(self) -> Result<(), Error> {
+        let study = self.solved_study()?;
         let mut outline = study.uncalibrated_plan().outline;
         let (scenario, method, rep) = self.fit_in(&outline)?;
         let folder = self.study.folder();
