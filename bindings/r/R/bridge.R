@@ -83,18 +83,21 @@ listen <- function(process, quiet) {
     process$poll_io(answer_workers())
     for (line in process$read_output_lines()) {
       event <- jsonlite::parse_json(line)
-      if (!is.null(event$notice)) {
-        message(event$notice, appendLF = FALSE)
-      } else if (is.null(event$say)) {
-        heard[[names(event)]] <- c(heard[[names(event)]], event[[1]])
-      } else if (!quiet) {
-        message(event$say, appendLF = FALSE)
-      }
+      kind <- names(event)
+      heard[[kind]] <- c(heard[[kind]], shown_or_kept(kind, event[[1]], quiet))
     }
   }
   # A function that forks here takes over the signal on which wait() relies.
   while (process$is_alive()) process$wait(5)
   heard
+}
+
+# Shows a notice, and progress unless the call is `quiet`. Gives any other text.
+shown_or_kept <- function(kind, text, quiet) {
+  if (kind == "notice" || kind == "say" && !quiet) {
+    message(text, appendLF = FALSE)
+  }
+  if (!kind %in% c("notice", "say")) text
 }
 
 # processx names each process with R's random numbers.

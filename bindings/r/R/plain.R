@@ -48,38 +48,55 @@ plain <- function(value, folder, session, key = "") {
   if (inherits(value, "survlab_table")) {
     pack(value[[1]], path)
     path
-  } else if (is.data.frame(value) && key %in% cohort_keys) {
-    pack_cohort(value, folder)
-  } else if (length(dim(value)) == 2 && key %in% c("covariates", "variables")) {
-    refuse(
-      "`", key, "` takes formulas, and not a table of patients; ",
-      "to resample its rows, give it as `cohort`"
-    )
+  } else if (is_table_of_patients(value, key)) {
+    pack_cohort(value, folder, key)
   } else if (is.raw(value)) {
     writeBin(value, path)
     path
   } else if (is.function(value)) {
     list("$function" = freeze(value, session))
-  } else if (inherits(value, "formula") && key %in% c("terms", "strata")) {
-    I(as.character(as_terms(value, new_scope(NULL, list()))))
   } else if (is.language(value) && !is.expression(value)) {
-    formula_text(value)
+    plain_code(value, key)
   } else if (is.null(value) || is_plain_vector(value)) {
     plain_vector(value)
   } else {
-    items <- as_items(value)
-    keys <- if (is.null(names(items))) character(length(items)) else names(items)
-    # The items of a list of cohorts have no names of their own.
-    inner <- if (key %in% cohort_keys) key else ""
-    convert <- function(item, own) {
-      plain(item, folder, session, if (nzchar(own)) own else inner)
-    }
-    with_keys(unname(Map(convert, items, keys)), utf8(keys))
+    plain_items(value, folder, session, key)
   }
 }
 
+plain_items <- function(value, folder, session, key) {
+  items <- as_items(value)
+  keys <- if (is.null(names(items))) character(length(items)) else names(items)
+  # The items of a list of cohorts have no names of their own.
+  inner <- if (key %in% cohort_keys) key else ""
+  convert <- function(item, own) {
+    plain(item, folder, session, if (nzchar(own)) own else inner)
+  }
+  with_keys(unname(Map(convert, items, keys)), utf8(keys))
+}
+
+# A formula is arithmetic, unless it lists terms.
+plain_code <- function(code, key) {
+  if (inherits(code, "formula") && key %in% c("terms", "strata")) {
+    I(as.character(as_terms(code, new_scope(NULL, list()))))
+  } else {
+    formula_text(code)
+  }
+}
+
+is_table_of_patients <- function(value, key) {
+  is.data.frame(value) && key %in% cohort_keys ||
+    length(dim(value)) == 2 && key %in% c("covariates", "variables")
+}
+
 # The study knows a cohort by a name alone, so that its text holds no patient.
-pack_cohort <- function(data, folder) {
+pack_cohort <- function(data, folder, key) {
+  if (!key %in% cohort_keys) {
+    refuse(
+      "`", key, "` takes formulas, and not a table of patients; ",
+      "to resample its rows, give it as `cohort`"
+    )
+  }
   name <- paste("data frame", 1 + length(dir(folder, "^data frame ")))
   pack(data, file.path(folder, name))
   name
