@@ -154,7 +154,7 @@ def test_a_threshold_holds_for_single_precision_numbers():
 
 def test_what_pandas_makes_of_a_zero_from_sas_is_zero():
     patients = survlab.draw_sample({"design": DESIGN})
-    patients["prior"] = [5.397605346934028e-79, 1] * 20
+    patients["prior"] = [5.397605346934028e-79] * 20 + [1] * 20
     fit = survlab.fit_method("kaplan-meier", patients, horizon=1, where="prior > 0")
     assert fit.details["rows"]["used"] == 20
 
