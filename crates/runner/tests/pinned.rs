@@ -38,6 +38,12 @@ fn outputs(family: &FamilyEntry) -> BTreeMap<String, String> {
                 for rep in 0..plan.target.replications {
                     let fit = replay(&study, empty.path(), scenario, method, rep).unwrap();
                     write!(samples, "{:?}{:?}", outline.facts, fit.data.unwrap()).unwrap();
+                    let failure = fit.records.as_ref().err();
+                    assert!(
+                        failure.is_none_or(|reason| !reason.contains("panic")),
+                        "{}: {failure:?}",
+                        entry.name
+                    );
                     for (name, it) in fit.records.unwrap_or_default() {
                         let numbers =
                             [it.truth, it.estimate, it.se, it.lower, it.upper, it.p_value];

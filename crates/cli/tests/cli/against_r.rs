@@ -7,12 +7,17 @@ pub type Case<'a> = (&'a str, &'a str, &'a str);
 
 /// Checks each estimate, standard error and p-value that the functions in `file` give on `design`.
 pub fn agree(design: &str, file: &str, cases: &[Case<'_>], tolerance: f64) {
+    agree_with("Rscript", design, file, cases, tolerance);
+}
+
+/// As [`agree`], with the program `rscript` as R.
+pub fn agree_with(rscript: &str, design: &str, file: &str, cases: &[Case<'_>], tolerance: f64) {
     let file = repository(&format!("crates/cli/tests/cli/{file}"));
     let mut config = format!("{design}\n[methods]\n");
     for (at, (ours, function, arguments)) in cases.iter().enumerate() {
         config += &format!("ours{at} = {{ {ours} }}\n");
         config += &format!(
-            "r{at} = {{ method = 'r', file = {file:?}, function = '{function}', arguments = {{ {arguments} }} }}\n"
+            "r{at} = {{ method = 'r', command = {rscript:?}, file = {file:?}, function = '{function}', arguments = {{ {arguments} }} }}\n"
         );
     }
     let scratch = Scratch::with("study.toml", config);

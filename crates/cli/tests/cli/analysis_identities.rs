@@ -7,6 +7,7 @@ const DESIGN: &str = "replications = 25
 family = 'custom'
 n = 120
 horizon = 3
+parameters.delay = 2
 [design.variables]
 g = 'bernoulli(0.4)'
 z = 'normal(0, 1)'
@@ -21,7 +22,7 @@ event = 'onset < loss'
 ";
 
 /// Two methods, and the estimand of each whose estimates and standard errors must be equal.
-const IDENTITIES: [([&str; 2], [&str; 2]); 8] = [
+const IDENTITIES: [([&str; 2], [&str; 2]); 9] = [
     // Splitting rows and evaluating terms at each event time are separate code.
     (
         [
@@ -43,6 +44,13 @@ const IDENTITIES: [([&str; 2], [&str; 2]); 8] = [
             "method = 'cox', terms = ['z'], ties = 'breslow', robust = true",
         ],
         ["log_shr:z", "log_hr:z"],
+    ),
+    (
+        [
+            "method = 'cox', terms = ['factor(g)*(t > delay)']",
+            "method = 'cox', terms = ['g*(t > 2)']",
+        ],
+        ["log_hr:factor(g)*(t > delay)", "log_hr:g*(t > 2)"],
     ),
     // Weights that are the same for all of an arm change no curve, and so add no error.
     (

@@ -1,7 +1,7 @@
 //! Every method of the catalogue, in `survlab fit` and in studies.
 
 use serde_json::Value;
-use survlab_estimate::catalogue::METHODS;
+use survlab_estimate::catalogue::{self, Form, METHODS};
 
 use crate::harness::{Scratch, external, repository, rows, select};
 
@@ -354,16 +354,17 @@ fn the_bootstrap_resamples_whole_clusters() {
 }
 
 #[test]
-fn every_fit_writes_its_table_and_a_plot() {
+fn every_fit_writes_its_table_and_any_plot() {
     let scratch = Scratch::with("s.toml", format!("{DESIGN}[methods.log-rank]"));
     scratch.run(&["replay", "s.toml", "--rep=1", "--data=sample.csv"]);
-    for (at, (method, _, flags)) in PAIRS.into_iter().enumerate() {
+    for (at, (method, _, flags)) in PAIRS.iter().enumerate() {
         let out = format!("out{at}");
         let fixed = ["fit", method, "sample.csv", "--out", &out];
         scratch.run(&[&fixed[..], &Vec::from_iter(flags.split(' '))].concat());
         let page = scratch.read(&format!("{out}/fit.html"));
+        let has_plot = catalogue::method(method).unwrap().form != Form::Summary;
         assert!(
-            page.contains("<svg") && page.contains("<table") && !page.contains("NaN"),
+            page.contains("<svg") == has_plot && page.contains("<table") && !page.contains("NaN"),
             "{flags}"
         );
         assert!(!scratch.rows(&format!("{out}/estimates.csv")).is_empty());
@@ -410,7 +411,7 @@ fn a_sum_is_refused_as_a_term_and_clusters_are_never_ignored() {
             "can only be multiplied",
         ),
         ("cox]\nterms = 'ns(agee, 3)'", "`agee` is no column"),
-        ("log-rank]\ncluster = 'cluster'", "give it `resamples`"),
+        ("turnbull]\ncluster = 'cluster'", "give it `resamples`"),
     ] {
         let scratch = Scratch::with("s.toml", format!("{DESIGN}[methods.{options}"));
         let refusal = scratch.refusal(&["check", "s.toml"]);

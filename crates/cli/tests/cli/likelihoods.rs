@@ -1,6 +1,7 @@
 //! The parametric and frailty models against R's, on data with ties and missing values.
 
-use crate::harness::{Scratch, repository, select};
+use crate::against_r::agree_with;
+use crate::harness::Scratch;
 
 const DESIGN: &str = "replications = 2
 [design]
@@ -118,34 +119,21 @@ const PEERS: [Case; 13] = [
 
 /// Runs both sides of the `cases` in one study, with `rscript` as R.
 fn assert_agreement(cases: &[Case], rscript: &str) {
-    let file = repository("crates/cli/tests/cli/likelihoods.R");
-    let mut config = format!("{DESIGN}[methods]\n");
-    for (at, (ours, function, arguments)) in cases.iter().enumerate() {
-        config += &format!("ours{at} = {{ terms = ['treatment', 'x'], method = {ours} }}\n");
-        config += &format!(
-            "r{at} = {{ method = 'r', command = {rscript:?}, file = {file:?}, function = '{function}', arguments = {{ {arguments} }} }}\n"
-        );
-    }
-    let scratch = Scratch::with("study.toml", config);
-    scratch.run(&["run", "study.toml", "--threads=1"]);
-    let rows = scratch.rows("results/study/replications.parquet");
-    for (at, case) in cases.iter().enumerate() {
-        let [ours, theirs] =
-            ["ours", "r"].map(|side| select(&rows, &[("method", &format!("{side}{at}"))]));
-        assert!(theirs.len() >= 4, "{case:?}: {theirs:?}");
-        for row in theirs {
-            assert_eq!(row["status"], "ok", "{case:?}: {}", row["message"]);
-            let (rep, estimand) = (&row["rep"], &row["estimand"]);
-            let own = &select(&ours, &[("rep", rep), ("estimand", estimand)])[0];
-            for name in ["estimate", "se"] {
-                let [a, b] = [own, &row].map(|side| side[name].parse::<f64>().unwrap());
-                assert!(
-                    (a - b).abs() < 1e-6,
-                    "{case:?}, {estimand}, {name}: {a} against {b}"
-                );
-            }
-        }
-    }
+    let settings = cases
+        .iter()
+        .map(|(ours, ..)| format!("terms = ['treatment', 'x'], method = {ours}"));
+    let settings = Vec::from_iter(settings);
+    let cases = settings
+        .iter()
+        .zip(cases)
+        .map(|(ours, case)| (ours.as_str(), case.1, case.2));
+    agree_with(
+        rscript,
+        DESIGN,
+        "likelihoods.R",
+        &Vec::from_iter(cases),
+        1e-6,
+    );
 }
 
 #[test]

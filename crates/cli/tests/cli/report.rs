@@ -145,7 +145,7 @@ fn pandas_reads_the_parquet_files() {
 }
 
 #[test]
-#[ignore = "needs R with arrow; SURVLAB_ARROW_RSCRIPT names its Rscript if that is not the usual one"]
+#[ignore = "needs R with arrow; SURVLAB_PEERS_RSCRIPT names its Rscript if that is not the usual one"]
 fn r_reads_the_parquet_files() {
     let scratch = Scratch::new();
     let expected = run_and_total(&scratch);
@@ -154,7 +154,7 @@ fn r_reads_the_parquet_files() {
                   stopifnot(is.na(r$estimate) == (r$status == 'failed'), is.integer(r$rep)); \
                   cat(format(c(nrow(r), sum(r$estimate, na.rm = TRUE), \
                   nrow(s), sum(s$value, na.rm = TRUE)), digits = 15))";
-    let rscript = std::env::var("SURVLAB_ARROW_RSCRIPT").unwrap_or("Rscript".into());
+    let rscript = std::env::var("SURVLAB_PEERS_RSCRIPT").unwrap_or("Rscript".into());
     assert_totals(
         &output_of(&rscript, &["-e", script], &scratch, "out"),
         expected,

@@ -60,6 +60,8 @@ pub(crate) struct Terms<'a> {
 pub(crate) struct Tuned {
     ridges: Vec<f64>,
     theta: Vec<f64>,
+    /// The linear terms that had a second copy. A resample might choose others for itself.
+    shared: Vec<(Range<usize>, Penalty)>,
 }
 
 /// The maximum of a penalised likelihood.
@@ -163,12 +165,13 @@ impl<'a> Terms<'a> {
         earlier: Option<&Tuned>,
         likelihood: &mut impl Likelihood,
     ) -> Solution {
-        let (width, shared) = (self.columns.len(), std::mem::take(&mut self.shared));
+        let (width, own) = (self.columns.len(), std::mem::take(&mut self.shared));
+        let shared = earlier.map_or(own, |tuned| tuned.shared.clone());
         for (columns, penalty) in shared.iter().cloned() {
             self.push(Kind::Dense, self.columns[columns].to_vec(), penalty, 1);
         }
         let theta = match earlier {
-            Some(Tuned { ridges, theta }) => {
+            Some(Tuned { ridges, theta, .. }) => {
                 self.ridges.clone_from(ridges);
                 theta.clone()
             }
@@ -178,6 +181,7 @@ impl<'a> Terms<'a> {
         solution.tuned = Tuned {
             ridges: self.ridges,
             theta: solution.theta.clone(),
+            shared: shared.clone(),
         };
         let copies = solution.theta.split_off(width);
         for (column, copy) in shared.into_iter().flat_map(|it| it.0).zip(copies) {

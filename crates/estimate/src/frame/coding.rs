@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use survlab_core::{Covariates, Failure, Groups, vector};
 
 use super::polynomial::Polynomial;
+use super::recomputed::TIME;
 use super::term::{Expansion, Part, Term};
 use crate::spline::SplineBasis;
 use crate::vector::{extremes, product};
@@ -345,11 +346,16 @@ impl Coding {
         let coded = |(term, variables): (&Term, &Vec<Variable<'_>>)| {
             let parts = term.parts.iter().zip(variables).enumerate();
             let parts = parts.map(|(at, (part, variable))| {
-                Coded::learn(
-                    part,
-                    variable,
-                    term.parts.len() > 1 && !has_margin(terms, term, at),
-                )
+                // A baseline hazard stands for any term in time alone.
+                let is_time = |(other, variable): (&Part, &Variable<'_>)| {
+                    let sources = || Term::of("", vec![other.clone()]).sources();
+                    std::ptr::eq(other, part)
+                        || variable.knots_from.is_some()
+                            && sources().iter().all(|name| name == TIME)
+                };
+                let is_contrast =
+                    term.parts.iter().zip(variables).all(is_time) || has_margin(terms, term, at);
+                Coded::learn(part, variable, !is_contrast)
             });
             let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
             Ok(match (term.label.clone(), parts.len()) {

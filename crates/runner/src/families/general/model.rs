@@ -207,6 +207,27 @@ pub(super) fn parse_term(
     })
 }
 
+/// `term` with the design's parameters put in, under its name as it was written.
+fn with_parameters<S: Syntax>(
+    setup: &Setup<'_, General<S>>,
+    mut term: Term,
+    columns: &Frame,
+) -> Term {
+    // A generator's columns are not known, so any name may be one of them.
+    let is_parameter = |name: &str| setup.columns().is_some() && columns.column(name).is_none();
+    for part in &mut term.parts {
+        let formula = Formula::parse(&part.variable)
+            .ok()
+            .filter(|own| own.names().any(is_parameter));
+        let known = formula.as_ref().map(|own| setup.design().substituted(own));
+        if let Some(known) = known.filter(|known| Some(known) != formula.as_ref()) {
+            part.variable = known.in_full();
+            term.label = Some(term.text.clone());
+        }
+    }
+    term
+}
+
 /// The roles of a model, and the terms that its weights are estimated from.
 type Others<'a> = (&'a [(Role, Formula)], &'a [(Purpose, Vec<Term>)]);
 
@@ -216,7 +237,13 @@ fn terms<S: Syntax>(
     columns: &Frame,
 ) -> Result<Vec<Term>, ConfigError> {
     let options = setup.options;
-    let parse = |key: &str, text: &str| parse_term(options, key, text, columns);
+    let parse = |key: &str, text: &str| {
+        Ok(with_parameters(
+            setup,
+            parse_term(options, key, text, columns)?,
+            columns,
+        ))
+    };
     let terms: Vec<Term> = if options.get(TERMS.name).is_none() && options.has(TERMS.name) {
         let entries = options.table(TERMS.name);
         let named = entries.map(|it| Ok(parse(&it.key, options.text(&it.key))?.named(it.leaf())));
