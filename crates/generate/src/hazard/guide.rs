@@ -1,6 +1,9 @@
 //! A table of a cumulative hazard whose shape all subjects share. It is made once for a design, starts
 //! each subject's search next to its end, and spares each sample the check for a fall.
 
+use std::sync::OnceLock;
+
+use libm::{exp, log};
 use survlab_core::Frame;
 use survlab_core::vector::{exp_in_place, log_in_place};
 
@@ -11,31 +14,38 @@ use super::solve;
 const LOG_TIMES: [f64; 2] = [-12.0, 16.0];
 /// A cubic through four points is then often within the search's tolerance.
 const STEP: f64 = 1.0 / 64.0;
+/// The subjects whose times lie within this many steps share one check for a fall.
+const RUNG: usize = 32;
 
 /// The shape at evenly spaced log times, as far as it rises from the first.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Guide {
     log_heights: Vec<f64>,
-    /// The least target and the latest time of the subjects for whom the shape is known not to fall.
-    never_falls: Option<(f64, f64)>,
+    sign: f64,
+    /// For each whole rung of steps, whether the shape has no fall up to its end, once that is asked.
+    never_falls: Vec<OnceLock<bool>>,
+}
+
+/// One subject of `exposure`, who has this `target` under a factor of this `sign`.
+fn one_subject<'a>(exposure: &Exposure<'a>, sign: f64, target: f64) -> Exposure<'a> {
+    Exposure {
+        parts: Frame::new(1),
+        factor: vec![sign],
+        from: vec![0.0],
+        until: vec![f64::INFINITY],
+        target: vec![target],
+        ..*exposure
+    }
 }
 
 impl Guide {
     /// The guide to the shape of `exposure`, which has no parts, under a factor of this `sign`.
     pub fn new(exposure: &Exposure<'_>, sign: f64) -> Self {
-        let mut one = Exposure {
-            parts: Frame::new(1),
-            factor: vec![sign],
-            from: vec![0.0],
-            until: vec![f64::INFINITY],
-            target: vec![f64::NAN],
-            ..*exposure
-        };
+        let one = one_subject(exposure, sign, f64::NAN);
         let count = ((LOG_TIMES[1] - LOG_TIMES[0]) / STEP) as usize;
         let mut times = Vec::from_iter((0..=count).map(|at| LOG_TIMES[0] + at as f64 * STEP));
         exp_in_place(&mut times);
-        let mut heights =
-            (one.shape().values(&vec![0; times.len()], times.clone())).unwrap_or_default();
+        let mut heights = (one.shape().values(&vec![0; count + 1], times)).unwrap_or_default();
         // Points that differ only by rounding error would not interpolate.
         let rises = |pair: &[f64]| {
             pair[0].is_normal()
@@ -48,12 +58,11 @@ impl Guide {
             return Self::default();
         }
         heights.truncate(steps + 1);
-        one.target[0] = heights[0];
-        let is_sound = solve::refuse_a_fall(&one, &[times[steps]], None) == Ok(true);
         log_in_place(&mut heights);
         Self {
-            never_falls: is_sound.then_some((one.target[0], times[steps])),
+            never_falls: vec![OnceLock::new(); steps / RUNG],
             log_heights: heights,
+            sign,
         }
     }
 
@@ -76,9 +85,21 @@ impl Guide {
         Some((LOG_TIMES[0] + position * STEP, (c - b) / STEP))
     }
 
-    /// Whether the shape is known not to fall for a subject with this `target`, up to `end`.
-    pub fn vouches_for(&self, target: f64, end: f64) -> bool {
-        self.never_falls
-            .is_some_and(|(least, latest)| least <= target && end <= latest)
+    /// Whether the shape has no fall for the subject in `row` of `exposure`, up to `end`. It is checked
+    /// as strictly as for the least target of their rung, and as far as the greatest takes.
+    pub fn vouches_for(&self, exposure: &Exposure<'_>, row: usize, end: f64) -> bool {
+        let log_target = log(exposure.target[row]);
+        let above = self
+            .log_heights
+            .partition_point(|&height| height <= log_target);
+        let rung = above.checked_sub(1).map_or(usize::MAX, |step| step / RUNG);
+        self.never_falls.get(rung).is_some_and(|never_falls| {
+            let latest = exp(LOG_TIMES[0] + ((rung + 1) * RUNG) as f64 * STEP);
+            let check = || {
+                let one = one_subject(exposure, self.sign, exp(self.log_heights[rung * RUNG]));
+                solve::refuse_a_fall(&one, &[latest], None).is_ok()
+            };
+            end <= latest && *never_falls.get_or_init(check)
+        })
     }
 }

@@ -194,18 +194,17 @@ fn rounded(time: f64) -> f64 {
 
 /// Looks along some subjects' time at risk: evenly if it ends and otherwise by ratios, and within
 /// each stretch between the formula's jumps and turns, so that a brief fall is seen too. It
-/// passes over those whom a `guide` vouches for, and says whether it reached the end of every stretch.
+/// passes over those whom a `guide` vouches for.
 pub(super) fn refuse_a_fall(
     exposure: &Exposure,
     times: &[f64],
     guide: Option<&Guide>,
-) -> Result<bool, DesignError> {
-    let mut is_thorough = true;
+) -> Result<(), DesignError> {
     let (shape, mut workspace) = (exposure.shape(), Workspace::default());
     let (mut rows, mut at) = (Vec::new(), Vec::new());
     for row in (0..times.len()).step_by(CHECKED) {
         let (from, end) = (exposure.from[row], times[row].min(exposure.until[row]));
-        let is_known = guide.is_some_and(|guide| guide.vouches_for(exposure.target[row], end));
+        let is_known = guide.is_some_and(|guide| guide.vouches_for(exposure, row, end));
         if is_known || !(from < end && exposure.target[row].is_finite()) {
             continue;
         }
@@ -221,9 +220,6 @@ pub(super) fn refuse_a_fall(
         let is_negligible = |height: f64, _| height <= slack;
         let stretches = std::iter::from_fn(|| survey.next(is_negligible, &mut workspace).ok()?);
         let stretches = Vec::from_iter(stretches.take(MOST_STRETCHES));
-        is_thorough &= stretches
-            .last()
-            .is_some_and(|last| last.whole[1] >= end * (1.0 - 1e-9));
         if stretches.len() > 1 {
             at.extend(stretches.iter().flat_map(|stretch| {
                 let [start, end] = stretch.inside;
@@ -244,5 +240,5 @@ pub(super) fn refuse_a_fall(
             return Err(shape.error(FALLS));
         }
     }
-    Ok(is_thorough)
+    Ok(())
 }
