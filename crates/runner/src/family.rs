@@ -34,6 +34,17 @@ pub(crate) fn at_any_look(estimand: &str) -> &str {
     estimand.rsplit_once('@').map_or(estimand, |(name, _)| name)
 }
 
+/// The `targets` as a table, in which factors have the levels that they have in `sample`.
+pub(crate) fn with_levels_of(sample: &Frame, targets: &Covariates) -> Frame {
+    let mut frame = targets.to_frame();
+    for name in targets.names() {
+        if let Some(levels) = sample.levels(name) {
+            frame.set_levels(name, levels.clone());
+        }
+    }
+    frame
+}
+
 /// A kind of simulation design. A value of the type is one scenario, ready to draw from.
 pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// What methods see.
@@ -53,6 +64,9 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     const REPLACEMENTS: &'static [Replacement] = &[];
     /// The options that every method has, for [`analyser`](Self::analyser) to read.
     const METHOD_KEYS: &'static [Key] = &[];
+
+    /// Whether a prediction may be missing, as for a row that lacks a covariate.
+    const PREDICTIONS_MAY_LACK: bool = false;
 
     /// Whether `alternative = "less"` means benefit wherever [`benefit`](Self::benefit) is known.
     const LESS_IS_BENEFIT: bool = false;
@@ -120,7 +134,7 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// The sample as named columns, in the form that `survlab fit` reads.
     fn frame(sample: &Self::Sample) -> Frame;
 
-    /// Judges a method's `predictions`: one finite number for each row of `draw.targets`.
+    /// Judges a method's `predictions`: one for each row of `draw.targets`.
     fn score(&self, _draw: &Draw<Self>, _predictions: &[f64]) -> Vec<Score> {
         Vec::new()
     }

@@ -332,7 +332,9 @@ impl<F: Family> Prepared<F> {
             return Ok(Vec::new());
         };
         let rows = draw.targets.rows();
-        if predictions.len() != rows || !predictions.iter().all(|value| value.is_finite()) {
+        let is_usable =
+            |value: &f64| value.is_finite() || F::PREDICTIONS_MAY_LACK && value.is_nan();
+        if predictions.len() != rows || !predictions.iter().all(is_usable) {
             return Err(Failure(format!(
                 "the predictions must be {rows} finite numbers, one for each row asked about"
             )));

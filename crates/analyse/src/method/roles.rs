@@ -6,7 +6,7 @@ use survlab_core::sample::Purpose;
 use survlab_core::{Choice, key, suggest};
 use survlab_estimate::catalogue::{Ability, Form, Method};
 use survlab_estimate::frame::{
-    Expansion, Part, Response, Role, TIME, Term, never_if_missing, positive_times,
+    Expansion, Part, Response, Role, TIME, Term, exit_times, standing_for,
 };
 use survlab_io::{DataTable, TableColumn, TableError};
 
@@ -236,13 +236,14 @@ impl Roles {
         );
         let mut times = vec![f64::NAN; table.rows()];
         (known.iter().zip(column.numbers_at(&known)?)).for_each(|(&row, time)| times[row] = time);
-        table.derive(TIME, positive_times(&times), Vec::new());
+        let times = exit_times(&times);
+        table.derive(TIME, times.clone(), Vec::new());
         for text in Covariate::expressions(table, &self.covariates) {
             let formula = Formula::parse(&text)
                 .ok()
                 .filter(|formula| formula.uses(TIME));
             if let Some(formula) = formula.filter(|_| !table.has(&text)) {
-                let values = formula_values(table, &never_if_missing(&formula))?;
+                let values = formula_values(table, &standing_for(&formula, &times))?;
                 table.derive(
                     &text,
                     values,

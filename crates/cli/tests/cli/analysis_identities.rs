@@ -7,7 +7,6 @@ const DESIGN: &str = "replications = 25
 family = 'custom'
 n = 120
 horizon = 3
-parameters.delay = 2
 [design.variables]
 g = 'bernoulli(0.4)'
 z = 'normal(0, 1)'
@@ -22,7 +21,7 @@ event = 'onset < loss'
 ";
 
 /// Two methods, and the estimand of each whose estimates and standard errors must be equal.
-const IDENTITIES: [([&str; 2], [&str; 2]); 9] = [
+const IDENTITIES: [([&str; 2], [&str; 2]); 11] = [
     // Splitting rows and evaluating terms at each event time are separate code.
     (
         [
@@ -51,6 +50,21 @@ const IDENTITIES: [([&str; 2], [&str; 2]); 9] = [
             "method = 'cox', terms = ['g*(t > 2)']",
         ],
         ["log_hr:factor(g)*(t > delay)", "log_hr:g*(t > 2)"],
+    ),
+    // A subject leaves the risk sets when a term becomes missing, and no sooner.
+    (
+        [
+            "method = 'cox', terms = { late = 'x*(t > delay)', z = 'z' }",
+            "method = 'cox', terms = { late = 'ifelse(is.na(x), 0, x)*(t > 2)', z = 'z' }, time = 'ifelse(is.na(x), pmin(time, 2), time)', event = 'event & (time <= 2 | !is.na(x))'",
+        ],
+        ["log_hr:z"; 2],
+    ),
+    (
+        [
+            "method = 'cox', terms = { moved = '(t > wait)*x', z = 'z' }, robust = true",
+            "method = 'cox', terms = { moved = 'ifelse(t/2 > wait/2, x, 0)', z = 'z' }, robust = true",
+        ],
+        ["log_hr:moved"; 2],
     ),
     // Weights that are the same for all of an arm change no curve, and so add no error.
     (
@@ -95,7 +109,7 @@ const IDENTITIES: [([&str; 2], [&str; 2]); 9] = [
 
 #[test]
 fn equivalent_analyses_agree_in_every_replication() {
-    let mut config = format!("{DESIGN}[methods]\n");
+    let mut config = format!("{DESIGN}[design.parameters]\ndelay = 2\n[methods]\n");
     for (at, ([first, second], _)) in IDENTITIES.iter().enumerate() {
         config += &format!("a{at} = {{ {first} }}\nb{at} = {{ {second} }}\n");
     }
@@ -215,4 +229,66 @@ fn a_fit_with_no_answer_is_a_counted_failure_with_its_reason() {
             "{options}: {failed:?}"
         );
     }
+}
+
+/// The mean Brier score of a model of `z` and a factor, and the study's output.
+fn brier(design: &str, method: &str) -> (Option<f64>, String) {
+    let design = DESIGN.replace(
+        "horizon = 3",
+        &format!("horizon = 3\ntest_size = 300\n{design}"),
+    );
+    let scratch = Scratch::with(
+        "s.toml",
+        format!("{design}[methods.cox]\nterms = ['z', 'factor(g)']\n{method}"),
+    );
+    let output = scratch.run(&["run", "s.toml", "--reps=3"]).stdout;
+    let rows = select(
+        &scratch.rows("results/s/summary.parquet"),
+        &[("measure", "brier")],
+    );
+    (
+        rows.first().and_then(|row| row["value"].parse().ok()),
+        output,
+    )
+}
+
+#[test]
+fn predictions_are_scored_on_everyone_who_has_the_methods_own_variables() {
+    let (of_all, _) = brier("", "");
+    assert!(of_all.is_some());
+    assert_eq!(
+        of_all,
+        brier("observed = ['time', 'event', 'z', 'g']", "").0
+    );
+    let (of_some, output) = brier("", "strata = 'x > 9'");
+    assert!(
+        of_some.is_some() && of_some != of_all && output.contains("are not scored"),
+        "{output}"
+    );
+    let (of_none, output) = brier("", "time = '12*time'");
+    assert!(
+        of_none.is_none() && output.contains("is not the design's"),
+        "{output}"
+    );
+    let with_looks = "observed = ['time', 'event', 'z', 'g']\nlooks.dates = [4, 6]";
+    assert!(brier(with_looks, "").0.is_some());
+}
+
+#[test]
+fn imputed_values_stay_where_their_terms_have_a_value() {
+    let design = DESIGN.replace(
+        "[design.variables]\n",
+        "[design.variables]\nnodes = 'ifelse(bernoulli(0.3), NA, floor(lognormal(1, 1.5)))'\n",
+    );
+    let methods = "[methods.cox]\nterms = ['log(nodes + 1)', 'sqrt(nodes)*(t > 2)']\nimpute = { columns = ['nodes'], draws = 5 }";
+    let scratch = Scratch::with("s.toml", design + methods);
+    scratch.run(&["run", "s.toml"]);
+    assert_eq!(
+        select(
+            &scratch.rows("results/s/replications.parquet"),
+            &[("status", "ok")]
+        )
+        .len(),
+        50
+    );
 }

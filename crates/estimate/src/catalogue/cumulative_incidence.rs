@@ -3,6 +3,7 @@
 use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
 
+use super::curves::refuse_recurrent_events;
 use super::{Ability, Estimator, Fitted, Form, INCIDENCE, Method, Question, TIME_LOST, Variance};
 use crate::frame::{Response, Role};
 use crate::survival::{AtHorizon, read_at};
@@ -26,6 +27,7 @@ struct AalenJohansen;
 
 impl Estimator for AalenJohansen {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+        refuse_recurrent_events(sample)?;
         let AtHorizon { risk, time_lost } = read_at(
             sample,
             question.horizon,

@@ -5,7 +5,7 @@ use survlab_core::sample::{Interval, Purpose, TrialSample};
 
 use super::{INCIDENCE, Quantity, SURVIVAL, Target};
 use crate::frame::Response;
-use crate::survival::{Turnbull, incidence_steps, read_at};
+use crate::survival::{Turnbull, histories, incidence_steps, read_at};
 
 /// A band is worked out at no more times than this, and at fewer in a large sample.
 const MOST_BAND_TIMES: usize = 300;
@@ -57,6 +57,18 @@ pub fn curves(response: Response, sample: &TrialSample) -> Result<Vec<ArmCurve>,
         }
     };
     sample.arms().into_iter().map(curve).collect()
+}
+
+/// Refuses subjects who are followed after an event. A curve of their rows is no one's survival.
+pub(super) fn refuse_recurrent_events(sample: &TrialSample) -> Result<(), Failure> {
+    let event = sample.outcomes().event();
+    let goes_on = |rows: &Vec<usize>| rows[..rows.len() - 1].iter().any(|&row| event[row]);
+    match histories(sample).iter().any(goes_on) {
+        true => Err(Failure::new(
+            "a subject is followed after an event; for a curve of the time to the first, keep the rows up to it with `where`",
+        )),
+        false => Ok(()),
+    }
 }
 
 fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCurve, Failure> {

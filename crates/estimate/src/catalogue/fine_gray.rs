@@ -1,7 +1,7 @@
 //! Fine and Gray's model of the subdistribution hazard. On the (entry, time] rows of recurrent events,
 //! with death as the competing event, it is Ghosh and Lin's model of their mean number.
 
-use survlab_core::sample::TrialSample;
+use survlab_core::sample::{Cause, TrialSample};
 use survlab_core::{Direction, Failure};
 
 use super::{Ability, Estimator, Fitted, Form, Method, Quantity, Question, Scale, Variance};
@@ -9,7 +9,7 @@ use crate::frame::{Response, Role};
 use crate::survival::Cox;
 
 /// The logarithm of a ratio of subdistribution hazards, or of mean numbers of recurrent events.
-const LOG_SUBHAZARD_RATIO: Quantity = Quantity {
+pub const LOG_SUBHAZARD_RATIO: Quantity = Quantity {
     name: "log_shr",
     label: "subdistribution hazard ratio",
     scale: Scale::LogRatio,
@@ -35,6 +35,13 @@ struct FineGray;
 
 impl Estimator for FineGray {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
-        Fitted::of_cox(Cox::subdistribution(sample)?, sample, question, true)
+        let competes = sample
+            .causes()
+            .is_some_and(|causes| causes.contains(&Cause::Competing));
+        Ok(Fitted {
+            warning: (!competes)
+                .then(|| "no row has a competing event, so the model is Cox's".into()),
+            ..Fitted::of_cox(Cox::subdistribution(sample)?, sample, question, true)?
+        })
     }
 }

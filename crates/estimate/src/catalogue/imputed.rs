@@ -10,6 +10,7 @@ use super::Fitted;
 use crate::frame::{Expansion, Part, Term};
 use crate::impute::{Imputer, Incomplete, Pooled, Scale, outcome_predictors};
 use crate::survival::histories;
+use crate::vector::extremes;
 
 /// A column with no more different values than this keeps to them, even if it is no factor.
 const FEW_VALUES: usize = 10;
@@ -39,8 +40,52 @@ pub struct Observed {
 #[derive(Clone, Debug)]
 pub struct Imputation {
     imputer: Imputer,
-    /// For each of those columns, its values, and whether its logarithm is what is drawn.
-    columns: Vec<(Vec<f64>, bool)>,
+    /// For each of those columns, its values and the scale on which it is drawn.
+    columns: Vec<(Vec<f64>, DrawnScale)>,
+}
+
+/// How a column's draws are kept where its terms have a value.
+#[derive(Clone, Copy, Debug)]
+struct DrawnScale {
+    /// If its logarithm is drawn, what is added to it first.
+    shift: Option<f64>,
+    /// No draw is below this.
+    floor: f64,
+}
+
+impl DrawnScale {
+    /// The scale for `column` in an analysis with these `parts`.
+    fn of(column: &Observed, parts: &[&Part]) -> Self {
+        let is_it = |name: &str| name.eq_ignore_ascii_case(&column.name);
+        let formulas = parts
+            .iter()
+            .filter_map(|part| Formula::parse(&part.variable).ok());
+        let formulas = Vec::from_iter(formulas);
+        let is_in = |functions: &[&str]| {
+            let mut calls = formulas.iter().flat_map(|formula| formula.calls(functions));
+            calls.any(|arguments| arguments.iter().any(|own| own.names().any(is_it)))
+        };
+        let (least, _) = extremes(&column.values);
+        let is_logged = !column.is_categorical
+            && least >= 0.0
+            && is_in(&["log", "log2", "log10", "log1p", "sqrt"]);
+        let positive = column.values.iter().copied().filter(|&value| value > 0.0);
+        let shift = if least > 0.0 {
+            0.0
+        } else {
+            positive.fold(f64::INFINITY, f64::min)
+        };
+        let needs_floor =
+            is_logged && shift > 0.0 || !is_logged && least >= 0.0 && is_in(&["^", "/"]);
+        Self {
+            shift: is_logged.then_some(shift),
+            floor: if needs_floor {
+                least
+            } else {
+                f64::NEG_INFINITY
+            },
+        }
+    }
 }
 
 impl Imputation {
@@ -82,19 +127,11 @@ impl Imputation {
             let is_it = |name: &str| name.eq_ignore_ascii_case(&column.name);
             let is_factor =
                 |part: &&Part| is_it(&part.variable) && part.expansion == Expansion::Factor;
-            let takes_log = |formula: Formula| {
-                let mut calls = formula.calls(&["log", "log2", "log10", "sqrt"]);
-                calls.any(|arguments| arguments[0].names().any(is_it))
-            };
-            let is_logged = parts
-                .iter()
-                .any(|part| Formula::parse(&part.variable).is_ok_and(takes_log));
             column.is_categorical |= parts.iter().any(is_factor) || has_few_values(&column.values);
-            let is_positive = vector::all(&column.values, |value| value > 0.0 || value.is_nan());
-            let is_logged = is_logged && is_positive && !column.is_categorical;
-            own.push((column.values.clone(), is_logged));
-            if is_logged {
-                column.values = vector::map(&column.values, libm::log);
+            let scale = DrawnScale::of(column, &parts);
+            own.push((column.values.clone(), scale));
+            if let Some(shift) = scale.shift {
+                column.values = vector::map(&column.values, |value| libm::log(value + shift));
             }
         }
         let arms = sample.treatment().map(|arms| vector::map(arms, f64::from));
@@ -154,10 +191,11 @@ impl Imputation {
     /// If a regression of the imputation model has no fit.
     pub fn draw(&self, key: StreamKey) -> Result<Vec<Vec<f64>>, Failure> {
         let completed = self.imputer.draw(key)?;
-        let column = |((observed, is_logged), drawn): (&(Vec<f64>, bool), &Vec<f64>)| {
+        let column = |((observed, scale), drawn): (&(Vec<f64>, DrawnScale), &Vec<f64>)| {
             let value = |(&own, &drawn): (&f64, &f64)| match own.is_nan() {
-                true if *is_logged => libm::exp(drawn),
-                true => drawn,
+                true => (scale.shift)
+                    .map_or(drawn, |shift| libm::exp(drawn) - shift)
+                    .max(scale.floor),
                 false => own,
             };
             observed.iter().zip(drawn).map(value).collect()

@@ -6,6 +6,7 @@
 use survlab_core::Failure;
 use survlab_core::sample::TrialSample;
 
+use super::curves::refuse_recurrent_events;
 use super::{
     Ability, Estimator, Fitted, Form, Method, Question, RESTRICTED_MEAN, SURVIVAL, Variance,
 };
@@ -31,6 +32,7 @@ struct KaplanMeier;
 
 impl Estimator for KaplanMeier {
     fn fit(&self, sample: &TrialSample, question: &Question<'_>) -> Result<Fitted, Failure> {
+        refuse_recurrent_events(sample)?;
         let AtHorizon { risk, time_lost } = read_at(
             sample,
             question.horizon,

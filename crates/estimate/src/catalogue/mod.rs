@@ -50,6 +50,7 @@ pub use estimand::{
     Estimand, HORIZON, INCIDENCE, LOG_HAZARD_RATIO, LOG_TIME_RATIO, NO_EFFECT, Quantity,
     RESTRICTED_MEAN, SURVIVAL, Scale, TIME_LOST, Target, is_same_name,
 };
+pub use fine_gray::LOG_SUBHAZARD_RATIO;
 pub use imputed::{Imputation, ImputationOptions, Observed};
 pub use likelihoods::FRAILTY_VARIANCE;
 pub use method::{Ability, Estimator, Fitted, Form, Method, Question, Variance};

@@ -35,6 +35,7 @@ impl Predictor {
 
     /// Each row's risk of the event by `horizon` or, with none, its linear predictor, which is larger
     /// for an earlier event. `strata` has the rows' values of the columns that name the strata.
+    /// A row with a missing value gets NaN.
     ///
     /// # Errors
     /// If a row has a level or a stratum that the fitted sample lacked.
@@ -44,7 +45,14 @@ impl Predictor {
         strata: &[Vec<f64>],
         horizon: Option<f64>,
     ) -> Result<Vec<f64>, Failure> {
-        let regressors = self.coding.apply(rows.rows(), |part| rows.values(part))?;
+        let mut is_missing = vec![false; rows.rows()];
+        let mut note_gaps = |values: &[f64]| {
+            (is_missing.iter_mut().zip(values)).for_each(|(row, value)| *row |= value.is_nan())
+        };
+        strata.iter().for_each(|column| note_gaps(column));
+        let regressors = (self.coding).apply(rows.rows(), |part| {
+            rows.values(part).inspect(|values| note_gaps(values))
+        })?;
         let in_stratum = |stratum: usize| {
             let height = horizon.map(|time| self.model.baseline(stratum, &[time])[0]);
             (self.model.slopes(stratum), height)
@@ -54,6 +62,9 @@ impl Predictor {
             Vec::from_iter((0..self.strata.len()).map(in_stratum)),
         );
         let prediction = |row: usize| {
+            if is_missing[row] {
+                return Ok(f64::NAN);
+            }
             let stratum = self.strata.get(&key(strata, row));
             let (slopes, height) = &models
                 [*stratum.ok_or_else(|| Failure::new("a stratum does not occur in the sample"))?];

@@ -8,7 +8,11 @@ use super::{
     TIME_LOST, Target,
 };
 use crate::frame::Response;
-use crate::survival::{FittedModel, Influence, Reading, Standardisation, histories};
+use crate::survival::{Course, FittedModel, Influence, Reading, Standardisation, histories};
+use crate::vector::extremes;
+
+/// Curves rest on extrapolation if no one enters within this share of the horizon.
+const UNSEEN: f64 = 0.1;
 
 /// What a regression of this `response` adds. The first is the one that may be tested.
 pub(super) fn quantities(response: Response) -> [&'static Quantity; 2] {
@@ -40,6 +44,14 @@ impl Estimator for Standardised {
         let mut fitted = self.0.fit(sample, &inner)?;
         let model = (fitted.model.clone()).ok_or(Failure::new("the model gives no curves"))?;
         let undetermined = undetermined(sample, &fitted);
+        let first_entry = sample.entry().map_or(0.0, |entry| extremes(entry).0);
+        if first_entry > UNSEEN * question.horizon
+            && matches!(model.course(0), Course::Smooth { .. })
+        {
+            let reason =
+                "no one is at risk at first, so the curves are extrapolated back to time 0";
+            fitted.warning.get_or_insert(reason.into());
+        }
         let mut means = Vec::new();
         for estimand in added {
             let (reading, whole) = match *estimand.quantity {

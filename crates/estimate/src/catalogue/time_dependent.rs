@@ -13,6 +13,8 @@ pub(super) struct Pieces {
     pub sample: TrialSample,
     /// The row that each piece was cut from.
     origin: Vec<usize>,
+    /// The number of rows that were cut.
+    rows: usize,
 }
 
 impl Pieces {
@@ -41,23 +43,38 @@ impl Pieces {
             }
         }
         let changed = terms.at(&inputs.select(&origin), ends.clone())?;
+        // A subject is not at risk while a term is missing.
+        let is_known = |&piece: &usize| {
+            changed
+                .columns()
+                .iter()
+                .all(|column| !column[piece].is_nan())
+        };
+        let known = Vec::from_iter((0..origin.len()).filter(is_known));
+        let (origin, changed) = (map(&known, |piece| origin[piece]), changed.select(&known));
+        let outcomes = Outcomes::new(
+            map(&known, |piece| ends[piece]),
+            map(&known, |piece| events[piece]),
+        )?;
         let mut pieces = sample
             .select(&origin)
-            .respanned(starts, Outcomes::new(ends, events)?)?;
+            .respanned(map(&known, |piece| starts[piece]), outcomes)?;
         if sample.subjects().is_none() {
             pieces = pieces.identified(map(&origin, |row| row as f64))?;
         }
         let regressors = replacing(pieces.regressors(), &changed);
         Ok(Some(Self {
             sample: pieces.with_regressors(regressors)?,
+            rows: time.len(),
             origin,
         }))
     }
 
     /// Replaces the pieces' `influence` with that of the rows that they were cut from.
     pub fn gather(&self, influence: &mut Influence) {
-        for values in [&mut influence.rows, &mut influence.censoring] {
-            let mut totals = vec![0.0; self.origin[..values.len()].last().map_or(0, |row| row + 1)];
+        let parts = [&mut influence.rows, &mut influence.censoring].into_iter();
+        for values in parts.filter(|values| !values.is_empty()) {
+            let mut totals = vec![0.0; self.rows];
             (self.origin.iter().zip(&*values)).for_each(|(&row, own)| totals[row] += own);
             *values = totals;
         }

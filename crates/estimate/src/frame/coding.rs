@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use survlab_core::{Covariates, Failure, Groups, vector};
 
+use super::in_time::TIME;
 use super::polynomial::Polynomial;
-use super::recomputed::TIME;
 use super::term::{Expansion, Part, Term};
 use crate::spline::SplineBasis;
 use crate::vector::{extremes, product};

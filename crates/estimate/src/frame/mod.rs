@@ -20,6 +20,7 @@
 //! ```
 
 mod coding;
+mod in_time;
 mod model;
 mod polynomial;
 mod recomputed;
@@ -28,10 +29,11 @@ mod sample;
 mod term;
 
 pub use coding::{Basis, Coded, Coding, CodingError, MOST_COLUMNS, MOST_LEVELS, Variable};
-pub use model::{Model, positive_times};
+pub use in_time::{TIME, exit_times, standing_for};
+pub use model::Model;
 pub use polynomial::Polynomial;
 pub(crate) use recomputed::replacing;
-pub use recomputed::{Recomputed, Source, TIME, never_if_missing};
+pub use recomputed::{Recomputed, Source};
 pub use role::{Response, Role};
 pub use sample::{Columns, ModelFrame, SharedOutcomes, is_ever_at_risk, latest_tied};
 pub use term::{Expansion, Headings, Part, Term, TermError};

@@ -7,7 +7,8 @@ use survlab_core::sample::Purpose;
 use survlab_core::{Covariates, Failure, Frame, vector};
 
 use super::coding::{Coding, Variable};
-use super::recomputed::{TIME, formula_of, never_if_missing};
+use super::in_time::{TIME, exit_times, standing_for};
+use super::recomputed::formula_of;
 use super::role::Role;
 use super::sample::{Columns, SharedOutcomes, is_ever_at_risk};
 use super::term::{Headings, Part, Term};
@@ -38,15 +39,9 @@ impl Model {
         terms: Vec<Term>,
         columns: &impl Headings,
     ) -> Result<Self, FormulaError> {
-        let mut variables = variables(&terms, columns)?;
-        let mut depends_on_time = false;
-        for formula in variables
-            .iter_mut()
-            .filter(|own| own.uses(TIME) && !columns.has(TIME))
-        {
-            *formula = Formula::parse(&never_if_missing(formula))?;
-            depends_on_time = true;
-        }
+        let variables = variables(&terms, columns)?;
+        let depends_on_time =
+            !columns.has(TIME) && variables.iter().any(|formula| formula.uses(TIME));
         Ok(Self {
             auxiliary: Vec::new(),
             compared: Vec::new(),
@@ -160,15 +155,16 @@ impl Model {
             let time = roles.iter().find(|(role, _)| *role == Role::Time);
             table.set(
                 TIME,
-                time.map_or(vec![f64::NAN; table.rows()], |(_, time)| {
-                    positive_times(time)
-                }),
+                time.map_or(vec![f64::NAN; table.rows()], |(_, time)| exit_times(time)),
             );
             table
         });
         let values = self.variables.iter().map(|formula| match &at_exit {
-            Some(table) => Ok(formula.evaluate(table)?.into()),
-            None => evaluate(formula),
+            Some(table) if formula.uses(TIME) => {
+                let text = standing_for(formula, table.numbers(TIME).unwrap_or_default());
+                Ok(Formula::parse(&text)?.evaluate(table)?.into())
+            }
+            _ => evaluate(formula),
         });
         let mut values = values.collect::<Result<Vec<_>, _>>()?;
 
@@ -241,17 +237,6 @@ impl Model {
         }
         Ok(columns)
     }
-}
-
-/// The times at which time-dependent terms are first worked out: `times`, but with the least that is
-/// positive for a time of 0, so that `log(t)` has a value.
-pub fn positive_times(times: &[f64]) -> Vec<f64> {
-    let least = times
-        .iter()
-        .copied()
-        .filter(|&time| time > 0.0)
-        .fold(f64::INFINITY, f64::min);
-    vector::map(times, |time| if time == 0.0 { least } else { time })
 }
 
 fn variables(terms: &[Term], columns: &impl Headings) -> Result<Vec<Formula>, FormulaError> {

@@ -4,11 +4,8 @@ use survlab_core::formula::{Formula, FormulaError};
 use survlab_core::{Covariates, Failure, Frame};
 
 use super::coding::{Coded, Coding};
+use super::in_time::{COMPARISONS, TIME, never_if_missing};
 use super::term::Headings;
-
-/// The name of time in a term, unless a column has it.
-pub const TIME: &str = "t";
-const COMPARISONS: [&str; 4] = [">", "<", ">=", "<="];
 
 /// The rows of a table that a model uses.
 pub trait Source: Headings {
@@ -48,6 +45,9 @@ impl Source for Frame {
         };
         let levels = Vec::from_iter(levels.iter().map(number));
         let position = |&number: &f64| {
+            if number.is_nan() {
+                return Ok(number);
+            }
             let found = levels.iter().position(|level| *level == Some(number));
             let unseen = || {
                 Failure(format!(
@@ -69,40 +69,6 @@ pub(super) fn formula_of(
         true => Formula::parse(&format!("`{variable}`")),
         false => Formula::parse(variable),
     }
-}
-
-/// The text of a `formula` in [`TIME`], in which a missing time that `t` is compared with never comes.
-/// So `t > wait` and `pmax(t - wait, 0)` stay 0 for a subject who has no `wait`.
-pub fn never_if_missing(formula: &Formula) -> String {
-    let is_time = |formula: &Formula| formula.call().is_none() && formula.uses(TIME);
-    let or_never = |formula: &Formula| match formula.names().next().is_some() && !formula.uses(TIME)
-    {
-        true => format!("ifelse(is.na({0}), Inf, {0})", formula.in_full()),
-        false => formula.in_full(),
-    };
-    let since = |formula: &Formula| match formula.call() {
-        Some(("-", sides)) if sides.len() == 2 && is_time(&sides[0]) => {
-            format!("({TIME} - {})", or_never(&sides[1]))
-        }
-        _ => never_if_missing(formula),
-    };
-    formula.written(&mut |part| match part.call()? {
-        (name, sides) if COMPARISONS.contains(&name) && sides.iter().any(is_time) => Some(format!(
-            "({} {name} {})",
-            or_never(&sides[0]),
-            or_never(&sides[1])
-        )),
-        (name, sides) if COMPARISONS.contains(&name) && part.uses(TIME) => Some(format!(
-            "({} {name} {})",
-            since(&sides[0]),
-            since(&sides[1])
-        )),
-        ("pmax", sides) => Some(format!(
-            "pmax({})",
-            Vec::from_iter(sides.iter().map(since)).join(", ")
-        )),
-        _ => None,
-    })
 }
 
 /// The terms of a model that depend on something that changes, as functions of some inputs.

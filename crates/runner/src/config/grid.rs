@@ -36,10 +36,11 @@ pub(crate) struct Scenario {
 }
 
 /// `completed` gives the axes of a listed scenario, or of the design, with any that `[solve]` adds.
+/// The formulas of the `methods` may use parameters too.
 pub(crate) fn scenarios(
     reader: Reader<'_>,
     design: &Section<'_, '_>,
-    listed: Option<&Node<'_>>,
+    (listed, methods): (Option<&Node<'_>>, Option<&Node<'_>>),
     keys: &[Key],
     replacements: &[Replacement],
     completed: impl Fn(&[GridAxis]) -> Result<Vec<GridAxis>, ConfigError>,
@@ -71,7 +72,7 @@ pub(crate) fn scenarios(
             }
         }
     }
-    check_parameters(&scenarios)?;
+    check_parameters(&scenarios, &methods.map_or(Vec::new(), formulas_in))?;
     for scenario in &mut scenarios {
         scenario.design.evaluate_formulas()?;
     }
@@ -148,11 +149,29 @@ fn amended(old: &GridAxis, new: &GridAxis) -> Vec<Vec<Arc<Setting>>> {
     records.take(MOST_SCENARIOS + 1).collect()
 }
 
+/// Each text in `node` that reads as a formula, but for the names of methods, files and functions.
+fn formulas_in(node: &Node<'_>) -> Vec<Formula> {
+    let value = node.get_ref();
+    let fields = value.as_table().into_iter().flatten();
+    let fields = fields.filter(|(key, _)| {
+        !["method", "reference", "function", "file", "arguments"].contains(&&**key.get_ref())
+    });
+    let items = value.as_array().into_iter().flatten();
+    let within = fields
+        .map(|(_, field)| field)
+        .chain(items)
+        .flat_map(formulas_in);
+    within
+        .chain(value.as_str().and_then(|text| Formula::parse(text).ok()))
+        .collect()
+}
+
 /// A parameter becomes a column of the results and a name in formulas, so its name must be
 /// free in both. One that no formula uses is a slip.
-fn check_parameters(scenarios: &[Scenario]) -> Result<(), ConfigError> {
+fn check_parameters(scenarios: &[Scenario], of_methods: &[Formula]) -> Result<(), ConfigError> {
     let settings = || scenarios.iter().flat_map(|scenario| scenario.design.iter());
     let (mut used, mut taken) = (HashSet::new(), HashSet::from(FIXED_COLUMNS));
+    used.extend(of_methods.iter().flat_map(Formula::names));
     for setting in settings() {
         let is_variable = OF_VARIABLES.contains(&setting.root());
         taken.insert(if is_variable {

@@ -121,7 +121,7 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
         let described = || FunctionCall {
             seed: call.seed,
             data: F::frame(sample),
-            newdata: targets.to_frame(),
+            newdata: family::with_levels_of(&F::frame(sample), targets),
             offered: offered.clone(),
             arguments: named.clone(),
         };
@@ -129,8 +129,9 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
             return Err(Failure::new("the call was only listed"));
         }
         let arguments = |takes: &dyn Fn(&str) -> bool| {
-            let mut arguments = vec![Argument::table("", &F::frame(sample))];
-            let newdata = || Argument::table("newdata", &targets.to_frame());
+            let data = F::frame(sample);
+            let mut arguments = vec![Argument::table("", &data)];
+            let newdata = || Argument::table("newdata", &family::with_levels_of(&data, targets));
             arguments.extend(takes("newdata").then(newdata));
             let values = offered.iter().filter(|(name, _)| takes(name)).chain(&named);
             arguments.extend(values.map(|(name, value)| Argument::value(name, value)));

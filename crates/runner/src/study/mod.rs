@@ -191,8 +191,14 @@ impl Study {
             Some(unknown) => unknown.added_to(axes),
             None => Ok(axes.to_vec()),
         };
-        let mut scenarios =
-            grid::scenarios(reader, &design, listed, keys, replacements, completed)?;
+        let mut scenarios = grid::scenarios(
+            reader,
+            &design,
+            (listed, methods),
+            keys,
+            replacements,
+            completed,
+        )?;
         let data_frames = overrides.data_frames.as_deref();
         cohort::attach(&mut scenarios, folder, data_frames, family.takes_factors)?;
         // It changes p-values, so it is part of what each fit is stored under.

@@ -189,6 +189,7 @@ impl<'a> Walk<'a> {
     }
 
     /// The moving columns in standard units, at some `times` of a stratum, for the patterns of each.
+    /// If any value is missing, a further column is 0 there and 1 elsewhere.
     fn evaluate(&self, stratum: &Stratum, times: Range<usize>) -> Result<Vec<Vec<f64>>, Failure> {
         let pairs = || {
             let of = |own: &EventTime| (own.time, &stratum.patterns[..own.patterns]);
@@ -200,25 +201,34 @@ impl<'a> Walk<'a> {
         let values = self.terms.at(&self.inputs.select(&rows), times)?;
         let column = |&j: &usize| {
             let (name, unit) = (&self.design.names()[j], self.design.scalings()[j]);
-            let mut own = map(values.column(name).unwrap_or_default(), |x| {
+            map(values.column(name).unwrap_or_default(), |x| {
                 (x - unit.centre) / unit.spread
-            });
-            if !sum(&own).is_finite() {
-                // A term need have no value before its subjects enter.
-                let early = own
-                    .iter_mut()
-                    .zip(pairs())
-                    .filter(|(_, (time, own))| *time <= own.1);
-                early.for_each(|(value, _)| *value = 0.0);
-            }
-            match sum(&own).is_finite() {
-                true => Ok(own),
-                false => Err(Failure(format!(
-                    "`{name}` is missing or infinite at the time of an event"
-                ))),
-            }
+            })
         };
-        self.moving.iter().map(column).collect()
+        let mut columns = Vec::from_iter(self.moving.iter().map(column));
+        if columns.iter().all(|column| sum(column).is_finite()) {
+            return Ok(columns);
+        }
+        // A term need have no value before its subjects enter.
+        let mut is_at_risk =
+            Vec::from_iter(pairs().map(|(time, &(_, entry))| f64::from(entry < time)));
+        for (column, &j) in columns.iter_mut().zip(&self.moving) {
+            for (value, is_at_risk) in column
+                .iter_mut()
+                .zip(&mut is_at_risk)
+                .filter(|(value, _)| !value.is_finite())
+            {
+                if value.is_infinite() && *is_at_risk == 1.0 {
+                    return Err(Failure(format!(
+                        "`{}` is infinite at the time of an event, as log(t) is if that time is 0; log(t + 1) is not",
+                        self.design.names()[j]
+                    )));
+                }
+                (*value, *is_at_risk) = (0.0, 0.0);
+            }
+        }
+        columns.push(is_at_risk);
+        Ok(columns)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use nalgebra::DMatrix;
-use survlab_core::vector::exps;
+use survlab_core::vector::{exps, update};
 
 use super::{Block, EventTime, Stratum, Walk};
 use crate::linalg::weighted_gram;
@@ -169,6 +169,20 @@ impl State<'_> {
         sums: &mut Sums,
     ) {
         let (walk, size, patterns) = (self.walk, self.beta.len(), time.patterns);
+        // A subject is not at risk while a term is missing.
+        let is_known = moving.get(walk.moving.len());
+        let known = is_known.map(|is_known| {
+            Vec::from_iter(
+                events
+                    .iter()
+                    .copied()
+                    .filter(|&row| is_known[walk.pattern[row]] == 1.0),
+            )
+        });
+        let events = known.as_deref().unwrap_or(events);
+        if events.is_empty() {
+            return;
+        }
         let [ratio, risks, scratch, first, tied_first, own, mean] = &mut self.room;
         let of_moving = |slopes: &[f64], index: &mut Vec<f64>| {
             index.clear();
@@ -179,6 +193,9 @@ impl State<'_> {
         let top = extremes(ratio).1;
         ratio.iter_mut().for_each(|index| *index -= top);
         exps(ratio);
+        if let Some(is_known) = is_known {
+            update(ratio, is_known, |ratio, is_known| ratio * is_known);
+        }
         for room in [&mut *first, tied_first, own, mean] {
             room.clear();
             room.resize(size, 0.0);

@@ -1,7 +1,7 @@
 //! The methods of the catalogue, as a study runs them.
 
 use survlab_core::summary::Record;
-use survlab_core::{Alternative, Covariates, Estimate, Failure, Fit};
+use survlab_core::{Alternative, Covariates, Estimate, Failure, Fit, Frame};
 use survlab_estimate::catalogue::{self, Analysis, Answer, Form, Layout, METHODS, is_same_name};
 use survlab_estimate::frame::{Coded, Coding, Expansion, Model, ModelFrame, Response, Role};
 
@@ -89,9 +89,13 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
         {
             estimate.p_value = None;
         }
-        let predictions =
-            (!answer.predictors.is_empty()).then(|| predict(&model, &answer, fresh, horizon));
+        let predictions = (!answer.predictors.is_empty())
+            .then(|| predict((&model, &answer), &seen.frame, fresh, horizon));
         let (predictions, warning) = match predictions.transpose() {
+            Ok(Some(own)) if own.iter().any(|prediction| prediction.is_nan()) => {
+                let unscored = "fresh subjects who lack one of its variables are not scored";
+                (Some(own), answer.warning.or(Some(unscored.into())))
+            }
             Ok(predictions) => (predictions, answer.warning),
             Err(Failure(reason)) => (
                 None,
@@ -106,20 +110,21 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
     }))
 }
 
-/// What a regression predicts for the `fresh` subjects.
+/// What a regression that was fitted to `table` predicts for the `fresh` subjects.
 fn predict(
-    model: &Model,
-    answer: &Answer,
+    (model, answer): (&Model, &Answer),
+    table: &Frame,
     fresh: &Covariates,
     horizon: Option<f64>,
 ) -> Result<Vec<f64>, Failure> {
-    let (fresh, strata) = (
-        fresh.to_frame(),
-        model
-            .roles()
-            .iter()
-            .filter(|(role, _)| *role == Role::Strata),
-    );
+    if !test_set::scores_the_outcome_of(model, table) {
+        return Err(Failure::new("its outcome is not the design's"));
+    }
+    let fresh = family::with_levels_of(table, fresh);
+    let strata = model
+        .roles()
+        .iter()
+        .filter(|(role, _)| *role == Role::Strata);
     let strata = strata.map(|(_, formula)| formula.evaluate(&fresh));
     answer.predict(&fresh, &strata.collect::<Result<Vec<_>, _>>()?, horizon)
 }

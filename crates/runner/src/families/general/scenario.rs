@@ -209,6 +209,7 @@ impl<S: Syntax> Family for General<S> {
     const ABOUT: &str = S::ABOUT;
     const VERSION: u32 = 9;
     const LESS_IS_BENEFIT: bool = true;
+    const PREDICTIONS_MAY_LACK: bool = true;
     const TAKES_FACTORS: bool = true;
     const KEYS: &[Key] = S::KEYS;
     const METHOD_KEYS: &[Key] = bounds::METHOD_KEYS;

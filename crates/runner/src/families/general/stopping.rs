@@ -99,6 +99,12 @@ impl Fits {
     /// of its course and the look at which it ends, those of the course come first.
     pub fn combined(mut self, outcome: Option<(Vec<Estimate>, usize)>) -> Result<Fit, Failure> {
         let names = self.names();
+        let reached = outcome.as_ref().map_or(self.0.len(), |(_, end)| end + 1);
+        let predictions = self.0[..reached]
+            .iter()
+            .flatten()
+            .next_back()
+            .and_then(|fit| fit.predictions.clone());
         let mut estimates = Vec::new();
         if let Some((of_course, end)) = outcome {
             let at_stop = |name: &&str| Estimate {
@@ -119,6 +125,7 @@ impl Fits {
         }
         Ok(Fit {
             note: self.0.iter().flatten().find_map(|fit| fit.note.clone()),
+            predictions,
             ..estimates.into()
         })
     }

@@ -4,6 +4,7 @@ use survlab_core::options::{Key, Kind};
 use survlab_core::sample::{Outcomes, TrialSample};
 use survlab_core::summary::Measure;
 use survlab_core::{Covariates, Failure, Frame, StreamKey, key, vector};
+use survlab_estimate::frame::{Model, Role};
 use survlab_estimate::survival::{
     CIndexOptions, PairWeighting, brier_score, c_index, calibration_slope, log_cumulative_hazards,
 };
@@ -21,6 +22,27 @@ pub(super) const KEY: Key = key! {
     Key::new("test_size", Kind::Count(0, 1_000_000)).default("0").sharing_streams()
 };
 
+/// Whether `model` takes from `table` the outcome that predictions are scored against, perhaps with
+/// less follow-up.
+pub(super) fn scores_the_outcome_of(model: &Model, table: &Frame) -> bool {
+    let own = [Role::Time, Role::Event].map(|role| model.formula(role)?.evaluate(table).ok());
+    let status = STATUSES.into_iter().find_map(|name| table.numbers(name));
+    let ([Some(own_time), Some(own_event)], Some(time), Some(status)) =
+        (own, table.numbers(TIME), status)
+    else {
+        return true;
+    };
+    let agrees = |row: usize| match own_event[row] == 1.0 {
+        true => status[row] == 1.0 && own_time[row] == time[row],
+        false => {
+            own_time[row] < time[row]
+                || status[row] != 1.0
+                || (own_time[row] + own_event[row]).is_nan()
+        }
+    };
+    (0..table.rows()).all(agrees)
+}
+
 /// How a design's predictions are scored.
 pub(super) struct TestSet {
     size: usize,
@@ -37,8 +59,8 @@ impl TestSet {
         let has = |name: &str| columns.is_none_or(|all| all.iter().any(|own| own == name));
         let problem = if size == 0 {
             return Ok(None);
-        } else if design.has("looks") || recurrent::is_in(design) {
-            "cannot go with looks or recurrent events"
+        } else if recurrent::is_in(design) {
+            "cannot go with recurrent events"
         } else if design.has("keep") && has(ENTRY) {
             "cannot go with delayed entry"
         } else if !has(TIME) || !STATUSES.into_iter().any(has) {
@@ -59,7 +81,7 @@ impl TestSet {
     }
 
     /// The covariates and the outcomes of fresh subjects, who come from further `samples` of the design.
-    /// Those with a missing value are left out.
+    /// Those with no outcome are left out.
     pub fn draw(
         &self,
         key: StreamKey,
@@ -81,16 +103,27 @@ impl TestSet {
                 break;
             }
         }
-        let is_complete = |&row: &usize| columns.iter().all(|(_, values)| !values[row].is_nan());
-        let kept = Vec::from_iter((0..rows.min(self.size)).filter(is_complete));
         let column = |name: &str| {
-            let (_, values) = columns.iter().find(|(own, _)| own == name)?;
-            Some(vector::map(&kept, |row| values[row]))
+            columns
+                .iter()
+                .find(|(own, _)| own == name)
+                .map(|(_, values)| values)
         };
         let outcome = column(TIME).zip(STATUSES.into_iter().find_map(column));
         let (time, status) = outcome.ok_or(Failure::new(
             "a test set needs `time`, and `event` or `cause`",
         ))?;
+        let has_outcome = |&row: &usize| !(time[row].is_nan() || status[row].is_nan());
+        let kept = Vec::from_iter((0..rows.min(self.size)).filter(has_outcome));
+        // Where only looks would end follow-up, some may never have the event.
+        let status = vector::map(&kept, |row| {
+            if time[row].is_finite() {
+                status[row]
+            } else {
+                0.0
+            }
+        });
+        let time = vector::map(&kept, |row| time[row].min(f64::MAX));
         let outcomes = Outcomes::new(time, vector::map(&status, |cause| cause != 0.0))?;
         let mut sample = TrialSample::new(
             outcomes.tying_close_times(),
@@ -101,18 +134,26 @@ impl TestSet {
             sample = sample.competing(&vector::map(&status, |cause| cause == 1.0))?;
         }
         let mut covariates = Covariates::new(kept.len());
-        for (name, _) in columns
+        for (name, values) in columns
             .iter()
             .filter(|(name, _)| name != TIME && !STATUSES.contains(&name.as_str()))
         {
-            covariates.push(name, column(name).unwrap_or_default());
+            covariates.push(name, vector::map(&kept, |row| values[row]));
         }
         Ok((covariates, sample))
     }
 
     /// The scores of `predictions` for the `fresh` subjects. They are risks by the horizon if there is
     /// one and all lie from 0 to 1, and otherwise linear predictors, which have no Brier score.
+    /// Subjects whose prediction is missing are left out.
     pub fn score(&self, fresh: &TrialSample, predictions: &[f64]) -> Vec<Score> {
+        let known = vector::positions(predictions, |prediction| !prediction.is_nan());
+        if known.len() < predictions.len() {
+            return self.score(
+                &fresh.select(&known),
+                &vector::map(&known, |row| predictions[row]),
+            );
+        }
         let options = CIndexOptions {
             weighting: self
                 .horizon

@@ -5,8 +5,8 @@ use survlab_core::sample::Purpose;
 use survlab_core::{Covariates, Frame, Groups, stats};
 use survlab_estimate::Projection;
 use survlab_estimate::catalogue::{
-    Analysis, Estimand, Form, INCIDENCE, LOG_HAZARD_RATIO, LOG_TIME_RATIO, RESTRICTED_MEAN,
-    SURVIVAL, TIME_LOST, Target,
+    Analysis, Estimand, Form, INCIDENCE, LOG_HAZARD_RATIO, LOG_SUBHAZARD_RATIO, LOG_TIME_RATIO,
+    RESTRICTED_MEAN, SURVIVAL, TIME_LOST, Target,
 };
 use survlab_estimate::frame::{Columns, Model, Role};
 use survlab_generate::{
@@ -220,9 +220,9 @@ impl Mechanism {
                 return Err("the coefficients of ns() and poly() depend on the sample");
             }
             let scale = match *estimand.quantity {
-                LOG_HAZARD_RATIO => EffectScale::Hazard,
+                LOG_HAZARD_RATIO | LOG_SUBHAZARD_RATIO => EffectScale::Hazard,
                 LOG_TIME_RATIO => EffectScale::Time,
-                _ => return Err(OTHER_MODEL),
+                _ => return Err("the design's effects are not on its scale"),
             };
             let listed = self.coefficients.iter().find(|(own, _)| own == name);
             let listed =
