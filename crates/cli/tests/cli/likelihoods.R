@@ -114,7 +114,8 @@ from_rstpm2 <- function(...) {
 
 stratified_flexible <- function(data, df) {
   data <- usable(data)
-  baseline <- function(time, site) {
+  # lintr does not see its use in a formula.
+  baseline <- function(time, site) { # nolint: object_usage_linter.
     own <- lapply(1:2, function(level) {
       rows <- data[data$site == level, ]
       (site == level) * splines::ns(
