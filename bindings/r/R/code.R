@@ -101,7 +101,20 @@ holds_numbers <- function(column) {
 compares_text <- function(code, data) {
   column <- column_named(code[[2]], data)
   called(code) %in% c("==", "!=") && is.character(code[[3]]) &&
-    (is.null(data) || is.factor(column) || is.character(column))
+    (is.null(data) || is_compared_alike(code[[3]], column))
+}
+
+# The program reads a cell such as "1" as a number and one such as "" as missing,
+# and matches text in any case. R takes all of them as they are written.
+is_compared_alike <- function(text, column) {
+  if (!is.factor(column) && !is.character(column)) {
+    return(FALSE)
+  }
+  cells <- utf8(unique(column))
+  is_number <- !is.na(suppressWarnings(as.numeric(text))) ||
+    toupper(text) %in% c("TRUE", "FALSE")
+  missing <- "^\\s*(\\.|'?--|#?N/?A|<NA>|NaN|NaT|#?NULL!?|Blank\\(s\\)|\\[.*\\])?\\s*$"
+  utf8(text) %in% cells && !is_number && !any(grepl(missing, cells, ignore.case = TRUE))
 }
 
 # The value of `code` among the columns of `data`, and then in `env`. The

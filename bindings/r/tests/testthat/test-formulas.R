@@ -45,6 +45,18 @@ test_that("a formula's right side means what it does to coxph", {
   }
 })
 
+test_that("text is compared as it is written", {
+  coded <- transform(
+    patients,
+    stage = factor(as.integer(grade)), died = as.character(status),
+    late = c("", "yes")[meno + 1], region = c("NA", "EU", "Asia")[grade]
+  )
+  expect_as_coxph(Surv(rfstime, died == "1") ~ I(stage != "1") + I(late == "yes"), coded)
+  expect_as_coxph(Surv(rfstime, status) ~ I(site == "c" | old) + I(region != "EU"), coded)
+  fit <- fit_method("cox", coded, Surv(rfstime, status) ~ age, subset = stage == "2")
+  expect_equal(nobs(fit), sum(gbsg$grade == 2))
+})
+
 test_that("random interactions have the columns of R's model matrix", {
   set.seed(1)
   names(patients)[names(patients) == "nodes"] <- "lymph nodes"
