@@ -34,7 +34,7 @@ answer_question <- function(path) {
     value = file_of_variable(offered, question$label, dirname(path)),
     digests = vapply(question$labels, digest_of_variable, "", offered),
     call = call_quietly(offered, question),
-    rest = rest_of_session()
+    rest = c(rest_of_session(), together = file_of_all_sent(offered, dirname(path)))
   ))
   saveRDS(answer, unfinished <- paste0(path, "~"), compress = FALSE)
   file.rename(unfinished, sub("question$", "answer", path))
@@ -83,11 +83,26 @@ file_of_variable <- function(offered, label, folder) {
   offered$sent[[label]]$path
 }
 
+# Variables that share an environment keep it only if they are written together.
+file_of_all_sent <- function(offered, folder) {
+  if (is.null(offered$together)) {
+    labels <- stats::setNames(nm = as.character(names(offered$sent)))
+    values <- lapply(labels, value_of_variable, offered = offered)
+    output <- file(path <- tempfile("values", folder), "wb")
+    on.exit(close(output))
+    send_value(values, inspect_value(values, offered$scopes), offered$scopes, output)
+    offered$together <- path
+  }
+  offered$together
+}
+
 # Calls the function as a worker does, and shows nothing of it.
 call_quietly <- function(offered, question) {
   folder <- getwd()
   settings <- options()
+  restore_workspace <- workspace_restorer()
   on.exit({
+    restore_workspace()
     setwd(folder)
     changed <- !mapply(identical, settings, options()[names(settings)])
     options(settings[changed])
@@ -106,6 +121,24 @@ call_quietly <- function(offered, question) {
     warning = muffle
   ))
   result
+}
+
+# Gives a function that undoes assignments to the workspace, such as the
+# `dd <<- datadist(data)` that rms needs, which would replace the user's own `dd`.
+workspace_restorer <- function() {
+  global <- globalenv()
+  variables <- function() {
+    names <- setdiff(names(global), ".Random.seed")
+    Filter(function(name) !bindingIsActive(name, global), names)
+  }
+  before <- lapply(stats::setNames(nm = variables()), binding_of, env = global)
+  function() {
+    rm(list = setdiff(variables(), names(before)), envir = global)
+    is_kept <- function(name, value) {
+      exists(name, global, inherits = FALSE) && identical(binding_of(name, global), value)
+    }
+    list2env(before[!as.logical(Map(is_kept, names(before), before))], global)
+  }
 }
 
 remember_own_changes <- function(offered) {

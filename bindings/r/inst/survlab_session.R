@@ -42,17 +42,24 @@ local(envir = new.env(parent = baseenv()), {
   # its way to the function t(), which counts only once some code uses it.
   unreported <- passed_over <- character()
 
-  fetch <- function(label) {
-    input <- file(ask("value", label = label), "rb")
+  receive_file <- function(path) {
+    input <- file(path, "rb")
     on.exit(close(input))
-    received <- receive(input)
+    receive(input)
+  }
+
+  # The values that were supplied in one piece, by label.
+  together <- list()
+
+  fetch <- function(label) {
+    received <- receive_file(ask("value", label = label))
     read <- c(passed_over, structure(received$digest, names = label))
     names <- vapply(about$variables[names(read)], `[[`, "", "name")
     is_passed <- names %in% setdiff(calls, variables)
     is_passed[length(read)] <- is_passed[length(read)] && !is.function(received$value)
     passed_over <<- read[is_passed]
     unreported <<- c(unreported, read[!is_passed])
-    received$value
+    if (label %in% names(together)) together[[label]] else received$value
   }
 
   # These four are for worker.R.
@@ -71,6 +78,8 @@ local(envir = new.env(parent = baseenv()), {
     lapply(rest$packages, requireNamespace, quietly = TRUE)
     options(rest$options)
     do.call(Sys.setenv, rest$environment)
+    together <<- receive_file(rest$together)$value
+    Map(offer, about$variables[names(together)], names(together))
     file.create(paste0(path, ".supplied"))
     NULL
   }

@@ -144,6 +144,18 @@ test_that("the check calls a function once at the prompt, and leaves no trace", 
   expect_equal(calls, 1)
 })
 
+test_that("the check leaves the workspace's variables as they were", {
+  code <- c(
+    "latest <- 'kept'",
+    "mine <- function(data) { latest <<- data; made <<- 1; c(a = nrow(latest)) }",
+    paste("design <-", deparse1(trial)),
+    "study <- run_study(list(design = design), list(mine = mine), reps = 2, threads = 1)",
+    "cat(latest, exists('made'), study$replications$estimate, '\\n')"
+  )
+  printed <- start_session(code, new_folder())$read_all_output_lines()
+  expect_equal(trimws(printed[length(printed)]), "kept FALSE 40 40")
+})
+
 test_that("a function that does not repeat one of its numbers is not refused", {
   mine <- function(data) c(a = 1, clock = as.numeric(Sys.time()) %% 10)
   out <- new_folder()

@@ -29,15 +29,18 @@ test_that("a hidden dependency gives the prompt's numbers, and then is reused", 
       value <- function() as.numeric(system('cat k.txt', intern = TRUE))",
     forked_child = "k <- K
       value <- function() parallel::mccollect(parallel::mcparallel(k))[[1]]",
+    shared_environment = "box <- new.env(); box$k <- K; alias <- box
+      value <- function() { box$copy <- box$k; on.exit(box$copy <- NULL)
+        if (is.null(alias$copy)) 0 else alias$copy }",
+    sibling_closures = "local({ held <- 0
+        put <<- function(x) held <<- x; take <<- function() held })
+      value <- function() { put(K); take() }",
     file_size = "writeBin(raw(K), 'sized'); value <- function() file.size('sized')"
   ))
 })
 
 test_that("a dependency that cannot be copied is refused", {
   expect_outcomes(outcome = "refused", c(
-    shared_environment = "box <- new.env(); box$k <- K; alias <- box
-      value <- function() { box$copy <- box$k; on.exit(box$copy <- NULL)
-        if (is.null(alias$copy)) 0 else alias$copy }",
     package_setting = "grDevices::palette(c('red', rep('blue', K)))
       value <- function() length(grDevices::palette()) - 1",
     open_connection = "writeLines('K', 'k.txt'); input <- file('k.txt', 'r')
