@@ -51,7 +51,9 @@ def run_study(
             `tanh` `lgamma` `trunc` `floor` `ceiling` `round` `sign` `plogis` `qlogis` `dnorm`
             `pnorm` `qnorm` `is.na` `coalesce` `ifelse` `pmin` `pmax`
         Constants: `pi` `TRUE` `FALSE` `Inf` `NA`; in a design also its `n` and `horizon`
-        Unlike R's, `min` and `max` work row by row, as `pmin` and `pmax` do.
+        Where a formula, a parameter or `study_end` is expected, TOML's own `inf` and `-inf` may
+            stand without quotes. Unlike R's, `min` and `max` work row by row, as `pmin` and `pmax`
+            do.
         In variables, covariates and errors a distribution is a function, and each call is a fresh
             draw for each subject. Its arguments may use earlier covariates, so `x2 =
             "normal(0.6*x1, 0.8)"` correlates two of them, and `"round(uniform(0, 10))"` or

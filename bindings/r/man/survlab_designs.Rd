@@ -27,6 +27,15 @@ These keys stand beside \code{design}.
   "custom".}
 \item{\code{scenarios}}{Scenarios that are no full grid; each changes the keys that it names.}
 \item{\code{methods}}{The methods, each under its label.}
+\item{\code{hypotheses}}{Families of the methods' tests, each under its label.}
+\item{\code{hypotheses.NAME.methods}}{The label of the method that tests each hypothesis, in the
+  order of a fixed sequence.}
+\item{\code{hypotheses.NAME.estimands}}{The estimand that each method tests, or one for all; by
+  default \code{no_effect}, or its only one.}
+\item{\code{hypotheses.NAME.procedure}}{How the study's \code{alpha} is shared among the hypotheses.
+  Default: "none".}
+\item{\code{hypotheses.NAME.weights}}{The hypotheses' shares of \code{alpha} are in these
+  proportions; by default they are equal.}
 \item{\code{solve}}{The parameter, or \code{n}, at which a measure is to reach its target.}
 \item{\code{solve.NAME.measure}}{The performance measure, such as "power".}
 \item{\code{solve.NAME.target}}{What the measure should be. A list gives a value for each.}
@@ -346,8 +355,8 @@ Two arms or a regression: a baseline hazard, and effects on it. Its methods are 
 \code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
 \code{truth.NAME.log_hr}, \code{truth.NAME.event}, \code{truth.NAME.by} as Family itr does.
 \describe{
-\item{\code{allocation}}{The share of subjects in the treated arm; 0 for a regression without arms.
-  Takes a number at least 0 and below 1. Default: 0.5.}
+\item{\code{allocation}}{The share of subjects in the treated arm, such as "2/3"; 0 for a regression
+  without arms. Takes a formula. Default: 0.5.}
 \item{\code{block_size}}{Subjects are randomised in permuted blocks of this size, in order of entry.
   Takes a whole number from 2 to 10000.}
 \item{\code{strata}}{Subjects who agree on all of these formulas in the covariates share blocks.
@@ -370,22 +379,60 @@ Two arms or a regression: a baseline hazard, and effects on it. Its methods are 
   \code{accrual_rate}. Takes a number at least 0. Default: 0.}
 \item{\code{accrual_rate}}{The subjects who enter in each unit of time, a formula in \code{t}. Takes
   a formula.}
-\item{\code{looks}}{Analyses in calendar time, as in list(events = c(100, 200), efficacy = c(2.96,
-  1.97)). Takes a named list.}
-\item{\code{looks.events}}{The number of events at each look. Takes a vector, each item a formula.}
-\item{\code{looks.dates}}{The date of each look. Takes a vector, each item a formula.}
-\item{\code{looks.whichever}}{With both: whether a look comes when the first is reached, or the
-  last. Takes one of "first", "last".}
-\item{\code{looks.efficacy}}{For each look, the z towards the alternative from which the trial stops
-  and rejects. Takes a vector, each item a formula.}
-\item{\code{looks.futility}}{For each look, the z up to which it stops and does not. Takes a vector,
-  each item a formula.}
+\item{\code{looks}}{Analyses in calendar time, as in list(events = c(100, 200), efficacy =
+  "obrien-fleming"). Takes a named list.}
+\item{\code{looks.events}}{The number of events that each look waits for; "NA" is none. Takes a
+  vector, each item a formula.}
+\item{\code{looks.where}}{Those events are counted only among the subjects who meet this condition.
+  Takes a formula.}
+\item{\code{looks.counts}}{Other events that looks wait for, as in list(pfs = list(event =
+  "pfs_event", events = c(200, "NA"))). Takes a named list, each entry a named list.}
+\item{\code{looks.counts.NAME.events}}{The number of these events that each look waits for; "NA" is
+  none. Takes a vector, each item a formula.}
+\item{\code{looks.counts.NAME.event}}{A formula in a status that is 1 for such an event; by default
+  the looks' first \code{event}. Takes a formula.}
+\item{\code{looks.counts.NAME.where}}{They are counted only among the subjects who meet this
+  condition. Takes a formula.}
+\item{\code{looks.dates}}{The date that each look waits for; "NA" is none. Takes a vector, each item
+  a formula.}
+\item{\code{looks.whichever}}{With several of those: whether a look comes when the first is reached,
+  or the last. Takes one of "first", "last".}
+\item{\code{looks.after_last_entry}}{The least time from the last entry to every look, or to each;
+  "NA" is none. Takes a vector, each item a formula.}
+\item{\code{looks.min_gap}}{The least time between any two looks, or before each look after the
+  first. Takes a vector, each item a formula.}
 \item{\code{looks.time}}{The times that a look cuts; by default \code{time}. Takes a vector, each
   item text.}
 \item{\code{looks.event}}{The status of each. Events are counted where the first is 1. Takes a
   vector, each item text.}
 \item{\code{looks.baseline}}{Columns that are known at entry, though they look like times or come
   from a generator. Takes a vector, each item text.}
+\item{\code{looks.efficacy}}{A spending function for alpha or, for each look, the z towards the
+  alternative from which the trial stops and rejects. Takes one of "obrien-fleming", "pocock",
+  "hwang-shih-decani", or a vector, each item a formula.}
+\item{\code{looks.futility}}{A spending function for beta or, for each look, the z up to which it
+  stops and does not. Takes one of "obrien-fleming", "pocock", "hwang-shih-decani", or a vector,
+  each item a formula.}
+\item{\code{looks.alpha}}{The type I error that \code{efficacy} spends; by default the study's
+  \code{alpha}. Takes a formula.}
+\item{\code{looks.beta}}{The type II error that \code{futility} spends; by default 0.1. Takes a
+  formula.}
+\item{\code{looks.efficacy_gamma}}{The gamma of "hwang-shih-decani" for efficacy; by default -4.
+  Takes a formula.}
+\item{\code{looks.futility_gamma}}{The gamma of "hwang-shih-decani" for futility; by default -2.
+  Takes a formula.}
+\item{\code{looks.efficacy_at}}{The looks that spend alpha; by default all. The last of them ends
+  the trial. Takes a vector, each item a whole number from 1 to 100.}
+\item{\code{looks.futility_at}}{The looks that spend beta; by default all but the last. Takes a
+  vector, each item a whole number from 1 to 100.}
+\item{\code{looks.binding}}{Whether efficacy bounds are lowered for the trials that stop for
+  futility; by default not. Takes TRUE or FALSE.}
+\item{\code{looks.spending_time}}{For each look, the time from 0 to 1 at which spending functions
+  are read; by default its share of the planned events. Takes a vector, each item a formula.}
+\item{\code{looks.planned_events}}{The events planned for the last look, or for each; by default
+  those that the design expects. Takes a vector, each item a formula.}
+\item{\code{looks.correlation}}{What gives the correlation between looks; by default what suits the
+  test. Takes one of "events", "variance", "none".}
 \item{\code{test_size}}{Fresh subjects in each replication, on whom predictions are scored. Takes a
   whole number from 0 to 1000000. Default: 0.}
 \item{\code{horizon}}{tau: the time at which survival is read, and up to which the restricted mean
@@ -397,17 +444,21 @@ Any design: variables in order, of which methods see some. Its methods are \code
 \code{flexible}, \code{fine-gray}, \code{kaplan-meier}, \code{cumulative-incidence},
 \code{turnbull}, \code{interval-cox}, \code{log-rank}, \code{modest-log-rank}, \code{maxcombo},
 \code{concordance}, \code{win-ratio}, \code{r}, \code{python}. It takes \code{looks},
-\code{looks.events}, \code{looks.dates}, \code{looks.whichever}, \code{looks.efficacy},
-\code{looks.futility}, \code{looks.time}, \code{looks.event}, \code{looks.baseline},
-\code{test_size} as Family trial does. It takes \code{cohort}, \code{cohort.file},
-\code{cohort.columns}, \code{cohort.factors}, \code{cohort.where}, \code{cohort.missing},
-\code{cohort.sheet}, \code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean},
-\code{calibrate.NAME.target}, \code{calibrate.NAME.between}, \code{calibrate.NAME.set},
-\code{calibrate.NAME.minus}, \code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr},
-\code{calibrate.NAME.event}, \code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean},
-\code{truth.NAME.set}, \code{truth.NAME.minus}, \code{truth.NAME.weight},
-\code{truth.NAME.per_sample}, \code{truth.NAME.log_hr}, \code{truth.NAME.event},
-\code{truth.NAME.by} as Family itr does.
+\code{looks.events}, \code{looks.where}, \code{looks.counts}, \code{looks.counts.NAME.events},
+\code{looks.counts.NAME.event}, \code{looks.counts.NAME.where}, \code{looks.dates},
+\code{looks.whichever}, \code{looks.after_last_entry}, \code{looks.min_gap}, \code{looks.time},
+\code{looks.event}, \code{looks.baseline}, \code{looks.efficacy}, \code{looks.futility},
+\code{looks.alpha}, \code{looks.beta}, \code{looks.efficacy_gamma}, \code{looks.futility_gamma},
+\code{looks.efficacy_at}, \code{looks.futility_at}, \code{looks.binding},
+\code{looks.spending_time}, \code{looks.planned_events}, \code{looks.correlation}, \code{test_size}
+as Family trial does. It takes \code{cohort}, \code{cohort.file}, \code{cohort.columns},
+\code{cohort.factors}, \code{cohort.where}, \code{cohort.missing}, \code{cohort.sheet},
+\code{parameters}, \code{calibrate}, \code{calibrate.NAME.mean}, \code{calibrate.NAME.target},
+\code{calibrate.NAME.between}, \code{calibrate.NAME.set}, \code{calibrate.NAME.minus},
+\code{calibrate.NAME.weight}, \code{calibrate.NAME.log_hr}, \code{calibrate.NAME.event},
+\code{calibrate.NAME.by}, \code{truth}, \code{truth.NAME.mean}, \code{truth.NAME.set},
+\code{truth.NAME.minus}, \code{truth.NAME.weight}, \code{truth.NAME.per_sample},
+\code{truth.NAME.log_hr}, \code{truth.NAME.event}, \code{truth.NAME.by} as Family itr does.
 \describe{
 \item{\code{n}}{Subjects in each sample. A formula in the parameters is rounded up. Takes a whole
   number from 2 to 10000000, or a formula. Required.}
@@ -511,7 +562,9 @@ Functions: \code{abs} \code{sqrt} \code{exp} \code{expm1} \code{log} \code{log2}
 Constants: \code{pi} \code{TRUE} \code{FALSE} \code{Inf} \code{NA}; in a design also its \code{n}
 and \code{horizon}
 
-Unlike R's, \code{min} and \code{max} work row by row, as \code{pmin} and \code{pmax} do.
+Where a formula, a parameter or \code{study_end} is expected, TOML's own \code{inf} and \code{-inf}
+may stand without quotes. Unlike R's, \code{min} and \code{max} work row by row, as \code{pmin} and
+\code{pmax} do.
 
 In variables, covariates and errors a distribution is a function, and each call is a fresh draw for
 each subject. Its arguments may use earlier covariates, so \code{x2 = "normal(0.6*x1, 0.8)"}

@@ -203,7 +203,7 @@ does. It takes \code{step_size} as published-sup (itr) does.
 \item{\code{max_steps}}{The most steps of an ascent. Takes a whole number from 0 to 100000.}
 }
 }
-\section{r (itr, cure, ushape, trial, custom)}{
+\section{r (itr, cure, ushape)}{
 A function in an R file.
 \describe{
 \item{\code{file}}{The file that defines the function. Editing it makes the stored fits stale. Takes
@@ -227,10 +227,10 @@ A function in an R file.
   "Rscript".}
 }
 }
-\section{python (itr, cure, ushape, trial, custom)}{
+\section{python (itr, cure, ushape)}{
 A function in a Python file. It takes \code{file}, \code{function}, \code{arguments},
 \code{returns}, \code{depends}, \code{timeout}, \code{warnings}, \code{p_values}, \code{benefit} as
-r (itr, cure, ushape, trial, custom) does.
+r (itr, cure, ushape) does.
 \describe{
 \item{\code{command}}{The interpreter, with any arguments of its own. Takes text. Default:
   "python3".}
@@ -361,6 +361,36 @@ Cox's proportional hazards model, with Wald intervals and tests.
   other variables. Takes a vector, each item text.}
 \item{\code{impute.draws}}{The number of completed samples; by default 30. Takes a whole number from
   2 to 1000.}
+\item{\code{looks}}{This method's own bounds, in place of the design's, as in list(efficacy =
+  "pocock", alpha = 0.01). Takes a named list.}
+\item{\code{looks.efficacy}}{A spending function for alpha or, for each look, the z towards the
+  alternative from which the trial stops and rejects. Takes one of "obrien-fleming", "pocock",
+  "hwang-shih-decani", or a vector, each item a formula.}
+\item{\code{looks.futility}}{A spending function for beta or, for each look, the z up to which it
+  stops and does not. Takes one of "obrien-fleming", "pocock", "hwang-shih-decani", or a vector,
+  each item a formula.}
+\item{\code{looks.alpha}}{The type I error that \code{efficacy} spends; by default the study's
+  \code{alpha}. Takes a formula.}
+\item{\code{looks.beta}}{The type II error that \code{futility} spends; by default 0.1. Takes a
+  formula.}
+\item{\code{looks.efficacy_gamma}}{The gamma of "hwang-shih-decani" for efficacy; by default -4.
+  Takes a formula.}
+\item{\code{looks.futility_gamma}}{The gamma of "hwang-shih-decani" for futility; by default -2.
+  Takes a formula.}
+\item{\code{looks.efficacy_at}}{The looks that spend alpha; by default all. The last of them ends
+  the trial. Takes a vector, each item a whole number from 1 to 100.}
+\item{\code{looks.futility_at}}{The looks that spend beta; by default all but the last. Takes a
+  vector, each item a whole number from 1 to 100.}
+\item{\code{looks.binding}}{Whether efficacy bounds are lowered for the trials that stop for
+  futility; by default not. Takes TRUE or FALSE.}
+\item{\code{looks.spending_time}}{For each look, the time from 0 to 1 at which spending functions
+  are read; by default its share of the planned events. Takes a vector, each item a formula.}
+\item{\code{looks.planned_events}}{The events planned for the last look, or for each; by default
+  those that the design expects. Takes a vector, each item a formula.}
+\item{\code{looks.correlation}}{What gives the correlation between looks; by default what suits the
+  test. Takes one of "events", "variance", "none".}
+\item{\code{looks.count}}{A formula that is true for the events which the method analyses, if its
+  options do not say. Takes a formula.}
 }
 }
 \section{aft (trial, custom)}{
@@ -369,7 +399,11 @@ An accelerated failure time model, with Wald intervals and tests. It takes \code
 \code{null}, \code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{time},
 \code{event}, \code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
 \code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
-\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws}, \code{looks},
+\code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
 does.
 \describe{
 \item{\code{distribution}}{The distribution of the time; Weibull and exponential fits give hazard
@@ -386,8 +420,11 @@ It takes \code{frailty}, \code{test}, \code{standardise}, \code{statistic}, \cod
 \code{treatment}, \code{time}, \code{event}, \code{where}, \code{entry}, \code{strata},
 \code{weights}, \code{weights.propensity}, \code{weights.target}, \code{weights.censoring},
 \code{weights.dropout}, \code{cluster}, \code{id}, \code{impute}, \code{impute.columns},
-\code{impute.from}, \code{impute.draws} as cox (trial, custom) does. It takes \code{robust} as aft
-(trial, custom) does.
+\code{impute.from}, \code{impute.draws}, \code{looks}, \code{looks.efficacy}, \code{looks.futility},
+\code{looks.alpha}, \code{looks.beta}, \code{looks.efficacy_gamma}, \code{looks.futility_gamma},
+\code{looks.efficacy_at}, \code{looks.futility_at}, \code{looks.binding},
+\code{looks.spending_time}, \code{looks.planned_events}, \code{looks.correlation},
+\code{looks.count} as cox (trial, custom) does. It takes \code{robust} as aft (trial, custom) does.
 \describe{
 \item{\code{df}}{The spline's degrees of freedom, one more than its inner knots; 1 gives the Weibull
   model. Takes a whole number from 1 to 20. Default: 3.}
@@ -401,7 +438,11 @@ takes \code{test}, \code{standardise}, \code{horizon}, \code{shorten_horizon}, \
 \code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{time}, \code{event},
 \code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
 \code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
-\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws}, \code{looks},
+\code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
 does.
 \describe{
 \item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
@@ -413,7 +454,11 @@ Survival and the restricted mean at \code{horizon}, from each arm's Kaplan-Meier
 \code{horizon}, \code{shorten_horizon}, \code{null}, \code{suffix}, \code{resamples}, \code{time},
 \code{event}, \code{where}, \code{entry}, \code{weights}, \code{weights.propensity},
 \code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
-\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws}, \code{looks},
+\code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
 does.
 \describe{
 \item{\code{treatment}}{Whether a row is in the treated arm; by default the column \code{treatment}.
@@ -425,7 +470,11 @@ The risk by \code{horizon} and the time lost, from each arm's Aalen-Johansen cur
 \code{horizon}, \code{shorten_horizon}, \code{null}, \code{suffix}, \code{resamples}, \code{time},
 \code{event}, \code{where}, \code{entry}, \code{weights}, \code{weights.propensity},
 \code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
-\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox (trial, custom)
+\code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws}, \code{looks},
+\code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
 does. It takes \code{competing} as fine-gray (trial, custom) does. It takes \code{treatment} as
 kaplan-meier (trial, custom) does.
 }
@@ -433,7 +482,11 @@ kaplan-meier (trial, custom) does.
 Survival and the restricted mean at \code{horizon}, from each arm's interval-censored times. It
 takes \code{horizon}, \code{shorten_horizon}, \code{null}, \code{suffix}, \code{resamples},
 \code{where}, \code{cluster}, \code{impute}, \code{impute.columns}, \code{impute.from},
-\code{impute.draws} as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial,
+\code{impute.draws}, \code{looks}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha},
+\code{looks.beta}, \code{looks.efficacy_gamma}, \code{looks.futility_gamma},
+\code{looks.efficacy_at}, \code{looks.futility_at}, \code{looks.binding},
+\code{looks.spending_time}, \code{looks.planned_events}, \code{looks.correlation},
+\code{looks.count} as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial,
 custom) does.
 \describe{
 \item{\code{left}}{The last time seen without the event; by default the one column whose name ends
@@ -447,8 +500,12 @@ Cox's model for interval-censored times, with a spline as its baseline hazard. I
 \code{standardise}, \code{statistic}, \code{horizon}, \code{shorten_horizon}, \code{null},
 \code{suffix}, \code{resamples}, \code{terms}, \code{treatment}, \code{where}, \code{weights},
 \code{weights.propensity}, \code{weights.target}, \code{weights.censoring}, \code{weights.dropout},
-\code{cluster}, \code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws} as cox
-(trial, custom) does. It takes \code{left}, \code{right} as turnbull (trial, custom) does.
+\code{cluster}, \code{impute}, \code{impute.columns}, \code{impute.from}, \code{impute.draws},
+\code{looks}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
+does. It takes \code{left}, \code{right} as turnbull (trial, custom) does.
 \describe{
 \item{\code{knots}}{The interior knots of the baseline hazard; by default the cube root of the
   number of events, rounded down, and at least 3. Takes a whole number from 0 to 50.}
@@ -457,7 +514,11 @@ Cox's model for interval-censored times, with a spline as its baseline hazard. I
 \section{log-rank (trial, custom)}{
 The log-rank test of the arms. It takes \code{resamples}, \code{time}, \code{event}, \code{where},
 \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity}, \code{weights.target},
-\code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id} as cox (trial, custom)
+\code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id}, \code{looks},
+\code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
 does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 \describe{
 \item{\code{rho}}{Fleming and Harrington's rho, which stresses early differences. Takes a number at
@@ -468,8 +529,12 @@ does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 \section{modest-log-rank (trial, custom)}{
 Magirr and Burman's modestly weighted log-rank test. It takes \code{resamples}, \code{time},
 \code{event}, \code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
-\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id}
-as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
+\code{looks}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
+does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 \describe{
 \item{\code{t_star}}{The time from which the weights 1/S(t-) stop growing. Takes a number at least
   0.}
@@ -480,8 +545,12 @@ as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial, c
 \section{maxcombo (trial, custom)}{
 The most extreme of several weighted log-rank tests. It takes \code{resamples}, \code{time},
 \code{event}, \code{where}, \code{entry}, \code{strata}, \code{weights}, \code{weights.propensity},
-\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id}
-as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
+\code{weights.target}, \code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id},
+\code{looks}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
+does. It takes \code{treatment} as kaplan-meier (trial, custom) does.
 \describe{
 \item{\code{rho}}{Fleming and Harrington's rho for each test. Takes a vector, each item a number at
   least 0. Default: c(0, 0, 1, 1).}
@@ -493,7 +562,11 @@ as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial, c
 Harrell's or Uno's C: how often the subject with the higher \code{score} has the event first. It
 takes \code{suffix}, \code{resamples}, \code{time}, \code{event}, \code{where}, \code{entry},
 \code{strata}, \code{weights}, \code{weights.propensity}, \code{weights.target},
-\code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id} as cox (trial, custom)
+\code{weights.censoring}, \code{weights.dropout}, \code{cluster}, \code{id}, \code{looks},
+\code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
 does.
 \describe{
 \item{\code{weighting}}{Harrell's C counts all comparable pairs alike; Uno's weights them for
@@ -508,10 +581,33 @@ does.
 Compares each treated subject with each control, on the first of \code{outcomes} that tells them
 apart. It takes \code{suffix}, \code{resamples}, \code{where}, \code{strata}, \code{weights},
 \code{weights.propensity}, \code{weights.target}, \code{weights.censoring}, \code{weights.dropout},
-\code{cluster} as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial,
+\code{cluster}, \code{looks}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha},
+\code{looks.beta}, \code{looks.efficacy_gamma}, \code{looks.futility_gamma},
+\code{looks.efficacy_at}, \code{looks.futility_at}, \code{looks.binding},
+\code{looks.spending_time}, \code{looks.planned_events}, \code{looks.correlation},
+\code{looks.count} as cox (trial, custom) does. It takes \code{treatment} as kaplan-meier (trial,
 custom) does.
 \describe{
 \item{\code{outcomes}}{What is better, the most important first: later(TIME, EVENT), higher(VALUE)
   or lower(VALUE), each with any margin as a last argument. Takes a vector, each item text.}
 }
+}
+\section{r (trial, custom)}{
+A function in an R file. It takes \code{file}, \code{function}, \code{arguments}, \code{returns},
+\code{depends}, \code{timeout}, \code{warnings}, \code{p_values}, \code{benefit}, \code{command} as
+r (itr, cure, ushape) does. It takes \code{looks}, \code{looks.efficacy}, \code{looks.futility},
+\code{looks.alpha}, \code{looks.beta}, \code{looks.efficacy_gamma}, \code{looks.futility_gamma},
+\code{looks.efficacy_at}, \code{looks.futility_at}, \code{looks.binding},
+\code{looks.spending_time}, \code{looks.planned_events}, \code{looks.correlation},
+\code{looks.count} as cox (trial, custom) does.
+}
+\section{python (trial, custom)}{
+A function in a Python file. It takes \code{file}, \code{function}, \code{arguments},
+\code{returns}, \code{depends}, \code{timeout}, \code{warnings}, \code{p_values}, \code{benefit} as
+r (itr, cure, ushape) does. It takes \code{command} as python (itr, cure, ushape) does. It takes
+\code{looks}, \code{looks.efficacy}, \code{looks.futility}, \code{looks.alpha}, \code{looks.beta},
+\code{looks.efficacy_gamma}, \code{looks.futility_gamma}, \code{looks.efficacy_at},
+\code{looks.futility_at}, \code{looks.binding}, \code{looks.spending_time},
+\code{looks.planned_events}, \code{looks.correlation}, \code{looks.count} as cox (trial, custom)
+does.
 }

@@ -160,7 +160,8 @@ test_that("a function that does not repeat one of its numbers is not refused", {
   mine <- function(data) c(a = 1, clock = as.numeric(Sys.time()) %% 10)
   out <- new_folder()
   expect_equal(run_in(out, list(mine = mine))$computed, 2)
-  expect_equal(run_in(out, list(mine = mine))$computed, 0)
+  expect_warning(again <- run_in(out, list(mine = mine)), "`clock`")
+  expect_equal(again$computed, 0)
 })
 
 test_that("a method in a file finds the session's libraries", {

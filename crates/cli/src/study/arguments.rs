@@ -60,7 +60,8 @@ impl StudyArguments {
     /// The study, with its R and Python functions checked against their stored fits.
     pub fn load_with_sources(&self, if_unable: IfUnable) -> Result<Study, Error> {
         let mut study = self.load()?;
-        study.check_sources(&self.folder(), if_unable, &output::note)?;
+        let warn = |text: &str| output::warn(&[text.to_owned()]);
+        study.check_sources(&self.folder(), if_unable, [&output::note, &warn])?;
         Ok(study)
     }
 

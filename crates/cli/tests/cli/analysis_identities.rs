@@ -241,7 +241,10 @@ fn brier(design: &str, method: &str) -> (Option<f64>, String) {
         "s.toml",
         format!("{design}[methods.cox]\nterms = ['z', 'factor(g)']\n{method}"),
     );
-    let output = scratch.run(&["run", "s.toml", "--reps=3"]).stdout;
+    let output = scratch
+        .run(&["run", "s.toml", "--reps=3"])
+        .stdout
+        .replace('\n', " ");
     let rows = select(
         &scratch.rows("results/s/summary.parquet"),
         &[("measure", "brier")],

@@ -69,7 +69,8 @@ fn table(cells: &Range<Data>, hidden_rows: &HashSet<u32>) -> Result<DataTable, R
         let cells = cells.iter().map(text).collect();
         TextRow { line, cells }
     });
-    let mut table = rows::table(records.filter(TextRow::is_filled), b',', |_, _| Ok(()))?;
+    // A workbook says no more of the decimal mark of its text than a tab-separated file does.
+    let mut table = rows::table(records.filter(TextRow::is_filled), b'\t', |_, _| Ok(()))?;
     let hidden = table.lines.iter().filter(|line| hidden_rows.contains(line));
     let hidden = Vec::from_iter(hidden.copied());
     if !hidden.is_empty() {

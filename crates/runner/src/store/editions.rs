@@ -121,7 +121,7 @@ struct Found {
 impl Study {
     /// Loads the study's R and Python functions, makes a few of their fits in `folder` again, and keys
     /// their cells by the present state of all that those came from. It writes nothing. Call it before
-    /// making a plan.
+    /// making a plan. It says through `note` why fits are stale, and through `warn` what it cannot check.
     ///
     /// # Errors
     /// [`Error::Input`] if a function cannot run.
@@ -129,7 +129,7 @@ impl Study {
         &mut self,
         folder: &Path,
         if_unable: IfUnable,
-        note: &dyn Fn(&str),
+        [note, warn]: [&dyn Fn(&str); 2],
     ) -> Result<(), Error> {
         let (lists, chunks) = (Editions::of(folder).all(), Chunks::of(folder));
         let forms = HashMap::from_iter(lists.iter().map(|list| (Digest::of_json(list), list.form)));
@@ -158,7 +158,7 @@ impl Study {
                         names.iter().take(SHOWN).map(|name| format!("`{name}`")),
                         ", ",
                     );
-                    note(&format!(
+                    warn(&format!(
                         "{function} gives other numbers each time for the same sample and seed, in \
                          {names}; those are reused unchecked. Take random numbers from its `seed`"
                     ));
