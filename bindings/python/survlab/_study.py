@@ -29,7 +29,7 @@ class Study(Summary):
 
     `summary` has every performance measure, and `replications` every estimate. `computed` and
     `reused` count the fits, and `out` is the results folder. If the study has a "solve", `solved`
-    has the values that it found.
+    has the values that it found. If it has stopping bounds, `looks` has the protocol's table.
     """
 
     def __init__(self, reply: dict[str, Any], given: dict[str, Any]) -> None:
@@ -40,6 +40,7 @@ class Study(Summary):
         self.reused: int = reply["reused"]
         self.out = Path(reply["out"])
         self.solved: pd.DataFrame | None = self.tables.get("solved")
+        self.looks: pd.DataFrame | None = self.tables.get("looks")
         # A later run may replace the file.
         self._parquet: bytes = reply["parquet"]
 

@@ -12,7 +12,7 @@ use crate::performance::Role;
 use crate::target::{MOST_REPLICATIONS, Target};
 
 /// Raise this when the same fits give other tables, so that finished studies get new ones.
-pub(crate) const TABLES_VERSION: u32 = 7;
+pub(crate) const TABLES_VERSION: u32 = 8;
 
 /// A study's scenarios and methods, and the keys under which their results are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -65,6 +65,10 @@ pub fn run(call: &StudyCall, exchange: &mut Exchange) -> Result<Value, Error> {
     if folder.plan().outline.solved.is_some() {
         exchange.give("solved", &Packed::of_parquet(&solved)?)?;
     }
+    let looks = folder.path().join("looks.parquet");
+    if looks.exists() {
+        exchange.give("looks", &Packed::of_parquet(&looks)?)?;
+    }
     reply["computed"] = json!(counts.computed);
     reply["reused"] = json!(counts.reused);
     Ok(reply)

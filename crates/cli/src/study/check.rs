@@ -79,6 +79,7 @@ impl Check {
         }
         output::print(&output::plain(&text))?;
         output::warn(&survlab_runner::imprecise_truths(outline));
+        output::warn(&study.overspending_bounds());
         output::warn(&doubts(&study, &previews)?);
         output::print(&cost(&study, &plan)?)
     }

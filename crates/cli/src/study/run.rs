@@ -32,11 +32,13 @@ impl Run {
     pub fn finish(self) -> Result<(RunCounts, Folder), Error> {
         let started = Instant::now();
         let study = self.study.load_with_sources(IfUnable::Refuse)?;
+        let overspending = study.overspending_bounds();
         let progress = Progress::start()?;
         let (counts, folder) = progress.finish(self.compute(study, &progress))?;
         if self.shard.is_none() && !tables::print_stored(&folder)? {
             tables::write_and_print(&folder, &progress)?;
         }
+        output::warn(&overspending);
         output::warn(&survlab_runner::imprecise_truths(&folder.plan().outline));
         output::message(&format!(
             "computed {} fits and reused {} in {}; results are in {}",

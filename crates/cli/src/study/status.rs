@@ -37,6 +37,12 @@ impl Status {
                 plan = study.plan()?;
             }
             (plan, self.study.folder())
+        } else if Folder::is_unrecorded(&self.study.config) {
+            return output::print(
+                "incomplete: a run has begun here, but records its study only when the searches of \
+                 its `[solve]` have ended.\nGive `survlab status` the study's TOML file to count \
+                 them; `survlab run` resumes.\n",
+            );
         } else if self.study.overrides() == Overrides::default() {
             (Folder::stored_plan(&self.study.config)?, self.study.config)
         } else {

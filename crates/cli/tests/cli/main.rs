@@ -11,6 +11,7 @@ mod config;
 mod cure;
 mod custom;
 mod derived;
+mod design_questions;
 mod fit_files;
 mod fit_formulas;
 mod fit_input;

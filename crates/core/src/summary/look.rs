@@ -32,12 +32,12 @@ crate::choice! {
     }
 }
 
-/// The mean of a [`LookMeasure`] over the samples.
+/// A [`LookMeasure`] over the samples.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LookFigure {
     /// What was measured.
     pub measure: LookMeasure,
-    /// Its mean.
+    /// Its mean or, for a bound and for cumulative alpha, its median.
     pub value: f64,
     /// Its Monte Carlo standard error; `None` if it is the same in every sample.
     pub mcse: Option<f64>,

@@ -42,6 +42,9 @@ pub struct CurvePoint {
     pub value: f64,
     /// The replications at that value.
     pub replications: u32,
+    /// How many of those failed or were flagged.
+    #[serde(default)]
+    pub failed: u32,
     /// The measure there, unless no fit gave it.
     pub figure: Option<Figure>,
 }
@@ -66,6 +69,9 @@ pub struct Solution {
     pub root: Option<Root>,
     /// Whether the measure was seen both to rise and to fall.
     pub rises_and_falls: bool,
+    /// The commonest reason why a fit failed or was flagged at the values tried, if any did.
+    #[serde(default)]
+    pub failure_reason: Option<String>,
     /// The values tried, in ascending order.
     pub curve: Vec<CurvePoint>,
 }
@@ -98,6 +104,6 @@ pub struct Solved {
     pub factor: usize,
     /// The measure that has a target.
     pub measure: Measure,
-    /// By scenario, then target, then method.
+    /// By scenario, then target, then method. A method that does not give the measure has none.
     pub solutions: Vec<Solution>,
 }

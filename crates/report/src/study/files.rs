@@ -131,7 +131,7 @@ fn html(mut page: Page, index: &StudyIndex, contents: &Contents) -> String {
     }
     page.heading("Failures");
     if tables.failures.rows.is_empty() {
-        page.paragraph("No fit failed or was flagged.");
+        page.paragraph(super::solved::no_failures(index));
     }
     add(&mut page, &tables.failures);
 

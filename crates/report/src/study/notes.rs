@@ -302,7 +302,7 @@ fn failures(index: &StudyIndex, entries: &[Entry]) -> String {
     let behind = Vec::from_iter(index.entries.iter().filter(is_behind).copied());
     let reasons = commonest(index, &behind, |it| &it.reasons);
     if entries.iter().all(|entry| lost(entry) == 0) {
-        return reasons.map_or("No fit failed or was flagged.".into(), |reasons| {
+        return reasons.map_or(super::solved::no_failures(index).into(), |reasons| {
             format!(
                 "No estimate in this table failed or was flagged, but others of the same fits did. \
                  Reasons: {reasons}."

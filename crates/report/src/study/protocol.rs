@@ -10,7 +10,7 @@ use crate::{Cell, Format, Interval, Panel, Plot, Table};
 const MOST_PANELS: usize = 12;
 
 /// Each scenario's position with the looks of one method, for every method that has bounds. If the
-/// study solves for something, a method is shown only at its own solved values.
+/// study solves for something, a method that has solved values is shown only at those.
 fn designs<'a>(index: &StudyIndex<'a>) -> impl Iterator<Item = (usize, &'a [LookSummary])> {
     let scenarios = index.study.scenarios.iter().enumerate();
     let solved = index.study.solved.as_ref();
@@ -23,7 +23,10 @@ fn designs<'a>(index: &StudyIndex<'a>) -> impl Iterator<Item = (usize, &'a [Look
                     .solutions
                     .iter()
                     .filter(|own| own.scenario == position);
-                here.any(|own| own.method == looks[0].method || lacks_looks(own.method))
+                let is_searched =
+                    (solved.solutions.iter()).any(|own| own.method == looks[0].method);
+                !is_searched
+                    || here.any(|own| own.method == looks[0].method || lacks_looks(own.method))
             })
         };
         let methods = scenario.looks.chunk_by(|a, b| a.method == b.method);
@@ -85,14 +88,15 @@ pub(super) fn table(index: &StudyIndex) -> Table {
         }
     }
     table.note(format!(
-        "Events, dates, patients and bounds are means over the samples, whether or not the trial has \
+        "Events, dates and patients are means over the samples, whether or not the trial has \
          stopped. The events are those that the method analyses. {}",
         sides(index)
     ));
     let mut bounds = figures(LookMeasure::EfficacyZ).chain(figures(LookMeasure::FutilityZ));
     if bounds.any(|figure| figure.mcse.is_some()) {
         table.note(
-            "Some bounds vary between samples, since each is set from the information at its look.",
+            "Some bounds vary between samples, since each is set from the information at its look. \
+             Bounds and cumulative alpha are medians, and a bound that most samples lack is left out.",
         );
     }
     if measures.contains(&LookMeasure::CumulativeAlpha) {
@@ -115,7 +119,7 @@ fn sides(index: &StudyIndex) -> &'static str {
 pub(super) fn plot(index: &StudyIndex) -> Option<Plot> {
     let count = designs(index).count();
     let mut caption = format!(
-        "Bounds and events are means over the samples. {}",
+        "Bounds are medians over the samples, and events are means. {}",
         sides(index)
     );
     if count > MOST_PANELS {

@@ -1,11 +1,11 @@
 //! The table of a study's solved values, and the plot of the curves behind them.
 
 use survlab_core::normal::Z_95;
-use survlab_core::summary::{SearchStatus, Solution, Solved};
+use survlab_core::summary::{CurvePoint, Measure, SearchStatus, Solution, Solved};
 use survlab_core::{distinct, stats};
 
 use super::index::StudyIndex;
-use super::notes::counted;
+use super::notes::{counted, listed};
 use crate::{Cell, Format, Interval, Panel, Plot, Table};
 
 /// The most scenarios that the plot shows.
@@ -57,6 +57,15 @@ pub(super) fn table(index: &StudyIndex) -> Option<Table> {
         searches.parameter(),
         searches.solved.measure.label(),
     ));
+    let methods = index.study.methods.iter().enumerate();
+    let unsolved = methods.filter(|&(at, _)| solutions.iter().all(|own| own.method != at));
+    let unsolved = Vec::from_iter(unsolved.map(|(_, method)| method.marked_label()));
+    if !unsolved.is_empty() {
+        table.note(format!(
+            "A method that does not give this measure of the estimand has no row: {}.",
+            listed(unsolved.into_iter())
+        ));
+    }
     let explanations = solutions.iter().filter_map(|own| searches.explanation(own));
     let explanations = Vec::from_iter(explanations);
     let more = explanations.len().saturating_sub(MOST_EXPLAINED);
@@ -70,6 +79,15 @@ pub(super) fn table(index: &StudyIndex) -> Option<Table> {
         ));
     }
     Some(table)
+}
+
+/// The sentence for a study in whose tables no fit failed or was flagged.
+pub(super) fn no_failures(index: &StudyIndex) -> &'static str {
+    let mut solutions = index.study.solved.iter().flat_map(|own| &own.solutions);
+    match solutions.any(|solution| solution.failure_reason.is_some()) {
+        true => "Fits failed or were flagged only during the search; see the solved values.",
+        false => "No fit failed or was flagged.",
+    }
 }
 
 /// The measure against the parameter, with a panel for each scenario.
@@ -173,8 +191,56 @@ impl<'a> Searches<'a> {
         }
     }
 
-    /// What a reader must know of a search that did not simply succeed.
+    /// Whether failed fits keep the power below its target at the upper end of the range, and are
+    /// commoner there than at the lower end.
+    fn is_held_down(&self, solution: &Solution) -> bool {
+        let [first, .., last] = &solution.curve[..] else {
+            return false;
+        };
+        let power = last.figure.and_then(|figure| figure.value);
+        let shortfall = solution.target - power.unwrap_or(0.0);
+        self.solved.measure == Measure::Power
+            && (0.0..=failed_share(last)).contains(&shortfall)
+            && failed_share(last) > failed_share(first)
+    }
+
+    /// A sentence on the fits that failed at the values tried, if any did.
+    fn failures(&self, solution: &Solution) -> Option<String> {
+        let (reason, parameter) = (solution.failure_reason.as_ref()?, self.parameter());
+        let failing = Vec::from_iter(solution.curve.iter().filter(|point| point.failed > 0));
+        let worst = (failing.iter()).max_by(|a, b| failed_share(a).total_cmp(&failed_share(b)))?;
+        let (failed, all, value) = (worst.failed, worst.replications, worst.value);
+        let worst = format!("{failed} of {all} at {parameter} = {value}");
+        let extent = match failing[..] {
+            [first, .., last] => format!(
+                "{} of the values tried, from {parameter} = {} to {}, and most often {worst}",
+                failing.len(),
+                first.value,
+                last.value
+            ),
+            _ => format!("one value tried: {worst}"),
+        };
+        Some(format!(
+            "fits failed or were flagged at {extent}. The commonest reason is: {}.",
+            reason.trim_end_matches('.')
+        ))
+    }
+
+    /// What a reader must know of a search, with the name of its method and scenario.
     fn explanation(&self, solution: &Solution) -> Option<String> {
+        let text = match (self.finding(solution), self.failures(solution)) {
+            (Some(finding), Some(failures)) => format!("{finding} In this search, {failures}"),
+            (finding, failures) => finding.or(failures)?,
+        };
+        let scenario = match self.index.settings(&self.labelling, solution.scenario) {
+            settings if settings.is_empty() => settings,
+            settings => format!(" ({settings})"),
+        };
+        Some(format!("For {}{scenario}, {text}", self.method(solution)))
+    }
+
+    /// What a reader must know of a search that did not simply succeed.
+    fn finding(&self, solution: &Solution) -> Option<String> {
         let (parameter, target) = (self.parameter(), self.target(solution));
         let measure = self.solved.measure.label();
         let [low, high] = [solution.curve.first()?, solution.curve.last()?].map(|end| end.value);
@@ -187,7 +253,17 @@ impl<'a> Searches<'a> {
             let figure = format.show(figure.value.unwrap_or(f64::NAN));
             format!(" It came nearest at {parameter} = {value}, with {figure}, and the other tables use that value.")
         });
-        let finding = match solution.status {
+        let is_held_down = self.is_held_down(solution);
+        Some(match solution.status {
+            SearchStatus::Solved if is_held_down => format!(
+                "{measure} is below {target} at {parameter} = {high} because fits fail, and a failed \
+                 fit does not reject. The value is the first at which it crosses {target}."
+            ),
+            SearchStatus::OutOfReach | SearchStatus::Undetermined if is_held_down => format!(
+                "{measure} was not seen to pass {target} {range}. Fits fail at the greater values, \
+                 and a failed fit does not reject.{nearest} A wider `between` will not help; change \
+                 the design so that fewer fail."
+            ),
             SearchStatus::Solved if !solution.rises_and_falls => return None,
             SearchStatus::Solved => format!(
                 "{measure} is not monotone {range}. It crosses {target} once among the values \
@@ -198,7 +274,7 @@ impl<'a> Searches<'a> {
             }
             SearchStatus::OutOfReach if solution.rises_and_falls => format!(
                 "{measure} is not monotone {range}, and reaches {target} at no value tried.{nearest} \
-                 Narrow `between` around it to look more closely."
+                 Change the design or the target."
             ),
             SearchStatus::OutOfReach => format!(
                 "{target} is out of reach: {measure} stays on one side of it {range}.{nearest} \
@@ -215,16 +291,12 @@ impl<'a> Searches<'a> {
             SearchStatus::NotMeasured => {
                 format!("too few fits give {measure}, at every value tried.")
             }
-        };
-        let scenario = match self.index.settings(&self.labelling, solution.scenario) {
-            settings if settings.is_empty() => settings,
-            settings => format!(" ({settings})"),
-        };
-        Some(format!(
-            "For {}{scenario}, {finding}",
-            self.method(solution)
-        ))
+        })
     }
+}
+
+fn failed_share(point: &CurvePoint) -> f64 {
+    f64::from(point.failed) / f64::from(point.replications)
 }
 
 fn status(status: SearchStatus) -> String {

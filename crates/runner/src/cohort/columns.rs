@@ -6,6 +6,10 @@ use survlab_estimate::frame::MOST_LEVELS;
 use survlab_generate::CohortColumn;
 use survlab_io::{TableColumn, TableError};
 
+/// Any factor may have this many levels that hold one row each. With more, they must not be most of
+/// its levels.
+const MOST_LONE_LEVELS: usize = 2;
+
 /// The covariate `name`, from these `rows` of `column`. It is a factor if the table or `is_coded`
 /// says so, or if most of its cells are words.
 pub(super) fn read(
@@ -66,11 +70,23 @@ fn factor(name: &str, column: TableColumn<'_>, rows: &[usize]) -> Result<CohortC
     };
     let codes = Vec::from_iter(rows.iter().map(|&row| code(row)));
     // Reports name a factor's levels, so a column that tells patients apart must not be one.
-    if first_rows.len() > MOST_LEVELS || (first_rows.len() == rows.len() && rows.len() > 2) {
+    if first_rows.len() > MOST_LEVELS {
         return Err(column.table().error(format!(
             "column `{name}` holds {} different texts in {} rows, so it is no factor; a factor has \
              up to {MOST_LEVELS} levels. Name the covariates under `columns`, and leave this one out",
             first_rows.len(),
+            rows.len()
+        )));
+    }
+    let mut sizes = vec![0_usize; first_rows.len()];
+    codes.iter().for_each(|&code| sizes[code] += 1);
+    let lone = sizes.iter().filter(|&&size| size == 1).count();
+    if lone > MOST_LONE_LEVELS.max(sizes.len() / 2) {
+        return Err(column.table().error(format!(
+            "column `{name}` holds {} different texts in {} rows, so it is no factor; {lone} of \
+             them are in one row each, and reports would name those patients. Name the covariates \
+             under `columns`, and leave this one out, or merge its rare levels",
+            sizes.len(),
             rows.len()
         )));
     }

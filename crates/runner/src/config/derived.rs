@@ -1,4 +1,4 @@
-//! `n` and the parameters, where they are written as formulas.
+//! `n`, the parameters and a trial's durations, where they are written as formulas.
 
 use std::sync::Arc;
 
@@ -14,6 +14,10 @@ use super::{CALIBRATE, ConfigError, HORIZON, PARAMETERS, Settings};
 /// The number of subjects that a sample may have.
 pub(crate) const SAMPLE_SIZE: Kind = Kind::Count(2, 10_000_000);
 const N: &str = "n";
+/// The key of the length of a trial's accrual, and the numbers that it takes.
+pub(crate) const ACCRUAL: (&str, Kind) = ("accrual", Kind::NOT_NEGATIVE);
+/// The key of the end of a trial's follow-up, and the numbers that it takes.
+pub(crate) const STUDY_END: (&str, Kind) = ("study_end", Kind::POSITIVE_OR_INFINITE);
 /// A formula for `n` is rounded up, unless it exceeds a whole number by less than this share, as
 /// `100*1.1` does.
 const ROUNDING_ERROR: f64 = 1e-12;
@@ -24,10 +28,18 @@ impl Setting {
         self.root() == PARAMETERS.name || [N, HORIZON].contains(&self.key.as_str())
     }
 
-    /// The formula that gives the value of a parameter or of `n`, if one does.
+    /// The numbers that it takes, if it is one of a trial's durations.
+    fn duration_kind(&self) -> Option<Kind> {
+        let mut durations = [ACCRUAL, STUDY_END].into_iter();
+        durations.find_map(|(key, kind)| (key == self.key).then_some(kind))
+    }
+
+    /// The formula that gives the value of a parameter, of `n` or of a duration, if one does.
     fn definition(&self) -> Option<&Formula> {
         match &self.value {
-            Value::Formula(formula) if self.is_named_number() => Some(formula),
+            Value::Formula(formula) if self.is_named_number() || self.duration_kind().is_some() => {
+                Some(formula)
+            }
             _ => self.derived_from.as_ref(),
         }
     }
@@ -42,8 +54,8 @@ impl Setting {
 }
 
 impl Settings {
-    /// Gives `n` and each parameter the value of its formula, if it has one. Call it again after
-    /// changing a parameter. Tables show `n` as its value, and a parameter as it is written.
+    /// Gives `n`, each duration and each parameter the value of its formula, if it has one. Call it
+    /// again after changing a parameter. Tables show `n` as its value, and the others as written.
     pub fn evaluate_formulas(&mut self) -> Result<(), ConfigError> {
         let mut waiting = Vec::from_iter(0..self.entries.len());
         waiting.retain(|&at| self.entries[at].definition().is_some());
@@ -54,9 +66,8 @@ impl Settings {
                     .into_iter()
                     .flat_map(Formula::names);
                 names.all(|name| {
-                    waiting
-                        .iter()
-                        .all(|&other| self.entries[other].leaf() != name)
+                    let mut others = waiting.iter().map(|&other| &self.entries[other]);
+                    others.all(|other| !other.is_named_number() || other.leaf() != name)
                 })
             };
             let Some(ready) = waiting.iter().position(is_ready) else {
@@ -115,6 +126,8 @@ impl Settings {
             let admitted = SAMPLE_SIZE.admit(&Value::Count(count));
             evaluated.value = admitted.ok_or_else(|| refusal(SAMPLE_SIZE))?;
             evaluated.level = Level::Integer(count as i64);
+        } else if let Some(kind) = setting.duration_kind() {
+            evaluated.value = kind.admit(&evaluated.value).ok_or_else(|| refusal(kind))?;
         } else if !number.is_finite() {
             return Err(refusal(Kind::REAL));
         }

@@ -8,6 +8,6 @@ pub(crate) mod read;
 pub(crate) mod report;
 mod settings;
 
-pub(crate) use derived::SAMPLE_SIZE;
+pub(crate) use derived::{ACCRUAL, SAMPLE_SIZE, STUDY_END};
 pub(crate) use error::ConfigError;
 pub(crate) use settings::{CALIBRATE, GENERATOR, HORIZON, PARAMETERS, Settings, TRUTH};

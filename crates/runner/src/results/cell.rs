@@ -155,8 +155,8 @@ impl<'a> Cell<'a> {
         Ok(which.into_iter().zip(records).map(series).collect())
     }
 
-    /// The means of the samples' statistics in `reps`.
-    pub fn observed(&self, reps: &[u32]) -> Result<Vec<Fact>, Error> {
+    /// The statistics of the samples in `reps`.
+    pub fn observed(&self, reps: &[u32]) -> Result<Vec<Statistic>, Error> {
         let mut columns: Vec<(String, Vec<Option<f64>>)> = Vec::new();
         self.holdings.visit(span(reps), &mut |names, outcomes| {
             for (rep, outcome) in outcomes {
@@ -171,18 +171,33 @@ impl<'a> Cell<'a> {
                 }
             }
         })?;
-        let fact = |(name, values): (String, Vec<Option<f64>>)| {
-            let values = Vec::from_iter(values.into_iter().flatten());
-            if values.iter().all(|value| *value == values[0]) {
-                return Fact::new(name, values[0]);
-            }
-            let mcse = stats::sd(&values) / (values.len() as f64).sqrt();
-            Fact {
-                mcse: mcse.is_finite().then_some(mcse),
-                ..Fact::new(name, stats::mean(&values))
-            }
+        let statistic = |(name, values): (String, Vec<Option<f64>>)| Statistic {
+            name,
+            values: values.into_iter().flatten().collect(),
         };
-        Ok(columns.into_iter().map(fact).collect())
+        Ok(columns.into_iter().map(statistic).collect())
+    }
+}
+
+/// A statistic of the samples, such as the date of a look.
+pub(super) struct Statistic {
+    pub name: String,
+    /// Its value in each sample that has it, of which there is at least one.
+    pub values: Vec<f64>,
+}
+
+impl Statistic {
+    /// Its mean, with a Monte Carlo error unless it is the same in every sample.
+    pub fn mean(&self) -> Fact {
+        let (name, values) = (self.name.clone(), &self.values);
+        if values.iter().all(|value| *value == values[0]) {
+            return Fact::new(name, values[0]);
+        }
+        let mcse = stats::sd(values) / (values.len() as f64).sqrt();
+        Fact {
+            mcse: mcse.is_finite().then_some(mcse),
+            ..Fact::new(name, stats::mean(values))
+        }
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use survlab_core::normal::Z_95;
 use survlab_core::summary::{
     Fact, LookFigure, LookMeasure, LookSummary, Measure, Performance, StudySummary,
 };
 use survlab_core::{Alternative, Choice};
 use survlab_io::Cells;
 
+use super::cell::Statistic;
 use super::parquet::{ScenarioColumns, numbers, write_rows};
 use super::scenario::Scenario;
 use crate::Error;
@@ -23,11 +25,11 @@ pub(super) fn is_of_a_method(fact: &Fact) -> bool {
     name != fact.name && LookMeasure::from_name(name).is_some()
 }
 
-/// The looks of each method that has bounds. `first` are the means of the first method's statistics.
+/// The looks of each method that has bounds. `first` are the first method's statistics.
 pub(super) fn summarise(
     scenario: &Scenario<'_>,
     performance: &[Performance],
-    first: &[Fact],
+    first: &[Statistic],
 ) -> Result<Vec<LookSummary>, Error> {
     let (mut looks, alternative) = (Vec::new(), scenario.plan.outline.alternative());
     for lines in performance.chunk_by(|a, b| a.method == b.method) {
@@ -40,20 +42,25 @@ pub(super) fn summarise(
         if stopped(EFFICACY, 1).or(stopped(FUTILITY, 1)).is_none() {
             continue;
         }
-        let facts = match method {
-            0 => first.to_vec(),
-            _ => scenario.cells[method].observed(&scenario.reps)?,
+        let statistics = match method {
+            0 => first,
+            _ => &scenario.cells[method].observed(&scenario.reps)?,
         };
         let mut power = 0.0;
         for look in 1.. {
             let stored = |measure: LookMeasure| {
                 let name = at_look(measure.name(), look);
-                let fact = facts.iter().find(|fact| fact.name == name)?;
-                Some((fact.value, fact.mcse))
+                statistics.iter().find(|statistic| statistic.name == name)
             };
-            if stored(LookMeasure::Date).is_none() {
+            let Some(dates) = stored(LookMeasure::Date) else {
                 break;
-            }
+            };
+            // A sample has no bound at a look that follows its final analysis, or spends nothing.
+            let bound = |measure: LookMeasure| {
+                let bounds = &stored(measure)?.values;
+                let is_usual = 2 * bounds.len() >= dates.values.len();
+                is_usual.then(|| order_statistic(bounds, (bounds.len() - 1) / 2))
+            };
             let share = |share: f64| {
                 let variance = (share * (1.0 - share)).max(0.0) / scenario.reps.len() as f64;
                 (share, Some(variance.sqrt()))
@@ -63,12 +70,21 @@ pub(super) fn summarise(
             let figure = |&measure: &LookMeasure| {
                 use LookMeasure::*;
                 let (value, mcse) = match measure {
-                    EfficacyP => nominal_p(alternative, stored(EfficacyZ)?),
-                    FutilityP => nominal_p(alternative, stored(FutilityZ)?),
+                    EfficacyP => nominal_p(alternative, bound(EfficacyZ)?),
+                    FutilityP => nominal_p(alternative, bound(FutilityZ)?),
+                    EfficacyZ | FutilityZ => bound(measure)?,
+                    CumulativeAlpha => {
+                        // Alpha falls as z rises, so its upper median goes with the lower one of z.
+                        let alphas = &stored(measure)?.values;
+                        order_statistic(alphas, alphas.len() / 2)
+                    }
                     StopEfficacy => share(efficacy?),
                     StopFutility => share(stopped(FUTILITY, look)?),
                     CumulativePower => share(efficacy.and(Some(power))?),
-                    _ => stored(measure)?,
+                    Events | Date | Patients => {
+                        let mean = stored(measure)?.mean();
+                        (mean.value, mean.mcse)
+                    }
                 };
                 Some(LookFigure {
                     measure,
@@ -87,7 +103,20 @@ pub(super) fn summarise(
     Ok(looks)
 }
 
-/// The p-value of a mean bound, with the Monte Carlo error that follows from the bound's.
+/// The median of `values`, taken at the `middle` rank from 0. Unless all are the same, it has a Monte
+/// Carlo error, from the ranks that bound its 95% interval. Unlike a mean, a median is the same
+/// bound whether it is taken of z, of the nominal p-value or of the first look's alpha.
+fn order_statistic(values: &[f64], middle: usize) -> (f64, Option<f64>) {
+    let mut sorted = values.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let last = sorted.len() - 1;
+    let reach = (Z_95 * (sorted.len() as f64).sqrt() / 2.0).ceil() as usize;
+    let width = sorted[(middle + reach).min(last)] - sorted[middle.saturating_sub(reach)];
+    let varies = sorted[0] != sorted[last];
+    (sorted[middle], varies.then_some(width / (2.0 * Z_95)))
+}
+
+/// The p-value of a bound, with the Monte Carlo error that follows from the bound's.
 fn nominal_p(alternative: Alternative, (z, mcse): (f64, Option<f64>)) -> (f64, Option<f64>) {
     let error = |mcse: f64| (alternative.tail(z - mcse) - alternative.tail(z + mcse)) / 2.0;
     (alternative.tail(z), mcse.map(error))

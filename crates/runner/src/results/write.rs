@@ -190,7 +190,8 @@ fn fill_in(
     outline.looks = looks::summarise(scenario, &outline.performance, &facts)?;
     outline.facts.extend(
         facts
-            .into_iter()
+            .iter()
+            .map(|statistic| statistic.mean())
             .filter(|fact| !looks::is_of_a_method(fact)),
     );
     Ok(())

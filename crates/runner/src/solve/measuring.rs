@@ -1,5 +1,7 @@
 //! The measure of one method at one value, from the stored fits.
 
+use std::collections::BTreeMap;
+
 use survlab_core::summary::{Figure, Measure};
 use survlab_core::{Choice, distinct, joined, suggest};
 use survlab_estimate::catalogue::{NO_EFFECT, is_same_name};
@@ -13,13 +15,23 @@ use crate::{Error, Plan, Ranges};
 #[derive(Clone, Debug)]
 pub(super) struct Measurement {
     pub estimand: String,
-    pub figure: Figure,
+    /// `None` if no fit gives the measure.
+    pub figure: Option<Figure>,
+    /// The fits that failed or were flagged, counted by their reasons.
+    pub failures: BTreeMap<String, u32>,
     /// Whether the measure is a mean of noughts and ones.
     pub is_binary: bool,
 }
 
-/// `measure` on the replications `reps` of a scenario and a method, for each estimand that has it
-/// and `is_wanted`. It is `None` if some of those fits are not stored.
+impl Measurement {
+    /// The number of fits that failed or were flagged.
+    pub fn failed(&self) -> u32 {
+        self.failures.values().sum()
+    }
+}
+
+/// `measure` on the replications `reps` of a scenario and a method, for each estimand that
+/// `is_wanted`. It is `None` if some of those fits are not stored.
 pub(super) fn measurements(
     plan: &Plan,
     chunks: &Chunks,
@@ -35,22 +47,28 @@ pub(super) fn measurements(
             None => return Ok(None),
         }
     }
-    let measurements = series[0].iter().filter_map(|own| {
+    let measurements = series[0].iter().map(|own| {
         let reference = series.get(1).and_then(|all| own.rival_in(all));
         let measured = |records| Measured::new(records, own.role, plan.outline.alpha);
         let reference = reference.map(|reference| measured(&reference.records));
         let own_measured = measured(&own.records);
-        let figure = (own_measured.figures(reference.as_ref(), |other| other == measure)).pop()?;
+        let figure = (own_measured.figures(reference.as_ref(), |other| other == measure)).pop();
         let is_indicator = |term: &f64| term.is_nan() || [0.0, 1.0].contains(term);
         let is_binary = match measure {
             Measure::Mean => own_measured.column(measure).iter().all(is_indicator),
             _ => measure.is_share() && !measure.is_score(),
         };
-        figure.value.map(|_| Measurement {
+        let mut failures = BTreeMap::new();
+        for reason in own.records.headlines(false) {
+            let reason = reason.unwrap_or("no reason given");
+            *failures.entry(reason.to_owned()).or_default() += 1;
+        }
+        Measurement {
             estimand: own.estimand.clone(),
-            figure,
+            figure: figure.filter(|figure| figure.value.is_some()),
+            failures,
             is_binary,
-        })
+        }
     });
     Ok(Some(measurements.collect()))
 }

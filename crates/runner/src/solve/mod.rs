@@ -8,6 +8,7 @@ mod local_model;
 mod measuring;
 mod scales;
 mod search;
+mod shape;
 mod stages;
 #[cfg(test)]
 mod tests;

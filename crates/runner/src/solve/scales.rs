@@ -1,7 +1,7 @@
 //! The scales on which a measure is nearly linear in a parameter.
 
 use survlab_core::normal;
-use survlab_core::summary::{Figure, Measure};
+use survlab_core::summary::{CurvePoint, Measure};
 
 use super::goal::Goal;
 
@@ -30,6 +30,10 @@ pub(super) struct Observation {
     /// The value of the parameter.
     pub value: f64,
     pub replications: u32,
+    /// How many of the replications failed or were flagged.
+    pub failed: u32,
+    /// The measure, on its own scale.
+    pub measured: f64,
     /// The measure less its target, both on the scale of the link.
     pub excess: f64,
     /// The Monte Carlo SE of `excess`.
@@ -38,6 +42,11 @@ pub(super) struct Observation {
     pub z: f64,
 }
 
+/// The |z| from which a measure is clearly on one side of its target. A search makes some dozens
+/// of these tests, and only those near the root can err, each with a chance of 2 in 10,000.
+pub(super) const CLEAR: f64 = 3.5;
+/// The |z| from which two values of the measure clearly differ. All pairs are compared.
+pub(super) const CLEARLY_APART: f64 = 4.5;
 /// An SE of 0 is replaced by this share of the measure, so that every weight is finite.
 const LEAST_RELATIVE_SE: f64 = 1e-12;
 /// The standard error of a mean of fewer fits is too rough for a test.
@@ -56,14 +65,9 @@ impl Link {
         }
     }
 
-    /// `figure` as it compares with `target`, unless too few fits are behind it.
-    pub fn observe(
-        self,
-        value: f64,
-        replications: u32,
-        figure: &Figure,
-        target: f64,
-    ) -> Option<Observation> {
+    /// The measure at `point` as it compares with `target`, unless too few fits are behind it.
+    pub fn observe(self, point: &CurvePoint, target: f64) -> Option<Observation> {
+        let figure = point.figure?;
         let measured = figure.value.filter(|_| figure.n_used >= FEWEST_FITS)?;
         let (count, mcse) = (figure.n_used as f64, figure.mcse?);
         let least_se = LEAST_RELATIVE_SE * measured.abs().max(target.abs()).max(LEAST_RELATIVE_SE);
@@ -89,8 +93,10 @@ impl Link {
             _ => excess / se,
         };
         Some(Observation {
-            value,
-            replications,
+            value: point.value,
+            replications: point.replications,
+            failed: point.failed,
+            measured,
             excess,
             se,
             z,

@@ -4,12 +4,16 @@
 //! value, and clearly on the other at the next. The bracket is cut into quarters until it holds a
 //! value at which the measure cannot be told from the target. From then on each stage puts most of
 //! its replications at the root of a [`LocalModel`], and the rest on either side, for the slope.
+//!
+//! A power that falls at the upper end only because fits fail is searched in the part of the range
+//! before that fall.
 
-use survlab_core::summary::{CurvePoint, Root, SearchStatus};
+use survlab_core::summary::{CurvePoint, Measure, Root, SearchStatus};
 
 use super::goal::Goal;
 use super::local_model::{Crossing, LocalModel};
-use super::scales::{Link, Observation, Scale};
+use super::scales::{CLEAR, Link, Observation, Scale};
+use super::shape;
 
 /// The values in the scan of the range.
 const SCANNED: u32 = 7;
@@ -17,11 +21,8 @@ const SCANNED: u32 = 7;
 const FEWEST: u32 = 100;
 /// At each scanned value, a share at its target has this many of the rarer outcome.
 const RARER_OUTCOMES: f64 = 20.0;
-/// The |z| from which a measure is clearly on one side of its target. A search makes some dozens
-/// of these tests, and only those near the root can err, each with a chance of 2 in 10,000.
-const CLEAR: f64 = 3.5;
-/// The |z| from which two values of the measure clearly differ. All pairs are compared.
-const CLEARLY_APART: f64 = 4.5;
+/// A peak, or the start of failures, is located to within this share of the range.
+const RESOLUTION: f64 = 1.0 / 40.0;
 /// A stage multiplies the information at the root by at least the first, and at most the second.
 const GROWTH: [f64; 2] = [1.1, 4.0];
 /// The flanking values are this many of the root's standard errors away from it, and each has
@@ -72,9 +73,7 @@ impl<'a> Search<'a> {
     /// or a 1.
     pub fn new(goal: &'a Goal, curve: &[CurvePoint], is_binary: bool) -> Self {
         let link = Link::of(goal, is_binary);
-        let observe = |point: &CurvePoint| {
-            link.observe(point.value, point.replications, &point.figure?, goal.target)
-        };
+        let observe = |point: &CurvePoint| link.observe(point, goal.target);
         Self {
             goal,
             scale: Scale::of(goal, link),
@@ -84,12 +83,77 @@ impl<'a> Search<'a> {
     }
 
     pub fn next(&self) -> Step {
+        self.before_failures().unwrap_or_else(|| self.in_range())
+    }
+
+    /// The step towards the first crossing of a power that later falls because fits fail. It is
+    /// `None` if there is no such fall, or if no crossing is yet in sight before it.
+    fn before_failures(&self) -> Option<Step> {
+        let all = &self.observations;
+        // Only power counts a failed fit as a miss. Other measures leave it out.
+        let is_power = self.goal.measure == Measure::Power;
+        let onset = is_power.then(|| shape::onset_of_failures(all))??;
+        let first_above = all.iter().position(|own| side(own) == Some(true));
+        match (side(&all[0]), first_above) {
+            (Some(true), _) | (None, None) => None,
+            (_, Some(above)) => Some(self.up_to(above.max(onset - 1))),
+            (Some(false), None) => match self.filling(&all[onset - 1..=onset]) {
+                Some(stage) => Some(Step::Try(stage)),
+                None => Some(self.up_to(onset - 1))
+                    .filter(|step| !matches!(step, Step::End(SearchStatus::OutOfReach, _))),
+            },
+        }
+    }
+
+    /// The step of a search whose range ends at the observation `last`.
+    fn up_to(&self, last: usize) -> Step {
+        let goal = Goal {
+            between: [self.goal.between[0], self.observations[last].value],
+            ..*self.goal
+        };
+        let part = Search {
+            goal: &goal,
+            scale: self.scale,
+            observations: self.observations[..=last].to_vec(),
+            spent: self.spent,
+        };
+        part.in_range()
+    }
+
+    /// A stage that cuts each wide gap between `neighbours` into quarters, if there is such a gap
+    /// and the replications allow.
+    fn filling(&self, neighbours: &[Observation]) -> Option<Stage> {
+        let scale = Scale::of_range(self.goal.between);
+        let width = |[low, high]: [f64; 2]| scale.forward(high) - scale.forward(low);
+        let gaps = neighbours
+            .windows(2)
+            .map(|pair| [pair[0].value, pair[1].value]);
+        let wide = gaps.filter(|&gap| width(gap) > RESOLUTION * width(self.goal.between));
+        let values = wide.flat_map(|gap| spread(self.goal, gap, 4));
+        match self.within_budget(merged(values.map(|value| (value, batch(self.goal)))), None) {
+            Step::Try(stage) => Some(stage),
+            Step::End(..) => None,
+        }
+    }
+
+    /// A stage on either side of a peak that falls short of the target, or of a like trough.
+    fn beside_peak(&self, is_above: bool) -> Option<Stage> {
+        let peak = shape::peak(&self.observations, if is_above { -1.0 } else { 1.0 })?;
+        self.filling(&self.observations[peak - 1..=peak + 1])
+    }
+
+    /// The step towards the one crossing in the goal's range.
+    fn in_range(&self) -> Step {
         let sides = Vec::from_iter(self.observations.iter().filter_map(side));
         let crossings = sides.windows(2).filter(|pair| pair[0] != pair[1]).count();
         if self.observations.is_empty() {
             Step::End(SearchStatus::NotMeasured, None)
         } else if crossings > 1 {
             Step::End(SearchStatus::NotMonotone, None)
+        } else if crossings == 0
+            && let Some(stage) = sides.first().and_then(|&side| self.beside_peak(side))
+        {
+            Step::Try(stage)
         } else if crossings == 0 && sides.len() == self.observations.len() {
             Step::End(SearchStatus::OutOfReach, None)
         } else if let Some(bracket) = self.bracket() {
@@ -101,15 +165,7 @@ impl<'a> Search<'a> {
 
     /// Whether the measure clearly rises between some two values, and clearly falls between two.
     pub fn rises_and_falls(&self) -> bool {
-        let moves = |sign: f64| {
-            let mut starts = self.observations.iter().enumerate();
-            starts.any(|(at, from)| {
-                self.observations[at + 1..].iter().any(|to| {
-                    sign * (to.excess - from.excess) > CLEARLY_APART * libm::hypot(from.se, to.se)
-                })
-            })
-        };
-        moves(1.0) && moves(-1.0)
+        shape::rises_and_falls(&self.observations)
     }
 
     fn bracket(&self) -> Option<Bracket> {

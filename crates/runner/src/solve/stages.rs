@@ -1,6 +1,6 @@
 //! Takes all the searches of a study through their stages, side by side.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -221,7 +221,10 @@ fn at_solved_values(
     for own in courses.chunk_by(|a, b| a.scenario == b.scenario) {
         let (scenario, greatest) = (own[0].scenario, own[0].goal.between[1]);
         let id = &unknown.scenarios[scenario].id;
-        let own = Vec::from_iter(own.iter().filter_map(|course| course.solution(id)));
+        let any_is_measured = own.iter().any(|course| course.estimand.is_some());
+        let own = own.iter();
+        let own = own.filter(|course| !(any_is_measured && course.lacks_the_measure()));
+        let own = Vec::from_iter(own.filter_map(|course| course.solution(id)));
         let shown = |solution: &Solution| {
             let nearest = || solution.nearest().map(|(value, _)| value);
             solution.root.map(|root| root.value).or_else(nearest)
@@ -323,20 +326,52 @@ impl<'a> Course<'a> {
             .probes
             .iter()
             .flat_map(|probe| probe.measured.iter().flatten());
+        let measured = measured.filter(|own| own.figure.is_some());
         measured.map(|own| own.estimand.as_str()).collect()
+    }
+
+    /// Whether the method gives no such measure, although each of its estimands has sound fits.
+    fn lacks_the_measure(&self) -> bool {
+        let is_sound = |probe: &Probe| {
+            let mut measured = probe.measured.iter().flatten();
+            measured.all(|own| u64::from(own.failed()) < probe.reps.count())
+        };
+        let has_estimands = |probe: &&Probe| probe.measured.iter().flatten().next().is_some();
+        self.estimand.is_none() && self.probes.iter().filter(has_estimands).any(is_sound)
+    }
+
+    /// The search's estimand at `probe`. If none gave the measure, it is the one that failed most.
+    fn measurement<'p>(&self, probe: &'p Probe) -> Option<&'p Measurement> {
+        let mut measured = probe.measured.iter().flatten();
+        match &self.estimand {
+            Some(estimand) => measured.find(|own| own.estimand == *estimand),
+            None => measured.max_by_key(|own| own.failed()),
+        }
+    }
+
+    /// The commonest reason why a fit failed or was flagged, over all the values tried.
+    fn failure_reason(&self) -> Option<String> {
+        let mut counts = BTreeMap::<&String, u32>::new();
+        let measured = self.probes.iter().filter_map(|own| self.measurement(own));
+        for (reason, count) in measured.flat_map(|own| &own.failures) {
+            *counts.entry(reason).or_default() += count;
+        }
+        let commonest = counts.into_iter().max_by_key(|&(_, count)| count);
+        commonest.map(|(reason, _)| reason.clone())
     }
 
     /// The measure at each value, and whether it is a mean of noughts and ones at all of them.
     fn curve(&self) -> (Vec<CurvePoint>, bool) {
         let mut is_binary = true;
         let point = |probe: &Probe| {
-            let mut measured = probe.measured.iter().flatten();
-            let own = measured.find(|own| Some(&own.estimand) == self.estimand.as_ref());
-            is_binary &= own.is_none_or(|own| own.is_binary);
+            let own = self.measurement(probe);
+            let measured = own.filter(|own| own.figure.is_some() && self.estimand.is_some());
+            is_binary &= measured.is_none_or(|own| own.is_binary);
             CurvePoint {
                 value: probe.value,
                 replications: probe.reps.count() as u32,
-                figure: own.map(|own| own.figure),
+                failed: own.map_or(0, Measurement::failed),
+                figure: measured.and_then(|own| own.figure),
             }
         };
         (self.probes.iter().map(point).collect(), is_binary)
@@ -365,6 +400,7 @@ impl<'a> Course<'a> {
             status,
             root,
             rises_and_falls: Search::new(self.goal, &curve, is_binary).rises_and_falls(),
+            failure_reason: self.failure_reason(),
             curve,
         })
     }

@@ -13,6 +13,8 @@ const SEEDS: u64 = 1000;
 enum Curve {
     /// The chance of a hit.
     Share(fn(f64) -> f64),
+    /// The chance of a hit if the fit does not fail, and the chance that it fails.
+    Failing(fn(f64) -> f64, fn(f64) -> f64),
     /// A mean, and the standard deviation of one replication.
     Mean(fn(f64) -> f64, f64),
 }
@@ -41,7 +43,14 @@ fn search(goal: &Goal, curve: Curve, seed: u64) -> Ended {
     loop {
         for (value, count) in stage {
             draws += 1;
+            let mut failed = 0;
             let sum = match curve {
+                Curve::Failing(chance, failure) => {
+                    let (chance, sound) = (chance(value), 1.0 - failure(value));
+                    let uniforms = key.index(draws).uniforms(count as usize);
+                    failed = vector::count(&uniforms, |uniform| uniform >= sound) as u32;
+                    vector::count(&uniforms, |uniform| uniform < chance * sound) as f64
+                }
                 Curve::Share(chance) => {
                     let chance = chance(value);
                     let uniforms = key.index(draws).uniforms(count as usize);
@@ -53,12 +62,14 @@ fn search(goal: &Goal, curve: Curve, seed: u64) -> Ended {
                 }
             };
             let earlier = points.iter().position(|point| point.value == value);
-            let earlier = earlier.and_then(|at| points.remove(at).figure);
+            let earlier = earlier.map(|at| points.remove(at));
+            failed += earlier.map_or(0, |point| point.failed);
+            let earlier = earlier.and_then(|point| point.figure);
             let (before, mean) = earlier.map_or((0, 0.0), |own| (own.n_used, own.value.unwrap()));
             let all = before + u64::from(count);
             let mean = (before as f64 * mean + sum) / all as f64;
             let sd = match curve {
-                Curve::Share(_) => (mean * (1.0 - mean)).max(0.0).sqrt(),
+                Curve::Share(_) | Curve::Failing(..) => (mean * (1.0 - mean)).max(0.0).sqrt(),
                 Curve::Mean(_, sd) => sd,
             };
             let figure = Figure {
@@ -70,11 +81,12 @@ fn search(goal: &Goal, curve: Curve, seed: u64) -> Ended {
             points.push(CurvePoint {
                 value,
                 replications: all as u32,
+                failed,
                 figure: Some(figure),
             });
         }
         points.sort_by(|a, b| a.value.total_cmp(&b.value));
-        let search = Search::new(goal, &points, matches!(curve, Curve::Share(_)));
+        let search = Search::new(goal, &points, !matches!(curve, Curve::Mean(..)));
         stage = match search.next() {
             Step::Try(stage) => stage,
             Step::End(status, root) => {
@@ -192,6 +204,24 @@ fn a_corner_beside_the_root_costs_some_coverage() {
 }
 
 #[test]
+fn the_first_crossing_is_covered_when_failures_bring_the_power_down() {
+    let goal = goal(Measure::Power, 0.9, [100.0, 800.0], true);
+    let late = Curve::Failing(power, |events| normal::cdf((events - 600.0) / 15.0));
+    check_coverage("failures far from the root", &goal, late, EVENTS_FOR_90);
+    // The power peaks at 92%, between two values of the scan.
+    let early = Curve::Failing(power, |events| normal::cdf((events - 385.0) / 8.0));
+    check_coverage("failures near the root", &goal, early, EVENTS_FOR_90);
+
+    let failure = |events: f64| (events / 1000.0).powi(3);
+    let at_root = Goal {
+        target: power(250.0) * (1.0 - failure(250.0)),
+        ..goal
+    };
+    let gradual = Curve::Failing(power, failure);
+    check_coverage("failures at the root", &at_root, gradual, 250.0);
+}
+
+#[test]
 fn a_small_count_is_covered() {
     let small = Curve::Share(|n| power(n * EVENTS_FOR_90 / 21.4));
     check_coverage(
@@ -216,11 +246,18 @@ fn a_measure_without_error_is_bracketed_exactly() {
 fn a_search_that_cannot_succeed_says_why() {
     use SearchStatus::*;
     let hump = Curve::Share(|x| 0.95 - 3.0 * (x - 0.5) * (x - 0.5));
+    // No value of the scan is above 60%.
+    let narrow = Curve::Share(|x| 0.9 * libm::exp(-((x - 0.58) / 0.11).powi(2)));
+    let failing_hump = Curve::Failing(|x| 0.95 - 3.0 * (x - 0.5) * (x - 0.5), |x| 0.2 * x.powi(8));
+    let cut_off = Curve::Failing(power, |events| normal::cdf((events - 280.0) / 8.0));
     for (target, between, curve, status, rises_and_falls) in [
         (0.9, [50.0, 250.0], Curve::Share(power), OutOfReach, false),
         (0.9, [500.0, 900.0], Curve::Share(power), OutOfReach, false),
         (0.6, [0.0, 1.0], hump, NotMonotone, true),
         (0.99, [0.0, 1.0], hump, OutOfReach, true),
+        (0.7, [0.0, 1.0], narrow, NotMonotone, true),
+        (0.6, [0.0, 1.0], failing_hump, NotMonotone, true),
+        (0.9, [100.0, 800.0], cut_off, OutOfReach, true),
         (0.3, [0.0, 0.9], hump, Solved, true),
         (
             0.05,

@@ -49,6 +49,11 @@ impl Chunks {
         }
     }
 
+    /// Whether a run has begun to store fits.
+    pub fn exist(&self) -> bool {
+        self.path.is_dir()
+    }
+
     /// Stores `fits`, which came from the lists `sources`. `last` is this writer's last file of
     /// the cell.
     pub fn save(

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::Chunks;
-use super::lock::lock;
+use super::lock::{LOCK, lock};
 use super::manifest::{Found, MANIFEST, Manifest};
 use super::tables::Tables;
 use crate::digest::Digest;
@@ -93,6 +93,13 @@ impl Folder {
     /// [`Error::Input`] if no study is stored there, or a later release stored it.
     pub fn stored_plan(path: &Path) -> Result<Plan, Error> {
         Ok(sound_manifest(path)?.plan)
+    }
+
+    /// Whether a run has begun at `path` but recorded no study, as until the searches of a
+    /// `[solve]` have ended.
+    pub fn is_unrecorded(path: &Path) -> bool {
+        let has_begun = Chunks::of(path).exist() || path.join(LOCK).exists();
+        has_begun && matches!(Manifest::read(path), Ok(Found::Nothing))
     }
 
     /// Where the folder is.

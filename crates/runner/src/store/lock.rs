@@ -6,11 +6,14 @@ use std::time::Duration;
 
 use crate::{Error, Observer};
 
+/// The file that a run locks.
+pub(super) const LOCK: &str = ".lock";
+
 /// Takes the folder's lock, which the system frees however the process ends. Some cluster file
 /// systems have none, or only within a node; every file still appears whole there.
 pub(super) fn lock(folder: &Path, observer: &dyn Observer) -> Result<File, Error> {
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-    let path = folder.join(".lock");
+    let path = folder.join(LOCK);
     let file = File::options().append(true).create(true).open(&path);
     let file = file.map_err(Error::io("create", &path))?;
     let mut announced = false;

@@ -2,14 +2,14 @@
 
 use survlab_core::options::{Key, Kind, Value};
 use survlab_core::{Alternative, Choice, choice, key, keys, suggest};
-use survlab_estimate::sequential::{Bound, SequentialDesign, Spending};
+use survlab_estimate::sequential::{Bound, SequentialDesign, Spending, Stage};
 
 use super::information::Correlation;
 use super::looks::NUMBERS;
 use crate::config::{ConfigError, Settings};
 use crate::family;
 
-const EFFICACY: &str = "looks.efficacy";
+pub(crate) const EFFICACY: &str = "looks.efficacy";
 const FUTILITY: &str = "looks.futility";
 /// The level that bounds spend. A study sets it to its own `alpha`, unless the design does.
 pub(crate) const ALPHA: &str = "looks.alpha";
@@ -97,6 +97,52 @@ pub(crate) fn spend(settings: &Settings) -> bool {
 
 fn function(settings: &Settings, key: &str) -> Option<Function> {
     Function::from_name(settings.get(key)?.value.text()?)
+}
+
+/// Efficacy bounds that are given as numbers, with the planned share of the information at each look.
+#[derive(PartialEq)]
+pub(crate) struct GivenBounds {
+    rules: SequentialDesign,
+    fractions: Vec<f64>,
+}
+
+impl GivenBounds {
+    /// The bounds of a method with these `options`, if they are valid numbers. Information is taken
+    /// to grow with the looks' events, or else with their dates, or else evenly.
+    pub fn read(design: &Settings, options: &Settings) -> Option<Self> {
+        let mut keys = BoundKeys {
+            design,
+            options: Some(options),
+            looks: 0,
+        };
+        keys.looks = keys.of(EFFICACY).numbers(EFFICACY).ok()?.len();
+        if keys.looks == 0 || !design.has("looks") {
+            return None;
+        }
+        let targets = ["looks.events", "looks.dates"].map(|key| design.numbers(key));
+        let is_complete = |targets: &Vec<f64>| {
+            let is_positive = |target: &f64| target.is_finite() && *target > 0.0;
+            targets.len() == keys.looks && targets.iter().all(is_positive) && targets.is_sorted()
+        };
+        let targets = targets.into_iter().flatten().find(is_complete);
+        let targets = targets.unwrap_or((1..=keys.looks).map(|look| look as f64).collect());
+        let most = targets[keys.looks - 1];
+        Some(Self {
+            rules: keys.read().ok()??,
+            fractions: targets.iter().map(|target| target / most).collect(),
+        })
+    }
+
+    /// Their type I error by large-sample theory.
+    pub fn level(&self) -> f64 {
+        let stages = Stage::at_fractions(&self.fractions);
+        let drift = match self.rules.is_binding {
+            true => self.rules.drift(&stages),
+            false => 0.0,
+        };
+        let boundaries = self.rules.boundaries(&stages, drift);
+        boundaries.last().map_or(0.0, |last| last.alpha)
+    }
 }
 
 /// The keys of `looks` as one method has them: its own, and otherwise the design's.

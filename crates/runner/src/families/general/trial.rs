@@ -14,7 +14,7 @@ use super::scenario::{Scenario, Syntax};
 use super::test_set;
 use super::truths::{Mechanism, Subjects};
 use crate::config::grid::Replacement;
-use crate::config::{ConfigError, Settings};
+use crate::config::{ACCRUAL, ConfigError, STUDY_END, Settings};
 use crate::families::{keys, variable};
 use crate::family::Estimand;
 
@@ -51,10 +51,11 @@ impl Syntax for Trial {
         /// The time since entry at which `late_effect` takes over.
         Key::new("change_time", Kind::Formula).optional(),
         /// When follow-up ends, counted from the start of accrual. Drop-out then makes up the rest
-        /// of `censoring`; with `censoring` at 0 there is none.
-        Key::new("study_end", Kind::POSITIVE_OR_INFINITE).optional(),
-        /// Subjects enter over this long: evenly, or in proportion to `accrual_rate`.
-        Key::new("accrual", Kind::NOT_NEGATIVE).default("0"),
+        /// of `censoring`; with `censoring` at 0 there is none. It may be a formula in the parameters.
+        Key::new(STUDY_END.0, Kind::Either(&STUDY_END.1, &Kind::Formula)).optional(),
+        /// Subjects enter over this long: evenly, or in proportion to `accrual_rate`. It may be a
+        /// formula in the parameters.
+        Key::new(ACCRUAL.0, Kind::Either(&ACCRUAL.1, &Kind::Formula)).default("0"),
         /// The subjects who enter in each unit of time, a formula in `t`.
         Key::new("accrual_rate", Kind::Formula).optional(),
         keys::CENSORING,
