@@ -155,15 +155,17 @@ fn looks_at_dates_spend_by_each_samples_events_and_hold_the_level() {
         let [level, error] = figure(&summary, &cells);
         assert_near(&[level], &[0.2], 4.0 * error);
     }
-    // By integration, the design expects 29.76 events at date 6 and 130.62 at date 16.
-    let spent = 0.2 * libm::log1p((std::f64::consts::E - 1.0) * 29.76 / 130.62);
+    // By integration, the design expects 29.76 events at date 6 and 130.62 at date 16. The
+    // median sample has a whole number of events on one side of 29.76.
+    let spent = |events: f64| 0.2 * libm::log1p((std::f64::consts::E - 1.0) * events / 130.62);
     let first = [
         ("method", "log-rank"),
         ("look", "1"),
         ("measure", "cumulative_alpha"),
     ];
-    let [mean, error] = figure(&looks, &first);
-    assert!(error > 0.0 && (mean - spent).abs() < 0.001, "{mean}");
+    let [median, error] = figure(&looks, &first);
+    let is_near = |events: f64| (median - spent(events)).abs() < 0.0005;
+    assert!(error > 0.0 && (is_near(29.0) || is_near(30.0)), "{median}");
     // A test of late differences gains information later, so its looks are less correlated.
     let last = |method| by_look(&looks, method, "efficacy_z")[2];
     assert!(last("late") > last("log-rank") + 0.05);

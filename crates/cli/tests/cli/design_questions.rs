@@ -55,7 +55,9 @@ fn a_method_without_the_estimand_is_not_solved_for() {
     );
 
     // The folder is now as a run leaves it that is interrupted during its search.
-    std::fs::remove_file(scratch.path("out/study.json")).unwrap();
+    for record in ["out/study.json", "out/tables.json"] {
+        std::fs::remove_file(scratch.path(record)).unwrap();
+    }
     assert!(
         scratch
             .run(&["status", "out"])
@@ -72,7 +74,7 @@ fn accrual_and_the_end_of_the_study_may_be_formulas() {
         Vec::from_iter(rows.iter().map(|row| row["estimate"].clone()))
     };
     let plain = summary("accrual = 10\nstudy_end = 22");
-    let formulas = "parameters.accrual = 10\naccrual = 'accrual'\nstudy_end = 'accrual + 12'";
+    let formulas = "parameters.a = 10\naccrual = 'a'\nstudy_end = 'a + 12'";
     assert_eq!(summary(formulas), plain);
     assert_eq!(summary("study_end = 'Inf'"), summary("study_end = inf"));
 

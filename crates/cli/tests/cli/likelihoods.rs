@@ -1,7 +1,7 @@
 //! The parametric and frailty models against R's, on data with ties and missing values.
 
 use crate::against_r::agree_with;
-use crate::harness::Scratch;
+use crate::harness::{Scratch, select};
 
 const DESIGN: &str = "replications = 2
 [design]

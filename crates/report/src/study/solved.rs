@@ -259,8 +259,13 @@ impl<'a> Searches<'a> {
                 "{measure} is below {target} at {parameter} = {high} because fits fail, and a failed \
                  fit does not reject. The value is the first at which it crosses {target}."
             ),
-            SearchStatus::OutOfReach | SearchStatus::Undetermined if is_held_down => format!(
-                "{measure} was not seen to pass {target} {range}. Fits fail at the greater values, \
+            SearchStatus::Undetermined if is_held_down => format!(
+                "{measure} comes close to {target}, but was not seen to cross it before it falls \
+                 because fits fail.{nearest} Raise `max_replications`, or change the design so \
+                 that fewer fail."
+            ),
+            SearchStatus::OutOfReach if is_held_down => format!(
+                "{target} is out of reach {range}. Fits fail at the greater values, \
                  and a failed fit does not reject.{nearest} A wider `between` will not help; change \
                  the design so that fewer fail."
             ),

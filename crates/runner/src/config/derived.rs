@@ -66,8 +66,9 @@ impl Settings {
                     .into_iter()
                     .flat_map(Formula::names);
                 names.all(|name| {
-                    let mut others = waiting.iter().map(|&other| &self.entries[other]);
-                    others.all(|other| !other.is_named_number() || other.leaf() != name)
+                    waiting
+                        .iter()
+                        .all(|&other| self.entries[other].leaf() != name)
                 })
             };
             let Some(ready) = waiting.iter().position(is_ready) else {

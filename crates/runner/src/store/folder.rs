@@ -99,7 +99,9 @@ impl Folder {
     /// `[solve]` have ended.
     pub fn is_unrecorded(path: &Path) -> bool {
         let has_begun = Chunks::of(path).exist() || path.join(LOCK).exists();
-        has_begun && matches!(Manifest::read(path), Ok(Found::Nothing))
+        has_begun
+            && !Tables::of(path).have_a_receipt()
+            && matches!(Manifest::read(path), Ok(Found::Nothing))
     }
 
     /// Where the folder is.
