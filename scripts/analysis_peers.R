@@ -11,13 +11,24 @@ usual <- Surv(time, event) ~ treatment + age + x1
 
 has <- function(name) suppressMessages(requireNamespace(name, quietly = TRUE))
 
+# The best of three rounds, each of at least a tenth of a second. A fit that
+# takes over a second is timed once.
 timed <- function(label, peer, fit) {
-  seconds <- function(calls) {
-    sum(system.time(for (call in seq_len(calls)) fit(), FALSE)[1:2]) / calls
+  force(fit)
+  round_of_fits <- function() {
+    start <- proc.time()
+    calls <- 0
+    repeat {
+      fit()
+      calls <- calls + 1
+      used <- sum((proc.time() - start)[1:2])
+      if (used >= 0.1) break
+    }
+    used / calls
   }
-  first <- seconds(1)
-  rounds <- if (first < 1) replicate(3, seconds(ceiling(0.1 / (first + 2e-4))))
-  cat(label, peer, 1e3 * min(if (first < 1) rounds else first), "\n")
+  best <- round_of_fits()
+  if (best < 1) best <- min(best, round_of_fits(), round_of_fits())
+  cat(label, peer, 1e3 * best, "\n")
 }
 
 cox <- function(terms, weights = NULL, y = outcome, routine = coxph.fit) {
@@ -87,7 +98,9 @@ timed("uno", "concordancefit", pairs(data$x1, ymax = 4, timewt = "n/G2"))
 timed("win-ratio", "concordancefit", pairs(data$treatment, influence = 2))
 
 log_outcome <- cbind(log(data$time), data$event)
-timed("aft-strata", "survreg.fit", function() aft(log_outcome, 3, data$site))
+timed("aft-strata", "survreg.fit", function() {
+  aft(log_outcome, nstrat = 3, strata = data$site)
+})
 
 # A Weibull model, which has fewer parameters than ours.
 left <- log(pmax(data$seen_left, 1e-6))

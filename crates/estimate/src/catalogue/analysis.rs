@@ -14,7 +14,7 @@ use super::{
     Ability, Estimand, Estimator, Form, HORIZON, Method, NO_EFFECT, Quantity, Scale, Target,
     TargetPopulation,
 };
-use crate::frame::Term;
+use crate::frame::{Role, Term};
 
 /// What a method is told beside its options.
 #[derive(Clone, Copy, Debug, Default)]
@@ -180,7 +180,8 @@ impl Analysis {
             _ if self.hypothesis.is_some() => return Ok(()),
             Form::Regression => "name one of its terms as `test`",
             _ if self.has_arms => "give it `resamples`",
-            _ => "name its arms as `treatment`",
+            _ if self.method.roles().contains(&Role::Treatment) => "name its arms as `treatment`",
+            _ => "it compares no arms, so run it in a design without bounds",
         };
         let problem = format!(
             "needs a test, and `{}` has no test here; {remedy}",
