@@ -373,10 +373,11 @@ Two arms or a regression: a baseline hazard, and effects on it. Its methods are 
 \item{\code{change_time}}{The time since entry at which \code{late_effect} takes over. Takes a
   formula.}
 \item{\code{study_end}}{When follow-up ends, counted from the start of accrual. Drop-out then makes
-  up the rest of \code{censoring}; with \code{censoring} at 0 there is none. Takes a number above
-  0.}
+  up the rest of \code{censoring}; with \code{censoring} at 0 there is none. It may be a formula in
+  the parameters. Takes a number above 0, or a formula.}
 \item{\code{accrual}}{Subjects enter over this long: evenly, or in proportion to
-  \code{accrual_rate}. Takes a number at least 0. Default: 0.}
+  \code{accrual_rate}. It may be a formula in the parameters. Takes a number at least 0, or a
+  formula. Default: 0.}
 \item{\code{accrual_rate}}{The subjects who enter in each unit of time, a formula in \code{t}. Takes
   a formula.}
 \item{\code{looks}}{Analyses in calendar time, as in list(events = c(100, 200), efficacy =
