@@ -532,6 +532,9 @@ fn every_example_in_the_manual_can_be_drawn_from() {
             config += "[methods.r]\nfile = 'gen.R'";
         }
         scratch.write("study.toml", &config);
-        assert_eq!(scratch.run(&["check", "study.toml"]).stderr, "", "{config}");
+        // A busy machine may also report its progress.
+        let printed = scratch.run(&["check", "study.toml"]).stderr;
+        let is_progress = |line: &str| line.starts_with("setting up for ");
+        assert!(printed.lines().all(is_progress), "{config}: {printed}");
     }
 }

@@ -162,6 +162,35 @@ fn cox_takes_the_rows_by_default_and_only_its_robust_intervals_allow_for_a_frail
     }
 }
 
+/// The treatment halves the rate and doubles the hazard of death. Mean counts are proportional if
+/// the treated arm's rate also grows as its survival falls behind.
+#[test]
+fn fine_gray_estimates_the_ratio_of_mean_counts_where_death_ends_them() {
+    let variables = WITH_DEATH
+        .replace("exponential(0.25)", "exponential(0.25*2^treatment)")
+        .replace("0.5^treatment", "0.5^treatment*exp(0.25*t*treatment)");
+    let rows = summary(&format!(
+        "replications = 200\n{HEAD}n = 300\nobserved = ['treatment']\n\
+         truth = {{ 'log_shr:treatment' = 'log(0.5)' }}\n{variables}\n[methods.fine-gray]"
+    ));
+    let of = |measure| {
+        figure(
+            &rows,
+            &[("estimand", "log_shr:treatment"), ("measure", measure)],
+        )
+    };
+    assert!(
+        of("bias")[0].abs() < 4.0 * of("bias")[1],
+        "{:?}",
+        of("bias")
+    );
+    assert!(
+        (of("coverage")[0] - 0.95).abs() < 0.06,
+        "{:?}",
+        of("coverage")
+    );
+}
+
 #[test]
 fn a_look_shows_the_whole_study_as_it_stood_at_its_date() {
     let whole = sample(&format!("n = 100\n{WITH_DEATH}"));
