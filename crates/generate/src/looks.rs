@@ -137,8 +137,10 @@ mod tests {
             let Look {
                 date,
                 events,
+                subjects,
                 frame,
             } = looks[at].clone().unwrap();
+            assert_eq!(subjects, frame.rows());
             (
                 date,
                 events,
