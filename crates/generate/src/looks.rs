@@ -122,9 +122,11 @@ mod tests {
             let Look {
                 date,
                 events,
+                subjects,
                 frame,
                 ..
             } = looks[at].clone().unwrap();
+            assert_eq!(subjects, frame.rows());
             (
                 date,
                 events,
