@@ -67,14 +67,14 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
         },
         LearnerEntry::new(
             "dr-smoothed",
-            4,
+            5,
             "The smoothed value of the doubly robust score, maximised.",
             &smoothed,
             |given| build(given, DoublyRobust, Smoothed, Plain),
         ),
         LearnerEntry::new(
             "owl",
-            4,
+            5,
             "Outcome weighted learning with a doubly robust pseudo-outcome (Zhao et al., 2015).",
             &[Parts::keys()],
             |given| build(given, PseudoOutcome, Hinge, Plain),
