@@ -161,7 +161,8 @@ long_weights <- function(data, long, target, censoring, competing, counts) {
 curves <- function(data, horizon, target, censoring = FALSE,
                    competing = FALSE) {
   data <- complete(data)
-  any_cause <- if (competing) transform(data, event = sign(cause)) else data
+  any_cause <- data
+  if (competing) any_cause$event <- sign(data$cause)
   long <- at_event_times(any_cause, t <= pmin(data$time, horizon))
   kinds <- if (competing) c("incidence", "rmtl") else c("survival", "rmst")
   names <- outer(kinds, c(":control", ":treated", "_difference"), paste0)
@@ -289,7 +290,7 @@ recurrent_weighted <- function(data) {
   data <- transform(complete(data), time = stop)
   long <- at_event_times(data, data$start < t & t <= data$stop)
   is_last <- !duplicated(data$id, fromLast = TRUE)
-  ended <- transform(data, event = event * is_last)
+  ended <- transform(data, event = data$event * is_last)
   rows <- seq_len(nrow(data))
   weights <- function(counts) {
     hazard <- censoring_hazard(
