@@ -91,7 +91,7 @@ fn a_rerun_costs_one_loading_and_five_fits_or_one_slow_fit() {
 fn a_number_that_is_never_repeated_is_named_and_the_others_are_still_checked() {
     let scratch = logged("dict(x=int(os.environ['K']), clock=time.time() % 10)");
     run_with(&scratch, ["K", "1"], &[]);
-    let messages = run_with(&scratch, ["K", "1"], &[]);
+    let messages = run_with(&scratch, ["K", "1"], &[]).replace('\n', " ");
     assert!(messages.contains("seed, in `clock`;") && messages.contains("computed 0 fits"));
     run_with(&scratch, ["K", "2"], &[]);
     assert_eq!(values(&scratch), ["2"]);
