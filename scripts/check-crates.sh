@@ -19,7 +19,8 @@ cp "$root/Cargo.lock" .
 printf '[workspace]\nresolver = "3"\nmembers = ["crates/*"]\n[patch.crates-io]\n' >Cargo.toml
 for package in "$work"/target/package/*.crate; do
     name=$(basename "$package" .crate)
-    tar -xzf "$package" -C crates
+    # A package's files all bear one old date, with which cargo would reuse an earlier check.
+    tar --touch -xzf "$package" -C crates
     ls "crates/$name"/{LICENSE-MIT,LICENSE-APACHE,README.md} >/dev/null
     echo "${name%-*} = { path = \"crates/$name\" }" >>Cargo.toml
 done
