@@ -47,8 +47,8 @@ pub struct Predictions {
 /// Fits the regression `method` to `table`, as [`fit`](super::fit) does, and predicts the `new` rows.
 ///
 /// # Errors
-/// Those of `fit`; if the method is no regression or a term uses time; and if a new row has a level
-/// or a stratum that the fit lacked.
+/// If the table cannot be read or fitted, if the method is no regression or a term uses time, and if
+/// a new row has a level or a stratum that the fit lacked.
 pub fn predict(
     table: &DataTable,
     method: &'static Method,

@@ -29,7 +29,8 @@ struct Sums {
     moments: Vec<Vec<f64>>,
     /// The cumulative hazard so far, for a risk of 1.
     hazard: Vec<f64>,
-    /// Likewise, weighted by the direction's moving part less the mean of the direction.
+    /// The cumulative hazard so far, for a risk of 1, with each increment weighted by the direction's
+    /// moving part less the mean of the direction.
     drift: Vec<f64>,
 }
 
