@@ -22,7 +22,7 @@ from ._errors import SurvlabError, warn
 from ._freeze import freeze
 from ._packed import pack, unpack
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # No file under a folder of this name counts as a source of a stored fit.
 SESSION = ".cache"
