@@ -11,31 +11,21 @@ sim config *arguments:
 test:
     cargo test --release
 
-# Build into dist a wheel, an archive and an R package, each with the binary; needs maturin and R
+# Build into dist a wheel, an archive and an R package, each with the program; see docs/install.md
 dist:
-    #!/bin/sh
-    set -eu
-    (cd bindings/python && maturin build --release --locked --out ../../dist)
-    name=survlab-$({{survlab}} --version | cut -d' ' -f2)-$(rustc --print host-tuple)
-    work=$(mktemp -d)
-    trap 'rm -rf "$work"' EXIT
-    mkdir "$work/$name"
-    cp "${CARGO_TARGET_DIR:-target}/release/survlab" README.md LICENSE-* "$work/$name"
-    tar -czf "dist/$name.tar.gz" -C "$work" "$name"
-    cp -R bindings/r "$work/survlab"
-    mkdir "$work/survlab/inst/bin"
-    cp "$work/$name/survlab" LICENSE-* "$work/survlab/inst/bin"
-    # Building runs the vignette, on the package's own program.
-    (cd "$work" && R CMD build survlab)
-    mv "$work"/survlab_*.tar.gz "dist/r-$name.tar.gz"
+    python3 scripts/dist.py
 
 # Record the digests of seeded output, after raising a numerics version
 pin:
     SURVLAB_PIN=1 cargo test --release --test pinned
 
-# Write the packages' help and signatures again, after changing a key, a method or a flag
-packages:
-    SURVLAB_PIN=1 cargo test --release -p survlab --bin survlab bridge::reference
+# Write the generated reference and the packages' help again, after changing a key, a method or a flag
+docs:
+    SURVLAB_PIN=1 cargo test --release -p survlab --bin survlab reference
+
+# Regenerate everything under results/reference but METABRIC, which needs a path
+reference-all: tables literature
+    just reference $(cd configs && ls *.toml methods/*.toml | sed 's/.toml$//' | grep -vxE 'case[1-5]|starter')
 
 # Regenerate cases 1 to 5, and the page that sets them beside the paper's tables
 tables: (reference "case1" "case2" "case3" "case4" "case5")
