@@ -61,7 +61,7 @@ jobs:
 
       - name: Build the packages
         run: |
-          python -m pip install maturin "ziglang; sys_platform == 'linux'"
+          python -m pip install maturin==1.17.3 "ziglang==0.17.1; sys_platform == 'linux'"
           python scripts/dist.py
 
       - name: Test the packages
