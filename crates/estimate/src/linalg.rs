@@ -74,7 +74,7 @@ impl Cholesky {
         }
     }
 
-    /// Gives the matrix back for reuse, so that a loop need not allocate. Its values are spent.
+    /// Returns the matrix for reuse, so that a loop need not allocate. Its values are meaningless.
     pub(crate) fn into_storage(self) -> DMatrix<f64> {
         self.0
     }
@@ -126,8 +126,8 @@ pub(crate) fn normalise(values: &mut [f64]) {
     values.iter_mut().for_each(|value| *value /= length);
 }
 
-/// Adds to the orthonormal `columns` what is new in `column`, if that is more than the share
-/// `least` of its sum of squares, and says whether it was.
+/// Appends to the orthonormal `columns` the part of `column` that is orthogonal to them, if that is more
+/// than the share `least` of its sum of squares. Returns whether it did.
 pub(crate) fn extend_orthonormal(
     columns: &mut Vec<Vec<f64>>,
     mut column: Vec<f64>,

@@ -95,14 +95,14 @@ impl Logistic {
         Vec::from_iter(sums.into_iter().map(|sum| self.coefficients[0] + sum))
     }
 
-    /// P(y | x), likewise.
+    /// The fitted probability P(y | x) for each row of `covariates`, which has the columns of the fit.
     pub fn probabilities(&self, covariates: &Covariates) -> Vec<f64> {
         self.index(covariates).into_iter().map(expit).collect()
     }
 }
 
-/// The log-likelihood at the log odds `index`, which it replaces with the derivative in each row's.
-/// It sets `curvatures` to minus the second. A row's weight is negative if it is no success.
+/// The log-likelihood at the log odds `index`. It replaces `index` with the first derivatives, and sets
+/// `curvatures` to minus the second. A row's weight is negative if its response is 0.
 pub(crate) fn evaluate(signed_weights: &[f64], index: &mut [f64], curvatures: &mut [f64]) -> f64 {
     on_lanes!(unit => {
         let (zero, one) = (unit.splat(0.0), unit.splat(1.0));

@@ -9,7 +9,7 @@
 
 use nalgebra::DMatrix;
 
-/// A coefficient that heads to infinity loses a factor e of its information at each step.
+/// The most Newton steps. A coefficient that diverges loses a factor e of its information at each.
 const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: i32 = 60;
 /// The error left after a step this short is about its square.
@@ -18,14 +18,14 @@ const LAST_STEP: f64 = 1e-7;
 const ALIASED: f64 = 1e-11;
 /// A parameter heads to infinity if it keeps less than this share of its information at the start.
 const VANISHED: f64 = 1e-9;
-/// So does one whose variance has grown this many times.
+/// A parameter heads to infinity if its variance has grown by this factor.
 const INFLATED: f64 = 1e7;
-/// So does one that moves at least this fast beside another that heads to infinity.
+/// A parameter heads to infinity if it moves at least this fast beside another that does.
 const CARRIED_ALONG: f64 = 1e-4;
 
 /// A log-likelihood with two derivatives.
 pub trait Likelihood {
-    /// Its value at `parameters`; NaN or −∞ where they are impossible.
+    /// The log-likelihood at `parameters`; NaN or −∞ where they are impossible.
     fn value(&mut self, parameters: &[f64]) -> f64;
 
     /// The gradient and minus the Hessian at the `parameters` of the last [`value`](Self::value).
@@ -40,27 +40,27 @@ pub trait Likelihood {
 /// Why a parameter has no estimate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unidentified {
-    /// The likelihood does not depend on it, given the parameters before it.
+    /// The likelihood does not depend on the parameter, given the parameters before it.
     Aliased,
-    /// The likelihood rises for ever as it moves.
+    /// The likelihood is monotone in the parameter, so its estimate is infinite.
     Infinite,
 }
 
-/// The top of a likelihood.
+/// The maximum of a likelihood.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Maximum {
     /// The estimates. One that is unidentified is where the search left it.
     pub parameters: Vec<f64>,
     /// A generalised inverse of the information, which is right for the identified parameters.
     pub covariance: DMatrix<f64>,
-    /// The log-likelihood there.
+    /// The log-likelihood at the maximum.
     pub value: f64,
     /// For each parameter, why it has no estimate, if it has none.
     pub unidentified: Vec<Option<Unidentified>>,
 }
 
-/// Climbs from `start`. `size` is about the information in a well-determined parameter, such as
-/// the number of events. On success the likelihood and its derivatives were last evaluated at the
+/// Maximises `likelihood` from `start`. `size` is about the information in a well-determined parameter,
+/// such as the number of events. On success the likelihood and its derivatives were last evaluated at the
 /// maximum. `None` if there is no likelihood at the start, or the search does not converge.
 ///
 /// ```
@@ -122,7 +122,8 @@ pub fn maximise(likelihood: &mut impl Likelihood, start: Vec<f64>, size: f64) ->
     None
 }
 
-/// From the factors of the information at the start and at the end.
+/// Finds the parameters that have no estimate, from the factors of the information at the start and at the
+/// end.
 fn unidentified(
     first: &Factor,
     last: &Factor,
@@ -154,7 +155,7 @@ struct Factor {
 }
 
 impl Factor {
-    /// A parameter is held if its pivot is not above its `least`.
+    /// Factors `information`. A parameter is held fixed if its pivot is not above its `least`.
     fn new(information: &DMatrix<f64>, least: impl Fn(usize) -> f64) -> Self {
         let (count, mut lower) = (information.nrows(), information.clone());
         let (mut pivots, mut is_concave) = (vec![0.0; count], true);

@@ -8,9 +8,9 @@ use survlab_core::{Stream, StreamKey, standard_exponential, stats};
 /// How many refits were asked for, and how many had no result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Resampled {
-    /// The refits tried.
+    /// The number of refits that were tried.
     pub asked: usize,
-    /// Those left out.
+    /// The number of refits that had no result, and were left out.
     pub failed: usize,
 }
 
@@ -24,7 +24,8 @@ impl Resampled {
 /// The results of refits, in order. Refit b draws from `key.index(b)`, so none depends on
 /// another, or on the number of threads.
 pub(crate) struct Refits<T> {
-    /// Empty unless most refits have a result: the others would be no random part of them.
+    /// The refits' results. It is empty unless most refits have one, since the successful few would be a
+    /// biased selection.
     pub kept: Vec<T>,
     pub counts: Resampled,
 }

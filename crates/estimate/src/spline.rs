@@ -67,14 +67,14 @@ impl Spline {
         }
     }
 
-    /// Its height at `x`.
+    /// The spline's value at `x`.
     pub fn at(&self, x: f64) -> f64 {
         let piece = self.knots[1..].partition_point(|&knot| knot <= x);
         let ([a, b, c, d], t) = (self.pieces[piece], x - self.knots[piece]);
         a + t * (b + t.max(0.0) * (c + t * d))
     }
 
-    /// Its derivative at `x`.
+    /// The spline's derivative at `x`.
     pub fn slope_at(&self, x: f64) -> f64 {
         let piece = self.knots[1..].partition_point(|&knot| knot <= x);
         let ([_, b, c, d], t) = (self.pieces[piece], (x - self.knots[piece]).max(0.0));

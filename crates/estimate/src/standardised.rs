@@ -56,7 +56,7 @@ impl Scaling {
 pub struct Dependence {
     /// The covariate; empty for the intercept.
     pub name: String,
-    /// Those of which it is a combination; none if it is constant.
+    /// The covariates of which it is a linear combination; none if it is constant.
     pub on: Vec<String>,
 }
 
@@ -69,7 +69,7 @@ impl From<Dependence> for Failure {
 /// Checks that no covariate is constant, or a combination of the others and a constant.
 ///
 /// # Errors
-/// The first that is.
+/// Names the first covariate that is constant or collinear.
 pub fn check_rank(covariates: &Covariates) -> Result<(), Dependence> {
     Standardised::new(covariates).check()
 }
@@ -79,12 +79,12 @@ pub fn check_rank(covariates: &Covariates) -> Result<(), Dependence> {
 pub struct Projection {
     /// Each covariate's slope; `None` if it is constant, or collinear with those before it.
     pub slopes: Vec<Option<f64>>,
-    /// The mean square of what is left.
+    /// The mean square of the residuals.
     pub residual_variance: f64,
 }
 
 impl Projection {
-    /// `None` if there are no rows, or a value is not finite.
+    /// Regresses `values` on `covariates`; `None` if there are no rows, or a value is not finite.
     pub fn of(values: &[f64], covariates: &Covariates) -> Option<Self> {
         let ones = vec![1.0; covariates.rows()];
         let kept = Standardised::new(covariates).independent(&ones);

@@ -40,7 +40,7 @@ impl Baseline {
         })
     }
 
-    /// The formulas of its parameters.
+    /// The formulas of the distribution's parameters.
     pub fn arguments(&self) -> &[Term] {
         &self.arguments
     }

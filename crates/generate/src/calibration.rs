@@ -10,20 +10,21 @@ use crate::tally::Tally;
 use crate::{DesignError, Intervention, Mean, POPULATION_ROWS, Population, Source};
 
 const ROUGH_ROWS: usize = 4096;
-/// For a share within a tenth of 0 or 1, whose relative error would otherwise be large.
+/// The size of the lattice for a share within 0.1 of 0 or 1, whose relative error would otherwise be large.
 const FINE_ROWS: usize = 16 * POPULATION_ROWS;
-/// Gaps are in SDs of the formula. The search stops at the first, and the second is a miss.
+/// The gap between a mean and its target, in SDs of the formula, at which the search stops.
 const TOLERANCE: f64 = 1e-4;
+/// The gap, in SDs of the formula, above which a target counts as missed.
 const LARGEST_GAP: f64 = 2e-3;
 /// A gap this small is about the lattice's own error, and is not worth costly slopes.
 const LATTICE_ERROR: f64 = 3e-4;
 
-/// The aim of one parameter.
+/// The target to which one parameter is calibrated.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Calibration {
-    /// Its setting, as in [`DesignError::key`].
+    /// The parameter's setting, as in [`DesignError::key`].
     pub key: String,
-    /// What its mean should be.
+    /// The value that the population mean should have.
     pub target: f64,
     /// The least and the greatest value to try.
     pub between: Option<[f64; 2]>,
@@ -42,8 +43,9 @@ impl Gap {
     }
 }
 
-/// The parameters that meet the `aims`. At some values of them, `design` gives the design and
-/// each aim's mean, which is over those who could be in a sample. `locate` makes its kind of error of ours.
+/// The parameter values that meet the `aims`. For any values, `design` returns the design and each aim's
+/// mean, which is over the subjects who could be in a sample. `locate` converts a [`DesignError`] to the
+/// caller's kind of error.
 ///
 /// # Errors
 /// If no values give a design, or none reach a target.
@@ -134,16 +136,16 @@ pub fn calibrate<P: Population, E>(
             let shown = |gap: f64| format!("{:.4}", gap + aim.target);
             let reason = match least * most > 0.0 {
                 true => format!(
-                    "the values tried give from {} to {}",
+                    "the values tried give means from {} to {}",
                     shown(least),
                     shown(most)
                 ),
                 false if aims.len() == 1 => format!(
-                    "the mean jumps past it, at best to {}",
+                    "the mean jumps past the target, and comes no closer than {}",
                     shown(left[missed].gap)
                 ),
                 false => {
-                    "not together with the other targets; `between` can say where to look".into()
+                    "no values were found that meet the other targets too; give a range to search with `between`".into()
                 }
             };
             let message = format!("a mean of {} cannot be reached: {reason}", aim.target);
@@ -213,9 +215,9 @@ fn root<E>(
     Ok(new.0)
 }
 
-/// Newton's method, for as long as it gains. Gives the gaps that are left. A parameter that
-/// `is_positive` by nature moves by ratios. The gaps are over the second number of `rows`. The
-/// slopes are over the first, which is cheaper, for as long as each step halves the next.
+/// Refines all parameters together by Newton's method while it improves, and returns the remaining gaps. A
+/// parameter that `is_positive` by nature moves by ratios. The gaps use the second number of `rows`. The
+/// Jacobian uses the first, which is cheaper, for as long as each step halves the next.
 fn polish<E>(
     aims: &[Calibration],
     values: &mut Vec<f64>,

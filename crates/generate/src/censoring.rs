@@ -127,7 +127,8 @@ impl Censoring {
         times
     }
 
-    /// What is seen of `event_times` under `censoring_times`. At a tie the event is seen.
+    /// The observed times and statuses of `event_times` under `censoring_times`. At a tie the event is
+    /// observed.
     ///
     /// # Errors
     /// If a subject is followed for ever.

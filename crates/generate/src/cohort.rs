@@ -10,9 +10,9 @@ use crate::{DesignError, Intervention, Source};
 /// One covariate of every patient.
 #[derive(Clone, PartialEq)]
 pub struct CohortColumn {
-    /// Its name in formulas.
+    /// The covariate's name in formulas.
     pub name: String,
-    /// Finite numbers. Those of a factor are the positions of its levels, counted from 1.
+    /// The patients' values, all finite. For a factor they are the positions of its levels, counted from 1.
     pub values: Vec<f64>,
     /// The labels of a factor's levels, in order.
     pub levels: Option<Arc<[String]>>,
@@ -21,12 +21,12 @@ pub struct CohortColumn {
 /// Patients, each as likely to be drawn as any other, and drawn with replacement.
 #[derive(Clone, PartialEq)]
 pub struct Cohort {
-    /// The rows are sorted. So the order of a file changes no sample, and neighbouring points of a
-    /// lattice fall on similar patients, which makes its means more precise.
+    /// The covariates, with the rows sorted. So the order of a file changes no sample, and neighbouring
+    /// points of a lattice fall on similar patients, which makes its means more precise.
     columns: Vec<CohortColumn>,
 }
 
-/// It leaves the patients out, so that no message can show them.
+/// The patients' values are left out, so that no message can show them.
 impl fmt::Debug for Cohort {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "a cohort of {} rows", self.rows())

@@ -37,10 +37,10 @@ impl CovariateModel {
             let message = match recipe {
                 Recipe::Visits(_) => "visits are for the family `custom`".into(),
                 Recipe::Cohort(_) if reserved.contains(&name) => {
-                    format!("`{name}` has a meaning here; leave it out of the cohort's `columns`")
+                    format!("`{name}` is a reserved name; leave it out of the cohort's `columns`")
                 }
                 _ if reserved.contains(&name) => {
-                    format!("`{name}` has a meaning here; rename the covariate")
+                    format!("`{name}` is a reserved name; rename the covariate")
                 }
                 _ => continue,
             };
@@ -58,7 +58,7 @@ impl CovariateModel {
         &self.0
     }
 
-    /// Those that are functions of others, with no chance of their own.
+    /// The covariates that are deterministic functions of others.
     pub(crate) fn derived(&self, population: &Frame) -> Vec<&str> {
         let few = population.select(&[0]);
         let is_derived = |it: &&Variable| matches!(&it.recipe, Recipe::Formula(term) if term.evaluate(&few).is_ok());

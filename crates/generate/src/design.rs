@@ -10,7 +10,7 @@ use crate::{DesignError, Drawn, Intervention, Population, Source, Term, Variable
 
 /// The variable that numbers the clusters, from 1.
 pub const CLUSTER: &str = "cluster";
-/// The one that numbers the subjects, unless the design has its own of that name.
+/// The variable that numbers the subjects, unless the design has its own of that name.
 const ROW: &str = "row";
 
 /// The most values that are drawn at once to find subjects to keep: 800 MB.
@@ -21,13 +21,13 @@ const MOST_CANDIDATES: usize = 1000;
 /// Subjects who come in groups. A sample ends at its size, even within a cluster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clusters {
-    /// What is drawn once for a cluster.
+    /// The variables that are drawn once for a cluster.
     pub variables: Vec<Variable>,
-    /// The number of its subjects, which may use those.
+    /// The number of subjects in a cluster, which may use the cluster's variables.
     pub size: Term,
 }
 
-/// How samples are drawn.
+/// A data-generating mechanism: the variables of subjects, with any clusters and any selection.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Design {
     rows: usize,
@@ -36,7 +36,7 @@ pub struct Design {
     /// The condition, and the number of variables that are drawn before it is applied.
     keep: Option<(Term, usize)>,
     numbers_rows: bool,
-    /// How many clusters a sample has, about.
+    /// The approximate number of clusters in a sample.
     cluster_count: f64,
 }
 
@@ -168,7 +168,8 @@ impl Design {
             .split_at(self.keep.as_ref().map_or(0, |it| it.1))
     }
 
-    /// The subjects who meet `condition` with nothing set, so that all interventions have the same.
+    /// The subjects who meet `condition` under no intervention, so that every intervention is applied to
+    /// the same subjects.
     fn kept(
         &self,
         condition: &Term,
@@ -194,7 +195,7 @@ impl Design {
             if rows >= most {
                 return Err(DesignError::new(
                     &condition.key,
-                    "too few subjects meet this to fill a sample",
+                    "too few subjects meet this condition to fill a sample",
                 ));
             }
             let needed = rows * self.rows / kept.len().max(1);
@@ -204,7 +205,8 @@ impl Design {
 }
 
 impl Population for Design {
-    /// Each row stands for a cluster, and has its size for a weight.
+    /// Subjects who represent the population. With clusters, each row stands for a cluster, and is weighted
+    /// by its size.
     fn population(
         &self,
         source: &mut Source,
@@ -335,7 +337,7 @@ pub(crate) fn check_order(variables: &[&Variable], has_clusters: bool) -> Result
             let problem = match positions.insert(name.clone(), position) {
                 Some(_) => "is defined twice",
                 None if Formula::is_reserved(&name) || (has_clusters && name == CLUSTER) => {
-                    "already has a meaning here"
+                    "is a reserved name"
                 }
                 None => continue,
             };
@@ -370,7 +372,7 @@ fn counting(rows: usize) -> Vec<f64> {
     (1..=rows).map(|row| row as f64).collect()
 }
 
-/// A missing condition does not hold.
+/// Whether the value of a condition is true. A missing value is not.
 fn holds(condition: f64) -> bool {
     condition.abs() > 0.0
 }

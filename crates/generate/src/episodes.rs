@@ -25,7 +25,7 @@ const MOST_VALUES: usize = 100_000_000;
 /// The follow-up of some subjects, with their events.
 pub(crate) struct Episodes {
     entries: Vec<f64>,
-    /// NaN for a subject whose events are not known, because a value that they need is missing.
+    /// The end of each subject's follow-up; NaN if a missing value leaves their events unknown.
     ends: Vec<f64>,
     is_terminated: Vec<bool>,
     /// Each event's subject and time. One subject's events are in order.

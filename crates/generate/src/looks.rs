@@ -1,11 +1,11 @@
-//! A study as it stands at dates in calendar time.
+//! The data of a study as they stand at each analysis in calendar time.
 
 use survlab_core::vector::{self, positions};
 use survlab_core::{Frame, on_lanes};
 
 use crate::{DesignError, Schedule, episodes};
 
-/// The analyses of a study, and the columns that they cut.
+/// The analyses of a study, and the columns that they censor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Looks {
     /// When the analyses take place.
@@ -21,13 +21,13 @@ pub struct Looks {
 /// What is known at one analysis.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Look {
-    /// Its date.
+    /// The date of the analysis.
     pub date: f64,
-    /// The events counted by then.
+    /// The number of events by that date.
     pub events: usize,
     /// The number of subjects who have entered.
     pub subjects: usize,
-    /// Those who have entered, with their times cut.
+    /// The rows of the subjects who have entered, censored at that date.
     pub frame: Frame,
 }
 

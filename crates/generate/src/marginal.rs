@@ -1,4 +1,5 @@
-//! The log hazard ratio that Cox's model finds between two worlds, whether or not it holds.
+//! The marginal log hazard ratio: the limit of Cox's estimate between two interventions ("worlds"), whether
+//! or not their hazards are proportional.
 
 use survlab_core::Frame;
 
@@ -14,7 +15,7 @@ pub(crate) struct Followed {
     pub has_event: bool,
     /// 1 in the world whose hazard is the numerator, and 0 in the other.
     pub world: u8,
-    /// The number of the lattice that they come from.
+    /// The number of the lattice that the subject comes from.
     pub lattice: u8,
 }
 
@@ -22,14 +23,14 @@ pub(crate) struct Followed {
 #[derive(Clone, Default)]
 pub(crate) struct Cohort {
     pub subjects: Vec<Followed>,
-    /// The weight of those who are in each world when nothing is set.
+    /// The weight of the subjects who are in each world under no intervention.
     pub allocation: [f64; 2],
 }
 
 /// A log hazard ratio.
 pub(crate) struct MarginalFit {
     pub value: f64,
-    /// How much the subjects of each lattice raise it.
+    /// The influence of each lattice's subjects on the log hazard ratio.
     pub influences: Vec<f64>,
     /// The number of events in the world that has fewer.
     pub fewer_events: usize,

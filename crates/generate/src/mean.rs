@@ -5,26 +5,26 @@ use crate::{DesignError, Intervention, Term};
 /// The mean of a formula in a design's variables.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mean {
-    /// The formula.
+    /// The formula whose mean is taken.
     pub of: Term,
-    /// What is set before it is taken.
+    /// The intervention under which the mean is taken.
     pub set: Intervention,
-    /// The mean under this other intervention is taken from it.
+    /// A second intervention, whose mean is subtracted.
     pub minus: Option<Intervention>,
-    /// Each subject's weight, from their variables as they are with nothing set.
+    /// Each subject's weight, from their variables under no intervention.
     pub weight: Option<Term>,
-    /// If set, the formula is a time and this says whether it is an event's. What is taken is then
-    /// no mean, but Cox's log hazard ratio between the two interventions. They are weighted by
-    /// the shares of subjects who have their values with nothing set, or equally if none has.
+    /// If set, the formula is a time with this status, and the result is Cox's log hazard ratio between the
+    /// two interventions in place of a mean. The interventions are weighted by the shares of subjects who
+    /// naturally have their values, or equally if none has.
     pub event: Option<Event>,
 }
 
-/// Whether the time of a hazard ratio is an event's or a censoring's.
+/// The status of the time in a marginal hazard ratio.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    /// It is an event's where this formula is 1.
+    /// The time is an event where this formula is 1.
     Stated(Term),
-    /// It is censored as the design's own `time` is, if the design has that variable.
+    /// The time is censored as the design's own `time` is, if the design has that variable.
     AsFollowed,
 }
 

@@ -29,11 +29,11 @@ pub trait Population {
 /// Subjects who stand for a population.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Drawn {
-    /// Their variables.
+    /// The subjects' variables.
     pub frame: Frame,
-    /// How many subjects each stands for, if not one.
+    /// The number of subjects that each row stands for, if not one.
     pub sizes: Option<Vec<f64>>,
-    /// Whether each could be in a sample, if not all could.
+    /// Whether each subject meets the condition to be in a sample, if there is one.
     pub kept: Option<Vec<bool>>,
 }
 
@@ -63,8 +63,8 @@ impl<'a, Draw: Fn(&Intervention) -> Result<Drawn, DesignError>> Worlds<'a, Draw>
         }
     }
 
-    /// What these subjects say of `mean`: all of them or, if `only_kept`, those who could be in a
-    /// sample.
+    /// These subjects' contribution to `mean`: from all of them or, if `only_kept`, from those who could be
+    /// in a sample.
     pub fn contribution(
         &mut self,
         mean: &'a Mean,

@@ -45,15 +45,15 @@ impl Counted {
 /// When one analysis takes place. It never comes before the analysis that precedes it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cut {
-    /// For each of the schedule's kinds of event, the number that it waits for.
+    /// The target number of each of the schedule's kinds of event.
     pub events: Vec<Option<usize>>,
-    /// The date that it waits for.
+    /// The target date of the analysis.
     pub date: Option<f64>,
-    /// Whether it waits for all of those targets, or only for the first to be reached.
+    /// Whether the analysis waits for all of its targets, or only for the first to be reached.
     pub waits_for_all: bool,
-    /// It comes no sooner than this long after the last entry, whatever its targets.
+    /// The minimum time from the last entry to the analysis, whatever its targets.
     pub after_last_entry: Option<f64>,
-    /// It comes no sooner than this long after the analysis before, whatever its targets.
+    /// The minimum time since the previous analysis, whatever the targets.
     pub min_gap: Option<f64>,
 }
 

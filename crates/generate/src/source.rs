@@ -12,13 +12,13 @@ pub const POPULATION_ROWS: usize = 1 << 16;
 
 /// A truth is a mean over this many randomly shifted lattices, whose spread gives its error.
 pub(crate) const LATTICES: usize = 16;
-/// They grow by blocks of this many rows.
+/// The number of rows by which the lattices grow at a time.
 pub(crate) const BLOCK_ROWS: usize = 4096;
-/// They stop when the error is this share of the SD between subjects, as that of a random sample
-/// of 6 million is.
+/// The lattices stop growing when the error is this share of the SD between subjects, which is the error of
+/// a random sample of 6 million.
 pub(crate) const TOLERANCE: f64 = 4e-4;
-/// So large a population reaches tails where a formula may be undefined, such as the logarithm
-/// of a normal age. This many blocks are passed over for that.
+/// The most blocks that may be skipped because a formula is undefined in them. So large a population
+/// reaches tails where that happens, as with the logarithm of a normal age.
 pub(crate) const MOST_UNDEFINED: usize = 8;
 
 /// Uniform columns for the draws of a design.
@@ -52,14 +52,15 @@ impl Source {
         Self(Points::Lattice(lattice))
     }
 
-    /// The same with a Kronecker sequence, which may have no `shift`. The families `itr`, `ushape`
-    /// and `cure` set up their own censoring and truths on it, and their reference tables rest on that.
+    /// As [`shifted_lattice`](Self::shifted_lattice), with a Kronecker sequence, which may have no `shift`.
+    /// The families `itr`, `ushape` and `cure` set up their own censoring and truths on it, and their
+    /// reference tables rest on that.
     pub fn kronecker(shift: Option<usize>, skipped: usize) -> Self {
         let lattice = Lattice::new(Construction::Kronecker, shift, skipped);
         Self(Points::Lattice(lattice))
     }
 
-    /// Whether its rows stand for the population, and are no sample.
+    /// Whether the source is a lattice that represents the population, and not a random sample.
     pub(crate) fn is_lattice(&self) -> bool {
         matches!(self.0, Points::Lattice(_))
     }
@@ -95,7 +96,7 @@ impl Source {
         term.finite(self.draw_any(term, frame)?)
     }
 
-    /// The same, but the values may be missing or infinite.
+    /// As [`draw`](Self::draw), but the values may be missing or infinite.
     pub(crate) fn draw_any(&mut self, term: &Term, frame: &Frame) -> Result<Vec<f64>, DesignError> {
         let mut draws = Draws {
             source: self,

@@ -5,7 +5,7 @@ use crate::marginal::Cohort;
 /// The SD that stands for that of a log hazard ratio, whose SE from d events is about 2/√d.
 const SD_OF_LOG_HAZARD_RATIO: f64 = 2.0;
 
-/// What one block of subjects says of a [`Mean`](crate::Mean).
+/// One block of subjects' contribution to a [`Mean`](crate::Mean).
 pub(crate) enum Contribution {
     Moments(Moments),
     Cohort(Cohort),
@@ -36,7 +36,7 @@ pub(crate) struct Tally {
 
 /// A mean or a log hazard ratio.
 pub(crate) struct Summary {
-    /// NaN if no one has any weight, or too few have events.
+    /// The mean or log hazard ratio; NaN if no one has any weight, or too few have events.
     pub value: f64,
     /// The value with each lattice left out in turn.
     pub without_each: Vec<f64>,
@@ -100,7 +100,7 @@ impl Tally {
         }
     }
 
-    /// The number of subjects that it keeps in memory.
+    /// The number of subjects that the tally keeps in memory.
     pub fn kept_subjects(&self) -> usize {
         self.cohort.subjects.len()
     }

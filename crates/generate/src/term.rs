@@ -61,7 +61,7 @@ impl From<DesignError> for Failure {
 pub struct Term {
     /// The setting, as in [`DesignError::key`].
     pub key: String,
-    /// Its formula.
+    /// The setting's formula.
     pub formula: Formula,
 }
 
@@ -85,7 +85,7 @@ impl Term {
         self.finite(self.evaluate_any(frame)?)
     }
 
-    /// The same, but they may be missing or infinite.
+    /// As [`evaluate`](Self::evaluate), but the values may be missing or infinite.
     ///
     /// # Errors
     /// On a mistake in the formula.
@@ -93,7 +93,7 @@ impl Term {
         self.evaluate_part(&self.formula, frame)
     }
 
-    /// The same for a `part` of its formula.
+    /// As [`evaluate_any`](Self::evaluate_any), for a `part` of the term's formula.
     pub(crate) fn evaluate_part(
         &self,
         part: &Formula,
@@ -136,7 +136,8 @@ impl Term {
         }
     }
 
-    /// Blames this term, with `otherwise`, unless `holds` is true of all its `values`.
+    /// Returns an error at this term, with the message `otherwise`, unless `holds` is true of all its
+    /// `values`.
     pub(crate) fn require(
         &self,
         values: &[f64],

@@ -8,7 +8,7 @@ use crate::{
     Variable,
 };
 
-/// Who is treated.
+/// How subjects are allocated to the treated arm.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Allocation {
     /// No one: there are no arms.
@@ -19,13 +19,13 @@ pub enum Allocation {
     Blocks(Blocks),
 }
 
-/// Who drops out.
+/// The distribution of drop-out times.
 #[derive(Clone, Debug, PartialEq)]
 pub enum DropOut {
-    /// By times of this shape, so that they and the study's end together censor this share. At 0
-    /// no one does.
+    /// Drop-out times of this shape, calibrated so that they and the study's end together censor this
+    /// share. At 0 no one drops out.
     ToShare(CensoringModel, f64),
-    /// By times of their own distribution.
+    /// Drop-out times with a stated distribution.
     Own(Variable),
 }
 
@@ -34,7 +34,7 @@ pub enum DropOut {
 pub struct TrialModel {
     /// The size of a sample.
     pub rows: usize,
-    /// X.
+    /// The joint distribution of the covariates.
     pub covariates: CovariateModel,
     /// When subjects enter, if not all at 0.
     pub accrual: Option<Arrivals>,
@@ -53,12 +53,12 @@ pub struct TrialModel {
 /// A trial written out, with its drop-out calibrated.
 #[derive(Clone, Debug)]
 pub struct TrialDesign {
-    /// Its variables: the covariates, the date of entry, `treatment`, the event time, the censoring
+    /// The trial's variables: the covariates, the date of entry, `treatment`, the event time, the censoring
     /// time, `time` and `event`.
     pub design: Design,
     /// The name of any date of entry: `entry`, unless a covariate has that.
     pub entry: Option<String>,
-    /// Likewise that of the event time, `event_time`.
+    /// The name of the event time: `event_time`, unless a covariate has that.
     pub event_time: String,
     /// The calibrated drop-out, if there is any.
     pub calibrated: Option<Censoring>,
@@ -188,7 +188,7 @@ impl TrialModel {
         if share > 0.0 && share <= outlasting {
             let message = format!(
                 "a share of {outlasting:.3} has no event during the study even with no drop-out; \
-                 ask for more than that, or set `study_end` and leave `censoring` out"
+                 set `censoring` higher than that, or set `study_end` and leave `censoring` out"
             );
             return Err(DesignError::new("censoring", message));
         }

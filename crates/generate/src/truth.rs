@@ -32,13 +32,13 @@ pub enum Truth {
 /// A truth that is the same for every sample.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrueValue {
-    /// The estimand.
+    /// The name of the estimand.
     pub name: String,
-    /// Its value; NaN if it differs between samples, or is stated to be `NA`.
+    /// The true value; NaN if it differs between samples, or is stated to be `NA`.
     pub value: f64,
-    /// The standard error of a value that is not exact.
+    /// The numerical error of a value that is not exact, as a standard error.
     pub error: Option<f64>,
-    /// Whether that error is large, as it is for a rare outcome or a heavy-tailed formula.
+    /// Whether the numerical error is large, as it is for a rare outcome or a heavy-tailed formula.
     pub is_imprecise: bool,
 }
 

@@ -1,6 +1,6 @@
 //! The names of the distributions that design formulas may call, and how each is written.
 
-/// Each name, R's for it, and how it is called.
+/// Each distribution's name, the name of R's function for it, and its arguments.
 const USAGE: [(&str, &str, &str); 18] = [
     ("normal", "rnorm", "(mean, sd) with sd ≥ 0"),
     ("uniform", "runif", "(min, max) with min ≤ max"),

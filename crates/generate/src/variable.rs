@@ -48,13 +48,13 @@ pub enum Domain {
 /// A column of a design.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
-    /// Its name in formulas.
+    /// The variable's name in formulas.
     pub name: String,
-    /// Its setting, as in [`DesignError::key`], which also names its random streams.
+    /// The variable's setting, as in [`DesignError::key`], which also names its random streams.
     pub key: String,
-    /// How it is drawn.
+    /// How the variable is drawn.
     pub recipe: Recipe,
-    /// What it may be.
+    /// The values that the variable may take.
     pub domain: Domain,
 }
 
@@ -82,7 +82,7 @@ impl Variable {
         }
     }
 
-    /// The columns that it adds.
+    /// The columns that the variable adds to a sample.
     pub fn columns(&self) -> Vec<String> {
         match self.recipe {
             Recipe::Visits(_) => ["left", "right"]
@@ -92,7 +92,7 @@ impl Variable {
         }
     }
 
-    /// Its name or, for a cohort, the names of its covariates.
+    /// The variable's name or, for a cohort, the names of its covariates.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         let (own, columns) = match &self.recipe {
             Recipe::Cohort(cohort) => (None, cohort.columns()),
@@ -101,7 +101,7 @@ impl Variable {
         (own.into_iter()).chain(columns.iter().map(|column| column.name.as_str()))
     }
 
-    /// The formulas of its recipe.
+    /// The formulas of the variable's recipe.
     pub fn terms(&self) -> Vec<&Term> {
         match &self.recipe {
             Recipe::Formula(term) => vec![term],
@@ -116,7 +116,7 @@ impl Variable {
         }
     }
 
-    /// The formulas of the times between which its hazard acts, if it has one.
+    /// The formulas of the times between which the variable's hazard acts, if it has one.
     pub fn limits(&self) -> Vec<&Term> {
         match &self.recipe {
             Recipe::Hazard(hazard) => hazard.from.iter().chain(&hazard.until).collect(),
@@ -125,7 +125,7 @@ impl Variable {
         }
     }
 
-    /// The variables that it uses, with repeats.
+    /// The names of the variables that this one uses, with repeats.
     pub fn uses(&self) -> impl Iterator<Item = &str> {
         let own: &[&str] = match self.recipe {
             Recipe::Hazard(_) => &[crate::TIME],
@@ -137,7 +137,7 @@ impl Variable {
         names.filter(move |name| !own.contains(name))
     }
 
-    /// Adds its columns to `frame`.
+    /// Adds the variable's columns to `frame`.
     pub(crate) fn draw(
         &self,
         source: &mut Source,
@@ -161,8 +161,8 @@ impl Variable {
         columns.try_for_each(|(name, values)| set.define(frame, &name, values))
     }
 
-    /// Its value on each row of `frame`; for visits, the one after the time, and for a cohort, the
-    /// patient's position.
+    /// The variable's value on each row of `frame`; for visits, the visit after the event, and for a
+    /// cohort, the patient's position.
     pub(crate) fn values(
         &self,
         source: &mut Source,

@@ -12,12 +12,14 @@ use crate::read::formulas::with_formulas;
 use crate::read::{COVARIATES, columns};
 
 const IMPUTE: Key = key! {
-    /// The columns whose missing values are filled in by multiple imputation, with Rubin's rules.
+    /// The covariates whose missing values are filled in by multiple imputation. The fits are pooled by
+    /// Rubin's rules.
     Key::new("impute", COVARIATES).optional()
 };
 
 const FROM: Key = key! {
-    /// What those values are drawn from, beside the outcome; by default the method's other variables.
+    /// The predictors of the imputation model, beside the outcome. By default they are the method's other
+    /// variables, the treatment and up to 50 strata; if you list predictors, include those.
     Key::new("impute_from", COVARIATES).optional()
 };
 
@@ -26,14 +28,14 @@ pub fn keys() -> Vec<Key> {
     [&[IMPUTE, FROM], ImputationOptions::keys()].concat()
 }
 
-/// The columns to be imputed.
+/// The columns to be imputed, and their predictors.
 pub struct Imputing {
     parts: Vec<Part>,
     from: Option<Vec<String>>,
     pub draws: usize,
 }
 
-/// Those columns' imputation model, on the table's `rows` that are in use.
+/// The imputation model of the incomplete columns, on the table's `rows` that are in use.
 pub struct Completions<'a> {
     table: &'a DataTable,
     rows: Vec<usize>,
@@ -63,7 +65,7 @@ impl Imputing {
         }))
     }
 
-    /// The names of the columns.
+    /// The names of the columns to be imputed.
     pub fn names(&self) -> Vec<String> {
         self.parts
             .iter()
@@ -71,7 +73,8 @@ impl Imputing {
             .collect()
     }
 
-    /// The table with observed cells in place of the missing ones, which shows what rows are in use.
+    /// The table with observed values as placeholders for the missing ones. Reading it shows which rows the
+    /// analysis will use.
     pub fn filled(&self, table: &DataTable) -> Result<DataTable, TableError> {
         let mut filled = table.clone();
         for name in self.names() {

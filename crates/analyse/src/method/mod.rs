@@ -25,15 +25,15 @@ pub use predict::{NewRows, Predictions, predict};
 use roles::Roles;
 pub use roles::role_keys;
 
-/// A study resamples only when asked, but a report on patients needs intervals. These are the
-/// resamples of a method that has no other way to them.
+/// The default number of bootstrap resamples for a method that has no standard errors of its own. A study
+/// resamples only when asked, but a report on patients needs intervals.
 const USUAL_RESAMPLES: u64 = 500;
 const RESAMPLES: &str = "resamples";
 
 options! {
-    /// What a study states for all its methods.
+    /// The options of tests, which in a study are set once for all methods.
     Testing {
-        /// The side on which tests reject.
+        /// The alternative hypothesis of the tests: two-sided, or the side on which they reject.
         alternative: Alternative = Alternative::TwoSided,
     }
 }
@@ -41,7 +41,8 @@ options! {
 options! {
     /// The options of propensity weights.
     Weighting {
-        /// Whom --propensity weights both arms to resemble: everyone (the default), the treated, or the overlap.
+        /// The target population of --propensity weights: everyone ("ate", the default), the treated
+        /// ("att"), or the patients who could get either arm ("overlap").
         target: Option<TargetPopulation> = None,
     }
 }
@@ -58,10 +59,10 @@ pub struct MethodDetails {
     /// A regression's coefficients, on the scale on which it is fitted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coefficients: Option<Vec<Estimate>>,
-    /// Their covariance, row by row.
+    /// The covariance matrix of the coefficients, row by row.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub covariance: Option<Vec<Vec<f64>>>,
-    /// The maximum of its log-likelihood, if it has one.
+    /// The regression's maximised log-likelihood, if it has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_likelihood: Option<f64>,
     /// The resamples behind the standard errors; 0 if they are the method's own.

@@ -11,7 +11,7 @@ use crate::read::cohort::Cohort;
 use crate::read::columns;
 use crate::read::indicator::Indicator;
 
-/// The numbers of some roles, on the rows in use.
+/// The values of the columns that have these roles, on the rows in use.
 pub type Values = Vec<(Role, Cow<'static, [f64]>)>;
 
 /// The columns that hold an outcome.
@@ -23,7 +23,7 @@ pub enum Outcome<'a> {
 }
 
 impl<'a> Outcome<'a> {
-    /// It drops the rows that have no outcome.
+    /// Finds the outcome's columns, and drops the rows that have no outcome.
     pub fn find(cohort: &mut Cohort<'a>, roles: &Roles) -> Result<Self, TableError> {
         let text = |role: Role| roles.text(role).unwrap_or_default();
         if !roles.compared.is_empty() {
@@ -109,7 +109,7 @@ pub fn keep_those_at_risk<'a>(
     Ok(())
 }
 
-/// The two ends on the rows in use, which must be in order.
+/// The left and right ends of each censoring interval on the rows in use. They must be in order.
 pub fn intervals(
     cohort: &mut Cohort<'_>,
     ends: [TableColumn<'_>; 2],
@@ -132,7 +132,7 @@ pub fn intervals(
         Some(at) => Err(ends[0].error(
             rows[at],
             format!(
-                "({}, {}] is no interval of times: its ends must be in order, and not negative",
+                "({}, {}] is not a valid interval: its ends must be in order, and not negative",
                 left[at], right[at]
             ),
         )),

@@ -61,8 +61,8 @@ pub fn regression(
     }
 }
 
-/// The coefficients of one quantity. Those that are logarithms are shown as ratios too, but for the
-/// columns `of_curves`, whose ratios mean nothing.
+/// The table of one quantity's coefficients. Log ratios are also shown as ratios, except for the spline and
+/// polynomial columns `of_curves`, whose ratios have no interpretation.
 fn coefficients(rows: &[(&Estimand, &Estimate)], of_curves: &[String]) -> Table {
     let quantity = rows[0].0.quantity;
     let (label, is_ratio) = (
@@ -110,7 +110,7 @@ fn coefficients(rows: &[(&Estimand, &Estimate)], of_curves: &[String]) -> Table 
     table
 }
 
-/// Each arm's size and median.
+/// Adds the table of each arm's size, events and median time.
 pub fn arms(draft: &mut Draft<'_>, patients: &Patients<'_>, curves: &[ArmCurve]) {
     let (sample, names) = (&patients.frame.sample, patients.arm_names());
     let mut table = Table::new("", ["Group", "Rows", "Events", "Median time"]);
@@ -127,7 +127,8 @@ pub fn arms(draft: &mut Draft<'_>, patients: &Patients<'_>, curves: &[ArmCurve])
     draft.table(table);
 }
 
-/// The estimates that are neither coefficients nor read from curves. A logarithm is shown as its ratio.
+/// Adds the table of estimates that are neither coefficients nor read from curves. A log ratio is shown as
+/// a ratio.
 pub fn summaries(draft: &mut Draft<'_>, answer: &Answer) {
     let row = |(estimand, estimate): (&Estimand, &Estimate)| {
         let quantity = estimand.quantity;
@@ -170,7 +171,7 @@ pub fn imputation<'a>(
     ));
 }
 
-/// The estimates at the horizon, if there is one.
+/// Adds the tables of estimates at the horizon, if there is one.
 pub fn readings(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer) {
     let (Some(horizon), names) = (answer.horizon, patients.arm_names()) else {
         return;
@@ -212,7 +213,7 @@ pub fn readings(draft: &mut Draft<'_>, patients: &Patients<'_>, answer: &Answer)
     }
 }
 
-/// The test, and where the standard errors come from.
+/// Adds the sentences that give the test, and say where the standard errors come from.
 pub fn inference(
     draft: &mut Draft<'_>,
     patients: &Patients<'_>,
@@ -235,21 +236,21 @@ pub fn inference(
     if let [control, treated] = &patients.arm_names()[..] {
         sentences.push(match analysis.method().form {
             Form::Regression => format!("The term treatment compares {treated} with {control}."),
-            Form::Summary => format!("A win is one of {treated} over {control}."),
-            Form::Curves => format!("A difference is {treated} minus {control}."),
-            Form::Test => format!("It is negative if {treated} has fewer events than expected."),
+            Form::Summary => format!("A win is a pair in which the patient with {treated} does better than the one with {control}."),
+            Form::Curves => format!("Each difference is {treated} minus {control}."),
+            Form::Test => format!("The statistic is negative if {treated} has fewer events than expected."),
         });
     }
     if analysis.method().form == Form::Regression && analysis.reads_curves() {
-        sentences.push("Each curve is the model's, averaged over all the patients as if they were in that group.".into());
+        sentences.push("The curves are standardised: each is the model's prediction, averaged over all the patients as if they were in that group.".into());
     }
     sentences.extend(match analysis.alternative() {
         Alternative::TwoSided => None,
         Alternative::Benefit | Alternative::Less => {
-            Some("P-values are one-sided, for a later event.".into())
+            Some("P-values are one-sided, for the alternative that events come later.".into())
         }
         Alternative::Harm | Alternative::Greater => {
-            Some("P-values are one-sided, for an earlier event.".into())
+            Some("P-values are one-sided, for the alternative that events come earlier.".into())
         }
     });
     let sample = &patients.frame.sample;

@@ -29,14 +29,14 @@ const BESIDE: [(Role, &str); 6] = [
     (Role::Id, "--id"),
 ];
 
-/// A model frame, with the way back to the user's rows and words.
+/// A model frame, with the table's own rows and labels, for messages and pages.
 pub struct Patients<'a> {
     pub frame: ModelFrame,
     pub cohort: Cohort<'a>,
     pub terms: Vec<Term>,
     /// The terms that weights are estimated from.
     weight_terms: Vec<Term>,
-    /// What the axis of time is called.
+    /// The label of the time axis.
     pub time: String,
     /// The treatment's column, with its values for the controls and for the treated.
     pub arms: Option<(&'a str, [String; 2])>,
@@ -206,7 +206,7 @@ impl<'a> Patients<'a> {
         })
     }
 
-    /// Its terms, and those that its weights are estimated from.
+    /// The model's terms, followed by the terms of its propensity and censoring models.
     pub fn all_terms(&self) -> impl Iterator<Item = &Term> {
         self.terms.iter().chain(&self.weight_terms)
     }
@@ -250,8 +250,8 @@ impl<'a> Patients<'a> {
     }
 }
 
-/// A number for each of `rows`, which is the same where the cells are. Letter case is no part of a
-/// category, but it may be of an id.
+/// A group number for each of `rows`, shared by the rows whose cells are equal. Letter case is ignored in a
+/// category, but may distinguish ids.
 fn groups(
     column: TableColumn<'_>,
     rows: &[usize],
@@ -278,7 +278,7 @@ fn groups(
     Ok(rows.iter().map(number).collect())
 }
 
-/// The refusal, if a subject is at risk twice at one time in one stratum.
+/// An error if a subject has overlapping (entry, time] rows within one stratum.
 fn overlap(columns: &Columns<'_>, cohort: &Cohort<'_>) -> Option<TableError> {
     let of = |role: Role| columns.of(role).next();
     let (entry, time) = (of(Role::Entry)?, of(Role::Time)?);

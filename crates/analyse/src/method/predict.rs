@@ -31,13 +31,13 @@ pub struct NewRows<'a> {
     pub times: &'a [f64],
 }
 
-/// A value for each row that was asked about. It is NaN where a row lacks a covariate, and with
-/// imputation it is the mean over the imputations.
+/// The predictions for each requested row. A value is NaN where the row lacks a covariate. With imputation
+/// it is the mean over the imputations.
 #[derive(Clone, Debug)]
 pub struct Predictions {
     /// The rows' positions in their table.
     pub rows: Vec<usize>,
-    /// γ'x, which is not centred. A larger one means an earlier event.
+    /// The linear predictor γ'x, not centred. A larger value means an earlier event.
     pub linear_predictor: Vec<f64>,
     /// For each time, the probability of no event by then; with competing events, of no event of
     /// interest. It is NaN beyond the follow-up of a model that does not extrapolate.
@@ -59,7 +59,7 @@ pub fn predict(
     if method.form != Form::Regression {
         let name = method.name;
         return Err(table.error(format!(
-            "`{name}` is no regression, so it has no predictions"
+            "`{name}` is not a regression, so it has no predictions"
         )));
     }
     let findings = super::analyse(table, method, given, request, Some(new))?;
@@ -127,7 +127,7 @@ impl NewRows<'_> {
         })
     }
 
-    /// Its table, with each column that the fit computed for its terms and its `strata`.
+    /// The table of new rows, with each column that the fit computed for its terms and its `strata`.
     fn with_formulas(
         self,
         patients: &Patients<'_>,

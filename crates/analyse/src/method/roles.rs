@@ -17,24 +17,26 @@ use crate::read::indicator::Indicator;
 use crate::read::{COVARIATES, INDICATOR, MEASURE};
 
 const TERMS: Key = key! {
-    /// The model's terms, separated by commas: columns, formulas, factor(COL), ns(COL, 3), poly(COL, 2)
-    /// and their products. Text is categorical, COL=VALUE is an indicator, and NAME=TERM names a term.
+    /// The model's terms, separated by commas: columns, formulas, factor(COL), ns(COL, 3), poly(COL, 2) and
+    /// their products. A column of text is a factor, COL=VALUE is an indicator, and NAME=TERM gives a term
+    /// a name.
     Key::new("covariates", COVARIATES).optional()
 };
 
 const TREATMENT_TERM: Key = key! {
-    /// Adds the term `treatment`, which is tested: 1 for treated and 0 for control, or name the value
-    /// that means treated.
+    /// The treatment column, coded 1 for treated and 0 for control, or COL=VALUE for the value that means
+    /// treated. It becomes the term `treatment`, which is the one tested.
     Key::new("treatment", INDICATOR).optional()
 };
 
 const PROPENSITY: Key = key! {
-    /// Weights the arms by a logistic regression of the treatment on these terms.
+    /// The terms of a logistic regression of the treatment, whose fitted propensity scores weight the arms.
     Key::new("propensity", COVARIATES).optional()
 };
 
 const CENSORING: Key = key! {
-    /// Weights for censoring, by a Cox model of these terms in each arm.
+    /// The terms of a Cox model of censoring, fitted in each arm, which gives inverse probability of
+    /// censoring weights.
     Key::new("censoring", COVARIATES).optional()
 };
 
@@ -165,7 +167,8 @@ impl Roles {
         Ok(roles)
     }
 
-    /// In a column of numbers, 0 is censored, 1 is of interest unless another is named, and the rest compete.
+    /// Sets the default causes from a numeric column: 0 is censored, 1 is the cause of interest unless
+    /// another is named, and the other values compete.
     fn add_usual_causes(&mut self, table: &DataTable) -> Result<(), TableError> {
         let event = self.text(Role::Event).unwrap_or_default().to_owned();
         let with_event = with_formulas(table, [&event])?;
@@ -194,7 +197,7 @@ impl Roles {
         Ok(())
     }
 
-    /// The texts of `role`; only strata have several.
+    /// What the user wrote for `role`; only strata have several entries.
     pub fn texts(&self, role: Role) -> impl Iterator<Item = &str> {
         let own = self.texts.iter().filter(move |(own, _)| *own == role);
         own.map(|(_, text)| text.as_str())

@@ -8,7 +8,8 @@ use survlab_report::{Cell, Format, Table};
 use super::patients::Patients;
 use crate::findings::Draft;
 
-/// Describes the weights of `weighted`, the patients' sample once it has any that a propensity gives.
+/// Adds a description of the estimated weights. `weighted` is the patients' sample with any propensity
+/// weights applied.
 pub fn describe(
     draft: &mut Draft<'_>,
     patients: &Patients<'_>,
@@ -17,7 +18,7 @@ pub fn describe(
 ) {
     if weighted.auxiliary(Purpose::Censoring).is_some() {
         draft.say(
-            "Patients are weighted by the inverse of their chance of being uncensored, from a Cox model \
+            "Patients are weighted by the inverse probability of remaining uncensored, from a Cox model \
              in each arm. Standard errors allow for that model.",
         );
     }
@@ -42,7 +43,9 @@ pub fn describe(
     let whom = match target {
         TargetPopulation::Everyone => "all patients".into(),
         TargetPopulation::Treated => format!("the patients with {}", names[1]),
-        TargetPopulation::Overlap => "the patients who might have had either".into(),
+        TargetPopulation::Overlap => {
+            "the overlap population, who could have had either treatment".into()
+        }
     };
     let size = |arm: usize| {
         format!(
@@ -54,7 +57,7 @@ pub fn describe(
     };
     draft.say(format!(
         "Both arms are weighted to resemble {whom}, by a logistic regression of the treatment. Standard \
-         errors allow for that regression. The effective sizes are {}, and {}.",
+         errors allow for that regression. The effective sample sizes are {}, and {}.",
         size(0),
         size(1)
     ));

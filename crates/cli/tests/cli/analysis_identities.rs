@@ -162,7 +162,7 @@ fn options_that_do_not_go_together_are_refused_with_their_cause() {
         ),
         (
             "method = 'kaplan-meier', weights.propensity = ['zz']",
-            "`zz` is no column",
+            "`zz` is not a column",
         ),
         (
             "method = 'kaplan-meier', treatment = 0, weights.propensity = ['z']",
@@ -182,7 +182,7 @@ fn options_that_do_not_go_together_are_refused_with_their_cause() {
         ),
         (
             "method = 'win-ratio', outcomes = ['time']",
-            "what is better in outcome 1",
+            "which direction is better for outcome 1",
         ),
         ("method = 'concordance'", "give the method its `score`"),
     ];

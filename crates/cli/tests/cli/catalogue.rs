@@ -410,7 +410,7 @@ fn a_sum_is_refused_as_a_term_and_clusters_are_never_ignored() {
             "cox]\nterms = 'log(factor(site))'",
             "can only be multiplied",
         ),
-        ("cox]\nterms = 'ns(agee, 3)'", "`agee` is no column"),
+        ("cox]\nterms = 'ns(agee, 3)'", "`agee` is not a column"),
         ("turnbull]\ncluster = 'cluster'", "give it `resamples`"),
     ] {
         let scratch = Scratch::with("s.toml", format!("{DESIGN}[methods.{options}"));

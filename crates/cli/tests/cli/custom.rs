@@ -370,7 +370,7 @@ fn a_mistake_in_a_design_is_refused_at_its_line() {
         ),
         (
             "calibrate.p = { mean = 'event > p', target = 0.5 }",
-            "jumps past it",
+            "jumps past the target",
         ),
         (
             "truth.a = { mean = 'time', set = { y = 1 } }",
@@ -416,7 +416,7 @@ fn methods_cannot_see_a_hidden_variable_or_the_future() {
         ),
         (
             "looks.dates = 1\ntruth.a.mean = 'event'",
-            "before any look cuts",
+            "before any look censors",
         ),
     ] {
         let variables = "variables = { time = 'exponential(1)', event = 1, entry = 'uniform(0, 1)', late = 'time > 1' }";

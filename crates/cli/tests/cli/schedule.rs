@@ -62,7 +62,7 @@ fn a_look_cannot_be_timed_by_what_is_not_known_at_it() {
         ("events = 2\nwhere = 'markr'", "did you mean `marker`"),
         (
             "counts.a = { events = 2, event = 'marker' }",
-            "one status that the looks cut",
+            "one status that the looks censor",
         ),
         (
             "counts.a = { events = 2, event = '!progressed' }",

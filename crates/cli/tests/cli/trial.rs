@@ -105,7 +105,7 @@ fn a_design_that_cannot_be_is_refused_with_its_remedy() {
         ("allocation = 0.001", "leaves an arm empty"),
         ("allocation = 0", "needs two arms or a covariate"),
         ("[methods.kaplan-meier]", "needs a `horizon`"),
-        ("[methods.aft]\nterms = ['age']", "`age` is no column"),
+        ("[methods.aft]\nterms = ['age']", "`age` is not a column"),
     ] {
         let scratch = Scratch::new();
         scratch.write(

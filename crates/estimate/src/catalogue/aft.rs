@@ -30,12 +30,15 @@ pub(super) const METHOD: Method = Method {
 options! {
     /// The options of `aft`.
     AftModel {
-        /// The distribution of the time; Weibull and exponential fits give hazard ratios as well.
+        /// The distribution of the event time. Weibull and exponential fits also give log hazard ratios,
+        /// unless there are strata.
         distribution: AftDistribution = AftDistribution::Weibull,
-        /// A frailty that the rows of a `cluster`, or else of an `id`, share.
+        /// Adds a frailty shared by the rows of each `cluster`, or else of each `id`, and the estimand
+        /// `frailty_variance`. It needs the Weibull or the exponential distribution.
         frailty: Option<Frailty> = None,
-        /// Whether standard errors are the sandwich's; by default with weights or, unless there is a
-        /// frailty, with clusters or several events for a subject.
+        /// Whether to use robust (sandwich) standard errors. By default they are used with weights and,
+        /// unless there is a frailty, with clusters or several events for a subject. Set it to false for
+        /// frequency weights.
         robust: Option<bool> = None,
     }
 }

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::frame::{Role, Term};
 
-/// What a method is told beside its options.
+/// The layout of the samples that a method will be fitted to, and what is wanted of its fits.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Layout<'a> {
     /// A regression's terms.
@@ -27,13 +27,13 @@ pub struct Layout<'a> {
     pub alternative: Alternative,
     /// The horizon, unless the method has its own. It is infinite for the end of follow-up.
     pub horizon: Option<f64>,
-    /// Whom the rows are weighted to resemble, if the sample has the covariates of a propensity.
+    /// The target population of propensity weights, if the sample has the covariates of a propensity model.
     pub propensity: Option<TargetPopulation>,
     /// Whether a term uses time.
     pub depends_on_time: bool,
     /// Whether a regression's answers must have [`predictors`](super::Answer::predictors).
     pub predicts: bool,
-    /// Whether it will be fitted to several imputations.
+    /// Whether the method will be fitted to several imputations.
     pub imputes: bool,
 }
 
@@ -42,7 +42,7 @@ pub struct Analysis {
     pub(super) method: &'static Method,
     pub(super) estimator: Box<dyn Estimator>,
     pub(super) quantities: Vec<&'static Quantity>,
-    /// The quantities that it reads from curves at the horizon.
+    /// The quantities that the method reads from curves at the horizon.
     pub(super) readings: Vec<&'static Quantity>,
     pub(super) propensity: Option<TargetPopulation>,
     pub(super) predicts: bool,
@@ -136,7 +136,7 @@ impl Analysis {
             _ if layout.depends_on_time && !method.can(Ability::TimeDependence) => {
                 return refuse(
                     "terms",
-                    "use `t`, which is no column; `METHOD` takes no time-dependent terms, and `cox` does",
+                    "use `t`, which is not a column; `METHOD` takes no time-dependent terms, and `cox` does",
                 );
             }
             _ => {}
@@ -171,7 +171,7 @@ impl Analysis {
         Ok(analysis)
     }
 
-    /// Insists that it gives `no_effect`, which the option `key` needs.
+    /// Checks that the analysis gives the test `no_effect`, which the option `key` needs.
     ///
     /// # Errors
     /// If it has no test.
@@ -190,12 +190,12 @@ impl Analysis {
         Err(OptionError::new(key, problem))
     }
 
-    /// Its method.
+    /// The method that the analysis fits.
     pub fn method(&self) -> &'static Method {
         self.method
     }
 
-    /// The side on which its tests reject.
+    /// The alternative hypothesis of the analysis's tests.
     pub fn alternative(&self) -> Alternative {
         self.alternative
     }
@@ -207,22 +207,22 @@ impl Analysis {
             .map_or("", |hypothesis| &hypothesis.subject)
     }
 
-    /// The time at which it reads curves; `None` if that depends on the sample, or it reads none.
+    /// The horizon at which curves are read; `None` if it depends on the sample, or no curves are read.
     pub fn fixed_horizon(&self) -> Option<f64> {
         (self.reads_curves() && !self.shortens_horizon).then_some(self.horizon)
     }
 
-    /// Whether it reads curves at a horizon, as a regression does if it standardises.
+    /// Whether the analysis reads curves at a horizon, as a regression does if it standardises.
     pub fn reads_curves(&self) -> bool {
         !self.readings.is_empty()
     }
 
-    /// Whether its tests are by the likelihood ratio.
+    /// Whether terms are tested by the likelihood ratio, and not by Wald's test.
     pub fn tests_by_likelihood(&self) -> bool {
         self.tests_by_likelihood
     }
 
-    /// `sample`, with any propensity weights that it gives it.
+    /// `sample` with its estimated propensity weights, if the analysis uses any.
     ///
     /// # Errors
     /// If the propensity has no fit.
@@ -235,7 +235,7 @@ impl Analysis {
         }
     }
 
-    /// All that it gives for a sample whose regressors are called `columns`.
+    /// Every estimand of the analysis, for a sample whose regressors are called `columns`.
     pub fn estimands(&self, columns: &[String]) -> Vec<Estimand> {
         let mut estimands = self.asked(columns);
         let horizon = (self.reads_curves() && self.shortens_horizon).then_some(&HORIZON);
@@ -249,7 +249,7 @@ impl Analysis {
         estimands
     }
 
-    /// The name of one of its estimands in results.
+    /// The name of `estimand` in results, with any suffix.
     pub fn name(&self, estimand: &Estimand) -> String {
         self.suffixed(estimand, estimand.name())
     }

@@ -16,7 +16,8 @@ use crate::vector::add_multiple;
 pub struct Answer {
     /// What was estimated.
     pub estimands: Vec<Estimand>,
-    /// The estimate of each. One that has a null value has a p-value on the analysis's side.
+    /// The estimate of each estimand. If the estimand has a null value, it has a p-value for the analysis's
+    /// alternative.
     pub estimates: Vec<Estimate>,
     /// The covariance of a regression's first quantity, over its columns.
     pub covariance: Option<DMatrix<f64>>,
@@ -35,16 +36,16 @@ pub struct Answer {
 /// A test that several coefficients are all 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct JointTest {
-    /// Its chi-squared statistic. With imputations it is that multiple of an F statistic.
+    /// The chi-squared statistic. After imputation it is the F statistic times `freedom`.
     pub statistic: f64,
-    /// The number of coefficients that have an estimate.
+    /// The degrees of freedom: the number of tested coefficients that have an estimate.
     pub freedom: usize,
-    /// Its p-value.
+    /// The p-value of the test.
     pub p_value: f64,
 }
 
 impl Answer {
-    /// The mean of what its [`predictors`](Self::predictors) [predict](Predictor::predict).
+    /// Each row's [prediction](Predictor::predict), averaged over the [`predictors`](Self::predictors).
     ///
     /// # Errors
     /// If it has none, or one cannot predict.

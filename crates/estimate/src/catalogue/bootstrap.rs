@@ -76,9 +76,9 @@ pub(super) fn with_bootstrap_variances(
     Ok(fitted)
 }
 
-/// A resample may lack a factor's reference level. Its last level is then aliased, and the others are
-/// compared with that one. So a column that a newly aliased one depends on has no estimate either.
-/// The first values, `coefficients` in number, are those of the columns.
+/// Withholds the coefficients whose meaning changes in a resample. If a resample lacks a factor's reference
+/// level, its last level is aliased and becomes the reference. So a column on which a newly aliased column
+/// depends gets no estimate either. The first `coefficients` values belong to the columns.
 fn withhold_confounded(
     refit: &mut Fitted,
     original: &Fitted,
@@ -104,7 +104,7 @@ fn withhold_confounded(
     }
 }
 
-/// What is drawn with replacement.
+/// The units that the bootstrap draws with replacement: clusters, subjects or rows.
 struct Units<'a> {
     sample: &'a TrialSample,
     /// The rows of each unit; `None` if each row is one.

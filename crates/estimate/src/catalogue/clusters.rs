@@ -8,8 +8,8 @@ use super::{Fitted, Question};
 /// With fewer clusters, standard errors that allow for them are too small by about 5% or more.
 const FEW: usize = 30;
 
-/// If `sample` has few clusters, it removes the standard errors that they cannot give, and gives a
-/// warning about the others.
+/// Handles a `sample` with few clusters: removes the standard errors that cannot be estimated, and warns
+/// that the others are too small.
 pub(super) fn review(
     sample: &TrialSample,
     question: &Question<'_>,
@@ -27,8 +27,8 @@ pub(super) fn review(
     )))
 }
 
-/// Removes the standard errors of contrasts between clusters where there are no more clusters
-/// than such contrasts and a mean: nothing then shows how clusters vary.
+/// Removes the standard errors of between-cluster contrasts when those contrasts and a mean use up all the
+/// clusters, which leaves no degrees of freedom for the variance between clusters.
 fn withhold_errors_without_replication(
     sample: &TrialSample,
     coefficients: usize,

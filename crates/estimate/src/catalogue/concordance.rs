@@ -35,10 +35,11 @@ pub(super) const METHOD: Method = Method {
 options! {
     /// The options of `concordance`.
     ConcordanceOptions {
-        /// Harrell's C counts all comparable pairs alike; Uno's weights them for censoring.
+        /// How comparable pairs are weighted: equally, for Harrell's C, or by the inverse probability of
+        /// censoring, for Uno's C.
         weighting: PairWeighting = PairWeighting::Harrell,
-        /// Only events up to this time count; by default all or, for Uno's C, those up to the design's
-        /// horizon.
+        /// The time up to which events count. By default Harrell's C uses all events, and Uno's C uses
+        /// those up to the design's horizon.
         horizon: Option<f64> = None => Kind::POSITIVE,
     }
 }

@@ -38,12 +38,14 @@ pub(super) const METHOD: Method = Method {
 options! {
     /// The options of `cox`.
     CoxModel {
-        /// The rule for tied events.
+        /// The approximation to the partial likelihood for tied event times.
         ties: Ties = Ties::default(),
-        /// Whether standard errors are the sandwich's; by default with weights, clusters, or several
-        /// events for a subject.
+        /// Whether to use robust (sandwich) standard errors. By default they are used with weights and,
+        /// unless there is a frailty, with clusters or several events for a subject. Set it to false for
+        /// frequency weights.
         robust: Option<bool> = None,
-        /// A frailty that the rows of a `cluster`, or else of an `id`, share.
+        /// Adds a frailty shared by the rows of each `cluster`, or else of each `id`, and the estimand
+        /// `frailty_variance`.
         frailty: Option<Frailty> = None,
     }
 }

@@ -7,11 +7,11 @@ use super::{INCIDENCE, Quantity, SURVIVAL, Target};
 use crate::frame::Response;
 use crate::survival::{Turnbull, histories, incidence_steps, read_at};
 
-/// A band is worked out at no more times than this, and at fewer in a large sample.
+/// The largest number of times at which a confidence band is computed. A large sample gets fewer.
 const MOST_BAND_TIMES: usize = 300;
-/// About how many rows times band times a curve may take.
+/// The budget for one confidence band, in rows multiplied by times.
 const BAND_WORK: usize = 10_000_000;
-/// About how many times as much work a curve takes with weights for censoring.
+/// The approximate factor by which censoring weights multiply the cost of a curve.
 const CENSORING_WORK: usize = 50;
 
 /// The curve of one arm, or of a sample without arms.
@@ -26,7 +26,8 @@ pub struct ArmCurve {
 }
 
 impl ArmCurve {
-    /// The time at which half have had the event. As in R, it is the middle of a stretch at exactly half.
+    /// The median time to the event. As in R, it is the middle of any stretch where the curve is exactly
+    /// one half.
     pub fn median(&self) -> Option<f64> {
         let start = self.corners.first()?.1;
         let risk = |corner: &(f64, f64)| (corner.1 - start).abs();
@@ -109,7 +110,8 @@ fn product_limit(arm: &TrialSample, quantity: &'static Quantity) -> Result<ArmCu
     })
 }
 
-/// The data do not say where in an interval its mass lies, so the curve falls evenly across it.
+/// Turnbull's curve of one arm. The data do not say where in an interval its mass lies, so the curve falls
+/// evenly across it.
 fn turnbull(arm: &TrialSample) -> Result<ArmCurve, Failure> {
     let fit = Turnbull::fit(&arm.intervals())?;
     let (mut corners, mut level) = (vec![(0.0, 1.0)], 1.0_f64);

@@ -1,8 +1,8 @@
-//! What a method estimates: a quantity with its scale and direction, and whose quantity it is.
+//! What a method estimates: a quantity with its scale and direction, and the term or arm that it refers to.
 
 use survlab_core::{Direction, Estimate, normal, student};
 
-/// How the values of a quantity are spread, which decides its intervals and how it is shown.
+/// The scale of a quantity, which decides how its intervals are formed and how it is shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {
     /// The logarithm of a ratio, for one unit of a term.
@@ -22,13 +22,13 @@ pub enum Scale {
 /// A kind of thing that methods estimate. A method may declare one of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Quantity {
-    /// What its estimands' names start with.
+    /// The prefix of the names of the quantity's estimands, such as `log_hr`.
     pub name: &'static str,
-    /// Its name in a sentence; for a log ratio, that of the ratio.
+    /// The quantity's name in a sentence; for a log ratio, the name of the ratio.
     pub label: &'static str,
-    /// Its scale.
+    /// The scale on which the quantity's intervals are formed.
     pub scale: Scale,
-    /// How it moves when the event comes later, if it says anything of that.
+    /// The direction in which the quantity moves when events come later, if it has one.
     pub benefit: Option<Direction>,
 }
 
@@ -48,7 +48,7 @@ pub const LOG_TIME_RATIO: Quantity = Quantity {
     benefit: Some(Direction::Higher),
 };
 
-/// P(T > τ).
+/// The probability of survival beyond the horizon, P(T > τ).
 pub const SURVIVAL: Quantity = Quantity {
     name: "survival",
     label: "survival",
@@ -56,7 +56,7 @@ pub const SURVIVAL: Quantity = Quantity {
     benefit: Some(Direction::Higher),
 };
 
-/// The mean of min(T, τ).
+/// The restricted mean survival time, the mean of min(T, τ).
 pub const RESTRICTED_MEAN: Quantity = Quantity {
     name: "rmst",
     label: "restricted mean survival time",
@@ -64,7 +64,7 @@ pub const RESTRICTED_MEAN: Quantity = Quantity {
     benefit: Some(Direction::Higher),
 };
 
-/// The chance of the event of interest by τ.
+/// The cumulative incidence of the event of interest by τ.
 pub const INCIDENCE: Quantity = Quantity {
     name: "incidence",
     label: "cumulative incidence",
@@ -96,32 +96,32 @@ pub const NO_EFFECT: Quantity = Quantity {
     benefit: Some(Direction::Lower),
 };
 
-/// Whose quantity an estimand is.
+/// The term, arm or contrast that an estimand refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// That of the regression's column with this name.
+    /// The regression's column with this name.
     Term(String),
-    /// The treated arm's less the control arm's.
+    /// The treated arm minus the control arm.
     Difference,
-    /// The control arm's.
+    /// The control arm.
     Control,
-    /// The treated arm's.
+    /// The treated arm.
     Treated,
-    /// That of a sample without arms.
+    /// The whole of a sample that has no arms.
     Everyone,
 }
 
-/// A quantity of some target.
+/// A quantity for one term, arm or contrast.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Estimand {
-    /// What it is.
+    /// The quantity that is estimated.
     pub quantity: &'static Quantity,
-    /// Whose it is.
+    /// The term, arm or contrast that the quantity refers to.
     pub target: Target,
 }
 
 impl Quantity {
-    /// Its estimand for `target`.
+    /// The estimand of this quantity for `target`.
     pub fn of(&'static self, target: Target) -> Estimand {
         Estimand {
             quantity: self,
@@ -129,7 +129,7 @@ impl Quantity {
         }
     }
 
-    /// Whether it is read from a curve at a horizon.
+    /// Whether the quantity is read from a curve at a horizon.
     pub fn is_of_a_curve(&self) -> bool {
         [SURVIVAL, RESTRICTED_MEAN, INCIDENCE, TIME_LOST].contains(self)
     }
@@ -152,7 +152,7 @@ impl Quantity {
 }
 
 impl Estimand {
-    /// Its name in results, such as `log_hr:age` or `rmst_difference`.
+    /// The estimand's name in results, such as `log_hr:age` or `rmst_difference`.
     pub fn name(&self) -> String {
         let [mark, detail] = match &self.target {
             Target::Term(name) => [":", name],
@@ -164,7 +164,7 @@ impl Estimand {
         [self.quantity.name, mark, detail].concat()
     }
 
-    /// Its value if there is no effect; `None` for one group's level, which has no such value.
+    /// The estimand's value under no effect; `None` for one group's level, which has no such value.
     pub fn null(&self) -> Option<f64> {
         let is_contrast = matches!(self.target, Target::Term(_) | Target::Difference);
         let has_null = matches!(
@@ -174,7 +174,7 @@ impl Estimand {
         (is_contrast || has_null).then_some(0.0)
     }
 
-    /// The side of its [null value](Self::null) on which the event comes later.
+    /// The side of the [null value](Self::null) on which events come later.
     pub fn benefit(&self) -> Option<Direction> {
         self.null().and(self.quantity.benefit)
     }
@@ -193,7 +193,7 @@ impl Estimand {
         }
     }
 
-    /// Its estimate, with a 95% interval on its scale unless `se` is NaN.
+    /// The estimate `value`, with a 95% interval on the quantity's scale unless `se` is NaN.
     pub fn estimate(&self, value: f64, se: f64) -> Estimate {
         let wald = Estimate::new(self.name(), value).with_se(se);
         if self.quantity.scale == Scale::Positive && self.null().is_none() && se > 0.0 {
@@ -212,7 +212,7 @@ impl Estimand {
     }
 }
 
-/// Whether two names are one. Spacing is no part of a name, since a term's name is its formula.
+/// Whether two estimand names are equal, ignoring spaces, since a term's name is its formula.
 pub fn is_same_name(first: &str, second: &str) -> bool {
     // Each fit looks its truths up by name, and most other names end differently.
     if first.trim_ascii_end().as_bytes().last() != second.trim_ascii_end().as_bytes().last() {

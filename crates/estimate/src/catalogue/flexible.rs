@@ -37,7 +37,7 @@ pub(super) const METHOD: Method = Method {
 };
 
 choice! {
-    /// What the covariates multiply.
+    /// The scale on which the covariates act proportionally.
     SplineScale {
         /// The hazard. The spline is the log cumulative hazard.
         Hazard = "hazard",
@@ -49,14 +49,18 @@ choice! {
 options! {
     /// The options of `flexible`.
     FlexibleModel {
-        /// The spline's degrees of freedom, one more than its inner knots; 1 gives the Weibull model.
+        /// The degrees of freedom of the baseline spline, which has one fewer interior knots. With 1 the
+        /// model is Weibull or, on the odds scale, log-logistic.
         df: usize = 3 => Kind::Count(1, 20),
-        /// Whether hazards or odds are proportional.
+        /// Proportional hazards ("hazard"), which gives `log_hr`, or proportional odds ("odds"), which
+        /// gives `log_or`.
         scale: SplineScale = SplineScale::Hazard,
-        /// A frailty that the rows of a `cluster`, or else of an `id`, share.
+        /// Adds a frailty shared by the rows of each `cluster`, or else of each `id`, and the estimand
+        /// `frailty_variance`. It needs the hazard scale.
         frailty: Option<Frailty> = None,
-        /// Whether standard errors are the sandwich's; by default with weights or, unless there is a
-        /// frailty, with clusters or several events for a subject.
+        /// Whether to use robust (sandwich) standard errors. By default they are used with weights and,
+        /// unless there is a frailty, with clusters or several events for a subject. Set it to false for
+        /// frequency weights.
         robust: Option<bool> = None,
     }
 }

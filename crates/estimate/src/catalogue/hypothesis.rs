@@ -177,7 +177,7 @@ fn z(estimand: &Estimand, distance: f64, se: f64) -> f64 {
         .map_or(z, |direction| direction.as_harm(z))
 }
 
-/// The p-value of that z, if it has one on the side of `alternative`. The standard error `se` has
+/// The p-value of Wald's z, if the estimand has a side for `alternative`. The standard error `se` has
 /// `freedom` degrees of freedom.
 pub(super) fn wald_p_value(
     alternative: Alternative,
@@ -242,7 +242,7 @@ fn tested_term(test: Option<String>, terms: &[Term]) -> Result<Option<Tested>, O
             let hint = suggest(&name, terms.iter().map(Term::name));
             Err(OptionError::new(
                 "test",
-                format!("names `{name}`, which is no term; {hint}"),
+                format!("names `{name}`, which is not a term of the model; {hint}"),
             ))
         }
     }

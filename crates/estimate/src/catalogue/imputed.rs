@@ -12,15 +12,15 @@ use crate::impute::{Imputer, Incomplete, Pooled, Scale, outcome_predictors};
 use crate::survival::histories;
 use crate::vector::extremes;
 
-/// A column with no more different values than this keeps to them, even if it is no factor.
+/// A column with at most this many distinct values is imputed as categorical, even if it is not a factor.
 const FEW_VALUES: usize = 10;
-/// With more strata than this, the stratum predicts no missing value.
+/// With more strata than this, the stratum is left out of the imputation model.
 const MOST_STRATA: usize = 50;
 
 options! {
     /// The options of multiple imputation.
     ImputationOptions {
-        /// The number of completed samples.
+        /// The number of imputations.
         draws: usize = 30 => Kind::Count(2, 1000),
     }
 }
@@ -28,11 +28,11 @@ options! {
 /// A variable of an imputation model, on the rows in use.
 #[derive(Clone, Debug)]
 pub struct Observed {
-    /// Its column's name, or its formula.
+    /// The variable's column name, or its formula.
     pub name: String,
-    /// Its numbers, or the codes of its categories; NaN where it is missing.
+    /// The variable's numbers, or the codes of its categories; NaN where it is missing.
     pub values: Vec<f64>,
-    /// Whether those are codes.
+    /// Whether `values` are the codes of categories.
     pub is_categorical: bool,
 }
 
@@ -40,14 +40,15 @@ pub struct Observed {
 #[derive(Clone, Debug)]
 pub struct Imputation {
     imputer: Imputer,
-    /// For each of those columns, its values and the scale on which it is drawn.
+    /// The values of each incomplete column, and the scale on which it is imputed.
     columns: Vec<(Vec<f64>, DrawnScale)>,
 }
 
-/// How a column's draws are kept where its terms have a value.
+/// The scale and the lower limit that keep a column's imputed values within the domain of its terms, such
+/// as a logarithm.
 #[derive(Clone, Copy, Debug)]
 struct DrawnScale {
-    /// If its logarithm is drawn, what is added to it first.
+    /// The constant that is added before taking logarithms, if the column is imputed on the log scale.
     shift: Option<f64>,
     /// No draw is below this.
     floor: f64,
@@ -219,7 +220,7 @@ fn has_few_values(values: &[f64]) -> bool {
     })
 }
 
-/// The fits of the completed samples, by Rubin's rules. `events` is the number in each.
+/// Pools the fits of the imputed samples by Rubin's rules. `events` is the number of events in each sample.
 pub(super) fn pooled(mut fits: Vec<Fitted>, events: usize) -> Result<Fitted, Failure> {
     let estimates = |fitted: &Fitted| Vec::from_iter(fitted.values.iter().map(|(value, _)| *value));
     let covariance = |fitted: &Fitted| {

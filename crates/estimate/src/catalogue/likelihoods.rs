@@ -37,7 +37,7 @@ impl Inference {
         self.robust.unwrap_or_else(by_default)
     }
 
-    /// The maximum `value`, unless the likelihood is only a pseudo-likelihood.
+    /// The maximised log-likelihood `value`, or `None` if it is only a pseudo-likelihood.
     pub fn log_likelihood(self, sample: &TrialSample, value: f64) -> Option<f64> {
         (!self.is_robust(sample) && !self.ignores_dependence(sample)).then_some(value)
     }

@@ -12,7 +12,7 @@ pub(super) const METHOD: Method = Method {
     name: "log-rank",
     version: 4,
     title: "Log-rank test",
-    about: "The log-rank test of the arms.",
+    about: "The log-rank test of two arms, with optional Fleming–Harrington weights.",
     response: Response::RiskSets,
     form: Form::Test,
     extra_roles: &[Role::Entry, Role::Strata, Role::Weights],

@@ -26,9 +26,10 @@ pub(super) const METHOD: Method = Method {
 options! {
     /// The options of `maxcombo`.
     Combination {
-        /// Fleming and Harrington's ρ for each test.
+        /// The Fleming–Harrington exponent ρ of each weighted log-rank test. Up to three tests may be
+        /// listed, or four if every exponent is 0 or 1.
         rho: Vec<f64> = vec![0.0, 0.0, 1.0, 1.0] => Kind::List(&Kind::NOT_NEGATIVE),
-        /// Fleming and Harrington's γ for each test.
+        /// The Fleming–Harrington exponent γ of each weighted log-rank test, in the order of `rho`.
         gamma: Vec<f64> = vec![0.0, 1.0, 0.0, 1.0] => Kind::List(&Kind::NOT_NEGATIVE),
     }
 }

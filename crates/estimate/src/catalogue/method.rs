@@ -25,61 +25,61 @@ pub enum Form {
     Summary,
 }
 
-/// Something that only some methods can do.
+/// A feature that only some methods support.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ability {
-    /// It takes weights for censoring, which change with time.
+    /// The method takes inverse probability of censoring weights, which change with time.
     CensoringWeights,
-    /// Its terms may use time.
+    /// The method's terms may depend on time.
     TimeDependence,
-    /// It has a likelihood, and so a likelihood-ratio test.
+    /// The method has a likelihood, and so a likelihood-ratio test.
     Likelihood,
 }
 
 /// What a method's own standard errors allow for. The bootstrap supplies the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variance {
-    /// Clusters, and several events for a subject.
+    /// The standard errors allow for clusters, and for several events in one subject.
     Robust,
-    /// Only independent events.
+    /// The standard errors assume independent events.
     Independent,
-    /// It has none.
+    /// The method has no standard errors of its own.
     Missing,
 }
 
 /// A method of the catalogue.
 #[derive(Clone, Copy, Debug)]
 pub struct Method {
-    /// Its name in a study file, and after `survlab fit`.
+    /// The method's name in a study file, and after `survlab fit`.
     pub name: &'static str,
-    /// Its numerics version. Raise it when the same sample and options give other bits, so that
-    /// stored results are computed again.
+    /// The version of the method's numerics. Raise it when the same sample and options give other bits, so
+    /// that stored results are computed again.
     pub version: u32,
-    /// The heading of its findings on a user's table.
+    /// The heading of the page that `survlab fit` writes.
     pub title: &'static str,
-    /// What it is, in one sentence.
+    /// A description of the method, in one sentence.
     pub about: &'static str,
-    /// The outcome that it analyses.
+    /// The kind of outcome that the method analyses.
     pub response: Response,
-    /// What kind of answer it gives.
+    /// The kind of answer that the method gives.
     pub form: Form,
-    /// The roles that it takes beside those of its response and its form, which are
+    /// The roles that the method takes beside those of its response and its form, which are
     /// [`Role::Where`], [`Role::Cluster`], and terms or [`Role::Treatment`].
     pub extra_roles: &'static [Role],
-    /// What it can do that not all methods can.
+    /// The optional features that the method supports.
     pub abilities: &'static [Ability],
-    /// What its own standard errors allow for.
+    /// The kinds of dependence that the method's own standard errors allow for.
     pub variance: Variance,
-    /// What it may estimate. The first is the one that is tested.
+    /// The quantities that the method can estimate. The first is the one that is tested.
     pub quantities: &'static [Quantity],
-    /// Its own options.
+    /// The keys of the method's own options.
     pub options: fn() -> &'static [Key],
-    /// Reads those options.
+    /// Reads the method's own options, and returns its estimator.
     pub prepare: fn(&Given) -> Result<Box<dyn Estimator>, OptionError>,
 }
 
 impl Method {
-    /// Every role that it takes.
+    /// Every role that the method takes.
     pub fn roles(&self) -> Vec<Role> {
         let arms = matches!(self.form, Form::Curves | Form::Test).then_some(Role::Treatment);
         let id = self.extra_roles.contains(&Role::Entry).then_some(Role::Id);
@@ -92,23 +92,23 @@ impl Method {
         [&roles.concat(), &[Role::Cluster][..], id.as_slice()].concat()
     }
 
-    /// Whether it has this `ability`.
+    /// Whether the method has this `ability`.
     pub fn can(&self, ability: Ability) -> bool {
         self.abilities.contains(&ability)
     }
 
-    /// Whether it compares arms and takes weights, so that those may come from a propensity.
+    /// Whether the method can take propensity weights: it must compare arms and take weights.
     pub fn takes_propensity(&self) -> bool {
         let has_arms = self.form != Form::Summary || self.extra_roles.contains(&Role::Treatment);
         has_arms && self.extra_roles.contains(&Role::Weights)
     }
 
-    /// Whether its estimates can be pooled over imputations of missing covariates.
+    /// Whether the method's estimates can be pooled over imputations of missing covariates.
     pub fn takes_imputation(&self) -> bool {
         matches!(self.form, Form::Regression | Form::Curves)
     }
 
-    /// Whether only the bootstrap gives it standard errors, on a sample whose events are
+    /// Whether the method needs the bootstrap for its standard errors, on a sample whose events are
     /// `dependent` or not.
     pub fn needs_resamples(&self, dependent: bool) -> bool {
         match self.variance {
@@ -128,12 +128,12 @@ pub(super) fn from_options<O: Options + Estimator + 'static>(
 
 /// A method with its own options read.
 pub trait Estimator: Send + Sync {
-    /// Whether it gives this one of its method's quantities, under these options.
+    /// Whether the estimator gives this one of its method's quantities, under its options.
     fn gives(&self, _quantity: &Quantity) -> bool {
         true
     }
 
-    /// The formulas of the columns that it compares subjects on, for [`Response::Hierarchy`].
+    /// The formulas of the outcomes on which subjects are compared, for [`Response::Hierarchy`].
     fn compared(&self) -> Vec<String> {
         Vec::new()
     }
@@ -153,8 +153,8 @@ pub struct Question<'a> {
     pub estimands: &'a [Estimand],
     /// The time at which curves are read.
     pub horizon: f64,
-    /// Whether the sample is a bootstrap's. Its fit needs no standard errors, and a curve that ends
-    /// before the horizon goes on as a flat line.
+    /// Whether the sample is a bootstrap resample. Its fit needs no standard errors, and a curve that ends
+    /// before the horizon is extended as a flat line.
     pub is_resample: bool,
     /// Whether the fit must give its [`influence`](Fitted::influence), from which a wrapper works out
     /// the standard errors.
@@ -178,13 +178,13 @@ impl Question<'_> {
 pub struct Fitted {
     /// For each estimand, its estimate and standard error. Either is NaN if there is none.
     pub values: Vec<(f64, f64)>,
-    /// The positions of those in which the method has no confidence, each with the reason.
+    /// The positions of the doubtful `values`, each with the reason for the doubt.
     pub flags: Vec<(usize, String)>,
     /// The covariance of a regression's first quantity, over its columns.
     pub covariance: Option<DMatrix<f64>>,
     /// The statistics of a test.
     pub scores: Option<Scores>,
-    /// The maximum of the log-likelihood, if twice its differences are chi-squared.
+    /// The maximised log-likelihood, if it is valid for a likelihood-ratio test.
     pub log_likelihood: Option<f64>,
     /// The number of a regression's columns that are constant, or collinear with the others.
     pub aliased: usize,
@@ -248,8 +248,8 @@ impl Fitted {
             .map_or(f64::INFINITY, |pooled| pooled.freedom(at))
     }
 
-    /// Replaces its standard errors and its covariance with the sandwich's, from its
-    /// [`influence`](Self::influence). One cluster gives none.
+    /// Replaces the standard errors and the covariance with sandwich estimates from the rows'
+    /// [`influence`](Self::influence). A single cluster gives none.
     pub(super) fn take_errors_from_influence(&mut self, sample: &TrialSample) {
         let units = sample
             .units()

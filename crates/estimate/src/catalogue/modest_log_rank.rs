@@ -24,11 +24,13 @@ pub(super) const METHOD: Method = Method {
 };
 
 options! {
-    /// The options of `modest-log-rank`, which needs one of them.
+    /// The options of `modest-log-rank`. Exactly one of the two must be set.
     Modesty {
-        /// The time from which the weights 1/S(t−) stop growing.
+        /// The time t* after which the weights stop growing: they are 1/max(S(t−), S(t*)), where S is the
+        /// pooled Kaplan–Meier curve. Set this or `s_star`.
         t_star: Option<f64> = None => Kind::NOT_NEGATIVE,
-        /// The survival from which the weights stop growing, in place of that time.
+        /// The survival probability s* below which the weights stop growing: they are 1/max(S(t−), s*). Set
+        /// this or `t_star`.
         s_star: Option<f64> = None => Kind::PROBABILITY,
     }
 }

@@ -13,7 +13,7 @@ use crate::survival::FittedModel;
 pub struct Predictor {
     /// Survival at any regressors and time.
     pub model: Arc<dyn FittedModel>,
-    /// How terms become its regressors.
+    /// The coding that turns terms into the model's regressors.
     pub coding: Coding,
     /// The number of each stratum, by the bits of the values that name it.
     strata: HashMap<Vec<u64>, usize>,

@@ -13,7 +13,8 @@ use crate::standardised::Standardised;
 use crate::survival::{Influence, Scores};
 use crate::vector::{dot, product, sum};
 
-/// Weights are uneven if they leave an arm less than this share of its size, by Kish's formula.
+/// A warning is given if an arm's effective sample size, by Kish's formula, is below this share of its
+/// size.
 const LEAST_EFFECTIVE_SHARE: f64 = 0.2;
 
 choice! {
@@ -25,7 +26,8 @@ choice! {
         Everyone = "ate",
         /// The treated: they have the weight 1, and the controls e/(1 − e).
         Treated = "att",
-        /// Those who might get either arm: the treated have the weight 1 − e, and the controls e.
+        /// The overlap population, who might get either arm: the treated have the weight 1 − e, and the
+        /// controls e.
         Overlap = "overlap",
     }
 }

@@ -7,7 +7,8 @@ use survlab_core::{Frame, choice, keys, options};
 options! {
     /// The options of every method.
     Resampling {
-        /// Bootstrap resamples, of clusters if there are any, from which the standard errors come.
+        /// The number of bootstrap resamples from which standard errors and tests come; 0 keeps the
+        /// method's own. Clusters are resampled if there are any, or else subjects, or else rows.
         resamples: usize = 0 => Kind::RESAMPLES,
     }
 }
@@ -15,10 +16,12 @@ options! {
 options! {
     /// The options of a regression.
     RegressionOptions {
-        /// The term whose test is `no_effect`; by default `treatment`.
+        /// The term that `no_effect` tests, or one level of it such as "stage=3"; by default `treatment`,
+        /// if no other term uses it. A term of several columns gets a chi-squared test, which has no side.
         test: Option<String> = None,
-        /// Whether to add survival and the restricted mean at `horizon` (with competing events, the
-        /// risk and the time lost), averaged over the sample with everyone in each arm.
+        /// Whether to add regression-standardised (marginal) survival and restricted means at `horizon` or,
+        /// with competing events, cumulative incidence and time lost. Each subject's curve is predicted
+        /// under both arms, and the curves are averaged.
         standardise: bool = false,
     }
 }
@@ -26,9 +29,9 @@ options! {
 choice! {
     /// How a regression's term is tested.
     Statistic {
-        /// By its estimate over its standard error.
+        /// Wald's test: the estimate divided by its standard error.
         Wald = "wald",
-        /// By the fall in the log-likelihood when it is left out.
+        /// The likelihood-ratio test against the model without the term.
         LikelihoodRatio = "likelihood-ratio",
     }
 }
@@ -36,7 +39,9 @@ choice! {
 options! {
     /// The options of a regression that has a likelihood.
     LikelihoodOptions {
-        /// The statistic of `no_effect`.
+        /// The test that gives `no_effect`. For a single column the likelihood-ratio statistic is given as
+        /// its signed root. That test cannot be used with weights, resamples or imputation, nor with
+        /// clusters unless there is a frailty.
         statistic: Statistic = Statistic::Wald,
     }
 }
@@ -44,10 +49,12 @@ options! {
 options! {
     /// The options of a method that reads curves.
     Reach {
-        /// The time at which this method reads its curves; by default the design's or, in `fit`, the
-        /// end of follow-up.
+        /// The time at which this method estimates survival or incidence, and up to which restricted means
+        /// run. By default it is the design's horizon or, in `fit`, the end of follow-up in the arm where
+        /// that comes first.
         horizon: Option<f64> = None => Kind::POSITIVE,
-        /// Whether the horizon is brought forward to the earliest of the arms' last observed times.
+        /// Whether to reduce the horizon, where needed, to the earliest of the last observed times of the
+        /// arms and strata. The estimand `horizon` gives the one that was used.
         shorten_horizon: bool = false,
     }
 }
@@ -55,13 +62,15 @@ options! {
 options! {
     /// The options of a method that has estimates.
     Naming {
-        /// Added to each estimand's name after a colon, so that another endpoint has truths of its own.
+        /// A label added to each estimand's name after a colon, so that another endpoint has truths of its
+        /// own: "pfs" gives `log_hr:treatment:pfs`.
         suffix: Option<String> = None,
     }
 }
 
 pub const NULL: &[Key] = keys![
-    /// The tested estimate's value under the null hypothesis, such as "log(1.3)" for non-inferiority.
+    /// The value of the tested estimand under the null hypothesis. For example, "log(1.3)" with the
+    /// alternative "benefit" tests non-inferiority of a hazard ratio.
     Key::new("null", Kind::Formula).default("0"),
 ];
 

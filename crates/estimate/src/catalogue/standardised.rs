@@ -14,7 +14,8 @@ use crate::vector::extremes;
 /// Curves rest on extrapolation if no one enters within this share of the horizon.
 const UNSEEN: f64 = 0.1;
 
-/// What a regression of this `response` adds. The first is the one that may be tested.
+/// The quantities that standardisation adds to a regression of this `response`. The first is the one that
+/// may be tested.
 pub(super) fn quantities(response: Response) -> [&'static Quantity; 2] {
     match response {
         Response::Causes => [&INCIDENCE, &TIME_LOST],

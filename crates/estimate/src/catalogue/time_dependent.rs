@@ -9,7 +9,7 @@ use crate::survival::Influence;
 
 /// A sample whose rows are cut wherever a term changes.
 pub(super) struct Pieces {
-    /// Its regressors are fixed within each row.
+    /// The split sample, whose regressors are constant within each row.
     pub sample: TrialSample,
     /// The row that each piece was cut from.
     origin: Vec<usize>,

@@ -9,8 +9,8 @@ use super::{Estimator, Fitted, Form, Method, Quantity, Question, Scale, Variance
 use crate::frame::{Response, Role};
 use crate::survival::{Endpoint, Influence, Scores, Statistic, WinOptions, WinRatio};
 
-/// With at least this many strata, standard errors come from the spread between them, which holds
-/// however small they are.
+/// With at least this many strata, standard errors come from the variation between strata, which is valid
+/// however small each stratum is.
 const MANY_STRATA: usize = 30;
 
 const LOG_WIN_RATIO: Quantity = Quantity {
@@ -53,13 +53,14 @@ pub(super) const METHOD: Method = Method {
 options! {
     /// The options of `win-ratio`.
     WinRatioOptions {
-        /// What is better, the most important first: later(TIME, EVENT), higher(VALUE) or lower(VALUE),
-        /// each with any margin as a last argument.
+        /// The outcomes in order of priority: later(TIME, EVENT) for a censored time, and higher(VALUE) or
+        /// lower(VALUE) for a measurement. Each argument is a formula. An optional last argument is a
+        /// margin, and a smaller difference does not decide a pair.
         outcomes: Vec<String> = Vec::new(),
     }
 }
 
-/// What is better in one outcome.
+/// The direction in which one outcome is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Better {
     Later,
@@ -69,9 +70,9 @@ enum Better {
 
 struct Outcome {
     better: Better,
-    /// The formula of its value and, for a time, that of its event.
+    /// The formula of the outcome's value and, for a time, the formula of its event.
     formulas: Vec<String>,
-    /// A smaller difference decides nothing.
+    /// The smallest difference that decides a pair.
     margin: f64,
 }
 
@@ -82,14 +83,17 @@ fn prepare(given: &Given) -> Result<Box<dyn Estimator>, OptionError> {
     let refuse = |problem: String| OptionError::new("outcomes", format!("{problem}, {EXAMPLE}"));
     let texts = WinRatioOptions::read(given)?.outcomes;
     if texts.is_empty() {
-        return Err(refuse("must list what is better".into()));
+        return Err(refuse("must list the outcomes in order of priority".into()));
     }
     let list = Formula::parse(&format!("c({})", texts.join(", ")));
     let list = list.map_err(|error| refuse(format!("cannot be read ({error}); write them")))?;
     let items = list.call().map_or(Vec::new(), |(_, items)| items);
     let outcome = |(number, item): (usize, &Formula)| {
-        Outcome::read(item)
-            .ok_or_else(|| refuse(format!("must say what is better in outcome {number}")))
+        Outcome::read(item).ok_or_else(|| {
+            refuse(format!(
+                "must say which direction is better for outcome {number}"
+            ))
+        })
     };
     let outcomes = (1..).zip(&items).map(outcome);
     Ok(Box::new(Hierarchy(outcomes.collect::<Result<_, _>>()?)))

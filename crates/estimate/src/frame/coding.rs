@@ -20,9 +20,9 @@ pub const MOST_COLUMNS: usize = 200;
 /// The values of one part of a term, on rows where none is missing.
 #[derive(Clone, Debug)]
 pub struct Variable<'a> {
-    /// Its numbers or, if it has levels, the position of each row's level.
+    /// The variable's numbers or, for a factor, the position of each row's level.
     pub values: Cow<'a, [f64]>,
-    /// The labels of its levels in order, if it holds categories.
+    /// The labels of a factor's levels, in order.
     pub levels: Option<Vec<String>>,
     /// The values from which a spline takes its knots, if not all: for a function of time, those at
     /// the events.
@@ -30,7 +30,7 @@ pub struct Variable<'a> {
 }
 
 impl<'a> Variable<'a> {
-    /// Marks it as a function of time, on rows that end in these `events`.
+    /// Marks the variable as a function of time, on rows that end in these `events`.
     pub fn depend_on_time(&mut self, events: &[f64]) {
         let at_events = self
             .values
@@ -84,7 +84,7 @@ pub enum CodingError {
     /// The named variable has too many levels.
     #[error("`{0}` has over {MOST_LEVELS} different values, which is the limit for a factor")]
     Levels(String),
-    /// There are this many columns.
+    /// The terms expand to this many columns, which is too many.
     #[error("the covariates make {0} terms, and the limit is {MOST_COLUMNS}; choose fewer")]
     Columns(usize),
     /// Two columns have this name.
@@ -131,7 +131,7 @@ impl Basis {
 #[serde(tag = "type", rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Coded {
-    /// As it is.
+    /// A numeric column, used as it is.
     Number { column: String, min: f64, max: f64 },
     /// A 0/1 column, called `column=level`, for each of `indicators`.
     Category {
@@ -139,7 +139,7 @@ pub enum Coded {
         levels: Vec<String>,
         indicators: Vec<String>,
     },
-    /// A column for each function of `basis`, called `name` and its number.
+    /// A spline or polynomial: a column for each function of `basis`, called `name` and its number.
     Curve {
         column: String,
         min: f64,
@@ -147,7 +147,7 @@ pub enum Coded {
         name: String,
         basis: Basis,
     },
-    /// A column for each way to take one from each of `parts`, under any `label` of its own.
+    /// An interaction: the products of one column from each of `parts`, named by `label` if there is one.
     Product {
         label: Option<String>,
         parts: Vec<Coded>,
@@ -155,7 +155,8 @@ pub enum Coded {
 }
 
 impl Coded {
-    /// A factor has an indicator for its first level too if it `keeps_reference`.
+    /// Learns the coding of one variable. A factor has an indicator for its first level too if it
+    /// `keeps_reference`.
     fn learn(
         part: &Part,
         variable: &Variable<'_>,
@@ -197,7 +198,7 @@ impl Coded {
         })
     }
 
-    /// What it multiplies, each with one variable; itself if it is no product.
+    /// The factors of a product, each with one variable; or the term itself, if it is not a product.
     pub fn parts(&self) -> Vec<&Self> {
         match self {
             Self::Product { parts, .. } => parts.iter().flat_map(Self::parts).collect(),
@@ -215,7 +216,7 @@ impl Coded {
         }
     }
 
-    /// Whether a spline or a polynomial is among its parts.
+    /// Whether the term has a spline or a polynomial among its parts.
     pub fn is_curved(&self) -> bool {
         self.parts()
             .iter()
@@ -243,7 +244,7 @@ impl Coded {
         }
     }
 
-    /// The number of its columns.
+    /// The number of the term's columns.
     pub fn width(&self) -> usize {
         match self {
             Self::Number { .. } => 1,
@@ -255,7 +256,7 @@ impl Coded {
         }
     }
 
-    /// The names of its columns.
+    /// The names of the term's columns.
     pub fn names(&self) -> Vec<String> {
         let numbered = |name: &str| match self.width() {
             1 => vec![name.to_owned()],
@@ -282,11 +283,11 @@ impl Coded {
         }
     }
 
-    /// Its columns. `read` gives the values of each of its [`parts`](Self::parts): numbers, or for
-    /// a category the positions among its `levels`.
+    /// The term's columns. `read` gives the values of each of its [`parts`](Self::parts): numbers, or for a
+    /// category the positions among its `levels`.
     ///
     /// # Errors
-    /// Those of `read`.
+    /// Any error that `read` returns.
     pub fn columns<E>(
         &self,
         read: &mut dyn FnMut(&Self) -> Result<Vec<f64>, E>,
@@ -393,7 +394,7 @@ impl Coding {
     /// The columns of any `rows` rows. `read` is as for [`Coded::columns`].
     ///
     /// # Errors
-    /// Those of `read`.
+    /// Any error that `read` returns.
     pub fn apply<E>(
         &self,
         rows: usize,
@@ -413,7 +414,7 @@ impl Coding {
         self.0.iter().flat_map(Coded::names).collect()
     }
 
-    /// The positions among those columns of each term's own.
+    /// The range of each term's columns among all the numeric columns.
     pub fn places(&self) -> impl Iterator<Item = Range<usize>> {
         self.0.iter().scan(0, |end, coded| {
             *end += coded.width();

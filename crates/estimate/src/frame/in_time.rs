@@ -12,7 +12,8 @@ use survlab_core::{joined, vector};
 pub const TIME: &str = "t";
 pub(super) const COMPARISONS: [&str; 4] = [">", "<", ">=", "<="];
 
-/// The text of `formula` under those rules.
+/// The text of `formula`, rewritten so that a missing time never comes and a false comparison cancels what
+/// it multiplies.
 pub(super) fn never_if_missing(formula: &Formula) -> String {
     formula.written(&mut |part| match part.call().filter(|_| part.uses(TIME))? {
         (name, sides) if COMPARISONS.contains(&name) => Some(format!(
@@ -49,7 +50,8 @@ fn as_time(side: &Formula) -> String {
     }
 }
 
-/// A formula in which what is subtracted from time, or what time is subtracted from, is such a side.
+/// Rewrites a difference with time, such as `t - wait`, so that its other operand is infinite where it is
+/// missing.
 fn as_lapse(formula: &Formula) -> String {
     formula.written(&mut |part| match part.call().filter(|_| part.uses(TIME))? {
         ("-", sides) if sides.len() == 2 => {

@@ -20,9 +20,9 @@ pub struct Model {
     terms: Vec<Term>,
     /// The terms of further models, such as that of the treatment.
     auxiliary: Vec<(Purpose, Vec<Term>)>,
-    /// The variable of each part of each of all those terms, in order.
+    /// The variable of each part of each term, the auxiliary terms included, in order.
     variables: Vec<Formula>,
-    /// What a method compares subjects on. These may be missing.
+    /// The outcomes on which a method such as the win ratio compares subjects. They may be missing.
     compared: Vec<Formula>,
     depends_on_time: bool,
     sets_each_arm: bool,
@@ -53,7 +53,7 @@ impl Model {
         })
     }
 
-    /// It has further `terms` for a `purpose`.
+    /// Adds the auxiliary `terms` of a model for `purpose`, such as the propensity.
     ///
     /// # Errors
     /// As for [`new`](Self::new).
@@ -68,24 +68,24 @@ impl Model {
         Ok(self)
     }
 
-    /// Its subjects are `compared` on these formulas.
+    /// Sets the formulas on which subjects are `compared`.
     #[must_use]
     pub fn comparing(self, compared: Vec<Formula>) -> Self {
         Self { compared, ..self }
     }
 
-    /// The formulas that its subjects are compared on.
+    /// The formulas on which subjects are compared.
     pub fn compared(&self) -> &[Formula] {
         &self.compared
     }
 
-    /// Its terms, and then its auxiliary terms.
+    /// The model's terms, and then its auxiliary terms.
     pub fn all_terms(&self) -> impl Iterator<Item = &Term> {
         let auxiliary = self.auxiliary.iter().flat_map(|(_, terms)| terms);
         self.terms.iter().chain(auxiliary)
     }
 
-    /// Its columns include the regressors as they would be in each arm, for standardisation.
+    /// Makes the model's columns include the regressors as they would be in each arm, for standardisation.
     #[must_use]
     pub fn setting_each_arm(self) -> Self {
         Self {
@@ -99,7 +99,7 @@ impl Model {
         self.depends_on_time
     }
 
-    /// Whether it has terms for `purpose`.
+    /// Whether the model has auxiliary terms for `purpose`.
     pub fn has(&self, purpose: Purpose) -> bool {
         self.auxiliary.iter().any(|(own, _)| *own == purpose)
     }
@@ -120,12 +120,12 @@ impl Model {
         &self.terms
     }
 
-    /// The formulas of the variables of its terms, and then of its auxiliary terms.
+    /// The formulas of the variables of the model's terms, and then of its auxiliary terms.
     pub fn variables(&self) -> &[Formula] {
         &self.variables
     }
 
-    /// Its numbers on the rows of `table` that have all that it needs, meet its `where`, have a
+    /// The model's columns on the rows of `table` that are complete, meet its `where`, have a positive
     /// weight, and are ever at risk.
     ///
     /// # Errors
@@ -246,7 +246,8 @@ fn variables(terms: &[Term], columns: &impl Headings) -> Result<Vec<Formula>, Fo
         .collect()
 }
 
-/// `None` if all `count` rows are usable. The roles that are `unchecked` may be missing, or never are.
+/// The rows that the model can use; `None` if all `count` rows are. The `unchecked` roles are not searched
+/// for missing values.
 fn usable_rows(
     roles: &[(Role, Cow<'_, [f64]>)],
     variables: &[Cow<'_, [f64]>],

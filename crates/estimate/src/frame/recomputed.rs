@@ -12,7 +12,7 @@ pub trait Source: Headings {
     /// The number of rows.
     fn rows(&self) -> usize;
 
-    /// The value of the formula `text` on each.
+    /// The value of the formula `text` on each row.
     ///
     /// # Errors
     /// If it cannot be evaluated.
@@ -82,7 +82,7 @@ pub struct Recomputed {
 /// What [`Recomputed`] terms are made from.
 struct Inputs {
     columns: Covariates,
-    /// Whether each depends on what changes, and on nothing else.
+    /// Whether each input depends only on the changing columns.
     changes: Vec<bool>,
 }
 
@@ -144,7 +144,8 @@ impl Recomputed {
         Ok([in_arm(0.0)?, in_arm(1.0)?])
     }
 
-    /// A part of a formula that uses only the `changing` columns is an input if it `replaces_them`.
+    /// Prepares the terms that use the `changing` columns. If it `replaces_them`, a part of a formula that
+    /// uses only those columns becomes an input.
     fn new(
         coding: &Coding,
         source: &impl Source,
@@ -208,12 +209,12 @@ impl Recomputed {
         Ok((Self { terms, parts }, inputs))
     }
 
-    /// The names of its columns.
+    /// The names of the recomputed columns.
     pub fn names(&self) -> Vec<String> {
         self.terms.iter().flat_map(Coded::names).collect()
     }
 
-    /// Its columns for rows with these `inputs`, each at one of `times`.
+    /// The recomputed columns for rows with these `inputs`, each at one of `times`.
     pub(crate) fn at(&self, inputs: &Covariates, times: Vec<f64>) -> Result<Covariates, Failure> {
         let mut frame = inputs.to_frame();
         frame.set(TIME, times);

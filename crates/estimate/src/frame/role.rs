@@ -37,34 +37,42 @@ choice! {
 }
 
 impl Role {
-    /// Its help, for study files and flags alike.
+    /// The role's help text, for study files and flags alike.
     pub fn help(self) -> &'static str {
         match self {
-            Self::Time => "The end of follow-up; by default the column `time`.",
-            Self::Event => "Whether follow-up ends in the event; by default the column `event`.",
+            Self::Time => {
+                "The observed time, to the event or to censoring; by default the column `time`."
+            }
+            Self::Event => {
+                "The event indicator; by default the column `event` or, for competing risks, cause 1."
+            }
             Self::Competing => {
-                "Whether follow-up ends in a competing event; by default any other `cause` but 0."
+                "The indicator of a competing event; by default any `cause` other than 0 and the cause of interest."
             }
             Self::Left => {
-                "The last time seen without the event; by default the one column whose name ends in `left`."
+                "The last time seen without the event, and 0 or missing for a left-censored time; by default the one column whose name ends in `left`."
             }
             Self::Right => {
                 "The first time seen with the event, and missing or Inf if it never was; by default the one column whose name ends in `right`."
             }
-            Self::Where => "Only the rows where this holds are used.",
+            Self::Where => "A condition that selects the rows to analyse.",
             Self::Treatment => {
-                "Whether a row is in the treated arm; by default the column `treatment`. With 0 there are no arms."
+                "The indicator of the treated arm; by default the column `treatment`. With 0 there are no arms."
             }
-            Self::Entry => "The time after which a row is at risk, for delayed entry.",
-            Self::Strata => "Rows that agree on all of these share a baseline hazard.",
-            Self::Weights => "Each row's weight.",
+            Self::Entry => {
+                "The time after which a row is at risk, for delayed entry (left truncation) or (start, stop] rows."
+            }
+            Self::Strata => {
+                "The variables that define strata. Each stratum has its own baseline hazard (in `aft`, its own scale), and subjects are compared only within it."
+            }
+            Self::Weights => "Each row's weight, which is treated as known.",
             Self::Cluster => {
-                "Rows that agree on this are not independent, and standard errors allow for that."
+                "The cluster identifier. Standard errors allow for dependence between the rows of a cluster."
             }
-            Self::Id => "Rows that agree on this are one subject's, as with (entry, time] rows.",
+            Self::Id => "The subject identifier, where a subject has several (entry, time] rows.",
             Self::Score => "The risk score: higher for a subject whose event should come earlier.",
             Self::Dropout => {
-                "Whether a row's censoring is one that the censoring weights make up for; by default all are."
+                "Which censored rows count as drop-outs in the model for censoring weights; by default all."
             }
         }
     }
@@ -86,7 +94,7 @@ impl Role {
 /// The kind of outcome that a method analyses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Response {
-    /// Right-censored times, of which the values matter.
+    /// Right-censored times whose values matter, and not only their order.
     Times,
     /// Right-censored times that are compared with each other. Times that differ only by rounding
     /// error are made equal, as R's survival package does.
@@ -100,7 +108,7 @@ pub enum Response {
 }
 
 impl Response {
-    /// The roles that hold it.
+    /// The roles of the columns that hold this kind of outcome.
     pub fn roles(self) -> &'static [Role] {
         match self {
             Self::Times | Self::RiskSets => &[Role::Time, Role::Event],

@@ -23,7 +23,7 @@ pub struct Columns<'a> {
     pub coding: Coding,
     /// The columns of the terms.
     pub regressors: Covariates,
-    /// The table's rows that these are; `None` if they are all.
+    /// The positions in the table of the rows in use; `None` if all are used.
     pub rows: Option<Vec<usize>>,
     /// Further columns, such as the covariates of a model of the treatment.
     pub auxiliary: Vec<(Purpose, Covariates)>,
@@ -89,9 +89,9 @@ impl<'a> Columns<'a> {
 pub struct ModelFrame {
     /// What a method is fitted to.
     pub sample: TrialSample,
-    /// How its regressors came from the terms.
+    /// The coding that turned the terms into the sample's regressors.
     pub coding: Coding,
-    /// The columns whose values name its strata.
+    /// The columns whose values define the strata.
     pub strata: Vec<Vec<f64>>,
     /// The terms that depend on time.
     pub time_dependent: Option<Recomputed>,

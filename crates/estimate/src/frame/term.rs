@@ -28,7 +28,7 @@ impl Headings for Frame {
 /// How a variable becomes columns of a regression.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expansion {
-    /// As it is or, if it holds categories, as a factor.
+    /// A numeric column as it is, or a column of categories as a factor.
     AsItLooks,
     /// An indicator for each level but the first.
     Factor,
@@ -40,39 +40,39 @@ pub enum Expansion {
     Polynomial(usize),
 }
 
-/// One of the things that a term multiplies.
+/// One factor of a product term, or the whole of a simple term.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Part {
     /// A column's name, or a formula.
     pub variable: String,
-    /// How it is expanded.
+    /// How the variable is expanded into columns.
     pub expansion: Expansion,
 }
 
-/// A term. It gives a column for each way to take one column from each of its parts.
+/// A term of a model. Its columns are the products of one column from each of its parts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Term {
     /// The term as it was written.
     pub text: String,
-    /// The name that its columns take in place of that.
+    /// The name that the term's columns take in place of `text`.
     pub label: Option<String>,
-    /// What it multiplies; a plain formula is one part.
+    /// The factors of the product; a plain formula is one part.
     pub parts: Vec<Part>,
 }
 
-/// Why some text is no term.
+/// Why some text is not a valid term.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TermError {
-    /// It adds up variables, as R's model formulas list them.
+    /// The text adds up variables, as an R model formula would list them.
     #[error("`{0}` would be one covariate, the sum")]
     Sum(String),
-    /// It does other arithmetic with something that gives several columns.
+    /// The text does arithmetic other than a product with something that gives several columns.
     #[error(
         "in `{0}`, factor(), ns() or poly() gives several columns, which can only be multiplied, as in \
          treatment*factor(stage); list each term apart"
     )]
     Arithmetic(String),
-    /// Its arguments are wrong.
+    /// The arguments of `ns()` or `poly()` are wrong.
     #[error("`{0}` must be written like {1}, with a whole number from 1 to {MOST_FREEDOM}")]
     Arguments(String, &'static str),
 }
@@ -120,7 +120,7 @@ impl Term {
         }
     }
 
-    /// Gives it a name of its own.
+    /// Gives the term a name of its own.
     #[must_use]
     pub fn named(self, label: &str) -> Self {
         Self {
@@ -129,12 +129,12 @@ impl Term {
         }
     }
 
-    /// Its own name, or else its text.
+    /// The term's own name, or else its text.
     pub fn name(&self) -> &str {
         self.label.as_ref().unwrap_or(&self.text)
     }
 
-    /// The names of the columns that it is computed from.
+    /// The names of the columns that the term is computed from.
     pub fn sources(&self) -> Vec<String> {
         let of = |part: &Part| match Formula::parse(&part.variable) {
             Ok(formula) => formula.names().map(String::from).collect(),

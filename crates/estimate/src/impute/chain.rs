@@ -6,7 +6,7 @@ use super::conditional::Conditional;
 
 /// The number of times that a chain visits each column.
 const CYCLES: usize = 10;
-/// A multinomial model's cost grows with the square of its number of levels.
+/// The most levels of a categorical column. A multinomial model's cost grows with their square.
 const MOST_LEVELS: usize = 50;
 
 /// What values a column takes, which decides the model that imputes it.
@@ -46,7 +46,7 @@ struct Target {
     values: Vec<f64>,
     /// The rows that have a value, and then the others.
     rows: Vec<usize>,
-    /// The values of the former.
+    /// The observed values, in the order of `rows`.
     observed: Vec<f64>,
     /// The rising distinct values, unless the column is continuous.
     levels: Option<Vec<f64>>,

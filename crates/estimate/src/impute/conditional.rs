@@ -14,7 +14,8 @@ pub(super) struct Conditional {
     response: Response,
     /// The estimates; for a categorical column, those of each level but the first in turn.
     coefficients: Vec<f64>,
-    /// The factor of their information, in units of the residual variance if there is one.
+    /// The Cholesky factor of the coefficients' information, in units of the residual variance if there is
+    /// one.
     information: Cholesky,
     /// The standardised predictors of the rows to impute, the intercept first.
     wanted: Vec<Vec<f64>>,
@@ -31,8 +32,9 @@ enum Response {
 }
 
 impl Conditional {
-    /// The first rows of `predictors` are those of the `observed` values, and the rest are to be
-    /// imputed. A column with no `levels` is continuous. The error is the reason for having no fit.
+    /// Fits the regression. The first rows of `predictors` belong to the `observed` values, and the rest
+    /// are to be imputed. A column with no `levels` is continuous. The error is the reason for having no
+    /// fit.
     pub fn fit(
         observed: &[f64],
         levels: Option<&[f64]>,

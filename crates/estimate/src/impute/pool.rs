@@ -27,7 +27,7 @@ const AS_INFINITE: f64 = 1e8;
 pub struct Pooled {
     /// The mean of the imputations' estimates.
     pub estimates: Vec<f64>,
-    /// W, the mean of their covariances.
+    /// W, the mean of the imputations' covariance matrices.
     within: DMatrix<f64>,
     /// (1 + 1/m)·B, where B is the covariance of the estimates between imputations.
     added: DMatrix<f64>,

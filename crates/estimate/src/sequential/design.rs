@@ -5,7 +5,7 @@ use survlab_core::normal;
 use super::Spending;
 use super::paths::{Paths, Side};
 
-/// No design needs a mean of z above this at its last analysis.
+/// The upper limit in the search for the drift, the mean of z at the last analysis.
 const LARGEST_DRIFT: f64 = 24.0;
 
 /// How the bounds for one reason to stop are set.
@@ -18,7 +18,7 @@ pub enum Bound {
 }
 
 impl Bound {
-    /// The number of looks up to the last for which it is set.
+    /// The number of looks up to the last one that has this bound.
     pub fn looks(&self) -> usize {
         match self {
             Self::Given(bounds) => bounds.len(),
@@ -26,8 +26,8 @@ impl Bound {
         }
     }
 
-    /// The bound at `stage`, where `none` is infinite. `by_spending` finds it from the part of the
-    /// error rate `total` that is due by then.
+    /// The bound at `stage`, or the infinite value `none` if there is none. `by_spending` finds the bound
+    /// from the part of the error rate `total` that is spent by then.
     fn at(&self, stage: &Stage, total: f64, none: f64, by_spending: impl Fn(f64) -> f64) -> f64 {
         match self {
             Self::Given(bounds) => {
@@ -45,14 +45,14 @@ impl Bound {
 /// One analysis. A look at which the test has no answer has no stage, and leaves its error to the next.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stage {
-    /// The number of its look, from 0.
+    /// The index of the stage's look, counted from 0.
     pub look: usize,
-    /// Its information as a share of the most that was planned.
+    /// The information fraction: the stage's information as a share of the planned maximum.
     pub fraction: f64,
-    /// The time at which spending functions are read. At 1 they spend all that is left.
+    /// The time at which spending functions are evaluated. At 1 they spend all that is left.
     pub spending_time: f64,
-    /// The square of the correlation of its statistic with that of the stage before, which is the
-    /// ratio of their information. The first stage's is not used.
+    /// The squared correlation between this stage's statistic and the previous stage's, which is the ratio
+    /// of their information. It is not used for the first stage.
     pub ratio: f64,
 }
 
@@ -102,12 +102,12 @@ pub struct SequentialDesign {
     pub beta: f64,
     /// Whether the test rejects on both sides. It must then have no futility bounds.
     pub is_two_sided: bool,
-    /// The bounds from which the trial rejects.
+    /// The efficacy bounds, at or above which the trial stops and rejects.
     pub efficacy: Bound,
-    /// The bounds up to which it gives up.
+    /// The futility bounds, at or below which the trial stops without rejecting.
     pub futility: Bound,
-    /// Whether efficacy bounds are lowered for the trials that stop for futility. The level then
-    /// holds only if they do stop.
+    /// Whether the futility bounds are binding, so that the efficacy bounds are lowered to allow for them.
+    /// The level then holds only if they are obeyed.
     pub is_binding: bool,
 }
 

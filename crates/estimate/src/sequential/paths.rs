@@ -29,13 +29,13 @@ const LEAST_CHANCE: f64 = 1e-18;
 
 /// The standard normal statistic Z at the present look, on the paths that have crossed no bound.
 pub(super) struct Paths {
-    /// The values of Z at the look before, in rising order, each with its probability.
+    /// The values of Z at the previous look, in rising order, each with its probability.
     before: Vec<(f64, f64)>,
-    /// The correlation of Z with that at the look before.
+    /// The correlation between Z and its value at the previous look.
     correlation: f64,
-    /// The standard deviation of Z, given that at the look before.
+    /// The standard deviation of Z, given its value at the previous look.
     step: f64,
-    /// The range of Z in which paths go on.
+    /// The continuation region of Z.
     open: (f64, f64),
 }
 
@@ -117,7 +117,7 @@ impl Paths {
         side.sign() * bound
     }
 
-    /// The range in which paths go on, for Z times the sign of `side`.
+    /// The continuation region, for Z times the sign of `side`.
     fn range_towards(&self, side: Side) -> (f64, f64) {
         match side {
             Side::Upper => self.open,

@@ -26,9 +26,9 @@ const ROUNDING: f64 = 1e-12;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ByArm {
     pub value: [f64; 2],
-    /// NaN for an arm that is a single cluster.
+    /// The variance of each arm's value; NaN for an arm that is a single cluster.
     pub variance: [f64; 2],
-    /// Only clusters or subjects that span the arms give one.
+    /// The covariance of the two values, which is 0 unless clusters or subjects span the arms.
     pub covariance: f64,
     /// The rows' influence on each value, if it was worked out.
     pub influence: [Influence; 2],
@@ -145,7 +145,7 @@ struct Curve {
     at_own_time: Option<Vec<f64>>,
     /// The time from each subject's end to the horizon.
     remaining: Vec<f64>,
-    /// 1/Y.
+    /// The reciprocal of the weight at risk, 1/Y.
     per_subject: Vec<f64>,
     /// At an event of any kind, 1 / the weight that outlasts it; otherwise 0.
     per_survivor: Vec<f64>,
@@ -255,7 +255,7 @@ impl Curve {
         (self.sets).influence((product(&own, self.own_weight()), &[at_risk]), rows, count)
     }
 
-    /// The sum of the squares of that influence, where weights are fixed and rows are independent.
+    /// The sum of the squares of the rows' influence, where weights are fixed and rows are independent.
     fn variance(&self, mut own: Vec<f64>, mut by_time: Vec<f64>) -> f64 {
         self.sets.accumulate(&mut by_time);
         let subjects = own.iter_mut().zip(&by_time).zip(&self.weight);

@@ -38,7 +38,7 @@ choice! {
 pub struct AftFit {
     /// β: the intercept, then one coefficient for each covariate.
     pub coefficients: Vec<f64>,
-    /// σ.
+    /// The scale σ of the residuals of log time.
     pub scale: f64,
     /// The inverse information for (β, log σ). Weights count as frequencies.
     pub covariance: DMatrix<f64>,
@@ -54,7 +54,8 @@ impl AftFit {
         (self.coefficients[index], se)
     }
 
-    /// Its log hazard ratio −β/σ in a Weibull or exponential fit, and the standard error by the delta method.
+    /// The log hazard ratio −β/σ of the covariate at `position` in a Weibull or exponential fit, and its
+    /// standard error by the delta method.
     pub fn weibull_log_hazard_ratio(&self, position: usize) -> (f64, f64) {
         let (index, log_scale, covariance) =
             (position + 1, self.coefficients.len(), &self.covariance);
@@ -312,7 +313,8 @@ impl Aft {
         Ok(theta.iter().map(|value| value / scale).collect())
     }
 
-    /// Neither the intercept's column nor that of log time is a covariate.
+    /// The error for a `fault` in a `column` of the design. The intercept and log time are not named as
+    /// covariates.
     fn blame(&self, column: usize, fault: Fault) -> RegressionError {
         match (1..self.design.width() - 1).contains(&column) {
             true => RegressionError::blame(&self.design, column - 1, fault),

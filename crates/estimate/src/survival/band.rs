@@ -1,30 +1,30 @@
 //! The concordance of scores that are nearly in a known order, as those of a search soon are.
 //!
-//! Only subjects who are close in that order can have changed places, so only the pairs in a band
-//! are compared. How far the band must reach is worked out for each set of scores. They are compared
-//! in single precision, and again in full wherever that leaves a tie, so the count is exact.
+//! Only subjects who are close in that order can have changed places, so only the pairs in a band are
+//! compared. The bandwidth is worked out for each set of scores. They are compared in single precision, and
+//! again in double precision wherever that leaves a tie, so the count is exact.
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, i32x16, prelude::*};
 
 const WIDTH: usize = 16;
-/// So many subjects share a reach.
+/// The number of subjects in a stride. A stride is compared over one bandwidth.
 const STRIDE: usize = 2 * WIDTH;
-/// The reach grows by this much at a time.
+/// The bandwidth grows by this many places at a time.
 const STEP: usize = 4;
-/// Beyond this mean reach, counting afresh is quicker.
+/// Beyond this mean bandwidth, counting all pairs afresh is quicker.
 const MEAN_REACH: usize = 128;
-/// This bounds the memory, at 4 bytes for each subject and place.
+/// The largest bandwidth. It bounds the memory, at 4 bytes for each subject and place.
 const LONGEST_REACH: usize = 256;
-/// A stride with a tie costs so many times as much.
+/// The factor by which a tie multiplies the cost of a stride.
 const TIE_COST: usize = 5;
 
 /// A subject's part in comparable pairs.
 #[derive(Clone, Copy)]
 pub(super) struct Subject {
-    /// Their place in the order of follow-up, latest first. Tied events share one.
+    /// The subject's rank in the order of follow-up, latest first. Tied events share one rank.
     pub place: u32,
     pub weight: u32,
-    /// The same for an event, and 0 for a censored time.
+    /// The subject's weight if they have an event, and 0 for a censored time.
     pub event_weight: u32,
 }
 
@@ -32,18 +32,19 @@ pub(crate) struct Band {
     /// The subjects' positions, from the lowest expected score to the highest.
     pub order: Vec<usize>,
     level: Level,
-    /// The concordant pairs of that order, and all comparable ones.
+    /// The number of concordant pairs under the expected order, and the number of comparable pairs.
     concordant: i32,
     comparable: i32,
     /// The fields of each [`Subject`]. These and the other columns are in that order, and padded.
     fields: [Vec<i32>; 3],
-    /// For each stride, and each distance from 1 on.
+    /// The changes in concordant pairs, for each stride and each distance from 1 on.
     stakes: Vec<Vec<Stakes>>,
     scores: Vec<f64>,
     rounded: Vec<f32>,
-    /// The lowest of those from each subject on.
+    /// The lowest score from each subject on.
     lowest: Vec<f32>,
-    /// It rises when scores are near, and falls when not. At 0 no more are tried.
+    /// A credit that rises when scores are near the expected order, and falls when not. At 0 the band is no
+    /// longer tried.
     patience: u32,
 }
 
@@ -192,7 +193,8 @@ fn whole<S: Simd>(simd: S, numbers: &[i32], at: usize) -> i32x16<S> {
     i32x16::from_slice(simd, &numbers[at..at + WIDTH])
 }
 
-/// That of the stride with which `scores` start.
+/// Twice the gain in concordant pairs of the stride with which `scores` start, compared in double
+/// precision.
 #[inline(always)]
 fn twice_the_gain_in_full(scores: &[f64], stakes: &[Stakes]) -> i64 {
     let mut gain = 0;

@@ -14,10 +14,11 @@ choice! {
     /// How the comparable pairs of a concordance are weighted.
     #[derive(Default)]
     PairWeighting {
-        /// All alike, so that the estimand depends on the censoring.
+        /// Harrell's C: all pairs count equally, so the estimand depends on the censoring.
         #[default]
         Harrell = "harrell",
-        /// By the inverse of the chance that censoring leaves the pair comparable.
+        /// Uno's C: a pair is weighted by the inverse of the probability that censoring leaves it
+        /// comparable.
         Uno = "uno",
     }
 }
@@ -96,11 +97,11 @@ pub fn c_index(
 #[derive(Clone, Copy)]
 struct Step {
     row: usize,
-    /// The rank of its score.
+    /// The rank of the row's score.
     rank: usize,
-    /// Its weight as the subject with the event.
+    /// The row's weight as the subject with the event.
     asking: f64,
-    /// Its weight as the other subject of a pair; negative if it leaves.
+    /// The row's weight as the other subject of a pair; negative if it leaves the risk set.
     joining: f64,
 }
 
@@ -109,7 +110,7 @@ struct Stratum<'a> {
     sample: &'a TrialSample,
     /// Each row's step, were there no ties in time and no delayed entry.
     steps: Vec<Step>,
-    /// G(Y−) for each of them, if the weights are Uno's.
+    /// The probability G(Y−) of being uncensored for each row, if the weights are Uno's.
     uncensored: Option<Vec<f64>>,
     distinct_scores: usize,
 }
@@ -218,7 +219,7 @@ impl Step {
 
 /// The weight of the pairs in which each row takes part.
 struct Tally {
-    /// The weight of its concordant pairs, and half the weight of its pairs with tied scores.
+    /// The weight of each row's concordant pairs, plus half the weight of its pairs with tied scores.
     concordant: Vec<f64>,
     comparable: Vec<f64>,
     /// Whether there is a pair. Weights that join and leave need not cancel exactly, so rows are counted.

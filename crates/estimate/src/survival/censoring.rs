@@ -30,11 +30,11 @@ pub(crate) fn histories(sample: &TrialSample) -> Vec<Vec<usize>> {
 /// How a row ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Exit {
-    /// Its subject has a later row.
+    /// The subject has a later row.
     Continues,
-    /// Its subject's follow-up ends in an event of any cause.
+    /// The subject's follow-up ends in an event of any cause.
     Event,
-    /// Its subject is censored.
+    /// The subject is censored.
     Censored,
 }
 
@@ -77,7 +77,7 @@ pub(super) struct CensoringModel {
 struct Arm {
     rows: Vec<usize>,
     covariates: Covariates,
-    /// `None` if no one is censored.
+    /// The Cox model of censoring; `None` if no one is censored.
     cox: Option<Cox>,
     baseline: Baseline,
 }

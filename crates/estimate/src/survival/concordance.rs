@@ -42,7 +42,7 @@ pub struct Concordance {
 pub struct Pairs {
     /// Comparable pairs in which the earlier event has the higher score.
     pub concordant: u64,
-    /// Comparable pairs in which it has the lower score.
+    /// Comparable pairs in which the earlier event has the lower score.
     pub discordant: u64,
     /// Comparable pairs with equal scores: R's `tied.x`.
     pub tied_score: u64,

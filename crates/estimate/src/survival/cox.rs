@@ -23,7 +23,7 @@ use crate::vector::{dot, extremes};
 pub struct Cox {
     /// β, the log hazard ratios, in the order of the covariates.
     pub coefficients: Vec<f64>,
-    /// Their covariance. Unless it is robust, it treats weights as numbers of subjects.
+    /// The covariance of the coefficients. Unless it is robust, it treats weights as frequencies.
     pub covariance: DMatrix<f64>,
     /// The covariates that have no estimate, and why. Their coefficients serve only to predict.
     pub lost: Vec<RegressionError>,
@@ -51,7 +51,7 @@ pub struct Cox {
 pub struct Baseline {
     /// The distinct event times, ascending.
     pub times: Vec<f64>,
-    /// The cumulative hazard at each.
+    /// The cumulative hazard at each event time.
     pub hazards: Vec<f64>,
 }
 
@@ -220,7 +220,8 @@ impl Cox {
         self.likelihood.strata().get(position).cloned()
     }
 
-    /// What turns the likelihood's jumps of the hazard in the stratum at `place` into those at x̄.
+    /// The factor that turns the likelihood's jumps of the hazard, in the stratum at `place`, into the
+    /// jumps at x̄.
     pub(super) fn to_means(&self, place: Range<usize>) -> f64 {
         libm::exp(-extremes(&self.eta[place]).1)
     }

@@ -9,21 +9,22 @@ use crate::maximiser::{self, Likelihood};
 use crate::standardised::Standardised;
 use crate::vector::{combine, dot};
 
-/// A coefficient that heads to infinity gains a factor e in the likelihood's gap at each step,
-/// and so meets the tolerance in about 30.
+/// The most Newton steps. A diverging coefficient shrinks the likelihood's gap by a factor e at each, and
+/// so meets the tolerance in about 30.
 pub(super) const MAX_STEPS: usize = 80;
 const MAX_HALVINGS: u32 = 30;
 /// The likelihood is flat where Newton's step would gain less than this for each event.
 const TOLERANCE: f64 = 1e-13;
-/// Newton stops there if no standardised coefficient would move by the first of these. Rounding may
-/// forbid that, so after a step from a flat point the second will do.
+/// Where the likelihood is flat, Newton's method stops if no standardised coefficient would move by the
+/// first of these. Rounding may prevent that, so after a step from a flat point the second is enough.
 const NO_STEP: [f64; 2] = [1e-11, 1e-6];
 /// A standardised column with less information than this for each event does not vary.
 const CONSTANT: f64 = 1e-11;
-/// Where it is flat, a coefficient whose variance is so many times that at zero heads to infinity.
+/// Where the likelihood is flat, a coefficient heads to infinity if its variance is this many times its
+/// variance at β = 0.
 const LEVELLED: f64 = 1e7;
 
-/// The top of the likelihood, at which that and its derivatives were last evaluated.
+/// The maximum of the partial likelihood, at which it and its derivatives were last evaluated.
 pub(super) struct Maximum {
     pub beta: Vec<f64>,
     pub covariance: DMatrix<f64>,

@@ -20,7 +20,7 @@ pub enum RegressionError {
     /// The iterations ran out while an intercept or a scale was still moving.
     #[error("the fit did not converge")]
     NotConverged,
-    /// A robust variance has nothing to compare.
+    /// A robust variance was asked for, but there is only one cluster.
     #[error("a robust standard error needs more than one cluster")]
     OneCluster,
     /// Weights for censoring cannot be worked out, for this reason.
@@ -56,7 +56,7 @@ impl RegressionError {
         }
     }
 
-    /// Whether it is that of a coefficient that heads to infinity.
+    /// Whether the error is that a coefficient heads to infinity.
     pub fn is_infinite(&self) -> bool {
         matches!(self, Self::Covariate(_, _, Fault::Infinite))
     }

@@ -49,18 +49,18 @@ impl Link {
 /// How a baseline changes with time.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Course {
-    /// It is constant but for a jump at each of these rising times, and is known up to `end`.
+    /// A step function, with a jump at each of these rising times, that is known up to `end`.
     Steps {
         /// The times of the jumps.
         times: Vec<f64>,
         /// The last time of follow-up.
         end: f64,
     },
-    /// It is smooth in log time between these rising times, and is known up to `end`.
+    /// A function that is smooth in log time between these rising knots, and is known up to `end`.
     Smooth {
         /// The knots, if it has any.
         knots: Vec<f64>,
-        /// Infinite for a model that extrapolates.
+        /// The last time at which the baseline is known; infinite for a model that extrapolates.
         end: f64,
     },
 }
@@ -68,9 +68,9 @@ pub enum Course {
 /// The derivatives of some quantity in the parts of a fitted model.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Gradient {
-    /// Those in each stratum's parts, for any of the strata.
+    /// The derivatives in the slopes and the baseline, for any of the strata.
     pub strata: Vec<StratumGradient>,
-    /// That in the variance of a [`Link::GammaFrailty`].
+    /// The derivative in the variance of a [`Link::GammaFrailty`].
     pub frailty_variance: f64,
 }
 
@@ -88,16 +88,16 @@ pub struct StratumGradient {
 /// A fitted regression. Strata are numbered as in its sample, and covariates are its regressors,
 /// neither centred nor scaled.
 pub trait FittedModel: Debug + Send + Sync {
-    /// G.
+    /// The link G, which turns the index into survival.
     fn link(&self) -> Link;
 
-    /// γ, for each regressor. A larger γ'x means an earlier event.
+    /// The slope γ of each regressor. A larger γ'x means an earlier event.
     fn slopes(&self, stratum: usize) -> Vec<f64>;
 
-    /// b at each of the rising `times`; −∞ where no one has had the event.
+    /// The baseline b at each of the rising `times`; −∞ where no one has had the event.
     fn baseline(&self, stratum: usize, times: &[f64]) -> Vec<f64>;
 
-    /// How b changes with time.
+    /// How the baseline b changes with time.
     fn course(&self, stratum: usize) -> Course;
 
     /// The influence of each row of the fitted `sample` on a quantity that has this `gradient`.

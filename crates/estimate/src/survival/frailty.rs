@@ -25,7 +25,7 @@ const SMALL: f64 = 0.01;
 const MOST_HALVINGS: i32 = 30;
 
 choice! {
-    /// The distribution of a factor that multiplies all the hazards of a cluster.
+    /// The distribution of a shared frailty, a random factor that multiplies all the hazards of a cluster.
     Frailty {
         /// Gamma, with a mean of 1.
         Gamma = "gamma",
@@ -40,10 +40,10 @@ pub(super) struct Clusters {
     first_rows: Vec<usize>,
     /// Each cluster's weight, which multiplies its log-likelihood.
     pub weights: Vec<f64>,
-    /// Each cluster's D.
+    /// Each cluster's number of events, D.
     pub events: Vec<f64>,
     most_events: usize,
-    /// Each cluster's H, as the likelihood last set it.
+    /// Each cluster's summed cumulative hazard H, as the likelihood last set it.
     pub hazards: Vec<f64>,
 }
 
@@ -54,7 +54,7 @@ pub(super) struct FrailtyDerivatives {
     pub means: Vec<f64>,
     /// ∂²g/∂H², which is the variance of that frailty.
     pub variances: Vec<f64>,
-    /// The derivative of that mean in θ.
+    /// The derivative of the frailty's conditional mean in θ.
     pub mean_slopes: Vec<f64>,
     /// ∂g/∂θ times the cluster's weight.
     pub scores: Vec<f64>,

@@ -39,7 +39,8 @@ struct ArmWeights {
     arm: usize,
     /// The arm's cumulative hazard of censoring just before the time at each position.
     hazard: Vec<f64>,
-    /// Each subject is in one. Only those who enter late with a high risk need more than the first.
+    /// The series that between them hold each subject once. Only subjects who enter late with a high risk
+    /// need more than the first.
     series: Vec<Series>,
 }
 

@@ -5,7 +5,7 @@ use survlab_core::sample::Outcomes;
 /// A drop of a Kaplan–Meier curve.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CurveStep {
-    /// When it happens.
+    /// The time of the drop.
     pub time: f64,
     /// The size of the risk set.
     pub at_risk: usize,
@@ -13,7 +13,7 @@ pub struct CurveStep {
     pub events: usize,
     /// The height of the curve from this time on.
     pub survival: f64,
-    /// Greenwood's variance of that height; 0 once the curve is at 0.
+    /// Greenwood's variance of `survival`; 0 once the curve is at 0.
     pub variance: f64,
 }
 
@@ -29,9 +29,9 @@ impl CurveStep {
 /// The area under a survival curve up to a horizon: the mean of min(T, horizon).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RestrictedMean {
-    /// The area.
+    /// The restricted mean survival time.
     pub mean: f64,
-    /// Its standard error, from Greenwood's formula.
+    /// The standard error of the restricted mean, from Greenwood's formula.
     pub se: f64,
 }
 

@@ -16,7 +16,7 @@ pub(crate) struct Linearised {
 /// The estimates of a regression, in the units in which it was fitted.
 #[derive(Clone, Debug)]
 pub(crate) struct Solution {
-    /// If there is a frailty, its variance is the last parameter.
+    /// The maximum of the likelihood. If there is a frailty, its variance is the last parameter.
     pub maximum: Maximum,
     /// The covariates that have no estimate, and why.
     pub lost: Vec<RegressionError>,
@@ -58,7 +58,7 @@ impl Solution {
 
 /// A regression that was fitted by maximum likelihood.
 pub(crate) trait LikelihoodFit: FittedModel {
-    /// Its estimates.
+    /// The regression's estimates.
     fn solution(&self) -> &Solution;
 
     /// The slope of the regressor at `column`, in the units of the data.

@@ -16,9 +16,10 @@ options! {
     /// both groups together. The default, 0 and 0, is the ordinary test.
     #[derive(Copy)]
     LogRankWeights {
-        /// Fleming and Harrington's ρ, which stresses early differences.
+        /// The exponent ρ of the Fleming–Harrington weight S(t−)^ρ·(1 − S(t−))^γ, where S is the pooled
+        /// Kaplan–Meier curve. A value above 0 stresses early differences.
         rho: f64 = 0.0 => Kind::NOT_NEGATIVE,
-        /// Their γ, which stresses late ones.
+        /// The exponent γ of the Fleming–Harrington weight. A value above 0 stresses late differences.
         gamma: f64 = 0.0 => Kind::NOT_NEGATIVE,
     }
 }
@@ -60,7 +61,7 @@ impl Weighting {
 pub struct LogRank {
     /// The weighted sum of observed minus expected events in the treated group.
     pub score: f64,
-    /// Its hypergeometric variance, which allows for ties.
+    /// The hypergeometric variance of the score, which allows for ties.
     pub variance: f64,
 }
 
@@ -107,7 +108,7 @@ impl LogRank {
 pub struct Scores {
     /// The statistics.
     pub scores: Vec<f64>,
-    /// Their covariance, row by row.
+    /// The covariance matrix of the statistics, row by row.
     pub covariance: Vec<Vec<f64>>,
 }
 
@@ -167,12 +168,12 @@ struct SubjectTerms {
     variance: Vec<f64>,
 }
 
-/// The same for each event time of a stratum.
+/// What each event time of a stratum adds to the ordinary test.
 struct EventTimes {
     time: Vec<f64>,
     excess: Vec<f64>,
     variance: Vec<f64>,
-    /// The Kaplan–Meier curve at each, and then 1.
+    /// The pooled Kaplan–Meier curve at each event time, and then 1.
     survival: Vec<f64>,
 }
 
@@ -226,7 +227,7 @@ impl SubjectTerms {
         }
     }
 
-    /// Of the stratum at `place`, once ties are pooled.
+    /// The terms of each event time of the stratum at `place`, once ties are pooled.
     fn by_time(&self, place: Range<usize>, rows: &[usize], time: &[f64]) -> EventTimes {
         let events = &self.sets.event;
         let kept = positions(&events[place.clone()], |events| events > 0.0);

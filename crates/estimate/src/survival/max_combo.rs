@@ -32,7 +32,7 @@ pub(super) const GAUSS_LEGENDRE: [(f64, f64); 5] = [
 pub struct MaxCombo {
     /// The statistic that lies furthest towards the alternative; negative if treatment does good.
     pub z: f64,
-    /// Its p-value, from the joint normal distribution of all of them.
+    /// The p-value of `z`, from the joint normal distribution of all the statistics.
     pub p_value: f64,
 }
 

@@ -37,9 +37,9 @@ pub(super) fn indicator(flags: &[bool], rows: &[usize]) -> Vec<f64> {
 /// Rows stratum after stratum, and latest first within each.
 pub(super) struct Strata<'a> {
     pub rows: Cow<'a, [usize]>,
-    /// Where each stratum stands among them.
+    /// The range of each stratum among the rows.
     pub places: Vec<Range<usize>>,
-    /// The number of each among the sample's strata; empty if the sample has none.
+    /// Each stratum's number in the sample; empty if the sample has no strata.
     pub numbers: Vec<usize>,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Strata<'a> {
         }
     }
 
-    /// Strata with no events say nothing, and are left out.
+    /// The strata of `sample`. Those with no events carry no information, and are left out.
     pub fn of(sample: &'a TrialSample) -> Self {
         let (latest_first, event) = (sample.outcomes().latest_first(), sample.outcomes().event());
         let Some(groups) = sample.strata() else {

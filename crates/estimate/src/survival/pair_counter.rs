@@ -14,7 +14,8 @@ use std::ops::{AddAssign, BitAnd};
 use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 
 const FAN: usize = 16;
-/// More buckets mean fewer direct comparisons, but more memory to clear and to keep in cache.
+/// The number of buckets for each score. More mean fewer direct comparisons, but more memory to clear and
+/// to keep in cache.
 const BUCKETS_PER_SCORE: usize = 12;
 /// Up to this many scores, comparing every pair beats clearing a tree.
 const FEW: usize = 24;
@@ -134,7 +135,7 @@ impl<C: Count, const DEPTH: usize> Tree<C, DEPTH> {
         }
     }
 
-    /// At least `scores` − 1, so that ranks fit too.
+    /// The index of the last bucket. It is at least `scores` − 1, so that ranks fit too.
     fn last_bucket(scores: usize) -> u32 {
         // The largest trees outgrow the cache, where a miss costs more than a comparison.
         let per_score = if DEPTH > 4 { 2 } else { BUCKETS_PER_SCORE };

@@ -18,15 +18,16 @@ choice! {
     /// How events at one time enter the partial likelihood.
     #[derive(Default)]
     Ties {
-        /// Tied subjects leave the risk set by equal fractions. R's default.
+        /// Efron's approximation, in which tied subjects leave the risk set by equal fractions. It is R's
+        /// default.
         #[default]
         Efron = "efron",
-        /// Every tied event faces the whole risk set.
+        /// Breslow's approximation, in which every tied event has the whole risk set.
         Breslow = "breslow",
     }
 }
 
-/// The risk set at each subject's event: they and all before them in their stratum, but for ties
+/// The risk set at each subject's time: the subject and all before them in their stratum, adjusted for ties
 /// and delayed entry.
 ///
 /// The censored have sets too, so that sums are taken along whole columns.
@@ -37,13 +38,13 @@ choice! {
 pub(super) struct RiskSets {
     /// 1 for an event, and 0 for a censored time.
     pub event: Vec<f64>,
-    /// Where each stratum stands.
+    /// The range of each stratum among the positions.
     pub strata: Vec<Range<usize>>,
     /// The runs of two or more events at one time, shortest first.
     pub tied: Vec<Range<usize>>,
     ties: Option<Ties>,
-    /// Where each subject stands who enters late, and the first of their stratum whose time is too
-    /// early for them.
+    /// For each subject who enters late: their position, and the first position in their stratum whose time
+    /// is too early for them to be at risk.
     late: Vec<(usize, usize)>,
     /// The subjects' weights in each set, if they change with time.
     pub time_weights: Option<Arc<TimeWeights>>,

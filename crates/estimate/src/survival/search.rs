@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 
 use crate::maximiser::{Likelihood, Maximum, Unidentified, maximise};
 
-/// What earlier stages have found. A coefficient that headed to infinity has no information left at
+/// The state of a maximisation in stages. A coefficient that headed to infinity has no information left at
 /// the start of the next stage, so it stays where it is, and keeps its reason.
 #[derive(Clone, Debug)]
 pub(super) struct Search {

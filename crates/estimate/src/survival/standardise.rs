@@ -29,9 +29,9 @@ const MOST_CUTS: f64 = 32.0;
 /// What is read from a survival curve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
-    /// Its height at the horizon.
+    /// The survival probability at the horizon.
     Survival,
-    /// The area under it up to the horizon.
+    /// The restricted mean: the area under the curve up to the horizon.
     RestrictedMean,
 }
 

@@ -22,11 +22,11 @@ pub(super) struct TimeWeights {
     pub own: Vec<f64>,
     /// The weights of those at risk, before they are scaled; without it, they have the weight 1.
     inverse: Option<InverseCensoring>,
-    /// What the weights of `inverse` and `carried` are multiplied by at each time.
+    /// The factor that multiplies the weights of `inverse` and `carried` at each time.
     scale: Vec<f64>,
     /// After a competing event, the subject's weight before it is scaled; 0 for the others.
     carried: Option<Vec<f64>>,
-    /// What `scale` comes from, where it is the Kaplan–Meier curve of censoring.
+    /// The Kaplan–Meier curve of censoring, if `scale` comes from it.
     curve: Option<CensoringCurve>,
 }
 

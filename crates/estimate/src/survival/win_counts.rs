@@ -85,7 +85,7 @@ impl<'a> Endpoint<'a> {
     }
 }
 
-/// The weight of the opponents whom a subject beats, and of those who beat the subject.
+/// One subject's wins and losses, as the total weights of the opponents.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Record {
     pub wins: f64,

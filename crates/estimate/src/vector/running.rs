@@ -22,7 +22,8 @@ pub(crate) fn sums_from_first(values: &mut [f64]) {
     }
 }
 
-/// It gives the total. Strata may be shorter than a block, and are spared the call.
+/// Replaces the values of whole `blocks` with their running sums, and returns the total. A stratum shorter
+/// than a block is spared the call.
 fn blocks_from_first(blocks: &mut [[f64; WIDTH]]) -> f64 {
     on_lanes!(unit => {
         let mut total = unit.splat(0.0);

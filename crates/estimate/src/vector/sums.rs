@@ -89,10 +89,11 @@ pub(crate) fn combine(
     });
 }
 
-/// Four blocks at a time share the look-up of each column.
+/// The number of rows that are combined at once. Four blocks share the look-up of each column.
 const STRIDE: usize = 4 * WIDTH;
 
-/// Where strides start that cover these `rows`. The last goes back over some, to be whole.
+/// The starts of the strides that cover these `rows`. The last overlaps the one before, so that it is
+/// whole.
 #[inline(always)]
 pub(crate) fn strides(rows: usize) -> impl Iterator<Item = usize> {
     let last = rows.saturating_sub(STRIDE);
@@ -149,7 +150,7 @@ pub(crate) fn product(first: &[f64], second: &[f64]) -> Vec<f64> {
     product
 }
 
-/// Sets `product` to that, on as many rows as all three have.
+/// Sets `product` to `first` times `second`, on as many rows as all three have.
 pub(crate) fn multiply(product: &mut [f64], first: &[f64], second: &[f64]) {
     on_lanes!(_unit => for ((product, a), b) in product.iter_mut().zip(first).zip(second) {
         *product = a * b;

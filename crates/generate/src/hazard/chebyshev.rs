@@ -7,11 +7,11 @@ pub(super) const POINTS: usize = 16;
 const HALF: usize = POINTS / 2;
 const DEGREE: f64 = (POINTS - 1) as f64;
 
-/// Where the function is needed, from −1 to 1. The ends are among them.
+/// The Chebyshev nodes at which the function is evaluated, from −1 to 1, with both ends.
 pub(super) static NODES: LazyLock<[f64; POINTS]> =
     LazyLock::new(|| std::array::from_fn(|j| -libm::cos(PI * j as f64 / DEGREE)));
 
-/// What the value at each node adds to each coefficient.
+/// The matrix that turns the values at the nodes into Chebyshev coefficients.
 static TRANSFORM: LazyLock<[[f64; POINTS]; POINTS]> = LazyLock::new(|| {
     let half_at_ends = |at: usize| {
         if at.is_multiple_of(POINTS - 1) {
@@ -28,8 +28,8 @@ static TRANSFORM: LazyLock<[[f64; POINTS]; POINTS]> = LazyLock::new(|| {
     })
 });
 
-/// The same for the even coefficients and for the odd ones, from the first half of the nodes. The
-/// second half mirrors it, with the sign changed for odd coefficients.
+/// [`TRANSFORM`] for the even coefficients and for the odd ones, on the first half of the nodes. The second
+/// half mirrors it, with the sign changed for odd coefficients.
 static FOLDED: LazyLock<[[[f64; HALF]; HALF]; 2]> = LazyLock::new(|| {
     [0, 1].map(|parity| {
         std::array::from_fn(|j| std::array::from_fn(|k| TRANSFORM[j][2 * k + parity]))

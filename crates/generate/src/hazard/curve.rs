@@ -17,7 +17,8 @@ use crate::DesignError;
 
 /// The error allowed in a panel, as a share of the least target that is still ahead.
 pub(super) const TOLERANCE: f64 = 2e-9;
-/// The error allowed for what may hide in a stretch. It is below a panel's, since a cycle has many jumps.
+/// The error allowed for a feature of the hazard that a stretch's nodes could miss. It is below a panel's,
+/// since a cycle has many jumps.
 pub(super) const HIDDEN_TOLERANCE: f64 = 1e-11;
 /// The log of the least time at which the hazard is looked at, about.
 const DEEPEST: f64 = -200.0;
@@ -28,7 +29,8 @@ const NARROWEST: f64 = 1e-12;
 const MOST_STEPS: u64 = 1_000_000;
 /// After this many rounds of panels, curves go on one at a time, so that a refusal comes soon.
 const MOST_ROUNDS_ABREAST: u32 = 2000;
-/// After this many steps, and at each doubling, those who can have no event are looked for.
+/// The number of steps after which, and at each doubling of which, subjects who can have no event are
+/// dropped.
 const FIRST_LOOK_AHEAD: u64 = 64;
 
 pub(super) const NEGATIVE: &str =
@@ -37,7 +39,7 @@ const TOO_MANY: &str =
     "the hazard has too many jumps or turns to be integrated; `until` can end it sooner";
 const INFINITE: &str = "the hazard's integral is infinite from where it starts, as that of 1/t is";
 
-/// What each subject's integral must reach, and the times at which it has.
+/// The cumulative hazard that each subject must reach, and the times at which they have reached it.
 pub(super) struct Events<'a> {
     pub targets: &'a [f64],
     pub times: Vec<f64>,
@@ -45,11 +47,11 @@ pub(super) struct Events<'a> {
 
 /// The progress of subjects who differ only in their targets.
 pub(super) struct Curve<'a> {
-    /// Those without an event yet, from the least target on.
+    /// The subjects who have no event yet, from the least target on.
     pub waiting: &'a [usize],
     /// The integral so far.
     pub total: f64,
-    /// The end of their time at risk.
+    /// The end of the subjects' time at risk.
     pub until: f64,
     survey: Survey<'a>,
     /// Whether the survey has time left in it.
@@ -190,7 +192,7 @@ impl<'a> Curve<'a> {
         Ok(())
     }
 
-    /// Stops waiting for those whose targets are beyond all that the hazard can still add.
+    /// Drops the subjects whose targets exceed an upper bound on the remaining cumulative hazard.
     pub fn release_the_unreachable(&mut self, events: &Events, workspace: &mut Workspace) {
         let greatest = events.targets[self.waiting[self.waiting.len() - 1]];
         if greatest.is_finite() {

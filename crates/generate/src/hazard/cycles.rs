@@ -29,8 +29,8 @@ const LOWEST_LEVEL: usize = 2;
 const LEVELS: usize = 64;
 /// The cycles that are integrated one by one before a leap is tried.
 const CYCLES_BETWEEN_LEAPS: f64 = 6.0;
-/// The same before the first leap if subjects differ in their patterns, whose moments cost about as
-/// much as this.
+/// The cycles that are integrated one by one before the first leap, if subjects differ in their patterns. A
+/// pattern's moments cost about as much as this.
 const CYCLES_BEFORE_OWN_RULE: f64 = 40.0;
 /// The most patterns whose rules are kept.
 const MOST_RULES: usize = 256;
@@ -52,7 +52,8 @@ pub(super) struct Cycles<'a> {
     cycle: &'a Cycle,
     /// The columns in which subjects' patterns differ.
     varying: Vec<&'a [f64]>,
-    /// By the bits of those columns; `None` if the pattern cannot be integrated by itself.
+    /// Each pattern's quadrature rule, by the bits of the `varying` columns; `None` if the pattern cannot
+    /// be integrated by itself.
     rules: HashMap<Vec<u64>, Option<Rule>>,
 }
 
@@ -66,7 +67,7 @@ struct Course {
 
 /// A curve that is leaping.
 struct Leap<'a> {
-    /// Its position among the curves.
+    /// The curve's position among the curves.
     curve: usize,
     trend: Bounds<'a>,
     rule: Rule,
@@ -77,7 +78,7 @@ struct Leap<'a> {
 }
 
 impl<'a> Cycles<'a> {
-    /// `None` if the hazard has no factor that could be periodic.
+    /// The periodic patterns of `exposure`; `None` if the hazard has no factor that could be periodic.
     pub fn new(exposure: &'a Exposure<'a>) -> Option<Self> {
         let cycle = exposure.form.cycle.as_ref()?;
         let names = cycle.pattern.formula.names();

@@ -6,7 +6,7 @@ use super::form::{Form, Integrand};
 use super::rate::Rate;
 use crate::{DesignError, Term};
 
-/// Whoever has no event by then has none.
+/// The time beyond which an event time is taken as infinite.
 pub(super) const NEVER: f64 = 1e15;
 
 /// The subjects who are exposed to a hazard, with one entry for each in every list.
@@ -18,7 +18,7 @@ pub(super) struct Exposure<'a> {
     pub factor: Vec<f64>,
     pub from: Vec<f64>,
     pub until: Vec<f64>,
-    /// What the shape must add up to for the event to happen; NaN if that is undefined.
+    /// The integral that the shape must reach for the event to happen; NaN if that is undefined.
     pub target: Vec<f64>,
 }
 
@@ -57,12 +57,12 @@ impl<'a> Exposure<'a> {
         })
     }
 
-    /// The hazard of each subject, but for the size of their factor.
+    /// Each subject's hazard without the size of their constant factor.
     pub fn shape(&self) -> Rate<'_> {
         self.rate(&self.form.shape)
     }
 
-    /// The same for another `integrand` of the form.
+    /// As [`shape`](Self::shape), for another `integrand` of the form.
     pub fn rate(&'a self, integrand: &'a Integrand) -> Rate<'a> {
         Rate {
             term: self.term,

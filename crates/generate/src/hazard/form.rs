@@ -12,9 +12,9 @@ pub(super) const POWER: &str = "#power";
 /// A formula as the product of a factor without `t` and a shape.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Form {
-    /// What multiplies the hazard at all times.
+    /// The factor that multiplies the hazard at all times.
     pub factor: Formula,
-    /// The rest, in `t` and the `parts`. Subjects who agree on those share its integral.
+    /// The rest of the hazard, in `t` and the `parts`. Subjects whose parts are equal share its integral.
     pub shape: Integrand,
     /// The largest parts of the shape without `t`, with the names that it has for them.
     pub parts: Vec<(String, Formula)>,
@@ -41,7 +41,8 @@ pub(super) struct Integrand {
 }
 
 impl Form {
-    /// Proportional hazards leave a shape that everyone shares.
+    /// Separates the factor without `t` from the shape. Under proportional hazards everyone then shares the
+    /// shape.
     pub fn separated(formula: &Formula) -> Self {
         let Separated {
             plain,

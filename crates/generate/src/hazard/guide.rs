@@ -12,7 +12,7 @@ use super::solve;
 
 /// The table runs over these logarithms of time, in steps of [`STEP`].
 const LOG_TIMES: [f64; 2] = [-12.0, 16.0];
-/// A cubic through four points is then often within the search's tolerance.
+/// The table's step in log time. A cubic through four points is then often within the search's tolerance.
 const STEP: f64 = 1.0 / 64.0;
 /// The subjects whose times lie within this many steps share one check for a fall.
 const RUNG: usize = 32;

@@ -17,7 +17,8 @@ pub(super) struct Walk {
     pub totals: Vec<f64>,
 }
 
-/// An infinite target is never reached, and is followed only if the integral `is_whole`.
+/// Integrates each distinct curve up to its subjects' targets. An infinite target is never reached, and is
+/// followed only if the integral `is_whole`.
 pub(super) fn walk(exposure: &Exposure, is_whole: bool) -> Result<Walk, DesignError> {
     let Exposure {
         parts,

@@ -4,6 +4,12 @@
 //!
 //! # Numerics
 //! H(T)/E is within 1e-7 of 1. A time beyond 1e15 is infinite.
+//!
+//! A hazard may jump, and may be infinite at 0 or at a jump. The formula is bounded on each interval of
+//! time, and the interval is shortened until no window or peak can lie unseen between the points at which
+//! it is evaluated. Time is resolved to 12 digits, so a narrower peak is refused. So is a hazard with over
+//! about 100,000 jumps or turns between events, unless it is a periodic pattern times a smooth trend. A
+//! cumulative hazard is inverted directly, and one subject in 64 is checked for a fall.
 
 mod chebyshev;
 mod curve;
@@ -43,17 +49,17 @@ pub struct Hazard {
     is_cumulative: bool,
     /// The time from which a subject is at risk, if not 0.
     pub from: Option<Term>,
-    /// The time after which they are not.
+    /// The time at which a subject stops being at risk.
     pub until: Option<Term>,
     separated: Form,
-    /// What serves where the factor of `separated` would overflow.
+    /// The unsplit formula, which is used where the factor of `separated` would overflow.
     whole: Form,
     /// The guides to a cumulative hazard that all share, for a positive factor and for a negative one.
     guides: [OnceLock<Guide>; 2],
 }
 
 impl Hazard {
-    /// From h(t).
+    /// The hazard whose rate h(t) is `term`.
     pub fn rate(term: Term) -> Self {
         Self {
             is_cumulative: false,
@@ -66,7 +72,7 @@ impl Hazard {
         }
     }
 
-    /// From H(t).
+    /// The hazard whose cumulative hazard H(t) is `term`.
     pub fn cumulative(term: Term) -> Self {
         Self {
             is_cumulative: true,

@@ -13,11 +13,11 @@ use super::survey::Survey;
 use crate::DesignError;
 
 const TOLERANCE: f64 = 1e-9;
-/// A bracket this narrow is about a jump.
+/// A bracket this narrow is taken to enclose a jump of H.
 const NARROWEST: f64 = 1e-14;
 /// The log of the least time that is told from 0.
 const EARLIEST: f64 = -690.0;
-/// One subject in this many has H looked at in as many places, to see that it does not fall.
+/// One subject in this many is checked, at as many times, for a cumulative hazard that falls.
 const CHECKED: usize = 64;
 /// The most stretches between jumps and turns at which that subject's H is looked at too.
 const MOST_STRETCHES: usize = 500;
@@ -30,7 +30,7 @@ const FALLS: &str = "the cumulative hazard falls or is below 0 for some subjects
 /// One subject's search, in the log of the time at risk.
 struct Search {
     row: usize,
-    /// H where their time at risk starts.
+    /// The cumulative hazard H at the start of the subject's time at risk.
     base: f64,
     next: f64,
     latest: f64,
@@ -184,7 +184,7 @@ impl Search {
     }
 }
 
-/// To 11 digits, so that all who have their event at one jump are tied.
+/// Rounds `time` to 11 digits, so that all who have their event at one jump are tied.
 fn rounded(time: f64) -> f64 {
     let scale = pow(10.0, 10.0 - libm::log10(time).floor());
     Some((time * scale).round() / scale)

@@ -25,13 +25,13 @@ const TOO_NARROW: &str = "the hazard has a peak that lasts under a trillionth of
 /// An interval of time on which a polynomial that fits a dozen points fits them all.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
-    /// The last cut before it.
+    /// The last cut before the stretch.
     pub origin: f64,
-    /// Whether it is the first stretch after that cut.
+    /// Whether the stretch is the first after that cut.
     pub is_first: bool,
-    /// Its ends, which keep their margin from any cut.
+    /// The stretch's ends, which keep their margin from any cut.
     pub inside: [f64; 2],
-    /// Its ends with those margins included.
+    /// The stretch's ends with the margins included.
     pub whole: [f64; 2],
     pub bounds: Enclosure,
 }

@@ -12,14 +12,14 @@ use crate::{DesignError, Hazard, Source, Term};
 /// those at the first n are independent and uniform below it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arrivals {
-    /// Subjects in each unit of time; 1 if unset.
+    /// The expected arrivals in each unit of time; 1 if unset.
     rate: Option<Hazard>,
     /// The cumulative rate below which all arrive, which is drawn once for a sample.
     span: Term,
 }
 
 impl Arrivals {
-    /// Evenly from 0 `until` a date.
+    /// Arrivals that are uniform from 0 `until` a date.
     pub fn even(until: f64) -> Self {
         Self {
             rate: None,
@@ -27,7 +27,7 @@ impl Arrivals {
         }
     }
 
-    /// At a `rate` that is a formula in `t`, until all `subjects` have come. With a last date,
+    /// Arrivals at a `rate` that is a formula in `t`, until all `subjects` have come. With a last date,
     /// they all come by then, and only the shape of the rate matters.
     ///
     /// # Errors
@@ -77,7 +77,8 @@ impl Arrivals {
                 .filter(|date| **date > last)
                 .for_each(|date| *date = last);
         }
-        let message = "at this rate some subjects never arrive; let its last value go on";
+        let message =
+            "at this rate some subjects never arrive; keep the rate above 0 at late times";
         let term = rate.term();
         term.require(&dates, |date| !date.is_infinite(), message)?;
         Ok(dates)

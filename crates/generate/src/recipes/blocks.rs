@@ -13,7 +13,7 @@ pub const ENTRY: &str = "entry";
 pub struct Blocks {
     /// The arms in a block, such as 0, 0, 1, 1. There is at least one.
     pub block: Vec<f64>,
-    /// Subjects who agree on all of these share blocks.
+    /// The formulas whose values define the strata of the randomisation.
     pub strata: Vec<Term>,
     /// The variable that orders subjects, if they have it.
     pub order: String,

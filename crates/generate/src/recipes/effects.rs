@@ -5,7 +5,7 @@ use survlab_core::{Frame, choice, on_lanes, vector};
 use crate::{Baseline, DesignError, Term};
 
 choice! {
-    /// What an effect η is the logarithm of.
+    /// Whether the linear predictor η is a log hazard ratio or a log time ratio.
     EffectScale {
         /// A hazard ratio: H(t) = H₀(t)·exp(η).
         Hazard = "hazard",
@@ -17,27 +17,27 @@ choice! {
 /// An effect that takes over from the first, for those still without an event.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LateEffect {
-    /// The time since entry at which it does.
+    /// The time since entry at which the late effect takes over.
     pub from: Term,
-    /// η from then on.
+    /// The linear predictor η from that time on.
     pub effect: Term,
 }
 
 /// The distribution of an event time, whose inverse has a closed form.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Effects {
-    /// H₀.
+    /// The baseline distribution, whose cumulative hazard is H₀.
     pub baseline: Baseline,
-    /// What the effects act on.
+    /// Whether the effects act on the hazard or on time.
     pub scale: EffectScale,
-    /// η.
+    /// The linear predictor η.
     pub effect: Term,
     /// A later η, for delayed, waning and crossing effects.
     pub late: Option<LateEffect>,
 }
 
 impl Effects {
-    /// All its formulas.
+    /// Every formula of the baseline and the effects.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let late = self.late.iter().flat_map(|late| [&late.effect, &late.from]);
         [&self.effect]

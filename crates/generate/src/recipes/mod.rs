@@ -1,4 +1,4 @@
-//! The ways to draw a variable that no formula can say.
+//! The ways to draw a variable other than by a formula.
 
 mod arrivals;
 mod blocks;

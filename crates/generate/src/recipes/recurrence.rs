@@ -30,8 +30,8 @@ pub struct Recurrence {
 impl Recurrence {
     /// The column of censoring times. An intervention on it follows subjects to another time.
     pub const FOLLOW_UP: &str = "#follow-up";
-    /// What the hazard may use beside the variables: the time, that of the previous event or else
-    /// of entry, and the number of events so far.
+    /// The names that the hazard may use beside the variables: the time, the time of the previous event or
+    /// else of entry, and the number of events so far.
     pub(crate) const OWN_NAMES: [&str; 3] = [TIME, START, COUNT];
 
     /// Events with this `hazard`, whose `from` and `until` are the ends of follow-up. None comes

@@ -7,15 +7,15 @@ use crate::{DesignError, Source, TIME, Term};
 /// The most visits that a subject may have.
 const MOST_VISITS: u64 = 10_000;
 
-/// Visits start at 0. The time is known to be after the last visit before it, and no later than
-/// the next; that end is infinite if no visit follows.
+/// A schedule of visits from time 0. The event is known to be after the last visit before it, and no later
+/// than the next; that end is infinite if no visit follows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Visits {
-    /// The time that is looked for.
+    /// The event time that the visits interval-censor.
     pub time: Term,
     /// The time to the next visit, drawn anew for each.
     pub gap: Term,
-    /// There are no visits after this.
+    /// The time after which there are no visits.
     pub until: Term,
     /// The probability that a visit is missed.
     pub missed: Option<Term>,

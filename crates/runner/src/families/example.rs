@@ -45,7 +45,7 @@ impl Family for Example {
     const VERSION: u32 = 1;
     const KEYS: &[Key] = keys![
         keys::N,
-        /// Its distribution.
+        /// The distribution of the outcome.
         Key::new("outcome", Kind::Formula),
     ];
 
@@ -114,7 +114,8 @@ pub(crate) fn methods() -> Vec<Method<Example>> {
     ]
 }
 
-/// It panics on a sample shorter than `take`, so that the test can see a panic contained.
+/// The method `mean`. It panics on a sample shorter than `take`, so that the test can see a panic
+/// contained.
 fn mean(setup: &Setup<'_, Example>) -> Built<Example> {
     let MeanOptions { take } = setup.read()?;
     Ok(Box::new(move |sample, _, _| {

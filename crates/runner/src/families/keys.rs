@@ -18,17 +18,18 @@ const MOST_VALUES: usize = 100_000_000;
 pub(super) const CENSORED: &str = "censoring achieved";
 
 pub(super) const N: Key = key! {
-    /// Subjects with an outcome in each sample. A formula in the parameters is rounded up.
+    /// The number of subjects with an outcome in each sample. A formula in the parameters is rounded up.
     Key::new("n", Kind::Either(&SAMPLE_SIZE, &Kind::Formula)).factor()
 };
 
 pub(super) const COVARIATES: Key = key! {
-    /// Each covariate's distribution, as in { x1 = "normal(0, 1)" }; it may use earlier ones.
+    /// Each covariate's distribution, as in { x1 = "normal(0, 1)" }. A covariate may use those listed
+    /// before it.
     Key::new("covariates", Kind::Table(&variable::KIND)).optional()
 };
 
 pub(super) const CENSORING: Key = key! {
-    /// The share of the population that is censored.
+    /// The expected share of subjects who are censored, to which the censoring distribution is calibrated.
     Key::new("censoring", Kind::Number(Included(0.0), Excluded(1.0))).default("0").factor()
 };
 
@@ -38,8 +39,9 @@ pub(super) const CENSORING_MODEL: Key = key! {
 };
 
 pub(super) const CENSORING_TIME: Key = key! {
-    /// In place of `censoring`: the censoring time, such as "exponential(0.02)". It may use the
-    /// covariates and any `treatment`.
+    /// The distribution of the censoring time, such as "exponential(0.02)", in place of `censoring` and
+    /// `censoring_model`. It may use the covariates and any `treatment`. With `looks` it is the only way to
+    /// give drop-out.
     Key::new("censoring_time", variable::KIND).optional()
 };
 
@@ -54,7 +56,7 @@ pub(super) fn censoring(design: &Settings) -> (CensoringModel, f64) {
     (shape, design.optional(CENSORING.name).unwrap_or(0.0))
 }
 
-/// The time that `key` gives a distribution, if it does.
+/// The time variable whose distribution is the setting `key`, if that is set.
 pub(super) fn time(design: &Settings, key: &str) -> Result<Option<Variable>, ConfigError> {
     design
         .has(key)

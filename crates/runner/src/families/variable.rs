@@ -12,40 +12,50 @@ use crate::config::{ConfigError, Settings};
 pub(super) const KIND: Kind = Kind::Either(&Kind::Formula, &Kind::Record(FIELDS));
 
 const FIELDS: &[Key] = keys![
-    /// The variable is the time of an event with this hazard, a formula in `t`.
+    /// Makes the variable an event time with this hazard, a formula in the time `t` and earlier variables.
     Key::new("hazard", Kind::Formula),
-    /// Or with this cumulative hazard.
+    /// Makes the variable an event time with this cumulative hazard, a formula in the time `t` and earlier
+    /// variables.
     Key::new("cumulative_hazard", Kind::Formula),
-    /// Or with this distribution where the effect is 0, as in a trial.
+    /// Makes the variable an event time with this baseline distribution, such as "weibull(1.5, 10)", on
+    /// which `effect` acts as in the family `trial`.
     Key::new("baseline", Kind::Formula),
-    /// The variable is an arm, by permuted blocks of these values.
+    /// Makes the variable a treatment arm, assigned in permuted blocks of these values, as in [0, 0, 1, 1].
+    /// Blocks are filled in order of the variable `entry`, if there is one.
     Key::new("block", Kind::List(&Kind::REAL)),
-    /// The variable is a date of entry, at this many subjects in each unit of `t`.
+    /// Makes the variable a date of entry from a Poisson process with this rate, a formula in `t`. With
+    /// `until`, all subjects arrive by that date, and only the shape of the rate matters.
     Key::new("arrival_rate", Kind::Formula),
-    /// NAME_left and NAME_right are the visits before and after this time.
+    /// The event time to be interval-censored by visits. It gives the columns NAME_left, the last visit
+    /// before the event or 0, and NAME_right, the next visit or Inf. A subject may have 10,000 visits.
     Key::new("visits", Kind::Formula),
-    /// The time from which a hazard acts.
+    /// The time at which the subject starts to be at risk; by default 0.
     Key::new("from", Kind::Formula),
-    /// The time at which a hazard, arrivals or visits end.
+    /// The time at which the hazard, the arrivals or the visits end. A subject with no event by then has
+    /// the time Inf. For a recurrent event it is the censoring time.
     Key::new("until", Kind::Formula),
-    /// With `true`, the event may happen again, and the variable counts the events. The hazard
-    /// may then use `start`, the time of the previous event, and `count`, their number so far.
+    /// With `true`, the event is recurrent, and the variable counts each subject's events. The hazard may
+    /// then use `start`, the time of the previous event, and `count`, the number of events so far. It needs
+    /// `until` or `terminal`.
     Key::new("repeats", Kind::Flag),
-    /// The time of an event that ends the repeats, such as death.
+    /// The time of a terminal event, such as death, after which a recurrent event cannot happen.
     Key::new("terminal", Kind::Formula),
-    /// The log hazard ratio against the baseline.
+    /// The linear predictor that acts on `baseline`. It is a log hazard ratio, unless `effect_on` is
+    /// "time".
     Key::new("effect", Kind::Formula),
-    /// With "time", the effects are log time ratios.
+    /// Whether the effects are log hazard ratios ("hazard", the default) or log time ratios ("time").
     Key::new("effect_on", Kind::Choice(EffectScale::NAMES)),
-    /// What replaces `effect` from `change_time` on.
+    /// The linear predictor that replaces `effect` from `change_time` on.
     Key::new("late_effect", Kind::Formula),
-    /// The time at which it does.
+    /// The time at which `late_effect` replaces `effect`.
     Key::new("change_time", Kind::Formula),
-    /// Subjects who agree on all of these share blocks.
+    /// Formulas whose values define the strata within which `block` randomises.
     Key::new("strata", Kind::List(&Kind::Formula)),
-    /// The time from one visit to the next.
+    /// The time from one visit to the next, drawn anew for each visit. It may use `visit`, the visit's
+    /// number, and `t`, the time of the previous visit: "visit + uniform(-0.1, 0.1) - t" scatters visits
+    /// about a regular schedule.
     Key::new("gap", Kind::Formula),
-    /// The probability that a visit is missed.
+    /// The probability that a visit is missed. It may use `visit`, the visit's number, and `t`, its time.
     Key::new("missed", Kind::Formula),
 ];
 
@@ -157,7 +167,8 @@ pub(crate) fn recurrent_variable(design: &Settings) -> Option<&str> {
     repeats.map(|field| field.leaf())
 }
 
-/// From the keys `baseline`, `effect` and so on, each after this `prefix`.
+/// Reads the baseline and its effects from the keys `baseline`, `effect` and so on, each after this
+/// `prefix`.
 pub(super) fn effects(design: &Settings, prefix: &str) -> Result<Effects, ConfigError> {
     let [baseline, effect, scale, late, change] = [
         "baseline",

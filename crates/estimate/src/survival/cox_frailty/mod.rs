@@ -23,7 +23,7 @@ use crate::vector::{add_multiple, dot, extremes};
 /// A fitted model: the hazard is the cluster's frailty, times its stratum's baseline, times exp(β'x).
 #[derive(Clone, Debug)]
 pub(crate) struct CoxFrailty {
-    /// It was last evaluated at the maximum.
+    /// The profile likelihood, last evaluated at its maximum.
     profile: Profile,
     solution: Solution,
     outcomes: Outcomes,

@@ -144,12 +144,12 @@ impl Profile {
         self.totals(column)
     }
 
-    /// A times `values`.
+    /// The partial likelihood's information in the log frailties, A, times `values`.
     fn partial_information_times(&mut self, values: &[f64]) -> Vec<f64> {
         self.curvatures_along(map(&self.owners, |cluster| values[cluster]))
     }
 
-    /// M times `values`.
+    /// The scaled penalised information in the log frailties, M, times `values`.
     fn information_times(&mut self, values: &[f64]) -> Vec<f64> {
         let mut result = product(&self.weighted_frailties, values);
         if self.variance > 0.0 {

@@ -15,7 +15,7 @@ use crate::standardised::{Scaling, Standardised};
 use crate::survival::{AftDistribution, RegressionError, log_times};
 use crate::vector::{self, dot};
 
-/// Each stratum has parameters of its own in one dense information matrix.
+/// The most strata, since each has parameters of its own in one dense information matrix.
 const MOST_STRATA: usize = 100;
 
 /// One stratum's part of the likelihood. It has a line for each event, then for each censored time,
@@ -124,7 +124,8 @@ struct Lines {
 }
 
 impl Lines {
-    /// A row that is censored at 0 says nothing, and neither does an entry by then.
+    /// The lines of the rows `own`. A row censored at 0 carries no information, and neither does an entry
+    /// at 0.
     fn new(sample: &TrialSample, own: &[usize], log_times: &[f64]) -> Self {
         let (time, event) = (sample.outcomes().time(), sample.outcomes().event());
         let mut rows = Vec::from_iter(own.iter().copied().filter(|&row| event[row]));

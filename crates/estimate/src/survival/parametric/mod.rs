@@ -41,7 +41,7 @@ pub(crate) enum TimeCurve {
 /// A fitted parametric regression.
 #[derive(Clone, Debug)]
 pub(crate) struct Parametric {
-    /// It was last evaluated at the maximum.
+    /// The likelihood, last evaluated at its maximum.
     likelihood: ParametricLikelihood,
     solution: Solution,
     rows: usize,

@@ -24,12 +24,12 @@ use pass::Pass;
 
 /// Terms are evaluated for about this many pairs of an event time and a pattern at once.
 const BLOCK: usize = 1 << 14;
-/// At most this many of their values are kept; the rest are evaluated again at each step.
+/// The most values of terms that are cached; the rest are evaluated again at each step.
 const MOST_KEPT: usize = 1 << 24;
 /// The most pairs of an event time and a pattern, which take about a minute.
 const MOST_PAIRS: usize = 1_000_000_000;
 
-/// A fitted model.
+/// A fitted Cox model with time-dependent terms.
 pub(crate) struct TimeDependentCox {
     pub coefficients: Vec<f64>,
     /// The inverse of the information.
@@ -100,9 +100,9 @@ struct Walk<'a> {
 }
 
 struct Stratum {
-    /// Its rows, latest first.
+    /// The stratum's rows, latest first.
     exits: Vec<usize>,
-    /// Its rows by falling time of entry; empty if none enters late.
+    /// The stratum's rows by falling time of entry; empty if none enters late.
     entries: Vec<usize>,
     /// A row of each pattern, and the pattern's earliest entry.
     patterns: Vec<(usize, f64)>,
@@ -119,11 +119,12 @@ struct Block {
 
 struct EventTime {
     time: f64,
-    /// Its events among the stratum's exits. All exits before their end have joined.
+    /// The range of this time's events among the stratum's exits. All exits before its end have joined the
+    /// risk set.
     events: Range<usize>,
-    /// How many of the entries are too late for it.
+    /// The number of rows that enter too late to be at risk at this time.
     left: usize,
-    /// How many patterns have joined.
+    /// The number of patterns that have joined the risk set.
     patterns: usize,
 }
 

@@ -10,7 +10,7 @@ use crate::linalg::weighted_gram;
 use crate::survival::Ties;
 use crate::vector::{add_multiple, dot, extremes, multiply, product, sum};
 
-/// What a pass finds.
+/// The partial likelihood and its derivatives, from one pass over the event times.
 #[derive(Default)]
 pub(super) struct Pass {
     pub value: f64,

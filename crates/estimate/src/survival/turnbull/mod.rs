@@ -34,7 +34,7 @@ pub struct Turnbull {
     /// The innermost intervals that have mass, in order. The data do not say where in its
     /// interval a mass lies.
     pub support: Vec<Interval>,
-    /// Their masses, which sum to 1.
+    /// The probability of each interval of the support. They sum to 1.
     pub masses: Vec<f64>,
     /// For each observation, the part of the support that lies in it; never empty.
     pub covered: Vec<Range<usize>>,

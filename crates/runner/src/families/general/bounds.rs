@@ -11,10 +11,10 @@ use crate::family;
 
 pub(crate) const EFFICACY: &str = "looks.efficacy";
 const FUTILITY: &str = "looks.futility";
-/// The level that bounds spend. A study sets it to its own `alpha`, unless the design does.
+/// The key of the type I error that efficacy bounds spend. It defaults to the study's `alpha`.
 pub(crate) const ALPHA: &str = "looks.alpha";
 const BETA: &str = "looks.beta";
-/// Beyond this a spending function spends everything at one look.
+/// The largest |γ| of a Hwang–Shih–DeCani function. Beyond it, all the error is spent at one look.
 const LARGEST_GAMMA: f64 = 40.0;
 
 choice! {
@@ -34,43 +34,56 @@ const LOOK_NUMBERS: Kind = Kind::List(&Kind::Count(1, 100));
 
 /// The keys of `looks` that a method may set for itself.
 pub(super) const FIELDS: &[Key] = keys![
-    /// A spending function for alpha or, for each look, the z towards the alternative from which
-    /// the trial stops and rejects.
+    /// The efficacy bounds: an alpha-spending function ("obrien-fleming", "pocock" or "hwang-shih-decani"),
+    /// or a critical z for each look, positive towards the `alternative`, at or above which the trial stops
+    /// and rejects. "NA" or inf is no bound. A list of functions makes a grid.
     Key::new("efficacy", BOUND),
-    /// A spending function for beta or, for each look, the z up to which it stops and does not.
+    /// The futility bounds: a beta-spending function, named as for `efficacy`, or a z for each look but the
+    /// last, at or below which the trial stops without rejecting. "NA" is no bound. The test must be
+    /// one-sided.
     Key::new("futility", BOUND),
-    /// The type I error that `efficacy` spends; by default the study's `alpha`.
+    /// The type I error that `efficacy` spends; by default the study's `alpha`. A two-sided test spends
+    /// half of it on each side.
     Key::new("alpha", Kind::Formula),
     /// The type II error that `futility` spends; by default 0.1.
     Key::new("beta", Kind::Formula),
-    /// The γ of "hwang-shih-decani" for efficacy; by default -4.
+    /// The parameter γ of the "hwang-shih-decani" function for efficacy; by default -4.
     Key::new("efficacy_gamma", Kind::Formula),
-    /// The γ of "hwang-shih-decani" for futility; by default -2.
+    /// The parameter γ of the "hwang-shih-decani" function for futility; by default -2.
     Key::new("futility_gamma", Kind::Formula),
-    /// The looks that spend alpha; by default all. The last of them ends the trial.
+    /// The numbers of the looks that spend alpha, as in [2, 3]; by default all. The last of them ends the
+    /// trial.
     Key::new("efficacy_at", LOOK_NUMBERS),
-    /// The looks that spend beta; by default all but the last.
+    /// The numbers of the looks that spend beta; by default all before the look that ends the trial.
     Key::new("futility_at", LOOK_NUMBERS),
-    /// Whether efficacy bounds are lowered for the trials that stop for futility; by default not.
+    /// Whether the futility bounds are binding, so that the efficacy bounds are lowered to allow for them;
+    /// by default false.
     Key::new("binding", Kind::Flag),
-    /// For each look, the time from 0 to 1 at which spending functions are read; by default its
-    /// share of the planned events.
+    /// The spending time of each look, from 0 to 1, if the protocol fixes it. By default it is the look's
+    /// events divided by the events planned for the last look.
     Key::new("spending_time", NUMBERS),
-    /// The events planned for the last look, or for each; by default those that the design expects.
+    /// The number of events planned for the last look, or for each look. By default it is the number that
+    /// the look waits for, or else the scenario's expected number. Set it to keep one protocol under
+    /// several effects, or with a generator.
     Key::new("planned_events", NUMBERS),
-    /// What gives the correlation between looks; by default what suits the test.
+    /// How the correlation between the looks' statistics is found: from the numbers of events ("events"),
+    /// from the test's estimated information ("variance"), or taken as 0 ("none"), which is conservative.
+    /// The default is "events" for the plain log-rank and Cox tests and with `shorten_horizon`, and
+    /// otherwise "variance".
     Key::new("correlation", Kind::Choice(Correlation::NAMES)),
 ];
 
 const COUNT: &[Key] = keys![
-    /// A formula that is true for the events which the method analyses, if its options do not say.
+    /// A formula that is true for the events that this method analyses, such as "pfs_event & marker". Give
+    /// it for your own function if that analyses another endpoint or a subgroup.
     Key::new("count", Kind::Formula),
 ];
 
 const METHOD_FIELDS: [Key; FIELDS.len() + COUNT.len()] = chained(FIELDS, COUNT);
 
 pub(super) const METHOD_KEYS: &[Key] = &[key! {
-    /// This method's own bounds, in place of the design's, as in { efficacy = "pocock", alpha = 0.01 }.
+    /// This method's own group-sequential bounds, as in { efficacy = "pocock", alpha = 0.01 }. Each key
+    /// replaces the design's, and "NA" removes a bound.
     Key::new("looks", Kind::Record(&METHOD_FIELDS)).optional().sharing_streams()
 }];
 
@@ -133,7 +146,7 @@ impl GivenBounds {
         })
     }
 
-    /// Their type I error by large-sample theory.
+    /// The type I error of these bounds, by large-sample theory.
     pub fn level(&self) -> f64 {
         let stages = Stage::at_fractions(&self.fractions);
         let drift = match self.rules.is_binding {
@@ -161,12 +174,12 @@ impl<'a> BoundKeys<'a> {
         own.unwrap_or(self.design)
     }
 
-    /// An error at `key`, with the rest of a sentence that starts with it.
+    /// An error at `key`. `problem` completes a sentence that starts with the key's name.
     pub fn refuse<T>(self, key: &str, problem: impl std::fmt::Display) -> Result<T, ConfigError> {
         Err(self.of(key).error(key, format!("`{key}` {problem}")))
     }
 
-    /// The rules that they set, if they set any bounds.
+    /// The group-sequential design that these keys describe, if they set any bounds.
     pub fn read(self) -> Result<Option<SequentialDesign>, ConfigError> {
         let efficacy = self.bound(EFFICACY, -4.0, self.looks)?;
         let last = match &efficacy {
@@ -224,12 +237,12 @@ impl<'a> BoundKeys<'a> {
             )),
             _ => self.refuse(
                 &at_key,
-                format!("must be rising numbers of looks, from 1 to {looks}"),
+                format!("must list look numbers in increasing order, from 1 to {looks}"),
             ),
         }
     }
 
-    /// The z at each look. A lone "NA" takes the bounds away.
+    /// The bound `key` as a z for each look. A lone "NA" removes the bounds.
     fn given(self, key: &str) -> Result<Vec<f64>, ConfigError> {
         let settings = self.of(key);
         let bounds = settings.numbers(key).map_err(|mut error| {
@@ -248,8 +261,8 @@ impl<'a> BoundKeys<'a> {
         })
     }
 
-    /// Refuses `key` unless it `is_used`, which takes the `bound` being `needed`. It may be idle at
-    /// some points of a grid of bounds, and for a method that replaces the design's bound.
+    /// Refuses `key` unless it `is_used`, for which `bound` must be what `needed` says. An unused key is
+    /// allowed at some points of a grid of bounds, and for a method that replaces the design's bound.
     fn check_use(
         self,
         key: &str,
@@ -291,7 +304,7 @@ impl<'a> BoundKeys<'a> {
         } else if efficacy.iter().any(|&bound| bound <= 0.0) {
             self.refuse(
                 EFFICACY,
-                "is a z towards the `alternative`, so it is above 0 on either side",
+                "is a critical z measured towards the `alternative`, so it must be above 0 whichever side is tested",
             )
         } else if ![0, looks - 1, looks].contains(&futility.len()) {
             self.refuse(

@@ -18,7 +18,7 @@ use crate::families::{keys, variable};
 use crate::family::Estimand;
 use crate::outside::{GENERATOR_KEY, Generator};
 
-/// The subjects on which every formula is tried before a study starts.
+/// The number of subjects on which every formula is tried before a study starts.
 const TRIED_ROWS: usize = 4096;
 const MOST_KINDS_OF_EVENT: usize = 10;
 
@@ -26,29 +26,38 @@ pub(crate) struct Custom;
 
 impl Syntax for Custom {
     const NAME: &str = "custom";
-    const ABOUT: &str = "Any design: variables in order, of which methods see some.";
+    const ABOUT: &str =
+        "Any data-generating mechanism, written as a list of variables that are drawn in order.";
     const NOT_TERMS: &[&str] = &["time", "event", "cause", "status", ENTRY, CLUSTER];
     const REPLACEMENTS: &[Replacement] = &[(
         GENERATOR,
         &["cluster_size", "per_cluster", "keep", "cohort"],
     )];
     const KEYS: &[Key] = keys![
-        /// Subjects in each sample. A formula in the parameters is rounded up.
+        /// The number of subjects in each sample. A formula in the parameters is rounded up.
         keys::N,
-        /// Each variable's formula, or a table such as { hazard = "0.1*sqrt(t)" }. It may use
-        /// those before it.
+        /// The variables, in the order in which they are drawn. Each is a formula, or a table such as {
+        /// hazard = "0.1*sqrt(t)" }. It may use the variables above it, the parameters, `n`, `horizon` and
+        /// `row`, the subject's number. A value may be missing only where its formula says NA or uses a
+        /// missing value.
         Key::new("variables", Kind::Table(&variable::KIND)).optional(),
-        /// The variables that methods see; by default all.
+        /// The variables that the methods receive; by default all. Reports take the share censored from an
+        /// observed `cause`, `event` or `status`, which is 0 for a censored time.
         Key::new("observed", Kind::List(&Kind::Text)).optional().sharing_streams(),
-        /// The subjects in a cluster, a number or a formula. It adds the variable `cluster`.
+        /// The number of subjects in a cluster: a number, or a formula that may use the `per_cluster`
+        /// variables. It adds the variable `cluster`, which numbers the clusters. A sample ends at `n`
+        /// subjects, even within a cluster.
         Key::new("cluster_size", Kind::Formula).optional(),
-        /// The variables that are drawn once for each cluster.
+        /// The variables that are drawn once for each cluster, such as a shared frailty.
         Key::new("per_cluster", Kind::Table(&variable::KIND)).optional(),
-        /// Subjects are drawn until n meet this condition, as with delayed entry.
+        /// A condition for being in the sample, such as "time > entry" for left truncation. Subjects are
+        /// drawn until `n` meet it, with at most 1000 draws for each. It may not depend on `row` or
+        /// `cluster`.
         Key::new("keep", Kind::Formula).optional(),
         looks::KEY,
         test_set::KEY,
-        /// τ: the time at which curves are read. Formulas may use it by name.
+        /// The time τ at which survival and cumulative incidence are estimated, and up to which restricted
+        /// means run. Formulas may use it as `horizon`.
         Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
         self::GENERATOR_KEY,
     ];
@@ -121,7 +130,7 @@ fn design(settings: &Settings) -> Result<Design, ConfigError> {
         .map_err(settings.locate())
 }
 
-/// The rows of some subjects of the population, with every column.
+/// A trial draw of subjects from the population, with every column, on which formulas are checked.
 fn tried(settings: &Settings, design: &Design) -> Result<Frame, ConfigError> {
     let mut keeps_none = false;
     let rows = design.rows_of(|set| {
@@ -130,7 +139,10 @@ fn tried(settings: &Settings, design: &Design) -> Result<Frame, ConfigError> {
         Ok(drawn.frame)
     });
     match keeps_none {
-        true => Err(settings.error("keep", format!("none of {TRIED_ROWS} subjects meets this"))),
+        true => Err(settings.error(
+            "keep",
+            format!("none of {TRIED_ROWS} simulated subjects meets this condition"),
+        )),
         false => rows.map_err(settings.locate()),
     }
 }
@@ -152,7 +164,7 @@ fn observed(
             Err(settings.error("observed", format!("there is no variable `{name}`; {hint}")))
         }
         None if named.is_empty() && design.recurrence().is_none() => {
-            Err(settings.error("observed", "methods must see some variable"))
+            Err(settings.error("observed", "`observed` must list at least one variable"))
         }
         None => Ok(Some(distinct([recurrent::columns(design), named].concat()))),
     }
@@ -176,8 +188,8 @@ fn kinds_of_event(status: &str, tried: Option<&Frame>) -> Vec<(&'static str, f64
         .collect()
 }
 
-/// Refuses a design in which a look could not be taken, or would show the future in a column that
-/// the study lists under `observed`. It gives the other columns that would, which are left out.
+/// Refuses a design whose looks cannot be taken, or that lists under `observed` a column which would reveal
+/// follow-up after a look. Returns the other columns that would, which are hidden from methods.
 fn check_looks(
     settings: &Settings,
     design: &Design,
@@ -207,7 +219,7 @@ fn check_looks(
     let shows_visits =
         |it: &&Variable| matches!(it.recipe, Recipe::Visits(_)) && it.columns().iter().any(is_seen);
     if let Some(visits) = variables.iter().find(shows_visits) {
-        let message = "a look cannot cut visits; leave `looks` out, and end them with `until = \"date - entry\"`";
+        let message = "`looks` cannot censor interval-censored times; leave `looks` out, and end the visits with `until = \"date - entry\"`";
         return Err(settings.error(&visits.key, message));
     }
     let Some((tried, observed)) = tried.zip(observed) else {

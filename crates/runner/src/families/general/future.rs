@@ -1,8 +1,13 @@
 //! Which of a design's variables are not yet known at a look, and how a look can cut them.
 //!
-//! The formulas say which variables are times since entry, and whatever is computed from one may
-//! show the future. Whether a cut mends that is decided by its outcome: the times that lie beyond a
-//! look are moved, and the cut columns must stay as they were.
+//! The formulas show which variables are times since entry, and any column computed from one may reveal
+//! later follow-up. A variable counts as such a time if it is drawn from a hazard, or if the formulas
+//! compare it with such a time or take the minimum of the two. Among the variables on which `time` does not
+//! depend, so does one that is capped by `pmin`, and a lifetime such as `exponential(…)` that is compared
+//! or depends on `treatment`.
+//!
+//! Whether censoring a column at the look hides the future is found by experiment: the times that lie
+//! beyond the look are moved, and the censored columns must stay as they were.
 
 use std::collections::HashSet;
 
@@ -14,9 +19,9 @@ use survlab_generate::{
 };
 
 const ROWS: usize = 1024;
-/// Looks are tried at the follow-up that these shares of the subjects do not reach.
+/// Censoring is tried at these quantiles of the subjects' follow-up.
 const FOLLOW_UP: [f64; 3] = [0.1, 0.5, 0.9];
-/// No more times than this are each moved in turn to just after the look.
+/// The largest number of times that are each moved in turn to just after the look.
 const MOST_MOVED: usize = 20;
 /// The distributions that are nearly always those of a time.
 const LIFETIMES: [&str; 5] = [
@@ -26,7 +31,7 @@ const LIFETIMES: [&str; 5] = [
     "loglogistic",
     "piecewise",
 ];
-/// Those that are as often those of a measurement.
+/// The distributions that describe a measurement as often as a time.
 const SKEWED: [&str; 2] = ["lognormal", "gamma"];
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 const LEAST: [&str; 2] = ["pmin", "min"];
@@ -41,8 +46,9 @@ pub(super) struct Future {
 }
 
 impl Future {
-    /// Among the `observed` columns of `design`, whose looks cut the `named` pairs of a time and a
-    /// status. The columns of `baseline` are known at entry, and `tried` is a sample of all.
+    /// Finds what a look must do to the `observed` columns of `design`, beside censoring the `named` pairs
+    /// of a time and a status. The columns of `baseline` are known at entry, and `tried` is a sample of all
+    /// columns.
     pub fn of(
         design: &Design,
         tried: &Frame,
@@ -159,7 +165,7 @@ impl<'a> Graph<'a> {
             .and(self::formula(variable))
     }
 
-    /// Whether a time is only one of some others, so that it moves with them.
+    /// Whether `variable` only selects among other times, as a minimum does, so that it moves with them.
     fn only_selects(&self, variable: &Variable) -> bool {
         self.deterministic(variable)
             .is_some_and(|formula| operands(formula).1)
@@ -331,11 +337,11 @@ fn operands(formula: &Formula) -> (Vec<String>, bool) {
     (names.concat(), function != "+" && !selects.contains(&false))
 }
 
-/// Subjects who have all been followed for one time, in worlds that differ only after it.
+/// A trial look at one follow-up time, with copies of the subjects that differ only after that time.
 struct TriedLook {
     follow_up: f64,
     actual: Frame,
-    /// Each other world, and for each subject whether it leaves the named outcomes as they are.
+    /// Each altered copy of the subjects, and for each subject whether the named outcomes are unchanged.
     worlds: Vec<(Frame, Vec<bool>)>,
 }
 

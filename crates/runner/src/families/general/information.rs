@@ -1,4 +1,5 @@
-//! How far a trial has come at each look, by one method's own events, and how its looks are correlated.
+//! The information at each look, measured by one method's own events, and the correlation between its
+//! looks.
 
 use survlab_core::{Choice, Estimate, Frame, choice};
 use survlab_estimate::sequential::{Bound, SequentialDesign, Stage};
@@ -17,14 +18,14 @@ const PILOT_SUBJECTS: usize = 100_000;
 const MOST_PILOT_SAMPLES: usize = 1000;
 
 choice! {
-    /// What gives the correlation of a test's statistics at two looks.
+    /// The source of the correlation between a test's statistics at two looks.
     Correlation {
         /// The ratio of the method's events, as for the log-rank test.
         Events = "events",
-        /// The ratio of the information that the test reports or, where it has none that grows,
-        /// that of the events.
+        /// The ratio of the information that the test reports. Where the test reports none, or its
+        /// information does not grow, the ratio of the events is used.
         Variance = "variance",
-        /// Nothing: the looks count as independent, which holds the level at any correlation above 0.
+        /// The looks are treated as independent, which is conservative for any positive correlation.
         Independent = "none",
     }
 }
@@ -57,14 +58,15 @@ pub(super) struct Information {
     planned: Vec<f64>,
     /// Each look's spending time, if that is fixed in advance.
     spending_times: Vec<f64>,
-    /// The look that ends the trial, from 0.
+    /// The index of the look that ends the trial, counted from 0.
     pub last: usize,
     /// Whether an earlier look that has the planned events is the last, since it spends all alpha.
     may_end_early: bool,
 }
 
 impl Information {
-    /// For the method `name`. `pilot` draws the whole study with a number, apart from any replication.
+    /// Reads the settings for the method `name`. `pilot` draws the pilot sample with a given number,
+    /// independently of every replication.
     pub fn read(
         keys: BoundKeys<'_>,
         name: &str,
@@ -87,7 +89,8 @@ impl Information {
             && spending_times.is_sorted()
             && [0, keys.looks].contains(&spending_times.len()))
         {
-            let problem = "needs a number from 0 to 1 for each look, and none may fall";
+            let problem =
+                "needs a number from 0 to 1 for each look, and the numbers may not decrease";
             return keys.refuse(SPENDING_TIME, problem);
         }
         let may_end_early = spends_alpha && spending_times.is_empty();
@@ -224,8 +227,8 @@ fn planned(
         return Ok(planned);
     }
     if keys.design.has(GENERATOR) {
-        let message = "a spending function needs the events that are planned, and survlab cannot \
-                       expect a generator's; give `looks` their `planned_events`, one for each look";
+        let message = "a spending function needs the planned numbers of events, which survlab cannot \
+                       compute for a generator; give `looks` their `planned_events`, one for each look";
         return Err(keys.design.error("looks", message));
     }
     let expected = expected(keys.design, looks, counted, pilot).map_err(|error| {
@@ -238,7 +241,8 @@ fn planned(
     Ok(planned.collect())
 }
 
-/// The mean of the `counted` events at each look. One that never comes has those of the look before.
+/// The expected number of `counted` events at each look. A look that never takes place counts the events of
+/// the look before.
 fn expected(
     design: &Settings,
     looks: &Looks,

@@ -19,25 +19,32 @@ use crate::family::{self, Analysed, Estimand};
 
 pub(super) const NUMBERS: Kind = Kind::List(&Kind::Formula);
 const OWN_FIELDS: &[Key] = keys![
-    /// The number of events that each look waits for; "NA" is none.
+    /// The number of events that triggers each look, as in [100, 200]; one number gives an event-driven
+    /// trial. "NA" is no target, formulas such as "0.75*d" are allowed, and a list of lists makes a grid.
     Key::new("events", NUMBERS),
-    /// Those events are counted only among the subjects who meet this condition.
+    /// A condition, known at entry, that restricts the count of `events` to a subgroup.
     Key::new("where", Kind::Formula),
-    /// Other events that looks wait for, as in { pfs = { event = "pfs_event", events = [200, "NA"] } }.
+    /// Further named counts of events that trigger looks, as in { pfs = { event = "pfs_event", events =
+    /// [200, "NA"] } }.
     Key::new("counts", Kind::Table(&Kind::Record(schedule::COUNT))),
-    /// The date that each look waits for; "NA" is none.
+    /// The calendar date of each look, counted from the start of accrual; "NA" is no date.
     Key::new("dates", NUMBERS),
-    /// With several of those: whether a look comes when the first is reached, or the last.
+    /// For a look with several targets among `events`, `counts` and `dates`: whether it takes place when
+    /// the first is reached, or the last.
     Key::new("whichever", Kind::Choice(&["first", "last"])),
-    /// The least time from the last entry to every look, or to each; "NA" is none.
+    /// The minimum follow-up of the last subject before a look: one number for all looks, or one for each,
+    /// as in ["NA", 6].
     Key::new("after_last_entry", NUMBERS),
-    /// The least time between any two looks, or before each look after the first.
+    /// The minimum time between consecutive looks: one number, or one for each look after the first.
     Key::new("min_gap", NUMBERS),
-    /// The times that a look cuts; by default `time`.
+    /// The time columns that are censored at each look; by default `time`.
     Key::new("time", Kind::List(&Kind::Text)),
-    /// The status of each. Events are counted where the first is 1.
+    /// The status column of each `time`, which a look sets to 0 where it censors. `events` counts the rows
+    /// where the first status is 1.
     Key::new("event", Kind::List(&Kind::Text)),
-    /// Columns that are known at entry, though they look like times or come from a generator.
+    /// Columns to treat as known at entry although they look like times, such as a planned duration of
+    /// treatment. With a generator, list every column that the looks do not censor, except `entry`,
+    /// `treatment` and `cluster`.
     Key::new("baseline", Kind::List(&Kind::Text)),
 ];
 
@@ -45,7 +52,8 @@ const FIELDS: [Key; OWN_FIELDS.len() + bounds::FIELDS.len()] =
     bounds::chained(OWN_FIELDS, bounds::FIELDS);
 
 pub(super) const KEY: Key = key! {
-    /// Analyses in calendar time, as in { events = [100, 200], efficacy = "obrien-fleming" }.
+    /// The interim and final analyses, with their group-sequential bounds, as in { events = [100, 200],
+    /// efficacy = "obrien-fleming" }.
     Key::new("looks", Kind::Record(&FIELDS)).optional().sharing_streams()
 };
 
@@ -66,7 +74,7 @@ pub(crate) struct Analysis {
 }
 
 impl Monitoring {
-    /// Unless the keys say otherwise, looks cut `time` with each of these `statuses`.
+    /// Reads the design's looks. By default they censor `time`, with each of these `statuses`.
     pub fn read(
         design: &Settings,
         entry: Option<&str>,
@@ -127,8 +135,8 @@ impl Monitoring {
             .flat_map(|(time, status)| [time.as_str(), status])
     }
 
-    /// Cuts as well whichever of the `observed` columns of `design` need it. It gives those that
-    /// would show the future even so. `tried` is a sample of all columns.
+    /// Adds to the censored outcomes those `observed` columns of `design` that need it. Returns the columns
+    /// that would reveal later follow-up even so. `tried` is a sample of all columns.
     pub fn cut_the_future(
         &mut self,
         design: &Design,
@@ -146,8 +154,8 @@ impl Monitoring {
         future.uncut
     }
 
-    /// The refusal of a generator's `columns`, if one is neither cut nor known at entry. No formula
-    /// shows what they depend on.
+    /// An error message if one of a generator's `columns` is neither censored at a look nor declared known
+    /// at entry. No formula shows what such a column depends on.
     pub fn undeclared(&self, columns: &[String]) -> Option<String> {
         let declared = self
             .cut_columns()
@@ -172,7 +180,7 @@ impl Monitoring {
         counted.try_for_each(|counted| schedule::check(design, counted, self.outcomes(), observed))
     }
 
-    /// Insists on the columns that looks cut.
+    /// Checks that `frame` has the date of entry, and the columns that looks censor.
     pub fn check(&self, frame: &Frame) -> Result<(), DesignError> {
         if self
             .looks
@@ -192,12 +200,12 @@ impl Monitoring {
         };
         let hint = suggest(name, frame.names());
         let message = format!(
-            "there is no variable `{name}` to cut; name others as its `time` and `event`; {hint}"
+            "there is no variable `{name}` to censor at a look; name the outcome's columns as the `time` and `event` of `looks`; {hint}"
         );
         Err(DesignError::new(KEY.name, message))
     }
 
-    /// Each look at the whole study `frame`. Their sizes join `statistics`.
+    /// The data at each look at the complete sample `frame`. The looks' sizes are added to `statistics`.
     pub fn analyses(
         &self,
         frame: &Frame,
@@ -229,14 +237,14 @@ impl Monitoring {
         Ok(analyses.collect())
     }
 
-    /// What the trial as a whole gives.
+    /// The estimands of the trial as a whole.
     pub fn estimands(&self) -> Vec<Estimand> {
         let names = self.rules.iter().flat_map(stopping::of_course);
         names.map(|name| Estimand::new(name, None)).collect()
     }
 
-    /// How the trial follows the method `name` with these `options`. `pilot` draws the whole study
-    /// with a number, apart from any replication.
+    /// The monitoring of the method `name` with these `options`. `pilot` draws the pilot sample with a
+    /// given number, independently of every replication.
     pub fn monitor(
         &self,
         design: &Settings,
@@ -261,7 +269,7 @@ impl Monitoring {
     }
 }
 
-/// One method's part in a trial with looks.
+/// The monitoring of one method through the looks of a trial.
 pub(super) struct Monitor {
     looks: usize,
     protocol: Option<Arc<Protocol>>,
@@ -320,11 +328,11 @@ impl Monitor {
     }
 }
 
-/// Why no method may see the variable `name`.
+/// The message that explains why the variable `name` is hidden from methods.
 pub(super) fn hindsight(name: &str) -> String {
     format!(
-        "`{name}` would show what happens after a look, and survlab finds no way to cut it; work it out \
-         in the method from columns that are cut, or name it in the `time` and `event` of `looks`, or in \
+        "`{name}` would show what happens after a look, and survlab cannot censor it there; compute it \
+         in the method from columns that are censored, or name it in the `time` and `event` of `looks`, or in \
          their `baseline` if it is known at entry"
     )
 }
@@ -337,7 +345,7 @@ fn check_means(design: &Settings, statuses: &[String]) -> Result<(), ConfigError
         let lacks_event = |mean: &str| !design.has(&format!("{mean}.event"));
         let message = match statuses.iter().find(is_used) {
             Some(status) => format!(
-                "means are taken before any look cuts `{status}`; say what is meant by the times behind it"
+                "population means are computed before any look censors `{status}`; write the formula in the underlying event times instead"
             ),
             None if field.key.strip_suffix(".log_hr").is_some_and(lacks_event) => {
                 "a marginal hazard ratio depends on the date of the look; censor its time T at that date D, \

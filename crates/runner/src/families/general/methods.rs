@@ -93,7 +93,8 @@ fn build<S: Syntax>(setup: &Setup<'_, General<S>>) -> Built<General<S>> {
             .then(|| predict((&model, &answer), &seen.frame, fresh, horizon));
         let (predictions, warning) = match predictions.transpose() {
             Ok(Some(own)) if own.iter().any(|prediction| prediction.is_nan()) => {
-                let unscored = "fresh subjects who lack one of its variables are not scored";
+                let unscored =
+                    "test-set subjects who lack one of the method's variables are not scored";
                 (Some(own), answer.warning.or(Some(unscored.into())))
             }
             Ok(predictions) => (predictions, answer.warning),
@@ -139,7 +140,7 @@ fn population_coding<S: Syntax>(setup: &Setup<'_, General<S>>, model: &Model) ->
     Some(model.columns(&population).ok()?.coding)
 }
 
-/// What the method gives, and the truths that are its own.
+/// The method's estimands, and the truths that apply to this method alone.
 fn declaration<S: Syntax>(
     setup: &Setup<'_, General<S>>,
     model: &Model,
@@ -181,8 +182,8 @@ fn declaration<S: Syntax>(
     }
 }
 
-/// A sample that lacks a factor's first level would compare the other levels with another one, under
-/// the same names. So its coefficients of that factor are withheld.
+/// Withholds the coefficients of a factor whose reference level is absent from the sample. They would
+/// compare the other levels with a different reference, under the same names.
 fn withhold_other_references(
     answer: &mut Answer,
     sample: &Coding,

@@ -14,14 +14,16 @@ use crate::config::{ConfigError, Settings};
 use crate::family::Setup;
 
 const TERMS: Key = key! {
-    /// The model's terms, such as "x", "factor(stage)", "ns(age, 3)" or "treatment*x", or a table
-    /// that names them; by default every column with no other role.
+    /// The model's terms, such as "x", "factor(stage)", "ns(age, 3)", "poly(age, 2)" or "treatment*x", as a
+    /// list or as a table that names them; by default every column with no other role. A term may use the
+    /// design's parameters. A factor may have 50 levels, a spline or polynomial 20 columns, and a model 200
+    /// columns.
     Key::new("terms", Kind::Either(&Kind::List(&Kind::Text), &Kind::Table(&Kind::Text))).optional()
 };
 
 const ARMS: Key = key! {
-    /// Whether a row is in the treated arm, for `standardise` and for estimated weights; by default the
-    /// column `treatment`. With 0 there are no arms.
+    /// The treatment indicator that `standardise` and estimated weights use; by default the column
+    /// `treatment`. With 0 there are no arms.
     Key::new("treatment", Kind::Formula).optional()
 };
 
@@ -330,7 +332,7 @@ fn check_names<S: Syntax>(
                 false if options.has(key) => nearest,
                 false => format!("give the method its `{key}` as a formula; {nearest}"),
             };
-            return Err(options.error(key, format!("`{name}` is no column; {hint}")));
+            return Err(options.error(key, format!("`{name}` is not a column; {hint}")));
         }
         let coded = design.cohort.as_ref().filter(|_| key == TERMS.name);
         let coded = coded.map(|cohort| cohort.coded(formula)).transpose();
@@ -363,13 +365,13 @@ fn check_looks<S: Syntax>(setup: &Setup<'_, General<S>>, model: &Model) -> Resul
         let text = formula.text().trim_matches('`');
         let message = match role {
             Role::Time | Role::Event | Role::Left | Role::Right if !is_cut => format!(
-                "the looks do not cut `{text}`, so the method would see the future; name it in the `time` and `event` of `looks`"
+                "the looks do not censor `{text}`, so the method would see the future; name it in the `time` and `event` of `looks`"
             ),
             Role::Event | Role::Competing
                 if formula.evaluate(&censored).is_ok_and(|it| it[0] != 0.0) =>
             {
                 format!(
-                    "a look sets a status to 0 where it cuts the time, and `{text}` would take that for an event; use a status that is 0 for a censored time"
+                    "a look sets a status to 0 where it censors the time, and `{text}` would take that for an event; use a status that is 0 for a censored time"
                 )
             }
             _ => continue,

@@ -1,4 +1,4 @@
-//! One method's bounds in a trial, and the course that its tests then take.
+//! One method's bounds in a trial, and the look at which its tests then stop the trial.
 
 use std::sync::{Arc, OnceLock};
 
@@ -27,25 +27,26 @@ pub(super) struct Protocol {
     information: Information,
     /// The mean of z at the planned events, under the alternative at which beta is spent.
     drift: f64,
-    /// The stages and bounds of some replication. With looks at counts of events, all have the same.
+    /// The cached stages and bounds of one replication. With event-driven looks, all replications share
+    /// them.
     remembered: OnceLock<(Vec<Stage>, Vec<Boundary>)>,
     /// For each look, the name under which each of [`LookMeasure::ALL`] is stored.
     headings: Vec<Vec<&'static str>>,
 }
 
-/// What one method's tests made of one trial.
+/// The course of one simulated trial under one method's tests.
 pub(super) struct Course {
     protocol: Arc<Protocol>,
     /// The method's events at each look that takes place.
     events: Vec<f64>,
-    /// The looks with an answer, up to the final analysis.
+    /// The looks at which the test has a result, up to the final analysis.
     stages: Vec<Stage>,
     boundaries: Vec<Boundary>,
     /// The p-value at each look, if the test has an answer there.
     pub p_values: Vec<Option<f64>>,
     /// The look at which the trial ends, from 0. It may be one that never takes place.
     pub end: usize,
-    /// The bound that is crossed there, if one is.
+    /// The bound that is crossed at the last look, if any.
     pub stop: Option<Stop>,
 }
 

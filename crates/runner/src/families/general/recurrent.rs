@@ -38,8 +38,7 @@ pub(super) fn check(settings: &Settings, design: &Design) -> Result<(), ConfigEr
         let message = format!("`{name}` is a column of the rows of recurrent events; rename it");
         return Err(settings.error(&clash.key, message));
     }
-    let message =
-        "with recurrent events a look cuts `stop`, `event` and `cause`; leave this key out";
+    let message = "with recurrent events a look always censors `stop`, `event` and `cause`; leave this key out";
     match ["looks.time", "looks.event"]
         .into_iter()
         .find(|key| settings.has(key))
@@ -59,7 +58,7 @@ pub(super) fn columns(design: &Design) -> Vec<String> {
     names.map(String::from).collect()
 }
 
-/// What reports say of a sample's `rows`.
+/// The statistics that reports give for a sample's (start, stop] `rows`.
 pub(super) fn statistics(rows: &Frame) -> Vec<(&'static str, f64)> {
     let count = |name: &str, value: f64| {
         Some(vector::count(rows.numbers(name)?, |own| own == value) as f64)

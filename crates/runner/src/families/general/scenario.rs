@@ -27,10 +27,10 @@ use crate::halt::Halt;
 use crate::outside::Generator;
 use crate::performance::Role;
 
-/// The subjects on which a method's terms are tried before a study starts.
+/// The number of subjects on which a method's terms are tried before a study starts.
 const TRIED_ROWS: usize = 2048;
 
-/// A way to write a [`Scenario`] down. Its constants are those of [`Family`].
+/// A syntax for writing a [`Scenario`]: `custom` or `trial`. Its constants mean what they do in [`Family`].
 pub(crate) trait Syntax: Send + Sync + 'static {
     const NAME: &'static str;
     const ABOUT: &'static str;
@@ -46,7 +46,7 @@ pub(crate) trait Syntax: Send + Sync + 'static {
 
 pub(crate) struct Scenario {
     pub(super) design: Design,
-    /// What gives the first columns, if the design does not.
+    /// The user's function that draws the first columns, if there is one.
     pub(super) generator: Option<Generator>,
     /// The columns that methods see; with `None`, whatever a generator gives.
     pub(super) observed: Option<Vec<String>>,
@@ -57,7 +57,7 @@ pub(crate) struct Scenario {
     pub(super) facts: Vec<Fact>,
     pub(super) estimands: Vec<Estimand>,
     pub(super) truths: Truths,
-    /// What automatic truths come from, if there are any.
+    /// The trial's model of event times, from which automatic truths are derived; `None` if there are none.
     pub(super) mechanism: Option<Mechanism>,
     /// The variables that methods do not see, because no look can cut them.
     pub(super) uncut: Vec<String>,
@@ -94,7 +94,8 @@ impl<S> General<S> {
         self.0.monitoring.as_ref().map_or(&[], Monitoring::outcomes)
     }
 
-    /// Why methods cannot see the variable `name`, if that is because it shows the future.
+    /// The reason why the variable `name` is hidden from methods, if it would reveal follow-up after a
+    /// look.
     pub(super) fn hindsight(&self, name: &str) -> Option<String> {
         (self.0.uncut.iter().any(|uncut| uncut == name)).then(|| looks::hindsight(name))
     }
@@ -180,7 +181,7 @@ impl<S> Population for General<S> {
         rows: usize,
         set: &Intervention,
     ) -> Result<Drawn, DesignError> {
-        let message = "it shows no population to take a mean over; state a truth as a formula, or `per_sample`";
+        let message = "survlab cannot compute population means from a generator; state each truth as a formula, or use `per_sample`";
         match self.0.generator {
             Some(_) => Err(DesignError::new(GENERATOR, message)),
             None => self.0.design.population(source, rows, set),
@@ -193,8 +194,7 @@ impl<S> Population for General<S> {
         };
         let frame = generator.draw(key)?;
         if let Some((_, term)) = set.0.iter().find(|(name, _)| frame.column(name).is_some()) {
-            let message =
-                "a generator's own columns cannot be set; return the outcome under each value";
+            let message = "`set` cannot change a column that the generator draws; have the generator return the potential outcome under each value";
             return Err(DesignError::new(&term.key, message));
         }
         self.0.design.extend(key, frame, set)

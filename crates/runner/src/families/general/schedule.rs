@@ -12,11 +12,12 @@ const MOST_LOOKS: usize = 100;
 
 /// The keys of an entry of `looks.counts`.
 pub(super) const COUNT: &[Key] = keys![
-    /// The number of these events that each look waits for; "NA" is none.
+    /// The number of these events that triggers each look; "NA" is no target.
     Key::new("events", NUMBERS),
-    /// A formula in a status that is 1 for such an event; by default the looks' first `event`.
+    /// The event to count, as a formula in one status column, such as "pfs_event" or "cause == 2"; by
+    /// default the first `event` of the looks.
     Key::new("event", Kind::Formula),
-    /// They are counted only among the subjects who meet this condition.
+    /// A condition, known at entry, that restricts this count to a subgroup.
     Key::new("where", Kind::Formula),
 ];
 
@@ -187,7 +188,7 @@ pub(super) fn check(
     let names = distinct(event.formula.names());
     if !matches!(names[..], [name] if statuses.contains(&name)) || at_zero(event)? == [1.0] {
         let message = format!(
-            "`{}` must be a formula in one status that the looks cut, and false for a censored time; they cut {}",
+            "`{}` must be a formula in one status that the looks censor, and false for a censored time; they censor {}",
             event.key,
             joined(statuses.iter().map(|status| format!("`{status}`")), ", ")
         );
@@ -202,7 +203,7 @@ pub(super) fn check(
             _ if outcomes.iter().any(is_cut) => "is not known at entry".to_owned(),
             Some(observed) if observed.iter().all(|column| column != name) => {
                 let hint = suggest(name, observed.iter().map(String::as_str));
-                format!("is no column that methods see; {hint}")
+                format!("is not a column that methods see; {hint}")
             }
             _ => continue,
         };

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex};
 use survlab_core::Frame;
 use survlab_estimate::frame::SharedOutcomes;
 
-/// The usual names of a column that is 0 for a censored time. The first that there is counts.
+/// The usual names of a status column, which is 0 for a censored time. The first that exists is used.
 pub(super) const STATUSES: [&str; 3] = ["cause", "event", "status"];
 
 /// What methods see of a sample, or of one look at it.
@@ -16,7 +16,7 @@ pub(crate) struct Seen {
     pub(super) usual: SharedOutcomes,
 }
 
-/// A heading that lasts as long as the program. Each is kept once.
+/// Interns `text`, so that each distinct heading is allocated once for the life of the program.
 pub(super) fn heading(text: String) -> &'static str {
     static KEPT: LazyLock<Mutex<HashSet<&'static str>>> = LazyLock::new(Mutex::default);
     let mut kept = crate::locked(&KEPT);

@@ -10,7 +10,7 @@ use crate::performance::Role;
 
 const NO_EFFECT: &str = catalogue::NO_EFFECT.name;
 
-/// How far a trial has come at a look.
+/// The size of a trial at a look: its date, events and subjects.
 #[derive(Clone, Copy)]
 pub(super) struct Size {
     pub date: f64,
@@ -45,7 +45,7 @@ pub(super) fn role(estimand: &str, listed: &[String]) -> Option<Role> {
     }
 }
 
-/// The estimands of the course of a trial with these `rules`, but for its test.
+/// The estimands that describe how a trial with these `rules` stops, apart from its test.
 pub(super) fn of_course(rules: &SequentialDesign) -> impl Iterator<Item = String> {
     let stops = stops(rules).map(|(name, ..)| name);
     stops.chain(SIZE.map(String::from))
@@ -95,8 +95,8 @@ impl Fits {
             .collect()
     }
 
-    /// Each look's estimates as `NAME@1`, `NAME@2` and so on. If the trial has bounds, the `outcome`
-    /// of its course and the look at which it ends, those of the course come first.
+    /// Each look's estimates as `NAME@1`, `NAME@2` and so on. If the trial has bounds, `outcome` holds the
+    /// estimates of the trial as a whole, which come first, and the look at which it ends.
     pub fn combined(mut self, outcome: Option<(Vec<Estimate>, usize)>) -> Result<Fit, Failure> {
         let names = self.names();
         let reached = outcome.as_ref().map_or(self.0.len(), |(_, end)| end + 1);

@@ -18,7 +18,8 @@ use crate::family::{Estimand, Score};
 const TIME: &str = "time";
 
 pub(super) const KEY: Key = key! {
-    /// Fresh subjects in each replication, on whom predictions are scored.
+    /// The number of new subjects drawn in each replication, on whom the methods' predictions are scored.
+    /// It cannot be used with recurrent events or delayed entry.
     Key::new("test_size", Kind::Count(0, 1_000_000)).default("0").sharing_streams()
 };
 
@@ -72,7 +73,7 @@ impl TestSet {
         Err(design.error(KEY.name, format!("`{}` {problem}", KEY.name)))
     }
 
-    /// The scores that it gives.
+    /// The estimands under which the predictions' scores are stored.
     pub fn estimands(&self) -> impl Iterator<Item = Estimand> {
         let brier = self.horizon.map(|_| Measure::Brier);
         let measures = [Measure::Concordance].into_iter().chain(brier);

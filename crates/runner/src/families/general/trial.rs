@@ -22,7 +22,8 @@ pub(crate) struct Trial;
 
 impl Syntax for Trial {
     const NAME: &str = "trial";
-    const ABOUT: &str = "Two arms or a regression: a baseline hazard, and effects on it.";
+    const ABOUT: &str =
+        "A two-arm trial or a regression, from a baseline distribution and a linear predictor.";
     const NOT_TERMS: &[&str] = &["time", "event"];
     const ONLY_FOR_CURVES: &[&str] = &["horizon"];
     const REPLACEMENTS: &[Replacement] = &[
@@ -31,39 +32,46 @@ impl Syntax for Trial {
     ];
     const KEYS: &[Key] = keys![
         keys::N,
-        /// The share of subjects in the treated arm, such as "2/3"; 0 for a regression without arms.
+        /// The share of subjects in the treated arm, such as "2/3". The arms have fixed sizes. With 0 there
+        /// are no arms and no `treatment`.
         Key::new("allocation", Kind::Formula).default("0.5"),
-        /// Subjects are randomised in permuted blocks of this size, in order of entry.
+        /// The size of the permuted blocks in which subjects are randomised, in order of entry.
         Key::new("block_size", Kind::Count(2, 10_000)).optional(),
-        /// Subjects who agree on all of these formulas in the covariates share blocks.
+        /// Formulas in the covariates whose values define the strata of the block randomisation.
         Key::new("strata", Kind::List(&Kind::Formula)).optional(),
         keys::COVARIATES,
-        /// The event time where the effect is 0: exponential(rate), weibull(shape, scale),
-        /// gompertz(shape, rate), lognormal(meanlog, sdlog), loglogistic(shape, scale) or
-        /// piecewise(rate, time, rate, ...).
+        /// The distribution of the event time where the effect is 0: exponential(rate), weibull(shape,
+        /// scale), gompertz(shape, rate), lognormal(meanlog, sdlog), loglogistic(shape, scale) or
+        /// piecewise(rate, time, rate, ...). Its arguments may use parameters and covariates.
         Key::new("baseline", Kind::Formula),
-        /// The log hazard ratio against the baseline, in `treatment` and the covariates.
+        /// The linear predictor, a formula in `treatment` and the covariates. It is a log hazard ratio
+        /// against the baseline, unless `effect_on` is "time".
         Key::new("effect", Kind::Formula).default("0"),
-        /// With "time", the effects are log time ratios, as in an AFT model.
+        /// Whether the effects are log hazard ratios ("hazard") or log time ratios, as in an accelerated
+        /// failure time model ("time").
         Key::new("effect_on", Kind::Choice(EffectScale::NAMES)).default("\"hazard\""),
-        /// What replaces `effect` from `change_time` on, for delayed and crossing effects.
+        /// The linear predictor from `change_time` on, for delayed and crossing effects. It replaces the
+        /// whole of `effect`, so repeat any covariates in it.
         Key::new("late_effect", Kind::Formula).optional(),
         /// The time since entry at which `late_effect` takes over.
         Key::new("change_time", Kind::Formula).optional(),
-        /// When follow-up ends, counted from the start of accrual. Drop-out then makes up the rest
-        /// of `censoring`; with `censoring` at 0 there is none. It may be a formula in the parameters.
-        Key::new(STUDY_END.0, Kind::Either(&STUDY_END.1, &Kind::Formula)).optional(),
-        /// Subjects enter over this long: evenly, or in proportion to `accrual_rate`. It may be a
+        /// The date of administrative censoring, counted from the start of accrual. Drop-out is calibrated
+        /// to make up the rest of `censoring`, and with `censoring` at 0 there is no drop-out. It may be a
         /// formula in the parameters.
+        Key::new(STUDY_END.0, Kind::Either(&STUDY_END.1, &Kind::Formula)).optional(),
+        /// The length of the accrual period. Subjects enter uniformly over it, or in proportion to
+        /// `accrual_rate`. It may be a formula in the parameters.
         Key::new(ACCRUAL.0, Kind::Either(&ACCRUAL.1, &Kind::Formula)).default("0"),
-        /// The subjects who enter in each unit of time, a formula in `t`.
+        /// The expected number of subjects who enter per unit of time, a formula in `t` such as "ifelse(t <
+        /// 6, 10, 30)". They arrive as a Poisson process until there are `n`. With `accrual`, which
+        /// `study_end` requires, all arrive within that period.
         Key::new("accrual_rate", Kind::Formula).optional(),
         keys::CENSORING,
         keys::CENSORING_MODEL,
         keys::CENSORING_TIME,
         looks::KEY,
         test_set::KEY,
-        /// τ: the time at which survival is read, and up to which the restricted mean runs.
+        /// The time τ at which survival is estimated, and up to which the restricted mean runs.
         Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
     ];
 
@@ -140,7 +148,7 @@ fn model(settings: &Settings) -> Result<TrialModel, ConfigError> {
     if settings.has("looks.time") || settings.has("looks.event") {
         return Err(settings.error(
             "looks",
-            "a trial's looks cut `time` and `event`; leave those keys out",
+            "a trial's looks always censor `time` and `event`; leave those keys out",
         ));
     }
     let (rows, (shape, share)) = (settings.value("n"), keys::censoring(settings));

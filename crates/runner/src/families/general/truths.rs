@@ -14,10 +14,11 @@ use survlab_generate::{
 };
 
 const TREATMENT: &str = "treatment";
-/// A model is right if it leaves less than this of the variance of the true linear predictor.
+/// A model counts as correct if it leaves less than this share of the true linear predictor's variance
+/// unexplained.
 const EXACT: f64 = 1e-16;
-/// It is as good as right if it leaves this much, as a spline may: its coefficients then shrink by
-/// about a thousandth.
+/// A model counts as nearly correct, as a spline may be, if it leaves this share unexplained. Its
+/// coefficients then shrink by about a thousandth.
 const CLOSE: f64 = 1e-3;
 
 const OTHER_OUTCOME: &str =
@@ -29,7 +30,7 @@ const IN_TIME: &str = "its terms change with time; state their coefficients unde
 /// A method's truth for an estimand, or why it has none; `None` leaves the design's.
 pub(super) type Automatic = Option<Result<f64, &'static str>>;
 
-/// How a trial's event times come about.
+/// The model that generates a trial's event times.
 pub(super) struct Mechanism {
     pub effects: Effects,
     /// The name of the variable that is the event time.
@@ -42,9 +43,10 @@ pub(super) struct Mechanism {
 /// The subjects whose mean a curve estimates.
 #[derive(Default)]
 pub(super) struct Subjects {
-    /// Each one's weight, as a formula.
+    /// Each subject's weight, as a formula.
     weight: Option<String>,
-    /// What says that one is treated, unless the design's arms do and the weight does not use them.
+    /// The formula that says who is treated; `None` if the design's arms do and the weight does not use
+    /// them.
     arm: Option<String>,
 }
 
@@ -146,7 +148,7 @@ impl Mechanism {
         Ok(estimands.iter().map(truth).collect())
     }
 
-    /// Those of `estimands` that are means over the `subjects`, at `horizon`.
+    /// The truths of those `estimands` that are means over the `subjects`, at `horizon`.
     pub fn means(
         &self,
         estimands: &[Estimand],
@@ -200,7 +202,8 @@ impl Mechanism {
         Ok(Truths([truths, differences].concat()))
     }
 
-    /// A coefficient has a truth if the method's columns and strata reproduce the design's hazard.
+    /// The truths of a regression's coefficients. They exist if the method's columns and strata reproduce
+    /// the design's hazard.
     fn of_regression(
         &self,
         model: &Model,
@@ -222,7 +225,11 @@ impl Mechanism {
             let scale = match *estimand.quantity {
                 LOG_HAZARD_RATIO | LOG_SUBHAZARD_RATIO => EffectScale::Hazard,
                 LOG_TIME_RATIO => EffectScale::Time,
-                _ => return Err("the design's effects are not on its scale"),
+                _ => {
+                    return Err(
+                        "the design's effects are not constant on the scale of its coefficients",
+                    );
+                }
             };
             let listed = self.coefficients.iter().find(|(own, _)| own == name);
             let listed =
@@ -352,16 +359,17 @@ impl Mechanism {
 
 /// The design's effects in terms of one method's columns.
 struct TrueModel {
-    /// `None` for a column that is aliased.
+    /// The true coefficient of each column; `None` for a column that is aliased.
     slopes: Vec<Option<f64>>,
     residual_variance: f64,
-    /// What the slopes are the logarithms of.
+    /// Whether the slopes are log hazard ratios or log time ratios.
     scale: EffectScale,
     weibull_shape: Option<f64>,
 }
 
 impl TrueModel {
-    /// Hazards and times are both proportional only in a Weibull model, or with no effect at all.
+    /// The true coefficient of `column` on `scale`. A model has both a hazard ratio and a time ratio only
+    /// if it is Weibull, or has no effect at all.
     fn coefficient(&self, column: usize, scale: EffectScale) -> Option<f64> {
         let slope = self.slopes[column]?;
         let value = match (scale, self.weibull_shape) {
@@ -404,8 +412,8 @@ impl Subjects {
     }
 }
 
-/// The last time that a method follows anyone to, if it analyses the design's outcome, perhaps
-/// censored at one time for all, and nothing else that it takes depends on that outcome.
+/// The end of the follow-up that a method uses. It is `None` unless the method analyses the design's
+/// outcome, perhaps censored at one time for all, and none of its other columns depends on that outcome.
 fn end_of_follow_up(model: &Model, columns: &Columns<'_>, population: &Frame) -> Option<f64> {
     let is_outcome = |role: &Role| {
         matches!(

@@ -15,32 +15,39 @@ const TERMS: Kind = Kind::List(&Kind::Text);
 pub(super) const DROPOUT: &str = "weights.dropout";
 
 const WEIGHT_MODELS: &[Key] = keys![
-    /// The terms of a logistic regression of the treatment, whose fit gives the weights.
+    /// The terms of a logistic regression of the treatment, whose fitted propensity scores give the
+    /// weights. A regression's default `terms` leave these covariates out.
     Key::new("propensity", TERMS).optional(),
-    /// Whom both arms are weighted to resemble: everyone (the default), the treated, or the overlap.
+    /// The target population of the propensity weights: everyone ("ate", the default), the treated ("att"),
+    /// or the subjects who could get either arm ("overlap").
     Key::new("target", Kind::Choice(TargetPopulation::NAMES)).optional(),
-    /// The terms of a Cox model of censoring in each arm, whose fit gives weights that change with time.
+    /// The terms of a Cox model of censoring, fitted in each arm, which gives inverse probability of
+    /// censoring weights.
     Key::new("censoring", TERMS).optional(),
-    /// Whether a row's censoring is one that those weights make up for; by default all are.
+    /// A formula that says which censored rows count as drop-outs in the model of censoring, such as
+    /// "switched"; by default all. Use it to leave out administrative censoring.
     Key::new("dropout", Kind::Formula).optional(),
 ];
 
 pub(super) const WEIGHTS: Key = key! {
-    /// Each row's weight; or the models that estimate it, as in { propensity = ["age"], target = "overlap" }.
+    /// A formula for each row's weight, or the models from which weights are estimated, as in { propensity
+    /// = ["age"], target = "overlap" }.
     Key::new("weights", Kind::Either(&Kind::Formula, &Kind::Record(WEIGHT_MODELS))).optional()
 };
 
 const IMPUTE_FIELDS: &[Key] = keys![
-    /// The columns whose missing values are drawn.
+    /// The covariates whose missing values are imputed.
     Key::new("columns", TERMS).optional(),
-    /// What they are drawn from, beside the outcome; by default the method's other variables.
+    /// The predictors of the imputation model, beside the outcome. By default they are the method's other
+    /// variables, the treatment and up to 50 strata; if you list predictors, include those.
     Key::new("from", TERMS).optional(),
-    /// The number of completed samples; by default 30.
+    /// The number of imputations; by default 30.
     Key::new("draws", Kind::Count(2, 1000)).optional(),
 ];
 
 pub(super) const IMPUTE: Key = key! {
-    /// Multiple imputation with Rubin's rules, as in { columns = ["x"], from = ["z"], draws = 30 }.
+    /// Multiple imputation of missing covariates, pooled by Rubin's rules, as in { columns = ["x"], from =
+    /// ["z"], draws = 30 }.
     Key::new("impute", Kind::Record(IMPUTE_FIELDS)).optional()
 };
 
@@ -58,7 +65,7 @@ pub(super) fn weight_models(
 ) -> Result<Vec<(Purpose, Vec<Term>)>, ConfigError> {
     for (key, needed) in [("weights.target", "propensity"), (DROPOUT, "censoring")] {
         if options.has(key) && !options.has(&format!("weights.{needed}")) {
-            return Err(options.error(key, format!("this needs the terms of `{needed}`")));
+            return Err(options.error(key, format!("this key needs the terms of `{needed}`")));
         }
     }
     let models = [
@@ -101,7 +108,8 @@ pub(super) struct Imputing {
 }
 
 impl Imputing {
-    /// What `options` ask of `model`, on samples with these `columns` if those `are_known`.
+    /// The imputation that `options` ask for `model`. Names are checked against the samples' `columns`, if
+    /// those `are_known`.
     pub fn read(
         options: &Settings,
         model: &Model,
@@ -137,7 +145,10 @@ impl Imputing {
             } else if are_known && columns.column(name).is_none() {
                 return Err(options.error(
                     &key,
-                    format!("`{name}` is no column; {}", suggest(name, columns.names())),
+                    format!(
+                        "`{name}` is not a column; {}",
+                        suggest(name, columns.names())
+                    ),
                 ));
             }
         }
@@ -154,7 +165,7 @@ impl Imputing {
         }))
     }
 
-    /// Fits `analysis` to completed copies of `table`. It also gives the frame of the first.
+    /// Fits `analysis` to imputed copies of `table`. Also returns the model frame of the first copy.
     pub fn fit(
         &self,
         (model, analysis): (&Model, &Analysis),
