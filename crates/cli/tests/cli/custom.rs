@@ -393,7 +393,7 @@ fn a_mistake_in_a_design_is_refused_at_its_line() {
             "variables.a = 'ifelse(bernoulli(0.2), NA, log(normal(0, 1)))'",
             "undefined",
         ),
-        ("keep = 'x > 9'", "subjects meets this"),
+        ("keep = 'x > 9'", "subjects meets this condition"),
         ("cluster_size = 1.5", "whole number"),
     ] {
         let config = format!("{HEAD}n = 50\n{line}\n{usual}\n[methods.cox]\nterms = 'x'");
