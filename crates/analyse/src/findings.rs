@@ -1,4 +1,4 @@
-//! What a fit hands back: typed values, a page and files.
+//! The result of a fit: typed values, a page and files.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use survlab_report::{Cell, Page, Plot, Table};
 
 use crate::read::cohort::{Cohort, Dropped};
 
-/// What every fit is asked, beside its roles and options.
+/// The settings that every fit shares, apart from its columns' roles and its method's options.
 #[derive(Clone, Debug)]
 pub struct Request {
     /// Use only the rows on which this formula is true.
@@ -18,7 +18,7 @@ pub struct Request {
     pub distinct: bool,
     /// Only warn of repeated or summary rows, of codes such as 9999, and of times missing selectively.
     pub as_is: bool,
-    /// The root of everything random.
+    /// The key from which all of the fit's random streams are derived.
     pub key: StreamKey,
     /// Whether to make the plots and [`Findings::files`], which takes time on a large table.
     pub with_files: bool,
@@ -39,16 +39,16 @@ impl Default for Request {
 /// What a fit found. A number that is not finite is serialised as null.
 #[derive(Debug, Serialize)]
 pub struct Findings<T> {
-    /// What became of the table's rows.
+    /// How many of the table's rows were used and dropped.
     pub rows: RowCounts,
-    /// What is particular to this kind of fit.
+    /// The results that are particular to this kind of fit.
     #[serde(flatten)]
     pub details: T,
-    /// The estimates that may be claimed, and the reason for each that may not.
+    /// The estimates, each with a flag that gives the reason if the data do not support it.
     pub estimates: Vec<Estimate>,
-    /// Lowercase sentences.
+    /// Warnings for the user, each a sentence that starts in lower case.
     pub warnings: Vec<String>,
-    /// All this in words, tables and plots, but for the warnings.
+    /// The findings as text, tables and plots, without the warnings.
     #[serde(skip)]
     pub page: Page,
     /// Each file's name and content, if they were asked for.
@@ -59,14 +59,14 @@ pub struct Findings<T> {
 /// How many of a table's rows a fit used.
 #[derive(Debug, Serialize)]
 pub struct RowCounts {
-    /// All of them.
+    /// The number of rows in the table.
     pub read: usize,
-    /// Those in the fit.
+    /// The number of rows that the fit used.
     pub used: usize,
-    /// Kinds of those, such as `events`.
+    /// Further counts among the rows used, such as `events`.
     #[serde(flatten)]
     pub kinds: BTreeMap<&'static str, usize>,
-    /// The others.
+    /// The rows that were dropped, by reason.
     pub dropped: Vec<Dropped>,
 }
 
@@ -115,7 +115,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Accounts for the table's rows. `kinds` are further counts, such as `("events", 299)`.
+    /// Records how many rows were used and dropped. `kinds` are further counts, such as
+    /// `("events", 299)`.
     pub fn rows(&mut self, kinds: &[(&'static str, usize)]) {
         let cohort = self.cohort;
         let (read, used) = (cohort.table.rows(), cohort.kept.len());

@@ -11,7 +11,8 @@ pub fn p_equals(p: f64) -> String {
     format!("p = {}", Format::PValue.show(p)).replace("= <", "< ")
 }
 
-/// Estimates with whatever inference they have, in this `format`, and their flags below.
+/// A table of `estimates` in this `format`, with any standard errors, intervals and p-values, and
+/// with their flags as notes.
 pub fn estimates_table(
     format: Format,
     title: &str,

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
-/// How the name of a file or a folder starts while it is being written.
+/// The prefix of the name of a file or a folder that is still being written.
 pub const UNFINISHED_PREFIX: &str = ".unfinished-";
 
-/// What nothing has written to for this long has lost its writer. A lock cannot tell: on Lustre it
-/// may hold only within a node.
+/// An unfinished file counts as abandoned after this long without a write. A lock cannot show
+/// whether its writer is alive, since on Lustre a lock may hold only within one node.
 const ABANDONED: Duration = Duration::from_secs(3600);
 
-/// A file that is removed unless it is finished.
+/// A temporary file, which is removed unless [`finish`](Self::finish) is called.
 #[derive(Debug)]
 pub struct UnfinishedFile(NamedTempFile);
 
@@ -22,7 +22,7 @@ impl UnfinishedFile {
     /// Starts a file in `folder`, which is made if need be.
     ///
     /// # Errors
-    /// Those of the file system.
+    /// If the folder or the file cannot be created.
     pub fn create_in(folder: &Path) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
         tempfile::Builder::new()
@@ -37,11 +37,11 @@ impl UnfinishedFile {
         self.0.as_file()
     }
 
-    /// Gives it the name `path`, in its folder, once its content is on the disk. NFS reports a
-    /// full disk or an exceeded quota only then.
+    /// Syncs the file to the disk, and then renames it to `path`, which must be in the same folder.
+    /// NFS reports a full disk or an exceeded quota only at the sync.
     ///
     /// # Errors
-    /// Those of the file system; whatever `path` held is then untouched.
+    /// If the file cannot be synced or renamed. Any earlier file at `path` is then untouched.
     pub fn finish(self, path: &Path) -> io::Result<()> {
         let cannot_sync = [ErrorKind::Unsupported, ErrorKind::InvalidInput];
         match self.file().sync_all() {
@@ -54,14 +54,14 @@ impl UnfinishedFile {
 /// Writes `content` to `path` in one step, making its folder if need be.
 ///
 /// # Errors
-/// Those of the file system; whatever `path` held is then untouched.
+/// If the file cannot be written. Any earlier file at `path` is then untouched.
 pub fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     let file = UnfinishedFile::create_in(path.parent().unwrap_or(Path::new("")))?;
     file.file().write_all(content)?;
     file.finish(path)
 }
 
-/// Removes what killed writers left unfinished in `folder`, as far as it can.
+/// Removes the unfinished files that killed processes left in `folder`, ignoring any failure.
 pub fn remove_abandoned(folder: &Path) {
     let inside = |path: &Path| fs::read_dir(path).into_iter().flatten().flatten();
     let is_old = |entry: &fs::DirEntry| {

@@ -1,4 +1,4 @@
-//! CSV for people: it opens in a spreadsheet, in R and in [`DataTable::read`](crate::DataTable::read).
+//! Writes CSV that opens in a spreadsheet, in R and in [`DataTable::read`](crate::DataTable::read).
 
 use std::borrow::Cow;
 

@@ -1,4 +1,4 @@
-//! A file's content in 128 bits.
+//! A 128-bit hash of a file's content.
 
 use std::io::{self, Read};
 
@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::Xxh3;
 /// The XXH3-128 hash of all that `source` gives.
 ///
 /// # Errors
-/// Those of `source`.
+/// If reading from `source` fails.
 pub fn digest_of(mut source: impl Read) -> io::Result<u128> {
     let (mut hash, mut buffer) = (Xxh3::new(), vec![0; 1 << 16]);
     loop {

@@ -1,4 +1,4 @@
-//! Users' tables in, Parquet out.
+//! Reads users' tables, and writes Parquet, CSV and other files atomically.
 
 mod atomic;
 mod csv_writer;

@@ -1,4 +1,4 @@
-//! Reads a file, unless it is larger than it has any reason to be.
+//! Reads a file, with a limit on its size.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,7 +7,7 @@ use std::path::Path;
 /// The bytes of `path`, which may be a pipe.
 ///
 /// # Errors
-/// Those of the file system, or if there are more than `limit` bytes.
+/// If the file cannot be read, or has more than `limit` bytes.
 pub fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
@@ -18,7 +18,7 @@ pub fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         file.take(limit + 1).read_to_end(&mut bytes)?;
     }
     if size.max(bytes.len() as u64) > limit {
-        let message = format!("it is larger than the limit of {} MiB", limit >> 20);
+        let message = format!("the file is larger than the limit of {} MiB", limit >> 20);
         return Err(io::Error::other(message));
     }
     Ok(bytes)

@@ -30,8 +30,8 @@ pub enum Cells<'a> {
     Flags(Vec<bool>),
     /// Strings.
     Text(Vec<Option<&'a str>>),
-    /// A few numbers or strings, none null, and for each row the position of its own. It is far
-    /// quicker to write.
+    /// A dictionary-encoded column: a few distinct numbers or strings, none null, and each row's
+    /// index into them. This form is far quicker to write than the plain one.
     Coded(Box<Self>, Vec<u32>),
 }
 
@@ -53,7 +53,7 @@ pub struct ParquetWriter {
 struct Sink {
     writer: BatchedWriter<BufWriter<File>>,
     written: usize,
-    /// The batches that came before their turn, by number.
+    /// The batches that arrived before an earlier batch, and wait to be appended, by number.
     early: BTreeMap<usize, RowGroup>,
 }
 
@@ -61,7 +61,7 @@ impl ParquetWriter {
     /// Starts a file with the names and types of `columns`, whose cells are not written.
     ///
     /// # Errors
-    /// Those of the file system, or if a name repeats.
+    /// If the file cannot be created, or two columns have the same name.
     pub fn create<'a>(
         path: &Path,
         columns: impl IntoIterator<Item = (&'a str, Cells<'a>)>,
@@ -71,7 +71,7 @@ impl ParquetWriter {
         let fields = (columns.iter()).map(|(name, it)| pl::Field::new((*name).into(), it.kind()));
         let schema = pl::Schema::from_iter(fields);
         if schema.len() < columns.len() {
-            return Err(io::Error::other("two columns have one name"));
+            return Err(io::Error::other("two columns have the same name"));
         }
         // Left to itself, polars declares text as Arrow's string views, which R's arrow refuses.
         let declared = schema_to_metadata_key(&schema.to_arrow(pl::CompatLevel::oldest()));
@@ -91,11 +91,11 @@ impl ParquetWriter {
         })
     }
 
-    /// Writes the batch of this `number`, counted from 0, once all before it have come. Several
-    /// threads may do so at once. Only one of the `columns` is held at a time.
+    /// Writes batch `number`, counted from 0, once all earlier batches have arrived. Several
+    /// threads may call this at once. Only one of the `columns` is held in memory at a time.
     ///
     /// # Errors
-    /// Those of the file system, or if the columns differ in length.
+    /// If writing fails, or the columns differ in length.
     pub fn write<'a>(
         &self,
         number: usize,
@@ -126,7 +126,7 @@ impl ParquetWriter {
     /// Completes the file and gives it its name.
     ///
     /// # Errors
-    /// Those of the file system, or if a batch never came. What the name held then stays.
+    /// If writing fails, or a batch is missing. Any earlier file of that name is then untouched.
     pub fn finish(self) -> io::Result<()> {
         let sink = self.sink.into_inner().expect("writing does not panic");
         if !sink.early.is_empty() {
@@ -138,7 +138,8 @@ impl ParquetWriter {
     }
 }
 
-/// Polars' own batches are lazy, and would leave this work to the one thread that appends.
+/// Encodes and compresses one column's pages. Polars' own batches are lazy, and would leave this
+/// work to the one thread that appends.
 fn pages(array: &dyn Array, kind: &ParquetType) -> pl::PolarsResult<Vec<CompressedPage>> {
     let is_coded = matches!(array.dtype(), pl::ArrowDataType::Dictionary(..));
     let options = WriteOptions {

@@ -1,4 +1,4 @@
-//! Values such as 9999, −99 and 1900-01-01 that registries write for an unknown one.
+//! Detects codes for an unknown value, such as 9999, −99 and 1900-01-01.
 
 use survlab_core::{distinct, joined};
 use survlab_io::{TableColumn, TableError, iso_day};
@@ -6,19 +6,21 @@ use survlab_io::{TableColumn, TableError, iso_day};
 use super::columns::in_shell;
 use super::levels::{Levels, ObservedLevel};
 
-/// A code on any number of rows is over this many times as far from 0 as every other value.
+/// An extreme value that is spelt like a code counts as one, on however few rows, if it is over
+/// this many times as far from 0 as every other value.
 const FAR: f64 = 2.0;
-/// A value within this factor of a heap of codes is near it.
+/// A value counts as a neighbour of a suspected code if it is within this factor of the code.
 const NEAR: f64 = 1.2;
-/// A heap has this many times the rows that are near it, counting one more.
+/// Suspected codes form a heap if their rows number this many times their neighbours plus one.
 const HEAP: usize = 3;
-/// The zeros of Excel, SAS and Unix, and the usual ways to write "not yet".
+/// Dates that stand for an unknown date: the epochs of Excel, SAS and Unix, and the usual ways to
+/// write "not yet".
 #[rustfmt::skip]
 const DATES: [&str; 8] = [
     "1899-12-30", "1899-12-31", "1900-01-01", "1960-01-01", "1970-01-01",
     "2099-01-01", "2099-12-31", "2100-01-01",
 ];
-/// One of those dates is a code if it is this many days beyond all the others.
+/// A placeholder date counts as a code if it is this many days beyond all other dates.
 const DECADE: f64 = 3653.0;
 /// Words for a treatment that is not known, in lower case.
 #[rustfmt::skip]
@@ -26,8 +28,9 @@ const UNKNOWN: [&str; 8] = [
     "unknown", "unk", "missing", "not known", "not recorded", "not stated", "not reported", "?",
 ];
 
-/// The refusal, if the most extreme values on `rows` are spelt like codes and stand apart.
-/// The rows that are `censored` make no heap, since follow-up may well end on day 999.
+/// An error, if the most extreme values on `rows` are spelt like codes and stand apart from the
+/// rest. Rows that are `censored` do not count towards a heap, since follow-up may well end on day
+/// 999.
 pub fn find(
     column: TableColumn<'_>,
     rows: &[usize],
@@ -64,7 +67,7 @@ pub fn find(
     Some(column.error(coded[0], message))
 }
 
-/// The refusal, if one of several arms on `rows` is spelt like an unknown treatment.
+/// An error, if one of several arms on `rows` is spelt like an unknown treatment.
 pub fn among_arms(column: TableColumn<'_>, rows: &[usize]) -> Option<TableError> {
     let levels = Levels::of(column, rows).ok()?.levels;
     let has_eight = levels.iter().any(|level| level.key == "8");
@@ -83,7 +86,7 @@ pub fn among_arms(column: TableColumn<'_>, rows: &[usize]) -> Option<TableError>
     Some(column.error(level.first_row, message))
 }
 
-/// The greatest of the `sizes`, each with its row, that `counts`.
+/// The greatest value in `sizes`, a list of rows and absolute values, for which `counts` is true.
 fn greatest(sizes: &[(usize, f64)], counts: impl Fn(f64) -> bool) -> Option<f64> {
     let sizes = sizes.iter().map(|it| it.1);
     sizes.filter(|&size| counts(size)).reduce(f64::max)
@@ -127,8 +130,8 @@ fn nines(size: f64) -> f64 {
     nines
 }
 
-/// As are 99, 998, 888, 777 and 999.9, with any number of digits. SEER puts further codes beside
-/// these, from 95 and from 988, which count if `with_neighbours`.
+/// Whether `size` is spelt like a code: 99, 998, 888, 777 or 999.9, with any number of digits.
+/// SEER's further codes, from 95 and from 988, count if `with_neighbours`.
 fn is_code(size: f64, with_neighbours: bool) -> bool {
     let nines = nines(size);
     let reach = match (with_neighbours, nines) {

@@ -10,7 +10,8 @@ use super::columns;
 pub use super::covariates::Covariate;
 use super::levels::{Levels, typed_key};
 
-/// Codes `covariates` on `rows`, where none is missing. If terms use time, `events` are those rows'.
+/// Learns the coding of `covariates` on `rows`, which have no missing values. `events` are those
+/// rows' events, for terms that depend on time.
 pub fn learn(
     table: &DataTable,
     covariates: &[Covariate<'_>],
@@ -32,7 +33,8 @@ pub fn learn(
     Coding::learn(&terms, variables, rows.len()).map_err(|error| table.error(error))
 }
 
-/// The covariates of `rows`, where none is missing, from the fitted table or another.
+/// Applies a learned coding to `rows`, which have no missing values, of the fitted table or
+/// another.
 pub fn apply(coding: &Coding, table: &DataTable, rows: &[usize]) -> Result<Covariates, TableError> {
     coding.apply(rows.len(), |part| values(part, table, rows))
 }
@@ -72,8 +74,8 @@ pub fn formulas(coding: &Coding, table: &DataTable) -> Vec<String> {
     survlab_core::distinct(names.map(String::from))
 }
 
-/// The value of a part that stands for a typical subject among `rows`: the commonest level, or a
-/// median that someone has.
+/// A typical value of one part of a term among `rows`: the commonest level, or a median that is one
+/// of the observed values.
 pub fn typical(part: &Coded, table: &DataTable, rows: &[usize]) -> Result<f64, TableError> {
     let mut values = values(part, table, rows)?;
     values.sort_by(f64::total_cmp);

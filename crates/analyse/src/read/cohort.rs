@@ -1,5 +1,5 @@
-//! The one reader of patients' rows: which a fit uses, why it leaves out the others, and what
-//! each column is for.
+//! The one reader of patients' rows. It records which rows a fit uses, why the others are dropped,
+//! and the role of each column.
 
 use std::collections::HashSet;
 
@@ -17,22 +17,22 @@ use super::repeats::Repeats;
 use super::{codes, columns, footer, selection};
 use crate::Request;
 
-/// A column may be in several of these lists, which are parts of one model.
+/// The flags that list the parts of one model. A column may appear in several of them.
 const PARTS: [&str; 4] = ["--left", "--right", "--incidence", "--latency"];
 
-/// The flags that list a method's covariates. They may share columns too.
+/// The flags that list a method's covariates. A column may appear in several of them.
 const COVARIATE_LISTS: [&str; 3] = ["--covariates", "--propensity", "--censoring"];
 
-/// No covariate may be computed from the column of one of these. It would give the outcome away,
-/// or stay as it is while the fit moves the arm or the biomarker.
+/// The flags whose columns no covariate may be computed from. Such a covariate would reveal the
+/// outcome, or would stay fixed while the fit varies the arm or the biomarker.
 const NOT_IN_COVARIATES: [&str; 4] = ["--time", "--event", "--treatment", "--biomarker"];
 
 /// Rows left out for one reason. A row counts under the first reason that applies.
 #[derive(Clone, Debug, Serialize)]
 pub struct Dropped {
-    /// Why.
+    /// Why the rows were dropped.
     pub reason: String,
-    /// The table's rows, from 0. They are serialised as their count.
+    /// The dropped rows' indices in the table, from 0. They are serialised as their count.
     #[serde(serialize_with = "count")]
     pub rows: Vec<usize>,
 }
@@ -45,10 +45,10 @@ fn count<S: serde::Serializer>(rows: &[usize], serializer: S) -> Result<S::Ok, S
 #[derive(Debug)]
 pub struct Cohort<'a> {
     pub table: &'a DataTable,
-    /// Their rows, in the file's order; never empty.
+    /// The rows still in the analysis, in the file's order; never empty.
     pub kept: Vec<usize>,
     pub dropped: Vec<Dropped>,
-    /// How all covariates so far became numbers.
+    /// The numeric coding of all the covariates that have been read so far.
     pub coding: Coding,
     pub warnings: Vec<String>,
     roles: Vec<(&'static str, TableColumn<'a>)>,
@@ -56,7 +56,7 @@ pub struct Cohort<'a> {
 }
 
 impl<'a> Cohort<'a> {
-    /// The rows on which the `--where` formula, if there is one, is true.
+    /// Starts a cohort from the rows on which the `--where` formula, if there is one, is true.
     pub fn new(table: &'a DataTable, request: &'a Request) -> Result<Self, TableError> {
         let mut cohort = Self {
             table,
@@ -70,7 +70,7 @@ impl<'a> Cohort<'a> {
         if let Some(filter) = &request.filter {
             let holds = condition(table, "--where", filter)?;
             cohort.drop_if("outside --where", |row| holds[row] == Some(false))?;
-            cohort.drop_if("--where meets a missing value", |row| holds[row].is_none())?;
+            cohort.drop_if("--where uses a missing value", |row| holds[row].is_none())?;
         }
         Ok(cohort)
     }
@@ -172,13 +172,14 @@ impl<'a> Cohort<'a> {
         names.iter().find_map(uses)
     }
 
-    /// Drops the rows that lack any column with a role, but for those of the flags `optional`.
+    /// Drops the rows with a missing value in any column that has a role, except the columns of the
+    /// `optional` flags.
     pub fn complete(&mut self, optional: &[&str]) -> Result<(), TableError> {
         let needed = self.roles.iter().filter(|role| !optional.contains(&role.0));
         self.require(Vec::from_iter(needed.map(|role| role.1)))
     }
 
-    /// Stops at something that is most likely a fault, or only warns of it under `--as-is`.
+    /// Fails with a suspected `fault` in the table, or only warns of it under `--as-is`.
     pub fn suspect(&mut self, fault: Option<TableError>) -> Result<(), TableError> {
         match fault {
             Some(fault) if !self.request.as_is => {
@@ -197,7 +198,8 @@ impl<'a> Cohort<'a> {
         self.suspect(footer::find(self.table, &self.kept))
     }
 
-    /// Stops if a row is a summary, or patients have several; under `--distinct`, drops the copies.
+    /// Fails if a row is a summary, or a patient has several rows. Under `--distinct`, drops the
+    /// copies.
     pub fn one_row_each(
         &mut self,
         id: Option<TableColumn<'a>>,
@@ -216,8 +218,8 @@ impl<'a> Cohort<'a> {
         }
     }
 
-    /// Stops at a code such as 9999 in `column`, or in those behind its formula. If it holds
-    /// times, `censored` says on which rows they are ends of follow-up.
+    /// Fails at a code such as 9999 in `column`, or in the columns that its formula uses. For a
+    /// column of times, `censored` says which rows are censored.
     pub fn check_codes(
         &mut self,
         column: TableColumn<'_>,
@@ -231,8 +233,8 @@ impl<'a> Cohort<'a> {
         sources.try_for_each(|name| self.check_codes(self.table.column(name)?, rows, censored))
     }
 
-    /// `covariates` as numbers on `rows`, where none is missing. One that is constant, or a
-    /// combination of others, is an error.
+    /// Codes `covariates` as numbers on `rows`, which have no missing values. A covariate that is
+    /// constant, or collinear with others, is an error.
     pub fn code(
         &mut self,
         covariates: &[Covariate<'_>],
@@ -243,8 +245,8 @@ impl<'a> Cohort<'a> {
         Ok((coding, values))
     }
 
-    /// As [`code`](Self::code), for a model that copes with aliased covariates. If terms use time,
-    /// `events` are those of `rows`.
+    /// Codes `covariates` as numbers without checking their rank, for a model that copes with
+    /// aliased covariates. `events` are the events of `rows`, for terms that depend on time.
     pub fn code_any(
         &mut self,
         covariates: &[Covariate<'_>],
@@ -263,9 +265,9 @@ impl<'a> Cohort<'a> {
 
     /// The times and events on `rows`.
     ///
-    /// The rows `blank` were dropped for lacking one of the two, which must not select on the
-    /// event. Tables often leave both blank for the censored, so it is also an error if only
-    /// events are left. `flag` is the option that leaves rows out on purpose.
+    /// The rows `blank` were dropped for lacking the time or the event, and dropping them must not
+    /// select on the event. Tables often leave both blank for censored patients, so it is also an
+    /// error if only events are left. `flag` is the option that leaves rows out on purpose.
     pub fn outcomes(
         &mut self,
         (time, event): (TableColumn<'_>, &Indicator<'_>),
@@ -335,7 +337,7 @@ impl<'a> Cohort<'a> {
         })
     }
 
-    /// Drops the table's rows that are `unfit`. It is an error to leave none.
+    /// Drops the rows for which `unfit` is true. It is an error if no row is left.
     pub fn drop_if(
         &mut self,
         reason: &str,

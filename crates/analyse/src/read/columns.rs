@@ -3,7 +3,7 @@
 use survlab_core::formula::Formula;
 use survlab_io::{DataTable, TableColumn, TableError};
 
-/// An item of a list may have this many commas in it.
+/// The most commas that one item of a list may contain.
 const MOST_COMMAS: usize = 40;
 
 /// The column called `name`, which may be in backticks.
@@ -54,7 +54,7 @@ pub fn split_list(lists: &[String], known: impl Fn(&str) -> bool) -> Vec<String>
     items
 }
 
-/// Refuses a column of dates, which are no measurements even if they are written as numbers.
+/// Refuses a column of dates, which are not measurements even if they are written as numbers.
 pub fn refuse_dates(column: TableColumn<'_>, rows: &[usize]) -> Result<(), TableError> {
     if !column.has_dates() {
         return Ok(());
@@ -102,7 +102,7 @@ pub fn times(column: TableColumn<'_>, rows: &[usize]) -> Result<Vec<f64>, TableE
     }
 }
 
-/// A column's name as a formula needs it.
+/// A column's name, in backticks if a formula needs them.
 pub fn in_formula(name: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "._".contains(c);
     match name.starts_with(char::is_alphabetic) && name.chars().all(is_plain) {
@@ -113,7 +113,7 @@ pub fn in_formula(name: &str) -> String {
     }
 }
 
-/// An argument as a shell needs it.
+/// An argument, in quotes if a Unix shell needs them.
 pub fn in_shell(argument: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "._-=:,/".contains(c);
     match argument.chars().all(is_plain) {

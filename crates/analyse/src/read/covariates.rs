@@ -9,11 +9,12 @@ use survlab_io::{DataTable, TableColumn, TableError};
 use super::columns::{self, in_formula, in_shell};
 use super::levels::{Levels, fold};
 
-/// Text such as `10 mg` names categories, unless it has more values than this.
+/// The most distinct values for which text such as `10 mg` is read as categories. With more, the
+/// column is refused as numbers with a unit.
 const MOST_DOSES: usize = 5;
 
-/// One item of a list of covariates: a term, `COL=VALUE`, or `NAME=TERM`. Each formula in it is a
-/// column by now.
+/// One item of a list of covariates: a term, `COL=VALUE`, or `NAME=TERM`. Any formula in the item
+/// has already been added to the table as a column.
 #[derive(Clone, Debug)]
 pub struct Covariate<'a> {
     pub term: Term,
@@ -51,7 +52,8 @@ impl<'a> Covariate<'a> {
         Ok(Self { term, columns })
     }
 
-    /// The variables of the same lists, as they may be formulas.
+    /// The text of each variable in `lists` of covariates, so that formulas among them can be made
+    /// into columns.
     pub fn expressions(table: &DataTable, lists: &[String]) -> Vec<String> {
         let variables = |item: String| {
             let (_, text) = labelled(table, &item);
@@ -66,7 +68,7 @@ impl<'a> Covariate<'a> {
             .collect()
     }
 
-    /// Its columns that neither the user nor the file says hold categories.
+    /// The covariate's columns that neither the user nor the file declares to be categorical.
     pub fn measured(&self) -> impl Iterator<Item = TableColumn<'a>> {
         let parts = self.term.parts.iter().zip(&self.columns);
         let is_categorical =
@@ -76,7 +78,8 @@ impl<'a> Covariate<'a> {
             .map(|(_, column)| *column)
     }
 
-    /// Its term, with any level spelt as the table has it, and the values of its variables on `rows`.
+    /// The covariate's term, with any level spelt as in the table, and the values of its variables
+    /// on `rows`.
     pub fn read(&self, rows: &[usize]) -> Result<(Term, Vec<Variable<'static>>), TableError> {
         let mut term = self.term.clone();
         let parts = term.parts.iter_mut().zip(&self.columns);

@@ -1,16 +1,16 @@
-//! The summaries that people work out below a spreadsheet's patients, which can pass for one.
+//! Detects summary rows, such as totals, below the patients in a spreadsheet.
 
 use survlab_io::{DataTable, TableColumn, TableError};
 
-/// So many rows from the end may be summaries.
+/// The number of rows at the end of a table that are checked for being summaries.
 const FOOT: usize = 12;
 #[rustfmt::skip]
 const LABELS: [&str; 9] = [
     "total", "totals", "sum", "mean", "average", "median", "mode", "minimum", "maximum",
 ];
 
-/// The refusal, if one of the `kept` rows at the foot has a summary's label that no other row has
-/// in that column, as a level of a covariate would.
+/// An error, if one of the last `kept` rows has a summary's label. No other row may have that label
+/// in the same column, since a repeated label is a level of a covariate.
 pub fn find(table: &DataTable, kept: &[usize]) -> Option<TableError> {
     let foot = &kept[kept.partition_point(|&row| row + FOOT < table.rows())..];
     let mut cells = (foot.iter()).flat_map(|&row| table.columns().map(move |it| (row, it)));

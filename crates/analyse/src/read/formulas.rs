@@ -7,7 +7,8 @@ use survlab_io::{DataTable, TableColumn, TableError, iso_day};
 use super::columns::{self, in_formula};
 use super::levels::{fold, typed_key};
 
-/// Moving every date by this many days leaves differences and comparisons of dates as they were.
+/// A shift of every date, in days. A formula whose value changes under this shift gives a date, not
+/// a difference or comparison of dates.
 const OTHER_EPOCH: f64 = -123_457.0;
 
 /// The table, with a column for each of `roles` that is a formula, named by its text.
@@ -42,9 +43,10 @@ pub fn with_formulas(
 /// A formula's value on every row.
 struct Evaluated {
     values: Vec<f64>,
-    /// The columns that it uses.
+    /// The columns that the formula uses.
     sources: Vec<String>,
-    /// It quotes text that no cell has: a typing error, unless the table is a few new patients.
+    /// The error for quoted text that no cell has. Such text is a typing error, unless the table
+    /// holds only a few new patients.
     unmatched: Option<TableError>,
 }
 
@@ -65,8 +67,8 @@ pub fn formula_values(table: &DataTable, text: &str) -> Result<Vec<f64>, TableEr
     found.unmatched.map_or(Ok(found.values), Err)
 }
 
-/// Refuses a formula such as `log(-1)` on one of `rows`, which would be dropped as if a cell were
-/// missing.
+/// Refuses a formula that is undefined on one of `rows`, as `log(-1)` is. Otherwise the row would
+/// be dropped as if a cell were missing.
 pub fn refuse_undefined(column: TableColumn<'_>, rows: &[usize]) -> Result<(), TableError> {
     let (table, names) = (column.table(), column.sources().iter());
     let sources = Vec::from_iter(names.filter_map(|name| table.column(name).ok()));
@@ -98,7 +100,7 @@ fn backticks(table: &DataTable, text: &str) -> Option<String> {
     Some(format!("put backticks around `{name}`"))
 }
 
-/// Dates count in days.
+/// Evaluates the formula `text`, given to `flag`, on every row. Dates count in days.
 fn evaluate(table: &DataTable, flag: &str, text: &str) -> Result<Evaluated, TableError> {
     let refuse = |problem: String| table.error(format!("in {flag} '{text}': {problem}"));
     let with_hint = |problem: String| match backticks(table, text) {
@@ -163,7 +165,8 @@ fn evaluate(table: &DataTable, flag: &str, text: &str) -> Result<Evaluated, Tabl
     })
 }
 
-/// A stray word makes a column of numbers text; its line is more use than that news.
+/// The error for a stray word in a column of numbers. Such a word makes the column text, and its
+/// line is more useful to the user than an error about types.
 fn stray_word(columns: &[TableColumn<'_>]) -> Option<TableError> {
     let is_numeric = |column: &&TableColumn<'_>| {
         let cells = (0..column.table().rows()).filter_map(|row| column.text(row));
@@ -180,7 +183,7 @@ fn stray_word(columns: &[TableColumn<'_>]) -> Option<TableError> {
     numeric.find_map(|column| column.numbers().err())
 }
 
-/// The truth of the formula given to `flag` on every row of the table; `None` where it is NA.
+/// Whether the formula given to `flag` is true on each row of the table; `None` where it is NA.
 pub fn condition(
     table: &DataTable,
     flag: &str,

@@ -7,7 +7,8 @@ use survlab_io::{DataTable, TableColumn, TableError};
 use super::columns::{self, in_formula, in_shell};
 use super::levels::{Levels, ObservedLevel, listed};
 
-/// Each of three or more arms needs this many outcomes. A rarer value is more likely a slip.
+/// The fewest outcomes that each of three or more arms needs. A rarer value is more likely a typing
+/// error.
 const FEWEST_IN_AN_ARM: usize = 10;
 
 const TWO_ARMS: &str = "the comparison is between two arms";
@@ -18,7 +19,8 @@ pub struct Indicator<'a> {
     pub column: TableColumn<'a>,
     flag: &'static str,
     value: Option<String>,
-    /// Whether its other values may be competing events, and so are no sign of a slip.
+    /// Whether the column's other values may be competing events, and so are not taken for typing
+    /// errors.
     pub has_causes: bool,
 }
 
@@ -26,7 +28,7 @@ pub struct Indicator<'a> {
 #[derive(Debug)]
 pub struct Arms {
     pub treated: Vec<bool>,
-    /// For the controls, then the treated.
+    /// The labels of the control arm and of the treated arm, in that order.
     pub labels: [String; 2],
 }
 
@@ -135,8 +137,9 @@ impl<'a> Indicator<'a> {
         }
     }
 
-    /// The number of the arm of each of `rows`, and each arm's label. Three or more levels are an
-    /// arm each, unless the treated are named. The first `labelled` rows have an outcome.
+    /// The arm number of each of `rows`, and each arm's label. With three or more levels, each
+    /// level is an arm, unless the user names the treated values. The first `labelled` rows have an
+    /// outcome.
     pub fn numbered_arms(
         &self,
         rows: &[usize],
@@ -161,7 +164,7 @@ impl<'a> Indicator<'a> {
         if let Some(code) = rarest.filter(|&code| outcomes(code) < FEWEST_IN_AN_ARM) {
             let level = &levels.levels[code];
             let problem = format!(
-                "`{}` has {} of the {FEWEST_IN_AN_ARM} outcomes that each arm needs when there are \
+                "`{}` has only {} of the {FEWEST_IN_AN_ARM} outcomes that each arm needs when there are \
                  more than two arms",
                 level.label,
                 outcomes(code)
@@ -229,7 +232,8 @@ impl<'a> Indicator<'a> {
         self.column.error(odd.first_row, message)
     }
 
-    /// It suggests no value, since a wrong one would be pasted, and would give a wrong fit.
+    /// A message that asks which value means yes. It suggests none, since a wrong suggestion would
+    /// be pasted and would give a wrong fit.
     fn question(&self, levels: &Levels, meaning: &str) -> String {
         format!(
             "The column holds {}; say which value means {meaning}, with {}",
@@ -238,7 +242,8 @@ impl<'a> Indicator<'a> {
         )
     }
 
-    /// Places a `problem` at the `stray` level, or else at the third commonest.
+    /// An error with this `problem`, placed at the `stray` level, or else at the third commonest
+    /// level.
     fn too_many_arms(
         &self,
         levels: &Levels,
@@ -264,7 +269,7 @@ impl<'a> Indicator<'a> {
             .error(stray.unwrap_or(by_size[2]).first_row, message)
     }
 
-    /// The flag, with a place for the value.
+    /// The flag and column as the user should write them, with a placeholder for the value.
     fn template(&self) -> String {
         let argument = format!("{}=VALUE", self.column.name());
         format!("{} {}", self.flag, in_shell(&argument))

@@ -5,19 +5,19 @@ use std::collections::HashMap;
 use survlab_io::{TableColumn, TableError};
 use unicode_normalization::UnicodeNormalization;
 
-/// A column with more spellings than this holds no categories.
+/// The most distinct spellings that a categorical column may have.
 const MOST_SPELLINGS: usize = 1000;
-/// A message lists this many levels.
+/// The most levels that a message lists.
 const MOST_LISTED: usize = 20;
 
 #[derive(Debug)]
 pub struct ObservedLevel {
-    /// What all its spellings have in common.
+    /// The normalised form that all spellings of the level share.
     pub key: String,
-    /// Its spelling in output.
+    /// The level's spelling in output.
     pub label: String,
     pub count: usize,
-    /// The table's first row that has it.
+    /// The first row of the table that has this level.
     pub first_row: usize,
 }
 
@@ -104,8 +104,8 @@ impl Levels {
         labelled.or_else(|| self.levels.iter().position(|level| level.key == key))
     }
 
-    /// The message for a `value` that is no level. It suggests none: the nearest to `treated`
-    /// may be `untreated`.
+    /// The message for a `value` that is not a level. It suggests no level, since the nearest to
+    /// `treated` may be `untreated`.
     pub fn lacks(&self, column: TableColumn<'_>, value: &str) -> String {
         let (name, levels) = (column.name(), listed(&self.levels));
         format!("no row in use has `{value}` in column `{name}`, which holds {levels}")
@@ -113,8 +113,9 @@ impl Levels {
 }
 
 impl ObservedLevel {
-    /// Whether this is `other` with a slip of one letter, or with marks in or around it.
-    /// Codes such as `cause1` and `cause2`, and longer phrases, are different on purpose.
+    /// Whether this level looks like a misspelling of `other`: it differs by one letter or only by
+    /// punctuation, or it starts with a punctuation mark and contains `other`. Codes such as
+    /// `cause1` and `cause2`, and longer phrases, differ on purpose.
     pub fn resembles(&self, other: &Self) -> bool {
         let [own, others] =
             [self, other].map(|level| level.key.replace(|c: char| !c.is_alphanumeric(), ""));
@@ -169,7 +170,7 @@ pub fn fold(text: &str) -> String {
     words.join(" ").to_lowercase()
 }
 
-/// Text with one encoding for each letter, and with no full stop after its last word.
+/// Text in one Unicode normal form, with no full stop after its last word.
 fn plain(text: &str) -> String {
     let text: String = if text.is_ascii() {
         text.into()

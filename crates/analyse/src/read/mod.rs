@@ -1,4 +1,4 @@
-//! From the columns that a user names to checked values. [`cohort`] is the way in.
+//! Turns the columns that a user names into checked values. The entry point is [`cohort`].
 
 pub mod codes;
 pub mod coding;
@@ -16,9 +16,9 @@ use survlab_core::options::Kind;
 
 /// The form of a role that is one column.
 pub const COLUMN: Kind = Kind::Form("COL");
-/// That of a role that may be computed.
+/// The form of a role that is a column or a formula.
 pub const MEASURE: Kind = Kind::Form("COL|FORMULA");
-/// That of a yes-or-no column.
+/// The form of a role that is a yes-or-no column.
 pub const INDICATOR: Kind = Kind::Form("COL[=VALUE]");
-/// That of lists of covariates.
+/// The form of a role that is a list of covariates.
 pub const COVARIATES: Kind = Kind::List(&Kind::Form("A,B"));

@@ -1,31 +1,33 @@
-//! Rows that are one patient again, as in exports with a row for each therapy, sample or endpoint.
+//! Detects repeated patients, as in exports with a row for each therapy, sample or endpoint.
 
 use std::collections::HashMap;
 
 use survlab_core::joined;
 use survlab_io::{TableColumn, TableError};
 
-/// How the name of a column of patients' ids ends, without its spaces and marks.
+/// Endings of column names that mark patients' ids, once spaces and punctuation are removed.
 #[rustfmt::skip]
 const ID_ENDINGS: [&str; 17] = [
     "subjid", "patid", "ptid", "uuid", "caseid", "recordid", "studyid", "patientid", "subjectid",
     "participantid", "patient", "subject", "patientno", "patientnumber", "subjectnumber",
     "barcode", "mrn",
 ];
-/// Any other `id` whose values have more rows each than this names centres, not patients.
+/// The most rows for each value of any other id column. With more, the column is taken to identify
+/// centres, not patients.
 const MOST_ROWS_EACH: usize = 20;
-/// So many different rows do not all occur an even number of times by chance, but once in 10⁶.
+/// The fewest distinct rows from which a duplicated table is inferred. The chance that 20 distinct
+/// rows all occur an even number of times is about 10⁻⁶.
 const FEWEST_PATTERNS: usize = 20;
-/// A message names this many columns.
+/// The most columns that a message names.
 const MOST_NAMED: usize = 6;
 
 /// The rows that repeat an earlier one.
 pub struct Repeats<'a> {
-    /// The column that shows it, if one does.
+    /// The id column that shows the repeats, if there is one.
     id: Option<TableColumn<'a>>,
-    /// Each row after its patient's first, with that first.
+    /// Each repeated row, paired with the same patient's first row.
     pub pairs: Vec<[usize; 2]>,
-    /// Whether they are alike in every column in use, so that it does not matter which stays.
+    /// Whether the paired rows are alike in every column in use, so that either may be kept.
     pub are_copies: bool,
 }
 
@@ -68,7 +70,8 @@ impl<'a> Repeats<'a> {
         shown.or_else(|| of(None, multiples(&used, rows)))
     }
 
-    /// The refusal, for a fit of `rows` rows with this column among them.
+    /// The error for a fit of `rows` rows that has these repeats. `any` is any column that the fit
+    /// uses.
     pub fn error(&self, any: TableColumn<'_>, rows: usize) -> TableError {
         let (table, pair) = (any.table(), self.pairs[0]);
         let [first, again] = pair.map(|row| table.place(row));
@@ -78,7 +81,7 @@ impl<'a> Repeats<'a> {
                 id.name(),
                 id.quoted(pair[0])
             ),
-            None => format!("every row is there more than once, as at {first} and {again}"),
+            None => format!("every row occurs more than once, as at {first} and {again}"),
         };
         let differing = table
             .columns()
@@ -103,7 +106,7 @@ impl<'a> Repeats<'a> {
     }
 }
 
-/// How many rows a patient may have, if `name` is that of a column of ids.
+/// The most rows that one patient may have, if `name` is the name of an id column.
 fn most_rows_each(name: &str) -> Option<usize> {
     let name = name.to_lowercase();
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).collect();
@@ -143,7 +146,7 @@ fn sharing(id: TableColumn<'_>, rows: &[usize]) -> Vec<[usize; 2]> {
     pairs.filter(|[first, row]| first != row).collect()
 }
 
-/// If the count of every pattern of cells is a multiple of one number, the surplus rows.
+/// The surplus rows, if every distinct row occurs a multiple of the same number of times.
 fn multiples(columns: &[TableColumn<'_>], rows: &[usize]) -> Vec<[usize; 2]> {
     // Most tables have a row that occurs once among their first, which saves grouping them all.
     let is_alone = |&row: &usize| {

@@ -1,4 +1,4 @@
-//! Whether the rows that lack a time are unlike the others in their events.
+//! Tests whether having a missing time is associated with the event.
 
 use survlab_io::{TableColumn, TableError};
 
@@ -8,8 +8,8 @@ use super::indicator::Indicator;
 /// The level of the test, and so the share of tables with times missing at random that it stops.
 const LEVEL: f64 = 0.01;
 
-/// The refusal, if leaving out the `timeless` rows would select on the event. All the rows have a
-/// status. `flag` is the option that leaves rows out on purpose.
+/// An error, if dropping the `timeless` rows would select on the event. All the rows have a status.
+/// `flag` is the option that leaves rows out on purpose.
 pub fn find(
     (time, event): (TableColumn<'_>, &Indicator<'_>),
     [timed, timeless]: [&[usize]; 2],
@@ -42,7 +42,8 @@ pub fn find(
     Some(time.error(first, message))
 }
 
-/// Twice the smaller tail of the chance that `drawn` rows of `total` hold `found` of its `events`.
+/// Fisher's exact two-sided p-value: twice the smaller hypergeometric tail for `found` events among
+/// `drawn` rows, from `total` rows with `events` events.
 fn fisher_exact(found: usize, drawn: usize, events: usize, total: usize) -> f64 {
     let log_factorial = |n: usize| libm::lgamma(n as f64 + 1.0);
     let ways = |n: usize, k: usize| log_factorial(n) - log_factorial(k) - log_factorial(n - k);

@@ -204,7 +204,7 @@ fn every_row_is_used_or_counted_under_one_reason() {
     let fit = fit(|csv| csv + extra, &[], &["--where", "age < 90", "--as-is"]);
     let dropped = [
         ("outside --where", 1),
-        ("--where meets a missing value", 1),
+        ("--where uses a missing value", 1),
         ("`arm` is missing", 1),
         ("`marker` is missing", 6),
         ("`status` is missing but `months` is not", 1),

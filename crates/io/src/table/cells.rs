@@ -9,11 +9,11 @@ use super::{missing, single_spaced};
 pub(super) struct NamedColumn {
     pub(super) name: String,
     pub(super) cells: Arc<StoredColumn>,
-    /// Whether the file says that it holds categories.
+    /// Whether the file declares the column to be categorical.
     pub(super) is_factor: bool,
-    /// The cells that a data frame declares as levels, in their order, each with any label.
+    /// The levels that a data frame declares for the column, in their order, each with any label.
     pub(super) declared: Vec<(String, Option<String>)>,
-    /// The columns that it was computed from, if it was.
+    /// The names of the columns that this column was computed from; empty for a column of the file.
     pub(super) sources: Vec<String>,
     /// Whether each cell is one of the table's codes for a missing value; empty if none applies.
     pub(super) coded: OnceLock<Vec<bool>>,
@@ -38,7 +38,7 @@ pub(super) enum StoredColumn {
     Text(TextCells),
     /// Parquet's numbers; NaN is missing.
     Numbers(Vec<f64>),
-    /// A column that is not read, with a clause that says why and what to do.
+    /// A column that cannot be read, with the part of a message that says why and what to do.
     Unread(String),
 }
 
@@ -48,8 +48,9 @@ impl StoredColumn {
         Self::Unread(format!("has the type {kind}; save it as numbers or text"))
     }
 
-    /// Numbers that were stored in single precision, each as the decimal that a text file would
-    /// have: 0.2, and not 0.200000003. If some number is no `f32`, none was stored so.
+    /// A column of numbers that may have been stored in single precision. Each becomes the decimal
+    /// that a text file would show: 0.2, and not 0.200000003. If any number is not exactly an
+    /// `f32`, the column is left as it is.
     pub(super) fn of_singles(mut values: Vec<f64>) -> Self {
         if values
             .iter()
@@ -62,7 +63,7 @@ impl StoredColumn {
         Self::Numbers(values)
     }
 
-    /// The decimal mark that a column of nothing but numbers shows beyond doubt.
+    /// The decimal mark of a wholly numeric column, if its cells show that mark unambiguously.
     pub(super) fn proven_mark(&self) -> Option<DecimalMark> {
         let Self::Text(cells) = self else { return None };
         let mut proven = None;

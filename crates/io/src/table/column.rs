@@ -47,7 +47,8 @@ impl<'a> TableColumn<'a> {
         Ok(Self { coded, ..plain })
     }
 
-    /// Whether each cell is one of the `codes`; empty if none is meant for this column.
+    /// Whether each cell matches one of the missing-value `codes`; empty if no code applies to this
+    /// column.
     pub(super) fn rows_with(&self, codes: &[MissingCode]) -> Vec<bool> {
         let is_own = |name: &String| name.to_lowercase() == self.name().to_lowercase();
         let codes = codes
@@ -67,7 +68,7 @@ impl<'a> TableColumn<'a> {
         (0..self.table.rows).map(is_code).collect()
     }
 
-    /// The name, as the file has it.
+    /// The column's name, as the file spells it.
     pub fn name(&self) -> &'a str {
         &self.stored.name
     }
@@ -77,14 +78,16 @@ impl<'a> TableColumn<'a> {
         self.stored.is_factor
     }
 
-    /// The cell's position among the levels that a data frame declares, and any label of it.
+    /// The cell's position among the levels that a data frame declares, and that level's label, if
+    /// any.
     pub fn declared(&self, row: usize) -> Option<(usize, Option<&'a str>)> {
         let (levels, cell) = (&self.stored.declared, self.written(row));
         let position = levels.iter().position(|level| level.0 == cell)?;
         Some((position, levels[position].1.as_deref()))
     }
 
-    /// The columns that this one was [derived](DataTable::derive) from; none for the file's own.
+    /// The names of the columns that this column was [derived](DataTable::derive) from; empty for a
+    /// column of the file.
     pub fn sources(&self) -> &'a [String] {
         &self.stored.sources
     }
@@ -111,7 +114,7 @@ impl<'a> TableColumn<'a> {
         }
     }
 
-    /// What follows the number in a cell such as `67 years` or `12%`.
+    /// The unit that follows the number in a cell such as `67 years` or `12%`.
     pub fn unit(&self, row: usize) -> Option<String> {
         let cell = self.written(row);
         let start = cell.find(|c: char| c.is_alphabetic() || "%°".contains(c))?;
@@ -156,7 +159,7 @@ impl<'a> TableColumn<'a> {
     /// Every cell as a number, NaN where it is missing. `Inf` is a number.
     ///
     /// # Errors
-    /// At the first cell that is not a number, or whose decimal mark is in doubt.
+    /// If a cell is not a number, or its decimal mark is ambiguous.
     pub fn numbers(&self) -> Result<Vec<f64>, TableError> {
         let mut mark = None;
         (0..self.table.rows)
@@ -164,10 +167,10 @@ impl<'a> TableColumn<'a> {
             .collect()
     }
 
-    /// [`numbers`](Self::numbers) for the given rows; other rows may hold words.
+    /// The cells of `rows` as numbers, NaN where missing. Other rows may hold text.
     ///
     /// # Errors
-    /// As for `numbers`.
+    /// If one of these cells is not a number, or its decimal mark is ambiguous.
     pub fn numbers_at(&self, rows: &[usize]) -> Result<Vec<f64>, TableError> {
         let mut mark = None;
         rows.iter()
@@ -175,11 +178,11 @@ impl<'a> TableColumn<'a> {
             .collect()
     }
 
-    /// Numbers if every cell is a number or missing, and text otherwise. Codes with leading
-    /// zeros, such as `007`, and whole numbers of over 15 digits are text.
+    /// The whole column: as numbers if every cell is a number or missing, and otherwise as text.
+    /// Codes with leading zeros, such as `007`, and whole numbers of over 15 digits are text.
     ///
     /// # Errors
-    /// If the decimal mark is in doubt, or a cell is a spreadsheet's error.
+    /// If the decimal mark is ambiguous, or a cell is a spreadsheet's error.
     pub fn to_column(&self) -> Result<Column, TableError> {
         let is_code = |cell: &str| {
             (cell.len() > 15 || cell.len() > 1 && cell.starts_with('0'))
@@ -198,7 +201,8 @@ impl<'a> TableColumn<'a> {
         }
     }
 
-    /// `mark` is settled only when a cell needs it, since that takes a pass over the column.
+    /// One cell as a number. The decimal `mark` is worked out only when a cell needs it, since that
+    /// takes a pass over the column.
     fn number(
         &self,
         row: usize,
@@ -224,8 +228,10 @@ impl<'a> TableColumn<'a> {
         }
     }
 
-    /// The mark under which to read a cell such as `1,234`: the one that the rest of the column
-    /// proves, else the rest of the table.
+    /// The decimal mark for an ambiguous cell such as `1,234`. The column's other cells decide, and
+    /// then the other columns. Failing that, `1.234` has a decimal point in a comma-separated file,
+    /// and in any other file without semicolons unless the column has whole numbers of 100 or more.
+    /// Every other case gives `None`, and is refused.
     fn decimal_mark(&self, cells: &TextCells) -> Option<DecimalMark> {
         let (mut points, mut commas, mut hundreds, mut any_comma) = (false, false, false, false);
         for reading in cells.iter().filter_map(number::read) {

@@ -1,4 +1,8 @@
-//! Columns of dates, as days since 1970. A time is as its clock shows it, whatever its zone.
+//! Columns of dates, as days since 1970. Times of day are local: a time zone or offset is ignored.
+//!
+//! Dates may be written as `2019-12-23`, `20191223`, `2019/12/23`, `23DEC2019`, `23-Dec-2019`,
+//! `23 December 2019`, `Dec 23, 2019` or `23.12.2019`, from 1850 to 2199. `12/23/2019` and
+//! `23/12/2019` are read only if the column shows which part is the month.
 
 use jiff::civil::{DateTime, date};
 
@@ -11,12 +15,12 @@ const FORMATS: [&str; 15] = [
     ISO, DIGITS, "%Y/%m/%d", "%d%b%Y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%d-%B-%Y",
     "%b %d, %Y", "%B %d, %Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y",
 ];
-/// What may follow a date. SAS puts a colon before the time.
+/// The formats of a time of day after a date. SAS puts a colon before the time.
 #[rustfmt::skip]
 const CLOCKS: [&str; 6] = [
     "", " %H:%M", " %H:%M:%S%.f", ":%H:%M:%S%.f", " %I:%M %p", " %I:%M:%S%.f %p",
 ];
-/// Whether a column holds dates is judged from this many cells.
+/// The number of cells that are sampled to judge whether a column holds dates.
 const SAMPLED_CELLS: usize = 100;
 
 /// The day of `2019-12-23` or `20191223`, counted from 1970.
@@ -24,7 +28,7 @@ pub fn iso_day(text: &str) -> Option<f64> {
     day(text, ISO).or_else(|| day(text, DIGITS))
 }
 
-/// What to do about a cell that should be a number, if it looks like a date.
+/// Advice for a cell that should be a number but looks like a date.
 pub(super) fn remedy(cell: &str) -> Option<&'static str> {
     let has_short_year = |format: &&str| {
         !format.starts_with("%Y") && moment(cell, &format.replace("%Y", "%y")).is_some()
@@ -88,7 +92,7 @@ impl TableColumn<'_> {
     /// [has dates](Self::has_dates). A time of day is a fraction.
     ///
     /// # Errors
-    /// At a cell that is no date, or if days and months could be either way round.
+    /// If a cell is not a date, or the order of day and month is ambiguous.
     pub fn days(&self) -> Result<Option<Vec<f64>>, TableError> {
         let rows = 0..self.table().rows();
         let read = |format: &str| -> Result<Vec<f64>, usize> {
@@ -105,7 +109,7 @@ impl TableColumn<'_> {
         let (row, problem) = match (&readings[..], faults.iter().max()) {
             ([], Some(&row)) => (
                 Some(row),
-                "is not a whole date like the others; correct it, or name it with --missing",
+                "is not a complete date, as the other cells are; correct it, or name it with --missing",
             ),
             ([first, second, ..], _) => (
                 rows.into_iter()

@@ -8,7 +8,7 @@ use super::header::{Header, TextRow};
 use super::rows::{self, SAMPLED_ROWS};
 use super::{DataTable, MOST_COLUMNS, ReadFailure, check_size, missing, number};
 
-/// The separator is found from at most this much of the top rows.
+/// The most bytes that are examined to detect the separator.
 const SAMPLED_BYTES: usize = 1 << 22;
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, ReadFailure> {
@@ -34,7 +34,8 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<DataTable, ReadFailure> {
     })
 }
 
-/// Whether a cell holds whole rows, as when a ditto mark is typed in two rows of one column.
+/// Whether a quoted cell contains whole rows, as when a ditto mark is typed in two rows of one
+/// column.
 fn swallows_rows(record: &TextRow, separator: u8) -> bool {
     let per_row = record.cells.len() - 1;
     let holds_rows = |cell: &str| {
@@ -91,7 +92,7 @@ fn separator(text: &str) -> u8 {
     b" |,;\t".iter().copied().max_by_key(merit).unwrap_or(b',')
 }
 
-/// Whether one name stands above numbers such as `2,5`, with no separator to go by.
+/// Whether the file is a single column of numbers with decimal commas, such as `2,5`.
 fn is_one_column_with_commas(sample: &str) -> bool {
     let (name, cells) = sample.split_once('\n').unwrap_or_default();
     let is_cell = |cell: &str| missing::is_missing(cell) || number::read(cell).is_some();

@@ -4,9 +4,9 @@ use survlab_core::joined;
 
 use super::{TableColumn, TableError, missing};
 
-/// What stands for a workbook's formula that has no value yet.
+/// The marker for a workbook's formula that has not been calculated.
 pub(super) const UNCALCULATED: &str = "#UNCALCULATED!";
-/// A message gives the lines of this many other such cells.
+/// The most line numbers that a message lists.
 const MOST_LISTED: usize = 5;
 
 /// Whether a cell is an error such as `#REF!`, `#DIV/0!` or `#NAME?`, which also survives in a CSV file.
@@ -32,8 +32,10 @@ pub(super) fn some_of(lines: &[u32]) -> String {
 }
 
 impl TableColumn<'_> {
+    /// Refuses a cell that holds a spreadsheet's error in place of a value.
+    ///
     /// # Errors
-    /// If the cell is a spreadsheet's error or an uncalculated formula, and no code for a missing value.
+    /// If the cell is an error or an uncalculated formula, and is not named as a missing value.
     pub fn refuse_error(&self, row: usize) -> Result<(), TableError> {
         let Some(cell) = self.text(row).filter(|cell| is_error(cell)) else {
             return Ok(());

@@ -6,10 +6,11 @@ use super::cells::{StoredColumn, TextCells};
 use super::{DataTable, TableError};
 
 impl DataTable {
-    /// Gives each row of the column `name` the cell of its row among `donors`.
+    /// Replaces each cell of the column `name` by the cell of that row's donor, which is the row
+    /// `donors[row]`.
     ///
     /// # Errors
-    /// As for [`column`](Self::column).
+    /// If [`column`](Self::column) cannot find or read the column.
     pub fn copy_cells(&mut self, name: &str, donors: &[usize]) -> Result<(), TableError> {
         self.replace_cells(name, |own| match own {
             StoredColumn::Text(own) => {
@@ -27,7 +28,7 @@ impl DataTable {
     /// Gives the column `name` these `values`, one for each row.
     ///
     /// # Errors
-    /// As for [`column`](Self::column).
+    /// If [`column`](Self::column) cannot find or read the column.
     pub fn set_numbers(&mut self, name: &str, values: Vec<f64>) -> Result<(), TableError> {
         assert_eq!(values.len(), self.rows, "a column has a value for each row");
         self.replace_cells(name, |_| StoredColumn::Numbers(values))

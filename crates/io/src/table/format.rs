@@ -7,8 +7,8 @@ use flate2::bufread::GzDecoder;
 
 use super::{DataTable, MOST_BYTES, ReadFailure, delimited, packed, parquet, workbook};
 
-/// The thread that decodes files. The decoders panic on some damaged ones, which becomes an
-/// ordinary error; a program's panic hook may keep quiet about it.
+/// The name of the thread that decodes files. The decoders panic on some damaged files, and that
+/// panic becomes an ordinary error, so a program's panic hook may ignore this thread.
 pub const DECODER_THREAD: &str = "table decoder";
 
 pub(super) fn read(bytes: Vec<u8>, sheet: Option<&str>) -> Result<DataTable, ReadFailure> {
@@ -33,8 +33,8 @@ fn unzipped(bytes: Vec<u8>) -> Result<Vec<u8>, ReadFailure> {
     Err(ReadFailure::new(format!("the gzip file {problem}")))
 }
 
-/// The content of a gzip file's members, to one byte past the limit. Zeros may pad the last to the
-/// end of a block.
+/// Decompresses all members of a gzip file, stopping one byte past the size limit. Zeros may pad
+/// the last member to the end of a block.
 fn members(mut bytes: &[u8]) -> std::io::Result<Vec<u8>> {
     let mut content = Vec::new();
     while content.len() as u64 <= MOST_BYTES && bytes.iter().any(|&byte| byte != 0) {

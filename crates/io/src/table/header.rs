@@ -1,4 +1,4 @@
-//! Finds the column names below any titles and comments, and holds rows to their number.
+//! Finds the column names below any titles and comments, and checks each row's number of cells.
 
 use std::collections::HashSet;
 
@@ -41,17 +41,19 @@ impl TextRow {
 
 /// The row of column names.
 pub(super) struct Header {
-    /// Its place among the records.
+    /// The header's index among the file's rows.
     pub(super) index: usize,
     /// A name for each cell of a row; some may be empty.
     pub(super) names: Vec<String>,
-    /// Whether it is one name short, and the first cells are taken as row names.
+    /// Whether the header is one name short, so that each row's first cell is taken as its row
+    /// name.
     pub(super) is_short: bool,
     pub(super) notes: Vec<String>,
 }
 
 impl Header {
-    /// Of the rows above the first that looks like data, the fullest that is as wide as the data.
+    /// Finds the header. It is the row with the most filled cells, among those that are as wide as
+    /// the data and lie above the first row that looks like data.
     pub(super) fn find(top: &[TextRow]) -> Result<Self, ReadFailure> {
         let rows: Vec<(usize, &TextRow)> = (top.iter().enumerate())
             .filter(|(_, record)| !record.is_comment())

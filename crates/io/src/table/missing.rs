@@ -1,4 +1,4 @@
-//! What stands for a missing value: the usual spellings, and the user's own codes.
+//! Missing values: the usual spellings, and the user's own codes.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ const USUAL: [&str; 19] = [
     "[Unknown]", "[Pending]", "[Discrepancy]",
 ];
 
-/// Whether a cell is missing in every table.
+/// Whether a cell is one of the usual spellings of a missing value, in any letter case.
 pub fn is_missing(cell: &str) -> bool {
     !cell.starts_with(|c: char| c.is_ascii_digit())
         && USUAL.iter().any(|word| cell.eq_ignore_ascii_case(word))
@@ -21,14 +21,14 @@ pub fn is_missing(cell: &str) -> bool {
 /// A word or a number that stands for a missing value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MissingCode {
-    /// The column in which it does; every column, if there is none.
+    /// The column to which the code applies; `None` for every column.
     pub column: Option<String>,
-    /// It matches in any letter case, and `9999` matches `9999.0`.
+    /// The code, which matches in any letter case; `9999` also matches `9999.0`.
     pub value: String,
 }
 
 impl DataTable {
-    /// The codes that this table has been given.
+    /// The user's codes for a missing value in this table.
     pub fn missing_codes(&self) -> &[MissingCode] {
         &self.missing
     }
@@ -43,7 +43,8 @@ impl DataTable {
         self
     }
 
-    /// The same, from lists of the form `[COL=]VALUE,VALUE`. A code that no cell has gets a note.
+    /// The table with more codes for a missing value, from lists of the form `[COL=]VALUE,VALUE`. A
+    /// code that no cell has gets a note.
     #[must_use]
     pub fn with_missing(mut self, lists: &[String]) -> Self {
         let mut codes = Vec::new();

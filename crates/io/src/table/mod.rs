@@ -45,14 +45,14 @@ const MOST_CELLS: usize = 200_000_000;
 pub struct TableError(String);
 
 impl TableError {
-    /// The error with more words at its end.
+    /// The error with `words` appended to its message.
     #[must_use]
     pub fn followed_by(self, words: &str) -> Self {
         Self(self.0 + words)
     }
 }
 
-/// Why a file holds no table, before the file's name is put to it.
+/// Why a file cannot be read as a table. The file's name is added later, in a [`TableError`].
 struct ReadFailure {
     line: Option<u32>,
     message: String,
@@ -96,7 +96,7 @@ pub struct DataTable {
     lines: Vec<u32>,
     separator: u8,
     notes: Vec<String>,
-    /// The decimal mark of the columns that show theirs, if they agree.
+    /// The decimal mark of the columns whose mark is unambiguous, if they all agree.
     mark: OnceLock<Option<DecimalMark>>,
 }
 
@@ -104,26 +104,26 @@ impl DataTable {
     /// Reads the file at `path`, telling its format from its content.
     ///
     /// # Errors
-    /// If it cannot be read, is over a size limit, has no header or no rows, or has a row of
+    /// If the file cannot be read, is over a size limit, has no header or no rows, or has a row of
     /// the wrong length.
     pub fn read(path: &Path) -> Result<Self, TableError> {
         Self::read_sheet(path, None)
     }
 
-    /// [`read`](Self::read), with the name of a sheet if the file is a workbook.
+    /// Reads the file at `path`, taking the named `sheet` if the file is a workbook.
     ///
     /// # Errors
-    /// As for `read`, and if a workbook has several sheets and none is named.
+    /// If [`read`](Self::read) would fail, or a workbook has several sheets and none is named.
     pub fn read_sheet(path: &Path, sheet: Option<&str>) -> Result<Self, TableError> {
         let unreadable = |error| TableError(format!("cannot read {}: {error}", path.display()));
         let bytes = crate::read_at_most(path, MOST_BYTES).map_err(unreadable)?;
         Self::named(path, format::read(bytes, sheet))
     }
 
-    /// [`read`](Self::read), for a file's content; `path` is the name that messages use.
+    /// Reads a table from a file's content; `path` is the name that messages use.
     ///
     /// # Errors
-    /// As for `read`.
+    /// If [`read`](Self::read) would refuse a file with this content.
     pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, TableError> {
         Self::named(path, format::read(bytes, None))
     }
@@ -131,7 +131,7 @@ impl DataTable {
     /// A table of these columns, which messages call `name`. NaN is a missing number.
     ///
     /// # Errors
-    /// If it has no rows.
+    /// If the columns have no rows.
     pub fn from_columns(name: &str, columns: &Frame) -> Result<Self, TableError> {
         let cells = |column: &Column| match column {
             Column::Numbers(values) => StoredColumn::Numbers(values.clone()),
@@ -168,7 +168,7 @@ impl DataTable {
         .map_err(TableError)
     }
 
-    /// The file.
+    /// The path of the table's file, or the name that messages use for the table.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -183,7 +183,7 @@ impl DataTable {
         self.columns.iter().map(|column| column.name.as_str())
     }
 
-    /// Every column of a type that is read.
+    /// Every column whose type can be read.
     pub fn columns(&self) -> impl Iterator<Item = TableColumn<'_>> {
         (0..self.columns.len()).filter_map(|index| TableColumn::new(self, index).ok())
     }
@@ -198,7 +198,7 @@ impl DataTable {
         });
     }
 
-    /// What the reader decided that the user should know, such as lines skipped.
+    /// Notes for the user on how the file was read, such as which lines were skipped.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -229,7 +229,8 @@ impl DataTable {
     /// The column called `name`, in that letter case or else in any.
     ///
     /// # Errors
-    /// If no column has the name, or several do, or Parquet gives it a type that is not read.
+    /// If no column or several columns have the name, or the column has a Parquet type that cannot
+    /// be read.
     pub fn column(&self, name: &str) -> Result<TableColumn<'_>, TableError> {
         match self.matches(name)[..] {
             [] => Err(self.error(format!(
@@ -249,7 +250,7 @@ impl DataTable {
     /// [`TableColumn::to_column`].
     ///
     /// # Errors
-    /// As for [`column`](Self::column) and `to_column`.
+    /// If a column cannot be found or read, or [`TableColumn::to_column`] refuses it.
     pub fn frame<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Frame, TableError> {
         let mut frame = Frame::new(self.rows);
         for name in names {

@@ -1,6 +1,6 @@
 //! Numbers as they are written in different countries.
 
-/// What may stand between thousands whatever the decimal mark is.
+/// The thousands separators that are accepted with either decimal mark.
 const GAPS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// A decimal mark.
@@ -13,11 +13,11 @@ pub(super) enum DecimalMark {
 /// The number or numbers that a cell can mean.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Reading {
-    /// The same under both marks, as `12` is.
+    /// A number that is the same under both decimal marks, such as `12`.
     Plain(f64),
-    /// A number under one mark alone, as `1,5` is.
+    /// A number that is valid under only one decimal mark, such as `1,5`.
     Only(DecimalMark, f64),
-    /// Different numbers under the two marks, as `1,234` is.
+    /// A cell that is a different number under each decimal mark, such as `1,234`.
     Either { point: f64, comma: f64 },
 }
 

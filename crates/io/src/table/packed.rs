@@ -17,10 +17,10 @@ use survlab_core::{Column, Frame};
 use super::cells::{NamedColumn, StoredColumn, TextCells};
 use super::{DataTable, ReadFailure, TableError, check_size};
 
-/// How the file starts.
+/// The first line of a file of packed columns.
 pub const MARK: &[u8] = b"\x01survlab columns\n";
 
-/// A table, ready to be written.
+/// A table in packed form, ready to be written.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Packed {
     rows: usize,
@@ -32,9 +32,10 @@ pub struct Packed {
 struct PackedColumn {
     name: String,
     kind: Kind,
-    /// For a column of another type, its name.
+    /// A text column's distinct values, a numeric column's value labels, or the name of an
+    /// unsupported type.
     levels: Vec<String>,
-    /// For numbers, the code that each of `levels` labels.
+    /// For a labelled numeric column, the code that each of `levels` labels.
     #[serde(skip_serializing)]
     codes: Vec<f64>,
     #[serde(skip)]
@@ -56,7 +57,7 @@ enum Kind {
 }
 
 impl Packed {
-    /// The columns of `frame`, of which those named in `integers` are declared whole.
+    /// Packs the columns of `frame`, and declares the columns named in `integers` as integers.
     pub fn of_frame(frame: &Frame, integers: &[&str]) -> Self {
         let column = |(name, column): (&str, &Column)| match column {
             Column::Text(cells) => PackedColumn::text(name, cells.iter().map(Option::as_deref)),
@@ -71,10 +72,10 @@ impl Packed {
         }
     }
 
-    /// A file of our [`ParquetWriter`](crate::ParquetWriter), with its types.
+    /// Packs a file that [`ParquetWriter`](crate::ParquetWriter) wrote, keeping its columns' types.
     ///
     /// # Errors
-    /// As [`DataTable::read`].
+    /// If [`DataTable::read`] would refuse the file.
     pub fn of_parquet(path: &Path) -> Result<Self, TableError> {
         let table = DataTable::read(path)?;
         let mut file = File::open(path).map_err(|error| table.error(error))?;
@@ -108,8 +109,10 @@ impl Packed {
         })
     }
 
+    /// Writes the packed table to `path`.
+    ///
     /// # Errors
-    /// Those of the file system.
+    /// If the file cannot be written.
     pub fn write(&self, path: &Path) -> io::Result<()> {
         let mut file = BufWriter::new(File::create(path)?);
         file.write_all(MARK)?;

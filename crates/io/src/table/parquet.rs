@@ -24,7 +24,7 @@ use polars_parquet::read::{
 use super::cells::{NamedColumn, StoredColumn, TextCells};
 use super::{DataTable, MOST_BYTES, ReadFailure, check_size, parquet_schema};
 
-/// From here on, not every whole number is an `f64`.
+/// An `f64` holds every whole number below this bound exactly.
 const EXACT_BELOW: f64 = (1u64 << 53) as f64;
 
 const NANOSECONDS_A_DAY: i128 = 86_400_000_000_000;
@@ -58,7 +58,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
             .unwrap_or_else(|_| Err(cut_short()))
             .unwrap_or_else(|error| {
                 let why = format!(
-                    "is damaged, or has an encoding that is not read ({error}); export it again"
+                    "is damaged, or has an unsupported encoding ({error}); export it again"
                 );
                 NamedColumn::new(&field.name, StoredColumn::Unread(why))
             });
@@ -73,7 +73,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<DataTable, ReadFailure> {
 }
 
 fn cut_short() -> PolarsError {
-    PolarsError::ComputeError("it is cut short".into())
+    PolarsError::ComputeError("the data end early".into())
 }
 
 struct File<'a> {
@@ -185,7 +185,7 @@ impl File<'_> {
         Ok(arrays)
     }
 
-    /// A factor's levels in their order, which is that of its dictionaries. Each entry there is a
+    /// A factor's levels, in the order of its dictionary pages. Each entry of such a page is a
     /// length and then the text.
     fn levels(&self, name: &str) -> PolarsResult<Vec<String>> {
         let mut levels = Vec::new();
@@ -238,7 +238,7 @@ fn ticks(arrays: &[Box<dyn Array>], scale: i128) -> impl Iterator<Item = Option<
     ticks.map(move |ticks| Some(i128::from(ticks?) * scale))
 }
 
-/// Nanoseconds since 1970, as a text file would have the dates on the clocks of `zone`.
+/// Converts nanoseconds since 1970 to dates written as text, in the local time of `zone`.
 fn dates(
     instants: impl Iterator<Item = Option<i128>>,
     zone: Option<&str>,
@@ -262,7 +262,8 @@ fn dates(
     Ok(StoredColumn::Text(cells))
 }
 
-/// The seconds by which `zone`, a name or an offset, is ahead of UTC at each second since 1970.
+/// A function that gives the offset of `zone` from UTC, in seconds, at a Unix time. `zone` is a
+/// name or a fixed offset.
 fn offsets(zone: &str) -> PolarsResult<Box<dyn Fn(i64) -> i32>> {
     if zone == "UTC" || zone.starts_with(['+', '-']) {
         let offset = parse_offset(zone)?.local_minus_utc();
@@ -284,8 +285,8 @@ fn decimals(arrays: &[Box<dyn Array>], scale: usize) -> Vec<f64> {
     values.map(|value| value.unwrap_or(f64::NAN)).collect()
 }
 
-/// `bytes_left` bounds the text of the whole table, which a small file can repeat many times.
-/// It becomes `None` at the limit.
+/// Decodes a text column. `bytes_left` bounds the text of the whole table, since a small file can
+/// repeat a string many times; it becomes `None` at the limit.
 fn text(arrays: &[Box<dyn Array>], bytes_left: &mut Option<usize>) -> PolarsResult<StoredColumn> {
     let mut cells = TextCells::default();
     for array in arrays {

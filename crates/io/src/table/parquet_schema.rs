@@ -10,8 +10,9 @@ use polars_arrow::io::ipc::format::ipc::{self, MessageHeaderRef, MessageRef, Typ
 use polars_parquet::read::schema::parquet_to_arrow_schema;
 use polars_parquet::read::{FileMetadata, infer_schema};
 
-/// polars panics if one column has a type of Arrow's that it lacks, such as a list view. The other
-/// columns then take their types from Parquet's own schema, and from Arrow's one by one.
+/// Each column's type. polars panics if one column has an Arrow type that it lacks, such as a list
+/// view. The other columns then take their types from Parquet's own schema, and from Arrow's one by
+/// one.
 pub(super) fn schema(metadata: &FileMetadata) -> PolarsResult<ArrowSchema> {
     catch_unwind(AssertUnwindSafe(|| infer_schema(metadata))).unwrap_or_else(|panic| {
         let mut schema = parquet_to_arrow_schema(metadata.schema().fields());

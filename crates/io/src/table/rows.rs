@@ -4,7 +4,7 @@ use super::cells::{NamedColumn, StoredColumn, TextCells};
 use super::header::{Header, TextRow};
 use super::{DataTable, ReadFailure, check_size};
 
-/// The separator and the header are found from this many rows at the top.
+/// The number of top rows that are examined to detect the separator and the header.
 pub(super) const SAMPLED_ROWS: usize = 200;
 
 /// The table below the header of `records`, each of whose rows must pass `check`.

@@ -16,8 +16,9 @@ pub(super) type Book<'a> = Sheets<Cursor<&'a [u8]>>;
 /// The part of an `.xlsx` file that lists its sheets.
 const WORKBOOK: &str = "xl/workbook.xml";
 
-/// Gives each row of a merged region its value. One that spans columns stays in the first, since
-/// that is how titles and headings are merged. calamine knows no merges of OpenDocument.
+/// Copies a merged region's value to each of its rows. A region that spans columns fills only its
+/// first column, since titles and headings are merged that way. calamine does not report merged
+/// regions in OpenDocument files.
 pub(super) fn fill_merged(book: &mut Book<'_>, name: &str, cells: &mut Range<Data>) {
     let regions = match book {
         Sheets::Xlsx(book) => book.merge_cells_by_sheet_name(name).ok(),
@@ -111,8 +112,8 @@ fn is_true(flag: &str) -> bool {
     matches!(flag, "1" | "true")
 }
 
-/// These `attributes` of each element called `name` that has the first of them, in one part of a zipped
-/// workbook. There are none if the workbook has no such part.
+/// The `attributes` of each XML element called `name`, in one part of a zipped workbook. An element
+/// that lacks the first attribute is skipped, and a missing part gives no elements.
 fn elements<const COUNT: usize>(
     bytes: &[u8],
     part: &str,

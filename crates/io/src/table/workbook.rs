@@ -10,12 +10,12 @@ use zip::ZipArchive;
 use super::header::TextRow;
 use super::{DataTable, MOST_BYTES, ReadFailure, errors, rows, sheet};
 
-/// The sheet called `wanted`, or else the only visible one that has any cells.
+/// Reads the sheet called `wanted`, or else the only visible sheet that has any cells.
 pub(super) fn read(bytes: &[u8], wanted: Option<&str>) -> Result<DataTable, ReadFailure> {
     let unreadable = |error| {
         ReadFailure::new(format!(
-            "this is no Excel workbook that can be read ({error}); if it is a zip archive, unpack \
-             it, and if it has a password, save it without"
+            "this file cannot be read as an Excel workbook ({error}); if it is a zip archive, unpack \
+             it, and if it has a password, save it without one"
         ))
     };
     if unpacked_size(bytes) > MOST_BYTES {
