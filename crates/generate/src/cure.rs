@@ -11,7 +11,7 @@ const MOST_VISITS: u64 = 10_000;
 /// The mixture cure Cox model, and how its times are observed.
 #[derive(Clone, Debug)]
 pub struct CureModel {
-    /// z.
+    /// The distribution of the covariates z.
     pub covariates: CovariateModel,
     /// The log odds of being susceptible.
     pub incidence: Term,
@@ -19,7 +19,7 @@ pub struct CureModel {
     pub latency: Term,
     /// Λ0⁻¹(`h`): the time at which the cumulative baseline hazard reaches `h`.
     pub inverse_hazard: Term,
-    /// X, on a clock whose first visit is at 0.
+    /// The origin X, on a time scale whose first visit is at 0.
     pub origin: Term,
     /// The time from one visit to the next, drawn anew for each.
     pub gap: Term,
@@ -33,7 +33,7 @@ pub struct CureModel {
 struct TrueTimes {
     covariates: Frame,
     origin: Vec<f64>,
-    /// X + T; infinite for the cured.
+    /// The time of the event, X + T, which is infinite for the cured.
     event: Vec<f64>,
     follow_up: Vec<f64>,
 }
@@ -200,7 +200,7 @@ impl CureDesign {
         &self.coefficients
     }
 
-    /// Where the subjects of the sample `key` come from.
+    /// The source of random numbers for the subjects of the sample `key`.
     pub fn source(key: StreamKey) -> Source {
         Source::random(key.child("subjects"))
     }

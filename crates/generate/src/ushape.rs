@@ -11,7 +11,7 @@ use crate::{
 /// The variable of the link's formula.
 pub const LINK_ARGUMENT: &str = "s";
 
-/// The part that the analyst gives each covariate. One with no part is not recorded.
+/// The role that the analyst gives each covariate. A covariate with no role is not recorded.
 #[derive(Clone, Debug, Default)]
 pub struct Roles {
     /// The biomarker.
@@ -27,14 +27,14 @@ pub struct Roles {
 }
 
 impl Roles {
-    /// Whether the covariate `name` has a part.
+    /// Whether the covariate `name` has a role.
     pub fn records(&self, name: &str) -> bool {
         let lists = self.left.iter().chain(&self.right).chain(&self.shared);
         let grouping = self.subgroups.iter().map(|(name, _)| name);
         name == self.biomarker || lists.chain(grouping).any(|known| known == name)
     }
 
-    /// Sorts the columns of `covariates` by their parts.
+    /// Sorts the columns of `covariates` by their roles.
     ///
     /// # Errors
     /// If a subject is in none of the subgroups.
@@ -78,13 +78,14 @@ impl Roles {
 pub struct UShapeModel {
     /// The biomarker and the other covariates.
     pub covariates: CovariateModel,
-    /// Their parts in the analysis.
+    /// The covariates' roles in the analysis.
     pub roles: Roles,
-    /// H, a formula in the covariates. It need not have the shape that the estimator assumes.
+    /// The risk index H, a formula in the covariates. It need not have the shape that the estimator
+    /// assumes.
     pub index: Term,
-    /// G, an increasing formula in [`LINK_ARGUMENT`].
+    /// The link G, an increasing formula in [`LINK_ARGUMENT`].
     pub link: Term,
-    /// ε, which may use no covariate.
+    /// The error ε, which may use no covariate.
     pub error: Term,
     /// The biomarker is recorded as the nearest multiple of this, or exactly if it is 0.
     pub step: f64,

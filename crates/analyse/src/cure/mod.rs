@@ -17,30 +17,31 @@ use patients::CurePatients;
 pub use patients::CureRoles;
 use patterns::Patterns;
 
-/// What a cure model adds to its findings, whose estimates are its coefficients.
+/// The details of a cure fit, beside its coefficients.
 #[derive(Debug, Serialize)]
 pub struct CureDetails {
-    /// One for each pattern of covariates, if the data identify them.
+    /// The cure fraction of each covariate pattern, if the data identify a cure fraction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cure_fractions: Option<Vec<Estimate>>,
-    /// If they do not, the coefficients of a Cox model with no cure part.
+    /// The coefficients of a Cox model with no cure part, if the data identify no cure fraction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub without_cure: Option<Vec<Estimate>>,
-    /// Whether they do.
+    /// Whether the data identify a cure fraction.
     pub cure_identified: bool,
-    /// The events whose time is known exactly.
+    /// The number of events whose time is known exactly.
     pub exact_events: usize,
     /// Whether the origins' distribution was found to depend on the covariates.
     pub origins_depend_on_covariates: bool,
-    /// The maximum, given the origin intervals.
+    /// The maximised log-likelihood, given the origin intervals.
     pub log_likelihood: f64,
-    /// The baseline's knots.
+    /// The knots of the baseline hazard.
     pub knots: Vec<f64>,
-    /// The resamples behind the standard errors.
+    /// The number of bootstrap resamples behind the standard errors.
     pub resamples_used: usize,
     /// The evidence for a plateau.
     pub follow_up: FollowUp,
-    /// The tests against the model with no cure part, unless this is that model.
+    /// The likelihood ratio tests against the model with no cure part; `None` if no cure part was
+    /// fitted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub against_no_cure: Option<CureEvidence>,
 }
@@ -100,7 +101,8 @@ pub fn fit(
             .for_each(|(it, label)| it.name.clone_from(label));
         draft.table(page::cure_fractions(&of_cure, fractions));
     }
-    // The comparison that needs no plateau, if it is sound.
+    // The Cox model with no cure part needs no plateau, so it is offered instead if its own fit is
+    // sound.
     let no_cure = CureOptions {
         cure: false,
         incidence: None,

@@ -36,7 +36,8 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
         }
         Some(_) if follow_up.censored == 0 => "Every subject had the event.".to_owned(),
         Some(Doubt::NoCureFits) => format!(
-            "They do not rule out that nobody is cured. {tests}. A cure needs a p-value below {} with covariates, and another without.",
+            "A model in which nobody is cured is not ruled out. {tests}. A cure fraction needs a \
+             p-value below {}, both with covariates and without.",
             LikelihoodRatio::LEVEL
         ),
         Some(Doubt::ShortFollowUp) => format!(
@@ -55,7 +56,7 @@ pub fn headline(fit: &CureFit, options: &CureOptions) -> String {
 fn tests(evidence: &CureEvidence) -> String {
     let test = |ratio: LikelihoodRatio| {
         let (statistic, p) = (
-            // Below this a ratio is only the error of the two maxima.
+            // A statistic below 1e-4 is only the numerical error of the two maxima.
             FIGURE.show((ratio.statistic * 1e4).round() / 1e4 + 0.0),
             Format::PValue.show(ratio.p_value),
         );
@@ -63,8 +64,8 @@ fn tests(evidence: &CureEvidence) -> String {
     };
     let stops = evidence.hazard_stops.map_or(String::new(), |ratio| {
         format!(
-            ". Without covariates or a cure part the hazard needs {} knots, and the ratio for its \
-             stopping at the last event is {}",
+            ". Without covariates or a cure part the hazard needs {} knots, and the likelihood \
+             ratio for a hazard that stops at the last event is {}",
             evidence.knots_without_cure,
             test(ratio)
         )
@@ -90,14 +91,16 @@ fn plateau(follow_up: &FollowUp) -> String {
     )
 }
 
-/// How the model was fitted.
+/// A paragraph on how the model was fitted.
 pub fn settings(fit: &CureFit, options: &CureOptions) -> String {
     let origins = match options.method {
         OriginMethod::Turnbull if fit.origins_depend_on_covariates() => {
-            "Origins are summed over their estimated distribution, whose location and spread \
-             depend on the covariates"
+            "The likelihood is averaged over the estimated distribution of the origins, whose \
+             location and spread depend on the covariates"
         }
-        OriginMethod::Turnbull => "Origins are summed over their estimated distribution",
+        OriginMethod::Turnbull => {
+            "The likelihood is averaged over the estimated distribution of the origins"
+        }
         OriginMethod::Midpoint => "Origins are imputed at their intervals' midpoints",
     };
     let tail = match options.cure && options.tail == Tail::Zero {
@@ -152,7 +155,7 @@ pub fn ratios(title: &str, part: &str, coefficients: &[Estimate]) -> Option<Tabl
         table.push(cells);
     }
     if let Some(flag) = coefficients.first().and_then(|it| it.flag.as_ref()) {
-        table.note(format!("These are not findings ({flag})."));
+        table.note(format!("Do not report these estimates ({flag})."));
     }
     (!table.rows.is_empty()).then_some(table)
 }

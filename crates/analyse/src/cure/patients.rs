@@ -13,15 +13,17 @@ use crate::read::columns::{self, in_formula, in_shell};
 use crate::read::formulas::with_formulas;
 
 survlab_core::options! {
-    /// What each column is for.
+    /// The columns that `fit cure` reads.
     CureRoles {
-        /// The columns of the interval (LEFT, RIGHT] that holds the origin; one column if it is known.
+        /// The two columns of the interval (LEFT, RIGHT] that contains the origin, or one column if
+        /// the origin is known exactly.
         origin: String = String::new() => Kind::Form("LEFT,RIGHT"),
-        /// The same for the event, on the same clock. An empty or Inf right end means censored,
-        /// and equal ends are an exact time.
+        /// The two columns of the interval (LEFT, RIGHT] that contains the event, on the same time
+        /// scale as the origin. An empty or Inf right end means right-censored, and equal ends mean
+        /// an exact time.
         event: String = String::new() => Kind::Form("LEFT,RIGHT"),
-        /// The covariates of each part that has no list of its own, separated by commas. Text is
-        /// categorical; so is factor(COL), and COL=VALUE is an indicator.
+        /// The covariates of both incidence and latency, separated by commas, unless a part has its
+        /// own list. Text is categorical; so is factor(COL), and COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
     }
 }
@@ -50,7 +52,7 @@ impl CureRoles {
 /// The rows in use, as the model sees them.
 pub struct CurePatients<'a> {
     pub cohort: Cohort<'a>,
-    /// It has the covariates of both parts.
+    /// The sample, with the covariates of both incidence and latency.
     pub sample: CureSample,
     pub incidence: Coding,
     pub latency: Coding,
@@ -123,7 +125,7 @@ impl<'a> CurePatients<'a> {
         })
     }
 
-    /// The events whose time is known exactly.
+    /// The number of events whose time is known exactly.
     pub fn exact_events(&self) -> usize {
         let events = self.sample.event().iter();
         events.filter(|event| event.is_exact()).count()
@@ -156,7 +158,8 @@ impl<'a> Ends<'a> {
         }
     }
 
-    /// A missing end is unbounded, as in R's `Surv(type = "interval2")`. Dates count in days.
+    /// The interval of each of `rows`. A missing end is unbounded, as in R's `Surv(type =
+    /// "interval2")`, and dates count in days.
     fn intervals(&self, rows: &[usize]) -> Result<Vec<Interval>, TableError> {
         let or = |end: f64, unbounded: f64| if end.is_nan() { unbounded } else { end };
         let read = |column: TableColumn<'_>| match column.days()? {

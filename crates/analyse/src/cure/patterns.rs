@@ -9,16 +9,16 @@ use crate::text::FIGURE;
 
 /// Beyond this many combinations, covariates vary one at a time.
 const MOST_COMBINATIONS: usize = 24;
-/// A number with more values than this is shown at its quartiles.
+/// A numeric covariate with more distinct values than this is shown at its quartiles.
 const MOST_VALUES: usize = 4;
 /// The most rows in a user's file of patterns.
 const MOST_LISTED: usize = 1000;
 
-/// Labelled rows that have all the sample's covariates.
+/// Covariate patterns, each with a label and a value for every covariate of the sample.
 pub struct Patterns {
     pub labels: Vec<String>,
     pub covariates: Covariates,
-    /// How they were chosen, where that is not plain.
+    /// Notes on how the patterns were chosen, where the labels do not show it.
     pub notes: Vec<&'static str>,
 }
 
@@ -117,11 +117,11 @@ fn column_names(coding: &Coding) -> Vec<&str> {
 /// A column of the table, with subjects who stand for its values.
 struct Variable<'a> {
     column: TableColumn<'a>,
-    /// Its numbers, if some term takes it as a number.
+    /// The column's values, if some term uses it as a number.
     numbers: Option<Vec<f64>>,
     is_continuous: bool,
     shown: Vec<usize>,
-    /// For a category, the commonest level.
+    /// A subject with the median value or, for a category, the commonest level.
     median: usize,
     /// The subject who stands for several levels that the model does not tell apart.
     others: Option<usize>,

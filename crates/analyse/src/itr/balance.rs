@@ -9,16 +9,17 @@ use survlab_report::{Cell, Format, Table};
 use super::patients::ItrPatients;
 use crate::text::FIGURE;
 
-/// One covariate or confounder, among the labelled rows.
+/// The balance of one covariate or confounder between two arms, among the labelled rows.
 #[derive(Debug, Serialize)]
 pub struct Balance {
-    /// The term.
+    /// The term's name.
     pub name: String,
-    /// Its mean among the controls.
+    /// The term's mean among the controls.
     pub control: f64,
-    /// Its mean among the treated.
+    /// The term's mean among the treated.
     pub treated: f64,
-    /// Treated less control, over the root of the mean of the arms' variances.
+    /// The standardised mean difference: treated minus control, over the root of the mean of the
+    /// arms' variances.
     pub standardised_difference: f64,
     /// The standardised difference of means weighted by the inverse probability of the arm received.
     pub weighted_difference: f64,
@@ -75,10 +76,11 @@ pub fn table(patients: &ItrPatients<'_>, terms: &[Balance], is_estimated: bool) 
             [term.standardised_difference, term.weighted_difference],
         )
     });
-    layout(patients, "Difference in SDs", rows, is_estimated)
+    layout(patients, "Standardised difference", rows, is_estimated)
 }
 
-/// Each of `rows` is a term, its mean in each arm, and its `difference` before and after weighting.
+/// Lays out a balance table. Each of `rows` is a term, its mean in each arm, and its `difference`
+/// before and after weighting.
 fn layout<'a>(
     patients: &ItrPatients<'_>,
     difference: &str,
@@ -105,18 +107,19 @@ fn layout<'a>(
     if is_estimated {
         table.note(
             "A patient's weight is the inverse of the estimated probability of the arm received. \
-             Where a difference stays beyond about 0.1 SDs, the comparison leans on the outcome model.",
+             Where a standardised difference stays above about 0.1, the comparison relies on the \
+             outcome model.",
         );
     }
     table
 }
 
-/// One covariate or confounder in three or more arms, among the labelled rows.
+/// The balance of one covariate or confounder among three or more arms, on the labelled rows.
 #[derive(Debug, Serialize)]
 pub struct ArmsBalance {
-    /// The term.
+    /// The term's name.
     pub name: String,
-    /// Its mean in each arm.
+    /// The term's mean in each arm.
     pub means: Vec<f64>,
     /// The largest absolute [`Balance::standardised_difference`] of any pair of arms.
     pub standardised_difference: f64,
@@ -158,7 +161,7 @@ pub fn of_arms(sample: &ItrSample, received: &[f64]) -> Vec<ArmsBalance> {
     terms
 }
 
-/// As [`table`], for three or more arms.
+/// The balance table for three or more arms; see [`table`].
 pub fn table_of_arms(
     patients: &ItrPatients<'_>,
     terms: &[ArmsBalance],
@@ -171,7 +174,12 @@ pub fn table_of_arms(
             [term.standardised_difference, term.weighted_difference],
         )
     });
-    layout(patients, "Largest difference in SDs", rows, is_estimated)
+    layout(
+        patients,
+        "Largest standardised difference",
+        rows,
+        is_estimated,
+    )
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Whether labels fall at random, and what follows if they do not.
+//! Whether labels are missing completely at random, and what follows if they are not.
 
 use survlab_core::StreamKey;
 use survlab_estimate::itr::{ItrOptions, Labelling};
@@ -14,7 +14,7 @@ pub fn table(comparison: &Comparison) -> Table {
         "Mean of",
         "Labelled",
         "Unlabelled",
-        "Difference in SDs",
+        "Standardised difference",
         "p",
     ];
     let mut table = Table::new("Are the labelled rows like the others?", headings);
@@ -29,11 +29,11 @@ pub fn table(comparison: &Comparison) -> Table {
     }
     let p_values = [
         (
-            "All means at once (Hotelling)",
+            "Equal means (Hotelling)",
             comparison.hotelling.clone().map(|test| test.p_value),
         ),
         (
-            "Spread alone (Jamshidian–Jalal, from one random imputation)",
+            "Equal covariances (Jamshidian–Jalal, from one random imputation)",
             comparison.jamshidian_jalal.clone().map(|test| test.p_value),
         ),
     ];
@@ -46,7 +46,7 @@ pub fn table(comparison: &Comparison) -> Table {
     table
 }
 
-/// Compares the labelled rows with any others, on the page too.
+/// Compares the labelled rows with any unlabelled ones, and adds the comparison to the page.
 pub fn compare(
     draft: &mut Draft,
     patients: &ItrPatients<'_>,

@@ -26,36 +26,37 @@ pub use patients::ItrRoles;
 pub use predict::Advice;
 pub use saved::{RULE_FILE, SavedRule};
 
-/// What a treatment rule adds to its findings, whose estimates are the rule at length 1 and
-/// then its values and the average effect. With several arms they are the values, and then each
-/// pair's average effect.
+/// The details of a fitted treatment rule. The estimates beside them are the normalised
+/// coefficients, the values and the average effect. With several arms, they are the values and then
+/// each pair's average effect.
 #[derive(Debug, Serialize)]
 pub struct ItrDetails {
-    /// The learner.
+    /// The name of the method that fitted the rule.
     pub method: String,
-    /// The resamples behind the coefficients' standard errors.
+    /// The number of resamples behind the coefficients' standard errors.
     pub resamples: usize,
-    /// The outcome is the time up to this one.
+    /// The horizon τ of the restricted mean survival time.
     pub horizon: f64,
-    /// What the two tests show.
+    /// The conclusion from the two tests, at the 5% level.
     pub verdict: Verdict,
-    /// The test that treatment has no effect on anyone.
+    /// The p-value of the test that treatment has no effect on anyone.
     pub p_no_effect: Option<f64>,
-    /// The test that its effect is the same for everyone.
+    /// The p-value of the test that the effect of treatment is the same for everyone.
     pub p_no_heterogeneity: Option<f64>,
     /// The treatment column's value for the arm that is better on average, if the interval of the
     /// average effect excludes 0. With several arms, that must hold against each of the others.
     pub better_arm: Option<String>,
-    /// The splits into folds over which the value is averaged.
+    /// The number of splits into folds over which the value is averaged.
     pub splits: usize,
-    /// What depends on the number of arms.
+    /// The details that depend on the number of arms.
     #[serde(flatten)]
     pub by_arm: ByArm,
-    /// The cross-fitted value of a curved rule less that of a line.
+    /// The cross-fitted value of a curved rule minus that of a linear rule.
     pub gain_of_curve: Option<Estimate>,
-    /// The rule before scaling; none if it is curved. With several arms, each name begins with its pair.
+    /// The rule's unscaled coefficients; empty for a curved rule. With several arms, each name
+    /// begins with its pair, as in `B vs A: age`.
     pub coefficients: Vec<Estimate>,
-    /// Present if any row is unlabelled.
+    /// The comparison of labelled with unlabelled rows, if any row is unlabelled.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub labelled_against_unlabelled: Option<Comparison>,
     /// The rule, for new patients.
@@ -67,22 +68,22 @@ pub struct ItrDetails {
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum ByArm {
-    /// Controls and treated.
+    /// The details for two arms, control and treated.
     Two {
         /// The observed gain beside the expected one, in cross-fitted groups.
         calibration: Vec<GainGroup>,
-        /// Each covariate and confounder by arm.
+        /// The balance of each covariate and confounder between the arms.
         balance: Vec<Balance>,
         /// How many patients the rule treats.
         recommended: usize,
     },
-    /// Three or more arms.
+    /// The details for three or more arms.
     Several {
-        /// The treatment column's value for each.
+        /// The treatment column's value for each arm.
         arms: Vec<String>,
-        /// Each covariate and confounder by arm.
+        /// The balance of each covariate and confounder among the arms.
         balance: Vec<ArmsBalance>,
-        /// How many patients the rule gives each.
+        /// The number of patients to whom the rule gives each arm.
         recommended: Vec<usize>,
     },
 }
@@ -133,7 +134,7 @@ fn save(draft: &mut Draft, patients: &ItrPatients<'_>, rule: &SavedRule) {
     });
 }
 
-/// One row for each patient in use, in the file's order.
+/// The recommendations, with one row for each patient in use, in the file's order.
 fn recommendations(patients: &ItrPatients<'_>, rule: &SavedRule) -> Frame {
     let (sample, cohort) = (&patients.sample, &patients.cohort);
     let mut order: Vec<usize> = (0..sample.rows()).collect();

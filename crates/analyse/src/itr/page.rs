@@ -1,4 +1,4 @@
-//! An analysis in words and tables.
+//! The sentences and tables of a fitted treatment rule.
 
 use survlab_core::Estimate;
 use survlab_estimate::itr::{Horizon, ItrOptions, Propensity, RuleFit, Verdict};
@@ -37,7 +37,7 @@ pub fn verdict(effect: &Estimate, heterogeneity: &Estimate) -> String {
     }
 }
 
-/// The method and what it assumed.
+/// A paragraph on the method, the propensity and the horizon.
 pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, horizon: Horizon) -> String {
     let confounders = match patients.sample.confounders().names() {
         [] => String::new(),
@@ -51,7 +51,7 @@ pub fn settings(patients: &ItrPatients<'_>, options: &ItrOptions, horizon: Horiz
         Propensity::Logistic => "estimated, assuming that no confounder is left out".into(),
     };
     let chosen = if matches!(horizon, Horizon::Percentile(_)) {
-        ", its 90th percentile"
+        ", the 90th percentile of the observed times"
     } else {
         ""
     };
@@ -89,20 +89,20 @@ pub fn coefficients(patients: &ItrPatients<'_>, pair: [u8; 2], analysis: &RuleFi
                     interval that excludes 0 does not show that a covariate modifies the effect."
         .to_owned();
     if analysis.coefficients == analysis.direction {
-        note += " The estimates are scaled to length 1.";
+        note += " The estimates are normalised to unit length.";
     } else {
-        table.columns.push(vec!["At length 1".into()]);
+        table.columns.push(vec!["Normalised coefficient".into()]);
         for (row, unit) in table.rows.iter_mut().zip(&analysis.direction) {
             row.push(Cell::number(unit.estimate, FIGURE));
         }
     }
     if analysis.coefficients.iter().any(|term| term.se.is_some()) {
         note += &match analysis.resamples {
-            0 => " SEs are by formula, without resampling.".into(),
+            0 => " SEs are asymptotic, without resampling.".into(),
             resamples => format!(" SEs are from {resamples} resamples."),
         };
     } else if analysis.resamples == 0 {
-        note += " Intervals would take resamples, and a search that is not global.";
+        note += " There are no intervals: they need --resamples, and a global search has none.";
     }
     table.note(note);
     table.notes.extend(patients.coding.references());
@@ -138,7 +138,7 @@ pub fn values(
     let mut table = estimates_table(FIGURE, &title, "Policy", &estimates);
     let averaged = match splits {
         1 => String::new(),
-        splits => format!(" It is the mean over {splits} splits into folds."),
+        splits => format!(" The value is averaged over {splits} splits into folds."),
     };
     table.note(format!(
         "Cross-fitted: each patient is judged by a rule fitted without them.{averaged}"
@@ -151,17 +151,19 @@ pub fn curve_or_line(gain: &Estimate, is_curved: bool) -> String {
     let is_clear = gain.p_value.is_some_and(|p| p < 0.05);
     let finding = match (is_clear, gain.estimate > 0.0, is_curved) {
         (true, true, false) => {
-            "A curved rule would do better than this line; try --method dr-additive"
+            "A curved rule would do better than this linear one; try --method dr-additive"
         }
-        (true, true, true) => "This curved rule does better than a line",
-        (true, false, _) => "A line does better than a curved rule",
+        (true, true, true) => "This curved rule does better than a linear one",
+        (true, false, _) => "A linear rule does better than a curved one",
         (false, _, false) => {
-            "There is no evidence that a curved rule would do better than this line"
+            "There is no evidence that a curved rule would do better than this linear one"
         }
-        (false, _, true) => "There is no evidence that this curved rule does better than a line",
+        (false, _, true) => {
+            "There is no evidence that this curved rule does better than a linear one"
+        }
     };
     format!(
-        "{finding}. The curve's cross-fitted gain in value is {}{}.",
+        "{finding}. The curved rule's cross-fitted gain in value is {}{}.",
         FIGURE.show(gain.estimate),
         interval(gain, 1.0)
     )
@@ -177,8 +179,8 @@ fn interval(estimate: &Estimate, sign: f64) -> String {
     format!(" (95% interval {from} to {to})")
 }
 
-/// Whether treatment is the better arm on average; none if the interval of its `effect` includes 0,
-/// or if that is flagged.
+/// Whether treatment is the better arm on average; `None` if the average `effect` is flagged or its
+/// interval includes 0.
 pub fn is_treatment_better(effect: &Estimate) -> Option<bool> {
     effect
         .p_value
@@ -210,8 +212,8 @@ pub fn average_effect(patients: &ItrPatients<'_>, horizon: f64, effect: &Estimat
     )
 }
 
-/// How many are `advised` each arm, by the arm that they received. For `doubted` of them, the
-/// expected gain favours another arm.
+/// The table of patients by the arm `advised` and the arm received. `doubted` is the number of
+/// patients whose expected gain favours another arm.
 pub fn advice(patients: &ItrPatients<'_>, advised: &[u8], doubted: usize) -> Table {
     let mut table = Table::new("Recommendations", ["Recommended", "Patients", "Share"]);
     let arms = patients.arms_in_order();
@@ -238,7 +240,7 @@ pub fn advice(patients: &ItrPatients<'_>, advised: &[u8], doubted: usize) -> Tab
             "the runner-up"
         };
         table.note(format!(
-            "Each patient's expected gain is estimated apart from the rule. For {doubted} \
+            "Each patient's expected gain is estimated separately from the rule. For {doubted} \
              patients it favours {other}, so their recommendation is in doubt."
         ));
     }

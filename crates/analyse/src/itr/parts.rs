@@ -11,7 +11,8 @@ use super::patients::ItrPatients;
 const MOST_PANELS: usize = 12;
 const POINTS: usize = 200;
 
-/// Each covariate's position with the SD of its part, largest first. Those with none are left out.
+/// Each covariate's position with the SD of its part of the index, largest first. A covariate with
+/// no part is left out.
 fn by_size(index: &Additive, covariates: &Covariates) -> Vec<(usize, f64)> {
     let size = |(j, x): (usize, &Vec<f64>)| (j, stats::sd(&index.part(j, x)));
     let mut sizes = Vec::from_iter(covariates.columns().iter().enumerate().map(size));

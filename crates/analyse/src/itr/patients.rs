@@ -12,24 +12,29 @@ use crate::read::formulas::{condition, with_formulas};
 use crate::read::{COLUMN, COVARIATES, INDICATOR, MEASURE, codes, columns};
 
 survlab_core::options! {
-    /// What each column is for.
+    /// The columns that `fit itr` reads.
     ItrRoles {
         /// The follow-up time, such as months or 'end - start'. Rows with neither time nor event
-        /// are unlabelled.
+        /// are unlabelled, and still get a recommendation. Rows with only one of the two are
+        /// dropped.
         time: String = String::new() => MEASURE,
-        /// 1 for an event and 0 for censoring; or name the value that means an event.
+        /// The event indicator: 1 for an event and 0 for censoring, or name the value that means an
+        /// event.
         event: String = String::new() => INDICATOR,
-        /// 1 for treated and 0 for control; or name the value that means treated. A column with
-        /// three to eight values gives a rule among them all.
+        /// The arm: 1 for treated and 0 for control, or name the values that mean treated, as in
+        /// rx=A,B. A column with three to eight values gives a rule among them all; each arm then
+        /// needs 10 rows with an outcome.
         treatment: String = String::new() => INDICATOR,
-        /// Columns or formulas, separated by commas. Text is categorical; so is factor(COL), and
-        /// COL=VALUE is an indicator.
+        /// The covariates that the rule may use: columns or formulas, separated by commas. Text is
+        /// categorical; so is factor(COL), and COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
-        /// Further columns or formulas that are adjusted for, but are no part of the rule.
+        /// Further columns or formulas that are adjusted for but do not enter the rule, such as the
+        /// hospital or the year of diagnosis. New patients do not need them.
         confounders: Vec<String> = Vec::new() => COVARIATES,
-        /// The patients' ids, for the table of recommendations.
+        /// The column of patient ids, which is copied to the recommendations.
         id: Option<String> = None => COLUMN,
-        /// Use outcomes only where this formula is true; other rows are unlabelled.
+        /// Use outcomes only where this formula is true. Rows on which it is false or missing are
+        /// unlabelled.
         labelled: Option<String> = None => Kind::Form("FORMULA"),
     }
 }
@@ -46,7 +51,7 @@ impl ItrRoles {
     }
 }
 
-/// A sample, with the way back to the user's rows and words.
+/// A sample, with the table rows and the names by which messages refer to it.
 pub struct ItrPatients<'a> {
     pub sample: ItrSample,
     /// The table's row for each row of the sample, whose labelled rows come first.
@@ -156,7 +161,8 @@ impl<'a> ItrPatients<'a> {
         })
     }
 
-    /// What is known of every row: the covariates, the confounders and the arm.
+    /// The columns that every row has, labelled or not: the covariates, the confounders and the
+    /// arm.
     pub fn observed(&self) -> Covariates {
         let mut observed = self.sample.covariates_and_confounders();
         for (arm, label) in (1..).zip(&self.arms[1..]) {
@@ -201,7 +207,7 @@ impl<'a> ItrPatients<'a> {
         }
     }
 
-    /// The figures to give with the count of rows.
+    /// The numbers of labelled rows, unlabelled rows and events.
     pub fn counts(&self) -> [(&'static str, usize); 3] {
         let (sample, labelled) = (&self.sample, self.sample.labelled());
         [

@@ -18,9 +18,9 @@ pub struct Advice {
     pub rows: Frame,
     /// The rule's cautions, and what is wrong with these patients' values.
     pub warnings: Vec<String>,
-    /// How many have a recommendation.
+    /// The number of patients who have a recommendation.
     pub advised: usize,
-    /// How many of them it gives each arm.
+    /// The number of patients to whom the rule gives each arm.
     pub by_arm: Vec<usize>,
 }
 

@@ -1,5 +1,5 @@
-//! A rule as a file: all that it takes to advise a new patient, and nothing of the old ones
-//! but each covariate's range, levels or knots.
+//! A rule as a file. It holds what is needed to advise a new patient, and nothing of the fitted
+//! patients but each covariate's range, levels or knots.
 
 use serde::{Deserialize, Serialize};
 use survlab_core::{Column, Covariates, Frame};
@@ -28,7 +28,7 @@ const ARMS_FORMAT: u64 = 4;
 /// curves and products, is positive. A rule among several arms has `pairs` instead.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SavedRule {
-    /// The method that fitted it.
+    /// The method that fitted the rule.
     pub method: String,
     /// The treatment's column.
     pub treatment: String,
@@ -36,7 +36,7 @@ pub struct SavedRule {
     pub arms: Vec<String>,
     pub(super) id: Option<String>,
     pub(super) covariates: Coding,
-    /// Those covariates that are computed from other columns.
+    /// The formulas of the covariates that are computed from other columns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) formulas: Vec<String>,
     /// The fit's `--missing`, which holds for new patients too.
@@ -48,7 +48,7 @@ pub struct SavedRule {
     pub(super) coefficients: Vec<Coefficient>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) curves: Vec<Curve>,
-    /// Present with curves.
+    /// The products of pairs of covariates, in a curved rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) products: Option<Vec<Product>>,
     /// Each patient's gain from treatment. It changes no decision, so a reader that does not know it
@@ -58,7 +58,7 @@ pub struct SavedRule {
     /// For three or more arms, the comparison of each pair.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) pairs: Option<ArmsRule>,
-    /// Reasons to doubt the rule, which travel with it.
+    /// Reasons to doubt the rule, which `predict` repeats.
     pub cautions: Vec<String>,
 }
 
@@ -77,7 +77,7 @@ struct Versioned<'a> {
 }
 
 impl SavedRule {
-    /// All but the index of a rule that was fitted to these `patients`.
+    /// The saved form of a rule that was fitted to these `patients`, still without its index.
     pub(super) fn without_index(
         patients: &ItrPatients<'_>,
         method: &str,
@@ -102,7 +102,7 @@ impl SavedRule {
         }
     }
 
-    /// The text of its `rule.json`.
+    /// The text of `rule.json`.
     pub fn to_json(&self) -> String {
         let versioned = Versioned {
             kind: KIND,
@@ -112,7 +112,7 @@ impl SavedRule {
         format!("{:#}\n", serde_json::json!(versioned))
     }
 
-    /// The earliest format that can hold it.
+    /// The earliest format that can hold this rule.
     fn format(&self) -> u64 {
         let is_plain =
             |coded: &Coded| matches!(coded, Coded::Number { .. } | Coded::Category { .. });
@@ -204,7 +204,7 @@ impl SavedRule {
         }
     }
 
-    /// How many of these rows it gives each arm.
+    /// The number of these rows to which the rule gives each arm.
     pub(super) fn counts(&self, covariates: &Covariates) -> Vec<usize> {
         let arms = match &self.pairs {
             Some(pairs) => pairs.decide(covariates),

@@ -73,7 +73,7 @@ pub fn fit(
     draft.table(page::advice(patients, &advised, doubted));
     draft.say(format!(
         "The rule has an index for each pair of arms, and gives the arm that is preferred to every \
-         other. Where the preferences form a circle, it gives the arm that loses by the least; that \
+         other. Where the preferences form a cycle, it gives the arm that loses by the least; that \
          is so for {} of these patients.",
         choices.iter().filter(|choice| choice.index < 0.0).count()
     ));
@@ -116,8 +116,8 @@ pub fn fit(
     Ok(draft.finish(details, estimates(patients, &analysis)))
 }
 
-/// The arm whose average effect over every other has an interval above 0. All of those tests must
-/// reject, so they need no allowance for their number.
+/// The arm whose average effect over every other arm has an interval above 0. This is an
+/// intersection–union test, so it needs no correction for multiplicity.
 fn best_arm(arm_count: u8, effects: &[Estimate]) -> Option<u8> {
     let winner = |(pair, effect): ([u8; 2], &Estimate)| {
         page::is_treatment_better(effect).map(|second| pair[usize::from(second)])

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::findings::{Draft, Findings, Request};
 
-/// The controls and the treated.
+/// The arm numbers of the controls and the treated.
 const PAIR: [u8; 2] = [0, 1];
 
 pub fn fit(

@@ -1,4 +1,4 @@
-//! Refusals and doubts in the table's own words, with the flags that mend them.
+//! Errors and warnings in terms of the user's columns, with the flags that remedy them.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use super::patients::ItrPatients;
 use crate::read::coding::Coded;
 use crate::read::levels::Levels;
 
-/// Places a refusal in the table.
+/// Turns a refusal to fit into an error at its place in the table.
 pub fn refusal(patients: &ItrPatients<'_>, error: ItrError) -> TableError {
     let at_row = |row: usize, horizon: f64, [problem, rank, remedy]: [&str; 3]| {
         let message = format!(
@@ -79,7 +79,7 @@ fn worded(patients: &ItrPatients<'_>, doubt: &Doubt) -> String {
     }
 }
 
-/// All that a reader of the analysis should be told, but for the method's flag.
+/// The warnings about an analysis, apart from the method's flag.
 pub fn of_analysis(patients: &ItrPatients<'_>, horizon: Horizon, doubts: &[Doubt]) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Horizon::EndOfArm(_, arm) = horizon {
@@ -90,7 +90,7 @@ pub fn of_analysis(patients: &ItrPatients<'_>, horizon: Horizon, doubts: &[Doubt
     warnings
 }
 
-/// What someone who has only the saved rule should be told, but for the method's flag.
+/// The cautions that are saved with the rule, apart from the method's flag.
 pub fn of_rule(
     patients: &ItrPatients<'_>,
     [no_effect, no_heterogeneity]: [&Estimate; 2],

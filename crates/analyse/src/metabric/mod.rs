@@ -18,16 +18,18 @@ use crate::itr::{labels, page, plots, warnings};
 pub use shuffles::Shuffles;
 
 survlab_core::options! {
-    /// How much to resample.
+    /// The options of `survlab metabric`.
     MetabricOptions {
-        /// Resamples for intervals; 0 for none.
+        /// The number of resamples for intervals; 0 for none.
         resamples: usize = 200 => Kind::RESAMPLES,
-        /// Repeat both analyses this often with the outcomes shuffled among patients; 0 for none.
+        /// The number of times to repeat both analyses with the outcomes permuted among the
+        /// patients; 0 for none.
         shuffles: usize = 200 => Kind::Count(0, 65_535),
     }
 }
 
-/// The three analyses. The tests and the findings' estimates are the default one's.
+/// The details of the supervised, semi-supervised and default analyses. The tests and the estimates
+/// are from the default analysis.
 #[derive(Debug, Serialize)]
 #[allow(missing_docs)]
 pub struct MetabricDetails {
@@ -44,9 +46,9 @@ pub struct MetabricDetails {
 /// One analysis's rule.
 #[derive(Debug, Serialize)]
 pub struct MetabricRule {
-    /// Its coefficients, for the paper's coding.
+    /// The rule's coefficients, for the paper's coding of the covariates.
     pub coefficients: Vec<Estimate>,
-    /// How many patients it treats.
+    /// The number of patients whom the rule treats.
     pub recommended: u64,
 }
 

@@ -18,7 +18,8 @@ const COVARIATES: [(&str, &str); 6] = [
 ];
 const CONTINUOUS: usize = 3;
 
-/// A patient whose relapse status is unknown stays, unlabelled, as the paper's totals need.
+/// The formula of the labelled rows. A patient whose relapse status is unknown is kept as
+/// unlabelled, which gives the paper's totals.
 const LABELLED: &str = r#"Chemotherapy == "NO" & `Hormone Therapy` == "NO"
     & !is.na(`Relapse Free Status`) & !is.na(`Relapse Free Status (Months)`)"#;
 
@@ -42,7 +43,9 @@ pub fn read<'a>(table: &'a DataTable, request: &'a Request) -> Result<ItrPatient
     ItrPatients::read(table, &roles, request)
 }
 
-/// Continuous covariates standardised over all rows, and indicators as ±1.
+/// The sample with continuous covariates standardised over all rows, and indicators as ±1. With
+/// this coding the printed coefficients give the printed counts of recommendations, to within one
+/// patient.
 pub fn coded_as_in_the_paper(sample: &ItrSample) -> ItrSample {
     let mut covariates = Covariates::new(sample.rows());
     for (index, column) in sample.covariates().columns().iter().enumerate() {

@@ -1,5 +1,5 @@
-//! What each analysis finds when the outcomes are dealt out at random, so that there is nothing
-//! to find.
+//! What each analysis finds when the outcomes are permuted among the patients, so that treatment
+//! has no effect.
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
@@ -22,7 +22,8 @@ pub struct Shuffles {
 }
 
 impl Shuffles {
-    /// `rule` is what the options `papers` give on the real outcomes.
+    /// Repeats both analyses on permuted outcomes. `rule` is what the options `papers` give on the
+    /// real outcomes.
     pub(super) fn run(
         sample: &ItrSample,
         papers: &ItrOptions,

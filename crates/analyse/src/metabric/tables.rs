@@ -33,7 +33,7 @@ const PRINTED_TABLE_3: [(&str, [[f64; 3]; 7]); 2] = [
     ),
 ];
 
-/// Table 4 as printed: those advised radiotherapy, and those not.
+/// Table 4 as printed: the numbers of patients with and without a recommendation of radiotherapy.
 const PRINTED_TABLE_4: [[u64; 2]; 2] = [[752, 1107], [762, 1097]];
 
 /// Estimate, SE and p-value for each term, under a heading.
@@ -44,7 +44,7 @@ fn printed(method: usize) -> Block {
     (format!("{name}, printed"), figures.to_vec())
 }
 
-/// With the paper's p-value, 2 − 2Φ(|Est|/SE).
+/// The estimates and SEs of a fit, each with the paper's p-value, 2 − 2Φ(|Est|/SE).
 fn computed(heading: String, analysis: &RuleFit) -> Block {
     let figures = |term: &Estimate| {
         let se = term.se.unwrap_or(f64::NAN);
@@ -70,7 +70,7 @@ fn table_3(title: &str, terms: &[Estimate], blocks: &[Block]) -> Table {
     table
 }
 
-/// `fits` are the supervised and the semi-supervised one.
+/// Table 3 beside our `fits`, the supervised and the semi-supervised one.
 pub fn under_the_papers_assumptions(fits: [&RuleFit; 2]) -> Table {
     let blocks = [0, 1].map(|method| {
         let heading = format!("{}, here", PRINTED_TABLE_3[method].0);
@@ -81,8 +81,8 @@ pub fn under_the_papers_assumptions(fits: [&RuleFit; 2]) -> Table {
     table.note(
         "Radiotherapy is taken to have probability 0.5 for everyone, and labels to be missing \
          completely at random. Age, size and TMB are standardised; the others are ±1, with \
-         mastectomy as 1. The p-values are the paper's, on coefficients scaled to length 1: they \
-         can be small when treatment has no effect.",
+         mastectomy as 1. The p-values are the paper's, on normalised coefficients: they can be \
+         small when treatment has no effect.",
     );
     table
 }
@@ -90,9 +90,10 @@ pub fn under_the_papers_assumptions(fits: [&RuleFit; 2]) -> Table {
 pub fn by_the_default_analysis(ours: &RuleFit) -> Table {
     let blocks = [printed(0), printed(1), computed("Default".into(), ours)];
     let mut table = table_3("Table 3 by the default analysis", &ours.direction, &blocks);
-    // A coefficient is no test of a modifier, so the last column gives its unit length instead.
+    // A coefficient does not test effect modification, so the normalised coefficient replaces the
+    // p-value.
     table.columns.pop();
-    (table.columns).push(vec!["Default".into(), "At length 1".into()]);
+    (table.columns).push(vec!["Default".into(), "Normalised".into()]);
     for (row, unit) in table.rows.iter_mut().zip(&ours.direction) {
         row.pop();
         row.push(Cell::number(unit.estimate, Format::Decimals(3)));
@@ -112,7 +113,7 @@ pub fn treated(rule: &Rule, sample: &ItrSample) -> u64 {
         .sum()
 }
 
-/// `fits` are the supervised, the semi-supervised and the default one.
+/// Table 4 beside our `fits`: the supervised, the semi-supervised and the default one.
 pub fn recommendations(sample: &ItrSample, fits: [&RuleFit; 3]) -> Table {
     let counts = |rule: &Rule| {
         let yes = treated(rule, sample);

@@ -9,31 +9,31 @@ use super::model;
 use super::page::Fitted;
 use super::recording::Recording;
 
-/// The fit as a whole.
+/// The details of a U-shaped fit, beside its estimates.
 #[derive(Debug, Serialize)]
 pub struct UShapeDetails {
     /// Whether the data support a U shape in every group.
     pub u_shape_supported: bool,
-    /// `common-slope` or `subgroup`.
+    /// The model's name: `common-slope` or `subgroup`.
     pub model: &'static str,
     /// The curves averaged, with a turning point for each group whose critical point is reported.
     pub curves: Vec<Candidate>,
     /// The concordance of the index of `mce` in the sample, unless entry is delayed.
     pub c_index: Option<f64>,
-    /// Risk means an event by this time.
+    /// The time by which an event counts towards the risk.
     pub horizon: f64,
     /// With delayed entry, risk is that of a patient who is free of the event at this time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub risk_from: Option<f64>,
-    /// The covariates of the patient in question.
+    /// The covariate profile for which the estimates are given.
     pub at: BTreeMap<String, f64>,
     /// The degrees of freedom of each covariate that was given a spline.
     pub splines: BTreeMap<String, usize>,
-    /// The resamples tried.
+    /// The number of bootstrap resamples that were drawn.
     pub resamples: usize,
-    /// Those that could not be refitted.
+    /// The number of resamples that could not be refitted.
     pub failed_resamples: usize,
-    /// Each subgroup, or the one group.
+    /// The evidence in each subgroup, or in the whole sample if there are no subgroups.
     pub groups: Vec<Group>,
     /// How finely the biomarker is recorded.
     pub biomarker: Recording,
@@ -46,16 +46,17 @@ pub struct Group {
     pub level: Option<String>,
     /// Whether each arm shows its own slope.
     pub u_shape_supported: bool,
-    /// If not, why.
+    /// Why a U shape is not supported, if it is not.
     pub objection: Option<String>,
-    /// The two arms.
+    /// The events and the Wald statistic on each arm.
     #[serde(flatten)]
     pub screen: Screen,
-    /// Whether one arm of `mce` is flat beside the other.
+    /// Whether b₁ of `mce` is at a bound of the search, as when one arm is nearly flat.
     pub slope_at_bound: bool,
     /// The range of the critical point of `mce` over its searches, where one is reported.
     pub search_spread: Option<(f64, f64)>,
-    /// Its range over indices with as high a concordance.
+    /// The range of the critical point of `mce` over indices whose concordance is as high as the
+    /// fit's.
     pub flat_top: Option<(f64, f64)>,
     /// The share of resamples whose critical region was empty.
     pub share_of_empty_regions: Option<f64>,

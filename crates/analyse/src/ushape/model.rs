@@ -9,8 +9,8 @@ use survlab_report::Format;
 use crate::read::columns::in_formula;
 use crate::text::FIGURE;
 
-/// The significant digits of a critical point: four, and one more for each that all values of
-/// the biomarker have in common, as those of blood pH do.
+/// The significant digits of a critical point: four, and one more for each leading digit that all
+/// values of the biomarker share, as with blood pH.
 pub fn digits(biomarker: &[f64]) -> usize {
     let (low, high) = range(biomarker);
     4 + libm::log10(low.abs().max(high.abs()) / (high - low)) as usize
@@ -40,10 +40,10 @@ pub fn splines(splines: &[(&str, usize)], averaged: bool) -> String {
         .map(|(name, freedom)| format!("{} ({freedom} df)", in_formula(name)));
     let models = match averaged {
         true => "Every Cox model here has",
-        false => "The index is straight in each covariate, but the Cox models of the arms have",
+        false => "The index is linear in each covariate, but the Cox models of the arms have",
     };
     format!(
-        "{models} a natural spline in {}, which fits better than a line by AIC.",
+        "{models} a natural spline in {}, which fits better than a line by AICc.",
         joined(listed, " and ")
     )
 }
@@ -77,7 +77,7 @@ pub fn paragraphs(
     let curved = |(name, _): &(&str, usize)| format!(" + spline({})", in_formula(name));
     let splines = String::from_iter(averaged.unwrap_or_default().iter().map(curved));
     let role = if averaged.is_some() {
-        "is the V among the curves"
+        "is the V among the averaged curves"
     } else {
         "was fitted"
     };

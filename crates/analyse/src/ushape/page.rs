@@ -1,4 +1,4 @@
-//! What a fit may claim, in sentences and tables. Without support for a U it claims no minimum.
+//! The sentences and tables of a U-shaped fit. Without support for a U, no minimum is reported.
 
 use survlab_core::sample::{Subjects, UShapeSample};
 use survlab_core::{Estimate, Failure, Fit};
@@ -12,19 +12,19 @@ use super::model;
 use crate::findings::Draft;
 use crate::text::{FIGURE, estimates_table};
 
-/// A fit, with all that it was asked.
+/// A fit, with the questions that were put to it.
 pub struct Fitted<'a> {
-    /// The patients whose biomarker is not far out.
+    /// The patients whose biomarker is not an outlier.
     pub sample: &'a UShapeSample,
     pub questions: &'a Questions,
     pub options: &'a UShapeOptions,
-    /// The answers of the method that was asked for.
+    /// The estimates of the chosen method.
     pub fit: &'a Answers,
-    /// The V of that method.
+    /// The V that the chosen method fitted.
     pub vee: &'a Index,
-    /// `None` if entry is delayed.
+    /// The maximum C-index fit; `None` if entry is delayed.
     pub mce: Option<&'a Mce>,
-    /// The averaged curves, if the answers are theirs.
+    /// The averaged curves, if the chosen method is `averaged`.
     pub curves: Option<&'a Curves>,
     pub horizon: f64,
     /// The significant digits of an estimate.
@@ -87,7 +87,7 @@ impl<'a> Fitted<'a> {
         groups.map_or(String::new(), |_| format!(" for {}", self.label(group)))
     }
 
-    /// One paragraph for each group.
+    /// Whether a U is supported, in one paragraph for each group.
     pub fn verdicts(&self) -> Vec<String> {
         let at = &self.questions.at;
         let patient = model::values(&[&at.left, &at.right]);
@@ -147,7 +147,7 @@ impl<'a> Fitted<'a> {
             }
             let mut table = estimates_table(self.figure(), title, "Parameter", &parameters);
             table.note(
-                "Only the order of H is identified: b1 is a ratio of slopes, not a hazard ratio.",
+                "Only the ranking of H is identified: b1 is a ratio of slopes, not a hazard ratio.",
             );
             table.notes.extend(references);
             draft.table(table);
@@ -219,9 +219,12 @@ impl<'a> Fitted<'a> {
             let kind = match self.options.interval {
                 Interval::Percentile => "Percentile intervals",
                 Interval::Delta if self.curves.is_some() => {
-                    "Normal intervals for critical points, percentile for the rest,"
+                    "Normal intervals for critical points, and percentile intervals for the rest,"
                 }
-                Interval::Delta => "Delta intervals for critical points, percentile for the rest,",
+                Interval::Delta => {
+                    "Delta-method intervals for critical points, and percentile intervals for the \
+                     rest,"
+                }
             };
             table.note(format!(
                 "{kind} from {count} resamples, of which {failed} failed."
@@ -252,22 +255,22 @@ impl<'a> Fitted<'a> {
             let weight = Cell::number(curve.weight, Format::Percent(1));
             let points = self.critical_points().map(|(group, _)| {
                 let point = curve.turning_points[group];
-                point.map_or(Cell::text("does not turn"), |it| {
+                point.map_or(Cell::text("no interior minimum"), |it| {
                     Cell::number(it, self.figure())
                 })
             });
             table.push([Cell::text(&curve.curve), weight].into_iter().chain(points));
         }
         table.note(
-            "Each is a Cox model, weighted by its AIC. The critical point is the weighted mean \
-             over those that turn.",
+            "Each curve is a Cox model, weighted by its AICc. The critical point is the weighted \
+             mean of the lowest points that lie inside the data.",
         );
         table
     }
 
     /// The critical point by each search, and by the Cox models.
     fn comparison(&self) -> Table {
-        let title = "Other ways to the critical point";
+        let title = "The critical point by other methods";
         let mut table = self.by_group(title, &["Method"], "Critical point");
         let mut row = |name: String, cell: &dyn Fn(usize) -> Cell| {
             let cells = self.critical_points().map(|(group, _)| cell(group));
@@ -308,7 +311,7 @@ impl<'a> Fitted<'a> {
         table
     }
 
-    /// The fit of `mce`, if the answers are its own.
+    /// The fit of `mce`, if that is the chosen method.
     fn own_mce(&self) -> Option<&'a Mce> {
         self.mce.filter(|_| self.curves.is_none())
     }

@@ -1,4 +1,5 @@
-//! From a table and the columns that the user named to a sample, and the patient in question.
+//! From a table and the columns that the user named to a sample, and the covariate profile to
+//! report on.
 
 use survlab_core::options::Kind;
 use survlab_core::sample::{Outcomes, SampleError, Subgroups, Subjects, UShapeSample};
@@ -16,39 +17,45 @@ use crate::read::levels::{Levels, typed_key};
 use crate::read::{COLUMN, COVARIATES, INDICATOR, MEASURE, columns};
 
 survlab_core::options! {
-    /// What each column is for, and what is asked of the fit.
+    /// The columns that `fit ushape` reads, and the estimates that are asked for.
     UShapeRoles {
         /// The follow-up time, such as months or 'end - start'.
         time: String = String::new() => MEASURE,
-        /// 1 for an event and 0 for censoring; or name the value that means an event.
+        /// The event indicator: 1 for an event and 0 for censoring, or name the value that means an
+        /// event.
         event: String = String::new() => INDICATOR,
-        /// The time after which a patient is at risk, on the scale of --time: with age as the time
-        /// scale, the age at enrolment.
+        /// The time of delayed entry (left truncation), on the scale of --time: with age as the
+        /// time scale, the age at enrolment. Rows whose time is not after their entry are dropped.
         entry: Option<String> = None => MEASURE,
         /// The measurement whose value of lowest risk is sought.
         biomarker: String = String::new() => MEASURE,
         /// Covariates that move the risk, but not the critical point, separated by commas. Text is
         /// categorical; so is factor(COL), and COL=VALUE is an indicator.
         covariates: Vec<String> = Vec::new() => COVARIATES,
-        /// Covariates of the falling arm; they move the critical point.
+        /// Covariates of the falling arm of the U. They move the critical point.
         left: Vec<String> = Vec::new() => COVARIATES,
-        /// Covariates of the rising arm; one may be on the left too.
+        /// Covariates of the rising arm of the U. They move the critical point, and may be on the
+        /// falling arm too.
         right: Vec<String> = Vec::new() => COVARIATES,
         /// Give each value of this column its own critical point and right slope.
         subgroups: Option<String> = None => COLUMN,
-        /// The patient to report on; naming the biomarker asks for survival there. What is not
-        /// named is at its median, or its commonest category.
+        /// The covariate profile to report on, such as age=60,sex=f. Other covariates are at their
+        /// median or commonest category. Naming the biomarker adds survival at that value.
         at: Vec<String> = Vec::new() => Kind::List(&Kind::Form("COL=VALUE,...")),
-        /// Risk means an event by this time; the median of the times, if unset.
+        /// Risks are those of an event by this time, which is the median of the times if unset. It
+        /// affects the curve, survival and the region, but not the critical point.
         horizon: Option<f64> = None => Kind::POSITIVE,
         /// With --entry, risk is that of a patient who is free of the event at this time; the
         /// median time of entry, if unset.
         risk_from: Option<f64> = None => Kind::NOT_NEGATIVE,
-        /// Find the biomarker values whose risk is at most this, a fraction such as 0.1.
+        /// Add the critical region: the biomarker values whose risk is at most this, a fraction
+        /// such as 0.1.
         risk_limit: Option<f64> = None => Kind::PROBABILITY,
-        /// Spread each biomarker value at random within its recording step.
+        /// Move each biomarker value at random by up to half its recording step, to see how much
+        /// rounding matters.
         jitter: bool = false,
-        /// A V and smooth curves, averaged by their fit; or the V with the largest C-index.
+        /// The estimator. "averaged" weights a V and smooth Cox curves by AICc; "mce" finds the V
+        /// with the largest C-index.
         method: Method = Method::Averaged,
     }
 }
@@ -69,7 +76,7 @@ impl UShapeRoles {
     }
 }
 
-/// A sample, with the way back to the user's rows and words.
+/// A sample, with the table rows and the names by which messages refer to it.
 pub struct UShapePatients<'a> {
     pub sample: UShapeSample,
     pub cohort: Cohort<'a>,
@@ -78,9 +85,9 @@ pub struct UShapePatients<'a> {
     pub entry: Option<Vec<f64>>,
 }
 
-/// The patient in question.
+/// The covariate profile for which the estimates are given.
 pub struct Profile {
-    /// One row for each group.
+    /// The profile, with one row for each group.
     pub subjects: Subjects,
     /// Whether the user gave the biomarker's value.
     pub has_biomarker: bool,
@@ -150,9 +157,9 @@ impl<'a> UShapePatients<'a> {
         let (subjects, rows) = (&self.sample.subjects(), &self.cohort.kept);
         let first = (0..rows.len()).find(|&row| bulk.get(row) != Some(&row))?;
         Some(format!(
-            "`{}` is over {FENCE} interquartile ranges beyond its quartiles on {} of the rows, first \
-             at {} ({}); they count in the C of `mce`, but in no Cox fit or risk curve. If such a \
-             value is a code for unknown, name it with --missing",
+            "`{}` is over {FENCE} interquartile ranges beyond its quartiles on {} of the rows, \
+             first at {} ({}); they count in the C-index of `mce`, but in no Cox fit or risk \
+             curve. If such a value is a code for unknown, name it with --missing",
             subjects.biomarker_name,
             rows.len() - bulk.len(),
             self.cohort.table.place(rows[first]),

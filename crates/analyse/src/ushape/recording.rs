@@ -11,9 +11,9 @@ const STEP: Format = Format::Significant(2);
 /// How finely the biomarker is recorded.
 #[derive(Debug, serde::Serialize)]
 pub struct Recording {
-    /// Its different values.
+    /// The number of distinct values of the biomarker.
     pub distinct: usize,
-    /// Their distance apart near each group's critical point, where that is reported.
+    /// The gap between neighbouring values near each group's critical point, where one is reported.
     pub steps: Vec<Option<f64>>,
 }
 

@@ -14,7 +14,8 @@ use crate::vector;
 const MARGIN: f64 = 0.02;
 /// A covariate is skewed when one tail reaches this many times as far as the other.
 const SKEWED: f64 = 2.0;
-/// A value is wild, as a code for "missing" is, this many such ranges from the median.
+/// A value is extreme, as a code for "missing" often is, when it lies this many times the range
+/// between those quantiles from the median.
 const WILD: f64 = 5.0;
 /// Knots are thinned to keep the splines of all covariates within this many columns.
 const MOST_SPLINE_COLUMNS: usize = 120;
@@ -25,7 +26,7 @@ const MOST_FACTORS: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Constant,
-    /// All linear terms at once, for many weak effects.
+    /// All linear terms with one shared ridge weight, which suits many weak effects.
     Dense,
     Linear,
     /// A skewed covariate on its logarithmic scale.
@@ -34,7 +35,7 @@ pub(super) enum Kind {
     Product,
 }
 
-/// What a column after the linear ones is.
+/// The definition of a column that follows the linear ones.
 #[derive(Clone)]
 enum Term {
     Curve {
@@ -45,8 +46,9 @@ enum Term {
     Product([usize; 2]),
 }
 
-/// The columns 1 and x, standardised, and then the curves and products, with a mean square of
-/// about 1 for each group.
+/// The candidate columns of an additive model: 1 and x, standardised, and then the curves and
+/// products, with a mean square of about 1 for each group. A spline has n^0.29 knots, from 4 to 10,
+/// and no linear part; its ridge penalty is ∫f″².
 pub(crate) struct Basis {
     pub columns: Vec<Vec<f64>>,
     /// The columns that share a ridge weight.
@@ -95,7 +97,7 @@ impl Basis {
         basis
     }
 
-    /// The same terms on these `rows`, of which some may repeat.
+    /// This basis on these `rows`, of which some may repeat.
     pub fn select(&self, rows: &[usize]) -> Self {
         let select = |column: &Vec<f64>| rows.iter().map(|&row| column[row]).collect();
         Self {

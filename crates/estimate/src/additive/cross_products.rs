@@ -4,12 +4,13 @@
 use nalgebra::DMatrix;
 use survlab_core::vector::{Lanes, Unit, WIDTH, on_lanes};
 
-/// So many rows of a tile's columns stay in the first cache while the other columns pass.
+/// The number of rows in a block. A tile's columns of this length stay in the L1 cache while the
+/// other columns pass.
 const BLOCK: usize = 512;
 /// A tile of the result has this many rows and columns. Its sums share their loads.
 const TILE: [usize; 2] = [3, 4];
 
-/// The matrix of `left[j]` · `right[k]`. If it `is_symmetric`, only its lower triangle is whole.
+/// The matrix of `left[j]` · `right[k]`. If it `is_symmetric`, only its lower triangle is complete.
 pub(super) fn cross_products(
     left: &[&[f64]],
     right: &[Vec<f64>],

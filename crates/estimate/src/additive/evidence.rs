@@ -19,7 +19,8 @@ use crate::vector::{add_multiple, dot, dots};
 /// Passes over the groups. A second lets a term leave that a later one has made needless.
 const PASSES: usize = 2;
 
-/// The new weight of each column. `likelihood` is at the `solution`.
+/// The updated ridge weight of each column. `likelihood` must have been evaluated at the
+/// `solution`.
 pub(super) fn ridges(
     terms: &Terms,
     likelihood: &mut impl Likelihood,
@@ -45,7 +46,7 @@ pub(super) fn ridges(
         let columns = group.columns.clone();
         columns.clone().for_each(|column| posterior.remove(column));
         let (score, information) = posterior.given_the_rest(columns.start, block);
-        // What the others explain to within rounding has nothing of its own.
+        // A group that the others explain to within rounding error is left out.
         let ridge = match group.price {
             Some(price) if information.trace() > 1e-7 * block.trace().max(1.0) => {
                 best_ridge(&score, &information, price).max(terms.least_ridge)
@@ -74,7 +75,8 @@ fn contenders<'a>(terms: &'a Terms, slopes: &[f64]) -> Vec<&'a Group> {
     terms.groups.iter().filter(contends).collect()
 }
 
-/// Exact for one column. For several, the best of a grid, since there may be two maxima.
+/// The ridge weight that maximises the evidence. It is exact for one column. For several it is the
+/// best on a grid, since there may be two maxima.
 fn best_ridge(score: &[f64], information: &DMatrix<f64>, price: f64) -> f64 {
     let (size, trace) = (score.len(), information.trace());
     if let [score] = score {
@@ -104,7 +106,7 @@ struct Posterior<'a, L> {
     likelihood: &'a mut L,
     /// The columns for which b and H are worked out.
     columns: Vec<usize>,
-    /// b.
+    /// The linear term b of the quadratic log-likelihood.
     linear: Vec<f64>,
     /// The rows of H; empty until needed.
     rows: Vec<Vec<f64>>,
@@ -116,7 +118,7 @@ struct Posterior<'a, L> {
 }
 
 impl<'a, L: Likelihood> Posterior<'a, L> {
-    /// `slopes` is the gradient in the predictor.
+    /// The posterior at a solution, where `slopes` is the gradient in the predictor.
     fn new(
         terms: &'a Terms<'a>,
         columns: Vec<usize>,
@@ -125,7 +127,7 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
         mut slopes: Vec<f64>,
     ) -> Self {
         let mut scratch = slopes.clone();
-        likelihood.bend(&solution.predictor, &mut scratch);
+        likelihood.times_negative_hessian(&solution.predictor, &mut scratch);
         add_multiple(&mut slopes, 1.0, &scratch);
         let mut linear = vec![0.0; terms.columns.len()];
         let chosen = select(terms, columns.iter().copied());
@@ -145,7 +147,7 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
         }
     }
 
-    /// The part of H that is a group's own.
+    /// The diagonal block of H for a group's `columns`.
     fn block(&mut self, columns: Range<usize>) -> DMatrix<f64> {
         let (first, rows) = (columns.start, &self.rows[columns.clone()]);
         match rows.iter().any(Vec::is_empty) {
@@ -174,7 +176,7 @@ impl<'a, L: Likelihood> Posterior<'a, L> {
         ((0..size).map(score).collect(), information)
     }
 
-    /// Takes into use those of `columns` whose entry in `ridges` is finite.
+    /// Adds to the posterior each of `columns` whose entry in `ridges` is finite.
     fn add_all(&mut self, columns: Range<usize>, ridges: &[f64]) {
         let columns = columns.filter(|&column| ridges[column].is_finite());
         let new = Vec::from_iter(columns.clone().filter(|&it| self.rows[it].is_empty()));

@@ -11,21 +11,22 @@ use crate::vector;
 
 /// The ridge weights are learned at most this often. After that only marginal terms change.
 const MOST_ROUNDS: usize = 3;
-/// Enough for a coefficient that only a slight ridge keeps from infinity.
+/// The limit on Newton steps. It suffices even for a coefficient that only a slight ridge keeps
+/// finite.
 const MOST_STEPS: usize = 40;
 
 /// The ridge weight λ of a group of columns, whose penalty is λ Σθ²/2.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Penalty {
-    /// Given; infinite for a term that is left out.
+    /// A fixed weight, which is infinite for a term that is left out.
     Fixed(f64),
-    /// Learned, with each degree of freedom priced at this much χ², or at log(m) more among m
-    /// terms of its kind, and never below 1. At 1 it is empirical Bayes.
+    /// A weight that is learned from the data. Each degree of freedom costs this much χ², plus
+    /// log(m) among m terms of its kind, and at least 1. A cost of 1 is empirical Bayes.
     Learned(f64),
 }
 
 impl Penalty {
-    /// Next to none: it keeps a coefficient finite when a group has no events.
+    /// A negligible penalty, which keeps a coefficient finite when a group has no events.
     pub const SLIGHT: Self = Self::Fixed(0.01);
     pub const ABSENT: Self = Self::Fixed(f64::INFINITY);
 }
@@ -45,7 +46,7 @@ pub(super) struct Group {
 pub(crate) struct Terms<'a> {
     pub(super) columns: Vec<Cow<'a, [f64]>>,
     pub(super) groups: Vec<Group>,
-    /// For each column.
+    /// The ridge weight of each column.
     pub(super) ridges: Vec<f64>,
     /// Linear terms, of which a second copy will have one weight for all.
     shared: Vec<(Range<usize>, Penalty)>,
@@ -66,7 +67,8 @@ pub(crate) struct Tuned {
 
 /// The maximum of a penalised likelihood.
 pub(crate) struct Solution {
-    /// One for each column, in the order in which they were added; 0 if it is not in use.
+    /// The coefficient of each column, in the order in which they were added; 0 if it is not in
+    /// use.
     pub theta: Vec<f64>,
     pub predictor: Vec<f64>,
     pub tuned: Tuned,
@@ -219,7 +221,7 @@ impl<'a> Terms<'a> {
         all.filter(|&j| self.ridges[j].is_finite()).collect()
     }
 
-    /// The derivative of the Jacobian's term, and minus its second.
+    /// The first derivative of the Jacobian's term, and minus its second derivative.
     pub(super) fn of_jacobian(&self, theta: &[f64]) -> [f64; 2] {
         match self.jacobian > 0.0 {
             true => [self.jacobian / theta[0], self.jacobian / theta[0].powi(2)],

@@ -9,11 +9,12 @@ use crate::vector;
 /// The scale z on which a covariate x curves and enters products.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scale {
-    /// For a skewed or wild covariate, [a, b]: with v = (x − a)/b, t = sign(v) log(1 + |v|). Else t = x.
+    /// The constants [a, b] of a skewed covariate's logarithm: with v = (x − a)/b, t = sign(v)
+    /// log(1 + |v|). Without them t = x.
     pub log: Option<[f64; 2]>,
-    /// z = (t − centre)/spread.
+    /// The centre in z = (t − centre)/spread.
     pub centre: f64,
-    /// See `centre`.
+    /// The spread in z = (t − centre)/spread.
     pub spread: f64,
 }
 
@@ -38,19 +39,19 @@ pub struct Curve {
     pub scale: Scale,
     /// The coefficient of z.
     pub slope: f64,
-    /// Ascending values of z.
+    /// The knots, as ascending values of z.
     pub knots: Vec<f64>,
-    /// One for each knot.
+    /// The coefficient of |z − knot|³ for each knot.
     pub weights: Vec<f64>,
 }
 
 impl Curve {
-    /// Whether it is 0 everywhere.
+    /// Whether the curve is 0 everywhere.
     pub fn is_zero(&self) -> bool {
         self.slope == 0.0 && self.weights.iter().all(|&weight| weight == 0.0)
     }
 
-    /// Adds its value at each of `z` to `sums`.
+    /// Adds the curve's value at each of `z` to `sums`.
     pub(super) fn add_to(&self, z: &[f64], sums: &mut [f64]) {
         let (Some(&first), Some(&last)) = (self.knots.first(), self.knots.last()) else {
             return vector::add_multiple(sums, self.slope, z);
@@ -71,12 +72,12 @@ impl Curve {
     }
 }
 
-/// coefficient · z_j · z_k.
+/// An interaction of two covariates: coefficient · z_j · z_k.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Product {
     /// The positions j and k of two covariates, from 0.
     pub of: [usize; 2],
-    /// Its coefficient.
+    /// The product's coefficient.
     pub coefficient: f64,
 }
 
@@ -85,9 +86,9 @@ pub struct Product {
 pub struct Additive {
     /// β, the intercept first, in the covariates' own units.
     pub coefficients: Vec<f64>,
-    /// One for each covariate, or none for a function that is linear by its kind.
+    /// A curve for each covariate, or none for a linear function.
     pub curves: Vec<Curve>,
-    /// Those that are not 0.
+    /// The products whose coefficients are not 0.
     pub products: Vec<Product>,
 }
 
@@ -101,7 +102,7 @@ impl From<Vec<f64>> for Additive {
 }
 
 impl Additive {
-    /// Whether its parts fit together, as those from a file may not.
+    /// Whether the function's parts fit together, which those read from a file may not.
     pub fn is_whole(&self) -> bool {
         let is_whole = |curve: &Curve| {
             let Scale { log, spread, .. } = curve.scale;
@@ -120,7 +121,7 @@ impl Additive {
             && factors.all(|j| j < self.curves.len())
     }
 
-    /// Its value for each row. Columns are matched by position.
+    /// The function's value for each row. Columns are matched by position.
     ///
     /// # Panics
     /// If there is not one column for each coefficient after the intercept.
@@ -150,7 +151,7 @@ impl Additive {
         part
     }
 
-    /// What one of its products adds for each row.
+    /// The contribution of one `product` to the function, for each row.
     pub fn product(&self, product: &Product, covariates: &Covariates) -> Vec<f64> {
         let z = |j: usize| self.curves[j].scale.of(&covariates.columns()[j]);
         let [first, second] = product.of.map(z);
@@ -158,7 +159,7 @@ impl Additive {
         pairs.map(|(a, b)| product.coefficient * a * b).collect()
     }
 
-    /// The same function of `width` covariates, among which its own have these `positions`.
+    /// This function as one of `width` covariates, among which its own have these `positions`.
     pub(crate) fn widened(self, positions: &[usize], width: usize) -> Self {
         let flat = Curve {
             scale: Scale {
@@ -188,7 +189,7 @@ impl Additive {
         wide
     }
 
-    /// This times `factor`.
+    /// This function multiplied by `factor`.
     pub(crate) fn times(&self, factor: f64) -> Self {
         let mut scaled = self.clone();
         let of_curves = (scaled.curves.iter_mut())
@@ -208,7 +209,8 @@ impl Additive {
         scaled
     }
 
-    /// This plus `factor` times `other`. If both have curves, they are of one [`Basis`].
+    /// This function plus `factor` times `other`. If both have curves, they must come from one
+    /// [`Basis`].
     ///
     /// [`Basis`]: super::Basis
     pub(crate) fn plus(mut self, factor: f64, other: &Self) -> Self {

@@ -9,39 +9,39 @@ use crate::vector::multiply;
 
 /// A concave log-likelihood in a linear predictor with one value for each row.
 pub(crate) trait Likelihood {
-    /// Its value. The derivatives are then those at this `predictor`.
+    /// The log-likelihood at `predictor`. Later calls give the derivatives at this point.
     fn value(&mut self, predictor: &[f64]) -> f64;
 
     /// Sets `result` to the gradient.
     fn slopes(&mut self, result: &mut [f64]);
 
     /// Sets `result` to minus the Hessian times `column`.
-    fn bend(&mut self, column: &[f64], result: &mut [f64]);
+    fn times_negative_hessian(&mut self, column: &[f64], result: &mut [f64]);
 
     /// The information between the coefficients of `others`, by row, and of `columns`.
     fn cross(&mut self, columns: &[&[f64]], others: &[&[f64]]) -> DMatrix<f64> {
-        let bent = self.bent(columns);
-        cross_products(others, &bent, false)
+        let products = self.each_times_negative_hessian(columns);
+        cross_products(others, &products, false)
     }
 
-    /// That among `columns`; only its lower triangle is whole.
+    /// The information among the coefficients of `columns`. Only its lower triangle is complete.
     fn information(&mut self, columns: &[&[f64]]) -> DMatrix<f64> {
-        let bent = self.bent(columns);
-        cross_products(columns, &bent, true)
+        let products = self.each_times_negative_hessian(columns);
+        cross_products(columns, &products, true)
     }
 
     /// Minus the Hessian times each of `columns`.
-    fn bent(&mut self, columns: &[&[f64]]) -> Vec<Vec<f64>> {
-        let bend = |column: &&[f64]| {
+    fn each_times_negative_hessian(&mut self, columns: &[&[f64]]) -> Vec<Vec<f64>> {
+        let product = |column: &&[f64]| {
             let mut result = vec![0.0; column.len()];
-            self.bend(column, &mut result);
+            self.times_negative_hessian(column, &mut result);
             result
         };
-        columns.iter().map(bend).collect()
+        columns.iter().map(product).collect()
     }
 }
 
-/// Independent rows.
+/// A log-likelihood that is a sum over independent rows.
 pub(crate) struct Rows<F> {
     evaluate: F,
     slopes: Vec<f64>,
@@ -70,7 +70,7 @@ impl<F: Fn(&mut [f64], &mut [f64]) -> f64> Likelihood for Rows<F> {
         result.copy_from_slice(&self.slopes);
     }
 
-    fn bend(&mut self, column: &[f64], result: &mut [f64]) {
+    fn times_negative_hessian(&mut self, column: &[f64], result: &mut [f64]) {
         multiply(result, column, &self.curvatures);
     }
 }
@@ -141,7 +141,7 @@ impl Likelihood for Hazards {
         }
     }
 
-    fn bend(&mut self, column: &[f64], result: &mut [f64]) {
+    fn times_negative_hessian(&mut self, column: &[f64], result: &mut [f64]) {
         self.map(column, result, PartialLikelihood::bend);
     }
 }

@@ -1,4 +1,5 @@
-//! Penalised additive models: splines and products that enter only as far as the data ask.
+//! Penalised additive models, in which splines and products enter only as far as the data support
+//! them.
 //!
 //! A [`Basis`] offers groups of columns, [`Terms`] fits any [`Likelihood`] with a ridge weight
 //! for each group, and the result collapses to an [`Additive`] function of the covariates.

@@ -178,7 +178,7 @@ fn stratified_hazards_have_the_derivatives_of_their_value() {
     let mut result = vec![0.0; 60];
     likelihood.slopes(&mut result);
     assert!((dot(&result, &direction) - (above - below) / (2.0 * step)).abs() < 1e-4);
-    likelihood.bend(&direction, &mut result);
+    likelihood.times_negative_hessian(&direction, &mut result);
     let curvature = (2.0 * middle - above - below) / (step * step);
     assert!((dot(&result, &direction) - curvature).abs() < 1e-4);
 }

@@ -15,10 +15,10 @@ fn part(covariates: &Covariates, names: &[String]) -> Result<Covariates, Failure
     Ok(covariates.keep(names.iter().map(position).collect::<Result<Vec<_>, _>>()?))
 }
 
-/// What each coefficient of ψ = (α, β, θ) belongs to.
+/// The standardised covariates of incidence and latency, whose coefficients make up ψ = (α, β, θ).
 #[derive(Clone, Debug)]
 pub(super) struct Design {
-    /// `None` in a model without cure.
+    /// The covariates of the incidence part; `None` in a model without cure.
     pub incidence: Option<Standardised>,
     latency: Standardised,
 }
@@ -74,7 +74,7 @@ impl Design {
 
 /// Standardised columns, one for each coefficient of ψ.
 pub(super) struct Columns {
-    /// The intercept comes first. A model without cure has no columns here.
+    /// The columns of the incidence part, intercept first. A model without cure has none.
     pub incidence: Vec<Vec<f64>>,
     pub latency: Vec<Vec<f64>>,
 }

@@ -8,7 +8,7 @@ use super::options::{CureOptions, MOST_KNOTS};
 use super::origins::Origins;
 use super::solution::Solution;
 
-/// A time of follow-up is wild at this many times the 99th percentile.
+/// A follow-up time is an outlier when it exceeds this many times the 99th percentile.
 const WILD: f64 = 2.0;
 /// The model with no cure part also tries each span of its sieve cut into this many.
 const REFINEMENTS: [usize; 2] = [2, 4];
@@ -21,7 +21,8 @@ pub struct LikelihoodRatio {
     pub statistic: f64,
     /// The degrees of freedom.
     pub freedom: usize,
-    /// From χ², which is only a guide: "nobody is cured" is on the edge of the mixture.
+    /// The p-value from χ². It is approximate, since "nobody is cured" is on the boundary of the
+    /// mixture's parameter space.
     pub p_value: f64,
 }
 
@@ -37,7 +38,7 @@ impl LikelihoodRatio {
         }
     }
 
-    /// Whether the model with a cure fits better than chance explains.
+    /// Whether the test rejects the model with no cure part.
     pub fn rejects(&self) -> bool {
         self.p_value < Self::LEVEL
     }
@@ -55,16 +56,17 @@ pub struct CureEvidence {
     /// hazard that drops to a low level would pass for cure, only because few knots cannot follow it.
     /// It has 1 degree of freedom, or 2 if the last event's time is exact.
     pub without_covariates: LikelihoodRatio,
-    /// The interior knots that the model with no cure part took in that test.
+    /// The number of interior knots of the model with no cure part, in the test without covariates.
     pub knots_without_cure: usize,
-    /// Where it took more knots and was not rejected, the mixture may only have had too few.
-    /// This then tests the same model against a copy whose hazard stops at the last possible event.
+    /// A further test, made if the model with no cure part took extra knots and was not rejected,
+    /// since the mixture may only have had too few. It compares that model with a copy whose hazard
+    /// is 0 after the last possible event, on 2 degrees of freedom.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hazard_stops: Option<LikelihoodRatio>,
 }
 
 impl CureEvidence {
-    /// `mixture` is the maximum for the same arguments.
+    /// Makes the tests. `mixture` is the maximum of the cure model for the same arguments.
     pub(super) fn weigh(
         events: &[Interval],
         origins: &Origins,
@@ -102,7 +104,7 @@ impl CureEvidence {
         }
     }
 
-    /// Whether the test with covariates rejects, and one of those without.
+    /// Whether the test with covariates rejects, and so does one of the tests without covariates.
     pub fn suffices(&self) -> bool {
         let stops = self.hazard_stops.is_some_and(|test| test.rejects());
         self.with_covariates.rejects() && (self.without_covariates.rejects() || stops)
@@ -114,7 +116,7 @@ struct Uncured {
     solution: Solution,
     /// The interior knots that were asked for. Ties can leave fewer.
     knots: usize,
-    /// How many more it has than the mixture.
+    /// The number of knots that this fit has beyond the mixture's.
     extra_knots: usize,
 }
 
@@ -159,9 +161,10 @@ impl Uncured {
         self.solution.log_likelihood - self.extra_knots as f64
     }
 
-    /// A hazard that stops at τ has the likelihood of data whose follow-up ends there. If instead
-    /// it goes on at a steady rate, the gain is the cumulative hazard since the last event, a
-    /// standard exponential. Twice that is χ² on 2 degrees of freedom.
+    /// Tests this model against a copy whose hazard stops at τ. Such a hazard has the likelihood of
+    /// data whose follow-up ends there. If instead it goes on at a steady rate, the gain is the
+    /// cumulative hazard since the last event, a standard exponential. Twice that is χ² on 2
+    /// degrees of freedom.
     fn against_a_hazard_that_stops(
         &self,
         events: &[Interval],
@@ -188,7 +191,7 @@ fn last_event_is_exact(events: &[Interval], origins: &Origins) -> bool {
     last.is_some_and(|row| events[row].is_exact())
 }
 
-/// The maximum with no cure part and no covariates, on so many interior `knots`.
+/// The maximum with no cure part and no covariates, for this number of interior `knots`.
 fn without_cure(
     nearby: Option<&Solution>,
     events: &[Interval],
@@ -206,8 +209,9 @@ fn without_cure(
     Solution::find_from(nearby, events, origins, &columns, &options).ok()
 }
 
-/// The events with each wild censoring time brought back to the usual longest follow-up, if any
-/// is wild. Without a cure such a time is so unlikely that it alone would decide the tests.
+/// The events with each outlying censoring time moved back to the 99th percentile of follow-up;
+/// `None` if there is no outlier. Without a cure such a time is so unlikely that it alone would
+/// decide the tests.
 fn without_wild_follow_up(events: &[Interval], origins: &Origins) -> Option<Vec<Interval>> {
     let followed = |row: usize| events[row].left - origins.mean(row);
     let mut times = Vec::from_iter((0..events.len()).map(followed));

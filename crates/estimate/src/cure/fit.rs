@@ -170,7 +170,7 @@ impl CureFit {
         self.solution.log_likelihood
     }
 
-    /// The Newton steps taken.
+    /// The number of Newton steps taken.
     pub fn iterations(&self) -> usize {
         self.solution.iterations
     }
@@ -185,13 +185,14 @@ impl CureFit {
         self.follow_up
     }
 
-    /// The tests against the model with no cure part; `None` if this is that model.
+    /// The likelihood ratio tests against the model with no cure part; `None` if no cure part was
+    /// fitted.
     pub fn evidence(&self) -> Option<CureEvidence> {
         self.evidence
     }
 
-    /// The resamples behind the standard errors; 0 if those are not from a bootstrap. A fit
-    /// that diverges or is singular is not resampled.
+    /// The number of resamples behind the standard errors; 0 without a bootstrap. A fit that
+    /// diverges or is singular is not resampled.
     pub fn resamples_used(&self) -> usize {
         self.resamples_used
     }

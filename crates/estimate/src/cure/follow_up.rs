@@ -4,27 +4,28 @@ use survlab_core::sample::Interval;
 
 use super::origins::Origins;
 
-/// One event in this many is set aside. The very last event comes later as a sample grows,
-/// and would in the end deny any follow-up a plateau.
+/// The latest of every this many events is set aside. The very last event comes later as a sample
+/// grows, so without this no large sample would have a plateau.
 const EVENTS_PER_STRAGGLER: usize = 1000;
-/// For this many subjects on the plateau, one event's interval may reach into it.
+/// One event's interval may reach into the plateau for every this many subjects on it.
 const SUBJECTS_PER_LATE_EVENT: usize = 20;
 
 /// The evidence for a cure: subjects who were still free of the event when events had stopped.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct FollowUp {
-    /// The time from the origin by which events have ended, but for `late_events`.
+    /// The time from the origin by which all events have happened, except `late_events`.
     pub plateau_start: f64,
-    /// The events whose intervals allow a time after `plateau_start`.
+    /// The number of events whose intervals allow a time after `plateau_start`.
     pub late_events: usize,
-    /// The censored subjects.
+    /// The number of censored subjects.
     pub censored: usize,
-    /// Those of them who were followed past `plateau_start`.
+    /// The number of censored subjects who were followed past `plateau_start`.
     pub on_plateau: usize,
 }
 
 impl FollowUp {
-    /// Times run from each subject's mean origin. There must be an event.
+    /// Finds the plateau, with times measured from each subject's mean origin. There must be an
+    /// event.
     pub(super) fn measure(events: &[Interval], origins: &Origins) -> Self {
         let sorted = |censored: bool, end: fn(Interval) -> f64| {
             let rows = (0..events.len()).filter(|&row| events[row].is_censored() == censored);

@@ -3,7 +3,8 @@
 use super::design::Columns;
 use super::solution::Solution;
 
-/// A linear predictor beyond this, whose interval also holds 0, is on its way to infinity.
+/// A coefficient is taken to diverge if some subject's linear predictor is beyond ± this, and its
+/// interval contains 0.
 const EXTREME_PREDICTOR: f64 = 10.0;
 
 /// Why a fit's numbers cannot be taken at face value.
@@ -32,7 +33,7 @@ pub enum Doubt {
     UnstableBootstrap,
 }
 
-/// What is wrong with the maximum itself, given the information matrix's covariance.
+/// The doubts about the maximum itself, judged by the information matrix's covariance.
 pub(super) fn degeneracies(solution: &Solution, columns: &Columns, rows: usize) -> Vec<Doubt> {
     let (beta, theta) = solution.psi.split_at(columns.incidence.len());
     let diverges = |part: &[Vec<f64>], slopes: &[f64], weights: fn(&Columns, usize) -> Vec<f64>| {

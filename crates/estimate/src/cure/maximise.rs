@@ -14,7 +14,7 @@ const LEAST_CURVATURE: f64 = 1e-10;
 pub(super) struct Evaluation {
     pub value: f64,
     pub gradient: DVector<f64>,
-    /// Minus the Hessian.
+    /// The observed information, which is minus the Hessian.
     pub information: DMatrix<f64>,
 }
 

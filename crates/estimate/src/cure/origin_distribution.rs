@@ -6,10 +6,11 @@
 
 use survlab_core::sample::Interval;
 
-/// The points that stand for an origin known only to an interval. Those of a uniform origin
-/// have all but 1/`SLICES`² of its variance.
+/// The number of points that represent an interval-censored origin. For a uniform origin, the
+/// points have all but 1/`SLICES`² of its variance.
 pub(super) const SLICES: usize = 8;
-/// The steps end with one shorter than this, in standard errors of n known origins.
+/// The iteration stops after a step shorter than this, in standard errors of n known origins. That
+/// is a χ² distance of ¼ between the counts.
 const LEAST_STEP: f64 = 0.5;
 /// Rounding swamps differences below this share of the whole range, or of the whole mass.
 const RESOLUTION: f64 = 1e-10;
@@ -17,14 +18,14 @@ const RESOLUTION: f64 = 1e-10;
 /// A distribution whose density is constant between neighbouring `ends`.
 pub(super) struct OriginDistribution {
     ends: Vec<f64>,
-    /// P(X ≤ end).
+    /// P(X ≤ end) at each of `ends`.
     cdf: Vec<f64>,
     /// The mean of (X − the first end)·1{X ≤ end}.
     moments: Vec<f64>,
 }
 
 impl OriginDistribution {
-    /// `origins` must be finite, and there must be one.
+    /// Estimates the distribution from `origins`, which must be finite and not empty.
     pub fn fit(origins: &[Interval]) -> Self {
         // A known origin has a stretch of its own, as narrow as can be.
         let lefts = origins.iter().map(|it| it.left.min(it.right.next_down()));
@@ -46,7 +47,7 @@ impl OriginDistribution {
             }
         }
 
-        // In subjects, not shares. The first step shares each subject out by width.
+        // The masses count subjects. The first step spreads each subject evenly over its interval.
         let mut counts = ends.clone();
         step(&mut counts, &intervals, &known);
         while step(&mut counts, &intervals, &known) > LEAST_STEP * LEAST_STEP {}
@@ -60,8 +61,8 @@ impl OriginDistribution {
         Self { ends, cdf, moments }
     }
 
-    /// The means of equally likely slices of `interval`, in ascending order. It must lie in one
-    /// of those that were fitted.
+    /// The means of equally likely slices of `interval`, in ascending order. The interval must lie
+    /// within one of the fitted intervals.
     pub fn slices(&self, Interval { left, right }: Interval) -> [f64; SLICES] {
         let start = self.probability(left);
         let mass = (self.probability(right) - start) / SLICES as f64;
@@ -88,7 +89,7 @@ impl OriginDistribution {
         self.cdf[j] + share * (self.cdf[j + 1] - self.cdf[j])
     }
 
-    /// As `moments`, up to the quantile of `probability`.
+    /// The partial moment that `moments` holds, up to the quantile of `probability`.
     fn moment(&self, probability: f64) -> f64 {
         let (j, share) = locate(&self.cdf, probability);
         let mean = self.ends[j] - self.ends[0] + share * (self.ends[j + 1] - self.ends[j]) / 2.0;

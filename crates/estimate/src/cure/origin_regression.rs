@@ -11,11 +11,11 @@ use survlab_core::{Covariates, stats, tails};
 use super::origin_distribution::{OriginDistribution, SLICES};
 use crate::standardised::Standardised;
 
-/// The chance of finding a dependence where there is none, shared out among the tests.
+/// The family-wise level of the tests that the origins depend on a covariate.
 const LEVEL: f64 = 0.05;
-/// The rounds end with one that moves no coefficient of μ by this many standard errors.
+/// The iteration stops when no coefficient of μ moves by this many standard errors.
 const LEAST_STEP: f64 = 0.1;
-/// Where a whole group has one interval, σ would go on shrinking without end.
+/// The limit on iterations. Where a whole group has one interval, σ would shrink without end.
 const MOST_ROUNDS: usize = 12;
 /// The largest change in a subject's log σ in one round, which keeps the scoring steps stable.
 const LONGEST_STEP: f64 = 1.0;

@@ -10,9 +10,9 @@ use super::origin_regression::OriginRegression;
 survlab_core::choice! {
     /// How a fit treats an origin that is known only to an interval.
     OriginMethod {
-        /// It sums the likelihood over Turnbull's estimate of the origins' distribution.
+        /// Sums the likelihood over Turnbull's estimate of the origins' distribution.
         Turnbull = "sieve",
-        /// It takes the interval's midpoint as known, which shrinks θ when intervals are wide.
+        /// Takes the interval's midpoint as known, which attenuates θ when intervals are wide.
         Midpoint = "midpoint",
     }
 }
@@ -22,7 +22,7 @@ pub(super) struct Origins {
     points: Vec<f64>,
     /// Where each subject's points start, and where the last one's end.
     starts: Vec<usize>,
-    /// Whether their distribution was found to depend on the covariates.
+    /// Whether the origins' distribution was found to depend on the covariates.
     pub depend_on_covariates: bool,
 }
 

@@ -7,7 +7,7 @@ use survlab_core::{choice, stats};
 choice! {
     /// The survival of susceptible subjects after τ, the longest time to event that the data allow.
     Tail {
-        /// It is zero: whoever is free of the event after τ is cured.
+        /// Survival is zero: whoever is free of the event after τ is cured.
         Zero = "zero",
         /// Λ0 continues with its mean slope between the last interior knot and τ.
         Linear = "linear",
@@ -22,14 +22,16 @@ pub(super) struct Span {
     pub inverse_width: f64,
     pub finishing: f64,
     pub starting: f64,
-    /// Whether both go on rising after it at their mean slopes, as the linear tail has them.
+    /// Whether both I-splines go on rising after the span at their mean slopes, as in the linear
+    /// tail.
     pub continues: bool,
 }
 
 /// A time's place in a sieve.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Place {
-    /// The number of its span. The I-splines before that number are 1, and those after the next are 0.
+    /// The number of the span that holds the time. The I-splines before that number are 1, and
+    /// those after the next are 0.
     pub span: usize,
     /// The share of the span that has passed.
     pub passed: f64,
@@ -38,7 +40,7 @@ pub(super) struct Place {
 }
 
 impl Place {
-    /// M_k there.
+    /// The I-spline M_k at this place.
     #[inline]
     pub fn spline(&self, k: usize) -> f64 {
         [1.0, self.rising[0], self.rising[1], 0.0][(k + 1).saturating_sub(self.span).min(3)]

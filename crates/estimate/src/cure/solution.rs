@@ -13,7 +13,8 @@ use super::{CureOptions, Tail};
 
 /// The ascent ends within 1e-5 standard errors of the maximum.
 const TOLERANCE: f64 = 1e-10;
-/// The cumulative hazard at a start, for the subject followed longest, lest survival round to 0.
+/// The largest cumulative hazard at a starting value, which keeps the survival of the subject
+/// followed longest from rounding to 0.
 const MOST_HAZARD: f64 = 100.0;
 
 /// The maximum, in standardised covariates.
@@ -30,7 +31,8 @@ pub(super) struct Solution {
 }
 
 impl Solution {
-    /// The model has a cure part if `columns` has one, whatever `options` say. There must be an event.
+    /// Maximises the likelihood. The model has a cure part if `columns` has one, whatever `options`
+    /// say. There must be an event.
     pub fn find(
         events: &[Interval],
         origins: &Origins,

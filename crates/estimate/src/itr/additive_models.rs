@@ -14,9 +14,10 @@ use crate::logistic;
 use crate::standardised::Scaling;
 use crate::survival::{Aft, AftDistribution, log_times, lognormal_contribution};
 
-/// Terms that predict the outcome gain precision, so they enter at the plain price.
+/// The penalty of the outcome model's terms. They gain precision, so they pay no extra price.
 const LEARNED: Penalty = Penalty::Learned(0.0);
-/// A needless term of a model of weights only adds noise, so it pays as in Akaike's criterion too.
+/// The penalty of the propensity and censoring models' terms. A needless one only adds noise to the
+/// weights, so it also pays AIC's price of 2.
 const WARY: Penalty = Penalty::Learned(2.0);
 
 /// About the most that a standardised term adds to the log hazard of censoring. A date of entry
@@ -139,7 +140,8 @@ fn lognormal(
     })
 }
 
-/// Compares the two laws' likelihoods, each with the `location` of log T for its covariate.
+/// Whether a Weibull model has a higher likelihood than a lognormal one, each with the `location`
+/// of log T as its covariate.
 fn is_more_like_weibull(outcomes: &Outcomes, location: Vec<f64>) -> bool {
     let mut covariates = Covariates::new(location.len());
     if location.iter().any(|&it| it != location[0]) {

@@ -23,7 +23,8 @@ pub(super) struct Adjustment {
 }
 
 impl Adjustment {
-    /// None if there is nothing further to adjust for. The rule's covariates have full rank.
+    /// The further columns of a `sample`; `None` if there are none. The rule's covariates must have
+    /// full rank.
     pub fn new(sample: &ItrSample, with_steps: bool) -> Option<Self> {
         if sample.confounders().names().is_empty() && !with_steps {
             return None;
@@ -50,7 +51,7 @@ impl Adjustment {
         })
     }
 
-    /// The same columns on these labelled `rows`; none if they are collinear there.
+    /// The adjustment on these labelled `rows`; `None` if its columns are collinear there.
     pub fn select(&self, rows: &[usize]) -> Option<Self> {
         let covariates = self.covariates.select(rows);
         let design = Standardised::new(&covariates);
@@ -67,7 +68,7 @@ impl Adjustment {
         })
     }
 
-    /// The same columns on all rows of the `sample`.
+    /// The adjustment's columns on all rows of the `sample`.
     pub fn on_all_rows(&self, sample: &ItrSample) -> Covariates {
         let measured = sample.covariates_and_confounders();
         with_indicators(measured.keep(self.kept.iter().copied()), &self.regions)

@@ -22,55 +22,58 @@ const LEVEL: f64 = 0.05;
 pub struct RuleFit {
     /// The rule, for covariates in their own units.
     pub rule: Rule,
-    /// Its unit-norm coefficients: `intercept`, then the covariates. A curved rule has none.
+    /// The rule's normalised coefficients: `intercept`, then the covariates. A curved rule has
+    /// none.
     pub direction: Vec<Estimate>,
-    /// The coefficients before scaling. A method whose coefficients have no scale repeats its
-    /// direction here.
+    /// The unscaled coefficients. A method whose coefficients have no scale repeats the normalised
+    /// ones here.
     pub coefficients: Vec<Estimate>,
-    /// The resamples behind their standard errors.
+    /// The number of resamples behind the coefficients' standard errors.
     pub resamples: usize,
-    /// The steps that a smoothed search took.
+    /// The number of steps that a smoothed search took.
     pub steps: usize,
-    /// Why the method does not stand by the rule.
+    /// Why the rule is unreliable, such as a search that did not converge.
     pub flag: Option<String>,
-    /// What a reader of these figures should know.
+    /// The warnings that a reader of this fit should see.
     pub doubts: Vec<Doubt>,
 }
 
-/// A fitted rule, with all that is known of it.
+/// A fitted rule, with its tests, its value and the patients' expected gains.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Analysis {
     /// The rule. Its doubts are those of the whole analysis.
     pub fit: RuleFit,
     /// The test that treatment changes no patient's restricted mean.
     pub no_effect: Estimate,
-    /// The test that it changes every patient's by the same amount.
+    /// The test that treatment changes every patient's restricted mean by the same amount.
     pub no_heterogeneity: Estimate,
-    /// τ.
+    /// The horizon τ of the restricted mean, and how it was chosen.
     pub horizon: Horizon,
     /// The cross-fitted value, unless `folds` is 0 or the outcome model has no fit.
     pub values: Option<Values>,
-    /// The cross-fitted value of a curved rule less that of a line. One of them is this rule,
-    /// and the other that of `dr-additive` or `dr-logistic`.
+    /// The cross-fitted value of a curved rule minus that of a linear rule. One of them is this
+    /// rule, and the other is that of `dr-additive` or `dr-logistic`.
     pub gain_of_curve: Option<Estimate>,
-    /// The splits into folds over which those values are averaged.
+    /// The number of splits into folds over which the values are averaged.
     pub splits: usize,
-    /// Treat-all less treat-none. With `folds` = 0, only [`analyse_with_gains`] gives it. It is
-    /// flagged if some kinds of patient had no chance of one arm.
+    /// The value of treating everyone minus that of treating no one. With `folds` = 0, only
+    /// [`analyse_with_gains`] gives it. It is flagged if some kinds of patient had no chance of one
+    /// arm.
     pub average_effect: Option<Estimate>,
-    /// From [`analyse_with_gains`], unless the outcome model has no fit.
+    /// Each patient's expected gain. Only [`analyse_with_gains`] gives it, and only if the outcome
+    /// model has a fit.
     pub expected_gain: Option<ExpectedGain>,
-    /// Its check by cross-fitted groups, unless `folds` is 0.
+    /// The calibration of the expected gain in cross-fitted groups; empty if `folds` is 0.
     pub calibration: Vec<GainGroup>,
-    /// The probability of treatment that was taken for each labelled row.
+    /// The propensity score that was used for each labelled row.
     pub propensity: Vec<f64>,
 }
 
-/// What the two tests show, at the 5% level.
+/// The conclusion from the tests of no effect and of no heterogeneity, at the 5% level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
-    /// They could not be made.
+    /// The tests could not be made.
     Untested,
     /// The effect of treatment differs between patients.
     Heterogeneous,
@@ -93,7 +96,8 @@ impl Verdict {
 }
 
 impl Analysis {
-    /// What may be claimed. Short of heterogeneity, the rule's choices may be noise.
+    /// The conclusion from the two tests. Without evidence of heterogeneity, the rule's choices may
+    /// be noise.
     pub fn verdict(&self) -> Verdict {
         Verdict::of(&self.no_effect, &self.no_heterogeneity)
     }
@@ -224,12 +228,13 @@ pub fn value_of(
 pub(super) struct Fitter<'a> {
     pub chain: Chain<'a>,
     pub learner: Learner,
-    /// How many leading rows its rule depends on.
+    /// The number of leading rows on which the learner's rule depends.
     used: usize,
 }
 
 impl<'a> Fitter<'a> {
-    /// A pair among several arms is given the `horizon` of the whole sample.
+    /// Fits the working models of a sample. A pair among several arms is given the `horizon` of the
+    /// whole sample.
     pub fn new(
         sample: &'a ItrSample,
         options: &'a ItrOptions,
@@ -244,7 +249,8 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    /// The tests and the value have the best working models. None if those are the learner's.
+    /// The working models for the tests and the value, which are additive by default; `None` if
+    /// they are the learner's own.
     pub fn best_chain(&self) -> Result<Option<Chain<'a>>, ItrError> {
         let Chain {
             sample,

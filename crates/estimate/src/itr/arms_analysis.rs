@@ -21,15 +21,15 @@ use super::value::{ArmValues, Decisions, Valuer};
 pub struct ArmsFit {
     /// The rule.
     pub rule: ArmsRule,
-    /// The fit of each of its pairs, in those covariates that vary within the pair.
+    /// The fit of each pair of arms, in the covariates that vary within that pair.
     pub pairs: Vec<RuleFit>,
-    /// Why the method does not stand by the rule of some pair.
+    /// Why the rule of some pair is unreliable.
     pub flag: Option<String>,
-    /// What a reader should know, of any pair or of the whole analysis.
+    /// The warnings about any pair, or about the whole analysis.
     pub doubts: Vec<Doubt>,
 }
 
-/// A fitted rule among several arms, with all that is known of it.
+/// A fitted rule among several arms, with its tests and its value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ArmsAnalysis {
     /// The rule.
@@ -38,15 +38,17 @@ pub struct ArmsAnalysis {
     pub no_effect: Estimate,
     /// The test that the differences between the arms are the same for every patient.
     pub no_heterogeneity: Estimate,
-    /// τ.
+    /// The horizon τ of the restricted mean, and how it was chosen.
     pub horizon: Horizon,
     /// The cross-fitted value, unless `folds` is 0 or an outcome model has no fit.
     pub values: Option<ArmValues>,
-    /// The cross-fitted value of curved boundaries less that of lines.
+    /// The cross-fitted value of a rule with curved boundaries minus that of a rule with linear
+    /// ones.
     pub gain_of_curve: Option<Estimate>,
-    /// The splits into folds over which those values are averaged.
+    /// The number of splits into folds over which the values are averaged.
     pub splits: usize,
-    /// For each pair, its second arm for all less its first for all; or none.
+    /// For each pair, the value of its second arm for all minus that of its first; empty if they
+    /// were not estimated.
     pub average_effects: Vec<Estimate>,
     /// Each labelled row's probability of the arm received, if there are average effects.
     pub received: Vec<f64>,
@@ -177,7 +179,8 @@ pub fn value_among_arms(
 }
 
 impl ArmsFit {
-    /// Adds the `doubts` about a pair of `arms`. That about the method itself is given once.
+    /// Adds the `doubts` about a pair of `arms`. A doubt about the method itself is added only
+    /// once.
     fn add_doubts(&mut self, arms: [u8; 2], doubts: impl Iterator<Item = Doubt>) {
         for doubt in doubts {
             let doubt = match doubt {
@@ -213,7 +216,7 @@ impl<'a> ByPairs<'a> {
         })
     }
 
-    /// What `make` gives for each pair's position, or the first error with its pair.
+    /// The result of `make` for each pair's position, or the first error with its pair.
     fn each<T>(&self, make: impl Fn(usize) -> Result<T, ItrError>) -> Result<Vec<T>, ItrError> {
         let placed = |(at, pair): (usize, &Pair)| {
             make(at).map_err(|error| ItrError::InPair {

@@ -13,9 +13,9 @@ use crate::vector::dot;
 pub struct PairRule {
     /// The numbers of the two arms.
     pub arms: [u8; 2],
-    /// Positive where the second arm is the better.
+    /// The pair's index, which is positive where the second arm is better.
     pub index: Additive,
-    /// What the second arm gains over the first.
+    /// The expected gain of the second arm over the first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected_gain: Option<ExpectedGain>,
 }
@@ -25,7 +25,7 @@ pub struct PairRule {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ArmsRule {
-    /// In the order of [`ItrSample::pairs`].
+    /// The rule of each pair, in the order of [`ItrSample::pairs`].
     pub pairs: Vec<PairRule>,
 }
 
@@ -34,9 +34,10 @@ pub struct ArmsRule {
 pub struct ArmChoice {
     /// The arm to give.
     pub arm: u8,
-    /// The arm against which it does worst.
+    /// The arm against which the chosen arm does worst.
     pub runner_up: u8,
-    /// Its index against that arm, which is negative only if the comparisons form a circle.
+    /// The chosen arm's index against the runner-up. It is negative only if the pairwise
+    /// preferences form a cycle.
     pub index: f64,
 }
 
@@ -57,7 +58,7 @@ impl ArmsRule {
         Self { pairs }
     }
 
-    /// Whether it is a rule for this many arms and covariates, as one from a file may not be.
+    /// Whether the rule suits this many arms and covariates, which one read from a file may not.
     pub fn fits(&self, arm_count: u8, covariates: usize) -> bool {
         let fits = |function: &Additive| {
             function.coefficients.len() == covariates + 1 && function.is_whole()

@@ -14,7 +14,7 @@ use crate::standardised::Standardised;
 pub(super) const FIRST_STEP: f64 = 0.1;
 const LONGEST_STEP: f64 = 0.25;
 
-/// The share of the gain promised by the gradient that a step must make.
+/// The share of the gain predicted by the gradient that a step must achieve (Armijo's condition).
 const SUFFICIENT_GAIN: f64 = 0.1;
 
 /// Where an ascent ended.
@@ -22,9 +22,9 @@ const SUFFICIENT_GAIN: f64 = 0.1;
 pub struct Summit {
     /// The rule, in the units of the data.
     pub rule: Rule,
-    /// Its smoothed value, with its own bandwidth.
+    /// The rule's smoothed value, with its own bandwidth.
     pub value: f64,
-    /// The steps taken.
+    /// The number of steps taken.
     pub steps: usize,
     /// False if the step limit ended the ascent.
     pub converged: bool,
@@ -33,7 +33,7 @@ pub struct Summit {
 /// Rows made ready for ascents with any weights and from any start.
 pub struct Ascent<'a> {
     pub design: Standardised,
-    /// The leading rows that set the standardisation and the bandwidth.
+    /// The number of leading rows that set the standardisation and the bandwidth.
     pub labelled: usize,
     pub smoothing: &'a Smoothing,
     pub max_steps: usize,

@@ -3,9 +3,8 @@
 use survlab_core::StreamKey;
 use survlab_core::sample::ItrSample;
 
-/// The labelled rows in an order of their own, and a stream that their pattern of arms decides.
-/// What is drawn from it depends on no seed, unit or order of rows, and samples do not share
-/// their luck.
+/// A canonical order of the labelled rows, and a stream that is seeded by their pattern of arms.
+/// Draws from it depend on no seed, unit or order of rows, and differ between samples.
 pub(super) fn canonical_order(sample: &ItrSample) -> (Vec<usize>, StreamKey) {
     let (time, event) = (sample.outcomes().time(), sample.outcomes().event());
     let arm = sample.arms();

@@ -11,19 +11,19 @@ pub(super) const LEAST_FOLLOW_UP: f64 = 0.05;
 /// Rows that share a baseline: G(t) = exp{−hazard(t) · e^predictor}.
 pub(super) struct Stratum {
     pub rows: Vec<usize>,
-    /// One for each of `rows`.
+    /// The linear predictor of each of `rows`.
     pub predictors: Vec<f64>,
     /// The distinct censoring times, ascending.
     pub times: Vec<f64>,
     /// The cumulative baseline hazard at each of `times`.
     pub hazards: Vec<f64>,
-    /// The most that 1/G may be. From the jump that would pass it, G is held constant.
+    /// The largest allowed 1/G. From the jump that would pass it, G is held constant.
     pub ceiling: f64,
 }
 
-/// The ceiling of a model with covariates. One of them may nearly fix the censoring time, as the
-/// date of entry does, and a patient followed past it would then outweigh all the others. It
-/// grows as √n, so that the bias fades as fast as the standard error.
+/// The largest allowed 1/G in a censoring model with covariates. One covariate may nearly fix the
+/// censoring time, as the date of entry does, and a patient followed past it would then outweigh
+/// all the others. The limit grows as √n, so that the bias fades as fast as the standard error.
 pub(super) fn ceiling(rows: usize) -> f64 {
     ((rows as f64).sqrt() / 2.0).max(10.0)
 }

@@ -18,7 +18,7 @@ use crate::additive::{Additive, Basis, Tuned};
 use crate::logistic::Logistic;
 use crate::standardised::Standardised;
 
-/// An estimated probability of the arm received is raised to this before it is a divisor.
+/// The floor on an estimated probability of the arm received, where it is a divisor.
 pub const LEAST_PROPENSITY: f64 = 0.01;
 
 /// Below this e(1 − e), a row belongs to a group that all got one arm.
@@ -32,13 +32,14 @@ const POOR_OVERLAP: f64 = 0.05;
 const LEAST_EXTRAPOLATED: f64 = 0.02;
 
 choice! {
-    /// Each row's estimate of what treatment gains. π is the probability of the arm received.
+    /// An estimate of each row's treatment effect. π is the probability of the arm received.
     Score {
-        /// (2A − 1) ΔY / {2π G(Y−)}.
+        /// The inverse-probability-weighted score, (2A − 1) ΔY / {2π G(Y−)}.
         InverseWeighted = "ipw",
         /// (2A − 1) R / 2π, where the pseudo-outcome R is doubly robust to censoring.
         PseudoOutcome = "pseudo-outcome",
-        /// m₁ − m₀ + (2A − 1)(R − m_A)/π, times e(1 − e) if the propensity e is estimated.
+        /// The doubly robust score, m₁ − m₀ + (2A − 1)(R − m_A)/π, times e(1 − e) if the propensity
+        /// e is estimated.
         DoublyRobust = "doubly-robust",
     }
 }
@@ -52,14 +53,14 @@ pub(super) struct Chain<'a> {
     /// The covariates X of the rule, on the labelled rows.
     pub covariates: Covariates,
     pub design: Standardised,
-    /// e = P(A = 1 | x).
+    /// The propensity score, e = P(A = 1 | x).
     pub propensity: Vec<f64>,
-    /// The positions in the basis of the terms that estimate it.
+    /// The positions in the basis of the propensity model's terms.
     pub propensity_terms: Vec<usize>,
     pub censoring: CensoringFit,
     basis: OnceLock<Basis>,
     adjustment: Option<Adjustment>,
-    /// What the additive models of the arm and of censoring learned.
+    /// The ridge weights that the additive propensity model learned.
     tuned_propensity: Option<Tuned>,
     tuned_censoring: Option<Tuned>,
     /// For a resample, the outcome model of the whole sample.
@@ -67,12 +68,12 @@ pub(super) struct Chain<'a> {
     augmented: OnceLock<Result<Augmented, Failure>>,
 }
 
-/// All that rests on the outcome model.
+/// The outcome model, and the quantities that depend on it.
 pub(super) struct Augmented {
     pub outcome: OutcomeFit,
-    /// m₀ and m₁.
+    /// The restricted means m₀ and m₁, without treatment and with it.
     pub means: [Vec<f64>; 2],
-    /// R.
+    /// The pseudo-outcome R.
     pub pseudo: Vec<f64>,
 }
 
@@ -116,9 +117,9 @@ impl<'a> Chain<'a> {
         chain.with_weights_fitted()
     }
 
-    /// The same models fitted to a `resample`, which holds these `rows` of the sample. The additive
-    /// models keep their terms and ridge weights: repeated rows would double the evidence for
-    /// terms that are noise, and learning them again takes most of a fit's time.
+    /// These working models fitted again to a `resample`, which holds these `rows` of the sample.
+    /// The additive models keep their terms and ridge weights: repeated rows would double the
+    /// evidence for terms that are noise, and learning them again takes most of a fit's time.
     pub fn resampled(&'a self, resample: &'a ItrSample, rows: &[usize]) -> Result<Self, Failure> {
         let rows = &rows[..resample.labelled()];
         let adjustment = match self.adjustment.as_ref().map(|whole| whole.select(rows)) {
@@ -222,7 +223,7 @@ impl<'a> Chain<'a> {
         })
     }
 
-    /// A, on the labelled rows.
+    /// The treatment indicator A, on the labelled rows.
     pub fn treatment(&self) -> &'a [bool] {
         &self.sample.treatment()[..self.sample.labelled()]
     }
@@ -240,7 +241,7 @@ impl<'a> Chain<'a> {
             .get_or_init(|| Basis::new(&self.covariates, &self.design))
     }
 
-    /// The terms of a working model, in all that is adjusted for.
+    /// The terms of a working model, in the covariates, the confounders and any thresholds.
     pub fn terms(&self) -> WorkingTerms<'_> {
         let (covariates, design, basis) = match &self.adjustment {
             Some(wider) => (&wider.covariates, &wider.design, &wider.basis),
@@ -274,7 +275,8 @@ impl<'a> Chain<'a> {
         self.propensity.iter().filter(is_unlikely).count() as f64 / self.sample.labelled() as f64
     }
 
-    /// Why the data cannot show an average effect, if so many patients had no chance of one arm.
+    /// Why the data cannot show an average effect, if too many patients had almost no chance of one
+    /// arm.
     pub fn lack_of_overlap(&self) -> Option<String> {
         let share = self.share_with_an_unlikely_arm(LEAST_PROPENSITY);
         (share >= LEAST_EXTRAPOLATED).then(|| {

@@ -16,20 +16,20 @@ use crate::linalg;
 use crate::resample::Refits;
 use crate::standardised::Standardised;
 
-/// The most times that the semi-supervised fit imputes.
+/// The limit on rounds of imputation in the semi-supervised fit.
 const MAX_ROUNDS: usize = 200;
 
 options! {
     /// The options of a [`SmoothedSearch`].
     ConvergedOptions {
-        /// The best ascent from the least-squares, AFT and random rules, or one from the start
-        /// named (the truth is an oracle).
+        /// The starting rule of the search. "several" keeps the best ascent from the least-squares
+        /// rule, the AFT rule and random rules. "truth" makes the method an oracle.
         start: Start = Start::Several,
-        /// How many of several starts are random.
+        /// The number of random starting rules, when start is "several".
         random_starts: usize = 4 => Kind::Count(0, 10_000),
-        /// The most steps of an ascent.
+        /// The largest number of steps in a search.
         max_steps: usize = 1000 => Kind::Count(0, 100_000),
-        /// An ascent has converged when the rule moves by less than this.
+        /// A search has converged when the normalised coefficients move by less than this.
         tolerance: f64 = 1e-5 => Kind::PROBABILITY,
     }
 }
@@ -39,7 +39,8 @@ pub(super) struct SmoothedSearch<'a> {
     pub chain: &'a Chain<'a>,
     pub options: &'a ConvergedOptions,
     pub smoothing: &'a Smoothing,
-    /// Perturbed refits, each a whole search. With 0, any resampling is left to the bootstrap.
+    /// The number of perturbed refits, each a whole search. With 0, any resampling is left to the
+    /// bootstrap.
     pub perturbations: usize,
     pub key: StreamKey,
 }
@@ -136,7 +137,7 @@ impl SmoothedSearch<'_> {
     }
 }
 
-/// What the fit and its perturbations share.
+/// The state that a fit and its perturbed refits share.
 struct Climber<'a> {
     ascent: Ascent<'a>,
     scores: &'a Scores,
@@ -166,7 +167,7 @@ impl Climber<'_> {
         best.ok_or_else(|| Failure::new("no start has an estimate"))
     }
 
-    /// Seeks a β that is the summit under the μ̂ imputed at that β.
+    /// Seeks a β that maximises the smoothed value under the μ̂ imputed at that β.
     ///
     /// μ̂ is rough in β, so full moves often cycle. Only a share of each is taken, which Aitken's
     /// secant rule sets from the last two moves.
@@ -187,7 +188,7 @@ impl Climber<'_> {
             imputation.impute(&index, self.scores.values(), multipliers, &mut weights);
             self.scores
                 .semi_supervised_weights(multipliers, &mut weights);
-            // Until β settles, a summit is needed only to a tenth of the move that it leads to.
+            // Until β settles, a maximum is needed only to a tenth of the move that it leads to.
             let precision = tolerance.max(0.1 * share * expected);
             let first_step = expected.max(4.0 * precision).min(FIRST_STEP);
             let start = self.ascent.rule(&theta)?;

@@ -1,4 +1,5 @@
-//! Cross-fitting: each labelled row is judged by a chain that was fitted without it.
+//! Cross-fitting: each labelled row is decided by a rule whose working models were fitted without
+//! it.
 //!
 //! One split into folds moves a value by a good part of its standard error, so decisions are
 //! averaged over several. The data decide the splits, and the horizon stays that of the full sample.
@@ -23,12 +24,14 @@ use crate::vector::add_multiple;
 /// Unless `splits` is set, there are as many as keep splits × folds × rows within this. A row
 /// counts once for each pair of arms that has it.
 const USUAL_WORK: usize = 45_000;
-/// The most splits by default. They leave under a quarter of the noise of one.
+/// The most splits by default. They leave under a quarter of the noise of one split. On the 686
+/// patients of R's `gbsg`, 24 sets of 13 splits gave gains over treat-all whose SD was 0.17 of
+/// their standard error.
 const MOST_USUAL_SPLITS: usize = 20;
 /// Deciding this many unlabelled rows takes about as long as fitting one labelled row.
 const UNLABELLED_PER_FITTED: usize = 20;
 
-/// What is fitted to each training set.
+/// The learners and the working models that are fitted to each training set.
 pub(super) struct CrossFit<'a> {
     pub sample: &'a ItrSample,
     /// The options within each pair of arms.
@@ -36,7 +39,7 @@ pub(super) struct CrossFit<'a> {
     pub horizon: Horizon,
     /// Two learners, each with its working models. The second's also give the expected gains.
     pub learners: [(&'a Learner, Models); 2],
-    /// How many leading rows a rule depends on.
+    /// The number of leading rows on which a rule depends.
     pub used: usize,
     /// Whether to cross-fit the expected gain too, for a sample of two arms.
     pub with_gains: bool,
@@ -53,7 +56,8 @@ pub(super) struct CrossFitted {
 }
 
 impl CrossFitted {
-    /// The value of the curved rule less that of the line. `is_curved` says which the first is.
+    /// The value of the curved rule minus that of the linear one. `is_curved` says whether the
+    /// first learner is the curved one.
     pub fn gain_of_curve(&self, valuer: &Valuer, is_curved: bool) -> Option<Estimate> {
         match &self.decisions {
             [Ok(own), Ok(line)] if is_curved => Some(valuer.gain_of_curve(own, line)),
@@ -63,14 +67,14 @@ impl CrossFitted {
     }
 }
 
-/// What the models of one training set say of all rows.
+/// The predictions for all rows from the models of one training set.
 struct FoldFit {
     decisions: [Result<Vec<u8>, Failure>; 2],
     gains: Option<Vec<f64>>,
 }
 
 impl CrossFit<'_> {
-    /// `key` serves the learners' own random choices.
+    /// Cross-fits the learners. `key` serves only their own random choices.
     pub fn run(&self, key: StreamKey) -> CrossFitted {
         let (sample, count) = (self.sample, self.options.folds);
         let rows = self.used.max(sample.rows() / UNLABELLED_PER_FITTED);
@@ -150,7 +154,7 @@ impl CrossFit<'_> {
 struct Sum {
     total: Decisions,
     splits: f64,
-    /// Why the last split that failed did so.
+    /// The reason for the last split's failure, among the splits that failed.
     failure: String,
 }
 

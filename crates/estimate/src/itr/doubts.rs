@@ -1,4 +1,5 @@
-//! Where an analysis leans on its models more than on observation, or its assumptions fail.
+//! Warnings that an analysis relies on its models more than on observation, or that an assumption
+//! fails.
 
 use survlab_core::sample::Outcomes;
 use survlab_core::{Covariates, Failure, normal, tails};
@@ -11,12 +12,12 @@ use crate::missingness::Hotelling;
 use crate::resample::Resampled;
 use crate::survival::{Cox, CoxOptions};
 
-/// Fewer events than this for each coefficient of the rule are few.
+/// An analysis with fewer events than this for each coefficient of the rule gets a warning.
 const FEWEST_EVENTS: usize = 10;
 /// An assumption is questioned below this p-value, which a true one rarely reaches.
 const STRONG_EVIDENCE: f64 = 0.001;
 
-/// What a reader of an analysis should know. Each variant's message says what it means.
+/// A warning about an analysis. Each variant's message says what it means.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Doubt {
@@ -25,7 +26,8 @@ pub enum Doubt {
     )]
     Protocol,
     /// `treated_share` is given where that is the evidence, and not the covariates.
-    #[error("the data contradict a propensity of {stated}: {} (p < {STRONG_EVIDENCE}). The rule may only echo who was treated",
+    #[error("the data contradict a propensity of {stated}: {} (p < {STRONG_EVIDENCE}). The rule \
+             may only reproduce past treatment decisions",
         treated_share.map_or("the covariates differ between the arms".into(), |it| format!("{:.0}% were treated", 100.0 * it)))]
     ContradictedPropensity {
         stated: f64,
@@ -35,10 +37,12 @@ pub enum Doubt {
         "the propensity is within {LEAST_PROPENSITY} of 0 or 1 for {rows} of the rows: for such patients the rule and its value rest on the models, not on a comparison"
     )]
     ExtremePropensity { rows: usize },
-    #[error("censoring depends on {} (p < {STRONG_EVIDENCE}), but one curve models it for everyone, so the rule may be biased", predictors.join(", "))]
+    #[error("censoring depends on {} (p < {STRONG_EVIDENCE}), but one Kaplan–Meier curve models it \
+             for everyone, so the rule may be biased", predictors.join(", "))]
     DependentCensoring { predictors: Vec<String> },
     #[error(
-        "{events} events before the horizon are few for {coefficients} coefficients; intervals and tests are rough"
+        "{events} events before the horizon are few for {coefficients} coefficients; intervals and \
+         tests may be inaccurate"
     )]
     FewEvents { events: usize, coefficients: usize },
     #[error("{:.0}% of the patients cannot be followed to the horizon (their chance of it is below {LEAST_FOLLOW_UP}): their later survival is taken from patients with longer follow-up, which an earlier horizon would avoid", 100.0 * share)]

@@ -18,9 +18,9 @@ use super::working_terms::ArmTerms;
 use crate::linalg::extend_orthonormal;
 use crate::vector::{add_multiple, dot, product};
 
-/// Products of pairs are tested with up to this many of them.
+/// Products of covariates are tested as modifiers only if there are at most this many products.
 const MOST_PRODUCTS: usize = 28;
-/// |A − e| is raised to this where it is a divisor.
+/// The floor on |A − e|, where it is a divisor.
 const LEAST_SURPRISE: f64 = 0.05;
 
 /// Each test's statistic for effects that are linear in the covariates, and its p-value. There
@@ -73,7 +73,8 @@ fn tests(chain: &Chain, pairs: usize) -> Result<[Option<(f64, f64)>; 2], Failure
     let surprises = Vec::from_iter(arms.received.iter().zip(&arms.propensity).map(surprise));
     let roots = Vec::from_iter(arms.propensity.iter().map(|e| (e * (1.0 - e)).sqrt()));
 
-    // Terms that are uncorrelated with the propensity model's do not feel its error.
+    // Terms that are uncorrelated with the propensity model's are unaffected by its estimation
+    // error.
     let (working, width) = (chain.terms().basis(), chain.terms().design.width());
     let mut terms = chain.propensity_terms.clone();
     terms.retain(|&j| j >= width);
@@ -138,7 +139,7 @@ fn tests(chain: &Chain, pairs: usize) -> Result<[Option<(f64, f64)>; 2], Failure
     Ok([no_effect, no_heterogeneity].map(|statistics| test(&arms, statistics)))
 }
 
-/// R less its mean given x alone, for each row.
+/// The pseudo-outcome R minus its mean given x alone, for each row.
 fn residuals_of(chain: &Chain, Augmented { means, pseudo, .. }: &Augmented) -> Vec<f64> {
     let residual = |row: usize| {
         let (control, treated) = (means[0][row], means[1][row]);
@@ -147,8 +148,10 @@ fn residuals_of(chain: &Chain, Augmented { means, pseudo, .. }: &Augmented) -> V
     (0..pseudo.len()).map(residual).collect()
 }
 
-/// The statistics of one test, the linear one first, each with its share of the level. `column`
-/// gives the terms of a modifier's sum, and `mean` has those of f = 1, if that is tested.
+/// The statistics of one test, the linear one first, each with its share of the level. The test of
+/// no effect gives 45% to the linear terms, 20% to each tail of f = 1, 10% to squares and 5% to
+/// products. The test of no heterogeneity gives 80%, 15% and 5%. `column` gives the terms of a
+/// modifier's sum, and `mean` has those of f = 1, if that is tested.
 fn statistics(
     nuisance: &[Vec<f64>],
     mean: Option<&[f64]>,

@@ -28,7 +28,7 @@ pub(super) struct Extrapolation<'a> {
     treatment: &'a [bool],
     /// The derivative of each row's R in its log hazard during each period.
     slopes: Vec<ByPeriod>,
-    /// Each row's events less those expected.
+    /// Each row's martingale residual in each period: its events minus those expected.
     residuals: Vec<ByPeriod>,
     /// The columns of the linear coefficients in use.
     columns: Vec<Vec<f64>>,
@@ -36,7 +36,8 @@ pub(super) struct Extrapolation<'a> {
 }
 
 impl<'a> Extrapolation<'a> {
-    /// None unless the `outcome` model has a baseline hazard for each arm.
+    /// The influence through an `outcome` model; `None` unless it has a baseline hazard for each
+    /// arm.
     pub fn new(chain: &Chain<'a>, outcome: &OutcomeFit) -> Option<Self> {
         let [Law::Hazards(control), Law::Hazards(treated)] = &outcome.laws[..] else {
             return None;
@@ -152,8 +153,9 @@ impl<'a> Baseline<'a> {
     }
 }
 
-/// An event in a period costs the mean time that is left up to τ. The model counts a row's
-/// chance of that event, and R takes back its `weighted` expected events while under follow-up.
+/// The derivative of a row's R in its log hazard during each period. An event in a period costs the
+/// mean time that is left up to τ. The model counts a row's chance of that event, and R takes back
+/// its `weighted` expected events while under follow-up.
 fn slopes_of_row(baseline: &Baseline, ratio: f64, weighted: impl Fn(usize) -> f64) -> ByPeriod {
     let surviving = baseline.within.map(|hazard| libm::exp(-ratio * hazard));
     let mut time_left = [0.0; PERIODS + 1];

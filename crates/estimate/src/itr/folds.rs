@@ -21,7 +21,8 @@ impl Folds {
         )
     }
 
-    /// The same, from the labelled rows in some `order`, and with the `arms` dealt in that order.
+    /// Deals folds as [`new`](Self::new) does, from the labelled rows in this `order`, and with the
+    /// `arms` dealt in the order given.
     pub fn of_rows(
         sample: &ItrSample,
         mut order: Vec<usize>,

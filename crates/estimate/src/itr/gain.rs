@@ -13,7 +13,7 @@ const GROUPS: usize = 5;
 /// A group with fewer patients than this in either arm has no observed gain.
 const FEWEST_IN_AN_ARM: usize = 5;
 
-/// E[min(T, τ) | x] under treatment, less that under control.
+/// The conditional treatment effect: E[min(T, τ) | x] under treatment, minus that under control.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ExpectedGain {
     /// τ, which no gain or loss exceeds.
@@ -38,9 +38,9 @@ impl ExpectedGain {
 /// Patients whose cross-fitted expected gains are alike.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct GainGroup {
-    /// How many labelled patients it has.
+    /// The number of labelled patients in the group.
     pub patients: usize,
-    /// The mean of their expected gains, each from models fitted without that patient.
+    /// The mean of the patients' expected gains, each from models fitted without that patient.
     pub expected: f64,
     /// The doubly robust estimate of the group's average effect.
     pub observed: Estimate,

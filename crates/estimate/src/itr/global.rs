@@ -12,14 +12,15 @@ use survlab_core::{Stream, sort, standard_normal};
 use crate::standardised::Standardised;
 use crate::{linalg, vector};
 
-/// Random starts, besides the one given.
+/// The number of random starts, besides the one given.
 const RESTARTS: usize = 5;
 
 /// A climb ends after this many circles without gain, for each coefficient.
 const PATIENCE: usize = 12;
 
-/// The best θ found, of unit norm. Its value is at least that of `start`. Rows beyond those of
-/// `weights` have none.
+/// The best θ found, of unit norm. Its value is at least that of `start`, but the search is a
+/// heuristic: on 60 points of noise in the plane, it finds the exhaustive maximum at least nine
+/// times in ten. Rows beyond the length of `weights` have no weight.
 pub(super) fn maximise(
     design: &Standardised,
     weights: &[f64],

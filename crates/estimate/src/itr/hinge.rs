@@ -51,7 +51,7 @@ struct Constraints<L> {
 }
 
 impl<L: Lanes> Constraints<L> {
-    /// From the columns of its fields, in their order.
+    /// Loads the constraints at row `at` from one column for each field, in the fields' order.
     #[inline(always)]
     fn at<U: Unit<Lanes = L>>(unit: U, columns: &[Vec<f64>; 5], at: usize) -> Self {
         Self {

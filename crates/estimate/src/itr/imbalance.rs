@@ -44,8 +44,8 @@ impl Imbalance {
         })
     }
 
-    /// What the model adds to the `weights` of the labelled rows' residuals, in the mean over so many
-    /// `rows` of a policy that gives each row each arm with this `share`.
+    /// What the outcome model adds to the `weights` of the labelled rows' residuals, in the mean
+    /// over this many `rows` of a policy that gives each row each arm with this `share`.
     pub fn further_weights(
         &self,
         rows: usize,

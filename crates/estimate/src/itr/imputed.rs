@@ -12,7 +12,7 @@ use super::options::Labelling;
 use super::scores::Scores;
 use crate::standardised::Standardised;
 
-/// The most times that the unsmoothed fit imputes. Its rounds can cycle.
+/// The limit on rounds of imputation in the unsmoothed fit, whose rounds can cycle.
 const MOST_ROUNDS: usize = 10;
 
 choice! {
@@ -28,7 +28,8 @@ choice! {
 options! {
     /// The options of `ss` alone.
     ImputationOptions {
-        /// How ss predicts scores: by kernel on the rule's index, or by least squares on X.
+        /// How ss imputes the scores of unlabelled rows: by kernel regression on the rule's index,
+        /// or by linear regression on the covariates.
         imputation: ImputationModel = ImputationModel::Kernel,
     }
 }

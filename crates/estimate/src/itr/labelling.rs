@@ -9,7 +9,7 @@ use crate::vector;
 
 /// The population that a mean is taken over.
 pub(super) struct Population {
-    /// Its rows are the sample's first `rows`.
+    /// The number of rows in the population, which are the sample's first rows.
     pub rows: usize,
     /// 1/P(labelled) for each labelled row, scaled to sum to 1.
     pub weights: Vec<f64>,
@@ -18,9 +18,10 @@ pub(super) struct Population {
 }
 
 impl Population {
-    /// A row's outcome in its arm is seen with probability P(A | x) P(S | x, A), which is also
-    /// P(S | x) P(A | x, S). A known propensity is the first form's, so the labelling model
-    /// has A in it. An estimated one comes from labelled rows, so the model leaves A out.
+    /// Fits the model of being labelled, S. A row's outcome in its arm is seen with probability P(A
+    /// | x) P(S | x, A), which is also P(S | x) P(A | x, S). A known propensity is the first
+    /// form's, so the labelling model has A in it. An estimated one comes from labelled rows, so
+    /// the model leaves A out.
     pub fn new(
         sample: &ItrSample,
         labelling: Labelling,

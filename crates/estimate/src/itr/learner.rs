@@ -11,39 +11,43 @@ use super::options::Models;
 use crate::additive::Additive;
 use crate::resample::Refits;
 
-/// From a sample's working models to a rule. One that resamples in its own way makes the given
-/// number of refits.
+/// A function from a sample's working models to a rule. A learner that resamples in its own way
+/// makes the given number of refits.
 pub(super) type Learner =
     Box<dyn Fn(&Chain, usize, StreamKey) -> Result<Learned, Failure> + Send + Sync>;
 
 /// A way to fit a rule, with its own options.
 #[derive(Debug)]
 pub struct LearnerEntry {
-    /// Its name in studies and on the command line.
+    /// The learner's name in studies and on the command line.
     pub name: &'static str,
-    /// What it is, in one sentence.
+    /// The learner's description in the help.
     pub about: &'static str,
-    /// Its numerics version. Raise it when the same sample and options give other bits.
+    /// The learner's numerics version. Raise it when the same sample and options give other bits.
     pub version: u32,
-    /// Its own options, beside the [`ItrOptions`](super::ItrOptions) that all learners have.
+    /// The learner's own options, beside the [`ItrOptions`](super::ItrOptions) that all learners
+    /// have.
     pub keys: Vec<Key>,
-    /// Whether its rule depends on unlabelled rows.
+    /// Whether the fitted rule depends on unlabelled rows.
     pub uses_unlabelled: bool,
-    /// Whether it depends on the horizon.
+    /// Whether the fitted rule depends on the horizon.
     pub uses_horizon: bool,
-    /// Whether it predicts their scores, which takes labels to be missing completely at random.
+    /// Whether the learner imputes scores for the unlabelled rows, which assumes that labels are
+    /// missing completely at random.
     pub imputes: bool,
-    /// Whether it regenerates a paper's tables, so that a study assumes what the paper does.
+    /// Whether the learner regenerates a paper's tables, so that a study assumes what the paper
+    /// does.
     pub is_published: bool,
-    /// Whether a study gives the tests beside its rule. They are the same for every learner.
+    /// Whether a study reports the tests of no effect and of no heterogeneity with this learner.
+    /// They are the same for every learner.
     pub with_tests: bool,
-    /// Its working models, unless others are set.
+    /// The learner's default working models.
     pub(super) models: Models,
     pub(super) build: fn(&Given) -> Result<Learner, OptionError>,
 }
 
 impl LearnerEntry {
-    /// How many leading rows of a `sample` its rule depends on.
+    /// The number of leading rows of a `sample` on which the fitted rule depends.
     pub(super) fn rows_used(&self, sample: &ItrSample) -> usize {
         match self.uses_unlabelled {
             true => sample.rows(),
@@ -51,7 +55,7 @@ impl LearnerEntry {
         }
     }
 
-    /// A learner of the labelled rows alone.
+    /// The entry of a learner that uses only the labelled rows.
     pub(super) fn new(
         name: &'static str,
         version: u32,
@@ -78,16 +82,17 @@ impl LearnerEntry {
 /// A fitted rule, before any bootstrap.
 #[derive(Default)]
 pub(super) struct Learned {
-    /// Positive where the rule treats.
+    /// The rule's index, which is positive where the rule treats.
     pub index: Additive,
-    /// The covariance of its coefficients by formula. Only with one does their length mean something.
+    /// The covariance of the index's coefficients, by formula. Without one, the coefficients have
+    /// no meaningful scale.
     pub covariance: Option<DMatrix<f64>>,
-    /// The positions of coefficients that mean nothing, each with the reason.
+    /// The positions of the coefficients that have no valid estimate, each with the reason.
     pub unsound: Vec<(usize, &'static str)>,
     pub resampling: Resampling,
-    /// The steps of a smoothed search.
+    /// The number of steps of a smoothed search.
     pub steps: usize,
-    /// Why the learner does not stand by the rule.
+    /// Why the rule is unreliable, such as a search that did not converge.
     pub flag: Option<String>,
     pub doubt: Option<Doubt>,
 }
@@ -100,7 +105,7 @@ pub(super) enum Resampling {
     Bootstrap,
     /// The learner has perturbed its own objective, with these coefficients for results.
     Perturbed(Refits<Vec<f64>>),
-    /// Not at all: the objective is a step function, for which the bootstrap is not valid.
+    /// No resampling: the objective is a step function, for which the bootstrap is not valid.
     Invalid,
 }
 

@@ -1,4 +1,4 @@
-//! A line from scores: logistic regression of their signs, weighted by their sizes.
+//! A linear rule from scores: logistic regression of their signs, weighted by their sizes.
 
 use nalgebra::DMatrix;
 use survlab_core::{Covariates, Failure, normal, stats};
@@ -8,16 +8,18 @@ use super::learner::Learned;
 use crate::logistic::Logistic;
 use crate::vector;
 
-/// Refits about the last boundary. More move it by far less than its error.
+/// The number of local refits. More would move the boundary by far less than its standard error.
 const REFITS: usize = 4;
 /// At this relative error of the index, the bandwidth is one standard deviation of it.
 const WIDE_AT: f64 = 0.2;
 /// Every row keeps this share of its weight, so that no group drops out of the fit.
 const LEAST_WEIGHT: f64 = 1e-3;
-/// Beyond this many interquartile ranges from a median, a row counts less. No normal value is.
+/// A row counts less if a covariate is over this many interquartile ranges from its median: at d of
+/// them, its weight is multiplied by (6/d)². No normal covariate gets that far.
 const OUTLYING: f64 = 6.0;
 
-/// With `is_local`, outlying rows count less, and then those near the boundary most.
+/// Fits the rule. With `is_local`, outlying rows count less, and refits give most weight to the
+/// rows near the boundary.
 pub(super) fn fit(chain: &Chain, scores: &[f64], is_local: bool) -> Result<Learned, Failure> {
     let benefits: Vec<bool> = scores.iter().map(|&score| score > 0.0).collect();
     let trust = match is_local {

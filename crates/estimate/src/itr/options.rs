@@ -37,17 +37,17 @@ choice! {
         Logistic = "logistic",
         /// Missing completely at random.
         Constant = "constant",
-        /// Nothing: the unlabelled rows are left out.
+        /// No assumption: the unlabelled rows are left out.
         LabelledOnly = "labelled-only",
     }
 }
 
-/// P(A = 1 | x).
+/// The source of the propensity score, P(A = 1 | x).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Propensity {
     /// Estimated by logistic regression on the labelled rows.
     Logistic,
-    /// The same known probability for everyone, as in a trial.
+    /// One known probability of treatment for everyone, as in a trial.
     Known(f64),
 }
 
@@ -108,29 +108,38 @@ impl OptionType for Method {
 options! {
     /// The settings of [`analyse`](super::analyse).
     ItrOptions {
-        /// How the rule is fitted.
+        /// The method that fits the rule.
         method: Method = Method::named("dr-logistic"),
-        /// The probability of treatment, if a trial fixed it, or "logistic" to estimate it.
-        /// With three or more arms, a number is each arm's equal share.
-        /// A study that does not set it uses the design's, if that is a constant.
+        /// The probability of treatment, if a trial fixed it, or "logistic" to estimate it from the
+        /// covariates and confounders. With three or more arms, a number must be each arm's equal
+        /// share. A study that does not set it uses the design's, if that is a constant; the
+        /// published protocol then assumes equal allocation.
         propensity: Propensity = Propensity::Logistic,
-        /// The outcome is the time up to this one. If unset, a design's, or else the 90th
-        /// percentile of the times; in place of that, the score "ipw" leaves times uncut.
+        /// The horizon τ of the restricted mean survival time. If unset, it is a study design's
+        /// horizon, or else the 90th percentile of the observed times, or the end of an arm's
+        /// follow-up if that is earlier. The score "ipw" is truncated only at a stated horizon, and
+        /// the rule of q-learning uses none.
         horizon: Option<f64> = None => Kind::POSITIVE,
-        /// The working model of censoring. If unset, "additive", but "km" for the rules of
-        /// q-learning, sup, ss and the published protocol.
+        /// The working model of censoring: a penalised additive Cox model, one Kaplan–Meier curve,
+        /// one for each arm, or a linear Cox model with treatment interactions. If unset, it is
+        /// "additive", but "km" for the rules of q-learning, sup, ss and the published protocol.
         censoring_model: Option<CensoringModel> = None,
-        /// The working model of the event time. If unset, "additive", but "aft" for those rules.
+        /// The working model of the event time: a penalised additive model, or a linear lognormal
+        /// AFT or Cox model with treatment interactions. If unset, it is "additive", but "aft" for
+        /// the rules of q-learning, sup, ss and the published protocol.
         outcome_model: Option<OutcomeModel> = None,
-        /// The model of which rows are labelled. If unset, logistic for a value and constant for
-        /// the rule of ss.
+        /// The assumption about which rows have an outcome: "logistic" for missing at random,
+        /// "constant" for missing completely at random, or "labelled-only" to ignore the other
+        /// rows. If unset, it is "logistic" for a value and "constant" for the rule of ss.
         labelling: Option<Labelling> = None,
-        /// Folds for cross-fitting the value; 0 for no value.
+        /// The number of folds for cross-fitting the rule's value; 0 for no value.
         folds: usize = 5 => Kind::Either(&Kind::Count(0, 0), &Kind::Count(2, 1000)),
-        /// Splits into folds, over which the value is averaged. If unset, from 20 for a small table
-        /// down to 1 for a large one; in a study, 1.
+        /// The number of splits into folds, over which the value is averaged. If unset, it is about
+        /// 9000/n with five folds and two arms, from 1 to 20; in a study it is 1.
         splits: Option<usize> = None => Kind::Count(1, 1000),
-        /// Refits on resampled data, for standard errors and intervals; 0 for none.
+        /// The number of resamples for the coefficients' standard errors: perturbations for the
+        /// estimators of Li et al., and bootstrap samples otherwise. With 0, dr-logistic and
+        /// q-learning use a formula.
         resamples: usize = 0 => Kind::RESAMPLES,
     }
 }
@@ -147,7 +156,7 @@ impl Models {
         censoring: CensoringModel::Additive,
         outcome: OutcomeModel::Additive,
     };
-    /// Those that define the published methods.
+    /// The working models that define the published methods.
     pub const CLASSICAL: Self = Self {
         censoring: CensoringModel::KaplanMeier,
         outcome: OutcomeModel::Aft,

@@ -19,14 +19,14 @@ pub(super) enum Law {
 /// An outcome model, fitted to times that are not cut at any horizon.
 pub(super) struct OutcomeFit {
     pub predictor: Predictor,
-    /// One for both arms, or that of the controls and that of the treated.
+    /// The distribution of T: one for both arms, or the controls' and then the treated's.
     pub laws: Vec<Law>,
-    /// What an additive model learned.
+    /// The ridge weights that an additive model learned.
     pub tuned: Option<Tuned>,
 }
 
 impl OutcomeFit {
-    /// The law of an arm.
+    /// The distribution of T in one arm.
     pub fn law(&self, treated: bool) -> &Law {
         &self.laws[usize::from(treated).min(self.laws.len() - 1)]
     }
@@ -135,7 +135,7 @@ impl Law {
     }
 }
 
-/// `logs` are log(t/τ).
+/// Q(t) under the lognormal model, at the times whose log(t/τ) are `logs`.
 ///
 /// # Numerics
 /// Φ underflows 38 σ into its tail. From 30 σ on, where Q(t) − t is near tσ/30 and shrinking,
@@ -166,7 +166,8 @@ fn lognormal_means(location: f64, scale: f64, logs: &[f64], horizon: f64) -> Vec
     logs.iter().map(mean).collect()
 }
 
-/// Works back from the horizon, so that no survival probability is ever a divisor.
+/// Q(t) under a hazard with jumps. It works back from the horizon, so that no survival probability
+/// is ever a divisor.
 fn step_means(
     predictors: &[f64],
     jumps: &[(f64, f64)],

@@ -12,7 +12,8 @@ pub(super) struct Pair {
     pub sample: ItrSample,
     /// The position of each row in the whole sample.
     pub rows: Vec<usize>,
-    /// The positions of the covariates that it has. A rare category may lie wholly in other rows.
+    /// The positions of the covariates that vary within the pair. A rare category may lie wholly in
+    /// other rows.
     pub kept: Vec<usize>,
 }
 
@@ -34,7 +35,8 @@ impl Pair {
         ItrSample::pairs(whole.arm_count()).map(pair).collect()
     }
 
-    /// A `function` of its own covariates, as one of `all` those of the whole sample.
+    /// A `function` of the pair's covariates, rewritten as a function of `all` the covariates of
+    /// the whole sample.
     pub fn widened(&self, function: Additive, all: &Covariates) -> Additive {
         function.widened(&self.kept, all.names().len())
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-/// Nodes in a panel. For a function that is analytic and of moderate size within 2.8
+/// The number of nodes in a panel. For a function that is analytic and of moderate size within 2.8
 /// half-widths of the real line, the error falls by a factor of 5.8 with each node.
 pub(super) const NODES: usize = 14;
 

@@ -1,4 +1,4 @@
-//! The doubly robust stand-in for min(T, τ) under censoring.
+//! The pseudo-outcome: a doubly robust substitute for min(T, τ) under censoring.
 //!
 //! With Y cut at τ, and Δ = 1 for those who reach it,
 //! R = {ΔY + (1 − Δ) Q(Y)} / G(Y−) − Σ_{t < Y} Q(t) {1/G(t) − 1/G(t−)},
@@ -24,9 +24,10 @@ const CENSORING_PANEL_WIDTH: f64 = 0.25;
 /// A row's place in a stratum's jumps, and its two linear predictors.
 struct Subject {
     row: usize,
-    /// The jumps before min(Y, τ).
+    /// The number of jumps of G before min(Y, τ).
     jumps: usize,
-    /// Those of them that raise its weight.
+    /// The number of those jumps that raise the row's weight, before the weight reaches its
+    /// ceiling.
     counted: usize,
     /// min(Y, τ), if min(T, τ) was seen.
     seen: Option<f64>,

@@ -9,7 +9,8 @@ use survlab_core::{StreamKey, on_lanes};
 use super::chain::NO_OVERLAP;
 use crate::vector::{dot, dots, multiply};
 
-/// The draws behind a p-value, and behind one that they leave near 5%.
+/// The number of draws behind a p-value, and the larger number that is used if the first p-value is
+/// near 5%.
 const DRAWS: [usize; 2] = [399, 1999];
 const BORDERLINE: std::ops::Range<f64> = 0.02..0.1;
 /// Rows are taken this many at a time, so that their columns stay in the cache for all draws.
@@ -30,9 +31,10 @@ pub(super) struct Arms {
 /// mean of the sums' variances given u². That keeps the level when the arms differ in spread.
 pub(super) struct Statistic {
     columns: Vec<Vec<f64>>,
-    /// The mean of c² in each row.
+    /// The leverage of each row, which is the mean of c².
     leverages: Vec<f64>,
-    /// Whether it keeps the sign of its one sum, and has half its share in each tail.
+    /// Whether the statistic keeps the sign of its one sum, with half its share of the level in
+    /// each tail.
     is_signed: bool,
     share: f64,
 }

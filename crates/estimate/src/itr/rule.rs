@@ -40,7 +40,8 @@ impl Rule {
         Ok(Self(index))
     }
 
-    /// Whether its boundary was free to curve. Its coefficients then mean nothing by themselves.
+    /// Whether the rule's boundary was free to curve. Its coefficients then mean nothing by
+    /// themselves.
     pub fn is_curved(&self) -> bool {
         !self.0.curves.is_empty()
     }

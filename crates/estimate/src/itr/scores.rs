@@ -1,4 +1,4 @@
-//! Scores, whose mean among the treated of a rule is that rule's gain, and their weights.
+//! Scores and their weights. The mean score among those whom a rule treats is that rule's gain.
 
 use survlab_core::Failure;
 
@@ -26,7 +26,7 @@ impl Scores {
         self
     }
 
-    /// O, for the labelled rows.
+    /// The score O of each labelled row.
     pub fn values(&self) -> &[f64] {
         &self.values
     }

@@ -19,11 +19,14 @@ choice! {
 options! {
     /// The options of every search of the smoothed value.
     Smoothing {
-        /// The first rule, in place of `start`: its intercept and a coefficient for each covariate.
+        /// The starting rule, in place of `start`: an intercept and a coefficient for each
+        /// covariate.
         start_at: Option<Vec<f64>> = None,
-        /// c in the bandwidth c·m^(−1/5)·min(sd, IQR/1.34) that smooths the decision.
+        /// The constant c in the bandwidth c·m^(−1/5)·min(sd, IQR/1.34) that smooths the decision,
+        /// for an index over m rows.
         decision_bandwidth: f64 = 0.9 => Kind::POSITIVE,
-        /// The tuned kernels, or the slow formulas as written, for checking them.
+        /// The arithmetic: "fast" uses vector kernels and a grid, and "plain" computes the formulas
+        /// as written, for checking.
         numerics: Numerics = Numerics::Fast,
     }
 }
@@ -41,7 +44,8 @@ pub struct SmoothedValue<'a> {
 }
 
 impl<'a> SmoothedValue<'a> {
-    /// For the first `rows` rows of the covariates' `columns`, which hold no intercept.
+    /// The smoothed value over the first `rows` rows of the covariates' `columns`, which hold no
+    /// intercept.
     pub fn new(columns: &'a [Vec<f64>], rows: usize, numerics: Numerics) -> Self {
         Self {
             columns,
@@ -64,12 +68,12 @@ impl<'a> SmoothedValue<'a> {
         );
     }
 
-    /// z = β'(1, x) at the current β.
+    /// The index z = β'(1, x) at the current β.
     pub fn index(&self) -> &[f64] {
         &self.index
     }
 
-    /// b at the current β.
+    /// The bandwidth b at the current β.
     #[cfg(test)]
     pub fn bandwidth(&self) -> f64 {
         self.bandwidth

@@ -11,7 +11,7 @@ use crate::survival::{Aft, AftDistribution, AftFit};
 choice! {
     /// A starting rule.
     Start {
-        /// The next two, and random rules.
+        /// The AFT rule, the least-squares rule and random rules.
         Several = "several",
         /// The A·X coefficients of the lognormal AFT model.
         Aft = "aft",

@@ -17,7 +17,7 @@ pub enum ItrError {
     /// The first event, that of `row`, is not before the horizon.
     #[error("no event occurs before the horizon; choose a later one")]
     EarlyHorizon { horizon: f64, row: usize },
-    /// The propensity model tells the arms apart without an error, perhaps by one `covariate`.
+    /// The propensity model separates the arms perfectly, perhaps by one `covariate`.
     #[error("the covariates determine the treatment, so no patient has a match in the other arm")]
     NoOverlap { covariate: Option<String> },
     /// The comparison of two among several `arms` has this `error`.
@@ -37,17 +37,17 @@ impl From<ItrError> for Failure {
 /// τ, and how it was chosen. The outcome is min(T, τ).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Horizon {
-    /// By the options.
+    /// Set in the options.
     Given(f64),
     /// The 90th percentile of the labelled times, censored or not.
     Percentile(f64),
-    /// Earlier than that, where this arm's follow-up ends: from there on its survival would
-    /// come from the outcome model alone.
+    /// The end of this arm's follow-up, which is before the 90th percentile. From there on, the
+    /// arm's survival would come from the outcome model alone.
     EndOfArm(f64, u8),
 }
 
 impl Horizon {
-    /// τ.
+    /// The horizon τ.
     pub fn time(self) -> f64 {
         let (Self::Given(time) | Self::Percentile(time) | Self::EndOfArm(time, _)) = self;
         time
@@ -78,7 +78,7 @@ impl Horizon {
     }
 }
 
-/// What every rule needs: an event, and outcomes from every arm.
+/// Refuses a sample that has no event, or no outcomes from some arm.
 pub(super) fn check_arms(sample: &ItrSample) -> Result<(), Failure> {
     let arms = &sample.arms()[..sample.labelled()];
     if sample.outcomes().events() == 0 {
@@ -93,7 +93,8 @@ pub(super) fn check_arms(sample: &ItrSample) -> Result<(), Failure> {
     }
 }
 
-/// What a rule needs that rests on the events alone, as a value search or one model does.
+/// Refuses a sample with too few events for a rule that rests on the events alone, as a value
+/// search or a single model does.
 pub(super) fn check_events(sample: &ItrSample) -> Result<(), Failure> {
     let (outcomes, events) = (sample.outcomes(), sample.outcomes().events());
     let has_event = |arm| {
@@ -116,7 +117,7 @@ pub(super) fn check_events(sample: &ItrSample) -> Result<(), Failure> {
     }))
 }
 
-/// Refuses arms that the estimated `propensity` of the labelled rows tells apart without an error.
+/// Refuses a sample whose arms the estimated `propensity` of the labelled rows separates perfectly.
 pub(super) fn check_overlap(sample: &ItrSample, propensity: &[f64]) -> Result<(), ItrError> {
     let arms = &sample.treatment()[..propensity.len()];
     if propensity

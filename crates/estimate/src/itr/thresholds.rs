@@ -66,7 +66,7 @@ impl Region {
 struct Split {
     parent: Region,
     condition: Condition,
-    /// Its χ², less any [`NESTING_PRICE`].
+    /// The split's χ², minus any [`NESTING_PRICE`].
     evidence: f64,
 }
 
@@ -84,7 +84,7 @@ pub(super) struct StepSearch<'a> {
 }
 
 impl<'a> StepSearch<'a> {
-    /// `design` is a constant column and then the standardised `covariates`.
+    /// Prepares a search. `design` is a constant column and then the standardised `covariates`.
     pub fn new(covariates: &'a Covariates, design: &'a [Vec<f64>]) -> Self {
         let order = |values: &Vec<f64>| {
             let mut pairs = Vec::from_iter(values.iter().copied().zip(0..));

@@ -8,9 +8,9 @@ use super::learner::Learned;
 use crate::linalg;
 use crate::resample::Refits;
 
-/// The rule at unit length, and then its coefficients before scaling. A rule whose coefficients
-/// have no scale gives the first twice. Neither has p-values: a coefficient places the boundary,
-/// and is no test of whether its covariate modifies the effect.
+/// The normalised coefficients, and then the unscaled ones. A rule whose coefficients have no scale
+/// gives the first twice. Neither has p-values: a coefficient places the boundary, and is no test
+/// of whether its covariate modifies the effect.
 pub(super) fn estimates(
     learned: &Learned,
     rule: &Rule,
@@ -27,7 +27,7 @@ pub(super) fn estimates(
     };
     // Resampled vectors are longer on average, so scaling each would understate the spread.
     let covariance = refits.map_or(Some(by_formula.clone()), |it| it.covariance());
-    // One coefficient that means nothing spoils the length that all are divided by.
+    // One coefficient without a valid estimate spoils the norm by which all are divided.
     let sound = covariance.as_ref().filter(|_| learned.unsound.is_empty());
     let direction = rule.estimates(
         names,

@@ -17,15 +17,17 @@ use crate::vector;
 /// Restricted mean survival times, in the unit of the times.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Values {
-    /// Under the rule.
+    /// The value under the rule.
     pub rule: Estimate,
-    /// With everyone treated.
+    /// The value with everyone treated.
     pub treat_all: Estimate,
-    /// With no one treated.
+    /// The value with no one treated.
     pub treat_none: Estimate,
-    /// The rule less treat-all, with the standard error of the paired difference.
+    /// The rule's value minus that of treating everyone, with the standard error of the paired
+    /// difference.
     pub gain_over_all: Estimate,
-    /// The rule less treat-none, likewise.
+    /// The rule's value minus that of treating no one, with the standard error of the paired
+    /// difference.
     pub gain_over_none: Estimate,
 }
 
@@ -54,11 +56,12 @@ impl Values {
 /// The values of a rule among three or more arms. Each list has an estimate for each arm.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ArmValues {
-    /// Under the rule.
+    /// The value under the rule.
     pub rule: Estimate,
-    /// With everyone given one arm.
+    /// The value with everyone given each arm.
     pub arms: Vec<Estimate>,
-    /// The rule less one arm for all, with the standard error of the paired difference.
+    /// The rule's value minus that of each arm for all, with the standard error of the paired
+    /// difference.
     pub gains: Vec<Estimate>,
 }
 
@@ -103,7 +106,7 @@ pub(super) struct Decisions {
 }
 
 impl Decisions {
-    /// Those of a rule that was fixed in advance, and gives these `arms`.
+    /// The decisions of a rule that was fixed in advance, and gives these `arms`.
     pub fn fixed(arms: &[u8], arm_count: u8) -> Self {
         let of_arm = |arm: u8| arms.iter().map(|&own| f64::from(own == arm)).collect();
         Self {
@@ -121,16 +124,16 @@ impl Decisions {
     }
 }
 
-/// What the value of any rule needs of one sample.
+/// The quantities of one sample from which any rule's value is estimated.
 pub(super) struct Valuer<'a> {
     /// The arm of each row.
     pub arms: &'a [u8],
     pub population: Population,
-    /// π on the labelled rows.
+    /// The probability π of the arm received, on the labelled rows.
     pub received: Vec<f64>,
-    /// Each arm's m on all rows.
+    /// Each arm's modelled restricted mean m, on all rows.
     means: Vec<Vec<f64>>,
-    /// (R − m_A)/π on the labelled rows.
+    /// The weighted residual (R − m_A)/π, on the labelled rows.
     corrections: Vec<f64>,
     /// For each pair of arms whose outcome model extrapolates, its labelled rows and its error.
     extrapolations: Vec<(Vec<usize>, Extrapolation<'a>)>,
@@ -139,7 +142,7 @@ pub(super) struct Valuer<'a> {
 }
 
 impl<'a> Valuer<'a> {
-    /// For a sample of two arms.
+    /// The estimator of values in a sample of two arms.
     pub fn new(chain: &Chain<'a>) -> Result<Self, Failure> {
         let (sample, options) = (chain.sample, chain.options);
         let labelling = options.labelling.unwrap_or(Labelling::Logistic);
@@ -162,8 +165,9 @@ impl<'a> Valuer<'a> {
         })
     }
 
-    /// For several arms, from the working models of each pair. An arm's m and R are their means
-    /// over the pairs that have it, and 1/π is 1 plus the sum of the odds of each other arm.
+    /// The estimator of values among several arms, from the working models of each pair. An arm's m
+    /// and R are their means over the pairs that have it, and 1/π is 1 plus the sum of the odds of
+    /// each other arm.
     pub fn of_pairs(
         sample: &'a ItrSample,
         pairs: &[Pair],
@@ -252,8 +256,8 @@ impl<'a> Valuer<'a> {
         }
     }
 
-    /// The second arm for all, less the first for all. It is flagged unless they overlap in the
-    /// `chain` of that pair.
+    /// The value of the second arm for all, minus that of the first. It is flagged unless the two
+    /// overlap in the `chain` of that pair.
     pub fn average_effect(&self, [first, second]: [u8; 2], chain: &Chain) -> Estimate {
         let share = |_, arm| f64::from(arm == second) - f64::from(arm == first);
         Estimate {
@@ -316,9 +320,9 @@ impl<'a> Valuer<'a> {
         (self.estimate("gain_of_curve", shares, extra)).with_wald_test()
     }
 
-    /// Each fold's outcomes steer the other folds' decisions, so the folds are correlated. Their
-    /// covariance is at most the variance that random decisions give the mean score, which is
-    /// this. It fades as the rule settles, and matters most when treatment has no effect.
+    /// A bound on the covariance between folds, which arises because each fold's outcomes steer the
+    /// other folds' decisions. The bound is the variance that random decisions give the mean score.
+    /// It fades as the rule settles, and matters most when treatment has no effect.
     fn covariance_of_folds(&self, decisions: &Decisions) -> f64 {
         let of_pair = |(pair, variances): ([u8; 2], &Vec<f64>)| {
             let term = |(row, variance): (usize, &f64)| {
@@ -370,7 +374,7 @@ impl<'a> Valuer<'a> {
     }
 }
 
-/// None if the arms of every pair's chain overlap well.
+/// The correction for poor overlap; `None` if the arms of every pair overlap well.
 fn imbalance(sample: &ItrSample, chains: &[&Chain]) -> Option<Imbalance> {
     let is_poor = chains.iter().any(|chain| chain.terms().overlap_is_poor);
     is_poor.then(|| Imbalance::new(sample))?

@@ -11,16 +11,16 @@ use crate::survival::{Aft, AftDistribution, Cox, CoxOptions, RegressionError};
 
 /// A working model's linear predictor.
 pub(super) struct Predictor {
-    /// Its function in each arm.
+    /// The predictor as a function of the covariates, in each arm.
     pub arms: [Additive; 2],
-    /// If they are linear, the covariance of the difference of their coefficients.
+    /// The covariance of the difference between the arms' coefficients, if the predictor is linear.
     pub contrast_covariance: Option<DMatrix<f64>>,
     /// The terms left out, since their coefficients are infinite or undetermined.
     pub dropped: Vec<String>,
 }
 
 impl Predictor {
-    /// Its value for each row in the arm received.
+    /// The predictor's value for each row, in the arm received.
     pub fn observed(&self, covariates: &Covariates, treatment: &[bool]) -> Vec<f64> {
         let arms = self.arms.each_ref().map(|arm| arm.at(covariates));
         let value = |row: usize| arms[usize::from(treatment[row])][row];
@@ -31,7 +31,7 @@ impl Predictor {
 /// The part that the arm plays in a working model.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ArmTerms {
-    /// No part.
+    /// The arm is not in the model.
     Absent,
     /// A main effect alone.
     MainEffect,

@@ -26,7 +26,7 @@ pub(super) fn p_value(values: &[f64], first: usize) -> f64 {
     1.0 / (1.0 + libm::exp(knots.iter().map(term).sum()))
 }
 
-/// A². Tied values enter together, so the order of the rows does not matter.
+/// The statistic A². Tied values enter together, so the order of the rows does not matter.
 fn statistic(values: &[f64], first: usize) -> f64 {
     let in_first = (0..values.len()).map(|row| row < first);
     let mut sorted: Vec<(f64, bool)> = values.iter().copied().zip(in_first).collect();

@@ -9,12 +9,12 @@ use super::{Hotelling, JamshidianJalal, MeanComparison};
 /// Labelled against unlabelled rows. A test that cannot be made is serialised as null.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
-    /// Each mean.
+    /// The comparison of each column's mean.
     pub means: Vec<MeanComparison>,
-    /// All means at once.
+    /// Hotelling's test of all means at once.
     #[serde(serialize_with = "survlab_core::or_null")]
     pub hotelling: Result<Hotelling, Failure>,
-    /// The spread alone, from one random imputation.
+    /// Jamshidian and Jalal's test of equal covariances, from one random imputation.
     #[serde(serialize_with = "survlab_core::or_null")]
     pub jamshidian_jalal: Result<JamshidianJalal, Failure>,
 }
@@ -29,7 +29,8 @@ impl Comparison {
         })
     }
 
-    /// Whether the two differ at the 5% level, of which each joint test gets half.
+    /// Whether labelled and unlabelled rows differ at the 5% level, of which each joint test gets
+    /// half.
     pub fn differ(&self) -> bool {
         self.hotelling.as_ref().is_ok_and(|it| it.p_value < 0.025)
             || self

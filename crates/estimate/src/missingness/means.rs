@@ -8,15 +8,15 @@ use crate::vector;
 /// One column's means in the two groups.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct MeanComparison {
-    /// The column.
+    /// The column's name.
     pub name: String,
-    /// Its mean among the labelled rows.
+    /// The column's mean among the labelled rows.
     pub labelled: f64,
-    /// Its mean among the others.
+    /// The column's mean among the unlabelled rows.
     pub unlabelled: f64,
-    /// The first less the second, over the root of the mean of the two variances.
+    /// The labelled mean minus the unlabelled one, over the root of the mean of the two variances.
     pub standardised_difference: f64,
-    /// From Welch's t test. NaN if a group has one row, or neither has any spread.
+    /// The p-value of Welch's t test. NaN if a group has one row, or neither has any spread.
     pub p_value: f64,
 }
 
@@ -47,7 +47,7 @@ impl MeanComparison {
 pub struct Hotelling {
     /// T², with the pooled covariance.
     pub statistic: f64,
-    /// From the F distribution.
+    /// The p-value, from the F distribution.
     pub p_value: f64,
 }
 

@@ -17,7 +17,7 @@ use crate::spline::Spline;
 const KNOTS: [usize; 4] = [3, 5, 9, 17];
 /// Richer splines are not tried once this many in a row have failed to lower the AICc.
 const MOST_MISSES: usize = 2;
-/// The biomarker's own curve while the covariates' are chosen.
+/// The form of the biomarker's curve while the covariates' splines are chosen.
 const BIOMARKER: Form = Form::Spline(5);
 
 /// The natural cubic splines that some shared covariates have beside their slopes.
@@ -31,7 +31,8 @@ pub struct Adjustment {
 struct CovariateSpline {
     /// The covariate's position among the shared ones.
     position: usize,
-    /// Each is uncorrelated with the covariate, whose own coefficient so remains its mean slope.
+    /// The spline's non-linear terms. Each is uncorrelated with the covariate, whose own
+    /// coefficient therefore remains its mean slope.
     terms: Vec<Spline>,
 }
 
@@ -92,7 +93,7 @@ impl Adjustment {
         adjusted
     }
 
-    /// The same for a whole sample.
+    /// The `sample`, with the splines' terms after its shared covariates.
     pub fn sample<'a>(&self, sample: &'a UShapeSample) -> Cow<'a, UShapeSample> {
         let Cow::Owned(subjects) = self.subjects(sample.subjects()) else {
             return Cow::Borrowed(sample);

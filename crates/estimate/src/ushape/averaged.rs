@@ -22,7 +22,8 @@ const KNOTS: [usize; 7] = [3, 4, 5, 7, 9, 12, 15];
 /// Three passes place an end of the region within a millionth of the biomarker's range.
 const PASSES: usize = 3;
 
-/// The averaged curves, and what follows from them.
+/// The model-averaged estimator of the critical point. It assumes proportional hazards. Without
+/// them a small bias remains: 0.06 in scenario S05 at n = 20,000, where 22 of 30 intervals covered.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Averaged {
     /// The curves with their weights.
@@ -31,14 +32,16 @@ pub struct Averaged {
     pub answers: Answers,
 }
 
-/// Cox models for the biomarker, with Akaike weights. As an index it is their mean log hazard.
+/// Cox models for the biomarker, with Akaike weights. As a risk index, they give their weighted
+/// mean log hazard.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Curves {
     vee: Peak,
     smooth: Vec<Smooth>,
     /// The logarithm of the V's weight, then of each smooth curve's.
     log_weights: Vec<f64>,
-    /// Each one's share of the log hazard, in that order: its weight, except in a resample.
+    /// Each curve's share of the log hazard, the V first. It is the curve's weight, except in a
+    /// resample.
     shares: Vec<f64>,
     adjustment: Adjustment,
     supports: Vec<(f64, f64)>,
@@ -47,22 +50,22 @@ pub struct Curves {
 /// One curve's part in the average.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Candidate {
-    /// Its form, such as `V` or `spline, 4 knots`.
+    /// The curve's form, such as `V` or `spline, 4 knots`.
     pub curve: String,
-    /// Its Akaike weight.
+    /// The curve's Akaike weight.
     pub weight: f64,
-    /// For each subject asked about, where it is lowest, if it turns there.
+    /// The curve's minimum for each subject asked about, if that lies inside the data.
     pub turning_points: Vec<Option<f64>>,
 }
 
-/// What the fits to a sample and to its resamples share.
+/// The models' terms, which the fits to a sample and to its resamples share.
 struct Models<'a> {
-    /// With the terms of the `adjustment`.
+    /// The sample, with the terms of the `adjustment`.
     sample: &'a UShapeSample,
     adjustment: &'a Adjustment,
     two_line: TwoLine,
     smooth: Vec<SmoothTerms>,
-    /// Where each smooth curve's climb begins.
+    /// The starting coefficients of each smooth curve.
     starts: Vec<Vec<f64>>,
     supports: Vec<(f64, f64)>,
 }
@@ -97,7 +100,8 @@ impl Averaged {
             let vee = models.two_line.refit(&adjusted, &weights)?;
             let (mut curves, _) = models.fit(vee, Some(&weights));
             // The mean has the bias of the curves that are wrong, which its own resamples cannot
-            // show. One curve, drawn by its weight, adds their disagreement to the spread.
+            // show: their intervals covered a V in only about 80% of samples. One curve, drawn by
+            // its weight, adds the curves' disagreement to the spread.
             let share = open_uniform(&mut key.child("curve").stream());
             curves.keep_one(share);
             let (resample, supports) = (|| sample.select(&drawn), &curves.supports);
@@ -171,7 +175,7 @@ impl<'a> Models<'a> {
 }
 
 impl Curves {
-    /// The V among them: the two-line Cox fit, divided by its left slope. Its shared
+    /// The V among the curves: the two-line Cox fit, divided by its left slope. Its shared
     /// coefficients end with those of the [`Adjustment`].
     pub fn vee(&self) -> &Index {
         &self.vee.index
@@ -211,7 +215,7 @@ impl Curves {
         corners.into_iter().enumerate().map(of_row).collect()
     }
 
-    /// Each curve's, for each subject.
+    /// Each curve's minimum for each subject, where it lies inside the data.
     fn turning_points(&self, subjects: &Subjects) -> Vec<Vec<Option<f64>>> {
         let inside = |(row, corner): (usize, f64)| {
             let (low, high) = self.supports[subjects.group(row)];
@@ -251,7 +255,8 @@ impl RiskIndex for Curves {
         self.vee.index.parameters(subjects)
     }
 
-    /// The stretch around the critical point: a spline may dip again further out.
+    /// The interval around the critical point in which the index is at most `level`. A spline may
+    /// dip again further out, which is ignored.
     fn below(&self, at: &Subjects, group: usize, level: f64) -> Option<(f64, f64)> {
         let (low, high) = self.supports[group];
         let point = self.critical_points(at)[group].clamp(low, high);

@@ -20,7 +20,8 @@ const GENERATIONS: usize = 30;
 /// What happened in the resamples.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Resampling {
-    /// A resample fails when no pair is comparable, or a group has no event.
+    /// The numbers of resamples drawn and failed. A resample fails when no pair is comparable, or a
+    /// group has no event.
     pub counts: Resampled,
     /// For each group, the share of refits whose critical region was empty, if one was asked for.
     pub empty_regions: Vec<f64>,
@@ -78,7 +79,7 @@ pub(super) fn add_percentiles(
 pub(super) struct Refit<'a> {
     pub sample: &'a UShapeSample,
     pub bulk_rows: &'a [usize],
-    /// The subjects on those rows.
+    /// The subjects whose biomarker is not an outlier.
     pub typical: &'a Subjects,
     pub questions: &'a Questions,
     pub options: &'a UShapeOptions,

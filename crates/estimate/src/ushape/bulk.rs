@@ -1,4 +1,4 @@
-//! The subjects whose biomarker is not far out.
+//! The bulk of a sample: the subjects whose biomarker is not an outlier.
 //!
 //! One extreme value hardly moves C, which counts pairs. But it would flatten the Cox fits
 //! behind the start and the screen, and stretch the risk curve's grid. Those use the bulk.
@@ -9,12 +9,12 @@ use survlab_core::stats;
 
 use super::identifiable;
 
-/// A value is far out when it is this many interquartile ranges beyond a quartile: over seven
+/// A value is an outlier when it is this many interquartile ranges beyond a quartile: over seven
 /// standard deviations from a normal mean.
 pub const FENCE: f64 = 5.0;
 
-/// What lies beyond a fence is a tail, and no stray value or code for unknown, when it has this
-/// many different values and this share of the group.
+/// Values beyond a fence are a long tail, and not stray values or a code for unknown, when there
+/// are this many distinct ones and they make up this share of the group.
 const TAIL_VALUES: usize = 10;
 const TAIL_SHARE: f64 = 0.01;
 

@@ -1,4 +1,4 @@
-//! What a fit may claim. Without support for a U it claims no minimum.
+//! Which estimates of a fit may be reported. Without support for a U, no minimum is.
 
 use std::ops::Range;
 
@@ -11,15 +11,15 @@ use super::{
     Adjustment, Bandwidth, DoseResponse, Questions, Resampling, RiskIndex, Screen, supports,
 };
 
-/// What follows from a fitted index, and which of it may be claimed.
+/// The estimates that follow from a fitted index, and which of them may be reported.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answers {
     /// The critical points and their differences, the parameters, then survival and the
     /// region's ends if they were asked for. They stand whatever the screens say.
     pub estimates: Vec<Estimate>,
-    /// Where the parameters are among them.
+    /// The positions of the parameters among the `estimates`.
     pub parameters: Range<usize>,
-    /// For each of them, why it may not be claimed, if it may not.
+    /// For each of the `estimates`, the reason for withholding it, if there is one.
     pub withheld: Vec<Option<Withheld>>,
     /// For each group, whether the data support a U shape.
     pub screens: Vec<Screen>,
@@ -30,7 +30,7 @@ pub struct Answers {
     pub adjustment: Adjustment,
     /// Whether some group's critical point stands at the edge of its data.
     pub at_edge: bool,
-    /// How the bootstrap went.
+    /// The counts of failed resamples and of empty regions in the bootstrap.
     pub resampling: Resampling,
 }
 
@@ -103,7 +103,7 @@ impl Answers {
         estimates
     }
 
-    /// What may be claimed: the answers, with those withheld as unavailable, and then the
+    /// The estimates to report: the answers, with those withheld as unavailable, and then the
     /// parameters, with those withheld flagged.
     pub fn claims(&self) -> (Vec<Estimate>, Vec<Estimate>) {
         let (mut answers, mut parameters) = (Vec::new(), Vec::new());
@@ -128,7 +128,7 @@ impl Answers {
     }
 }
 
-/// Why an estimate is not reported of anyone's patients.
+/// Why `fit` does not report an estimate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Withheld {
@@ -136,7 +136,8 @@ pub enum Withheld {
     Unsupported,
     #[error("for this patient the fitted minimum lies outside the data")]
     OutsideData,
-    /// Beyond the patients' indices the data say nothing of the risk.
+    /// The profile's index is over a bandwidth beyond every patient's, so the data say nothing of
+    /// its risk.
     #[error("no patient behind the risk curve has an index near this patient's")]
     UnlikePatients,
 }

@@ -9,8 +9,9 @@ use crate::linalg::Cholesky;
 use crate::survival::PartialLikelihood;
 use crate::vector::{combine, dot};
 
-/// Added to the information, in units of a column's mean square. An arm with no subjects has
-/// none, and this keeps its steps and draws finite. It does not move the maximum.
+/// The ridge that is added to the information, in units of a column's mean square. An arm with no
+/// subjects has no information, and this keeps its steps and draws finite. It does not move the
+/// maximum.
 const RIDGE: f64 = 0.01;
 const MAX_STEPS: usize = 30;
 const MAX_HALVINGS: u32 = 8;
@@ -49,7 +50,7 @@ pub(super) struct Climb<'a> {
 }
 
 impl<'a> Climb<'a> {
-    /// For predictors made of these `columns`.
+    /// Prepares Newton's method for predictors made of these `columns`.
     pub fn new(likelihood: &'a mut PartialLikelihood, columns: &[Vec<f64>]) -> Self {
         let rows = likelihood.rows().len();
         Self {

@@ -9,7 +9,8 @@ use survlab_core::{Covariates, on_lanes, stats};
 use super::{Index, Lines};
 use crate::vector::{combine, combined, dot, store_stride, strides};
 
-/// b₁ stays between the reciprocal of this and this. Beyond, one arm is as good as flat.
+/// The upper bound of b₁, whose reciprocal is the lower bound. Beyond them, one arm is as good as
+/// flat.
 pub(super) const STEEPEST: f64 = 100.0;
 
 /// The columns of the left line, of the right line and of what both share, in that order.
@@ -67,7 +68,7 @@ impl IndexColumns {
         }
     }
 
-    /// The same for the subjects at these `positions`.
+    /// These columns for the subjects at `positions`.
     pub fn select(&self, positions: &[usize]) -> Self {
         let select = |column: &Vec<f64>| positions.iter().map(|&at| column[at]).collect();
         Self {

@@ -5,7 +5,7 @@ use survlab_core::sample::UShapeSample;
 
 use crate::survival::{Cox, Fault, PartialLikelihood, RegressionError, Ties};
 
-/// The partial likelihood for designs of so many `columns`, with Efron's rule for ties.
+/// The partial likelihood for designs with this many `columns`, with Efron's rule for ties.
 pub(super) fn likelihood(
     sample: &UShapeSample,
     weights: Option<&[f64]>,

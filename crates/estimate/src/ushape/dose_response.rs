@@ -12,12 +12,12 @@ const TRIMMED: f64 = 0.005;
 /// One group's curve. After a bootstrap, each point has its own 95% percentile interval.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DoseResponse {
-    /// The group.
+    /// The position of the curve's group.
     pub group: usize,
-    /// Ascending values: the [`grid`](Self::grid) and the `reference`.
+    /// The curve's biomarker values, ascending: the [`grid`](Self::grid) and the `reference`.
     pub biomarker: Vec<f64>,
-    /// The critical point if one may be claimed, and otherwise the group's median. It is the same
-    /// value in every resample.
+    /// The reference of the hazard ratios: the critical point if one is reported, and otherwise the
+    /// group's median. It is the same value in every resample.
     pub reference: f64,
     /// The risk at each value; NaN if the data give none by the time in question.
     pub risks: Vec<Estimate>,
@@ -46,7 +46,8 @@ impl DoseResponse {
         }
     }
 
-    /// The same `curves` by `index`. The `sample` is needed only if they were asked for.
+    /// Estimates the points of `curves` from `index`. The `sample` is needed only if curves were
+    /// asked for.
     pub(super) fn estimate(
         curves: &[Self],
         index: &dyn RiskIndex,
@@ -86,7 +87,7 @@ impl DoseResponse {
         self.risks.into_iter().chain(self.hazard_ratios)
     }
 
-    /// The same, in place.
+    /// The risks and then the hazard ratios, to be changed in place.
     pub(super) fn points_mut(&mut self) -> impl Iterator<Item = &mut Estimate> {
         self.risks.iter_mut().chain(&mut self.hazard_ratios)
     }

@@ -47,7 +47,8 @@ pub(super) struct Member {
 }
 
 impl Objective {
-    /// Columns are centred on `typical`, the subjects of the two-line fit.
+    /// The C-index of `subjects`. Columns are centred on `typical`, the subjects of the two-line
+    /// fit.
     pub fn new(subjects: &Subjects, concordance: Concordance, typical: &Subjects) -> Self {
         let terms = IndexColumns::new(subjects, concordance.rows(), typical);
         Self {

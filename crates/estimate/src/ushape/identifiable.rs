@@ -65,7 +65,8 @@ fn check_group(sample: &UShapeSample, group: usize) -> Result<(), Failure> {
     )))
 }
 
-/// An arm's columns are the subgroups, the biomarker, the shared covariates and its own.
+/// Refuses an arm whose columns are collinear. They are the subgroups, the biomarker, the shared
+/// covariates and the arm's `own`.
 fn check_arm(subjects: &Subjects, own: &Covariates) -> Result<(), Failure> {
     let mut design = indicators(subjects);
     design.push(&subjects.biomarker_name, subjects.biomarker.clone());

@@ -42,11 +42,11 @@ pub struct Index {
 /// One group's two lines.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lines {
-    /// a.
+    /// The intercept a of the falling line.
     pub left_intercept: f64,
-    /// b₀.
+    /// The intercept b₀ of the rising line.
     pub right_intercept: f64,
-    /// b₁, which is positive.
+    /// The slope b₁ of the rising line, which is positive.
     pub right_slope: f64,
 }
 

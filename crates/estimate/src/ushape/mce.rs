@@ -19,7 +19,7 @@ use crate::survival::Concordance;
 pub const AT_BOUND: &str = "b1 is at a bound of the search: one arm is flat or absent";
 
 const MEMBERS_PER_PARAMETER: usize = 10;
-/// The length of each walk along the flat top of C.
+/// The number of steps in each random walk among the indices that share the largest C.
 const WALK: usize = 500;
 
 /// The index with the largest concordance that the search found, and what follows from it.
@@ -27,7 +27,7 @@ const WALK: usize = 500;
 pub struct Mce {
     /// The fitted index.
     pub index: Index,
-    /// Its concordance in the sample.
+    /// The index's concordance in the sample.
     pub c_index: f64,
     /// The estimates. Their fields can be read as the fit's own.
     pub answers: Answers,
@@ -67,7 +67,7 @@ impl Mce {
         Self::search(sample, questions, options, false, key)
     }
 
-    /// The same fit, with its [`flat_top`](Self::flat_top).
+    /// Fits as [`fit`](Self::fit) does, and also finds the [`flat_top`](Self::flat_top).
     ///
     /// # Errors
     /// As [`fit`](Self::fit).
@@ -166,8 +166,8 @@ impl Mce {
         Ok(fit)
     }
 
-    /// One slope at its bound distorts every parameter, since all share the index's scale. The
-    /// critical points and the risks stand.
+    /// Flags the parameters if a slope is at its bound. That distorts every parameter, since all
+    /// share the index's scale, but the critical points and the risks remain valid.
     fn flag_parameters_at_bound(&mut self) {
         if (0..self.index.groups.len()).any(|group| self.at_bound(group)) {
             let Answers {

@@ -8,9 +8,9 @@ use super::{Bandwidth, Search};
 choice! {
     /// The source of the critical point, survival and the region.
     Method {
-        /// [`Averaged`](super::Averaged).
+        /// A V and smooth Cox curves, weighted by AICc: [`Averaged`](super::Averaged).
         Averaged = "averaged",
-        /// [`Mce`](super::Mce).
+        /// The V with the largest C-index: [`Mce`](super::Mce).
         Mce = "mce",
     }
 }
@@ -30,15 +30,20 @@ options! {
     /// Options of [`Mce::fit`](super::Mce::fit) and [`Averaged::fit`](super::Averaged::fit).
     #[derive(Copy)]
     UShapeOptions {
-        /// The search of `mce`: 60 greedy generations of differential evolution, or 150 exploring ones.
+        /// The differential evolution of `mce`: "quick" has 60 greedy generations, and "thorough"
+        /// has 150 that explore more widely.
         search: Search = Search::Quick,
-        /// Independent searches of `mce`, of which the best is kept.
+        /// The number of independent searches of `mce`. The best is kept, and their spread shows
+        /// whether they agree.
         searches: usize = 1 => Kind::Count(1, 100),
-        /// The bandwidth of the risk curve of `mce`: the authors' 1.06 sd(H) n^(−1/5), or half of it.
+        /// The kernel bandwidth of the risk curve of `mce`. "authors" is 1.06 sd(H) n^(−1/5), and
+        /// "half" is half of that, which is rougher but less biased.
         bandwidth: Bandwidth = Bandwidth::Half,
-        /// The bootstrap interval of a critical point.
+        /// The bootstrap interval of a critical point or of a difference: percentiles, or ±1.96
+        /// standard errors. For `mce` that standard error is by the delta method, and a few large
+        /// slopes can inflate it in small samples.
         interval: Interval = Interval::Percentile,
-        /// Bootstrap resamples, for standard errors and intervals; 0 for none.
+        /// The number of bootstrap resamples, for standard errors and intervals; 0 for none.
         resamples: usize = 0 => Kind::RESAMPLES,
     }
 }

@@ -10,7 +10,8 @@ use super::{Bandwidth, RiskCurve, RiskIndex};
 pub const EMPTY_REGION: &str =
     "the region is empty: the risk exceeds the limit at every biomarker value";
 
-/// The note on a fit whose critical point stands at the edge of the data. In a study it counts.
+/// The note on a fit whose critical point lies at the edge of the data. A study still counts such a
+/// fit.
 pub const AT_EDGE: &str = "the fitted risk is lowest at the edge of the data";
 
 /// The estimands beyond the parameters.
@@ -33,9 +34,9 @@ pub struct Questions {
 /// The critical region holds the biomarker values whose risk by `time` is at most `risk`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RiskLimit {
-    /// The time.
+    /// The time by which the risk is measured.
     pub time: f64,
-    /// The highest acceptable probability of an event by then.
+    /// The highest acceptable probability of an event by `time`.
     pub risk: f64,
 }
 
@@ -65,8 +66,8 @@ impl Questions {
         estimates
     }
 
-    /// The same, of each group's lowest point within its support. A minimum outside the data
-    /// stands at their edge, whatever the method.
+    /// The critical points and their differences, with each group's point kept within its support.
+    /// A minimum outside the data is placed at their edge, whatever the method.
     pub(super) fn within(&self, points: &[f64], supports: &[(f64, f64)]) -> Vec<Estimate> {
         let clamp = |(point, &(low, high)): (&f64, _)| point.clamp(low, high);
         self.critical_points(&Vec::from_iter(points.iter().zip(supports).map(clamp)))

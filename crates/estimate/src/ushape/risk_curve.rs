@@ -110,7 +110,7 @@ pub struct RiskCurve(Estimator);
 enum Estimator {
     /// Kernel estimates on 101 values of h, made non-decreasing, and linear between them.
     Kernel { levels: Vec<f64>, risks: Vec<f64> },
-    /// 1 − exp(−exp(h + `log_baseline`)).
+    /// The risk of a Cox model: 1 − exp(−exp(h + `log_baseline`)).
     Cox { log_baseline: f64 },
 }
 
@@ -210,8 +210,8 @@ fn interpolate(xs: &[f64], ys: &[f64], x: f64) -> f64 {
     }
 }
 
-/// The non-decreasing sequence nearest to the (value, weight) pairs. The weights keep a lone
-/// subject in a tail from outvoting the crowded middle.
+/// Isotonic regression of the (value, weight) pairs, by pooling adjacent violators. The weights
+/// keep a lone subject in a tail from outvoting the crowded middle.
 fn pool_violators(points: impl Iterator<Item = (f64, f64)>) -> Vec<f64> {
     let mut pools: Vec<(f64, f64, usize)> = Vec::new();
     for (mut value, mut weight) in points {

@@ -11,7 +11,7 @@ use survlab_core::sample::UShapeSample;
 use super::{RiskIndex, cox};
 use crate::survival::RegressionError;
 
-/// The events that an arm needs.
+/// The number of events that each arm needs.
 pub(super) const FEWEST_EVENTS: usize = 10;
 
 /// The evidence for both arms in one group.
@@ -19,19 +19,19 @@ pub(super) const FEWEST_EVENTS: usize = 10;
 pub struct Screen {
     /// The subjects below their critical point.
     pub left: Arm,
-    /// The others.
+    /// The subjects at or above their critical point.
     pub right: Arm,
 }
 
 /// The subjects on one fitted arm.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Arm {
-    /// How many there are.
+    /// The number of subjects on the arm.
     #[serde(rename = "patients")]
     pub subjects: usize,
-    /// How many of them have an event.
+    /// The number of events on the arm.
     pub events: usize,
-    /// The biomarker's Wald statistic among them, given the arm's and the shared covariates.
+    /// The biomarker's Wald statistic on the arm, given the arm's own and the shared covariates.
     #[serde(serialize_with = "survlab_core::or_null")]
     pub z: Result<f64, RegressionError>,
 }

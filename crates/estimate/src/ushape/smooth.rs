@@ -22,9 +22,9 @@ const TAIL: f64 = 0.025;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
     Parabola,
-    /// On the [`Scale`] that takes away the biomarker's skew.
+    /// A parabola on the [`Scale`] that removes the biomarker's skew.
     LogParabola,
-    /// A natural cubic spline with so many knots.
+    /// A natural cubic spline with this many knots.
     Spline(usize),
 }
 
@@ -32,9 +32,9 @@ pub(super) enum Form {
 pub(super) struct SmoothTerms {
     pub form: Form,
     scale: Scale,
-    /// Each group's knots, on that scale.
+    /// Each group's knots, on the curve's scale.
     knots: Vec<Vec<f64>>,
-    /// Where each group's lowest point is sought, on that scale.
+    /// The range in which each group's minimum is sought, on the curve's scale.
     reach: Vec<(f64, f64)>,
     /// The value of each tilting covariate at which the curve has no tilt.
     origins: Vec<f64>,
@@ -188,7 +188,8 @@ impl Smooth {
 struct Scale {
     centre: f64,
     bend: f64,
-    /// A bent scale is constant beyond the data, short of where the logarithm gives out.
+    /// The range of the data. A logarithmic scale is constant beyond it, before the logarithm
+    /// becomes undefined.
     ends: (f64, f64),
 }
 

@@ -14,7 +14,7 @@ use crate::vector::dot;
 const SPLITS: [f64; 5] = [0.1, 0.3, 0.5, 0.7, 0.9];
 /// A climb ends when a step gains less log-likelihood than this.
 const TOLERANCE: f64 = 1e-4;
-/// The same in a resample, where it moves a weight by about 1%.
+/// The tolerance of a climb in a resample, where it moves an Akaike weight by about 1%.
 const REFIT_TOLERANCE: f64 = 1e-2;
 /// Two climbs found one peak if their left arms differ by less than this share of the subjects.
 const SAME_PEAK: f64 = 0.02;
@@ -146,7 +146,8 @@ struct Arms {
     on_left: Vec<bool>,
     /// The terms, with zeros where a subject is not on a column's arm.
     design: Vec<Vec<f64>>,
-    /// A thousandth of a log hazard for each SD of the biomarker is flat, yet positive.
+    /// The smallest allowed slope: a thousandth of a log hazard for each SD of the biomarker, which
+    /// is flat yet positive.
     flattest: f64,
 }
 

@@ -46,8 +46,8 @@ impl TrueArmValues {
         }
     }
 
-    /// What that rule loses against the optimal one. With three or more arms, it is the mean loss
-    /// of the judged subjects.
+    /// The regret of a rule that gives these `arms`: its loss of value against the optimal rule.
+    /// With three or more arms, it is the mean loss of the judged subjects.
     pub fn regret(&self, arms: &[u8]) -> f64 {
         if let [only] = &self.0[..] {
             return only.regret(&is_given(arms, 1));

@@ -12,10 +12,11 @@ use crate::residual_sds;
 /// The subjects against the boundary are those whose contrast is within this many of its median
 /// absolute deviations of 0: about 1% of them on each side, if the boundary is central.
 const NEAR: f64 = 0.05;
-/// The same, for subjects who reach the boundary from one side with nobody across from them.
+/// The narrower band, in median absolute deviations, for subjects who reach the boundary from one
+/// side with nobody across from them.
 const TOUCHING: f64 = 0.005;
-/// Their spread along the boundary is compared with that in a band this many times as wide. A
-/// spread that only the band's width allows shrinks at least as many times, and a real one stays.
+/// The subjects' spread along the boundary is compared with that in a band this many times as wide.
+/// A spread that only the band's width allows shrinks at least as many times, and a real one stays.
 const WIDENING: f64 = 16.0;
 /// The least ratio of the two spreads: halfway between 1/16 and 1, on the log scale.
 const LEAST_RATIO: f64 = 0.25;

@@ -151,7 +151,8 @@ impl ItrDesign {
         })
     }
 
-    /// Those of the `labelled` subjects of the sample `key`.
+    /// The variables of the `labelled` subjects of the sample `key`, as
+    /// [`population`](Self::population) gives them.
     ///
     /// # Errors
     /// If a formula is undefined for a subject drawn.

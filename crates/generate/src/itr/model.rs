@@ -7,13 +7,13 @@ use crate::{CovariateModel, DesignError, Intervention, Source, Term, Variable};
 /// How covariates, treatment, survival time, censoring and labels are related.
 #[derive(Clone, Debug)]
 pub struct ItrModel {
-    /// X.
+    /// The distribution of the covariates X.
     pub covariates: CovariateModel,
-    /// A.
+    /// The assignment of the arm A.
     pub assignment: Assignment,
-    /// T.
+    /// The model of the event time T.
     pub time: EventTime,
-    /// C, if it has a distribution of its own and is not calibrated.
+    /// The censoring time C, if it has a distribution of its own and is not calibrated.
     pub censoring_time: Option<Variable>,
     /// The censoring time is divided by the exponential of this, which may use `treatment`.
     pub censoring_effect: Term,
@@ -26,7 +26,7 @@ pub struct ItrModel {
 pub enum Assignment {
     /// Two arms, with this P(A = 1 | X).
     Propensity(Term),
-    /// This many arms, all equally likely.
+    /// Equal allocation among this number of arms.
     Equal(u8),
     /// The log odds of arms 1, 2 and so on against arm 0.
     LogOdds(Vec<Term>),
@@ -83,8 +83,8 @@ pub enum EventTime {
         /// The error of the log time.
         error: Term,
     },
-    /// By any recipe in the covariates and `treatment`. The optimal rule gives the arm with the
-    /// highest restricted mean.
+    /// An event time from any recipe in the covariates and `treatment`. The optimal rule gives the
+    /// arm with the highest restricted mean.
     Own(Variable),
 }
 
@@ -188,7 +188,7 @@ impl ItrModel {
         Ok(times)
     }
 
-    /// How many times sooner than at an effect of 0 each subject is censored.
+    /// The factor by which `censoring_effect` shortens each subject's censoring time.
     pub(super) fn censoring_ratios(&self, subjects: &Patients) -> Result<Vec<f64>, DesignError> {
         let effects = match self
             .censoring_effect

@@ -10,11 +10,11 @@ use super::ItrModel;
 use crate::source::{BLOCK_ROWS, LATTICES, MOST_UNDEFINED, TOLERANCE};
 use crate::{DesignError, Source};
 
-/// The subjects on which a rule's decisions are judged.
+/// The number of subjects on whom a rule's decisions are judged.
 const JUDGED_ROWS: usize = 4096;
 
-/// The errors over which each judged subject's gain is averaged. With a contrast a few do, since
-/// each gives the gain its sign.
+/// The number of errors over which each judged subject's gain is averaged. With a contrast a few
+/// suffice, since each gives the gain its sign.
 const ERRORS: usize = 16;
 const ERRORS_WITHOUT_CONTRAST: usize = 512;
 
@@ -31,25 +31,26 @@ pub struct TrueValues {
     pub gains: Vec<f64>,
     /// The larger standard error of the values with everyone and with no one treated.
     pub error: f64,
-    /// What judging a rule on so few subjects adds: the root mean squared error of the values of
-    /// the rules that treat above the mean of one covariate.
+    /// The further numerical error from judging a rule on few subjects: the root mean squared error
+    /// of the values of the rules that treat above the mean of one covariate.
     pub rule_error: f64,
     treat_none: f64,
     benefit: Effect,
     harm: Effect,
 }
 
-/// What treatment does to the restricted mean in one direction.
+/// The benefit, or the harm, that treatment does to the restricted mean.
 #[derive(Clone, Debug)]
 struct Effect {
-    /// Its mean in the population.
+    /// The effect's mean in the population.
     mean: f64,
-    /// Its size in each judged subject.
+    /// The effect's size in each judged subject.
     sizes: Vec<f64>,
 }
 
 impl Effect {
-    /// The part of it that these decisions bring about: exactly all of it if they treat everyone.
+    /// The part of the effect that these decisions bring about, which is exactly all of it if they
+    /// treat everyone.
     fn under(&self, treats: &[bool]) -> f64 {
         let (mut part, mut whole) = (0.0, 0.0);
         for (size, &treats) in self.sizes.iter().zip(treats) {
@@ -57,7 +58,7 @@ impl Effect {
             whole += size;
         }
         if whole == 0.0 {
-            // It is too rare for any judged subject to have it.
+            // The effect is too rare for any judged subject to have it.
             part = treats.iter().filter(|&&it| it).count() as f64;
             whole = treats.len() as f64;
         }
@@ -123,7 +124,7 @@ impl TrueValues {
         self.treat_none + self.gain_of_all()
     }
 
-    /// Treat-all less treat-none.
+    /// The value of treating everyone minus that of treating no one.
     pub(super) fn gain_of_all(&self) -> f64 {
         self.benefit.mean - self.harm.mean
     }
@@ -138,12 +139,12 @@ impl TrueValues {
         self.treat_none + self.gain(treats)
     }
 
-    /// That value less treat-none.
+    /// A rule's value minus that of treating no one, given whether it treats each judged subject.
     pub(super) fn gain(&self, treats: &[bool]) -> f64 {
         self.benefit.under(treats) - self.harm.under(treats)
     }
 
-    /// What that rule loses against the optimal one.
+    /// A rule's regret: its loss of value against the optimal rule.
     pub fn regret(&self, treats: &[bool]) -> f64 {
         self.benefit.mean - self.benefit.under(treats) + self.harm.under(treats)
     }
@@ -182,7 +183,7 @@ struct Sums {
     blocks: usize,
     undefined: usize,
     control: f64,
-    /// Of min(T, τ) in both arms.
+    /// The sum of squares of min(T, τ) in both arms.
     squares: f64,
     benefit: f64,
     harm: f64,

@@ -24,11 +24,13 @@ use crate::cure::sieve::{Place, Sieve};
 struct Block {
     seen: Seen,
     rows: [usize; WIDTH],
-    /// The lanes past the last subject repeat them, with a weight of 0.
+    /// The subjects' weights. The lanes past the last subject repeat that subject, with a weight of
+    /// 0.
     weights: [f64; WIDTH],
-    /// Before these I-splines a is 1, and after them 0. Outside them d is 0.
+    /// The I-splines that matter in this block. Before them a is 1, and after them 0. Outside them
+    /// d is 0.
     splines: Range<usize>,
-    /// Where their entries of a and d start among those of all blocks.
+    /// The position of this block's first entry of a and d, among the entries of all blocks.
     first_entry: usize,
 }
 
@@ -60,8 +62,8 @@ struct Terms<L> {
 }
 
 impl Likelihood {
-    /// Weights are divided by their mean, so that no tolerance depends on their scale. An interval
-    /// whose ends differ only by rounding error is an exact time.
+    /// The likelihood of a sample. Weights are divided by their mean, so that no tolerance depends
+    /// on their scale. An interval whose ends differ only by rounding error is an exact time.
     pub fn new(
         intervals: &[Interval],
         columns: &[Vec<f64>],
@@ -324,7 +326,7 @@ fn hat(at: &Place, k: usize) -> f64 {
     [0.0, 1.0 - at.passed, at.passed, 0.0][(k + 1).saturating_sub(at.span).min(3)]
 }
 
-/// The sum of the values before each.
+/// For each of `values`, the sum of those before it.
 fn running_sums(values: &[f64]) -> Vec<f64> {
     let before = |sum: &mut f64, value: &f64| Some(std::mem::replace(sum, *sum + value));
     values.iter().scan(0.0, before).collect()

@@ -23,8 +23,8 @@ use likelihood::Likelihood;
 
 /// The ascent ends within 1e-6 standard errors of the maximum.
 const TOLERANCE: f64 = 1e-12;
-/// This share of each parameter's information is added to it, so that the directions which the data
-/// do not reach, such as the hazard between common visits, leave the information invertible.
+/// The ridge, as a share of each parameter's information. It keeps the information invertible in
+/// directions that the data do not determine, such as the hazard between common visits.
 const RIDGE: f64 = 1e-10;
 /// A coefficient heads to infinity if its variance is this many times what as many exact times would give.
 const INFLATED: f64 = 1e6;
@@ -32,8 +32,8 @@ const INFLATED: f64 = 1e6;
 options! {
     /// The options of `interval-cox`.
     IntervalCoxOptions {
-        /// The interior knots of the baseline hazard; by default the cube root of the number of events,
-        /// rounded down, and at least 3.
+        /// The number of interior knots of the baseline hazard. By default it is the cube root of
+        /// the number of events, rounded down, and at least 3.
         knots: Option<usize> = None => Kind::Count(0, MOST_KNOTS as u64),
     }
 }
@@ -58,7 +58,7 @@ options! {
 pub struct IntervalCox {
     /// β, the log hazard ratios, in the order of the regressors.
     pub coefficients: Vec<f64>,
-    /// Their covariance from the information. It treats weights as numbers of subjects.
+    /// The coefficients' covariance, from the information matrix. It treats weights as frequencies.
     pub covariance: DMatrix<f64>,
     /// The regressors that have no estimate, and why. Their coefficients serve only to predict.
     pub lost: Vec<RegressionError>,
@@ -69,7 +69,7 @@ pub struct IntervalCox {
     likelihood: Likelihood,
     /// The coefficients ψ of the basis, and then the sieve's γ.
     parameters: Vec<f64>,
-    /// The inverse of their information, with 0 for each γ that is at its bound.
+    /// The inverse of the parameters' information, with 0 for each γ that is at its bound.
     inverse: DMatrix<f64>,
     /// For each parameter, each row's weighted score. Most fits are never asked for them.
     scores: OnceLock<Vec<Vec<f64>>>,

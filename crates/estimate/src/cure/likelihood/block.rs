@@ -18,7 +18,7 @@ pub(in crate::cure) enum Seen {
 /// Subjects whose events were seen in the same way, and who have as many possible origins.
 pub(super) struct Block {
     pub rows: [usize; WIDTH],
-    /// How many lanes count; the rest repeat the last subject.
+    /// The number of lanes in use; the rest repeat the last subject.
     pub subjects: usize,
     pub seen: Seen,
     /// The possible origins, in ascending order.

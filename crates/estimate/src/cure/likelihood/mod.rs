@@ -79,7 +79,7 @@ impl<'a> Likelihood<'a> {
             let subjects = SubjectLanes {
                 susceptible,
                 cured: cure_odds * susceptible,
-                // The Hessian holds its square.
+                // The Hessian holds the square of the risk, which must not overflow.
                 risk: exp(unit, at_most(unit, log_risk, 300.0)),
                 incidence,
                 latency,

@@ -23,7 +23,7 @@ struct Moments<L> {
 /// The working values of one possible origin's term at one end, for each lane.
 #[derive(Clone, Copy)]
 struct Contribution<L> {
-    /// From the origin to the end.
+    /// The time from the origin to the end of the interval.
     time: L,
     /// Λ0(`time`), and then ±w·Su(`time`).
     value: L,

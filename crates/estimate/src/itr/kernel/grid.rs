@@ -20,10 +20,11 @@ const REACH: usize = 26;
 /// A trusted denominator's least share of the weight within reach.
 const LOCAL_SHARE: f64 = 1e-3;
 
-/// Its least share of all weight, which bounds what the rows out of reach could add.
+/// A trusted denominator's least share of the total weight, which bounds what the rows out of reach
+/// could add.
 const GLOBAL_SHARE: f64 = 3e-6;
 
-/// Nodes beyond the outermost labelled rows: more than can be trusted.
+/// The number of nodes beyond the outermost labelled rows, which is more than can be trusted.
 const MARGIN: usize = 18;
 
 static TAPS: LazyLock<[f64; REACH + 1]> = LazyLock::new(|| {
@@ -41,7 +42,8 @@ const EVERETT: [[f64; 3]; 3] = [
 /// Adding this to a number under 2³² rounds it to an integer, which is left in the low bits.
 const ROUND: f64 = (3_u64 << 51) as f64;
 
-/// Rows at a time. Short passes over a batch overlap better in the CPU than a long one on a row.
+/// The number of rows in a batch. Short passes over a batch overlap better in the CPU than a long
+/// one on a row.
 const BATCH: usize = 16 * WIDTH;
 
 /// A denominator and a numerator.
@@ -51,7 +53,7 @@ type Pair = [f64; 2];
 pub(super) struct Grid {
     /// The index at node 0.
     origin: f64,
-    /// Nodes for each unit of the index.
+    /// The number of nodes for each unit of the index.
     density: f64,
     /// The labelled rows spread on the nodes, from node −`REACH` − 2 on.
     spread: Vec<Pair>,

@@ -12,7 +12,7 @@ use super::smoothed_value::Numerics;
 options! {
     /// The options of a [`KernelImputation`].
     KernelOptions {
-        /// c in the bandwidth c·n^(−1/3) of the kernel imputation.
+        /// The constant c in the bandwidth c·n^(−1/3) of the kernel regression that imputes scores.
         kernel_bandwidth: f64 = 0.2 => Kind::POSITIVE,
     }
 }
@@ -55,7 +55,7 @@ impl Labelled<'_> {
 }
 
 impl KernelImputation {
-    /// With h = `factor` · n^(−1/3).
+    /// A kernel regression with the bandwidth h = `factor` · n^(−1/3).
     pub fn new(factor: f64, numerics: Numerics) -> Self {
         Self {
             factor,

@@ -1,4 +1,5 @@
-//! A rule whose boundary may curve: the outcome model's contrast, mended by the scores.
+//! A rule whose boundary may curve: the outcome model's contrast, corrected with doubly robust
+//! scores.
 //!
 //! The contrast is the more precise, and the doubly robust scores are right where the model is
 //! wrong. So the logistic regression of their signs has the contrast for its first term, and
@@ -14,7 +15,8 @@ use crate::{logistic, vector};
 pub(super) const NAME: &str = "dr-additive";
 
 pub(super) fn entries() -> Vec<LearnerEntry> {
-    let about = "A rule that may curve: splines and products, fitted to the doubly robust score.";
+    let about = "A treatment rule with a non-linear boundary: penalised splines and interactions, \
+                 fitted to doubly robust scores.";
     vec![LearnerEntry {
         with_tests: true,
         ..LearnerEntry::new(NAME, 3, about, &[], |_| {
@@ -37,7 +39,7 @@ fn learn(chain: &Chain) -> Result<Learned, Failure> {
     let mut likelihood = Rows::new(scores.len(), |index, curvatures| {
         logistic::evaluate(&weights, index, curvatures)
     });
-    // A contradiction must pass Schwarz's criterion.
+    // A term that contradicts the outcome model must pass Schwarz's criterion (BIC).
     let price = Penalty::Learned(libm::log(scores.len() as f64));
     let (basis, penalties) = (chain.rule_basis(), [price; 3]);
     let terms = Terms::default().with(&first);

@@ -38,7 +38,8 @@ pub fn method_key() -> Key {
     }
 }
 
-/// The options of all learners, each name once. One whose default differs between them has none.
+/// The options of all learners, each name once. An option whose default differs between learners
+/// has no default here.
 pub fn learner_keys() -> Vec<Key> {
     let mut keys: Vec<Key> = Vec::new();
     for key in learners().iter().flat_map(|it| &it.keys) {
@@ -51,7 +52,7 @@ pub fn learner_keys() -> Vec<Key> {
     keys
 }
 
-/// The default learner of a rule that curves, or of a line.
+/// The default learner of a curved rule, or of a linear one.
 pub(super) fn usual(is_curved: bool) -> Learner {
     let mut options = ItrOptions::default();
     if is_curved {

@@ -25,12 +25,12 @@ const SHORTEST_STEP: f64 = 1e-4;
 options! {
     /// The options of the protocol. The defaults regenerate the published tables.
     ProtocolOptions {
-        /// The first rule: the AFT model's, the least squares of the scores, or the true one (an
-        /// oracle).
+        /// The starting rule of the search: from the AFT model, from the least-squares regression
+        /// of the scores, or the true rule, which makes the method an oracle.
         start: Start = Start::Aft => Kind::Choice(&["aft", "least-squares", "truth"]),
-        /// A step is the gradient times this: the paper's 1/(2r).
+        /// The multiple of the gradient that makes one step, which is 1/(2r) in Li et al.
         step_size: f64 = 0.25 => Kind::POSITIVE,
-        /// The most steps of the protocol.
+        /// The largest number of steps in a search.
         max_steps: usize = 30 => Kind::Count(0, 100_000),
     }
 }
@@ -141,7 +141,7 @@ impl Protocol {
         })
     }
 
-    /// β, and the steps taken.
+    /// Runs the protocol from a start, and returns β and the number of steps taken.
     fn ascend(
         &self,
         mut value: SmoothedValue,

@@ -18,8 +18,8 @@ options! {
 }
 
 pub(super) fn entries() -> Vec<LearnerEntry> {
-    let about =
-        "The treatment interactions of an AFT or Cox model, with delta-method standard errors.";
+    let about = "The treatment rule given by the interactions of an AFT or Cox model, with \
+                 delta-method standard errors.";
     let build = |given: &Given| -> Result<Learner, OptionError> {
         let options = QLearningOptions::read(given)?;
         Ok(Box::new(move |chain, _, _| learn(chain, &options)))
@@ -31,7 +31,8 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
     }]
 }
 
-/// The covariance assumes that the model is right.
+/// Fits the outcome model and returns its treatment contrast. The covariance assumes that the model
+/// is correct.
 fn learn(chain: &Chain, options: &QLearningOptions) -> Result<Learned, Failure> {
     check_events(chain.sample)?;
     let (terms, outcomes) = (chain.terms(), chain.sample.outcomes());

@@ -18,7 +18,7 @@ const LEAST_AGREEMENT: f64 = 0.05;
 options! {
     /// The options of `quantile`.
     QuantileOptions {
-        /// The quantile of survival that the method quantile maximises.
+        /// The quantile of survival that the rule maximises; 0.5 is the median.
         level: f64 = 0.5 => Kind::PROBABILITY,
     }
 }
@@ -61,13 +61,13 @@ fn learn(chain: &Chain, level: f64, key: StreamKey) -> Result<Learned, Failure> 
 
 /// The q-quantile of survival under a rule, by inverse weighting.
 struct QuantileCriterion<'a> {
-    /// q.
+    /// The quantile's level q.
     pub level: f64,
-    /// min(Y, τ).
+    /// Each row's time, min(Y, τ).
     pub times: &'a [f64],
-    /// Δ/(π G), with Δ = 1 at the horizon.
+    /// Each row's inverse probability weight, Δ/(π G), with Δ = 1 at the horizon.
     pub weights: &'a [f64],
-    /// A.
+    /// Each row's treatment indicator A.
     pub treatment: &'a [bool],
 }
 

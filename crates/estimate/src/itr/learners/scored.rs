@@ -1,4 +1,5 @@
-//! The learners that are a score for each row, and a search for the rule that those favour.
+//! The learners that compute a score for each row, and then search for the rule that the scores
+//! favour.
 
 use survlab_core::options::{Given, OptionError, Options};
 use survlab_core::{choice, options};
@@ -14,36 +15,41 @@ use crate::itr::scores::Scores;
 use crate::itr::smoothed_value::Smoothing;
 use crate::itr::{global, hinge, logistic_rule};
 
-/// Folds for choosing the penalty of the hinge loss.
+/// The number of folds for choosing the penalty of the hinge loss.
 const TUNING_FOLDS: usize = 5;
 
 choice! {
     /// How scores become a rule.
     Search {
-        /// Weighted logistic regression of their signs, refitted about the boundary.
+        /// Weighted logistic regression of the scores' signs, refitted near the boundary.
         LocalLogistic = "local-logistic",
-        /// The same on all rows alike.
+        /// Weighted logistic regression of the scores' signs, with no local refits and no allowance
+        /// for outliers.
         Logistic = "logistic",
         /// The weighted hinge loss, with a cross-validated ridge penalty.
         Hinge = "hinge",
         /// Ascent of the kernel-smoothed value.
         Smoothed = "smoothed",
-        /// Global search of the value itself.
+        /// Global search of the unsmoothed value.
         Global = "global",
     }
 }
 
 options! {
-    /// Replacements for a learner's own parts.
+    /// The options that replace a learner's own score and search.
     Parts {
-        /// A score in place of the method's own.
+        /// The estimate of each patient's treatment effect. If unset, it is "doubly-robust" for
+        /// dr-logistic and dr-smoothed, "pseudo-outcome" for owl, and "ipw" for sup and ss.
         score: Option<Score> = None,
-        /// A search in place of the method's own; "global" maximises the unsmoothed value.
+        /// How the scores become a rule. If unset, it is "local-logistic" for dr-logistic, "hinge"
+        /// for owl, and "smoothed" for dr-smoothed, sup and ss. "logistic" omits the local refits,
+        /// and "global" maximises the unsmoothed value, with no intervals.
         search: Option<Search> = None,
     }
 }
 
-/// The estimators of Li et al. resample as their authors do, and one of them imputes.
+/// Whether a learner is one of the two of Li et al. Both resample by perturbation, and `Ss`
+/// imputes.
 #[derive(Clone, Copy, PartialEq)]
 enum Style {
     Plain,
@@ -60,7 +66,8 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             ..LearnerEntry::new(
                 "dr-logistic",
                 5,
-                "Local logistic regression on the doubly robust score, with sandwich errors and the tests of no effect and of no heterogeneity.",
+                "A linear treatment rule from local logistic regression on doubly robust scores, \
+                 with the tests of no effect and of no heterogeneity.",
                 &[Parts::keys()],
                 |given| build(given, DoublyRobust, LocalLogistic, Plain),
             )
@@ -68,7 +75,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
         LearnerEntry::new(
             "dr-smoothed",
             5,
-            "The smoothed value of the doubly robust score, maximised.",
+            "The linear treatment rule that maximises the smoothed value of doubly robust scores.",
             &smoothed,
             |given| build(given, DoublyRobust, Smoothed, Plain),
         ),
@@ -84,7 +91,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             ..LearnerEntry::new(
                 "sup",
                 4,
-                "The supervised smoothed value search, run to convergence.",
+                "The supervised smoothed value search of Li et al., run to convergence.",
                 &smoothed,
                 |given| build(given, InverseWeighted, Smoothed, Sup),
             )
@@ -96,7 +103,7 @@ pub(super) fn entries() -> Vec<LearnerEntry> {
             ..LearnerEntry::new(
                 "ss",
                 4,
-                "The semi-supervised smoothed value search, run to convergence.",
+                "The semi-supervised smoothed value search of Li et al., run to convergence.",
                 &[
                     &smoothed.concat(),
                     KernelOptions::keys(),

@@ -42,11 +42,14 @@ impl Family for Cure {
     const VERSION: u32 = 7;
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
-        /// The log odds of being susceptible, not cured.
+        /// The log odds of being susceptible, not cured. Only a linear formula has true
+        /// coefficients.
         Key::new("incidence", Kind::Formula),
-        /// The log hazard ratio of a susceptible subject.
+        /// The log hazard ratio of a susceptible subject. Only a linear formula has true
+        /// coefficients.
         Key::new("latency", Kind::Formula),
-        /// The time from the origin at which the cumulative baseline hazard reaches `h`.
+        /// The inverse of the cumulative baseline hazard: the time from the origin at which that
+        /// reaches `h`.
         Key::new("inverse_hazard", Kind::Formula).default("\"h\""),
         /// The time of the origin; the first visit is at 0.
         Key::new("origin", Kind::Formula),
@@ -54,7 +57,8 @@ impl Family for Cure {
         Key::new("gap", Kind::Formula),
         /// The time after which a subject whose origin has been seen has no more visits.
         Key::new("follow_up", Kind::Formula),
-        /// The probability that the visit which finds an event also learns its exact time.
+        /// The probability that the visit which finds an event also learns its exact time; 0 if
+        /// unset.
         Key::new("exact", Kind::Formula).optional(),
         keys::N,
     ];

@@ -16,11 +16,13 @@ pub(crate) fn methods() -> Vec<Method<Cure>> {
     vec![
         method(
             "sieve",
-            "Sieve maximum likelihood, summed over Turnbull's estimate of the origin.",
+            "The mixture cure Cox model by sieve maximum likelihood, averaged over Turnbull's \
+             estimate of the origins' distribution.",
         ),
         method(
             "midpoint",
-            "The same sieve, with each origin imputed at its interval's midpoint.",
+            "The mixture cure Cox model by sieve maximum likelihood, with each origin imputed at \
+             its interval's midpoint.",
         ),
     ]
 }

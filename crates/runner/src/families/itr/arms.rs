@@ -11,8 +11,9 @@ use crate::families::keys;
 const FORMULAS: Kind = Kind::List(&Kind::Formula);
 
 pub(super) const ARMS: Key = key! {
-    /// For three or more arms, in place of `contrast` and `propensity`: a list of what arms 1, 2 and
-    /// so on add to the log time of arm 0. With `event_time`, the number of arms.
+    /// For three to eight arms, in place of `contrast` and `propensity`: a list of what arms 1, 2
+    /// and so on add to the log time of arm 0. With `event_time`, give the number of arms.
+    /// `treatment` is then the arm's number, from 0.
     Key::new("arms", FORMULAS).optional()
 };
 
@@ -87,8 +88,8 @@ pub(super) fn event_time(design: &Settings) -> Result<EventTime, ConfigError> {
 pub(crate) struct BestArms(u8);
 
 impl BestArms {
-    /// For each subject, from the `effects` of arms 1, 2 and so on against arm 0. A subject for
-    /// whom all arms are alike has none.
+    /// The best arms for each subject, from the `effects` of arms 1, 2 and so on against arm 0. A
+    /// subject for whom all arms are alike has none.
     pub(super) fn of(effects: &[Vec<f64>]) -> Vec<Option<Self>> {
         let best = |row: usize| {
             let own = [0.0].into_iter().chain(effects.iter().map(|arm| arm[row]));
@@ -104,8 +105,8 @@ impl BestArms {
         (0..effects.first().map_or(0, Vec::len)).map(best).collect()
     }
 
-    /// The same from `contrasts`. As in Li et al., the best rule for two arms does not treat where
-    /// its one contrast is 0.
+    /// The best arms for each subject, from `contrasts`. As in Li et al., the best rule for two
+    /// arms does not treat where its one contrast is 0.
     pub(super) fn of_contrasts(contrasts: &[Vec<f64>]) -> Vec<Option<Self>> {
         match contrasts {
             [only] => Vec::from_iter(

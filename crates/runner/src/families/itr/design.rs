@@ -39,15 +39,17 @@ pub(crate) struct Itr {
     pub(super) design: ItrDesign,
     labelled: usize,
     unlabelled: usize,
-    /// τ of values and regret.
+    /// The horizon τ of values and regret.
     horizon: f64,
-    /// Only if the design sets the horizon: otherwise methods choose their own.
+    /// Whether values have truths. They do only if the design sets the horizon, since otherwise
+    /// methods choose their own.
     values_have_truths: bool,
-    /// Worked out at the first draw, so that checking a large grid stays quick.
+    /// The true values and best arms. They are computed at the first draw, so that checking a large
+    /// grid stays quick.
     judges: OnceLock<Result<Judges, DesignError>>,
 }
 
-/// What rules are judged against.
+/// The truths against which rules are judged.
 struct Judges {
     values: TrueArmValues,
     /// The best arms for each judged row; `None` if the row is not classified.
@@ -55,7 +57,7 @@ struct Judges {
 }
 
 impl Itr {
-    /// A coefficient of the rule at unit length, at its `position` counted from the intercept.
+    /// A normalised coefficient of the rule, at its `position` counted from the intercept.
     fn coefficient(&self, name: &str, position: usize) -> Estimand {
         let truth = self.design.true_rule().map(|rule| rule[position]);
         let (truth, note) = match self.design.boundary() {
@@ -154,16 +156,20 @@ impl Family for Itr {
         Key::new("baseline", Kind::Formula).default("0"),
         /// What treatment adds to the log time; the optimal rule treats where it is positive.
         Key::new("contrast", Kind::Formula).optional(),
-        /// The error of the log time.
+        /// The error term of the log time.
         Key::new("error", Kind::Formula).default("\"normal(0, 1)\""),
-        /// In place of those three: the event time, in the covariates and `treatment`.
+        /// In place of `baseline`, `contrast` and `error`: the event time, as a formula or a hazard
+        /// in the covariates and `treatment`. The optimal rule then treats where that raises the
+        /// restricted mean, and PCD is given only for new subjects.
         Key::new("event_time", variable::KIND).optional(),
-        /// The probability of treatment; a formula in the covariates confounds it.
+        /// The probability of treatment. A formula in the covariates, such as "plogis(x1)", gives
+        /// confounding.
         Key::new("propensity", Kind::Formula).default("0.5"),
         arms::ARMS,
         arms::LOG_ODDS,
         keys::N,
-        /// N: further subjects with covariates and treatment, but no outcome.
+        /// The number of further subjects, N, who have covariates and treatment but no outcome. The
+        /// labelled rows do not depend on it.
         Key::new("unlabelled", Kind::Count(0, 10_000_000)).default("0").factor().sharing_streams(),
         /// In place of `unlabelled`: the probability of having an outcome, given the covariates and
         /// `treatment`. Subjects are drawn until n have one; the others are unlabelled.
@@ -171,11 +177,12 @@ impl Family for Itr {
         keys::CENSORING,
         keys::CENSORING_MODEL,
         keys::CENSORING_TIME,
-        /// What the covariates and `treatment` take off the log censoring time; for exponential
-        /// censoring, the log hazard ratio.
+        /// A formula in the covariates and `treatment` that is subtracted from the log censoring
+        /// time. For exponential censoring, it is the log hazard ratio.
         Key::new("censoring_effect", Kind::Formula).default("0"),
-        /// τ: values and regret are means of min(T, τ), and methods that need a horizon use it. If
-        /// unset, regret uses the 90th percentile of T, and methods choose their own.
+        /// The horizon τ: values and regret are means of min(T, τ), and methods that need a horizon
+        /// use it. If unset, values have no truth, regret uses the 90th percentile of T, and
+        /// methods choose their own.
         Key::new("horizon", Kind::POSITIVE).optional().sharing_streams(),
     ];
 

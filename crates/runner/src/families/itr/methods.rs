@@ -20,7 +20,8 @@ const RULE: Key = key! {
 };
 
 const CONFOUNDERS: Key = key! {
-    /// Covariates that the working models adjust for, but that are no part of the rule.
+    /// Covariates that the working models adjust for, but that do not enter the rule. The truths
+    /// remain those of the optimal rule in all covariates.
     Key::new("confounders", Kind::List(&Kind::Text)).optional()
 };
 
@@ -33,7 +34,8 @@ pub(crate) fn methods() -> Vec<Method<Itr>> {
         .iter()
         .map(|it| method(entry(it), rule as _))
         .collect();
-    let about = "The value of a rule fixed in advance, beside treat-all and treat-none.";
+    let about = "The value (restricted mean survival time) of a rule fixed in advance, compared \
+                 with treating everyone and no one.";
     let keys = [
         vec![RULE],
         shared_keys(&["horizon", "folds", "splits", "resamples"]),
@@ -55,7 +57,7 @@ pub(crate) fn methods() -> Vec<Method<Itr>> {
         itr::learner_keys(),
     ]
     .concat();
-    // Its bits are those of any learner too.
+    // The value's bits depend on those of its learner too.
     let version = VALUE_VERSION + itr::learners().iter().map(|it| it.version).sum::<u32>();
     methods.push(method(
         MethodEntry::new("fitted-rule", version, about, &keys),
@@ -81,7 +83,7 @@ fn entry(learner: &LearnerEntry) -> MethodEntry {
     }
 }
 
-/// The options of every learner, but for `unused`. A design stands in for an unset propensity.
+/// The options that every learner has, except `unused`. An unset propensity comes from the design.
 fn shared_keys(unused: &[&str]) -> Vec<Key> {
     let keys = ItrOptions::keys_except(&[&["method"], unused].concat()).into_iter();
     keys.map(|key| {
@@ -239,7 +241,7 @@ fn analyser(options: ItrOptions) -> Fitter<Itr> {
     })
 }
 
-/// The rule at unit length with its predictions. Its doubts are kept as a note.
+/// The fit of a rule: its normalised coefficients and its predictions, with its warnings as a note.
 fn scored(fit: RuleFit, targets: &Covariates) -> Fit {
     Fit {
         note: note(&fit.doubts),
@@ -302,7 +304,8 @@ fn fixed_rule(setup: &Setup<'_, Itr>) -> Built<Itr> {
     }))
 }
 
-/// A value has a truth only at a horizon that does not change with the sample.
+/// The options of a method that estimates a value. A value has a truth only at a horizon that does
+/// not change with the sample.
 fn valued(setup: &Setup<'_, Itr>, given: Given) -> Result<ItrOptions, ConfigError> {
     if !setup.design().has("horizon") {
         let message = "a value needs a fixed horizon; set `horizon` under [design]";

@@ -71,11 +71,12 @@ impl Family for UShape {
     const REPLACEMENTS: &[Replacement] = &[keys::OWN_CENSORING];
     const KEYS: &[Key] = keys![
         keys::COVARIATES,
-        /// The true risk index, such as "max(-x, 2*x)"; a higher one means earlier events.
+        /// The true risk index, such as "max(-x, 2*x)"; a higher one means earlier events. It may
+        /// be any formula in the covariates, so it may be smooth or monotone.
         Key::new("index", Kind::Formula),
         /// The event time as an increasing formula in `s`, which is error − index.
         Key::new("link", Kind::Formula).default("\"exp(s)\""),
-        /// The error, which may use no covariate.
+        /// The error term, which may use no covariate.
         Key::new("error", Kind::Formula).default("\"normal(0, 1)\""),
         keys::N,
         self::CENSORING,
@@ -89,20 +90,21 @@ impl Family for UShape {
         Key::new("left", NAMES).optional(),
         /// The covariates that methods fit on the rising arm.
         Key::new("right", NAMES).optional(),
-        /// The covariates that methods fit with one coefficient on both arms.
+        /// The covariates that methods fit with one coefficient on both arms. A covariate with no
+        /// role is hidden from the methods.
         Key::new("shared", NAMES).optional(),
-        /// A covariate each of whose values gets its own critical point.
+        /// A covariate that defines subgroups, each with its own critical point.
         Key::new("subgroups", Kind::Text).optional(),
-        /// The subject whose critical point, survival and region are estimated; a covariate left
-        /// out is at its median.
+        /// The covariate profile whose critical point, survival and region are estimated. A
+        /// covariate that is left out is at its median.
         Key::new("at", Kind::Table(&Kind::REAL)).optional().sharing_streams(),
-        /// Estimate that subject's survival to this time.
+        /// Estimate survival to this time, for the profile `at`.
         Key::new("survival_time", Kind::POSITIVE).optional().sharing_streams(),
         /// Estimate the biomarker values whose risk by this time is at most `region_risk`.
         Key::new("region_time", Kind::POSITIVE).optional().sharing_streams(),
         /// The highest risk within the critical region.
         Key::new("region_risk", Kind::PROBABILITY).optional().sharing_streams(),
-        /// Fresh subjects on whom each fit's C-index is measured; 0 for none.
+        /// The number of new subjects on whom each fit's C-index is measured; 0 for none.
         Key::new("test_size", Kind::Count(0, 10_000_000)).default("5000").sharing_streams(),
     ];
 
@@ -173,7 +175,7 @@ impl Family for UShape {
         sample.to_frame()
     }
 
-    /// A higher prediction is a higher risk.
+    /// Scores predictions by their C-index in the test set. A higher prediction is a higher risk.
     fn score(&self, draw: &Draw<Self>, predictions: &[f64]) -> Vec<Score> {
         let c_index = draw
             .hidden

@@ -1,4 +1,4 @@
-//! What the analyst knows of a scenario: each covariate's part, and the questions asked.
+//! What the analyst knows of a scenario: each covariate's role, and the questions asked.
 
 use survlab_core::options::OptionType;
 use survlab_core::{Covariates, stats, suggest};
@@ -9,7 +9,8 @@ use survlab_generate::{CovariateModel, Source};
 use crate::config::{ConfigError, Settings};
 use crate::families::keys;
 
-/// Lattice rows that find the subgroups, the medians and the biomarker's range.
+/// The number of lattice rows from which the subgroups, the medians and the biomarker's range are
+/// found.
 const ROWS: usize = 4096;
 
 pub(super) struct Inquiry {

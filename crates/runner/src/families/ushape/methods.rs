@@ -28,7 +28,8 @@ pub(crate) fn methods() -> Vec<Method<UShape>> {
         method(
             "averaged",
             2,
-            "The lowest points of a V and of splines, averaged by how well each Cox model fits.",
+            "Model averaging: the minima of Cox models with a V, parabolas and splines in the \
+             biomarker, weighted by AICc.",
             &UShapeOptions::keys_except(&["search", "searches"]),
             averaged as fn(&Setup<'_, UShape>) -> _,
         ),
@@ -90,7 +91,8 @@ fn mce(setup: &Setup<'_, UShape>) -> Built<UShape> {
     }))
 }
 
-/// What `fit` would withhold is noted and counts: leaving it out would flatter the bias.
+/// The fit to store. An estimate that `fit` would withhold gets a note and still counts, since
+/// leaving it out would flatter the bias.
 fn stored(mut answers: Answers, asked: &Inquiry, predictions: Vec<f64>) -> Fit {
     for (group, screen) in answers.screens.iter().enumerate() {
         let name = asked.questions.at.estimand(SUPPORTED, group);
@@ -103,7 +105,7 @@ fn stored(mut answers: Answers, asked: &Inquiry, predictions: Vec<f64>) -> Fit {
         predictions: Some(predictions),
         flag: None,
         note: (answers.at_edge.then(|| AT_EDGE.into()))
-            .or(withheld.map(|it| format!("withheld of patients: {it}")))
+            .or(withheld.map(|it| format!("`fit` would not report this estimate: {it}")))
             .or((failed > 0).then(|| format!("{failed} resamples could not be refitted"))),
     }
 }
