@@ -258,7 +258,7 @@ impl<'a> Indicator<'a> {
         };
         let filter = format!("{} %in% c({pair})", in_formula(self.column.name()));
         let message = format!(
-            "{problem}, and the column has {}: {}; keep two with --where {}, \
+            "{problem}, and the column has {} values: {}; keep two with --where {}, \
              and name the treated with {}",
             by_size.len(),
             listed(&levels.levels),

@@ -116,7 +116,7 @@ fn an_unequal_propensity_and_a_rare_arm_are_refused() {
     scratch.write("p.csv", patients().replacen(",b,", ",bb,", 1));
     let refusal = scratch.refusal(&command("x", &[]));
     assert!(
-        refusal.contains("line 3") && refusal.contains("`bb` has 1"),
+        refusal.contains("line 3") && refusal.contains("`bb` has only 1"),
         "{refusal}"
     );
 }
