@@ -9,6 +9,7 @@ Each function takes these by name, in its \code{\dots}. A column is named in quo
 }
 \section{run_study}{
 Runs a study, or goes on with it.
+
 \describe{
 \item{\code{out}}{The results folder. Default: results/<the file's name>.}
 \item{\code{reps}}{Replications, in place of the file's count or precision.}
@@ -20,19 +21,23 @@ Runs a study, or goes on with it.
 }
 }
 \section{check_study}{
-Validates a study, and shows its scenarios, its truths, a sample and its cost. It takes \code{reps},
-\code{seed}, \code{resamples}, \code{threads} as run_study does.
+Validates a study, and shows its scenarios, its truths, a sample and its cost.
+
 \describe{
+\item{\code{reps}}{Replications, in place of the file's count or precision.}
+\item{\code{seed}}{The seed, in place of the file's.}
+\item{\code{resamples}}{Resamples for every method that can resample; 0 for none.}
 \item{\code{scenario}}{The scenario whose sample is shown: its id, its number, or
   \code{n=500,censoring=0.1}. Default: 1.}
 \item{\code{generate}}{Run the design's generator, to show its samples.}
+\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
 }
 \section{summarise_results}{
-Makes a study's tables and plots from anyone's per-replication results. It takes \code{threads} as
-run_study does.
+Makes a study's tables and plots from anyone's per-replication results.
+
 \describe{
-\item{\code{estimate}}{The column of estimates; a fit with none has failed.}
+\item{\code{estimate}}{The column of estimates; a fit with none has failed. Required.}
 \item{\code{se}}{The column of standard errors.}
 \item{\code{lower}}{The column of the lower ends of 95\% intervals; without it they are Wald's.}
 \item{\code{upper}}{The column of their upper ends.}
@@ -40,136 +45,178 @@ run_study does.
 \item{\code{truth}}{The true value, or the column that holds it.}
 \item{\code{method}}{The column that names the method.}
 \item{\code{estimand}}{The column that names the estimand, if there are several.}
-\item{\code{rep}}{The column that numbers the replications, and so pairs the methods.}
+\item{\code{rep}}{The column that numbers the replications, and so pairs the methods. Required.}
 \item{\code{by}}{The columns that tell scenarios apart.}
 \item{\code{reference}}{The method that the others are compared with.}
 \item{\code{alpha}}{The level of the tests behind power. Default: 0.05.}
-\item{\code{aim}}{What the study is for, to open the report.}
-\item{\code{rows}}{What runs down a table, outermost first: factors, scenario, method, estimand,
-  measure.}
-\item{\code{columns}}{What runs across a table, in the same words.}
-\item{\code{measures}}{The measures to show, in order.}
-\item{\code{estimands}}{The estimands to show, in order.}
-\item{\code{digits}}{Decimal places; MSE gets one more, and percentages two fewer.}
-\item{\code{out}}{The folder to write.}
+\item{\code{aim}}{A sentence or two on what the study is for, with which the report opens.}
+\item{\code{rows}}{What runs down a table, outermost first: names of factors, and the words
+  scenario, method, estimand and measure. By default it is whatever \code{columns} does not name.}
+\item{\code{columns}}{What runs across a table, in the same words as \code{rows}. By default it is
+  the first of measure, estimand and method that \code{rows} does not name.}
+\item{\code{measures}}{The performance measures to tabulate, in order, each by its name (coverage)
+  or its heading (CP). By default the usual measures that apply are shown.}
+\item{\code{estimands}}{The estimands to tabulate and plot, in order. By default all are shown.}
+\item{\code{digits}}{The number of decimal places. MSE gets one more, PCD one fewer, and other
+  percentages two fewer. By default it is 3, or what suits an estimand on a very small or large
+  scale.}
+\item{\code{plots}}{The plots to write; the first opens the report. Each is a measure (coverage), a
+  kind of plot (zip, distribution, over-time, nested-loop, paired, common, by-estimand, solved,
+  bounds, stopping), the name of one plot's file (x1-bias), or one of the words default, all and
+  none. By default a few plots are chosen to suit the study.}
+\item{\code{plot_scenarios}}{The scenarios that the plots show, each by its name or as a level of a
+  factor, such as "n = 200". A scenario is shown if it has one of the listed levels of every listed
+  factor. By default all are shown, and the tables always have them all.}
+\item{\code{out}}{The folder in which to write the report. Required.}
 \item{\code{title}}{The report's title. Default: the file's name.}
-\item{\code{label}}{What to show in place of the name of a method, an estimand, a factor or a
+\item{\code{label}}{The text to show in place of the name of a method, an estimand, a factor or a
   level.}
-\item{\code{caption}}{The title of a table or a plot, by its file's name without the ending.}
+\item{\code{caption}}{The title of a table or a plot, by the name of its file without the
+  extension.}
 \item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
   in Unknown,.a or time=9999.}
 \item{\code{sheet}}{The sheet to read, if a workbook has several.}
+\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
 }
 \section{fit_method}{
-Fits a standard method, such as "cox" or "kaplan-meier", as a study would. It takes \code{missing},
-\code{sheet} as summarise_results does. It takes \code{threads} as run_study does.
+Fits a standard method, such as "cox" or "kaplan-meier", as a study would.
+
 \describe{
-\item{\code{time}}{The end of follow-up; by default the column \code{time}. (cox, aft, flexible,
-  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
-\item{\code{event}}{Whether follow-up ends in the event; by default the column \code{event}. (cox,
-  aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
-  concordance)}
-\item{\code{entry}}{The time after which a row is at risk, for delayed entry. (cox, aft, flexible,
-  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo, concordance)}
-\item{\code{strata}}{Rows that agree on all of these share a baseline hazard. (cox, aft, flexible,
+\item{\code{time}}{The observed time, to the event or to censoring; by default the column
+  \code{time}. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank,
+  modest-log-rank, maxcombo, concordance)}
+\item{\code{event}}{The event indicator; by default the column \code{event} or, for competing risks,
+  cause 1. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank,
+  modest-log-rank, maxcombo, concordance)}
+\item{\code{entry}}{The time after which a row is at risk, for delayed entry (left truncation) or
+  (start, stop] rows. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank,
+  modest-log-rank, maxcombo, concordance)}
+\item{\code{strata}}{The variables that define strata. Each stratum has its own baseline hazard (in
+  \code{aft}, its own scale), and subjects are compared only within it. (cox, aft, flexible,
   fine-gray, log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
-\item{\code{weights}}{Each row's weight. (cox, aft, flexible, fine-gray, kaplan-meier,
-  cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
-\item{\code{cluster}}{Rows that agree on this are not independent, and standard errors allow for
-  that.}
-\item{\code{id}}{Rows that agree on this are one subject's, as with (entry, time] rows. (cox, aft,
+\item{\code{weights}}{Each row's weight, which is treated as known. (cox, aft, flexible, fine-gray,
+  kaplan-meier, cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo,
+  concordance, win-ratio)}
+\item{\code{cluster}}{The cluster identifier. Standard errors allow for dependence between the rows
+  of a cluster.}
+\item{\code{id}}{The subject identifier, where a subject has several (entry, time] rows. (cox, aft,
   flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo,
   concordance)}
-\item{\code{treatment}}{Adds the term \code{treatment}, which is tested: 1 for treated and 0 for
-  control, or name the value that means treated. (cox, aft, flexible, fine-gray, interval-cox)}
-\item{\code{propensity}}{Weights the arms by a logistic regression of the treatment on these terms.
-  (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, interval-cox, log-rank,
-  modest-log-rank, maxcombo, win-ratio)}
-\item{\code{censoring}}{Weights for censoring, by a Cox model of these terms in each arm. (cox,
-  fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank, maxcombo)}
-\item{\code{dropout}}{Whether a row's censoring is one that the censoring weights make up for; by
-  default all are. (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank,
-  maxcombo)}
-\item{\code{ties}}{The rule for tied events. One of "efron", "breslow". Default: efron. (cox)}
-\item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights, clusters,
-  or several events for a subject. (cox)}
-\item{\code{frailty}}{A frailty that the rows of a \code{cluster}, or else of an \code{id}, share.
-  One of "gamma". (cox, aft, flexible)}
-\item{\code{test}}{The term whose test is \code{no_effect}; by default \code{treatment}. (cox, aft,
-  flexible, fine-gray, interval-cox)}
-\item{\code{standardise}}{Whether to add survival and the restricted mean at \code{horizon} (with
-  competing events, the risk and the time lost), averaged over the sample with everyone in each arm.
+\item{\code{treatment}}{The treatment column, coded 1 for treated and 0 for control, or COL=VALUE
+  for the value that means treated. It becomes the term \code{treatment}, which is the one tested.
   (cox, aft, flexible, fine-gray, interval-cox)}
-\item{\code{statistic}}{The statistic of \code{no_effect}. One of "wald", "likelihood-ratio".
-  Default: wald. (cox, aft, flexible, interval-cox)}
-\item{\code{horizon}}{The time at which this method reads its curves; by default the design's or, in
-  \code{fit}, the end of follow-up. (cox, aft, flexible, fine-gray, kaplan-meier,
+\item{\code{propensity}}{The terms of a logistic regression of the treatment, whose fitted
+  propensity scores weight the arms. (cox, aft, flexible, fine-gray, kaplan-meier,
+  cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo, win-ratio)}
+\item{\code{censoring}}{The terms of a Cox model of censoring, fitted in each arm, which gives
+  inverse probability of censoring weights. (cox, fine-gray, kaplan-meier, cumulative-incidence,
+  log-rank, modest-log-rank, maxcombo)}
+\item{\code{dropout}}{Which censored rows count as drop-outs in the model for censoring weights; by
+  default all. (cox, fine-gray, kaplan-meier, cumulative-incidence, log-rank, modest-log-rank,
+  maxcombo)}
+\item{\code{ties}}{The approximation to the partial likelihood for tied event times. (cox) Takes one
+  of "efron", "breslow". Default: efron.}
+\item{\code{robust}}{Whether to use robust (sandwich) standard errors. By default they are used with
+  weights and, unless there is a frailty, with clusters or several events for a subject. Set it to
+  false for frequency weights. (cox, aft, flexible)}
+\item{\code{frailty}}{Adds a frailty shared by the rows of each \code{cluster}, or else of each
+  \code{id}, and the estimand \code{frailty_variance}. (cox) Takes "gamma".}
+\item{\code{test}}{The term that \code{no_effect} tests, or one level of it such as "stage=3"; by
+  default \code{treatment}, if no other term uses it. A term of several columns gets a chi-squared
+  test, which has no side. (cox, aft, flexible, fine-gray, interval-cox)}
+\item{\code{standardise}}{Whether to add regression-standardised (marginal) survival and restricted
+  means at \code{horizon} or, with competing events, cumulative incidence and time lost. Each
+  subject's curve is predicted under both arms, and the curves are averaged. (cox, aft, flexible,
+  fine-gray, interval-cox)}
+\item{\code{statistic}}{The test that gives \code{no_effect}. For a single column the
+  likelihood-ratio statistic is given as its signed root. That test cannot be used with weights,
+  resamples or imputation, nor with clusters unless there is a frailty. (cox, aft, flexible,
+  interval-cox) Takes one of "wald", "likelihood-ratio". Default: wald.}
+\item{\code{horizon}}{The time at which this method estimates survival or incidence, and up to which
+  restricted means run. By default it is the design's horizon or, in \code{fit}, the end of
+  follow-up in the arm where that comes first. (cox, aft, flexible, fine-gray, kaplan-meier,
   cumulative-incidence, turnbull, interval-cox)}
-\item{\code{shorten_horizon}}{Whether the horizon is brought forward to the earliest of the arms'
-  last observed times. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
-  interval-cox)}
-\item{\code{null}}{The tested estimate's value under the null hypothesis, such as "log(1.3)" for
-  non-inferiority. Default: 0. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence,
-  turnbull, interval-cox)}
-\item{\code{suffix}}{Added to each estimand's name after a colon, so that another endpoint has
-  truths of its own. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
-  interval-cox, concordance, win-ratio)}
+\item{\code{shorten_horizon}}{Whether to reduce the horizon, where needed, to the earliest of the
+  last observed times of the arms and strata. The estimand \code{horizon} gives the one that was
+  used. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull, interval-cox)}
+\item{\code{null}}{The value of the tested estimand under the null hypothesis. For example,
+  "log(1.3)" with the alternative "benefit" tests non-inferiority of a hazard ratio. (cox, aft,
+  flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull, interval-cox) Default: 0.}
+\item{\code{suffix}}{A label added to each estimand's name after a colon, so that another endpoint
+  has truths of its own: "pfs" gives \code{log_hr:treatment:pfs}. (cox, aft, flexible, fine-gray,
+  kaplan-meier, cumulative-incidence, turnbull, interval-cox, concordance, win-ratio)}
 \item{\code{resamples}}{Bootstrap resamples, of clusters if there are any; by default 500 where the
   method has no standard errors of its own, and otherwise none.}
-\item{\code{alternative}}{The side on which tests reject. One of "two-sided", "benefit", "harm",
-  "less", "greater". Default: two-sided.}
-\item{\code{target}}{Whom \code{propensity =} weights both arms to resemble: everyone (the default),
-  the treated, or the overlap. One of "ate", "att", "overlap". (cox, aft, flexible, fine-gray,
-  kaplan-meier, cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo, win-ratio)}
-\item{\code{impute}}{The columns whose missing values are filled in by multiple imputation, with
-  Rubin's rules. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
+\item{\code{alternative}}{The alternative hypothesis of the tests: two-sided, or the side on which
+  they reject. Takes one of "two-sided", "benefit", "harm", "less", "greater". Default: two-sided.}
+\item{\code{target}}{The target population of \code{propensity =} weights: everyone ("ate", the
+  default), the treated ("att"), or the patients who could get either arm ("overlap"). (cox, aft,
+  flexible, fine-gray, kaplan-meier, cumulative-incidence, interval-cox, log-rank, modest-log-rank,
+  maxcombo, win-ratio) Takes one of "ate", "att", "overlap".}
+\item{\code{impute}}{The covariates whose missing values are filled in by multiple imputation. The
+  fits are pooled by Rubin's rules. (cox, aft, flexible, fine-gray, kaplan-meier,
+  cumulative-incidence, turnbull, interval-cox)}
+\item{\code{impute_from}}{The predictors of the imputation model, beside the outcome. By default
+  they are the method's other variables, the treatment and up to 50 strata; if you list predictors,
+  include those. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, turnbull,
   interval-cox)}
-\item{\code{impute_from}}{What those values are drawn from, beside the outcome; by default the
-  method's other variables. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence,
-  turnbull, interval-cox)}
-\item{\code{draws}}{The number of completed samples. Default: 30. (cox, aft, flexible, fine-gray,
-  kaplan-meier, cumulative-incidence, turnbull, interval-cox)}
+\item{\code{draws}}{The number of imputations. (cox, aft, flexible, fine-gray, kaplan-meier,
+  cumulative-incidence, turnbull, interval-cox) Default: 30.}
 \item{\code{covariates}}{The model's terms, separated by commas: columns, formulas, factor(COL),
-  ns(COL, 3), poly(COL, 2) and their products. Text is categorical, COL=VALUE is an indicator, and
-  NAME=TERM names a term. (cox, aft, flexible, fine-gray, interval-cox)}
-\item{\code{distribution}}{The distribution of the time; Weibull and exponential fits give hazard
-  ratios as well. One of "lognormal", "weibull", "exponential", "loglogistic". Default: weibull.
-  (aft)}
-\item{\code{robust}}{Whether standard errors are the sandwich's; by default with weights or, unless
-  there is a frailty, with clusters or several events for a subject. (aft, flexible)}
-\item{\code{df}}{The spline's degrees of freedom, one more than its inner knots; 1 gives the Weibull
-  model. Default: 3. (flexible)}
-\item{\code{scale}}{Whether hazards or odds are proportional. One of "hazard", "odds". Default:
-  hazard. (flexible)}
-\item{\code{competing}}{Whether follow-up ends in a competing event; by default any other
-  \code{cause} but 0. (fine-gray, cumulative-incidence)}
-\item{\code{treatment}}{Whether a row is in the treated arm; by default the column \code{treatment}.
+  ns(COL, 3), poly(COL, 2) and their products. A column of text is a factor, COL=VALUE is an
+  indicator, and NAME=TERM gives a term a name. (cox, aft, flexible, fine-gray, interval-cox)}
+\item{\code{distribution}}{The distribution of the event time. Weibull and exponential fits also
+  give log hazard ratios, unless there are strata. (aft) Takes one of "lognormal", "weibull",
+  "exponential", "loglogistic". Default: weibull.}
+\item{\code{frailty}}{Adds a frailty shared by the rows of each \code{cluster}, or else of each
+  \code{id}, and the estimand \code{frailty_variance}. It needs the Weibull or the exponential
+  distribution. (aft) Takes "gamma".}
+\item{\code{df}}{The degrees of freedom of the baseline spline, which has one fewer interior knots.
+  With 1 the model is Weibull or, on the odds scale, log-logistic. (flexible) Default: 3.}
+\item{\code{scale}}{Proportional hazards ("hazard"), which gives \code{log_hr}, or proportional odds
+  ("odds"), which gives \code{log_or}. (flexible) Takes one of "hazard", "odds". Default: hazard.}
+\item{\code{frailty}}{Adds a frailty shared by the rows of each \code{cluster}, or else of each
+  \code{id}, and the estimand \code{frailty_variance}. It needs the hazard scale. (flexible) Takes
+  "gamma".}
+\item{\code{competing}}{The indicator of a competing event; by default any \code{cause} other than 0
+  and the cause of interest. (fine-gray, cumulative-incidence)}
+\item{\code{treatment}}{The indicator of the treated arm; by default the column \code{treatment}.
   With 0 there are no arms. (kaplan-meier, cumulative-incidence, turnbull, log-rank,
   modest-log-rank, maxcombo, win-ratio)}
-\item{\code{left}}{The last time seen without the event; by default the one column whose name ends
-  in \code{left}. (turnbull, interval-cox)}
+\item{\code{left}}{The last time seen without the event, and 0 or missing for a left-censored time;
+  by default the one column whose name ends in \code{left}. (turnbull, interval-cox)}
 \item{\code{right}}{The first time seen with the event, and missing or Inf if it never was; by
   default the one column whose name ends in \code{right}. (turnbull, interval-cox)}
-\item{\code{knots}}{The interior knots of the baseline hazard; by default the cube root of the
-  number of events, rounded down, and at least 3. (interval-cox)}
-\item{\code{rho}}{Fleming and Harrington's rho, which stresses early differences. Default: 0.
-  (log-rank)}
-\item{\code{gamma}}{Their gamma, which stresses late ones. Default: 0. (log-rank)}
-\item{\code{t_star}}{The time from which the weights 1/S(t-) stop growing. (modest-log-rank)}
-\item{\code{s_star}}{The survival from which the weights stop growing, in place of that time.
-  (modest-log-rank)}
-\item{\code{rho}}{Fleming and Harrington's rho for each test. Default: [0, 0, 1, 1. (maxcombo)}
-\item{\code{gamma}}{Fleming and Harrington's gamma for each test. Default: [0, 1, 0, 1. (maxcombo)}
+\item{\code{knots}}{The number of interior knots of the baseline hazard. By default it is the cube
+  root of the number of events, rounded down, and at least 3. (interval-cox)}
+\item{\code{rho}}{The exponent rho of the Fleming-Harrington weight S(t-)^rho*(1 - S(t-))^gamma,
+  where S is the pooled Kaplan-Meier curve. A value above 0 stresses early differences. (log-rank)
+  Default: 0.}
+\item{\code{gamma}}{The exponent gamma of the Fleming-Harrington weight. A value above 0 stresses
+  late differences. (log-rank) Default: 0.}
+\item{\code{t_star}}{The time t* after which the weights stop growing: they are 1/max(S(t-), S(t*)),
+  where S is the pooled Kaplan-Meier curve. Set this or \code{s_star}. (modest-log-rank)}
+\item{\code{s_star}}{The survival probability s* below which the weights stop growing: they are
+  1/max(S(t-), s*). Set this or \code{t_star}. (modest-log-rank)}
+\item{\code{rho}}{The Fleming-Harrington exponent rho of each weighted log-rank test. Up to three
+  tests may be listed, or four if every exponent is 0 or 1. (maxcombo) Default: [0, 0, 1, 1].}
+\item{\code{gamma}}{The Fleming-Harrington exponent gamma of each weighted log-rank test, in the
+  order of \code{rho}. (maxcombo) Default: [0, 1, 0, 1].}
 \item{\code{score}}{The risk score: higher for a subject whose event should come earlier.
   (concordance)}
-\item{\code{weighting}}{Harrell's C counts all comparable pairs alike; Uno's weights them for
-  censoring. One of "harrell", "uno". Default: harrell. (concordance)}
-\item{\code{horizon}}{Only events up to this time count; by default all or, for Uno's C, those up to
-  the design's horizon. (concordance)}
-\item{\code{outcomes}}{What is better, the most important first: later(TIME, EVENT), higher(VALUE)
-  or lower(VALUE), each with any margin as a last argument. (win-ratio)}
+\item{\code{weighting}}{How comparable pairs are weighted: equally, for Harrell's C, or by the
+  inverse probability of censoring, for Uno's C. (concordance) Takes one of "harrell", "uno".
+  Default: harrell.}
+\item{\code{horizon}}{The time up to which events count. By default Harrell's C uses all events, and
+  Uno's C uses those up to the design's horizon. (concordance)}
+\item{\code{outcomes}}{The outcomes in order of priority: later(TIME, EVENT) for a censored time,
+  and higher(VALUE) or lower(VALUE) for a measurement. Each argument is a formula. An optional last
+  argument is a margin, and a smaller difference does not decide a pair. (win-ratio)}
 \item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
+\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
+  in Unknown,.a or time=9999.}
+\item{\code{sheet}}{The sheet to read, if a workbook has several.}
 \item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
   first.}
 \item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
@@ -178,135 +225,210 @@ Fits a standard method, such as "cox" or "kaplan-meier", as a study would. It ta
   prints. Default: 2026.}
 \item{\code{out}}{Write the results, with tables and plots, to this folder.}
 \item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
+\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
 }
 \section{fit_itr}{
-Learns whom to treat. It takes \code{where}, \code{distinct}, \code{as_is}, \code{seed}, \code{out},
-\code{replace} as fit_method does. It takes \code{missing}, \code{sheet} as summarise_results does.
-It takes \code{threads} as run_study does.
+Learns whom to treat.
+
 \describe{
 \item{\code{time}}{The follow-up time, such as months or 'end - start'. Rows with neither time nor
-  event are unlabelled.}
-\item{\code{event}}{1 for an event and 0 for censoring; or name the value that means an event.}
-\item{\code{treatment}}{1 for treated and 0 for control; or name the value that means treated. A
-  column with three to eight values gives a rule among them all.}
-\item{\code{covariates}}{Columns or formulas, separated by commas. Text is categorical; so is
-  factor(COL), and COL=VALUE is an indicator.}
-\item{\code{confounders}}{Further columns or formulas that are adjusted for, but are no part of the
-  rule.}
-\item{\code{id}}{The patients' ids, for the table of recommendations.}
-\item{\code{labelled}}{Use outcomes only where this formula is true; other rows are unlabelled.}
-\item{\code{method}}{How the rule is fitted. One of "dr-logistic", "dr-smoothed", "owl", "sup",
-  "ss", "dr-additive", "q-learning", "quantile", "published-sup", "published-ss",
+  event are unlabelled, and still get a recommendation. Rows with only one of the two are dropped.
+  Required.}
+\item{\code{event}}{The event indicator: 1 for an event and 0 for censoring, or name the value that
+  means an event. Required.}
+\item{\code{treatment}}{The arm: 1 for treated and 0 for control, or name the values that mean
+  treated, as in rx=A,B. A column with three to eight values gives a rule among them all; each arm
+  then needs 10 rows with an outcome. Required.}
+\item{\code{covariates}}{The covariates that the rule may use: columns or formulas, separated by
+  commas. Text is categorical; so is factor(COL), and COL=VALUE is an indicator.}
+\item{\code{confounders}}{Further columns or formulas that are adjusted for but do not enter the
+  rule, such as the hospital or the year of diagnosis. New patients do not need them.}
+\item{\code{id}}{The column of patient ids, which is copied to the recommendations.}
+\item{\code{labelled}}{Use outcomes only where this formula is true. Rows on which it is false or
+  missing are unlabelled.}
+\item{\code{method}}{The method that fits the rule. Takes one of "dr-logistic", "dr-smoothed",
+  "owl", "sup", "ss", "dr-additive", "q-learning", "quantile", "published-sup", "published-ss",
   "bandwidth-control". Default: dr-logistic.}
 \item{\code{propensity}}{The probability of treatment, if a trial fixed it, or "logistic" to
-  estimate it. With three or more arms, a number is each arm's equal share. A study that does not
-  set it uses the design's, if that is a constant. Default: logistic.}
-\item{\code{horizon}}{The outcome is the time up to this one. If unset, a design's, or else the 90th
-  percentile of the times; in place of that, the score "ipw" leaves times uncut.}
-\item{\code{censoring_model}}{The working model of censoring. If unset, "additive", but "km" for the
-  rules of q-learning, sup, ss and the published protocol. One of "additive", "km", "km-by-arm",
-  "cox".}
-\item{\code{outcome_model}}{The working model of the event time. If unset, "additive", but "aft" for
-  those rules. One of "additive", "aft", "cox".}
-\item{\code{labelling}}{The model of which rows are labelled. If unset, logistic for a value and
-  constant for the rule of ss. One of "logistic", "constant", "labelled-only".}
-\item{\code{folds}}{Folds for cross-fitting the value; 0 for no value. Default: 5.}
-\item{\code{splits}}{Splits into folds, over which the value is averaged. If unset, from 20 for a
-  small table down to 1 for a large one; in a study, 1.}
-\item{\code{resamples}}{Refits on resampled data, for standard errors and intervals; 0 for none.
-  Default: 200.}
-\item{\code{score}}{A score in place of the method's own. One of "ipw", "pseudo-outcome",
-  "doubly-robust".}
-\item{\code{search}}{A search in place of the method's own; "global" maximises the unsmoothed value.
-  One of "local-logistic", "logistic", "hinge", "smoothed", "global".}
-\item{\code{start}}{The best ascent from the least-squares, AFT and random rules, or one from the
-  start named (the truth is an oracle). One of "several", "aft", "least-squares", "truth".}
-\item{\code{random_starts}}{How many of several starts are random. Default: 4.}
-\item{\code{max_steps}}{The most steps of an ascent.}
-\item{\code{tolerance}}{An ascent has converged when the rule moves by less than this. Default:
-  0.00001.}
-\item{\code{start_at}}{The first rule, in place of \code{start}: its intercept and a coefficient for
-  each covariate.}
-\item{\code{decision_bandwidth}}{c in the bandwidth c*m^(-1/5)*min(sd, IQR/1.34) that smooths the
-  decision. Default: 0.9.}
-\item{\code{numerics}}{The tuned kernels, or the slow formulas as written, for checking them. One of
-  "fast", "plain". Default: fast.}
-\item{\code{kernel_bandwidth}}{c in the bandwidth c*n^(-1/3) of the kernel imputation. Default:
-  0.2.}
-\item{\code{imputation}}{How ss predicts scores: by kernel on the rule's index, or by least squares
-  on X. One of "kernel", "linear". Default: kernel.}
-\item{\code{distribution}}{The distribution of the survival time in the AFT model. One of
+  estimate it from the covariates and confounders. With three or more arms, a number must be each
+  arm's equal share. A study that does not set it uses the design's, if that is a constant; the
+  published protocol then assumes equal allocation. Default: logistic.}
+\item{\code{horizon}}{The horizon tau of the restricted mean survival time. If unset, it is a study
+  design's horizon, or else the 90th percentile of the observed times, or the end of an arm's
+  follow-up if that is earlier. The score "ipw" is truncated only at a stated horizon, and the rule
+  of q-learning uses none.}
+\item{\code{censoring_model}}{The working model of censoring: a penalised additive Cox model, one
+  Kaplan-Meier curve, one for each arm, or a linear Cox model with treatment interactions. If unset,
+  it is "additive", but "km" for the rules of q-learning, sup, ss and the published protocol. Takes
+  one of "additive", "km", "km-by-arm", "cox".}
+\item{\code{outcome_model}}{The working model of the event time: a penalised additive model, or a
+  linear lognormal AFT or Cox model with treatment interactions. If unset, it is "additive", but
+  "aft" for the rules of q-learning, sup, ss and the published protocol. Takes one of "additive",
+  "aft", "cox".}
+\item{\code{labelling}}{The assumption about which rows have an outcome: "logistic" for missing at
+  random, "constant" for missing completely at random, or "labelled-only" to ignore the other rows.
+  If unset, it is "logistic" for a value and "constant" for the rule of ss. Takes one of "logistic",
+  "constant", "labelled-only".}
+\item{\code{folds}}{The number of folds for cross-fitting the rule's value; 0 for no value. Default:
+  5.}
+\item{\code{splits}}{The number of splits into folds, over which the value is averaged. If unset, it
+  is about 9000/n with five folds and two arms, from 1 to 20; in a study it is 1.}
+\item{\code{resamples}}{The number of resamples for the coefficients' standard errors: perturbations
+  for the estimators of Li et al., and bootstrap samples otherwise. With 0, dr-logistic and
+  q-learning use a formula. Default: 200.}
+\item{\code{score}}{The estimate of each patient's treatment effect. If unset, it is "doubly-robust"
+  for dr-logistic and dr-smoothed, "pseudo-outcome" for owl, and "ipw" for sup and ss. Takes one of
+  "ipw", "pseudo-outcome", "doubly-robust".}
+\item{\code{search}}{How the scores become a rule. If unset, it is "local-logistic" for dr-logistic,
+  "hinge" for owl, and "smoothed" for dr-smoothed, sup and ss. "logistic" omits the local refits,
+  and "global" maximises the unsmoothed value, with no intervals. Takes one of "local-logistic",
+  "logistic", "hinge", "smoothed", "global".}
+\item{\code{start}}{The starting rule of the search. "several" keeps the best ascent from the
+  least-squares rule, the AFT rule and random rules. "truth" makes the method an oracle. Takes one
+  of "several", "aft", "least-squares", "truth".}
+\item{\code{random_starts}}{The number of random starting rules, when start is "several". Default:
+  4.}
+\item{\code{max_steps}}{The largest number of steps in a search.}
+\item{\code{tolerance}}{A search has converged when the normalised coefficients move by less than
+  this. Default: 0.00001.}
+\item{\code{start_at}}{The starting rule, in place of \code{start}: an intercept and a coefficient
+  for each covariate.}
+\item{\code{decision_bandwidth}}{The constant c in the bandwidth c*m^(-1/5)*min(sd, IQR/1.34) that
+  smooths the decision, for an index over m rows. Default: 0.9.}
+\item{\code{numerics}}{The arithmetic: "fast" uses vector kernels and a grid, and "plain" computes
+  the formulas as written, for checking. Takes one of "fast", "plain". Default: fast.}
+\item{\code{kernel_bandwidth}}{The constant c in the bandwidth c*n^(-1/3) of the kernel regression
+  that imputes scores. Default: 0.2.}
+\item{\code{imputation}}{How ss imputes the scores of unlabelled rows: by kernel regression on the
+  rule's index, or by linear regression on the covariates. Takes one of "kernel", "linear". Default:
+  kernel.}
+\item{\code{distribution}}{The distribution of the survival time in the AFT model. Takes one of
   "lognormal", "weibull", "exponential", "loglogistic". Default: lognormal.}
-\item{\code{level}}{The quantile of survival that the method quantile maximises. Default: 0.5.}
-\item{\code{step_size}}{A step is the gradient times this: the paper's 1/(2r). Default: 0.25.}
+\item{\code{level}}{The quantile of survival that the rule maximises; 0.5 is the median. Default:
+  0.5.}
+\item{\code{step_size}}{The multiple of the gradient that makes one step, which is 1/(2r) in Li et
+  al. Default: 0.25.}
+\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
+\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
+  in Unknown,.a or time=9999.}
+\item{\code{sheet}}{The sheet to read, if a workbook has several.}
+\item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
+  first.}
+\item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
+  missing selectively.}
+\item{\code{seed}}{The seed of everything random: a number, or the stream that \code{replay()}
+  prints. Default: 2026.}
+\item{\code{out}}{Write the results, with tables and plots, to this folder.}
+\item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
+\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
 }
 \section{fit_ushape}{
-Finds the biomarker value of lowest risk, if the data support a U shape. It takes \code{event} as
-fit_itr does. It takes \code{where}, \code{distinct}, \code{as_is}, \code{seed}, \code{out},
-\code{replace} as fit_method does. It takes \code{missing}, \code{sheet} as summarise_results does.
-It takes \code{threads} as run_study does.
+Finds the biomarker value of lowest risk, if the data support a U shape.
+
 \describe{
-\item{\code{time}}{The follow-up time, such as months or 'end - start'.}
-\item{\code{entry}}{The time after which a patient is at risk, on the scale of \code{time =}: with
-  age as the time scale, the age at enrolment.}
-\item{\code{biomarker}}{The measurement whose value of lowest risk is sought.}
+\item{\code{time}}{The follow-up time, such as months or 'end - start'. Required.}
+\item{\code{event}}{The event indicator: 1 for an event and 0 for censoring, or name the value that
+  means an event. Required.}
+\item{\code{entry}}{The time of delayed entry (left truncation), on the scale of \code{time =}: with
+  age as the time scale, the age at enrolment. Rows whose time is not after their entry are
+  dropped.}
+\item{\code{biomarker}}{The measurement whose value of lowest risk is sought. Required.}
 \item{\code{covariates}}{Covariates that move the risk, but not the critical point, separated by
   commas. Text is categorical; so is factor(COL), and COL=VALUE is an indicator.}
-\item{\code{left}}{Covariates of the falling arm; they move the critical point.}
-\item{\code{right}}{Covariates of the rising arm; one may be on the left too.}
+\item{\code{left}}{Covariates of the falling arm of the U. They move the critical point.}
+\item{\code{right}}{Covariates of the rising arm of the U. They move the critical point, and may be
+  on the falling arm too.}
 \item{\code{subgroups}}{Give each value of this column its own critical point and right slope.}
-\item{\code{at}}{The patient to report on; naming the biomarker asks for survival there. What is not
-  named is at its median, or its commonest category.}
-\item{\code{horizon}}{Risk means an event by this time; the median of the times, if unset.}
+\item{\code{at}}{The covariate profile to report on, such as age=60,sex=f. Other covariates are at
+  their median or commonest category. Naming the biomarker adds survival at that value.}
+\item{\code{horizon}}{Risks are those of an event by this time, which is the median of the times if
+  unset. It affects the curve, survival and the region, but not the critical point.}
 \item{\code{risk_from}}{With \code{entry =}, risk is that of a patient who is free of the event at
   this time; the median time of entry, if unset.}
-\item{\code{risk_limit}}{Find the biomarker values whose risk is at most this, a fraction such as
-  0.1.}
-\item{\code{jitter}}{Spread each biomarker value at random within its recording step.}
-\item{\code{method}}{A V and smooth curves, averaged by their fit; or the V with the largest
-  C-index. One of "averaged", "mce". Default: averaged.}
-\item{\code{search}}{The search of \code{mce}: 60 greedy generations of differential evolution, or
-  150 exploring ones. One of "quick", "thorough". Default: quick.}
-\item{\code{searches}}{Independent searches of \code{mce}, of which the best is kept. Default: 1.}
-\item{\code{bandwidth}}{The bandwidth of the risk curve of \code{mce}: the authors' 1.06 sd(H)
-  n^(-1/5), or half of it. One of "half", "authors". Default: half.}
-\item{\code{interval}}{The bootstrap interval of a critical point. One of "percentile", "delta".
-  Default: percentile.}
-\item{\code{resamples}}{Bootstrap resamples, for standard errors and intervals; 0 for none. Default:
-  500.}
+\item{\code{risk_limit}}{Add the critical region: the biomarker values whose risk is at most this, a
+  fraction such as 0.1.}
+\item{\code{jitter}}{Move each biomarker value at random by up to half its recording step, to see
+  how much rounding matters.}
+\item{\code{method}}{The estimator. "averaged" weights a V and smooth Cox curves by AICc; "mce"
+  finds the V with the largest C-index. Takes one of "averaged", "mce". Default: averaged.}
+\item{\code{search}}{The differential evolution of \code{mce}: "quick" has 60 greedy generations,
+  and "thorough" has 150 that explore more widely. Takes one of "quick", "thorough". Default:
+  quick.}
+\item{\code{searches}}{The number of independent searches of \code{mce}. The best is kept, and their
+  spread shows whether they agree. Default: 1.}
+\item{\code{bandwidth}}{The kernel bandwidth of the risk curve of \code{mce}. "authors" is 1.06
+  sd(H) n^(-1/5), and "half" is half of that, which is rougher but less biased. Takes one of "half",
+  "authors". Default: half.}
+\item{\code{interval}}{The bootstrap interval of a critical point or of a difference: percentiles,
+  or ±1.96 standard errors. For \code{mce} that standard error is by the delta method, and a few
+  large slopes can inflate it in small samples. Takes one of "percentile", "delta". Default:
+  percentile.}
+\item{\code{resamples}}{The number of bootstrap resamples, for standard errors and intervals; 0 for
+  none. Default: 500.}
+\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
+\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
+  in Unknown,.a or time=9999.}
+\item{\code{sheet}}{The sheet to read, if a workbook has several.}
+\item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
+  first.}
+\item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
+  missing selectively.}
+\item{\code{seed}}{The seed of everything random: a number, or the stream that \code{replay()}
+  prints. Default: 2026.}
+\item{\code{out}}{Write the results, with tables and plots, to this folder.}
+\item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
+\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
 }
 \section{fit_cure}{
-Fits a mixture cure model. It takes \code{where}, \code{distinct}, \code{as_is}, \code{seed},
-\code{out}, \code{replace} as fit_method does. It takes \code{missing}, \code{sheet} as
-summarise_results does. It takes \code{threads} as run_study does.
+Fits a mixture cure model.
+
 \describe{
-\item{\code{origin}}{The columns of the interval (LEFT, RIGHT] that holds the origin; one column if
-  it is known.}
-\item{\code{event}}{The same for the event, on the same clock. An empty or Inf right end means
-  censored, and equal ends are an exact time.}
-\item{\code{covariates}}{The covariates of each part that has no list of its own, separated by
-  commas. Text is categorical; so is factor(COL), and COL=VALUE is an indicator.}
-\item{\code{method}}{Whether an origin known only to an interval is summed over Turnbull's estimate,
-  or imputed at its midpoint, which shrinks hazard ratios. One of "sieve", "midpoint". Default:
-  sieve.}
-\item{\code{pool_origins}}{Whether all origins have one distribution, even where the data show that
-  it depends on the covariates.}
-\item{\code{cure}}{Whether the model has a cure part. Without one it is a Cox model with a linear
-  tail. Default: true.}
-\item{\code{incidence}}{The covariates of the odds of being susceptible; all if unset.}
-\item{\code{latency}}{The covariates of the hazard; all if unset.}
-\item{\code{tail}}{Susceptible subjects' survival after the last possible event: from a cumulative
-  hazard that continues in a straight line, or zero, so that whoever is still free of it is cured.
-  One of "zero", "linear". Default: linear.}
-\item{\code{knots}}{The spline's interior knots; if unset, the fifth root of the number of rows,
-  rounded down, and at least 3.}
-\item{\code{plateau}}{The share of censored subjects who must outlast the last events, to identify a
-  cure; 0 turns off this check and the tests against the model with no cure part. Default: 0.05.}
-\item{\code{resamples}}{Bootstrap resamples of subjects; with 0, standard errors come from the
-  information matrix. Default: 0.}
+\item{\code{origin}}{The two columns of the interval (LEFT, RIGHT] that contains the origin, or one
+  column if the origin is known exactly. Required.}
+\item{\code{event}}{The two columns of the interval (LEFT, RIGHT] that contains the event, on the
+  same time scale as the origin. An empty or Inf right end means right-censored, and equal ends mean
+  an exact time. Required.}
+\item{\code{covariates}}{The covariates of both incidence and latency, separated by commas, unless a
+  part has its own list. Text is categorical; so is factor(COL), and COL=VALUE is an indicator.}
+\item{\code{method}}{How to treat an interval-censored origin. "sieve" sums the likelihood over
+  Turnbull's estimate of its distribution; "midpoint" imputes the interval's midpoint, which
+  attenuates hazard ratios. Takes one of "sieve", "midpoint". Default: sieve.}
+\item{\code{pool_origins}}{Whether to give all origins one distribution, even where the data show
+  that it depends on the covariates.}
+\item{\code{cure}}{Whether the model has a cure part. Without one it is a Cox model, whose
+  cumulative hazard has a linear tail. Default: true.}
+\item{\code{incidence}}{The covariates of the incidence part, the odds of being susceptible; all
+  covariates if unset.}
+\item{\code{latency}}{The covariates of the latency part, the hazard of susceptible subjects; all
+  covariates if unset.}
+\item{\code{tail}}{The survival of susceptible subjects after the last possible event. With
+  "linear", their cumulative hazard continues in a straight line. With "zero", whoever is still free
+  of the event is cured, and intervals cover too seldom if events in fact go on. Takes one of
+  "zero", "linear". Default: linear.}
+\item{\code{knots}}{The number of interior knots of the baseline hazard. If unset, it is the fifth
+  root of the number of rows, rounded down, and at least 3. With fewer, a falling hazard is more
+  often mistaken for cure; with very many, a true cure is missed.}
+\item{\code{plateau}}{The share of censored subjects who must be followed beyond the last events for
+  a cure fraction to be reported. 0 turns off this check and the tests against the model with no
+  cure part. Default: 0.05.}
+\item{\code{resamples}}{The number of bootstrap resamples of subjects; with 0, standard errors come
+  from the information matrix. Default: 0.}
+\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
+\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
+  in Unknown,.a or time=9999.}
+\item{\code{sheet}}{The sheet to read, if a workbook has several.}
+\item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
+  first.}
+\item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
+  missing selectively.}
+\item{\code{seed}}{The seed of everything random: a number, or the stream that \code{replay()}
+  prints. Default: 2026.}
+\item{\code{out}}{Write the results, with tables and plots, to this folder.}
+\item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
 \item{\code{patterns}}{A table of covariate values at which to give cure fractions and curves.}
+\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
 }

@@ -5,8 +5,17 @@ use std::ffi::OsStr;
 use std::marker::PhantomData;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, CommandFactory, FromArgMatches};
 use survlab_core::options::{Given, Key, Kind, Presence, Value};
+use survlab_core::suggest;
+
+use crate::Cli;
+use crate::error::Error;
+
+/// The start of the help of a flag such as `--no-cure`, which the help of its key follows.
+pub const TURNS_OFF: &str = "Turn this off: ";
+/// Flags that only a terminal has a use for.
+const NOT_OFFERED: [&str; 4] = ["help", "json", "shard", "data"];
 
 /// Each heading of a command's help, with its keys.
 pub type Headings = Vec<(&'static str, Vec<Key>)>;
@@ -68,7 +77,7 @@ fn argument(key: &Key) -> Arg {
         Kind::Flag if long(key).starts_with("no-") => {
             return argument
                 .action(ArgAction::SetFalse)
-                .help(format!("Make this false. {}", key.help));
+                .help(format!("{TURNS_OFF}{}", key.help));
         }
         // One that is unset by default may be asked for or against, as in `--robust=false`.
         Kind::Flag if key.presence == Presence::Optional => {
@@ -137,6 +146,33 @@ pub fn given(matches: &ArgMatches, headings: Headings) -> Given {
         .flat_map(|(_, keys)| keys)
         .filter_map(value)
         .collect()
+}
+
+/// The flags of the subcommand at `path` that a package offers, each with its argument's name.
+pub fn offered(path: &[&str]) -> Result<Vec<(String, Arg)>, Error> {
+    let mut root = Cli::command();
+    root.build();
+    let command = path.iter().try_fold(&root, |parent, name| {
+        parent.find_subcommand(name).ok_or_else(|| {
+            let hint = suggest(name, parent.get_subcommands().map(|own| own.get_name()));
+            Error::Input(format!("unknown method `{name}`; {hint}"))
+        })
+    })?;
+    let named = command
+        .get_arguments()
+        .filter_map(|flag| Some((argument_name(flag)?, flag.clone())));
+    Ok(Vec::from_iter(
+        named.filter(|(name, _)| !NOT_OFFERED.contains(&name.as_str())),
+    ))
+}
+
+/// A flag's name in the packages: `max_steps` for `--max-steps`, and `cure` for `--no-cure`.
+pub fn argument_name(argument: &Arg) -> Option<String> {
+    let long = argument.get_long()?.replace('-', "_");
+    Some(match argument.get_action() {
+        ArgAction::SetFalse => long.trim_start_matches("no_").to_owned(),
+        _ => long,
+    })
 }
 
 impl<D: Declared> Args for Flags<D> {

@@ -6,6 +6,7 @@ mod events;
 mod fit;
 mod flags;
 mod output;
+mod reference;
 mod study;
 mod summarise;
 

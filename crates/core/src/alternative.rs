@@ -5,9 +5,9 @@ use crate::{choice, normal};
 choice! {
     /// The way in which a treatment that does good moves an estimand.
     Direction {
-        /// Down, as it does a hazard ratio.
+        /// Benefit lowers the estimand, as it does a hazard ratio.
         Lower = "lower",
-        /// Up, as it does a restricted mean.
+        /// Benefit raises the estimand, as it does a restricted mean.
         Higher = "higher",
     }
 }
@@ -27,22 +27,24 @@ choice! {
     /// treatment does good, as [`Direction::as_harm`] makes it.
     #[derive(Default)]
     Alternative {
-        /// Either side.
+        /// Tests reject on either side.
         #[default]
         TwoSided = "two-sided",
-        /// Treatment does good.
+        /// Tests reject for a later or rarer event: a hazard ratio below 1, a time ratio above 1, a
+        /// longer restricted mean, a lower incidence, or a gain from a treatment rule.
         Benefit = "benefit",
-        /// Treatment does harm.
+        /// Tests reject for an earlier or more frequent event.
         Harm = "harm",
-        /// Benefit for a treatment effect whose direction is known, and otherwise below 0.
+        /// Benefit for the estimands of the standard methods, and below 0 for any other estimand.
         Less = "less",
-        /// Harm for such an effect, and otherwise above 0.
+        /// Harm for the estimands of the standard methods, and above 0 for any other estimand.
         Greater = "greater",
     }
 }
 
 impl Alternative {
-    /// Whether it means nothing for an estimand whose direction of benefit is unknown.
+    /// Whether this alternative can be used only for an estimand whose direction of benefit is
+    /// known.
     pub fn needs_direction(self) -> bool {
         matches!(self, Self::Benefit | Self::Harm)
     }

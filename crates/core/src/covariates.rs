@@ -84,7 +84,7 @@ impl Covariates {
         self.map_columns(rows, |_, column| column[..rows].to_vec())
     }
 
-    /// These rows followed by those of `below`, which has the same columns.
+    /// The rows of `self` followed by the rows of `below`, which has the same columns.
     #[must_use]
     pub fn stack(&self, below: &Self) -> Self {
         self.map_columns(self.rows + below.rows, |index, column| {
@@ -103,7 +103,7 @@ impl Covariates {
         predictor
     }
 
-    /// The same columns as a frame.
+    /// The covariates as a frame.
     pub fn to_frame(&self) -> Frame {
         self.appended_to(Frame::new(self.rows))
     }

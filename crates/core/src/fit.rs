@@ -28,7 +28,7 @@ impl From<FormulaError> for Failure {
 /// For `serialize_with`: a result as its value, or as null.
 ///
 /// # Errors
-/// Those of the serialiser.
+/// If the serialiser fails.
 pub fn or_null<S: serde::Serializer, E>(
     result: &Result<impl Serialize, E>,
     out: S,

@@ -5,7 +5,7 @@
 pub struct Groups {
     /// All rows, group after group.
     rows: Vec<usize>,
-    /// Where each group starts among them, and then where the last ends.
+    /// The position in `rows` at which each group starts, and then the end of the last group.
     bounds: Vec<usize>,
 }
 

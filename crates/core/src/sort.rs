@@ -32,7 +32,7 @@ pub fn rising(values: &[f64]) -> Vec<usize> {
     .collect()
 }
 
-/// Those of a few of the `values`.
+/// The quartiles of at most 15 evenly spaced entries of `values`.
 pub(crate) fn rough_quartiles(values: &[f64]) -> [f64; 3] {
     let mut few = Vec::from_iter(values.iter().copied().step_by(values.len() / 15 + 1));
     few.sort_unstable_by(f64::total_cmp);

@@ -50,7 +50,7 @@ impl StreamKey {
         Stream::from_seed(seed)
     }
 
-    /// The first `count` of its stream's [`open_uniform`] draws.
+    /// The first `count` [`open_uniform`] draws of the key's stream.
     pub fn uniforms(self, count: usize) -> Vec<f64> {
         // Each draw waits for the last, so the two halves are drawn side by side.
         let mut values = vec![0.0; count.next_multiple_of(2)];

@@ -9,14 +9,82 @@ use std::f64::consts::TAU;
 use libm::{cos, exp, expm1, log, pow};
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Beta, Binomial, Distribution, Gamma, Poisson};
-use survlab_core::formula::Operand;
+use survlab_core::formula::{Operand, Usage};
 use survlab_core::vector::{all, exps, log_in_place, logs, normal_quantiles, update};
 
 use crate::law::Law;
-use crate::usage;
+use crate::{Source, usage};
 
 /// Counts with a larger mean are left to a sampler, since the search from 0 grows with it.
 const LARGEST_SEARCHED: f64 = 60.0;
+
+/// What each distribution is, in the names of its arguments.
+const MEANINGS: [(&str, &str); 18] = [
+    ("normal", "The normal distribution"),
+    ("uniform", "The continuous uniform distribution"),
+    ("bernoulli", "1 with probability p, and otherwise 0"),
+    (
+        "choice",
+        "One of the arguments, each with equal probability",
+    ),
+    (
+        "categorical",
+        "1, 2, … with probabilities in proportion to the arguments",
+    ),
+    ("binomial", "The number of successes in `size` trials"),
+    ("poisson", "The Poisson distribution"),
+    (
+        "gamma",
+        "The gamma distribution with mean shape/rate, rounded to about 7 digits",
+    ),
+    ("beta", "The beta distribution, rounded to about 7 digits"),
+    (
+        "exponential",
+        "An event time with the constant hazard `rate`",
+    ),
+    ("logistic", "The logistic distribution"),
+    (
+        "extreme_value",
+        "location + scale·log E with E ~ Exp(1): the error of a Weibull model",
+    ),
+    ("t", "Student's t distribution"),
+    ("lognormal", "An event time whose logarithm is normal"),
+    (
+        "weibull",
+        "An event time with cumulative hazard (t/scale)^shape",
+    ),
+    (
+        "loglogistic",
+        "An event time with survival 1/(1 + (t/scale)^shape)",
+    ),
+    (
+        "gompertz",
+        "An event time with hazard rate·exp(shape·t). If shape < 0, some times are infinite",
+    ),
+    (
+        "piecewise",
+        "An event time whose hazard starts at the first rate, and changes at each time to the next",
+    ),
+];
+
+impl Source {
+    /// Every distribution that a design's formulas may draw from, for the reference.
+    ///
+    /// # Panics
+    /// If a distribution has no meaning declared.
+    pub fn distributions() -> Vec<Usage> {
+        let describe = |name: &str| {
+            let meaning = MEANINGS.iter().find(|(known, _)| *known == name);
+            let (_, meaning) = meaning.unwrap_or_else(|| panic!("`{name}` has no meaning"));
+            let usage = usage::of(name);
+            let (_, rest) = usage.split_once('(').expect("a usage has arguments");
+            let (arguments, limits) = rest.split_once(')').expect("a usage has arguments");
+            let help = format!("{meaning}. Call it{limits}.");
+            Usage::new([format!("{name}({arguments})")], help)
+        };
+        usage::names().map(describe).collect()
+    }
+}
 
 /// One draw for each row. Parameters may differ between rows, and a missing one gives a missing
 /// draw.
@@ -187,7 +255,7 @@ fn binomial(size: f64, p: f64, u: f64) -> Option<f64> {
     })
 }
 
-/// The quantile at `u` of a count, from its `chance` of 0 and the `ratio` of that of k + 1 to that of k.
+/// The quantile at `u` of a count K, from `chance` = P(K = 0) and `ratio`(k) = P(K = k + 1)/P(K = k).
 fn count(mut chance: f64, ratio: impl Fn(f64) -> f64, mut u: f64) -> f64 {
     let mut k = 0.0;
     while u > chance && chance > 0.0 {

@@ -43,8 +43,8 @@ impl Law {
         SHAPES.iter().map(|(name, _)| *name)
     }
 
-    /// `None` if the name is not one of these, or the arguments are impossible on some row. A
-    /// missing argument gives a missing time.
+    /// The distribution called `name`; `None` if there is none, or the arguments are impossible on
+    /// some row. A missing argument gives a missing time.
     pub fn new(name: &str, arguments: Vec<Vec<f64>>) -> Option<Self> {
         let shape = SHAPES.iter().find(|it| it.0 == name)?.1;
         let within = |values: &[f64], least: f64, most: f64| {
@@ -176,7 +176,7 @@ impl Law {
         [0, self.arguments.len() - 1].map(|it| at(&self.arguments[it], row))
     }
 
-    /// The start, the end and the rate of each.
+    /// The start, the end and the rate of each piece of a piecewise constant hazard.
     fn pieces(&self, row: usize) -> impl Iterator<Item = (f64, f64, f64)> {
         (0..self.arguments.len()).step_by(2).map(move |place| {
             let start = place

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use survlab_core::formula::Usage;
 use survlab_core::options::Key;
 
 use crate::config::grid::Replacement;
@@ -30,6 +31,11 @@ pub fn families() -> &'static [FamilyEntry] {
         ]
     });
     &FAMILIES
+}
+
+/// The distributions that the formulas of every family may draw from.
+pub fn distributions() -> Vec<Usage> {
+    survlab_generate::Source::distributions()
 }
 
 /// A family's description.

@@ -20,13 +20,14 @@ pub(crate) const ALPHA: &str = "alpha";
 choice! {
     /// How the level is shared among the hypotheses.
     Procedure {
-        /// Each is tested at the whole level.
+        /// Each hypothesis is tested at the whole level.
         Unadjusted = "none",
-        /// Each is tested at the whole level, but only if all before it are rejected.
+        /// Each hypothesis is tested at the whole level, but only if all before it are rejected.
         FixedSequence = "fixed-sequence",
-        /// Each is tested at its share of the level.
+        /// Each hypothesis is tested at its share of the level.
         Bonferroni = "bonferroni",
-        /// As Bonferroni's, but a rejected hypothesis passes its share on to the others.
+        /// Like Bonferroni's procedure, but a rejected hypothesis passes its share on to the
+        /// others.
         Holm = "holm",
     }
 }
@@ -67,9 +68,10 @@ impl Procedure {
 pub(crate) const KEYS: &[Key] = keys![
     /// The label of the method that tests each hypothesis, in the order of a fixed sequence.
     Key::new("methods", Kind::List(&Kind::Text)),
-    /// The estimand that each method tests, or one for all; by default `no_effect`, or its only one.
+    /// The estimand that each method tests, or one estimand for all; by default `no_effect`, or the
+    /// method's only estimand.
     Key::new("estimands", Kind::List(&Kind::Text)).optional(),
-    /// How the study's `alpha` is shared among the hypotheses.
+    /// The multiple testing procedure, which shares the study's `alpha` among the hypotheses.
     Key::new("procedure", Kind::Choice(Procedure::NAMES)).default("\"none\""),
     /// The hypotheses' shares of `alpha` are in these proportions; by default they are equal.
     Key::new("weights", Kind::List(&Kind::POSITIVE)).optional(),

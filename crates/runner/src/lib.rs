@@ -5,7 +5,7 @@
 
 pub mod catalogue;
 mod cohort;
-mod columns;
+pub mod columns;
 mod config;
 mod digest;
 mod error;
@@ -17,6 +17,7 @@ mod halt;
 mod horizons;
 mod hypotheses;
 mod observer;
+pub mod outline;
 mod outside;
 pub mod performance;
 mod plan;

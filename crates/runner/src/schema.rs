@@ -4,13 +4,12 @@ use std::ops::Bound::{self, Excluded, Included, Unbounded};
 
 use serde_json::{Map, Value, json};
 use survlab_core::options::{Key, Kind, Presence};
+use survlab_core::summary::MethodInfo;
 
 use crate::catalogue::{FamilyEntry, families};
-use crate::config::report;
 use crate::family::MethodEntry;
-use crate::hypotheses;
-use crate::solve::Unknown;
-use crate::study::study_keys;
+use crate::outline::{self, METHOD_KEYS, SCENARIO_KEYS, StudyTable};
+use crate::solve::SOLVE;
 
 /// Whether a list of values makes a grid axis.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,36 +21,13 @@ enum Lists {
 /// A draft 7 schema, for completion and hints in editors. It knows each key's kind and range,
 /// but not formulas, files or what keys need of each other.
 pub fn schema() -> Value {
-    let mut properties = properties(&study_keys(), Lists::Refused);
-    let names: Vec<&str> = families().iter().map(|family| family.name).collect();
-    let structure = json!({
-        "design": {
-            "description": "How data are drawn. A list of values makes an axis of the grid.",
-            "type": "object",
-            "properties": { "family": { "description": "The kind of design.", "enum": names } },
-            "required": ["family"],
-        },
-        "scenarios": {
-            "description": "Scenarios that are no full grid; each changes the keys that it names.",
-            "type": "array",
-            "minItems": 1,
-        },
-        "methods": { "description": "The methods, each under its label.", "type": "object" },
-        "hypotheses": {
-            "description": "Families of the methods' tests, each under its label.",
-            "type": "object",
-            "additionalProperties": closed(self::properties(hypotheses::KEYS, Lists::Vary), json!({})),
-        },
-        "solve": {
-            "description": "The parameter, or `n`, at which a measure is to reach its target.",
-            "type": "object",
-            "maxProperties": 1,
-            "additionalProperties":
-                closed(self::properties(Unknown::KEYS, Lists::Refused), json!({})),
-        },
-        "report": closed(self::properties(&report::keys(), Lists::Refused), json!({})),
-    });
-    properties.extend(entries(structure));
+    let mut properties = properties(&outline::top_level_keys(), Lists::Refused);
+    let tables = outline::tables();
+    properties.extend(
+        tables
+            .iter()
+            .map(|own| (own.name.to_owned(), study_table(own))),
+    );
     let mut definitions = Map::new();
     for family in families() {
         definitions.insert(family.name.to_owned(), labelled(family));
@@ -71,10 +47,32 @@ pub fn schema() -> Value {
     })
 }
 
+/// What holds of a table whatever the family. [`family`] adds the keys of the first three.
+fn study_table(own: &StudyTable) -> Value {
+    let with_keys = |lists| closed(properties(&own.keys, lists), json!({}));
+    let mut schema = match own.name {
+        "design" => json!({
+            "type": "object",
+            "properties": properties(&own.keys, Lists::Refused),
+            "required": required(&own.keys),
+        }),
+        "scenarios" => json!({ "type": "array", "minItems": 1 }),
+        "methods" => json!({ "type": "object" }),
+        MethodInfo::HYPOTHESES => table(with_keys(Lists::Vary)),
+        SOLVE => json!({
+            "type": "object",
+            "maxProperties": 1,
+            "additionalProperties": with_keys(Lists::Refused),
+        }),
+        _ => with_keys(Lists::Refused),
+    };
+    schema["description"] = json!(own.about);
+    schema
+}
+
 /// What holds when `design.family` names `family`.
 fn family(family: &FamilyEntry) -> Value {
     let table = |more| closed(properties(&family.keys, Lists::Vary), more);
-    let name = json!({ "description": "The scenario's name in tables.", "type": "string" });
     json!({
         "if": {
             "properties": { "design": names("family", family.name) },
@@ -83,7 +81,7 @@ fn family(family: &FamilyEntry) -> Value {
         "then": {
             "properties": {
                 "design": table(json!({ "family": { "description": family.about } })),
-                "scenarios": { "items": table(json!({ "name": name })) },
+                "scenarios": { "items": table(properties(SCENARIO_KEYS, Lists::Refused).into()) },
                 "methods": methods(family),
             },
             // Listed scenarios, and `[solve]`, may give what the design leaves out.
@@ -124,13 +122,8 @@ fn labelled(family: &FamilyEntry) -> Value {
 }
 
 fn options(method: &MethodEntry) -> Value {
-    let shared = json!({
-        "method": { "description": method.about },
-        "reference": {
-            "description": "The label of the method that EFF compares this one with.",
-            "type": "string",
-        },
-    });
+    let mut shared = Value::from(properties(METHOD_KEYS, Lists::Refused));
+    shared["method"] = json!({ "description": method.about });
     let mut schema = closed(properties(&method.options, Lists::Vary), shared);
     schema["required"] = json!(required(&method.options));
     schema

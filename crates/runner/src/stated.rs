@@ -5,7 +5,7 @@ use std::sync::{LazyLock, Mutex};
 
 use survlab_core::options::{Key, Kind, Value};
 use survlab_core::summary::{Fact, StudySummary};
-use survlab_core::{Failure, StreamKey, distinct, keys};
+use survlab_core::{Failure, StreamKey, distinct, key, keys};
 use survlab_estimate::catalogue::is_same_name;
 use survlab_generate::{
     Calibration, Event, Intervention, Mean, Population, Recurrence, TrueValue, Truth, Truths,
@@ -24,33 +24,42 @@ const LARGE_ERROR: &str = "large error of true ";
 /// The most parameters that are calibrated together.
 const MOST_CALIBRATED: usize = 20;
 
-const MEAN: Key = Key {
-    help: "A formula in the design's variables, whose mean is taken.",
-    ..Key::new("mean", Kind::Formula)
+const MEAN: Key = key! {
+    /// A formula whose population mean is taken. In `custom` it may use every variable. In `trial`,
+    /// `itr` and `ushape` it may use the covariates, any `treatment`, `event_time`,
+    /// `censoring_time`, `time` and `event`. In `cure` it may use the covariates, `origin`, and
+    /// `event_time`, which is measured from the origin.
+    Key::new("mean", Kind::Formula)
 };
-const SET: Key = Key {
-    help: "Variables that are given these values first.",
-    ..Key::new("set", Kind::Table(&Kind::Formula))
+const SET: Key = key! {
+    /// An intervention, as in { treatment = 1 }. The variables get these values, and all that
+    /// depends on them is drawn again with the same random numbers.
+    Key::new("set", Kind::Table(&Kind::Formula))
 };
-const MINUS: Key = Key {
-    help: "The mean with these values instead is subtracted.",
-    ..Key::new("minus", Kind::Table(&Kind::Formula))
+const MINUS: Key = key! {
+    /// A second intervention, whose mean is subtracted from the mean under `set`.
+    Key::new("minus", Kind::Table(&Kind::Formula))
 };
-const WEIGHT: Key = Key {
-    help: "Each subject's weight, from their variables with nothing set.",
-    ..Key::new("weight", Kind::Formula)
+const WEIGHT: Key = key! {
+    /// Each subject's weight in the mean, computed from their variables before any intervention.
+    Key::new("weight", Kind::Formula)
 };
-const BY: Key = Key {
-    help: "Recurrent events are counted to this time, as if no one were censored.",
-    ..Key::new("by", Kind::Formula)
+const BY: Key = key! {
+    /// The time up to which recurrent events are counted, as if no one were censored.
+    Key::new("by", Kind::Formula)
 };
-const LOG_HR: Key = Key {
-    help: "In place of `mean`: a time, whose marginal log hazard ratio under `set` against `minus` is taken.",
-    ..Key::new("log_hr", Kind::Formula)
+const LOG_HR: Key = key! {
+    /// In place of `mean`: an event time, whose marginal log hazard ratio is taken. This is the
+    /// limit of Cox's estimate, with Efron's ties, in a very large trial of `set` against `minus`.
+    /// The arms have the shares of subjects who have those values without intervention, or equal
+    /// shares if no one has them.
+    Key::new("log_hr", Kind::Formula)
 };
-const EVENT: Key = Key {
-    help: "Whether that time is an event's; by default it is censored as the design's `time` is.",
-    ..Key::new("event", Kind::Formula)
+const EVENT: Key = key! {
+    /// The event indicator of the time in `log_hr`; 1 means no censoring. By default that time is
+    /// censored as the design's `time` is. It is required if the design has looks, or if its `time`
+    /// follows another endpoint.
+    Key::new("event", Kind::Formula)
 };
 
 /// The fields of a truth that is a mean.
@@ -59,7 +68,8 @@ const TRUTH_FIELDS: &[Key] = keys![
     self::SET,
     self::MINUS,
     self::WEIGHT,
-    /// Whether the mean is over each sample's own subjects; or the formula of such a mean.
+    /// Whether the mean is over each sample's own subjects, not the population. A formula here is
+    /// short for that `mean` over each sample.
     Key::new("per_sample", Kind::Either(&Kind::Flag, &Kind::Formula)),
     self::LOG_HR,
     self::EVENT,
@@ -69,9 +79,9 @@ const TRUTH_FIELDS: &[Key] = keys![
 /// The fields of a parameter that is calibrated.
 const AIM_FIELDS: &[Key] = keys![
     self::MEAN,
-    /// What the mean should be.
+    /// The value that `mean` or `log_hr` should have.
     Key::new("target", Kind::Formula),
-    /// The least and the greatest value of the parameter.
+    /// The least and the greatest value of the parameter, in case two values would meet the target.
     Key::new("between", Kind::List(&Kind::REAL)),
     self::SET,
     self::MINUS,
@@ -84,9 +94,14 @@ const OF_TRUTH: Kind = Kind::Either(&Kind::Formula, &Kind::Record(TRUTH_FIELDS))
 const OF_AIM: Kind = Kind::Record(AIM_FIELDS);
 
 pub(crate) const KEYS: &[Key] = keys![
-    /// Parameters that are solved for, as in { rate = { mean = "event == 0", target = 0.3 } }.
+    /// Up to 20 parameters that are solved for together in each scenario, so that population means
+    /// meet their targets, as in { rate = { mean = "event == 0", target = 0.3 } }. The means are
+    /// over 65,536 evenly spread subjects, or a million for a share within 0.1 of 0 or 1. In the
+    /// whole population a mean may then be off by about 0.002 SDs.
     Key::new(CALIBRATE, Kind::Table(&OF_AIM)).optional(),
-    /// Each estimand's true value: a formula in the parameters, or a mean over the population.
+    /// True values by estimand, which replace any that the family gives. Each is a formula in the
+    /// parameters and the truths above it, "NA" for none, or a table that describes a population
+    /// mean. A name such as "log_hr:treatment@1" gives one look its own truth.
     Key::new(TRUTH, Kind::Table(&OF_TRUTH)).optional().sharing_streams(),
 ];
 

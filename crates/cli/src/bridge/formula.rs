@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use survlab_estimate::catalogue;
 
-use super::words::{self, Options};
+use super::words::Options;
 use crate::error::Error;
 use crate::flags::is_numeric;
 
@@ -24,7 +24,7 @@ pub struct ModelFormula {
 /// The `names` of the arguments of `fit` that list text. An R formula for one is a model formula,
 /// and for any other it is arithmetic.
 pub fn term_lists(fit: &str) -> Result<Value, Error> {
-    let mut offered = words::offered(&["fit", fit])?;
+    let mut offered = crate::flags::offered(&["fit", fit])?;
     offered.retain(|(_, flag)| matches!(flag.get_action(), ArgAction::Append) && !is_numeric(flag));
     let aliases = offered.iter().flat_map(|(_, flag)| flag.get_all_aliases());
     let names = offered.iter().map(|(name, _)| name.as_str());
@@ -34,7 +34,7 @@ pub fn term_lists(fit: &str) -> Result<Value, Error> {
 impl ModelFormula {
     /// Adds what it stands for to the `options` of `fit`.
     pub fn add_to(mut self, options: &mut Options, fit: &str) -> Result<(), Error> {
-        let offered = words::offered(&["fit", fit])?;
+        let offered = crate::flags::offered(&["fit", fit])?;
         let takes = |role: &str| offered.iter().any(|(name, _)| name == role);
         let refuse = |what: &str| Err(Error::Input(format!("`{fit}` cannot take {what}")));
         for role in self.roles.keys() {

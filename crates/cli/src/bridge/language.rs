@@ -8,8 +8,8 @@ use serde::Deserialize;
 use survlab_core::joined;
 use toml_edit::Value;
 
-use super::words;
 use crate::Cli;
+use crate::flags::argument_name;
 
 /// Each subcommand that a package offers, with its function. The longer of two matches is first.
 const FUNCTIONS: [(&str, &str); 9] = [
@@ -185,7 +185,7 @@ impl Language {
                 ArgAction::SetFalse => (self.flag(false).to_owned(), rest),
                 _ => leading_value(rest, flags).unwrap_or((String::new(), rest)),
             };
-            let name = words::name(&flags[0]).unwrap_or_default();
+            let name = argument_name(&flags[0]).unwrap_or_default();
             let argument = match (self, value.is_empty()) {
                 (Self::R, false) => format!("{name} = {value}"),
                 (Self::R, true) => format!("{name} ="),

@@ -13,8 +13,6 @@ mod language;
 mod listing;
 mod place;
 mod predict;
-#[cfg(test)]
-mod reference;
 mod replay;
 mod report;
 mod study;

@@ -1,37 +1,17 @@
 //! A call's named arguments as a command line, which then checks them as it does any other.
 
-use clap::{Arg, ArgAction, CommandFactory, Parser};
+use clap::{Arg, ArgAction, Parser};
 use serde_json::{Map, Value};
 use survlab_core::{joined, suggest};
 
 use crate::error::Error;
-use crate::flags::is_numeric;
+use crate::flags::{is_numeric, offered};
 use crate::{Cli, Command};
 
 /// More values than this are a column, given by mistake in place of its name.
 const MOST_VALUES: usize = 200;
-/// Flags that only a terminal has a use for.
-const NOT_OFFERED: [&str; 4] = ["help", "json", "shard", "data"];
 
 pub type Options = Map<String, Value>;
-
-/// The flags of the subcommand at `path` that a package offers, each with its argument's name.
-pub fn offered(path: &[&str]) -> Result<Vec<(String, Arg)>, Error> {
-    let mut root = Cli::command();
-    root.build();
-    let command = path.iter().try_fold(&root, |parent, name| {
-        parent.find_subcommand(name).ok_or_else(|| {
-            let hint = suggest(name, parent.get_subcommands().map(|own| own.get_name()));
-            Error::Input(format!("unknown method `{name}`; {hint}"))
-        })
-    })?;
-    let named = command
-        .get_arguments()
-        .filter_map(|flag| Some((name(flag)?, flag.clone())));
-    Ok(Vec::from_iter(
-        named.filter(|(name, _)| !NOT_OFFERED.contains(&name.as_str())),
-    ))
-}
 
 /// The subcommand at `path`, with these options and operands. It also starts the threads.
 pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Command, Error> {
@@ -66,15 +46,6 @@ pub fn command(path: &[&str], options: &Options, operands: &[&str]) -> Result<Co
     })?;
     crate::start_threads(cli.threads)?;
     Ok(cli.command)
-}
-
-/// `max_steps` for `--max-steps`, and `cure` for `--no-cure`.
-pub fn name(argument: &Arg) -> Option<String> {
-    let long = argument.get_long()?.replace('-', "_");
-    Some(match argument.get_action() {
-        ArgAction::SetFalse => long.trim_start_matches("no_").to_owned(),
-        _ => long,
-    })
 }
 
 fn flags(argument: &Arg, value: &Value) -> Result<Vec<String>, &'static str> {
@@ -121,6 +92,7 @@ fn items(value: &Value) -> Result<Vec<String>, &'static str> {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
     use serde_json::json;
 
     use super::*;

@@ -50,7 +50,7 @@ impl Operand<'_> {
         values
     }
 
-    /// Its value on each of `rows` rows.
+    /// The operand's value on each of `rows` rows.
     pub(super) fn column(&self, rows: usize) -> Vec<f64> {
         match *self.0 {
             [value] => vec![value; rows],
@@ -75,7 +75,8 @@ pub trait Extension {
         rows: usize,
     ) -> Result<Vec<f64>, String>;
 
-    /// Its own result for a built-in function or operator, if it has a better way to one.
+    /// The extension's own result for a built-in function or operator, if it has a better
+    /// algorithm.
     fn replace(&self, _name: &str, _arguments: &[Operand<'_>]) -> Option<Vec<f64>> {
         None
     }
@@ -122,7 +123,7 @@ impl Formula {
         self.evaluate_with(frame, None)
     }
 
-    /// The numbers of `frame` that it names, if it is only a name.
+    /// The numeric column of `frame` that the formula names, if the formula is only a name.
     pub fn column<'a>(&self, frame: &'a Frame) -> Option<&'a [f64]> {
         match &self.steps[..] {
             [(Step::Name(name), _)] => frame.numbers(name),
@@ -133,7 +134,7 @@ impl Formula {
     /// [`evaluate`](Self::evaluate), with more functions.
     ///
     /// # Errors
-    /// As for `evaluate`, and those of the extension.
+    /// If `evaluate` would fail, or the extension refuses a call.
     pub fn evaluate_with(
         &self,
         frame: &Frame,

@@ -16,8 +16,11 @@ mod parse;
 mod parts;
 mod program;
 mod token;
+mod usage;
 
 pub use evaluate::{Extension, Operand};
+pub use functions::functions;
 pub use interval::{Enclosure, IntervalFormula, Workspace};
-pub use parse::{MOST_CHARACTERS, MOST_NESTING};
+pub use parse::{MOST_CHARACTERS, MOST_NESTING, constants, operators};
 pub use program::{Formula, FormulaError};
+pub use usage::Usage;

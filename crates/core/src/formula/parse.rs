@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Usage;
 use super::program::{Formula, FormulaError, Step};
 use super::token::{Token, tokenise};
 
@@ -15,32 +16,79 @@ const COMPARISON: u8 = 4;
 const SIGN: u8 = 8;
 const POWER: u8 = 9;
 
+/// The infix operators, with how tightly they bind and their help.
+const INFIX: [(&[&str], u8, &str); 7] = [
+    (
+        &["^"],
+        POWER,
+        "A power, also written `**`. Powers group from the right.",
+    ),
+    (
+        &["%%", "%/%", "%in%"],
+        7,
+        "The remainder, integer division, and membership of a list, as in `x %in% c(1, 2)`.",
+    ),
+    (&["*", "/"], 6, "Multiplication and division."),
+    (&["+", "-"], 5, "Addition and subtraction."),
+    (
+        &["==", "!=", "<", "<=", ">", ">="],
+        COMPARISON,
+        "Comparisons. They do not chain, so write `a < b & b < c`.",
+    ),
+    (&["&"], 2, "Logical and, also written `&&`."),
+    (&["|"], 1, "Logical or, also written `||`."),
+];
+
+/// The prefix operators, in the form of [`INFIX`].
+const PREFIX: [(&[&str], u8, &str); 2] = [
+    (&["-x", "+x"], SIGN, "A sign."),
+    (&["!x"], NOT, "Logical not."),
+];
+
+/// The constants, with their values and their help.
+const CONSTANTS: [(&str, f64, &str); 5] = [
+    ("pi", std::f64::consts::PI, "3.14159…"),
+    ("TRUE", 1.0, "The number 1."),
+    ("FALSE", 0.0, "The number 0."),
+    (
+        "Inf",
+        f64::INFINITY,
+        "Infinity, as for an event that never happens.",
+    ),
+    ("NA", f64::NAN, "A missing value."),
+];
+
+/// Every operator, for the reference. Those that bind most tightly come first.
+pub fn operators() -> Vec<Usage> {
+    let mut levels = [&INFIX[..], &PREFIX].concat();
+    levels.sort_by_key(|&(_, binding, _)| std::cmp::Reverse(binding));
+    let usage = |(symbols, _, help): (&[&str], _, _)| Usage::new(symbols, help);
+    levels.into_iter().map(usage).collect()
+}
+
+/// Every constant, for the reference.
+pub fn constants() -> Vec<Usage> {
+    CONSTANTS
+        .map(|(name, _, help)| Usage::new([name], help))
+        .into()
+}
+
 /// An infix operator's usual spelling and how tightly it binds.
 fn infix(token: Token<'_>) -> Option<(&'static str, u8)> {
-    let Token::Symbol(symbol) = token else {
-        return None;
-    };
-    Some(match symbol {
-        "|" | "||" => ("|", 1),
-        "&" | "&&" => ("&", 2),
-        "==" | "!=" | "<" | "<=" | ">" | ">=" => (symbol, COMPARISON),
-        "+" | "-" => (symbol, 5),
-        "*" | "/" => (symbol, 6),
-        "%%" | "%/%" | "%in%" => (symbol, 7),
-        "^" | "**" => ("^", POWER),
+    let symbol = match token {
+        Token::Symbol("||") => "|",
+        Token::Symbol("&&") => "&",
+        Token::Symbol("**") => "^",
+        Token::Symbol(symbol) => symbol,
         _ => return None,
-    })
+    };
+    let level = INFIX.iter().find(|(symbols, ..)| symbols.contains(&symbol));
+    level.map(|&(_, binding, _)| (symbol, binding))
 }
 
 fn constant(name: &str) -> Option<f64> {
-    match name {
-        "pi" => Some(std::f64::consts::PI),
-        "TRUE" => Some(1.0),
-        "FALSE" => Some(0.0),
-        "Inf" => Some(f64::INFINITY),
-        "NA" => Some(f64::NAN),
-        _ => None,
-    }
+    let found = CONSTANTS.iter().find(|(known, ..)| *known == name);
+    found.map(|&(_, value, _)| value)
 }
 
 impl Formula {

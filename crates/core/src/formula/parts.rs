@@ -1,4 +1,4 @@
-//! A formula's parts, for those who rearrange it before they evaluate it.
+//! The subexpressions of a formula, for code that rearranges it before evaluating it.
 
 use std::ops::Range;
 
@@ -36,8 +36,8 @@ impl Formula {
         self.written(&mut |_| None)
     }
 
-    /// As [`in_full`](Self::in_full), but each largest part for which `replace` gives text is written
-    /// as that.
+    /// The text that [`in_full`](Self::in_full) gives, with each largest subexpression for which
+    /// `replace` gives text written as that text.
     pub fn written(&self, replace: &mut dyn FnMut(&Self) -> Option<String>) -> String {
         if let Some(text) = replace(self) {
             return text;
@@ -62,18 +62,18 @@ impl Formula {
         }
     }
 
-    /// Whether it uses the column `name`.
+    /// Whether the formula uses the column `name`.
     pub fn uses(&self, name: &str) -> bool {
         self.names().any(|used| used == name)
     }
 
-    /// Whether it says `NA`.
+    /// Whether the formula contains the constant `NA`.
     pub fn says_missing(&self) -> bool {
         let mut steps = self.steps.iter();
         steps.any(|(step, _)| matches!(step, Step::Number(value) if value.is_nan()))
     }
 
-    /// The formula with `value` wherever it says `NA`.
+    /// The formula with `value` in place of each `NA`.
     #[must_use]
     pub fn filling_missing(&self, value: f64) -> Self {
         let mut filled = self.clone();
@@ -142,7 +142,8 @@ impl Formula {
         starts
     }
 
-    /// It keeps the whole text, so that its errors have their places.
+    /// The subexpression made of `steps`. It keeps the whole formula's text, so that errors point
+    /// to the right place.
     fn part(&self, steps: Range<usize>) -> Self {
         Self {
             text: self.text.clone(),

@@ -5,13 +5,16 @@ pub trait Choice: Copy + PartialEq + 'static {
     /// Every value.
     const ALL: &'static [Self];
 
-    /// The [`name`](Self::name) of each.
+    /// The [`name`](Self::name) of each value.
     const NAMES: &'static [&'static str];
 
     /// The word in configs and on the command line.
     fn name(self) -> &'static str;
 
-    /// The value whose [`name`](Self::name) this is.
+    /// What the value means: its doc comment, for the reference.
+    fn meaning(self) -> &'static str;
+
+    /// The value whose [`name`](Self::name) is `name`.
     fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|value| value.name() == name)
     }
@@ -20,10 +23,10 @@ pub trait Choice: Copy + PartialEq + 'static {
 /// Declares a public enum that is a [`Choice`], with a `Variant = "word",` for each value.
 #[macro_export]
 macro_rules! choice {
-    ($(#[$about:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+    ($(#[$about:meta])* $name:ident { $($(#[$($attribute:tt)*])* $variant:ident = $word:literal,)+ }) => {
         $(#[$about])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $name { $($(#[$doc])* $variant,)+ }
+        pub enum $name { $($(#[$($attribute)*])* $variant,)+ }
 
         impl $crate::Choice for $name {
             const ALL: &'static [Self] = &[$(Self::$variant),+];
@@ -32,6 +35,24 @@ macro_rules! choice {
             fn name(self) -> &'static str {
                 match self { $(Self::$variant => $word,)+ }
             }
+
+            fn meaning(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!($($crate::doc_line!($($attribute)*)),*).trim_ascii(),)+
+                }
+            }
         }
+    };
+}
+
+/// The text of a `doc` attribute, and empty text for any other attribute.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! doc_line {
+    (doc = $line:literal) => {
+        $line
+    };
+    ($($other:tt)*) => {
+        ""
     };
 }

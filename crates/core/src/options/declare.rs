@@ -51,13 +51,13 @@ pub trait Options: Default {
 
 /// The type of an option's field.
 pub trait OptionType: Sized {
-    /// What it takes, unless the option narrows that.
+    /// The kind of value that an option of this type takes, unless the option narrows it.
     const KIND: Kind;
 
     /// The field for a value of that kind.
     fn from_value(value: &Value) -> Option<Self>;
 
-    /// Its value; `None` if the option is unset.
+    /// The field's value; `None` if the option is unset.
     fn to_value(&self) -> Option<Value>;
 }
 

@@ -125,10 +125,10 @@ impl fmt::Display for Kind {
     }
 }
 
-/// What it means to leave a key out.
+/// Whether a key is required, optional or has a default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
-    /// That is a mistake.
+    /// The key must be given.
     Required,
     /// The key has no value; its help says what follows.
     Optional,
@@ -142,17 +142,17 @@ pub enum Presence {
 /// A key of a design, of a method or of the study itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Key {
-    /// Its name in a config.
+    /// The key's name in a study file.
     pub name: &'static str,
-    /// What it takes.
+    /// The kind of value that the key takes.
     pub kind: Kind,
-    /// What it means, in one sentence.
+    /// What the key means. The reference, the schema and `--help` all show this text.
     pub help: &'static str,
-    /// What it means to leave it out.
+    /// Whether the key is required, optional or has a default.
     pub presence: Presence,
     /// Whether results files have a column for it even when it does not vary.
     pub is_factor: bool,
-    /// Whether scenarios that differ in it get different random streams.
+    /// Whether scenarios that differ in this key get different random streams.
     pub seeds_streams: bool,
 }
 
@@ -169,7 +169,7 @@ impl Key {
         }
     }
 
-    /// Gives it a default, written in TOML.
+    /// Gives the key a default, written in TOML.
     #[must_use]
     pub const fn default(mut self, toml: &'static str) -> Self {
         self.presence = Presence::Default(toml);
@@ -188,7 +188,7 @@ impl Key {
         }
     }
 
-    /// Whether `value` is its default.
+    /// Whether `value` is the key's default.
     pub fn is_default(&self, value: &Value) -> bool {
         let text = self.kind.admit(value).map(|value| value.to_string());
         matches!(self.presence, Presence::Default(default) if text.as_deref() == Some(default))
@@ -199,7 +199,7 @@ impl Key {
         OptionError::new(self.name, format!("must be {}", self.kind))
     }
 
-    /// Lets it have no value.
+    /// Makes the key optional, with no default.
     #[must_use]
     pub const fn optional(mut self) -> Self {
         self.presence = Presence::Optional;
@@ -247,7 +247,7 @@ macro_rules! keys {
 pub struct OptionError {
     /// The option's name.
     pub key: String,
-    /// The rest of a sentence that starts with that name.
+    /// The rest of a sentence that starts with the option's name.
     pub problem: String,
 }
 

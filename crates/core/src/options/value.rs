@@ -34,7 +34,7 @@ impl Value {
     }
 }
 
-/// As a study file has it.
+/// Writes the value in TOML, as in a study file.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

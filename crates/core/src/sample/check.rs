@@ -5,7 +5,7 @@ use crate::{Covariates, Failure};
 /// What a sample's constructor refuses. Rows count from 0, and from 1 in messages.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SampleError {
-    /// Its parts do not have the same rows.
+    /// The sample's columns differ in length.
     #[error("the parts of the sample differ in their numbers of rows")]
     Lengths,
     /// A follow-up time is negative, missing or infinite.

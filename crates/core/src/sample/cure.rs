@@ -6,9 +6,9 @@ use crate::{Covariates, Frame};
 /// A time known to lie in (`left`, `right`]. Equal ends are a time known exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
-    /// The last time at which it had not happened.
+    /// The last time at which the event had not happened.
     pub left: f64,
-    /// The first time at which it had; infinite if it was never seen.
+    /// The first time at which the event had happened; infinite if it was never seen.
     pub right: f64,
 }
 
@@ -18,17 +18,17 @@ impl Interval {
         Self { left, right }
     }
 
-    /// Whether it has no right end.
+    /// Whether the time is right-censored, so that the interval has no right end.
     pub fn is_censored(self) -> bool {
         self.right == f64::INFINITY
     }
 
-    /// Whether its ends are equal.
+    /// Whether the time is known exactly, so that the interval's ends are equal.
     pub fn is_exact(self) -> bool {
         self.left == self.right
     }
 
-    /// The time halfway between its ends.
+    /// The time halfway between the interval's ends.
     pub fn midpoint(self) -> f64 {
         self.left.midpoint(self.right)
     }

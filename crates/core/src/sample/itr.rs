@@ -36,7 +36,7 @@ impl ItrSample {
     /// A sample with `arm_count` arms, which are numbered from 0.
     ///
     /// # Errors
-    /// As [`new`](Self::new).
+    /// If the sample fails the checks of [`new`](Self::new).
     ///
     /// # Panics
     /// Unless `arm_count` is from 2 to [`MOST_ARMS`](Self::MOST_ARMS), and above all `arms`.
@@ -69,10 +69,10 @@ impl ItrSample {
         }
     }
 
-    /// The same rows with `confounders`, which are adjusted for but are no part of a rule.
+    /// The sample with `confounders`, which are adjusted for but are no part of a rule.
     ///
     /// # Errors
-    /// As [`new`](Self::new).
+    /// If the sample fails the checks of [`new`](Self::new).
     pub fn with_confounders(self, confounders: Covariates) -> Result<Self, SampleError> {
         check_covariates(&confounders, self.rows())?;
         Ok(Self {
@@ -153,8 +153,8 @@ impl ItrSample {
         (1..arm_count).flat_map(|second| (0..second).map(move |first| [first, second]))
     }
 
-    /// Those of `rows` that are in a `pair` of arms, and their sample of two arms. The second of
-    /// the pair counts as treated.
+    /// The members of `rows` that are in a `pair` of arms, and the two-arm sample that they make.
+    /// The second arm of the pair counts as treated.
     pub fn of_pair(&self, pair: [u8; 2], rows: impl Iterator<Item = usize>) -> (Vec<usize>, Self) {
         let rows = Vec::from_iter(rows.filter(|&row| pair.contains(&self.arms[row])));
         let treatment = Vec::from_iter(rows.iter().map(|&row| self.arms[row] == pair[1]));

@@ -6,7 +6,7 @@ use crate::{on_lanes, vector};
 /// Times that are [tied by rounding](super::ROUNDING) are at most this many floating-point numbers apart.
 const CLOSE_STEPS: u64 = 1 << 27;
 
-/// As [`Outcomes::latest_first`](super::Outcomes::latest_first).
+/// The rows in the order that [`Outcomes::latest_first`](super::Outcomes::latest_first) gives.
 #[derive(Debug)]
 pub(super) struct Order {
     pub rows: Vec<usize>,

@@ -66,7 +66,7 @@ impl Outcomes {
         }))
     }
 
-    /// These times, with another event indicator for each.
+    /// Outcomes with the same times, and another event indicator for each.
     pub(super) fn with_events(&self, event: Vec<bool>) -> Self {
         Self::unchecked(self.time().to_vec(), event)
     }
@@ -124,7 +124,8 @@ impl Outcomes {
         self.order().has_tied_events
     }
 
-    /// These outcomes, with each run of times that differ only by [`ROUNDING`] put at its earliest.
+    /// The outcomes with each run of times that differ only by [`ROUNDING`] tied at its earliest
+    /// time.
     #[must_use]
     pub fn tying_close_times(&self) -> Self {
         if !self.order().has_close_times {

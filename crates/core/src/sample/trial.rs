@@ -11,7 +11,7 @@ pub enum Cause {
     Censored,
     /// The event of interest.
     OfInterest,
-    /// An event that prevents it.
+    /// A competing event, which prevents the event of interest.
     Competing,
 }
 
@@ -93,7 +93,7 @@ impl TrialSample {
         Ok(self)
     }
 
-    /// Each subject stands for their weight in subjects.
+    /// The sample with case weights: a row of weight 2 counts as two rows.
     ///
     /// # Errors
     /// If a weight is not a finite number above 0.
@@ -159,7 +159,7 @@ impl TrialSample {
         Ok(self)
     }
 
-    /// It has these `columns` for a `purpose`.
+    /// The sample with auxiliary `columns` for a `purpose`.
     ///
     /// # Errors
     /// If the lengths differ, or a covariate of a model is not finite.
@@ -179,7 +179,7 @@ impl TrialSample {
         Ok(self)
     }
 
-    /// It has these `regressors` in place of its own.
+    /// The sample with `regressors` in place of its own.
     ///
     /// # Errors
     /// If the lengths differ, or a regressor is not finite.
@@ -188,7 +188,7 @@ impl TrialSample {
         Ok(Self { regressors, ..self })
     }
 
-    /// Its rows end earlier, at these `outcomes`, and start at `entry`.
+    /// The sample with each row at risk from `entry` until its time in `outcomes`.
     ///
     /// # Errors
     /// If the lengths differ, or a row does not start before it ends.
@@ -259,13 +259,13 @@ impl TrialSample {
         Ok(Groups::new(columns, (0..rows).collect()))
     }
 
-    /// Its columns for `purpose`.
+    /// The sample's auxiliary columns for `purpose`.
     pub fn auxiliary(&self, purpose: Purpose) -> Option<&Covariates> {
         let found = self.auxiliary.iter().find(|(own, _)| *own == purpose);
         found.map(|(_, columns)| columns)
     }
 
-    /// Whether its rows have weights, of their own or for censoring.
+    /// Whether the rows have case weights or censoring weights.
     pub fn is_weighted(&self) -> bool {
         self.weights.is_some() || self.auxiliary(Purpose::Censoring).is_some()
     }

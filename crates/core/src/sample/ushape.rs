@@ -151,7 +151,7 @@ impl UShapeSample {
         Ok(self)
     }
 
-    /// The same outcomes and entry, for a regression on other columns.
+    /// A sample with the same outcomes and entry times, for a regression on other columns.
     ///
     /// # Errors
     /// If the lengths differ, or a regressor is not finite.
@@ -163,10 +163,10 @@ impl UShapeSample {
         }
     }
 
-    /// The same outcomes and entry, for other `subjects`.
+    /// A sample with the same outcomes and entry times, for other `subjects`.
     ///
     /// # Errors
-    /// As [`new`](Self::new).
+    /// If the sample fails the checks of [`new`](Self::new).
     pub fn with_subjects(&self, subjects: Subjects) -> Result<Self, SampleError> {
         Ok(Self {
             entry: self.entry.clone(),

@@ -1,4 +1,4 @@
-//! The performance measures, whose formulas are in `docs/results.md`.
+//! The performance measures. Their doc comments are their definitions in the reference.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,57 +9,60 @@ crate::choice! {
     #[derive(PartialOrd, Ord, Hash, Serialize, Deserialize)]
     #[serde(rename_all = "snake_case")]
     Measure {
-        /// The mean estimate.
+        /// The mean of the estimates b.
         Mean = "mean",
-        /// The median estimate.
+        /// The median of the estimates b.
         Median = "median",
-        /// The mean of estimate − truth.
+        /// The mean of b − θ, the estimate minus the truth.
         Bias = "bias",
-        /// The median of estimate − truth.
+        /// The median of b − θ.
         MedianBias = "median_bias",
-        /// The mean of (estimate − truth)/truth.
+        /// The mean of (b − θ)/θ, where θ ≠ 0.
         RelativeBias = "relative_bias",
-        /// The standard deviation of the estimates.
+        /// The empirical standard error S: the standard deviation of the estimates.
         Sd = "sd",
-        /// The mean standard error.
+        /// The mean of the estimated standard errors s.
         Se = "se",
-        /// The root mean squared standard error.
+        /// The model standard error M = √mean(s²).
         ModelSe = "model_se",
-        /// Model SE / SD − 1.
+        /// The relative error of the model standard error, M/S − 1.
         RelativeSeError = "relative_se_error",
-        /// The mean squared error.
+        /// The mean squared error, mean((b − θ)²).
         Mse = "mse",
-        /// The root mean squared error.
+        /// The root mean squared error, √MSE.
         Rmse = "rmse",
-        /// The mean absolute error.
+        /// The mean absolute error, mean(|b − θ|).
         Mae = "mae",
-        /// The share of intervals that hold the truth.
+        /// The coverage probability: the share p of 95% intervals that contain θ.
         Coverage = "coverage",
-        /// The share of intervals that hold the mean estimate.
+        /// The share p of 95% intervals that contain θ + bias.
         BiasEliminatedCoverage = "bias_eliminated_coverage",
-        /// The mean width of the intervals.
+        /// The mean of U − L, for the 95% interval (L, U).
         IntervalWidth = "interval_width",
-        /// For a log ratio, the geometric mean of the estimated ratios.
+        /// For a log ratio, the geometric mean of the estimated ratios, exp(mean(b)).
         Ratio = "ratio",
-        /// For a log ratio, the median of the estimated ratios.
+        /// For a log ratio, the median of the estimated ratios, exp(median(b)).
         MedianRatio = "median_ratio",
-        /// For a log ratio, the geometric mean of the lower ends of the ratio's intervals.
+        /// For a log ratio, the geometric mean of the lower confidence limits, exp(mean(L)).
         RatioLower = "ratio_lower",
-        /// For a log ratio, the geometric mean of the upper ends of the ratio's intervals.
+        /// For a log ratio, the geometric mean of the upper confidence limits, exp(mean(U)).
         RatioUpper = "ratio_upper",
-        /// The share of all replications with a p-value below α.
+        /// The share p of all replications with a p-value below `alpha`. Without an effect, this
+        /// is the type I error.
         Power = "power",
-        /// That share among the replications in which the test gave an answer, if some gave none.
+        /// The share p of rejections among the replications in which the test gave an answer. It
+        /// is given only if some gave none.
         PowerAnswered = "power_answered",
-        /// 1 − MSE / the reference method's MSE.
+        /// 1 − R, where R = mean(A)/mean(B), and A and B are the squared errors of the method and
+        /// of its reference method.
         Eff = "eff",
-        /// The reference method's variance / this method's − 1.
+        /// Q − 1, where Q is the variance of the reference method's estimates divided by S².
         RelativePrecision = "relative_precision",
-        /// The mean share of correct decisions on the rows that the rule was fitted to.
+        /// The percentage of correct decisions of a treatment rule, on the rows that it was fitted to.
         Pcd = "pcd",
-        /// The mean share of correct decisions on rows that the method has not seen.
+        /// The percentage of correct decisions of a treatment rule, on rows that it has not seen.
         PcdFresh = "pcd_fresh",
-        /// The mean loss of value against the optimal rule.
+        /// The mean loss of value of a treatment rule against the optimal rule.
         Regret = "regret",
         /// The mean concordance of predicted risks in a test set.
         Concordance = "concordance",
@@ -79,20 +82,20 @@ impl Measure {
         Self::RatioUpper,
     ];
 
-    /// The measure whose name or [`label`](Self::label) this is, in any letter case.
+    /// The measure whose name or [`label`](Self::label) is `word`, in any letter case.
     ///
     /// # Errors
     /// A message with the closest name.
     pub fn parse(word: &str) -> Result<Self, String> {
         let is_word = |name: &str| name.eq_ignore_ascii_case(word.trim());
-        let is_it = |it: &Self| is_word(it.name()) || is_word(it.label());
-        Self::ALL.iter().copied().find(is_it).ok_or_else(|| {
+        let is_named = |it: &Self| is_word(it.name()) || is_word(it.label());
+        Self::ALL.iter().copied().find(is_named).ok_or_else(|| {
             let hint = crate::suggest(word, Self::NAMES.iter().copied());
             format!("unknown measure `{word}`; {hint}")
         })
     }
 
-    /// Whether it lies between 0 and 1.
+    /// Whether the measure lies between 0 and 1.
     pub fn is_share(self) -> bool {
         use Measure::*;
         matches!(
@@ -101,12 +104,12 @@ impl Measure {
         )
     }
 
-    /// Whether it already compares a method with its reference.
+    /// Whether the measure already compares a method with its reference.
     pub fn is_relative(self) -> bool {
         matches!(self, Self::Eff | Self::RelativePrecision)
     }
 
-    /// Whether tables for people show it as a percentage. Files hold fractions.
+    /// Whether tables for people show the measure as a percentage. Files hold fractions.
     pub fn is_percentage(self) -> bool {
         use Measure::*;
         self.is_share()
@@ -116,7 +119,7 @@ impl Measure {
             )
     }
 
-    /// Whether it is the mean of a score that a family gives to each fit's predictions.
+    /// Whether the measure is the mean of a score that a family gives to each fit's predictions.
     pub fn is_score(self) -> bool {
         matches!(
             self,
@@ -127,6 +130,38 @@ impl Measure {
                 | Self::Brier
                 | Self::CalibrationSlope
         )
+    }
+
+    /// The formula of the measure's Monte Carlo standard error over n replications, in the symbols
+    /// of its [`meaning`](Choice::meaning).
+    pub fn monte_carlo_se(self) -> &'static str {
+        use Measure::*;
+        match self {
+            Mean => "S/√n",
+            Median => "(q₊ − q₋)/(2z), from the quantiles of b at ½ ± z/(2√n), with z = 1.96",
+            Bias => "sd(b − θ)/√n",
+            MedianBias => "as for `median`, from the quantiles of b − θ",
+            RelativeBias => "sd((b − θ)/θ)/√n",
+            Sd => "S/√(2(n − 1))",
+            Se => "sd(s)/√n",
+            ModelSe => "√(var(s²)/(4nM²))",
+            RelativeSeError => "(M/S)·√((SE of M/M)² + (SE of S/S)²)",
+            Mse => "sd((b − θ)²)/√n",
+            Rmse => "(SE of MSE)/(2·RMSE)",
+            Mae => "sd(|b − θ|)/√n",
+            Coverage | BiasEliminatedCoverage | Power | PowerAnswered => "√(p(1 − p)/n)",
+            IntervalWidth => "sd(U − L)/√n",
+            Ratio | MedianRatio | RatioLower | RatioUpper => {
+                "the value times the SE of its logarithm"
+            }
+            Eff => "sd(A − R·B)/(√n·mean(B))",
+            RelativePrecision => {
+                "2Q·√((1 − ρ²)/(n − 1)), where ρ is the correlation of the two methods' estimates"
+            }
+            Pcd | PcdFresh | Regret | Concordance | Brier | CalibrationSlope => {
+                "sd/√n, with the sd over the replications"
+            }
+        }
     }
 
     /// The heading in tables and plots.
@@ -172,7 +207,7 @@ pub enum View {
     Own,
     /// On the replications that all methods have, where they lose different ones.
     Common,
-    /// Less the reference's, on the replications that both have.
+    /// Minus the reference method's value, on the replications that both have.
     Paired,
 }
 
@@ -181,11 +216,11 @@ pub enum View {
 pub struct Figure {
     /// What was measured.
     pub measure: Measure,
-    /// Its value.
+    /// The measure's value.
     pub value: Option<f64>,
-    /// Its Monte Carlo standard error.
+    /// The value's Monte Carlo standard error.
     pub mcse: Option<f64>,
-    /// The replications behind it: those that are ok and have what the measure needs, or for
-    /// power all.
+    /// The number of replications used: all for power, and otherwise the ones that are ok and have
+    /// what the measure needs.
     pub n_used: u64,
 }

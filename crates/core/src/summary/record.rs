@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// Whether a record counts towards the performance measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
-    /// It counts.
+    /// The record counts towards the performance measures.
     Ok,
     /// A number came out, but the method does not stand by it. It is counted apart.
     Flagged,
@@ -33,15 +33,15 @@ pub struct Record {
     pub truth: Option<f64>,
     /// The estimate; `None` exactly when the status is failed.
     pub estimate: Option<f64>,
-    /// Its standard error.
+    /// The estimate's standard error.
     pub se: Option<f64>,
-    /// The lower end of its 95% interval.
+    /// The lower limit of the 95% confidence interval.
     pub lower: Option<f64>,
-    /// The upper end of its 95% interval.
+    /// The upper limit of the 95% confidence interval.
     pub upper: Option<f64>,
     /// The method's own p-value.
     pub p_value: Option<f64>,
-    /// Whether it counts.
+    /// Whether the record counts towards the performance measures.
     pub status: Status,
     /// The reason for a flag or a failure, or a note that the method left.
     pub message: Option<String>,
@@ -51,7 +51,7 @@ impl Record {
     /// What a line of a message starts with, if it is a warning from a user's function.
     pub const WARNING: &str = "warning: ";
 
-    /// The first line of its message. The rest is what the fit printed, which varies.
+    /// The first line of the record's message. The rest is what the fit printed, which varies.
     pub fn headline(&self) -> Option<&str> {
         self.message.as_deref()?.lines().next()
     }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use fearless_simd::{Level, f64x4, f64x8, prelude::*, u64x8};
 
-/// The same on every CPU, so that sums are taken in the same order.
+/// The number of lanes. It is the same on every CPU, so that sums are taken in the same order.
 pub const WIDTH: usize = 8;
 
 /// 2⁵², whose low bits count whole numbers.
@@ -14,7 +14,7 @@ pub(super) const WHOLE: f64 = (1_u64 << 52) as f64;
 
 /// A way to compute on [`Lanes`].
 pub trait Unit: Copy {
-    /// What it computes on.
+    /// The vector type that this unit computes on.
     type Lanes: Lanes;
 
     /// One value in each lane.
@@ -23,7 +23,7 @@ pub trait Unit: Copy {
     /// Two halves.
     fn join(self, low: &[f64; WIDTH / 2], high: &[f64; WIDTH / 2]) -> Self::Lanes;
 
-    /// The same value in every lane.
+    /// A vector with `value` in every lane.
     #[inline(always)]
     fn splat(self, value: f64) -> Self::Lanes {
         self.load_array(&[value; WIDTH])
@@ -59,13 +59,13 @@ pub trait Lanes:
     + Sub<f64, Output = Self>
     + Mul<f64, Output = Self>
 {
-    /// Their values.
+    /// The lanes as an array.
     fn array(self) -> [f64; WIDTH];
 
-    /// Their absolute values.
+    /// The absolute value of each lane.
     fn magnitude(self) -> Self;
 
-    /// Their square roots.
+    /// The square root of each lane.
     fn root(self) -> Self;
 
     /// `then` in the lanes where `self < limit`, `otherwise` in the rest.
@@ -74,7 +74,7 @@ pub trait Lanes:
     /// The lesser in each lane, or the one that is not NaN. A zero may take either sign.
     fn lesser(self, other: Self) -> Self;
 
-    /// Likewise the greater.
+    /// The greater in each lane, or the one that is not NaN. A zero may take either sign.
     fn greater(self, other: Self) -> Self;
 
     /// The low 12 bits, moved to the sign and exponent of a number with an empty fraction.
@@ -106,7 +106,7 @@ pub trait Lanes:
         }
     }
 
-    /// Their sum.
+    /// The sum of the lanes.
     #[inline(always)]
     fn total(self) -> f64 {
         let [a, b, c, d, e, f, g, h] = self.array();

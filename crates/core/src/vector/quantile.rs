@@ -25,7 +25,7 @@ const MIDDLE: [[f64; 8]; 2] = [
         5_226.495_278_852_546,
     ],
 ];
-/// Those beyond it.
+/// The coefficients of the rational approximation in the tails: numerator, then denominator.
 const TAILS: [[f64; 8]; 2] = [
     [
         1.423_437_110_749_683_5,

@@ -44,7 +44,7 @@ pub fn rounded_powers(x: &[f64], p: &[f64]) -> Vec<f64> {
     each!((x, p) in (x, p) => power(x, p), libm::pow(x, p))
 }
 
-/// A double, and what its rounding lost.
+/// A double-double number: a value, and the error of its rounding.
 type Long = (f64, f64);
 
 /// `large` is 0, or no smaller in size.

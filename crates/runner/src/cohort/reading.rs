@@ -12,13 +12,18 @@ use crate::config::{ConfigError, Settings};
 
 const NAMES: Kind = Kind::List(&Kind::Text);
 const FIELDS: &[Key] = keys![
-    /// The table's path, from the study file's folder.
+    /// The table's path, from the study file's folder. In R and Python it may be a data frame.
     Key::new("file", Kind::Text),
     /// The columns that become covariates; by default all.
     Key::new("columns", NAMES),
-    /// Columns of numbers that are the codes of a factor.
+    /// Numeric columns that are the codes of a factor. Text is a factor anyway. A factor has up to
+    /// 50 levels, in a data frame's order or else alphabetically, and the first is the reference.
+    /// In `trial` and `custom` its estimands have names such as `log_hr:stage=III`. In the other
+    /// families it becomes indicators such as `stage=III`, and its name stands for all of them in a
+    /// list of covariates.
     Key::new("factors", NAMES),
-    /// The rows to use, as a formula in any of the table's columns.
+    /// The rows to use, as a formula in any of the table's columns. A missing value in a row that
+    /// is used is an error.
     Key::new("where", Kind::Formula),
     /// Codes that mean a missing value, as "VALUE" or "COLUMN=VALUE".
     Key::new("missing", NAMES),
@@ -28,8 +33,9 @@ const FIELDS: &[Key] = keys![
 
 /// The key that every family's design has.
 pub(crate) const KEY: Key = key! {
-    /// Patients whose rows are resampled for the covariates, as in
-    /// { file = "patients.csv", columns = ["age", "stage"] }.
+    /// A table of patients whose rows are drawn with replacement to give the covariates: its path,
+    /// or { file = "patients.csv", columns = ["age", "stage"] }. Further covariates may use its
+    /// columns. The cohort is the population for truths and calibration.
     Key::new("cohort", Kind::Either(&Kind::Text, &Kind::Record(FIELDS))).optional()
 };
 

@@ -12,7 +12,7 @@ use super::axes::{GridAxis, MOST_SCENARIOS, combinations};
 use super::read::{Node, Reader, Section, complete};
 use super::settings::{CALIBRATE, GENERATOR, OF_VARIABLES, PARAMETERS, Setting};
 use super::{ConfigError, Settings};
-use crate::columns::FIXED_COLUMNS;
+use crate::columns;
 
 /// The keys in whose formulas `t` is time.
 const IN_TIME: [&str; 4] = [
@@ -170,7 +170,10 @@ fn formulas_in(node: &Node<'_>) -> Vec<Formula> {
 /// free in both. One that no formula uses is a slip.
 fn check_parameters(scenarios: &[Scenario], of_methods: &[Formula]) -> Result<(), ConfigError> {
     let settings = || scenarios.iter().flat_map(|scenario| scenario.design.iter());
-    let (mut used, mut taken) = (HashSet::new(), HashSet::from(FIXED_COLUMNS));
+    let (mut used, mut taken) = (
+        HashSet::new(),
+        HashSet::<&str>::from_iter(columns::reserved()),
+    );
     used.extend(of_methods.iter().flat_map(Formula::names));
     for setting in settings() {
         let is_variable = OF_VARIABLES.contains(&setting.root());

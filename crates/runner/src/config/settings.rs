@@ -15,8 +15,9 @@ use crate::cohort::AttachedCohort;
 
 /// The key that every family's design has.
 pub(crate) const PARAMETERS: Key = key! {
-    /// Named numbers that the design's formulas use and the grid may vary. One may be a formula
-    /// in the others, such as "log(hr)".
+    /// Named numbers that the design's formulas use and the grid may vary. A parameter may be a
+    /// formula, such as "log(hr)", in `n`, `horizon` and the other parameters that are not
+    /// calibrated.
     Key::new("parameters", Kind::Table(&Kind::Either(&Kind::EXTENDED_REAL, &Kind::Formula))).optional()
 };
 

@@ -17,7 +17,7 @@ use crate::families::general::stopping::{EFFICACY, FUTILITY};
 use crate::family::{at_any_look, at_look};
 
 /// The table as data. A study has it only if some method has bounds.
-pub(super) const FILE: &str = "looks.parquet";
+pub(super) const FILE: &str = crate::columns::LOOKS.name;
 
 /// Whether `fact` is a method's statistic of one look, and so no fact about the scenario.
 pub(super) fn is_of_a_method(fact: &Fact) -> bool {

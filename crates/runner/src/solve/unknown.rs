@@ -47,17 +47,21 @@ impl Unknown {
     pub const KEYS: &[Key] = keys![
         /// The performance measure, such as "power".
         Key::new("measure", Kind::Text),
-        /// What the measure should be. A list gives a value for each.
+        /// The value that the measure should reach. A list gives a solution for each target.
         Key::new("target", Kind::List(&Kind::REAL)),
-        /// The least and the greatest value to try.
+        /// The least and the greatest value to try. The design must be valid at both.
         Key::new("between", Kind::List(&Kind::REAL)),
-        /// The estimand that is measured; by default `no_effect` for power, or else the only one.
+        /// The estimand that is measured; by default `no_effect` for power, or else the only
+        /// estimand that has the measure.
         Key::new("estimand", Kind::Text).optional(),
-        /// The half-width of the value's 95% interval, as a share of the value: 0.02 by default.
+        /// The half-width of the solution's 95% interval, as a share of the solution: 0.02 by
+        /// default. If `between` contains 0, the solution counts as at least a tenth of that range.
         Key::new("tolerance", Kind::PROBABILITY).optional(),
-        /// In place of `tolerance`: that half-width in the parameter's units.
+        /// In place of `tolerance`: the half-width of the solution's 95% interval, in the
+        /// parameter's units.
         Key::new("absolute_tolerance", Kind::POSITIVE).optional(),
-        /// Whether the value is a whole number; by default, if it counts subjects or events.
+        /// Whether the solution is a whole number; by default, if it counts subjects or events. It
+        /// is then rounded up, its interval is rounded outwards, and the tolerance is at least 1.
         Key::new("whole", Kind::Flag).optional(),
         /// The most replications of one search.
         Key::new("max_replications", Kind::Count(2000, MOST_REPLICATIONS as u64)).default("100000"),

@@ -18,10 +18,10 @@ use super::manifest::MANIFEST;
 use crate::digest::Digest;
 use crate::{Error, Observer, Plan};
 
-pub(crate) const REPLICATIONS: &str = "replications.parquet";
-pub(crate) const SUMMARY: &str = "summary.parquet";
-pub(crate) const SCENARIOS: &str = "scenarios.parquet";
-pub(crate) const SOLVED: &str = "solved.parquet";
+pub(crate) const REPLICATIONS: &str = crate::columns::REPLICATIONS.name;
+pub(crate) const SUMMARY: &str = crate::columns::SUMMARY.name;
+pub(crate) const SCENARIOS: &str = crate::columns::SCENARIOS.name;
+pub(crate) const SOLVED: &str = crate::columns::SOLVED.name;
 pub(crate) const TIMINGS: &str = "timings.json";
 const RECEIPT: &str = "tables.json";
 /// The tables that every study has. The others are in [`FOLDERS`], under names that vary.

@@ -43,23 +43,31 @@ survlab_core::options! {
     Heading {
         /// The study's title; by default, the file's name.
         title: Option<String> = None,
-        /// The root of every random stream.
+        /// The seed from which every random stream is derived.
         seed: usize = DEFAULT_SEED as usize => Kind::Count(0, i64::MAX as u64),
-        /// Samples for each scenario: 1000 by default. With `precision`, the most: 100000.
+        /// The number of samples for each scenario, by default 1000. With `precision` it is the
+        /// most that are drawn, by default 100000.
         replications: Option<usize> = None => Kind::Count(1, MOST_REPLICATIONS.into()),
-        /// The level of the tests behind `power`.
+        /// The significance level of the tests behind `power`, which efficacy bounds spend.
+        /// Confidence intervals are always 95%.
         alpha: f64 = DEFAULT_ALPHA => Kind::PROBABILITY,
-        /// The side on which they reject.
+        /// The side on which every test rejects.
         alternative: Alternative = Alternative::TwoSided,
     }
 }
 
 const PRECISION: &[Key] = keys![
-    /// The Monte Carlo SE to reach for each measure named, as in { coverage = 0.005 }.
+    /// The Monte Carlo SE to reach for each measure named, as in { coverage = 0.005 }. A scenario
+    /// stops at the first check at which every method and estimand meets these bounds on at least
+    /// 200 usable fits, or has none. Checks come at 200 replications, then every 100, and beyond
+    /// 2000 at steps of about a tenth. While fewer than 10 replications have the rarer of two
+    /// outcomes, a check counts two more of it, so an outcome that never happens takes about 1.4/SE
+    /// replications.
     Key::new("precision", Kind::Table(&Kind::POSITIVE)).optional(),
 ];
 
-pub(crate) fn study_keys() -> Vec<Key> {
+/// The keys that stand before a study file's first table.
+pub fn top_level_keys() -> Vec<Key> {
     [Heading::keys(), PRECISION].concat()
 }
 
@@ -178,7 +186,7 @@ impl Study {
         let [design, listed, methods, report, solve] =
             ["design", "scenarios", "methods", "report", SOLVE].map(|name| top.take(name));
         let families_of_tests = top.take(MethodInfo::HYPOTHESES);
-        let settings = reader.settings(&top, &study_keys())?;
+        let settings = reader.settings(&top, &top_level_keys())?;
         let heading: Heading = settings.read()?;
 
         let message = "the study has no `[design]`; `survlab new NAME` writes an example";

@@ -42,9 +42,10 @@ pub(super) struct Part {
     pub hidden: f64,
     pub switch: f64,
     pub line: Option<Line>,
-    /// How much sharper its turns may be than those of a gentle curve, whose sharpness is 1.
+    /// A bound on the part's curvature, relative to a gentle curve, whose sharpness is 1.
     pub sharpness: f64,
-    /// Whether it may be undefined on only some of the interval, which its bounds would not show.
+    /// Whether the part may be undefined on only some of the interval, which its bounds would not
+    /// show.
     pub may_have_gaps: bool,
 }
 
@@ -106,7 +107,7 @@ impl Part {
         }
     }
 
-    /// Its one value, which may be NaN, if it has no other on the interval.
+    /// The part's value, which may be NaN, if it is constant on the interval.
     pub fn value(&self) -> Option<f64> {
         (self.low == self.high || self.low.is_nan()).then_some(self.low)
     }
@@ -129,7 +130,7 @@ impl Part {
         self.low.max(-self.high).max(0.0)
     }
 
-    /// Its line, if it is a straight line in the variable itself.
+    /// The part's line, if the part is linear in the variable.
     pub fn straight(&self) -> Option<Line> {
         self.line.filter(|line| line.base == VARIABLE)
     }

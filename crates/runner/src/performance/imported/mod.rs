@@ -13,7 +13,7 @@ use survlab_core::summary::{
 use survlab_io::{DataTable, TableError};
 
 use super::{DEFAULT_ALPHA, Role, Series, summarise};
-use crate::columns::FIXED_COLUMNS;
+use crate::columns;
 use grouping::Grouping;
 use records::{ABSENT, ResultColumns};
 
@@ -149,7 +149,7 @@ pub fn summarise_table(table: &DataTable, columns: &ResultRoles) -> Result<Impor
     };
     for &factor in &factors {
         let mut name = by[factor].name().to_owned();
-        while FIXED_COLUMNS.contains(&name.as_str()) || summary.factors.contains(&name) {
+        while columns::reserved().any(|own| own == name) || summary.factors.contains(&name) {
             name.push('_');
         }
         summary.factors.push(name);

@@ -7,12 +7,13 @@ use clap::ArgAction;
 use survlab_core::options::Kind;
 use survlab_core::{distinct, joined};
 
+use super::document::{Block, Section, wrapped};
 use super::functions::{Argument, FUNCTIONS, Function};
-use super::{formula_language, wrapped};
+use super::pages;
 use crate::bridge::Language;
 use crate::flags::is_numeric;
 
-const WIDTH: usize = 100;
+const INDENTS: [&str; 2] = ["        ", "            "];
 const KEYWORDS: [&str; 9] = [
     "as", "class", "for", "from", "global", "if", "in", "lambda", "with",
 ];
@@ -59,18 +60,14 @@ fn definition(function: &Function) -> String {
     }
 
     let (summary, about) = function.about.split_once('\n').unwrap();
-    let mut docstring = format!("{summary}\n\n{}", wrapped(about, ["    "; 2], WIDTH));
+    let mut docstring = format!("{summary}\n\n{}", wrapped(about, ["    "; 2]));
     docstring += "\n    Args:\n";
     for argument in &arguments {
-        let help = argument.help(Language::Python);
-        let entry = format!("{}: {help}", parameter(&argument.name));
-        docstring += &wrapped(&entry, ["        ", "            "], WIDTH);
+        let entry = argument.entry();
+        docstring += &item([parameter(&entry.name), entry.sentences()]);
     }
     if function.name == "run_study" {
-        docstring += "\n    The formulas of a design:\n";
-        for paragraph in formula_language() {
-            docstring += &wrapped(&paragraph, ["        ", "            "], WIDTH);
-        }
+        docstring.extend(pages::formulas().subsections.iter().map(section));
     }
     let (name, [call, result]) = (function.name, function.calls);
     format!(
@@ -78,6 +75,23 @@ fn definition(function: &Function) -> String {
          return {call}**locals())\n",
         docstring.replace('\\', "\\\\")
     )
+}
+
+/// A section of the reference, as part of a docstring.
+fn section(section: &Section) -> String {
+    let mut text = format!("\n    {}:\n", section.title);
+    for block in &section.blocks {
+        if let Block::Paragraph(words) = block {
+            text += &wrapped(&Language::Python.message(&words.plain()), [INDENTS[0]; 2]);
+        }
+        text.extend(block.items().into_iter().map(item));
+    }
+    text
+}
+
+fn item([name, help]: [String; 2]) -> String {
+    let help = Language::Python.message(&help);
+    wrapped(&format!("{name}: {help}"), INDENTS)
 }
 
 fn parameter(name: &str) -> String {

@@ -5,15 +5,14 @@ use survlab_analyse::cure::CureRoles;
 use survlab_analyse::itr::ItrRoles;
 use survlab_analyse::method;
 use survlab_analyse::ushape::UShapeRoles;
-use survlab_core::joined;
 use survlab_core::options::{Key, Kind};
 use survlab_estimate::catalogue::METHODS;
 
-use crate::bridge::{Language, words};
-use crate::flags::Declared;
+use super::Entry;
+use crate::flags::{self, Declared};
 use crate::summarise::Summarise;
 
-/// A function. Its arguments are its `own`, and the flags of its `command`.
+/// A function of both packages. Its arguments are its `own`, and the flags of its `command`.
 pub struct Function {
     pub name: &'static str,
     /// The subcommand. `fit` alone stands for each method of the catalogue.
@@ -21,7 +20,7 @@ pub struct Function {
     /// Python's parameters that are no flags, or differ from the flag of their name. A bare name
     /// gives a flag its position, and `*` ends those that have one.
     pub own: &'static [&'static str],
-    /// The flags that it has no use for.
+    /// The command's flags that the function has no use for.
     without: &'static [&'static str],
     /// Python's function that does the work, and the type of its result.
     pub calls: [&'static str; 2],
@@ -119,14 +118,15 @@ pub const FUNCTIONS: &[Function] = &[
 pub struct Argument {
     pub name: String,
     pub flag: Arg,
-    /// The kind of its key, if it is declared as one.
+    /// The kind of value that the flag takes, if it is declared as a key.
     pub kind: Option<Kind>,
-    /// The standard methods that take it in this sense, unless all do.
+    /// The standard methods that take the argument in this sense, unless all do.
     methods: Vec<&'static str>,
 }
 
 impl Function {
-    /// Its flags, those of the data first. A name recurs if methods mean different things by it.
+    /// The function's arguments, the declared keys first. A name recurs if methods mean different
+    /// things by it.
     pub fn arguments(&self) -> Vec<Argument> {
         if self.command != "fit" {
             return self.flags(&Vec::from_iter(self.command.split(' ')), &self.keys());
@@ -160,7 +160,7 @@ impl Function {
     }
 
     fn flags(&self, path: &[&str], keys: &[Key]) -> Vec<Argument> {
-        let mut offered = words::offered(path).unwrap();
+        let mut offered = flags::offered(path).unwrap();
         offered.retain(|(name, _)| name != "methods" && !self.without.contains(&name.as_str()));
         let mut arguments = Vec::from_iter(offered.into_iter().map(|(name, flag)| Argument {
             kind: (keys.iter().find(|key| flag.get_id() == key.name)).map(|key| key.kind),
@@ -179,28 +179,19 @@ impl Argument {
         matches!(action, ArgAction::SetTrue | ArgAction::SetFalse) || self.kind == Some(Kind::Flag)
     }
 
-    /// What it means, with its choices, its default and its methods.
-    pub fn help(&self, language: Language) -> String {
-        let help = self.flag.get_help().map(ToString::to_string);
-        let help = help.unwrap_or_default().replace("Make this false. ", "");
-        let (help, stated) = help.split_once(" [default: ").unwrap_or((&help, ""));
-        let mut text = language.message(help.trim_end_matches('.')) + ".";
-        let choices = self.flag.get_possible_values();
-        if !choices.is_empty() && !self.is_switch() {
-            let choices = choices.iter().map(|own| format!("\"{}\"", own.get_name()));
-            text += &format!(" One of {}.", joined(choices, ", "));
-        }
-        let default = match self.flag.get_default_values() {
-            [only] if !self.is_switch() => only.to_string_lossy(),
-            _ if matches!(self.flag.get_action(), ArgAction::SetFalse) => "true".into(),
-            _ => stated.trim_end_matches(']').into(),
+    /// The argument in words, with the methods that take it.
+    pub fn entry(&self) -> Entry {
+        let mut entry = Entry {
+            name: self.name.clone(),
+            ..Entry::of_flag(&self.flag)
         };
-        if !default.is_empty() {
-            text += &format!(" Default: {default}.");
+        if matches!(self.flag.get_action(), ArgAction::SetFalse) {
+            entry.help = entry.help.replace(flags::TURNS_OFF, "");
+            entry.default = Some("true".into());
         }
         if !self.methods.is_empty() {
-            text += &format!(" ({})", self.methods.join(", "));
+            entry.help += &format!(" ({})", self.methods.join(", "));
         }
-        text
+        entry
     }
 }
