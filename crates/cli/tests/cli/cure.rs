@@ -174,12 +174,8 @@ fn origins_that_depend_on_a_covariate_are_reported_and_can_be_pooled() {
         json(&scratch, &further)["origins_depend_on_covariates"],
         true
     );
-    assert!(
-        scratch
-            .run(&command(&further))
-            .stdout
-            .contains("location and spread")
-    );
+    let page = scratch.run(&command(&further)).stdout.replace('\n', " ");
+    assert!(page.contains("location and spread"), "{page}");
     let pooled = json(&scratch, &[&further[..], &["--pool-origins"]].concat());
     assert_eq!(pooled["origins_depend_on_covariates"], false);
 }
