@@ -63,7 +63,7 @@ impl Role {
                 "The time after which a row is at risk, for delayed entry (left truncation) or (start, stop] rows."
             }
             Self::Strata => {
-                "The variables that define strata. Each stratum has its own baseline hazard (in `aft`, its own scale), and subjects are compared only within it."
+                "The variables that define strata. In a regression each stratum has its own baseline hazard (in `aft`, only its own scale). Tests and rank statistics compare subjects within strata."
             }
             Self::Weights => "Each row's weight, which is treated as known.",
             Self::Cluster => {
