@@ -42,7 +42,8 @@ def find_program() -> str:
         raise SurvlabError(f"SURVLAB names `{named}`, which is not a program")
     with contextlib.suppress(importlib.metadata.PackageNotFoundError):
         for file in importlib.metadata.files("survlab") or ():
-            if file.name == "survlab" and (found := shutil.which(str(file.locate()))):
+            is_program = file.name in ("survlab", "survlab.exe")
+            if is_program and (found := shutil.which(str(file.locate()))):
                 return found
     if found := shutil.which("survlab"):
         return found
@@ -113,11 +114,9 @@ def bridge(call: str, *, quiet: bool = False, **request: Any) -> dict[str, Any]:
 
 
 def environment(folder: Path) -> dict[str, str]:
-    """Makes `python3` this interpreter. As a `command`, its path would change the seeds."""
-    launcher = folder / "python3"
-    launcher.write_text('#!/bin/sh\nexec "$SURVLAB_PYTHON" "$@"\n')
-    launcher.chmod(0o700)
-    path = [str(folder), os.path.dirname(sys.executable), *os.get_exec_path()]
+    """The program takes `python3` to mean SURVLAB_PYTHON. As a `command`, this interpreter's
+    path would be part of the stored fits' keys."""
+    path = [os.path.dirname(sys.executable), *os.get_exec_path()]
     return {
         **os.environ,
         "PATH": os.pathsep.join(path),
@@ -129,14 +128,16 @@ def environment(folder: Path) -> dict[str, str]:
 
 def run_program(folder: Path, quiet: bool) -> None:
     with (
-        open(folder / "log", "w+", errors="replace") as log,
+        open(folder / "log", "w+", encoding="utf-8", errors="replace") as log,
         subprocess.Popen(
             [find_program(), "bridge", folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
             env=environment(folder),
+            # On Unix and on Windows, these keep the terminal's Ctrl-C for this session.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         ) as process,
     ):
         assert process.stdin and process.stdout

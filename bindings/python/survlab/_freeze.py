@@ -155,7 +155,7 @@ def local_modules() -> dict[str, types.ModuleType]:
     def is_local(name: str, module: Any) -> bool:
         about = vars(module) if type(module) is types.ModuleType else {}
         file = str(about.get("__file__"))
-        is_installed = file.startswith(installed) or "-packages/" in file
+        is_installed = file.startswith(installed) or f"-packages{os.sep}" in file
         return file.endswith(".py") and not is_installed and module.__name__ == name
 
     modules = dict(sys.modules).items()

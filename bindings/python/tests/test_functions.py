@@ -1,12 +1,9 @@
 """Functions of a session, each script in a process of its own."""
 
-import os
 import random
-import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -208,28 +205,28 @@ def test_what_cannot_be_repeated_is_named():
 
 
 def test_an_interrupt_stores_the_finished_fits_and_returns_to_the_session():
+    # The script presses Ctrl-C itself, for every process of its own terminal.
     script = f"""
-import survlab, time
+import os, signal, survlab, threading, time
 def mine(data):
     with open("calls", "a") as calls: calls.write(".")
     time.sleep(0.1)
     return {{"a": 1}}
+def press_ctrl_c():
+    while not os.path.exists("calls") or os.path.getsize("calls") < 6: time.sleep(0.05)
+    os.kill(0, signal.CTRL_C_EVENT if os.name == "nt" else signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=press_ctrl_c, daemon=True).start()
 run = lambda reps: survlab.run_study({{"design": {DESIGN}}}, [mine], reps, threads=1)
 try: run(1000)
 except KeyboardInterrupt as stop: print(stop)
 print("reused", run(2).reused)
 """
-    process = subprocess.Popen(
+    printed = subprocess.check_output(
         [sys.executable, "-c", script],
-        stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
-    calls = Path("calls")
-    while process.poll() is None and not (calls.exists() and calls.stat().st_size > 5):
-        time.sleep(0.05)
-    os.killpg(process.pid, signal.SIGINT)
-    printed = process.communicate()[0]
     assert "finished fits are stored" in printed
     assert "reused 2" in printed

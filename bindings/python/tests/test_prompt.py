@@ -1,6 +1,7 @@
 import inspect
 import random
 import re
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -115,7 +116,7 @@ def test_options_are_parameters_that_are_documented_and_type_checked():
         "--no-site-packages",
         "--follow-imports=silent",
     ]
-    Path("survlab").symlink_to(Path(survlab.__file__).parent)
+    shutil.copytree(Path(survlab.__file__).parent, "survlab")
     mypy += ["--ignore-missing-imports", "-c", "import survlab" + code]
     printed = subprocess.run(mypy, check=False, capture_output=True, text=True).stdout
     assert re.findall(r"<string>:(\d): error", printed) == ["3", "4", "5"]

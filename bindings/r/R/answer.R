@@ -157,7 +157,7 @@ rest_of_session <- function() {
     is.environment(value) || identical(environment(value), globalenv())
   }
   environment <- Sys.getenv()
-  of_process <- c("PATH", "TMPDIR", "R_SESSION_TMPDIR", "SURVLAB_SESSION")
+  of_process <- c("PATH", "TMPDIR", "TEMP", "TMP", "R_SESSION_TMPDIR", "SURVLAB_SESSION")
   list(
     packages = loadedNamespaces(),
     options = Filter(function(value) !is.null(value) && is_own(value), options()),

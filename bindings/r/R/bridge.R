@@ -5,7 +5,7 @@ find_program <- function() {
   if (nzchar(named) && !nzchar(Sys.which(named))) {
     refuse("SURVLAB names `", named, "`, which is not a program")
   }
-  own <- system.file("bin", "survlab", package = "survlab")
+  own <- system.file("bin", c("survlab.exe", "survlab"), package = "survlab")
   found <- c(Sys.which(named), own, Sys.which("survlab"))
   if (!any(nzchar(found))) {
     refuse(
@@ -51,12 +51,13 @@ run_program <- function(folder, session, quiet) {
   process <- keeping_seed(processx::process$new(
     find_program(), c("bridge", folder),
     stdin = "|", stdout = "|", stderr = log, encoding = "UTF-8",
+    windows_hide_window = TRUE,
     env = c(
       "current",
       SURVLAB_SESSION = session,
       SURVLAB_R_HOME = R.home(),
       SURVLAB_R_LIBRARIES = paste(.libPaths(), collapse = "\n"),
-      PATH = paste(R.home("bin"), Sys.getenv("PATH"), sep = ":")
+      PATH = paste(R.home("bin"), Sys.getenv("PATH"), sep = .Platform$path.sep)
     )
   ))
   # An interrupt leaves by this way, once the program has stored its fits.

@@ -6,6 +6,7 @@ mod events;
 mod fit;
 mod flags;
 mod output;
+mod stop;
 mod reference;
 mod study;
 mod summarise;
@@ -26,7 +27,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Threads to use [default: SLURM_CPUS_PER_TASK, or one for each CPU]
+    /// The number of threads [default: SLURM_CPUS_PER_TASK, or one for each CPU]
     #[arg(long, global = true, value_name = "N", display_order = 100)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
@@ -38,19 +39,19 @@ enum Command {
     New(study::New),
     /// Validate a study, and list its scenarios, calibrated rates and cost
     Check(study::Check),
-    /// Run a study, or go on with it, and print its tables
+    /// Run or resume a study, and print its tables
     Run(study::Run),
     /// List the families of designs and their methods, with every key and option
     Methods(study::Methods),
     /// Show which fits of a study are done, missing and failed
     Status(study::Status),
-    /// Write and print the tables of whatever a results folder holds, computing nothing
+    /// Write and print the tables of the fits in a results folder, without computing new fits
     Tables(study::Tables),
     /// Fit one method to one replication again, and export its data
     Replay(study::Replay),
-    /// Send what a study lacks to SLURM, with a job that then writes its tables
+    /// Submit a study's missing fits to SLURM, with a job that then writes its tables
     Submit(study::Submit),
-    /// Make the same tables and plots from anyone's per-replication results
+    /// Make a study's tables and plots from per-replication results that another program wrote
     Summarise(Box<summarise::Summarise>),
     /// Apply an estimator to your own data
     #[command(subcommand)]
@@ -63,15 +64,27 @@ enum Command {
     Schema,
     /// Print a script that completes survlab's commands in a shell
     Completions {
-        /// The shell
+        /// The shell to write the script for
         shell: clap_complete::Shell,
     },
     /// Answer a call from the R or Python package
     #[command(hide = true)]
     Bridge(bridge::Bridge),
+    /// End the workers of a run that is killed
+    #[command(hide = true, name = stop::Guard::NAME)]
+    Guard(stop::Guard),
 }
 
+/// The stack of the main thread on Linux, for which the limits on nesting are set. Windows gives 1 MB.
+const STACK_BYTES: usize = 8 << 20;
+
 fn main() -> ExitCode {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let running = thread.spawn(run_command).expect("a first thread can be started");
+    running.join().unwrap_or(ExitCode::FAILURE)
+}
+
+fn run_command() -> ExitCode {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         // A damaged Parquet page gets our message, not the decoder's.
@@ -80,9 +93,10 @@ fn main() -> ExitCode {
         }
     }));
     let cli = Cli::parse();
+    let _workers = survlab_runner::WorkerScope::guarded_by(stop::Guard::NAME);
     let started = match cli.command {
-        // Its request says how many threads to start.
-        Command::Bridge(_) => Ok(()),
+        // A package's request says how many threads to start, and a guard needs none.
+        Command::Bridge(_) | Command::Guard(_) => Ok(()),
         _ => start_threads(cli.threads),
     };
     match started.and_then(|()| execute(cli.command)) {
@@ -109,6 +123,7 @@ fn execute(command: Command) -> Result<(), Error> {
         Command::Predict(command) => command.execute(),
         Command::Metabric(command) => command.execute(),
         Command::Bridge(command) => command.execute(),
+        Command::Guard(command) => command.execute(),
         Command::Schema => output::print(&format!("{:#}\n", survlab_runner::schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -118,7 +133,7 @@ fn execute(command: Command) -> Result<(), Error> {
     }
 }
 
-/// A SLURM task may see every CPU of its node, though it was given only some.
+/// Starts the thread pool. A SLURM task may see every CPU of its node, though it was given only some.
 fn start_threads(asked: Option<u16>) -> Result<(), Error> {
     let allotted = || std::env::var("SLURM_CPUS_PER_TASK").ok()?.parse().ok();
     let threads = asked.or_else(allotted).map_or(0, usize::from);

@@ -46,7 +46,13 @@ impl UnfinishedFile {
         let cannot_sync = [ErrorKind::Unsupported, ErrorKind::InvalidInput];
         match self.file().sync_all() {
             Err(error) if !cannot_sync.contains(&error.kind()) => Err(error),
-            _ => Ok(self.0.persist(path).map(drop)?),
+            _ => {
+                // On Windows, only the standard library's rename replaces a file that a reader has open.
+                let mut name = self.0.into_temp_path();
+                fs::rename(&name, path)?;
+                name.disable_cleanup(true);
+                Ok(())
+            }
         }
     }
 }

@@ -25,10 +25,9 @@ test_that("a hidden dependency gives the prompt's numbers, and then is reused", 
       value <- function() getOption('my.rule')()",
     time_zone = "Sys.setenv(TZ = 'Etc/GMT-K')
       value <- function() as.POSIXlt(.POSIXct(0))$hour",
-    another_process = "writeLines('K', 'k.txt')
-      value <- function() as.numeric(system('cat k.txt', intern = TRUE))",
-    forked_child = "k <- K
-      value <- function() parallel::mccollect(parallel::mcparallel(k))[[1]]",
+    another_process = "writeLines('writeLines(format(K))', 'print.R')
+      value <- function() as.numeric(system2(
+        file.path(R.home('bin'), 'Rscript'), 'print.R', stdout = TRUE))",
     shared_environment = "box <- new.env(); box$k <- K; alias <- box
       value <- function() { box$copy <- box$k; on.exit(box$copy <- NULL)
         if (is.null(alias$copy)) 0 else alias$copy }",
@@ -36,6 +35,16 @@ test_that("a hidden dependency gives the prompt's numbers, and then is reused", 
         put <<- function(x) held <<- x; take <<- function() held })
       value <- function() { put(K); take() }",
     file_size = "writeBin(raw(K), 'sized'); value <- function() file.size('sized')"
+  ))
+})
+
+test_that("a dependency through a fork or a symbolic link is followed", {
+  skip_on_os("windows")
+  expect_outcomes(outcome = "1 2 2 0", c(
+    forked_child = "k <- K
+      value <- function() parallel::mccollect(parallel::mcparallel(k))[[1]]",
+    link = "writeLines('K', 'K.txt'); unlink('link'); file.symlink('K.txt', 'link')
+      value <- function() scan(normalizePath('link'), quiet = TRUE)"
   ))
 })
 
@@ -67,8 +76,6 @@ test_that("what ordinary code hides is followed too", {
       value <- function() { readRenviron('settings'); as.numeric(Sys.getenv('MY_K')) }",
     folder = "dir.create('K'); setwd('K'); writeLines('K', 'k.txt')
       value <- function() scan('k.txt', quiet = TRUE)",
-    link = "writeLines('K', 'K.txt'); unlink('link'); file.symlink('K.txt', 'link')
-      value <- function() scan(normalizePath('link'), quiet = TRUE)",
     option = "options(my.k = K); value <- function() options()$my.k",
     generator = "RNGkind(c('Mersenne-Twister', 'Wichmann-Hill')[K])
       value <- function() 1 + (length(.Random.seed) < 10)"

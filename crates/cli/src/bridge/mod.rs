@@ -27,7 +27,7 @@ use serde_json::{Value, json};
 use survlab_io::packed::Packed;
 
 use crate::error::Error;
-use crate::{events, output};
+use crate::{events, output, stop};
 pub use language::Language;
 
 const REQUEST: &str = "request.json";
@@ -82,7 +82,7 @@ impl Bridge {
     pub fn execute(self) -> Result<(), Error> {
         std::thread::spawn(|| {
             io::copy(&mut io::stdin(), &mut io::sink()).ok();
-            signal_hook::low_level::raise(signal_hook::consts::SIGTERM).ok();
+            stop::request();
         });
         events::start(&self.folder);
         let answered = Exchange::answer(self.folder);

@@ -1,17 +1,15 @@
-//! A progress bar on a terminal, a few plain lines elsewhere, and the signals that stop a run.
+//! A progress bar on a terminal, and a few plain lines elsewhere.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use survlab_runner::Observer;
 
 use crate::error::Error;
-use crate::events;
 use crate::output::{self, duration};
+use crate::{events, stop};
 
 /// Plain lines come no oftener than this, and no oftener than each tenth of the work.
 const QUIET: Duration = Duration::from_secs(5);
@@ -60,26 +58,19 @@ impl SetUpLines {
 pub struct Progress {
     bar: ProgressBar,
     last_line: Mutex<(Instant, u64)>,
-    /// The number of the signal received, or 0.
-    signal: Arc<AtomicUsize>,
     _set_up: SetUpLines,
 }
 
 impl Progress {
     /// From here on, Ctrl-C and SIGTERM ask the run to stop instead of ending the process.
     pub fn start() -> Result<Self, Error> {
-        let signal = Arc::new(AtomicUsize::new(0));
-        for number in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_usize(number, signal.clone(), number as usize)
-                .map_err(|error| Error::Failure(format!("cannot catch signals: {error}")))?;
-        }
+        stop::heed_requests()?;
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} fits, {eta} left");
         let bar = ProgressBar::new(0).with_style(style.expect("the template is valid"));
         Ok(Self {
             _set_up: SetUpLines::above(bar.clone()),
             bar,
             last_line: Mutex::new((Instant::now(), 0)),
-            signal,
         })
     }
 
@@ -87,9 +78,7 @@ impl Progress {
     pub fn finish<T>(&self, result: Result<T, survlab_runner::Error>) -> Result<T, Error> {
         self.bar.finish_and_clear();
         result.map_err(|error| match error {
-            survlab_runner::Error::Stopped => {
-                Error::Signal(self.signal.load(Ordering::SeqCst) as u8)
-            }
+            survlab_runner::Error::Stopped => Error::Signal(stop::requested().unwrap_or(0)),
             other => other.into(),
         })
     }
@@ -126,6 +115,6 @@ impl Observer for Progress {
     }
 
     fn should_stop(&self) -> bool {
-        self.signal.load(Ordering::SeqCst) != 0
+        stop::requested().is_some()
     }
 }

@@ -40,6 +40,13 @@ struct Queued {
 
 impl Submit {
     pub fn execute(self) -> Result<(), Error> {
+        if !cfg!(unix) {
+            return Err(Error::Input(
+                "`submit` needs SLURM, so run it on the cluster; to divide a study between Windows \
+                 machines, give each `survlab run --shard i/n`"
+                    .into(),
+            ));
+        }
         let study = self.study.load_with_sources(IfUnable::TrustSoftware)?;
         let path = self.study.folder();
         // The last line of each script, by which a later `submit` knows its work.

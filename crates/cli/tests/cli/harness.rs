@@ -21,13 +21,6 @@ pub fn external(variable: &str, name: &str) -> String {
     format!("{}/{name}", std::env::var(variable).expect(variable))
 }
 
-/// Sends the signal `name`, such as `INT`, to a process.
-pub fn signal(name: &str, pid: &str) {
-    let script = format!("kill -s {name} {pid}");
-    let status = Command::new("sh").args(["-c", &script]).status();
-    assert!(status.unwrap().success());
-}
-
 /// How a command ended.
 #[derive(Debug)]
 pub struct Ended {
@@ -77,6 +70,16 @@ impl Scratch {
         let mut command = Command::new(env!("CARGO_BIN_EXE_survlab"));
         command.args(arguments).current_dir(self.0.path());
         command
+    }
+
+    /// Runs `script` with the shell that `launcher` starts. In the script, `$0` is `survlab`.
+    #[cfg(unix)]
+    pub fn in_shell(&self, launcher: &[&str], script: &str) -> Ended {
+        let mut command = Command::new(launcher[0]);
+        command
+            .args(&launcher[1..])
+            .args(["-c", script, env!("CARGO_BIN_EXE_survlab")]);
+        command.current_dir(self.0.path()).output().unwrap().into()
     }
 
     /// Runs `survlab`, which must succeed.

@@ -264,7 +264,7 @@ fn a_helper_is_never_run_from_the_bytecode_of_its_last_version() {
     let scratch = study("m.py", "import h\ndef fit(d): return dict(x=h.K)", "");
     let edit = "import os, py_compile\nopen('h.py', 'w').write('K = 1')\nos.utime('h.py', (9, 9))\n\
         py_compile.compile('h.py')\nopen('h.py', 'w').write('K = 2')\nos.utime('h.py', (9, 9))";
-    let status = Command::new("python3")
+    let status = Command::new(if cfg!(windows) { "python" } else { "python3" })
         .args(["-c", edit])
         .current_dir(scratch.path(""))
         .status();

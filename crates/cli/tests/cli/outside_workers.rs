@@ -5,13 +5,13 @@ use std::process::Stdio;
 use crate::harness::{Ended, Row, select};
 use crate::outside::{results, study};
 use crate::outside_failures::wait_until;
-use crate::resume::in_shell;
 
 fn column(rows: &[Row], name: &str) -> Vec<String> {
     rows.iter().map(|row| row[name].clone()).collect()
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs R and Python"]
 fn a_forked_child_answers_no_request() {
     let python = |child: &str| {
@@ -73,6 +73,45 @@ fn the_files_generator_and_the_profile_beside_it_hold() {
 }
 
 #[test]
+#[ignore = "needs R"]
+fn a_function_may_close_every_connection_and_open_others() {
+    let code = "closeAllConnections()
+        fit <- function(d) { closeAllConnections(); kept <<- file(tempfile(), 'w'); c(a = nrow(d)) }";
+    let rows = results(&study("m.R", code, ""), "1");
+    assert_eq!(column(&rows, "estimate"), ["20"; 3]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_wrapper_may_start_the_interpreter_with_no_open_files_and_the_function_has_no_secret() {
+    let wrapper = "import subprocess as s, sys\n\
+        sys.exit(s.run([sys.executable, *sys.argv[1:]], stdin=s.DEVNULL, capture_output=True).returncode)";
+    let code =
+        "import os\ndef fit(d):\n print('β')\n return dict(a=int('SURVLAB_LINK' in os.environ))";
+    let scratch = study("m.py", code, "command = 'python3 wrapper.py -S'");
+    scratch.write("wrapper.py", wrapper);
+    assert_eq!(column(&results(&scratch, "1"), "estimate"), ["0"; 3]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn no_file_of_python_or_its_packages_passes_for_the_users_own() {
+    let code = "import decimal, sqlite3, pandas, helper\ndef fit(d): return dict(a=1)";
+    let scratch = study("m.py", code, "");
+    scratch.write("helper.py", "");
+    results(&scratch, "1");
+    let mut recorded = String::new();
+    for edition in std::fs::read_dir(scratch.path("results/study/chunks/sources")).unwrap() {
+        recorded += &std::fs::read_to_string(edition.unwrap().path()).unwrap();
+    }
+    assert!(
+        recorded.contains("\"pandas\"") && recorded.contains("\"helper.py\""),
+        "{recorded}"
+    );
+    assert_eq!(recorded.matches(".py").count(), 1, "{recorded}");
+}
+
+#[test]
 #[ignore = "needs Python"]
 fn the_end_of_fifty_megabytes_of_printing_is_kept() {
     let code = "def fit(d):\n print('x' * 50_000_000 + 'THE END', end='')\n return dict(a=1)";
@@ -82,6 +121,7 @@ fn the_end_of_fifty_megabytes_of_printing_is_kept() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs Python"]
 fn many_workers_fit_into_few_descriptors() {
     // Python without its site packages starts quickly.
@@ -91,7 +131,7 @@ fn many_workers_fit_into_few_descriptors() {
         let scratch = study("m.py", code, options);
         let script =
             format!("ulimit -n {limit}; \"$0\" run study.toml --reps 16 --threads {threads}");
-        let ended = in_shell(&scratch, &["sh"], &script);
+        let ended = scratch.in_shell(&["sh"], &script);
         assert_eq!(ended.code, Some(0), "{ended:?}");
         let rows = scratch.rows("results/study/replications.parquet");
         assert_eq!(
@@ -106,7 +146,7 @@ fn many_workers_fit_into_few_descriptors() {
 fn a_fit_that_is_always_killed_stays_missing_and_a_later_run_makes_it() {
     let code = "import os\ndef fit(d):\n \
         if os.access('short', 0) and d['time'][0] == float(open('first').read()):\n  \
-        os.kill(os.getpid(), 9)\n return dict(a=d['time'][0])";
+        os.kill(os.getpid(), 1)\n return dict(a=d['time'][0])";
     let scratch = study("m.py", code, "command = 'python3 -S'");
     scratch.run(&["run", "study.toml", "--out=fresh"]);
     let expected = select(
@@ -117,7 +157,7 @@ fn a_fit_that_is_always_killed_stays_missing_and_a_later_run_makes_it() {
     scratch.write("short", "");
     let ended = Ended::from(scratch.command(&["run", "study.toml"]).output().unwrap());
     assert!(
-        ended.code == Some(1) && ended.stderr.contains("SIGKILL"),
+        ended.code == Some(1) && ended.stderr.contains("the interpreter ended"),
         "{ended:?}"
     );
     let status = scratch.run(&["status", "study.toml"]).stdout;

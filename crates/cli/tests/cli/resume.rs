@@ -1,14 +1,14 @@
 //! Studies that are killed, damaged, edited and enlarged.
 
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use survlab_core::{StreamKey, open_uniform};
 
-use crate::harness::{Ended, Scratch, select, signal};
+use crate::harness::{Scratch, select};
 use crate::run::{STUDY, results, run, scratch_with};
+use crate::signals::{interrupt, start_interruptible};
 
 /// Fits in one replication of `STUDY`: the two supervised methods serve both values of N.
 const FITS: u32 = 8;
@@ -35,11 +35,7 @@ pub fn chunks(scratch: &Scratch, out: &str) -> Vec<PathBuf> {
 fn start(scratch: &Scratch, out: &str, reps: u32) -> Child {
     let reps = reps.to_string();
     let mut command = scratch.command(&["run", "study.toml", "--out", out, "--reps", &reps]);
-    command
-        .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap()
+    start_interruptible(command.stdout(Stdio::null()).stderr(Stdio::piped()))
 }
 
 #[test]
@@ -53,34 +49,48 @@ fn twenty_kills_at_random_moments_change_no_value() {
         child.kill().unwrap();
         let ended = child.wait_with_output().unwrap();
         // On a fast machine a run may end first; the next then has more to do.
-        if ended.status.signal() == Some(9) {
-            kills += 1;
-        } else {
-            assert!(ended.status.success(), "{ended:?}");
+        if ended.status.success() {
             reps += 100;
+        } else {
+            assert!(
+                !String::from_utf8_lossy(&ended.stderr).contains("error"),
+                "{ended:?}"
+            );
+            assert_eq!(ended.status.code(), cfg!(windows).then_some(1), "{ended:?}");
+            kills += 1;
         }
     }
     let reps = ["--reps", &reps.to_string()];
     assert!(run(&scratch, "killed", &reps).1 == run(&scratch, "unbroken", &reps).1);
 }
 
-#[test]
-fn a_signal_ends_the_run_with_its_work_saved() {
-    for (name, code) in [("INT", 130), ("TERM", 143)] {
-        let scratch = scratch_with(STUDY);
-        let mut child = start(&scratch, "out", 1_000_000);
-        while chunks(&scratch, "out").is_empty() {
-            assert!(child.try_wait().unwrap().is_none());
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        signal(name, &child.id().to_string());
-        assert_eq!(child.wait_with_output().unwrap().status.code(), Some(code));
-        let status = scratch.run(&["status", "out"]).stdout;
-        assert!(
-            status.contains("incomplete: ") && !status.contains(": 0 fits"),
-            "{status}"
-        );
+fn assert_ends_with_its_work_saved(stop: fn(&Child), code: i32) {
+    let scratch = scratch_with(STUDY);
+    let mut child = start(&scratch, "out", 1_000_000);
+    while chunks(&scratch, "out").is_empty() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
     }
+    stop(&child);
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(code));
+    let status = scratch.run(&["status", "out"]).stdout;
+    assert!(
+        status.contains("incomplete: ") && !status.contains(": 0 fits"),
+        "{status}"
+    );
+}
+
+#[test]
+fn an_interrupt_ends_the_run_with_its_work_saved() {
+    assert_ends_with_its_work_saved(interrupt, 130);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_schedulers_signal_ends_the_run_with_its_work_saved() {
+    let terminate =
+        |child: &Child| assert!(crate::signals::signal("TERM", &child.id().to_string()));
+    assert_ends_with_its_work_saved(terminate, 143);
 }
 
 #[test]
@@ -110,19 +120,8 @@ fn damaged_chunks_are_found_and_computed_again() {
     assert_eq!(results(&scratch, "out"), expected);
 }
 
-pub fn in_shell(scratch: &Scratch, launcher: &[&str], script: &str) -> Ended {
-    let mut command = Command::new(launcher[0]);
-    command
-        .args(&launcher[1..])
-        .args(["-c", script, env!("CARGO_BIN_EXE_survlab")]);
-    command
-        .current_dir(scratch.path(""))
-        .output()
-        .unwrap()
-        .into()
-}
-
 #[test]
+#[cfg(unix)]
 fn a_write_that_fails_part_way_leaves_a_study_that_goes_on() {
     let scratch = scratch_with(STUDY);
     let reps = ["--reps", "100"];
@@ -130,7 +129,7 @@ fn a_write_that_fails_part_way_leaves_a_study_that_goes_on() {
     // In blocks of 512 bytes: too small for the manifest, for a chunk, and for the tables.
     for limit in [1, 18, 80] {
         let script = format!("trap '' XFSZ; ulimit -f {limit}; \"$0\" run study.toml --reps 100");
-        let ended = in_shell(&scratch, &["sh"], &script);
+        let ended = scratch.in_shell(&["sh"], &script);
         assert_eq!(ended.code, Some(1), "{ended:?}");
         assert!(ended.stderr.contains("cannot write"), "{ended:?}");
     }
@@ -138,12 +137,13 @@ fn a_write_that_fails_part_way_leaves_a_study_that_goes_on() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs the right to mount a file system"]
 fn a_full_disk_leaves_a_study_that_goes_on() {
     let scratch = scratch_with(STUDY);
     let script = "mkdir disk && mount -t tmpfs -o size=64k none disk || exit 9
         \"$0\" run study.toml --reps 100 --out disk/out; code=$?; cp -r disk/out saved; exit $code";
-    let ended = in_shell(&scratch, &["unshare", "--mount", "sh"], script);
+    let ended = scratch.in_shell(&["unshare", "--mount", "sh"], script);
     assert_eq!(ended.code, Some(1), "{ended:?}");
     assert!(ended.stderr.contains("No space left"), "{ended:?}");
     let (messages, resumed) = run(&scratch, "saved", &["--reps", "100"]);

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
-use crate::harness::{Scratch, select, signal};
+use crate::harness::{Scratch, select};
 use crate::outside_failures::wait_until;
-use crate::resume::{chunks, in_shell};
+use crate::resume::chunks;
 use crate::run::{results, run, scratch_with};
+use crate::signals::{interrupt, start_interruptible};
 
 const TRIAL: &str = "replications = 20
 [design]
@@ -168,7 +169,7 @@ fn a_signal_stops_the_tables_and_leaves_the_earlier_ones() {
         "--shard=1/1",
     ]);
     let mut command = scratch.command(&["tables", "out", "--threads=1"]);
-    let mut tables = command.stderr(Stdio::null()).spawn().unwrap();
+    let mut tables = start_interruptible(command.stderr(Stdio::null()));
     let is_draft = |it: fs::DirEntry| it.file_name().to_string_lossy().starts_with(".unfinished");
     let has_draft = || {
         fs::read_dir(scratch.path("out"))
@@ -177,7 +178,7 @@ fn a_signal_stops_the_tables_and_leaves_the_earlier_ones() {
             .any(is_draft)
     };
     wait_until(has_draft);
-    signal("INT", &tables.id().to_string());
+    interrupt(&tables);
     assert_eq!(tables.wait().unwrap().code(), Some(130));
     assert!(!has_draft() && results(&scratch, "out") == before);
 }
@@ -279,6 +280,7 @@ fn only_old_unfinished_files_are_removed() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs strace"]
 fn a_quota_that_shows_only_when_a_file_is_synced_fails_the_run_and_leaves_no_file() {
     let scratch = scratch_with(TRIAL);
@@ -288,7 +290,7 @@ fn a_quota_that_shows_only_when_a_file_is_synced_fails_the_run_and_leaves_no_fil
     for _ in 0..2 {
         let mut before = files(&scratch.path("out"));
         before.insert(".lock".into(), Vec::new());
-        let ended = in_shell(&scratch, &["sh"], script);
+        let ended = scratch.in_shell(&["sh"], script);
         assert!(
             ended.code == Some(1) && ended.stderr.contains("uota"),
             "{ended:?}"
@@ -299,10 +301,39 @@ fn a_quota_that_shows_only_when_a_file_is_synced_fails_the_run_and_leaves_no_fil
 }
 
 #[test]
+#[cfg(unix)]
+#[ignore = "needs strace"]
+fn a_failure_to_lock_ends_the_run_unless_the_file_system_has_no_locks() {
+    for (error, code, message) in [
+        ("EIO", 1, "cannot lock out/.lock"),
+        ("EBADF", 1, "cannot lock out/.lock"),
+        ("ENOSYS", 0, "cannot lock files"),
+        ("ENOLCK", 0, "cannot lock files"),
+    ] {
+        let scratch = scratch_with(TRIAL);
+        let script = format!(
+            "strace -f -o /dev/null -e trace=flock -e inject=flock:error={error} \
+             \"$0\" run study.toml --out out"
+        );
+        let ended = scratch.in_shell(&["sh"], &script);
+        assert!(
+            ended.code == Some(code) && ended.stderr.contains(message),
+            "{ended:?}"
+        );
+        assert_eq!(scratch.path("out/study.json").exists(), code == 0);
+    }
+}
+
+#[test]
 fn a_study_past_the_limits_is_refused_before_it_starts() {
     let sizes = format!("{:?}", Vec::from_iter(10..1010));
     let scratch = scratch_with(&TRIAL.replace("[40, 60]", &sizes));
-    for command in ["check", "run", "submit"] {
+    for command in [
+        "check",
+        "run",
+        #[cfg(unix)]
+        "submit",
+    ] {
         let refusal = scratch.refusal(&[command, "study.toml", "--reps=1000000"]);
         assert!(refusal.contains("limit of 1000000000 fits"), "{refusal}");
     }

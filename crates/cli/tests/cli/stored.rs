@@ -2,7 +2,7 @@
 //!
 //! Never regenerate a folder here: a new format gets a new one, beside the old.
 
-use std::process::Command;
+use std::path::Path;
 
 use crate::harness::{Row, Scratch, repository};
 use crate::run::results;
@@ -10,12 +10,20 @@ use crate::run::results;
 /// A scratch folder with a copy of the stored study in `old`.
 fn copy_of(name: &str) -> Scratch {
     let scratch = Scratch::new();
-    let mut copy = Command::new("cp");
-    copy.arg("-R")
-        .arg(repository("testdata").join(name))
-        .arg(scratch.path("old"));
-    assert!(copy.status().unwrap().success());
+    copy_folder(&repository("testdata").join(name), &scratch.path("old"));
     scratch
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (path, copy) = (entry.path(), to.join(entry.file_name()));
+        if path.is_dir() {
+            copy_folder(&path, &copy);
+        } else {
+            std::fs::copy(path, copy).unwrap();
+        }
+    }
 }
 
 /// The rows of `now` without the measures that have been added since `then`.

@@ -36,6 +36,7 @@ impl Console {
         let (cut, kept) = end.split_at(end.len().saturating_sub(KEPT));
         let mark = if cut.is_empty() { "" } else { "…" };
         let text = format!("{mark}{}", String::from_utf8_lossy(kept).trim());
+        let text = text.replace("\r\n", "\n");
         Some(text).filter(|text| !text.is_empty())
     }
 

@@ -17,7 +17,7 @@ use super::message::{FIELDS_OF_STATUS, Field};
 use super::prompt::{self, Comparison, Step};
 use super::sources::Versions;
 use super::watch::{Start, Watch};
-use super::worker::{Silence, Worker};
+use super::worker::{Silence, StartError, Worker};
 use crate::digest::Digest;
 use crate::halt::Halt;
 use crate::locked;
@@ -299,16 +299,14 @@ impl Function {
     fn load(&self, seconds: f64) -> Result<Worker, Setback> {
         idle::make_room();
         let start = self.start(Duration::ZERO);
-        let worker = Worker::start(&self.launch);
-        let mut worker = worker.map_err(|error| Setback::Unable(error.to_string()))?;
+        let program = &self.launch.command[0];
+        let hint = format!("\nIf `{program}` is not the interpreter, set `command`.");
+        let mut worker = Worker::start(&self.launch).map_err(|error| match error {
+            StartError::Interpreter(_) => Setback::Unable(format!("{error}{hint}")),
+            _ => Setback::Unable(error.to_string()),
+        })?;
         let answer = worker.ask(&[], seconds);
-        let hint = match answer {
-            Ok(_) => String::new(),
-            Err(_) => {
-                let program = &self.launch.command[0];
-                format!("\nIf `{program}` is not the interpreter, set `command`.")
-            }
-        };
+        let hint = if answer.is_ok() { "" } else { &hint };
         let printed = worker.take_printed().map(|text| format!("\n{text}"));
         let printed = printed.unwrap_or_default();
         let fields = self.reply(start, answer, None)?.result;

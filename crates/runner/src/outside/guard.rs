@@ -1,41 +1,75 @@
-//! The process that ends a worker and removes its files, however survlab itself ends.
+//! The process that ends the workers and removes their files if survlab is killed.
+//!
+//! The guard is a second copy of the program. It reads a line `+ID` for each worker that starts and
+//! `-ID` for each that has ended. Its input closes however survlab ends, so it needs nothing of a
+//! worker, which may be hung.
 
-use std::io::{self, PipeReader};
-use std::process::{Child, Stdio};
-
-use tempfile::TempDir;
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use super::system;
 
-/// Leads the worker's process group, and ends all of it when its input closes, as it does however
-/// survlab ends. It needs nothing of the worker, which may be hung.
-const GUARD: &str = r#"trap '' HUP INT TERM; read line; rm -rf -- "$1"; kill -s KILL 0"#;
+/// Windows cannot remove a file until the worker that holds it has ended, so removal is tried this
+/// many times, with this pause between them.
+const REMOVALS: (u32, Duration) = (100, Duration::from_millis(20));
 
-/// The leader of a worker's process group. Dropping it ends the whole group.
-pub(super) struct Guard {
-    pub process: Child,
-    /// The worker's `TMPDIR`, with its scripts and its console.
-    pub folder: TempDir,
-}
+/// survlab's handle on its guard. Dropping it waits for the guard to end.
+pub(super) struct Guard(Child);
 
 impl Guard {
-    /// Starts a guard that waits until every writer of `lifeline` has closed it.
-    pub fn start(lifeline: PipeReader) -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("survlab-").tempdir()?;
-        let process = system::shell(GUARD, 0)?
-            .arg(folder.path())
-            .stdin(lifeline)
+    /// Starts this program with the arguments `subcommand` and `folder`.
+    pub fn start(subcommand: &str, folder: &Path) -> io::Result<Self> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(subcommand).arg(folder);
+        command
+            .stdin(Stdio::piped())
             .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        Ok(Self { process, folder })
+            .stderr(Stdio::null());
+        system::off_the_terminal(&mut command).spawn().map(Self)
+    }
+
+    /// Has the guard end the process group `id`, should survlab be killed.
+    pub fn watch(&mut self, id: u32) {
+        self.tell(&format!("+{id}\n"));
+    }
+
+    /// Tells the guard that the process group `id` has ended, since its id may be used again.
+    pub fn release(&mut self, id: u32) {
+        self.tell(&format!("-{id}\n"));
+    }
+
+    /// If someone has killed the guard the run goes on, since survlab still ends its own workers.
+    fn tell(&mut self, line: &str) {
+        let input = self.0.stdin.as_mut().expect("the input is piped");
+        input.write_all(line.as_bytes()).ok();
     }
 }
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        let group = system::shell("kill -s KILL 0", self.process.id());
-        group.and_then(|mut it| it.status()).ok();
-        self.process.kill().and_then(|()| self.process.wait()).ok();
+        // Waiting first closes the guard's input.
+        self.0.wait().ok();
+    }
+}
+
+/// Does the guard's work: when standard input closes, ends the workers that are left and removes `folder`.
+pub fn guard(folder: &Path) {
+    let mut groups = HashSet::new();
+    for line in io::stdin().lines().map_while(Result::ok) {
+        match line.parse::<i64>() {
+            Ok(id @ 1..) => groups.insert(id),
+            Ok(negative) => groups.remove(&-negative),
+            Err(_) => false,
+        };
+    }
+    groups.into_iter().for_each(system::kill_orphaned_group);
+    for _ in 0..REMOVALS.0 {
+        match std::fs::remove_dir_all(folder) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => std::thread::sleep(REMOVALS.1),
+            _ => return,
+        }
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn take(launch: &'static Launch) -> Option<Worker> {
     let at = idle
         .iter()
         .rposition(|&(kept, _)| std::ptr::eq(kept, launch))?;
-    let (_, mut worker) = idle.remove(at);
+    let (_, worker) = idle.remove(at);
     drop(idle);
     worker.is_alive().then_some(worker)
 }

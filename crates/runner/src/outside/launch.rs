@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use survlab_core::options::Value;
 
+use super::system;
+
 /// An interpreter, and our scripts for it.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Language {
@@ -70,7 +72,7 @@ impl Launch {
         function: &str,
         files: impl IntoIterator<Item = &'a Value>,
     ) -> Result<Self, &'static str> {
-        let command = shlex::split(command).filter(|words| !words.is_empty());
+        let command = words_of(command, cfg!(windows)).filter(|words| !words.is_empty());
         let files = Vec::from_iter(files.into_iter().flat_map(listed));
         Ok(Self {
             language,
@@ -88,13 +90,42 @@ impl Launch {
     /// The folder to start in, and the command. That is the function's folder if it has startup
     /// files, as a project of renv does. Paths in the command start where survlab is run.
     pub(super) fn start(&self) -> (&Path, Vec<PathBuf>) {
-        let words = self.command.iter().map(PathBuf::from);
+        let arguments = self.command[1..].iter().map(PathBuf::from);
+        let words = [program_named(&self.command[0])]
+            .into_iter()
+            .chain(arguments);
         let mut startup = self.language.startup_files.iter();
         if !startup.any(|name| self.folder().join(name).exists()) {
             return (Path::new("."), words.collect());
         }
         let anchored = |word: PathBuf| if word.is_file() { located(&word) } else { word };
         (self.folder(), words.map(anchored).collect())
+    }
+}
+
+/// Splits `command` as a Unix shell does, unless the whole of it is the path of a file. On Windows a
+/// backslash separates folders, and so is no escape.
+fn words_of(command: &str, is_windows: bool) -> Option<Vec<String>> {
+    if Path::new(command).is_file() {
+        return Some(vec![command.to_owned()]);
+    }
+    if !is_windows {
+        return shlex::split(command);
+    }
+    // No command holds a NUL, so one can stand for each backslash meanwhile.
+    let words = shlex::split(&command.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
+}
+
+/// The program that a command's first word stands for. `python3` is the Python of the session that
+/// called survlab, or else the platform's usual one. So a study, and with it the keys of its stored
+/// fits, can be the same everywhere.
+fn program_named(word: &str) -> PathBuf {
+    match word {
+        "python3" => {
+            std::env::var_os("SURVLAB_PYTHON").map_or(system::PYTHON_PROGRAM.into(), Into::into)
+        }
+        _ => word.into(),
     }
 }
 
@@ -109,7 +140,44 @@ fn listed(value: &Value) -> Vec<(&Path, u128)> {
 /// `path` as a worker sees it, whose working directory has its links resolved.
 fn located(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or(path.to_owned());
-    let folder = path.parent().and_then(|it| it.canonicalize().ok());
+    let folder = path
+        .parent()
+        .and_then(|folder| dunce::canonicalize(folder).ok());
     let whole = folder.zip(path.file_name()).map(|(it, name)| it.join(name));
     whole.unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backslash_is_an_escape_on_unix_and_separates_folders_on_windows() {
+        assert_eq!(
+            words_of(r"my\ python -S", false).unwrap(),
+            ["my python", "-S"]
+        );
+        for (command, program) in [
+            (r"C:\Python313\python.exe -S", r"C:\Python313\python.exe"),
+            (
+                r#""C:\Program Files\R\Rscript.exe" -S"#,
+                r"C:\Program Files\R\Rscript.exe",
+            ),
+            (
+                r"'\\server\my tools\python' -S",
+                r"\\server\my tools\python",
+            ),
+        ] {
+            assert_eq!(words_of(command, true).unwrap(), [program, "-S"]);
+        }
+    }
+
+    #[test]
+    fn the_path_of_a_program_needs_no_quotes() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join("O'Brien's R");
+        std::fs::write(&program, "").unwrap();
+        let program = program.to_str().unwrap();
+        assert_eq!(words_of(program, cfg!(windows)).unwrap(), [program]);
+    }
 }

@@ -16,7 +16,8 @@ use crate::family::{self, Built, Declaration, Family, Method, MethodEntry, Setup
 use crate::sides::{PValues, Sides};
 
 const COMMAND: Key = key! {
-    /// The interpreter, with any arguments of its own.
+    /// The interpreter, with any arguments of its own, as in "Rscript --vanilla" or ".venv/bin/python".
+    /// A relative path starts where survlab is run. On Windows, `python3` stands for `python`.
     Key::new("command", Kind::Text)
 };
 

@@ -18,6 +18,12 @@ INTERPRETER = "Python"
 LIBRARIES = ("site-packages", "dist-packages")
 
 
+def is_below(path: str, *folders: str) -> bool:
+    """On Windows, neither the case of letters nor the kind of slash matters."""
+    starts = tuple(os.path.normcase(os.path.join(folder, "")) for folder in folders)
+    return os.path.normcase(path).startswith(starts)
+
+
 @functools.cache
 def distributions(library: str) -> dict[str, list[importlib.metadata.Distribution]]:
     """What is installed in `library`, by the top-level modules that it has."""
@@ -67,8 +73,13 @@ class Usage:
         # Whether each path was written afresh, and not only appended to.
         self.written: dict[str, bool] = {}
         self.reported: set[str] = set()
-        standard = {sysconfig.get_path("stdlib"), os.path.dirname(os.__file__)}
-        self.ignored = tuple(it + "/" for it in [*standard, os.path.dirname(__file__)])
+        # The standard library, whose compiled modules Windows keeps in DLLs, and our own scripts.
+        self.ignored = (
+            sysconfig.get_path("stdlib"),
+            os.path.dirname(os.__file__),
+            os.path.join(sys.base_exec_prefix, "DLLs"),
+            os.path.dirname(__file__),
+        )
         # As loading left it. A library that a fit adds is unknown when versions are looked
         # up, so its packages count as local files.
         self.path = sys.path
@@ -82,7 +93,7 @@ class Usage:
 
         def get_code(it: Any, name: str) -> Any:
             is_installed = any(library in it.path for library in LIBRARIES)
-            if is_installed or it.path.startswith(self.ignored):
+            if is_installed or is_below(it.path, *self.ignored):
                 return cached(it, name)
             return it.source_to_code(it.get_data(it.path), it.path)
 
@@ -92,7 +103,7 @@ class Usage:
         """Gives the files that loading made."""
         self.path = list(sys.path)
         made = (path for path, is_new in self.written.items() if is_new)
-        return [path for path in made if not path.startswith(self.ignored)]
+        return [path for path in made if not is_below(path, *self.ignored)]
 
     def hear(self, event: str, details: tuple[Any, ...]) -> None:
         if event == "open":
@@ -106,11 +117,12 @@ class Usage:
         with contextlib.suppress(TypeError, OSError, ValueError):
             path = os.fsdecode(path)
             path = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+            path = path.replace("/", os.sep)
             if flags & (os.O_WRONLY | os.O_CREAT):
                 is_new = bool(flags & (os.O_TRUNC | os.O_EXCL))
                 self.written[path] = is_new or self.written.get(path, False)
                 return
-            if "/__pycache__/" in path:
+            if f"{os.sep}__pycache__{os.sep}" in path:
                 path = importlib.util.source_from_cache(path)
             self.opened.add(path)
 
@@ -122,15 +134,15 @@ class Usage:
         files, names = [], {INTERPRETER}
         libraries = [it for it in self.path if os.path.basename(it) in LIBRARIES]
         for path in sorted(self.opened):
-            library = next((it for it in libraries if path.startswith(it + "/")), "")
-            top = path[len(library) + 1 :].partition("/")[0]
+            library = next((it for it in libraries if is_below(path, it)), "")
+            top = path[len(library) + 1 :].partition(os.sep)[0]
             name = top.partition(".")[0]
             if top.endswith("-info") or not os.access(path, os.F_OK):
                 continue
             if library and installed_version(library, name):
                 names.add(name)
             elif path not in self.written and (
-                library or not path.startswith(self.ignored)
+                library or not is_below(path, *self.ignored)
             ):
                 files.append(path)
         new = sorted(names - self.reported)

@@ -1,51 +1,46 @@
-//! What workers need of Unix. Elsewhere they cannot start.
+//! All that differs between Unix and Windows in the handling of workers.
 
-use std::fs::Metadata;
-use std::io;
-use std::process::{Command, ExitStatus};
-use std::time::{Duration, SystemTime};
-
-pub(super) use platform::{changed, is_ready_within, shell, signal, stop_blocking};
+pub(super) use platform::*;
 
 #[cfg(unix)]
 mod platform {
-    use std::os::fd::AsFd;
+    use std::fs::Metadata;
     use std::os::unix::fs::MetadataExt;
     use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::path::PathBuf;
+    use std::process::{Command, ExitStatus};
+    use std::time::{Duration, SystemTime};
 
-    use rustix::event::{PollFd, PollFlags, poll};
+    use process_wrap::std::{CommandWrap, ProcessGroup};
+    use rustix::process::{Pid, Signal, kill_process_group};
 
-    use super::*;
+    /// The usual name of Python's program.
+    pub const PYTHON_PROGRAM: &str = "python3";
 
-    /// Runs `script` in the process group `group`, or in a new one if that is 0, where a
-    /// terminal's Ctrl-C does not reach it. Further arguments reach it as data, never as code.
-    pub fn shell(script: &str, group: u32) -> io::Result<Command> {
-        let group = group.try_into().map_err(io::Error::other)?;
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", script, "sh"]).process_group(group);
-        Ok(command)
+    /// Gives the process a group that its own children join, and that the terminal's Ctrl-C does not reach.
+    pub fn in_own_group(command: &mut CommandWrap) {
+        command.wrap(ProcessGroup::leader());
     }
 
-    pub fn signal(status: ExitStatus) -> Option<i32> {
-        status.signal()
+    /// Keeps the terminal's Ctrl-C and its closing from the process.
+    pub fn off_the_terminal(command: &mut Command) -> &mut Command {
+        command.process_group(0)
     }
 
-    pub fn stop_blocking(pipe: &impl AsFd) -> io::Result<()> {
-        Ok(rustix::io::ioctl_fionbio(pipe, true)?)
-    }
-
-    /// Waits until a pipe can be written to, or else read. A signal also ends the wait.
-    pub fn is_ready_within(pipe: &impl AsFd, to_write: bool, limit: Duration) -> bool {
-        let event = if to_write {
-            PollFlags::OUT
-        } else {
-            PollFlags::IN
-        };
-        let mut pipes = [PollFd::new(pipe, event)];
-        match poll(&mut pipes, limit.try_into().ok().as_ref()) {
-            Ok(ready) => ready > 0,
-            Err(error) => error == rustix::io::Errno::INTR,
+    /// Ends the process group `id`, which a killed survlab has left.
+    pub fn kill_orphaned_group(id: i64) {
+        if let Some(id) = id.try_into().ok().and_then(Pid::from_raw) {
+            kill_process_group(id, Signal::KILL).ok();
         }
+    }
+
+    /// Whether a person, a scheduler or the kernel ended the process, and not a crash.
+    pub fn was_killed(status: ExitStatus) -> bool {
+        // SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM and SIGXCPU.
+        const KILLS: [i32; 6] = [1, 2, 3, 9, 15, 24];
+        // A wrapper script reports its child's signal as an exit code of 128 and more.
+        let signal = status.signal().or(status.code().map(|code| code - 128));
+        signal.is_some_and(|signal| KILLS.contains(&signal))
     }
 
     /// The time of the inode's last change, which a program cannot set back as it can `modified`.
@@ -53,29 +48,70 @@ mod platform {
         let since = Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
         SystemTime::UNIX_EPOCH + since
     }
+
+    /// The folders that hold the machine's own state and libraries.
+    pub fn system_folders() -> Vec<PathBuf> {
+        let folders = [
+            "/dev",
+            "/proc",
+            "/sys",
+            "/etc",
+            "/usr/share",
+            "/usr/lib",
+            "/System",
+        ];
+        folders.map(PathBuf::from).into()
+    }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 mod platform {
-    use super::*;
+    use std::fs::Metadata;
+    use std::os::windows::process::CommandExt;
+    use std::path::PathBuf;
+    use std::process::{Command, ExitStatus};
+    use std::time::SystemTime;
 
-    pub fn shell(_: &str, _: u32) -> io::Result<Command> {
-        Err(io::Error::other("it needs Linux, macOS or WSL"))
+    use process_wrap::std::{CommandWrap, CreationFlags, JobObject};
+
+    /// The usual name of Python's program. `python3` is often only a link to the Microsoft Store.
+    pub const PYTHON_PROGRAM: &str = "python";
+
+    /// The process gets a hidden console of its own, which the user's Ctrl-C does not reach.
+    const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
+    /// Gives the process a job that its own children join, and that the terminal's Ctrl-C does not reach.
+    pub fn in_own_group(command: &mut CommandWrap) {
+        command
+            .wrap(CreationFlags(CREATE_NO_WINDOW))
+            .wrap(JobObject);
     }
 
-    pub fn signal(_: ExitStatus) -> Option<i32> {
-        None
+    /// Keeps the terminal's Ctrl-C and its closing from the process.
+    pub fn off_the_terminal(command: &mut Command) -> &mut Command {
+        command.creation_flags(CREATE_NO_WINDOW)
     }
 
-    pub fn stop_blocking<P>(_: &P) -> io::Result<()> {
-        Ok(())
+    /// Nothing is left to do, since Windows ends a job when the last handle on it closes.
+    pub fn kill_orphaned_group(_id: i64) {}
+
+    /// Whether a person or the system ended the process, and not a crash.
+    pub fn was_killed(status: ExitStatus) -> bool {
+        // The codes of Task Manager and taskkill, of Stop-Process, of an interrupt as our workers
+        // and as Windows report it, and of logging off.
+        const KILLS: [u32; 5] = [1, u32::MAX, 130, 0xC000_013A, 0x4001_0004];
+        status
+            .code()
+            .is_some_and(|code| KILLS.contains(&(code as u32)))
     }
 
-    pub fn is_ready_within<P>(_: &P, _: bool, _: Duration) -> bool {
-        false
+    /// The time of the file's last change.
+    pub fn changed(file: &Metadata) -> SystemTime {
+        file.modified().unwrap_or(SystemTime::UNIX_EPOCH)
     }
 
-    pub fn changed(_: &Metadata) -> SystemTime {
-        SystemTime::UNIX_EPOCH
+    /// The folders that hold the machine's own state and libraries.
+    pub fn system_folders() -> Vec<PathBuf> {
+        Vec::from_iter(std::env::var_os("SystemRoot").map(PathBuf::from))
     }
 }

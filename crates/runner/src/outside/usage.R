@@ -5,10 +5,26 @@ opened <- character()
 # Whether each path was written afresh, and not only appended to.
 written <- new.env()
 reported <- character()
-scratch <- Sys.getenv("TMPDIR")
+
+# Paths are compared with `/` between their folders, which Windows accepts too.
+with_slashes <- function(paths) {
+  if (.Platform$OS.type != "windows") {
+    return(paths)
+  }
+  gsub("\\", "/", paths, fixed = TRUE, useBytes = TRUE)
+}
+
+# A folder as it is given, and with its links resolved. Windows also has a
+# short name for it, as in C:/PROGRA~1.
+spellings <- function(folders) {
+  unique(c(with_slashes(folders), normalizePath(folders, "/", FALSE)))
+}
+
+scratch <- spellings(c(Sys.getenv("TMPDIR"), tempdir()))
+r_home <- spellings(R.home())
 # As loading left them. One that a fit adds is unknown when versions are looked
 # up, so its packages count as local files.
-libraries <- .libPaths()
+libraries <- spellings(c(.libPaths(), .Library))
 
 note <- function(paths, mode) {
   if (!is.character(paths)) {
@@ -18,7 +34,8 @@ note <- function(paths, mode) {
   is_path <- !is.na(paths) & size > 0 & size < 4096
   for (path in paths[is_path & !startsWith(paths, "/dev/")]) {
     path <- path.expand(sub("^file://", "", path, useBytes = TRUE))
-    if (!startsWith(path, "/")) {
+    path <- with_slashes(path)
+    if (!grepl("^([A-Za-z]:)?/", path, useBytes = TRUE)) {
       path <- paste(getwd(), path, sep = "/")
     }
     is_new <- any(startsWith(as.character(mode), "w"))
@@ -39,7 +56,6 @@ spy_on <- function(name, listener, ...) {
   assign(name, original, baseenv())
   lockBinding(name, baseenv())
 }
-plain_file <- file
 # source(), readRDS(), read.csv() and library() all go through these.
 for (name in c("file", "gzfile", "bzfile", "xzfile", "unz")) {
   spy_on(name, note, description, open)
@@ -71,13 +87,13 @@ versions_of <- function(names) {
   vapply(names, version_of, "", USE.NAMES = FALSE)
 }
 
-below <- function(paths, folder) {
-  startsWith(paths, paste0(folder, "/"))
+below <- function(paths, folders) {
+  Reduce(`|`, lapply(paste0(folders, "/"), startsWith, x = paths))
 }
 
 # Gives the files that loading made.
 end_loading <- function() {
-  libraries <<- .libPaths()
+  libraries <<- spellings(c(.libPaths(), .Library))
   paths <- as.character(names(Filter(isTRUE, as.list(written))))
   paths[!below(paths, scratch)]
 }
@@ -102,7 +118,7 @@ usage <- function() {
       paths <- paths[!inside]
     }
     is_own <- vapply(paths, exists, NA, envir = written, inherits = FALSE)
-    is_ours <- below(paths, R.home()) | below(paths, scratch)
+    is_ours <- below(paths, c(r_home, scratch))
     paths <- paths[!is_own & !is_ours]
   }
   names <- unique(names[!names %in% reported])

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use survlab_io::digest_of;
@@ -13,8 +14,8 @@ use super::launch::Launch;
 use super::system;
 use crate::digest::Digest;
 
-/// What is read from these is the machine's state, and no input of a method.
-const SYSTEM: [&str; 6] = ["/dev", "/proc", "/sys", "/etc", "/usr/share", "/usr/lib"];
+/// What is read from these folders is the machine's state, and no input of a method.
+static SYSTEM: LazyLock<Vec<PathBuf>> = LazyLock::new(system::system_folders);
 
 /// When a file last changed in any way, and its length.
 type Stamp = (SystemTime, u64);
@@ -214,17 +215,16 @@ fn hex(digest: u128) -> String {
 }
 
 /// `path` from `folder`, so that they can be moved together, unless they share only the root or it
-/// is the user's own profile.
+/// is the user's own profile. Folders are separated by `/` on every platform.
 fn name(folder: &Path, path: &Path) -> String {
-    if std::env::home_dir().is_some_and(|home| path == home.join(".Rprofile")) {
-        return path.display().to_string();
-    }
+    let is_profile = std::env::home_dir().is_some_and(|home| path == home.join(".Rprofile"));
     let shared = folder.ancestors().enumerate().find_map(|(up, ancestor)| {
         let below = path.strip_prefix(ancestor).ok()?;
         let ups = std::iter::repeat_n(Component::ParentDir, up);
         (up == 0 || ancestor.parent().is_some()).then(|| ups.chain(below.components()).collect())
     });
-    shared.unwrap_or(path.to_owned()).display().to_string()
+    let named = shared.filter(|_| !is_profile).unwrap_or(path.to_owned());
+    named.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 #[cfg(test)]

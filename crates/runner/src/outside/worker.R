@@ -12,16 +12,40 @@ process <- Sys.getpid()
 # The number of the request in hand.
 number <- 0L
 
+# The port on which survlab listens, and the secret that proves us its worker.
+invitation <- strsplit(Sys.getenv("SURVLAB_LINK"), " ", fixed = TRUE)[[1]]
+Sys.unsetenv("SURVLAB_LINK")
+
+# A worker may wait long for its next request, and 31 days is the longest wait
+# that R promises. R 4.0 cannot yet ask that small writes go out at once.
+connect <- function() {
+  settings <- list(
+    "127.0.0.1", as.integer(invitation[1]),
+    blocking = TRUE, open = "r+b", timeout = 31L * 24L * 60L * 60L
+  )
+  if ("options" %in% names(formals(socketConnection))) {
+    settings$options <- "no-delay"
+  }
+  connection <- do.call(socketConnection, settings)
+  writeBin(charToRaw(invitation[2]), connection)
+  connection
+}
+link <- connect()
+
+# The user's code may close all connections, and open another of that number.
+is_linked <- function() {
+  any(getAllConnections() == as.integer(link)) &&
+    identical(attr(getConnection(link), "conn_id"), attr(link, "conn_id"))
+}
+
 # A reply is its fields end to end, in one flat list.
 field <- function(name, texts = character(), numbers = numeric()) {
   list(name, texts, numbers)
 }
 
 # Gives a request's kind, its texts and numbers, and the arguments of a call.
-# Connections are opened for each message, since user code may close them all.
 receive <- function() {
-  input <- spy$plain_file("/dev/fd/3", "rb", raw = TRUE)
-  on.exit(close.connection(input))
+  input <- link
   header <- readBin(input, "integer", 3L, endian = "little")
   if (length(header) < 3) {
     quit("no")
@@ -61,11 +85,11 @@ send <- function(fields) {
   header <- c(number, length(fields) %/% 3L, length(text), counts)
   numbers <- as.double(unlist(fields[c(FALSE, FALSE, TRUE)], FALSE, FALSE))
   flush.connection(stdout())
-  output <- spy$plain_file("/dev/fd/4", "wb", raw = TRUE)
-  on.exit(close.connection(output))
-  writeBin(header, output, endian = "little")
-  writeBin(text, output)
-  writeBin(numbers, output, endian = "little")
+  if (!is_linked()) {
+    link <<- connect()
+  }
+  header <- writeBin(header, raw(), endian = "little")
+  writeBin(c(header, text, writeBin(numbers, raw(), endian = "little")), link)
 }
 
 read_data_frame <- function(input, names, count) {

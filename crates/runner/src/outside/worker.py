@@ -9,9 +9,11 @@ import contextlib
 import functools
 import importlib
 import inspect
+import io
 import math
 import os
 import random
+import socket
 import struct
 import sys
 import traceback
@@ -270,7 +272,22 @@ def describe(error: BaseException) -> str:
     )
 
 
+def connect() -> socket.socket:
+    """Connects to survlab, and proves by the secret that this is its worker."""
+    port, secret = os.environ.pop("SURVLAB_LINK").split()
+    link = socket.socket()
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    link.connect(("127.0.0.1", int(port)))
+    link.sendall(secret.encode())
+    return link
+
+
 def main() -> None:
+    link = connect()
+    # On Windows, printing to a file would otherwise fail for a Greek letter.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     method, answerer = Method(), Answerer()
 
     def load() -> list[Field]:
@@ -280,14 +297,10 @@ def main() -> None:
             Field("session", [method.session.name] if method.session else []),
         ]
 
-    with open(3, "rb") as source, open(4, "wb") as sink:
-        os.set_inheritable(3, False)
-        os.set_inheritable(4, False)
-        sink.write(encode(0, answerer.answer(load)))
-        sink.flush()
+    with link, link.makefile("rb") as source:
+        link.sendall(encode(0, answerer.answer(load)))
         for number, request in requests(source):
-            sink.write(encode(number, answerer.answer(method.serve, request)))
-            sink.flush()
+            link.sendall(encode(number, answerer.answer(method.serve, request)))
 
 
 if __name__ == "__main__":
