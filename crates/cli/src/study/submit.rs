@@ -18,7 +18,7 @@ const AFTER: &str = "--dependency=afterany:";
 pub struct Submit {
     #[command(flatten)]
     study: StudyArguments,
-    /// The tasks to cut the study into; SLURM's arrays usually stop at 1000
+    /// The number of array tasks to divide the study into; SLURM usually allows up to 1000
     #[arg(long, value_name = "N", default_value_t = 10)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     shards: u32,

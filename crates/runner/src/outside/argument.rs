@@ -5,8 +5,8 @@ use survlab_core::options::Value;
 
 use super::message::Field;
 
-/// What a function is given. One with no name is passed first, by position, and a later one
-/// replaces an earlier one of its name.
+/// An argument of a user's function. An argument with no name is passed first, by position, and a
+/// later argument replaces an earlier one of the same name.
 #[derive(Clone)]
 pub(crate) struct Argument {
     pub(super) field: Field,

@@ -34,7 +34,8 @@ pub(super) fn list(call: impl FnOnce() -> FunctionCall) -> bool {
 
 impl Study {
     /// The calls that a method makes of its function in a replication: one for each look, and none
-    /// for a built-in method. All three are counted from 0. The method's function is not run.
+    /// for a built-in method. `scenario`, `method` and `rep` are counted from 0. The method's function
+    /// is not run.
     ///
     /// # Errors
     /// [`Error::Input`] for a mistake in the scenario, or if a generator cannot run.

@@ -33,7 +33,7 @@ const MOST_NAMED: usize = 10;
 /// File times come from a clock that may be this far behind.
 const CLOCK_LAG: Duration = Duration::from_millis(20);
 
-/// There is one for each launch in the whole process, so its workers serve every scenario.
+/// A user's function. The process has one for each [`Launch`], so its workers serve every scenario.
 pub(crate) struct Function {
     launch: Launch,
     watch: Mutex<Watch>,
@@ -58,7 +58,7 @@ pub(super) struct Call {
     pub seed: u32,
     /// The time limit.
     pub seconds: f64,
-    /// Whether the result holds those of several methods.
+    /// Whether the function returns the results of several methods.
     pub returns_several: bool,
 }
 
@@ -67,17 +67,17 @@ pub(super) fn seed_of(key: StreamKey) -> u32 {
     key.stream().random::<u32>() >> 1
 }
 
-/// What a call came to.
+/// The outcome of one call of a user's function.
 #[derive(Clone)]
 pub(crate) struct Reply {
-    /// Each named part or column of what it returned, with NaN for a missing number; or why it
-    /// did not return.
+    /// Each named part or column of the function's result, with NaN for a missing number; or the
+    /// reason why the function did not return.
     pub result: Result<Vec<Field>, String>,
     pub warnings: Vec<String>,
     pub printed: Option<String>,
 }
 
-/// Why a try gave no reply.
+/// Why one attempt at a call gave no reply.
 enum Setback {
     Killed(String),
     Touched,
@@ -188,7 +188,8 @@ impl Function {
         Ok(self.loading.get().expect("a worker has answered"))
     }
 
-    /// The digests and versions that the sources named in `earlier` have now. It loads the file.
+    /// The digests and versions that the sources named in `earlier` have now. This loads the
+    /// function's file.
     pub fn look_up(&'static self, earlier: &Sources) -> Result<Sources, Halt> {
         Ok(Sources {
             software: self.versions("versions", &earlier.software)?,
@@ -208,7 +209,7 @@ impl Function {
         Ok(earlier.keys().cloned().zip(versions).collect())
     }
 
-    /// As [`Self::look_up`] for the files alone, which needs no interpreter.
+    /// The digests that the files named in `earlier` have now. This needs no interpreter.
     pub fn look_up_files(&self, earlier: &Sources) -> Sources {
         let watch = locked(&self.watch);
         let files = earlier.files.keys();
@@ -218,12 +219,12 @@ impl Function {
         }
     }
 
-    /// All that its loading and its calls have used so far.
+    /// The files, software and variables that loading and calling the function have used so far.
     pub fn sources(&self) -> Sources {
         locked(&self.watch).sources.clone()
     }
 
-    /// What its loading alone used.
+    /// The files, software and variables that loading the function used.
     pub fn sources_of_loading(&self) -> Sources {
         let loading = self.loading.get();
         loading
@@ -231,18 +232,18 @@ impl Function {
             .unwrap_or_default()
     }
 
-    /// Ends its idle workers, so that the next call starts a new interpreter.
+    /// Ends the function's idle workers, so that the next call starts a new interpreter.
     pub fn end_workers(&'static self) {
         while idle::take(&self.launch).is_some() {}
     }
 
-    /// Holds later calls to `sources`, which its stored fits came from.
+    /// Requires later calls to use the same `sources` as the function's stored fits did.
     pub fn keep_to(&self, sources: &Sources) -> Result<(), Halt> {
         let added = locked(&self.watch).add(sources);
         added.map_err(|change| self.unable(&during_the_run(&change)))
     }
 
-    /// What tells it from other functions, wherever its files lie.
+    /// A digest that distinguishes the function from others, wherever its files lie.
     pub fn identity(&self) -> Digest {
         let Launch {
             command,

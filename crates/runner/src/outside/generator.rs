@@ -12,21 +12,21 @@ use crate::config::{ConfigError, GENERATOR, PARAMETERS, Settings};
 const FIELDS: &[Key] = keys![
     /// The function's language.
     Key::new("language", Kind::Choice(&[R.name, PYTHON.name])),
-    /// The file that defines it.
+    /// The file that defines the generator.
     Key::new("file", Kind::File),
-    /// Its name; by default `generate`.
+    /// The name of the generator's function; by default `generate`.
     Key::new("function", Kind::Text),
     /// The interpreter; by default `Rscript` or `python3`.
     Key::new("command", Kind::Text),
-    /// Files that it reads through compiled code or another program.
+    /// Files that the generator reads through compiled code or another program.
     Key::new("depends", Kind::List(&Kind::File)),
     /// The seconds after which a call is ended; by default 600.
     Key::new("timeout", Kind::POSITIVE),
 ];
 
 pub(crate) const GENERATOR_KEY: Key = key! {
-    /// A function that returns the sample, as in { language = "r", file = "gen.R" }. It is given
-    /// those of `n`, `horizon` and the parameters that it has arguments for.
+    /// A function that returns the sample, as in { language = "r", file = "gen.R" }. The function
+    /// is given `n`, `horizon` and each of the design's parameters, if it has an argument of that name.
     Key::new(GENERATOR, Kind::Record(FIELDS)).optional().sharing_streams()
 };
 

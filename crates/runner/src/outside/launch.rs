@@ -9,13 +9,13 @@ use super::system;
 /// An interpreter, and our scripts for it.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Language {
-    /// Its name in a config.
+    /// The language's name in a study file.
     pub name: &'static str,
     /// Each script's name and text. The first is the one that is run.
     pub(super) scripts: &'static [(&'static str, &'static str)],
     /// What comes between the user's command and the script's path.
     pub(super) arguments: &'static [&'static str],
-    /// The files that it reads from the folder in which it starts.
+    /// The files that the interpreter reads from the folder in which it starts.
     pub(super) startup_files: &'static [&'static str],
 }
 

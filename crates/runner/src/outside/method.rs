@@ -28,17 +28,21 @@ const OPTIONS: &[Key] = keys![
     Key::new("function", Kind::Text).default("\"fit\""),
     /// Further arguments of the function, by name.
     Key::new("arguments", Kind::Table(&Kind::Scalar)).optional(),
-    /// The labels of the methods whose results it returns by name, if it gives several in one call.
+    /// If the function fits several methods in one call, their labels. It returns each result under its label.
     Key::new(RETURNS, Kind::List(&Kind::Text)).optional(),
-    /// Files that it reads through compiled code or another program, where survlab cannot see it.
+    /// Files that the function reads through compiled code or another program, where survlab cannot see
+    /// the reading. Editing one makes the stored fits stale.
     Key::new("depends", Kind::List(&Kind::File)).optional(),
     /// The seconds after which a fit is ended, and counts as failed.
     Key::new("timeout", Kind::POSITIVE).default("600"),
-    /// Whether a fit that warns counts and keeps the text, or is left out of the measures.
+    /// What happens to a fit that gives a warning. With "note" it counts, and the warning is stored. With
+    /// "flag" it is left out of the performance measures, which biases them if warnings are related to the result.
     Key::new("warnings", Kind::Choice(&["note", "flag"])).default("\"note\""),
-    /// What its own p-values are, in a one-sided study, unless it has an argument `alternative`.
+    /// Whether the function's p-values are one-sided or two-sided. A one-sided study needs this, unless the
+    /// function has an argument `alternative`.
     Key::new("p_values", Kind::Choice(PValues::NAMES)).optional(),
-    /// How a treatment that does good moves those of its estimates whose names survlab does not know.
+    /// The direction in which a beneficial treatment moves the function's estimates. It applies to
+    /// estimands whose names survlab does not know.
     Key::new("benefit", Kind::Choice(Direction::NAMES)).optional(),
 ];
 
@@ -159,7 +163,7 @@ fn build<F: Family>(setup: &Setup<'_, F>, language: &'static Language) -> Built<
     }))
 }
 
-/// What tells one call from all others in this process.
+/// A digest that distinguishes one call from all others in this process.
 fn digest_of_call(function: &Function, call: Call, arguments: Vec<Argument>) -> Digest {
     let fields = Vec::from_iter(arguments.into_iter().map(|argument| argument.field));
     let address = std::ptr::from_ref(function).addr() as u64;

@@ -30,11 +30,11 @@ pub(super) enum Step {
 
 /// How the check of one call came out.
 pub(super) enum Comparison {
-    /// Both gave the same numbers, apart from any that the function does not repeat.
+    /// The worker and the session gave the same numbers, apart from any that the function does not repeat.
     Same(Reply),
-    /// The call failed in both, or was cut short, so a later one should be checked too.
+    /// The call failed in the worker and the session, or was cut short, so a later call should be checked too.
     Unknown(Reply),
-    /// What each gave.
+    /// The worker and the session gave different numbers, which the text describes.
     Different(String),
 }
 

@@ -8,11 +8,11 @@ pub(super) type Versions = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sources {
-    /// The digest of each local file that it read, by its path from the function's folder.
+    /// The digest of each local file that the function read, by its path from the function's folder.
     pub files: Versions,
-    /// The version of the interpreter, and of each package that it loaded.
+    /// The version of the interpreter, and of each package that the function loaded.
     pub software: Versions,
-    /// The digest of each variable of an R session that it read, by the phrase that names it.
+    /// The digest of each variable of an R session that the function read, by the phrase that names it.
     #[serde(default, skip_serializing_if = "Versions::is_empty")]
     pub variables: Versions,
 }
@@ -27,7 +27,7 @@ impl Sources {
         self.variables.extend(other.variables.clone());
     }
 
-    /// A phrase for each source that both have, and that differs in `now`.
+    /// A phrase for each source that `self` and `now` both have, and that differs in `now`.
     pub fn changes(&self, now: &Self) -> Vec<String> {
         let contents = differing(&self.files, &now.files)
             .chain(differing(&self.variables, &now.variables))

@@ -25,11 +25,11 @@ type Sort = (Option<PathBuf>, Option<OsString>);
 
 struct Seen {
     digest: u128,
-    /// When it last had that digest; `None` until it is first looked at.
+    /// The file's stamp when it was last found to have `digest`; `None` until it is first looked at.
     stamp: Option<Stamp>,
-    /// The revision at which it was last found touched, which spoils the calls under way.
+    /// The revision at which the file was last found touched, which spoils the calls under way.
     touched: u64,
-    /// Whether the study names it, so that its digest is in the cells' keys.
+    /// Whether the study names the file, so that its digest is in the cells' keys.
     is_declared: bool,
 }
 
@@ -96,13 +96,13 @@ impl Watch {
         path.starts_with(&self.folder) || !is_system
     }
 
-    /// Forgets all that it has used, but not which files are its own.
+    /// Forgets all that the function has used, but not which files are the function's own output.
     pub fn forget(&mut self) {
         self.files.retain(|_, it| it.is_declared);
         self.sources = Sources::default();
     }
 
-    /// Adds what a call used, and says whether the call stands: none of its files was touched meanwhile.
+    /// Adds what a call used, and says whether the call is valid: none of its files was touched meanwhile.
     ///
     /// # Errors
     /// What has changed since an earlier call.
@@ -137,7 +137,7 @@ impl Watch {
         Ok(())
     }
 
-    /// Whether a call that read a file which is no source so far stands.
+    /// Records a file that is not yet a source, and says whether the call that read it is valid.
     fn look_first(&mut self, path: &Path, start: Start) -> bool {
         let Some(stamp) = stamp(path).filter(|_| !self.scratch.contains(path)) else {
             return true;
@@ -176,7 +176,7 @@ impl Watch {
         true
     }
 
-    /// Whether a call that read a known file stands.
+    /// Checks that a known source is unchanged, and says whether the call that read it is valid.
     fn look_again(&mut self, path: &Path, start: Start) -> Result<bool, String> {
         let (stamp, seen) = (stamp(path), self.files.get_mut(path).expect("it is known"));
         if stamp.is_none() || stamp != seen.stamp {
