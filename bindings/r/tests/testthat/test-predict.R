@@ -62,5 +62,5 @@ test_that("a prediction that cannot be made is refused", {
   expect_error(predict(fit, transform(new, arm = "other")), "did not occur")
   expect_error(predict(fit, transform(new, grade = 4), "survival", 1), "stratum did not occur")
   curves <- fit_method("kaplan-meier", patients, Surv(rfstime, status) ~ arm)
-  expect_error(predict(curves), "no regression")
+  expect_error(predict(curves), "not a regression")
 })
