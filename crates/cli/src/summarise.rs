@@ -5,33 +5,68 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use survlab_core::options::{Key, OptionType, Options, Value};
+use survlab_core::summary::StudySummary;
+use survlab_report::Report;
 use survlab_runner::ReportOptions;
 use survlab_runner::performance::{ResultRoles, summarise_table};
 
 use crate::error::Error;
 use crate::fit::Reading;
 use crate::flags::{Declared, Flags};
-use crate::output;
+use crate::{events, output};
 
 const RECEIPT: &str = "summarised.json";
 const PARQUET: &str = "summary.parquet";
 /// What this command writes in a folder.
 const WRITTEN: [&str; 5] = [PARQUET, "summary.md", "report.html", "tables", "plots"];
 
+/// The file in which a package's run keeps the plots that have no files of their own, so that
+/// `plot()` can show any of them. It holds a list of [`OtherPlot`].
+pub const OTHER_PLOTS: &str = "plots/others.json";
+
+/// A plot that the report does not have, as SVG for the screen and for a paper.
+#[derive(Serialize, Deserialize)]
+pub struct OtherPlot {
+    pub name: String,
+    pub svg: String,
+    pub paper_svg: String,
+}
+
+/// Whether the R or the Python package started this command. A package takes all that is printed.
+pub fn is_for_a_package() -> bool {
+    events::print("")
+}
+
+/// The report of a study or of a summarised table, with [`OTHER_PLOTS`] if it is for a package.
+pub fn report(summary: &StudySummary) -> Report {
+    let mut report = survlab_report::report(summary);
+    if is_for_a_package() {
+        let others = survlab_report::other_plots(summary).into_iter();
+        let others = Vec::from_iter(others.map(|(name, plot)| OtherPlot {
+            name,
+            svg: plot.svg(),
+            paper_svg: plot.paper_svg(),
+        }));
+        let json = serde_json::to_vec(&others).expect("plain data can be encoded");
+        report.files.push((OTHER_PLOTS.into(), json));
+    }
+    report
+}
+
 #[derive(clap::Args)]
 pub struct Summarise {
     /// A table with a row for each fit, in any order: CSV, TSV, Excel or Parquet
     file: PathBuf,
-    /// The folder to write
+    /// The folder in which to write the report
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// The report's title [default: the file's name]
     #[arg(long)]
     title: Option<String>,
-    /// What to show in place of the name of a method, an estimand, a factor or a level
+    /// The text to show in place of the name of a method, an estimand, a factor or a level
     #[arg(long, value_name = "NAME=TEXT", value_parser = named_text, help_heading = "Layout")]
     label: Vec<(String, String)>,
-    /// The title of a table or a plot, by its file's name without the ending
+    /// The title of a table or a plot, by the name of its file without the extension
     #[arg(long, value_name = "NAME=TEXT", value_parser = named_text, help_heading = "Layout")]
     caption: Vec<(String, String)>,
     #[command(flatten)]
@@ -92,7 +127,7 @@ impl Summarise {
         let name = self.file.file_stem().unwrap_or_default().display();
         summary.title = self.title.unwrap_or(name.to_string());
 
-        let files = survlab_report::files(&summary);
+        let Report { files, warnings } = report(&summary);
         let mut names = files.iter().map(|(name, _)| name);
         if let Some(name) = names.find(|it| !earlier.contains(it) && self.out.join(it).exists()) {
             let path = self.out.join(name);
@@ -120,13 +155,14 @@ impl Summarise {
             survlab_io::remove_leftover(&self.out, name, &WRITTEN);
         }
         output::print(&survlab_report::terminal(&summary))?;
+        output::warn(&warnings);
         let report = self.out.join("report.html");
         output::message(&format!("the report is {}", report.display()));
         Ok(())
     }
 }
 
-/// The files of an earlier summary of `source` in `folder`. Anyone else's are not replaced.
+/// The files of an earlier summary of `source` in `folder`. A folder with other results is refused.
 fn claim(folder: &Path, source: &str) -> Result<Vec<String>, Error> {
     let receipt = fs::read(folder.join(RECEIPT)).ok();
     let receipt = receipt.and_then(|bytes| serde_json::from_slice::<Provenance>(&bytes).ok());

@@ -9,6 +9,6 @@ mod study;
 mod table;
 
 pub use page::{Page, wrapped};
-pub use plot::{Interval, Panel, Plot};
-pub use study::{files, terminal};
+pub use plot::{Interval, Panel, Pdf, Plot, glyph_warnings};
+pub use study::{Report, other_plots, report, terminal};
 pub use table::{Cell, Format, Table};

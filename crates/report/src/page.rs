@@ -11,6 +11,7 @@ enum Block {
     Heading(String),
     Paragraph(String),
     Table(Table),
+    Folded { title: String, tables: Vec<Table> },
     Plot { file: String, plot: Box<Plot> },
 }
 
@@ -45,18 +46,26 @@ impl Page {
         self.blocks.push(Block::Table(table));
     }
 
+    /// Adds tables that HTML hides until a reader opens them by their common `title`.
+    pub(crate) fn folded(&mut self, title: &str, tables: Vec<Table>) {
+        if !tables.is_empty() {
+            let title = title.to_owned();
+            self.blocks.push(Block::Folded { title, tables });
+        }
+    }
+
     /// Adds a plot. HTML holds the plot itself; Markdown links to `file`, which the caller writes.
     pub fn plot(&mut self, file: impl Into<String>, plot: Plot) {
         let (file, plot) = (file.into(), Box::new(plot));
         self.blocks.push(Block::Plot { file, plot });
     }
 
-    /// The page for a terminal, without its plots.
+    /// The page for a terminal, without its plots and folded tables.
     pub fn text(&self) -> String {
         let blocks = self.blocks.iter().filter_map(|block| match block {
             Block::Heading(text) | Block::Paragraph(text) => Some(wrapped(text)),
             Block::Table(table) => Some(table.text().trim_end().to_owned()),
-            Block::Plot { .. } => None,
+            Block::Folded { .. } | Block::Plot { .. } => None,
         });
         blocks.fold(wrapped(&self.title), |text, block| text + "\n\n" + &block) + "\n"
     }
@@ -70,6 +79,9 @@ impl Page {
                 Block::Heading(text) => format!("## {}\n", markdown(text)),
                 Block::Paragraph(text) => markdown(text) + "\n",
                 Block::Table(table) => table.markdown(),
+                Block::Folded { tables, .. } => {
+                    survlab_core::joined(tables.iter().map(Table::markdown), "\n")
+                }
                 Block::Plot { file, plot } => format!("![{}]({file})\n", markdown(plot.title())),
             };
         }
@@ -87,6 +99,11 @@ impl Page {
                 }
                 Block::Paragraph(text) => format!("<p>{}</p>\n", xml(text)),
                 Block::Table(table) => table.html(),
+                Block::Folded { title, tables } => format!(
+                    "<details>\n<summary>{}</summary>\n{}</details>\n",
+                    xml(title),
+                    String::from_iter(tables.iter().map(Table::html))
+                ),
                 Block::Plot { plot, .. } => format!("<figure>\n{}</figure>\n", plot.svg()),
             };
         }

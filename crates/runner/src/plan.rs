@@ -12,7 +12,7 @@ use crate::performance::Role;
 use crate::target::{MOST_REPLICATIONS, Target};
 
 /// Raise this when the same fits give other tables, so that finished studies get new ones.
-pub(crate) const TABLES_VERSION: u32 = 8;
+pub(crate) const TABLES_VERSION: u32 = 9;
 
 /// A study's scenarios and methods, and the keys under which their results are stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +63,7 @@ impl Plan {
         })
     }
 
-    /// Whether its parts fit together, as those of an edited file may not.
+    /// Whether the plan's parts fit together, which they may not in an edited file.
     pub(crate) fn is_consistent(&self) -> bool {
         let StudySummary {
             scenarios,
@@ -84,7 +84,7 @@ impl Plan {
             && (1..=MOST_REPLICATIONS).contains(&self.target.replications)
     }
 
-    /// What `estimand` is in a scenario, for a method that has `given` these.
+    /// The role of `estimand` in a scenario, for a method whose estimands are `given`.
     pub(crate) fn role(
         &self,
         (scenario, method): (usize, usize),

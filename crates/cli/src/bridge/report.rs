@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 use survlab_core::{Column, Frame};
 use survlab_io::packed::Packed;
-use survlab_report::{Cell, Page, Table};
+use survlab_report::{Cell, Page, Pdf, Table};
 
 use super::language::Language;
 use super::{Exchange, read};
 use crate::error::Error;
-use crate::events;
+use crate::summarise::{OTHER_PLOTS, OtherPlot};
+use crate::{events, output};
 
 /// The start of the last line that a study prints.
 const POINTER: &str = "summary.md has ";
@@ -45,8 +47,8 @@ impl Exchange {
         }))
     }
 
-    /// As [`Self::report`] for the tables of a study, with its summary. The folder is named if it
-    /// `lasts` beyond the call.
+    /// The reply for a study: what [`Self::report`] gives, with the summary and the other plots.
+    /// The folder is named if it `lasts` beyond the call.
     pub fn study_report<'a>(
         &mut self,
         folder: &Path,
@@ -56,6 +58,7 @@ impl Exchange {
         let summary = Packed::of_parquet(&folder.join("summary.parquet"))?;
         self.give("summary", &summary)?;
         let mut reply = self.report(folder, ["report.html", "summary.md"], files)?;
+        self.add_other_plots(folder, &mut reply)?;
         let printed = reply["text"].as_str().unwrap_or_default();
         let mut text = printed[..printed.rfind(POINTER).unwrap_or(printed.len())].to_owned();
         text += match self.language {
@@ -71,6 +74,25 @@ impl Exchange {
         }
         reply["text"] = json!(text);
         Ok(reply)
+    }
+
+    /// Adds the plots that a study in `folder` has besides those of its report to `reply`.
+    fn add_other_plots(&self, folder: &Path, reply: &mut Value) -> Result<(), Error> {
+        let path = folder.join(OTHER_PLOTS);
+        let damaged = || Error::Input(format!("{} is damaged; delete it", path.display()));
+        let plots: Vec<OtherPlot> = serde_json::from_str(&read(&path)?).map_err(|_| damaged())?;
+        for plot in &plots {
+            reply["plots"][&plot.name] = json!(self.language.page(&plot.svg));
+        }
+        if self.language == Language::Python {
+            let pdfs: Vec<_> = (plots.par_iter().map(|own| Pdf::of(&own.paper_svg))).collect();
+            for (plot, pdf) in plots.iter().zip(pdfs) {
+                let file = self.folder.join(format!("{}.pdf", plot.name));
+                output::write_file(&file, pdf.ok_or_else(damaged)?.bytes)?;
+                reply["pdfs"][&plot.name] = json!(file);
+            }
+        }
+        Ok(())
     }
 
     /// The reply for a command that only prints. Its tables are given under their titles.
@@ -108,7 +130,8 @@ fn add_paragraphs(page: &mut Page, text: &str) {
 /// A page's results as part of someone's document: with no headings, which would enter its
 /// outline, no links to plots, and no account of the design.
 fn embedded(markdown: &str) -> String {
-    let results = markdown.split("\n## Design\n").next().unwrap_or_default();
+    let sections = markdown.split("\n## ");
+    let results = Vec::from_iter(sections.filter(|own| !own.starts_with("Design\n"))).join("\n## ");
     let lines = results.lines().filter_map(|line| {
         let title = line.trim_start_matches('#').trim();
         match line {

@@ -9,6 +9,7 @@ use survlab_runner::{Folder, Observer, Target};
 use super::progress::Progress;
 use crate::error::Error;
 use crate::output;
+use crate::summarise::{OTHER_PLOTS, is_for_a_package, report};
 
 /// What a run prints, kept so that a finished study need not be summarised again.
 const PRINTED: &str = "summary.txt";
@@ -32,17 +33,23 @@ impl Tables {
 
 /// Prints the folder's tables if they are complete and current, and says whether they were.
 pub fn print_stored(folder: &Folder) -> Result<bool, Error> {
+    if is_for_a_package() && !folder.path().join(OTHER_PLOTS).exists() {
+        return Ok(false);
+    }
     match std::fs::read_to_string(folder.path().join(PRINTED)) {
         Ok(text) if folder.has_current_tables() => output::print(&text).map(|()| true),
         _ => Ok(false),
     }
 }
 
+/// Writes the folder's tables and report, and prints the tables.
 pub fn write_and_print(folder: &Folder, progress: &Progress) -> Result<(), Error> {
-    let mut printed = String::new();
+    let (mut printed, mut warnings) = (String::new(), Vec::new());
     let reports = |summary: &StudySummary| {
         printed = survlab_report::terminal(summary);
-        let mut files = survlab_report::files(summary);
+        let report = report(summary);
+        let mut files = report.files;
+        warnings = report.warnings;
         files.push((PRINTED.to_owned(), printed.clone().into()));
         files
     };
@@ -51,6 +58,7 @@ pub fn write_and_print(folder: &Folder, progress: &Progress) -> Result<(), Error
     let scenarios = summary.scenarios.iter();
     let short = scenarios.filter(|it| it.replications < it.planned).count();
     output::print(&printed)?;
+    output::warn(&warnings);
     if short > 0 {
         progress.notice(&format!(
             "the tables are partial: {short} of {} scenarios lack replications; see `survlab status`",

@@ -14,7 +14,7 @@ fn custom(settings: &str, methods: &str) -> String {
 }
 
 fn run(config: &str) -> (Scratch, Vec<Row>) {
-    let scratch = Scratch::with("study.toml", config);
+    let scratch = Scratch::with("study.toml", format!("{config}\n[report]\nplots = ['all']"));
     scratch.write(
         "fit.R",
         "fit <- function(data, horizon) c(survival = mean(data$time > horizon))",

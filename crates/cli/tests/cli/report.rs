@@ -78,6 +78,11 @@ fn the_report_table_is_obeyed_and_its_mistakes_are_named() {
             "`n`, which is placed twice",
         ),
         ("measures = ['sd', 'SD']", "`sd`, which is listed twice"),
+        ("plots = ['x1-covrage']", "did you mean `coverage`?"),
+        (
+            "plot_scenarios = ['size = 50']",
+            "`size`, which is not a factor",
+        ),
     ] {
         write(report);
         let message = scratch.refusal(&["check", "study.toml"]);
@@ -86,6 +91,59 @@ fn the_report_table_is_obeyed_and_its_mistakes_are_named() {
             "{message}"
         );
     }
+}
+
+/// The names of the SVG files in `out/plots`, sorted.
+fn plots(scratch: &Scratch) -> Vec<String> {
+    let files = std::fs::read_dir(scratch.path("out/plots")).unwrap();
+    let names = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+    let mut names = Vec::from_iter(names.filter_map(|own| Some(own.strip_suffix(".svg")?.into())));
+    names.sort();
+    names
+}
+
+#[test]
+fn a_change_of_plots_refits_nothing_and_leaves_no_stale_file() {
+    let scratch = Scratch::new();
+    let run = |report| {
+        scratch.write("study.toml", study("A study", "q", "[50, 60]", report));
+        scratch.run(&["run", "study.toml", "--out", "out"]).stderr
+    };
+    run("plots = ['all']");
+    assert!(plots(&scratch).len() > 10);
+    scratch.write("out/plots/mine.svg", "mine");
+    assert!(run("").contains("computed 0 fits"));
+    assert_eq!(plots(&scratch), ["mine", "rule-pcd", "rule-regret"]);
+    assert!(!scratch.path("out/plots/x1-bias.pdf").exists());
+    let said = run("plots = ['x1-rmse']\nplot_scenarios = ['n = 60']\nlabels.q = \"\\u0378\"");
+    assert_eq!(plots(&scratch), ["mine", "x1-rmse"]);
+    assert!(!scratch.read("out/plots/x1-rmse.svg").contains("n = 50"));
+    assert!(
+        said.contains("U+0378") && said.contains("plots/x1-rmse.pdf"),
+        "{said}"
+    );
+    run("plots = []");
+    assert_eq!(plots(&scratch), ["mine"]);
+}
+
+#[test]
+fn a_sequential_trial_shows_its_chances_of_stopping_and_no_unused_test_set() {
+    let scratch = Scratch::new();
+    let config = repository("configs/literature/simtrial.toml");
+    let arguments = [
+        "run",
+        config.to_str().unwrap(),
+        "--reps",
+        "20",
+        "--out",
+        "out",
+    ];
+    let printed = scratch.run(&arguments).stdout;
+    let row = printed.lines().find(|line| line.starts_with("efficacy@2"));
+    assert!(row.unwrap().trim_end().ends_with('%'), "{printed}");
+    assert_eq!(plots(&scratch), ["bounds", "stopping"]);
+    assert!(!scratch.read("out/summary.md").contains("test\\_size"));
+    assert!(!scratch.read("out/report.html").contains("test_size"));
 }
 
 #[test]

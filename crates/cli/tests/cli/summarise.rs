@@ -110,6 +110,8 @@ fn lost_fits_count_against_power_and_methods_are_compared_where_both_have_an_ans
             assert!(text.contains(part), "{part} in {text}");
         }
     }
+    let flags = format!("{FLAGS} --plots paired,common");
+    scratch.run(&arguments("results.csv", &flags, "out"));
     for file in [
         "tables/paired-differences-b.csv",
         "tables/on-common-replications-b.tex",
@@ -222,6 +224,11 @@ fn only_an_earlier_summary_of_the_same_file_is_replaced() {
     );
 
     scratch.write("out/plots/mine.svg", "mine");
+    scratch.run(&arguments(
+        "results.csv",
+        &format!("{FLAGS} --plots sd"),
+        "out",
+    ));
     assert!(scratch.path("out/plots/b-sd.svg").exists());
     scratch.run(&arguments(
         "results.csv",

@@ -37,9 +37,9 @@ crate::choice! {
 pub struct LookFigure {
     /// What was measured.
     pub measure: LookMeasure,
-    /// Its mean or, for a bound and for cumulative alpha, its median.
+    /// The mean over the samples or, for a bound and for cumulative alpha, its median.
     pub value: f64,
-    /// Its Monte Carlo standard error; `None` if it is the same in every sample.
+    /// The Monte Carlo standard error; `None` if the value is the same in every sample.
     pub mcse: Option<f64>,
 }
 
@@ -50,11 +50,17 @@ pub struct LookSummary {
     pub method: usize,
     /// The look's number, from 1.
     pub look: usize,
-    /// The figures that it has, in the order of [`LookMeasure`].
+    /// The look's figures, in the order of [`LookMeasure`].
     pub figures: Vec<LookFigure>,
 }
 
 impl LookSummary {
+    /// The names of the estimands whose means are the chances of stopping at this look, for
+    /// efficacy and for futility.
+    pub fn stopping_estimands(&self) -> [String; 2] {
+        ["efficacy", "futility"].map(|reason| format!("{reason}@{}", self.look))
+    }
+
     /// The figure for `measure`, if the look has one.
     pub fn figure(&self, measure: LookMeasure) -> Option<&LookFigure> {
         self.figures.iter().find(|figure| figure.measure == measure)

@@ -42,10 +42,10 @@ pub struct CurvePoint {
     pub value: f64,
     /// The replications at that value.
     pub replications: u32,
-    /// How many of those failed or were flagged.
+    /// The number of replications that failed or were flagged.
     #[serde(default)]
     pub failed: u32,
-    /// The measure there, unless no fit gave it.
+    /// The measure at that value, unless no fit gave it.
     pub figure: Option<Figure>,
 }
 
@@ -61,7 +61,7 @@ pub struct Solution {
     pub method: usize,
     /// The estimand that was measured, unless the method gives none with the measure.
     pub estimand: Option<String>,
-    /// What the measure should be.
+    /// The value that the measure should reach.
     pub target: f64,
     /// How the search ended.
     pub status: SearchStatus,
@@ -100,10 +100,11 @@ impl Solution {
 pub struct Solved {
     /// The name of what was solved for.
     pub parameter: String,
-    /// Its position among the study's factors.
+    /// The parameter's position among the study's factors.
     pub factor: usize,
     /// The measure that has a target.
     pub measure: Measure,
-    /// By scenario, then target, then method. A method that does not give the measure has none.
+    /// The searches, by scenario, then target, then method. A method that does not give the measure
+    /// has no search.
     pub solutions: Vec<Solution>,
 }

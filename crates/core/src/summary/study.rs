@@ -48,11 +48,11 @@ impl fmt::Display for Level {
 /// A named number about a scenario, such as its calibrated censoring rate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
-    /// Its heading in tables.
+    /// The heading of the fact in tables.
     pub name: String,
-    /// Its value.
+    /// The value of the fact.
     pub value: f64,
-    /// Its Monte Carlo standard error, if it is a mean over the samples drawn.
+    /// The Monte Carlo standard error, if the value is a mean over the samples drawn.
     pub mcse: Option<f64>,
 }
 
@@ -65,29 +65,36 @@ impl Fact {
             mcse: None,
         }
     }
+
+    /// Whether the fact is the numerical error of a computed true value. Stored fits and
+    /// `scenarios.parquet` keep only a fact's heading, so the heading decides.
+    pub fn is_numerical_error(&self) -> bool {
+        let name = self.name.strip_prefix("large ").unwrap_or(&self.name);
+        name.starts_with("error of ")
+    }
 }
 
 /// A method as a study ran it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MethodInfo {
-    /// Its label in the config.
+    /// The method's label in the study file.
     pub label: String,
-    /// Its name in the catalogue.
+    /// The method's name in the catalogue.
     pub method: String,
-    /// One sentence on what it is.
+    /// One sentence that describes the method.
     pub about: String,
     /// The options that the config sets, as written.
     pub options: Vec<(String, String)>,
-    /// The label of the method that it is compared with.
+    /// The label of the reference method, with which this method is compared.
     pub reference: Option<String>,
-    /// Whether it was given a true value.
+    /// Whether the method was given a true value.
     pub oracle: bool,
-    /// Factors that its figures do not depend on, so that tables show it once for all levels.
+    /// The factors that the method's results do not depend on. Tables show it once for all their levels.
     pub ignores: Vec<String>,
-    /// The estimands that it gives in any scenario; empty if only its fits can tell.
+    /// The estimands that the method gives in any scenario; empty if only its fits can tell.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub estimands: Vec<String>,
-    /// Those for which it has no truth in some scenario, each with the reason.
+    /// The estimands for which the method has no true value in some scenario, each with the reason.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub without_truth: Vec<(String, String)>,
 }
@@ -114,7 +121,7 @@ pub struct Performance {
     pub estimand: String,
     /// The true value, if it is the same in every replication.
     pub truth: Option<f64>,
-    /// The replications that count.
+    /// The number of replications with a usable estimate.
     pub n_ok: u64,
     /// The replications that the method flagged.
     pub n_flagged: u64,
@@ -122,7 +129,7 @@ pub struct Performance {
     pub n_failed: u64,
     /// The commonest reasons for flags and failures, with their counts.
     pub reasons: Vec<(String, u64)>,
-    /// The commonest warnings of the fits that count, with their counts.
+    /// The commonest warnings of the usable fits, with their counts.
     pub warnings: Vec<(String, u64)>,
     /// Whether the estimate is only a test's statistic.
     pub is_test: bool,
@@ -131,11 +138,11 @@ pub struct Performance {
     pub is_decided_by_bounds: bool,
     /// The measures that apply, in the order of [`Measure`].
     pub figures: Vec<Figure>,
-    /// Those of [`View::Common`].
+    /// The measures on the replications that all methods have ([`View::Common`]).
     pub common: Vec<Figure>,
-    /// Those of [`View::Paired`].
+    /// The measures minus the reference method's ([`View::Paired`]).
     pub paired: Vec<Figure>,
-    /// The shape of the estimates and intervals; for scores, of the first one.
+    /// The distribution of the estimates and intervals, or of the first score if there are scores.
     pub digest: Digest,
 }
 
@@ -159,11 +166,11 @@ impl Performance {
 /// The results of one scenario.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ScenarioSummary {
-    /// The `scenario` of the results files: its name in the config, or a hash of its design.
+    /// The `scenario` of the results files: the name in the study file, or a hash of its design.
     pub id: String,
-    /// Its name in the config, if it has one.
+    /// The scenario's name in the study file, if it has one.
     pub name: Option<String>,
-    /// Its level of each of [`StudySummary::factors`].
+    /// The scenario's level of each of [`StudySummary::factors`].
     pub levels: Vec<Level>,
     /// Calibrated constants, and what the samples achieved.
     pub facts: Vec<Fact>,
@@ -171,20 +178,20 @@ pub struct ScenarioSummary {
     pub replications: u64,
     /// The replications asked for: more than were summarised if the run is unfinished.
     pub planned: u64,
-    /// By method, then estimand.
+    /// The results, ordered by method and then by estimand.
     pub performance: Vec<Performance>,
     /// The looks of the methods that have bounds, by method and then in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub looks: Vec<LookSummary>,
 }
 
-/// How tables are arranged: a config's `[report]` table. What is left empty is chosen to suit
+/// The choice of tables and plots: a study's `[report]` table. What is left empty is chosen to suit
 /// the study.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     /// What runs down a table, outermost first: factors' names and [`Layout::WORDS`].
     pub rows: Vec<String>,
-    /// What runs across it. Whatever varies and is in neither list gets a table for each level.
+    /// What runs across a table. Whatever varies and is in neither list gets a table for each level.
     pub columns: Vec<String>,
     /// The measures to show, in order.
     pub measures: Vec<Measure>,
@@ -200,6 +207,12 @@ pub struct Layout {
     /// The titles of tables and plots, by their files' names without the ending.
     #[serde(default)]
     pub captions: BTreeMap<String, String>,
+    /// The plots to write, in order: measures, [`Layout::PLOT_WORDS`] and the names of plots' files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plots: Vec<String>,
+    /// The scenarios that plots show, each as a scenario's name or as `FACTOR = LEVEL`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plot_scenarios: Vec<String>,
 }
 
 impl Layout {
@@ -209,10 +222,42 @@ impl Layout {
     /// The largest value of `digits`.
     pub const MOST_DIGITS: usize = 12;
 
+    /// What `plots` may name besides measures: sets of plots, and then kinds of plot.
+    pub const PLOT_WORDS: [&str; 13] = [
+        "default",
+        "all",
+        "none",
+        "solved",
+        "bounds",
+        "stopping",
+        "by-estimand",
+        "over-time",
+        "distribution",
+        "zip",
+        "nested-loop",
+        "paired",
+        "common",
+    ];
+
+    /// The ASCII letters and digits of `text` in lower case, with a hyphen between words, as in
+    /// the name of a table's or a plot's file.
+    pub fn file_name(text: &str) -> String {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+        crate::joined(words.filter(|word| !word.is_empty()), "-").to_lowercase()
+    }
+
+    /// Each of `plot_scenarios` as a factor and its level. A name is a level of `scenario`.
+    pub fn plotted_levels(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.plot_scenarios.iter().map(|text| {
+            let (factor, level) = text.split_once('=').unwrap_or(("scenario", text));
+            (factor.trim(), level.trim())
+        })
+    }
+
     /// Checks the layout against the names of a study's factors.
     ///
     /// # Errors
-    /// At the list that is at fault.
+    /// If a list has an unknown or a repeated name. The error names that list.
     pub fn check(&self, factors: &[&str]) -> Result<(), OptionError> {
         let known = || factors.iter().copied().chain(Self::WORDS);
         let mut placed = Vec::new();
@@ -230,11 +275,38 @@ impl Layout {
                 placed.push(name);
             }
         }
+        self.check_plots(factors)?;
         let twice =
             (0..self.measures.len()).find(|&at| self.measures[..at].contains(&self.measures[at]));
         let problem =
             |at: usize| format!("has `{}`, which is listed twice", self.measures[at].name());
         twice.map_or(Ok(()), |at| Err(OptionError::new("measures", problem(at))))
+    }
+
+    /// Only the results show which estimands there are, so the estimand with which a plot's name
+    /// starts is not checked here.
+    fn check_plots(&self, factors: &[&str]) -> Result<(), OptionError> {
+        let endings = || Measure::NAMES.iter().copied().chain(Self::PLOT_WORDS);
+        for plot in &self.plots {
+            // A number at the end tells apart two plots that would have the same name.
+            let name = Self::file_name(plot.trim_end_matches(|c: char| c.is_ascii_digit()));
+            let ends_with = |ending| format!("-{name}").ends_with(&format!("-{ending}"));
+            if Measure::parse(plot).is_err() && !endings().map(Self::file_name).any(ends_with) {
+                let hint = suggest(name.rsplit('-').next().unwrap_or(plot), endings());
+                let problem =
+                    format!("has `{plot}`, which names no measure or kind of plot; {hint}");
+                return Err(OptionError::new("plots", problem));
+            }
+        }
+        let known = || factors.iter().copied().chain(["scenario"]);
+        for (factor, _) in self.plotted_levels() {
+            if !known().any(|known| known == factor) {
+                let hint = suggest(factor, known());
+                let problem = format!("has `{factor}`, which is not a factor; {hint}");
+                return Err(OptionError::new("plot_scenarios", problem));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -255,9 +327,9 @@ pub struct StudySummary {
     pub methods: Vec<MethodInfo>,
     /// The scenarios, in the grid's order.
     pub scenarios: Vec<ScenarioSummary>,
-    /// How its tables are arranged.
+    /// The choice of the study's tables and plots.
     pub layout: Layout,
-    /// What its `[solve]` found.
+    /// What the study's `[solve]` found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub solved: Option<Solved>,
 }
@@ -276,11 +348,6 @@ impl StudySummary {
             .unwrap_or_default()
     }
 
-    /// The names of the scenarios' facts, in order of appearance.
-    pub fn fact_names(&self) -> Vec<&str> {
-        let facts = self.scenarios.iter().flat_map(|it| &it.facts);
-        crate::distinct(facts.map(|fact| fact.name.as_str()))
-    }
     /// The positions of the factors that differ between scenarios.
     pub fn varying_factors(&self) -> Vec<usize> {
         let varies = |&factor: &usize| {

@@ -13,7 +13,7 @@ pub(super) struct Axis {
     pub(super) label: String,
     pub(super) range: Option<(f64, f64)>,
     pub(super) percent: bool,
-    /// Whether its values are logarithms, which are labelled by the ratios themselves.
+    /// Whether the values on the axis are logarithms, which are labelled by the ratios themselves.
     pub(super) ratios: bool,
     pub(super) categories: Vec<String>,
 }

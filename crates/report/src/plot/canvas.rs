@@ -25,7 +25,7 @@ const MARKERS: [&str; 7] = [
 
 /// The size of ordinary text.
 pub(super) const FONT: f64 = 12.0;
-/// The distance between its lines.
+/// The distance between lines of ordinary text.
 pub(super) const LINE: f64 = 15.0;
 
 /// How a line of text is set.
@@ -136,8 +136,18 @@ pub(super) fn width_of(text: &str) -> f64 {
     FONT * text.chars().map(ems).sum::<f64>()
 }
 
-/// Breaks `text` into at most `most` lines of `width` pixels. An ellipsis ends what is cut short.
+/// Breaks a label into at most `most` lines of `width` pixels, by preference after a comma, so
+/// that a setting such as `n = 500` stays whole. An ellipsis ends what is cut short.
 pub(super) fn lines(text: &str, width: f64, most: usize) -> Vec<String> {
+    broken(text, width, most, true)
+}
+
+/// Breaks sentences into at most `most` full lines of `width` pixels.
+pub(super) fn lines_of_prose(text: &str, width: f64, most: usize) -> Vec<String> {
+    broken(text, width, most, false)
+}
+
+fn broken(text: &str, width: f64, most: usize, prefers_commas: bool) -> Vec<String> {
     let text = plain(text);
     let (mut rest, mut lines) = (text.trim(), Vec::new());
     while !rest.is_empty() && lines.len() < most {
@@ -157,7 +167,10 @@ pub(super) fn lines(text: &str, width: f64, most: usize) -> Vec<String> {
             lines.push(line + "…");
             break;
         }
-        let after_comma = line.rfind(", ").map(|at| at + 1).filter(|at| 3 * at > end);
+        let after_comma = line
+            .rfind(", ")
+            .map(|at| at + 1)
+            .filter(|at| prefers_commas && 3 * at > end);
         let space = if next == ' ' { None } else { line.rfind(' ') };
         line.truncate(after_comma.or(space).unwrap_or(end));
         rest = rest[line.len()..].trim_start();

@@ -3,8 +3,9 @@
 use super::Plot;
 use super::at_risk;
 use super::axis::Scale;
-use super::canvas::{Canvas, LINE, Text, lines, width_of};
+use super::canvas::{Canvas, LINE, Text, lines, lines_of_prose, width_of};
 use super::panel::{Mark, Panel, Point, Shape, stepped};
+use crate::Format;
 use crate::escape::xml;
 
 const EDGE: f64 = 12.0;
@@ -15,7 +16,7 @@ const TRACK_HEIGHT: f64 = 38.0;
 
 /// What a plot is drawn for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Medium {
+enum Medium {
     Screen,
     /// Narrower, so that its text can be read at a page's width, and with no title or caption.
     Paper,
@@ -60,7 +61,12 @@ impl Plot {
         self.draw(Medium::Screen)
     }
 
-    pub(super) fn draw(&self, medium: Medium) -> String {
+    /// The plot as SVG for a paper, with no title or caption. [`Pdf::of`](super::Pdf::of) converts it.
+    pub fn paper_svg(&self) -> String {
+        self.draw(Medium::Paper)
+    }
+
+    fn draw(&self, medium: Medium) -> String {
         let across = self.across.min(self.panels.len()).max(1);
         let is_wide = across > 1 || !self.tracks.is_empty();
         let (widths, title, caption, fonts) = match medium {
@@ -138,7 +144,7 @@ impl Plot {
             canvas.text((frame.left + room / 2.0, y), Text::Middle, &line);
         }
         y = self.draw_at_risk(&mut canvas, &mut frame, last_row, y) + 6.0;
-        for line in lines(caption, width - 2.0 * EDGE, 12) {
+        for line in lines_of_prose(caption, width - 2.0 * EDGE, 12) {
             y += LINE;
             canvas.text((EDGE, y), Text::Start, &line);
         }
@@ -260,7 +266,15 @@ impl Plot {
 
     /// Gives `frame` the x axis of `panel`, if each panel has its own.
     fn fit_own_x(&self, frame: &mut PanelGeometry, panel: &Panel) {
-        if self.has_own_x {
+        if let (true, &[low, high]) = (self.has_own_x, &panel.binary_values[..]) {
+            let margin = (high - low) / 2.0;
+            frame.x = self.x.scale([low - margin, high + margin].into_iter());
+            let label = |at: f64| match at.to_string() {
+                text if text.len() <= 8 => text,
+                _ => Format::Significant(4).show(at),
+            };
+            frame.x_ticks = vec![(low, label(low)), (high, label(high))];
+        } else if self.has_own_x {
             let points = panel.marks.iter().flat_map(|mark| &mark.points);
             frame.x = self.x.scale(points.map(|point| point.0));
             frame.x_ticks = self.ticks_with_room(frame.x, frame.width);

@@ -8,6 +8,7 @@ mod panel;
 mod pdf;
 
 pub use panel::{Interval, Panel};
+pub use pdf::{Pdf, glyph_warnings};
 
 use axis::Axis;
 
@@ -68,12 +69,6 @@ impl Plot {
     /// The title.
     pub fn title(&self) -> &str {
         &self.title
-    }
-
-    /// Whether some panel has a mark of the series `name`.
-    pub(crate) fn draws(&self, name: &str) -> bool {
-        let mut marks = self.panels.iter().flat_map(|panel| &panel.marks);
-        marks.any(|mark| mark.series == name)
     }
 
     pub(crate) fn retitle(&mut self, title: &str) {
@@ -166,7 +161,10 @@ impl Plot {
 
     /// Makes each category tall enough for this many markers, one above another.
     pub(crate) fn marks_per_row(mut self, marks: usize) -> Self {
-        self.row_height = self.row_height.max(8.0 * (marks + 1) as f64);
+        // In a long plot the markers touch, so that the plot stays near the height of a page.
+        let is_long = self.y.categories.len() * marks > 80;
+        let spacing = if is_long { 5.0 } else { 8.0 };
+        self.row_height = self.row_height.max(spacing * (marks + 1) as f64);
         self
     }
 

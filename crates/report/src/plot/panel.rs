@@ -7,7 +7,7 @@ pub(super) type Point = (f64, f64);
 /// An estimate and its interval, at a position on the other axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
-    /// Where it stands.
+    /// The position on the other axis.
     pub at: f64,
     /// The estimate; NaN for no marker.
     pub estimate: f64,
@@ -49,6 +49,8 @@ pub struct Panel {
     pub(super) title: String,
     pub(super) marks: Vec<Mark>,
     pub(super) at_risk: Vec<AtRisk>,
+    /// The values of a binary covariate, which number the x axis if the panel has its own.
+    pub(super) binary_values: Vec<f64>,
 }
 
 impl Panel {
@@ -64,6 +66,19 @@ impl Panel {
     #[must_use]
     pub fn line(self, series: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         self.mark(series, Shape::Line, points)
+    }
+
+    /// A function of a covariate, from one `(x, y)` point for each of the covariate's values. It
+    /// is a line, unless the covariate is binary: nothing lies between two values, so they get
+    /// markers.
+    #[must_use]
+    pub fn curve(mut self, series: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let points = Vec::from_iter(points);
+        if points.len() > 2 {
+            return self.line(series, points);
+        }
+        self.binary_values = points.iter().map(|point| point.0).collect();
+        self.mark(series, Shape::Markers, points)
     }
 
     /// A step function that holds each y until the next x, as a Kaplan–Meier curve does.
@@ -98,7 +113,7 @@ impl Panel {
         self.mark(series, Shape::Area, outline)
     }
 
-    /// A see-through histogram of the counts of `values` in `bins` equal bins over `range`.
+    /// A translucent histogram of the counts of `values` in `bins` equal bins over `range`.
     /// Values outside the range are left out.
     #[must_use]
     pub fn histogram(self, series: &str, values: &[f64], range: (f64, f64), bins: usize) -> Self {
@@ -115,13 +130,24 @@ impl Panel {
             .mark(series, Shape::Line, outline)
     }
 
-    /// Markers with upright bars: each interval is in y, and stands at an x.
+    /// Markers with vertical bars: each interval is in y, and stands at an x.
     #[must_use]
     pub fn intervals(self, series: &str, intervals: impl IntoIterator<Item = Interval>) -> Self {
         self.bars(series, intervals, |at, value| (at, value))
     }
 
-    /// Markers with level bars: each interval is in x, and stands at a y.
+    /// Markers with vertical bars, and a line through the markers.
+    #[must_use]
+    pub(crate) fn joined_intervals(
+        self,
+        series: &str,
+        intervals: impl Iterator<Item = Interval> + Clone,
+    ) -> Self {
+        let estimates = intervals.clone().map(|own| (own.at, own.estimate));
+        self.line(series, estimates).intervals(series, intervals)
+    }
+
+    /// Markers with horizontal bars: each interval is in x, and stands at a y.
     #[must_use]
     pub fn horizontal_intervals(
         self,
@@ -158,7 +184,7 @@ impl Panel {
         self.band(series, edges)
     }
 
-    /// A level box plot at `y`, from its whiskers' ends, its quartiles and its median, ascending.
+    /// A horizontal box plot at `y`, from its whiskers' ends, its quartiles and its median, ascending.
     #[must_use]
     pub(crate) fn box_plot(self, series: &str, y: f64, quantiles: [f64; 5]) -> Self {
         let [least, lower, median, upper, most] = quantiles.map(|x| (x, y));

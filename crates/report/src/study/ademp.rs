@@ -1,6 +1,8 @@
 //! The design of a study under the five headings of Morris, White and Crowther (2019): aims,
 //! data-generating mechanisms, estimands, methods and performance measures.
 
+use std::collections::BTreeSet;
+
 use survlab_core::summary::{Measure, View};
 
 use super::index::StudyIndex;
@@ -65,7 +67,39 @@ pub(super) fn measures(index: &StudyIndex) -> Table {
     table
 }
 
-fn definition(measure: Measure) -> &'static str {
+/// A note that spells out the abbreviated headings of the measures shown for these `estimands`.
+pub(super) fn abbreviations(index: &StudyIndex, estimands: &BTreeSet<usize>) -> Option<String> {
+    let entries = || {
+        index
+            .shown()
+            .filter(|entry| estimands.contains(&entry.estimand))
+    };
+    let shown = index.measures().iter().filter(|&&measure| {
+        entries().any(|entry| index.shows(entry.performance, View::Own, measure))
+    });
+    let spelt = shown.filter_map(|&own| Some(format!("{}, {}", own.label(), spelt_out(own)?)));
+    let spelt = survlab_core::joined(spelt, "; ");
+    (!spelt.is_empty()).then(|| spelt + ".")
+}
+
+/// The words for which a measure's heading stands, if the heading is an abbreviation.
+pub(super) fn spelt_out(measure: Measure) -> Option<&'static str> {
+    Some(match measure {
+        Measure::Sd => "empirical standard error",
+        Measure::Se => "mean estimated standard error",
+        Measure::Mse => "mean squared error",
+        Measure::Rmse => "root mean squared error",
+        Measure::Mae => "mean absolute error",
+        Measure::Coverage => "coverage of 95% intervals",
+        Measure::Eff => "reduction in MSE from the reference",
+        Measure::Pcd => "percentage of correct decisions",
+        Measure::PcdFresh => "correct decisions for new patients",
+        Measure::Concordance => "concordance",
+        _ => return None,
+    })
+}
+
+pub(super) fn definition(measure: Measure) -> &'static str {
     match measure {
         Measure::Mean => "The mean estimate.",
         Measure::Bias => "The mean of estimate − truth.",
@@ -84,13 +118,13 @@ fn definition(measure: Measure) -> &'static str {
         Measure::MedianRatio => "The median of the estimated ratios.",
         Measure::RatioLower => "The geometric mean of the lower 95% limits of the ratio.",
         Measure::RatioUpper => "The geometric mean of the upper 95% limits of the ratio.",
-        Measure::Coverage => "Coverage: the share of 95% intervals that hold the truth.",
-        Measure::BiasEliminatedCoverage => "The share of 95% intervals that hold truth + bias.",
+        Measure::Coverage => "Coverage: the share of 95% intervals that contain the truth.",
+        Measure::BiasEliminatedCoverage => "The share of 95% intervals that contain truth + bias.",
         Measure::Power => {
             "The share of all replications in which the test rejects: the type I error, where the null holds."
         }
         Measure::PowerAnswered => {
-            "That share among the replications in which the test has an answer."
+            "The share of rejections among the replications in which the test has an answer."
         }
         Measure::Eff => "1 − MSE / the reference's MSE, in replications where both have estimates.",
         Measure::RelativePrecision => "The reference's variance / this method's − 1.",
@@ -100,7 +134,7 @@ fn definition(measure: Measure) -> &'static str {
         Measure::PcdFresh => {
             "The mean share of new patients given the treatment that is best for them."
         }
-        Measure::Regret => "The mean loss of value against the best rule.",
+        Measure::Regret => "The mean value of the optimal rule minus the value of the fitted rule.",
         Measure::Concordance => "The mean concordance of predicted risks in a test set.",
         Measure::Brier => {
             "The mean squared error of predicted risks in a test set, weighted for censoring."

@@ -3,34 +3,28 @@
 use std::collections::HashMap;
 
 use survlab_core::suggest;
-use survlab_core::summary::{StudySummary, View};
+use survlab_core::summary::{Layout, StudySummary, View};
 
 use super::index::StudyIndex;
-use super::{ademp, listings, pivot, plots, protocol, ratios, solved};
-use crate::{Plot, Table};
+use super::pivot::PerformanceTable;
+use super::plots::{Chooser, NamedPlot};
+use super::{ademp, listings, pivot, protocol, ratios, solved};
+use crate::Table;
 
 const LONGEST_NAME: usize = 60;
 
-/// A name, of a file and of its LaTeX label, is made from the study's own words. So a new label
-/// or caption breaks no paper that cites it.
+/// The tables and plots of a report. The name of each file, and of its LaTeX label, is made from
+/// the study's own words, so a new label or caption breaks no paper that cites it.
 pub(super) struct Contents {
     pub(super) tables: ReportTables,
+    /// The plots to write. The first opens the report.
     pub(super) plots: Vec<NamedPlot>,
-    /// The figure of a trial's bounds, with its name.
-    pub(super) bounds: Option<(String, Plot)>,
-    /// A sentence for each caption that has no table or plot.
+    /// A sentence for each caption, plot or plotted scenario that the study does not have.
     pub(super) unmet: Vec<String>,
 }
 
-pub(super) struct NamedPlot {
-    /// The estimand that it shows, unless it is about the whole study.
-    pub(super) estimand: Option<usize>,
-    pub(super) name: String,
-    pub(super) plot: Plot,
-}
-
 impl Contents {
-    /// `index` is that of `study` under its labels.
+    /// The contents of the report of `study`. `index` has the same study under its labels.
     pub(super) fn new(study: &StudySummary, index: &StudyIndex) -> Self {
         let captions = &study.layout.captions;
         let unlabelled = (!study.layout.labels.is_empty()).then(|| StudyIndex::new(study));
@@ -46,69 +40,48 @@ impl Contents {
                 table.title.clone_from(caption);
             }
         }
-        let mut plots = Vec::from_iter(solved::plot(index).map(|mut plot| {
-            let name = names.add("solved");
-            captions.get(&name).inspect(|caption| plot.retitle(caption));
-            NamedPlot {
-                estimand: None,
-                name,
-                plot,
-            }
-        }));
-        for estimand in 0..index.shown_estimands.min(plots::MOST_ESTIMANDS) {
-            let own = unlabelled.as_ref().unwrap_or(index).estimands[estimand];
-            let own: String = own.chars().take(LONGEST_NAME / 3).collect();
-            for (kind, mut plot) in plots::of_estimand(index, estimand) {
-                let name = names.add(&format!("{own} {kind}"));
-                if let Some(caption) = captions.get(&name) {
-                    plot.retitle(caption);
-                }
-                plots.push(NamedPlot {
-                    estimand: Some(estimand),
-                    name,
-                    plot,
-                });
-            }
+        let mut chooser = Chooser::new(index, unlabelled.as_ref().unwrap_or(index));
+        let mut known = names.all;
+        known.extend(chooser.plots.iter().map(|plot| plot.name.clone()));
+        if captions.keys().any(|name| !known.contains(name)) {
+            known.extend(chooser.every_name());
         }
-        let bounds = protocol::plot(index).map(|mut plot| {
-            let name = names.add("bounds");
-            captions.get(&name).inspect(|caption| plot.retitle(caption));
-            (name, plot)
-        });
-        let unknown = captions.keys().filter(|name| !names.all.contains(name));
-        let unmet = unknown.map(|name| {
-            let hint = suggest(name, names.all.iter().map(String::as_str));
-            format!("The layout has a caption for `{name}`, which is no table or plot; {hint}")
-        });
+        for name in captions.keys().filter(|name| !known.contains(name)) {
+            let hint = suggest(name, known.iter().map(String::as_str));
+            chooser.unmet.push(format!(
+                "The layout has a caption for `{name}`, which is no table or plot; {hint}"
+            ));
+        }
         Self {
             tables,
-            plots,
-            bounds,
-            unmet: unmet.collect(),
+            plots: chooser.plots,
+            unmet: chooser.unmet,
         }
     }
 }
 
 pub(super) struct ReportTables {
     pub(super) solved: Option<Table>,
-    pub(super) performance: Vec<Table>,
+    pub(super) performance: Vec<PerformanceTable>,
+    pub(super) paired: Vec<PerformanceTable>,
+    pub(super) common: Vec<PerformanceTable>,
+    pub(super) ratios: Vec<Table>,
     /// The protocol's table, which has no rows unless a method has bounds.
     pub(super) looks: Table,
     pub(super) failures: Table,
     /// The settings, scenarios, true values, methods and measures.
     pub(super) design: [Table; 5],
+    pub(super) numerical_errors: Table,
 }
 
 impl ReportTables {
     fn new(index: &StudyIndex) -> Self {
         Self {
-            performance: [
-                pivot::tables(index, View::Own),
-                pivot::comparisons(index),
-                ratios::tables(index),
-            ]
-            .concat(),
             solved: solved::table(index),
+            performance: pivot::tables(index, View::Own),
+            paired: pivot::tables(index, View::Paired),
+            common: pivot::tables(index, View::Common),
+            ratios: ratios::tables(index),
             looks: protocol::table(index),
             failures: listings::failures(index),
             design: [
@@ -118,25 +91,31 @@ impl ReportTables {
                 listings::methods(index),
                 ademp::measures(index),
             ],
+            numerical_errors: listings::numerical_errors(index),
         }
     }
 
-    pub(super) fn results(&self) -> impl Iterator<Item = &Table> {
-        let tables =
-            (self.solved.iter().chain(&self.performance)).chain([&self.looks, &self.failures]);
-        tables.filter(|table| !table.rows.is_empty())
+    /// The tables of results whose figures have Monte Carlo SEs in brackets.
+    pub(super) fn with_brackets(&self) -> impl Iterator<Item = &Table> {
+        let views = [&self.performance, &self.paired, &self.common];
+        let tables = views.into_iter().flatten().map(|own| &own.table);
+        tables.chain(&self.ratios).chain([&self.looks])
     }
 
-    pub(super) fn design(&self) -> impl Iterator<Item = &Table> {
-        self.design.iter().filter(|table| !table.rows.is_empty())
+    /// The other tables: the solved values, the failures and the design.
+    pub(super) fn others(&self) -> impl Iterator<Item = &Table> {
+        let tables = self.solved.iter().chain([&self.failures]);
+        tables.chain(&self.design).chain([&self.numerical_errors])
     }
 
     fn all_mut(&mut self) -> impl Iterator<Item = &mut Table> {
-        let results = self
-            .performance
-            .iter_mut()
-            .chain([&mut self.looks, &mut self.failures]);
-        (self.solved.iter_mut().chain(results)).chain(&mut self.design)
+        let views = [&mut self.performance, &mut self.paired, &mut self.common];
+        (self.solved.iter_mut())
+            .chain(views.into_iter().flatten().map(|own| &mut own.table))
+            .chain(&mut self.ratios)
+            .chain([&mut self.looks, &mut self.failures])
+            .chain(&mut self.design)
+            .chain([&mut self.numerical_errors])
     }
 
     fn titles(&mut self) -> Vec<String> {
@@ -153,9 +132,7 @@ struct Names {
 impl Names {
     /// A new name, made from the letters and digits of `title`.
     fn add(&mut self, title: &str) -> String {
-        let words = title.split(|c: char| !c.is_ascii_alphanumeric());
-        let mut name =
-            survlab_core::joined(words.filter(|word| !word.is_empty()), "-").to_lowercase();
+        let mut name = Layout::file_name(title);
         name.truncate(LONGEST_NAME);
         let uses = self.uses.entry(name.clone()).or_default();
         *uses += 1;

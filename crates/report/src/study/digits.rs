@@ -12,14 +12,15 @@ use crate::table::places_for;
 const USUAL_DIGITS: usize = 3;
 
 /// The formats of a study's figures, which suit the scale of each estimand.
-pub(super) struct Digits {
+pub(super) struct Digits<'a> {
+    index: &'a StudyIndex<'a>,
     chosen: Option<usize>,
     /// The median size of a measure of an estimand.
     typical: HashMap<(usize, Measure), f64>,
 }
 
-impl Digits {
-    pub(super) fn new(index: &StudyIndex) -> Self {
+impl<'a> Digits<'a> {
+    pub(super) fn new(index: &'a StudyIndex<'a>) -> Self {
         let mut sizes: HashMap<_, Vec<f64>> = HashMap::new();
         for entry in index.shown() {
             for figure in &entry.performance.figures {
@@ -32,6 +33,7 @@ impl Digits {
         }
         let median = |(key, mut sizes): (_, Vec<f64>)| (key, quantile(&mut sizes, 0.5));
         Self {
+            index,
             chosen: index.study.layout.digits,
             typical: sizes.into_iter().map(median).collect(),
         }
@@ -39,7 +41,7 @@ impl Digits {
 
     pub(super) fn format(&self, estimand: usize, measure: Measure) -> Format {
         let digits = self.chosen.unwrap_or(USUAL_DIGITS).min(Layout::MOST_DIGITS);
-        if measure.is_percentage() {
+        if self.index.is_percentage(estimand, measure) {
             // PCD is a mean of shares, and known far better than a share of replications.
             let fewer = if measure.is_score() { 1 } else { 2 };
             return Format::Percent(digits.saturating_sub(fewer));

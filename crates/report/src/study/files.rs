@@ -1,63 +1,59 @@
 //! The files of a study's report: `summary.md`, `report.html`, `tables/` and `plots/`.
 
-use std::cmp::Reverse;
-
 use rayon::prelude::*;
-use survlab_core::summary::{MethodInfo, StudySummary};
+use survlab_core::summary::StudySummary;
 
-use super::contents::{Contents, NamedPlot};
+use super::contents::Contents;
 use super::index::StudyIndex;
 use super::labels::relabelled;
-use super::{ademp, notes, plots};
+use super::plots::Chooser;
+use super::{ademp, notes, pages};
 use crate::escape::latex;
-use crate::{Page, Plot, Table};
-
-/// Past these a browser grows slow, so `report.html` leaves the rest to the other files.
-const MOST_ROWS_IN_HTML: usize = 400;
-const MOST_TABLES_IN_HTML: usize = 40;
+use crate::{Page, Plot, glyph_warnings};
 
 const BRACKETS: &str = "Monte Carlo standard errors are in brackets.";
 
-/// The files of a study's report: the path of each within the results folder, and its content.
-/// The first is `summary.md`, and the first plot is the one to show where there is room for one.
-/// Paths hold only lowercase ASCII letters, digits and `-_./`.
-pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
+/// The report of a study.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    /// The path of each file within the results folder, and its content. The first is
+    /// `summary.md`, and the first plot is the one that opens the report. Paths hold only
+    /// lowercase ASCII letters, digits and `-_./`.
+    pub files: Vec<(String, Vec<u8>)>,
+    /// Warnings of characters that the PDFs cannot show.
+    pub warnings: Vec<String>,
+}
+
+/// Makes the report of `study`.
+pub fn report(study: &StudySummary) -> Report {
     let (shown, unmet) = relabelled(study);
     let index = StudyIndex::new(&shown);
     let contents = Contents::new(study, &index);
     let mut opening = Page::new(&study.title);
-    opening.paragraph(format!("{} {BRACKETS}", notes::size(study)));
     let aim = Vec::from_iter(study.layout.aim.iter().map(|_| ademp::aims(&index)));
-    for sentence in [
-        aim,
-        unmet,
-        contents.unmet.clone(),
-        notes::unmet_wishes(&index),
-    ]
-    .concat()
-    {
+    let size = vec![format!("{} {BRACKETS}", notes::size(study))];
+    let wishes = notes::unmet_wishes(&index);
+    for sentence in [aim, size, unmet, contents.unmet.clone(), wishes].concat() {
         opening.paragraph(sentence);
     }
 
     let mut files = Vec::new();
     let mut add = |path: String, content: Vec<u8>| files.push((path, content));
-    let tables = &contents.tables;
-    add(
-        "summary.md".into(),
-        markdown(opening.clone(), &contents).into(),
-    );
-    add(
-        "report.html".into(),
-        html(opening, &index, &contents).into(),
-    );
+    let markdown = pages::markdown(opening.clone(), &contents);
+    add("summary.md".into(), markdown.into());
+    let html = pages::html(opening, &index, &contents);
+    add("report.html".into(), html.into());
     let document = |body: String| {
         let preamble = format!(include_str!("preamble.tex"), title = latex(&study.title));
         format!("{preamble}{body}\\end{{document}}\n").into()
     };
+
     let mut inputs = String::new();
-    for table in tables.results().chain(tables.design()) {
+    let with_brackets = contents.tables.with_brackets().map(|table| (table, true));
+    let tables = with_brackets.chain(contents.tables.others().map(|table| (table, false)));
+    for (table, has_brackets) in tables.filter(|(table, _)| !table.rows.is_empty()) {
         let (name, mut alone) = (&table.name, table.clone());
-        if (tables.performance.iter().chain([&tables.looks])).any(|own| own.name == *name) {
+        if has_brackets {
             alone.notes.insert(0, BRACKETS.into());
         }
         inputs += &format!("\\input{{{name}}}\\clearpage\n");
@@ -65,124 +61,35 @@ pub fn files(study: &StudySummary) -> Vec<(String, Vec<u8>)> {
         add(format!("tables/{name}.tex"), alone.latex().into());
     }
     add("tables/all.tex".into(), document(inputs));
-    let float = |named: &NamedPlot| format!("{}\\clearpage\n", named.plot.latex(&named.name));
-    let mut floats = String::from_iter(contents.plots.iter().map(float));
-    let plots = leading_plot_first(&contents.plots, &shown);
-    let pdfs: Vec<_> = plots.par_iter().map(|named| named.plot.pdf()).collect();
-    for (NamedPlot { name, plot, .. }, pdf) in plots.into_iter().zip(pdfs) {
-        add(format!("plots/{name}.svg"), plot.svg().into());
-        add(format!("plots/{name}.pdf"), pdf);
-    }
-    if let Some((name, plot)) = &contents.bounds {
-        add(format!("plots/{name}.svg"), plot.svg().into());
-        add(format!("plots/{name}.pdf"), plot.pdf());
-        floats += &format!("{}\\clearpage\n", plot.latex(name));
+
+    let plots = contents.plots.par_iter();
+    let pdfs: Vec<_> = plots
+        .map(|own| (format!("plots/{}.pdf", own.name), own.plot.to_pdf()))
+        .collect();
+    let warnings = glyph_warnings(pdfs.iter().map(|(path, pdf)| (path.as_str(), pdf)));
+    let mut floats = String::new();
+    for (own, (path, pdf)) in contents.plots.iter().zip(pdfs) {
+        add(format!("plots/{}.svg", own.name), own.plot.svg().into());
+        add(path, pdf.bytes);
+        floats += &format!("{}\\clearpage\n", own.plot.latex(&own.name));
     }
     if !floats.is_empty() {
         add("plots/all.tex".into(), document(floats));
     }
-    files
+    Report { files, warnings }
 }
 
-/// `plots` in their order, but led by the earliest of those that draw the most methods.
-fn leading_plot_first<'a>(plots: &'a [NamedPlot], study: &StudySummary) -> Vec<&'a NamedPlot> {
-    let labels = Vec::from_iter(study.methods.iter().map(MethodInfo::marked_label));
-    let methods = |plot: &Plot| labels.iter().filter(|label| plot.draws(label)).count();
-    let mut plots = Vec::from_iter(plots);
-    if let Some(leading) = (0..plots.len()).min_by_key(|&at| Reverse(methods(&plots[at].plot))) {
-        plots[..=leading].rotate_right(1);
+/// The plots that `plots = ["all"]` would add to the report of `study`, by name. There are none
+/// if the layout chooses its plots.
+pub fn other_plots(study: &StudySummary) -> Vec<(String, Plot)> {
+    if !study.layout.plots.is_empty() {
+        return Vec::new();
     }
-    plots
-}
-
-fn markdown(mut page: Page, contents: &Contents) -> String {
-    let tables = &contents.tables;
-    page.heading("Results");
-    for table in tables.results() {
-        page.table(table.clone());
-        if let Some((name, plot)) = &contents.bounds
-            && table.name == tables.looks.name
-        {
-            page.plot(format!("plots/{name}.svg"), plot.clone());
-        }
-    }
-    page.heading("Design");
-    tables.design().for_each(|table| page.table(table.clone()));
-    page.markdown()
-}
-
-fn html(mut page: Page, index: &StudyIndex, contents: &Contents) -> String {
-    let tables = &contents.tables;
-    page.heading("Results");
-    tables.solved.iter().for_each(|table| add(&mut page, table));
-    for table in tables.performance.iter().take(MOST_TABLES_IN_HTML) {
-        add(&mut page, table);
-    }
-    if tables.performance.len() > MOST_TABLES_IN_HTML {
-        let all = tables.performance.len();
-        page.paragraph(format!(
-            "summary.md and the folder tables have all {all} tables."
-        ));
-    }
-    if let Some((name, plot)) = &contents.bounds {
-        page.heading("Looks and bounds");
-        add(&mut page, &tables.looks);
-        page.plot(format!("plots/{name}.svg"), plot.clone());
-    }
-    page.heading("Failures");
-    if tables.failures.rows.is_empty() {
-        page.paragraph(super::solved::no_failures(index));
-    }
-    add(&mut page, &tables.failures);
-
-    for plots in contents.plots.chunk_by(|a, b| a.estimand == b.estimand) {
-        page.heading(match plots[0].estimand {
-            Some(estimand) => format!("Plots: {}", index.estimands[estimand]),
-            None => "Plots".into(),
-        });
-        for named in plots {
-            page.plot(format!("plots/{}.svg", named.name), named.plot.clone());
-        }
-    }
-    if index.shown_estimands > plots::MOST_ESTIMANDS {
-        page.paragraph(format!(
-            "Only the first {} estimands have plots. The layout's estimands can choose others.",
-            plots::MOST_ESTIMANDS
-        ));
-    }
-
-    let [settings, scenarios, truths, methods, measures] = &tables.design;
-    page.heading("Aims");
-    page.paragraph(ademp::aims(index));
-    page.heading("Data-generating mechanisms");
-    page.paragraph(ademp::mechanisms(index));
-    add(&mut page, settings);
-    add(&mut page, scenarios);
-    page.heading("Estimands");
-    page.paragraph(ademp::estimands(index));
-    add(&mut page, truths);
-    for (heading, table) in [("Methods", methods), ("Performance measures", measures)] {
-        page.heading(heading);
-        let mut table = table.clone();
-        if !index.study.layout.captions.contains_key(&table.name) {
-            table.title.clear();
-        }
-        add(&mut page, &table);
-    }
-    page.html()
-}
-
-/// Adds as much of `table` as a browser shows well.
-fn add(page: &mut Page, table: &Table) {
-    let (mut table, rows) = (table.clone(), table.rows.len());
-    if rows > MOST_ROWS_IN_HTML {
-        table.rows.truncate(MOST_ROWS_IN_HTML);
-        table.note(format!(
-            "These are the first {MOST_ROWS_IN_HTML} of {rows} rows. summary.md and the folder \
-             tables have them all."
-        ));
-    }
-    if rows > 0 {
-        page.table(table);
-    }
+    let shown = relabelled(study).0;
+    let (index, unlabelled) = (StudyIndex::new(&shown), StudyIndex::new(study));
+    let mut chooser = Chooser::new(&index, &unlabelled);
+    let written = chooser.plots.len();
+    chooser.add("all");
+    let others = chooser.plots.into_iter().skip(written);
+    others.map(|own| (own.name, own.plot)).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use survlab_core::summary::{Measure, Performance, StudySummary, View};
+use survlab_core::summary::{LookSummary, Measure, Performance, StudySummary, View};
 
 /// Unnamed scenarios are labelled by all their factors, up to this many.
 const MOST_LABELS: usize = 4;
@@ -29,7 +29,7 @@ const USUAL_MEASURES: [Measure; 14] = [
 #[derive(Debug)]
 pub(super) struct Factor {
     pub(super) name: String,
-    /// Its levels, in order of appearance.
+    /// The levels, in order of appearance.
     pub(super) labels: Vec<String>,
     /// The position in `labels` of each scenario's level.
     pub(super) levels: Vec<usize>,
@@ -84,16 +84,18 @@ pub(super) struct StudyIndex<'a> {
     pub(super) labelling: Vec<usize>,
     /// The estimands: first those that the layout shows, in its order.
     pub(super) estimands: Vec<&'a str>,
-    /// How many of them it shows.
+    /// The number of estimands that the layout shows.
     pub(super) shown_estimands: usize,
     /// The results for every estimand.
     pub(super) entries: Vec<Entry<'a>>,
-    /// What the titles of its tables of the methods' own figures start with.
+    /// The first words of the title of each table of performance.
     pub(super) heading: &'static str,
     /// The measures to show, in order.
     measures: Vec<Measure>,
     /// The pairs of an estimand and a measure that the study has.
     measured: HashSet<(usize, Measure)>,
+    /// The names of the estimands whose mean is a trial's chance of stopping at a look.
+    chances: HashSet<String>,
 }
 
 impl<'a> StudyIndex<'a> {
@@ -141,8 +143,12 @@ impl<'a> StudyIndex<'a> {
             let figures = entry.performance.figures.iter();
             measured.extend(figures.map(|figure| (entry.estimand, figure.measure)));
         }
+        let looks = scenarios.iter().flat_map(|scenario| &scenario.looks);
+        let chances = looks.flat_map(LookSummary::stopping_estimands);
+        let with_label = |name: String| [study.layout.labels.get(&name).cloned(), Some(name)];
         let mut index = Self {
             measured,
+            chances: chances.flat_map(with_label).flatten().collect(),
             heading: "Performance",
             measures: measures(&study.layout.measures),
             study,
@@ -223,6 +229,18 @@ impl<'a> StudyIndex<'a> {
         self.measured.contains(&(estimand, measure))
     }
 
+    /// Whether the mean of the estimand is a trial's chance of stopping at a look.
+    pub(super) fn is_chance_of_stopping(&self, estimand: &str) -> bool {
+        self.chances.contains(estimand)
+    }
+
+    /// Whether people see this measure of the estimand as a percentage.
+    pub(super) fn is_percentage(&self, estimand: usize, measure: Measure) -> bool {
+        measure.is_percentage()
+            || (matches!(measure, Measure::Mean | Measure::Bias)
+                && self.is_chance_of_stopping(self.estimands[estimand]))
+    }
+
     pub(super) fn has_one_estimand_with(&self, measure: Measure) -> bool {
         let estimands = 0..self.shown_estimands;
         estimands.filter(|&at| self.has(at, measure)).count() == 1
@@ -234,10 +252,11 @@ impl<'a> StudyIndex<'a> {
     }
 
     /// Whether to show a measure of this result. Unasked, the mean only stands in for the bias,
-    /// and a test's statistic is not described.
+    /// and neither a test's statistic nor the spread of a stopping indicator is described.
     pub(super) fn shows(&self, performance: &Performance, view: View, measure: Measure) -> bool {
         let is_spare = match measure {
             Measure::Mean if performance.figure(Measure::Bias).is_some() => true,
+            Measure::Sd if self.is_chance_of_stopping(&performance.estimand) => true,
             Measure::Mean | Measure::Sd => {
                 performance.is_test && performance.figure(Measure::Power).is_some()
             }
@@ -259,7 +278,8 @@ impl<'a> StudyIndex<'a> {
     }
 }
 
-/// Those `chosen`, or else the usual ones. Power brings its share among the answers with it.
+/// The `chosen` measures, or else the usual ones. Power is followed by the power among the
+/// replications in which the test has an answer.
 fn measures(chosen: &[Measure]) -> Vec<Measure> {
     let mut measures = match chosen {
         [] => USUAL_MEASURES.to_vec(),

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use survlab_core::joined;
+use survlab_core::summary::Fact;
+use survlab_core::{distinct, joined};
 
 use super::index::{Entry, StudyIndex};
 use super::notes::shortened;
@@ -16,7 +17,9 @@ const FACT: Format = Format::Significant(FACT_DIGITS);
 pub(super) fn design(index: &StudyIndex) -> Table {
     let study = index.study;
     let mut table = Table::new("Settings of every scenario", ["setting", "value"]);
-    for (name, value) in &study.design {
+    // A test set of no subjects is no part of the design.
+    let is_in_use = |(name, value): &&(String, String)| name != "test_size" || value != "0";
+    for (name, value) in study.design.iter().filter(is_in_use) {
         table.push([Cell::text(name), Cell::text(value)]);
     }
     for factor in &index.factors[..index.names()] {
@@ -39,7 +42,7 @@ pub(super) fn scenarios(index: &StudyIndex) -> Table {
     if !as_text {
         factors.extend(&others);
     }
-    let facts = index.study.fact_names();
+    let facts = fact_names(index, |fact| !fact.is_numerical_error());
     let headings = names(index, &factors).chain(as_text.then_some("settings"));
     let headings = headings
         .chain(["replications"])
@@ -61,6 +64,34 @@ pub(super) fn scenarios(index: &StudyIndex) -> Table {
         table.push(row);
     }
     with_aligned_decimals(table)
+}
+
+/// The numerical errors of the true values that were computed by integration.
+pub(super) fn numerical_errors(index: &StudyIndex) -> Table {
+    let errors = fact_names(index, Fact::is_numerical_error);
+    let headings = names(index, &index.labelling).chain(errors.iter().copied());
+    let mut table = Table::new("Numerical errors of the true values", headings);
+    table.labels = index.labelling.len();
+    for (position, scenario) in index.study.scenarios.iter().enumerate() {
+        let error = |name: &&str| match scenario.facts.iter().find(|fact| fact.name == *name) {
+            Some(fact) => Cell::number(fact.value, Format::Significant(2)),
+            None => Cell::Empty,
+        };
+        if scenario.facts.iter().any(Fact::is_numerical_error) {
+            table.push(labels(index, &index.labelling, position).chain(errors.iter().map(error)));
+        }
+    }
+    table.note(
+        "These true values were computed by numerical integration. Bias and coverage share their \
+         error, which matters only if it is not small beside the Monte Carlo SE of the bias.",
+    );
+    table
+}
+
+/// The headings of the facts that are `wanted`, in order of appearance.
+fn fact_names<'a>(index: &StudyIndex<'a>, wanted: fn(&Fact) -> bool) -> Vec<&'a str> {
+    let facts = index.study.scenarios.iter().flat_map(|own| &own.facts);
+    distinct(facts.filter(|fact| wanted(fact)).map(|fact| &*fact.name))
 }
 
 /// The true value of each estimand, by the factors that it changes with. If methods have different
@@ -141,7 +172,7 @@ pub(super) fn methods(index: &StudyIndex) -> Table {
     table
 }
 
-/// Every failed or flagged fit, with the reasons. Estimands that fared alike share a row.
+/// Every failed or flagged fit, with the reasons. Estimands with the same counts and reasons share a row.
 pub(super) fn failures(index: &StudyIndex) -> Table {
     let headings = [
         "method",

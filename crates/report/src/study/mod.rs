@@ -9,6 +9,7 @@ mod index;
 mod labels;
 mod listings;
 mod notes;
+mod pages;
 mod pivot;
 mod plots;
 mod protocol;
@@ -16,5 +17,5 @@ mod ratios;
 mod solved;
 mod terminal;
 
-pub use files::files;
+pub use files::{Report, other_plots, report};
 pub use terminal::terminal;

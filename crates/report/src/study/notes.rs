@@ -17,12 +17,12 @@ const LONGEST_REASON: usize = 240;
 pub(super) const UNANSWERED: &str =
     "Power is over all replications: a test with no answer did not reject.";
 
-/// As in `1 scenario` or `12 scenarios`.
+/// A count with its noun, as in `1 scenario` or `12 scenarios`.
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// As in `a, b and c`.
+/// The names as a list in a sentence, as in `a, b and c`.
 pub(super) fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
     let more = names.len().saturating_sub(MOST_NAMED);
     let mut names: Vec<String> = names.take(MOST_NAMED).collect();
@@ -33,7 +33,7 @@ pub(super) fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
     }
 }
 
-/// As in `1000` or `200 to 1000`.
+/// The range of the counts, as in `1000` or `200 to 1000`.
 fn range(counts: impl Iterator<Item = u64> + Clone) -> String {
     match (counts.clone().min().unwrap_or(0), counts.max().unwrap_or(0)) {
         (least, most) if least == most => most.to_string(),
@@ -69,7 +69,7 @@ pub(super) fn size(study: &StudySummary) -> String {
     text
 }
 
-/// What the layout asks for and the results lack. Only the results can show this, since a method
+/// A sentence for each thing that the layout asks for and the results lack. Only the results can show this, since a method
 /// in R or Python may give any estimand.
 pub(super) fn unmet_wishes(index: &StudyIndex) -> Vec<String> {
     let layout = &index.study.layout;
@@ -114,7 +114,9 @@ pub(super) fn under_table(index: &StudyIndex, entries: &[Entry]) -> Vec<String> 
     let failures = failures(index, entries);
     let mut notes = vec![format!("Replications: {size}. {failures}")];
     let warnings = commonest(index, entries, |it| &it.warnings);
-    notes.extend(warnings.map(|it| format!("Fits that warned count. Warnings: {it}.")));
+    notes.extend(
+        warnings.map(|it| format!("Fits that gave a warning are included. Warnings: {it}.")),
+    );
 
     let methods: BTreeSet<usize> = entries.iter().map(|e| e.performance.method).collect();
     let methods = || methods.iter().map(|&method| &study.methods[method]);
@@ -134,7 +136,7 @@ pub(super) fn under_table(index: &StudyIndex, entries: &[Entry]) -> Vec<String> 
         if let Some(fewest) = fewer.min() {
             let label = measure.label();
             remarks.push(format!(
-                "{label} could use as few as {fewest} of the replications."
+                "{label} is based on as few as {fewest} of the replications."
             ));
         }
     }
@@ -144,11 +146,19 @@ pub(super) fn under_table(index: &StudyIndex, entries: &[Entry]) -> Vec<String> 
     remarks.extend(missing_truths(study, entries));
     if is_shown(Measure::Power) && is_shown(Measure::PowerAnswered) {
         remarks.push(format!(
-            "{UNANSWERED} Beside it is the share among the rest."
+            "{UNANSWERED} Power if answered leaves those replications out."
         ));
     }
+    let is_chance = |entry: &Entry| index.is_chance_of_stopping(&entry.performance.estimand);
+    if is_shown(Measure::Mean) && entries.iter().any(is_chance) {
+        remarks.push(
+            "The mean of efficacy@k or futility@k is the chance of stopping at look k for that \
+             reason."
+                .into(),
+        );
+    }
     if methods().any(|method| method.oracle) {
-        remarks.push("An oracle is given a true value, which no analysis of data has.".into());
+        remarks.push("An oracle is given a true value that a real analysis would not know.".into());
     }
     notes.extend((!remarks.is_empty()).then(|| remarks.join(" ")));
     notes
@@ -159,12 +169,13 @@ pub(super) fn meaning(view: View) -> Option<&'static str> {
     match view {
         View::Own => None,
         View::Common => Some(
-            "The methods lost different replications, and here each measure uses those that all \
-             of them have. That is a selection of the samples, and often of the easier ones.",
+            "The methods failed in different replications, so each measure here uses only the \
+             replications in which every method has a result. These are often the easier samples.",
         ),
         View::Paired => Some(
-            "Each figure is the method's less its reference's, in the replications where both \
-             have it; for power, in all. Percentages differ by points.",
+            "Each figure is the method's value minus that of its reference method, over the \
+             replications in which both have one; power uses all replications. Differences of \
+             percentages are in percentage points.",
         ),
     }
 }

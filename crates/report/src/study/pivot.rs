@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use survlab_core::summary::{Layout, Measure, View};
+use survlab_core::summary::{Layout, Measure, Performance, View};
 
 use super::arrangement::{Arrangement, Dimension};
 use super::digits::Digits;
@@ -13,6 +13,10 @@ use crate::{Cell, Table};
 /// A layout that leaves a large table emptier than this is given up for the usual one.
 const MOST_CELLS_PER_FIGURE: usize = 20;
 const LARGE_TABLE: usize = 100_000;
+/// A table on common replications is shown only if some method loses more than this many of its
+/// own replications in some scenario, and more than [`SMALL_SHARE`] of them.
+const FEW_REPLICATIONS: u64 = 2;
+const SMALL_SHARE: f64 = 0.01;
 
 /// What stands along the `measure` dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -49,17 +53,33 @@ struct Pivot<'a> {
     index: &'a StudyIndex<'a>,
     view: View,
     arrangement: Arrangement,
-    digits: Digits,
+    digits: Digits<'a>,
 }
 
-/// The tables that compare methods replication by replication.
-pub(super) fn comparisons(index: &StudyIndex) -> Vec<Table> {
-    let views = [View::Paired, View::Common].into_iter();
-    views.flat_map(|view| tables(index, view)).collect()
+/// A table of performance measures, with what decides its place on a page.
+#[derive(Clone)]
+pub(super) struct PerformanceTable {
+    pub(super) table: Table,
+    /// The positions of the estimands in the table.
+    pub(super) estimands: BTreeSet<usize>,
+    /// Whether the first column names the estimand of each row.
+    pub(super) starts_with_estimand: bool,
+    /// Whether the table is on common replications, and these differ from each method's own by so
+    /// few that it would only repeat the main table.
+    pub(super) is_redundant: bool,
+}
+
+/// Whether a result rests on clearly fewer replications when only the common ones are used.
+fn loses_replications(result: &Performance) -> bool {
+    result.common.iter().any(|common| {
+        let own = result.figure(common.measure).map_or(0, |own| own.n_used);
+        let lost = own.saturating_sub(common.n_used);
+        lost > FEW_REPLICATIONS && lost as f64 > SMALL_SHARE * own as f64
+    })
 }
 
 /// The tables of a study. Time and memory are in proportion to the figures shown.
-pub(super) fn tables(index: &StudyIndex, view: View) -> Vec<Table> {
+pub(super) fn tables(index: &StudyIndex, view: View) -> Vec<PerformanceTable> {
     let arranged = |layout: &Layout| {
         let (arrangement, digits) = (Arrangement::new(index, layout), Digits::new(index));
         let pivot = Pivot {
@@ -72,7 +92,7 @@ pub(super) fn tables(index: &StudyIndex, view: View) -> Vec<Table> {
     };
     arranged(&index.study.layout).unwrap_or_else(|| {
         let mut tables = arranged(&Layout::default()).unwrap_or_default();
-        for table in &mut tables {
+        for PerformanceTable { table, .. } in &mut tables {
             table.note("The rows and columns asked for would leave nearly every cell empty.");
         }
         tables
@@ -80,7 +100,7 @@ pub(super) fn tables(index: &StudyIndex, view: View) -> Vec<Table> {
 }
 
 impl<'a> Pivot<'a> {
-    fn tables(&self) -> Option<Vec<Table>> {
+    fn tables(&self) -> Option<Vec<PerformanceTable>> {
         let mut entries: BTreeMap<Places, Vec<Entry>> = BTreeMap::new();
         let is_wanted = |&it: &Entry<'a>| self.view == View::Own || self.measures(it).count() > 0;
         for entry in self.index.shown().filter(is_wanted) {
@@ -90,8 +110,8 @@ impl<'a> Pivot<'a> {
         let tables = entries
             .into_iter()
             .map(|(key, entries)| self.table(&key, entries));
-        let mut tables: Vec<Table> = tables.collect::<Option<_>>()?;
-        tables.retain(|table| !table.rows.is_empty());
+        let mut tables: Vec<PerformanceTable> = tables.collect::<Option<_>>()?;
+        tables.retain(|own| !own.table.rows.is_empty());
         Some(tables)
     }
 
@@ -128,7 +148,7 @@ impl<'a> Pivot<'a> {
             .filter(move |&(_, measure)| self.index.shows(entry.performance, self.view, measure))
     }
 
-    fn table(&self, key: &Places, mut entries: Vec<Entry<'a>>) -> Option<Table> {
+    fn table(&self, key: &Places, mut entries: Vec<Entry<'a>>) -> Option<PerformanceTable> {
         let Arrangement { rows, columns, .. } = &self.arrangement;
         // Of the results that a method repeats over a factor, keep the one that has got furthest.
         entries.sort_by_key(|entry| {
@@ -168,7 +188,13 @@ impl<'a> Pivot<'a> {
             View::Own => notes::under_table(self.index, &entries),
             view => notes::under_comparison(self.index, view, &entries),
         };
-        Some(table)
+        let loses = |entry: &Entry| loses_replications(entry.performance);
+        Some(PerformanceTable {
+            table,
+            estimands: entries.iter().map(|entry| entry.estimand).collect(),
+            starts_with_estimand: rows.first() == Some(&Dimension::Estimand),
+            is_redundant: self.view == View::Common && !entries.iter().any(loses),
+        })
     }
 
     /// The cells of each row, each with the key of its column.

@@ -1,5 +1,6 @@
 //! A group-sequential trial as its protocol shows it: a table by look, and a figure of the bounds.
 
+use survlab_core::normal::Z_95;
 use survlab_core::summary::{LookMeasure, LookSummary};
 use survlab_core::{Alternative, Choice};
 
@@ -101,8 +102,8 @@ pub(super) fn table(index: &StudyIndex) -> Table {
     }
     if measures.contains(&LookMeasure::CumulativeAlpha) {
         table.note(
-            "Cumulative alpha is the type I error by large-sample theory, with futility bounds ignored \
-             unless they bind. The chances of stopping are simulated, and obey them.",
+            "Cumulative alpha is the type I error by large-sample theory, with non-binding futility \
+             bounds ignored. The chances of stopping are simulated, and obey all the bounds.",
         );
     }
     table
@@ -111,13 +112,14 @@ pub(super) fn table(index: &StudyIndex) -> Table {
 fn sides(index: &StudyIndex) -> &'static str {
     match index.study.alternative() {
         Alternative::TwoSided => "Bounds apply to |z|, and nominal p-values are two-sided.",
-        _ => "A z is positive towards the alternative, and nominal p-values are one-sided.",
+        _ => "A positive z favours the alternative, and nominal p-values are one-sided.",
     }
 }
 
 /// The bounds of each method against its events, if any method has bounds.
-pub(super) fn plot(index: &StudyIndex) -> Option<Plot> {
-    let count = designs(index).count();
+pub(super) fn bounds(index: &StudyIndex, plotted: &[bool]) -> Option<Plot> {
+    let designs = || designs(index).filter(|&(scenario, _)| plotted[scenario]);
+    let count = designs().count();
     let mut caption = format!(
         "Bounds are medians over the samples, and events are means. {}",
         sides(index)
@@ -149,9 +151,48 @@ pub(super) fn plot(index: &StudyIndex) -> Option<Plot> {
         }
         panel
     };
-    let plot = Plot::new("Stopping bounds", "Events", "z")
+    let plot = Plot::new("Stopping bounds", "Events", "Bound for the z statistic")
         .own_x()
         .caption(caption);
-    let panels = designs(index).take(MOST_PANELS).map(panel);
+    let panels = designs().take(MOST_PANELS).map(panel);
     (count > 0).then(|| panels.fold(plot, Plot::panel))
+}
+
+/// Each method's chance of having stopped for efficacy by each look, in a panel for each scenario.
+pub(super) fn stopping(index: &StudyIndex, plotted: &[bool]) -> Option<Plot> {
+    let designs = Vec::from_iter(designs(index).filter(|&(scenario, _)| plotted[scenario]));
+    let scenarios = Vec::from_iter(designs.chunk_by(|a, b| a.0 == b.0));
+    let point = |look: &LookSummary| {
+        let chance = look.figure(LookMeasure::CumulativePower)?;
+        let margin = Z_95 * chance.mcse.unwrap_or(0.0);
+        Some(Interval {
+            at: look.figure(LookMeasure::Events)?.value,
+            estimate: chance.value,
+            lower: (chance.value - margin).max(0.0),
+            upper: (chance.value + margin).min(1.0),
+        })
+    };
+    designs.iter().flat_map(|own| own.1).find_map(point)?;
+    let mut caption = "Each point is a look, at its mean number of events. Bars are 95% Monte \
+                       Carlo intervals."
+        .to_owned();
+    if scenarios.len() > MOST_PANELS {
+        let count = scenarios.len();
+        caption += &format!(" These are the first {MOST_PANELS} of {count} scenarios.");
+    }
+    let panel = |designs: &&[(usize, &[LookSummary])]| {
+        let mut panel = Panel::new(index.settings(&index.labelling, designs[0].0));
+        for (_, looks) in *designs {
+            let method = index.study.methods[looks[0].method].marked_label();
+            panel = panel.joined_intervals(&method, looks.iter().filter_map(point));
+        }
+        panel
+    };
+    let title = "Chance of having stopped for efficacy, by look";
+    let plot = Plot::new(title, "Events", "Cumulative chance of stopping")
+        .series(index.study.methods.iter().map(|own| own.marked_label()))
+        .y_percent()
+        .caption(caption);
+    let panels = scenarios.iter().take(MOST_PANELS).map(panel);
+    Some(panels.fold(plot, Plot::panel))
 }

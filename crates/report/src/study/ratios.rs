@@ -33,7 +33,8 @@ pub(super) fn tables(index: &StudyIndex) -> Vec<Table> {
         }
     }
     let ratios = StudyIndex::new(&study).showing("As ratios", &Measure::RATIOS);
-    let mut tables = pivot::tables(&ratios, View::Own);
+    let tables = pivot::tables(&ratios, View::Own).into_iter();
+    let mut tables = Vec::from_iter(tables.map(|own| own.table));
     for table in &mut tables {
         table.note(NOTE);
     }

@@ -52,8 +52,8 @@ pub(super) fn table(index: &StudyIndex) -> Option<Table> {
         table.push(row);
     }
     table.note(format!(
-        "Each row has the value of {} at which the measure, {}, reaches the target, with its 95% \
-         Monte Carlo interval. The other tables show the study at each of these values.",
+        "Each row has the value of {} at which {} reaches the target, with the lower and upper \
+         limits of its 95% Monte Carlo interval. The other tables show the study at each of these values.",
         searches.parameter(),
         searches.solved.measure.label(),
     ));
@@ -74,7 +74,7 @@ pub(super) fn table(index: &StudyIndex) -> Option<Table> {
         .extend(explanations.into_iter().take(MOST_EXPLAINED));
     if more > 0 {
         table.note(format!(
-            "There is a like remark on {}.",
+            "Similar remarks on {} are left out.",
             counted(more, "more row")
         ));
     }
@@ -90,12 +90,13 @@ pub(super) fn no_failures(index: &StudyIndex) -> &'static str {
     }
 }
 
-/// The measure against the parameter, with a panel for each scenario.
-pub(super) fn plot(index: &StudyIndex) -> Option<Plot> {
+/// The measure against the parameter, with a panel for each scenario that is `plotted`.
+pub(super) fn plot(index: &StudyIndex, plotted: &[bool]) -> Option<Plot> {
     let searches = Searches::new(index)?;
     let (solved, parameter) = (searches.solved, searches.parameter());
     let measure = solved.measure.label();
-    let scenarios = Vec::from_iter(solved.solutions.chunk_by(|a, b| a.id == b.id));
+    let mut scenarios = Vec::from_iter(solved.solutions.chunk_by(|a, b| a.id == b.id));
+    scenarios.retain(|solutions| solutions.iter().any(|own| plotted[own.scenario]));
     let mut caption =
         "Each point is a value that the search tried, with a 95% Monte Carlo interval. \
                        Dashed lines mark the target and the solved values."

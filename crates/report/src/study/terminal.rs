@@ -24,14 +24,19 @@ pub fn terminal(study: &StudySummary) -> String {
     let (shown, mut wishes) = relabelled(study);
     let index = StudyIndex::new(&shown);
     let mut blocks = vec![format!("{}\n{}\n", plain(&study.title), notes::size(study))];
-    let has_facts = study.scenarios.iter().any(|s| !s.facts.is_empty());
+    let mut facts = study.scenarios.iter().flat_map(|scenario| &scenario.facts);
+    let has_facts = facts.any(|fact| !fact.is_numerical_error());
     if has_facts && study.scenarios.len() <= MOST_SCENARIOS {
         let mut scenarios = listings::scenarios(&index);
         scenarios.remove_column("settings");
         blocks.push(without_errors(scenarios).text());
     }
 
-    let mut tables = pivot::tables(&index, View::Own);
+    let shown = |view| {
+        let tables = pivot::tables(&index, view).into_iter();
+        Vec::from_iter(tables.filter(|own| !own.is_redundant).map(|own| own.table))
+    };
+    let mut tables = shown(View::Own);
     let rows = |tables: &[Table]| tables.iter().map(|table| table.rows.len()).sum::<usize>();
     let all = rows(&tables);
     if all > MOST_ROWS {
@@ -44,7 +49,7 @@ pub fn terminal(study: &StudySummary) -> String {
     }
     let left_out = all - rows(&tables);
     let mut tables = Vec::from_iter(tables.into_iter().map(without_errors));
-    let comparisons = pivot::comparisons(&index);
+    let comparisons = [View::Paired, View::Common].map(shown).concat();
     let are_too_long = rows(&comparisons) > MOST_COMPARED_ROWS;
     tables.extend(comparisons.into_iter().filter(|_| !are_too_long));
     let looks = Some(without_errors(protocol::table(&index)));
@@ -59,7 +64,9 @@ pub fn terminal(study: &StudySummary) -> String {
     }
     blocks.extend(solved::table(&index).map(|table| table.text()));
     wishes.extend(notes::unmet_wishes(&index));
-    if !study.layout.captions.is_empty() {
+    let layout = &study.layout;
+    if !(layout.captions.is_empty() && layout.plots.is_empty() && layout.plot_scenarios.is_empty())
+    {
         wishes.extend(Contents::new(study, &index).unmet);
     }
     blocks.extend(wishes.iter().map(|wish| plain(wish) + "\n"));
@@ -68,7 +75,7 @@ pub fn terminal(study: &StudySummary) -> String {
         rows => format!("{}, ", notes::counted(rows, "more row")),
     };
     if are_too_long {
-        more += "the methods compared replication by replication, ";
+        more += "the paired comparisons of methods, ";
     }
     blocks.push(format!(
         "summary.md has {more}the Monte Carlo standard errors and the design.\n"

@@ -81,9 +81,9 @@ pub enum Cell {
     Number {
         /// The number; NaN if it could not be computed.
         value: f64,
-        /// Its Monte Carlo standard error, which is shown in brackets.
+        /// The Monte Carlo standard error of the number, which is shown in brackets.
         mcse: Option<f64>,
-        /// How it is written.
+        /// How the number is written.
         format: Format,
     },
 }

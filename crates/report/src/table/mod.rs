@@ -74,6 +74,29 @@ impl Table {
         }
     }
 
+    /// The rows that are `wanted`, without the columns that are empty in all of them.
+    pub(crate) fn with_rows(&self, wanted: impl Fn(&[Cell]) -> bool) -> Self {
+        let rows = Vec::from_iter((0..self.rows.len()).filter(|&row| wanted(&self.rows[row])));
+        let is_used = |&column: &usize| {
+            column < self.labels
+                || rows
+                    .iter()
+                    .any(|&row| *self.cell(row, column) != Cell::Empty)
+        };
+        let columns = Vec::from_iter((0..self.columns.len()).filter(is_used));
+        let cells = |&row: &usize| {
+            columns
+                .iter()
+                .map(|&at| self.cell(row, at).clone())
+                .collect()
+        };
+        Self {
+            columns: columns.iter().map(|&at| self.columns[at].clone()).collect(),
+            rows: rows.iter().map(cells).collect(),
+            ..self.clone()
+        }
+    }
+
     fn cell(&self, row: usize, column: usize) -> &Cell {
         self.rows[row].get(column).unwrap_or(&Cell::Empty)
     }
@@ -83,7 +106,7 @@ impl Table {
         self.columns_with(|cell| matches!(cell, Cell::Number { .. }))
     }
 
-    /// For each column, whether it has such a cell.
+    /// For each column, whether `is_such` holds for one of its cells.
     fn columns_with(&self, is_such: fn(&Cell) -> bool) -> Vec<bool> {
         let has = |column| (0..self.rows.len()).any(|row| is_such(self.cell(row, column)));
         (0..self.columns.len()).map(has).collect()

@@ -89,7 +89,7 @@ fn the_parts_of_a_wide_table_are_even() {
 #[test]
 fn users_text_stays_text_in_every_file() {
     let hostile = |word: &str| format!("={word}<script>|_%\u{1b}[2J$a$ ../\\x");
-    let mut study = study(2, 2);
+    let mut study = crate::plotting(study(2, 2), "all");
     (study.title, study.methods[0].label) = (hostile("title"), hostile("method"));
     study.factors[1] = hostile("factor");
     for result in study

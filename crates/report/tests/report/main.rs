@@ -1,7 +1,9 @@
 //! Reports of made-up summaries, whose figures say where they belong.
 
+mod choice;
 mod formats;
 mod layouts;
+mod pages;
 mod paper;
 mod plots;
 
@@ -101,12 +103,25 @@ fn layout(rows: &str, columns: &str) -> Layout {
     }
 }
 
+/// `study` with these items as its layout's `plots`.
+fn plotting(mut study: StudySummary, plots: &str) -> StudySummary {
+    study.layout.plots = words(plots);
+    study
+}
+
+/// The names of the plots that the report of `study` writes, in order.
+fn plot_names(study: &StudySummary) -> Vec<String> {
+    let name = |path: &str| Some(path.strip_prefix("plots/")?.strip_suffix(".svg")?.into());
+    let files = text_files(study);
+    files.iter().filter_map(|(path, _)| name(path)).collect()
+}
+
 fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(String::from).collect()
 }
 
 fn text_files(study: &StudySummary) -> Vec<(String, String)> {
-    let files = survlab_report::files(study).into_iter();
+    let files = survlab_report::report(study).files.into_iter();
     let texts = files.filter(|(path, _)| !path.ends_with(".pdf"));
     texts
         .map(|(path, content)| (path, String::from_utf8(content).unwrap()))

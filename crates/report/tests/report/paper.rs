@@ -1,9 +1,9 @@
 //! Labels, captions and PDFs.
 
 use survlab_core::summary::StudySummary;
-use survlab_report::{Panel, Plot, files, terminal};
+use survlab_report::{Panel, Plot, report, terminal};
 
-use crate::{file, layout, study};
+use crate::{file, layout, plotting, study};
 
 fn with(labels: &[[&str; 2]], captions: &[[&str; 2]]) -> StudySummary {
     let map = |pairs: &[[&str; 2]]| {
@@ -16,11 +16,12 @@ fn with(labels: &[[&str; 2]], captions: &[[&str; 2]]) -> StudySummary {
     study.layout = layout("method N", "censoring measure");
     study.layout.estimands = vec!["x2".into(), "x1".into()];
     (study.layout.labels, study.layout.captions) = (map(labels), map(captions));
-    study
+    plotting(study, "all")
 }
 
 fn paths(study: &StudySummary) -> Vec<String> {
-    files(study).into_iter().map(|(path, _)| path).collect()
+    let files = report(study).files.into_iter();
+    files.map(|(path, _)| path).collect()
 }
 
 #[test]
@@ -83,30 +84,34 @@ fn a_pdf_has_its_font_and_labels_but_no_title_or_caption() {
         assert!(pdf.starts_with(b"%PDF") && pdf.windows(9).any(|it| it == b"FontFile2"));
     }
     assert!(one == pdf("Another, 日本", "β") && one != pdf("One title", "γ"));
-    let paths = paths(&study(2, 2));
+    let paths = paths(&plotting(study(2, 2), "all"));
     let mut plots = paths.iter().filter_map(|path| path.strip_suffix(".svg"));
     assert!(plots.clone().count() > 10 && plots.all(|it| paths.contains(&format!("{it}.pdf"))));
 }
 
 #[test]
 fn the_same_study_gives_the_same_bytes() {
-    assert!(files(&study(2, 2)) == files(&study(2, 2)));
+    assert!(report(&study(2, 2)) == report(&study(2, 2)));
 }
 
 #[test]
-fn the_page_opens_with_its_results() {
-    let html = file(&study(2, 2), "report.html");
-    let at = |heading: &str| html.find(&format!("{heading}</h2>")).unwrap();
-    assert!(
-        ["Results", "Plots: x1", "Aims", "Methods"]
-            .map(at)
-            .is_sorted()
-    );
+fn a_character_that_no_font_has_is_named_with_its_files() {
+    // U+0378 is unassigned, so no font on any machine has it.
+    let labelled = |label| plotting(with(&[["ss", label]], &[]), "x1-bias x1-sd");
+    assert!(report(&labelled("β₁ θ̂ Ж – é")).warnings.is_empty());
+    let warnings = report(&labelled("a\u{378}")).warnings;
+    assert_eq!(warnings.len(), 1);
+    for part in [
+        "has \u{378} (U+0378), so",
+        "plots/x1-bias.pdf, plots/x1-sd.pdf",
+    ] {
+        assert!(warnings[0].contains(part), "{warnings:?}");
+    }
 }
 
 #[test]
 fn a_zip_plot_holds_its_wildest_interval() {
-    let mut study = study(2, 2);
+    let mut study = plotting(study(2, 2), "zip");
     for scenario in &mut study.scenarios {
         for result in &mut scenario.performance {
             result.digest.intervals = vec![[-0.3, 0.3]; 100];

@@ -1,7 +1,7 @@
 use survlab_core::summary::{Measure, StudySummary};
 use survlab_report::{Interval, Panel, Plot};
 
-use crate::{file, study};
+use crate::{file, plotting, study};
 
 /// The paths drawn in the first series' colour, inside the panel.
 fn drawn(panel: Panel) -> Vec<String> {
@@ -54,6 +54,20 @@ fn a_missing_point_breaks_a_line_and_an_infinite_end_reaches_the_edge() {
 }
 
 #[test]
+fn a_binary_covariate_gets_points_and_any_other_a_line() {
+    let binary = || Panel::default().curve("a", [(0.0, 0.2), (1.0, 0.8)]);
+    let paths = drawn(binary());
+    assert_eq!(paths.len(), 1);
+    assert_eq!(commands(&paths[0]), "MmaaMmaa");
+    let svg = Plot::new("", "", "").own_x().panel(binary()).svg();
+    let ticks = svg.lines().filter(|line| line.contains("\"middle\""));
+    let ticks = Vec::from_iter(ticks.filter_map(|line| line.split(['>', '<']).nth(2)));
+    assert_eq!(ticks, ["0", "1"]);
+    let three = Panel::default().curve("a", [(0.0, 0.2), (0.5, 0.3), (1.0, 0.8)]);
+    assert_eq!(commands(&drawn(three)[0]), "MLL");
+}
+
+#[test]
 fn a_million_points_make_a_small_file() {
     let xs = || (0..1_000_000).map(|at| f64::from(at) / 1e6);
     let marker = |x: f64| Interval {
@@ -71,7 +85,7 @@ fn a_million_points_make_a_small_file() {
 #[test]
 fn a_grid_gets_every_kind_of_plot_and_a_large_one_gets_nested_loops() {
     let plots = |censorings, sizes| {
-        let files = crate::text_files(&study(censorings, sizes)).into_iter();
+        let files = crate::text_files(&plotting(study(censorings, sizes), "all")).into_iter();
         let names =
             files.filter_map(|(path, _)| Some(path.strip_prefix("plots/x1-")?.replace(".svg", "")));
         names.collect::<Vec<_>>().join(" ")
@@ -88,7 +102,7 @@ fn a_grid_gets_every_kind_of_plot_and_a_large_one_gets_nested_loops() {
 
 /// Three scenarios, of which only the first has a truth, as when an effect is delayed.
 fn partly_true() -> StudySummary {
-    let mut study = study(3, 1);
+    let mut study = plotting(study(3, 1), "distribution bias");
     for result in study.scenarios[1..]
         .iter_mut()
         .flat_map(|it| &mut it.performance)
@@ -124,4 +138,38 @@ fn a_factors_axis_spans_the_levels_that_have_no_figure() {
     };
     let [first, second, third] = ["0.1", "0.2", "0.3"].map(place);
     assert!(((third - second) - (second - first)).abs() < 1.0 && third > second + 100.0);
+}
+
+/// The `d` of each joining line in the first panel.
+fn joining_lines(svg: &str) -> Vec<&str> {
+    let panel = svg.split("<svg x=").nth(1).unwrap().lines();
+    let lines = panel.filter(|line| line.contains("stroke-linejoin"));
+    lines.map(|line| line.split('"').nth(1).unwrap()).collect()
+}
+
+#[test]
+fn every_methods_points_stand_at_the_true_level_and_a_hidden_line_is_named() {
+    // Both methods have a coverage of 95% everywhere, so any shift would part their lines.
+    let svg = file(&plotting(study(3, 1), "coverage"), "plots/x1-coverage.svg");
+    let lines = joining_lines(&svg);
+    assert_eq!(lines.len(), 2);
+    assert_eq!(lines[0], lines[1]);
+    let start = lines[0][1..].split(' ').next().unwrap();
+    assert!(
+        svg.contains(&format!("\"M{start} 0v")),
+        "no grid line at {start}"
+    );
+    assert!(svg.contains("sup lies under"));
+    assert!(!file(&plotting(study(3, 1), "bias"), "plots/x1-bias.svg").contains("lies under"));
+}
+
+#[test]
+fn a_factor_of_zero_and_one_gets_no_lines() {
+    let mut study = plotting(study(2, 1), "bias");
+    assert!(!joining_lines(&file(&study, "plots/x1-bias.svg")).is_empty());
+    for (scenario, level) in study.scenarios.iter_mut().zip(0..) {
+        scenario.levels[1] = survlab_core::summary::Level::Integer(level);
+    }
+    let svg = file(&study, "plots/x1-bias.svg");
+    assert!(joining_lines(&svg).is_empty() && svg.contains(">censoring = 1<"));
 }

@@ -1,4 +1,4 @@
-//! `[report]`: how the tables are arranged.
+//! `[report]`: the choice and the layout of tables and plots.
 
 use survlab_core::keys;
 use survlab_core::options::{Key, Kind, OptionError, Options};
@@ -7,27 +7,41 @@ use survlab_core::summary::{Layout, Measure};
 use super::{ConfigError, Settings};
 
 survlab_core::options! {
-    /// The keys of `[report]` that arrange the tables.
+    /// The keys of `[report]` that choose and arrange the tables and plots.
     ReportOptions {
-        /// What the study is for, to open the report.
+        /// A sentence or two on what the study is for, with which the report opens.
         aim: Option<String> = None,
-        /// What runs down a table, outermost first: factors, scenario, method, estimand, measure.
+        /// What runs down a table, outermost first: names of factors, and the words scenario,
+        /// method, estimand and measure. By default it is whatever `columns` does not name.
         rows: Vec<String> = Vec::new(),
-        /// What runs across a table, in the same words.
+        /// What runs across a table, in the same words as `rows`. By default it is the first of
+        /// measure, estimand and method that `rows` does not name. A factor that is in neither
+        /// list gets a table for each of its levels.
         columns: Vec<String> = Vec::new(),
-        /// The measures to show, in order.
+        /// The performance measures to tabulate, in order, each by its name (coverage) or its
+        /// heading (CP). By default the usual measures that apply are shown.
         measures: Vec<String> = Vec::new(),
-        /// The estimands to show, in order.
+        /// The estimands to tabulate and plot, in order. By default all are shown.
         estimands: Vec<String> = Vec::new(),
-        /// Decimal places; MSE gets one more, and percentages two fewer.
+        /// The number of decimal places. MSE gets one more, PCD one fewer, and other percentages
+        /// two fewer. By default it is 3, or what suits an estimand on a very small or large scale.
         digits: Option<usize> = None => Kind::Count(0, Layout::MOST_DIGITS as u64),
+        /// The plots to write; the first opens the report. Each is a measure (coverage), a kind
+        /// of plot (zip, distribution, over-time, nested-loop, paired, common, by-estimand,
+        /// solved, bounds, stopping), the name of one plot's file (x1-bias), or one of the words
+        /// default, all and none. By default a few plots are chosen to suit the study.
+        plots: Vec<String> = Vec::new(),
+        /// The scenarios that the plots show, each by its name or as a level of a factor, such as
+        /// "n = 200". A scenario is shown if it has one of the listed levels of every listed factor.
+        /// By default all are shown, and the tables always have them all.
+        plot_scenarios: Vec<String> = Vec::new(),
     }
 }
 
 const WORDING: &[Key] = keys![
-    /// What to show in place of the name of a method, an estimand, a factor, a level or a scenario.
+    /// The text to show in place of the name of a method, an estimand, a factor, a level or a scenario.
     Key::new("labels", Kind::Table(&Kind::Text)).optional(),
-    /// The titles of tables and plots, by their files' names without the ending.
+    /// The titles of tables and plots, by the names of their files without the extension.
     Key::new("captions", Kind::Table(&Kind::Text)).optional(),
 ];
 
@@ -41,10 +55,13 @@ pub(crate) fn layout(report: &Settings, factors: &[&str]) -> Result<Layout, Conf
     let table = |key| {
         let entries = report.table(key);
         entries
-            .map(|it| (it.leaf().to_owned(), report.text(&it.key).to_owned()))
+            .map(|entry| (entry.leaf().to_owned(), report.text(&entry.key).to_owned()))
             .collect()
     };
-    let options: ReportOptions = report.read()?;
+    let mut options: ReportOptions = report.read()?;
+    if report.has("plots") && options.plots.is_empty() {
+        options.plots.push("none".into());
+    }
     Ok(Layout {
         labels: table("labels"),
         captions: table("captions"),
@@ -67,6 +84,8 @@ impl ReportOptions {
             estimands: self.estimands,
             digits: self.digits,
             aim: self.aim,
+            plots: self.plots,
+            plot_scenarios: self.plot_scenarios,
             ..Layout::default()
         };
         layout.check(factors).map(|()| layout)

@@ -30,7 +30,7 @@ pub(super) struct Curve {
 pub(super) struct Curves {
     /// Each panel's title, and its curves.
     pub panels: Vec<(String, Vec<Curve>)>,
-    /// The heading of time.
+    /// The label of the time axis.
     pub axis: String,
     /// The name of every method's curve, so that each has one colour in all plots.
     pub series: Vec<String>,
@@ -93,7 +93,7 @@ impl Curves {
         })
     }
 
-    /// The horizons, rising.
+    /// The horizons in ascending order.
     pub fn times(&self) -> Vec<f64> {
         let curves = self.panels.iter().flat_map(|(_, curves)| curves);
         let mut times = Vec::from_iter(

@@ -1,14 +1,16 @@
 //! A performance measure across the scenarios, with Monte Carlo error bars.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use survlab_core::Choice;
+use survlab_core::distinct;
 use survlab_core::normal::Z_95;
-use survlab_core::summary::{Measure, View};
+use survlab_core::stats::range;
+use survlab_core::summary::{Measure, Performance, View};
 
 use super::curves::{Curve, Curves, Moment};
 use super::{MOST_PANELS, Results};
 use crate::plot::Track;
+use crate::study::ademp::{definition, spelt_out};
 use crate::study::notes::{UNANSWERED, meaning, references};
 use crate::{Format, Interval, Panel, Plot};
 
@@ -16,6 +18,8 @@ use crate::{Format, Interval, Panel, Plot};
 const MOST_ROWS: usize = 40;
 /// With more scenarios than this, error bars and bands would hide one another.
 const MOST_WITH_ERRORS: usize = 200;
+/// One line hides another that is everywhere within this share of the range of the values.
+const HIDDEN_WITHIN: f64 = 0.015;
 
 const BARS: &str = "Bars are 95% Monte Carlo intervals.";
 
@@ -24,57 +28,62 @@ struct Measured<'a> {
     results: &'a Results<'a>,
     view: View,
     measure: Measure,
-    /// The methods that have a value of it.
+    /// The methods that have a value of the measure.
     methods: Vec<usize>,
 }
 
-/// A plot of each measure, and a nested-loop plot of the main one. Views that compare methods
-/// have one plot of the main measure, and one of each score.
-pub(super) fn plots(results: &Results, curves: Option<&Curves>, view: View) -> Vec<(String, Plot)> {
-    let index = results.index;
-    let measured = index.measures().iter().map(|&measure| {
-        let has_value = |&method: &usize| {
-            let mut all = results.all().filter(|p| p.method == method);
-            all.any(|p| {
-                index.shows(p, view, measure)
-                    && p.figure_in(view, measure)
-                        .is_some_and(|f| f.value.is_some())
-            })
-        };
-        Measured {
-            results,
-            view,
-            measure,
-            methods: results.methods.iter().copied().filter(has_value).collect(),
-        }
-    });
-    let measured: Vec<Measured> = measured.filter(|it| !it.methods.is_empty()).collect();
-    let has = |measure: &Measure| measured.iter().any(|it| it.measure == *measure);
-    let first = measured.first().map(|it| it.measure);
-    let main = [Measure::Mse, Measure::Power]
-        .into_iter()
-        .find(has)
-        .or(first);
+/// The measure across the scenarios; `None` if it has no value, or there are too many scenarios.
+pub(super) fn plot(results: &Results, view: View, measure: Measure) -> Option<Plot> {
+    let measured = Measured::new(results, view, measure)?;
+    let plot = Curves::of(results).map(|curves| measured.over_time(&curves));
+    plot.or_else(|| measured.along_a_factor())
+        .or_else(|| measured.by_scenario())
+}
 
-    let mut plots = Vec::new();
-    let is_wanted =
-        |it: &&Measured| view == View::Own || main == Some(it.measure) || it.measure.is_score();
-    for it in measured.iter().filter(is_wanted) {
-        let plot = curves.map(|curves| it.over_time(curves));
-        let plot = plot
-            .or_else(|| it.along_a_factor())
-            .or_else(|| it.by_scenario());
-        let wants_loop = plot.is_none()
-            || (view == View::Own && main == Some(it.measure) && index.labelling.len() > 1);
-        let name = match view {
-            View::Own => it.measure.name().to_owned(),
-            View::Common => format!("{} common", it.measure.name()),
-            View::Paired => format!("{} paired", it.measure.name()),
-        };
-        plots.extend(plot.map(|plot| (name.clone(), plot)));
-        plots.extend(wants_loop.then(|| (format!("{name}-nested-loop"), it.nested_loop())));
+/// The nested-loop plot of the measure; `None` if it has no value.
+pub(super) fn nested_loop(results: &Results, view: View, measure: Measure) -> Option<Plot> {
+    Some(Measured::new(results, view, measure)?.nested_loop())
+}
+
+/// A forest plot of one measure with a row for each of these `estimands` that has it, and a panel
+/// for each scenario; `None` if none has it, or there are too many scenarios.
+pub(super) fn by_estimand(estimands: &[Results], measure: Measure) -> Option<Plot> {
+    let rows = (estimands.iter()).filter_map(|own| Measured::new(own, View::Own, measure));
+    let rows = Vec::from_iter(rows);
+    let first = rows.first()?;
+    let scenarios = distinct(rows.iter().flat_map(|row| row.results.scenarios.clone()));
+    let methods = BTreeSet::from_iter(rows.iter().flat_map(|row| row.methods.clone()));
+    if scenarios.len() > MOST_PANELS {
+        return None;
     }
-    plots
+    let mut caption = format!("{BARS} {}", first.explanation());
+    let mut results = rows.iter().flat_map(|row| row.results.all());
+    if measure != Measure::Power && results.any(|own| own.n_failed + own.n_flagged > 0) {
+        caption += " Failed and flagged fits are left out.";
+    }
+    let title = format!("{}, by estimand", first.axis());
+    let mut plot = Plot::new(title, first.axis(), "")
+        .series(first.results.series())
+        .y_categories(rows.iter().map(|row| row.results.name()))
+        .marks_per_row(methods.len())
+        .across(if scenarios.len() == 4 { 4 } else { 3 })
+        .caption(first.results.with_progress(caption));
+    for scenario in scenarios {
+        let title = first.results.scenario_label(scenario);
+        let mut panel = Panel::new(title).vertical("", first.target());
+        for (position, &method) in methods.iter().enumerate() {
+            let y = |row: usize| row as f64 + offset(position, methods.len());
+            let rows = rows.iter().enumerate();
+            let intervals = rows.map(|(at, row)| row.interval(scenario, method, y(at)));
+            panel = panel.horizontal_intervals(&first.results.method_label(method), intervals);
+        }
+        plot = plot.panel(panel);
+    }
+    Some(if measure.is_percentage() {
+        plot.x_percent()
+    } else {
+        plot
+    })
 }
 
 /// The offset, within ±0.5, of the marker at this `position` among `count` that share a place.
@@ -82,32 +91,87 @@ fn offset(position: usize, count: usize) -> f64 {
     (position as f64 + 1.0) / (count as f64 + 1.0) - 0.5
 }
 
-/// The width over which markers may be spread at each of these rising `places`.
-fn room_to_dodge(places: &[f64]) -> f64 {
-    let gaps = places.windows(2).map(|pair| pair[1] - pair[0]);
-    gaps.fold(0.25 * (places[places.len() - 1] - places[0]), f64::min) * 0.4
-}
+impl<'a> Measured<'a> {
+    /// `None` if no method has a value of the measure.
+    fn new(results: &'a Results<'a>, view: View, measure: Measure) -> Option<Self> {
+        let has_value = |result: &&Performance| {
+            (result.figure_in(view, measure)).is_some_and(|figure| figure.value.is_some())
+        };
+        let methods = BTreeSet::from_iter(results.all().filter(has_value).map(|own| own.method));
+        (!methods.is_empty()).then(|| Self {
+            results,
+            view,
+            measure,
+            methods: Vec::from_iter(methods),
+        })
+    }
 
-/// `panel` with the `intervals` of the series `name`, and a line through their estimates.
-fn joined(panel: Panel, name: &str, intervals: impl Iterator<Item = Interval> + Clone) -> Panel {
-    let estimates = intervals
-        .clone()
-        .map(|interval| (interval.at, interval.estimate));
-    panel.line(name, estimates).intervals(name, intervals)
-}
+    fn is_percentage(&self) -> bool {
+        (self.results.index).is_percentage(self.results.estimand, self.measure)
+    }
 
-impl Measured<'_> {
+    /// The measure's name in full, to start a title.
+    fn name(&self) -> String {
+        match (self.measure, spelt_out(self.measure)) {
+            (Measure::Power, _) => "Rejection rate".into(),
+            (_, Some(words)) => words[..1].to_uppercase() + &words[1..],
+            (measure, None) => measure.label().into(),
+        }
+    }
+
+    fn axis(&self) -> String {
+        match self.view {
+            View::Paired => format!("Difference in {}", self.measure.label()),
+            View::Own | View::Common => self.name(),
+        }
+    }
+
     fn title(&self) -> String {
         let view = match self.view {
             View::Own => "",
             View::Common => ", on common replications",
-            View::Paired => ", less the reference's",
+            View::Paired => ", minus that of the reference method",
         };
-        format!("{} of {}{view}", self.measure.label(), self.results.name())
+        let (name, estimand) = (self.name(), self.results.name());
+        match self.measure {
+            // A score belongs to a fitted rule or model, so the estimand's name adds nothing.
+            score if score.is_score() && self.results.index.has_one_estimand_with(score) => {
+                format!("{name}{view}")
+            }
+            Measure::Power => format!("{name} of the test of {estimand}{view}"),
+            Measure::Bias | Measure::Mean | Measure::Median => {
+                format!("{name} of {estimand}{view}")
+            }
+            _ => format!("{name} for {estimand}{view}"),
+        }
+    }
+
+    /// What the measure is where its name does not say, and what the dashed line marks.
+    fn explanation(&self) -> String {
+        match self.measure {
+            _ if self.view == View::Paired => String::new(),
+            Measure::Power | Measure::PowerAnswered => format!(
+                "The rejection rate is the type I error where the null hypothesis holds, and the \
+                 power elsewhere. The dashed line is the nominal level, {}.",
+                self.results.index.study.alpha
+            ),
+            Measure::Coverage | Measure::BiasEliminatedCoverage => {
+                "The dashed line is the nominal 95%.".into()
+            }
+            measure if measure.is_score() || measure.is_relative() => {
+                format!(
+                    "{}: {}",
+                    measure.label(),
+                    definition(measure).replacen("The", "the", 1)
+                )
+            }
+            _ => String::new(),
+        }
     }
 
     fn caption(&self, text: &str) -> String {
-        let mut sentences = vec![text.to_owned()];
+        let mut sentences = vec![self.explanation(), text.to_owned()];
+        sentences.retain(|sentence| !sentence.is_empty());
         sentences.extend(meaning(self.view).map(String::from));
         if self.measure.is_relative() || self.view == View::Paired {
             let study = self.results.index.study;
@@ -117,7 +181,9 @@ impl Measured<'_> {
         if self.measure != Measure::Power || self.view == View::Common {
             return self.results.caption(&sentences.join(" "));
         }
-        sentences.push(UNANSWERED.into());
+        if (self.results.all()).any(|result| result.figure(Measure::PowerAnswered).is_some()) {
+            sentences.push(UNANSWERED.into());
+        }
         self.results.with_progress(sentences.join(" "))
     }
 
@@ -129,6 +195,7 @@ impl Measured<'_> {
         let half = Z_95 * figure.and_then(|figure| figure.mcse).unwrap_or(f64::NAN);
         let bounded = |end: f64| match self.measure {
             _ if self.view == View::Paired => end,
+            Measure::Mean if self.is_percentage() => end.clamp(0.0, 1.0),
             measure if measure.is_share() => end.clamp(0.0, 1.0),
             Measure::Sd | Measure::Mse | Measure::Rmse | Measure::Mae if end < 0.0 => 0.0,
             _ => end,
@@ -157,7 +224,8 @@ impl Measured<'_> {
         }
     }
 
-    /// Each method with its name and its offset, within ±0.5, from the others' markers.
+    /// Each method with its name and its offset, within ±0.5, from the others' markers in a row of
+    /// a forest plot.
     fn dodged(&self) -> impl Iterator<Item = (usize, String, f64)> {
         let methods = self.methods.iter().enumerate();
         methods.map(move |(position, &method)| {
@@ -168,20 +236,40 @@ impl Measured<'_> {
 
     /// A plot with the measure on its y axis.
     fn upright(&self, title: String, x_label: &str, caption: &str) -> Plot {
-        let plot = Plot::new(title, x_label, self.measure.label())
+        let plot = Plot::new(title, x_label, self.axis())
             .series(self.results.series())
             .caption(self.caption(caption));
-        if self.measure.is_percentage() {
+        if self.is_percentage() {
             plot.y_percent()
         } else {
             plot
         }
     }
 
+    /// A sentence for each method whose line is hidden by that of a later method.
+    fn hidden_lines(&self) -> String {
+        let line = |method: usize| {
+            let scenarios = self.results.scenarios.iter();
+            Vec::from_iter(scenarios.map(|&at| self.interval(at, method, 0.0).estimate))
+        };
+        let lines = Vec::from_iter(self.methods.iter().map(|&method| line(method)));
+        let values = lines.iter().flatten().copied().chain([self.target()]);
+        let (least, most) = range(&Vec::from_iter(values.filter(|value| value.is_finite())));
+        let coincide = |(under, over): (&f64, &f64)| {
+            under.is_nan() || (under - over).abs() <= HIDDEN_WITHIN * (most - least)
+        };
+        let sentence = |under: usize| {
+            let mut later = (under + 1..lines.len()).rev();
+            let over = later.find(|&over| lines[under].iter().zip(&lines[over]).all(coincide))?;
+            let [under, over] = [under, over].map(|at| self.results.method_label(self.methods[at]));
+            Some(format!(" The line of {under} lies under that of {over}."))
+        };
+        (0..lines.len()).filter_map(sentence).collect()
+    }
+
     /// A line over the horizons for each method's curve.
     fn over_time(&self, curves: &Curves) -> Plot {
         let times = curves.times();
-        let spread = room_to_dodge(&times);
         let plot = self.upright(self.title(), &curves.axis, BARS);
         let mut plot = plot.series(&curves.series).x_ticks(times);
         for (title, curves) in &curves.panels {
@@ -192,12 +280,11 @@ impl Measured<'_> {
                     .iter()
                     .filter(|curve| curve.moments.iter().any(has_value)),
             );
-            for (position, Curve { name, moments }) in curves.iter().enumerate() {
-                let shift = spread * offset(position, curves.len());
-                let intervals = moments.iter().map(|moment| {
-                    self.interval(moment.scenario, moment.method, moment.time + shift)
-                });
-                panel = joined(panel, name, intervals);
+            for Curve { name, moments } in curves {
+                let intervals = moments
+                    .iter()
+                    .map(|moment| self.interval(moment.scenario, moment.method, moment.time));
+                panel = panel.joined_intervals(name, intervals);
             }
             plot = plot.panel(panel);
         }
@@ -205,15 +292,21 @@ impl Measured<'_> {
     }
 
     /// Lines along the numeric factor that has most levels, in a panel for each level of the rest.
+    /// Every point stands at its true level. A factor of 0 and 1 is binary, and gets no lines.
     fn along_a_factor(&self) -> Option<Plot> {
         let (index, scenarios) = (self.results.index, &self.results.scenarios);
         let numeric = index.labelling.iter().filter(|&&at| at < index.names());
         let numeric = numeric.filter_map(|&factor| {
             let number = |label: &String| label.parse().ok().filter(|x: &f64| x.is_finite());
             let levels = index.factors[factor].labels.iter().map(number);
-            Some((factor, levels.collect::<Option<Vec<f64>>>()?))
+            let xs = levels.collect::<Option<Vec<f64>>>()?;
+            let used = scenarios.iter().map(|&at| index.factors[factor].levels[at]);
+            let mut sorted = Vec::from_iter(BTreeSet::from_iter(used).iter().map(|&at| xs[at]));
+            sorted.sort_by(f64::total_cmp);
+            (sorted.len() > 1 && sorted != [0.0, 1.0]).then_some((factor, xs, sorted))
         });
-        let (along, xs) = numeric.max_by_key(|(_, levels)| levels.len())?;
+        // Of factors with equally many levels the first is taken, and the sample size comes first.
+        let (along, xs, sorted) = numeric.rev().max_by_key(|(.., sorted)| sorted.len())?;
         let x = |scenario: usize| xs[index.factors[along].levels[scenario]];
 
         let mut others = index.labelling.clone();
@@ -228,25 +321,23 @@ impl Measured<'_> {
             return None;
         }
 
-        let mut sorted = xs.clone();
-        sorted.sort_by(f64::total_cmp);
-        let spread = room_to_dodge(&sorted);
         let across = if matches!(panels.len(), 4 | 7 | 8 | 10..) {
             4
         } else {
             3
         };
+        let caption = format!("{BARS}{}", self.hidden_lines());
         let mut plot = self
-            .upright(self.title(), &index.factors[along].name, BARS)
+            .upright(self.title(), &index.factors[along].name, &caption)
             .across(across)
             .x_ticks(sorted);
         for mut scenarios in panels.into_values() {
             scenarios.sort_by(|&a, &b| x(a).total_cmp(&x(b)));
             let mut panel =
                 Panel::new(index.settings(&others, scenarios[0])).horizontal("", self.target());
-            for (method, name, offset) in self.dodged() {
-                let interval = |&at: &usize| self.interval(at, method, x(at) + offset * spread);
-                panel = joined(panel, &name, scenarios.iter().map(interval));
+            for (method, name, _) in self.dodged() {
+                let interval = |&at: &usize| self.interval(at, method, x(at));
+                panel = panel.joined_intervals(&name, scenarios.iter().map(interval));
             }
             plot = plot.panel(panel);
         }
@@ -273,7 +364,7 @@ impl Measured<'_> {
             let intervals = rows.map(|(row, &scenario)| self.interval(scenario, method, y(row)));
             panel = panel.horizontal_intervals(&name, intervals);
         }
-        let plot = Plot::new(self.title(), self.measure.label(), "")
+        let plot = Plot::new(self.title(), self.axis(), "")
             .series(self.results.series())
             .caption(self.caption(BARS))
             .panel(panel);
@@ -283,7 +374,7 @@ impl Measured<'_> {
                 .y_categories(scenarios.iter().map(|&at| self.results.scenario_label(at)))
                 .marks_per_row(self.methods.len()),
         };
-        Some(if self.measure.is_percentage() {
+        Some(if self.is_percentage() {
             plot.x_percent()
         } else {
             plot
@@ -328,7 +419,7 @@ impl Measured<'_> {
                 levels: scenarios.iter().map(|&at| factor.levels[at]).collect(),
             }
         };
-        let widest = match self.measure.is_percentage() {
+        let widest = match self.is_percentage() {
             true => Format::Percent(1).show(widest),
             false => Format::Significant(2).show(widest),
         };
@@ -336,8 +427,9 @@ impl Measured<'_> {
             true => "Bands are 95% Monte Carlo intervals.".into(),
             false => format!("95% Monte Carlo intervals are at most ±{widest}."),
         };
-        let caption =
-            format!("The grey steps rise through each factor's levels, as listed. {errors}");
+        let caption = format!(
+            "The grey steps show each scenario's level of each factor, from the first listed up. {errors}"
+        );
         let x_label = format!("{} scenarios", scenarios.len());
         let title = format!("{}: nested-loop plot", self.title());
         self.upright(title, &x_label, &caption)

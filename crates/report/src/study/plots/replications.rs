@@ -15,8 +15,8 @@ const MOST_ZIP_PANELS: usize = 16;
 /// Panels get axes of their own if one would fill less of a shared axis than this.
 const LEAST_FILLED: f64 = 0.2;
 
-const COVERS: &str = "holds the truth";
-const MISSES: &str = "misses it";
+const COVERS: &str = "covers the truth";
+const MISSES: &str = "misses the truth";
 const COVERAGE: &str = "95% Monte Carlo interval of the coverage";
 
 /// Box plots of the estimates, in a panel for each scenario.
@@ -36,6 +36,7 @@ pub(super) fn distributions(results: &Results) -> Option<Plot> {
     let quantity = match example.figures.first().map(|figure| figure.measure) {
         Some(score) if score.is_score() => score.label(),
         _ if has_truth => "Estimate − truth",
+        _ if example.is_test => "Test statistic",
         _ => "Estimate",
     };
     let (scenarios, which) = spaced(&results.scenarios, MOST_BOX_PANELS);
@@ -47,11 +48,15 @@ pub(super) fn distributions(results: &Results) -> Option<Plot> {
         "Boxes hold the middle half of the replications and whiskers the middle 95%; the marker \
          is the median.{line}{which}"
     );
-    let mut plot = Plot::new(format!("Distribution for {}", results.name()), quantity, "")
-        .series(results.series())
-        .y_categories(results.methods.iter().map(|&m| results.method_label(m)))
-        .across(if scenarios.len() % 4 == 0 { 4 } else { 3 })
-        .caption(results.caption(&caption));
+    let mut plot = Plot::new(
+        format!("Distribution over the replications: {}", results.name()),
+        quantity,
+        "",
+    )
+    .series(results.series())
+    .y_categories(results.methods.iter().map(|&m| results.method_label(m)))
+    .across(if scenarios.len() % 4 == 0 { 4 } else { 3 })
+    .caption(results.caption(&caption));
     if example.figure(Measure::Pcd).is_some() {
         plot = plot.x_percent();
     }
@@ -93,8 +98,8 @@ pub(super) fn zip(results: &Results) -> Option<Plot> {
     let (scenarios, which) = spaced(&scenarios, most);
 
     let mut caption = format!(
-        "Up to 100 intervals at evenly spaced ranks, with the best centred at the bottom. The \
-         colour changes at the coverage, which should be the dashed line.{which}"
+        "Up to 100 intervals at evenly spaced ranks, ranked upwards by their distance from the \
+         truth. The colour changes at the coverage, which should be at the dashed 95% line.{which}"
     );
     let title = format!("Zip plot of the 95% intervals for {}", results.name());
     let mut plot = Plot::new(title, "Interval − truth", "Centile")
