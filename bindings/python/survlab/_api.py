@@ -24,7 +24,7 @@ def run_study(
     retry_failed: bool | None = None,
     threads: int | None = None,
 ) -> Study:
-    """Runs a study, or goes on with it.
+    """Runs or resumes a study.
 
     `config` is a dict, the path of a study file, or the name of a shipped study. `help(survlab)`
     has an example, and `list_methods` lists the keys. `methods` adds methods by label: each is a
@@ -35,12 +35,12 @@ def run_study(
 
     Args:
         out: The results folder. Default: results/<the file's name>.
-        reps: Replications, in place of the file's count or precision.
-        seed: The seed, in place of the file's.
-        resamples: Resamples for every method that can resample; 0 for none.
+        reps: The number of replications, in place of the file's `replications` or `precision`.
+        seed: The random seed, in place of the file's `seed`.
+        resamples: The number of resamples for every method that can resample; 0 for none.
         retry_failed: Make the fits that are stored as failed again, as after a time limit on a busy
             node.
-        threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+        threads: The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
 
     Formula syntax:
         Formulas follow R's syntax and work row by row, with true as 1 and false as 0. Arguments are
@@ -157,13 +157,13 @@ def check_study(
     It takes `config` and `methods` as `run_study` does, and writes nothing.
 
     Args:
-        reps: Replications, in place of the file's count or precision.
-        seed: The seed, in place of the file's.
-        resamples: Resamples for every method that can resample; 0 for none.
+        reps: The number of replications, in place of the file's `replications` or `precision`.
+        seed: The random seed, in place of the file's `seed`.
+        resamples: The number of resamples for every method that can resample; 0 for none.
         scenario: The scenario whose sample is shown: its id, its number, or `n=500,censoring=0.1`.
             Default: 1.
         generate: Run the design's generator, to show its samples.
-        threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+        threads: The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
     """
     return _study.check(**locals())
 
@@ -204,23 +204,25 @@ def summarise_results(
     `data` is a data frame, or the path of a table, with a row for each fit.
 
     Args:
-        estimate: The column of estimates; a fit with none has failed. Required.
+        estimate: The column of estimates. A row with no estimate counts as a failed fit. Required.
         se: The column of standard errors.
-        lower: The column of the lower ends of 95% intervals; without it they are Wald's.
-        upper: The column of their upper ends.
-        p_value: The column of p-values; without it tests are Wald's, of 0.
+        lower: The column of the lower limits of 95% confidence intervals. Without it, Wald
+            intervals are used.
+        upper: The column of the upper limits of 95% confidence intervals.
+        p_value: The column of p-values. Without it, the Wald test of 0 is used.
         truth: The true value, or the column that holds it.
         method: The column that names the method.
         estimand: The column that names the estimand, if there are several.
         rep: The column that numbers the replications, and so pairs the methods. Required.
         by: The columns that tell scenarios apart.
         reference: The method that the others are compared with.
-        alpha: The level of the tests behind power. Default: 0.05.
+        alpha: The significance level of the tests behind power. Default: 0.05.
         aim: A sentence or two on what the study is for, with which the report opens.
         rows: What runs down a table, outermost first: names of factors, and the words scenario,
             method, estimand and measure. By default it is whatever `columns` does not name.
         columns: What runs across a table, in the same words as `rows`. By default it is the first
-            of measure, estimand and method that `rows` does not name.
+            of measure, estimand and method that `rows` does not name. A factor that is in neither
+            list gets a table for each of its levels.
         measures: The performance measures to tabulate, in order, each by its name (coverage) or its
             heading (CP). By default the usual measures that apply are shown.
         estimands: The estimands to tabulate and plot, in order. By default all are shown.
@@ -238,10 +240,10 @@ def summarise_results(
         title: The report's title. Default: the file's name.
         label: The text to show in place of the name of a method, an estimand, a factor or a level.
         caption: The title of a table or a plot, by the name of its file without the extension.
-        missing: More words or numbers that mean a missing value, in one column or in all, as in
-            Unknown,.a or time=9999.
+        missing: Further codes for a missing value, in all columns or in one, as in Unknown,.a or
+            time=9999.
         sheet: The sheet to read, if a workbook has several.
-        threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+        threads: The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
     """
     return _study.summarise(**locals())
 
@@ -318,9 +320,10 @@ def fit_method(
         entry: The time after which a row is at risk, for delayed entry (left truncation) or (start,
             stop] rows. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence,
             log-rank, modest-log-rank, maxcombo, concordance)
-        strata: The variables that define strata. Each stratum has its own baseline hazard (in
-            `aft`, its own scale), and subjects are compared only within it. (cox, aft, flexible,
-            fine-gray, log-rank, modest-log-rank, maxcombo, concordance, win-ratio)
+        strata: The variables that define strata. In a regression each stratum has its own baseline
+            hazard (in `aft`, only its own scale). Tests and rank statistics compare subjects within
+            strata. (cox, aft, flexible, fine-gray, log-rank, modest-log-rank, maxcombo,
+            concordance, win-ratio)
         weights: Each row's weight, which is treated as known. (cox, aft, flexible, fine-gray,
             kaplan-meier, cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo,
             concordance, win-ratio)
@@ -442,17 +445,16 @@ def fit_method(
             higher(VALUE) or lower(VALUE) for a measurement. Each argument is a formula. An optional
             last argument is a margin, and a smaller difference does not decide a pair. (win-ratio)
         where: Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.
-        missing: More words or numbers that mean a missing value, in one column or in all, as in
-            Unknown,.a or time=9999.
+        missing: Further codes for a missing value, in all columns or in one, as in Unknown,.a or
+            time=9999.
         sheet: The sheet to read, if a workbook has several.
-        distinct: Of a patient's rows that are alike in the columns in use, use only the first.
-        as_is: Only warn of repeated or summary rows, of codes such as 9999, and of times missing
-            selectively.
-        seed: The seed of everything random: a number, or the stream that `replay()` prints.
-            Default: 2026.
+        distinct: Keep only the first of a patient's rows that are identical in the columns in use.
+        as_is: Warn, and do not stop, at repeated or summary rows, codes such as 9999, and
+            selectively missing times.
+        seed: The random seed: a number, or the stream that `replay()` prints. Default: 2026.
         out: Write the results, with tables and plots, to this folder.
         replace: Let `out=` replace the files of another analysis.
-        threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+        threads: The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
     """
     return _fit.fit_method(**locals())
 
@@ -500,7 +502,7 @@ def fit_itr(
     replace: bool | None = None,
     threads: int | None = None,
 ) -> Fit:
-    """Learns whom to treat.
+    """Estimates an individualised treatment rule.
 
     `data` is a data frame or the path of a table. `event="status=dead"` names the value that means
     an event.
@@ -581,17 +583,16 @@ def fit_itr(
         step_size: The multiple of the gradient that makes one step, which is 1/(2r) in Li et al.
             Default: 0.25.
         where: Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.
-        missing: More words or numbers that mean a missing value, in one column or in all, as in
-            Unknown,.a or time=9999.
+        missing: Further codes for a missing value, in all columns or in one, as in Unknown,.a or
+            time=9999.
         sheet: The sheet to read, if a workbook has several.
-        distinct: Of a patient's rows that are alike in the columns in use, use only the first.
-        as_is: Only warn of repeated or summary rows, of codes such as 9999, and of times missing
-            selectively.
-        seed: The seed of everything random: a number, or the stream that `replay()` prints.
-            Default: 2026.
+        distinct: Keep only the first of a patient's rows that are identical in the columns in use.
+        as_is: Warn, and do not stop, at repeated or summary rows, codes such as 9999, and
+            selectively missing times.
+        seed: The random seed: a number, or the stream that `replay()` prints. Default: 2026.
         out: Write the results, with tables and plots, to this folder.
         replace: Let `out=` replace the files of another analysis.
-        threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+        threads: The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
     """
     return _fit.Fit("itr", **locals())
 
@@ -672,17 +673,16 @@ def fit_ushape(
         resamples: The number of bootstrap resamples, for standard errors and intervals; 0 for none.
             Default: 500.
         where: Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.
-        missing: More words or numbers that mean a missing value, in one column or in all, as in
-            Unknown,.a or time=9999.
+        missing: Further codes for a missing value, in all columns or in one, as in Unknown,.a or
+            time=9999.
         sheet: The sheet to read, if a workbook has several.
-        distinct: Of a patient's rows that are alike in the columns in use, use only the first.
-        as_is: Only warn of repeated or summary rows, of codes such as 9999, and of times missing
-            selectively.
-        seed: The seed of everything random: a number, or the stream that `replay()` prints.
-            Default: 2026.
+        distinct: Keep only the first of a patient's rows that are identical in the columns in use.
+        as_is: Warn, and do not stop, at repeated or summary rows, codes such as 9999, and
+            selectively missing times.
+        seed: The random seed: a number, or the stream that `replay()` prints. Default: 2026.
         out: Write the results, with tables and plots, to this folder.
         replace: Let `out=` replace the files of another analysis.
-        threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+        threads: The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
     """
     return _fit.Fit("ushape", **locals())
 
@@ -750,17 +750,16 @@ def fit_cure(
         resamples: The number of bootstrap resamples of subjects; with 0, standard errors come from
             the information matrix. Default: 0.
         where: Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.
-        missing: More words or numbers that mean a missing value, in one column or in all, as in
-            Unknown,.a or time=9999.
+        missing: Further codes for a missing value, in all columns or in one, as in Unknown,.a or
+            time=9999.
         sheet: The sheet to read, if a workbook has several.
-        distinct: Of a patient's rows that are alike in the columns in use, use only the first.
-        as_is: Only warn of repeated or summary rows, of codes such as 9999, and of times missing
-            selectively.
-        seed: The seed of everything random: a number, or the stream that `replay()` prints.
-            Default: 2026.
+        distinct: Keep only the first of a patient's rows that are identical in the columns in use.
+        as_is: Warn, and do not stop, at repeated or summary rows, codes such as 9999, and
+            selectively missing times.
+        seed: The random seed: a number, or the stream that `replay()` prints. Default: 2026.
         out: Write the results, with tables and plots, to this folder.
         replace: Let `out=` replace the files of another analysis.
         patterns: A table of covariate values at which to give cure fractions and curves.
-        threads: Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
+        threads: The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.
     """
     return _fit.Fit("cure", **locals())

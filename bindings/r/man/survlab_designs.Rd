@@ -44,6 +44,12 @@ has an example, and the last sections have the functions and distributions of fo
 If the event is a good one, such as recovery, benefit and harm change places. The two tests of a
 treatment rule have no side. Use \code{less} or \code{greater} where benefit has no meaning, as for
 a U shape.
+
+Your own function's estimates are judged by their names. If a name is not one of survlab's, give the
+method \code{benefit}; the estimate must then be 0 without an effect. A one-sided study refuses the
+function's own p-values unless it has an argument \code{alternative}, or the method sets
+\code{p_values}. Two-sided p-values are then halved on the side of the estimate, which is impossible
+for a ratio or a chi-squared statistic.
 }
 }
 \section{design}{
@@ -86,7 +92,8 @@ tests of several methods.
 \item{\code{estimands}}{The estimand that each method tests, or one estimand for all; by default
   \code{no_effect}, or the method's only estimand. Takes a vector of strings.}
 \item{\code{procedure}}{The multiple testing procedure, which shares the study's \code{alpha} among
-  the hypotheses. Takes one of "none", "fixed-sequence", "bonferroni", "holm". Default: "none".}
+  the hypotheses. "fixed-sequence" tests each at the whole level, but only if all before it are
+  rejected. Takes one of "none", "fixed-sequence", "bonferroni", "holm". Default: "none".}
 \item{\code{weights}}{The hypotheses' shares of \code{alpha} are in these proportions; by default
   they are equal. Takes a vector, each entry a number above 0.}
 }
@@ -125,8 +132,8 @@ What the report shows, and how it is arranged. These keys change no result.
   scenario, method, estimand and measure. By default it is whatever \code{columns} does not name.
   Takes a vector of strings.}
 \item{\code{columns}}{What runs across a table, in the same words as \code{rows}. By default it is
-  the first of measure, estimand and method that \code{rows} does not name. Takes a vector of
-  strings.}
+  the first of measure, estimand and method that \code{rows} does not name. A factor that is in
+  neither list gets a table for each of its levels. Takes a vector of strings.}
 \item{\code{measures}}{The performance measures to tabulate, in order, each by its name (coverage)
   or its heading (CP). By default the usual measures that apply are shown. Takes a vector of
   strings.}
@@ -236,8 +243,8 @@ describes its model.
 \item{\code{horizon}}{The time tau at which survival and cumulative incidence are estimated, and up
   to which restricted means run. Formulas may use it as \code{horizon}. Takes a number above 0.}
 \item{\code{generator}}{A function that returns the sample, as in list(language = "r", file =
-  "gen.R"). It is given those of \code{n}, \code{horizon} and the parameters that it has arguments
-  for. Takes a named list.}
+  "gen.R"). The function is given \code{n}, \code{horizon} and each of the design's parameters, if
+  it has an argument of that name. Takes a named list.}
 }
 
 Shared keys: \code{cohort}, \code{parameters}, \code{calibrate} and \code{truth}.
@@ -600,11 +607,12 @@ The keys inside \code{generator}.
 
 \describe{
 \item{\code{language}}{The function's language. Takes one of "r", "python".}
-\item{\code{file}}{The file that defines it. Takes a file's path.}
-\item{\code{function}}{Its name; by default \code{generate}. Takes a string.}
+\item{\code{file}}{The file that defines the generator. Takes a file's path.}
+\item{\code{function}}{The name of the generator's function; by default \code{generate}. Takes a
+  string.}
 \item{\code{command}}{The interpreter; by default \code{Rscript} or \code{python3}. Takes a string.}
-\item{\code{depends}}{Files that it reads through compiled code or another program. Takes a vector
-  of paths.}
+\item{\code{depends}}{Files that the generator reads through compiled code or another program. Takes
+  a vector of paths.}
 \item{\code{timeout}}{The seconds after which a call is ended; by default 600. Takes a number above
   0.}
 }

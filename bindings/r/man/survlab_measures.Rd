@@ -80,7 +80,8 @@ an estimate of your own under the same name.
 
 \code{eff} and the correlation in \code{relative_precision} use the replications in which both
 methods are \code{ok}. Each variance in Q uses all of its own method's replications, as rsimsum
-does.
+does. A test statistic has no \code{relative_precision}, and no paired difference except in power.
+In \code{summarise_results()}, an infinite estimate is a failure whose p-value still counts.
 }
 \section{The Monte Carlo SE of a paired difference}{
 \code{paired_mcse} is sd(u - v)/sqrtn, where u and v are one replication's contributions to the two

@@ -47,7 +47,7 @@ an option make a method of each. A function of your own takes the options of the
 but for its file and its name.
 }
 \section{Standard methods}{
-These run in \code{trial}, \code{custom}. The manual describes their models and assumptions.
+Families: \code{trial}, \code{custom}. The manual describes their models and assumptions.
 
 \subsection{cox}{
 Cox's proportional hazards model, with Wald intervals and tests.
@@ -67,6 +67,8 @@ Shared column roles: \code{treatment}, \code{time}, \code{event}, \code{where}, 
 \code{strata}, \code{weights}, \code{cluster} and \code{id}.
 
 Nested keys: \code{weights}, \code{impute}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{log_hr:TERM}}{The log hazard ratio for one unit of each term.}
@@ -95,6 +97,8 @@ Shared column roles: \code{treatment}, \code{time}, \code{event}, \code{where}, 
 \code{strata}, \code{weights}, \code{cluster} and \code{id}.
 
 Nested keys: \code{weights}, \code{impute}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{log_time_ratio:TERM}}{The log time ratio for one unit of each term.}
@@ -126,6 +130,8 @@ Shared column roles: \code{treatment}, \code{time}, \code{event}, \code{where}, 
 
 Nested keys: \code{weights}, \code{impute}, \code{looks}.
 
+Depending on its options, it gives these estimands:
+
 \describe{
 \item{\code{log_hr:TERM}}{The log hazard ratio for one unit of each term.}
 \item{\code{log_or:TERM}}{The log odds ratio for one unit of each term.}
@@ -150,6 +156,8 @@ Shared column roles: \code{treatment}, \code{time}, \code{event}, \code{where}, 
 
 Nested keys: \code{weights}, \code{impute}, \code{looks}.
 
+Depending on its options, it gives these estimands:
+
 \describe{
 \item{\code{log_shr:TERM}}{The log subdistribution hazard ratio for one unit of each term.}
 \item{\code{no_effect}}{The test of no effect.}
@@ -166,6 +174,8 @@ Shared column roles: \code{time}, \code{event}, \code{where}, \code{treatment}, 
 \code{weights}, \code{cluster} and \code{id}.
 
 Nested keys: \code{weights}, \code{impute}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{rmst_difference}, \code{rmst:control}, \code{rmst:treated}}{The restricted mean survival
@@ -191,6 +201,8 @@ Shared column roles: \code{time}, \code{event}, \code{where}, \code{treatment}, 
 \code{weights}, \code{cluster} and \code{id}.
 
 Nested keys: \code{weights}, \code{impute}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{incidence_difference}, \code{incidence:control}, \code{incidence:treated}}{The
@@ -218,6 +230,8 @@ Shared options: \code{horizon}, \code{shorten_horizon}, \code{null}, \code{suffi
 Shared column roles: \code{where}, \code{treatment} and \code{cluster}.
 
 Nested keys: \code{impute}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{rmst_difference}, \code{rmst:control}, \code{rmst:treated}}{The restricted mean survival
@@ -251,6 +265,8 @@ Shared column roles: \code{treatment}, \code{where}, \code{weights} and \code{cl
 
 Nested keys: \code{weights}, \code{impute}, \code{looks}.
 
+Depending on its options, it gives these estimands:
+
 \describe{
 \item{\code{log_hr:TERM}}{The log hazard ratio for one unit of each term.}
 \item{\code{no_effect}}{The test of no effect.}
@@ -275,6 +291,8 @@ Shared column roles: \code{time}, \code{event}, \code{where}, \code{treatment}, 
 
 Nested keys: \code{weights}, \code{looks}.
 
+Depending on its options, it gives these estimands:
+
 \describe{
 \item{\code{no_effect}}{The test of no effect.}
 }
@@ -296,6 +314,8 @@ Shared column roles: \code{time}, \code{event}, \code{where}, \code{treatment}, 
 \code{strata}, \code{weights}, \code{cluster} and \code{id}.
 
 Nested keys: \code{weights}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{no_effect}}{The test of no effect.}
@@ -319,6 +339,8 @@ Shared column roles: \code{time}, \code{event}, \code{where}, \code{treatment}, 
 \code{strata}, \code{weights}, \code{cluster} and \code{id}.
 
 Nested keys: \code{weights}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{no_effect}}{The test of no effect.}
@@ -347,6 +369,8 @@ Shared column roles: \code{time}, \code{event}, \code{where}, \code{entry}, \cod
 
 Nested keys: \code{weights}, \code{looks}.
 
+Depending on its options, it gives these estimands:
+
 \describe{
 \item{\code{c_index}}{The concordance.}
 }
@@ -368,6 +392,8 @@ Shared column roles: \code{where}, \code{treatment}, \code{strata}, \code{weight
 \code{cluster}.
 
 Nested keys: \code{weights}, \code{looks}.
+
+Depending on its options, it gives these estimands:
 
 \describe{
 \item{\code{log_win_ratio}}{The log win ratio.}
@@ -434,8 +460,9 @@ Nested keys: \code{weights}, \code{looks}.
 \item{\code{where}}{A condition that selects the rows to analyse. Takes a formula.}
 \item{\code{entry}}{The time after which a row is at risk, for delayed entry (left truncation) or
   (start, stop] rows. Takes a formula.}
-\item{\code{strata}}{The variables that define strata. Each stratum has its own baseline hazard (in
-  \code{aft}, its own scale), and subjects are compared only within it. Takes a vector of formulas.}
+\item{\code{strata}}{The variables that define strata. In a regression each stratum has its own
+  baseline hazard (in \code{aft}, only its own scale). Tests and rank statistics compare subjects
+  within strata. Takes a vector of formulas.}
 \item{\code{weights}}{A formula for each row's weight, or the models from which weights are
   estimated, as in list(propensity = c("age"), target = "overlap"). Takes a formula, or a named
   list.}
@@ -447,7 +474,7 @@ Nested keys: \code{weights}, \code{looks}.
 }
 }
 \section{Methods of the itr family}{
-These run in \code{itr}. The manual describes their models and estimands.
+Families: \code{itr}. The manual describes their models and estimands.
 
 \subsection{dr-logistic}{
 A linear treatment rule from local logistic regression on doubly robust scores, with the tests of no
@@ -665,7 +692,7 @@ Shared options: \code{confounders}, \code{propensity}, \code{censoring_model}, \
 }
 }
 \section{Methods of the cure family}{
-These run in \code{cure}. The manual describes their models and estimands.
+Families: \code{cure}. The manual describes their models and estimands.
 
 \subsection{sieve}{
 The mixture cure Cox model by sieve maximum likelihood, averaged over Turnbull's estimate of the
@@ -710,7 +737,7 @@ Shared options: \code{pool_origins}, \code{cure}, \code{incidence}, \code{latenc
 }
 }
 \section{Methods of the ushape family}{
-These run in \code{ushape}. The manual describes their models and estimands.
+Families: \code{ushape}. The manual describes their models and estimands.
 
 \subsection{averaged}{
 Model averaging: the minima of Cox models with a V, parabolas and splines in the biomarker, weighted
@@ -777,8 +804,8 @@ A Cox model with a slope on each side of every subject's true critical point.
 }
 }
 \section{Your own functions}{
-These run in \code{trial}, \code{custom}, \code{itr}, \code{cure}, \code{ushape}. The manual
-describes how to write one.
+Families: \code{trial}, \code{custom}, \code{itr}, \code{cure}, \code{ushape}. The manual describes
+how to write one.
 
 \subsection{r}{
 A function in an R file.
@@ -817,18 +844,20 @@ Nested keys: \code{looks}.
 \item{\code{function}}{The function's name. Takes a string. Default: "fit".}
 \item{\code{arguments}}{Further arguments of the function, by name. Takes a named list, each entry a
   number, a string, TRUE or FALSE.}
-\item{\code{returns}}{The labels of the methods whose results it returns by name, if it gives
-  several in one call. Takes a vector of strings.}
-\item{\code{depends}}{Files that it reads through compiled code or another program, where survlab
-  cannot see it. Takes a vector of paths.}
+\item{\code{returns}}{If the function fits several methods in one call, their labels. It returns
+  each result under its label. Takes a vector of strings.}
+\item{\code{depends}}{Files that the function reads through compiled code or another program, where
+  survlab cannot see the reading. Editing one makes the stored fits stale. Takes a vector of paths.}
 \item{\code{timeout}}{The seconds after which a fit is ended, and counts as failed. Takes a number
   above 0. Default: 600.}
-\item{\code{warnings}}{Whether a fit that warns counts and keeps the text, or is left out of the
-  measures. Takes one of "note", "flag". Default: "note".}
-\item{\code{p_values}}{What its own p-values are, in a one-sided study, unless it has an argument
-  \code{alternative}. Takes one of "two-sided", "one-sided".}
-\item{\code{benefit}}{How a treatment that does good moves those of its estimates whose names
-  survlab does not know. Takes one of "lower", "higher".}
+\item{\code{warnings}}{What happens to a fit that gives a warning. With "note" it counts, and the
+  warning is stored. With "flag" it is left out of the performance measures, which biases them if
+  warnings are related to the result. Takes one of "note", "flag". Default: "note".}
+\item{\code{p_values}}{Whether the function's p-values are one-sided or two-sided. A one-sided study
+  needs this, unless the function has an argument \code{alternative}. Takes one of "two-sided",
+  "one-sided".}
+\item{\code{benefit}}{The direction in which a beneficial treatment moves the function's estimates.
+  It applies to estimands whose names survlab does not know. Takes one of "lower", "higher".}
 \item{\code{looks}}{This method's own group-sequential bounds, as in list(efficacy = "pocock", alpha
   = 0.01). Each key replaces the design's, and "NA" removes a bound. Only in \code{trial} and
   \code{custom}. Takes a named list.}

@@ -8,52 +8,59 @@ Each function takes these by name, in its \code{\dots}. A column is named in quo
 \code{fit_method} that only some methods take has their names after it.
 }
 \section{run_study}{
-Runs a study, or goes on with it.
+Runs or resumes a study.
 
 \describe{
 \item{\code{out}}{The results folder. Default: results/<the file's name>.}
-\item{\code{reps}}{Replications, in place of the file's count or precision.}
-\item{\code{seed}}{The seed, in place of the file's.}
-\item{\code{resamples}}{Resamples for every method that can resample; 0 for none.}
+\item{\code{reps}}{The number of replications, in place of the file's \code{replications} or
+  \code{precision}.}
+\item{\code{seed}}{The random seed, in place of the file's \code{seed}.}
+\item{\code{resamples}}{The number of resamples for every method that can resample; 0 for none.}
 \item{\code{retry_failed}}{Make the fits that are stored as failed again, as after a time limit on a
   busy node.}
-\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
+
+Shared arguments: \code{threads}.
 }
 \section{check_study}{
 Validates a study, and shows its scenarios, its truths, a sample and its cost.
 
 \describe{
-\item{\code{reps}}{Replications, in place of the file's count or precision.}
-\item{\code{seed}}{The seed, in place of the file's.}
-\item{\code{resamples}}{Resamples for every method that can resample; 0 for none.}
+\item{\code{reps}}{The number of replications, in place of the file's \code{replications} or
+  \code{precision}.}
+\item{\code{seed}}{The random seed, in place of the file's \code{seed}.}
+\item{\code{resamples}}{The number of resamples for every method that can resample; 0 for none.}
 \item{\code{scenario}}{The scenario whose sample is shown: its id, its number, or
   \code{n=500,censoring=0.1}. Default: 1.}
 \item{\code{generate}}{Run the design's generator, to show its samples.}
-\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
+
+Shared arguments: \code{threads}.
 }
 \section{summarise_results}{
 Makes a study's tables and plots from anyone's per-replication results.
 
 \describe{
-\item{\code{estimate}}{The column of estimates; a fit with none has failed. Required.}
+\item{\code{estimate}}{The column of estimates. A row with no estimate counts as a failed fit.
+  Required.}
 \item{\code{se}}{The column of standard errors.}
-\item{\code{lower}}{The column of the lower ends of 95\% intervals; without it they are Wald's.}
-\item{\code{upper}}{The column of their upper ends.}
-\item{\code{p_value}}{The column of p-values; without it tests are Wald's, of 0.}
+\item{\code{lower}}{The column of the lower limits of 95\% confidence intervals. Without it, Wald
+  intervals are used.}
+\item{\code{upper}}{The column of the upper limits of 95\% confidence intervals.}
+\item{\code{p_value}}{The column of p-values. Without it, the Wald test of 0 is used.}
 \item{\code{truth}}{The true value, or the column that holds it.}
 \item{\code{method}}{The column that names the method.}
 \item{\code{estimand}}{The column that names the estimand, if there are several.}
 \item{\code{rep}}{The column that numbers the replications, and so pairs the methods. Required.}
 \item{\code{by}}{The columns that tell scenarios apart.}
 \item{\code{reference}}{The method that the others are compared with.}
-\item{\code{alpha}}{The level of the tests behind power. Default: 0.05.}
+\item{\code{alpha}}{The significance level of the tests behind power. Default: 0.05.}
 \item{\code{aim}}{A sentence or two on what the study is for, with which the report opens.}
 \item{\code{rows}}{What runs down a table, outermost first: names of factors, and the words
   scenario, method, estimand and measure. By default it is whatever \code{columns} does not name.}
 \item{\code{columns}}{What runs across a table, in the same words as \code{rows}. By default it is
-  the first of measure, estimand and method that \code{rows} does not name.}
+  the first of measure, estimand and method that \code{rows} does not name. A factor that is in
+  neither list gets a table for each of its levels.}
 \item{\code{measures}}{The performance measures to tabulate, in order, each by its name (coverage)
   or its heading (CP). By default the usual measures that apply are shown.}
 \item{\code{estimands}}{The estimands to tabulate and plot, in order. By default all are shown.}
@@ -73,11 +80,9 @@ Makes a study's tables and plots from anyone's per-replication results.
   level.}
 \item{\code{caption}}{The title of a table or a plot, by the name of its file without the
   extension.}
-\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
-  in Unknown,.a or time=9999.}
-\item{\code{sheet}}{The sheet to read, if a workbook has several.}
-\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
+
+Shared arguments: \code{missing}, \code{sheet} and \code{threads}.
 }
 \section{fit_method}{
 Fits a standard method, such as "cox" or "kaplan-meier", as a study would.
@@ -92,9 +97,10 @@ Fits a standard method, such as "cox" or "kaplan-meier", as a study would.
 \item{\code{entry}}{The time after which a row is at risk, for delayed entry (left truncation) or
   (start, stop] rows. (cox, aft, flexible, fine-gray, kaplan-meier, cumulative-incidence, log-rank,
   modest-log-rank, maxcombo, concordance)}
-\item{\code{strata}}{The variables that define strata. Each stratum has its own baseline hazard (in
-  \code{aft}, its own scale), and subjects are compared only within it. (cox, aft, flexible,
-  fine-gray, log-rank, modest-log-rank, maxcombo, concordance, win-ratio)}
+\item{\code{strata}}{The variables that define strata. In a regression each stratum has its own
+  baseline hazard (in \code{aft}, only its own scale). Tests and rank statistics compare subjects
+  within strata. (cox, aft, flexible, fine-gray, log-rank, modest-log-rank, maxcombo, concordance,
+  win-ratio)}
 \item{\code{weights}}{Each row's weight, which is treated as known. (cox, aft, flexible, fine-gray,
   kaplan-meier, cumulative-incidence, interval-cox, log-rank, modest-log-rank, maxcombo,
   concordance, win-ratio)}
@@ -213,23 +219,13 @@ Fits a standard method, such as "cox" or "kaplan-meier", as a study would.
 \item{\code{outcomes}}{The outcomes in order of priority: later(TIME, EVENT) for a censored time,
   and higher(VALUE) or lower(VALUE) for a measurement. Each argument is a formula. An optional last
   argument is a margin, and a smaller difference does not decide a pair. (win-ratio)}
-\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
-\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
-  in Unknown,.a or time=9999.}
-\item{\code{sheet}}{The sheet to read, if a workbook has several.}
-\item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
-  first.}
-\item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
-  missing selectively.}
-\item{\code{seed}}{The seed of everything random: a number, or the stream that \code{replay()}
-  prints. Default: 2026.}
-\item{\code{out}}{Write the results, with tables and plots, to this folder.}
-\item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
-\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
+
+Shared arguments: \code{where}, \code{missing}, \code{sheet}, \code{distinct}, \code{as_is},
+\code{seed}, \code{out}, \code{replace} and \code{threads}.
 }
 \section{fit_itr}{
-Learns whom to treat.
+Estimates an individualised treatment rule.
 
 \describe{
 \item{\code{time}}{The follow-up time, such as months or 'end - start'. Rows with neither time nor
@@ -309,20 +305,10 @@ Learns whom to treat.
   0.5.}
 \item{\code{step_size}}{The multiple of the gradient that makes one step, which is 1/(2r) in Li et
   al. Default: 0.25.}
-\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
-\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
-  in Unknown,.a or time=9999.}
-\item{\code{sheet}}{The sheet to read, if a workbook has several.}
-\item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
-  first.}
-\item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
-  missing selectively.}
-\item{\code{seed}}{The seed of everything random: a number, or the stream that \code{replay()}
-  prints. Default: 2026.}
-\item{\code{out}}{Write the results, with tables and plots, to this folder.}
-\item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
-\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
+
+Shared arguments: \code{where}, \code{missing}, \code{sheet}, \code{distinct}, \code{as_is},
+\code{seed}, \code{out}, \code{replace} and \code{threads}.
 }
 \section{fit_ushape}{
 Finds the biomarker value of lowest risk, if the data support a U shape.
@@ -367,20 +353,10 @@ Finds the biomarker value of lowest risk, if the data support a U shape.
   percentile.}
 \item{\code{resamples}}{The number of bootstrap resamples, for standard errors and intervals; 0 for
   none. Default: 500.}
-\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
-\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
-  in Unknown,.a or time=9999.}
-\item{\code{sheet}}{The sheet to read, if a workbook has several.}
-\item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
-  first.}
-\item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
-  missing selectively.}
-\item{\code{seed}}{The seed of everything random: a number, or the stream that \code{replay()}
-  prints. Default: 2026.}
-\item{\code{out}}{Write the results, with tables and plots, to this folder.}
-\item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
-\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
+
+Shared arguments: \code{where}, \code{missing}, \code{sheet}, \code{distinct}, \code{as_is},
+\code{seed}, \code{out}, \code{replace} and \code{threads}.
 }
 \section{fit_cure}{
 Fits a mixture cure model.
@@ -416,19 +392,26 @@ Fits a mixture cure model.
   cure part. Default: 0.05.}
 \item{\code{resamples}}{The number of bootstrap resamples of subjects; with 0, standard errors come
   from the information matrix. Default: 0.}
-\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
-\item{\code{missing}}{More words or numbers that mean a missing value, in one column or in all, as
-  in Unknown,.a or time=9999.}
+\item{\code{patterns}}{A table of covariate values at which to give cure fractions and curves.}
+}
+
+Shared arguments: \code{where}, \code{missing}, \code{sheet}, \code{distinct}, \code{as_is},
+\code{seed}, \code{out}, \code{replace} and \code{threads}.
+}
+\section{Shared arguments}{
+\describe{
+\item{\code{threads}}{The number of threads. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
+\item{\code{missing}}{Further codes for a missing value, in all columns or in one, as in Unknown,.a
+  or time=9999.}
 \item{\code{sheet}}{The sheet to read, if a workbook has several.}
-\item{\code{distinct}}{Of a patient's rows that are alike in the columns in use, use only the
-  first.}
-\item{\code{as_is}}{Only warn of repeated or summary rows, of codes such as 9999, and of times
-  missing selectively.}
-\item{\code{seed}}{The seed of everything random: a number, or the stream that \code{replay()}
-  prints. Default: 2026.}
+\item{\code{where}}{Use only the rows on which a formula is true, as in 'etype == 2 & rx != "Lev"'.}
+\item{\code{distinct}}{Keep only the first of a patient's rows that are identical in the columns in
+  use.}
+\item{\code{as_is}}{Warn, and do not stop, at repeated or summary rows, codes such as 9999, and
+  selectively missing times.}
+\item{\code{seed}}{The random seed: a number, or the stream that \code{replay()} prints. Default:
+  2026.}
 \item{\code{out}}{Write the results, with tables and plots, to this folder.}
 \item{\code{replace}}{Let \code{out =} replace the files of another analysis.}
-\item{\code{patterns}}{A table of covariate values at which to give cure fractions and curves.}
-\item{\code{threads}}{Threads to use. Default: SLURM_CPUS_PER_TASK, or one for each CPU.}
 }
 }

@@ -4,16 +4,14 @@ use std::process::ExitCode;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The user can mend it: a config, a table or an argument. Exit 2.
+    /// A mistake in a study file, a table or an argument, which the user can correct. Exit 2.
     #[error("{0}")]
     Input(String),
-    /// Anything else. Exit 1.
+    /// Any failure that is not the user's mistake. Exit 1.
     #[error("{0}")]
     Failure(String),
     /// A signal asked us to stop. Exit 128 plus its number, as shells expect.
-    #[error(
-        "stopped by a signal; finished fits are stored, and the same command goes on from there"
-    )]
+    #[error("stopped by a signal; finished fits are stored, and the same command resumes the run")]
     Signal(u8),
 }
 

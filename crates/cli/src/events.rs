@@ -1,4 +1,4 @@
-//! What a command prints and says, while a package is listening in place of a terminal.
+//! A command's output and messages, as events for an R or Python package in place of a terminal.
 //!
 //! An event is a line of JSON with one key: `say` has progress to show as it is, `notice` has text
 //! to show even in a quiet call, and `warning` and `error` have a sentence.
@@ -16,11 +16,11 @@ use crate::bridge::Language;
 const REDRAW: Duration = Duration::from_millis(250);
 
 struct Listener {
-    /// The call's folder, which means nothing to the user.
+    /// The call's temporary folder, which is left out of messages.
     folder: String,
-    /// Our names for things, each with the user's.
+    /// Internal names, each with the name that the user knows.
     aliases: Vec<(String, String)>,
-    /// It is unknown until the request has been read.
+    /// The package's language; `None` until the request has been read.
     language: Option<Language>,
     is_live: bool,
     printed: String,
@@ -36,7 +36,7 @@ fn with<T>(act: impl FnOnce(&mut Option<Listener>) -> T) -> T {
     act(&mut LISTENER.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// Whether there was a listener to act on.
+/// Calls `act` on the listener, and says whether a package is listening.
 fn tell(act: impl FnOnce(&mut Listener)) -> bool {
     with(|listener| listener.as_mut().map(act).is_some())
 }
@@ -86,7 +86,7 @@ pub fn alias(ours: String, theirs: String) {
     tell(|it| it.aliases.push((ours, theirs)));
 }
 
-/// Ends the listening.
+/// Sends `error` to the package as the last event.
 pub fn fail(error: &str) {
     if let Some(mut listener) = with(Option::take) {
         listener.clear_progress();
@@ -119,7 +119,7 @@ pub fn notice(line: &str) {
     tell(|listener| listener.send("notice", &format!("{line}\n")));
 }
 
-/// This and the following say whether the package took it.
+/// Sends printed `text` to the package, and says whether a package is listening.
 pub fn print(text: &str) -> bool {
     tell(|it| it.printed += text)
 }

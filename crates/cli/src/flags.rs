@@ -60,7 +60,7 @@ fn admits_numbers(kind: Kind) -> bool {
     }
 }
 
-/// A key's flag. One that is true by default is turned off, as in `--no-cure`.
+/// The long name of a key's flag. A key that is true by default gets a flag such as `--no-cure`.
 fn long(key: &Key) -> String {
     let name = key.name.replace('_', "-");
     match key.is_default(&Value::Flag(true)) {
@@ -129,7 +129,8 @@ pub fn with_flags(command: Command, headings: Headings) -> Command {
     headings.into_iter().fold(command, add)
 }
 
-/// The values of those flags. One that its key refuses stays text, for the options' own error.
+/// The values of the flags under `headings`. A value that its key refuses stays text, so that
+/// reading the options gives the error.
 pub fn given(matches: &ArgMatches, headings: Headings) -> Given {
     let value = |key: Key| {
         let text = |word: &OsStr| Value::Text(word.to_string_lossy().into_owned());

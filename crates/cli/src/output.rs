@@ -6,7 +6,8 @@ use std::path::Path;
 use crate::error::Error;
 use crate::events;
 
-/// Writes `text` as it is. A reader that has had enough, such as `head`, is no failure.
+/// Writes `text` to standard output. A reader that closes the pipe early, such as `head`, is no
+/// failure.
 pub fn print(text: &str) -> Result<(), Error> {
     if events::print(text) {
         return Ok(());

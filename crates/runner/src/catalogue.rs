@@ -13,7 +13,7 @@ use crate::performance::Role;
 use crate::simulator::{self, Chosen, Simulator};
 use crate::{cohort, families, outside, stated};
 
-/// From a seed, a design, and each method's name and options.
+/// Sets up a scenario, from a seed, a design, and each method's name and options.
 type Prepare =
     dyn Fn(u64, &Settings, &[Chosen<'_>]) -> Result<Box<dyn Simulator>, ConfigError> + Send + Sync;
 
@@ -46,9 +46,9 @@ pub struct FamilyEntry {
     pub about: &'static str,
     /// The keys of `[design]` and of each listed scenario.
     pub keys: Vec<Key>,
-    /// Its methods.
+    /// The methods that run in the family.
     pub methods: Vec<MethodEntry>,
-    /// The numerics version of its samples, truths and scores.
+    /// The numerics version of the family's samples, truths and scores.
     pub version: u32,
     pub(crate) takes_factors: bool,
     pub(crate) replacements: &'static [Replacement],

@@ -1,4 +1,4 @@
-//! Names that follow from content.
+//! Hashes of content, which name stored results.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! What stops a study. A fit that fails does not: that is a result.
+//! The errors that stop a study. A failed fit is a result, and is not among them.
 
 use std::io;
 use std::path::Path;

@@ -21,11 +21,11 @@ const RESAMPLES: usize = 20;
 /// A method most of whose fits failed, or had a test with no answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FailingMethod {
-    /// Its label.
+    /// The method's label.
     pub label: String,
     /// The numbers of the scenarios, from 0.
     pub scenarios: Vec<usize>,
-    /// The first reason.
+    /// The reason for the first failure.
     pub reason: String,
 }
 
@@ -77,7 +77,8 @@ impl Study {
         Ok(found)
     }
 
-    /// The first reason, if most of the method's fits fail. Samples that cannot be drawn do not count.
+    /// The reason for the first failure, if most of the method's fits fail. Samples that cannot be
+    /// drawn do not count.
     fn usual_failure(
         &self,
         simulator: &dyn Simulator,

@@ -19,7 +19,7 @@ pub(crate) const RESAMPLES: &str = "resamples";
 /// The study's key for the side on which tests reject. A design has it unless it is two-sided.
 pub(crate) const ALTERNATIVE: &str = "alternative";
 
-/// That side.
+/// The side on which the tests of `design` reject.
 pub(crate) fn alternative(design: &Settings) -> Alternative {
     design.optional(ALTERNATIVE).unwrap_or_default()
 }
@@ -60,7 +60,7 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     const VERSION: u32;
     /// The keys of `[design]`.
     const KEYS: &'static [Key];
-    /// Those that take the place of others.
+    /// The keys that replace other keys.
     const REPLACEMENTS: &'static [Replacement] = &[];
     /// The options that every method has, for [`analyser`](Self::analyser) to read.
     const METHOD_KEYS: &'static [Key] = &[];
@@ -71,7 +71,8 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
     /// Whether `alternative = "less"` means benefit wherever [`benefit`](Self::benefit) is known.
     const LESS_IS_BENEFIT: bool = false;
 
-    /// Whether its methods code a cohort's factors themselves. If not, they are given indicators.
+    /// Whether the family's methods code a cohort's factors themselves. If not, they are given
+    /// indicators.
     const TAKES_FACTORS: bool = false;
 
     /// Validates and calibrates a scenario. This runs more than once, so keep it to milliseconds.
@@ -99,7 +100,7 @@ pub(crate) trait Family: Population + Sized + Send + Sync + 'static {
         None
     }
 
-    /// Truths of those that are means over the population, as a study could state them.
+    /// The truths of the estimands that are population means, as a study could state them.
     fn truths(&self) -> Truths {
         Truths::default()
     }
@@ -163,10 +164,10 @@ pub(crate) enum Score {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Estimand {
     pub name: String,
-    /// Its true value, if the scenario fixes one.
+    /// The estimand's true value, if the scenario fixes one.
     pub truth: Option<f64>,
     pub score: Option<Measure>,
-    /// Why it has no truth, or how to read the one that it has.
+    /// Why the estimand has no truth, or how to read the truth that it has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
@@ -181,7 +182,7 @@ impl Estimand {
         }
     }
 
-    /// One with a truth, or with the reason why the scenario gives it none.
+    /// An estimand with a truth, or with the reason why the scenario gives it none.
     pub fn explained(name: impl Into<String>, truth: Result<f64, String>) -> Self {
         Self {
             note: truth.as_ref().err().cloned(),
@@ -197,7 +198,7 @@ impl Estimand {
         }
     }
 
-    /// Its `estimand` in chunks and in `replications.parquet`.
+    /// The estimand's name in chunks and in `replications.parquet`.
     pub fn row_name(&self) -> String {
         match self.score {
             Some(measure) => format!("{}:{}", self.name, measure.name()),
@@ -245,21 +246,21 @@ pub(crate) type Built<F> = Result<Fitter<F>, ConfigError>;
 /// A method's description.
 #[derive(Clone, Debug)]
 pub struct MethodEntry {
-    /// Its name in a config.
+    /// The method's name in a study file.
     pub name: &'static str,
-    /// What it is, in one sentence.
+    /// What the method is, in one sentence.
     pub about: &'static str,
-    /// Its options.
+    /// The method's options.
     pub options: Vec<Key>,
-    /// Its numerics version. Raise it when the same sample and options give other bits, so
+    /// The method's numerics version. Raise it when the same sample and options give other bits, so
     /// that stored results are computed again.
     pub version: u32,
-    /// Design keys that cannot change its results. Scenarios that differ only in these share
-    /// its fits, so the keys must be [`Key::sharing_streams`].
+    /// Design keys that cannot change the method's results. Scenarios that differ only in these
+    /// share its fits, so the keys must be [`Key::sharing_streams`].
     pub ignores: &'static [&'static str],
-    /// Its own keys, and the design's, under which it ignores nothing after all.
+    /// The options and design keys that, when set, make the method depend on `ignores` after all.
     pub(crate) heeds_all_with: &'static [&'static str],
-    /// The command that it starts, if it is another program. `survlab check` shows the
+    /// The command that the method starts, if it is another program. `survlab check` shows the
     /// command, and does not run it.
     pub(crate) command: Option<fn(&Settings) -> String>,
 }
@@ -298,11 +299,11 @@ pub(crate) struct Method<F: Family> {
 /// What a method says of itself as it is built.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Declaration {
-    /// Whether its p-values are already on the side of the study's alternative.
+    /// Whether the method's p-values are already on the side of the study's alternative.
     pub takes_sides: bool,
-    /// Whether its efficacy bounds are given as numbers, and so exist at one level only.
+    /// Whether the method's efficacy bounds are given as numbers, and so exist at one level only.
     pub has_fixed_bounds: bool,
-    /// The estimands that it gives; empty if only a fit can tell.
+    /// The estimands that the method gives; empty if only a fit can tell.
     pub estimands: Vec<String>,
     /// The estimands whose truth is not the scenario's: each with its own, or why it has none.
     pub truths: Vec<(String, Result<f64, &'static str>)>,
@@ -343,7 +344,7 @@ impl<'a, F> Setup<'a, F> {
         given
     }
 
-    /// Those of them that are fields of `O`.
+    /// The options `O`, from the values that the study sets for the method.
     pub fn read<O: Options>(&self) -> Result<O, ConfigError> {
         O::read(&self.given()).map_err(self.options.refuse())
     }
@@ -374,7 +375,7 @@ impl<'a, F> Setup<'a, F> {
         estimated.map(|it| it.name).collect()
     }
 
-    /// As [`Family::columns`].
+    /// The names of a sample's columns, as [`Family::columns`] gives them.
     pub fn columns(&self) -> Option<&'a [String]>
     where
         F: Family,

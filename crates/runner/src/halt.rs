@@ -1,11 +1,11 @@
-//! What keeps a fit from being made, and says nothing of its method.
+//! Reasons why a fit could not be made that are no fault of the method.
 
-/// Unlike a failure, it is never stored.
+/// Why a fit could not be made. Unlike a failure, it is never stored.
 #[derive(Clone, Debug)]
 pub(crate) enum Halt {
     /// No sample could fare better, as when an interpreter is missing. It ends the run.
     Unable(String),
-    /// Its process was killed each time, as for want of memory. The fit stays missing.
+    /// The fit's process was killed at every try, as for want of memory. The fit stays missing.
     Killed(String),
 }
 

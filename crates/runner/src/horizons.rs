@@ -73,7 +73,7 @@ pub(crate) fn declare_truths<F: Family>(
         // A family has no truths after its study has ended, and the study has asked for none.
         Err(_) if changing.is_empty() => {
             let of_family = Stated::solve::<F>(design)?.0.truths().0.into_iter();
-            let reason = "the design gives none at its horizon";
+            let reason = "the design gives no true value at the method's horizon";
             declaration
                 .truths
                 .extend(of_family.map(|(name, _)| (name, Err(reason))));

@@ -72,6 +72,7 @@ pub(crate) const KEYS: &[Key] = keys![
     /// method's only estimand.
     Key::new("estimands", Kind::List(&Kind::Text)).optional(),
     /// The multiple testing procedure, which shares the study's `alpha` among the hypotheses.
+    /// "fixed-sequence" tests each at the whole level, but only if all before it are rejected.
     Key::new("procedure", Kind::Choice(Procedure::NAMES)).default("\"none\""),
     /// The hypotheses' shares of `alpha` are in these proportions; by default they are equal.
     Key::new("weights", Kind::List(&Kind::POSITIVE)).optional(),
@@ -79,14 +80,14 @@ pub(crate) const KEYS: &[Key] = keys![
 
 /// A method of the study, as a family of hypotheses needs to know it.
 pub(crate) struct Member<'a> {
-    /// Its position among the study's methods.
+    /// The method's position among the study's methods.
     pub position: usize,
     pub options: &'a Settings,
     pub declared: &'a Declaration,
 }
 
 struct Hypothesis {
-    /// The position of its method among the study's.
+    /// The position among the study's methods of the method that tests the hypothesis.
     method: usize,
     label: String,
     /// The estimand that is tested, unless that is the method's usual test.
@@ -100,12 +101,13 @@ pub(crate) struct Hypotheses {
     weights: Vec<f64>,
     alpha: f64,
     alternative: Alternative,
-    /// `any`, `all`, and then one for each hypothesis.
+    /// The family's estimands: `any`, `all`, and then one for each hypothesis.
     pub estimands: Vec<String>,
 }
 
 impl Hypotheses {
-    /// From its `options`, and the method behind each of their `methods`.
+    /// The family that `options` describe, given the study's method for each label in their
+    /// `methods`.
     pub fn new(
         options: &Settings,
         members: &[Member<'_>],
@@ -228,7 +230,8 @@ impl Hypotheses {
 #[derive(Clone, Copy)]
 enum Test<'a> {
     PValue(f64),
-    /// Whether it crosses an efficacy bound at some look, given a share of its alpha.
+    /// A group sequential test: whether it crosses an efficacy bound at some look, given a share of
+    /// its alpha.
     Sequential(&'a dyn Fn(f64) -> bool),
 }
 
@@ -244,7 +247,7 @@ impl Hypothesis {
         }
     }
 
-    /// Why its method, the `member`, cannot test it under `procedure`.
+    /// Why the method `member` cannot test this hypothesis under `procedure`, if it cannot.
     fn fault(&self, member: &Member<'_>, procedure: Procedure) -> Option<String> {
         let (label, names) = (&self.label, member.declared.estimands.iter());
         let names = Vec::from_iter(names.map(String::as_str));

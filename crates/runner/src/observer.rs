@@ -2,13 +2,13 @@
 
 use crate::Error;
 
-/// Hears how a run is going, and may stop it.
+/// Receives a run's progress, and may stop the run.
 pub trait Observer: Sync {
-    /// This many more fits are to be computed.
+    /// Reports that `fits` more fits are to be computed.
     fn plan(&self, fits: u64);
-    /// This many more have been.
+    /// Reports that `fits` more fits have been computed.
     fn advance(&self, fits: u64);
-    /// Something that the user should know.
+    /// Reports something that the user should know.
     fn notice(&self, message: &str);
     /// Whether to store what is finished and return [`Error::Stopped`].
     fn should_stop(&self) -> bool;

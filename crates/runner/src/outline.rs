@@ -19,7 +19,7 @@ pub enum Shape {
     Single,
     /// In each table of an array, as in `[[scenarios]]`.
     Array,
-    /// In each of its entries, which the user names, as in `[methods.NAME]`.
+    /// In each entry of the table, under a name that the user chooses, as in `[methods.NAME]`.
     Named,
 }
 
@@ -28,11 +28,11 @@ pub enum Shape {
 pub struct StudyTable {
     /// The table's name.
     pub name: &'static str,
-    /// Where its keys stand.
+    /// Where the table's keys stand.
     pub shape: Shape,
     /// What the table is for.
     pub about: &'static str,
-    /// The keys that it has in every family and for every method.
+    /// The keys that the table has in every family and for every method.
     pub keys: Vec<Key>,
 }
 

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use crate::simulator::{Chosen, Simulator};
 use crate::{Error, Observer, Study, locked};
 
-/// The most that are kept. Any others are set up again when their turn comes.
+/// The most scenarios that are kept. Any others are set up again when their turn comes.
 const MOST_KEPT: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Prepared(Mutex<HashMap<usize, Arc<dyn Simulator>>>);
 
-/// A copy of a study is made to be changed, so it starts with none.
+/// A copy of a study is made to be changed, so it starts with no prepared scenario.
 impl Clone for Prepared {
     fn clone(&self) -> Self {
         Self::default()
@@ -52,7 +52,8 @@ impl Study {
         Ok(simulator)
     }
 
-    /// As [`Self::kept_simulator`], which is kept no longer unless a precision may need it again.
+    /// The simulator that [`Self::kept_simulator`] gives. It is then kept no longer, unless a
+    /// precision may need it again.
     pub(crate) fn simulator_for_run(&self, scenario: usize) -> Result<Arc<dyn Simulator>, Error> {
         let simulator = self.kept_simulator(scenario)?;
         if self.target.precision.is_empty() {

@@ -47,7 +47,8 @@ pub fn schema() -> Value {
     })
 }
 
-/// What holds of a table whatever the family. [`family`] adds the keys of the first three.
+/// The schema of a table, whatever the family. [`family`] adds the keys of the design, the
+/// scenarios and the methods.
 fn study_table(own: &StudyTable) -> Value {
     let with_keys = |lists| closed(properties(&own.keys, lists), json!({}));
     let mut schema = match own.name {
@@ -91,7 +92,7 @@ fn family(family: &FamilyEntry) -> Value {
     })
 }
 
-/// A table's method is its `method` key or, without one, its label.
+/// The schema of `[methods]`. A table's method is its `method` key or, without one, its label.
 fn methods(family: &FamilyEntry) -> Value {
     let by_label = family.methods.iter().map(|method| {
         let schema = json!({

@@ -19,7 +19,7 @@ struct Tasks {
 pub(crate) struct Task(u64);
 
 impl Task {
-    /// `activity` completes a sentence such as "survlab is …".
+    /// Starts a task. `activity` completes a sentence such as "survlab is …".
     pub fn start(activity: String) -> Self {
         let mut tasks = locked(&UNDER_WAY);
         tasks.started += 1;

@@ -9,9 +9,10 @@ use crate::performance::Role;
 choice! {
     /// What a method's own p-values are.
     PValues {
-        /// Those of a symmetric two-sided test, which are halved on the side of the estimate.
+        /// The p-values of a symmetric two-sided test, which are halved on the side of the
+        /// estimate.
         TwoSided = "two-sided",
-        /// Those of the study's alternative, which stand as they are.
+        /// The p-values for the study's alternative, which stand as they are.
         OneSided = "one-sided",
     }
 }

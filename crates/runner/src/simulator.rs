@@ -20,7 +20,7 @@ use crate::hypotheses::{Hypotheses, Member};
 use crate::sides::{PValues, Sides};
 use crate::stated::{self, Stated};
 
-/// That of an estimand or of a statistic.
+/// The name of an estimand or of a statistic.
 pub(crate) type Name = Cow<'static, str>;
 
 /// What one method gave in one replication. Chunks number the names, to save space.
@@ -54,7 +54,7 @@ pub(crate) type Outcomes<'a> = Box<dyn Iterator<Item = Result<Outcome, Halt>> + 
 pub(crate) trait Simulator: Send + Sync {
     fn overview(&self) -> Overview;
 
-    /// As [`Family::accept_rough_truths`].
+    /// Says that fits will only be timed, so that truths need not be accurate.
     fn accept_rough_truths(&mut self);
 
     /// Draws replication `rep`, counted from 0, and fits the methods at these positions to it,
@@ -64,7 +64,8 @@ pub(crate) trait Simulator: Send + Sync {
     /// The sample of replication `rep`.
     fn frame(&self, rep: u32) -> Result<Frame, Failure>;
 
-    /// Its statistics, and the truths that no plan holds: its own, and the costly ones.
+    /// The sample statistics of replication `rep`, and the truths that no plan holds: the sample's
+    /// own, and the costly ones.
     fn statistics(&self, rep: u32) -> Result<[Vec<(String, f64)>; 2], Failure>;
 }
 
@@ -78,7 +79,7 @@ struct Prepared<F: Family> {
     declared: Vec<Declaration>,
 }
 
-/// What stands behind one of a study's labels.
+/// The method or the family of hypotheses that one of a study's labels names.
 enum Runnable<F: Family> {
     Method(Analyser<F>),
     Hypotheses(Hypotheses),
@@ -336,7 +337,7 @@ impl<F: Family> Prepared<F> {
             |value: &f64| value.is_finite() || F::PREDICTIONS_MAY_LACK && value.is_nan();
         if predictions.len() != rows || !predictions.iter().all(is_usable) {
             return Err(Failure(format!(
-                "the predictions must be {rows} finite numbers, one for each row asked about"
+                "the predictions must be {rows} finite numbers, one for each row to be predicted"
             )));
         }
         Ok(self.scenario.score(draw, predictions))
@@ -370,7 +371,7 @@ fn record(estimate: &Estimate, truth: Option<f64>, fit: &Fit) -> Record {
     }
 }
 
-/// A panic is a failure, unless it is a raised [`Halt`].
+/// Runs `work`, and turns a panic into a failure, unless it is a raised [`Halt`].
 fn contain_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<Result<T, Failure>, Halt> {
     catch_unwind(AssertUnwindSafe(work)).or_else(|payload| {
         if let Some(halt) = payload.downcast_ref::<Halt>() {

@@ -115,7 +115,8 @@ pub(crate) struct Stated {
     pub facts: Vec<Fact>,
 }
 
-/// What takes long to find, by family and design. A scenario is set up more than once in a run.
+/// The calibrated parameters and the truths, by family and design. They are slow to find, and a
+/// scenario is set up more than once in a run.
 type Solved = HashMap<(&'static str, String), (Vec<f64>, Vec<TrueValue>)>;
 static SOLVED: LazyLock<Mutex<Solved>> = LazyLock::new(Mutex::default);
 
@@ -207,7 +208,8 @@ impl Stated {
         }
     }
 
-    /// The truth of `estimand`, given those `of_sample`. It is NaN if it is stated to have none.
+    /// The truth of `estimand`, given the sample's truths `of_sample`. It is NaN if the study
+    /// states that there is none.
     pub fn truth(&self, estimand: &str, of_sample: &[f64]) -> Option<f64> {
         let at = self
             .fixed
@@ -216,7 +218,7 @@ impl Stated {
         Some(of_sample.get(at).copied().unwrap_or(self.fixed[at].value))
     }
 
-    /// Those `of_sample` that differ between samples, by name.
+    /// The truths in `of_sample` that differ between samples, by name.
     pub fn of_one_sample(&self, of_sample: &[f64]) -> impl Iterator<Item = (&str, f64)> {
         let varying = self
             .fixed

@@ -15,13 +15,14 @@ pub struct Loader<'a> {
     pub file: &'a str,
 }
 
-/// How a section writes the tables in it. Under headings they would move to its end, and the
-/// order of keys counts.
+/// How a section writes its nested tables. Under headings they would move to the section's end, and
+/// the order of keys counts.
 #[derive(Clone, Copy, PartialEq)]
 enum Inner {
-    /// A line for each entry, which a message can quote.
+    /// As dotted keys, with a line for each entry, which a message can quote.
     Dotted,
-    /// In a scenario, dotted keys would amend what the user means to replace.
+    /// As inline tables. In a scenario, dotted keys would amend a table that the user means to
+    /// replace.
     Braces,
 }
 
@@ -52,7 +53,7 @@ fn is_function(value: &Value) -> bool {
     value.get(FUNCTION).is_some()
 }
 
-/// R does not tell a value from a list of one.
+/// `given` as a list, since R does not distinguish a value from a list of one.
 fn listed(given: &Value) -> &[Value] {
     given
         .as_array()
@@ -148,8 +149,8 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// A method or a generator is a name, a function, a table, or a list that joins those.
-    /// `kind` is the key that takes the name, or the function's language.
+    /// The keys of a method or a generator, which may be given as a name, a function, a table, or a
+    /// list of those. `kind` is the key that takes the name, or the function's language.
     fn options(&self, label: &str, kind: &str, given: &Value) -> Result<Map<String, Value>, Error> {
         let mut options = Map::new();
         let parts = match given {
@@ -182,7 +183,8 @@ impl Loader<'_> {
         Ok(options)
     }
 
-    /// A name such as `variables.death.until` is a dotted key, as in a file.
+    /// The TOML table for `entries`. A name such as `variables.death.until` is a dotted key, as in
+    /// a file.
     fn section(&self, entries: &Map<String, Value>, inner: Inner) -> Result<Table, Error> {
         let mut table = Table::new();
         for (name, value) in entries.iter().filter(|(_, value)| !value.is_null()) {

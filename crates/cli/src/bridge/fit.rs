@@ -16,7 +16,7 @@ use crate::error::Error;
 
 /// The lists of estimates in a fit's JSON.
 const ESTIMATES: [&str; 3] = ["estimates", "coefficients", "cure_fractions"];
-/// The CSV files of a fit that hold something more.
+/// The CSV files of a fit that hold results which its JSON lacks.
 const TABLES: [&str; 3] = ["survival", "curves", "dropped"];
 
 #[derive(Deserialize)]

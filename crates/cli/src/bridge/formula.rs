@@ -12,12 +12,12 @@ use crate::flags::is_numeric;
 /// A formula such as `Surv(time, status) ~ x + strata(site)`, which the package has read.
 #[derive(Deserialize)]
 pub struct ModelFormula {
-    /// The columns of its outcome, its strata and its cluster, by role.
+    /// The columns of the formula's outcome, strata and cluster, by role.
     roles: Options,
     terms: Vec<String>,
-    /// Its right side as one column, if it has one term of one variable.
+    /// The formula's right side as one column, if it has one term of one variable.
     column: Option<String>,
-    /// That column with the second of its values, if it has two.
+    /// The indicator of the second value of `column`, if that column has two values.
     arms: Option<String>,
 }
 
@@ -32,7 +32,7 @@ pub fn term_lists(fit: &str) -> Result<Value, Error> {
 }
 
 impl ModelFormula {
-    /// Adds what it stands for to the `options` of `fit`.
+    /// Adds the arguments that the formula stands for to the `options` of `fit`.
     pub fn add_to(mut self, options: &mut Options, fit: &str) -> Result<(), Error> {
         let offered = crate::flags::offered(&["fit", fit])?;
         let takes = |role: &str| offered.iter().any(|(name, _)| name == role);

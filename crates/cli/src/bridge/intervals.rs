@@ -6,7 +6,8 @@ use survlab_core::{normal, student};
 
 use crate::error::Error;
 
-/// An interval is taken for Wald's if its ends are within this share of its width of Wald's.
+/// An interval counts as a Wald interval if its limits are within this share of its width of the
+/// Wald limits.
 const TOLERANCE: f64 = 1e-8;
 
 /// A function of the estimate, its derivative, and its inverse.
@@ -56,7 +57,7 @@ pub fn at_level(call: &IntervalCall) -> Result<Value, Error> {
 }
 
 impl Row {
-    /// The interval at `level`, on the scale that gives back its 95% interval.
+    /// The interval at `level`, computed on the scale that reproduces the row's 95% interval.
     fn interval(&self, level: f64) -> Result<(f64, f64), Error> {
         let (Some(estimate), Some(lower), Some(upper)) = (self.estimate, self.lower, self.upper)
         else {
@@ -77,7 +78,7 @@ impl Row {
         };
         let scale = SCALES.into_iter().find(is_its_own).ok_or_else(|| {
             Error::Input(format!(
-                "the interval of `{}` is not made from its standard error, so it is known only \
+                "the interval of `{}` is not a Wald interval, so it is known only \
                  at the level 0.95",
                 self.name
             ))

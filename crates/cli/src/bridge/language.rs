@@ -33,7 +33,7 @@ pub enum Language {
 }
 
 impl Language {
-    /// Its name as a method or a generator of a study file.
+    /// The language's name as a method or a generator in a study file.
     pub fn name(self) -> &'static str {
         match self {
             Self::R => "r",

@@ -24,7 +24,7 @@ const MOST_TIMES: usize = 10_000;
 pub struct PredictCall {
     /// A [`Model`] as JSON, which the package keeps as text.
     model: String,
-    /// What was fitted. It is sent if the model `refits`, or if there is no `newdata`.
+    /// The data that were fitted. They are sent if the model `refits`, or if there is no `newdata`.
     data: Option<String>,
     newdata: Option<String>,
     /// The kind of prediction that is wanted.
@@ -97,7 +97,7 @@ impl PredictCall {
         }
     }
 
-    /// `row`, and then `lp` and `risk`, or a column for each time.
+    /// A regression's predictions: `row`, and then `lp` and `risk`, or a column for each time.
     fn of_regression(&self, method: &Method, mut options: Options) -> Result<Frame, Error> {
         if let Some(key) = self.options.keys().find(|key| *key != "where") {
             return refuse(&format!("a regression's predictions do not take `{key}`"));
@@ -146,7 +146,8 @@ impl PredictCall {
         Ok(frame)
     }
 
-    /// The times, which a probability needs and nothing else takes.
+    /// The times of a prediction of this `kind`. Probabilities need them, and other kinds refuse
+    /// them.
     fn times(&self, kind: &str) -> Result<Vec<f64>, Error> {
         let is_probability = ["survival", "incidence"].contains(&kind);
         let time = |given: &Value| given.as_f64().filter(|&time| time >= 0.0);

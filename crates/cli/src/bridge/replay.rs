@@ -76,7 +76,7 @@ fn answer(replay: Replay, functions: &[&str], exchange: &mut Exchange) -> Result
     }))
 }
 
-/// A call whose tables are given under names of their own.
+/// One call of a user's function as JSON. Its tables are handed over separately, by name.
 fn described(call: &FunctionCall, look: usize, exchange: &mut Exchange) -> Result<Value, Error> {
     let (data, newdata) = (format!("data{look}"), format!("newdata{look}"));
     exchange.give(&data, &as_numbers(&call.data))?;
@@ -93,7 +93,8 @@ fn described(call: &FunctionCall, look: usize, exchange: &mut Exchange) -> Resul
     }))
 }
 
-/// A sample's only text is the labels of numbered groups, which a worker gets as those numbers.
+/// `sample` with numbers for its text, as a worker gets it. A sample's only text is the labels of
+/// numbered groups.
 fn as_numbers(sample: &Frame) -> Packed {
     let mut frame = sample.clone();
     for (name, column) in sample.columns() {

@@ -202,7 +202,8 @@ fn add_built_in(methods: &mut Methods, document: &DocumentMut) {
     methods.added = lacking.chain(methods.added.clone()).collect();
 }
 
-/// Another run may be reading the file, and would take a new copy for an edit.
+/// Writes `content` to `path` unless it is there already. Another run may be reading the file, and
+/// would take a new copy for an edit.
 fn provide(path: &Path, content: &str) -> Result<(), Error> {
     match read(path) {
         Ok(held) if held == content => Ok(()),

@@ -8,7 +8,8 @@ use crate::error::Error;
 use crate::flags::{is_numeric, offered};
 use crate::{Cli, Command};
 
-/// More values than this are a column, given by mistake in place of its name.
+/// An argument with more values than this is taken for a column, given by mistake in place of its
+/// name.
 const MOST_VALUES: usize = 200;
 
 pub type Options = Map<String, Value>;
@@ -67,7 +68,7 @@ fn flags(argument: &Arg, value: &Value) -> Result<Vec<String>, &'static str> {
     })
 }
 
-/// A list gives its items, and a table gives `NAME=VALUE` for each entry.
+/// The words for `value`: a list gives its items, and a table gives `NAME=VALUE` for each entry.
 fn items(value: &Value) -> Result<Vec<String>, &'static str> {
     let entry =
         |(name, value): (&String, &Value)| Ok(format!("{name}={}", joined(items(value)?, ",")));

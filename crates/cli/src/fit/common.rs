@@ -16,7 +16,7 @@ use crate::output::{message, print, warn};
 
 /// The version of the JSON's layout.
 const FORMAT: u32 = 2;
-/// Beyond this many rows times resamples a fit takes long enough to say why.
+/// A fit with more rows × resamples than this is slow, so a note says why.
 const NOTICEABLE_WORK: usize = 2_000_000;
 
 /// The arguments that every fit takes.
@@ -29,13 +29,14 @@ pub struct CommonArgs {
     filter: Option<String>,
     #[command(flatten)]
     reading: Reading,
-    /// Of a patient's rows that are alike in the columns in use, use only the first
+    /// Keep only the first of a patient's rows that are identical in the columns in use
     #[arg(long)]
     distinct: bool,
-    /// Only warn of repeated or summary rows, of codes such as 9999, and of times missing selectively
+    /// Warn, and do not stop, at repeated or summary rows, codes such as 9999, and selectively
+    /// missing times
     #[arg(long)]
     as_is: bool,
-    /// The seed of everything random: a number, or the stream that `survlab replay` prints
+    /// The random seed: a number, or the stream that `survlab replay` prints
     #[arg(long, value_name = "S", default_value = DEFAULT_SEED.to_string())]
     seed: Numeral,
     /// Write the results, with tables and plots, to this folder
@@ -126,7 +127,8 @@ impl CommonArgs {
     }
 }
 
-/// Results should not reveal, or depend on, the folder that the data were in.
+/// The last part of `path`. Results should not reveal, or depend on, the folder that the data were
+/// in.
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().display().to_string()
 }

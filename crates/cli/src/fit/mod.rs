@@ -27,14 +27,14 @@ pub use reading::Reading;
 const COLUMNS: &str = "The data";
 const METHOD: &str = "The method";
 
-/// A study measures estimates, so it resamples only when asked. A report on patients needs
-/// intervals: these are the resamples of `fit itr` and `fit ushape`.
+/// The default number of resamples of `fit itr`. A study resamples only when asked, but a report on
+/// patients needs intervals.
 const ITR_RESAMPLES: &str = "200";
 const USHAPE_RESAMPLES: &str = "500";
 
 #[derive(clap::Subcommand)]
 pub enum Fit {
-    /// Learn whom to treat, from censored and partly labelled data
+    /// Estimate an individualised treatment rule, from censored and partly labelled data
     Itr(Arguments<ItrRoles>),
     /// Fit a mixture cure Cox model, when origin and event are exact or known only to intervals
     Cure {
@@ -102,7 +102,8 @@ fn resampling(keys: &[Key], resamples: &'static str) -> Vec<Key> {
     keys.iter().map(with_default).collect()
 }
 
-/// The roles among `given`, and the rest with this many `resamples` unless it has its own.
+/// Splits `given` into the column roles and the other options, which get this number of `resamples`
+/// by default.
 fn split<R: Options>(mut given: Given, resamples: &str) -> Result<(R, Given), Error> {
     let roles = R::read(&given)?;
     given.retain(|name, _| R::keys().iter().all(|key| key.name != name));

@@ -9,7 +9,7 @@ use super::folder::check_target;
 use crate::error::Error;
 use crate::output::{message, print, warn, write_file};
 
-/// No rule comes near this size.
+/// The largest file that is read as a saved rule. No real rule comes near this size.
 const MOST_BYTES: u64 = 1 << 24;
 
 #[derive(Debug, clap::Args)]
@@ -18,10 +18,10 @@ pub struct Predict {
     rule: PathBuf,
     /// A table with the rule's covariates, in the same units
     data: PathBuf,
-    /// The patients' ids [default: the fit's column, if this table has it]
+    /// The column of patient ids [default: the fit's column, if this table has it]
     #[arg(long, value_name = "COL")]
     id: Option<String>,
-    /// Advise only the rows on which a formula is true
+    /// Recommend a treatment only for the rows on which a formula is true
     #[arg(long = "where", value_name = "FORMULA", allow_hyphen_values = true)]
     filter: Option<String>,
     #[command(flatten)]
@@ -35,7 +35,7 @@ pub struct Predict {
 }
 
 impl Predict {
-    /// The rule, and what it advises.
+    /// The saved rule, and its recommendation for each patient.
     pub fn advise(&mut self) -> Result<(SavedRule, Advice), Error> {
         if self.rule.is_dir() {
             self.rule.push(RULE_FILE);

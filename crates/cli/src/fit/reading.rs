@@ -6,8 +6,7 @@ use survlab_analyse::{DataTable, TableError};
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub struct Reading {
-    /// More words or numbers that mean a missing value, in one column or in all, as in
-    /// Unknown,.a or time=9999
+    /// Further codes for a missing value, in all columns or in one, as in Unknown,.a or time=9999
     #[arg(long, value_name = "[COL=]A,B", allow_hyphen_values = true)]
     #[serde(skip_serializing_if = "Vec::is_empty")]
     missing: Vec<String>,
@@ -18,7 +17,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// Another table, with the same codes for missing values.
+    /// Reads a second table, with the same codes for missing values.
     pub fn read_another(&self, path: &Path) -> Result<DataTable, TableError> {
         Ok(DataTable::read(path)?.with_missing(&self.missing))
     }

@@ -40,7 +40,7 @@ pub const FUNCTIONS: &[Function] = &[
         own: &[CONFIG, METHODS_TO_ADD, "reps", "out", "*", QUIET],
         without: &[],
         calls: ["_study.run(", "Study"],
-        about: "Runs a study, or goes on with it.\n\
+        about: "Runs or resumes a study.\n\
             `config` is a dict, the path of a study file, or the name of a shipped study. \
             `help(survlab)` has an example, and `list_methods` lists the keys. `methods` adds \
             methods by label: each is a function, a built-in method's name, or a dict of options, \
@@ -82,7 +82,7 @@ pub const FUNCTIONS: &[Function] = &[
         own: &[DATA, "time", "event", "treatment", "covariates", "*"],
         without: &[],
         calls: ["_fit.Fit(\"itr\", ", "Fit"],
-        about: "Learns whom to treat.\n\
+        about: "Estimates an individualised treatment rule.\n\
             `data` is a data frame or the path of a table. `event=\"status=dead\"` names the \
             value that means an event.",
     },

@@ -17,23 +17,23 @@ pub struct StudyArguments {
     /// The results folder [default: results/<the file's name>]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Replications, in place of the file's count or precision
+    /// The number of replications, in place of the file's `replications` or `precision`
     #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_REPLICATIONS)))]
     reps: Option<u32>,
-    /// The seed, in place of the file's
+    /// The random seed, in place of the file's `seed`
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
-    /// Only these methods: labels from the file, or names from `survlab methods`
+    /// Run only these methods: labels from the file, or names from `survlab methods`
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub methods: Vec<String>,
-    /// Resamples for every method that can resample; 0 for none
+    /// The number of resamples for every method that can resample; 0 for none
     #[arg(long, value_name = "B")]
     resamples: Option<u32>,
     /// The study's text, in place of the file's.
     #[arg(skip)]
     pub text: Option<String>,
-    /// The folder of the data frames that this text names.
+    /// The folder of the data frames that `text` names.
     #[arg(skip)]
     pub data_frames: Option<PathBuf>,
 }

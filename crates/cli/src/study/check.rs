@@ -110,7 +110,7 @@ fn truths(plan: &Plan) -> Table {
     }
 }
 
-/// From each scenario's names, values and significant digits.
+/// A table with a row for each scenario, from each one's names, values and significant digits.
 fn by_scenario(title: &str, outline: &StudySummary, rows: Vec<Vec<(&str, f64, usize)>>) -> Table {
     let (names, varying) = (
         distinct(rows.iter().flatten().map(|it| it.0)),
@@ -219,7 +219,7 @@ fn shares(labels: &[Option<String>]) -> String {
     survlab_core::joined(sorted.chunk_by(|a, b| a == b).map(share), "; ")
 }
 
-/// As R would write it, to about three digits.
+/// `value` as R would write it, to about three digits.
 fn brief(value: f64) -> String {
     match value.abs() {
         size if size.is_nan() => "NA".into(),
@@ -281,7 +281,7 @@ fn cost(study: &Study, plan: &Plan) -> Result<String, Error> {
     } else if study.commands().is_empty() {
         ""
     } else {
-        ", beside the commands above"
+        ", not counting the commands above"
     };
     Ok(format!(
         "{size}Time: {time} with --threads {threads}{beside}\n"

@@ -18,7 +18,7 @@ pub struct Replay {
     /// The scenario, if there are several: its id, its number in `check`, or `n=500,censoring=0.1`
     #[arg(long)]
     scenario: Option<String>,
-    /// The replication, as `rep` in the results
+    /// The replication's number, as in the column `rep` of the results
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_REPLICATIONS)))]
     rep: u32,
     /// The method's label, if there are several
@@ -41,7 +41,7 @@ impl Replay {
         Ok(study.sample(scenario, self.rep - 1)?)
     }
 
-    /// The scenario, the method and the replication that it names, each counted from 0.
+    /// The scenario, the method and the replication that the arguments name, each counted from 0.
     pub fn fit_in(&self, outline: &StudySummary) -> Result<(usize, usize, u32), Error> {
         let scenario = find_scenario(outline, self.scenario.as_deref())?;
         let method = find_method(&outline.methods, self.method.as_deref())?;

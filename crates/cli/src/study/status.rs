@@ -89,7 +89,7 @@ fn listing(plan: &Plan, scenarios: &[ScenarioStatus]) -> Table {
     table
 }
 
-/// Fits that scenarios share count once, as they do in a run.
+/// A line with the counts of fits. Fits that scenarios share count once, as they do in a run.
 fn totals(plan: &Plan, scenarios: &[ScenarioStatus]) -> String {
     let (mut planned, mut missing, mut failed) = (0, 0, 0);
     for (status, methods) in scenarios.iter().zip(plan.distinct_fits()) {
@@ -109,7 +109,7 @@ fn totals(plan: &Plan, scenarios: &[ScenarioStatus]) -> String {
         text += "Some chunks are damaged. Their fits count as missing, and a run computes them again.\n";
     }
     if !complete && !plan.target.precision.is_empty() {
-        text += "The precision may ask for more once these are done.\n";
+        text += "`precision` may call for more replications once these are done.\n";
     }
     text
 }

@@ -299,7 +299,7 @@ fn mistakes_in_bounds_are_refused_with_a_remedy() {
 fn a_method_cannot_have_bounds_in_a_study_with_no_looks() {
     let config = format!("{TRIAL}study_end = 20\n[methods.cox]\nlooks.efficacy = 'pocock'");
     let message = Scratch::with("study.toml", config).refusal(&["check", "study.toml"]);
-    assert!(message.contains("say when looks come"), "{message}");
+    assert!(message.contains("give the times of the looks"), "{message}");
 }
 
 #[test]

@@ -195,7 +195,7 @@ fn mistakes_are_refused_without_showing_a_patient() {
             "patients.csv",
             "20,II\nCy",
             "high,II\nCy",
-            "line 3, column `marker`: this cell is no number",
+            "line 3, column `marker`: this cell is not a number",
         ),
     ] {
         let scratch = study(COHORT, TRIAL);

@@ -54,7 +54,7 @@ fn a_formula_without_a_possible_value_is_refused_with_its_place() {
         ("n = 20\nparameters.b = '2*'", "`parameters.b`: "),
         ("n = 20\nparameters.b = '2*dose'", "`dose`"),
         ("n = 20\nparameters.b = 'normal(0, 1)'", "draws at random"),
-        ("n = '9*b'\nparameters.b = 'n'", "in a circle"),
+        ("n = '9*b'\nparameters.b = 'n'", "depends on itself"),
         (
             "n = 20\nparameters.b = '2*c'\ncalibrate.c = { mean = 'time', target = 1 }",
             "before `c` is calibrated",

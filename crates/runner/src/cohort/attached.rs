@@ -25,7 +25,8 @@ pub(crate) struct AttachedCohort {
 struct Factor {
     name: String,
     levels: Arc<[String]>,
-    /// The columns that stand for it, in a family whose methods take only numbers.
+    /// The indicator columns that stand for the factor, in a family whose methods take only
+    /// numbers.
     indicators: Option<Vec<String>>,
 }
 
@@ -77,7 +78,8 @@ pub(crate) fn attach(
 }
 
 impl AttachedCohort {
-    /// `None` if no column is left, as when all are factors with one level.
+    /// The cohort of the columns that were `read`; `None` if no column is left, as when all are
+    /// factors with one level.
     fn new(read: Vec<CohortColumn>, takes_factors: bool) -> Option<Self> {
         let (mut columns, mut factors) = (Vec::new(), Vec::new());
         for column in read {
@@ -119,7 +121,7 @@ impl AttachedCohort {
         })
     }
 
-    /// The variable that draws all its columns.
+    /// The variable that draws all the cohort's columns.
     pub fn variable(&self) -> Variable {
         Variable::new(
             KEY.name,
@@ -128,7 +130,7 @@ impl AttachedCohort {
         )
     }
 
-    /// The names of the columns that it gives a sample.
+    /// The names of the columns that the cohort gives a sample.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let columns = self.patients.columns().iter();
         columns.map(|column| column.name.as_str())
@@ -140,12 +142,12 @@ impl AttachedCohort {
         Some(factor.levels.clone())
     }
 
-    /// Its size, for reports.
+    /// The number of patients in the cohort, for reports.
     pub fn fact(&self) -> Fact {
         Fact::new("cohort size", self.patients.rows() as f64)
     }
 
-    /// `formula` in the columns that a sample has for the factors.
+    /// `formula`, rewritten in the columns that a sample has for the factors.
     pub fn coded(&self, formula: &Formula) -> Result<Formula, FormulaError> {
         let mut formula = formula.clone();
         for factor in &self.factors {

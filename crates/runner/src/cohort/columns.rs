@@ -45,8 +45,8 @@ pub(super) fn read(
         },
         Some(Err(_)) if has_mostly_numbers() => {
             let word = rows.iter().find(|&&row| !column.is_number(row));
-            let message = "this cell is no number, though most are; correct it, list it under \
-                           `missing`, or list the column under `factors`";
+            let message = "this cell is not a number, though most in its column are; correct it, \
+                           list it under `missing`, or list the column under `factors`";
             match word {
                 Some(&row) => Err(column.error(row, message)),
                 None => column
@@ -58,8 +58,8 @@ pub(super) fn read(
     }
 }
 
-/// The levels that occur are in the order that the table declares. Otherwise numbers come first,
-/// rising, and then words, alphabetically.
+/// `column` as a factor. Its levels are in the order that the table declares. Otherwise numbers
+/// come first, rising, and then words, alphabetically.
 fn factor(name: &str, column: TableColumn<'_>, rows: &[usize]) -> Result<CohortColumn, TableError> {
     let (mut codes, mut first_rows) = (HashMap::new(), Vec::new());
     let mut code = |row: usize| {

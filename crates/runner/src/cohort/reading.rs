@@ -31,7 +31,7 @@ const FIELDS: &[Key] = keys![
     Key::new("sheet", Kind::Text),
 ];
 
-/// The key that every family's design has.
+/// The key `cohort`, which every family's design has.
 pub(crate) const KEY: Key = key! {
     /// A table of patients whose rows are drawn with replacement to give the covariates: its path,
     /// or { file = "patients.csv", columns = ["age", "stage"] }. Further covariates may use its
@@ -44,7 +44,7 @@ const COLUMNS: &str = "cohort.columns";
 const FACTORS: &str = "cohort.factors";
 const WHERE: &str = "cohort.where";
 
-/// The R and Python packages hand a data frame over as a file whose name starts so.
+/// The prefix of the files in which the R and Python packages hand over data frames.
 const DATA_FRAME: &str = "data frame ";
 /// The most columns of a cohort, which is the most covariates of a design.
 const MOST_COLUMNS: usize = 200;
@@ -65,7 +65,8 @@ pub(super) struct Request {
 }
 
 impl Request {
-    /// Paths start at `folder`, and data frames are among `data_frames`.
+    /// The request that `design` makes. Paths start at `folder`, and data frames are in
+    /// `data_frames`.
     pub fn of(
         design: &Settings,
         folder: &Path,
@@ -124,7 +125,7 @@ impl Request {
             rows.retain(|&row| meets[row].abs() > 0.0);
         }
         if rows.is_empty() {
-            return Err(design.error(WHERE, "no row of the cohort meets this"));
+            return Err(design.error(WHERE, "no row of the cohort meets this condition"));
         }
         let read = |name: &str| {
             let is_coded = self.factors.iter().any(|factor| factor == name);

@@ -13,10 +13,10 @@ pub(super) const MOST_SCENARIOS: usize = 10_000;
 #[derive(Clone, Debug)]
 pub(crate) struct GridAxis {
     pub key: String,
-    /// Each is one setting, or the entries of one table.
+    /// The axis's values. Each is one setting, or the entries of one table.
     pub values: Vec<Vec<Arc<Setting>>>,
-    /// Whether they are fields that were set one by one, not between braces, and so leave a
-    /// record's other fields as they were.
+    /// Whether the values are fields set by dotted keys, which leave a record's other fields as
+    /// they were.
     pub amends: bool,
     pub span: Range<usize>,
 }

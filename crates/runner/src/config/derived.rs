@@ -23,12 +23,12 @@ pub(crate) const STUDY_END: (&str, Kind) = ("study_end", Kind::POSITIVE_OR_INFIN
 const ROUNDING_ERROR: f64 = 1e-12;
 
 impl Setting {
-    /// Whether formulas may use it by name.
+    /// Whether formulas may use this setting by name.
     fn is_named_number(&self) -> bool {
         self.root() == PARAMETERS.name || [N, HORIZON].contains(&self.key.as_str())
     }
 
-    /// The numbers that it takes, if it is one of a trial's durations.
+    /// The range of this setting, if it is one of a trial's durations.
     fn duration_kind(&self) -> Option<Kind> {
         let mut durations = [ACCRUAL, STUDY_END].into_iter();
         durations.find_map(|(key, kind)| (key == self.key).then_some(kind))
@@ -44,7 +44,7 @@ impl Setting {
         }
     }
 
-    /// Its value, if that is one number.
+    /// The setting's value, if that is one number.
     pub fn number(&self) -> Option<f64> {
         match self.value {
             Value::Number(number) => Some(number),
@@ -73,7 +73,7 @@ impl Settings {
             };
             let Some(ready) = waiting.iter().position(is_ready) else {
                 let key = &self.entries[first].key;
-                let message = format!("`{key}` has no value: its formula leads round in a circle");
+                let message = format!("`{key}` has no value: its formula depends on itself");
                 return Err(self.error(key, message));
             };
             let at = waiting.remove(ready);
@@ -91,7 +91,8 @@ impl Settings {
         })
     }
 
-    /// `setting` with the value of its formula. The numbers that it uses must have theirs.
+    /// `setting` with the value of its formula. The parameters that it uses must already be
+    /// evaluated.
     fn evaluated(&self, setting: &Setting) -> Result<Setting, ConfigError> {
         let (key, formula) = (
             &setting.key,

@@ -22,21 +22,21 @@ const IN_TIME: [&str; 4] = [
     "accrual_rate",
 ];
 
-/// A key, and those that it takes the place of.
+/// A key, and the keys that it replaces.
 pub(crate) type Replacement = (&'static str, &'static [&'static str]);
 
 /// One point of the grid.
 #[derive(Clone, Debug)]
 pub(crate) struct Scenario {
-    /// Its name, a hash of its design, or both if several points have the name. It does not
-    /// depend on the scenario's place in the grid.
+    /// The scenario's name, a hash of its design, or both if several scenarios have the name. It
+    /// does not depend on the scenario's place in the grid.
     pub id: String,
     pub name: Option<String>,
     pub design: Settings,
 }
 
-/// `completed` gives the axes of a listed scenario, or of the design, with any that `[solve]` adds.
-/// The formulas of the `methods` may use parameters too.
+/// The study's scenarios. `completed` gives the axes of a listed scenario, or of the design, with
+/// any that `[solve]` adds. The formulas of the `methods` may use parameters too.
 pub(crate) fn scenarios(
     reader: Reader<'_>,
     design: &Section<'_, '_>,
@@ -166,8 +166,8 @@ fn formulas_in(node: &Node<'_>) -> Vec<Formula> {
         .collect()
 }
 
-/// A parameter becomes a column of the results and a name in formulas, so its name must be
-/// free in both. One that no formula uses is a slip.
+/// Refuses a parameter that no formula uses, or whose name is taken. A parameter becomes a column
+/// of the results and a name in formulas, so its name must be free in both.
 fn check_parameters(scenarios: &[Scenario], of_methods: &[Formula]) -> Result<(), ConfigError> {
     let settings = || scenarios.iter().flat_map(|scenario| scenario.design.iter());
     let (mut used, mut taken) = (
@@ -256,7 +256,7 @@ pub(crate) fn factor_keys<'a>(scenarios: &'a [Scenario], keys: &[Key]) -> Vec<&'
     factors.map(|setting| setting.key.as_str()).collect()
 }
 
-/// A parameter's column has its bare name.
+/// The column name of the factor `key`. A parameter's column has its bare name.
 pub(crate) fn factor_name(key: &str) -> &str {
     match key.split_once('.') {
         Some((root, name)) if root == PARAMETERS.name => name,

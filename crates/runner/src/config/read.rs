@@ -388,7 +388,7 @@ fn holds_tables(node: &Node<'_>) -> bool {
     first.unwrap_or(node).get_ref().is_table()
 }
 
-/// Whether the two compute the same, however they are written.
+/// Whether two values compute the same, however they are written.
 fn same(first: &Value, second: &Value) -> bool {
     match (first, second) {
         (Value::Formula(a), Value::Formula(b)) => a.canonical() == b.canonical(),
@@ -414,7 +414,7 @@ fn infinity(number: f64) -> &'static str {
     if number > 0.0 { "Inf" } else { "-Inf" }
 }
 
-/// R users write `1e4` for a count.
+/// `node` as a whole number, even if it is written as a float. R users write `1e4` for a count.
 fn whole_number(node: &Node<'_>) -> Option<u64> {
     let exact = |number: &f64| number.fract() == 0.0 && number.abs() < 9e15;
     let whole = integer(node).or_else(|| number(node).filter(exact).map(|number| number as i64));

@@ -13,7 +13,7 @@ use survlab_generate::{DesignError, Term};
 use super::ConfigError;
 use crate::cohort::AttachedCohort;
 
-/// The key that every family's design has.
+/// The key `parameters`, which every family's design has.
 pub(crate) const PARAMETERS: Key = key! {
     /// Named numbers that the design's formulas use and the grid may vary. A parameter may be a
     /// formula, such as "log(hr)", in `n`, `horizon` and the other parameters that are not
@@ -48,22 +48,22 @@ pub(crate) struct Setting {
     /// Where a formula's text starts in the file, unless escapes have changed it.
     pub text_start: Option<usize>,
     pub is_default: bool,
-    /// Whether it is one value of a grid axis.
+    /// Whether the setting is one value of a grid axis.
     pub on_axis: bool,
 }
 
 impl Setting {
-    /// The key of the table that holds it, or its own key.
+    /// The first part of the setting's key: the table that holds it, or else the key itself.
     pub fn root(&self) -> &str {
         &self.path[0]
     }
 
-    /// Its name within its table, or its own key.
+    /// The last part of the setting's key: its name within its table, or else the key itself.
     pub fn leaf(&self) -> &str {
         self.path.get(1).unwrap_or(&self.key)
     }
 
-    /// Whether it is `key`, or lies within that.
+    /// Whether the setting is `key`, or lies within the table `key`.
     fn is_under(&self, key: &str) -> bool {
         let mut ends = self.path.iter().scan(0, |end, part| {
             *end += part.len() + 1;
@@ -72,7 +72,7 @@ impl Setting {
         self.key.starts_with(key) && ends.any(|end| end == key.len() + 1)
     }
 
-    /// The formula or the formulas that it holds.
+    /// The formulas that the setting holds.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let values = match &self.value {
             Value::List(items) => &items[..],
@@ -193,12 +193,12 @@ impl Settings {
             .collect()
     }
 
-    /// Those of them that are fields of `O`.
+    /// The options `O`, from the values that the file sets.
     pub fn read<O: Options>(&self) -> Result<O, ConfigError> {
         O::read(&self.given()).map_err(self.refuse())
     }
 
-    /// Text, or a choice in the spelling of its key.
+    /// The text of `key`. A choice is spelled as its key declares it.
     pub fn text(&self, key: &str) -> &str {
         self.typed(key, Value::text)
     }
@@ -210,7 +210,7 @@ impl Settings {
         })
     }
 
-    /// A formula, with the scenario's parameters put in.
+    /// The formula of `key`, with the scenario's parameters substituted.
     pub fn term(&self, key: &str) -> Term {
         let formula = self.typed(key, |value| match value {
             Value::Formula(formula) => Some(self.substituted(formula)),
@@ -222,7 +222,7 @@ impl Settings {
         }
     }
 
-    /// The same, if it is set.
+    /// The formula of `key` with the scenario's parameters substituted, if the key is set.
     pub fn optional_term(&self, key: &str) -> Option<Term> {
         self.get(key).map(|_| self.term(key))
     }
@@ -238,7 +238,7 @@ impl Settings {
             .collect()
     }
 
-    /// The value of each of those formulas, which may use only parameters.
+    /// The value of each formula of the list `key`. The formulas may use only parameters.
     pub fn numbers(&self, key: &str) -> Result<Vec<f64>, ConfigError> {
         let number = |term: &Term| Ok(term.evaluate_any(&Frame::new(1))?[0]);
         self.terms(key)
@@ -248,7 +248,7 @@ impl Settings {
             .map_err(self.locate())
     }
 
-    /// Insists on a field of a table.
+    /// The key of `field` in `table`, or an error if the file does not set it.
     pub fn require(&self, table: &str, field: &str) -> Result<String, ConfigError> {
         let key = format!("{table}.{field}");
         match self.has(&key) {

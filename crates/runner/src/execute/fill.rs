@@ -1,4 +1,4 @@
-//! Computes those of some wanted fits that are not stored.
+//! Computes the wanted fits that are not yet stored.
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -23,14 +23,15 @@ const BATCH: Duration = Duration::from_micros(500);
 /// What one scenario lacks.
 pub(super) struct Work {
     pub scenario: usize,
-    /// Each method that lacks something, with what.
+    /// Each method that lacks fits, with the replications that it lacks.
     pub missing: Vec<(usize, Ranges)>,
 }
 
-/// Work that is under way. It goes, and its simulator with it, after its last replication.
+/// A scenario's work that is under way. It is dropped, with its simulator, after its last
+/// replication.
 struct Job {
     work: Work,
-    /// The saver's number of its first cell.
+    /// The saver's number for the job's first cell.
     first_cell: usize,
     simulator: OnceLock<Result<Arc<dyn Simulator>, Halt>>,
 }
@@ -123,7 +124,7 @@ fn work_through(
 }
 
 impl Job {
-    /// The saver's numbers of its cells.
+    /// The saver's numbers for the job's cells.
     fn cells(&self) -> Range<usize> {
         self.first_cell..self.first_cell + self.work.missing.len()
     }

@@ -13,7 +13,7 @@ use crate::{Error, Folder, Observer, Ranges, Study};
 /// Which fits a run computes.
 #[derive(Clone, Copy, Debug)]
 pub struct RunOptions {
-    /// The part of the study.
+    /// The part of the study to compute.
     pub shard: Shard,
     /// Whether stored failures count as missing.
     pub retry_failed: bool,
@@ -22,9 +22,9 @@ pub struct RunOptions {
 /// The fits that a run needed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RunCounts {
-    /// Those that it computed.
+    /// The number of fits that the run computed.
     pub computed: u64,
-    /// Those that were stored already.
+    /// The number of fits that were stored already.
     pub reused: u64,
 }
 

@@ -1,4 +1,4 @@
-//! Finished fits on their way into chunks. None waits for another.
+//! Buffers finished fits and writes them to chunks. No fit waits for an earlier one.
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,11 +16,11 @@ use crate::{Error, Folder, Study, locked};
 
 /// The wait between saves is a twentieth of the run so far, within these bounds.
 const WAITS: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(60)];
-/// So many unsaved bytes are saved at once, and at four times as many the workers wait.
+/// The number of unsaved bytes that triggers a save. At four times as many, the workers wait.
 const BACKLOG: usize = 16 << 20;
-/// Files are written side by side, since each waits for the disk.
+/// The number of files that are written in parallel, since each write waits for the disk.
 const WRITERS: usize = 4;
-/// A cell is given up for this run once so many of its fits, and most of them, were killed.
+/// A cell is given up for this run once this number of its fits, and most of them, were killed.
 const KILLS: u32 = 3;
 
 pub(super) type Fitted = (u32, Result<Outcome, Halt>);
@@ -54,7 +54,7 @@ struct Progress {
 }
 
 impl Saver {
-    /// For the cells of these scenarios and methods, which it numbers from 0.
+    /// A saver for the cells of these scenarios and methods, which it numbers from 0.
     pub fn new(
         study: &Study,
         folder: &Folder,

@@ -19,7 +19,7 @@ impl Shard {
     /// The whole study.
     pub const WHOLE: Self = Self { index: 1, count: 1 };
 
-    /// Whether it has the piece at `position`, when the shards take whole pieces in turn.
+    /// Whether this shard has the piece at `position`, when the shards take whole pieces in turn.
     pub(crate) fn has(self, position: usize) -> bool {
         position % self.count as usize == self.index as usize - 1
     }
@@ -41,7 +41,7 @@ impl FromStr for Shard {
     }
 }
 
-/// A plan laid out for cutting.
+/// A plan with its costs, from which each shard's part is found.
 ///
 /// With a fixed count, all replications stand in a row, scenario after scenario, and a shard takes
 /// a stretch of it: it then sets up few scenarios and writes few files. With a precision, a

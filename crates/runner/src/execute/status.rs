@@ -15,9 +15,10 @@ use crate::{Error, Plan, Ranges};
 pub struct ScenarioStatus {
     /// The replications known to be needed; a precision may ask for more once they are done.
     pub planned: u32,
-    /// Those not stored, or stored only in damaged chunks.
+    /// The replications that are not stored, or are stored only in damaged chunks.
     pub missing: Vec<Ranges>,
-    /// Those whose fit failed, which is a result and is tried again only on request.
+    /// The replications whose fit failed. A failure is a result, and is tried again only on
+    /// request.
     pub failed: Vec<Ranges>,
     /// How many chunks are damaged.
     pub damaged: usize,
@@ -26,7 +27,7 @@ pub struct ScenarioStatus {
 /// Verifies the chunks in `folder` against `plan`. It changes nothing, and is safe during a run.
 ///
 /// # Errors
-/// Those of the file system.
+/// If a file cannot be read.
 pub fn status(plan: &Plan, folder: &Path) -> Result<Vec<ScenarioStatus>, Error> {
     let chunks = Chunks::of(folder);
     let scenario_status = |scenario: usize| {
@@ -47,10 +48,10 @@ pub fn status(plan: &Plan, folder: &Path) -> Result<Vec<ScenarioStatus>, Error> 
     scenarios.map(scenario_status).collect()
 }
 
-/// The numbers of those of `count` shards that have work to do in `folder`.
+/// The numbers of the shards, among `count`, that have work to do in `folder`.
 ///
 /// # Errors
-/// Those of the file system.
+/// If a file cannot be read.
 pub fn unfinished_shards(plan: &Plan, folder: &Path, count: u32) -> Result<Vec<u32>, Error> {
     let (scenarios, division) = (status(plan, folder)?, Division::new(plan));
     let has_work = |&index: &u32| {

@@ -1,4 +1,4 @@
-//! A guess at what a study costs, from a few of its fits.
+//! An estimate of a study's running time, from a few of its fits.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use crate::{Error, Plan, Study};
 
 /// How many scenarios are tried, spread over the grid.
 const TRIED: usize = 6;
-/// Each gets this long, and one replication at least.
+/// Each scenario is timed for this long, and for at least one replication.
 const BUDGET: Duration = Duration::from_millis(150);
 
 /// A method with more resamples is timed with this many, and its time scaled up.

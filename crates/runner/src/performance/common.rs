@@ -51,7 +51,7 @@ impl Common {
     }
 }
 
-/// Power on common replications needs an answer.
+/// The measure whose replications `measure` needs. Power on common replications needs an answer.
 fn need(measure: Measure) -> Measures {
     match measure {
         Measure::Power => bit(Measure::PowerAnswered),

@@ -39,7 +39,7 @@ pub(super) fn model_se(ses: &[f64]) -> Figure {
     figure(Measure::ModelSe, mean_variance.sqrt(), mcse, n)
 }
 
-/// The two relative errors are taken as independent.
+/// Model SE / SD − 1. Its Monte Carlo SE takes the errors of the two as independent.
 pub(super) fn relative_se_error(model_se: Figure, spread: Figure) -> Figure {
     let parts = |it: Figure| {
         let value = it.value.unwrap_or(f64::NAN);
@@ -52,7 +52,7 @@ pub(super) fn relative_se_error(model_se: Figure, spread: Figure) -> Figure {
     figure(Measure::RelativeSeError, ratio - 1.0, mcse, used)
 }
 
-/// From paired squared errors, with the delta method for a ratio of means.
+/// The measure `eff` from paired squared errors, with the delta method for a ratio of means.
 pub(super) fn efficiency(own: &[f64], reference: &[f64]) -> Figure {
     let (n, base) = (own.len(), mean(reference));
     let ratio = mean(own) / base;
@@ -61,8 +61,8 @@ pub(super) fn efficiency(own: &[f64], reference: &[f64]) -> Figure {
     figure(Measure::Eff, 1.0 - ratio, mcse, n)
 }
 
-/// As in rsimsum, each variance is over all of a method's estimates, so that the figure agrees with
-/// the two SDs, and only the correlation is over pairs.
+/// The measure `relative_precision`. As in rsimsum, each variance is over all of a method's
+/// estimates, so that the figure agrees with the two SDs, and only the correlation is over pairs.
 pub(super) fn relative_precision([own, other]: [Vec<f64>; 2], paired: [Vec<f64>; 2]) -> Figure {
     let (n, ratio) = (own.len(), variance(&other) / variance(&own));
     let [own, other] = paired;
@@ -94,7 +94,7 @@ pub(super) fn median_of(measure: Measure, values: &[f64]) -> Figure {
     figure(measure, median, 0.5 * sparsity / (n as f64).sqrt(), n)
 }
 
-/// Numbers whose mean varies as the median of `values` does, by Bahadur's representation.
+/// The influence of each of `values` on their median, by Bahadur's representation.
 pub(super) fn median_influences(values: &[f64]) -> Vec<f64> {
     let (median, sparsity) = median_and_sparsity(values);
     let side = |value: f64| f64::from(value > median) - f64::from(value < median);

@@ -23,8 +23,8 @@ pub(crate) struct Measured<'a> {
     /// Whether the estimand is the logarithm of a ratio, and so has the [`Measure::RATIOS`].
     pub is_log_ratio: bool,
     alpha: f64,
-    /// The |z| beyond which a Wald test of 0 rejects, if that stands in for p-values, of which the
-    /// method gives none.
+    /// The critical |z| of the Wald test of 0, if that test is used because the method gives no
+    /// p-values.
     wald_bound: Option<f64>,
 }
 
@@ -160,7 +160,7 @@ impl<'a> Measured<'a> {
         rejects
     }
 
-    /// The terms of those of `reps` that have one.
+    /// The contributions to `measure` of the replications in `reps` that have one.
     fn terms(&self, measure: Measure, reps: &[bool]) -> Vec<f64> {
         let mut terms = match measure {
             Measure::BiasEliminatedCoverage => self.covers(mean(&self.terms(Measure::Bias, reps))),
@@ -178,7 +178,7 @@ impl<'a> Measured<'a> {
         terms
     }
 
-    /// Those of `reps` in which both methods have what `measure` needs.
+    /// The replications among `reps` in which both methods have what `measure` needs.
     fn shared(&self, other: &Self, measure: Measure, reps: &[bool]) -> Vec<bool> {
         let [own, other] = [self, other].map(|it| it.column(measure));
         let both =
@@ -223,8 +223,8 @@ impl<'a> Measured<'a> {
         figure(measure, value(self) - value(reference), mcse, gaps.len())
     }
 
-    /// Numbers whose mean varies as `measure` does, by the delta method: one for each of `reps`,
-    /// which must all have what it needs.
+    /// The influence on `measure` of each of `reps`, by the delta method. They must all have what
+    /// the measure needs.
     fn influences(&self, measure: Measure, reps: &[bool]) -> Vec<f64> {
         let terms = self.terms(measure, reps);
         let of_root = |squares: Vec<f64>, root: f64| {

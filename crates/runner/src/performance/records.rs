@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use survlab_core::summary::{Record, Status};
 
-/// Each field is that of [`Record`], with NaN for `None`.
+/// A column for each field of [`Record`], with NaN for `None`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Records {
     pub truth: Vec<f64>,
@@ -14,12 +14,12 @@ pub(crate) struct Records {
     pub upper: Vec<f64>,
     pub p_value: Vec<f64>,
     pub status: Vec<Status>,
-    /// It ends with the last row that has one.
+    /// Each row's message, up to the last row that has one.
     messages: Vec<Option<Arc<str>>>,
 }
 
 impl Records {
-    /// So many failures, with no truth and no message.
+    /// Records of `rows` failures, with no truth and no message.
     pub fn blank(rows: usize) -> Self {
         let none = || vec![f64::NAN; rows];
         Self {
@@ -74,7 +74,7 @@ impl Records {
         self.messages.get(row)?.as_deref()
     }
 
-    /// As [`Record::headline`], for each row that is ok, or for each that is not.
+    /// The [`Record::headline`] of each row that is ok, or of each row that is not.
     pub fn headlines(&self, are_ok: bool) -> impl Iterator<Item = Option<&str>> {
         let rows = (0..self.len()).filter(move |&row| (self.status[row] == Status::Ok) == are_ok);
         rows.map(|row| self.message(row)?.lines().next())

@@ -21,11 +21,12 @@ const RECORDS_AT_ONCE: usize = 800_000;
 /// What an estimand is, which decides the measures that mean something for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
-    /// 0 means no effect, so a standard error gives a test.
+    /// An effect: 0 means no effect, so a standard error gives a test.
     Effect,
-    /// 0 is no hypothesis, as for a mean survival time. Only a method's own p-values give power.
+    /// A quantity with no null value, such as a mean survival time. Only a method's own p-values
+    /// give power.
     Quantity,
-    /// The estimate is a test's statistic, which other methods' do not compare with.
+    /// A test statistic, which cannot be compared between methods.
     Test,
     /// A test whose rejections a trial's efficacy bounds decide.
     Decision,
@@ -56,7 +57,7 @@ impl Series {
         measured
     }
 
-    /// The one among another method's that is of the same thing.
+    /// The series among another method's that has the same estimand.
     pub fn rival_in<'a>(&self, others: &'a [Self]) -> Option<&'a Self> {
         let mut others = others.iter();
         others.find(|it| it.role == self.role && it.estimand == self.estimand)

@@ -19,8 +19,8 @@ pub(super) const KEPT_BYTES: u64 = 48 << 20;
 /// About what a record takes, besides its message.
 const RECORD_BYTES: u64 = 50;
 
-/// Each estimand has a row in every replication, so names that vary would make the tables grow as
-/// the square of the study. `names` are some of the `count`.
+/// Refuses a method with too many estimands. Each has a row in every replication, so names that
+/// vary would make the tables grow as the square of the study. `names` are some of the `count`.
 pub(crate) fn check_estimand_count(
     label: &str,
     count: usize,
@@ -41,12 +41,14 @@ pub(super) struct Cell<'a> {
     scenario: usize,
     method: usize,
     pub holdings: &'a Holdings<'a>,
-    /// Each that it ever gave, with its name in chunks: the family's first, and then as they came.
+    /// Each estimand that the method ever gave, with its name in chunks: the family's first, and
+    /// then the others in order of appearance.
     pub estimands: Vec<(Estimand, String)>,
     pub seconds: f64,
-    /// The length of all the reasons of its failed fits, each of which every estimand repeats.
+    /// The total length of the reasons of the failed fits, each of which every estimand repeats.
     pub reason_bytes: u64,
-    /// The replications that it was opened with and each estimand's records, if they had room.
+    /// The replications that the cell was opened with and each estimand's records, if they fit in
+    /// memory.
     kept: Option<(Vec<u32>, Vec<Arc<Records>>)>,
 }
 
@@ -182,12 +184,12 @@ impl<'a> Cell<'a> {
 /// A statistic of the samples, such as the date of a look.
 pub(super) struct Statistic {
     pub name: String,
-    /// Its value in each sample that has it, of which there is at least one.
+    /// The statistic's value in each sample that has it, of which there is at least one.
     pub values: Vec<f64>,
 }
 
 impl Statistic {
-    /// Its mean, with a Monte Carlo error unless it is the same in every sample.
+    /// The statistic's mean, with a Monte Carlo error unless it is the same in every sample.
     pub fn mean(&self) -> Fact {
         let (name, values) = (self.name.clone(), &self.values);
         if values.iter().all(|value| *value == values[0]) {

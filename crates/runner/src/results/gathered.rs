@@ -25,7 +25,7 @@ pub(super) struct Gathered {
 }
 
 struct Found {
-    /// Where it first stands: the replication, and the place in it.
+    /// Where the estimand first appears: the replication, and the position within it.
     first: (u32, usize),
     records: Option<Records>,
 }
@@ -85,7 +85,7 @@ impl Gathered {
         })
     }
 
-    /// The estimands, as they first came.
+    /// The estimands, in order of first appearance.
     pub fn names(&self) -> Vec<&str> {
         let mut names = Vec::from_iter(self.numbers.keys().map(String::as_str));
         names.sort_by_key(|&name| self.found[self.numbers[name]].first);
@@ -131,7 +131,7 @@ pub(super) fn span(reps: &[u32]) -> Range<u32> {
         .map_or(0..0, |(&first, &last)| first..last + 1)
 }
 
-/// There are seldom gaps in `reps`, so the first guess is seldom wrong.
+/// The position of `rep` in `reps`. They seldom have gaps, so the first guess is seldom wrong.
 pub(super) fn position(reps: &[u32], rep: u32) -> Option<usize> {
     let guess = rep.checked_sub(*reps.first()?)? as usize;
     match reps.get(guess) == Some(&rep) {

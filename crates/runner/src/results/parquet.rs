@@ -69,7 +69,7 @@ impl<'a> ScenarioColumns<'a> {
         columns
     }
 
-    /// As [`Self::for_rows`], for `rows` rows of one scenario.
+    /// The columns that [`Self::for_rows`] gives, for `rows` rows of one scenario.
     fn repeated(&self, scenario: usize, rows: usize) -> impl Iterator<Item = (&str, Cells<'_>)> {
         let repeat = move |(name, one)| {
             let cells = match one {
@@ -124,7 +124,8 @@ impl<'a> ReplicationsFile<'a> {
     }
 }
 
-/// Each is made when its turn comes, so that the next can take its memory.
+/// The columns of `replications.parquet`. Each is made lazily, so that the next can reuse its
+/// memory.
 fn replication_columns<'a>(
     scenarios: &'a ScenarioColumns<'_>,
     scenario: usize,
@@ -230,7 +231,7 @@ type SummaryRow<'a> = (usize, &'a Performance, &'a Figure);
 /// Writes `summary` as the Parquet file `path`.
 ///
 /// # Errors
-/// Those of the file system.
+/// If the file cannot be written.
 pub fn write_summary(path: &Path, summary: &StudySummary) -> Result<(), Error> {
     let scenarios = ScenarioColumns::new(summary);
     let lines = summary.scenarios.iter().enumerate();

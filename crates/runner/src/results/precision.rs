@@ -9,20 +9,22 @@ use crate::performance::{Records, Series};
 use crate::store::{Chunks, Holdings};
 use crate::{Error, Plan, Ranges, Target};
 
-/// A run goes at once to this share of the replications that a Monte Carlo SE foretells, but to no
-/// more than so many times those that it rests on. Fits past the stop would be wasted.
+/// A run goes at once to the first number's share of the replications that a Monte Carlo SE
+/// predicts, but multiplies its replications by at most the second. Fits past the stop would be
+/// wasted.
 const LEAP: (f64, f64) = (0.7, 4.0);
 
-/// Two of a scenario's stops.
+/// How many replications a scenario is known to need, and is likely to need.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Need {
     /// The fixed count, or else the first stop that reaches the precision or is not yet stored.
     pub known: u32,
-    /// One that it is unlikely to stop before, which spares a run the rounds up to it.
+    /// A count that the scenario is unlikely to stop before, which spares a run the rounds up to
+    /// it.
     pub likely: u32,
 }
 
-/// The stops before `least` are known to fall short.
+/// The replications that a scenario needs. The stops before `least` are known to fall short.
 pub(crate) fn need(
     plan: &Plan,
     chunks: &Chunks,

@@ -81,7 +81,7 @@ fn other_value(values: &[f64]) -> f64 {
     farthest.unwrap_or(f64::from(usual == 0.0))
 }
 
-/// Whether the two differ by more than rounding error.
+/// Whether `value` and `usual` differ by more than rounding error.
 fn differs(value: f64, usual: f64) -> bool {
     (value - usual).abs() > 1e-9 * usual.abs()
 }

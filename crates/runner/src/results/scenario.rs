@@ -11,7 +11,7 @@ use crate::{Error, Observer, Plan};
 
 /// About the memory that a record takes on its way into a row group, besides its message.
 const ROW_BYTES: u64 = 400;
-/// That of all the records of a row group.
+/// About the memory that all the records of a row group may take.
 const GROUP_BYTES: u64 = 24 << 20;
 
 /// The replications that all methods of a scenario have.
@@ -22,7 +22,7 @@ pub(super) struct Scenario<'a> {
 }
 
 impl<'a> Scenario<'a> {
-    /// Their records are kept, as far as `room` bytes go.
+    /// Opens the scenario's cells, and keeps their records in memory as far as `room` bytes allow.
     pub fn open(
         plan: &'a Plan,
         scenario: usize,
@@ -47,7 +47,7 @@ impl<'a> Scenario<'a> {
         Ok(Self { plan, reps, cells })
     }
 
-    /// By method, and then in the order of its estimands.
+    /// The scenario's performance measures, by method and then by estimand.
     pub fn performance(&self, observer: &dyn Observer) -> Result<Vec<Performance>, Error> {
         let references = Vec::from_iter((0..self.cells.len()).map(|it| self.plan.reference_of(it)));
         let mut lines = Vec::new();

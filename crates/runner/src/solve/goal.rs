@@ -5,9 +5,9 @@ use survlab_core::summary::{Measure, Root};
 /// How close to a solved value the ends of its 95% interval must be.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Tolerance {
-    /// In the parameter's units.
+    /// A half-width in the parameter's units.
     Absolute(f64),
-    /// As a share of the value.
+    /// A half-width as a share of the solved value.
     Relative(f64),
 }
 

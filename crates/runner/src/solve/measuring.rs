@@ -19,7 +19,7 @@ pub(super) struct Measurement {
     pub figure: Option<Figure>,
     /// The fits that failed or were flagged, counted by their reasons.
     pub failures: BTreeMap<String, u32>,
-    /// Whether the measure is a mean of noughts and ones.
+    /// Whether the measure is a mean of zeros and ones.
     pub is_binary: bool,
 }
 

@@ -19,7 +19,8 @@ use super::shape;
 const SCANNED: u32 = 7;
 /// The fewest replications that are added at a value.
 const FEWEST: u32 = 100;
-/// At each scanned value, a share at its target has this many of the rarer outcome.
+/// Each scanned value gets enough replications for a share at its target to have this many of the
+/// rarer outcome.
 const RARER_OUTCOMES: f64 = 20.0;
 /// A peak, or the start of failures, is located to within this share of the range.
 const RESOLUTION: f64 = 1.0 / 40.0;
@@ -30,8 +31,8 @@ const GROWTH: [f64; 2] = [1.1, 4.0];
 const FLANK: (f64, f64) = (10.0, 0.2);
 /// The local model takes the observations up to this many standard errors from the root.
 const LOCAL: f64 = 30.0;
-/// It takes none whose measure is more than this many standard deviations of one replication from
-/// the target. For a power of 90% that is from 60% to 99%.
+/// The local model takes no observation whose measure is more than this many standard deviations of
+/// one replication from the target. For a power of 90% that is from 60% to 99%.
 const FARTHEST: f64 = 0.6;
 
 /// The replications to add at each of some values.
@@ -55,7 +56,7 @@ pub(super) fn scan(goal: &Goal) -> Stage {
 pub(super) struct Search<'a> {
     goal: &'a Goal,
     scale: Scale,
-    /// In ascending order of their values.
+    /// The observations, in ascending order of the parameter.
     observations: Vec<Observation>,
     spent: u32,
 }
@@ -69,8 +70,8 @@ struct Bracket {
 }
 
 impl<'a> Search<'a> {
-    /// `curve` is in ascending order. `is_binary` says that each replication gives the measure a 0
-    /// or a 1.
+    /// A search that has seen `curve`, in ascending order. `is_binary` says that each replication
+    /// gives the measure a 0 or a 1.
     pub fn new(goal: &'a Goal, curve: &[CurvePoint], is_binary: bool) -> Self {
         let link = Link::of(goal, is_binary);
         let observe = |point: &CurvePoint| link.observe(point, goal.target);
@@ -371,7 +372,8 @@ fn spread(goal: &Goal, limits: [f64; 2], parts: u32) -> Vec<f64> {
     values
 }
 
-/// As many replications again, wherever the measure cannot yet be told from its target.
+/// A stage that doubles the replications wherever the measure does not yet differ significantly
+/// from its target.
 fn doubled(observations: &[Observation]) -> Stage {
     let unclear = observations.iter().filter(|own| side(own).is_none());
     unclear.map(|own| (own.value, own.replications)).collect()

@@ -27,7 +27,7 @@ pub struct SearchProgress {
 }
 
 impl SearchProgress {
-    /// The numbers of those of `count` shards that have a search left.
+    /// The numbers of the shards, among `count`, that have a search left.
     pub fn unfinished_shards(&self, count: u32) -> Vec<u32> {
         let has_work = |&index: &u32| {
             let mut searches = self.ended.iter().enumerate();
@@ -41,7 +41,7 @@ impl SearchProgress {
 /// is one of several, this gives the study at its solved values, which is then run like any other.
 ///
 /// # Errors
-/// As [`run`](crate::run), and [`Error::Input`] for a mistake that shows at some value.
+/// The errors of [`run`](crate::run), and [`Error::Input`] for a mistake that shows at some value.
 pub fn solve(
     study: &Study,
     folder: &Folder,
@@ -63,12 +63,13 @@ pub fn solve(
 }
 
 impl Study {
-    /// Whether it has a `[solve]` whose values are not yet found.
+    /// Whether the study has a `[solve]` whose values are not yet found.
     pub fn is_unsolved(&self) -> bool {
         self.unknown.is_some()
     }
 
-    /// How far the fits in `folder` take its searches. It computes no fit, and writes nothing.
+    /// How far the fits in `folder` take the study's searches. It computes no fit, and writes
+    /// nothing.
     ///
     /// # Errors
     /// A mistake in the study, and those of the file system.
@@ -78,7 +79,7 @@ impl Study {
         })
     }
 
-    /// A sentence on what it solves for, if it does.
+    /// A sentence on what the study solves for, if it has a `[solve]`.
     pub fn describe_search(&self) -> Option<String> {
         let unknown = self.unknown.as_ref()?;
         let goal = &unknown.goals[0];
@@ -108,9 +109,9 @@ struct Course<'a> {
     scenario: usize,
     method: usize,
     goal: &'a Goal,
-    /// Chosen after the scan.
+    /// The estimand that is measured, which is chosen after the scan.
     estimand: Option<String>,
-    /// In ascending order of their values.
+    /// The values tried, in ascending order.
     probes: Vec<Probe>,
     state: State,
 }
@@ -119,18 +120,19 @@ struct Course<'a> {
 struct Probe {
     value: f64,
     reps: Ranges,
-    /// `None` while its latest replications have not been read.
+    /// The measure of each estimand; `None` while the latest replications have not been read.
     measured: Option<Vec<Measurement>>,
 }
 
 enum State {
     Open,
-    /// It lacks fits, which another shard or a later run will compute.
+    /// The search lacks fits, which another shard or a later run will compute.
     Waiting,
     Ended(SearchStatus, Option<Root>),
 }
 
-/// `ends` is the plan of `study`, whose scenarios are at the two ends of the range.
+/// Takes the searches through their stages. `ends` is the plan of `study`, whose scenarios are at
+/// the two ends of the range.
 fn advance(
     study: &Study,
     ends: &Plan,
@@ -360,7 +362,7 @@ impl<'a> Course<'a> {
         commonest.map(|(reason, _)| reason.clone())
     }
 
-    /// The measure at each value, and whether it is a mean of noughts and ones at all of them.
+    /// The measure at each value, and whether it is a mean of zeros and ones at all of them.
     fn curve(&self) -> (Vec<CurvePoint>, bool) {
         let mut is_binary = true;
         let point = |probe: &Probe| {
@@ -385,7 +387,7 @@ impl<'a> Course<'a> {
         }
     }
 
-    /// What it found, if it has ended. The position of its scenario is left to the caller.
+    /// The search's result, if it has ended. The position of its scenario is left to the caller.
     fn solution(&self, id: &str) -> Option<Solution> {
         let State::Ended(status, root) = self.state else {
             return None;

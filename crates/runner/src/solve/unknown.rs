@@ -31,7 +31,7 @@ const COUNTS: [&str; 2] = ["n", "looks.events"];
 pub(crate) struct Unknown {
     pub name: String,
     pub(super) estimand: Option<String>,
-    /// One for each target.
+    /// A goal for each target.
     pub(super) goals: Vec<Goal>,
     /// The study's scenarios, each with the least value.
     pub(super) scenarios: Vec<Scenario>,

@@ -25,7 +25,7 @@ const CHECKSUM: usize = 8;
 pub(super) struct Head {
     /// The replications, in the order of the outcomes.
     pub reps: Ranges,
-    /// Those whose fit failed.
+    /// The replications whose fit failed.
     pub failed: Ranges,
     /// The lists of sources of the users' functions that took part.
     pub sources: Vec<Digest>,
@@ -39,7 +39,7 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// The `body` comes in parts.
+    /// The block of `cell` with this `head`, and a `body` that comes in parts.
     fn new<'a>(cell: CellKey, head: Head, body: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
         let bytes = postcard::to_extend(&head, vec![0; LENGTHS]);
         let mut bytes = bytes.expect("plain data can be encoded");
@@ -106,7 +106,8 @@ pub(crate) struct Unsaved {
     names: Vec<String>,
     numbers: HashMap<String, usize>,
     fits: Vec<Encoded>,
-    /// Their bytes. One buffer would be copied to fresh memory each time that it grew.
+    /// The encoded outcomes, in pages. One buffer would be copied to fresh memory each time that it
+    /// grew.
     pages: Vec<Vec<u8>>,
 }
 
@@ -143,7 +144,8 @@ impl Unsaved {
         bytes.len() - start
     }
 
-    /// Names nearly always come in the order of their numbers, so the `next` is tried first.
+    /// `named`, with a number for each name. Names nearly always come in the order of their
+    /// numbers, so `next` is tried first.
     fn numbered<T>(&mut self, named: Vec<(Name, T)>, next: &mut usize) -> Vec<(usize, T)> {
         let number = |(name, value): (Name, T)| {
             if self.names.get(*next).is_none_or(|known| *known != name) {

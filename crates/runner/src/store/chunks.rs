@@ -35,7 +35,7 @@ pub(crate) struct Chunks {
 pub(crate) struct ChunkFile {
     pub path: PathBuf,
     cell: CellKey,
-    /// From its first replication to its last.
+    /// The range from the file's first replication to its last.
     span: Range<u32>,
     is_format_1: bool,
 }

@@ -24,7 +24,7 @@ const SHOWN: usize = 5;
 /// One file of `chunks/sources/`.
 #[derive(Serialize, Deserialize)]
 struct List {
-    /// For people, and to say what has changed.
+    /// The function's name, for people and for saying what has changed.
     function: String,
     identity: Digest,
     edition: Digest,
@@ -175,7 +175,8 @@ impl Study {
         Ok(())
     }
 
-    /// Equal files in two folders may read different ones beside them, so they share no edition.
+    /// Whether no other function has taken `edition`. Equal files in two folders may read different
+    /// files beside them, so they share no edition.
     fn is_free(&self, edition: &Digest) -> bool {
         self.editions.iter().all(|(_, taken)| taken != edition)
     }

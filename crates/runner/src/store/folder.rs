@@ -33,9 +33,9 @@ impl Folder {
         Ok(Self::new(path, plan, Some(lock)))
     }
 
-    /// As [`Folder::claim`], for a shard: it writes chunks only, so it keeps no lock. Only the
-    /// first shard calibrates the whole study. One that is run again after `--reps` was raised
-    /// leaves the record of the larger study alone.
+    /// Like [`Folder::claim`], but for a shard, which writes only chunks and so keeps no lock. Only
+    /// the first shard calibrates the whole study. A shard that is run again after `--reps` was
+    /// raised leaves the record of the larger study alone.
     ///
     /// # Errors
     /// As [`Folder::claim`].
@@ -109,13 +109,13 @@ impl Folder {
         &self.path
     }
 
-    /// The plan of its study.
+    /// The plan of the folder's study.
     pub fn plan(&self) -> &Plan {
         &self.plan
     }
 
-    /// Whether its tables are complete, made by this release from this plan and these chunks, and
-    /// unchanged since.
+    /// Whether the folder's tables are complete, made by this release from this plan and these
+    /// chunks, and unchanged since.
     pub fn has_current_tables(&self) -> bool {
         self.state().is_ok_and(|it| self.tables().are_made_from(it))
     }
@@ -233,7 +233,7 @@ fn sound_manifest(path: &Path) -> Result<Manifest, Error> {
         Found::Sound(manifest) => return Ok(*manifest),
         Found::Nothing => "does not exist; `survlab run` writes it, and reuses any stored fits",
         Found::Damaged => "is damaged; `survlab run` writes it again, and reuses any stored fits",
-        Found::Foreign => "is no record of a study",
+        Found::Foreign => "is not a survlab study's record",
     };
     Err(Error::Input(format!(
         "{} {why}",

@@ -21,9 +21,9 @@ pub(crate) type Outcomes<'a> = dyn Iterator<Item = (u32, Outcome<usize>)> + 'a;
 
 /// What a cell has of the replications asked about.
 pub(crate) struct Holdings<'a> {
-    /// Those in sound blocks.
+    /// The replications that are in sound blocks.
     pub held: Ranges,
-    /// Those of `held` whose fit failed.
+    /// The replications of `held` whose fit failed.
     pub failed: Ranges,
     pub damaged: Vec<PathBuf>,
     /// One of the lists of sources that its blocks name for the cell's last user's function.
@@ -31,7 +31,7 @@ pub(crate) struct Holdings<'a> {
     chunks: &'a Chunks,
     cell: CellKey,
     files: Vec<ChunkFile>,
-    /// By their first replication.
+    /// The pieces, in order of their first replication.
     pieces: Vec<Piece>,
 }
 
@@ -167,7 +167,7 @@ impl<'a> Holdings<'a> {
         self.pieces.iter().map(move |it| self.block(it, &mut open))
     }
 
-    /// `open` is the file that was read last, with its number.
+    /// Reads the block of `piece`. `open` is the file that was read last, with its number.
     fn block(&self, piece: &Piece, open: &mut Option<(usize, File)>) -> io::Result<Block> {
         let chunk = &self.files[piece.file];
         let (_, file) = match open.take().filter(|it| it.0 == piece.file) {

@@ -20,7 +20,7 @@ const PROGRAM_VERSION: &str = env!("CARGO_PKG_VERSION");
 pub(super) struct Manifest {
     format_version: u32,
     program_version: String,
-    /// Format 1 lacks it.
+    /// The version of the tables; format 1 lacks it.
     #[serde(default)]
     tables_version: u32,
     config_path: String,

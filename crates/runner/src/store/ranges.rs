@@ -10,12 +10,12 @@ use serde::{Deserialize, Serialize};
 pub struct Ranges(Vec<Range<u32>>);
 
 impl Ranges {
-    /// How many replications it holds.
+    /// The number of replications in the set.
     pub fn count(&self) -> u64 {
         self.0.iter().map(|range| range.len() as u64).sum()
     }
 
-    /// Whether it holds none.
+    /// Whether the set is empty.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -24,7 +24,7 @@ impl Ranges {
         reps.into_iter().map(|rep| rep..rep + 1).collect()
     }
 
-    /// From its first replication to its last.
+    /// The range from the set's first replication to its last.
     pub(crate) fn span(&self) -> Range<u32> {
         let ends = self.0.first().zip(self.0.last());
         ends.map_or(0..0, |(first, last)| first.start..last.end)
@@ -43,12 +43,12 @@ impl Ranges {
         self.0.clone().into_iter()
     }
 
-    /// Those of `self` that `other` lacks.
+    /// The set difference: the replications of `self` that `other` lacks.
     pub(crate) fn without(&self, other: &Self) -> Self {
         self.within(&other.complement())
     }
 
-    /// Those that both hold. It is quickest with the set of fewer ranges first.
+    /// The intersection of the two sets. It is quickest if `self` has the fewer ranges.
     pub(crate) fn within(&self, other: &Self) -> Self {
         let shared = self.0.iter().flat_map(|own| {
             let next = other.0.partition_point(|it| it.end <= own.start);

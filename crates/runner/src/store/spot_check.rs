@@ -21,13 +21,14 @@ const TOLERANCE: f64 = 1e-9;
 
 /// What the fits that were made again say of the stored ones.
 pub(super) enum Verdict {
-    /// The folder has none that this study would reuse.
+    /// The folder has no fits that this study would reuse.
     NothingStored,
-    /// They are the same.
+    /// The new fits equal the stored ones.
     Same,
-    /// They are the same but for these estimands, which the function does not repeat.
+    /// The new fits equal the stored ones but for these estimands, which the function does not
+    /// reproduce.
     Unrepeated(BTreeSet<String>),
-    /// How one differs.
+    /// A new fit differs from the stored one, as this text describes.
     Different(String),
 }
 
@@ -59,7 +60,7 @@ pub(super) struct SpotCheck<'a> {
     made: HashMap<Place, Vec<Option<Numbers>>>,
     /// The places that were fitted once more, each with whether that was in a new worker.
     repeated: HashSet<(Place, bool)>,
-    /// The estimands that differed then.
+    /// The estimands that differed when a fit was repeated.
     unrepeated: BTreeSet<String>,
 }
 

@@ -38,13 +38,14 @@ const FOLDERS: [&str; 2] = ["tables", "plots"];
 
 #[derive(Default, Serialize, Deserialize)]
 struct Receipt {
-    /// The fingerprint of their plan.
+    /// The fingerprint of the plan that the tables were made from.
     plan: Option<String>,
-    /// The state of the folder that they were made from, if they hold all of the plan.
+    /// The state of the folder that the tables were made from, if they hold all of the plan.
     made_from: Option<Digest>,
-    /// What they hold of each scenario.
+    /// The number of replications that the tables hold of each scenario.
     replications: BTreeMap<String, u64>,
-    /// While tables are being replaced, a name is here with both its contents.
+    /// Each table's name and content. While tables are being replaced, a name is here with both its
+    /// contents.
     files: Vec<(String, Content)>,
 }
 
@@ -52,7 +53,7 @@ struct Receipt {
 #[serde(untagged)]
 enum Content {
     Digest(Digest),
-    /// All that format 1 recorded.
+    /// The file's size, which is all that format 1 recorded.
     Size(u64),
 }
 
@@ -184,7 +185,8 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// Moves those of `names` that are there to `previous/<number>/`, with a copy of the manifest.
+    /// Moves the files among `names` that exist to `previous/<number>/`, with a copy of the
+    /// manifest.
     pub(super) fn set_aside(
         &self,
         names: &[&str],

@@ -84,8 +84,7 @@ pub(super) fn give_to_bounds(
     if scenarios.iter().all(|scenario| !scenario.design.has(LOOKS))
         && let Some(options) = options().find(|options| options.has(LOOKS))
     {
-        let message =
-            "a method's `looks` only sets its bounds; say when looks come in the design's `looks`";
+        let message = "a method's `looks` only sets its bounds; give the times of the looks in the design's `looks`";
         return Err(options.error(LOOKS, message));
     }
     let any_spends = options().any(bounds::spend);

@@ -31,7 +31,7 @@ pub(crate) struct MethodChoice {
 }
 
 impl MethodChoice {
-    /// The keys of `design` that cannot change its results.
+    /// The keys of `design` that cannot change the method's results.
     pub fn ignores(&self, design: &Settings) -> &'static [&'static str] {
         let is_set = |key: &&str| {
             let mut settings = self.options.table(key).chain(design.table(key));
@@ -179,12 +179,13 @@ pub(super) fn check_labels(choices: &[MethodChoice]) -> Result<(), ConfigError> 
 }
 
 impl MethodChoice {
-    /// Whether survlab fits it alone, with no other program and no other method.
+    /// Whether survlab fits the method alone, with no other program and no other method.
     pub fn is_built_in(&self) -> bool {
         self.entry.command.is_none() && self.members.is_empty()
     }
 
-    /// Lowers its resamples to `most`, and gives about how many times as long it took before.
+    /// Lowers the method's resamples to `most`, and gives about how many times as long it took
+    /// before.
     pub fn shorten(&mut self, most: usize) -> f64 {
         let key = self.entry.options.iter().find(|key| key.name == RESAMPLES);
         let Some(key) = key.filter(|key| self.options.has(key.name)) else {

@@ -35,7 +35,7 @@ use crate::target::{MOST_REPLICATIONS, Target};
 /// The largest study file.
 pub const MOST_STUDY_BYTES: u64 = 1 << 20;
 const USUAL_REPLICATIONS: u32 = 1000;
-/// Where a study that asks for a precision gives up, unless it says otherwise.
+/// The default limit on the replications of a study that asks for a precision.
 const USUAL_CAP: u32 = 100_000;
 
 survlab_core::options! {
@@ -148,7 +148,7 @@ impl Study {
             .collect()
     }
 
-    /// Whether the rows of its samples are those of real patients.
+    /// Whether the rows of the study's samples come from real patients.
     pub fn has_cohort(&self) -> bool {
         (self.scenarios.iter()).any(|scenario| scenario.design.cohort.is_some())
     }

@@ -18,7 +18,7 @@ impl Study {
         self.plan_while(&|| Ok(()))
     }
 
-    /// As [`Study::plan`], until `go_on` gives an error.
+    /// Makes the plan as [`Study::plan`] does, but stops if `go_on` gives an error.
     pub(crate) fn plan_while(
         &self,
         go_on: &(dyn Fn() -> Result<(), Error> + Sync),
@@ -60,7 +60,7 @@ impl Study {
         }
     }
 
-    /// A hash of what it asks for, which an upgrade or an edited helper file leaves alone.
+    /// A hash of what the study asks for, which an upgrade or an edited helper file leaves alone.
     pub fn fingerprint(&self) -> String {
         let mut study = self.clone();
         study.editions.clear();

@@ -8,10 +8,10 @@ use super::{Overrides, Study};
 use crate::Error;
 
 impl Study {
-    /// As [`Study::parse`], but the study need have no methods, and keeps none.
+    /// Reads a study as [`Study::parse`] does, but the study need have no methods, and keeps none.
     ///
     /// # Errors
-    /// As for `parse`.
+    /// The errors of [`Study::parse`].
     pub fn parse_design(text: &str, path: &Path, overrides: &Overrides) -> Result<Self, Error> {
         let text = text.trim_start_matches('\u{feff}');
         let mut overrides = overrides.clone();

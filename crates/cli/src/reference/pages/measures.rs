@@ -34,7 +34,9 @@ pub fn measures() -> Section {
         .paragraph(
             "`eff` and the correlation in `relative_precision` use the replications in which both \
              methods are `ok`. Each variance in Q uses all of its own method's replications, as \
-             rsimsum does.",
+             rsimsum does. A test statistic has no `relative_precision`, and no paired difference \
+             except in power. In `survlab summarise`, an infinite estimate is a failure whose \
+             p-value still counts.",
         );
     let paired = Section::new("The Monte Carlo SE of a paired difference").paragraph(
         "`paired_mcse` is sd(u − v)/√n, where u and v are one replication's contributions to the two \

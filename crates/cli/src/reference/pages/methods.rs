@@ -115,7 +115,7 @@ fn group_section(group: &[Listed], nested: &NestedTables, notation: Notation) ->
             .with(options.blocks_of(method.name))
             .with(columns.blocks_of(method.name))
             .with(nested.pointer(&keys))
-            .with(method.standard.map(estimands))
+            .with(method.standard.into_iter().flat_map(estimands))
     };
     let opening = of_families.then(". The manual describes ");
     Section::new(&title)
@@ -152,7 +152,7 @@ impl Listed {
 }
 
 /// The estimands that a standard method may give, depending on its options.
-fn estimands(method: &Method) -> Block {
+fn estimands(method: &Method) -> [Block; 2] {
     let row = |quantity: &'static Quantity| {
         let (name, label) = (|target| code(quantity.of(target).name()), quantity.label);
         match (method.form, quantity.scale) {
@@ -177,5 +177,8 @@ fn estimands(method: &Method) -> Block {
     let has_test = method.form == Form::Regression || method.roles().contains(&Role::Treatment);
     let test = has_test.then(|| vec![code(NO_EFFECT.name), format!("The {}.", NO_EFFECT.label)]);
     let rows = method.quantities.iter().map(row).chain(test);
-    Block::Table(&["Estimand", "Meaning"], rows.collect())
+    [
+        Block::Paragraph("Depending on its options, it gives these estimands:".into()),
+        Block::Table(&["Estimand", "Meaning"], rows.collect()),
+    ]
 }

@@ -41,6 +41,13 @@ pub fn study(notation: Notation) -> Section {
             "If the event is a good one, such as recovery, benefit and harm change places. The two \
              tests of a treatment rule have no side. Use `less` or `greater` where benefit has no \
              meaning, as for a U shape.",
+        )
+        .paragraph(
+            "Your own function's estimates are judged by their names. If a name is not one of \
+             survlab's, give the method `benefit`; the estimate must then be 0 without an effect. A \
+             one-sided study refuses the function's own p-values unless it has an argument \
+             `alternative`, or the method sets `p_values`. Two-sided p-values are then halved on the \
+             side of the estimate, which is impossible for a ratio or a chi-squared statistic.",
         );
     Section::new("The keys of a study file")
         .example("toml", EXAMPLE)

@@ -1,4 +1,4 @@
-//! A column that says whose a row is: its method, estimand, replication or level of a factor.
+//! A column that groups the rows: by method, estimand, replication or the level of a factor.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -82,7 +82,7 @@ impl Grouping {
     }
 }
 
-/// Numbers by size, and text alphabetically, but with `x2` before `x10`.
+/// Orders numbers by size, and text alphabetically, but with `x2` before `x10`.
 fn compare(first: &Level, second: &Level) -> Ordering {
     let rank = |level: &Level| {
         let text = level.to_string();

@@ -20,8 +20,8 @@ use records::{ABSENT, ResultColumns};
 const MOST_METHODS: usize = 100;
 const MOST_ESTIMANDS: usize = 1000;
 const MOST_SCENARIOS: usize = 10_000;
-/// A method that lacks a replication has failed in it, but not in all but 1 in this many: then
-/// the columns have been mistaken.
+/// A missing row counts as a failed fit. If fewer than 1 in this many rows are present, the columns
+/// have been mistaken.
 const SPARSEST: usize = 20;
 
 const COLUMN: Kind = Kind::Form("COL");
@@ -29,15 +29,16 @@ const COLUMN: Kind = Kind::Form("COL");
 survlab_core::options! {
     /// The part that each column of a table of results plays.
     ResultRoles {
-        /// The column of estimates; a fit with none has failed.
+        /// The column of estimates. A row with no estimate counts as a failed fit.
         estimate: String = String::new() => COLUMN,
         /// The column of standard errors.
         se: Option<String> = None => COLUMN,
-        /// The column of the lower ends of 95% intervals; without it they are Wald's.
+        /// The column of the lower limits of 95% confidence intervals. Without it, Wald intervals
+        /// are used.
         lower: Option<String> = None => COLUMN,
-        /// The column of their upper ends.
+        /// The column of the upper limits of 95% confidence intervals.
         upper: Option<String> = None => COLUMN,
-        /// The column of p-values; without it tests are Wald's, of 0.
+        /// The column of p-values. Without it, the Wald test of 0 is used.
         p_value: Option<String> = None => COLUMN,
         /// The true value, or the column that holds it.
         truth: Option<String> = None => Kind::Form("VALUE|COL"),
@@ -51,7 +52,7 @@ survlab_core::options! {
         by: Vec<String> = Vec::new(),
         /// The method that the others are compared with.
         reference: Option<String> = None => Kind::Form("NAME"),
-        /// The level of the tests behind power.
+        /// The significance level of the tests behind power.
         alpha: f64 = DEFAULT_ALPHA => Kind::PROBABILITY,
     }
 }

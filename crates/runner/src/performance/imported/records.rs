@@ -21,7 +21,7 @@ pub(super) struct ResultColumns<'a> {
     truths: Vec<f64>,
     /// The truth of every row, if a number was given in place of a column.
     constant: Option<f64>,
-    /// From a column `status` that holds survlab's own words.
+    /// Each row's status, if a column `status` holds survlab's own words.
     statuses: Option<Vec<Status>>,
     messages: Option<TableColumn<'a>>,
 }
@@ -52,7 +52,7 @@ impl<'a> ResultColumns<'a> {
             ses: numbers(
                 &columns.se,
                 &|_, se| se < 0.0,
-                "is negative, so no standard error",
+                "is negative, so it cannot be a standard error",
             )?,
             uppers: numbers(
                 &columns.upper,
