@@ -32,6 +32,7 @@ mod itr_designs;
 mod likelihoods;
 mod literature;
 mod looks;
+mod manual;
 mod measures;
 mod one_path;
 mod outside;
