@@ -64,7 +64,10 @@ pub(super) fn html(mut page: Page, index: &StudyIndex, contents: &Contents) -> S
         page.heading("More plots");
         plots.iter().for_each(|plot| add_plot(&mut page, plot));
         if index.study.layout.plots.is_empty() {
-            page.paragraph("The option plots chooses other plots, or all of them.");
+            page.paragraph(
+                "For other plots, list them as `plots` in the study's [report] table, or give \
+                 --plots to summarise.",
+            );
         }
     }
     if !(others.is_empty() && tables.ratios.is_empty()) {

@@ -13,10 +13,6 @@ use crate::{Cell, Table};
 /// A layout that leaves a large table emptier than this is given up for the usual one.
 const MOST_CELLS_PER_FIGURE: usize = 20;
 const LARGE_TABLE: usize = 100_000;
-/// A table on common replications is shown only if some method loses more than this many of its
-/// own replications in some scenario, and more than [`SMALL_SHARE`] of them.
-const FEW_REPLICATIONS: u64 = 2;
-const SMALL_SHARE: f64 = 0.01;
 
 /// What stands along the `measure` dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,12 +65,13 @@ pub(super) struct PerformanceTable {
     pub(super) is_redundant: bool,
 }
 
-/// Whether a result rests on clearly fewer replications when only the common ones are used.
+/// Whether a result loses more than a few of its replications when only the common ones are used.
+/// A few are 1% of them or two, whichever is more, but never over a tenth.
 fn loses_replications(result: &Performance) -> bool {
     result.common.iter().any(|common| {
         let own = result.figure(common.measure).map_or(0, |own| own.n_used);
-        let lost = own.saturating_sub(common.n_used);
-        lost > FEW_REPLICATIONS && lost as f64 > SMALL_SHARE * own as f64
+        let few = (own / 100).max(2).min(own / 10);
+        own.saturating_sub(common.n_used) > few
     })
 }
 

@@ -70,6 +70,7 @@ fn comparisons_are_folded_in_html_and_last_in_markdown() {
 #[test]
 fn common_replications_are_shown_only_if_more_than_a_few_are_lost() {
     for (lost, all, is_shown) in [
+        (1, 4, true),
         (2, 20, false),
         (3, 20, true),
         (10, 1000, false),
