@@ -5,8 +5,17 @@ use std::ffi::OsStr;
 use std::marker::PhantomData;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, CommandFactory, FromArgMatches};
 use survlab_core::options::{Given, Key, Kind, Presence, Value};
+use survlab_core::suggest;
+
+use crate::Cli;
+use crate::error::Error;
+
+/// The start of the help of a flag such as `--no-cure`, which the help of its key follows.
+pub const TURNS_OFF: &str = "Turn this off: ";
+/// Flags that only a terminal has a use for.
+const NOT_OFFERED: [&str; 4] = ["help", "json", "shard", "data"];
 
 /// Each heading of a command's help, with its keys.
 pub type Headings = Vec<(&'static str, Vec<Key>)>;
@@ -51,7 +60,7 @@ fn admits_numbers(kind: Kind) -> bool {
     }
 }
 
-/// A key's flag. One that is true by default is turned off, as in `--no-cure`.
+/// The long name of a key's flag. A key that is true by default gets a flag such as `--no-cure`.
 fn long(key: &Key) -> String {
     let name = key.name.replace('_', "-");
     match key.is_default(&Value::Flag(true)) {
@@ -68,7 +77,7 @@ fn argument(key: &Key) -> Arg {
         Kind::Flag if long(key).starts_with("no-") => {
             return argument
                 .action(ArgAction::SetFalse)
-                .help(format!("Make this false. {}", key.help));
+                .help(format!("{TURNS_OFF}{}", key.help));
         }
         // One that is unset by default may be asked for or against, as in `--robust=false`.
         Kind::Flag if key.presence == Presence::Optional => {
@@ -120,7 +129,8 @@ pub fn with_flags(command: Command, headings: Headings) -> Command {
     headings.into_iter().fold(command, add)
 }
 
-/// The values of those flags. One that its key refuses stays text, for the options' own error.
+/// The values of the flags under `headings`. A value that its key refuses stays text, so that
+/// reading the options gives the error.
 pub fn given(matches: &ArgMatches, headings: Headings) -> Given {
     let value = |key: Key| {
         let text = |word: &OsStr| Value::Text(word.to_string_lossy().into_owned());
@@ -137,6 +147,33 @@ pub fn given(matches: &ArgMatches, headings: Headings) -> Given {
         .flat_map(|(_, keys)| keys)
         .filter_map(value)
         .collect()
+}
+
+/// The flags of the subcommand at `path` that a package offers, each with its argument's name.
+pub fn offered(path: &[&str]) -> Result<Vec<(String, Arg)>, Error> {
+    let mut root = Cli::command();
+    root.build();
+    let command = path.iter().try_fold(&root, |parent, name| {
+        parent.find_subcommand(name).ok_or_else(|| {
+            let hint = suggest(name, parent.get_subcommands().map(|own| own.get_name()));
+            Error::Input(format!("unknown method `{name}`; {hint}"))
+        })
+    })?;
+    let named = command
+        .get_arguments()
+        .filter_map(|flag| Some((argument_name(flag)?, flag.clone())));
+    Ok(Vec::from_iter(
+        named.filter(|(name, _)| !NOT_OFFERED.contains(&name.as_str())),
+    ))
+}
+
+/// A flag's name in the packages: `max_steps` for `--max-steps`, and `cure` for `--no-cure`.
+pub fn argument_name(argument: &Arg) -> Option<String> {
+    let long = argument.get_long()?.replace('-', "_");
+    Some(match argument.get_action() {
+        ArgAction::SetFalse => long.trim_start_matches("no_").to_owned(),
+        _ => long,
+    })
 }
 
 impl<D: Declared> Args for Flags<D> {

@@ -20,13 +20,14 @@ pub(crate) const ALPHA: &str = "alpha";
 choice! {
     /// How the level is shared among the hypotheses.
     Procedure {
-        /// Each is tested at the whole level.
+        /// Each hypothesis is tested at the whole level.
         Unadjusted = "none",
-        /// Each is tested at the whole level, but only if all before it are rejected.
+        /// Each hypothesis is tested at the whole level, but only if all before it are rejected.
         FixedSequence = "fixed-sequence",
-        /// Each is tested at its share of the level.
+        /// Each hypothesis is tested at its share of the level.
         Bonferroni = "bonferroni",
-        /// As Bonferroni's, but a rejected hypothesis passes its share on to the others.
+        /// Like Bonferroni's procedure, but a rejected hypothesis passes its share on to the
+        /// others.
         Holm = "holm",
     }
 }
@@ -67,9 +68,11 @@ impl Procedure {
 pub(crate) const KEYS: &[Key] = keys![
     /// The label of the method that tests each hypothesis, in the order of a fixed sequence.
     Key::new("methods", Kind::List(&Kind::Text)),
-    /// The estimand that each method tests, or one for all; by default `no_effect`, or its only one.
+    /// The estimand that each method tests, or one estimand for all; by default `no_effect`, or the
+    /// method's only estimand.
     Key::new("estimands", Kind::List(&Kind::Text)).optional(),
-    /// How the study's `alpha` is shared among the hypotheses.
+    /// The multiple testing procedure, which shares the study's `alpha` among the hypotheses.
+    /// "fixed-sequence" tests each at the whole level, but only if all before it are rejected.
     Key::new("procedure", Kind::Choice(Procedure::NAMES)).default("\"none\""),
     /// The hypotheses' shares of `alpha` are in these proportions; by default they are equal.
     Key::new("weights", Kind::List(&Kind::POSITIVE)).optional(),
@@ -77,14 +80,14 @@ pub(crate) const KEYS: &[Key] = keys![
 
 /// A method of the study, as a family of hypotheses needs to know it.
 pub(crate) struct Member<'a> {
-    /// Its position among the study's methods.
+    /// The method's position among the study's methods.
     pub position: usize,
     pub options: &'a Settings,
     pub declared: &'a Declaration,
 }
 
 struct Hypothesis {
-    /// The position of its method among the study's.
+    /// The position among the study's methods of the method that tests the hypothesis.
     method: usize,
     label: String,
     /// The estimand that is tested, unless that is the method's usual test.
@@ -98,12 +101,13 @@ pub(crate) struct Hypotheses {
     weights: Vec<f64>,
     alpha: f64,
     alternative: Alternative,
-    /// `any`, `all`, and then one for each hypothesis.
+    /// The family's estimands: `any`, `all`, and then one for each hypothesis.
     pub estimands: Vec<String>,
 }
 
 impl Hypotheses {
-    /// From its `options`, and the method behind each of their `methods`.
+    /// The family that `options` describe, given the study's method for each label in their
+    /// `methods`.
     pub fn new(
         options: &Settings,
         members: &[Member<'_>],
@@ -226,7 +230,8 @@ impl Hypotheses {
 #[derive(Clone, Copy)]
 enum Test<'a> {
     PValue(f64),
-    /// Whether it crosses an efficacy bound at some look, given a share of its alpha.
+    /// A group sequential test: whether it crosses an efficacy bound at some look, given a share of
+    /// its alpha.
     Sequential(&'a dyn Fn(f64) -> bool),
 }
 
@@ -242,7 +247,7 @@ impl Hypothesis {
         }
     }
 
-    /// Why its method, the `member`, cannot test it under `procedure`.
+    /// Why the method `member` cannot test this hypothesis under `procedure`, if it cannot.
     fn fault(&self, member: &Member<'_>, procedure: Procedure) -> Option<String> {
         let (label, names) = (&self.label, member.declared.estimands.iter());
         let names = Vec::from_iter(names.map(String::as_str));

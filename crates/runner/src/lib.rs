@@ -5,7 +5,7 @@
 
 pub mod catalogue;
 mod cohort;
-mod columns;
+pub mod columns;
 mod config;
 mod digest;
 mod error;
@@ -17,6 +17,7 @@ mod halt;
 mod horizons;
 mod hypotheses;
 mod observer;
+pub mod outline;
 mod outside;
 pub mod performance;
 mod plan;
@@ -43,7 +44,7 @@ pub use execute::{
 pub use failing::FailingMethod;
 pub use family::MethodEntry;
 pub use observer::Observer;
-pub use outside::FunctionCall;
+pub use outside::{FunctionCall, WorkerScope, guard};
 pub use plan::Plan;
 pub use preview::Preview;
 pub use results::{write_summary, write_tables};

@@ -18,7 +18,7 @@ const AFTER: &str = "--dependency=afterany:";
 pub struct Submit {
     #[command(flatten)]
     study: StudyArguments,
-    /// The tasks to cut the study into; SLURM's arrays usually stop at 1000
+    /// The number of array tasks to divide the study into; SLURM usually allows up to 1000
     #[arg(long, value_name = "N", default_value_t = 10)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
     shards: u32,
@@ -40,6 +40,13 @@ struct Queued {
 
 impl Submit {
     pub fn execute(self) -> Result<(), Error> {
+        if !cfg!(unix) {
+            return Err(Error::Input(
+                "`submit` needs SLURM, so run it on the cluster; to divide a study between Windows \
+                 machines, give each `survlab run --shard i/n`"
+                    .into(),
+            ));
+        }
         let study = self.study.load_with_sources(IfUnable::TrustSoftware)?;
         let path = self.study.folder();
         // The last line of each script, by which a later `submit` knows its work.

@@ -12,13 +12,18 @@ use crate::config::{ConfigError, Settings};
 
 const NAMES: Kind = Kind::List(&Kind::Text);
 const FIELDS: &[Key] = keys![
-    /// The table's path, from the study file's folder.
+    /// The table's path, from the study file's folder. In R and Python it may be a data frame.
     Key::new("file", Kind::Text),
     /// The columns that become covariates; by default all.
     Key::new("columns", NAMES),
-    /// Columns of numbers that are the codes of a factor.
+    /// Numeric columns that are the codes of a factor. Text is a factor anyway. A factor has up to
+    /// 50 levels, in a data frame's order or else alphabetically, and the first is the reference.
+    /// In `trial` and `custom` its estimands have names such as `log_hr:stage=III`. In the other
+    /// families it becomes indicators such as `stage=III`, and its name stands for all of them in a
+    /// list of covariates.
     Key::new("factors", NAMES),
-    /// The rows to use, as a formula in any of the table's columns.
+    /// The rows to use, as a formula in any of the table's columns. A missing value in a row that
+    /// is used is an error.
     Key::new("where", Kind::Formula),
     /// Codes that mean a missing value, as "VALUE" or "COLUMN=VALUE".
     Key::new("missing", NAMES),
@@ -26,10 +31,11 @@ const FIELDS: &[Key] = keys![
     Key::new("sheet", Kind::Text),
 ];
 
-/// The key that every family's design has.
+/// The key `cohort`, which every family's design has.
 pub(crate) const KEY: Key = key! {
-    /// Patients whose rows are resampled for the covariates, as in
-    /// { file = "patients.csv", columns = ["age", "stage"] }.
+    /// A table of patients whose rows are drawn with replacement to give the covariates: its path,
+    /// or { file = "patients.csv", columns = ["age", "stage"] }. Further covariates may use its
+    /// columns. The cohort is the population for truths and calibration.
     Key::new("cohort", Kind::Either(&Kind::Text, &Kind::Record(FIELDS))).optional()
 };
 
@@ -38,7 +44,7 @@ const COLUMNS: &str = "cohort.columns";
 const FACTORS: &str = "cohort.factors";
 const WHERE: &str = "cohort.where";
 
-/// The R and Python packages hand a data frame over as a file whose name starts so.
+/// The prefix of the files in which the R and Python packages hand over data frames.
 const DATA_FRAME: &str = "data frame ";
 /// The most columns of a cohort, which is the most covariates of a design.
 const MOST_COLUMNS: usize = 200;
@@ -59,7 +65,8 @@ pub(super) struct Request {
 }
 
 impl Request {
-    /// Paths start at `folder`, and data frames are among `data_frames`.
+    /// The request that `design` makes. Paths start at `folder`, and data frames are in
+    /// `data_frames`.
     pub fn of(
         design: &Settings,
         folder: &Path,
@@ -118,7 +125,7 @@ impl Request {
             rows.retain(|&row| meets[row].abs() > 0.0);
         }
         if rows.is_empty() {
-            return Err(design.error(WHERE, "no row of the cohort meets this"));
+            return Err(design.error(WHERE, "no row of the cohort meets this condition"));
         }
         let read = |name: &str| {
             let is_coded = self.factors.iter().any(|factor| factor == name);

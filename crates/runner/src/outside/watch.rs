@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use survlab_io::digest_of;
@@ -13,8 +14,8 @@ use super::launch::Launch;
 use super::system;
 use crate::digest::Digest;
 
-/// What is read from these is the machine's state, and no input of a method.
-const SYSTEM: [&str; 6] = ["/dev", "/proc", "/sys", "/etc", "/usr/share", "/usr/lib"];
+/// What is read from these folders is the machine's state, and no input of a method.
+static SYSTEM: LazyLock<Vec<PathBuf>> = LazyLock::new(system::system_folders);
 
 /// When a file last changed in any way, and its length.
 type Stamp = (SystemTime, u64);
@@ -24,11 +25,11 @@ type Sort = (Option<PathBuf>, Option<OsString>);
 
 struct Seen {
     digest: u128,
-    /// When it last had that digest; `None` until it is first looked at.
+    /// The file's stamp when it was last found to have `digest`; `None` until it is first looked at.
     stamp: Option<Stamp>,
-    /// The revision at which it was last found touched, which spoils the calls under way.
+    /// The revision at which the file was last found touched, which spoils the calls under way.
     touched: u64,
-    /// Whether the study names it, so that its digest is in the cells' keys.
+    /// Whether the study names the file, so that its digest is in the cells' keys.
     is_declared: bool,
 }
 
@@ -95,13 +96,13 @@ impl Watch {
         path.starts_with(&self.folder) || !is_system
     }
 
-    /// Forgets all that it has used, but not which files are its own.
+    /// Forgets all that the function has used, but not which files are the function's own output.
     pub fn forget(&mut self) {
         self.files.retain(|_, it| it.is_declared);
         self.sources = Sources::default();
     }
 
-    /// Adds what a call used, and says whether the call stands: none of its files was touched meanwhile.
+    /// Adds what a call used, and says whether the call is valid: none of its files was touched meanwhile.
     ///
     /// # Errors
     /// What has changed since an earlier call.
@@ -136,7 +137,7 @@ impl Watch {
         Ok(())
     }
 
-    /// Whether a call that read a file which is no source so far stands.
+    /// Records a file that is not yet a source, and says whether the call that read it is valid.
     fn look_first(&mut self, path: &Path, start: Start) -> bool {
         let Some(stamp) = stamp(path).filter(|_| !self.scratch.contains(path)) else {
             return true;
@@ -175,7 +176,7 @@ impl Watch {
         true
     }
 
-    /// Whether a call that read a known file stands.
+    /// Checks that a known source is unchanged, and says whether the call that read it is valid.
     fn look_again(&mut self, path: &Path, start: Start) -> Result<bool, String> {
         let (stamp, seen) = (stamp(path), self.files.get_mut(path).expect("it is known"));
         if stamp.is_none() || stamp != seen.stamp {
@@ -214,17 +215,16 @@ fn hex(digest: u128) -> String {
 }
 
 /// `path` from `folder`, so that they can be moved together, unless they share only the root or it
-/// is the user's own profile.
+/// is the user's own profile. Folders are separated by `/` on every platform.
 fn name(folder: &Path, path: &Path) -> String {
-    if std::env::home_dir().is_some_and(|home| path == home.join(".Rprofile")) {
-        return path.display().to_string();
-    }
+    let is_profile = std::env::home_dir().is_some_and(|home| path == home.join(".Rprofile"));
     let shared = folder.ancestors().enumerate().find_map(|(up, ancestor)| {
         let below = path.strip_prefix(ancestor).ok()?;
         let ups = std::iter::repeat_n(Component::ParentDir, up);
         (up == 0 || ancestor.parent().is_some()).then(|| ups.chain(below.components()).collect())
     });
-    shared.unwrap_or(path.to_owned()).display().to_string()
+    let named = shared.filter(|_| !is_profile).unwrap_or(path.to_owned());
+    named.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 #[cfg(test)]
