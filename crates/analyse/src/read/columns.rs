@@ -113,11 +113,16 @@ pub fn in_formula(name: &str) -> String {
     }
 }
 
-/// An argument, in quotes if a Unix shell needs them.
+/// An argument, in quotes if a shell needs them. Double quotes work in every shell, Windows' cmd
+/// among them, unless the argument has a character that is special inside them.
 pub fn in_shell(argument: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "._-=:,/".contains(c);
-    match argument.chars().all(is_plain) {
-        true => argument.to_owned(),
-        false => format!("'{}'", argument.replace('\'', r"'\''")),
+    let is_special = |c: char| "\"$`\\".contains(c) || (c == '!' && !cfg!(windows));
+    if argument.chars().all(is_plain) {
+        argument.to_owned()
+    } else if argument.contains(is_special) {
+        format!("'{}'", argument.replace('\'', r"'\''"))
+    } else {
+        format!("\"{argument}\"")
     }
 }

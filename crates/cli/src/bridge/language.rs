@@ -218,6 +218,10 @@ static FLAGS: LazyLock<HashMap<String, Vec<Arg>>> = LazyLock::new(|| {
 /// The value that follows a flag in a sentence, if the next word is one, and the rest of `text`.
 fn leading_value<'a>(text: &'a str, flags: &[Arg]) -> Option<(String, &'a str)> {
     let text = text.strip_prefix([' ', '\n'])?;
+    if let Some(inner) = text.strip_prefix('"') {
+        let (value, rest) = inner.split_once('"')?;
+        return Some((quoted(value), rest));
+    }
     if let Some(inner) = text.strip_prefix('\'') {
         // A shell spells a quote within quotes in four characters.
         let masked = inner.replace(r"'\''", "____");

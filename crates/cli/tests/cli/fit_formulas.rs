@@ -149,7 +149,7 @@ fn a_model_formula_is_not_taken_for_arithmetic() {
     with_x(&scratch, |row, _| row % 7);
     for sum in ["age + x", "(age > 50) + (x > 2)"] {
         let message = scratch.refusal(&itr(&format!("x.csv|--covariates|{sum}")));
-        assert_says(&message, &["commas", &format!("'({sum})'")]);
+        assert_says(&message, &["commas", &format!("\"({sum})\"")]);
         scratch.run(&itr(&format!("x.csv|--covariates|({sum})")));
     }
     for term in ["age*arm", "log(time)"] {

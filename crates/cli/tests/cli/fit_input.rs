@@ -28,7 +28,7 @@ fn a_bad_cell_is_refused_with_its_column_its_line_and_a_remedy() {
     assert_refused(
         &with("-4,1,1,1,2,1,q"),
         &[],
-        &["line 5", "`t`", "negative", "--where 't >= 0'"],
+        &["line 5", "`t`", "negative", "--where \"t >= 0\""],
     );
     assert_refused(
         &with("4,1,2,1,2,1,q"),

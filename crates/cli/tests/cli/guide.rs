@@ -397,22 +397,9 @@ fn a_study_is_run_in_shards_and_extended() {
 #[test]
 #[ignore = "needs the one-node SLURM of scripts/slurm-loopback.sh"]
 fn a_study_is_submitted_to_slurm() {
-    let slurm = |program: &str, arguments: &[&str]| {
-        Ended::from(Command::new(program).args(arguments).output().unwrap()).stdout
-    };
-    // The test must never send jobs to a real cluster.
-    assert!(slurm("scontrol", &["show", "config"]).contains("survlab-test"));
-    let wait_for_an_empty_queue = || {
-        for _ in 0..600 {
-            if slurm("squeue", &["--noheader"]).is_empty() {
-                return;
-            }
-            std::thread::sleep(std::time::Duration::from_millis(200));
-        }
-        panic!("jobs are still queued");
-    };
+    let _turn = crate::slurm::cluster();
     let mut reader = Reader::of(CLUSTER);
     reader.follow("Run on a cluster");
-    reader.follow_with("With SLURM", &[], wait_for_an_empty_queue);
+    reader.follow_with("With SLURM", &[], crate::slurm::wait_for_an_empty_queue);
     reader.assert_written(&["results/big/report.html", "results/big/slurm"]);
 }

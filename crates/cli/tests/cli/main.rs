@@ -52,6 +52,8 @@ mod run;
 mod schedule;
 mod schema;
 mod sides;
+mod signals;
+#[cfg(unix)]
 mod slurm;
 mod solve;
 mod standard_methods;

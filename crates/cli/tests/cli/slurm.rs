@@ -65,7 +65,7 @@ fn slurm(words: &[&str]) -> String {
     ended.stdout
 }
 
-fn wait_for_an_empty_queue() {
+pub fn wait_for_an_empty_queue() {
     for _ in 0..600 {
         if slurm(&["squeue", "--noheader"]).is_empty() {
             return;
@@ -76,7 +76,7 @@ fn wait_for_an_empty_queue() {
 }
 
 /// The cluster, for one test at a time.
-fn cluster() -> MutexGuard<'static, ()> {
+pub fn cluster() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
     // The tests stop and start a partition, which they must never do to a real cluster.
     assert!(slurm(&["scontrol", "show", "config"]).contains("survlab-test"));

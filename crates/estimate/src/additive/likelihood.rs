@@ -142,6 +142,6 @@ impl Likelihood for Hazards {
     }
 
     fn times_negative_hessian(&mut self, column: &[f64], result: &mut [f64]) {
-        self.map(column, result, PartialLikelihood::bend);
+        self.map(column, result, PartialLikelihood::times_negative_hessian);
     }
 }

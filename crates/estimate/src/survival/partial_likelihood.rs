@@ -238,7 +238,7 @@ impl PartialLikelihood {
 
     /// Replaces `column` with minus the Hessian in the linear predictor times it, after
     /// [`expect_events`](Self::expect_events).
-    pub fn bend(&mut self, column: &mut [f64]) {
+    pub fn times_negative_hessian(&mut self, column: &mut [f64]) {
         let shared = &mut self.scratch[0];
         shared.resize(self.rows.len(), 0.0);
         multiply(shared, &self.risk, column);

@@ -140,7 +140,7 @@ impl Profile {
 
     /// Each cluster's total of minus the partial likelihood's Hessian times `column`.
     fn curvatures_along(&mut self, mut column: Vec<f64>) -> Vec<f64> {
-        self.partial.bend(&mut column);
+        self.partial.times_negative_hessian(&mut column);
         self.totals(column)
     }
 
