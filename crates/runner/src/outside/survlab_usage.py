@@ -73,11 +73,13 @@ class Usage:
         # Whether each path was written afresh, and not only appended to.
         self.written: dict[str, bool] = {}
         self.reported: set[str] = set()
-        # The standard library, whose compiled modules Windows keeps in DLLs, and our own scripts.
+        # The standard library, whose compiled modules Windows keeps in DLLs; conda's time
+        # zones; and our own scripts.
         self.ignored = (
             sysconfig.get_path("stdlib"),
             os.path.dirname(os.__file__),
             os.path.join(sys.base_exec_prefix, "DLLs"),
+            os.path.join(sys.base_prefix, "share", "zoneinfo"),
             os.path.dirname(__file__),
         )
         # As loading left it. A library that a fit adds is unknown when versions are looked
