@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use survlab_core::{Column, DEFAULT_SEED, Estimate, Frame, StreamKey};
 use survlab_io::to_csv;
-use survlab_report::{Cell, Page, Plot, Table};
+use survlab_report::{Cell, Page, Plot, Table, glyph_warnings};
 
 use crate::read::cohort::{Cohort, Dropped};
 
@@ -104,7 +104,10 @@ impl<'a> Draft<'a> {
         if let Some(files) = &mut self.files {
             let plot = plot();
             files.push((name.into(), plot.svg().into()));
-            files.push((name.replace(".svg", ".pdf"), plot.pdf()));
+            let (pdf_name, pdf) = (name.replace(".svg", ".pdf"), plot.to_pdf());
+            let warnings = glyph_warnings([(pdf_name.as_str(), &pdf)]);
+            self.warnings.extend(warnings);
+            files.push((pdf_name, pdf.bytes));
             self.page.plot(name, plot);
         }
     }

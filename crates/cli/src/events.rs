@@ -4,7 +4,7 @@
 //! to show even in a quiet call, and `warning` and `error` have a sentence.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -45,7 +45,10 @@ impl Listener {
     fn renamed(&self, text: &str) -> String {
         let renamed = |text: String, (ours, theirs): &(String, String)| text.replace(ours, theirs);
         let text = self.aliases.iter().fold(text.to_owned(), renamed);
-        text.replace(&self.folder, "")
+        // On Windows, R and survlab put different separators after the folder.
+        let without_folder =
+            |text: String, separator| text.replace(&format!("{}{separator}", self.folder), "");
+        ['/', MAIN_SEPARATOR].into_iter().fold(text, without_folder)
     }
 
     fn send(&self, kind: &str, text: &str) {
@@ -63,10 +66,15 @@ impl Listener {
     }
 }
 
+/// Whether the R or the Python package started this command.
+pub fn is_for_a_package() -> bool {
+    tell(|_| {})
+}
+
 pub fn start(folder: &Path) {
     with(|listener| {
         *listener = Some(Listener {
-            folder: format!("{}/", folder.display()),
+            folder: folder.display().to_string(),
             aliases: Vec::new(),
             language: None,
             is_live: false,

@@ -32,15 +32,10 @@ pub struct OtherPlot {
     pub paper_svg: String,
 }
 
-/// Whether the R or the Python package started this command. A package takes all that is printed.
-pub fn is_for_a_package() -> bool {
-    events::print("")
-}
-
 /// The report of a study or of a summarised table, with [`OTHER_PLOTS`] if it is for a package.
 pub fn report(summary: &StudySummary) -> Report {
     let mut report = survlab_report::report(summary);
-    if is_for_a_package() {
+    if events::is_for_a_package() {
         let others = survlab_report::other_plots(summary).into_iter();
         let others = Vec::from_iter(others.map(|(name, plot)| OtherPlot {
             name,

@@ -92,7 +92,7 @@ pub fn plot(patients: &ItrPatients<'_>, pair: [u8; 2], index: &Additive) -> Plot
         grid.dedup();
         let parts = index.part(j, &grid).into_iter().map(|part| part - mean);
         let panel = Panel::new(&covariates.names()[j]).horizontal("", 0.0);
-        plot = plot.panel(panel.line("", grid.into_iter().zip(parts)));
+        plot = plot.panel(panel.curve("", grid.into_iter().zip(parts)));
     }
     plot.caption(match (index.products.is_empty(), sizes.is_empty()) {
         (true, true) => "No covariate plays a part: the index favours one arm for everyone.",

@@ -113,7 +113,7 @@ pub fn regression(
             .horizontal_intervals("", intervals);
         let plot = Plot::new(format!("{label}s"), &label, "").panel(panel);
         let plot = plot.y_categories(plain.iter().map(|(name, _)| name));
-        let caption = "Each is for one unit of its term, or against the reference level, with a 95% interval.";
+        let caption = "Each estimate is per unit of its term, or against the reference level. Bars are 95% intervals.";
         draft.plot("forest.svg", || {
             if is_ratio { plot.x_ratios() } else { plot }.caption(caption)
         });
@@ -121,7 +121,7 @@ pub fn regression(
     if !panels.is_empty() {
         let plot = Plot::new("Curved effects", "Value of the covariate", &label).own_x();
         let plot = panels.into_iter().fold(plot, Plot::panel).caption(
-            "Each is against the covariate's median, over its middle 98%, with a pointwise 95% band.",
+            "Each curve is relative to the covariate's median, from its 1st to its 99th percentile. Bands are pointwise 95% intervals.",
         );
         draft.plot(
             "shapes.svg",

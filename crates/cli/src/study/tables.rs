@@ -8,8 +8,8 @@ use survlab_runner::{Folder, Observer, Target};
 
 use super::progress::Progress;
 use crate::error::Error;
-use crate::output;
-use crate::summarise::{OTHER_PLOTS, is_for_a_package, report};
+use crate::summarise::{OTHER_PLOTS, report};
+use crate::{events, output};
 
 /// What a run prints, kept so that a finished study need not be summarised again.
 const PRINTED: &str = "summary.txt";
@@ -33,7 +33,7 @@ impl Tables {
 
 /// Prints the folder's tables if they are complete and current, and says whether they were.
 pub fn print_stored(folder: &Folder) -> Result<bool, Error> {
-    if is_for_a_package() && !folder.path().join(OTHER_PLOTS).exists() {
+    if events::is_for_a_package() && !folder.path().join(OTHER_PLOTS).exists() {
         return Ok(false);
     }
     match std::fs::read_to_string(folder.path().join(PRINTED)) {
