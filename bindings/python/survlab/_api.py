@@ -1,4 +1,4 @@
-"""The functions that take the program's options. `just packages` writes this file."""
+"""The functions that take the program's options. `just docs` writes this file."""
 
 # fmt: off
 from __future__ import annotations

@@ -106,7 +106,10 @@ def test_predicted_survival_follows_breslows_estimate_by_hand():
 
 def test_options_are_parameters_that_are_documented_and_type_checked():
     assert "horizon" in inspect.signature(survlab.fit_itr).parameters
-    assert "ties: The rule for tied events" in survlab.fit_method.__doc__
+    assert (
+        "ties: The approximation to the partial likelihood"
+        in survlab.fit_method.__doc__
+    )
     calls = ["horizon=3", "horizn=3", "horizon='3'", "ties='effron'"]
     code = "".join(f"\nsurvlab.fit_method('cox', 'a.csv', {call})" for call in calls)
     mypy = [

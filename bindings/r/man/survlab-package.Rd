@@ -17,7 +17,8 @@ your own data. \code{vignette("survlab")} goes through a study from its design t
 \code{\link{list_methods}} \tab List the families, the methods and their keys.
 }
 \link{survlab_designs} describes every key of a design and the language of its formulas,
-\link{survlab_methods} every built-in method, and \link{survlab_options} every further argument.
+\link{survlab_methods} every built-in method, \link{survlab_measures} every performance measure,
+and \link{survlab_options} every further argument.
 }
 \section{A study}{
 A study is a list. Its \code{design} names a \code{family}, which chooses the other keys.

@@ -1,4 +1,4 @@
-% `just packages` writes this file from the program's declarations.
+% `just docs` writes this file from the program's declarations.
 \encoding{UTF-8}
 \name{survlab_designs}
 \alias{survlab_designs}

@@ -105,7 +105,7 @@ test_that("the installed help has every key that the program lists", {
   keys <- sub(".*[.]", "", keys[!is.na(keys)])
   expect_true(all(c("events", "ties", "log-rank") %in% keys))
   expect_true(all(vapply(keys, grepl, TRUE, text, fixed = TRUE)))
-  expect_output(print(list_methods("cox")), "ties +The rule for tied events")
+  expect_output(print(list_methods("cox")), "ties +The approximation to the partial likelihood")
   expect_error(list_methods("cocks"), "no family or method")
 })
 

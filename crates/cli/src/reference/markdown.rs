@@ -6,7 +6,7 @@ use super::Entry;
 use super::document::{Block, Section, Text, anchor, code};
 
 const NOTICE: &str = "*This page is generated from the declarations in the source. To change it, \
-                      edit those and run `just packages`.*";
+                      edit those and run `just docs`.*";
 
 pub fn page(page: &Section) -> String {
     let outline = page.outline();

@@ -2,7 +2,7 @@
 //!
 //! `pages/` turns the declarations into one `document` model. `markdown`, `rd` and `python` render
 //! it as `docs/reference/`, R's help and Python's signatures. Only [`Entry`] is part of the program;
-//! the rest runs in a test, which fails until `just packages` has renewed the files.
+//! the rest runs in a test, which fails until `just docs` has renewed the files.
 
 #[cfg(test)]
 mod document;

@@ -18,7 +18,7 @@ const KEYWORDS: [&str; 9] = [
     "as", "class", "for", "from", "global", "if", "in", "lambda", "with",
 ];
 
-const OPENING: &str = r#""""The functions that take the program's options. `just packages` writes this file."""
+const OPENING: &str = r#""""The functions that take the program's options. `just docs` writes this file."""
 
 # fmt: off
 from __future__ import annotations

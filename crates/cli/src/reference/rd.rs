@@ -99,7 +99,7 @@ fn topic(aliases: &[&str], title: &str, description: &str, pages: &[Section]) ->
     let sections = pages.iter().flat_map(|page| &page.subsections);
     let sections = joined(sections.map(|own| section("section", own)), "");
     format!(
-        "% `just packages` writes this file from the program's declarations.\n\
+        "% `just docs` writes this file from the program's declarations.\n\
          \\encoding{{UTF-8}}\n\\name{{{name}}}\n{aliases}\\title{{{title}}}\n\
          \\description{{\n{description}}}\n{sections}"
     )

@@ -40,7 +40,7 @@ fn the_generated_files_are_up_to_date() {
         let held = std::fs::read_to_string(&path).unwrap_or_default();
         assert!(
             held.lines().eq(text.lines()),
-            "{name} is out of date; run `just packages`"
+            "{name} is out of date; run `just docs`"
         );
     }
 }
