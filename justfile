@@ -56,7 +56,7 @@ reference +names:
             cp "$work/$name/solved.parquet" "results/reference/$name/"
             cp "$work/$name/plots/solved.svg" "results/reference/$name/plots/"
         fi
-        # The README shows this plot.
+        # Case 1 also keeps the plot that opens its report.
         [ "$name" != case1 ] || cp "$work/$name/plots/rule-pcd.svg" results/reference/case1/
     done
 
@@ -64,7 +64,7 @@ reference +names:
 metabric path *arguments:
     @{{survlab}} metabric "$@" --out results/metabric
 
-# The same, with its page put in results/reference/metabric
+# Repeat the METABRIC analysis, and put its page in results/reference/metabric
 reference-metabric path: (metabric path "--replace")
     cp results/metabric/fit.md results/metabric/*.svg results/reference/metabric/
 
