@@ -251,7 +251,7 @@ fn equal_ends_are_exact_times_and_are_counted() {
 fn the_advice_for_an_unseen_origin_works() {
     let scratch = scratch_with(&format!("{}1,,3,,0,0\n1,Inf,3,,0,0\n", sample()));
     let message = scratch.refusal(&command(&[]));
-    let filter = message.split('\'').nth(1).unwrap();
+    let filter = message.split(['\'', '"']).nth(1).unwrap();
     assert_eq!(json(&scratch, &["--where", filter])["rows"]["used"], 400);
 }
 

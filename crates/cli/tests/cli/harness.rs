@@ -11,9 +11,8 @@ pub type Row = BTreeMap<String, String>;
 
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../..")
-        .join(path)
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    std::path::absolute(root.join(path)).unwrap()
 }
 
 /// A file in the folder that the environment's `variable` names.

@@ -385,6 +385,11 @@ fn a_file_in_the_place_of_a_folder_of_tables_is_refused_before_any_fit() {
     scratch.write("out/plots", "mine");
     let before = files(&scratch.path("out"));
     let refusal = scratch.refusal(&["run", "study.toml", "--out=out"]);
-    assert!(refusal.contains("did not write out/plots"), "{refusal}");
+    assert!(
+        refusal
+            .replace('\\', "/")
+            .contains("did not write out/plots"),
+        "{refusal}"
+    );
     assert!(files(&scratch.path("out")) == before);
 }

@@ -156,7 +156,6 @@ fn power(x: f64, p: f64) -> f64 {
 #[allow(clippy::disallowed_methods, reason = "R calls the C library too")]
 mod tests {
     use super::*;
-    use crate::StreamKey;
     use crate::vector::at_every_level;
 
     fn bits(values: impl IntoIterator<Item = f64>) -> Vec<u64> {
@@ -175,11 +174,12 @@ mod tests {
     }
 
     /// Each is wrong by a hundredth of a unit or so, and so rounds about 1% of values differently.
+    /// The comparison is with glibc, since other C libraries are less exact.
     #[test]
-    #[cfg(target_env = "gnu")]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     fn nearly_all_results_have_the_bits_of_the_c_library_and_all_the_same_at_every_level() {
         let about_0 = |seed, reach: f64| {
-            let uniforms = StreamKey::new(seed).uniforms(20_000).into_iter();
+            let uniforms = crate::StreamKey::new(seed).uniforms(20_000).into_iter();
             Vec::from_iter(uniforms.map(|u| reach * (2.0 * u - 1.0)))
         };
         for reach in [1e-9, 0.4, 5.0, 745.0] {
