@@ -1,20 +1,15 @@
 //! Requests to stop: Ctrl-C, a scheduler's signal, and a package that closes our input.
 
-use std::ffi::c_int;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-
 use crate::error::Error;
 
-/// The signals that ask a run to stop, each with the number that gives the exit code. On Windows,
-/// Ctrl-C arrives as SIGINT and Ctrl-Break as SIGBREAK.
-#[cfg(unix)]
-const SIGNALS: [(c_int, c_int); 2] = [(SIGINT, SIGINT), (SIGTERM, SIGTERM)];
-#[cfg(windows)]
-const SIGNALS: [(c_int, c_int); 2] = [(SIGINT, SIGINT), (signal_hook::consts::SIGBREAK, SIGINT)];
+/// The numbers of Unix's signals for Ctrl-C and for a request to end. They give the exit code on
+/// every platform.
+const SIGINT: u8 = 2;
+const SIGTERM: u8 = 15;
 
 /// The number of the signal that asked us to stop, or 0.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
@@ -23,12 +18,24 @@ static IS_HEEDED: AtomicBool = AtomicBool::new(false);
 
 /// From here on, a request to stop sets [`requested`] instead of ending the process.
 pub fn heed_requests() -> Result<(), Error> {
-    IS_HEEDED.store(true, Ordering::SeqCst);
-    for (signal, number) in SIGNALS {
-        signal_hook::flag::register_usize(signal, SIGNAL.clone(), number as usize)
-            .map_err(|error| Error::Failure(format!("cannot catch signals: {error}")))?;
+    if IS_HEEDED.swap(true, Ordering::SeqCst) {
+        return Ok(());
+    }
+    catch_signals().map_err(|error| Error::Failure(format!("cannot catch signals: {error}")))
+}
+
+#[cfg(unix)]
+fn catch_signals() -> std::io::Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_usize(signal.into(), SIGNAL.clone(), signal.into())?;
     }
     Ok(())
+}
+
+/// Catches Ctrl-C and Ctrl-Break.
+#[cfg(windows)]
+fn catch_signals() -> Result<(), ctrlc::Error> {
+    ctrlc::set_handler(|| SIGNAL.store(SIGINT.into(), Ordering::SeqCst))
 }
 
 /// The number of the signal that has asked us to stop, if one has.
@@ -38,9 +45,9 @@ pub fn requested() -> Option<u8> {
 
 /// Stops the program as SIGTERM does on Unix, but with no signal, so that it works everywhere.
 pub fn request() {
-    SIGNAL.store(SIGTERM as usize, Ordering::SeqCst);
+    SIGNAL.store(SIGTERM.into(), Ordering::SeqCst);
     if !IS_HEEDED.load(Ordering::SeqCst) {
-        std::process::exit(128 + SIGTERM);
+        std::process::exit((128 + SIGTERM).into());
     }
 }
 
