@@ -85,8 +85,8 @@ pub fn coefficients(patients: &ItrPatients<'_>, pair: [u8; 2], analysis: &RuleFi
     let title = rule_title(patients, pair);
     let mut table = estimates_table(FIGURE, &title, "Term", &analysis.coefficients);
     let mut note = "The index is the intercept plus each estimate times its covariate, in the \
-                    table's own units. The estimates place the boundary between the arms: an \
-                    interval that excludes 0 does not show that a covariate modifies the effect."
+                    table's own units. The estimates describe whom the rule treats. Their intervals \
+                    are not tests of effect modification; the test of heterogeneity is."
         .to_owned();
     if analysis.coefficients == analysis.direction {
         note += " The estimates are normalised to unit length.";
@@ -138,7 +138,7 @@ pub fn values(
     let mut table = estimates_table(FIGURE, &title, "Policy", &estimates);
     let averaged = match splits {
         1 => String::new(),
-        splits => format!(" The value is averaged over {splits} splits into folds."),
+        splits => format!(" The value is averaged over {splits} repetitions of the cross-fitting."),
     };
     table.note(format!(
         "Cross-fitted: each patient is judged by a rule fitted without them.{averaged}"

@@ -73,14 +73,14 @@ impl SavedRule {
             let (count, first) = (rows.len(), table.place(rows[0]));
             warnings.push(format!("{remark} (rows: {count}; the first is at {first})"));
             for row in rows {
-                notes[row] = Some(match &notes[row] {
-                    Some(earlier) => format!("{earlier}; {remark}"),
-                    None => remark.clone(),
-                });
+                add_note(&mut notes[row], &remark);
             }
         }
 
         let mut frame = self.recommendations(table, id, &rows, (complete, &covariates));
+        for at in doubtful(&frame, self.pairs.is_some()) {
+            add_note(&mut notes[rows[at]], IN_DOUBT);
+        }
         let notes = rows.iter().map(|&row| notes[row].take());
         frame.set("note", Column::Text(notes.collect()));
         Ok(Advice {
@@ -90,6 +90,31 @@ impl SavedRule {
             by_arm: self.counts(&covariates),
         })
     }
+}
+
+const IN_DOUBT: &str = "the recommendation is in doubt, as the expected gain favours another arm";
+
+fn add_note(notes: &mut Option<String>, note: &str) {
+    *notes = Some(match notes.take() {
+        Some(earlier) => format!("{earlier}; {note}"),
+        None => note.to_owned(),
+    });
+}
+
+/// The rows of `advice` whose expected gain favours another arm than the recommended one. With
+/// several arms the gain is over the runner-up, and with two it is over the control arm.
+fn doubtful(advice: &Frame, has_several_arms: bool) -> Vec<usize> {
+    let column = |name| advice.numbers(name).unwrap_or_default();
+    let rows = column("index")
+        .iter()
+        .zip(column("expected_gain"))
+        .enumerate();
+    let is_doubtful = |index: f64, gain: f64| match has_several_arms {
+        true => gain < 0.0,
+        false => (index > 0.0) != (gain > 0.0),
+    };
+    rows.filter_map(|(at, (&index, &gain))| is_doubtful(index, gain).then_some(at))
+        .collect()
 }
 
 /// The rows beyond each covariate's fitted range, which often betray another unit.

@@ -299,6 +299,10 @@ fn a_trial_is_designed() {
         assert!(reader.section(heading).contains(&claim), "{claim}");
     }
 
+    let duration = reader.values("results/trial", "log-rank", "duration", "mean")[0];
+    let claim = format!("here {duration:.1} months");
+    assert!(reader.page.contains(&claim), "{claim}");
+
     let at_a_date = ["parameters = { hr = 0.7 }", "looks = { dates = 36 }"];
     let solve = "[solve]\nn = { measure = 'power', target = 0.9, between = [200, 900] }";
     let study = with_design(&fixed, &at_a_date) + solve;
@@ -323,7 +327,11 @@ fn patients_are_analysed() {
     let advice = reader.scratch.rows("advice.csv");
     let arms = Vec::from_iter(advice.iter().map(|row| row["recommended"].as_str()));
     assert_eq!(arms, ["standard", "drug", "standard", "standard", "drug"]);
-    assert!(advice[0].contains_key("expected_gain"));
+    for row in &advice {
+        let gains = row["expected_gain"].parse::<f64>().unwrap() > 0.0;
+        let agrees = gains == (row["recommended"] == "drug");
+        assert_eq!(row["note"].contains("in doubt"), !agrees, "{row:?}");
+    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ impl Contents {
         for name in captions.keys().filter(|name| !known.contains(name)) {
             let hint = suggest(name, known.iter().map(String::as_str));
             chooser.unmet.push(format!(
-                "The layout has a caption for `{name}`, which is no table or plot; {hint}"
+                "[report] has a caption for `{name}`, which is no table or plot; {hint}"
             ));
         }
         Self {

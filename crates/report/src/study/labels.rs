@@ -67,7 +67,7 @@ pub(super) fn relabelled(study: &StudySummary) -> (Cow<'_, StudySummary>, Vec<St
             .map(|name| {
                 let hint = suggest(name, known.iter().map(String::as_str));
                 format!(
-                    "The layout has a label for `{name}`, which names nothing in the study; {hint}"
+                    "[report] has a label for `{name}`, which names nothing in the study; {hint}"
                 )
             }),
     );

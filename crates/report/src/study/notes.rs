@@ -79,12 +79,12 @@ pub(super) fn unmet_wishes(index: &StudyIndex) -> Vec<String> {
     let is_unknown = |name: &&String| !index.estimands.contains(&name.as_str());
     let unknown = layout.estimands.iter().filter(is_unknown).map(|name| {
         let hint = suggest(name, index.estimands.iter().copied());
-        format!("The layout asks for the estimand `{name}`, which no method gave; {hint}")
+        format!("[report] asks for the estimand `{name}`, which no method gave; {hint}")
     });
     let is_had = |&measure: &Measure| (0..index.shown_estimands).any(|at| index.has(at, measure));
     let is_empty = !index.measures().iter().any(is_had);
     let empty =
-        is_empty.then(|| "No method has any of the measures that the layout asks for.".into());
+        is_empty.then(|| "No method has any of the measures that [report] asks for.".into());
     let shown: BTreeSet<usize> = index.shown().map(|e| e.performance.method).collect();
     let mut hidden: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
     for entry in &index.entries {
@@ -95,7 +95,7 @@ pub(super) fn unmet_wishes(index: &StudyIndex) -> Vec<String> {
     }
     let hidden = hidden.into_iter().map(|(method, given)| {
         format!(
-            "{} has none of the layout's estimands, and is left out; it gave {}.",
+            "{} is left out, since it gives none of the estimands that [report] lists. To show it, add one of {} to `estimands`.",
             index.study.methods[method].marked_label(),
             listed(given.iter().map(|&at| format!("`{}`", index.estimands[at])))
         )

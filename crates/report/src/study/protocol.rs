@@ -90,14 +90,14 @@ pub(super) fn table(index: &StudyIndex) -> Table {
     }
     table.note(format!(
         "Events, dates and patients are means over the samples, whether or not the trial has \
-         stopped. The events are those that the method analyses. {}",
+         stopped. Events are counted in the outcome that the method analyses. {}",
         sides(index)
     ));
     let mut bounds = figures(LookMeasure::EfficacyZ).chain(figures(LookMeasure::FutilityZ));
     if bounds.any(|figure| figure.mcse.is_some()) {
         table.note(
             "Some bounds vary between samples, since each is set from the information at its look. \
-             Bounds and cumulative alpha are medians, and a bound that most samples lack is left out.",
+             Bounds and cumulative alpha are medians. A cell is empty if most samples have no bound at that look.",
         );
     }
     if measures.contains(&LookMeasure::CumulativeAlpha) {

@@ -176,6 +176,6 @@ fn a_method_with_none_of_the_layouts_estimands_is_not_left_out_in_silence() {
     assert!(!file(&study, "summary.md").contains("is left out"));
     let results = &mut study.scenarios[0].performance;
     results.retain(|it| it.method == 0 || it.estimand == "x2");
-    let note = "ss has none of the layout's estimands, and is left out; it gave `x2`.";
+    let note = "To show it, add one of `x2` to `estimands`.";
     assert!(survlab_report::terminal(&study).contains(note));
 }

@@ -96,7 +96,7 @@ impl<'a> Chooser<'a> {
                 let known = chooser.every_name();
                 let hint = suggest(name, known.iter().map(String::as_str));
                 chooser.unmet.push(format!(
-                    "The layout asks for the plot `{name}`, which this study does not have; {hint}"
+                    "[report] asks for the plot `{name}`, which this study does not have; {hint}"
                 ));
             }
         }

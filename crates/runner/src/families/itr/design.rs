@@ -28,9 +28,10 @@ const NOT_LINEAR: &str = "the design has no `contrast` that is linear in the cov
 const LOOSE: &str = "many coefficient vectors give the best rule, since its boundary can move \
                      without changing the treatment of any but the rarest subjects. Judge the rules \
                      by PCD and regret";
-const TOUCHED: &str = "the contrast's coefficients are taken as true, as in Li et al., but other \
-                       vectors give the same rule, since subjects reach its boundary and do not \
-                       cross it";
+const TOUCHED: &str = "the coefficients of the treatment contrast are taken as the true rule, as in \
+                       Li et al., but they are not unique. Subjects lie near only one side of each \
+                       part of the rule's boundary, so it can be tilted without changing anyone's \
+                       treatment";
 
 /// The most subjects that `labelling` may be expected to draw for one sample.
 const MOST_ARRIVALS: usize = 10_000_000;
