@@ -72,8 +72,13 @@ def answer_workers() -> bool:
         for question in path.parent.glob(f"{path.name}-*.question")
     ]
     for question, offered in questions:
-        kind, *details = pickle.loads(question.read_bytes())
-        question.unlink()
+        try:
+            asked = question.read_bytes()
+            question.unlink()
+        except PermissionError:
+            # On Windows a file is in use for a moment after it has been renamed.
+            continue
+        kind, *details = pickle.loads(asked)
         try:
             if kind == "call":
                 answer = cloudpickle.dumps((None, call_quietly(offered, *details)))

@@ -53,10 +53,13 @@ class Session:
         stem.write_bytes(pickle.dumps(question))
         stem.rename(stem.with_suffix(".question"))
         answer = stem.with_suffix(".answer")
-        while not answer.exists():
+        while True:
+            # On Windows a file is in use for a moment after it has been renamed.
+            with contextlib.suppress(FileNotFoundError, PermissionError):
+                answered = answer.read_bytes()
+                answer.unlink()
+                break
             time.sleep(0.002)
-        answered = answer.read_bytes()
-        answer.unlink()
         error, result = pickle.loads(answered)
         if error:
             raise RuntimeError(error)

@@ -17,13 +17,22 @@ answer_workers <- function() {
   paths <- as.character(names(offered_functions))
   rm(list = paths[!file.exists(paths)], envir = offered_functions)
   for (folder in unique(dirname(paths))) {
-    for (path in list.files(folder, "[.]question$", full.names = TRUE)) {
+    questions <- list.files(folder, "[.]question$", full.names = TRUE)
+    for (path in Filter(can_open, questions)) {
       answer_question(path)
       answering$last <- proc.time()[["elapsed"]]
     }
   }
   idle <- 1000 * (proc.time()[["elapsed"]] - answering$last)
   as.integer(min(max(idle / 20, waits[["least"]]), waits[["most"]]))
+}
+
+# On Windows a file cannot be opened for a moment after it has been renamed.
+can_open <- function(path) {
+  tryCatch(error = function(error) FALSE, {
+    close(suppressWarnings(file(path, "rb")))
+    TRUE
+  })
 }
 
 answer_question <- function(path) {

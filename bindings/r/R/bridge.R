@@ -22,7 +22,9 @@ refuse <- function(...) {
 
 # Gives the reply, with its tables as data frames.
 bridge <- function(call, ..., quiet = FALSE) {
-  folder <- tempfile("survlab")
+  # Paths in the folder serve as keys, and on Windows dirname() changes their
+  # separators. So the folder has that spelling from the start.
+  folder <- dirname(file.path(tempfile("survlab"), "request.json"))
   # No file under `.cache` counts as a source of a stored fit.
   session <- file.path(folder, ".cache")
   dir.create(session, recursive = TRUE)

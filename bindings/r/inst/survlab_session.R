@@ -11,11 +11,19 @@ local(envir = new.env(parent = baseenv()), {
     stop("it belongs to an R session; call run_study() there again")
   }
 
+  # On Windows a file cannot be opened for a moment after it has been renamed.
+  has_arrived <- function(path) {
+    file.exists(path) && tryCatch(error = function(error) FALSE, {
+      close(suppressWarnings(file(path, "rb")))
+      TRUE
+    })
+  }
+
   ask <- function(kind, ...) {
     stem <- tempfile("asked", folder)
     saveRDS(list(kind = kind, name = name, ...), stem, compress = FALSE)
     file.rename(stem, paste0(stem, ".question"))
-    while (!file.exists(paste0(stem, ".answer"))) Sys.sleep(0.002)
+    while (!has_arrived(paste0(stem, ".answer"))) Sys.sleep(0.002)
     on.exit(unlink(paste0(stem, ".answer")))
     answer <- readRDS(paste0(stem, ".answer"))
     if (inherits(answer, "error")) stop(answer)

@@ -6,8 +6,8 @@ mod events;
 mod fit;
 mod flags;
 mod output;
-mod stop;
 mod reference;
+mod stop;
 mod study;
 mod summarise;
 
@@ -70,17 +70,22 @@ enum Command {
     /// Answer a call from the R or Python package
     #[command(hide = true)]
     Bridge(bridge::Bridge),
-    /// End the workers of a run that is killed
-    #[command(hide = true, name = stop::Guard::NAME)]
-    Guard(stop::Guard),
 }
 
 /// The stack of the main thread on Linux, for which the limits on nesting are set. Windows gives 1 MB.
 const STACK_BYTES: usize = 8 << 20;
 
 fn main() -> ExitCode {
+    if let Some(folder) = survlab_runner::guarded_folder() {
+        // A scheduler signals every process of a job, and the guard must outlast survlab.
+        stop::heed_requests().ok();
+        survlab_runner::guard(&folder);
+        return ExitCode::SUCCESS;
+    }
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    let running = thread.spawn(run_command).expect("a first thread can be started");
+    let running = thread
+        .spawn(run_command)
+        .expect("a first thread can be started");
     running.join().unwrap_or(ExitCode::FAILURE)
 }
 
@@ -93,10 +98,10 @@ fn run_command() -> ExitCode {
         }
     }));
     let cli = Cli::parse();
-    let _workers = survlab_runner::WorkerScope::guarded_by(stop::Guard::NAME);
+    let _workers = survlab_runner::WorkerScope::guarded();
     let started = match cli.command {
-        // A package's request says how many threads to start, and a guard needs none.
-        Command::Bridge(_) | Command::Guard(_) => Ok(()),
+        // A package's request says how many threads to start.
+        Command::Bridge(_) => Ok(()),
         _ => start_threads(cli.threads),
     };
     match started.and_then(|()| execute(cli.command)) {
@@ -123,7 +128,6 @@ fn execute(command: Command) -> Result<(), Error> {
         Command::Predict(command) => command.execute(),
         Command::Metabric(command) => command.execute(),
         Command::Bridge(command) => command.execute(),
-        Command::Guard(command) => command.execute(),
         Command::Schema => output::print(&format!("{:#}\n", survlab_runner::schema())),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,6 +1,5 @@
 //! Requests to stop: Ctrl-C, a scheduler's signal, and a package that closes our input.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -48,23 +47,5 @@ pub fn request() {
     SIGNAL.store(SIGTERM.into(), Ordering::SeqCst);
     if !IS_HEEDED.load(Ordering::SeqCst) {
         std::process::exit((128 + SIGTERM).into());
-    }
-}
-
-/// `survlab guard`, which survlab starts to end its workers should it be killed.
-#[derive(clap::Args)]
-pub struct Guard {
-    folder: PathBuf,
-}
-
-impl Guard {
-    /// The name of the subcommand.
-    pub const NAME: &str = "guard";
-
-    /// A signal to every process named survlab must not end the guard before its work is done.
-    pub fn execute(self) -> Result<(), Error> {
-        heed_requests()?;
-        survlab_runner::guard(&self.folder);
-        Ok(())
     }
 }

@@ -44,7 +44,7 @@ pub use execute::{
 pub use failing::FailingMethod;
 pub use family::MethodEntry;
 pub use observer::Observer;
-pub use outside::{FunctionCall, WorkerScope, guard};
+pub use outside::{FunctionCall, WorkerScope, guard, guarded_folder};
 pub use plan::Plan;
 pub use preview::Preview;
 pub use results::{write_summary, write_tables};

@@ -79,7 +79,7 @@ fn in_python_an_error_a_warning_a_hang_a_crash_and_printing_each_touch_one_fit_a
         #[cfg(unix)]
         ("os.abort()", "", "failed", "the interpreter ended (signal: 6 (SIGABRT))"),
         // A kill is no failure, and the fit is made again. On Windows the number is the exit code.
-        ("os.kill(os.getpid(), 1 if os.name == 'nt' else 9)", "", "ok", ""),
+        ("os.kill(os.getpid(), -1 if os.name == 'nt' else 9)", "", "ok", ""),
         ("raise KeyboardInterrupt", "", "ok", ""),
     ]);
     let (_, message) = second_fit("mine.py", "print('x' * 10**6, 'end')", "");
@@ -214,6 +214,29 @@ fn a_hung_worker_leaves_nothing_behind_however_survlab_ends() {
         wait_until(|| (hung.survivors(), hung.temporary_files()) == (0, 0));
         hung.assert_resumes_with_no_failure();
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs Python"]
+fn killing_all_processes_named_survlab_leaves_nothing_behind() {
+    let mut hung = HungRun::start();
+    let children = ["-KILL", "-P", &hung.run.id().to_string(), "survlab"];
+    let killed = std::process::Command::new("pkill").args(children).status();
+    assert_eq!(
+        killed.unwrap().code(),
+        Some(1),
+        "the guard has survlab's name"
+    );
+    hung.run.kill().and_then(|()| hung.run.wait()).unwrap();
+    wait_until(|| (hung.survivors(), hung.temporary_files()) == (0, 0));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn an_interpreter_that_fails_at_its_start_stops_the_run_with_its_own_message() {
+    let scratch = study("mine.py", "", "command = 'python3 -m absent'");
+    assert_stops_and_stores_nothing(&scratch, "No module named absent");
 }
 
 #[test]

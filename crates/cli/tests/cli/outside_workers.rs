@@ -146,7 +146,7 @@ fn many_workers_fit_into_few_descriptors() {
 fn a_fit_that_is_always_killed_stays_missing_and_a_later_run_makes_it() {
     let code = "import os\ndef fit(d):\n \
         if os.access('short', 0) and d['time'][0] == float(open('first').read()):\n  \
-        os.kill(os.getpid(), 1)\n return dict(a=d['time'][0])";
+        os.kill(os.getpid(), -1 if os.name == 'nt' else 9)\n return dict(a=d['time'][0])";
     let scratch = study("m.py", code, "command = 'python3 -S'");
     scratch.run(&["run", "study.toml", "--out=fresh"]);
     let expected = select(

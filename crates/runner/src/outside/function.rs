@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
@@ -303,6 +304,9 @@ impl Function {
         let program = &self.launch.command[0];
         let hint = format!("\nIf `{program}` is not the interpreter, set `command`.");
         let mut worker = Worker::start(&self.launch).map_err(|error| match error {
+            StartError::Interpreter(_) if Path::new(program).is_file() => Setback::Unable(format!(
+                "{error}\n`{program}` must be a program, or an executable script that starts with `#!`."
+            )),
             StartError::Interpreter(_) => Setback::Unable(format!("{error}{hint}")),
             _ => Setback::Unable(error.to_string()),
         })?;

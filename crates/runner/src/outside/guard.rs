@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -16,19 +16,23 @@ use super::system;
 /// many times, with this pause between them.
 const REMOVALS: (u32, Duration) = (100, Duration::from_millis(20));
 
+/// The variable that makes the program a guard, and names the folder that it is to remove. A
+/// subcommand would not do, since a user could type it and lose a folder.
+const FOLDER: &str = "SURVLAB_GUARDED_FOLDER";
+
 /// survlab's handle on its guard. Dropping it waits for the guard to end.
 pub(super) struct Guard(Child);
 
 impl Guard {
-    /// Starts this program with the arguments `subcommand` and `folder`.
-    pub fn start(subcommand: &str, folder: &Path) -> io::Result<Self> {
+    /// Starts this program as the guard of `folder`.
+    pub fn start(folder: &Path) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg(subcommand).arg(folder);
         command
+            .env(FOLDER, folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        system::off_the_terminal(&mut command).spawn().map(Self)
+        system::set_apart_as_guard(&mut command).spawn().map(Self)
     }
 
     /// Has the guard end the process group `id`, should survlab be killed.
@@ -55,8 +59,14 @@ impl Drop for Guard {
     }
 }
 
+/// The folder to guard, if this process was started as a guard.
+pub fn guarded_folder() -> Option<PathBuf> {
+    std::env::var_os(FOLDER).map(PathBuf::from)
+}
+
 /// Does the guard's work: when standard input closes, ends the workers that are left and removes `folder`.
 pub fn guard(folder: &Path) {
+    system::take_guards_name();
     let mut groups = HashSet::new();
     for line in io::stdin().lines().map_while(Result::ok) {
         match line.parse::<i64>() {

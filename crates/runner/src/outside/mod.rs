@@ -30,7 +30,7 @@ mod worker;
 pub use calls::FunctionCall;
 pub(crate) use function::Function;
 pub(crate) use generator::{GENERATOR_KEY, Generator, generator_of};
-pub use guard::guard;
+pub use guard::{guard, guarded_folder};
 pub(crate) use method::{function_of, methods};
 pub(crate) use numbers::Numbers;
 pub use process::WorkerScope;

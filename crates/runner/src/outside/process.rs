@@ -23,15 +23,15 @@ struct Running {
     processes: BTreeMap<u32, Box<dyn ChildWrapper>>,
     /// The folder that holds each worker's own, once there has been a worker.
     folder: Option<TempDir>,
-    /// The subcommand with which this program runs as a guard, if it has one.
-    guard_subcommand: Option<&'static str>,
+    /// Whether this program can run as a guard.
+    can_guard: bool,
     guard: Option<Guard>,
 }
 
 static RUNNING: Mutex<Running> = Mutex::new(Running {
     processes: BTreeMap::new(),
     folder: None,
-    guard_subcommand: None,
+    can_guard: false,
     guard: None,
 });
 
@@ -40,9 +40,10 @@ static RUNNING: Mutex<Running> = Mutex::new(Running {
 pub struct WorkerScope(());
 
 impl WorkerScope {
-    /// This program must call [`guard`](super::guard()) when its arguments are `subcommand` and a folder.
-    pub fn guarded_by(subcommand: &'static str) -> Self {
-        locked(&RUNNING).guard_subcommand = Some(subcommand);
+    /// This program must call [`guard`](super::guard()) whenever it starts with a
+    /// [`guarded_folder`](super::guarded_folder).
+    pub fn guarded() -> Self {
+        locked(&RUNNING).can_guard = true;
         Self(())
     }
 }
@@ -66,8 +67,9 @@ impl Running {
             return Ok(folder.path().to_owned());
         }
         let folder = tempfile::Builder::new().prefix("survlab-").tempdir()?;
-        let start = |subcommand| Guard::start(subcommand, folder.path());
-        self.guard = self.guard_subcommand.map(start).transpose()?;
+        if self.can_guard {
+            self.guard = Some(Guard::start(folder.path())?);
+        }
         Ok(self.folder.insert(folder).path().to_owned())
     }
 

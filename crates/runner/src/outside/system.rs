@@ -22,9 +22,17 @@ mod platform {
         command.wrap(ProcessGroup::leader());
     }
 
-    /// Keeps the terminal's Ctrl-C and its closing from the process.
-    pub fn off_the_terminal(command: &mut Command) -> &mut Command {
-        command.process_group(0)
+    /// The guard's name among processes, so that `pkill survlab` leaves it to do its work.
+    const GUARD_NAME: &str = "worker-guard";
+
+    /// Keeps from the guard the signals that are meant for survlab.
+    pub fn set_apart_as_guard(command: &mut Command) -> &mut Command {
+        command.process_group(0).arg0(GUARD_NAME)
+    }
+
+    /// Linux lists a process under its file's name until the process takes another.
+    pub fn take_guards_name() {
+        std::fs::write("/proc/self/comm", GUARD_NAME).ok();
     }
 
     /// Ends the process group `id`, which a killed survlab has left.
@@ -87,19 +95,22 @@ mod platform {
             .wrap(JobObject);
     }
 
-    /// Keeps the terminal's Ctrl-C and its closing from the process.
-    pub fn off_the_terminal(command: &mut Command) -> &mut Command {
+    /// Keeps the terminal's Ctrl-C and its closing from the guard.
+    pub fn set_apart_as_guard(command: &mut Command) -> &mut Command {
         command.creation_flags(CREATE_NO_WINDOW)
     }
+
+    /// A process cannot change its name on Windows, where workers end without the guard's help.
+    pub fn take_guards_name() {}
 
     /// Nothing is left to do, since Windows ends a job when the last handle on it closes.
     pub fn kill_orphaned_group(_id: i64) {}
 
     /// Whether a person or the system ended the process, and not a crash.
     pub fn was_killed(status: ExitStatus) -> bool {
-        // The codes of Task Manager and taskkill, of Stop-Process, of an interrupt as our workers
-        // and as Windows report it, and of logging off.
-        const KILLS: [u32; 5] = [1, u32::MAX, 130, 0xC000_013A, 0x4001_0004];
+        // The codes of Stop-Process, of an interrupt as our workers and as Windows report it, and
+        // of logging off. Task Manager's code, 1, is also that of an error, and so counts as a crash.
+        const KILLS: [u32; 4] = [u32::MAX, 130, 0xC000_013A, 0x4001_0004];
         status
             .code()
             .is_some_and(|code| KILLS.contains(&(code as u32)))

@@ -52,6 +52,9 @@ pub(super) fn with_numbered_generators(
 }
 
 fn is_loader(path: &str) -> bool {
-    let name = path.rsplit(std::path::is_separator).next().unwrap_or_default();
+    let name = path
+        .rsplit(std::path::is_separator)
+        .next()
+        .unwrap_or_default();
     name.starts_with(LOADER)
 }
