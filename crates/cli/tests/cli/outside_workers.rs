@@ -100,15 +100,12 @@ fn no_file_of_python_or_its_packages_passes_for_the_users_own() {
     let scratch = study("m.py", code, "");
     scratch.write("helper.py", "");
     results(&scratch, "1");
-    let mut recorded = String::new();
-    for edition in std::fs::read_dir(scratch.path("results/study/chunks/sources")).unwrap() {
-        recorded += &std::fs::read_to_string(edition.unwrap().path()).unwrap();
-    }
-    assert!(
-        recorded.contains("\"pandas\"") && recorded.contains("\"helper.py\""),
-        "{recorded}"
-    );
-    assert_eq!(recorded.matches(".py").count(), 1, "{recorded}");
+    let mut editions = std::fs::read_dir(scratch.path("results/study/chunks/sources")).unwrap();
+    let edition = std::fs::read(editions.next().unwrap().unwrap().path()).unwrap();
+    let edition: serde_json::Value = serde_json::from_slice(&edition).unwrap();
+    assert!(edition["software"]["pandas"].is_string(), "{edition}");
+    let files = edition["files"].as_object().unwrap();
+    assert_eq!(Vec::from_iter(files.keys()), ["helper.py"]);
 }
 
 #[test]

@@ -85,18 +85,20 @@ fn damage(scratch: &Scratch, random: &mut Stream) {
 /// Starts `survlab`, and after a moment kills it or edits a file under it.
 fn disturb(scratch: &Scratch, words: &[&str], random: &mut Stream) {
     let mut command = scratch.command(words);
-    let mut child = (command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn()).unwrap();
+    let log = fs::File::create(scratch.path("log")).unwrap();
+    let mut child = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
     std::thread::sleep(Duration::from_millis(random.random_range(0..600)));
+    let mut allowed = vec![Some(0), Some(2)];
     match random.random_range(0..3) {
         0 => edit(scratch, random.random_range(1..4), random),
-        1 => child.kill().unwrap(),
+        1 => {
+            child.kill().unwrap();
+            allowed.push(cfg!(windows).then_some(1));
+        }
         _ => {}
     }
-    let ended = child.wait_with_output().unwrap();
-    assert!(
-        matches!(ended.status.code(), None | Some(0 | 2)),
-        "{ended:?}"
-    );
+    let code = child.wait().unwrap().code();
+    assert!(allowed.contains(&code), "{code:?}: {}", scratch.read("log"));
 }
 
 #[test]
