@@ -120,11 +120,11 @@ if (has("mets")) {
   timed("fine-gray", "cifreg", function() {
     cifreg(Event(time, cause) ~ treatment + age + x1, data, propodds = NULL)
   })
-  # It gives survival alone, and no restricted mean.
+  # survivalG gives survival alone, and no restricted mean.
   timed("standardise", "survivalG", function() {
     survivalG(phreg(usual, arms), arms, time = 4)
   })
-  # Its censoring weights are Kaplan and Meier's, in each arm.
+  # resmeanATE's censoring weights are Kaplan and Meier's, in each arm.
   timed("censoring", "resmeanATE", function() {
     resmeanATE(
       Event(time, event) ~ treatment, arms,

@@ -5,7 +5,7 @@ arguments <- commandArgs(TRUE)
 n <- as.numeric(arguments[2])
 reps <- as.numeric(arguments[3])
 
-# It is quickest in batches of about 100,000 rows.
+# FastSurvival is quickest in batches of about 100,000 rows.
 # `rejects` gives each trial's decision.
 fast_survival <- function(rejects, ...) {
   batch <- round(1e5 / n)

@@ -6,9 +6,9 @@ const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 /// A study file under `configs/`.
 #[derive(Clone, Copy, Debug)]
 pub struct Shipped {
-    /// Its path from there, without `.toml`.
+    /// The study's path below `configs/`, without `.toml`.
     path: &'static str,
-    /// Its text.
+    /// The text of the study file.
     pub text: &'static str,
 }
 
@@ -30,7 +30,7 @@ impl Shipped {
         })
     }
 
-    /// Its name, without its folder.
+    /// The study's name, without its folder.
     pub fn name(self) -> &'static str {
         file_name(self.path)
     }

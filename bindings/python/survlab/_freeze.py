@@ -106,7 +106,7 @@ def freeze(function: Callable[..., Any], folder: Path) -> str:
 
 
 def inspect_function(function: Callable[..., Any]) -> tuple[str, list[Any]]:
-    """Its digest, and the random generators that it holds."""
+    """The function's digest, and the random generators that the function holds."""
     with local_files_sent_whole() as whole:
         digest = Digest(whole | {"__main__"}, {})
         digest.add(function)
@@ -327,7 +327,7 @@ def function_parts(function: types.FunctionType) -> list[Any]:
 
 
 def used_globals(function: types.FunctionType) -> dict[str, Any]:
-    """Those in its code, and those that a formula, a query or `globals()` would look up.
+    """The globals that the function's code, formulas, queries or `globals()` look up.
 
     For `globals()["fit_" + kind]`, those are all that start with `fit_`.
     """

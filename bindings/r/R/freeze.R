@@ -15,7 +15,7 @@ freeze <- function(fun, folder) {
   dots <- lapply(scopes, function(env) {
     if (exists("...", env, inherits = FALSE)) binding_of("...", env)
   })
-  # These two may matter in few samples, where a spot check would miss them.
+  # These options may matter in so few samples that a spot check would miss them.
   model_options <- options()[c("contrasts", "na.action")]
   code <- inspect_value(list(fun, dots, model_options), scopes)
 

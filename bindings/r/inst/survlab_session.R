@@ -70,7 +70,7 @@ local(envir = new.env(parent = baseenv()), {
     if (label %in% names(together)) together[[label]] else received$value
   }
 
-  # These four are for worker.R.
+  # worker.R calls the next four functions.
   session$report <- function() {
     on.exit(unreported <<- character())
     c(names(unreported), unname(unreported))

@@ -334,7 +334,7 @@ fn a_lone_subject_with_the_first_event_has_no_finite_hazard_ratio_at_any_size() 
     }
 }
 
-/// It has so little information that the likelihood is flat from early on.
+/// The subject has so little information that the likelihood is flat from early on.
 #[test]
 fn nor_has_a_lone_subject_who_is_soon_censored_in_a_large_cohort() {
     let rows = 50_000;

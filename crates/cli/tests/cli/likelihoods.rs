@@ -55,8 +55,8 @@ const SURVIVAL: [Case; 6] = [
     ),
 ];
 
-/// These need flexsurv or rstpm2, or a `survreg` whose sandwich has its weights, as that of survival
-/// 3.5 has not.
+/// The cases that need flexsurv, rstpm2, or a `survreg` whose sandwich uses its weights, which that of
+/// survival 3.5 does not.
 const PEERS: [Case; 13] = [
     (
         "'aft', distribution = 'lognormal', weights = 'w', strata = 'site'",

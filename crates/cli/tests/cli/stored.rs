@@ -35,7 +35,7 @@ fn without_newer_measures(then: &[Row], mut now: Vec<Row>) -> Vec<Row> {
     now
 }
 
-/// It has shards that overlap, failed fits, and a Python method with a helper file.
+/// The stored study has shards that overlap, failed fits, and a Python method with a helper file.
 #[test]
 fn a_study_stored_in_format_2_gives_the_tables_that_it_gave_then() {
     let scratch = copy_of("format-2");

@@ -54,7 +54,7 @@ pub struct WinRatio {
 pub struct WinScore {
     /// The sum, which is positive if the treated do better.
     pub score: f64,
-    /// Its variance over all permutations of the arms within strata: n₁n₀ΣU²/(n(n − 1)) in each.
+    /// The variance of `score` over all permutations of the arms within strata: n₁n₀ΣU²/(n(n − 1)) in each.
     pub variance: f64,
 }
 

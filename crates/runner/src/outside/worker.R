@@ -279,7 +279,7 @@ answer <- function(work) {
   }
   used <- spy$usage()
   variables <- if (length(session$unreported) > 0) session$report()
-  # These are four fields, spelt out since this runs for every call.
+  # `about` is four fields, spelt out since this runs for every call.
   about <- list(
     "warnings", warnings, NULL, "read", used$paths, NULL,
     "software", used$software, NULL, "variables", variables, NULL

@@ -28,7 +28,7 @@ struct Listed {
     families: Vec<&'static str>,
     /// Each option, with the families in which the method has it.
     options: Vec<(Key, Vec<&'static str>)>,
-    /// Its declaration, if it is a standard method.
+    /// The method's declaration, if it is a standard method.
     standard: Option<&'static Method>,
 }
 
