@@ -532,8 +532,9 @@ def fit_itr(
             constant; the published protocol then assumes equal allocation. Default: logistic.
         horizon: The horizon τ of the restricted mean survival time. If unset, it is a study
             design's horizon, or else the 90th percentile of the observed times, or the end of an
-            arm's follow-up if that is earlier. With `score = "ipw"`, times are truncated only if
-            this option is set. The rule of q-learning does not depend on it.
+            arm's follow-up if that is earlier and its last patient is censored. With `score =
+            "ipw"`, times are truncated only if this option is set. The rule of q-learning does not
+            depend on it.
         censoring_model: The working model of censoring: a penalised additive Cox model, one
             Kaplan–Meier curve, one for each arm, or a linear Cox model with treatment interactions.
             If unset, it is "additive", but "km" for the rules of q-learning, sup, ss and the

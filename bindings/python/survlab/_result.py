@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,12 @@ class Report:
         self.tables: dict[str, pd.DataFrame] = reply["tables"]
 
     def __repr__(self) -> str:
-        return self.text.rstrip()
+        # On Windows, output to a file has an encoding without rules or Greek letters.
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        text = self.text.rstrip()
+        if not "─".encode(encoding, "ignore"):
+            text = text.replace("─", "-")
+        return text.encode(encoding, "replace").decode(encoding)
 
     def _repr_html_(self) -> str:
         # The frame keeps the report's styles from the notebook's.

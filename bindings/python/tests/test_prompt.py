@@ -119,7 +119,8 @@ def test_options_are_parameters_that_are_documented_and_type_checked():
         "--no-site-packages",
         "--follow-imports=silent",
     ]
-    shutil.copytree(Path(survlab.__file__).parent, "survlab")
+    package = Path(survlab.__file__).parent
+    shutil.copytree(package, "survlab", copy_function=shutil.copyfile)
     mypy += ["--ignore-missing-imports", "-c", "import survlab" + code]
     printed = subprocess.run(mypy, check=False, capture_output=True, text=True).stdout
     assert re.findall(r"<string>:(\d): error", printed) == ["3", "4", "5"]

@@ -96,9 +96,9 @@ pub fn plot(patients: &ItrPatients<'_>, pair: [u8; 2], index: &Additive) -> Plot
     }
     plot.caption(match (index.products.is_empty(), sizes.is_empty()) {
         (true, true) => "No covariate plays a part: the index favours one arm for everyone.",
-        (true, false) => "A patient's index is its mean plus these parts.",
+        (true, false) => "A patient's index is the mean index plus each covariate's contribution.",
         (false, _) => {
-            "A patient's index is its mean plus these parts, and the products in the table."
+            "A patient's index is the mean index, plus each covariate's contribution, plus the products in the table."
         }
     })
 }

@@ -106,10 +106,24 @@ pub fn of_rule(
     }
     let travelling = doubts.iter().filter(|doubt| travels(doubt));
     cautions.extend(travelling.map(|doubt| worded(patients, doubt)));
+    if doubts.iter().any(is_poor_overlap) {
+        cautions.push(
+            "some kinds of patient in the fit almost always got the same arm, so the advice for such \
+             patients rests on the models, and not on a comparison"
+                .into(),
+        );
+    }
     cautions
 }
 
-/// Whether a doubt is saved with the rule.
+fn is_poor_overlap(doubt: &Doubt) -> bool {
+    match doubt {
+        Doubt::InPair { doubt, .. } => is_poor_overlap(doubt),
+        _ => matches!(doubt, Doubt::ExtremePropensity { .. }),
+    }
+}
+
+/// Whether a doubt is saved with the rule in its own words.
 fn travels(doubt: &Doubt) -> bool {
     match doubt {
         Doubt::InPair { doubt, .. } => travels(doubt),

@@ -52,7 +52,7 @@ fn a_coefficient_has_the_truth_of_its_own_terms_or_none_with_the_reason() {
         );
     }
     assert!(
-        printed.contains("There is no true value for crude: the design's effects"),
+        printed.contains("There is no true value for crude: the model omits part"),
         "{printed}"
     );
 }

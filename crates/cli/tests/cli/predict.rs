@@ -1,5 +1,7 @@
 //! `survlab predict`.
 
+use survlab_core::StreamKey;
+
 use crate::fit_itr::{example, with_patients};
 use crate::harness::{Scratch, repository};
 
@@ -105,6 +107,29 @@ fn doubts_about_a_rule_travel_with_it() {
     let scratch = fitted(&["--method", "published-sup"]);
     let ended = scratch.run(&["predict", "fit", "patients.csv"]);
     assert!(ended.stderr.contains("protocol stops before it converges"));
+}
+
+#[test]
+fn poor_overlap_in_the_fit_is_repeated_with_the_advice() {
+    let advice = |is_confounded: bool| {
+        let mut table = String::from("time,event,arm,x\n");
+        for (row, draws) in StreamKey::new(1).uniforms(1200).chunks(3).enumerate() {
+            let (time, x) = (1.0 + draws[0], draws[1]);
+            let is_treated = draws[2] < 0.5 && !(is_confounded && x < 0.6);
+            table += &format!(
+                "{time},{},{},{x}\n",
+                u8::from(row % 5 > 0),
+                u8::from(is_treated)
+            );
+        }
+        let scratch = Scratch::with("patients.csv", table);
+        let fit = "fit itr patients.csv --time time --event event --treatment arm --covariates x \
+                   --resamples 0 --out fit";
+        scratch.run(&Vec::from_iter(fit.split(' ')));
+        scratch.run(&["predict", "fit", "patients.csv"]).stderr
+    };
+    assert!(advice(true).contains("almost always got the same arm"));
+    assert!(!advice(false).contains("almost always"));
 }
 
 #[test]

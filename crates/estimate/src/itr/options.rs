@@ -117,7 +117,8 @@ options! {
         propensity: Propensity = Propensity::Logistic,
         /// The horizon τ of the restricted mean survival time. If unset, it is a study design's
         /// horizon, or else the 90th percentile of the observed times, or the end of an arm's
-        /// follow-up if that is earlier. With `score = "ipw"`, times are truncated only if this option
+        /// follow-up if that is earlier and its last patient is censored.
+        /// With `score = "ipw"`, times are truncated only if this option
         /// is set. The rule of q-learning does not depend on it.
         horizon: Option<f64> = None => Kind::POSITIVE,
         /// The working model of censoring: a penalised additive Cox model, one Kaplan–Meier curve,

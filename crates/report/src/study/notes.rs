@@ -174,7 +174,7 @@ pub(super) fn meaning(view: View) -> Option<&'static str> {
         ),
         View::Paired => Some(
             "Each figure is the method's value minus that of its reference method, over the \
-             replications in which both have one; power uses all replications. Differences of \
+             replications in which both have a result; power uses all replications. Differences of \
              percentages are in percentage points.",
         ),
     }

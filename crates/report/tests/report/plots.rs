@@ -164,6 +164,45 @@ fn every_methods_points_stand_at_the_true_level_and_a_hidden_line_is_named() {
 }
 
 #[test]
+fn a_line_that_is_hidden_in_one_panel_only_is_named() {
+    let mut study = plotting(study(3, 2), "bias");
+    for scenario in study
+        .scenarios
+        .iter_mut()
+        .filter(|own| own.id.ends_with("-1"))
+    {
+        scenario.performance[3].figures[0] = scenario.performance[0].figures[0].clone();
+    }
+    assert!(file(&study, "plots/x1-bias.svg").contains(" panel."));
+    assert!(!file(&plotting(crate::study(3, 2), "bias"), "plots/x1-bias.svg").contains(" panel."));
+}
+
+#[test]
+fn a_point_that_rests_on_a_minority_of_its_fits_is_left_out_unless_all_do() {
+    let mut study = plotting(study(3, 1), "bias");
+    let points = |study: &_| {
+        let svg = file(study, "plots/x1-bias.svg");
+        Vec::from_iter(
+            joining_lines(&svg)
+                .iter()
+                .map(|line| line.matches(['M', 'L']).count()),
+        )
+    };
+    assert_eq!(points(&study), [3, 3]);
+    study.scenarios[2].performance[3].n_flagged = 101;
+    assert_eq!(points(&study), [3, 2]);
+    assert!(file(&study, "plots/x1-bias.svg").contains("drawn"));
+    for result in study
+        .scenarios
+        .iter_mut()
+        .flat_map(|own| &mut own.performance)
+    {
+        result.n_flagged = 101;
+    }
+    assert_eq!(points(&study), [3, 3]);
+}
+
+#[test]
 fn a_factor_of_zero_and_one_gets_no_lines() {
     let mut study = plotting(study(2, 1), "bias");
     assert!(!joining_lines(&file(&study, "plots/x1-bias.svg")).is_empty());

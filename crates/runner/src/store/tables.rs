@@ -173,7 +173,7 @@ impl<'a> Tables<'a> {
     pub(super) fn set_all_aside(&self, observer: &dyn Observer) -> Result<(), Error> {
         let presumed = FILES.into_iter().filter(|_| !self.is_exhaustive);
         let names = BTreeSet::from_iter(self.listed().chain(presumed));
-        let why = "had results that new tables would lack";
+        let why = "had replications, scenarios or methods that this run does not have";
         self.set_aside(&Vec::from_iter(names), why, observer)?;
         match self.is_exhaustive {
             true => self.write_receipt(&Receipt::default()),

@@ -21,6 +21,7 @@ const MOST_WITH_ERRORS: usize = 200;
 /// One line hides another that is everywhere within this share of the range of the values.
 const HIDDEN_WITHIN: f64 = 0.015;
 
+const MOSTLY_LOST: &str = "A point is not drawn where most of its fits failed or were flagged.";
 const BARS: &str = "Bars are 95% Monte Carlo intervals.";
 
 /// One measure of one estimand.
@@ -30,6 +31,14 @@ struct Measured<'a> {
     measure: Measure,
     /// The methods that have a value of the measure.
     methods: Vec<usize>,
+    /// Whether the results that rest on a minority of their fits are left out. They are, unless the
+    /// plot would then be empty, since their wild values would flatten all the others.
+    omits_mostly_lost: bool,
+}
+
+/// Whether most of the fits behind `result` failed or were flagged.
+fn is_mostly_lost(result: &Performance) -> bool {
+    result.n_failed + result.n_flagged > result.n_ok
 }
 
 /// The measure across the scenarios; `None` if it has no value, or there are too many scenarios.
@@ -60,6 +69,9 @@ pub(super) fn by_estimand(estimands: &[Results], measure: Measure) -> Option<Plo
     let mut results = rows.iter().flat_map(|row| row.results.all());
     if measure != Measure::Power && results.any(|own| own.n_failed + own.n_flagged > 0) {
         caption += " Failed and flagged fits are left out.";
+    }
+    if rows.iter().any(|row| row.omits_mostly_lost) {
+        caption += &format!(" {MOSTLY_LOST}");
     }
     let title = format!("{}, by estimand", first.axis());
     let mut plot = Plot::new(title, first.axis(), "")
@@ -98,7 +110,13 @@ impl<'a> Measured<'a> {
             (result.figure_in(view, measure)).is_some_and(|figure| figure.value.is_some())
         };
         let methods = BTreeSet::from_iter(results.all().filter(has_value).map(|own| own.method));
+        let with_value = || results.all().filter(has_value);
+        // Power counts every fit.
+        let omits_mostly_lost = measure != Measure::Power
+            && with_value().any(is_mostly_lost)
+            && !with_value().all(is_mostly_lost);
         (!methods.is_empty()).then(|| Self {
+            omits_mostly_lost,
             results,
             view,
             measure,
@@ -138,7 +156,15 @@ impl<'a> Measured<'a> {
             score if score.is_score() && self.results.index.has_one_estimand_with(score) => {
                 format!("{name}{view}")
             }
-            Measure::Power => format!("{name} of the test of {estimand}{view}"),
+            Measure::Power => {
+                let hypothesis = estimand
+                    .strip_prefix("no_")
+                    .map(|what| format!("no {what}"));
+                format!(
+                    "{name} of the test of {}{view}",
+                    hypothesis.as_deref().unwrap_or(estimand)
+                )
+            }
             Measure::Bias | Measure::Mean | Measure::Median => {
                 format!("{name} of {estimand}{view}")
             }
@@ -172,6 +198,7 @@ impl<'a> Measured<'a> {
     fn caption(&self, text: &str) -> String {
         let mut sentences = vec![self.explanation(), text.to_owned()];
         sentences.retain(|sentence| !sentence.is_empty());
+        sentences.extend(self.omits_mostly_lost.then(|| MOSTLY_LOST.into()));
         sentences.extend(meaning(self.view).map(String::from));
         if self.measure.is_relative() || self.view == View::Paired {
             let study = self.results.index.study;
@@ -190,6 +217,8 @@ impl<'a> Measured<'a> {
     /// The figure and its Monte Carlo interval; NaN where there is none.
     fn interval(&self, scenario: usize, method: usize, at: f64) -> Interval {
         let performance = self.results.get(scenario, method);
+        let performance =
+            performance.filter(|own| !(self.omits_mostly_lost && is_mostly_lost(own)));
         let figure = performance.and_then(|p| p.figure_in(self.view, self.measure));
         let estimate = figure.and_then(|figure| figure.value).unwrap_or(f64::NAN);
         let half = Z_95 * figure.and_then(|figure| figure.mcse).unwrap_or(f64::NAN);
@@ -246,23 +275,48 @@ impl<'a> Measured<'a> {
         }
     }
 
-    /// A sentence for each method whose line is hidden by that of a later method.
-    fn hidden_lines(&self) -> String {
-        let line = |method: usize| {
-            let scenarios = self.results.scenarios.iter();
-            Vec::from_iter(scenarios.map(|&at| self.interval(at, method, 0.0).estimate))
+    /// A sentence for each method whose line is hidden by that of a later method, in any of the
+    /// `panels`, each of which is a list of scenarios.
+    fn hidden_lines(&self, panels: &[&Vec<usize>]) -> String {
+        let line = |method: usize, scenarios: &[usize]| {
+            Vec::from_iter(
+                scenarios
+                    .iter()
+                    .map(|&at| self.interval(at, method, 0.0).estimate),
+            )
         };
-        let lines = Vec::from_iter(self.methods.iter().map(|&method| line(method)));
+        let lines = self
+            .methods
+            .iter()
+            .map(|&method| line(method, &self.results.scenarios));
+        let lines = Vec::from_iter(lines);
         let values = lines.iter().flatten().copied().chain([self.target()]);
         let (least, most) = range(&Vec::from_iter(values.filter(|value| value.is_finite())));
         let coincide = |(under, over): (&f64, &f64)| {
             under.is_nan() || (under - over).abs() <= HIDDEN_WITHIN * (most - least)
         };
+        let hides = |[under, over]: [usize; 2], scenarios: &[usize]| {
+            let [under, over] = [under, over].map(|at| line(self.methods[at], scenarios));
+            under.iter().any(|value| !value.is_nan()) && under.iter().zip(&over).all(coincide)
+        };
         let sentence = |under: usize| {
-            let mut later = (under + 1..lines.len()).rev();
-            let over = later.find(|&over| lines[under].iter().zip(&lines[over]).all(coincide))?;
+            let hidden_in = |over| {
+                panels
+                    .iter()
+                    .filter(|panel| hides([under, over], panel))
+                    .count()
+            };
+            let over = (under + 1..lines.len()).max_by_key(|&over| hidden_in(over))?;
+            let place = match hidden_in(over) {
+                0 => return None,
+                _ if hides([under, over], &self.results.scenarios) => "",
+                1 => " in one panel",
+                _ => " in some panels",
+            };
             let [under, over] = [under, over].map(|at| self.results.method_label(self.methods[at]));
-            Some(format!(" The line of {under} lies under that of {over}."))
+            Some(format!(
+                " The line of {under} lies under that of {over}{place}."
+            ))
         };
         (0..lines.len()).filter_map(sentence).collect()
     }
@@ -326,7 +380,10 @@ impl<'a> Measured<'a> {
         } else {
             3
         };
-        let caption = format!("{BARS}{}", self.hidden_lines());
+        let caption = format!(
+            "{BARS}{}",
+            self.hidden_lines(&Vec::from_iter(panels.values()))
+        );
         let mut plot = self
             .upright(self.title(), &index.factors[along].name, &caption)
             .across(across)

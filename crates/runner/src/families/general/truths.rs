@@ -24,7 +24,7 @@ const CLOSE: f64 = 1e-3;
 const OTHER_OUTCOME: &str =
     "its outcome is not the design's, or its rows or terms depend on the outcome";
 const OTHER_MODEL: &str =
-    "the design's effects are not one constant coefficient for each of its terms";
+    "the model omits part of the design's hazard, or the design's effects are not constant";
 const IN_TIME: &str = "its terms change with time; state their coefficients under `truth`";
 
 /// A method's truth for an estimand, or why it has none; `None` leaves the design's.
