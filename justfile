@@ -56,8 +56,6 @@ reference +names:
             cp "$work/$name/solved.parquet" "results/reference/$name/"
             cp "$work/$name/plots/solved.svg" "results/reference/$name/plots/"
         fi
-        # Case 1 also keeps the plot that opens its report.
-        [ "$name" != case1 ] || cp "$work/$name/plots/rule-pcd.svg" results/reference/case1/
     done
 
 # Repeat the paper's METABRIC analysis on cBioPortal's clinical export, into results/metabric

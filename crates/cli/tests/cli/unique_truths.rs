@@ -191,5 +191,5 @@ fn the_papers_first_case_keeps_its_truth_with_a_caution() {
     for truth in truths(&design, "q-learning", ["x1", "x2"]) {
         assert!((truth - std::f64::consts::FRAC_1_SQRT_2).abs() < 1e-12);
     }
-    assert!(checked(&design, "q-learning").contains("other vectors give the same rule"));
+    assert!(checked(&design, "q-learning").contains("but they are not unique"));
 }
