@@ -171,7 +171,7 @@ fn a_line_that_is_hidden_in_one_panel_only_is_named() {
         .iter_mut()
         .filter(|own| own.id.ends_with("-1"))
     {
-        scenario.performance[3].figures[0] = scenario.performance[0].figures[0].clone();
+        scenario.performance[3].figures[0] = scenario.performance[0].figures[0];
     }
     assert!(file(&study, "plots/x1-bias.svg").contains(" panel."));
     assert!(!file(&plotting(crate::study(3, 2), "bias"), "plots/x1-bias.svg").contains(" panel."));

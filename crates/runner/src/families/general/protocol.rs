@@ -1,6 +1,6 @@
 //! One method's bounds in a trial, and the look at which its tests then stop the trial.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use survlab_core::summary::LookMeasure;
 use survlab_core::{Alternative, Choice, Estimate, Failure};
@@ -10,6 +10,7 @@ use super::information::Information;
 use super::looks::Analysis;
 use super::seen::heading;
 use crate::family::at_look;
+use crate::locked;
 
 /// Spent alpha is stored to eight decimal places.
 const ALPHA_SCALE: f64 = 1e8;
@@ -27,9 +28,9 @@ pub(super) struct Protocol {
     information: Information,
     /// The mean of z at the planned events, under the alternative at which beta is spent.
     drift: f64,
-    /// The cached stages and bounds of one replication. With event-driven looks, all replications share
-    /// them.
-    remembered: OnceLock<(Vec<Stage>, Vec<Boundary>)>,
+    /// The stages for which bounds were last computed, and those bounds. With event-driven looks,
+    /// nearly all replications share them.
+    remembered: Mutex<(Vec<Stage>, Vec<Boundary>)>,
     /// For each look, the name under which each of [`LookMeasure::ALL`] is stored.
     headings: Vec<Vec<&'static str>>,
 }
@@ -63,7 +64,7 @@ impl Protocol {
         Self {
             drift: rules.drift(&information.planned_stages()),
             headings: (0..=information.last).map(headings).collect(),
-            remembered: OnceLock::new(),
+            remembered: Mutex::default(),
             rules,
             alternative,
             information,
@@ -97,11 +98,7 @@ impl Protocol {
             last = stages[position].look;
             stages.truncate(position + 1);
         }
-        let computed = || self.rules.boundaries(&stages, self.drift);
-        let boundaries = match self.remembered.get_or_init(|| (stages.clone(), computed())) {
-            (remembered, boundaries) if *remembered == stages => boundaries.clone(),
-            _ => computed(),
-        };
+        let boundaries = self.boundaries(&stages);
         let mut course = Course {
             protocol: self.clone(),
             end: last,
@@ -115,6 +112,17 @@ impl Protocol {
             (course.end, course.stop) = (look, Some(stop));
         }
         Ok(course)
+    }
+
+    fn boundaries(&self, stages: &[Stage]) -> Vec<Boundary> {
+        if let (remembered, boundaries) = &*locked(&self.remembered)
+            && remembered == stages
+        {
+            return boundaries.clone();
+        }
+        let boundaries = self.rules.boundaries(stages, self.drift);
+        *locked(&self.remembered) = (stages.to_vec(), boundaries.clone());
+        boundaries
     }
 
     fn p_value(&self, test: &Estimate) -> Option<f64> {
