@@ -7,7 +7,8 @@ local({
   options(survlab.usage = spy)
 
   # A session's libraries suit only the R that the session runs on.
-  homes <- normalizePath(c(Sys.getenv("SURVLAB_R_HOME"), R.home()), mustWork = FALSE)
+  homes <- c(Sys.getenv("SURVLAB_R_HOME"), R.home())
+  homes <- normalizePath(homes, mustWork = FALSE)
   if (homes[1] == homes[2]) {
     .libPaths(strsplit(Sys.getenv("SURVLAB_R_LIBRARIES"), "\n")[[1]])
   }
