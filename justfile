@@ -13,7 +13,7 @@ test:
 
 # Build into dist a wheel, an archive and an R package, each with the program; see docs/install.md
 dist:
-    python3 scripts/dist.py
+    python3 scripts/build_packages.py
 
 # Record the digests of seeded output, after raising a numerics version
 pin:

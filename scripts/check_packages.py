@@ -1,4 +1,4 @@
-"""Tests what scripts/dist.py built, as a user gets it: outside the checkout, and without Rust.
+"""Tests what scripts/build_packages.py built, as a user gets it: outside the checkout, and without Rust.
 
 It checks the program and its licence notices in each package. Then it runs the packages' tests,
 the R and Python examples of the manual, and the vignette. Needs pandoc, and R with the packages
@@ -15,7 +15,7 @@ import tempfile
 import venv
 from pathlib import Path
 
-from dist import DIST, PROGRAM
+from build_packages import DIST, PROGRAM
 from notices import ROOT, RUST, THIRD_PARTY, linked_crates, output
 
 OLDEST_GLIBC = (2, 17)

@@ -32,7 +32,7 @@ jobs:
           # the packages that the tests need are compiled from source.
           - { runner: windows-11-arm, target: aarch64-pc-windows-msvc }
     env:
-      # The toolchain's host is the platform that scripts/dist.py builds for.
+      # The toolchain's host is the platform that scripts/build_packages.py builds for.
       RUSTUP_TOOLCHAIN: 1.95.0-${{ matrix.target }}
     steps:
       - uses: actions/checkout@v6
@@ -62,7 +62,7 @@ jobs:
       - name: Build the packages
         run: |
           python -m pip install maturin==1.17.3 "ziglang==0.17.1; sys_platform == 'linux'"
-          python scripts/dist.py
+          python scripts/build_packages.py
 
       - name: Test the packages
         run: python scripts/check_packages.py
