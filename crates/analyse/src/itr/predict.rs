@@ -4,6 +4,7 @@ use survlab_core::{Column, Frame};
 use survlab_io::{DataTable, TableError};
 
 use super::saved::SavedRule;
+use super::warnings::gain_contradicts;
 use crate::Request;
 use crate::read::coding;
 use crate::read::cohort::Cohort;
@@ -111,7 +112,7 @@ fn doubtful(advice: &Frame, has_several_arms: bool) -> Vec<usize> {
         .enumerate();
     let is_doubtful = |index: f64, gain: f64| match has_several_arms {
         true => gain < 0.0,
-        false => (index > 0.0) != (gain > 0.0),
+        false => gain_contradicts(index, gain),
     };
     rows.filter_map(|(at, (&index, &gain))| is_doubtful(index, gain).then_some(at))
         .collect()

@@ -82,11 +82,10 @@ pub fn fit(
         .expected_gain
         .as_ref()
         .map(|gain| gain.at(sample.covariates()));
-    let differs = |&(&index, &gain): &(&f64, &f64)| (index > 0.0) != (gain > 0.0);
     let doubted = index
         .iter()
         .zip(gains.iter().flatten())
-        .filter(differs)
+        .filter(|&(&index, &gain)| warnings::gain_contradicts(index, gain))
         .count();
     draft.table(page::advice(patients, &advised, doubted));
     if !analysis.calibration.is_empty() {

@@ -116,22 +116,29 @@ pub fn of_rule(
     cautions
 }
 
-fn is_poor_overlap(doubt: &Doubt) -> bool {
+/// The doubt itself, whichever pair of arms it is about.
+fn without_pair(doubt: &Doubt) -> &Doubt {
     match doubt {
-        Doubt::InPair { doubt, .. } => is_poor_overlap(doubt),
-        _ => matches!(doubt, Doubt::ExtremePropensity { .. }),
+        Doubt::InPair { doubt, .. } => without_pair(doubt),
+        _ => doubt,
     }
+}
+
+fn is_poor_overlap(doubt: &Doubt) -> bool {
+    matches!(without_pair(doubt), Doubt::ExtremePropensity { .. })
 }
 
 /// Whether a doubt is saved with the rule in its own words.
 fn travels(doubt: &Doubt) -> bool {
-    match doubt {
-        Doubt::InPair { doubt, .. } => travels(doubt),
-        _ => matches!(
-            doubt,
-            Doubt::Protocol | Doubt::ContradictedPropensity { .. }
-        ),
-    }
+    matches!(
+        without_pair(doubt),
+        Doubt::Protocol | Doubt::ContradictedPropensity { .. }
+    )
+}
+
+/// Whether the expected `gain` of treatment over control contradicts a two-arm rule's `index`.
+pub fn gain_contradicts(index: f64, gain: f64) -> bool {
+    (index > 0.0) != (gain > 0.0)
 }
 
 /// A warning for each level of the rule, reference levels too, whose labelled rows lack an arm.
